@@ -1,0 +1,65 @@
+"""The command line: picks one subcommand, loads only that one, and turns failures into exit statuses."""
+
+import argparse
+import importlib
+import io
+import sys
+import traceback
+from collections.abc import Sequence
+
+from auditor import __version__
+from reference_impls.errors import InputError
+from reference_impls.text import printable
+
+COMMANDS = {
+    "demo": "결함을 심어 둔 예제 저장소를 만들어 감사한다",
+    "audit": "제출물 하나를 감사하고 보고서를 쓴다",
+    "check": "실행하지 않고 정적으로 검사한다 (pre-commit 훅)",
+    "cohort": "분반 전체를 채점한다",
+    "report": "저장된 기록으로 다시 채점하고 보고서를 쓴다",
+    "gradebook": "Canvas나 Moodle에서 내려받은 성적표에 점수를 채운다",
+    "replay": "지적 사항의 증거를 다시 실행한다",
+    "repro": "명령이 반복 가능한지, 아니라면 원인이 무엇인지 가린다",
+    "recover": "결과 파일을 만든 옵션 값을 추정한다",
+    "reference": "참조 구현을 실행한다",
+    "explain": "규칙을 설명한다",
+    "init": "주석이 달린 과목 파일을 만든다",
+    "env": "실행 환경 기록을 비교한다",
+    "cache": "캐시를 살펴보거나 비운다",
+    "doctor": "이 컴퓨터에서 되는 것과 고치는 방법을 알려 준다",
+}
+BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 3, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except InputError as error:
+        print(f"auditor: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("auditor: 중단했다. 이미 저장된 보고서는 그대로 남아 있다.", file=sys.stderr)
+        return INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        print("auditor: 내부 오류다. 제출물의 잘못이 아니다. 위 내용을 관리자에게 알려 달라.", file=sys.stderr)
+        return OUR_FAULT
+
+
+def _dispatch(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="auditor", description="학생 저장소의 코드와 재현성을 감사한다.")
+    parser.add_argument("--version", action="version", version=f"auditor {__version__}")
+    subparsers = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv[:1] == [name]:
+            command = importlib.import_module(f"auditor.commands.{name}")
+            command.configure(subparser)
+            subparser.set_defaults(handler=command.run)
+    args = parser.parse_args(argv)
+    status: int = args.handler(args)
+    return status

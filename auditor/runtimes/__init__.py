@@ -1,0 +1,1 @@
+"""Interpreters, libraries and compilers for student programs."""

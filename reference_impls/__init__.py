@@ -1,0 +1,1 @@
+"""Reference implementations of the assignments, each behind the `Task` protocol."""

@@ -1,0 +1,1 @@
+"""The saved audit record, the rubric that grades it, and its renderings."""

@@ -1,0 +1,1 @@
+"""Static rules about program logic."""

@@ -1,0 +1,1 @@
+"""Static rules that hold documents against the code."""

@@ -1,0 +1,179 @@
+"""What rules report. These values are saved in `audit.json` as they are, so a field may be added but never changed.
+
+Prose is Korean plain text in which `backticks` are the only markup; users' text enters it through `quote`.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["critical", "major", "minor", "note", "strength"]
+Basis = Literal["proven", "read", "suspected"]
+Scope = Literal["result", "required", "extra", "hygiene"]
+SEVERITIES: tuple[Severity, ...] = ("critical", "major", "minor", "note", "strength")
+SEVERITY_NAMES: dict[Severity, str] = {
+    "critical": "치명적",
+    "major": "중대",
+    "minor": "경미",
+    "note": "참고",
+    "strength": "잘한 것",
+}
+
+
+@dataclass(frozen=True)
+class Place:
+    """A related location. In a notebook `line` counts within `cell`; in a PDF it counts within `page`."""
+
+    path: str
+    line: int | None = None
+    note: str = ""
+    cell: int | None = None
+    page: int | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Measurements, already formatted."""
+
+    headers: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    """Points of a figure. `spread` is a half-width for each `y`; `groups` colours points, with -1 for noise."""
+
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...] = ()
+    spread: tuple[float, ...] = ()
+    groups: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Data for a picture.
+
+    clusters: a scatter panel per series. growth: a log-log line per series. spread: a row of `x` values per series.
+    search: the first series is a mean with its spread, the others are the points tried.
+    """
+
+    kind: Literal["clusters", "growth", "spread", "search"]
+    caption: str
+    series: tuple[Series, ...]
+    x_label: str = ""
+    y_label: str = ""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A run that `auditor replay` can repeat; `run` is its key in the bundle."""
+
+    label: str
+    command: str
+    run: str
+    ending: str
+    inputs: tuple[str, ...] = ()  # small input files saved beside the report, relative to it
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Source lines copied into the record. `notes` pairs a line number with its annotation."""
+
+    path: str
+    first_line: int
+    lines: tuple[str, ...]
+    notes: tuple[tuple[int, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A patch that `git apply` takes. It is `verified` only if it was run and did what it should."""
+
+    diff: str
+    status: Literal["verified", "no-effect", "ineffective", "not-run"] = "not-run"
+    effect: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One fault or strength.
+
+    `key` tells it from the rule's other findings in the file, and holds no line number or measurement, so that `id`
+    survives edits and re-audits. `scope` tells the rubric what is at stake: a wrong `result` on a required case, the
+    `required` program, an `extra` that nobody asked for, or `hygiene`.
+    """
+
+    id: str = ""
+    rule: str
+    key: str = ""
+    title: str
+    severity: Severity
+    basis: Basis
+    scope: Scope = "required"
+    assignment: str | None = None
+    path: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    cell: int | None = None
+    page: int | None = None
+    note: str = ""  # annotates `line` in the excerpt
+    detail: str = ""  # what happens here, and the measurement
+    remedy: str = ""  # empty where the rule's general remedy says it all
+    related: tuple[Place, ...] = ()
+    tables: tuple[Table, ...] = ()
+    figures: tuple[Figure, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    excerpts: tuple[Excerpt, ...] = ()
+    fix: Fix | None = None
+    commit: str | None = None  # the commit that introduced it
+    cause: str | None = None  # the id of the finding that explains this one
+    proposed: bool = False  # it rests on budgeted evidence, so it costs nothing unless the TA confirms it
+    silenced: bool = False  # the student hid it from the hook
+
+    def __post_init__(self) -> None:
+        if not self.id:
+            identity = repr((self.assignment, self.path, self.key)).encode()
+            object.__setattr__(self, "id", f"{self.rule}-{hashlib.sha256(identity).hexdigest()[:6]}")
+
+
+@dataclass(frozen=True)
+class Skip:
+    """Something that could not be checked. It is never a pass and never a charge."""
+
+    what: str
+    reason: str
+    remedy: str = ""
+    assignment: str | None = None
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """A run showed that an earlier finding does not hold."""
+
+    finding: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """One level of reproducibility: same environment, another environment, or an independent implementation."""
+
+    level: Literal["repeats", "reproduces", "agrees"]
+    holds: bool | None  # None when it was not checked
+    fixed: str
+    varied: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class ProbeResult:
+    """One cell of the student-by-probe matrix."""
+
+    id: str
+    title: str
+    outcome: Literal["passed", "wrong", "crashed", "not-checked"]
+
+
+Result = Finding | Skip | Withdrawal | Assessment | ProbeResult

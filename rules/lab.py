@@ -1,0 +1,108 @@
+"""The lab as rules see it: experiments go in, runs come out, and every dynamic check compares runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from reference_impls.task import Case, Files
+from rules.finding import Evidence, Place
+
+Ending = Literal["ok", "crashed", "build-failed", "timed-out", "out-of-memory", "output-limit", "process-limit"]
+Era = Literal["period", "current"]
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Sources of variation, set from outside the program. The defaults pin all that can be pinned."""
+
+    hash_seed: int = 0
+    python_seed: int = 0
+    numpy_seed: int = 0
+    torch_seed: int = 0
+    threads: int = 1
+    addresses: int = 0  # 0 turns address randomisation off; each other value is one run with it on
+    clock: int = 0  # seconds added to the time that the program sees
+    locale: str = "C.UTF-8"
+    listing: int = 0  # 0 lists folders in sorted order; any other value seeds a shuffle
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One call of the assignment's program. The lab adds the adaptations that discovery found necessary."""
+
+    case: Case
+    options: tuple[str, ...] = ()  # the program's own flags, after the course's arguments
+    commit: str | None = None  # None is the audited tree
+    patch: Files = field(default_factory=dict)  # new content by path, laid over the tree
+    era: Era = "period"  # libraries of the submission's time, or today's
+    conditions: Conditions = Conditions()
+    instruments: tuple[str, ...] = ()  # names of modules in `auditor.agent`; Python programs only
+    repeat: int = 0  # another value makes the same experiment really run again
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a run or build failed. `frames` are in the submission's own files, innermost last."""
+
+    kind: str
+    message: str
+    frames: tuple[Place, ...] = ()
+
+    @property
+    def place(self) -> Place | None:
+        return self.frames[-1] if self.frames else None
+
+
+@dataclass(frozen=True)
+class Run:
+    """How an experiment went."""
+
+    key: str
+    experiment: Experiment
+    command: str  # as a student would type it
+    ending: Ending
+    cpu: float
+    memory: int
+    outputs: Files  # the task's outputs, by the course's names
+    written: Files  # every file that it made or changed, relative to its working folder
+    stdout: str = ""
+    stderr: str = ""
+    failure: Failure | None = None
+    observations: Mapping[str, Any] = field(default_factory=dict)  # by instrument
+
+    @property
+    def ok(self) -> bool:
+        return self.ending == "ok"
+
+    def evidence(self, label: str) -> Evidence:
+        """Cite this run in a finding, which also puts it in the bundle."""
+        return Evidence(label, self.command, self.key, self.ending)
+
+
+class NotChecked(Exception):
+    """An experiment could not be made, through no fault of the student. Left uncaught, it is listed as a skip."""
+
+    def __init__(self, reason: str, remedy: str = "") -> None:
+        super().__init__(reason, remedy)
+        self.reason, self.remedy = reason, remedy
+
+
+class BudgetSpent(NotChecked):
+    """The budget for further evidence cannot pay for this run."""
+
+
+class Lab(Protocol):
+    """Runs experiments on one program. Asking twice for the same experiment costs nothing more."""
+
+    def run(self, experiment: Experiment, cpu_limit: float | None = None) -> Run:
+        """One of the fixed experiments on which marks rest. It always runs, by default under the probe limit."""
+
+    def spend(self, experiment: Experiment, estimate: float = 0) -> Run:
+        """Further evidence, paid from the budget. Raises `BudgetSpent`, without running if `estimate` is too dear."""
+
+    @property
+    def remaining(self) -> float:
+        """CPU seconds of budget left."""
+
+    def environment(self, era: Era) -> Mapping[str, str]:
+        """Versions by name: the interpreter or compiler, then each library. Raises `NotChecked` if there is none."""

@@ -1,0 +1,1 @@
+"""Procedures that rules and commands share. None has effects beyond asking the lab for runs."""

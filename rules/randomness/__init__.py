@@ -1,0 +1,1 @@
+"""Static rules about sources of variation."""

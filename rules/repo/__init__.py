@@ -1,0 +1,1 @@
+"""Static rules about the repository as a whole."""
