@@ -1,0 +1,91 @@
+"""The commits behind an audited tree, read in one pass of `git log`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from auditor.intake.repository import Repository
+from auditor.intake.snapshot import Snapshot, normal
+from reference_impls.errors import InputError
+from rules.history import Commit
+
+
+@dataclass(frozen=True)
+class _Change:
+    position: int  # of its commit in the log, newest first
+    status: str  # git's letter: added, modified, renamed, ...
+    before: str
+    after: str
+
+
+class GitHistory:
+    """Meets `rules.history.History`. Without a repository it is empty."""
+
+    def __init__(self, repository: Repository | None = None, head: str | None = None) -> None:
+        self._repository = repository
+        self._order: list[Commit] = []
+        self._parents: dict[str, list[str]] = {}
+        self._changes: dict[str, list[_Change]] = defaultdict(list)
+        if repository and head:
+            self._parse(_log(repository, head))
+
+    @property
+    def complete(self) -> bool:
+        return self._repository is not None and not self._repository.shallow and bool(self._order)
+
+    @cached_property
+    def commits(self) -> dict[str, Commit]:
+        return {commit.id: commit for commit in self._order}
+
+    def parents(self, commit: str) -> list[str]:
+        return self._parents[commit]
+
+    def touching(self, paths: Iterable[str]) -> list[Commit]:
+        positions = {change.position for path in paths for change in self._lineage(path)}
+        return [self._order[position] for position in sorted(positions, reverse=True)]
+
+    def path_at(self, path: str, commit: str) -> str | None:
+        files = self.files_at(commit)
+        names = (path, *(change.before for change in self._lineage(path)))
+        renamed = [c.before for c in self._lineage(path) if c.position < self._positions[commit]]
+        # On a side branch the log's order says little, so any name of the file that the tree holds will do.
+        return next((name for name in (*renamed[-1:], *names) if name in files), None)
+
+    def files_at(self, commit: str) -> Snapshot:
+        return self._repository.snapshot(commit) if self._repository else Snapshot({})
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {commit.id: position for position, commit in enumerate(self._order)}
+
+    def _lineage(self, path: str, after: int = -1) -> Iterator[_Change]:
+        """A file's changes, newest first, through renames and back to where it was added."""
+        while change := next((c for c in self._changes.get(path, ()) if c.position > after), None):
+            yield change
+            if change.status == "A":
+                return
+            path, after = change.before, change.position
+
+    def _parse(self, log: str) -> None:
+        fields = iter(log.split("\0"))
+        for field in fields:
+            if field.lstrip("\n").startswith(":"):
+                status = field.split()[-1][0]
+                before = normal(next(fields))
+                after = normal(next(fields)) if status in "RC" else before
+                if status != "D":
+                    self._changes[after].append(_Change(len(self._order) - 1, status, before, after))
+            elif field.strip():
+                commit, date, *parents = field.split()
+                self._order.append(Commit(commit, date, normal(next(fields))[:200]))
+                self._parents[commit] = parents
+
+
+def _log(repository: Repository, head: str) -> str:
+    args = ("log", "--raw", "-z", "--root", "--date-order", "--format=%H %aI %P%x00%s", head)
+    try:
+        return repository.git(*args, "-M", "--")
+    except InputError:
+        # Matching edited renames reads blobs, which a partial copy lacks; exact renames need only their ids.
+        return repository.git(*args, "-M100%", "--")

@@ -1,0 +1,56 @@
+"""A tree of files that is listed up front and read on demand."""
+
+import hashlib
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from auditor.storage import digest
+
+
+@dataclass(frozen=True)
+class Blob:
+    """One file. `id` is its git object id, also for files that are in no repository."""
+
+    id: str
+    size: int
+    read: Callable[[], bytes]
+
+
+class Snapshot(Mapping[str, bytes]):
+    """File contents by path, relative to the root, in NFC with `/`. Links and other special files are not in it."""
+
+    def __init__(self, blobs: Mapping[str, Blob], unreadable: tuple[str, ...] = ()) -> None:
+        self.blobs = {normal(path): blobs[path] for path in sorted(blobs)}
+        self.unreadable = tuple(map(normal, unreadable))
+
+    def __getitem__(self, path: str) -> bytes:
+        return self.blobs[path].read()
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.blobs
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.blobs)
+
+    def __len__(self) -> int:
+        return len(self.blobs)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest({path: blob.id for path, blob in self.blobs.items()})
+
+
+def normal(path: str) -> str:
+    """A path in NFC, with any bytes that were not UTF-8 spelled out."""
+    return unicodedata.normalize("NFC", path.encode(errors="surrogateescape").decode(errors="backslashreplace"))
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+
+
+def is_safe(path: str) -> bool:
+    """Whether a path stays inside the folder that it is joined to."""
+    return all(part not in ("", ".", "..") for part in path.split("/"))

@@ -1,0 +1,133 @@
+"""Opening a checkout, bare repository, plain folder, zip or git URL as one kind of thing."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from auditor.intake.archive import extract
+from auditor.intake.folder import read_folder
+from auditor.intake.history import GitHistory
+from auditor.intake.repository import Repository, clone, is_git_dir
+from auditor.intake.snapshot import Snapshot, normal
+from reference_impls.errors import InputError
+from reports.record import Submission
+
+_URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
+_LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which state of a repository to audit. By default it is HEAD."""
+
+    before: datetime | None = None
+    working_files: bool = False
+    skip: tuple[Path, ...] = ()  # our own output folder, which may lie inside the submission
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A submission that can be read until its context closes."""
+
+    record: Submission
+    files: Snapshot
+    history: GitHistory
+
+
+def is_url(source: str) -> bool:
+    return bool(_URL.match(source))
+
+
+def name_of(source: str) -> str:
+    """What a submission is called: the last part of its path or URL, without `.git` or `.zip`."""
+    if is_url(source):
+        return normal(re.split("[/:]", source.rstrip("/"))[-1].removesuffix(".git"))
+    path = Path(source).resolve()
+    return normal(re.sub(r"\.(git|zip)$", "", (path.parent if path.name == ".git" else path).name, flags=re.I))
+
+
+@contextmanager
+def open_submission(source: str, selection: Selection | None = None, name: str | None = None) -> Iterator[Opened]:
+    """Open a submission, or raise `InputError` with the reason why it cannot be audited."""
+    name, selection = name or name_of(source), selection or Selection()
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="auditor-intake-")))
+        try:
+            root, kind = _locate(source, scratch)
+            git_dir = next((path for path in (root / ".git", root) if is_git_dir(path)), None)
+            repository = git_dir and stack.enter_context(closing(Repository(git_dir, scratch / "git", name)))
+            kind = kind or ("folder" if git_dir is None else "bare" if git_dir == root else "checkout")
+            opened = _read(None if git_dir == root else root, repository, selection, name, kind)
+        except OSError as error:
+            raise InputError(f"{error.filename or source}: 읽을 수 없다 ({error.strerror}).") from error
+        if not opened.files:
+            raise InputError(f"{name}: 감사할 파일이 하나도 없는 빈 제출물이다.")
+        yield opened
+
+
+def _locate(source: str, scratch: Path) -> tuple[Path, str | None]:
+    """The submission's root on disk, and its kind unless the root itself tells."""
+    if is_url(source):
+        clone(source, scratch / "clone")
+        return scratch / "clone", "url"
+    path = Path(source).resolve()
+    if not path.exists():
+        raise InputError(f"{source}: 그런 파일이나 폴더가 없다.")
+    # A learning platform wraps each upload in a folder of its own.
+    only = _only_child(path) if path.is_dir() else path
+    if only and is_git_dir(only / ".git"):
+        return only, None
+    if path.is_dir() and not (only and only.is_file() and only.suffix.lower() == ".zip"):
+        return path, None
+    if only is None or only.suffix.lower() != ".zip":
+        raise InputError(f"{source}: 폴더, git 저장소, zip 파일, git 주소만 감사할 수 있다.")
+    root = scratch / "zip"
+    root.mkdir()
+    extract(only, root)
+    inner = _only_child(root)
+    return (inner if inner and inner.is_dir() and inner.name != ".git" else root), "zip"
+
+
+def _only_child(folder: Path) -> Path | None:
+    children = [child for child in folder.iterdir() if child.name not in _LITTER]
+    return children[0] if len(children) == 1 and not children[0].is_symlink() else None
+
+
+def _read(work_tree: Path | None, repository: Repository | None, selection: Selection, name: str, kind: str) -> Opened:
+    head = repository.head() if repository else None
+    facts: dict[str, Any] = {"name": name, "kind": kind, "audited": "files"}
+    if repository is None or head is None:
+        files = read_folder(work_tree, name, selection.skip) if work_tree else Snapshot({})
+        return _opened(files, GitHistory(), facts)
+    commit = head
+    if selection.before:
+        in_time = repository.last_before(head, selection.before)
+        if in_time is None:
+            raise InputError(f"{name}: 마감({selection.before.isoformat()}) 전의 커밋이 없다.")
+        commit = in_time
+        facts |= {"deadline": selection.before.isoformat(), "late_commits": repository.count(f"{commit}..{head}")}
+    files = repository.snapshot(commit)
+    facts |= {"commit": commit, "shallow": repository.shallow}
+    if work_tree and selection.working_files:
+        files = read_folder(work_tree, name, selection.skip)
+    else:
+        changed = repository.changed_files(repository.snapshot(head), work_tree) if work_tree else []
+        ours = [path for path in changed if work_tree and any(map((work_tree / path).is_relative_to, selection.skip))]
+        facts |= {"audited": "commit", "uncommitted": sorted(set(changed) - set(ours))}
+    return _opened(files, GitHistory(repository, commit), facts)
+
+
+def _opened(files: Snapshot, history: GitHistory, facts: dict[str, Any]) -> Opened:
+    record = Submission(
+        fingerprint=files.fingerprint,
+        unreadable=list(files.unreadable),
+        file_count=len(files),
+        commit_count=len(history.commits),
+        **facts,
+    )
+    return Opened(record, files, history)

@@ -1,0 +1,1 @@
+"""A task that a course file declares: any command, with expected outputs and a way to compare them."""

@@ -1,0 +1,68 @@
+"""The four ways to compare a declared task's output."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any, ClassVar, Literal
+
+_CELL = re.compile(r"\s*[,;]\s*|\s+")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The course file's `compare` table. Line ends, trailing blanks and blank lines at the end never count."""
+
+    __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "allow_inf_nan": False}
+
+    kind: Literal["exact", "unordered-lines", "table", "metric"] = "exact"
+    tolerance: float = 0  # table: the largest accepted difference between two numbers
+    pattern: str = ""  # metric: a regular expression whose first group is the number
+    threshold: float = 0
+    higher_is_better: bool = True
+
+    def __post_init__(self) -> None:
+        try:
+            groups = re.compile(self.pattern).groups
+        except re.error as error:
+            raise ValueError(f"pattern 정규식이 틀렸다 ({error})") from error
+        if self.kind == "metric" and not groups:
+            raise ValueError("metric 비교에는 숫자를 괄호로 묶은 pattern 정규식이 필요하다")
+
+    def mismatches(self, got: str, expected: str) -> tuple[int, int]:
+        """How many lines differ, out of how many."""
+        ours, theirs = _lines(got), _lines(expected)
+        total = max(len(ours), len(theirs))
+        if self.kind == "unordered-lines":
+            return total - (Counter(ours) & Counter(theirs)).total(), total
+        return sum(not self._same(first, second) for first, second in zip_longest(ours, theirs)), total
+
+    def value(self, text: str) -> float | None:
+        """The last number that the pattern picks out."""
+        matches = list(re.finditer(self.pattern, text))
+        return _number(matches[-1][1] or "") if matches else None
+
+    def reaches(self, value: float) -> bool:
+        return value >= self.threshold if self.higher_is_better else value <= self.threshold
+
+    def _same(self, first: str | None, second: str | None) -> bool:
+        if self.kind != "table" or first is None or second is None:
+            return first == second
+        cells = zip_longest(_CELL.split(first.strip()), _CELL.split(second.strip()), fillvalue="")
+        return all(ours == theirs or self._close(_number(ours), _number(theirs)) for ours, theirs in cells)
+
+    def _close(self, first: float | None, second: float | None) -> bool:
+        return first is not None and second is not None and abs(first - second) <= self.tolerance * (1 + 1e-9)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.rstrip().splitlines()]
+
+
+def _number(text: str) -> float | None:
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
