@@ -1,0 +1,1 @@
+"""The view of a submission's source that all static rules share."""

@@ -1,0 +1,103 @@
+"""Bytes to a syntax tree, once for each content."""
+
+import ast
+import warnings
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from importlib.util import decode_source
+from typing import Literal
+
+from reference_impls.errors import InputError
+from reference_impls.text import decode
+from rules.model.scopes import Index
+
+Kind = Literal["python", "notebook", "cython"]
+KINDS: dict[str, Kind] = {"py": "python", "pyw": "python", "ipynb": "notebook", "pyx": "cython"}
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Why a file or a notebook cell has no tree. `line` is set where the parser refused the code."""
+
+    reason: str
+    line: int | None = None
+    cell: int | None = None
+    code: str = ""
+
+
+@dataclass(eq=False)
+class Source:
+    """Parsed text. In a notebook the text is its code cells joined, and `cells` pairs each first line with its cell."""
+
+    text: str
+    tree: ast.Module
+    python2: bool = False
+    cells: tuple[tuple[int, int], ...] = ()
+    broken_cells: tuple[Unreadable, ...] = ()
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.tree)
+
+
+def kind_of(path: str) -> Kind | None:
+    """The kind of source that a file holds, or None if it holds none."""
+    stem, _, suffix = path.rpartition(".")
+    return KINDS.get(suffix.lower()) if stem else None
+
+
+@lru_cache(maxsize=512)
+def load(data: bytes, kind: Kind) -> Source | Unreadable:
+    """A file's source, or why there is none."""
+    try:
+        if kind == "notebook":
+            from rules.model.notebook import parse_notebook
+
+            return parse_notebook(decode(data))
+        text = source_text(data)
+        if kind == "cython":
+            from rules.model.cython import parse_cython
+
+            return Source(text, parse_cython(text))
+        return parse_python(text)
+    except InputError as error:
+        return Unreadable(str(error))
+    except (RecursionError, MemoryError):
+        return Unreadable("코드가 너무 깊이 중첩되어 분석할 수 없다.")
+    except SyntaxError as error:
+        if "too many" in error.msg:
+            return Unreadable("코드가 너무 깊이 중첩되어 분석할 수 없다.")
+        return Unreadable(error.msg, error.lineno or 1, code=text)
+
+
+def source_text(data: bytes) -> str:
+    """Source as Python reads it or, where an editor saved it in another encoding, as that editor shows it."""
+    try:
+        text = decode_source(data)
+    except (SyntaxError, UnicodeError, LookupError):
+        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise InputError("널 문자가 들어 있어 소스 코드로 읽을 수 없다.")
+    return text
+
+
+def parse_python(text: str) -> Source:
+    """Python 3, else Python 2. If it is neither, the error is that of the reading that got further."""
+    try:
+        return Source(text, _parse(text))
+    except SyntaxError as error:
+        from rules.model.python2 import modernise
+
+        try:
+            tree = _parse(modernise(text))
+        except SyntaxError as later:
+            raise max(error, later, key=lambda failure: failure.lineno or 0) from None
+        if any(isinstance(node, ast.JoinedStr) for node in ast.walk(tree)):  # Python 2 has no f-strings
+            raise
+        return Source(text, tree, python2=True)
+
+
+def _parse(text: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ast.parse(text)

@@ -1,0 +1,40 @@
+"""Small questions about single nodes."""
+
+import ast
+import re
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`c` for `a.b.c`, `a` for `a`, and nothing for other expressions."""
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def method_name(node: ast.AST | None) -> str:
+    """`split` for `x.split(...)`, and nothing if the node is no method call."""
+    return node.func.attr if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else ""
+
+
+def argument(call: ast.Call, index: int | None, *keywords: str) -> ast.expr | None:
+    """The argument at a position, or under one of these keywords."""
+    if index is not None and index < len(call.args):
+        return call.args[index]
+    return next((keyword.value for keyword in call.keywords if keyword.arg in keywords), None)
+
+
+def literal(node: ast.AST | None) -> object:
+    """The value of a literal, or None if the node is not one."""
+    if isinstance(node, ast.Constant):
+        return node.value
+    if not isinstance(node, (ast.UnaryOp, ast.Tuple, ast.List, ast.Set, ast.Dict)):
+        return None
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError, RecursionError):
+        return None
+
+
+def words(name: str) -> list[str]:
+    """The lower-case words of an identifier in any naming style, without digits."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
