@@ -37,7 +37,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a job ended. The streams are cut to a size that a report can hold."""
+    """How a job ended. A signal gives the exit code 128 plus its number. Long streams keep their head and tail."""
 
     ending: Ending
     exit_code: int

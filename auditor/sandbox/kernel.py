@@ -1,0 +1,55 @@
+"""The Linux calls that the standard library lacks."""
+
+import ctypes
+import errno
+import os
+import struct
+
+PARENT_DEATH_SIGNAL, CHILD_SUBREAPER = 1, 36
+_SECCOMP, _DROP_CAPABILITY, _FILTER_MODE = 22, 24, 2
+_NO_RANDOM_ADDRESSES = 0x40000
+# By machine: its number in the kernel's audit interface, and the number of socket(2).
+_MACHINES = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
+_IO_URING_SETUP, _X32_CALLS, _AF_UNIX = 425, 0x40000000, 1
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def prctl(option: int, *values: int) -> None:
+    if _libc.prctl(option, *map(ctypes.c_ulong, (*values, 0, 0, 0, 0)[:4])):
+        raise OSError(ctypes.get_errno(), f"prctl({option}): {os.strerror(ctypes.get_errno())}")
+
+
+def fix_addresses() -> None:
+    """Turn address randomisation off. Where a container refuses, addresses stay random and the run goes on."""
+    _libc.personality(_NO_RANDOM_ADDRESSES)
+
+
+def drop_capabilities() -> None:
+    """Leave root no privilege after the next exec."""
+    if os.geteuid() == 0:
+        with open("/proc/sys/kernel/cap_last_cap", "rb") as last:
+            for capability in range(int(last.read()) + 1):
+                prctl(_DROP_CAPABILITY, capability)
+
+
+def refuse_network() -> None:
+    """Refuse every socket but a Unix one. Landlock itself covers only TCP, and only from Linux 6.7."""
+    machine, socket_call = _MACHINES[os.uname().machine]
+    load, equal, at_least, answer = 0x20, 0x15, 0x35, 0x06
+    # A jump gives the instructions to skip if it holds, and if it does not.
+    program = [
+        (load, 0, 0, 4),  # the machine
+        (equal, 0, 7, machine),
+        (load, 0, 0, 0),  # the call
+        (at_least, 5, 0, _X32_CALLS),
+        (equal, 4, 0, _IO_URING_SETUP),  # a ring can open sockets too
+        (equal, 0, 2, socket_call),
+        (load, 0, 0, 16),  # its first argument
+        (equal, 0, 1, _AF_UNIX),
+        (answer, 0, 0, 0x7FFF0000),  # allow
+        (answer, 0, 0, 0x50000 | errno.EACCES),
+    ]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in program))
+    header = ctypes.create_string_buffer(struct.pack("HP", len(program), ctypes.addressof(code)))
+    prctl(_SECCOMP, _FILTER_MODE, ctypes.addressof(header))

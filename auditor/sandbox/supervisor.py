@@ -1,0 +1,98 @@
+"""A small process between the auditor and each run, on every tier.
+
+It adopts orphans, so that none outlives the run and all their CPU time is counted. It is small because a child's peak
+memory starts from its parent's. It ends the run if the auditor dies.
+"""
+
+import marshal
+import os
+import resource
+import signal
+import sys
+
+from auditor.sandbox import kernel
+from auditor.sandbox.plan import Plan
+from auditor.sandbox.watchdog import Watchdog
+
+_INTERVAL = 0.05
+_SIGNALS = {signal.SIGCHLD, signal.SIGTERM}
+_SPARE_ADDRESSES = 4 << 30  # the JVM and OpenBLAS map much that they never touch
+_SPARE_TASKS = 4096
+
+
+def main(auditor: int) -> None:
+    """Read a plan from stdin, and write how it went to stdout. An error of ours goes to stderr."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    kernel.prctl(kernel.PARENT_DEATH_SIGNAL, signal.SIGTERM)
+    kernel.prctl(kernel.CHILD_SUBREAPER, 1)
+    if os.getppid() != auditor:
+        return
+    plan = Plan()
+    vars(plan).update(marshal.loads(sys.stdin.buffer.read()))
+    watchdog = Watchdog(plan)
+    try:
+        breach, exit_code = _watch(_start(plan), watchdog)
+    finally:
+        watchdog.descendants.end()
+    last_breach = watchdog.breach()
+    sys.stdout.buffer.write(
+        marshal.dumps((breach or last_breach, exit_code, watchdog.cpu, watchdog.wall, watchdog.memory))
+    )
+
+
+def _start(plan: Plan) -> int:
+    if plan.landlock is not None:
+        from auditor.sandbox.landlock import confine  # before the fork, so that the program is not charged for it
+    if child := os.fork():
+        return child
+    complaints = os.dup(2)
+    try:
+        _enter(plan)
+        if plan.landlock is not None:
+            confine(plan)
+        os.execvpe(plan.argv[0], plan.argv, plan.env)
+    except Exception as error:
+        os.write(complaints, f"{plan.argv[0]}: {error!r}".encode(errors="replace"))
+    finally:
+        os._exit(127)
+
+
+def _enter(plan: Plan) -> None:
+    os.setsid()
+    os.chdir(plan.cwd)
+    for number, path in enumerate(plan.streams):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND if number else os.O_RDONLY), number)
+    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    kernel.prctl(kernel.PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    if not plan.random_addresses:
+        kernel.fix_addresses()
+    with open("/proc/loadavg", "rb") as load:
+        tasks = int(load.read().split()[3].partition(b"/")[2])
+    # Backstops for what can happen between two looks of the watchdog.
+    _cap(resource.RLIMIT_CORE, 0)
+    _cap(resource.RLIMIT_CPU, int(plan.cpu) + 2)
+    _cap(resource.RLIMIT_FSIZE, plan.output + 1)
+    _cap(resource.RLIMIT_DATA, plan.memory + _SPARE_ADDRESSES)
+    _cap(resource.RLIMIT_NPROC, tasks + _SPARE_TASKS)
+
+
+def _cap(kind: int, value: int) -> None:
+    hard = resource.getrlimit(kind)[1]
+    value = value if hard == resource.RLIM_INFINITY else min(value, hard)
+    resource.setrlimit(kind, (value, value))
+
+
+def _watch(child: int, watchdog: Watchdog) -> tuple[str | None, int]:
+    """Wait for the child or a limit. Death by a signal is 128 plus its number, as in a shell."""
+    while True:
+        received = signal.sigtimedwait(_SIGNALS, _INTERVAL)
+        if received and received.si_signo == signal.SIGTERM:
+            sys.exit("terminated")
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == child:
+                code = os.waitstatus_to_exitcode(ended[1])
+                return None, code if code >= 0 else 128 - code
+        if breach := watchdog.breach():
+            return breach, 128 + signal.SIGKILL

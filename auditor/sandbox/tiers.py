@@ -1,0 +1,147 @@
+"""The three tiers. They share the supervisor and its limits, and differ in what the program can reach."""
+
+import importlib.util
+import marshal
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from auditor.sandbox.job import Job, Outcome, Tier
+from auditor.sandbox.plan import Plan
+from auditor.sandbox.system import base_environment, readable_paths
+from auditor.sandbox.workspace import scratch_folder
+from reference_impls.text import quote
+from rules.lab import Ending, NotChecked
+
+STREAM_LIMIT = 1 << 20
+_BOOT = "import sys; sys.path += sys.argv[2:]; from auditor.sandbox.supervisor import main; main(int(sys.argv[1]))"
+_HELPERS = 2  # bubblewrap's own processes
+_ALLOCATION_FAILED = re.compile(rb"^(?:[\w.]*MemoryError\b|.*java\.lang\.OutOfMemoryError|.*std::bad_alloc)", re.M)
+
+
+class Uncontained:
+    """Limits and a clean environment, and nothing else."""
+
+    tier: Tier = "none"
+
+    def run(self, job: Job) -> Outcome:
+        with scratch_folder() as private:
+            plan = _plan(job, private)
+            breach, exit_code, cpu, wall, memory = self._supervise(job, plan, private)
+            stdout, stderr = (_ends(Path(stream)) for stream in plan.streams[1:])
+        return Outcome(breach or _ending(exit_code, stderr), exit_code, cpu, wall, memory, stdout, stderr)
+
+    def _supervise(self, job: Job, plan: Plan, private: Path) -> "_Report":
+        return _supervise(plan)
+
+
+class Landlock(Uncontained):
+    """Needs no privilege and no namespace, only Linux 5.13."""
+
+    tier: Tier = "landlock"
+
+    def _supervise(self, job: Job, plan: Plan, private: Path) -> "_Report":
+        plan.landlock = [str(path) for path in readable_paths(job.readable)]
+        library = importlib.util.find_spec("py_landlock")
+        if library is None or library.origin is None:
+            raise _failure("py-landlock 패키지가 설치되어 있지 않다")
+        return _supervise(plan, imports=[Path(library.origin).parents[1]])
+
+
+class Bubblewrap(Uncontained):
+    """Namespaces of its own: what is not listed does not exist."""
+
+    tier: Tier = "bubblewrap"
+
+    def __init__(self, program: str) -> None:
+        self._program = program
+
+    def _supervise(self, job: Job, plan: Plan, private: Path) -> "_Report":
+        with (private / "status").open("w+b") as status:
+            options = ["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
+            options += ["--json-status-fd", str(status.fileno()), *_mounts(job, private), "--chdir", plan.cwd]
+            # The job's variables, such as LD_LIBRARY_PATH, must not act on bubblewrap itself.
+            options += [word for name, value in plan.env.items() for word in ("--setenv", name, value)]
+            plan.argv, plan.env = [self._program, *options, "--", *plan.argv], {}
+            report = _supervise(plan, descriptors=[status.fileno()])
+            status.seek(0)
+            # Bubblewrap reports an exit code only for a program that it managed to start.
+            if report[0] is None and b"exit-code" not in status.read():
+                raise _failure(_ends(Path(plan.streams[2])).decode(errors="replace"))
+        return report
+
+
+# The limit that was passed, the exit code, CPU seconds, wall seconds and peak bytes.
+_Report = tuple[Ending | None, int, float, float, int]
+
+
+def _plan(job: Job, private: Path) -> Plan:
+    plan, limits = Plan(), job.limits
+    for name in ("tmp", "shm"):
+        (private / name).mkdir()
+    streams = {"stdin": job.stdin, "stdout": b"", "stderr": b""}
+    for name, content in streams.items():
+        (private / name).write_bytes(content)
+    plan.argv, plan.cwd = list(job.argv), str(job.cwd.absolute())
+    plan.env = base_environment(private / "tmp") | dict(job.env)
+    plan.random_addresses = job.random_addresses
+    plan.cpu, plan.wall, plan.memory, plan.output = float(limits.cpu), float(limits.wall), limits.memory, limits.output
+    # A pool starts a worker for every core, and a large machine is not the student's fault.
+    plan.processes = limits.processes + (os.cpu_count() or 1) + _HELPERS
+    plan.streams = [str(private / name) for name in streams]
+    plan.writable = [str(path) for path in (job.workspace.absolute(), private / "tmp", private / "shm")]
+    return plan
+
+
+def _mounts(job: Job, private: Path) -> list[str]:
+    temporary, workspace = str(private / "tmp"), str(job.workspace.absolute())
+    mounts = ["--proc", "/proc", "--dev", "/dev", "--bind", str(private / "shm"), "/dev/shm"]
+    mounts += ["--bind", temporary, "/tmp", "--bind", temporary, temporary]
+    for path in readable_paths(job.readable):
+        merged = path.parent == Path("/") and path.is_symlink() and path.resolve().is_relative_to("/usr")
+        mounts += ["--symlink", os.readlink(path), str(path)] if merged else ["--ro-bind", str(path), str(path)]
+    return [*mounts, "--bind", workspace, workspace, "--remount-ro", "/dev", "--remount-ro", "/"]
+
+
+def _supervise(plan: Plan, imports: Sequence[Path] = (), descriptors: Sequence[int] = ()) -> _Report:
+    command = [sys.executable, "-I", "-S", "-c", _BOOT, str(os.getpid()), Path(__file__).parents[2], *imports]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        list(map(str, command)), stdin=pipe, stdout=pipe, stderr=pipe, pass_fds=descriptors, start_new_session=True
+    ) as supervisor:
+        try:
+            answer, complaint = supervisor.communicate(marshal.dumps(vars(plan)))
+        finally:
+            supervisor.terminate()
+            supervisor.wait()
+    if complaint or supervisor.returncode:
+        raise _failure(complaint.decode(errors="replace") or f"종료 코드 {supervisor.returncode}")
+    report: _Report = marshal.loads(answer)
+    return report
+
+
+def _failure(message: str) -> NotChecked:
+    last_line = message.strip().rpartition("\n")[2]
+    return NotChecked(
+        f"샌드박스에서 프로그램을 실행하지 못했다: {quote(last_line, 300)}",
+        "`auditor doctor` 명령으로 이 컴퓨터의 상태를 확인한다.",
+    )
+
+
+def _ending(exit_code: int, stderr: bytes) -> Ending:
+    if exit_code == 0:
+        return "ok"
+    return "out-of-memory" if _ALLOCATION_FAILED.search(stderr[-4096:]) else "crashed"
+
+
+def _ends(stream: Path) -> bytes:
+    """A stream whole, or its head and tail: results come first and tracebacks last."""
+    with stream.open("rb") as file:
+        if stream.stat().st_size <= STREAM_LIMIT:
+            return file.read()
+        head = file.read(STREAM_LIMIT // 2)
+        file.seek(-STREAM_LIMIT // 2, os.SEEK_END)
+        return head + b"\n[...]\n" + file.read()
