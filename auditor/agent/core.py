@@ -1,0 +1,37 @@
+"""Applies the conditions and starts the instruments."""
+
+import os
+
+from . import clock, listing, seeding
+from .session import Session
+
+MYPY = False
+if MYPY:
+    from typing import Any, Callable  # noqa: F401
+
+
+def start(folder):
+    # type: (str) -> None
+    prefix = "AUDITOR_AGENT_"
+    settings = {name[len(prefix) :].lower(): value for name, value in os.environ.items() if name.startswith(prefix)}
+    session = Session(folder, dict(settings, cwd=os.getcwd()))
+    clock.install(session)
+    listing.install(session)
+    seeding.install(session)
+    for name in settings["instruments"].split():
+        instrument = __import__(__name__.rpartition(".")[0] + "." + name, fromlist=["install"])
+        instrument.install(session, _emitter(os.path.join(folder, name + ".jsonl")))
+
+
+def _emitter(path):
+    # type: (str) -> Callable[[list[Any]], None]
+    """Rows are appended as they come, so that those of a killed program or of its workers are not lost."""
+    import json
+
+    def emit(row):
+        # type: (list[Any]) -> None
+        log = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        os.write(log, (json.dumps(row) + "\n").encode("ascii"))
+        os.close(log)
+
+    return emit

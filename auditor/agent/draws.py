@@ -1,0 +1,95 @@
+"""Lines that draw random numbers, in order: `[{"generator", "path", "line", "seeded"}, ...]`.
+
+A line draws if the state of a global generator (`python`, `numpy`, `torch`) changes while it runs, which also catches
+draws inside libraries and compiled code. A generator object is listed where it is made, if it is given no seed.
+"""
+
+import sys
+
+from .tracing import follow
+
+MYPY = False
+if MYPY:
+    from types import FrameType  # noqa: F401
+    from typing import Any, Callable  # noqa: F401
+
+    from .session import Session  # noqa: F401
+
+_LOOKS = 8  # reading the states is dear, so a line is watched only the first few times that it runs
+
+
+def _state(generator):
+    # type: (str) -> Any
+    if generator == "python":
+        return sys.modules["random"].getstate()
+    if generator == "torch":
+        return sys.modules["torch"].get_rng_state().tolist()
+    state = sys.modules["numpy.random"].get_state()
+    return (state[1][:4].tolist(), state[2:]) if isinstance(state, tuple) else repr(state)
+
+
+class _Watcher(object):
+    def __init__(self, session, emit):
+        # type: (Session, Callable[[list[Any]], None]) -> None
+        self._session, self._emit = session, emit
+        self._looks = {}  # type: dict[tuple[str, int], int]
+        self._told = set()  # type: set[tuple[Any, ...]]
+        self._open = None  # type: Any
+
+    def step(self, frame, event):
+        # type: (FrameType, str) -> None
+        if self._open:
+            self._settle()
+        running = self._session.own_frame(frame.f_back) if event == "return" else frame
+        if running is None:
+            return
+        place = running.f_code.co_filename, running.f_lineno
+        looks = self._looks.get(place, 0)
+        if looks < _LOOKS:
+            self._looks[place] = looks + 1
+            states = {generator: _state(generator) for generator in list(self._session.seeded)}
+            self._open = self._session.path(running), running.f_lineno, states, self._session.seedings
+
+    def entropy(self, generator):
+        # type: (str) -> None
+        """An unseeded generator is being made. Those of a library's import, or of `tempfile`, are not the program's."""
+        frame = sys._getframe()  # type: Any
+        while frame is not None and not self._session.path(frame):
+            if frame.f_code.co_name in ("<module>", "execute_and_tell", "load_module", "reseed_child"):
+                return
+            if frame.f_globals.get("__name__") == "tempfile":
+                return
+            frame = frame.f_back
+        if frame is not None:
+            self._tell(generator, self._session.path(frame), frame.f_lineno, False)
+
+    def _settle(self):
+        # type: () -> None
+        (path, line, states, seedings), self._open = self._open, None
+        if seedings == self._session.seedings:
+            for generator in sorted(states):
+                if states[generator] != _state(generator):
+                    self._tell(generator, path, line, self._session.seeded[generator])
+
+    def _tell(self, *row):
+        # type: (*Any) -> None
+        if row not in self._told:
+            self._told.add(row)
+            self._emit(list(row))
+
+
+def install(session, emit):
+    # type: (Session, Callable[[list[Any]], None]) -> None
+    watcher = _Watcher(session, emit)
+    session.on_entropy.append(watcher.entropy)
+    follow(session, watcher.step)
+
+
+def summarise(rows):
+    # type: (list[Any]) -> list[dict[str, Any]]
+    draws = []  # type: list[dict[str, Any]]
+    for generator, path, line, seeded in rows[:1000]:
+        draw = {"generator": str(generator), "path": str(path), "line": int(line), "seeded": bool(seeded)}
+        if draw not in draws:
+            draws.append(draw)
+    return draws
