@@ -24,7 +24,7 @@ READABLE = (_AGENT,)
 def prepare(
     workspace: Path, root: Path, conditions: Conditions, instruments: Sequence[str] = (), stepped_clock: bool = False
 ) -> dict[str, str]:
-    """Environment variables that apply `conditions`, all but `addresses`, to any command.
+    """Environment variables that apply `conditions` to any command. Address randomisation is the caller's to switch.
 
     The program's own files are those under `root`. A caller with a `PYTHONPATH` of its own puts it after this one.
     With `stepped_clock`, time moves by a fixed step whenever the program's own code looks at it, and not otherwise.

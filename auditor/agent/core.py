@@ -9,6 +9,8 @@ MYPY = False
 if MYPY:
     from typing import Any, Callable  # noqa: F401
 
+_ballast = []  # type: list[bytes]
+
 
 def start(folder):
     # type: (str) -> None
@@ -18,9 +20,17 @@ def start(folder):
     clock.install(session)
     listing.install(session)
     seeding.install(session)
+    _scatter(session.number("addresses"))
     for name in settings["instruments"].split():
         instrument = __import__(__name__.rpartition(".")[0] + "." + name, fromlist=["install"])
         instrument.install(session, _emitter(os.path.join(folder, name + ".jsonl")))
+
+
+def _scatter(seed):
+    # type: (int) -> None
+    """Leave holes in the heap. Address randomisation moves whole pages, which a small set of objects never notices."""
+    blocks = [b"." * (2 + index % 160) for index in range(8000 if seed else 0)]
+    _ballast.extend(block for index, block in enumerate(blocks) if (index * index * 31 + index * seed) % 97 < 48)
 
 
 def _emitter(path):
