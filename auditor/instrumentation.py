@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
@@ -49,6 +50,11 @@ def prepare(
     }
 
 
+def started(workspace: Path) -> bool:
+    """Whether the agent ran. It does not in another language, or in a Python started with -I, -E or -S."""
+    return os.path.lexists(workspace / _FOLDER / "processes")
+
+
 def collect(workspace: Path) -> dict[str, Any]:
     """Each instrument's summary. The program could write to the logs, so one that makes no sense is left out."""
     folder = workspace / _FOLDER
@@ -56,7 +62,7 @@ def collect(workspace: Path) -> dict[str, Any]:
     observations = {}
     for name in sorted(module.stem for module in _AGENT.glob("*.py") if f"{module.stem}.jsonl" in logs):
         log = read_regular(folder / f"{name}.jsonl", _LOG_LIMIT)
-        if log is None or "processes" not in logs:  # the agent never started: this was no Python program
+        if log is None or not started(workspace):
             continue
         instrument = importlib.import_module(f"auditor.agent.{name}")
         try:

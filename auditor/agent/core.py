@@ -29,7 +29,7 @@ def start(folder):
 def _scatter(seed):
     # type: (int) -> None
     """Leave holes in the heap. Address randomisation moves whole pages, which a small set of objects never notices."""
-    blocks = [b"." * (2 + index % 160) for index in range(8000 if seed else 0)]
+    blocks = [b"." * (2 + index % 470) for index in range(12000 if seed else 0)]
     _ballast.extend(block for index, block in enumerate(blocks) if (index * index * 31 + index * seed) % 97 < 48)
 
 
