@@ -47,7 +47,8 @@ def argv_values(project: Project, module: Module) -> list[ArgvValue]:
         for node in mentions
         if last_name(node) == "argv" and project.qualified(module, node) == "sys.argv"
     ]
-    graph, seen, values = project.derived(CallGraph), set(), []
+    graph, seen = project.derived(CallGraph), set()
+    values: list[ArgvValue] = []
     for run in pending:
         if (run.module, run.node) not in seen and run.hops < _MAX_HOPS:
             seen.add((run.module, run.node))

@@ -107,7 +107,8 @@ class Project:
         return self._imports[module]
 
     def _imported(self, module: Module, node: ast.Import | ast.ImportFrom) -> list[Import]:
-        members, level = [alias.name for alias in node.names], getattr(node, "level", 0)
+        members = [alias.name for alias in node.names]
+        level = node.level if isinstance(node, ast.ImportFrom) else 0
         found = []
         for name in members if isinstance(node, ast.Import) else [node.module or ""]:
             stem = self.finder.find(module, name, level)
