@@ -107,7 +107,10 @@ class Module:
         """Where a reader finds `node`."""
         while not hasattr(node, "lineno") and node is not self.tree:
             node = self._index.parents[node]
-        line: int = getattr(node, "lineno", 1)
+        return self.place_of_line(getattr(node, "lineno", 1), note)
+
+    def place_of_line(self, line: int, note: str = "") -> Place:
+        """Where a reader finds a line of `text`."""
         if not self._cells:
             return Place(self.path, line, note)
         first, cell = self._cells[bisect_right(self._cells, line, key=lambda pair: pair[0]) - 1]
