@@ -12,7 +12,10 @@ Tier = Literal["bubblewrap", "landlock", "none"]
 
 @dataclass(frozen=True)
 class Limits:
-    """Totals for the whole process tree: seconds, bytes and a count."""
+    """Totals for the whole process tree: seconds, bytes and a count.
+
+    `wall` counts only the time in which the program sleeps or waits, and not that in which it wants a CPU.
+    """
 
     cpu: float
     wall: float

@@ -1,4 +1,6 @@
-"""What the supervisor is told. It starts once for every run, so it and its modules import next to nothing."""
+"""What the supervisor is told. Its modules import next to nothing, so that it stays small and forks fast."""
+
+STATUS_DESCRIPTOR = 63
 
 
 class Plan:
@@ -15,4 +17,5 @@ class Plan:
     processes: int
     streams: list[str]  # the files behind stdin, stdout and stderr
     writable: list[str]  # the folders whose growth counts as output
+    status: str | None = None  # a file to open as `STATUS_DESCRIPTOR`, where bubblewrap is the tier
     landlock: list[str] | None = None  # what may be read, where Landlock is the tier

@@ -1,4 +1,4 @@
-"""A small process between the auditor and each run, on every tier.
+"""A small process between the auditor and its runs, one at a time, on every tier.
 
 It adopts orphans, so that none outlives the run and all their CPU time is counted. It is small because a child's peak
 memory starts from its parent's. It ends the run if the auditor dies.
@@ -11,7 +11,7 @@ import signal
 import sys
 
 from auditor.sandbox import kernel
-from auditor.sandbox.plan import Plan
+from auditor.sandbox.plan import STATUS_DESCRIPTOR, Plan
 from auditor.sandbox.watchdog import Watchdog
 
 _INTERVAL = 0.05
@@ -20,39 +20,49 @@ _SPARE_ADDRESSES = 4 << 30  # the JVM and OpenBLAS map much that they never touc
 _SPARE_TASKS = 4096
 
 
-def main(auditor: int) -> None:
-    """Read a plan from stdin, and write how it went to stdout. An error of ours goes to stderr."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
-    kernel.prctl(kernel.PARENT_DEATH_SIGNAL, signal.SIGTERM)
+def serve(auditor: int) -> None:
+    """Answer each plan on stdin with a report on stdout."""
     kernel.prctl(kernel.CHILD_SUBREAPER, 1)
-    if os.getppid() != auditor:
-        return
-    plan = Plan()
-    vars(plan).update(marshal.loads(sys.stdin.buffer.read()))
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    while True:
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
+        plan = Plan()
+        try:
+            vars(plan).update(marshal.load(sys.stdin.buffer))
+        except EOFError:
+            return
+        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        sys.stdout.buffer.write(marshal.dumps(_run(plan, auditor)))
+        sys.stdout.buffer.flush()
+
+
+def _run(plan: Plan, auditor: int) -> tuple[object, ...]:
     watchdog = Watchdog(plan)
+    reader, writer = os.pipe()
     try:
-        breach, exit_code = _watch(_start(plan), watchdog)
+        breach, exit_code = _watch(_start(plan, writer), watchdog, auditor)
     finally:
         watchdog.descendants.end()
+    os.close(writer)
+    with open(reader, "rb") as complaints:
+        complaint = complaints.read().decode(errors="replace")
     last_breach = watchdog.breach()
-    sys.stdout.buffer.write(
-        marshal.dumps((breach or last_breach, exit_code, watchdog.cpu, watchdog.wall, watchdog.memory))
-    )
+    return breach or last_breach, exit_code, watchdog.cpu, watchdog.wall, watchdog.memory, complaint
 
 
-def _start(plan: Plan) -> int:
+def _start(plan: Plan, complaints: int) -> int:
     if plan.landlock is not None:
         from auditor.sandbox.landlock import confine  # before the fork, so that the program is not charged for it
     if child := os.fork():
         return child
-    complaints = os.dup(2)
     try:
         _enter(plan)
         if plan.landlock is not None:
             confine(plan)
         os.execvpe(plan.argv[0], plan.argv, plan.env)
     except Exception as error:
-        os.write(complaints, f"{plan.argv[0]}: {error!r}".encode(errors="replace"))
+        os.write(complaints, f"{plan.argv[0]}: {error!r}".encode(errors="replace")[:2000])
     finally:
         os._exit(127)
 
@@ -62,6 +72,8 @@ def _enter(plan: Plan) -> None:
     os.chdir(plan.cwd)
     for number, path in enumerate(plan.streams):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND if number else os.O_RDONLY), number)
+    if plan.status:
+        os.dup2(os.open(plan.status, os.O_WRONLY), STATUS_DESCRIPTOR)
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
@@ -84,15 +96,13 @@ def _cap(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
-def _watch(child: int, watchdog: Watchdog) -> tuple[str | None, int]:
+def _watch(child: int, watchdog: Watchdog, auditor: int) -> tuple[str | None, int]:
     """Wait for the child or a limit. Death by a signal is 128 plus its number, as in a shell."""
     while True:
         received = signal.sigtimedwait(_SIGNALS, _INTERVAL)
-        if received and received.si_signo == signal.SIGTERM:
+        if (received and received.si_signo == signal.SIGTERM) or os.getppid() != auditor:
             sys.exit("terminated")
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if ended[0] == child:
-                code = os.waitstatus_to_exitcode(ended[1])
-                return None, code if code >= 0 else 128 - code
+        if (code := watchdog.descendants.reap().get(child)) is not None:
+            return None, code if code >= 0 else 128 - code
         if breach := watchdog.breach():
             return breach, 128 + signal.SIGKILL

@@ -1,23 +1,17 @@
 """The three tiers. They share the supervisor and its limits, and differ in what the program can reach."""
 
-import importlib.util
-import marshal
 import os
 import re
-import subprocess
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from auditor.sandbox.job import Job, Outcome, Tier
-from auditor.sandbox.plan import Plan
+from auditor.sandbox.plan import STATUS_DESCRIPTOR, Plan
+from auditor.sandbox.supervision import Report, failure, supervise
 from auditor.sandbox.system import base_environment, readable_paths
 from auditor.sandbox.workspace import scratch_folder
-from reference_impls.text import quote
-from rules.lab import Ending, NotChecked
+from rules.lab import Ending
 
 STREAM_LIMIT = 1 << 20
-_BOOT = "import sys; sys.path += sys.argv[2:]; from auditor.sandbox.supervisor import main; main(int(sys.argv[1]))"
 _HELPERS = 2  # bubblewrap's own processes
 _ALLOCATION_FAILED = re.compile(rb"^(?:[\w.]*MemoryError\b|.*java\.lang\.OutOfMemoryError|.*std::bad_alloc)", re.M)
 
@@ -30,12 +24,12 @@ class Uncontained:
     def run(self, job: Job) -> Outcome:
         with scratch_folder() as private:
             plan = _plan(job, private)
-            breach, exit_code, cpu, wall, memory = self._supervise(job, plan, private)
+            breach, exit_code, cpu, wall, memory, _ = self._supervise(job, plan, private)
             stdout, stderr = (_ends(Path(stream)) for stream in plan.streams[1:])
         return Outcome(breach or _ending(exit_code, stderr), exit_code, cpu, wall, memory, stdout, stderr)
 
-    def _supervise(self, job: Job, plan: Plan, private: Path) -> "_Report":
-        return _supervise(plan)
+    def _supervise(self, job: Job, plan: Plan, private: Path) -> Report:
+        return supervise(plan)
 
 
 class Landlock(Uncontained):
@@ -43,12 +37,9 @@ class Landlock(Uncontained):
 
     tier: Tier = "landlock"
 
-    def _supervise(self, job: Job, plan: Plan, private: Path) -> "_Report":
+    def _supervise(self, job: Job, plan: Plan, private: Path) -> Report:
         plan.landlock = [str(path) for path in readable_paths(job.readable)]
-        library = importlib.util.find_spec("py_landlock")
-        if library is None or library.origin is None:
-            raise _failure("py-landlock 패키지가 설치되어 있지 않다")
-        return _supervise(plan, imports=[Path(library.origin).parents[1]])
+        return supervise(plan)
 
 
 class Bubblewrap(Uncontained):
@@ -59,23 +50,19 @@ class Bubblewrap(Uncontained):
     def __init__(self, program: str) -> None:
         self._program = program
 
-    def _supervise(self, job: Job, plan: Plan, private: Path) -> "_Report":
-        with (private / "status").open("w+b") as status:
-            options = ["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
-            options += ["--json-status-fd", str(status.fileno()), *_mounts(job, private), "--chdir", plan.cwd]
-            # The job's variables, such as LD_LIBRARY_PATH, must not act on bubblewrap itself.
-            options += [word for name, value in plan.env.items() for word in ("--setenv", name, value)]
-            plan.argv, plan.env = [self._program, *options, "--", *plan.argv], {}
-            report = _supervise(plan, descriptors=[status.fileno()])
-            status.seek(0)
-            # Bubblewrap reports an exit code only for a program that it managed to start.
-            if report[0] is None and b"exit-code" not in status.read():
-                raise _failure(_ends(Path(plan.streams[2])).decode(errors="replace"))
+    def _supervise(self, job: Job, plan: Plan, private: Path) -> Report:
+        status = private / "status"
+        status.touch()
+        options = ["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
+        options += ["--json-status-fd", str(STATUS_DESCRIPTOR), *_mounts(job, private), "--chdir", plan.cwd]
+        # The job's variables, such as LD_LIBRARY_PATH, must not act on bubblewrap itself.
+        options += [word for name, value in plan.env.items() for word in ("--setenv", name, value)]
+        plan.argv, plan.env, plan.status = [self._program, *options, "--", *plan.argv], {}, str(status)
+        report = supervise(plan)
+        # Bubblewrap reports an exit code only for a program that it managed to start.
+        if report.breach is None and b"exit-code" not in status.read_bytes():
+            raise failure(_ends(Path(plan.streams[2])).decode(errors="replace"))
         return report
-
-
-# The limit that was passed, the exit code, CPU seconds, wall seconds and peak bytes.
-_Report = tuple[Ending | None, int, float, float, int]
 
 
 def _plan(job: Job, private: Path) -> Plan:
@@ -104,31 +91,6 @@ def _mounts(job: Job, private: Path) -> list[str]:
         merged = path.parent == Path("/") and path.is_symlink() and path.resolve().is_relative_to("/usr")
         mounts += ["--symlink", os.readlink(path), str(path)] if merged else ["--ro-bind", str(path), str(path)]
     return [*mounts, "--bind", workspace, workspace, "--remount-ro", "/dev", "--remount-ro", "/"]
-
-
-def _supervise(plan: Plan, imports: Sequence[Path] = (), descriptors: Sequence[int] = ()) -> _Report:
-    command = [sys.executable, "-I", "-S", "-c", _BOOT, str(os.getpid()), Path(__file__).parents[2], *imports]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        list(map(str, command)), stdin=pipe, stdout=pipe, stderr=pipe, pass_fds=descriptors, start_new_session=True
-    ) as supervisor:
-        try:
-            answer, complaint = supervisor.communicate(marshal.dumps(vars(plan)))
-        finally:
-            supervisor.terminate()
-            supervisor.wait()
-    if complaint or supervisor.returncode:
-        raise _failure(complaint.decode(errors="replace") or f"종료 코드 {supervisor.returncode}")
-    report: _Report = marshal.loads(answer)
-    return report
-
-
-def _failure(message: str) -> NotChecked:
-    last_line = message.strip().rpartition("\n")[2]
-    return NotChecked(
-        f"샌드박스에서 프로그램을 실행하지 못했다: {quote(last_line, 300)}",
-        "`auditor doctor` 명령으로 이 컴퓨터의 상태를 확인한다.",
-    )
 
 
 def _ending(exit_code: int, stderr: bytes) -> Ending:

@@ -1,7 +1,6 @@
 """Totals over the whole process tree. The kernel's own limits hold only for one process or one file."""
 
 import os
-import resource
 import time
 
 from auditor.sandbox.plan import Plan
@@ -9,6 +8,8 @@ from auditor.sandbox.processes import Descendants, Process
 
 _ENTRY = 4096  # the least that a file or folder counts for, so that a flood of empty ones is output too
 _PATIENCE = 100  # a dear measurement waits this many times its own cost before it is taken again
+_LONGEST_GAP = 0.25  # of a longer wait between two looks, the rest is the machine's doing
+_WORST_LOAD = 30  # a run that takes this many times all its limits in real time is stuck, whatever its state
 
 
 class Watchdog:
@@ -19,7 +20,8 @@ class Watchdog:
         self.cpu, self.memory = 0.0, 0
         self._plan = plan
         self._stored = _stored(plan.writable, 1 << 62)
-        self._started = self._next_survey = time.monotonic()
+        self._started = self._looked = self._next_survey = time.monotonic()
+        self._idle = 0.0
 
     @property
     def wall(self) -> float:
@@ -27,10 +29,10 @@ class Watchdog:
 
     def breach(self) -> str | None:
         """The ending that the run has earned, if any."""
-        reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
         processes = self.descendants.look()
-        self.cpu = max(self.cpu, reaped.ru_utime + reaped.ru_stime + sum(process.cpu for process in processes))
-        self.memory = max(self.memory, reaped.ru_maxrss * 1024, *(process.resident for process in processes))
+        self.cpu = max(self.cpu, self.descendants.cpu + sum(process.cpu for process in processes))
+        self.memory = max(self.memory, self.descendants.peak, *(process.resident for process in processes))
+        self._count_idle(processes)
         if len(processes) > self._plan.processes:
             return "process-limit"
         crowded = sum(process.resident for process in processes) > self._plan.memory
@@ -38,7 +40,14 @@ class Watchdog:
             return "output-limit"
         if self.memory > self._plan.memory:
             return "out-of-memory"
-        return "timed-out" if self.cpu > self._plan.cpu or self.wall > self._plan.wall else None
+        stuck = self._idle > self._plan.wall or self.wall > (self._plan.cpu + self._plan.wall) * _WORST_LOAD
+        return "timed-out" if stuck or self.cpu > self._plan.cpu else None
+
+    def _count_idle(self, processes: list[Process]) -> None:
+        """Only sleeping and waiting count against wall time, so other work on the machine times nothing out."""
+        before, self._looked = self._looked, time.monotonic()
+        if processes and not any(process.busy() for process in reversed(processes)):
+            self._idle += min(self._looked - before, _LONGEST_GAP)
 
     def _survey(self, processes: list[Process]) -> bool:
         """Take the dear measurements, shared memory and disk. True if too much was written."""
