@@ -100,6 +100,9 @@ class Lab(Protocol):
     def spend(self, experiment: Experiment, estimate: float = 0) -> Run:
         """Further evidence, paid from the budget. Raises `BudgetSpent`, without running if `estimate` is too dear."""
 
+    def recall(self, key: str) -> Run | None:
+        """The run that a piece of evidence cites, if this lab made it."""
+
     @property
     def remaining(self) -> float:
         """CPU seconds of budget left."""

@@ -1,0 +1,58 @@
+"""Patches for findings, and what running them shows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from reference_impls.task import Files
+from reference_impls.text import quote
+from rules.finding import SEVERITIES, Finding, Fix, Result, Skip, Withdrawal
+from rules.followup.diffs import git_diff
+from rules.followup.effects import Effect, measure
+from rules.lab import NotChecked
+from rules.model.project import Project
+from rules.rule import all_rules
+from rules.subject import Subject
+
+
+def attach_patches(project: Project, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """The findings that had no patch and whose rule has a clear fix, each with its patch, marked as not run."""
+    for finding in list(findings):
+        if finding.fix is None and (patch := patch_for(project, finding)):
+            yield replace(finding, fix=Fix(git_diff(project.files, patch)))
+
+
+def patch_for(project: Project, finding: Finding) -> Files:
+    """The new content of the files that the finding's fix changes."""
+    rule = all_rules().get(finding.rule)
+    if not rule or not rule.fix or finding.severity == "strength":
+        return {}
+    return {path: data for path, data in rule.fix(project, finding).items() if data != project.files[path]}
+
+
+def verify_fixes(subject: Subject) -> Iterator[Result]:
+    """Run each patch to the program, the gravest finding's first, as far as the budget goes."""
+    for known in sorted(subject.findings.values(), key=lambda finding: SEVERITIES.index(finding.severity)):
+        finding = subject.findings[known.id]
+        patch = patch_for(subject.project, finding)
+        if patch.keys().isdisjoint(subject.sources):
+            continue
+        try:
+            effect = measure(subject, finding, patch)
+        except NotChecked as error:
+            yield Skip(f"{quote(finding.id)} 수정안 검증", error.reason, error.remedy)
+            continue
+        if effect:
+            yield from _conclude(finding, effect, git_diff(subject.project.files, patch))
+
+
+def _conclude(finding: Finding, effect: Effect, diff: str) -> Iterator[Result]:
+    suspected = finding.basis == "suspected"
+    if suspected and effect.status == "no-effect":
+        yield Withdrawal(finding.id, effect.text)
+        return
+    evidence = tuple(dict.fromkeys((*finding.evidence, *effect.evidence)))
+    finding = replace(finding, fix=Fix(diff, effect.status, effect.text), evidence=evidence)
+    if effect.status == "verified":
+        finding = replace(finding, basis="proven", proposed=finding.proposed or suspected)
+    yield finding
+    yield from (replace(cured, cause=finding.id) for cured in effect.cured if cured.id != finding.id)

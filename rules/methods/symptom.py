@@ -1,0 +1,124 @@
+"""A fault as the few runs that show it, so that it can be looked for again in an old commit or under a patch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from reference_impls.task import Files
+from reference_impls.text import quote
+from rules.finding import Finding
+from rules.lab import Run
+from rules.subject import Subject, Trial
+
+# The rules whose evidence is one run that went badly.
+FAILURES = (
+    "run-failure",
+    "wrong-result",
+    "baseline-collapse",
+    "weak-result",
+    "option-crash",
+    "edge-crash",
+    "edge-wrong",
+    "integer-eps",
+)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """`present` is None where the runs cannot tell. `text` is a Korean sentence on what they gave."""
+
+    present: bool | None
+    text: str
+    runs: tuple[Run, ...]
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """`runs` show the fault in the audited tree, and `read` says whether such runs do."""
+
+    subject: Subject
+    runs: tuple[Run, ...]
+    read: Callable[[Subject, Sequence[Trial]], Sighting]
+
+    @property
+    def now(self) -> Sighting:
+        return self.read(self.subject, [self.subject.judged(run) for run in self.runs])
+
+    def look(self, *, commit: str | None = None, patch: Files | None = None) -> Sighting:
+        """The same runs on other code, paid from the budget."""
+        trials = []
+        for run in self.runs:
+            again = self.subject.lab.spend(replace(run.experiment, commit=commit, patch=patch or {}), run.cpu)
+            # Older code may follow another of the accepted conventions.
+            verdict = self.subject.task.judge(again.experiment.case, again.outputs) if commit else None
+            trials.append(Trial(again, verdict) if verdict else self.subject.judged(again))
+            if not trials[-1].produced:
+                break
+        return self.read(self.subject, trials)
+
+
+def symptom_of(subject: Subject, finding: Finding) -> Symptom | None:
+    """The cheapest runs among a finding's evidence that show it, if its rule is one that can be re-run."""
+    recalled = (subject.lab.recall(evidence.run) for evidence in finding.evidence)
+    runs = [run for run in recalled if run and run.experiment.commit is None and not run.experiment.patch]
+    runs = [run for run in runs if run.experiment.era == "period"]
+    pairs = [pair for pair in combinations(runs, 2) if pair[0].experiment.case == pair[1].experiment.case]
+    if finding.rule in FAILURES:
+        candidates = [Symptom(subject, (run,), failing) for run in runs]
+    elif finding.rule == "dead-option":
+        candidates = [Symptom(subject, pair, unchanged) for pair in pairs[:1]]
+    elif finding.rule == "unstable-output":
+        candidates = [Symptom(subject, pair, varying) for pair in pairs]
+    else:
+        return None
+    showing = (symptom for symptom in candidates if symptom.now.present)
+    return min(showing, key=lambda symptom: sum(run.cpu for run in symptom.runs), default=None)
+
+
+def failing(subject: Subject, trials: Sequence[Trial]) -> Sighting:
+    """One run that crashes, or whose result is not right."""
+    (trial,) = trials
+    present = None if trial.run.ending == "timed-out" else not (trial.produced and trial.verdict.quality == "right")
+    return Sighting(present, outcome(subject, trial), (trial.run,))
+
+
+def unchanged(subject: Subject, trials: Sequence[Trial]) -> Sighting:
+    """A run with the defaults and one with an option, which write the same."""
+    if not trials[-1].produced:
+        return _untold(subject, trials)
+    default, other = trials
+    flags, same = quote(" ".join(other.run.experiment.options)), default.run.outputs == other.run.outputs
+    text = f"{flags} 실행의 결과가 기본 실행과 " + ("바이트까지 같다" if same else "다르다")
+    scores = score(subject, default) if same else f"기본 {score(subject, default)}, 옵션 {score(subject, other)}"
+    return Sighting(same, f"{text}({scores}).", (default.run, other.run))
+
+
+def varying(subject: Subject, trials: Sequence[Trial]) -> Sighting:
+    """Two runs under different conditions, which write something different."""
+    if not trials[-1].produced:
+        return _untold(subject, trials)
+    first, second = (trial.run for trial in trials)
+    differs = first.outputs != second.outputs
+    return Sighting(differs, "두 실행의 결과가 " + ("다르다." if differs else "바이트까지 같다."), (first, second))
+
+
+def _untold(subject: Subject, trials: Sequence[Trial]) -> Sighting:
+    return Sighting(None, outcome(subject, trials[-1]), tuple(trial.run for trial in trials))
+
+
+def score(subject: Subject, trial: Trial) -> str:
+    """The task's headline number, with its name."""
+    value = trial.verdict.metrics.get(subject.task.metric)
+    number = "없음" if value is None else f"{value:,.0f}" if value == int(value) else f"{value:.4f}"
+    return f"{subject.task.metric_label} {number}"
+
+
+def outcome(subject: Subject, trial: Trial) -> str:
+    """How a run went, in one sentence."""
+    if trial.produced:
+        quality = {"right": "결과가 맞다", "weak": "성능이 낮다", "collapsed": "베이스라인을 넘지 못한다"}
+        return f"{quality.get(trial.verdict.quality, '결과가 틀리다')}({score(subject, trial)})."
+    if trial.run.ending == "timed-out":
+        return "제한 시간 안에 끝나지 않는다."
+    failure = trial.run.failure
+    return f"{quote(failure.kind)} 오류로 끝난다." if failure else "결과를 내지 못한다."
