@@ -1,0 +1,1 @@
+"""Whether any command of the user's own repeats, and if not, why."""

@@ -1,0 +1,61 @@
+"""What repeated runs make of the static findings about randomness and set order."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rules.finding import Finding, Withdrawal
+from rules.lab import Run
+from rules.methods.culprits import SET_ORDER, UNSEEDED, draws_at, executed, suspects
+from rules.methods.repetition import Repetition, Study
+from rules.methods.variation import Effect
+
+
+def candidates(found: Repetition) -> list[Finding]:
+    """Those in the program that was run. Its runs say nothing of a side script."""
+    subject = found.subject
+    return [finding for finding in subject.found(UNSEEDED, SET_ORDER) if finding.path in subject.sources]
+
+
+def explaining(found: Repetition, effect: Effect[Run]) -> list[Finding]:
+    pool = candidates(found)
+    if not pool:
+        return []
+    return list({f.id: f for source in effect.sources for f in suspects(source, pool, found.trace)}.values())
+
+
+def promoted(found: Repetition, study: Study, effect: Effect[Run], fixed: bool) -> Iterator[Finding]:
+    """A traced draw proves its own line. Otherwise the runs prove a line only if it is the one candidate."""
+    for source in effect.sources if candidates(found) else ():
+        possible = suspects(source, candidates(found), found.trace)
+        for finding in possible:
+            drew = any(not draw["seeded"] for draw in draws_at(finding, found.trace))
+            if finding.basis != "proven" and (len(possible) == 1 or (drew and source.generator)):
+                shown = f"{source.label} 조건을 바꿔 실행하면 실제로 {effect.difference.change}."
+                runs = (study.variation.control.evidence("기준 실행"), effect.result.evidence("조건을 바꾼 실행"))
+                yield replace(
+                    finding,
+                    basis="proven",
+                    proposed=finding.proposed or (finding.basis == "suspected" and not fixed),
+                    detail=f"{finding.detail} {shown}".strip(),
+                    evidence=(*finding.evidence, *runs),
+                )
+
+
+def cleared(found: Repetition) -> Iterator[Finding | Withdrawal]:
+    """Only a line that ran can be cleared. A certain finding stays as a note, since other data may show it."""
+    for finding in candidates(found):
+        draws = draws_at(finding, found.trace)
+        if finding.rule == UNSEEDED and draws and all(draw["seeded"] for draw in draws):
+            yield Withdrawal(finding.id, "실행해 보니 이 줄에는 프로그램이 정한 시드가 닿는다.")
+        elif found.complete and executed(finding, found.trace) and not _could_show(found, finding):
+            reason = "조건을 바꿔 여러 번 실행해도 필수 케이스의 출력은 이것 때문에 달라지지 않았다."
+            if finding.basis == "suspected":
+                yield Withdrawal(finding.id, reason)
+            else:
+                yield replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
+
+
+def _could_show(found: Repetition, finding: Finding) -> bool:
+    causes = ("rng", "clock") if finding.rule == UNSEEDED else ("hash-seed", "addresses")
+    effects = [effect for study in found.studies for effect in study.effects]
+    return any(not e.sources or any(source.cause in causes for source in e.sources) for e in effects)
