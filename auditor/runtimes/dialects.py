@@ -1,0 +1,62 @@
+"""What Visual C++ and Apple's Clang give a program unasked, and which errors no compiler would forgive."""
+
+import posixpath
+import re
+
+from auditor.runtimes.sources import code_of
+from reference_impls.task import Files
+from rules.finding import Place
+from rules.lab import Failure
+
+_C_HEADERS = "assert ctype errno float limits math stdint stdio stdlib string strings time"
+_CPP_HEADERS = (
+    "algorithm array chrono cmath functional iomanip iterator limits memory numeric sstream stdexcept string tuple"
+    " utility vector"
+)
+PRELUDE = "\n".join(
+    [
+        *(f"#include <{name}.h>" for name in _C_HEADERS.split()),
+        "#ifdef __cplusplus",
+        *(f"#include <{name}>" for name in _CPP_HEADERS.split()),
+        "#endif",
+        "#ifndef __clang__\n#define _Nonnull\n#define _Nullable\n#endif",
+        "#define __int64 long long",
+        "#define _tmain main",
+        "#define _TCHAR char",
+        "#define _stricmp strcasecmp",
+        "#define _strdup strdup",
+        "#define strtok_s strtok_r",
+        "#define fopen_s(file, name, mode) ((*(file) = fopen(name, mode)) ? 0 : errno)",
+        "typedef int errno_t;\n",
+    ]
+)
+# Often included out of habit. A program that really calls into one of them still fails to build.
+EMPTY_HEADERS = ("stdafx.h", "pch.h", "targetver.h", "SDKDDKVer.h", "tchar.h", "conio.h", "windows.h", "Windows.h")
+VOID_MAIN = """#undef main
+#ifdef WITH_ARGUMENTS
+void void_main(int, char **);
+int main(int count, char **arguments) { void_main(count, arguments); }
+#else
+void void_main();
+int main() { void_main(); }
+#endif
+"""
+_ERROR = re.compile(r"^(.+?):(\d{1,9}):\d+: (?:fatal )?error: (.*)", re.MULTILINE)
+_BROKEN = re.compile(r"expected (?:',' or )?'[;})]'|expected declaration or statement at end|missing terminating")
+_UNDECLARED = re.compile(r"'([a-z]\w*)' (?:was not declared|undeclared)|undeclared identifier '([a-z]\w*)'")
+_EXTENSION = re.compile(r"\b_[_A-Z]\w+|\bfor\s+each\b")
+
+
+def own_fault(log: str, sources: Files) -> Failure | None:
+    """The first error, if it is broken punctuation or a variable that was never declared."""
+    error = _ERROR.search(log)
+    if error is None or (path := posixpath.normpath(error[1])) not in sources:
+        return None
+    number, message = int(error[2]), error[3]
+    code = "\n".join(code_of(sources[path]).split("\n")[max(number - 2, 0) : number])
+    name = next(filter(None, undeclared.groups())) if (undeclared := _UNDECLARED.search(message)) else None
+    # A function, template or type may come from a header that another system includes by itself.
+    variable = name and not re.search(rf"\b{name}\s*(?:[(<*&]|::|\s\w)", code) and "forget to" not in log
+    if (variable or _BROKEN.match(message)) and not _EXTENSION.search(code):
+        return Failure("CompileError", message, (Place(path, number),))
+    return None

@@ -1,0 +1,140 @@
+"""What a Python program needs: its dialect, and the packages behind its imports."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from auditor.runtimes.sources import text_of
+from rules.model.imports import is_standard
+from rules.model.module import Module
+from rules.model.project import Project
+
+_DISTRIBUTIONS = {
+    "Bio": "biopython",
+    "IPython": "ipython",
+    "PIL": "pillow",
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python-headless",
+    "dateutil": "python-dateutil",
+    "docx": "python-docx",
+    "dotenv": "python-dotenv",
+    "faiss": "faiss-cpu",
+    "imblearn": "imbalanced-learn",
+    "mpl_toolkits": "matplotlib",
+    "pkg_resources": "setuptools",
+    "progressbar": "progressbar2",
+    "pylab": "matplotlib",
+    "pyximport": "cython",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "skopt": "scikit-optimize",
+    "surprise": "scikit-surprise",
+    "umap": "umap-learn",
+    "yaml": "pyyaml",
+}
+# What a library imports only when one of its functions is called.
+_IMPLIED = {"read_excel": "openpyxl", "to_excel": "openpyxl", "to_markdown": "tabulate"}
+_PYTHON2_NAMES = frozenset(("xrange", "raw_input", "unicode", "basestring", "unichr", "execfile"))
+_PYTHON2_MODULES = frozenset(
+    ("Queue", "cPickle", "cStringIO", "StringIO", "ConfigParser", "urllib2", "Tkinter", "sets")
+)
+_PYTHON3_NODES = (ast.JoinedStr, ast.AnnAssign, ast.Nonlocal, ast.YieldFrom, ast.NamedExpr, ast.Match, ast.MatMult)
+_IMPORT_LINE = re.compile(r"^(?:from|c?import)[ \t]+(\w+)", re.MULTILINE)
+_PACKAGE_NAME = re.compile(r"[A-Za-z0-9](\w*[A-Za-z0-9])?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Packages go by their canonical names. `constraints` are the versions that the submission declares."""
+
+    packages: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()  # imported under a guard or in a function, so the program may do without
+    constraints: tuple[str, ...] = ()
+    python2: bool = False  # it cannot be Python 3
+    maybe_python2: bool = False  # nothing in it rules Python 2 out
+
+
+def needs_of(project: Project, entry: str) -> Needs:
+    modules = project.closure(entry)
+    imported = list(_imports(project, modules) if modules else _imports_by_eye(project, entry))
+    if compiled := [module for module in modules if module.kind == "cython"]:
+        imported += [("Cython", True), ("setuptools", True)]
+        imported += [("numpy", True) for module in compiled if "numpy" in module.text]
+    if any(name == "pandas" for name, _ in imported):
+        called = {node.attr for module in modules for node in module.nodes(ast.Attribute)}
+        imported += [(package, False) for method, package in _IMPLIED.items() if method in called]
+    declared = _declared(project, entry)
+    named = [(_distribution(name, declared), sure) for name, sure in imported if _PACKAGE_NAME.fullmatch(name)]
+    packages = {name for name, sure in named if sure}
+    python3 = any(map(_only_python3, modules))
+    return Needs(
+        packages=tuple(sorted(packages)),
+        optional=tuple(sorted({name for name, _ in named} - packages)),
+        constraints=tuple(sorted(name + versions for name, versions in declared.items() if versions and named)),
+        python2=not python3 and any(map(_only_python2, modules)),
+        maybe_python2=bool(modules) and not python3,
+    )
+
+
+def _imports(project: Project, modules: list[Module]) -> Iterator[tuple[str, bool]]:
+    """Each third-party module, and whether its import always runs."""
+    for module in modules:
+        for imported in project.imports(module):
+            if project.is_external(module, imported):
+                yield imported.name.partition(".")[0], module.parent(imported.node) is module.tree
+
+
+def _imports_by_eye(project: Project, entry: str) -> Iterator[tuple[str, bool]]:
+    """For source that we cannot parse, which a newer Python may still run."""
+    own = {part for path in project.sources for part in PurePosixPath(path).with_suffix("").parts}
+    names = _IMPORT_LINE.findall(text_of(project.files[entry]))
+    return ((name, False) for name in names if name not in own and not is_standard(name))
+
+
+def _distribution(module: str, declared: dict[str, str]) -> str:
+    name = canonicalize_name(_DISTRIBUTIONS.get(module, module))
+    if module in _DISTRIBUTIONS:
+        return name
+    spellings = (name, f"python-{name}", f"py{name}", f"scikit-{name}", f"{name}-python")
+    return next((spelling for spelling in spellings if spelling in declared), name)
+
+
+def _declared(project: Project, entry: str) -> dict[str, str]:
+    """Names and versions from the nearest requirements.txt. Its URLs, paths and options are never followed."""
+    paths = (posixpath.normpath(folder / "requirements.txt") for folder in PurePosixPath(entry).parents)
+    manifest = next((path for path in paths if path in project.files), None)
+    declared: dict[str, str] = {}
+    for line in text_of(project.files[manifest]).splitlines() if manifest else ():
+        with suppress(InvalidRequirement, RecursionError):
+            requirement = Requirement(line.partition("#")[0].strip().removesuffix("\\"))
+            if not requirement.marker:
+                plain = (str(part) for part in requirement.specifier if part.operator != "===")
+                declared[canonicalize_name(requirement.name)] = ",".join(sorted(plain))
+    return declared
+
+
+def _only_python2(module: Module) -> bool:
+    if module.kind != "python":
+        return False
+    if module.python2 or re.match(r"#!.*python2", module.text):
+        return True
+    imports = [node for node in module.nodes(ast.Import) if module.parent(node) is module.tree]
+    if any(alias.name in _PYTHON2_MODULES for node in imports for alias in node.names):
+        return True
+    starred = any(alias.name == "*" for node in module.nodes(ast.ImportFrom) for alias in node.names)
+    return not starred and any(name.id in _PYTHON2_NAMES for name in module.unbound)
+
+
+def _only_python3(module: Module) -> bool:
+    if module.kind != "python" or module.python2:
+        return False
+    annotated = any(node.annotation for node in module.nodes(ast.arg))
+    return annotated or bool(module.nodes(*_PYTHON3_NODES)) or re.match(r"#!.*python3", module.text) is not None

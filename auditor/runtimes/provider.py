@@ -1,0 +1,143 @@
+"""Which runtimes to try for a program, best first."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from auditor.runtimes import eras
+from auditor.runtimes.installer import install
+from auditor.runtimes.interpreters import Interpreter, Interpreters
+from auditor.runtimes.java import JavaRuntime
+from auditor.runtimes.languages import language_of
+from auditor.runtimes.native import OPTIMISATION, NativeRuntime
+from auditor.runtimes.needs import Needs, needs_of
+from auditor.runtimes.python import PythonRuntime
+from auditor.runtimes.resolver import Resolution, resolve
+from auditor.runtimes.runtime import Runtime
+from auditor.runtimes.shelf import Lease
+from auditor.runtimes.tools import describe
+from auditor.sandbox.job import Sandbox
+from reference_impls.errors import InputError
+from reference_impls.text import quote
+from reports.record import Environment
+from rules.lab import NotChecked
+from rules.model.project import Project
+
+LARGE_MB = 300  # of wheels to download for one program
+# Known to pass that size, or to be useless without a package that does. They are refused without asking the index.
+_LARGE = re.compile(r"torch(vision|audio|-.*)?|(pytorch-)?lightning|tensorflow(-gpu|-cpu)?|keras|jax|mxnet|nvidia-.*")
+_NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,98}[a-z0-9])?")
+_VERSION = re.compile(r"[0-9][0-9A-Za-z.!+]{0,60}")
+
+
+class Runtimes:
+    def __init__(self, sandbox: Sandbox, allow_large: bool = False) -> None:
+        self._sandbox, self._allow_large = sandbox, allow_large
+        self._lease, self._interpreters = Lease(), Interpreters()
+
+    def candidates(self, project: Project, entry: str, written: date | None) -> Iterator[Runtime]:
+        """That of the day the code was written, then others to try if it crashes there. Each is made when asked for.
+
+        If the first cannot be made, this raises `NotChecked`: a crash in another would not be the student's fault.
+        """
+        first, *others = self._plans(project, entry, written)
+        yield (best := first())
+        seen = {best.environment.fingerprint}
+        for plan in others:
+            try:
+                runtime = plan()
+            except NotChecked:
+                continue
+            if runtime.environment.fingerprint not in seen:
+                seen.add(runtime.environment.fingerprint)
+                yield runtime
+
+    def current(self, project: Project, entry: str) -> Runtime:
+        """The newest interpreter here with today's libraries, whatever versions the submission declares."""
+        if language_of(entry) != "python":
+            return self._plans(project, entry, None)[0]()
+        return self._today(replace(needs_of(project, entry), constraints=()))
+
+    def restore(self, environment: Environment) -> Runtime:
+        """The nearest that this machine comes to a recorded environment. The record is not trusted."""
+        if environment.language == "java":
+            return JavaRuntime(self._sandbox)
+        if environment.language in ("c", "c++"):
+            return NativeRuntime(self._sandbox, environment.language, environment.packages.get(OPTIMISATION) != "-O0")
+        version = re.fullmatch(r"(2\.7|3\.\d\d?)\.\d+\+?", environment.version)
+        pins = environment.packages
+        plain = all(_NAME.fullmatch(name) and _VERSION.fullmatch(pinned) for name, pinned in pins.items())
+        if environment.language != "python" or not version or not plain:
+            raise InputError("기록된 실행 환경의 언어, 버전 또는 패키지 이름이 올바르지 않다.")
+        self._refuse_large(pins)
+        major, minor = map(int, version[1].split("."))
+        exact = pins or major == 2
+        interpreter = (self._interpreters.exactly if exact else self._interpreters.nearest)((major, minor))
+        return self._python(interpreter, Resolution(pins, cutoff=environment.cutoff))
+
+    def _plans(self, project: Project, entry: str, written: date | None) -> list[Callable[[], Runtime]]:
+        language = language_of(entry)
+        if language is None:
+            raise NotChecked(f"실행할 수 없는 종류의 파일이다: {quote(entry)}", "조교가 직접 실행해 확인한다.")
+        if language == "java":
+            return [partial(JavaRuntime, self._sandbox)]
+        if language != "python":
+            return [partial(self._native, project, entry, language, optimised) for optimised in (True, False)]
+        needs = needs_of(project, entry)
+        python2, today = partial(self._python2, needs), partial(self._today, needs)
+        if written and written >= date.today():
+            written = None
+        earlier = [day for day in eras.LANDMARKS if not written or day < written]
+        days = [written, *earlier, *(day for day in eras.LANDMARKS[::-1] if day not in earlier)]
+        plans: list[Callable[[], Runtime]] = [partial(self._of_day, needs, day) if day else today for day in days]
+        if needs.python2:
+            return [python2, plans[0]]
+        return [*plans, today, *([python2] if needs.maybe_python2 else [])]
+
+    def _native(self, project: Project, entry: str, language: str, optimised: bool) -> Runtime:
+        return NativeRuntime(self._sandbox, language, optimised).noting(project.files, entry)
+
+    def _of_day(self, needs: Needs, day: date) -> Runtime:
+        self._refuse_large(needs.packages)
+        minor, notes = eras.python_of(day), []
+        try:
+            interpreter = (self._interpreters.exactly if needs.packages else self._interpreters.nearest)(minor)
+        except NotChecked:
+            interpreter = self._interpreters.nearest(minor)
+        if interpreter.minor != minor:
+            notes.append(f"당시의 Python {eras.dotted(minor)} 대신 이 컴퓨터에 있는 가장 가까운 버전을 썼다.")
+        found = self._resolve(interpreter, needs, max(day, eras.in_use_from(interpreter.minor)))
+        return self._python(interpreter, replace(found, notes=[*notes, *found.notes]))
+
+    def _today(self, needs: Needs) -> Runtime:
+        interpreter = self._interpreters.newest()
+        return self._python(interpreter, self._resolve(interpreter, needs, None))
+
+    def _python2(self, needs: Needs) -> Runtime:
+        interpreter = self._interpreters.exactly(eras.PYTHON2)
+        return self._python(interpreter, self._resolve(interpreter, needs, None))
+
+    def _resolve(self, interpreter: Interpreter, needs: Needs, cutoff: date | None) -> Resolution:
+        self._refuse_large((*needs.packages, *needs.optional))
+        found = resolve(interpreter, needs, cutoff)
+        self._refuse_large(found.pins)
+        if found.size > LARGE_MB * 10**6 and not self._allow_large:
+            raise _too_large(f"{found.size / 10**6:,.0f}MB")
+        return found
+
+    def _python(self, interpreter: Interpreter, found: Resolution) -> Runtime:
+        environment = describe("python", interpreter.version, found.pins, found.cutoff, found.notes)
+        return PythonRuntime(environment, interpreter, install(interpreter, found.pins), self._sandbox, self._lease)
+
+    def _refuse_large(self, names: Collection[str]) -> None:
+        if not self._allow_large and (large := [name for name in names if _LARGE.fullmatch(name)]):
+            raise _too_large(", ".join(map(quote, large[:3])))
+
+
+def _too_large(what: str) -> NotChecked:
+    return NotChecked(
+        f"필요한 라이브러리({what})가 내려받기 한도인 {LARGE_MB}MB를 넘어 실행하지 않았다.",
+        "`--allow-large` 옵션을 주면 설치하고 실행한다.",
+    )

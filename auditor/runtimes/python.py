@@ -1,0 +1,61 @@
+"""A Python interpreter with its libraries."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from auditor.runtimes.eras import PYTHON2
+from auditor.runtimes.extensions import build_extensions
+from auditor.runtimes.interpreters import Interpreter
+from auditor.runtimes.shelf import Lease
+from auditor.runtimes.tracebacks import python_failure
+from auditor.sandbox.job import Sandbox
+from reference_impls.task import Files
+from reports.record import Environment
+from rules.lab import Failure, NotChecked
+
+_OPTIONAL_MODULE = re.compile(
+    r"No module named '?(_?[tT]kinter|_bz2|_lzma|_ctypes|_sqlite3|_ssl|_curses|msvcrt|winsound)\b"
+)
+
+
+@dataclass(frozen=True)
+class PythonRuntime:
+    environment: Environment
+    interpreter: Interpreter
+    folder: Path
+    sandbox: Sandbox
+    lease: Lease
+
+    @property
+    def readable(self) -> tuple[Path, ...]:
+        return (self.folder, *self.interpreter.readable)
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        variables = {"PATH": f"{self.folder / 'bin'}:/usr/local/bin:/usr/bin:/bin", "PYTHONIOENCODING": "utf-8"}
+        # Python 2.7 knows no pyvenv.cfg, but looks for a user's own packages in the same layout.
+        return variables | ({"PYTHONUSERBASE": str(self.folder)} if self.interpreter.minor == PYTHON2 else {})
+
+    def build(self, files: Files, entry: str) -> Files:
+        if "cython" not in self.environment.packages or not any(path.endswith(".pyx") for path in files):
+            return {}
+        return build_extensions(self, self.sandbox, str(self.folder / "bin" / "python"), files)
+
+    def command(self, root: Path, entry: str) -> tuple[str, ...]:
+        return str(self.folder / "bin" / "python"), str(root / entry)
+
+    def typed(self, entry: str) -> str:
+        return shlex.join(["python2" if self.interpreter.minor == PYTHON2 else "python", posixpath.basename(entry)])
+
+    def failure(self, stderr: str, root: Path, files: Files) -> Failure | None:
+        failure = python_failure(stderr, root, files)
+        if failure and (lacking := _OPTIONAL_MODULE.match(failure.message)):
+            raise NotChecked(
+                f"이 컴퓨터의 Python {self.interpreter.version}에는 표준 모듈 `{lacking[1]}` 구현이 없다.",
+                "그 모듈을 갖춘 Python을 설치하거나, 조교가 학생과 같은 운영체제에서 실행해 확인한다.",
+            )
+        return failure

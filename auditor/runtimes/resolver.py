@@ -1,0 +1,140 @@
+"""From package names and a date to exact versions. Each answer is remembered, so a second audit needs no network."""
+
+import json
+import re
+import tomllib
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date, timedelta
+
+from packaging.utils import parse_wheel_filename
+
+from auditor.memo import Memo
+from auditor.runtimes.eras import PYTHON2, dotted
+from auditor.runtimes.index import run_uv
+from auditor.runtimes.interpreters import Interpreter
+from auditor.runtimes.needs import Needs
+from auditor.runtimes.tools import ToolFailed, run_tool
+from auditor.sandbox.workspace import scratch_folder
+from reference_impls.text import quote
+from rules.lab import NotChecked
+
+_CURRENT_FOR = timedelta(days=90)
+_UNSATISFIABLE = re.compile(r"No solution found|No matching distribution")
+_UNREACHABLE = re.compile(r"network was disabled|could not be queried|NewConnectionError|Retrying \(")
+# These releases ask for `pytz>=2011k`, which is no valid version, so uv passes over them unless told what they need.
+_OLD_PANDAS = [f"0.{minor}.{patch}" for minor in range(19, 25) for patch in range(5)]
+MENDED_METADATA = "".join(
+    f'[[dependency-metadata]]\nname = "pandas"\nversion = "{version}"\n'
+    'requires-dist = ["numpy>=1.12", "python-dateutil>=2.5", "pytz"]\n'
+    for version in _OLD_PANDAS
+)
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """`size` is of the wheels, in bytes, as far as the index tells."""
+
+    pins: dict[str, str] = field(default_factory=dict)
+    size: int = 0
+    cutoff: str | None = None
+    notes: Sequence[str] = ()
+
+
+def resolve(interpreter: Interpreter, needs: Needs, cutoff: date | None) -> Resolution:
+    """The newest wheels of that day. Without a day they are today's, looked up again every three months."""
+    if not needs.packages and not needs.optional:
+        return Resolution()
+    if interpreter.minor == PYTHON2:
+        cutoff = None
+    memo = Memo("resolutions")
+    key = json.dumps([interpreter.minor, needs.packages, needs.optional, needs.constraints, str(cutoff)])
+    saved = json.loads(memo.get(key, "null"))
+    known = Resolution(**saved["resolution"]) if saved else None
+    if known and (cutoff or date.today() - date.fromisoformat(saved["day"]) < _CURRENT_FOR):
+        return known
+    try:
+        found = _loosen(interpreter, needs, cutoff)
+    except ToolFailed as error:
+        if known:
+            return known
+        raise unreachable(error) from error
+    memo[key] = json.dumps({"day": str(date.today()), "resolution": asdict(found)})
+    return found
+
+
+def unreachable(error: ToolFailed) -> NotChecked:
+    return NotChecked(
+        f"프로그램이 쓰는 라이브러리를 내려받지 못했다: {error.summary}",
+        "네트워크와 pip 또는 uv의 인덱스 설정을 확인하고 다시 감사한다. 한 번 만든 환경은 네트워크 없이 쓴다.",
+    )
+
+
+def _loosen(interpreter: Interpreter, needs: Needs, cutoff: date | None) -> Resolution:
+    """Give up as little as possible: the declared versions, then the date of single packages, then the date."""
+    names, notes = [*needs.packages, *needs.optional], []
+    if needs.constraints:
+        if found := _solve(interpreter, names, cutoff, needs.constraints):
+            return found
+        notes.append("`requirements.txt` 파일에 적힌 버전으로는 환경을 만들 수 없어 그 버전을 따르지 않았다.")
+    if found := _solve(interpreter, names, cutoff):
+        return replace(found, notes=notes)
+    late = [name for name in names if not _solve(interpreter, [name], cutoff)]
+    absent = [name for name in late if not cutoff or not _solve(interpreter, [name], None)]
+    if needed := [name for name in absent if name in needs.packages]:
+        raise NotChecked(
+            f"프로그램이 가져오는 {_listed(needed)} 모듈은 제출물에 없고, "
+            f"패키지 인덱스에도 Python {dotted(interpreter.minor)}용 휠이 없다.",
+            "빠진 소스 파일인지 확인한다. 외부 패키지라면 `pip wheel` 명령으로 휠을 만들어 "
+            "그 폴더를 `PIP_FIND_LINKS` 환경 변수로 알려 준다.",
+        )
+    names, late = ([name for name in group if name not in absent] for group in (names, late))
+    if absent:
+        notes.append(f"휠이 없어 설치하지 않은 패키지: {_listed(absent)}")
+    if found := _solve(interpreter, names, cutoff, undated=late):
+        return replace(found, notes=notes + [f"당시의 휠이 없어 나중 버전을 쓴 패키지: {_listed(late)}"] * bool(late))
+    if cutoff and (found := _solve(interpreter, names, None)):
+        return replace(found, notes=[*notes, "당시의 라이브러리를 구하지 못해 이 Python에서 되는 최신 버전을 썼다."])
+    raise NotChecked(
+        f"다음 패키지를 함께 설치할 수 있는 버전 조합이 없다: {_listed(names)}", "조교가 직접 실행해 확인한다."
+    )
+
+
+def _solve(
+    interpreter: Interpreter,
+    names: Sequence[str],
+    cutoff: date | None,
+    constraints: Sequence[str] = (),
+    undated: Collection[str] = (),
+) -> Resolution | None:
+    if not names:
+        return Resolution()
+    files = {"wanted.txt": "\n".join(names), "constraints.txt": "\n".join(constraints), "uv.toml": MENDED_METADATA}
+    try:
+        if interpreter.minor == PYTHON2:
+            return _solve_with_pip(interpreter, files)
+        command = ["pip", "compile", "wanted.txt", "-c", "constraints.txt", "--format", "pylock.toml"]
+        command += ["--python", str(interpreter.executable), "--only-binary", ":all:"]
+        command += ["--exclude-newer", f"{cutoff}T23:59:59Z"] if cutoff else []
+        command += [f"--exclude-newer-package={name}={date.today()}T23:59:59Z" for name in undated]
+        packages = tomllib.loads(run_uv(command, files)).get("packages", [])
+    except ToolFailed as error:
+        if _UNSATISFIABLE.search(error.log) and not _UNREACHABLE.search(" ".join(error.log.split())):
+            return None
+        raise
+    size = sum(max((wheel.get("size", 0) for wheel in package.get("wheels", ())), default=0) for package in packages)
+    return Resolution({package["name"]: package["version"] for package in packages}, size, str(cutoff or date.today()))
+
+
+def _solve_with_pip(interpreter: Interpreter, files: dict[str, str]) -> Resolution:
+    """uv cannot serve Python 2.7. Its own pip takes the last releases that supported it."""
+    with scratch_folder() as folder:
+        arguments = ["download", "--only-binary", ":all:", "-r", "wanted.txt", "-c", "constraints.txt", "-d"]
+        run_tool([interpreter.executable, "-E", "-m", "pip", *arguments, folder], files=files)
+        wheels = sorted(folder.glob("*.whl"))
+        pins = {str(name): str(version) for name, version, *_ in (parse_wheel_filename(wheel.name) for wheel in wheels)}
+        return Resolution(pins, sum(wheel.stat().st_size for wheel in wheels))
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(quote, names))

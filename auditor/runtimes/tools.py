@@ -1,0 +1,84 @@
+"""The machine's own tools, run outside the sandbox. They never see a submission's files."""
+
+import os
+import platform
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from auditor.memo import Memo
+from auditor.sandbox.workspace import scratch_folder
+from auditor.storage import digest
+from reference_impls.text import quote
+from reports.record import Environment
+
+_PATIENCE = 3600
+
+
+class ToolFailed(Exception):
+    """Holds what the tool said, without any password in a URL."""
+
+    def __init__(self, log: str) -> None:
+        self.log = re.sub(r"://[^/\s]*@", "://", log)
+        super().__init__(self.log)
+
+    @property
+    def summary(self) -> str:
+        return quote(" ".join(self.log.split())[-240:], 300)
+
+
+def run_tool(
+    argv: Sequence[str | Path], variables: Mapping[str, str] | None = None, files: Mapping[str, str] | None = None
+) -> str:
+    """Run in a folder that holds only `files`: the current one may be a submission, with settings for uv in it."""
+    environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")}
+    with scratch_folder() as folder:
+        for name, text in (files or {}).items():
+            (folder / name).write_text(text, encoding="utf-8")
+        try:
+            done = subprocess.run(
+                list(map(str, argv)),
+                cwd=folder,
+                env=environment | dict(variables or {}),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_PATIENCE,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise ToolFailed(str(error)) from error
+    if done.returncode:
+        raise ToolFailed(done.stderr or done.stdout)
+    return done.stdout
+
+
+def ask(program: Path, *arguments: str) -> str:
+    """What a program says of itself, remembered until the program changes."""
+    status, memo = program.stat(), Memo("tools")
+    key = f"{program} {status.st_size} {status.st_mtime_ns} {arguments}"
+    if (answer := memo.get(key)) is None:
+        answer = memo[key] = run_tool([program, *arguments]).strip()
+    return answer
+
+
+def describe(
+    language: str, version: str, packages: Mapping[str, str], cutoff: str | None = None, notes: Sequence[str] = ()
+) -> Environment:
+    """The record of an environment on this machine."""
+    return Environment(
+        fingerprint=digest([language, version, dict(packages), _platform()])[:16],
+        language=language,
+        version=version,
+        packages=dict(sorted(packages.items())),
+        platform=_platform(),
+        cutoff=cutoff,
+        notes=list(notes),
+    )
+
+
+@cache
+def _platform() -> str:
+    return " ".join(filter(None, (platform.system(), platform.machine(), *platform.libc_ver())))
