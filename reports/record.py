@@ -1,20 +1,46 @@
 """`audit.json`: everything that a report renders from. A field may be added, with a default, but never changed."""
 
-from typing import Literal
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from reference_impls.errors import InputError
+from reference_impls.text import decode
 from rules.finding import Assessment, Figure, Finding, ProbeResult, Skip
 from rules.history import Commit
 from rules.rule import Theme
 
 Status = Literal["ran", "ran-adapted", "failed", "timed-out", "absent", "not-checked"]
+Points = Annotated[float, Field(ge=0, le=100)]
+ChargeKind = Literal[
+    "charged",  # in full
+    "result",  # a wrong result on a required case
+    "capped",  # cut by the cap on all findings
+    "extra-capped",  # cut by the cap on features that nobody asked for
+    "same-cause",
+    "repeat",
+    "suspected",
+    "proposed",
+    "hygiene",
+    "dismissed",
+    "absent",
+    "override",  # the difference to the score that the TA set
+]
 
 
 class Model(BaseModel):
     """The base of everything saved."""
 
     model_config = ConfigDict(frozen=True)
+
+
+class Written(BaseModel):
+    """The base of what people write by hand, where a misspelt key must not pass."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class Submission(Model):
@@ -65,6 +91,15 @@ class CaseResult(Model):
     figures: list[Figure] = []
 
 
+class Charge(Model):
+    """One line of the points ledger. A score is 100 less the sum of `points`."""
+
+    finding: str | None  # None for a missing assignment and for the TA's own score
+    kind: ChargeKind
+    points: float = 0
+    instead: str | None = None  # the finding that carries the charge for the same cause
+
+
 class AssignmentResult(Model):
     """One assignment. `reason` and `remedy` explain a status other than `ran`."""
 
@@ -89,6 +124,7 @@ class AssignmentResult(Model):
     probes: list[ProbeResult] = []
     commits: list[str] = []  # ids of the commits that changed its program, oldest first
     budget_spent: float = 0
+    charges: list[Charge] = []
 
 
 class RuleText(Model):
@@ -101,8 +137,75 @@ class RuleText(Model):
     minutes: int
 
 
-class Rubric(Model):
+class Rubric(Written):
     """The course file's `[rubric]`."""
+
+    critical: Points = 12
+    major: Points = 5
+    minor: Points = 1
+    rules: dict[str, Points] = {}  # a rule's own price, whatever the severity
+    repeats: int = Field(2, ge=1)  # findings of one rule that are charged in one assignment
+    wrong_cap: Points = 74  # the best score with a wrong result on a required case
+    failed_cap: Points = 50  # the best score with no result on any required case
+    findings_cap: Points = 24  # the most that all other findings cost together
+    extras_cap: Points = 12  # of which features that nobody asked for
+    absent_score: Points = 0
+    grades: dict[str, Points] = {"A+": 95, "A": 90, "B+": 85, "B": 80, "C+": 75, "C": 70, "D+": 65, "D": 60, "F": 0}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if 0 not in self.grades.values():
+            raise ValueError("grades 표에는 0점부터 시작하는 등급이 있어야 한다")
+        if len(set(self.grades.values())) < len(self.grades):
+            raise ValueError("grades 표에 기준 점수가 같은 등급이 있다")
+        if self.failed_cap > self.wrong_cap:
+            raise ValueError("failed_cap 값은 wrong_cap 값보다 클 수 없다")
+        return self
+
+
+class Override(Written):
+    """One decision of the TA, about a finding, an assignment or the whole submission."""
+
+    submission: str
+    finding: str | None = None
+    assignment: str | None = None
+    dismiss: bool = False
+    confirm: bool = False
+    severity: Literal["critical", "major", "minor", "note"] | None = None
+    score: Points | None = None
+    entry: str | None = None
+    call: str | None = None
+    comment: str = ""
+    reason: str = ""
+    fingerprint: str | None = Field(None, min_length=6)  # of the submission that the TA looked at
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        on_finding = sum([self.dismiss, self.confirm or bool(self.severity)])
+        on_assignment = self.score is not None or bool(self.entry)
+        problems = {
+            "finding 항목과 assignment 항목은 둘 중 하나만 적는다": self.finding and self.assignment,
+            "dismiss, confirm, severity 항목에는 finding 항목이 있어야 한다": on_finding and not self.finding,
+            "dismiss 항목은 confirm, severity 항목과 함께 쓸 수 없다": on_finding > 1,
+            "score, entry 항목에는 assignment 항목이 있어야 한다": on_assignment and not self.assignment,
+            "call 항목에는 entry 항목이 있어야 한다": self.call is not None and not self.entry,
+            "reason 항목에 이유를 적어야 한다": (on_finding or on_assignment) and not self.reason.strip(),
+            "dismiss, confirm, severity, score, entry, comment 중 하나는 있어야 한다": not (
+                on_finding or on_assignment or self.comment
+            ),
+        }
+        if problem := next((text for text, found in problems.items() if found), None):
+            raise ValueError(problem)
+        return self
+
+
+class Decision(Model):
+    """An override as it was applied."""
+
+    override: Override
+    fingerprint: str  # of the submission when the decision was made
+    changed: bool = False  # the submission is no longer that one
+    unmatched: bool = False  # its finding or assignment is not in this audit
 
 
 class Settings(Model):
@@ -129,3 +232,34 @@ class Audit(Model):
     skipped: list[Skip] = []
     rules: dict[str, RuleText] = {}
     commits: dict[str, Commit] = {}
+    decisions: list[Decision] = []
+
+
+def dump_audit(audit: Audit) -> bytes:
+    """The bytes of `audit.json`: indented, but with each list of numbers on one line."""
+    text = json.dumps(audit.model_dump(), ensure_ascii=False, indent=1)
+    return (re.sub(r"\n +(?=-?\d)", "", text) + "\n").encode(errors="backslashreplace")
+
+
+def load_audit(path: Path) -> Audit:
+    """Read a saved record, given its file or its folder."""
+    path = path / "audit.json" if path.is_dir() else path
+    try:
+        saved = json.loads(decode(path.read_bytes(), str(path)))
+        if isinstance(saved, dict) and saved.get("format", 1) != 1:
+            raise InputError(f"{path}: 더 새로운 형식의 감사 기록이다. auditor를 업그레이드해야 한다.")
+        return Audit.model_validate(saved)
+    except OSError as error:
+        raise InputError(f"{path}: 감사 기록을 읽을 수 없다 ({error.strerror}).") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}: 감사 기록이 {error.lineno}행에서 깨져 있다. 다시 감사해야 한다.") from error
+    except ValidationError as error:
+        raise InputError(f"{path}: 감사 기록의 {complaint(error)}") from error
+
+
+def complaint(error: ValidationError) -> str:
+    """The first thing wrong with a file, in Korean, with its place. Lists count from 1."""
+    first = error.errors()[0]
+    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
+    problem = {"missing": "꼭 있어야 하는데 없다", "extra_forbidden": "알 수 없는 이름이다"}.get(first["type"])
+    return f"{where or '최상위'} 항목이 잘못됐다: {problem or first['msg'].removeprefix('Value error, ')}"

@@ -1,0 +1,92 @@
+"""A report as a tree of blocks, so that Markdown and HTML always say the same. Every `str` is prose unless noted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rules.finding import Excerpt, Table
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """`label` leads it in bold; `link` is the anchor of the card that tells more."""
+
+    text: str
+    label: str = ""
+    link: str = ""
+    tone: str = ""  # "quiet", "notice" or a severity
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Paragraph]
+    ordered: bool = False
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table whose rows lead to anchors."""
+
+    table: Table
+    links: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Diff:
+    text: str  # verbatim
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`panels` are SVG elements, shown side by side."""
+
+    caption: str
+    panels: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Fold:
+    summary: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Card:
+    """One problem or strength. `tags` stand under its title."""
+
+    anchor: str
+    tone: str
+    badge: str
+    title: str
+    tags: Sequence[str]
+    blocks: Sequence[Block]
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    anchor: str = ""
+    badge: str = ""
+
+
+Block = Paragraph | Bullets | Table | Grid | Excerpt | Diff | Picture | Fold | Card | Section
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    grade: str
+    score: str
+    sections: Sequence[Section]
+
+
+def walk(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Every block, in reading order."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Fold | Card | Section):
+            yield from walk(block.blocks)

@@ -1,0 +1,42 @@
+"""The TA's decisions, shown where they apply."""
+
+from collections.abc import Iterable, Iterator
+
+from reference_impls.text import quote
+from reports.blocks import Paragraph
+from reports.narrative.issues import Review
+from reports.prose import sentence
+from reports.record import Audit, Decision
+from reports.words import points
+from rules.finding import SEVERITY_NAMES, Finding
+
+
+def decisions_on(review: Review, findings: Iterable[Finding]) -> Iterator[Paragraph]:
+    ids = {finding.id for finding in findings}
+    return (notice(decision) for decision in review.audit.decisions if decision.override.finding in ids)
+
+
+def decisions_about(audit: Audit, assignment: str | None) -> Iterator[Paragraph]:
+    """Those about one assignment as a whole, or with None about the whole submission."""
+    return (notice(d) for d in audit.decisions if not d.override.finding and d.override.assignment == assignment)
+
+
+def notice(decision: Decision) -> Paragraph:
+    return Paragraph(account(decision), "조교 결정" if decision.override.reason else "조교 의견", tone="notice")
+
+
+def account(decision: Decision) -> str:
+    """What was decided and why, and whether it still fits the submission."""
+    o = decision.override
+    parts = [
+        o.dismiss and "이 지적을 철회했다.",
+        o.confirm and "이 지적을 확인하고 채점에 반영했다.",
+        o.severity and f"심각도를 ‘{SEVERITY_NAMES[o.severity]}’ 단계로 바꿨다.",
+        o.score is not None and f"점수를 {points(o.score)}으로 정했다.",
+        o.entry and f"채점할 프로그램을 지정했다({quote(' '.join(filter(None, [o.entry, o.call])))}).",
+        o.reason and f"이유: {sentence(o.reason)}",
+        o.comment,
+        decision.changed and "이 결정을 내린 뒤에 제출물이 바뀌었으므로 조교가 다시 확인해야 한다.",
+        decision.unmatched and "대상이 이번 감사에는 없어서 적용하지 않았다.",
+    ]
+    return " ".join(part for part in parts if part)
