@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError,
 from reference_impls.declared.comparison import Comparison
 from reference_impls.errors import InputError
 from reference_impls.text import decode
-from reports.record import Rubric
+from reports.record import Rubric, complaint
 
 BUILT_IN = Path(__file__).with_name("ite4005.toml")
 FINGERPRINT = "sha256:"
@@ -102,11 +102,7 @@ def load_course(path: Path | None = None) -> Course:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: 과목 파일의 TOML 문법이 틀렸다. {error}") from error
     except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
-        problem = {"missing": "꼭 있어야 하는데 없다", "extra_forbidden": "알 수 없는 이름이다"}.get(first["type"])
-        problem = problem or first["msg"].removeprefix("Value error, ")
-        raise InputError(f"{path}: 과목 파일의 {where or 'assignments'} 항목이 잘못됐다: {problem}") from error
+        raise InputError(f"{path}: 과목 파일의 {complaint(error)}") from error
     course._folder = path.resolve().parent
     return course
 

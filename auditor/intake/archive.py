@@ -14,11 +14,11 @@ from reference_impls.text import decode, quote
 _UTF8_NAMES = 0x800
 
 
-def extract(archive: Path, target: Path) -> None:
+def extract(archive: Path, target: Path, tally: Tally | None = None) -> None:
     """Unpack the regular files. zipfile never yields more than a member declares, so the declared sizes bound it."""
     try:
         with zipfile.ZipFile(archive) as file:
-            for path, member in _members(file, archive.name).items():
+            for path, member in _members(file, archive.name, tally or Tally(archive.name)).items():
                 destination = target / path
                 destination.parent.mkdir(parents=True, exist_ok=True)
                 with file.open(member) as source, destination.open("wb") as sink:
@@ -29,8 +29,7 @@ def extract(archive: Path, target: Path) -> None:
         raise InputError(f"{archive}: 암호가 걸렸거나 지원하지 않는 방식으로 압축한 zip 파일이다.") from error
 
 
-def _members(file: zipfile.ZipFile, name: str) -> dict[str, zipfile.ZipInfo]:
-    tally = Tally(name)
+def _members(file: zipfile.ZipFile, name: str, tally: Tally) -> dict[str, zipfile.ZipInfo]:
     members = {}
     for member in file.infolist():
         path = _name(member).replace("\\", "/").removeprefix("./")

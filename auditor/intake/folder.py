@@ -9,7 +9,7 @@ from auditor.intake.snapshot import Blob, Snapshot, blob_id
 
 
 def regular_files(root: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
-    """Every regular file below a folder. No link is followed; git's own folder and virtual environments are left out."""
+    """Every regular file below a folder. No link is followed; `.git` and virtual environments are left out."""
     pending = [root]
     while pending:
         with os.scandir(pending.pop()) as entries:

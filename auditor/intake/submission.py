@@ -1,6 +1,7 @@
 """Opening a checkout, bare repository, plain folder, zip or git URL as one kind of thing."""
 
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -12,13 +13,15 @@ from typing import Any
 from auditor.intake.archive import extract
 from auditor.intake.folder import read_folder
 from auditor.intake.history import GitHistory
+from auditor.intake.limits import Tally
 from auditor.intake.repository import Repository, clone, is_git_dir
 from auditor.intake.snapshot import Snapshot, normal
+from auditor.runtimes.languages import language_of
 from reference_impls.errors import InputError
 from reports.record import Submission
 
 _URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
-_LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
+LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True)
@@ -78,24 +81,39 @@ def _locate(source: str, scratch: Path) -> tuple[Path, str | None]:
     path = Path(source).resolve()
     if not path.exists():
         raise InputError(f"{source}: 그런 파일이나 폴더가 없다.")
+    if not path.is_dir():
+        if path.suffix.lower() != ".zip":
+            raise InputError(f"{source}: 폴더, git 저장소, zip 파일, git 주소만 감사할 수 있다.")
+        return _unzipped([path], scratch), "zip"
     # A learning platform wraps each upload in a folder of its own.
-    only = _only_child(path) if path.is_dir() else path
-    if only and is_git_dir(only / ".git"):
-        return only, None
-    if path.is_dir() and not (only and only.is_file() and only.suffix.lower() == ".zip"):
-        return path, None
-    if only is None or only.suffix.lower() != ".zip":
-        raise InputError(f"{source}: 폴더, git 저장소, zip 파일, git 주소만 감사할 수 있다.")
+    children = _children(path)
+    if len(children) == 1 and is_git_dir(children[0] / ".git"):
+        return children[0], None
+    zipped = any(child.suffix.lower() == ".zip" for child in children)
+    if zipped and not any(child.is_dir() or language_of(child.name) for child in children):
+        return _unzipped(children, scratch), "zip"
+    return path, None
+
+
+def _unzipped(uploads: list[Path], scratch: Path) -> Path:
+    """The zip's content, with whatever was uploaded beside it. Of several zips each gets a folder."""
     root = scratch / "zip"
     root.mkdir()
-    extract(only, root)
-    inner = _only_child(root)
-    return (inner if inner and inner.is_dir() and inner.name != ".git" else root), "zip"
+    archives = [upload for upload in uploads if upload.suffix.lower() == ".zip"]
+    tally = Tally(archives[0].name)
+    for archive in archives:
+        extract(archive, root if len(archives) == 1 else root / archive.stem.strip("."), tally)
+    inner = _children(root)
+    root = inner[0] if len(inner) == 1 and inner[0].is_dir() and inner[0].name != ".git" else root
+    for upload in uploads:
+        if upload not in archives and upload.is_file() and not (root / upload.name).exists():
+            tally.add(upload.name, upload.stat().st_size)
+            shutil.copyfile(upload, root / upload.name)
+    return root
 
 
-def _only_child(folder: Path) -> Path | None:
-    children = [child for child in folder.iterdir() if child.name not in _LITTER]
-    return children[0] if len(children) == 1 and not children[0].is_symlink() else None
+def _children(folder: Path) -> list[Path]:
+    return sorted(child for child in folder.iterdir() if child.name not in LITTER and not child.is_symlink())
 
 
 def _read(work_tree: Path | None, repository: Repository | None, selection: Selection, name: str, kind: str) -> Opened:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, ClassVar, Literal
 
+STREAM = "-"  # as an input's name it is standard input, and as an output's, standard output
 _CELL = re.compile(r"\s*[,;]\s*|\s+")
 
 

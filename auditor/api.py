@@ -1,0 +1,45 @@
+"""The public Python surface. Every other module is private and may change in any release."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from auditor.cli import main
+from auditor.intake.submission import Selection
+from auditor.publishing import audit_into
+from auditor.request import Request
+from reference_impls.errors import InputError
+from reports.record import dump_audit, load_audit
+
+__all__ = ["InputError", "audit", "load", "main"]
+
+_Path = str | os.PathLike[str]
+
+
+def audit(
+    source: _Path,
+    out: _Path,
+    *,
+    only: Sequence[str] = (),
+    run: bool = True,
+    budget: float | None = None,
+    course: _Path | None = None,
+    data: _Path | None = None,
+) -> dict[str, Any]:
+    """Do what `auditor audit` does, silently, and return the content of `audit.json`. Bad input raises `InputError`."""
+    request = Request.build(
+        course=Path(course) if course else None,
+        data=Path(data) if data else None,
+        only=only.split(",") if isinstance(only, str) else only,
+        budget=budget,
+        run=run,
+        selection=Selection(skip=(Path(out).resolve(),)),
+    )
+    return dict(json.loads(dump_audit(audit_into(os.fspath(source), Path(out), request))))
+
+
+def load(path: _Path) -> dict[str, Any]:
+    """The record in an `audit.json` of any released format, or in its folder, in today's format."""
+    return dict(json.loads(dump_audit(load_audit(Path(path)))))

@@ -1,0 +1,68 @@
+"""One submission's audit as a value that can travel to a worker and back."""
+
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from auditor.intake.submission import open_submission
+from auditor.pipeline.audit import Outcome, audit_session
+from auditor.request import Correction, Request
+from auditor.session import Session
+from auditor.storage import digest
+from reference_impls.errors import InputError
+from reference_impls.text import quote
+from reports.record import Submission
+
+_PACKAGES = ("auditor", "reports", "rules", "reference_impls")
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    source: str
+    stamp: str | None = None  # of the audit that is already saved
+    corrections: dict[str, Correction] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Done:
+    """With neither an outcome nor a failure, the saved audit still holds."""
+
+    name: str
+    outcome: Outcome | None = None
+    stamp: str | None = None
+    failure: str | None = None
+
+
+def perform(job: Job, request: Request) -> Done:
+    """Never raises for a submission's sake."""
+    request = request.corrected(job.corrections)
+    try:
+        with open_submission(job.source, request.selection, job.name) as opened:
+            stamp = _stamp(opened.record, request)
+            if stamp == job.stamp:
+                return Done(job.name)
+            outcome = audit_session(Session(opened, request))
+    except InputError as error:
+        return Done(job.name, failure=str(error))
+    except Exception as error:
+        return crashed(job.name, f"{type(error).__name__}: {error}")
+    # What could not be run is tried again next time: the TA may have installed what was missing.
+    settled = not request.run or all(result.status != "not-checked" for result in outcome.audit.assignments)
+    return Done(job.name, outcome, stamp if settled else None)
+
+
+def crashed(name: str, cause: str) -> Done:
+    return Done(name, failure=f"감사 도구의 오류({quote(cause)})로 끝내지 못했다. 제출물의 잘못으로 치지 않는다.")
+
+
+def _stamp(submission: Submission, request: Request) -> str:
+    settings = replace(request, data={}, selection=replace(request.selection, skip=()))
+    data = {ref: digest(content) for ref, content in request.data.items()}
+    return digest([submission.model_dump_json(), repr(settings), data, _own_code()])
+
+
+@cache
+def _own_code() -> str:
+    root = Path(__file__).parents[2]
+    return digest([digest(path.read_bytes()) for name in _PACKAGES for path in sorted((root / name).rglob("*.py"))])

@@ -1,0 +1,27 @@
+"""`auditor demo`: build the sample repository and really audit it."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from auditor.commands.audit import announce
+from auditor.demo.history import build_sample
+from auditor.output import write_files
+from auditor.progress import steps
+from auditor.publishing import audit_into
+from auditor.request import Request
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, default=Path("auditor-demo"), metavar="DIR", help="보고서를 쓸 폴더")
+
+
+def run(args: argparse.Namespace) -> int:
+    with tempfile.TemporaryDirectory(prefix="auditor-demo-") as scratch, steps() as progress:
+        sample = Path(scratch, "sample")
+        bundle = build_sample(sample)
+        audit = audit_into(str(sample), args.out, Request.build(), progress=progress)
+    write_files(args.out, {"sample.bundle": bundle})
+    announce(audit, args.out)
+    print(f"예제 저장소를 보려면: git clone {args.out / 'sample.bundle'}")
+    return 0

@@ -1,0 +1,82 @@
+"""The options that every command which runs a submission shares."""
+
+import argparse
+import shlex
+from datetime import datetime
+from pathlib import Path
+
+from auditor.intake.submission import Selection
+from auditor.request import Correction, Request
+from reference_impls.errors import InputError
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--course", type=Path, metavar="FILE", help="과목 파일 (기본: 내장된 ITE4005)")
+    add("--data", type=Path, metavar="DIR", help="과목 데이터가 든 폴더")
+    add("--budget", type=float, metavar="CPU_SECONDS", help="과제마다 추가 증거에 쓸 CPU 초 (기본: 과목 파일의 값, 60)")
+    add("--before", metavar="DATETIME", help="이 시각 전의 마지막 커밋을 감사한다. 예: 2026-03-31T23:59+09:00")
+    add("--working-files", action="store_true", help="HEAD 대신 작업 폴더의 파일을 감사한다")
+    add("--entry", action="append", default=[], metavar="ID=PATH", help="과제의 프로그램을 지정한다. 예: A2=hw2/dt.py")
+    add("--call", action="append", default=[], metavar="ID=ARGS", help="인자 틀을 지정한다. 예: 'A1=-s {0} {1} {2}'")
+    add("--allow-large", action="store_true", help="torch, TensorFlow 같은 큰 라이브러리도 설치한다")
+    add("--no-sandbox", action="store_true", help="샌드박스가 없으면 격리 없이 실행한다 (믿을 수 있는 코드에만)")
+
+
+def add_audit_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="보고서를 쓸 폴더")
+    add("--only", type=_ids, action="extend", default=[], metavar="A1,A2", help="이 과제만 감사한다")
+    add("--case", type=_ids, action="extend", default=[], metavar="ID", help="이 케이스도 필수로 실행한다. 예: u2,u3")
+    add("--no-run", action="store_true", help="프로그램을 실행하지 않고 읽기만 한다")
+    add("--overrides", type=Path, metavar="FILE", help="조교의 결정을 적은 조정 파일")
+    add_run_options(parser)
+
+
+def request_from(args: argparse.Namespace) -> Request:
+    """Commands that take only the run options may set `only` on the namespace themselves."""
+    if args.before and args.working_files:
+        raise InputError("--before 옵션과 --working-files 옵션은 함께 쓸 수 없다.")
+    out = getattr(args, "out", None)
+    return Request.build(
+        course=args.course,
+        data=args.data,
+        only=getattr(args, "only", ()),
+        budget=args.budget,
+        cases=tuple(getattr(args, "case", ())),
+        run=not getattr(args, "no_run", False),
+        selection=Selection(_deadline(args.before), args.working_files, (Path(out).resolve(),) if out else ()),
+        corrections=_corrections(args.entry, args.call),
+        allow_uncontained=args.no_sandbox,
+        allow_large=args.allow_large,
+    )
+
+
+def _ids(text: str) -> list[str]:
+    ids = text.replace(",", " ").split()
+    if not ids:
+        raise argparse.ArgumentTypeError("값이 비어 있다")
+    return ids
+
+
+def _deadline(text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    try:
+        deadline = datetime.fromisoformat(text)
+    except ValueError as error:
+        raise InputError(f"--before 값({text})을 읽을 수 없다. 2026-03-31T23:59+09:00 꼴로 적는다.") from error
+    if deadline.tzinfo is None:
+        raise InputError(f"--before 값({text})에 시간대가 없다. 2026-03-31T23:59+09:00 꼴로 적는다.")
+    return deadline
+
+
+def _corrections(entries: list[str], calls: list[str]) -> dict[str, Correction]:
+    paths, templates = _pairs("--entry", entries), _pairs("--call", calls)
+    return {name: Correction(paths.get(name), templates.get(name)) for name in paths | templates}
+
+
+def _pairs(flag: str, values: list[str]) -> dict[str, str]:
+    if malformed := [value for value in values if "=" not in value]:
+        raise InputError(f"{flag} 값은 과제=값 꼴이어야 한다: {shlex.quote(malformed[0])}")
+    return {name.strip(): rest for name, _, rest in (value.partition("=") for value in values)}

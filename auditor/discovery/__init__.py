@@ -1,0 +1,1 @@
+"""Which file is which assignment's program, and how to call it."""

@@ -1,0 +1,162 @@
+"""Other ways to call a program that did not work as the handout says, read off its source and its failure."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from auditor.intake.snapshot import is_safe
+from auditor.lab.call import Call
+from auditor.lab.program_lab import signature
+from auditor.runtimes.languages import sources_of
+from reference_impls.task import Parameter
+from rules.model.project import Project
+from rules.subject import Trial
+
+_MISSING = re.compile(
+    r"No such file or directory: u?'(?P<a>.+)'"
+    r"|File b?'?(?P<b>.+?)'? does not exist"
+    r"|non-existent directory: '(?P<folder>.+)'"
+    r"|(?:FileNotFound|NoSuchFile)Exception: (?P<c>.+?)(?: \(No such.*)?$"
+    r"|Error: (?P<d>\S+) not found\.",
+    re.M,
+)
+_NO_MODULE = re.compile(r"No module named '?([\w.]+)")
+_READS_STDIN = re.compile(r"(?<![\w.])(raw_)?input\s*\(|sys\.stdin|System\.in\b|\bcin\s*>>|\bscanf\s*\(")
+_LITERAL = re.compile(r"""["']((?:\.{1,2}/)*[\w-]+(?:/[\w-]+)*(?:/|\.txt|\.base|\.test))["']""")
+_ANSWER = re.compile(r"answer|ideal|outputRsupport", re.I)
+
+
+@dataclass(frozen=True)
+class Adapter:
+    project: Project
+    entry: str
+    parameters: Sequence[Parameter]
+    course_files: frozenset[str]
+
+    def first(self) -> Call:
+        """The handout's call, unless the program declares its arguments under other names or in another order."""
+        options = [option for option in self.project.options(self.entry) if not option.switch]
+        positional = sorted((o for o in options if o.position is not None), key=lambda o: o.position or 0)
+        if positional or not options or not self.parameters:
+            return Call()
+        flags = _match(self.parameters, [option.flags[-1] for option in options])
+        return Call(args=tuple(part for index, flag in flags.items() for part in (flag, f"{{{index}}}")))
+
+    def mended(self, call: Call, trial: Trial) -> Iterator[Call]:
+        """Calls that supply just what a failed run said was missing."""
+        run = trial.run
+        if match := _MISSING.search(run.stderr + run.stdout[-2000:]):
+            path = next(filter(None, match.groups())).replace("\\\\", "\\")
+            yield from self._supplied(call, trial, f"{path}/" if match["folder"] else path)
+        if (match := _NO_MODULE.search(run.stderr)) and (root := self._import_root(match[1])) is not None:
+            yield replace(call, import_root=root)
+        if run.ending == "crashed" and trial.verdict.quality in ("right", "weak"):
+            yield replace(call, late_failure=signature(run))
+
+    def guesses(self, call: Call, trial: Trial) -> Iterator[Call]:
+        """Calls that are common in submissions, for a failure that names nothing."""
+        slots = tuple(f"{{{index}}}" for index in range(len(self.parameters)))
+        if self._sees_carriage_returns:
+            yield replace(call, unix_newlines=True)
+        if self.parameters and "support" in self.parameters[0].words:
+            yield replace(call, args=tuple(arg.replace("{0}", "{0%}") for arg in call.args or slots))
+        if trial.produced or not slots:
+            return
+        if trial.run.ok and trial.run.stdout:
+            yield replace(call, from_stdout=True)
+        if _READS_STDIN.search(self._text):
+            yield replace(call, stdin="\n".join(slots) + "\n")
+            yield replace(call, stdin=" ".join(slots) + "\n")
+        if call.args is None:
+            yield from (replace(call, args=args) for args in self._orders(slots))
+        for literal in list(dict.fromkeys(_LITERAL.findall(self._text)))[:4] if self._compiled else ():
+            yield from self._supplied(call, trial, literal + "{name}" if literal.endswith("/") else literal)
+
+    def needs_answers(self, trial: Trial) -> str | None:
+        """The answer file for want of which a run failed."""
+        match = _MISSING.search(trial.run.stderr)
+        path = next(filter(None, match.groups())) if match else ""
+        return path if _ANSWER.search(path) or _base(path) in trial.case.answers else None
+
+    def _orders(self, slots: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        options = sorted(
+            (o for o in self.project.options(self.entry) if o.position is not None), key=lambda o: o.position or 0
+        )
+        names = list(dict.fromkeys(option.dest for option in options))
+        matched = {name: index for index, name in _match(self.parameters, names).items()}
+        if names and len(matched) == len(names):
+            yield tuple(slots[matched[name]] for name in names)
+        yield (PurePosixPath(self.entry).name, *slots)
+        yield tuple(slot for slot, parameter in zip(slots, self.parameters, strict=True) if parameter.role != "output")
+
+    def _supplied(self, call: Call, trial: Trial, path: str) -> Iterator[Call]:
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(self.entry), path))
+        names, base = list(trial.case.inputs), _base(path)
+        if not is_safe(target) or _ANSWER.search(path):
+            return
+        if base in (*names, "{name}"):
+            template = path.removesuffix(base) + "{name}"
+            wanted = [names.index(base)] if base in names else range(len(names))
+            yield replace(call, copies=(*call.copies, *((index, template) for index in wanted)))
+        elif alike := [index for index, name in enumerate(names) if _undigited(name) == _undigited(base)]:
+            yield replace(call, copies=(*call.copies, (alike[0], path)))
+        elif (folder := posixpath.dirname(path)) and folder not in call.folders:
+            yield replace(call, folders=(*call.folders, folder))
+        elif target in self.project.files and target not in self.course_files:
+            yield replace(call, extra_files=(*call.extra_files, target))
+        else:
+            free = [index for index in range(len(names)) if index not in dict(call.copies)]
+            yield from (replace(call, copies=(*call.copies, (index, path))) for index in free)
+
+    def _import_root(self, module: str) -> str | None:
+        """An ancestor folder from which the module can be imported, as an IDE would arrange."""
+        top = module.split(".")[0]
+        for parent in PurePosixPath(self.entry).parents[1:]:
+            stem = str(parent / top)
+            if any(path == f"{stem}.py" or path.startswith(f"{stem}/") for path in self.project.files):
+                return str(parent)
+        return None
+
+    @property
+    def _compiled(self) -> bool:
+        return not self.entry.endswith(".py")
+
+    @property
+    def _sees_carriage_returns(self) -> bool:
+        """Python 3's text mode hides them; elsewhere a program that is right on Windows meets them here."""
+        module = None if self._compiled else self.project.module(self.entry)
+        return module is None or module.python2 or "codecs" in self._text or "'rb'" in self._text.replace('"', "'")
+
+    @cached_property
+    def _text(self) -> str:
+        sources = sources_of(self.project, self.entry)
+        return "\n".join(self.project.files[path].decode(errors="ignore") for path in sources)
+
+
+def _match(parameters: Sequence[Parameter], names: Sequence[str]) -> dict[int, str]:
+    """Pair the course's arguments with a program's names for them: by telling words, and the rest in order."""
+    scored = sorted(
+        (rank, len(name), index, name)
+        for index, parameter in enumerate(parameters)
+        for rank, word in enumerate(parameter.words)
+        for name in names
+        if word in re.split(r"[^a-z]+", name.lower()) or (len(word) > 2 and word in re.sub("[_-]", "", name.lower()))
+    )
+    pairs: dict[int, str] = {}
+    for _, _, index, name in scored:
+        if index not in pairs and name not in pairs.values():
+            pairs[index] = name
+    unnamed = [index for index in range(len(parameters)) if index not in pairs]
+    spare = [name for name in names if name not in pairs.values()]
+    return dict(sorted((pairs | dict(zip(unnamed, spare, strict=False))).items()))
+
+
+def _base(path: str) -> str:
+    return re.split(r"[/\\]", path)[-1]
+
+
+def _undigited(name: str) -> str:
+    return re.sub(r"\d", "", name)

@@ -1,0 +1,63 @@
+"""Putting into words everything that was adapted, so that no adapted run passes as a plain one."""
+
+import posixpath
+import shlex
+from collections.abc import Iterator
+
+from auditor.discovery.confirmation import Confirmed
+from auditor.lab.call import fill
+from reference_impls.text import quote
+from rules.subject import Adaptation
+
+
+def adaptations(confirmed: Confirmed) -> tuple[Adaptation, ...]:
+    return tuple(dict.fromkeys((*_of_arguments(confirmed), *_of_files(confirmed), *_of_outputs(confirmed))))
+
+
+def _of_arguments(confirmed: Confirmed) -> Iterator[Adaptation]:
+    call, case = confirmed.program.call, confirmed.required[0].case
+    if call.arguments(case) != case.args:
+        ours, asked = quote(shlex.join(call.arguments(case))), quote(shlex.join(case.args))
+        yield Adaptation("arguments", f"인자를 명세의 {asked} 대신 {ours} 꼴로 주었다.")
+    if call.stdin:
+        yield Adaptation("stdin", f"인자({quote(fill(call.stdin, case).strip())})를 표준 입력으로 주었다.")
+    if call.unix_newlines:
+        yield Adaptation("newlines", "입력의 줄 끝을 CRLF에서 LF로 바꿔 주었다.", deviates=False)
+    if call.import_root is not None:
+        yield Adaptation("imports", f"{quote(call.import_root)} 폴더를 모듈 검색 경로에 넣었다.", deviates=False)
+
+
+def _of_files(confirmed: Confirmed) -> Iterator[Adaptation]:
+    call = confirmed.program.call
+    for _, path in call.copies:
+        if "{name}" in path:
+            yield Adaptation(
+                "input-folder", f"입력 파일을 코드에 고정된 {quote(path.replace('{name}', ''))} 폴더에 두었다."
+            )
+        else:
+            yield Adaptation("input-name", f"입력 파일을 코드에 고정된 {quote(path)} 이름으로 두었다.")
+    for folder in call.folders:
+        yield Adaptation("output-folder", f"저장소에 없는 {quote(folder)} 폴더를 미리 만들어 주었다.")
+    for path in call.extra_files:
+        yield Adaptation("own-file", f"프로그램이 읽는 {quote(path)} 파일을 함께 두었다.", deviates=False)
+
+
+def _of_outputs(confirmed: Confirmed) -> Iterator[Adaptation]:
+    call, task = confirmed.program.call, confirmed.program.task
+    if call.from_stdout:
+        yield Adaptation("stdout", "결과 파일이 없어 표준 출력을 결과로 읽었다.")
+    if call.late_failure:
+        text = (
+            f"결과를 다 쓴 뒤에 나는 오류({quote(call.late_failure[0] or '0이 아닌 종료 코드')})를 실패로 치지 않았다."
+        )
+        yield Adaptation("late-failure", text, deviates=False)
+    for trial in confirmed.required:
+        for name, path in task.collect(trial.case, trial.run.written).items():
+            # Clusters may be numbered in any order, so a name counts as changed only if more than digits differ.
+            if _shape(posixpath.normpath(path)) != _shape(name):
+                yield Adaptation("output-name", f"결과를 명세의 {quote(name)} 대신 {quote(path)} 파일에서 읽었다.")
+                return
+
+
+def _shape(name: str) -> str:
+    return "".join(character for character in name if not character.isdigit())

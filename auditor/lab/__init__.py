@@ -1,0 +1,1 @@
+"""Turns experiments into contained, cached runs."""

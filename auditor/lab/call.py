@@ -1,0 +1,39 @@
+"""How a program is called: the course's command line, and what had to be adapted around it."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from reference_impls.task import Case
+
+_SLOT = re.compile(r"\{(\d+)(%?)\}")
+
+
+@dataclass(frozen=True)
+class Call:
+    """In `args` and `stdin`, `{0}` is the course's first argument, and `{0%}` that percentage as a fraction."""
+
+    args: tuple[str, ...] | None = None  # None is the course's own order
+    stdin: str = ""
+    copies: tuple[tuple[int, str], ...] = ()  # the nth input is also put at this path; `{name}` is its name
+    folders: tuple[str, ...] = ()  # made beforehand
+    extra_files: tuple[str, ...] = ()  # the submission's own files that the program reads
+    import_root: str | None = None
+    unix_newlines: bool = False
+    from_stdout: bool = False
+    late_failure: tuple[str, int | None] | None = None  # the kind and line of a crash that follows the output
+
+    def arguments(self, case: Case) -> tuple[str, ...]:
+        return case.args if self.args is None else tuple(fill(arg, case) for arg in self.args)
+
+
+def fill(template: str, case: Case) -> str:
+    """Put a case's arguments into a template. A slot that the case lacks stays as it is."""
+
+    def value(slot: re.Match[str]) -> str:
+        if int(slot[1]) >= len(case.args):
+            return slot[0]
+        argument = case.args[int(slot[1])]
+        return format(Decimal(argument) / 100, "f") if slot[2] else argument
+
+    return _SLOT.sub(value, template)

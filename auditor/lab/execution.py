@@ -1,0 +1,60 @@
+"""One recipe, built and run in a fresh folder inside the sandbox."""
+
+import os
+import posixpath
+from dataclasses import replace
+
+from auditor import instrumentation
+from auditor.lab.recipe import Product, Recipe
+from auditor.runtimes.runtime import BuildFailed, Runtime
+from auditor.sandbox.job import Job, Limits, Sandbox
+from auditor.sandbox.workspace import Workspace, workspace
+
+_IDLE_GRACE = 10  # the wall limit counts only the time in which a program sleeps or waits
+
+
+def execute(recipe: Recipe, runtime: Runtime, sandbox: Sandbox, cpu_limit: float, memory_mib: int) -> Product:
+    """Run without looking at the cache."""
+    try:
+        built = runtime.build(recipe.code, recipe.entry)
+    except BuildFailed as error:
+        return Product(ending="build-failed", stderr=error.log, failure=error.failure)
+    here = posixpath.dirname(recipe.entry) or "."
+    with workspace({**recipe.code, **built, **recipe.inputs}) as space:
+        for folder in (here, *recipe.folders):
+            (space.root / folder).mkdir(parents=True, exist_ok=True)
+        job = Job(
+            argv=(*runtime.command(space.root, recipe.entry), *recipe.args),
+            workspace=space.path,
+            cwd=space.root / here,
+            limits=Limits(cpu=cpu_limit, wall=cpu_limit + _IDLE_GRACE, memory=memory_mib << 20),
+            env=_variables(recipe, runtime, space),
+            stdin=recipe.stdin,
+            readable=(*runtime.readable, *instrumentation.READABLE),
+            random_addresses=bool(recipe.conditions.addresses),
+        )
+        outcome = sandbox.run(job)
+        stdout, stderr = (stream.decode(errors="replace") for stream in (outcome.stdout, outcome.stderr))
+        failure = None if outcome.ending == "ok" else runtime.failure(stderr, space.root, recipe.code)
+        return Product(
+            ending=outcome.ending,
+            cpu=outcome.cpu,
+            memory=outcome.memory,
+            written={posixpath.relpath(path, here): data for path, data in space.changes().items()},
+            stdout=_placeless(stdout, space),
+            stderr=_placeless(stderr, space),
+            failure=failure and replace(failure, message=_placeless(failure.message, space)),
+            observations=instrumentation.collect(space.path),
+        )
+
+
+def _variables(recipe: Recipe, runtime: Runtime, space: Workspace) -> dict[str, str]:
+    agent = instrumentation.prepare(space.path, space.root, recipe.conditions, recipe.instruments)
+    own = None if recipe.import_root is None else str(space.root / recipe.import_root)
+    search = filter(None, (agent["PYTHONPATH"], own, runtime.variables.get("PYTHONPATH")))
+    return {**runtime.variables, **agent, "PYTHONPATH": os.pathsep.join(search)}
+
+
+def _placeless(text: str, space: Workspace) -> str:
+    """Without the temporary folder's name, which differs in every run."""
+    return text.replace(f"{space.root}/", "").replace(str(space.root), ".").replace(str(space.path), "..")

@@ -1,0 +1,178 @@
+"""The lab of one program: meets `rules.lab.Lab`, and keeps its budget."""
+
+import posixpath
+import shlex
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from auditor.course.model import Assignment
+from auditor.intake.snapshot import is_safe
+from auditor.lab.call import Call, fill
+from auditor.lab.layout import committed_folders
+from auditor.lab.recipe import Product, Recipe
+from auditor.lab.workshop import Workshop
+from auditor.runtimes.runtime import Runtime
+from reference_impls.declared.comparison import STREAM
+from reference_impls.task import Case, Task
+from rules.lab import BudgetSpent, Era, Experiment, NotChecked, Run
+
+_INSTRUMENT_SLOWDOWN = 3
+_LEAST_CHARGE = 0.05
+
+
+@dataclass(frozen=True)
+class Program:
+    """An assignment's program, and how to run it."""
+
+    assignment: Assignment
+    task: Task
+    entry: str
+    runtime: Runtime
+    call: Call
+
+
+class ProgramLab:
+    def __init__(self, workshop: Workshop, program: Program, budget: float = 0) -> None:
+        self.workshop, self.program, self.budget = workshop, program, budget
+        self.spent = 0.0
+        self.reserve = 0.0  # held back for a later step
+        self._runs: dict[str, Run] = {}
+
+    @property
+    def remaining(self) -> float:
+        return max(self.budget - self.reserve - self.spent, 0)
+
+    def run(self, experiment: Experiment, cpu_limit: float | None = None) -> Run:
+        recipe = self._recipe(experiment)
+        limit = cpu_limit or self.workshop.limits.probe_cpu * (_INSTRUMENT_SLOWDOWN if experiment.instruments else 1)
+        known = self._known(recipe, experiment, limit)
+        return known or self._perform(recipe, experiment, limit)
+
+    def spend(self, experiment: Experiment, estimate: float = 0) -> Run:
+        recipe = self._recipe(experiment)
+        full = self.workshop.limits.case_cpu * (_INSTRUMENT_SLOWDOWN if experiment.instruments else 1)
+        if known := self._known(recipe, experiment, full):
+            return known
+        if self.remaining < max(estimate, _LEAST_CHARGE):
+            raise _budget_spent()
+        limit = min(self.remaining, full)
+        run = self._perform(recipe, experiment, limit)
+        self.spent += max(run.cpu, _LEAST_CHARGE)
+        if run.ending == "timed-out" and limit < full:
+            raise _budget_spent()
+        return run
+
+    def environment(self, era: Era) -> Mapping[str, str]:
+        environment = self._runtime(era).environment
+        return {environment.language: environment.version, **environment.packages}
+
+    def recall(self, key: str) -> Run | None:
+        return self._runs.get(key)
+
+    def remember(self, run: Run) -> None:
+        self._runs[run.key] = run
+
+    def runs_on(self, inputs: Collection[bytes]) -> list[str]:
+        """The keys of the runs that were given any of these files."""
+        return [key for key, run in self._runs.items() if any(d in inputs for d in run.experiment.case.inputs.values())]
+
+    def _known(self, recipe: Recipe, experiment: Experiment, limit: float) -> Run | None:
+        run = self._runs.get(recipe.key)
+        if run is None or (run.ending == "timed-out" and run.cpu < limit):
+            return None
+        return replace(run, experiment=experiment)
+
+    def _perform(self, recipe: Recipe, experiment: Experiment, limit: float) -> Run:
+        runtime = self._runtime(experiment.era)
+        product = self.workshop.perform(recipe, runtime, limit)
+        call, case = self.program.call, experiment.case
+        forgiven = product.ending == "crashed" and call.late_failure == signature(product)
+        outputs = self._outputs(case, product)
+        command = f"{runtime.typed(recipe.entry)} {shlex.join(recipe.args)}".strip()
+        run = self._runs[recipe.key] = Run(
+            key=recipe.key,
+            experiment=experiment,
+            command=command,
+            ending="ok" if forgiven and outputs else product.ending,
+            cpu=product.cpu,
+            memory=product.memory,
+            outputs=outputs,
+            written=product.written,
+            stdout=product.stdout,
+            stderr=product.stderr,
+            failure=product.failure,
+            observations=product.observations,
+        )
+        return run
+
+    def _outputs(self, case: Case, product: Product) -> dict[str, bytes]:
+        task, written = self.program.task, dict(product.written)
+        if self.program.assignment.task == "command":
+            written[STREAM] = product.stdout.encode()
+        elif self.program.call.from_stdout:
+            named = (
+                arg for arg, parameter in zip(case.args, task.parameters, strict=False) if parameter.role == "output"
+            )
+            written |= dict.fromkeys(named, product.stdout.encode())
+        return {name: written[path] for name, path in task.collect(case, written).items()}
+
+    def _recipe(self, experiment: Experiment) -> Recipe:
+        call, case = self.program.call, experiment.case
+        entry, code = self.workshop.code(self.program.entry, experiment.commit)
+        here = posixpath.dirname(entry)
+        inputs = {name: self._as_handed_out(data) for name, data in case.inputs.items()}
+        stdin = inputs.pop(STREAM, fill(call.stdin, case).encode())
+        names = list(inputs)
+        inputs |= {path.replace("{name}", names[n]): inputs[names[n]] for n, path in call.copies if n < len(names)}
+        placed = {posixpath.normpath(posixpath.join(here, path)): data for path, data in inputs.items()}
+        placed |= {path: self.workshop.project.files[path] for path in call.extra_files}
+        folders = [posixpath.normpath(posixpath.join(here, path)) for path in (*self._folders, *call.folders)]
+        if not all(map(is_safe, placed)):
+            raise NotChecked("입력 파일을 제출물 폴더 바깥에 두어야 해서 실행하지 않았다.")
+        return Recipe(
+            code={**code, **experiment.patch},
+            entry=entry,
+            environment=self._runtime(experiment.era).environment,
+            args=(*call.arguments(case), *experiment.options),
+            inputs=placed,
+            stdin=stdin,
+            folders=tuple(filter(is_safe, folders)),
+            import_root=call.import_root,
+            conditions=experiment.conditions,
+            instruments=experiment.instruments,
+            repeat=experiment.repeat,
+        )
+
+    def _as_handed_out(self, data: bytes) -> bytes:
+        """Every input, probes included, ends its lines as the course's own files do."""
+        assignment = self.program.assignment
+        if assignment.newline == "keep" and not self.program.call.unix_newlines:
+            return data
+        data = data.replace(b"\r\n", b"\n")
+        data = data if assignment.final_newline else data.removesuffix(b"\n")
+        windows = assignment.newline == "crlf" and not self.program.call.unix_newlines
+        return data.replace(b"\n", b"\r\n") if windows else data
+
+    @cached_property
+    def _folders(self) -> list[str]:
+        entry = self.program.entry
+        here = posixpath.dirname(entry) or "."
+        return [posixpath.relpath(path, here) for path in committed_folders(self.workshop.project, entry)]
+
+    def _runtime(self, era: Era) -> Runtime:
+        return self.program.runtime if era == "period" else self._current
+
+    @cached_property
+    def _current(self) -> Runtime:
+        return self.workshop.runtimes.current(self.workshop.project, self.program.entry)
+
+
+def signature(ended: Product | Run) -> tuple[str, int | None]:
+    """What tells one crash from another."""
+    failure = ended.failure
+    return (failure.kind, failure.place.line if failure.place else None) if failure else ("", None)
+
+
+def _budget_spent() -> BudgetSpent:
+    return BudgetSpent("추가 증거에 쓸 CPU 예산이 모자랐다.", "`--budget` 값을 늘려 다시 감사한다.")

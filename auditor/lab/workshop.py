@@ -1,0 +1,64 @@
+"""What all the labs of one submission share: the sandbox, the runtimes, the code of each commit, and past runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from auditor.course.model import Limits
+from auditor.lab import store
+from auditor.lab.execution import execute
+from auditor.lab.layout import program_paths
+from auditor.lab.recipe import Product, Recipe
+from auditor.runtimes.provider import Runtimes
+from auditor.runtimes.runtime import Runtime
+from auditor.sandbox.job import Sandbox
+from reference_impls.task import Files
+from rules.history import History
+from rules.lab import NotChecked
+from rules.model.project import Project
+
+
+@dataclass(frozen=True)
+class Performed:
+    """A run as the bundle needs it."""
+
+    recipe: Recipe
+    product: Product
+    cpu_limit: float
+
+
+@dataclass
+class Workshop:
+    sandbox: Sandbox
+    runtimes: Runtimes
+    limits: Limits
+    project: Project
+    history: History
+    on_run: Callable[[], None] = lambda: None
+    performed: dict[str, Performed] = field(default_factory=dict)
+    fresh_cpu: float = 0  # of the runs that were not in the cache
+    _code: dict[tuple[str, str | None], tuple[str, Files]] = field(default_factory=dict)
+
+    def code(self, entry: str, commit: str | None) -> tuple[str, Files]:
+        """The entry's name and the program's files at a commit."""
+        if (entry, commit) not in self._code:
+            project = self.project if commit is None else Project(self.history.files_at(commit))
+            name = entry if commit is None else self.history.path_at(entry, commit)
+            if name is None:
+                raise NotChecked("그 커밋에는 프로그램이 아직 없다.")
+            self._code[entry, commit] = name, {path: project.files[path] for path in program_paths(project, name)}
+        return self._code[entry, commit]
+
+    def perform(self, recipe: Recipe, runtime: Runtime, cpu_limit: float) -> Product:
+        """Run a recipe, unless the cache knows how it ends."""
+        self.on_run()
+        key = f"{recipe.key}-{self.limits.memory_mib}"
+        product = store.load(key, cpu_limit)
+        if product is None:
+            product = execute(recipe, runtime, self.sandbox, cpu_limit, self.limits.memory_mib)
+            self.fresh_cpu += product.cpu
+            # Running out of wall time may be the machine's doing, so it is not remembered.
+            if product.ending != "timed-out" or product.cpu >= cpu_limit:
+                store.save(key, product)
+            product = store.within(product, cpu_limit)
+        self.performed[recipe.key] = Performed(recipe, product, cpu_limit)
+        return product

@@ -1,0 +1,77 @@
+"""A whole audit, from the open submission to the ungraded record and the files that go with it."""
+
+from dataclasses import dataclass
+
+from auditor import __version__
+from auditor.bundle import bundle_files
+from auditor.pipeline.evidence import with_inputs
+from auditor.pipeline.examination import examine
+from auditor.pipeline.excerpts import with_excerpts
+from auditor.session import Session
+from reports.record import AssignmentResult, Audit, RuleText, Settings
+from rules.finding import SEVERITIES, Finding, Skip
+from rules.followup.fixes import attach_patches
+from rules.followup.links import link
+from rules.rule import all_rules
+from rules.silencing import mark_silenced
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`files` lie beside the reports: small inputs and the bundle. `student_cpu` leaves out cached runs."""
+
+    audit: Audit
+    files: dict[str, bytes]
+    student_cpu: float = 0
+
+
+def audit_session(session: Session) -> Outcome:
+    results = [examine(session, assignment) for assignment in session.request.assignments]
+    session.progress("원인을 잇고 보고서를 쓰는 중")
+    _follow_up(session)
+    workshop = session.workshop if session.labs else None
+    performed = workshop.performed if workshop else {}
+    on_course_data = {key for lab in session.labs.values() for key in lab.runs_on(session.course_inputs)}
+    findings, files = [], {}
+    for finding in session.ledger.findings.values():
+        cited, inputs = with_inputs(with_excerpts(finding, session.opened.files), performed, on_course_data)
+        findings.append(cited)
+        files |= inputs
+    audit = _record(session, results, findings)
+    files |= bundle_files(audit, performed, session.request.course.limits.memory_mib)
+    return Outcome(audit, files, workshop.fresh_cpu if workshop else 0)
+
+
+def _follow_up(session: Session) -> None:
+    ledger, project, history = session.ledger, session.project, session.opened.history
+    ledger.take("수정안 만들기", lambda: attach_patches(project, list(ledger.findings.values())))
+    ledger.take("원인 잇기", lambda: link(project, history, list(ledger.findings.values())))
+    ledger.take("훅에서 끈 지적 찾기", lambda: mark_silenced(project, list(ledger.findings.values())))
+    if session.request.selection.before and not session.opened.record.deadline:
+        ledger.add(Skip("마감 시각", "git 이력이 없는 제출물이어서 받은 파일을 그대로 감사했다."))
+
+
+def _record(session: Session, results: list[AssignmentResult], findings: list[Finding]) -> Audit:
+    request, rules, history = session.request, all_rules(), session.opened.history
+    order = {result.id: position for position, result in enumerate(results)}
+    findings.sort(key=lambda f: (order.get(f.assignment or "", len(order)), SEVERITIES.index(f.severity)))
+    commits = {session.opened.record.commit, *(f.commit for f in findings), *(c for r in results for c in r.commits)}
+    cited = (rules[name] for name in sorted({finding.rule for finding in findings} & rules.keys()))
+    return Audit(
+        submission=session.opened.record,
+        settings=Settings(
+            version=__version__,
+            course=request.course.name,
+            budget=request.budget,
+            ran=request.run,
+            sandbox=session.workshop.sandbox.tier if session.labs else None,
+        ),
+        rubric=request.course.rubric,
+        assignments=results,
+        findings=findings,
+        skipped=session.ledger.skipped,
+        rules={
+            r.id: RuleText(name=r.name, why=r.why, remedy=r.remedy, theme=r.theme, minutes=r.minutes) for r in cited
+        },
+        commits={name: commit for name, commit in history.commits.items() if name in commits},
+    )

@@ -1,0 +1,62 @@
+"""Dating a static finding by running its rule on earlier commits, so that renames and moved lines do not matter."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from auditor.intake.history import GitHistory
+from rules.finding import Finding
+from rules.model.project import Project
+from rules.rule import Rule, rules_in
+from rules.static import run_static
+
+_DATED_PACKAGES = ("code", "randomness")
+_MOST_VERSIONS = 200
+
+
+def date(findings: Iterable[Finding], history: GitHistory, entries: Mapping[str, str]) -> Iterator[Finding]:
+    """The findings about code whose introducing commit is certain, with that commit."""
+    if not history.complete:
+        return
+    rules = {rule.id: rule for package in _DATED_PACKAGES for rule in rules_in(package)}
+    past = _Past(history, entries)
+    for finding in findings:
+        wanted = finding.rule in rules and finding.severity != "note"
+        if wanted and finding.path and (commit := past.introduction(finding, finding.path, rules[finding.rule])):
+            yield replace(finding, commit=commit)
+
+
+class _Past:
+    def __init__(self, history: GitHistory, entries: Mapping[str, str]) -> None:
+        self._history, self._entries = history, entries
+        self._keys: dict[object, set[str] | None] = {}
+
+    def introduction(self, finding: Finding, path: str, rule: Rule) -> str | None:
+        """The newest commit that has the finding while none of its parents does."""
+        paths = tuple(dict.fromkeys([path, *(place.path for place in finding.related)]))
+        found = None
+        for commit in self._history.touching(paths)[::-1][:_MOST_VERSIONS]:
+            if not self._has(finding, rule, paths, commit.id):
+                continue
+            before = [self._has(finding, rule, paths, parent) for parent in self._history.parents(commit.id)]
+            if None in before:
+                found = commit.id  # its parent does not parse, so an earlier commit may still have it
+            elif not any(before):
+                return commit.id
+        return found
+
+    def _has(self, finding: Finding, rule: Rule, paths: tuple[str, ...], commit: str) -> bool | None:
+        files = self._history.files_at(commit)
+        names = [self._history.path_at(path, commit) for path in paths]
+        if names[0] is None:
+            return False
+        version = (rule.id, paths, *(name and files.blobs[name].id for name in names))
+        if version not in self._keys:
+            entries = {
+                key: name for key, entry in self._entries.items() if (name := self._history.path_at(entry, commit))
+            }
+            project = Project(files, entries, focus=[names[0]])
+            results = run_static(project, [rule])
+            keys = {result.key for result in results if isinstance(result, Finding) and result.path == names[0]}
+            self._keys[version] = keys if project.module(names[0]) else None
+        known = self._keys[version]
+        return None if known is None else finding.key in known

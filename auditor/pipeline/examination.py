@@ -1,0 +1,115 @@
+"""The dynamic half of an audit, for one assignment: its run rules in order, within its budget."""
+
+from functools import partial
+
+from auditor.course.cases import CourseCase
+from auditor.course.model import Assignment
+from auditor.pipeline.cases import case_result, status_of
+from auditor.runtimes.languages import language_of
+from auditor.session import Session
+from reports.record import AssignmentResult, Status
+from rules.finding import Skip
+from rules.followup.fixes import verify_fixes
+from rules.lab import Experiment, NotChecked
+from rules.rule import Stage, all_rules
+from rules.runs.run_failure import failure_findings
+from rules.runs.wrong_result import wrong_findings
+from rules.subject import Subject, Trial
+
+_FIX_SHARE = 0.25  # of the budget, held back to verify fixes
+_CHEAP_SHARE = 0.1  # of the budget: an optional case that costs less goes before the rules
+_WORST_FIRST: tuple[Status, ...] = ("failed", "timed-out", "ran-adapted", "ran")
+
+
+def examine(session: Session, assignment: Assignment) -> AssignmentResult:
+    """Everything about one assignment but its findings, which go to the session's ledger."""
+    result = AssignmentResult(
+        id=assignment.id,
+        title=assignment.title,
+        status="absent",
+        weight=assignment.weight,
+        optional=session.request.is_optional(assignment),
+    )
+    if assignment.id not in session.choices:
+        return result.model_copy(update=_absence(session))
+    entry = session.choices[assignment.id].entry
+    result = result.model_copy(update={"entry": entry, "language": language_of(entry)})
+    try:
+        subject = session.subject(assignment.id)
+    except NotChecked as error:
+        return result.model_copy(update={"status": "not-checked", "reason": error.reason, "remedy": error.remedy})
+    _, cases = session.prepared(assignment)
+    trials = _run_rules(session, subject, cases)
+    return result.model_copy(update=_outcome(session, subject, cases, trials))
+
+
+def _absence(session: Session) -> dict[str, object]:
+    if any(language_of(path) for path in session.opened.files.unreadable):
+        reason = "프로그램을 찾지 못했는데, 저장소에서 내용을 읽을 수 없는 소스 파일이 있다."
+        return {"status": "not-checked", "reason": reason, "remedy": "저장소를 온전하게 다시 받아 감사한다."}
+    return {
+        "reason": "이 과제의 프로그램을 찾지 못했다.",
+        "remedy": "제출한 파일이 있다면 `--entry` 옵션으로 지정한다.",
+    }
+
+
+def _run_rules(session: Session, subject: Subject, cases: list[CourseCase]) -> dict[str, Trial]:
+    ledger, lab, name = session.ledger, session.labs[subject.assignment], subject.assignment
+    trials = {trial.case.id: trial for trial in subject.required}
+    optional = [case.case.id for case in cases if case.when == "budget"] if subject.working else []
+    _run_optional(subject, optional, trials, lab.budget * _CHEAP_SHARE)
+    lab.reserve = lab.budget * _FIX_SHARE
+    works = bool(subject.working) or subject.tiny.produced
+    for rule in sorted(all_rules().values(), key=lambda rule: (rule.stage, rule.id)):
+        if rule.examine and (works or rule.stage in (Stage.CASES, Stage.HISTORY)):
+            session.progress(f"{name}: {rule.name}")
+            ledger.take(rule.name, partial(rule.examine, subject), name)
+    if not works:
+        ledger.add(Skip("경계 입력, 옵션, 반복 실행 실험", "프로그램이 결과를 내지 않아 실험할 수 없었다."), name)
+    lab.reserve = 0
+    session.progress(f"{name}: 수정안을 검증하는 중")
+    ledger.take("수정안 검증", partial(verify_fixes, subject), name)
+    _run_optional(subject, optional, trials, lab.budget)
+    further = [trials[case] for case in optional if case in trials]
+    for findings in (failure_findings, wrong_findings):
+        ledger.take("선택 케이스", partial(findings, subject, further, required=False), name)
+    for case in sorted(set(optional) - trials.keys()):
+        ledger.add(Skip(f"선택 케이스 `{case}`", "CPU 예산이 모자랐다.", f"`--case {case}` 옵션으로 실행한다."), name)
+    return trials
+
+
+def _run_optional(subject: Subject, ids: list[str], trials: dict[str, Trial], allowance: float) -> None:
+    for case in (subject.cases[name] for name in ids if name not in trials):
+        # Most programs are quadratic in their input, and a run that the budget cuts off shows nothing.
+        linear = subject.estimate(case)
+        estimate = linear * max(linear / max(max(trial.run.cpu for trial in subject.working), 0.01), 1)
+        try:
+            if estimate <= allowance:
+                trials[case.id] = subject.judged(subject.lab.spend(Experiment(case), estimate))
+        except NotChecked:
+            continue
+
+
+def _outcome(
+    session: Session, subject: Subject, cases: list[CourseCase], trials: dict[str, Trial]
+) -> dict[str, object]:
+    lab, task, adapted = session.labs[subject.assignment], subject.task, bool(subject.adaptations)
+    status = min((status_of(trial, adapted) for trial in subject.required), key=_WORST_FIRST.index)
+    limit = session.request.course.limits.case_cpu
+    slow = {
+        "reason": f"필수 케이스가 제한 시간(CPU {limit:g}초) 안에 끝나지 않았다.",
+        "remedy": "조교가 점수를 정하거나, 과목 파일의 `limits.case_cpu` 값을 늘려 다시 감사한다.",
+    }
+    return (slow if status == "timed-out" else {}) | {
+        "status": status,
+        "metric": task.metric,
+        "metric_label": task.metric_label,
+        "higher_is_better": task.higher_is_better,
+        "cases": [case_result(task, c, trials.get(c.case.id), adapted) for c in cases if c.when != "asked"],
+        "adaptations": [adaptation.text for adaptation in subject.adaptations],
+        "environment": lab.program.runtime.environment,
+        "assessments": list(session.ledger.assessments[subject.assignment].values()),
+        "probes": list(session.ledger.probes[subject.assignment].values()),
+        "commits": [commit.id for commit in subject.history.touching(subject.sources)],
+        "budget_spent": round(lab.spent, 1),
+    }

@@ -1,0 +1,63 @@
+"""Where the rules' results collect, and where a rule's own failure stops."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from reference_impls.text import quote
+from rules.finding import Assessment, Finding, ProbeResult, Result, Skip, Withdrawal
+from rules.lab import NotChecked
+
+
+@dataclass
+class Ledger:
+    findings: dict[str, Finding] = field(default_factory=dict)
+    skipped: list[Skip] = field(default_factory=list)
+    assessments: dict[str | None, dict[str, Assessment]] = field(default_factory=lambda: defaultdict(dict))
+    probes: dict[str | None, dict[str, ProbeResult]] = field(default_factory=lambda: defaultdict(dict))
+
+    def take(self, what: str, results: Callable[[], Iterable[Result]], assignment: str | None = None) -> None:
+        """Keep results as they come. Whatever cuts them short is listed, and is never the student's fault."""
+        try:
+            for result in results():
+                self.add(result, assignment)
+        except NotChecked as error:
+            self.add(Skip(what, error.reason, error.remedy), assignment)
+        except Exception as error:
+            reason = f"감사 도구의 내부 오류({quote(f'{type(error).__name__}: {error}')})로 끝내지 못했다."
+            self.add(Skip(what, reason, "도구 관리자에게 알린다. 점수에는 영향이 없다."), assignment)
+
+    def add(self, result: Result, assignment: str | None = None) -> None:
+        match result:
+            case Finding():
+                self.findings[result.id] = result
+            case Withdrawal():
+                self.findings.pop(result.finding, None)
+            case Assessment():
+                self.assessments[assignment][result.level] = result
+            case ProbeResult():
+                self.probes[assignment][result.id] = result
+            case Skip():
+                skip = replace(result, assignment=result.assignment or assignment)
+                if skip not in self.skipped:
+                    self.skipped.append(skip)
+
+    def of(self, assignment: str) -> Mapping[str, Finding]:
+        """A live view of one assignment's findings."""
+        return _View(self.findings, assignment)
+
+
+class _View(Mapping[str, Finding]):
+    def __init__(self, findings: Mapping[str, Finding], assignment: str) -> None:
+        self._findings, self._assignment = findings, assignment
+
+    def __getitem__(self, key: str) -> Finding:
+        if self._findings[key].assignment != self._assignment:
+            raise KeyError(key)
+        return self._findings[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([key for key, finding in self._findings.items() if finding.assignment == self._assignment])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

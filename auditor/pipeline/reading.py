@@ -1,0 +1,32 @@
+"""The static half of an audit: run the rules, give each finding its assignment, and date it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from auditor.intake.history import GitHistory
+from auditor.memo import Memo
+from auditor.pipeline.dating import date
+from auditor.pipeline.ledger import Ledger
+from rules.documents.library import library
+from rules.finding import Finding
+from rules.model.project import Project
+from rules.static import run_static
+
+
+def read_statically(project: Project, owners: Mapping[str, str], history: GitHistory, only: Collection[str]) -> Ledger:
+    library(project).memo = Memo("documents")
+    ledger = Ledger()
+    for result in run_static(project):
+        attributed = replace(result, assignment=_owner(result, owners)) if isinstance(result, Finding) else result
+        if not only or attributed.assignment in (None, *only):
+            ledger.add(attributed)
+    findings = list(ledger.findings.values())
+    ledger.take("결함이 들어온 커밋 찾기", lambda: date(findings, history, project.entries))
+    return ledger
+
+
+def _owner(finding: Finding, owners: Mapping[str, str]) -> str | None:
+    """Hygiene that spans assignments belongs to the repository."""
+    owner = owners.get(finding.path or "")
+    elsewhere = any(owners.get(place.path, owner) != owner for place in finding.related)
+    return None if finding.scope == "hygiene" and elsewhere else owner

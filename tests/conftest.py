@@ -1,0 +1,34 @@
+import itertools
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.repositories import commit_trees
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """One cache for the whole test run, shared by xdist's workers, and never the user's."""
+    base = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUDITOR_CACHE", str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"))
+        yield
+
+
+@pytest.fixture
+def subject_of(tmp_path):
+    """Makes a real, sandboxed `Subject` of a tree. `earlier` are the trees of older commits; data is generated."""
+    from auditor.request import Request
+    from auditor.session import open_session
+
+    numbers = itertools.count()
+    with ExitStack() as stack:
+
+        def make(assignment, tree, budget=30, earlier=(), **settings):
+            folder = tmp_path / f"submission{next(numbers)}"
+            commit_trees(folder, [*earlier, tree])
+            request = Request.build(only=[assignment], budget=budget, **settings)
+            return stack.enter_context(open_session(folder, request)).subject(assignment)
+
+        yield make
