@@ -6,11 +6,11 @@ from dataclasses import replace
 from reference_impls.task import Files
 from reference_impls.text import quote
 from rules.finding import SEVERITIES, Finding, Fix, Result, Skip, Withdrawal
+from rules.fixes.apply import fixed_files
 from rules.followup.diffs import git_diff
 from rules.followup.effects import Effect, measure
 from rules.lab import NotChecked
 from rules.model.project import Project
-from rules.rule import all_rules
 from rules.subject import Subject
 
 
@@ -22,11 +22,9 @@ def attach_patches(project: Project, findings: Iterable[Finding]) -> Iterator[Fi
 
 
 def patch_for(project: Project, finding: Finding) -> Files:
-    """The new content of the files that the finding's fix changes."""
-    rule = all_rules().get(finding.rule)
-    if not rule or not rule.fix or finding.severity == "strength":
-        return {}
-    return {path: data for path, data in rule.fix(project, finding).items() if data != project.files[path]}
+    """The new content of the files that the finding's fix changes. Code that cannot be rewritten gets no patch."""
+    files = fixed_files(project, finding)
+    return {} if isinstance(files, Skip) else files
 
 
 def verify_fixes(subject: Subject) -> Iterator[Result]:
