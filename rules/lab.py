@@ -8,7 +8,16 @@ from reference_impls.task import Case, Files
 from rules.finding import Evidence, Place
 
 Ending = Literal["ok", "crashed", "build-failed", "timed-out", "out-of-memory", "output-limit", "process-limit"]
-Era = Literal["period", "current"]
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    """The period's environment with one library as new as its interpreter allows, and no more changed than must be."""
+
+    library: str
+
+
+Era = Literal["period", "current"] | Upgrade
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ PRELUDE = "\n".join(
         *(f"#include <{name}>" for name in _CPP_HEADERS.split()),
         "#endif",
         "#ifndef __clang__\n#define _Nonnull\n#define _Nullable\n#endif",
+        "#define __unused __attribute__((unused))",
         "#define __int64 long long",
         "#define _tmain main",
         "#define _TCHAR char",

@@ -54,6 +54,10 @@ class Interpreters:
     def installed(self, minor: Minor) -> Interpreter | None:
         return next(filter(None, (_question(path, minor) for path in self._paths.get(minor, ()))), None)
 
+    def versions(self) -> list[str]:
+        """Of those that work here, oldest first."""
+        return [found.version for found in map(self.installed, sorted(self._paths)) if found]
+
     def nearest(self, minor: Minor) -> Interpreter:
         """This Python 3 if it is installed, else the next newer one, else the newest."""
         usable = [other for other in self._paths if other >= OLDEST]

@@ -34,7 +34,7 @@ _DIFFERENCE = re.compile(
 
 class JavaRuntime:
     def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox, self._home = sandbox, _find_jdk()
+        self._sandbox, self._home = sandbox, find_jdk()
         release = (self._home / "release").read_text(errors="replace")
         version = re.search(r'JAVA_VERSION="(.*)"', release)
         self.environment = describe("java", version[1] if version else "?", {})
@@ -90,7 +90,7 @@ def _file_name(path: str, data: bytes) -> str:
     return posixpath.join(folder, f"{public[1]}.java") if public and same else path
 
 
-def _find_jdk() -> Path:
+def find_jdk() -> Path:
     javac = shutil.which("javac")
     homes = [os.environ.get("JAVA_HOME"), javac and Path(javac).resolve().parents[1]]
     for home in (Path(home).resolve() for home in homes if home):

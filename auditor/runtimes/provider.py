@@ -14,7 +14,7 @@ from auditor.runtimes.languages import language_of
 from auditor.runtimes.native import OPTIMISATION, NativeRuntime
 from auditor.runtimes.needs import Needs, needs_of
 from auditor.runtimes.python import PythonRuntime
-from auditor.runtimes.resolver import Resolution, resolve
+from auditor.runtimes.resolver import Resolution, resolve, upgrade
 from auditor.runtimes.runtime import Runtime
 from auditor.runtimes.shelf import Lease
 from auditor.runtimes.tools import describe
@@ -28,6 +28,7 @@ from rules.model.project import Project
 LARGE_MB = 300  # of wheels to download for one program
 # Known to pass that size, or to be useless without a package that does. They are refused without asking the index.
 _LARGE = re.compile(r"torch(vision|audio|-.*)?|(pytorch-)?lightning|tensorflow(-gpu|-cpu)?|keras|jax|mxnet|nvidia-.*")
+_MOST_PACKAGES = 300
 _NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,98}[a-z0-9])?")
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.!+]{0,60}")
 
@@ -36,6 +37,7 @@ class Runtimes:
     def __init__(self, sandbox: Sandbox, allow_large: bool = False) -> None:
         self._sandbox, self._allow_large = sandbox, allow_large
         self._lease, self._interpreters = Lease(), Interpreters()
+        self._upgraded: dict[tuple[str, str], Runtime] = {}
 
     def candidates(self, project: Project, entry: str, written: date | None) -> Iterator[Runtime]:
         """That of the day the code was written, then others to try if it crashes there. Each is made when asked for.
@@ -66,16 +68,31 @@ class Runtimes:
             return JavaRuntime(self._sandbox)
         if environment.language in ("c", "c++"):
             return NativeRuntime(self._sandbox, environment.language, environment.packages.get(OPTIMISATION) != "-O0")
-        version = re.fullmatch(r"(2\.7|3\.\d\d?)\.\d+\+?", environment.version)
         pins = environment.packages
-        plain = all(_NAME.fullmatch(name) and _VERSION.fullmatch(pinned) for name, pinned in pins.items())
-        if environment.language != "python" or not version or not plain:
-            raise InputError("기록된 실행 환경의 언어, 버전 또는 패키지 이름이 올바르지 않다.")
+        plain = all(_NAME.fullmatch(name) and _VERSION.fullmatch(version) for name, version in pins.items())
+        if environment.language != "python" or not plain or len(pins) > _MOST_PACKAGES:
+            raise InputError("기록된 실행 환경의 언어나 패키지 목록이 올바르지 않다.")
         self._refuse_large(pins)
+        return self._python(self._interpreter_of(environment), Resolution(pins, cutoff=environment.cutoff))
+
+    def upgraded(self, environment: Environment, library: str) -> Runtime:
+        """A Python environment with one library as new as its interpreter allows."""
+        if (key := (environment.fingerprint, library)) not in self._upgraded:
+            interpreter = self._interpreter_of(environment)
+            self._upgraded[key] = self._python(interpreter, upgrade(interpreter, environment.packages, library))
+        return self._upgraded[key]
+
+    def _interpreter_of(self, environment: Environment) -> Interpreter:
+        version = re.fullmatch(r"(2\.7|3\.(?:[6-9]|[1-9]\d))\.\d+\+?", environment.version)
+        if version is None:
+            raise InputError("기록된 실행 환경의 Python 버전이 올바르지 않다.")
         major, minor = map(int, version[1].split("."))
-        exact = pins or major == 2
-        interpreter = (self._interpreters.exactly if exact else self._interpreters.nearest)((major, minor))
-        return self._python(interpreter, Resolution(pins, cutoff=environment.cutoff))
+        try:
+            return self._interpreters.exactly((major, minor))
+        except NotChecked:
+            if environment.packages or major == 2:
+                raise
+            return self._interpreters.nearest((major, minor))
 
     def _plans(self, project: Project, entry: str, written: date | None) -> list[Callable[[], Runtime]]:
         language = language_of(entry)

@@ -3,9 +3,10 @@
 import json
 import re
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date, timedelta
+from itertools import product
 
 from packaging.utils import parse_wheel_filename
 
@@ -63,6 +64,21 @@ def resolve(interpreter: Interpreter, needs: Needs, cutoff: date | None) -> Reso
     return found
 
 
+def upgrade(interpreter: Interpreter, pins: Mapping[str, str], name: str) -> Resolution:
+    """The newest `name` for this interpreter. The other releases stay, unless it needs newer ones."""
+    memo, key = Memo("resolutions"), json.dumps([interpreter.minor, sorted(pins.items()), name])
+    if (saved := memo.get(key)) is None:
+        try:
+            alone = _solve(interpreter, [name], None)
+            wanted = alone and [f"{name}=={alone.pins[name]}", *(other for other in pins if other != name)]
+            kept = [f"{other}=={version}" for other, version in pins.items() if other != name]
+            found = _solve(interpreter, wanted, None, preferred=kept) if wanted else None
+        except ToolFailed as error:
+            raise unreachable(error) from error
+        saved = memo[key] = json.dumps(asdict(found or Resolution(dict(pins))))
+    return Resolution(**json.loads(saved))
+
+
 def unreachable(error: ToolFailed) -> NotChecked:
     return NotChecked(
         f"프로그램이 쓰는 라이브러리를 내려받지 못했다: {error.summary}",
@@ -71,14 +87,10 @@ def unreachable(error: ToolFailed) -> NotChecked:
 
 
 def _loosen(interpreter: Interpreter, needs: Needs, cutoff: date | None) -> Resolution:
-    """Give up as little as possible: the declared versions, then the date of single packages, then the date."""
-    names, notes = [*needs.packages, *needs.optional], []
-    if needs.constraints:
-        if found := _solve(interpreter, names, cutoff, needs.constraints):
-            return found
-        notes.append("`requirements.txt` 파일에 적힌 버전으로는 환경을 만들 수 없어 그 버전을 따르지 않았다.")
-    if found := _solve(interpreter, names, cutoff):
-        return replace(found, notes=notes)
+    """Give up as little as possible: the date of single packages, then the declared versions, then the date."""
+    names = [*needs.packages, *needs.optional]
+    if found := _solve(interpreter, names, cutoff, needs.constraints):
+        return found
     late = [name for name in names if not _solve(interpreter, [name], cutoff)]
     absent = [name for name in late if not cutoff or not _solve(interpreter, [name], None)]
     if needed := [name for name in absent if name in needs.packages]:
@@ -89,12 +101,15 @@ def _loosen(interpreter: Interpreter, needs: Needs, cutoff: date | None) -> Reso
             "그 폴더를 `PIP_FIND_LINKS` 환경 변수로 알려 준다.",
         )
     names, late = ([name for name in group if name not in absent] for group in (names, late))
-    if absent:
-        notes.append(f"휠이 없어 설치하지 않은 패키지: {_listed(absent)}")
-    if found := _solve(interpreter, names, cutoff, undated=late):
-        return replace(found, notes=notes + [f"당시의 휠이 없어 나중 버전을 쓴 패키지: {_listed(late)}"] * bool(late))
-    if cutoff and (found := _solve(interpreter, names, None)):
-        return replace(found, notes=[*notes, "당시의 라이브러리를 구하지 못해 이 Python에서 되는 최신 버전을 썼다."])
+    for day, constraints in dict.fromkeys(product((cutoff, None), (needs.constraints, ()))):
+        if found := _solve(interpreter, names, day, constraints, undated=late if day else ()):
+            concessions = {
+                f"휠이 없어 설치하지 않은 패키지: {_listed(absent)}": absent,
+                f"당시의 휠이 없어 나중 버전을 쓴 패키지: {_listed(late)}": late and day,
+                "`requirements.txt` 파일에 적힌 버전으로는 환경을 만들 수 없었다.": constraints != needs.constraints,
+                "당시의 라이브러리를 구하지 못해 이 Python에서 되는 최신 버전을 썼다.": day != cutoff,
+            }
+            return replace(found, notes=[note for note, made in concessions.items() if made])
     raise NotChecked(
         f"다음 패키지를 함께 설치할 수 있는 버전 조합이 없다: {_listed(names)}", "조교가 직접 실행해 확인한다."
     )
@@ -106,6 +121,7 @@ def _solve(
     cutoff: date | None,
     constraints: Sequence[str] = (),
     undated: Collection[str] = (),
+    preferred: Sequence[str] = (),
 ) -> Resolution | None:
     if not names:
         return Resolution()
@@ -113,11 +129,14 @@ def _solve(
     try:
         if interpreter.minor == PYTHON2:
             return _solve_with_pip(interpreter, files)
-        command = ["pip", "compile", "wanted.txt", "-c", "constraints.txt", "--format", "pylock.toml"]
+        command = ["pip", "compile", "wanted.txt", "-c", "constraints.txt"]
         command += ["--python", str(interpreter.executable), "--only-binary", ":all:"]
         command += ["--exclude-newer", f"{cutoff}T23:59:59Z"] if cutoff else []
         command += [f"--exclude-newer-package={name}={date.today()}T23:59:59Z" for name in undated]
-        packages = tomllib.loads(run_uv(command, files)).get("packages", [])
+        if preferred:  # uv keeps the versions that it finds in its output file, where it can
+            listing = run_uv([*command, "-o", "kept.txt"], {**files, "kept.txt": "\n".join(preferred)})
+            return Resolution(dict(re.findall(r"^([\w.-]+)==(\S+)", listing, re.MULTILINE)))
+        packages = tomllib.loads(run_uv([*command, "--format", "pylock.toml"], files)).get("packages", [])
     except ToolFailed as error:
         if _UNSATISFIABLE.search(error.log) and not _UNREACHABLE.search(" ".join(error.log.split())):
             return None

@@ -1,0 +1,1 @@
+"""Running an audit's evidence again, from its bundle alone."""
