@@ -1,6 +1,5 @@
 """What a student hid from the hook, with `# auditor: ignore[rule]` or `[tool.auditor]`. An audit still lists it."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -8,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from reference_impls.errors import InputError
 from reference_impls.text import decode, quote
+from rules.documents.formats import cell_sources
 from rules.finding import Finding
 from rules.model.project import Project
 
@@ -110,9 +110,9 @@ def _comments(project: Project, path: str) -> Iterator[tuple[str, int | None, in
 def _texts(path: str, data: bytes) -> list[tuple[int | None, str]]:
     if b"auditor:" not in data.replace(b"\0", b""):
         return []
+    if path.lower().endswith(".ipynb"):
+        return list(cell_sources(data).items())
     try:
-        if not path.lower().endswith(".ipynb"):
-            return [(None, decode(data))]
-        return [(number, "".join(cell["source"])) for number, cell in enumerate(json.loads(decode(data))["cells"], 1)]
-    except (InputError, ValueError, KeyError, TypeError):
+        return [(None, decode(data))]
+    except InputError:
         return []

@@ -10,7 +10,7 @@ from rules.documents.document import Document, Line
 from rules.documents.topics import numbers_in, topics_in
 from rules.model.project import Project
 
-CODE_SUFFIXES = (".py", ".pyx", ".java", ".c", ".cc", ".cpp", ".ipynb")
+CODE_SUFFIXES = (".py", ".pyx", ".java", ".c", ".cc", ".cpp", ".h", ".hpp", ".ipynb")
 _PARTS_OF_A_PROGRAM = re.compile(
     r"(?i)src|sources?|code|lib|libs|main|app|bin|scripts?|utils?|tests?|docs?|data|models?|notebooks?|examples?"
 )
@@ -31,6 +31,7 @@ class Coverage:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._code: dict[str, list[str]] = {}
 
     @cached_property
     def _branches(self) -> dict[str, set[str]]:
@@ -50,9 +51,22 @@ class Coverage:
                 return folder
         return ""
 
+    def code_for(self, path: str) -> list[str]:
+        """The source files, in any language, that a document at `path` may be describing."""
+        home = self.home(path)
+        if home not in self._code:
+            self._code[home] = [p for p in self._project.files if inside(p, home) and p.lower().endswith(CODE_SUFFIXES)]
+        return self._code[home]
+
     def may_cover(self, path: str, entry: str) -> bool:
         """Judged by paths alone, so that nothing is read in vain."""
-        return inside(entry, self.home(path)) and _agrees(path.removeprefix(self.home(path)), entry) is not False
+        home = self.home(path)
+        if not inside(entry, home):
+            return False
+        label = path.removeprefix(home)
+        if home and not self._is_shared(home, entry):  # beside its one program, a misleading file name does not matter
+            label = posixpath.dirname(label)
+        return _agrees(label, entry) is not False
 
     def part_about(self, document: Document, entry: str) -> Document | None:
         """The whole document, its sections on this program, or None."""

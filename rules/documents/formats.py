@@ -102,5 +102,13 @@ def _notebook(path: str, text: str) -> Document:
     return Document(path, "notebook", "report", tuple(prose.lines), tuple(prose.tables), tuple(prose.links))
 
 
+def cell_sources(data: bytes) -> dict[int, str]:
+    """A notebook's cells by number; none if it is broken."""
+    try:
+        return {number: "".join(cell["source"]) for number, cell in enumerate(json.loads(decode(data))["cells"], 1)}
+    except (InputError, ValueError, KeyError, TypeError, RecursionError):
+        return {}
+
+
 def _printed(output: dict[str, Any]) -> str:
     return "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
