@@ -1,0 +1,113 @@
+"""`auditor check`: the static pass, and the pre-commit hook. It never runs the code that it reads."""
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditor import __version__
+from auditor.hook.worktree import Files, open_worktree
+from auditor.pipeline.excerpts import with_excerpts
+from reference_impls.errors import InputError
+from reference_impls.text import printable, quote
+from reports.check_text import Checked, blocks, render_text, skip_line
+from rules.documents.excerpts import with_document_excerpt
+from rules.finding import Finding, Skip
+from rules.model.project import Project
+from rules.rule import all_rules, static_rules
+from rules.silencing import CONFIGURATION, Settings, mark_silenced, read_settings
+from rules.static import run_static
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="검사할 파일이나 폴더 (기본: 현재 폴더)")
+    parser.add_argument("--format", choices=("text", "json", "sarif"), default="text", help="출력 형식 (기본: text)")
+    fixing = parser.add_mutually_exclusive_group()
+    fixing.add_argument("--fix", action="store_true", help="고치는 방법이 분명한 것은 파일에서 바로 고친다")
+    fixing.add_argument("--diff", action="store_true", help="--fix가 바꿀 내용을 패치로 보여 주기만 한다")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.diff and args.format != "text":
+        raise InputError("--diff는 패치만 출력하므로 --format과 함께 쓸 수 없다.")
+    gc.disable()  # syntax trees live to the end, so collecting would only walk them again and again
+    try:
+        return _run(args)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _run(args: argparse.Namespace) -> int:
+    worktree = open_worktree(args.files)
+    files = worktree.files
+    settings = read_settings(files)
+    _require_known_rules(settings)
+    focus = [path for path in worktree.focus if not settings.excludes(path)]
+    project = Project(files, focus=focus)
+    checked = _check(project, files)
+    if args.fix or args.diff:
+        from auditor.hook.fixing import repair, save
+
+        done = repair(project, checked.findings)
+        if args.diff:
+            _print_diff(files, done.files, [*checked.skips, *done.skips])
+            return int(any(map(blocks, checked.findings)))
+        save(files, done)
+        checked = _check(Project(files, focus=focus), files) if done.fixed else checked
+        checked = replace(checked, fixed=tuple(done.fixed), skips=[*checked.skips, *done.skips])
+    sys.stdout.write(_render(checked, args.format, files))
+    return int(any(map(blocks, checked.findings)))
+
+
+def _require_known_rules(settings: Settings) -> None:
+    """A misspelt id would silence nothing, and the student would not see why."""
+    unknown = settings.rules - {rule.id for rule in static_rules()}
+    if unknown := unknown and unknown - all_rules().keys():
+        raise InputError(
+            f"{CONFIGURATION}: [tool.auditor]에 없는 규칙이 적혀 있다: {quote(min(unknown))}. "
+            "규칙 목록은 `auditor explain`으로 본다."
+        )
+
+
+def _check(project: Project, files: Files) -> Checked:
+    results = run_static(project)
+    findings = mark_silenced(project, (result for result in results if isinstance(result, Finding)))
+    findings = [with_excerpts(with_document_excerpt(project, finding), files) for finding in findings]
+    skips = [*_unopened(files), *(result for result in results if isinstance(result, Skip))]
+    return Checked(findings, skips, {rule.id: rule for rule in static_rules()}, len(project.focus or ()))
+
+
+def _unopened(files: Files) -> Iterator[Skip]:
+    return (Skip(f"{quote(path)} 파일", f"열 수 없다 ({error}).") for path, error in sorted(files.errors.items()))
+
+
+def _print_diff(before: Files, after: dict[str, bytes], skips: list[Skip]) -> None:
+    """Line ends stay as they are, so that `git apply` takes the patch. A terminal gets no control characters."""
+    from rules.followup.diffs import git_diff
+
+    patch = git_diff(before, after)
+    sys.stdout.buffer.write((printable(patch.replace("\r\n", "\n")) if sys.stdout.isatty() else patch).encode())
+    for skip in skips:
+        print(skip_line(skip), file=sys.stderr)
+
+
+def _render(checked: Checked, style: str, files: Files) -> str:
+    if style == "json":
+        from reports.check_json import render_json
+
+        return render_json(checked)
+    if style == "sarif":
+        from reports.check_sarif import render_sarif
+
+        return render_sarif(checked, __version__, files.root.as_uri())
+
+    def locate(path: str) -> str:
+        location = files.root / path
+        same_drive = location.drive == os.path.splitdrive(os.getcwd())[0]
+        return os.path.relpath(location) if same_drive else str(location)
+
+    understands_colour = os.name == "posix" or "WT_SESSION" in os.environ
+    return render_text(checked, locate, sys.stdout.isatty() and understands_colour and not os.environ.get("NO_COLOR"))

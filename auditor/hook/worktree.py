@@ -1,0 +1,139 @@
+"""From the paths on a command line to a project: its root, all of its files, and those to report on."""
+
+import os
+import subprocess
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from reference_impls.errors import InputError
+from rules.documents import formats
+from rules.documents.coverage import CODE_SUFFIXES, inside
+from rules.model.source import kind_of
+from rules.repo.packaging import PACKAGING_FILES
+
+_TOOLING = frozenset(("__pycache__", "__MACOSX", "node_modules", "site-packages"))
+
+
+class Files(Mapping[str, bytes]):
+    """Files on disk by their path from the root, in NFC with `/`. One that cannot be opened is empty, and noted."""
+
+    def __init__(self, root: Path, names: Sequence[str]) -> None:
+        self.root = root
+        self.errors: dict[str, str] = {}
+        self._names = {_key(name): name for name in sorted(names)}
+
+    def location(self, path: str) -> Path:
+        return self.root / self._names[path]
+
+    def peek(self, path: str, count: int) -> tuple[int, bytes]:
+        try:
+            with self.location(path).open("rb") as file:
+                return os.fstat(file.fileno()).st_size, file.read(count)
+        except OSError as error:
+            self.errors[path] = error.strerror or str(error)
+            return 0, b""
+
+    def __getitem__(self, path: str) -> bytes:
+        return self.peek(path, -1)[1]
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+@dataclass(frozen=True)
+class Worktree:
+    files: Files
+    focus: frozenset[str]
+
+
+def open_worktree(arguments: Sequence[str]) -> Worktree:
+    """A folder stands for the files that git tracks in it, and the sources and documents that it does not ignore."""
+    given = [_existing(argument) for argument in arguments or ["."]]
+    root = _root(given)
+    tracked, untracked = _git_files(root) or (set(), set(_walk(root, root)))
+    names, focus = tracked | untracked, set()
+    for path in given:
+        name = "/".join(path.relative_to(root).parts)
+        if path.is_dir():
+            below = {other for other in names if inside(_key(other), _key(name))} or set(_walk(root, path))
+            names |= below
+            focus |= {other for other in below if other in tracked or _is_written(other)}
+        else:
+            if name not in names:  # git ignores it, and perhaps the modules beside it
+                names |= {name, *(file.relative_to(root).as_posix() for file in path.parent.glob("*.py"))}
+            focus.add(name)
+    return Worktree(Files(root, list(names)), frozenset(map(_key, focus)))
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+
+
+def _existing(argument: str) -> Path:
+    if not (os.path.isfile(argument) or os.path.isdir(argument)):
+        raise InputError(f"{argument}: 그런 파일이나 폴더가 없다.")
+    return Path(argument).resolve()
+
+
+def _root(given: list[Path]) -> Path:
+    """The repository, else the folder with a `pyproject.toml`, else the working folder, else what the paths share."""
+    try:
+        common = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in given]))
+    except ValueError:
+        raise InputError("서로 다른 드라이브에 있는 파일은 따로 검사해야 한다.") from None
+    too_wide = (Path(common.anchor), Path(os.path.expanduser("~")))
+    folders = [folder for folder in (common, *common.parents) if folder not in too_wide]
+    marked = (folder for marker in (".git", "pyproject.toml") for folder in folders if os.path.exists(folder / marker))
+    working = Path.cwd().resolve()
+    return next(marked, working if working in folders else common)
+
+
+def _git_files(root: Path) -> tuple[set[str], set[str]] | None:
+    """The tracked and the untracked files, or None without a repository that git can read."""
+    if not (root / ".git").exists():
+        return None
+    # A repository's own configuration may name a file-system monitor, or a remote to fetch from, for git to run.
+    command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"]
+    environment = os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    try:
+        listing = subprocess.run(command, cwd=root, env=environment, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    tracked: set[str] = set()
+    untracked: set[str] = set()
+    for entry in map(os.fsdecode, filter(None, listing.split(b"\0"))):
+        tag, name = entry[0], entry[2:]
+        if _is_regular(os.path.join(root, name)):
+            (untracked if tag == "?" else tracked).add(name)
+    return tracked, untracked
+
+
+def _is_regular(path: str) -> bool:
+    return os.path.isfile(path) and not os.path.islink(path)
+
+
+def _walk(root: Path, start: Path) -> Iterator[str]:
+    for folder, children, names in os.walk(start):
+        children[:] = [child for child in children if not _is_tooling(os.path.join(folder, child))]
+        parts = Path(folder).relative_to(root).parts
+        yield from ("/".join((*parts, name)) for name in names if _is_regular(os.path.join(folder, name)))
+
+
+def _is_tooling(folder: str) -> bool:
+    name = os.path.basename(folder)
+    return name.startswith(".") or name in _TOOLING or os.path.exists(os.path.join(folder, "pyvenv.cfg"))
+
+
+def _is_written(name: str) -> bool:
+    """Whether a file that is not committed yet is worth a look: litter and data harm no one until they are."""
+    if not _TOOLING.isdisjoint(name.split("/")) or "/." in f"/{name}":
+        return False
+    return bool(kind_of(name) or formats.kind_of(name)) or name.endswith((*CODE_SUFFIXES, *PACKAGING_FILES))

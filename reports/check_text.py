@@ -1,0 +1,107 @@
+"""`auditor check` for a terminal: the code, the reason and the fix."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from reference_impls.text import printable
+from rules.finding import SEVERITIES, SEVERITY_NAMES, Excerpt, Finding, Place, Skip
+from rules.rule import Rule
+
+_COLOURS = {"critical": "1;31", "major": "1;31", "minor": "1;33", "note": "1;36", "strength": "1;32"}
+_MOST_RELATED = 5
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The outcome of one static pass. `findings` includes the silenced ones."""
+
+    findings: list[Finding]
+    skips: list[Skip]
+    rules: Mapping[str, Rule]
+    file_count: int
+    fixed: tuple[Finding, ...] = ()
+
+    @property
+    def shown(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.silenced]
+
+
+def blocks(finding: Finding) -> bool:
+    """Only a certain fault stops a commit."""
+    return finding.basis != "suspected" and finding.severity not in ("note", "strength") and not finding.silenced
+
+
+def within(place: Finding | Place) -> str:
+    """Where the line is, in a file that an editor cannot open at a line; else nothing."""
+    if place.cell or place.page:
+        part = f"셀 {place.cell}" if place.cell else f"{place.page}쪽"
+        return f"{part}, {place.line}행" if place.line else part
+    return f"{place.line}번째 문단" if place.line and (place.path or "").lower().endswith(".docx") else ""
+
+
+def render_text(checked: Checked, locate: Callable[[str], str] = str, colour: bool = False) -> str:
+    """`locate` spells a path from the project's root as the reader would type it."""
+
+    def where(place: Finding | Place) -> str:
+        path = locate(place.path or ".").replace("\n", "\\n")
+        return f"{path} ({within(place)})" if within(place) else f"{path}:{place.line}" if place.line else path
+
+    parts = []
+    for finding in checked.shown:
+        label = SEVERITY_NAMES[finding.severity] + (", 의심" if finding.basis == "suspected" else "")
+        head = printable(f"{where(finding)}: {label} [{finding.rule}] {finding.title}")
+        body = printable("\n".join(_body(finding, checked.rules[finding.rule], where)))
+        parts.append((f"\x1b[{_COLOURS[finding.severity]}m{head}\x1b[0m" if colour else head) + f"\n{body}\n")
+    parts += [printable(f"고침: {where(finding)} [{finding.rule}] {finding.title}") for finding in checked.fixed]
+    parts += [skip_line(skip) for skip in checked.skips]
+    return "\n".join([*parts, _summary(checked)]) + "\n"
+
+
+def skip_line(skip: Skip) -> str:
+    return printable(f"검사하지 못함: {skip.what}. {skip.reason} {skip.remedy}").rstrip()
+
+
+def _body(finding: Finding, rule: Rule, where: Callable[[Place], str]) -> Iterator[str]:
+    excerpt = next(iter(finding.excerpts), None)
+    if excerpt and excerpt.path != finding.path:
+        excerpt = None
+    yield from _code(excerpt) if excerpt else ()
+    annotated = {(excerpt.path, line) for line, _ in excerpt.notes} if excerpt and not within(finding) else set()
+    related = [place for place in finding.related if (place.path, place.line) not in annotated]
+    yield from (f"  관련: {where(place)} {place.note}".rstrip() for place in related[:_MOST_RELATED])
+    if len(related) > _MOST_RELATED:
+        yield f"  관련: 그 밖에 {len(related) - _MOST_RELATED}곳"
+    yield f"  이유: {finding.detail or rule.why}"
+    if finding.detail:
+        yield f"        {rule.why}"
+    yield f"  수정: {finding.remedy or rule.remedy}"
+
+
+def _code(excerpt: Excerpt) -> Iterator[str]:
+    notes = dict(excerpt.notes)
+    lines = textwrap.dedent("\n".join(line.expandtabs(4) for line in excerpt.lines)).split("\n")
+    for number, line in enumerate(lines, excerpt.first_line):
+        yield f"  {'>' if number in notes else ' '}{number:5} | {line}".rstrip()
+        if notes.get(number):
+            yield f"{'':9}| {' ' * (len(line) - len(line.lstrip()))}^ {notes[number]}"
+
+
+def _summary(checked: Checked) -> str:
+    counts = Counter(finding.severity for finding in checked.shown)
+    tally = ", ".join(f"{SEVERITY_NAMES[severity]} {counts[severity]}" for severity in SEVERITIES if counts[severity])
+    blocking = sum(map(blocks, checked.findings))
+    sentences = [f"파일 {checked.file_count}개를 검사했다."]
+    if checked.fixed:
+        sentences.append(f"{len(checked.fixed)}건을 고쳤다.")
+    if counts:
+        verdict = f"그중 {blocking}건이 커밋을 막는다." if blocking else "커밋을 막는 것은 없다."
+        sentences.append(f"지적 {counts.total()}건({tally}). {verdict}")
+    else:
+        sentences.append("남은 지적은 없다." if checked.fixed else "지적할 것이 없다.")
+    if silenced := len(checked.findings) - counts.total():
+        sentences.append(f"숨긴 지적 {silenced}건은 조교의 감사 보고서에는 나온다.")
+    if any(checked.rules[finding.rule].fix for finding in checked.shown) and not checked.fixed:
+        sentences.append("고치는 방법이 분명한 것은 `--diff`로 미리 보고 `--fix`로 고칠 수 있다.")
+    return " ".join(sentences)
