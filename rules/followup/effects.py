@@ -8,6 +8,7 @@ from reference_impls.text import quote
 from rules.finding import Evidence, Finding
 from rules.followup.links import explains
 from rules.lab import Conditions, Experiment
+from rules.methods.settings import telling
 from rules.methods.symptom import FAILURES, Symptom, outcome, score, symptom_of, varying
 from rules.subject import Subject, Trial
 
@@ -71,7 +72,7 @@ def _unless_harmful(subject: Subject, patch: Files, effect: Effect) -> Effect:
 def _on_order(subject: Subject, patch: Files) -> Effect | None:
     if not subject.working:
         return None
-    first = _telling(subject).run
+    first = telling(subject).run
     second = subject.lab.spend(replace(first.experiment, conditions=Conditions(hash_seed=1)), first.cpu)
     symptom = Symptom(subject, (first, second), varying)
     if symptom.now.present is None:
@@ -84,7 +85,7 @@ def _on_order(subject: Subject, patch: Files) -> Effect | None:
 
 
 def _on_result(subject: Subject, patch: Files) -> Effect | None:
-    before = _telling(subject)
+    before = telling(subject)
     after = _patched(subject, before, patch)
     if after.run.ending == "timed-out":
         return None
@@ -112,13 +113,6 @@ def _noise(subject: Subject, trial: Trial) -> float:
     runs = (subject.lab.spend(Experiment(trial.case, conditions=seed), trial.run.cpu) for seed in seeds)
     values = [_value(subject, other) for other in (trial, *map(subject.judged, runs)) if other.produced]
     return max(values) - min(values)
-
-
-def _telling(subject: Subject) -> Trial:
-    """The largest working case that the budget can afford a few times, else the cheapest."""
-    affordable = [trial for trial in subject.working if trial.run.cpu * 4 <= subject.lab.remaining]
-    largest = max(affordable, key=lambda trial: sum(map(len, trial.case.inputs.values())), default=None)
-    return largest or min(subject.working, key=lambda trial: trial.run.cpu)
 
 
 def _patched(subject: Subject, trial: Trial, patch: Files) -> Trial:

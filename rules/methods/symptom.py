@@ -108,9 +108,11 @@ def _untold(subject: Subject, trials: Sequence[Trial]) -> Sighting:
 
 def score(subject: Subject, trial: Trial) -> str:
     """The task's headline number, with its name."""
-    value = trial.verdict.metrics.get(subject.task.metric)
-    number = "없음" if value is None else f"{value:,.0f}" if value == int(value) else f"{value:.4f}"
-    return f"{subject.task.metric_label} {number}"
+    return f"{subject.task.metric_label} {number(trial.verdict.metrics.get(subject.task.metric))}"
+
+
+def number(value: float | None) -> str:
+    return "없음" if value is None else f"{value:,.0f}" if float(value).is_integer() else f"{value:.4f}"
 
 
 def outcome(subject: Subject, trial: Trial) -> str:

@@ -1,0 +1,93 @@
+"""An option changes nothing, and the code behind it can have no effect."""
+
+import re
+from collections.abc import Iterator
+
+from reference_impls.text import quote
+from rules.finding import Finding, Table
+from rules.lab import Run
+from rules.methods.dead_code import Reason, covered, why_dead
+from rules.methods.settings import Setting, attempt, mentions, screen, settings, telling
+from rules.methods.symptom import score
+from rules.rule import Rule, Stage
+from rules.subject import Subject, Trial
+
+
+def examine(subject: Subject) -> Iterator[Finding]:
+    for setting in subject.derived(settings) if subject.working else ():
+        small = screen(subject)
+        idle = (words for words in setting.tries if _same(small.run, attempt(subject, small, words).run))
+        # One choice can be dead beside live ones. A number is dead only if no value of it matters.
+        candidates = list(idle) if setting.offered else _all_idle(subject, small, setting)
+        for words in candidates:
+            if found := _prove(subject, setting, small, words):
+                yield found
+                break
+
+
+def _all_idle(subject: Subject, small: Trial, setting: Setting) -> list[tuple[str, ...]]:
+    idle = all(_same(small.run, attempt(subject, small, words).run) for words in setting.tries)
+    return [setting.tries[0]] if idle else []
+
+
+def _same(default: Run, other: Run) -> bool:
+    """Printed numbers may be timings, so only the words on the screen count."""
+    texts = [re.sub(r"[-+.\de]*\d", "0", run.stdout) for run in (default, other)]
+    return other.ok and default.written == other.written and default.outputs == other.outputs and texts[0] == texts[1]
+
+
+def _prove(subject: Subject, setting: Setting, small: Trial, words: tuple[str, ...]) -> Finding | None:
+    traced = [attempt(subject, small, given, ("coverage",)).run for given in ((), words)]
+    lines = [covered(run) for run in traced]
+    reason = why_dead(subject, setting.option, *lines) if all(lines) and all(run.ok for run in traced) else None
+    if reason is None:
+        return None
+    default = telling(subject)
+    other = attempt(subject, default, words)
+    return _finding(subject, setting, reason, (default, other), traced[1]) if _same(default.run, other.run) else None
+
+
+def _finding(subject: Subject, setting: Setting, reason: Reason, trials: tuple[Trial, Trial], traced: Run) -> Finding:
+    default, other = trials
+    typed, documented = " ".join(other.run.experiment.options), mentions(subject, setting.option)
+    name = typed if setting.option.choices else setting.option.name
+    rows = (("기본값", score(subject, default), "기준"), (quote(typed), score(subject, other), "바이트까지 같다"))
+    declared = (
+        () if (reason.place.path, reason.place.line) == (setting.place.path, setting.place.line) else (setting.place,)
+    )
+    return Finding(
+        rule=RULE.id,
+        key=setting.option.name,
+        title=f"{quote(name)} 옵션이 아무 일도 하지 않는다",
+        severity="major" if documented else "minor",
+        basis="proven",
+        scope="extra",
+        proposed=True,
+        assignment=subject.assignment,
+        path=reason.place.path,
+        line=reason.place.line,
+        note=reason.place.note,
+        detail=f"{quote(default.case.id)} 케이스에서 {quote(typed)} 옵션을 준 결과가 기본 실행과 바이트까지 같다. "
+        f"{reason.text}",
+        related=(*declared, *reason.related, *documented[:1]),
+        tables=(Table(("옵션", "점수", "결과 파일"), rows),),
+        evidence=(
+            default.run.evidence("기본 실행"),
+            other.run.evidence("옵션을 준 실행"),
+            traced.evidence("옵션을 주고 실행된 줄을 기록한 실행"),
+        ),
+        cause=reason.cause.id if reason.cause else None,
+    )
+
+
+RULE = Rule(
+    id="dead-option",
+    name="효과 없는 옵션",
+    why="받기만 하고 결과에 닿지 않는 옵션은 있다고 적은 기능이 없다는 뜻이고, 그 옵션으로 한 비교 실험은 같은 "
+    "것끼리의 비교다. "
+    "결과가 같다는 것만으로는 보고하지 않고, 실행된 줄과 코드에서 값이 버려지는 곳을 찾았을 때만 보고한다.",
+    remedy="옵션의 값이 결과를 만드는 코드까지 닿게 고친 뒤, 옵션을 준 결과와 주지 않은 결과를 견줘 본다.",
+    theme="wiring",
+    examine=examine,
+    stage=Stage.OPTIONS,
+)

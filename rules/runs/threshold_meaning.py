@@ -1,0 +1,179 @@
+"""A decision tree's minimum-gain setting acts on the impurity that remains, and not on the gain.
+
+Two tiny tables tell them apart. In one, every split gains much and leaves little impurity. In the other, the first
+splits gain almost nothing and leave much. A threshold on gain stops the second tree; one on impurity stops the first.
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+
+from reference_impls.task import Case
+from reference_impls.text import quote
+from rules.finding import Finding, Place, Table
+from rules.fixes.edit import Declined, Replace, rewrite
+from rules.lab import Experiment
+from rules.methods.settings import attempt, mentions, settings
+from rules.methods.symptom import outcome, symptom_of
+from rules.model.options import Option
+from rules.model.syntax import last_name, literal
+from rules.rule import Rule, Stage
+from rules.subject import Subject, Trial
+
+THRESHOLD = 0.12
+Rows = dict[tuple[str, ...], int]  # how often each row occurs; its last value is the class
+# By entropy and by Gini, the splits gain at least 0.135 and leave at most 0.1.
+LARGE_GAINS: Rows = {
+    ("p", "p", "p", "red"): 45,
+    ("p", "q", "p", "red"): 45,
+    ("q", "p", "p", "green"): 5,
+    ("q", "q", "p", "blue"): 5,
+}
+# The class is the parity of three skewed attributes: the first two splits gain under 0.03 and leave over 0.45.
+SMALL_GAINS: Rows = {
+    (*row, "red" if row.count("p") % 2 else "green"): 3 ** row.count("p") * 2 ** row.count("q")
+    for row in product("pq", repeat=3)
+}
+
+
+@dataclass(frozen=True)
+class _Knob:
+    """An option, or a constant that is set by a patch."""
+
+    name: str
+    place: Place
+    option: Option | None = None
+    constant: ast.expr | None = None
+
+
+def examine(subject: Subject) -> Iterator[Finding]:
+    knob = next(_knobs(subject), None) if subject.task.name == "decision_tree" and subject.working else None
+    if knob is None:
+        return
+    trials = []
+    for rows, value, learnt in (
+        (LARGE_GAINS, THRESHOLD, False),
+        (LARGE_GAINS, 0, True),
+        (SMALL_GAINS, THRESHOLD, True),
+    ):
+        trial = _run(subject, knob, rows, value)
+        if trial is None or not trial.produced or (_hits(trial, rows) == len(rows)) != learnt:
+            return
+        trials.append(trial)
+    found = _finding(subject, knob, trials)
+    yield found
+    yield from _collapses(subject, knob, found)
+
+
+def _is_minimum_gain(name: str) -> bool:
+    name = name.lower()
+    return "gain" in name and any(word in name for word in ("min", "thres", "cutoff", "limit"))
+
+
+def _knobs(subject: Subject) -> Iterator[_Knob]:
+    for setting in subject.derived(settings):
+        option = setting.option
+        if option.flags and option.type == "float" and _is_minimum_gain(f"{option.dest} {option.help}"):
+            yield _Knob(option.name, setting.place, option)
+    for module in subject.project.closure(subject.entry):
+        for variable in (variable for scope in module.scopes for variable in scope.variables.values()):
+            value = variable.bindings[0].value if len(variable.bindings) == 1 else None
+            if value and _is_minimum_gain(variable.name) and type(number := literal(value)) is float and number > 0:
+                yield _Knob(variable.name, module.place(value, "기준값을 정한 곳"), constant=value)
+
+
+def _run(subject: Subject, knob: _Knob, rows: Rows, value: float) -> Trial | None:
+    args = subject.tiny.case.args
+    train = ["first\tsecond\tthird\tcolour", *("\t".join(row) for row, count in rows.items() for _ in range(count))]
+    test = ["first\tsecond\tthird", *("\t".join(row[:-1]) for row in rows)]
+    inputs = {
+        name: "".join(f"{line}\n" for line in lines).encode() for name, lines in zip(args, (train, test), strict=False)
+    }
+    experiment = Experiment(Case("large-gains" if rows is LARGE_GAINS else "small-gains", args, inputs))
+    if knob.constant and (module := subject.project.module(knob.place.path)):
+        patch = rewrite(subject.project, module, Replace(knob.constant, str(float(value))))
+        if isinstance(patch, Declined):
+            return None
+        experiment = replace(experiment, patch=patch)
+    else:
+        experiment = replace(experiment, options=(knob.name, str(value)))
+    return subject.judged(subject.lab.spend(experiment, subject.tiny.run.cpu))
+
+
+def _hits(trial: Trial, rows: Rows) -> int:
+    lines = b"".join(trial.run.outputs.values()).strip().splitlines()[-len(rows) :]
+    return sum(line.split()[-1:] == [row[-1].encode()] for line, row in zip(lines, rows, strict=False))
+
+
+def _comparison(subject: Subject) -> Place | None:
+    """Where a minimum gain is compared with something that is computed."""
+    for module in subject.project.closure(subject.entry):
+        for node in module.nodes(ast.Compare):
+            sides = (node.left, *node.comparators)
+            if any(_is_minimum_gain(last_name(side)) for side in sides) and all(literal(s) is None for s in sides):
+                return module.place(node, "이득이 아니라 남은 불순도를 기준값과 견준다")
+    return None
+
+
+def _finding(subject: Subject, knob: _Knob, trials: list[Trial]) -> Finding:
+    place = _comparison(subject) or knob.place
+    stopped = f"{len(LARGE_GAINS)}행 중 {_hits(trials[0], LARGE_GAINS)}행"
+    rows = (
+        ("이득이 크고 남는 불순도가 작은 표", "끝까지 나눈다", f"일찍 멈춘다({stopped} 정답)"),
+        ("이득이 거의 없고 남는 불순도가 큰 표", "일찍 멈춘다", "끝까지 나눈다(모두 정답)"),
+    )
+    labels = ("이득이 큰 표", "이득이 큰 표, 기준값 0", "이득이 거의 없는 표")
+    return Finding(
+        rule=RULE.id,
+        key=knob.name,
+        title=f"{quote(knob.name)} 값은 정보 이득이 아니라 남은 불순도의 기준으로 작동한다",
+        severity="major",
+        basis="proven",
+        scope="extra",
+        proposed=True,
+        assignment=subject.assignment,
+        path=place.path,
+        line=place.line,
+        note=place.note,
+        detail=f"이름과 반대로 움직인다. 값을 {THRESHOLD} 하나로 두고 작은 표 둘을 학습시키면, 이득이 큰 "
+        "분할에서는 멈추고 "
+        "이득이 거의 없는 분할은 끝까지 이어 간다. 값이 0이면 앞의 표도 모두 맞힌다.",
+        related=(
+            *([knob.place] if place != knob.place else []),
+            *(mentions(subject, knob.option)[:1] if knob.option else ()),
+        ),
+        tables=(Table(("학습 데이터", "최소 이득이라면", "실제"), rows),),
+        evidence=tuple(trial.run.evidence(label) for trial, label in zip(trials, labels, strict=True)),
+    )
+
+
+def _collapses(subject: Subject, knob: _Knob, found: Finding) -> Iterator[Finding]:
+    """The threshold is blamed for a collapse only if switching it off ends the collapse."""
+    for collapse in subject.found("baseline-collapse") if knob.option else ():
+        if symptom := symptom_of(subject, collapse):
+            run = symptom.runs[0]
+            trial = attempt(subject, subject.judged(run), (*run.experiment.options, knob.name, "0"))
+            cured = trial.produced and trial.verdict.quality != "collapsed"
+            verdict = "원인은 이 기준값이다." if cured else "이 기준값만의 문제는 아니다."
+            yield replace(
+                collapse,
+                cause=found.id if cured else collapse.cause,
+                detail=f"{collapse.detail} {quote(knob.name + ' 0')} 옵션을 함께 주면 {outcome(subject, trial)} "
+                f"{verdict}",
+                evidence=(*collapse.evidence, trial.run.evidence("기준값을 끈 실행")),
+            )
+
+
+RULE = Rule(
+    id="threshold-meaning",
+    name="이름과 다르게 작동하는 최소 이득",
+    why="정보 이득은 부모의 불순도에서 자식들의 가중 불순도를 뺀 값이다. 빼지 않고 견주면 쓸모없는 분할은 그대로 두고 "
+    "잘 나뉘는 가지를 잘라, 설정이 뜻과 반대로 작동한다.",
+    remedy="부모의 불순도에서 자식들의 가중 불순도를 뺀 값을 기준값과 견준다. "
+    "지금 동작이 의도라면 이름과 문서를 고친다.",
+    theme="wiring",
+    minutes=15,
+    examine=examine,
+    stage=Stage.OPTIONS,
+)
