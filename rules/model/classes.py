@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from rules.model.flow import reaching
 from rules.model.module import Module
 from rules.model.names import Definition
 from rules.model.project import Project
@@ -147,6 +148,12 @@ class Classes:
         if cls := self.receiver(module, node):
             return [cls]
         if isinstance(target := self._project.resolve(module, node), Definition):
+            if (
+                len(target.variable.bindings) > 1
+                and len(seen := reaching(module, node)) == 1
+                and seen[0].kind == "assign"
+            ):
+                return self.candidates(module, seen[0].value or module.tree, hops + 1)
             return self._of_variable(target.module, target.variable, hops + 1)
         if isinstance(node, ast.Attribute) and (cls := self.receiver(module, node.value)):
             if (cls, node.attr) not in self._instances:

@@ -37,6 +37,15 @@ class Module:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @cached_property
+    def attribute_reads(self) -> dict[str, list[ast.Attribute]]:
+        """Every `x.name` that is not assigned to, by name."""
+        found: dict[str, list[ast.Attribute]] = {}
+        for node in self.nodes(ast.Attribute):
+            if type(node.ctx) is not ast.Store:
+                found.setdefault(node.attr, []).append(node)
+        return found
+
     def nodes(self, *types: type[Node]) -> list[Node]:
         """All nodes of these exact types; those of one type come in the order of the tree."""
         return [cast("Node", node) for kind in types for node in self._index.by_type.get(kind, ())]

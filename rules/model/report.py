@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rules.finding import Basis, Finding, Place, Scope, Severity
 from rules.model.module import Module, Node
 from rules.model.project import Project
-from rules.model.roles import is_graded
+from rules.model.roles import is_abandoned, is_graded, is_opt_in
 
 
 def finding(
@@ -25,9 +25,15 @@ def finding(
     remedy: str = "",
     related: Iterable[Place] = (),
 ) -> Finding:
-    """A finding at `node`. Outside the graded program it is at most minor, and costs nothing."""
-    if not is_graded(project, module.path):
+    """A finding at `node`, weighed by where it stands.
+
+    Outside the graded program, or in a function that nothing uses, it is at most minor and costs nothing. Code that
+    only an optional flag switches on is an extra.
+    """
+    if not is_graded(project, module.path) or is_abandoned(project, module, node):
         severity, scope = "minor" if severity in ("critical", "major") else severity, "hygiene"
+    elif scope == "required" and is_opt_in(project, module, node):
+        scope = "extra"
     place = module.place(node)
     return Finding(
         rule=rule,
