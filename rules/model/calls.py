@@ -122,14 +122,14 @@ class CallGraph:
             methods = [self.classes.method(cls, name) for cls in candidates if cls]
             certain = len(candidates) == 1 and len(methods) == 1
             if not methods and name not in _BUILTIN_METHODS:
-                methods = list(self._methods_near(module).get(name, ()))
+                methods = list(self.methods_near(module).get(name, ()))
         return [
             CallSite(module, call, method, "staticmethod" not in method.decorators, certain)
             for method in dict.fromkeys(methods)
             if method
         ]
 
-    def _methods_near(self, module: Module) -> dict[str, list[Function]]:
+    def methods_near(self, module: Module) -> dict[str, list[Function]]:
         """Methods by name in a module and in those it imports: the guess for a receiver of unknown class."""
         if module not in self._methods:
             found = self._methods[module] = defaultdict(list)

@@ -23,6 +23,7 @@ class Module:
         self.text = source.text
         self.tree = source.tree
         self.python2 = source.python2
+        self.python312 = source.python312
         self.broken_cells = source.broken_cells
         self._cells = source.cells
         self._index = source.index

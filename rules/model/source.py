@@ -1,7 +1,10 @@
 """Bytes to a syntax tree, once for each content."""
 
 import ast
+import re
+import sys
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.util import decode_source
@@ -34,6 +37,7 @@ class Source:
     python2: bool = False
     cells: tuple[tuple[int, int], ...] = ()
     broken_cells: tuple[Unreadable, ...] = ()
+    python312: bool = False  # it has f-strings that only Python 3.12 and later accept
 
     @cached_property
     def index(self) -> Index:
@@ -87,7 +91,11 @@ def parse_python(text: str) -> Source:
         return Source(text, _parse(text))
     except SyntaxError as error:
         from rules.model.python2 import modernise
+        from rules.model.python312 import respell_fstrings
 
+        if sys.version_info < (3, 12) and re.search(r"""(?i)\b(fr?|rf)['"]""", text):
+            with suppress(SyntaxError):
+                return Source(text, _parse(respell_fstrings(text)), python312=True)
         try:
             tree = _parse(modernise(text))
         except SyntaxError as later:
