@@ -51,6 +51,9 @@ class Probe:
     case: Case
     title: str
     asked: bool  # whether the handout covers this input
+    story: str = ""  # what the input holds and what should come of it
+    remedy: str = ""
+    topic: str = ""  # probes of one topic fail for one cause
 
 
 @dataclass(frozen=True)

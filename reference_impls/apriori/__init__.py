@@ -1,0 +1,1 @@
+"""Apriori: algorithm, file format, comparison and test data."""

@@ -1,0 +1,94 @@
+"""Transactions of our own: course-sized, tiny, and aimed at common bugs. Items are 0 to 19, as in the course."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+
+from reference_impls.lines import write_rows
+from reference_impls.task import Case, Probe
+
+Basket = Sequence[int]
+_ITEMS = range(20)
+_THRESHOLD_REMEDY = "최소 개수를 실수로 구하거나 버림하지 말고, `count * 100 >= support * total`처럼 정수끼리 비교한다."
+_EMPTY_REMEDY = "후보나 빈발 집합이 하나도 없는 단계에서는 반복을 끝내고, 그때까지 찾은 규칙만 쓴다."
+
+
+def baskets(count: int, seed: int) -> list[list[int]]:
+    """Independent items of ordinary popularity, and three popular ones that tend to come together."""
+    rng = Random(seed)
+    popular = rng.sample(_ITEMS, 3)
+    chance = {item: 0.15 if item in popular else rng.uniform(0.22, 0.3) for item in _ITEMS}
+    made = []
+    for _ in range(count):
+        basket = {item for item in _ITEMS if rng.random() < chance[item]}
+        basket |= set(popular) if rng.random() < 0.25 else set()
+        made.append(rng.sample(sorted(basket), len(basket)) or [rng.choice(_ITEMS)])
+    return made
+
+
+def case_of(name: str, support: int, transactions: Iterable[Basket]) -> Case:
+    return Case(name, (str(support), "input.txt", "output.txt"), {"input.txt": write_rows(transactions)})
+
+
+def _padded(name: str, support: int, total: int, *groups: tuple[Basket, int]) -> Case:
+    """Each basket so many times, among baskets of one item that bring the count up to `total`."""
+    rows = [list(basket) for basket, times in groups for _ in range(times)]
+    spare = [item for item in _ITEMS if not any(item in basket for basket, _ in groups)]
+    rows += [[spare[index % len(spare)]] for index in range(total - len(rows))]
+    Random(0).shuffle(rows)
+    return case_of(name, support, rows)
+
+
+def tiny() -> Case:
+    return _padded("tiny", 10, 50, ((0, 1, 2), 12), ((1, 0), 4), ((3, 4), 8), ((2, 4), 2), ((12, 3), 7))
+
+
+def probes() -> list[Probe]:
+    common = ((0, 1, 2), 12)
+    return [
+        Probe(
+            _padded("threshold-exact", 7, 100, common, ((3, 4), 7), ((5, 6), 6), ((3,), 5), ((4,), 5)),
+            "지지도가 최소 지지도와 꼭 같은 입력",
+            True,
+            "거래 100건 중 7건에 함께 나오는 항목은 최소 지지도 7%에서 빈발하다.",
+            _THRESHOLD_REMEDY,
+            "threshold",
+        ),
+        Probe(
+            _padded("threshold-between", 5, 44, common, ((3, 4), 3), ((5, 6), 2), ((5,), 3), ((6,), 3)),
+            "최소 개수가 정수로 떨어지지 않는 입력",
+            True,
+            "거래 44건의 5%는 2.2건이므로, 2건에만 함께 나오는 항목은 빈발하지 않다.",
+            _THRESHOLD_REMEDY,
+            "threshold",
+        ),
+        Probe(
+            _padded("long-itemset", 20, 30, ((4, 0, 3, 1, 2), 9), ((1, 2), 4), ((0, 3, 4), 4)),
+            "크기 5인 빈발 집합이 있는 입력",
+            True,
+            "다섯 항목이 함께 빈발하면 그 집합에서도 규칙 30개가 나온다.",
+            "집합의 크기에 상한을 두지 말고, 새 빈발 집합이 나오지 않을 때까지 반복한다.",
+        ),
+        Probe(
+            _padded("no-pairs", 20, 30, ((0,), 8), ((1,), 8), ((2,), 8)),
+            "빈발 항목끼리 함께 나오지 않는 입력",
+            True,
+            "빈발 항목은 있지만 빈발한 쌍이 없으므로 결과는 빈 파일이다.",
+            _EMPTY_REMEDY,
+            "empty",
+        ),
+        Probe(
+            _padded("nothing-frequent", 50, 30, ((0, 1, 2), 4), ((3, 4), 4)),
+            "빈발 항목이 하나도 없는 입력",
+            True,
+            "최소 지지도를 넘는 항목이 없으므로 결과는 빈 파일이다.",
+            _EMPTY_REMEDY,
+            "empty",
+        ),
+        Probe(
+            _padded("large-ids", 20, 30, ((7, 120, 1005), 9), ((120, 31), 8), ((7,), 3)),
+            "항목 번호가 크고 띄엄띄엄한 입력",
+            False,
+            "항목 번호에 120과 1005가 있다.",
+            "항목 번호의 범위를 가정하지 말고, 입력에 나온 번호를 딕셔너리로 센다.",
+        ),
+    ]

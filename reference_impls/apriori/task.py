@@ -1,0 +1,52 @@
+"""`SUPPORT input.txt output.txt`"""
+
+from collections.abc import Mapping, Sequence
+
+from reference_impls.apriori import comparison, data
+from reference_impls.apriori.files import mining_of, read_rule, write_rules
+from reference_impls.lines import NOTHING_WRITTEN, Line, pick_output, write_rows
+from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
+
+
+class Apriori:
+    name = "apriori"
+    metric = "rules"
+    metric_label = "규칙 수"
+    higher_is_better = True
+    keywords: tuple[str, ...] = ("apriori", "itemset", "item_set", "confidence", "frequent", "transaction", "min_sup")
+    parameters: tuple[Parameter, ...] = (
+        Parameter("number", ("support", "minsup", "sup", "threshold", "min", "s")),
+        Parameter("input", ("input", "in", "data", "transaction", "read", "i")),
+        Parameter("output", ("output", "out", "result", "write", "o")),
+    )
+
+    def solve(self, case: Case) -> Files:
+        return {case.args[2]: write_rules(mining_of(case))}
+
+    def collect(self, case: Case, written: Files) -> dict[str, str]:
+        return pick_output(case.args[2], written, case.inputs, lambda text: bool(read_rule(Line(1, text))))
+
+    def judge(self, case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
+        verdict = comparison.judge(case, outputs.get(case.args[2], b""))
+        return verdict if case.args[2] in outputs or verdict.quality == "right" else NOTHING_WRITTEN
+
+    def baselines(self, case: Case) -> Mapping[str, Metrics]:
+        return {}
+
+    def distance(self, case: Case, first: Files, second: Files) -> float:
+        return comparison.distance(first.get(case.args[2], b""), second.get(case.args[2], b""))
+
+    def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
+        return comparison.damage(outputs.get(case.args[2], b""), case.args[2])
+
+    def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
+        return Case(case_id, args, {args[1]: write_rows(data.baskets(500, seed))})
+
+    def tiny(self) -> Case:
+        return data.tiny()
+
+    def probes(self) -> Sequence[Probe]:
+        return data.probes()
+
+
+TASK: Task = Apriori()

@@ -1,0 +1,1 @@
+"""DBSCAN: algorithm, file format, comparison and test data."""

@@ -1,0 +1,151 @@
+"""Clusters are judged by the definition of DBSCAN. The course's ideal files only give a score."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from reference_impls.dbscan.algorithm import NOISE, Structure
+from reference_impls.dbscan.files import Problem, WrittenCluster, cluster_name, problem_of, read_clusters
+from reference_impls.dbscan.scores import Cluster, scores
+from reference_impls.lines import Line, flaws
+from reference_impls.task import Case, Files, Flaw, Verdict
+
+
+@dataclass(frozen=True)
+class Convention:
+    more: int  # MinPts may leave out the point itself, and may have to be exceeded: each asks for one more
+    strict: bool
+    adopts: bool  # points outside the clusters are put into a cluster near them, on purpose
+
+    @property
+    def name(self) -> str:
+        return f"minpts+{self.more} {'<' if self.strict else '<='}eps{' adopts' * self.adopts}"
+
+
+CONVENTIONS = tuple(Convention(m, s, a) for a, m, s in product((False, True), (0, 1, 2), (False, True)))
+Fault = tuple[str, str, Collection[int]]  # kind, text, and the points concerned
+
+
+def judge(case: Case, outputs: Files, accepted: frozenset[str] | None) -> Verdict:
+    problem = problem_of(case)
+    written = read_clusters(problem.points, outputs)
+    clusters = [file.rows for file in written if file.rows]
+    tried = {c: _faults(problem, c, clusters) for c in CONVENTIONS if not accepted or c.name in accepted}
+    closest = min(tried, key=lambda c: (bool(tried[c]), c.adopts, sum(len(rows) for _, _, rows in tried[c])))
+    errors = [
+        *_each(written, "unknown", "입력에 없는 id가 {n}개 있다."),
+        *(
+            flaw
+            for kind, text, rows in tried[closest]
+            for flaw in flaws(kind, text, [Line(0, f"id {problem.points.ids[row]}") for row in sorted(rows)])
+        ),
+    ]
+    metrics, form = scores(case, clusters), tuple(_form(case, problem, written))
+    if errors:
+        return Verdict("wrong", " ".join(flaw.text for flaw in errors), metrics, tuple(errors), form)
+    same = set(clusters) == {frozenset(rows.tolist()) for rows in problem.clusters()}
+    summary = f"클러스터 {len(clusters)}개가 " + (
+        "점 하나까지 참조 구현과 같다." if same else "허용되는 관례 안에서 참조 구현과 일치한다."
+    )
+    if case.answers:
+        summary += f" 정답 파일과의 평균 Jaccard 유사도는 {metrics['jaccard']:.4f}이다."
+    followed = frozenset(convention.name for convention, faults in tried.items() if not faults)
+    return Verdict("right", summary, metrics, format_flaws=form, conventions=followed)
+
+
+def _faults(problem: Problem, convention: Convention, clusters: Sequence[Cluster]) -> list[Fault]:
+    structure = problem.structure(convention.more, convention.strict)
+    cores, reach = structure.cores.tolist(), _reach(structure)
+    homes: dict[int, Cluster] = {}  # the file that stands for each true cluster
+    coreless: list[int] = []
+    split: list[int] = []
+    for cluster in sorted(clusters, key=len, reverse=True):
+        votes = Counter(cores[row] for row in cluster if cores[row] != NOISE)
+        if not votes:
+            coreless += cluster
+        elif homes.setdefault(min(votes, key=lambda label: (-votes[label], label)), cluster) is not cluster:
+            split += cluster
+    placed = frozenset().union(*clusters)
+    lost = [row for row, label in enumerate(cores) if label in homes and row not in placed]
+    lost_border = [row for row, labels in reach.items() if labels <= homes.keys() and row not in placed]
+    strangers = [
+        row for label, home in homes.items() for row in home if cores[row] != label and label not in reach.get(row, ())
+    ]
+    if convention.adopts:
+        strangers = _not_adopted(strangers, cores, homes.keys(), placed)
+    merged = [row for row in strangers if cores[row] != NOISE]
+    short = len(homes) < min(problem.wanted, structure.count) and not merged
+    unwritten = [row for row, label in enumerate(cores) if short and label not in (NOISE, *homes) and row not in placed]
+    faults: list[Fault] = [
+        (
+            "noise-cluster",
+            "잡음 {n}개를 클러스터 하나로 썼다.",
+            coreless if short or len(clusters) <= problem.wanted else [],
+        ),
+        ("missing-cluster", f"클러스터를 {len(homes)}개만 써서 핵심점 {{n}}개가 빠졌다.", unwritten),
+        ("merged", "서로 다른 클러스터가 합쳐져 핵심점 {n}개가 남의 클러스터에 들어 있다.", merged),
+        ("split", "한 클러스터가 쪼개져 점 {n}개가 따로 나왔다.", split),
+        ("lost-core", "핵심점 {n}개가 클러스터에서 빠졌다.", lost),
+        ("lost-border", "경계점 {n}개가 클러스터에서 빠졌다.", lost_border),
+        ("stray", "핵심점에서 닿지 않는 점 {n}개가 클러스터에 들어 있다.", set(strangers) - set(merged)),
+    ]
+    return [fault for fault in faults if fault[2]]
+
+
+def _not_adopted(strangers: list[int], cores: Sequence[int], kept: Collection[int], placed: Cluster) -> list[int]:
+    """Adoption on purpose leaves no point out. A few strays beside noise that stays noise are a fault."""
+    return [row for row in strangers if cores[row] in kept] if len(placed) == len(cores) else strangers
+
+
+def _reach(structure: Structure) -> dict[int, set[int]]:
+    """The clusters that reach each border point."""
+    reach = defaultdict(set)
+    for row, label in zip(structure.border.tolist(), structure.reached_by.tolist(), strict=True):
+        reach[row].add(label)
+    return dict(reach)
+
+
+def _each(written: Sequence[WrittenCluster], kind: str, text: str) -> list[Flaw]:
+    lines = [(file.name, line) for file in written for line in getattr(file, kind)]
+    return flaws(kind, text, [line for _, line in lines], lines[0][0]) if lines else []
+
+
+def _form(case: Case, problem: Problem, written: Sequence[WrittenCluster]) -> list[Flaw]:
+    form = [
+        *_each(written, "repeated", "한 파일에 같은 id를 다시 쓴 줄이 {n}개 있다."),
+        *_each(written, "loose", "정수 id 하나만 쓰지 않은 줄이 {n}개 있다."),
+        *_each(written, "unread", "id로 읽을 수 없는 줄이 {n}개 있다."),
+    ]
+    times = Counter(row for file in written for row in file.rows)
+    shared = [Line(0, f"id {problem.points.ids[row]}") for row in sorted(times) if times[row] > 1]
+    form += flaws("shared", "두 클러스터에 함께 쓴 id가 {n}개 있다.", shared)
+    if (count := sum(bool(file.rows) for file in written)) > problem.wanted:
+        form.append(Flaw("surplus", f"클러스터 파일을 {problem.wanted}개가 아니라 {count}개 썼다."))
+    elif {file.name for file in written} != {cluster_name(case.args[0], index) for index in range(len(written))}:
+        form.append(Flaw("numbering", "클러스터 파일의 번호가 0부터 차례로 붙지 않았다."))
+    return form
+
+
+def distance(case: Case, first: Files, second: Files) -> float:
+    """One less the mean overlap of each point's cluster with its best match. Contested border points are left out."""
+    problem = problem_of(case)
+    ours, theirs = ({file.rows for file in read_clusters(problem.points, files)} for files in (first, second))
+    if ours == theirs:
+        return 0.0
+    borders = (problem.structure(more).border for more in (0, 1, 2))
+    contested = {row for border in borders for row in np.flatnonzero(np.bincount(border) > 1).tolist()}
+    sides = [[rows - contested for rows in side if rows - contested] for side in (ours, theirs)]
+    overlap = sum(
+        len(rows) * max((len(rows & other) / len(rows | other) for other in others), default=0)
+        for side, others in (sides, sides[::-1])
+        for rows in side
+    )
+    total = sum(len(rows) for side in sides for rows in side)
+    return 1 - overlap / total if total else 0.0
+
+
+def damage(case: Case, outputs: Files) -> list[Flaw]:
+    return _each(read_clusters(problem_of(case).points, outputs), "unknown", "입력에 없는 id가 {n}개 있다.")

@@ -1,0 +1,56 @@
+"""`input.txt N EPS MINPTS`"""
+
+from collections.abc import Mapping, Sequence
+
+from reference_impls.dbscan import comparison, data
+from reference_impls.dbscan.files import find_clusters, problem_of, write_clusters
+from reference_impls.dbscan.scores import scores
+from reference_impls.lines import NOTHING_WRITTEN
+from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
+
+
+class Dbscan:
+    name = "dbscan"
+    metric = "jaccard"
+    metric_label = "Jaccard"
+    higher_is_better = True
+    keywords: tuple[str, ...] = ("dbscan", "cluster", "minpts", "min_pts", "eps", "noise")
+    parameters: tuple[Parameter, ...] = (
+        Parameter("input", ("input", "file", "data", "path", "i")),
+        Parameter("number", ("n", "cluster", "num", "k")),
+        Parameter("number", ("eps", "radius", "distance", "e")),
+        Parameter("number", ("minpts", "pts", "minpoints", "min", "m")),
+    )
+
+    def solve(self, case: Case) -> Files:
+        problem = problem_of(case)
+        return write_clusters(case.args[0], ([problem.points.ids[row] for row in rows] for rows in problem.clusters()))
+
+    def collect(self, case: Case, written: Files) -> dict[str, str]:
+        return find_clusters(case.args[0], written)
+
+    def judge(self, case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
+        if not outputs and problem_of(case).structure().count:
+            return NOTHING_WRITTEN
+        return comparison.judge(case, outputs, conventions)
+
+    def baselines(self, case: Case) -> Mapping[str, Metrics]:
+        return {"모든 점을 한 클러스터로": scores(case, [frozenset(range(len(problem_of(case).points.ids)))])}
+
+    def distance(self, case: Case, first: Files, second: Files) -> float:
+        return comparison.distance(case, first, second)
+
+    def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
+        return comparison.damage(case, outputs)
+
+    def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
+        return data.scatter(case_id, args, max(2000, 40 * int(args[1]) * int(args[3])), seed)
+
+    def tiny(self) -> Case:
+        return data.tiny()
+
+    def probes(self) -> Sequence[Probe]:
+        return data.probes()
+
+
+TASK: Task = Dbscan()

@@ -1,0 +1,1 @@
+"""The decision tree: algorithm, file format, comparison and test data."""

@@ -1,0 +1,124 @@
+"""No single tree is right, so predictions are placed between the majority class and the reference."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from reference_impls.decision_tree.algorithm import Row, majority
+from reference_impls.decision_tree.files import Problem, answers_of, cells, problem_of
+from reference_impls.lines import Line, flaws, output_lines
+from reference_impls.task import Case, Flaw, Metrics, Verdict
+
+_ENOUGH_ROWS = 30  # on fewer, correct trees differ too much for a score to mean anything
+_CLEAR_LEAD = 0.1  # the share of rows by which the reference must beat the majority class
+_FEW = 0.1  # the share of rows that may lack a class before the result is wrong
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An output laid against the test rows."""
+
+    labels: Sequence[str | None]  # None where a test row has no line
+    classless: Sequence[Line]
+    surplus: Sequence[Line]
+    form: Sequence[Flaw]
+
+
+def read_output(problem: Problem, output: bytes, name: str) -> Reading:
+    lines, form = output_lines(output), []
+    commas = bool(lines) and all("\t" not in line.text and "," in line.text for line in lines)
+    rows = [(line, cells(line.text.replace(",", "\t") if commas else line.text) or ("",)) for line in lines]
+    if (
+        rows
+        and (set(rows[0][1]) & set(problem.header) or len(rows) > len(problem.test))
+        and not _is_row(problem, rows[0][1])
+    ):
+        line, header = rows.pop(0)
+        form += flaws("header", "머리글이 학습 파일의 머리글과 다르다.", [line] * (header != problem.header), name)
+    else:
+        form += flaws("header", "머리글 줄이 없다.", lines[:1], name)
+    untabbed = [line for line, row in rows if len(row) > 1 and "\t" not in line.text]
+    form += flaws("separator", "칸을 탭으로 구분하지 않은 줄이 {n}개 있다.", untabbed, name)
+    order = _order(problem, [row for _, row in rows])
+    if order != sorted(order):
+        form.append(Flaw("order", "행의 순서가 테스트 파일과 다르다.", file=name))
+    labels: list[str | None] = [None] * len(problem.test)
+    altered, classless = [], []
+    for index, (line, row) in zip(order, rows, strict=False):
+        labels[index] = "" if row == problem.test[index] else row[-1]
+        if labels[index] not in problem.classes:
+            classless.append(line)
+        elif row[:-1] != problem.test[index]:
+            altered.append(line)
+    form += flaws("altered", "속성 값이 테스트 파일과 다른 행이 {n}개 있다.", altered, name)
+    return Reading(labels, classless, [line for line, _ in rows[len(order) :]], form)
+
+
+def _is_row(problem: Problem, row: Row) -> bool:
+    return row[:-1] in problem.test
+
+
+def _order(problem: Problem, rows: Sequence[Row]) -> list[int]:
+    """The test row that each line answers: by its attributes if every line has a row's, else by position."""
+    places: dict[Row, deque[int]] = defaultdict(deque)
+    for index, row in enumerate(problem.test):
+        places[row].append(index)
+    order = [places[row[:-1]].popleft() for row in rows if places[row[:-1]]]
+    return order if len(order) == len(rows) else list(range(min(len(rows), len(problem.test))))
+
+
+def score(labels: Sequence[str | None], answers: Sequence[str]) -> Metrics:
+    correct = sum(label == answer for label, answer in zip(labels, answers, strict=True))
+    return {"correct": correct, "total": len(answers)}
+
+
+def majority_score(problem: Problem, answers: Sequence[str]) -> Metrics:
+    return score([majority(row[-1] for row in problem.train)] * len(answers), answers)
+
+
+def judge(case: Case, output: bytes) -> Verdict:
+    problem, name, answers = problem_of(case), case.args[2], answers_of(case)
+    reading = read_output(problem, output, name)
+    absent = [Line(0, "\t".join(row)) for row, label in zip(problem.test, reading.labels, strict=True) if label is None]
+    errors = flaws("missing", "예측이 빠진 테스트 행이 {n}개 있다.", absent)
+    form = [*reading.form, *flaws("surplus", "테스트 행보다 {n}줄을 더 썼다.", reading.surplus, name)]
+    classless = flaws("non-class", "클래스가 아닌 값을 예측으로 쓴 행이 {n}개 있다.", reading.classless, name)
+    (errors if len(reading.classless) > _FEW * len(problem.test) else form).extend(classless)
+    metrics = score(reading.labels, answers) if answers else {}
+    if errors:
+        return Verdict("wrong", " ".join(flaw.text for flaw in errors), metrics, tuple(errors), tuple(form))
+    if not answers:
+        return Verdict("right", f"테스트 {len(problem.test):,}행을 모두 분류했다.", format_flaws=tuple(form))
+    correct, total = metrics["correct"], len(answers)
+    floor, ours = majority_score(problem, answers)["correct"], score(problem.predictions, answers)["correct"]
+    quality: Literal["right", "weak", "collapsed"] = "right"
+    if total >= _ENOUGH_ROWS and ours - floor >= _CLEAR_LEAD * total:
+        quality = "collapsed" if correct <= floor else "weak" if correct < (floor + ours) / 2 else "right"
+    summary = (
+        f"테스트 {total:,}행 중 {correct:,}행({correct / total:.2%})을 맞혔다. "
+        f"참조 구현은 {ours:,}행, 다수 클래스로만 답하면 {floor:,}행을 맞힌다."
+    )
+    return Verdict(quality, summary, metrics, format_flaws=tuple(form))
+
+
+def distance(case: Case, first: bytes, second: bytes) -> float:
+    """The share of test rows with different predictions."""
+    ours, theirs = (read_output(problem_of(case), output, "").labels for output in (first, second))
+    return sum(a != b for a, b in zip(ours, theirs, strict=True)) / len(ours)
+
+
+def damage(case: Case, output: bytes) -> list[Flaw]:
+    """A class cut short or a file that ends early. A whole word such as `None` is the program's own doing."""
+    problem, name = problem_of(case), case.args[2]
+    reading = read_output(problem, output, name)
+    cut = [
+        line
+        for line in reading.classless
+        if len(row := cells(line.text)) == len(problem.header) and any(c.startswith(row[-1]) for c in problem.classes)
+    ]
+    found = flaws("cut-label", "클래스 이름이 중간에 잘린 행이 {n}개 있다.", cut, name)
+    written = sum(label is not None for label in reading.labels)
+    if 0 < written < len(problem.test) and not any(flaw.kind == "altered" for flaw in reading.form):
+        found.append(Flaw("cut-off", f"테스트 {len(problem.test):,}행 중 {written:,}행만 들어 있다.", file=name))
+    return found

@@ -1,0 +1,55 @@
+"""`dt_train.txt dt_test.txt dt_result.txt`"""
+
+from collections.abc import Mapping, Sequence
+
+from reference_impls.decision_tree import comparison, data
+from reference_impls.decision_tree.files import answers_of, cells, problem_of
+from reference_impls.lines import NOTHING_WRITTEN, pick_output
+from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
+
+
+class DecisionTree:
+    name = "decision_tree"
+    metric = "correct"
+    metric_label = "맞힌 행"
+    higher_is_better = True
+    keywords: tuple[str, ...] = ("decision_tree", "entropy", "gini", "gain", "leaf", "dt_train", "의사결정")
+    parameters: tuple[Parameter, ...] = (
+        Parameter("input", ("train", "training", "input")),
+        Parameter("input", ("test", "testing")),
+        Parameter("output", ("output", "result", "out", "o")),
+    )
+
+    def solve(self, case: Case) -> Files:
+        problem = problem_of(case)
+        return {case.args[2]: problem.written(problem.predictions)}
+
+    def collect(self, case: Case, written: Files) -> dict[str, str]:
+        first = problem_of(case).test[0]
+        return pick_output(case.args[2], written, case.inputs, lambda text: cells(text)[:-1] == first)
+
+    def judge(self, case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
+        output = outputs.get(case.args[2])
+        return comparison.judge(case, output) if output else NOTHING_WRITTEN
+
+    def baselines(self, case: Case) -> Mapping[str, Metrics]:
+        answers = answers_of(case)
+        return {"다수 클래스": comparison.majority_score(problem_of(case), answers)} if answers else {}
+
+    def distance(self, case: Case, first: Files, second: Files) -> float:
+        return comparison.distance(case, first.get(case.args[2], b""), second.get(case.args[2], b""))
+
+    def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
+        return comparison.damage(case, outputs.get(case.args[2], b""))
+
+    def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
+        return data.generate(case_id, args, seed)
+
+    def tiny(self) -> Case:
+        return data.tiny()
+
+    def probes(self) -> Sequence[Probe]:
+        return data.probes()
+
+
+TASK: Task = DecisionTree()

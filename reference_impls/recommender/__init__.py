@@ -1,0 +1,1 @@
+"""The recommender: algorithm, file format, comparison and test data."""

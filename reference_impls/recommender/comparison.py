@@ -1,0 +1,76 @@
+"""Any algorithm is allowed, so predictions are judged by their error beside that of plain means."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+
+from reference_impls.lines import Line, flaws
+from reference_impls.recommender.algorithm import HIGHEST, LOWEST, biased_mean, global_mean, rmse
+from reference_impls.recommender.files import output_name, ratings_of, read_predictions
+from reference_impls.task import Case, Flaw, Metrics, Verdict
+
+_ENOUGH_ROWS = 1000  # on less data, a sound method may well lose to a mean
+_FEW = 0.01  # the share of rows that may lack a number before the result is wrong
+_LEAST_PROGRESS = 1 / 3  # of the way from the global mean to the biased mean
+
+
+def baselines(case: Case) -> Mapping[str, Metrics]:
+    train, test = ratings_of(case)
+    if np.isnan(test.values).any():
+        return {}
+    methods = {"전체 평균": global_mean, "사용자·아이템 평균": biased_mean}
+    return {name: {"rmse": rmse(method(train, test), test.values)} for name, method in methods.items()}
+
+
+def judge(case: Case, output: bytes) -> Verdict:
+    (train, test), name, read = ratings_of(case), output_name(case), read_predictions(case, output)
+    blank = np.isnan(read.values)
+    lines = [(read.lines[row], row) for row in np.flatnonzero(blank)]
+    absent = [Line(0, f"{test.users[row]}\t{test.items[row]}") for line, row in lines if not line]
+    gaps = (
+        *flaws("missing", "예측이 빠진 테스트 행이 {n}개 있다.", absent),
+        *flaws("non-number", "예측이 수가 아닌 행이 {n}개 있다.", [line for line, _ in lines if line], name),
+    )
+    form = (
+        *flaws("separator", "사용자, 아이템, 평점 세 칸을 탭으로 구분한 꼴이 아닌 줄이 {n}개 있다.", read.loose, name),
+        *flaws("surplus", "테스트 파일에 없거나 이미 쓴 쌍을 예측한 줄이 {n}개 있다.", read.surplus, name),
+        *flaws("unreadable", "예측으로 읽을 수 없는 줄이 {n}개 있다.", read.unread, name),
+    )
+    floors = [metrics["rmse"] for metrics in baselines(case).values()]
+    error = rmse(np.where(blank, train.values.mean(), read.values), test.values)
+    metrics = {"rmse": error} if floors and not blank.all() else {}
+    if blank.mean() > _FEW:
+        return Verdict("wrong", " ".join(flaw.text for flaw in gaps), metrics, gaps, form)
+    if not floors:
+        return Verdict("right", f"테스트 {len(blank):,}행을 예측했다.", format_flaws=gaps + form)
+    plain, biased = floors
+    quality: Literal["right", "weak", "collapsed"] = "right"
+    if len(blank) >= _ENOUGH_ROWS and biased < plain:
+        progress = (plain - error) / (plain - biased)
+        quality = "collapsed" if progress < 0.02 else "weak" if progress < _LEAST_PROGRESS else "right"
+    summary = (
+        f"테스트 {len(blank):,}행의 RMSE는 {error:.4f}이다. "
+        f"전체 평균으로만 답하면 {plain:.4f}, 사용자·아이템 평균을 쓰면 {biased:.4f}이다."
+    )
+    if len(blank) > 1 and np.nanmin(read.values) == np.nanmax(read.values):
+        summary += " 모든 행에 같은 값을 예측했다."
+    return Verdict(quality, summary, metrics, format_flaws=gaps + form)
+
+
+def distance(case: Case, first: bytes, second: bytes) -> float:
+    """The mean gap between predictions, as a share of the scale. A row that only one output has is a full gap."""
+    ours, theirs = (read_predictions(case, output).values for output in (first, second))
+    gaps = np.minimum(np.abs(ours - theirs) / (HIGHEST - LOWEST), 1)
+    gaps[gaps < 1e-9] = 0  # the last digits of a float, summed in another order
+    return float(np.where(np.isnan(gaps), np.isnan(ours) != np.isnan(theirs), gaps).mean())
+
+
+def damage(case: Case, output: bytes) -> list[Flaw]:
+    """A file that holds the first test rows and then stops."""
+    read = read_predictions(case, output)
+    written = sum(line is not None for line in read.lines)
+    if 0 < written < len(read.lines) and all(read.lines[:written]) and not read.surplus:
+        text = f"테스트 {len(read.lines):,}행 중 앞의 {written:,}행에서 파일이 끝난다."
+        return [Flaw("cut-off", text, file=output_name(case))]
+    return []

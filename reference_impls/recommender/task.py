@@ -1,0 +1,54 @@
+"""`u1.base u1.test`"""
+
+from collections.abc import Mapping, Sequence
+from zlib import crc32
+
+from reference_impls.lines import NOTHING_WRITTEN, pick_output
+from reference_impls.recommender import comparison, data
+from reference_impls.recommender.algorithm import Settings, predict
+from reference_impls.recommender.files import is_prediction, output_name, ratings_of, write_predictions
+from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
+
+
+class Recommender:
+    name = "recommender"
+    metric = "rmse"
+    metric_label = "RMSE"
+    higher_is_better = False
+    keywords: tuple[str, ...] = ("recommend", "rating", "rmse", "collaborative", "movie", "factorization", "user_id")
+    parameters: tuple[Parameter, ...] = (
+        Parameter("input", ("base", "train", "training", "input")),
+        Parameter("input", ("test", "testing")),
+    )
+
+    def solve(self, case: Case) -> Files:
+        train, test = ratings_of(case)
+        return {output_name(case): write_predictions(test, predict(train, test, Settings()))}
+
+    def collect(self, case: Case, written: Files) -> dict[str, str]:
+        return pick_output(output_name(case), written, case.inputs, is_prediction)
+
+    def judge(self, case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
+        output = outputs.get(output_name(case))
+        return comparison.judge(case, output) if output else NOTHING_WRITTEN
+
+    def baselines(self, case: Case) -> Mapping[str, Metrics]:
+        return comparison.baselines(case)
+
+    def distance(self, case: Case, first: Files, second: Files) -> float:
+        return comparison.distance(case, first.get(output_name(case), b""), second.get(output_name(case), b""))
+
+    def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
+        return comparison.damage(case, outputs.get(output_name(case), b""))
+
+    def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
+        return data.case_of(case_id, *data.ratings(943, 1682, 100_000, seed + crc32(case_id.encode())), args)
+
+    def tiny(self) -> Case:
+        return data.tiny()
+
+    def probes(self) -> Sequence[Probe]:
+        return data.probes()
+
+
+TASK: Task = Recommender()
