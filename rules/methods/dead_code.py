@@ -77,9 +77,9 @@ def _unread(subject: Subject, option: Option, same_lines: bool) -> Reason | None
         if node.attr == option.dest and isinstance(node.ctx, ast.Load) and not _is_printed(module, node)
     ]
     ignoring = [_ignored_by(subject, module, node) for module, node in reads]
-    if ignoring and all(ignoring) and (found := ignoring[0]) and found.path:
+    if ignoring and all(ignoring) and (cause := ignoring[0]) and cause.path:
         text = f"{same} 값을 넘겨받는 매개변수가 쓰이지 않는다."
-        return Reason(text, Place(found.path, found.line, "받은 값을 쓰지 않는다"), found)
+        return Reason(text, Place(cause.path, cause.line, "받은 값을 쓰지 않는다"), cause)
     if option.choices and reads and all(_is_tested(module, node) for module, node in reads):
         module, node = reads[0]
         text = f"{same} 이 값을 위한 분기가 없어 기본값과 같은 코드로 처리된다."

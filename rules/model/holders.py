@@ -228,7 +228,7 @@ def _unpacked(module: Module, target: ast.AST, whole: Shape) -> Shape:
     parent = module.parent(target)
     if isinstance(parent, ast.Starred):
         return of("list", item=_unpacked(module, parent, whole))
-    if not isinstance(parent, (ast.Tuple, ast.List)):
+    if not isinstance(parent, (ast.Tuple, ast.List)) or not isinstance(target, ast.expr):
         return whole
     outer = _unpacked(module, parent, whole)
     return outer.fields[parent.elts.index(target)] if len(outer.fields) == len(parent.elts) else element(outer)

@@ -70,6 +70,7 @@ def _each(*entries: tuple[str, str, Callable[[Call], Shape]]) -> dict[str, Calla
 
 
 _CASTS = {"int": NUMBER, "float": NUMBER, "len": NUMBER, "str": TEXT, "strip": TEXT, "rstrip": TEXT, "split": LINES}
+_MADE = {"set": of("set"), "list": of("list"), "dict": of("dict"), "int": NUMBER, "float": NUMBER}
 FUNCTIONS = _each(
     ("builtins", "int float len round abs ord bool eval", lambda call: NUMBER),
     ("builtins", "input raw_input chr", lambda call: TEXT),
@@ -106,10 +107,10 @@ FUNCTIONS = _each(
     ("re", "split findall", lambda call: LINES),
     ("tqdm", "tqdm", lambda call: call.sequence(element(call.arg()))),
 )
-_MADE = {"set": of("set"), "list": of("list"), "dict": of("dict"), "int": NUMBER, "float": NUMBER}
 _TEXT_METHODS = frozenset(("strip", "rstrip", "lstrip", "lower", "upper", "readline"))
 _LINES_METHODS = frozenset(("split", "rsplit", "splitlines", "readlines"))
 _SET_METHODS = frozenset(("union", "intersection", "difference", "symmetric_difference"))
+_VIEWS = frozenset(("get", "pop", "popleft", "setdefault", "keys", "values", "items", "most_common"))
 _SAME_METHODS = frozenset(("copy", "tolist", "to_numpy", "drop", "dropna", "reset_index", "unique", "replace", "read"))
 
 
@@ -143,6 +144,3 @@ def _derived(call: Call, owner: ast.expr, name: str) -> Shape:
     key, value = shape.key or NOTHING, shape.item or NOTHING
     viewed = {"keys": key, "values": value}.get(name) or record([key, value])
     return of("list", *(["view"] if name == "keys" else []), item=viewed, order=call.order(owner))
-
-
-_VIEWS = frozenset(("get", "pop", "popleft", "setdefault", "keys", "values", "items", "most_common"))

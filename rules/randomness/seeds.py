@@ -88,10 +88,11 @@ class Seeds:
         return self._passed[function, parameter]
 
     def _find_passed(self, function: Function, parameter: str, hops: int) -> bool:
-        default = function.default(parameter)
-        if default is None or self.is_fixed(function.module, default, hops):
+        default, sites = function.default(parameter), self._graph.callers(function)
+        if default is None and (not sites or any(site.argument(parameter) is None for site in sites)):
+            return True  # it is required, so it comes in a way that we cannot see
+        if self.is_fixed(function.module, default, hops):
             return True
-        sites = self._graph.callers(function)
         if any(self.is_fixed(site.module, site.argument(parameter), hops + 1) for site in sites):
             return True
         if not self.is_used(function):
