@@ -45,6 +45,8 @@ def prepare(
         "PYTHONDONTWRITEBYTECODE": "1",
         "LC_ALL": conditions.locale,
         **dict.fromkeys(THREAD_VARIABLES, str(conditions.threads)),
+        "MKL_DYNAMIC": "FALSE",  # or it takes no more threads than there are cores
+        "OMP_WAIT_POLICY": "PASSIVE",  # a thread that spins while it waits would burn the CPU limit on a busy machine
         "AUDITOR_AGENT": str(folder),
         **{f"AUDITOR_AGENT_{name.upper()}": str(value) for name, value in settings.items()},
     }

@@ -48,7 +48,7 @@ class _Watcher(object):
         if looks < _LOOKS:
             self._looks[place] = looks + 1
             states = {generator: _state(generator) for generator in list(self._session.seeded)}
-            self._open = self._session.path(running), running.f_lineno, states, self._session.seedings
+            self._open = self._session.path(running), running.f_lineno, states
 
     def entropy(self, generator):
         # type: (str) -> None
@@ -63,13 +63,18 @@ class _Watcher(object):
         if frame is not None:
             self._tell(generator, self._session.path(frame), frame.f_lineno, False)
 
+    def seeding(self, generator):
+        # type: (str) -> None
+        """Seeding is no draw. The same line may still draw, as the first use of `np.random` also imports it."""
+        if self._open:
+            self._open[2][generator] = _state(generator)
+
     def _settle(self):
         # type: () -> None
-        (path, line, states, seedings), self._open = self._open, None
-        if seedings == self._session.seedings:
-            for generator in sorted(states):
-                if states[generator] != _state(generator):
-                    self._tell(generator, path, line, self._session.seeded[generator])
+        (path, line, states), self._open = self._open, None
+        for generator in sorted(states):
+            if states[generator] != _state(generator):
+                self._tell(generator, path, line, self._session.seeded[generator])
 
     def _tell(self, *row):
         # type: (*Any) -> None
@@ -82,6 +87,7 @@ def install(session, emit):
     # type: (Session, Callable[[list[Any]], None]) -> None
     watcher = _Watcher(session, emit)
     session.on_entropy.append(watcher.entropy)
+    session.on_seeding.append(watcher.seeding)
     follow(session, watcher.step)
 
 

@@ -109,8 +109,9 @@ def _seed_torch(torch, session, choose):
     def manual_seed(seed):
         # type: (Any) -> Any
         seed, explicit = choose("torch", seed)
+        generator = original(seed)
         session.note_seeding("torch", explicit)
-        return original(seed)
+        return generator
 
     def seed():
         # type: () -> Any

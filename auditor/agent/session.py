@@ -15,7 +15,7 @@ class Session(object):
         # type: (str, dict[str, str]) -> None
         self.folder, self.settings = folder, settings
         self.seeded = {}  # type: dict[str, bool]  # by global generator: whether the program's own seed is in force
-        self.seedings = 0
+        self.on_seeding = []  # type: list[Callable[[str], None]]
         self.on_entropy = []  # type: list[Callable[[str], None]]
         self._root = os.path.join(settings["root"], "")
         self._paths = {}  # type: dict[str, str | None]
@@ -39,7 +39,8 @@ class Session(object):
     def note_seeding(self, generator, explicit):
         # type: (str, bool) -> None
         self.seeded[generator] = explicit
-        self.seedings += 1
+        for listener in self.on_seeding:
+            listener(generator)
 
     def path(self, frame):
         # type: (FrameType) -> str | None

@@ -1,5 +1,6 @@
 """One line tracer for the instruments that need one. It follows only the program's own files."""
 
+import atexit
 import sys
 import threading
 
@@ -16,12 +17,11 @@ _listeners = []  # type: list[Callable[[FrameType, str], None]]
 def follow(session, listener):
     # type: (Session, Callable[[FrameType, str], None]) -> None
     """Call `listener(frame, event)` at every line, return and exception."""
-    listeners = _listeners  # Python 2 empties modules at exit, while the program's code may still run
-    listeners.append(listener)
+    _listeners.append(listener)
 
     def on_event(frame, event, _):
         # type: (FrameType, str, Any) -> Any
-        for each in listeners:
+        for each in _listeners:
             each(frame, event)
         return on_event
 
@@ -29,5 +29,6 @@ def follow(session, listener):
         # type: (FrameType, str, Any) -> Any
         return on_event if session.path(frame) else None
 
+    atexit.register(sys.settrace, None)  # code still runs while Python 2 empties our modules
     threading.settrace(on_call)
     sys.settrace(on_call)

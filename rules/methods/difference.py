@@ -62,7 +62,7 @@ def compare_files(first: Files, second: Files) -> Difference:
 
 
 def compare_bytes(first: bytes, second: bytes) -> Difference:
-    """Understands text, JSON, NumPy arrays and zip files of those."""
+    """Understands text, JSON, NumPy arrays, zip files of those, and PyTorch checkpoints."""
     if first == second:
         return Difference.IDENTICAL
     try:
@@ -124,14 +124,13 @@ def _reordered(first: list[bytes], second: list[bytes]) -> bool:
 
 
 def _compare_arrays(first: bytes, second: bytes) -> Difference:
-    import numpy as np
+    from rules.methods.arrays import close
 
-    a, b = (np.load(io.BytesIO(data), allow_pickle=False) for data in (first, second))
-    alike = a.shape == b.shape and a.dtype == b.dtype and a.dtype.kind in "fc"
-    close = alike and np.allclose(a, b, rtol=RELATIVE_NOISE, atol=ABSOLUTE_NOISE, equal_nan=True)
-    return Difference.FLOAT_NOISE if close else Difference.DIFFERENT
+    return Difference.FLOAT_NOISE if close(first, second, RELATIVE_NOISE) else Difference.DIFFERENT
 
 
 def _members(data: bytes) -> Files:
+    from rules.methods.arrays import with_tensors_as_arrays
+
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+        return with_tensors_as_arrays({name: archive.read(name) for name in archive.namelist()})

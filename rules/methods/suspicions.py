@@ -6,27 +6,32 @@ from dataclasses import replace
 from rules.finding import Finding, Withdrawal
 from rules.lab import Run
 from rules.methods.culprits import SET_ORDER, UNSEEDED, draws_at, executed, suspects
+from rules.methods.difference import Difference
 from rules.methods.repetition import Repetition, Study
-from rules.methods.variation import Effect
+from rules.methods.variation import Effect, Source
 
 
 def candidates(found: Repetition) -> list[Finding]:
-    """Those in the program that was run. Its runs say nothing of a side script."""
+    """Those in the program that was run. Its runs say nothing of a side script, or of what is only printed."""
     subject = found.subject
-    return [finding for finding in subject.found(UNSEEDED, SET_ORDER) if finding.path in subject.sources]
+    return [f for f in subject.found(UNSEEDED, SET_ORDER) if f.path in subject.sources and f.severity != "note"]
 
 
 def explaining(found: Repetition, effect: Effect[Run]) -> list[Finding]:
-    pool = candidates(found)
-    if not pool:
-        return []
-    return list({f.id: f for source in effect.sources for f in suspects(source, pool, found.trace)}.values())
+    return list({f.id: f for source in effect.sources for f in _suspects(found, source, effect)}.values())
+
+
+def _suspects(found: Repetition, source: Source, effect: Effect[Run]) -> list[Finding]:
+    """A tie-break changes the result, and an order that is merely written out changes only the text."""
+    possible = suspects(source, pool, found.trace) if (pool := candidates(found)) else []
+    fitting = [f for f in possible if f.key.startswith("tie") == (effect.difference is Difference.DIFFERENT)]
+    return fitting or possible
 
 
 def promoted(found: Repetition, study: Study, effect: Effect[Run], fixed: bool) -> Iterator[Finding]:
     """A traced draw proves its own line. Otherwise the runs prove a line only if it is the one candidate."""
-    for source in effect.sources if candidates(found) else ():
-        possible = suspects(source, candidates(found), found.trace)
+    for source in effect.sources:
+        possible = _suspects(found, source, effect)
         for finding in possible:
             drew = any(not draw["seeded"] for draw in draws_at(finding, found.trace))
             if finding.basis != "proven" and (len(possible) == 1 or (drew and source.generator)):
@@ -42,17 +47,21 @@ def promoted(found: Repetition, study: Study, effect: Effect[Run], fixed: bool) 
 
 
 def cleared(found: Repetition) -> Iterator[Finding | Withdrawal]:
-    """Only a line that ran can be cleared. A certain finding stays as a note, since other data may show it."""
+    """Only a line that ran can be cleared. A certain draw or tie-break stays as a note: other data may show it."""
     for finding in candidates(found):
         draws = draws_at(finding, found.trace)
         if finding.rule == UNSEEDED and draws and all(draw["seeded"] for draw in draws):
             yield Withdrawal(finding.id, "실행해 보니 이 줄에는 프로그램이 정한 시드가 닿는다.")
         elif found.complete and executed(finding, found.trace) and not _could_show(found, finding):
             reason = "조건을 바꿔 여러 번 실행해도 필수 케이스의 출력은 이것 때문에 달라지지 않았다."
-            if finding.basis == "suspected":
+            if finding.basis == "suspected" or (finding.key.startswith("output") and _wrote_alike(found)):
                 yield Withdrawal(finding.id, reason)
             else:
                 yield replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
+
+
+def _wrote_alike(found: Repetition) -> bool:
+    return all(study.variation.control.written == study.variation.last.written for study in found.studies)
 
 
 def _could_show(found: Repetition, finding: Finding) -> bool:

@@ -85,7 +85,8 @@ class Variation(Generic[T]):
 
 def varied(sources: Iterable[Source], number: int, locale: str = "C") -> Conditions:
     """The control with these sources changed, differently for each `number` from 1."""
-    special = {"threads": 2, "clock": number * 34_567_891, "locale": locale}
+    # Three threads come first: halving a pairwise sum leaves its order as it was.
+    special = {"threads": 2 + number % 2, "clock": number * 34_567_891, "locale": locale}
     values: dict[str, Any] = {source.field: special.get(source.field, number) for source in sources}
     return replace(CONTROL, **values)
 
