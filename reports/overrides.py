@@ -61,11 +61,13 @@ def decide(audit: Audit, overrides: Overrides | None) -> list[Decision]:
     seen = {decision.override: decision.fingerprint for decision in audit.decisions}
     now = audit.submission.fingerprint
     findings = {None, *(finding.id for finding in audit.findings)}
-    assignments = {None, *(assignment.id for assignment in audit.assignments)}
+    entries: dict[str | None, str | None] = {assignment.id: assignment.entry for assignment in audit.assignments}
+    entries[None] = None
     decisions = []
     for override in seen if overrides is None else overrides.of(audit.submission.name):
         then = override.fingerprint or seen.get(override, now)
-        unmatched = override.finding not in findings or override.assignment not in assignments
+        unmatched = override.finding not in findings or override.assignment not in entries
+        unmatched |= override.entry not in (None, entries.get(override.assignment))
         decisions.append(
             Decision(override=override, fingerprint=then, changed=not now.startswith(then), unmatched=unmatched)
         )

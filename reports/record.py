@@ -88,6 +88,7 @@ class CaseResult(Model):
     cpu: float | None = None
     memory: int | None = None
     reference_cpu: float | None = None
+    run: str | None = None  # its key in the bundle
     figures: list[Figure] = []
 
 
@@ -205,7 +206,7 @@ class Decision(Model):
     override: Override
     fingerprint: str  # of the submission when the decision was made
     changed: bool = False  # the submission is no longer that one
-    unmatched: bool = False  # its finding or assignment is not in this audit
+    unmatched: bool = False  # its finding, assignment or entry is not in this audit
 
 
 class Settings(Model):

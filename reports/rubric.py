@@ -93,7 +93,7 @@ def _payers(audit: Audit, now: Standing) -> dict[str, str]:
     for finding in now.findings.values():
         if finding.severity in FAULTS and finding.assignment in order and not _excuse(finding, now):
             families[now.lineage(finding)[-1].id].append(finding)
-    payers = {}
+    payers: dict[str, str] = {}
     for family in families.values():
         home = min(family, key=lambda f: (len(now.lineage(f)), order[f.assignment or ""])).assignment
         payer = min(

@@ -37,6 +37,7 @@ def account(decision: Decision) -> str:
         o.reason and f"이유: {sentence(o.reason)}",
         o.comment,
         decision.changed and "이 결정을 내린 뒤에 제출물이 바뀌었으므로 조교가 다시 확인해야 한다.",
-        decision.unmatched and "대상이 이번 감사에는 없어서 적용하지 않았다.",
+        decision.unmatched and o.entry and "이 감사는 그 프로그램으로 한 것이 아니므로 다시 감사해야 한다.",
+        decision.unmatched and not o.entry and "대상이 이번 감사에는 없어서 적용하지 않았다.",
     ]
     return " ".join(part for part in parts if part)

@@ -53,11 +53,9 @@ def key_verdict(review: Review, assignment: AssignmentResult) -> str:
         return titles
     case = headline_case(assignment)
     result = sentence(opening(case.summary)) if case and case.summary else sentence(_FATES[_fate(assignment)])
-    return (
-        f"{result} {'다만 ' * (_fate(assignment) == 'right')}{titles}"
-        if titles
-        else f"{result} 지적할 결함은 찾지 못했다."
-    )
+    if _fate(assignment) != "right":
+        return f"{result} {titles}".strip()
+    return f"{result} 다만 {titles}" if titles else f"{result} 검사한 범위에서 결함은 찾지 못했다."
 
 
 def _fate(assignment: AssignmentResult) -> str:

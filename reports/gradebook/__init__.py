@@ -1,0 +1,1 @@
+"""Filling scores into the table that a TA exported from Canvas or Moodle."""

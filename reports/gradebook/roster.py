@@ -1,0 +1,91 @@
+"""Which rows of an export belong to which submission."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from reference_impls.errors import InputError
+from reference_impls.text import quote
+from reports.gradebook.sheet import Sheet, key, read_sheet
+
+_SUBMISSION = ("submission", "제출물")
+_ID = ("id", "student id", "학번")
+_PARTICIPANT = re.compile(r"[^\d@]+?\s?(\d+)")
+
+
+@dataclass(frozen=True)
+class Matching:
+    """`wanted` holds each submission's student ids, several for a team; `rows` the export's rows by id."""
+
+    wanted: Mapping[str, list[str]]
+    rows: Mapping[str, list[int]]
+    column: str
+
+
+def by_roster(path: Path, export: Sheet, scores: int) -> Matching:
+    """The export's column of ids is the one that holds most of the roster's."""
+    roster = read_sheet(path, _SUBMISSION.__contains__, "`submission` 또는 `제출물`")
+    names = roster.columns(_SUBMISSION.__contains__)[0]
+    shared = {key(name) for name in export.header} - {"", *_SUBMISSION}
+    ids = roster.columns(_ID.__contains__) or roster.columns(shared.__contains__)
+    if len(ids) != 1:
+        raise InputError(
+            f"{path}: 학생을 가리키는 열이 꼭 하나 있어야 한다. 그 열의 이름을 `id` 또는 `학번`으로 적는다."
+        )
+    wanted: dict[str, list[str]] = defaultdict(list)
+    for name, student in dict.fromkeys((key(row[names]), key(row[ids[0]])) for row in roster.rows):
+        if name and student:
+            wanted[name].append(student)
+    known = {student for students in wanted.values() for student in students}
+    indexes = {column: _index([key(row[column]) for row in export.rows]) for column in range(len(export.header))}
+    del indexes[scores]
+    # Ids that lost their zeros still show which column is meant, so that the message can name the cause.
+    bare = {student.lstrip("0") for student in known}
+    hits = {
+        c: (len(bare & {cell.lstrip("0") for cell in index}), len(known & index.keys())) for c, index in indexes.items()
+    }
+    best = [column for column, count in hits.items() if count == max(hits.values())]
+    if not hits[best[0]][0]:
+        example = f"(예: {quote(min(known))})" if known else ""
+        raise InputError(
+            f"{path}: 명단의 값{example}과 같은 칸이 {export.path} 파일에 하나도 없다. "
+            "엑셀이 숫자 꼴을 바꾸지 않았는지 확인한다."
+        )
+    if any(indexes[column].get(student) != indexes[best[0]].get(student) for column in best for student in known):
+        columns = ", ".join(quote(export.header[column]) for column in best)
+        raise InputError(
+            f"{export.path}: 명단의 값이 여러 열({columns})에서 서로 다른 학생과 맞는다. "
+            "명단에 이메일처럼 겹치지 않는 값을 쓴다."
+        )
+    return Matching(wanted, indexes[best[0]], export.header[best[0]].strip())
+
+
+def by_download_names(names: Collection[str], export: Sheet) -> Matching:
+    """A download from Canvas or Moodle names each submission `<name>_<id>`."""
+    wanted = {key(name): [match[1]] for name in names if (match := re.search(r"_(\d+)$", name))}
+    if wanted and is_canvas(export):
+        column = export.columns("id".__eq__)[0]
+        return Matching(wanted, _index([key(row[column]) for row in export.rows]), export.header[column])
+    if wanted and (numbers := participants(export)):
+        return Matching(wanted, _index(numbers), export.header[0])
+    raise InputError("제출물의 이름만으로는 어느 학생인지 알 수 없다. `--roster` 옵션으로 명단을 준다.")
+
+
+def is_canvas(export: Sheet) -> bool:
+    return {"id", "section"} <= set(map(key, export.header))
+
+
+def participants(export: Sheet) -> list[str]:
+    """The numbers in a Moodle grading worksheet's first column ("Participant 17" in any language), if it is one."""
+    matches = [_PARTICIPANT.fullmatch(key(row[0])) for row in export.rows]
+    return [match[1] for match in matches if match] if all(matches) and not is_canvas(export) else []
+
+
+def _index(cells: list[str]) -> dict[str, list[int]]:
+    index = defaultdict(list)
+    for number, cell in enumerate(cells):
+        if cell:
+            index[cell].append(number)
+    return dict(index)

@@ -1,0 +1,123 @@
+import csv
+import io
+import random
+import unicodedata
+
+import pytest
+
+from reference_impls.errors import InputError
+from reports.gradebook.filling import fill
+
+CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,과제 1 (301),Current Score
+,,,,,Manual Posting,
+    Points Possible,,,,,20.00,(read only)
+"가, 나",11,0071,ga,01,,12.50
+"다, 라",12,0072,da,01,,
+"마, 바",13,0073,ma,01,,
+"""
+MOODLE = """식별자,이름,이메일 주소,상태,성적,최대 성적,성적 변경 가능
+참여자 501,가나,ga@example.invalid,제출,,"50,00",예
+참여자 502,다라,da@example.invalid,제출,,"50,00",예
+"""
+ROSTER = "제출물,학번\n가나,0071\n다라,0072\n"
+SCORES = {"가나": 87.5, "다라": 74}
+
+
+@pytest.fixture
+def filled(tmp_path):
+    def run(export=CANVAS, roster=ROSTER, scores=SCORES, column="과제 1", **options):
+        for name, content in (("export.csv", export), ("roster.csv", roster or "")):
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return fill(tmp_path / "export.csv", column, scores, roster and tmp_path / "roster.csv", **options)
+
+    return run
+
+
+def column(result):
+    return [row[result.sheet.header.index(result.column)] for row in result.sheet.rows]
+
+
+def test_only_the_score_cells_change_and_are_scaled_to_the_columns_points(filled):
+    result = filled()
+    expected = CANVAS.replace("ga,01,", "ga,01,17.50").replace("da,01,", "da,01,14.80").replace("\n", "\r\n")
+    assert result.sheet.saved() == expected.encode("utf-8-sig")
+    assert result.left == {"맞는 제출물이 없는 학생": ["마, 바 (0073)"]}
+
+
+def test_download_names_need_no_roster(filled):
+    assert column(filled(roster=None, scores={"gana_12": 50}))[2:] == ["", "10.00", ""]
+    assert column(filled(MOODLE, None, {"가나_501": 90, "다라_502": 0}, "성적")) == ["45.00", "0.00"]
+
+
+def test_a_roster_may_use_any_column_of_the_export_and_name_a_team(filled):
+    roster = "이메일 주소,submission\nGA@example.invalid,team\nda@example.invalid,team\n"
+    assert column(filled(MOODLE, roster, {"team": 80}, "성적", points=10)) == ["8.00", "8.00"]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.encode("cp949"),
+        lambda text: text.replace(",", "\t").encode("utf-16"),
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: unicodedata.normalize("NFD", text),
+        lambda text: "2026년 1학기; 1분반, 명단\n\n" + text.replace(",", ";"),
+        lambda text: "제출물,,\n,,\n" + text.replace("\n", "\n,\n\n"),
+    ],
+)
+def test_files_as_people_save_them(filled, saved):
+    assert column(filled(saved(CANVAS), saved(ROSTER)))[2:] == ["17.50", "14.80", ""]
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"roster": ROSTER.replace("0072", "72")}, "앞자리 0"),
+        ({"roster": ROSTER.replace("0072", "9999")}, "성적표에 학생이 없는"),
+        ({"roster": ROSTER.replace("다라", "사아")}, "명단에 없는"),
+        ({"scores": SCORES | {"다라": None}}, "보류"),
+        ({"export": CANVAS.replace("0073", "0072")}, "여러 줄"),
+        ({"roster": ROSTER + "재제출,0072\n", "scores": SCORES | {"재제출": 1}}, "둘 이상"),
+    ],
+)
+def test_a_doubtful_match_is_listed_and_left_empty(filled, changes, reason):
+    result = filled(**changes)
+    assert column(result)[2:] == ["17.50", "", ""]
+    assert any(reason in why and "다라" in names[0] for why, names in result.left.items())
+
+
+def test_a_score_that_is_already_there_stays_unless_asked(filled):
+    export = CANVAS.replace("ga,01,", "ga,01,17.5").replace("da,01,", "da,01,EX")
+    assert column(filled(export))[2:4] == ["17.50", "EX"]
+    assert column(filled(export, replace=True))[2:4] == ["17.50", "14.80"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"column": "과제 2"}, r"보이는 열.*과제 1 \(301\)"),
+        ({"column": "Current Score"}, "만점"),
+        ({"export": CANVAS.replace("Current Score", "과제 1 (302)")}, "여럿"),
+        ({"export": b"PK\x03\x04"}, "CSV"),
+        ({"export": ""}, "머리글"),
+        ({"roster": "제출물,별명\n가나,x\n"}, "학번"),
+        ({"roster": "제출물,학번\n가나,7.1E+01\n"}, "하나도 없다"),
+        ({"roster": "제출물,학번\n가나,0071\n", "export": CANVAS.replace(",da,", ",0071,")}, "여러 열"),
+        ({"roster": None}, "--roster"),
+    ],
+)
+def test_what_cannot_be_filled_names_its_cause(filled, changes, named):
+    with pytest.raises(InputError, match=named):
+        filled(**changes)
+
+
+def test_any_cells_come_back_as_they_were(filled):
+    draw = random.Random(11)
+    for _ in range(100):
+        notes = ["".join(draw.choices('가 ,;\t"\n=0', k=draw.randrange(6))) for _ in range(3)]
+        rows = [["메모", "번호", "점수"], *([note, f"00{n}1", ""] for n, note in enumerate(notes))]
+        text, delimiter = io.StringIO(), draw.choice(",;\t")
+        csv.writer(text, delimiter=delimiter).writerows(rows)
+        saved = filled(text.getvalue(), "submission,id\na,0011\n", {"a": 60}, "점수").sheet.saved().decode("utf-8-sig")
+        rows[2][2] = "60.00"
+        assert list(csv.reader(io.StringIO(saved, newline=""), delimiter=delimiter)) == rows
