@@ -1,7 +1,7 @@
 """Clusters are judged by the definition of DBSCAN. The course's ideal files only give a score."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -26,6 +26,7 @@ class Convention:
 
 
 CONVENTIONS = tuple(Convention(m, s, a) for a, m, s in product((False, True), (0, 1, 2), (False, True)))
+_MOSTLY = 0.8
 Fault = tuple[str, str, Collection[int]]  # kind, text, and the points concerned
 
 
@@ -52,7 +53,9 @@ def judge(case: Case, outputs: Files, accepted: frozenset[str] | None) -> Verdic
     )
     if case.answers:
         summary += f" 정답 파일과의 평균 Jaccard 유사도는 {metrics['jaccard']:.4f}이다."
-    followed = frozenset(convention.name for convention, faults in tried.items() if not faults)
+    if closest.adopts and not same:
+        summary += " 클러스터 밖의 점을 가까운 클러스터에 붙이는 후처리는 감안했다."
+    followed = frozenset(c.name for c, faults in tried.items() if not faults and c.adopts == closest.adopts)
     return Verdict("right", summary, metrics, format_flaws=form, conventions=followed)
 
 
@@ -75,7 +78,10 @@ def _faults(problem: Problem, convention: Convention, clusters: Sequence[Cluster
         row for label, home in homes.items() for row in home if cores[row] != label and label not in reach.get(row, ())
     ]
     if convention.adopts:
-        strangers = _not_adopted(strangers, cores, homes.keys(), placed)
+        complete = len(homes) >= min(problem.wanted, structure.count)
+        outsiders = {row for row in strangers if cores[row] == NOISE or (complete and cores[row] not in homes)}
+        if outsiders and _adopted(problem, homes, list(outsiders)):
+            strangers = [row for row in strangers if row not in outsiders]
     merged = [row for row in strangers if cores[row] != NOISE]
     short = len(homes) < min(problem.wanted, structure.count) and not merged
     unwritten = [row for row, label in enumerate(cores) if short and label not in (NOISE, *homes) and row not in placed]
@@ -95,9 +101,17 @@ def _faults(problem: Problem, convention: Convention, clusters: Sequence[Cluster
     return [fault for fault in faults if fault[2]]
 
 
-def _not_adopted(strangers: list[int], cores: Sequence[int], kept: Collection[int], placed: Cluster) -> list[int]:
-    """Adoption on purpose leaves no point out. A few strays beside noise that stays noise are a fault."""
-    return [row for row in strangers if cores[row] in kept] if len(placed) == len(cores) else strangers
+def _adopted(problem: Problem, homes: Mapping[int, Cluster], outsiders: Sequence[int]) -> bool:
+    """Adoption on purpose goes to a near cluster, by member or by centre. Noise that is filed under -1 does not."""
+    from scipy.spatial.distance import cdist
+
+    sample, xy = sorted(outsiders)[:: len(outsiders) // 100 + 1], problem.points.xy
+    members = [xy[sorted(home.difference(outsiders))] for home in homes.values()]
+    by_member = np.argmin([cdist(xy[sample], points).min(axis=1) for points in members], axis=0)
+    by_centre = cdist(xy[sample], [points.mean(axis=0) for points in members]).argmin(axis=1)
+    files = list(homes.values())
+    near = sum(row in files[a] or row in files[b] for row, a, b in zip(sample, by_member, by_centre, strict=True))
+    return near >= _MOSTLY * len(sample)
 
 
 def _reach(structure: Structure) -> dict[int, set[int]]:

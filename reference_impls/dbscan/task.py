@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from reference_impls.dbscan import comparison, data
+from reference_impls.dbscan import comparison, data, provenance
 from reference_impls.dbscan.files import find_clusters, problem_of, write_clusters
 from reference_impls.dbscan.scores import scores
 from reference_impls.lines import NOTHING_WRITTEN
+from reference_impls.provenance import Implied
 from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 
 
@@ -42,6 +43,9 @@ class Dbscan:
 
     def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
         return comparison.damage(case, outputs)
+
+    def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
+        return provenance.implied_arguments(case, outputs)
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.scatter(case_id, args, max(2000, 40 * int(args[1]) * int(args[3])), seed)

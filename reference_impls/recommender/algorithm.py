@@ -88,7 +88,7 @@ def biased_mean(train: Ratings, test: Ratings) -> Floats:
     for known, asked in ((train.users, test.users), (train.items, test.items)):
         rows, asked_rows, _ = _indices(known, asked)
         estimates += np.append(np.bincount(rows, residuals) / np.bincount(rows), 0)[asked_rows]
-    return estimates.clip(LOWEST, HIGHEST)
+    return estimates
 
 
 def rmse(estimates: Floats, truth: Floats) -> float:

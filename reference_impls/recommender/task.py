@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from zlib import crc32
 
 from reference_impls.lines import NOTHING_WRITTEN, pick_output
-from reference_impls.recommender import comparison, data
+from reference_impls.provenance import Implied
+from reference_impls.recommender import comparison, data, provenance
 from reference_impls.recommender.algorithm import Settings, predict
 from reference_impls.recommender.files import is_prediction, output_name, ratings_of, write_predictions
 from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
@@ -40,6 +41,9 @@ class Recommender:
 
     def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
         return comparison.damage(case, outputs.get(output_name(case), b""))
+
+    def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
+        return provenance.implied_arguments(case, outputs.get(output_name(case), b""))
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.case_of(case_id, *data.ratings(943, 1682, 100_000, seed + crc32(case_id.encode())), args)

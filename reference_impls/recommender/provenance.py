@@ -1,0 +1,11 @@
+"""Predictions belong to the test set whose pairs of user and item they are for."""
+
+from reference_impls.provenance import MOST, Implied
+from reference_impls.recommender.files import read_predictions
+from reference_impls.task import Case
+
+
+def implied_arguments(case: Case, output: bytes) -> Implied | None:
+    read = read_predictions(case, output)
+    known = sum(line is not None for line in read.lines)
+    return {} if known and known >= MOST * (known + len(read.surplus) + len(read.unread)) else None
