@@ -46,7 +46,7 @@ class Interpreter:
 
 
 class Interpreters:
-    """`AUDITOR_PYTHONS` lists the only folders to look in, as `PATH` does."""
+    """`AUDITOR_PYTHONS` lists the only folders to look in, as `PATH` does. With it, nothing is fetched."""
 
     def __init__(self) -> None:
         self._unfetchable: dict[Minor, str] = {}
@@ -74,6 +74,8 @@ class Interpreters:
         """Fetched if need be. Raises `NotChecked` if there is no way to get it."""
         if found := self.installed(minor):
             return found
+        if "AUDITOR_PYTHONS" in os.environ:
+            self._unfetchable[minor] = "`AUDITOR_PYTHONS` 환경 변수에 적힌 폴더에서만 찾았다."
         if minor not in self._unfetchable:
             try:
                 folder = shelved("interpreters", dotted(minor), lambda draft: _fetch(minor, draft))
@@ -92,7 +94,7 @@ class Interpreters:
     @cached_property
     def _paths(self) -> dict[Minor, list[Path]]:
         paths: dict[Minor, list[Path]] = {}
-        for folder in (*_folders(), *sorted(cache_root().glob("interpreters/[!.]*/*/bin"))):
+        for folder in _folders():
             for path in sorted(folder.glob("python[23].*")):
                 if (name := _NAME.fullmatch(path.name)) and os.access(path, os.X_OK):
                     paths.setdefault((int(name[1]), int(name[2])), []).append(path)
@@ -112,6 +114,7 @@ def _folders() -> Iterator[Path]:
     for folder in map(Path, os.get_exec_path()):
         if folder.is_absolute() and folder.name != "shims" and not os.path.exists(folder.parent / "pyvenv.cfg"):
             yield folder
+    yield from sorted(cache_root().glob("interpreters/[!.]*/*/bin"))
 
 
 def _question(path: Path, minor: Minor) -> Interpreter | None:

@@ -60,7 +60,10 @@ class NativeRuntime:
 
     def noting(self, files: Files, entry: str) -> "NativeRuntime":
         """Build now, so that the environment's record says what the build needed."""
-        self.environment = self.environment.model_copy(update={"notes": list(self._cached(files, entry).notes)})
+        notes = list(self._cached(files, entry).notes)
+        if self._level == "-O0":
+            notes.append("최적화한 빌드는 오류로 끝나, 최적화 없이 빌드했다.")
+        self.environment = self.environment.model_copy(update={"notes": notes})
         return self
 
     def build(self, files: Files, entry: str) -> Files:

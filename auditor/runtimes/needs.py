@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from auditor.runtimes.eras import OLDEST, Minor
 from auditor.runtimes.sources import text_of
 from rules.model.imports import is_standard
 from rules.model.module import Module
@@ -60,6 +61,7 @@ class Needs:
     constraints: tuple[str, ...] = ()
     python2: bool = False  # it cannot be Python 3
     maybe_python2: bool = False  # nothing in it rules Python 2 out
+    least: Minor = OLDEST  # the oldest Python 3 that reads its syntax
 
 
 def needs_of(project: Project, entry: str) -> Needs:
@@ -81,6 +83,7 @@ def needs_of(project: Project, entry: str) -> Needs:
         constraints=tuple(sorted(name + versions for name, versions in declared.items() if versions and named)),
         python2=not python3 and any(map(_only_python2, modules)),
         maybe_python2=bool(modules) and not python3,
+        least=max(map(_least_python, modules), default=OLDEST),
     )
 
 
@@ -130,11 +133,23 @@ def _only_python2(module: Module) -> bool:
     if any(alias.name in _PYTHON2_MODULES for node in imports for alias in node.names):
         return True
     starred = any(alias.name == "*" for node in module.nodes(ast.ImportFrom) for alias in node.names)
-    return not starred and any(name.id in _PYTHON2_NAMES for name in module.unbound)
+    relics = [name for name in module.unbound if name.id in _PYTHON2_NAMES]
+    guarded = "version_info" in module.text or "NameError" in module.text
+    return bool(relics) and not starred and not guarded
 
 
 def _only_python3(module: Module) -> bool:
     if module.kind != "python" or module.python2:
         return False
     annotated = any(node.annotation for node in module.nodes(ast.arg))
-    return annotated or bool(module.nodes(*_PYTHON3_NODES)) or re.match(r"#!.*python3", module.text) is not None
+    return (
+        annotated
+        or module.python312
+        or bool(module.nodes(*_PYTHON3_NODES))
+        or re.match(r"#!.*python3", module.text) is not None
+    )
+
+
+def _least_python(module: Module) -> Minor:
+    signs = {(3, 12): module.python312, (3, 10): module.nodes(ast.Match), (3, 8): module.nodes(ast.NamedExpr)}
+    return next((minor for minor, seen in signs.items() if seen), OLDEST)

@@ -54,7 +54,7 @@ class Runtimes:
                 continue
             if runtime.environment.fingerprint not in seen:
                 seen.add(runtime.environment.fingerprint)
-                yield runtime
+                yield _as_second_choice(runtime)
 
     def current(self, project: Project, entry: str) -> Runtime:
         """The newest interpreter here with today's libraries, whatever versions the submission declares."""
@@ -118,7 +118,7 @@ class Runtimes:
 
     def _of_day(self, needs: Needs, day: date) -> Runtime:
         self._refuse_large(needs.packages)
-        minor, notes = eras.python_of(day), []
+        minor, notes = max(eras.python_of(day), needs.least), []
         try:
             interpreter = (self._interpreters.exactly if needs.packages else self._interpreters.nearest)(minor)
         except NotChecked:
@@ -151,6 +151,13 @@ class Runtimes:
     def _refuse_large(self, names: Collection[str]) -> None:
         if not self._allow_large and (large := [name for name in names if _LARGE.fullmatch(name)]):
             raise _too_large(", ".join(map(quote, large[:3])))
+
+
+def _as_second_choice(runtime: Runtime) -> Runtime:
+    if not isinstance(runtime, PythonRuntime):
+        return runtime
+    notes = ["처음 고른 환경에서는 오류로 끝나, 프로그램이 실행되는 다른 시기의 환경을 썼다."]
+    return replace(runtime, environment=runtime.environment.model_copy(update={"notes": notes}))
 
 
 def _too_large(what: str) -> NotChecked:

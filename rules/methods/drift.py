@@ -69,7 +69,9 @@ def blame(subject: Subject, drift: Comparison) -> Blame | None:
         try:
             upgraded = subject.lab.environment(Upgrade(library))
             moved = {name for name in then if upgraded.get(name) != then[name]}
-            if library in moved and _alike(subject, run := _run(subject, drift.then, Upgrade(library)), drift):
+            if library not in moved or subject.language in moved:
+                continue
+            if _alike(subject, run := _run(subject, drift.then, Upgrade(library)), drift):
                 culprits.append((len(moved), Blame(library, upgraded[library], run)))
         except NotChecked:
             continue

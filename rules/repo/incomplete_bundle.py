@@ -17,15 +17,13 @@ from rules.rule import Rule
 
 ID = "incomplete-bundle"
 PARTS = ("코드", "환경", "데이터", "설정", "기대 결과")
-_TOOLCHAIN = re.compile(
-    r"(?i)(?:python|파이썬|jdk|java|자바|gcc|g\+\+|clang|visual studio|c\+\+|cxx_standard)[^\n\d]{0,20}\d"
-)
-_DATA_FILE = re.compile(r"(?i)\.(?:txt|csv|tsv|dat|data|base|test|arff|npy|npz|jsonl|parquet|xlsx|zip|gz)$")
-_DATA_SOURCE = re.compile(r"(?i)(?:data|데이터|download|내려받)[^\n]{0,80}https?://|https?://\S*data|sha-?256")
-_OUTPUT_NAME = re.compile(r"(?i)out(?:put)?s?(?![a-z])|result|predict|cluster_\d|expected|answer|ideal|결과")
-_SCRIPT = re.compile(r"(?i)(?:\.(?:sh|bat|ps1)|makefile)$")
-_SCORE = re.compile(r"(?i)(?:accuracy|score|rmse|error|loss|f1|정확도|점수|오차|결과)[^\n]{0,60}\d|\d/\d|\d ?%")
-_SPREAD = re.compile(r"(?i)±|\+/-|\\pm|\bstd|\bsd\b|standard deviation|표준 ?편차|신뢰 ?구간|confidence interval")
+_TOOLCHAIN = r"(?i)(?:python|파이썬|jdk|java|자바|gcc|g\+\+|clang|visual studio|c\+\+|cxx_standard)[^\n\d]{0,20}\d"
+_DATA_FILE = r"(?i)\.(?:txt|csv|tsv|dat|data|base|test|arff|npy|npz|jsonl|parquet|xlsx|zip|gz)$"
+_DATA_SOURCE = r"(?i)(?:data|데이터|download|내려받)[^\n]{0,80}https?://|https?://\S*data|sha-?256"
+_OUTPUT_NAME = r"(?i)out(?:put)?s?(?![a-z])|result|predict|cluster_\d|expected|answer|ideal|결과"
+_SCRIPT = r"(?i)(?:\.(?:sh|bat|ps1)|makefile)$"
+_SCORE = r"(?i)(?:accuracy|score|rmse|error|loss|f1|정확도|점수|오차|결과)[^\n]{0,60}\d|\d/\d|\d ?%"
+_SPREAD = r"(?i)±|\+/-|\\pm|\bstd|\bsd\b|standard deviation|표준 ?편차|신뢰 ?구간|confidence interval"
 
 
 def check(project: Project) -> Iterator[Finding]:
@@ -55,19 +53,19 @@ def _gaps(project: Project, entry: str, prose: str) -> tuple[str, ...]:
     """What each part lacks, or nothing."""
     home = library(project).coverage.home(entry)
     near = [path for path in project.files if inside(path, home) and not MANIFEST.search(path)]
-    tables = [path for path in near if _DATA_FILE.search(path) and "readme" not in path.lower()]
-    outputs = [path for path in tables if _OUTPUT_NAME.search(posixpath.basename(path))]
-    scripts = "\n".join(text_of(project, path) for path in near if _SCRIPT.search(path) or "CMakeLists" in path)
+    tables = [path for path in near if re.search(_DATA_FILE, path) and "readme" not in path.lower()]
+    outputs = [path for path in tables if re.search(_OUTPUT_NAME, posixpath.basename(path))]
+    scripts = "\n".join(text_of(project, path) for path in near if re.search(_SCRIPT, path) or "CMakeLists" in path)
     draws = project.derived(Draws)
     unseeded = any(not draws.is_seeded(draw) for module in project.closure(entry) for draw in draws.of(module))
-    if not outputs and not _SCORE.search(prose):
+    if not outputs and not re.search(_SCORE, prose):
         results = "점수도 출력 파일도 없음"
     else:
-        results = "퍼짐 없음" if unseeded and not _SPREAD.search(prose) else ""
+        results = "퍼짐 없음" if unseeded and not re.search(_SPREAD, prose) else ""
     return (
         _code(project, entry),
         _environment(project, entry, f"{prose}\n{scripts}"),
-        "" if len(tables) > len(outputs) or _DATA_SOURCE.search(prose) else "파일도 출처도 없음",
+        "" if len(tables) > len(outputs) or re.search(_DATA_SOURCE, prose) else "파일도 출처도 없음",
         _settings(entry, f"{prose}\n{scripts}") or ("시드 없음" if unseeded else ""),
         results,
     )
@@ -89,7 +87,7 @@ def _environment(project: Project, entry: str, prose: str) -> str:
     if any(name.endswith(".lock") for name in manifests):
         return ""
     if not packages:
-        named = _TOOLCHAIN.search(f"{prose}\n{listed}") or ".python-version" in project.files
+        named = re.search(_TOOLCHAIN, f"{prose}\n{listed}") or ".python-version" in project.files
         return "" if named else "언어 버전 없음"
     versions = (rf"{spelling(package)}[^\n\d>]{{0,20}}\d+\.\d" for package in packages)
     return "" if any(re.search(version, f"{listed}\n{prose}") for version in versions) else "패키지 버전 없음"
