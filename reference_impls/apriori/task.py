@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from reference_impls.apriori import comparison, data
+from reference_impls.apriori import comparison, data, provenance
 from reference_impls.apriori.files import mining_of, read_rule, write_rules
 from reference_impls.lines import NOTHING_WRITTEN, Line, pick_output, write_rows
+from reference_impls.provenance import Implied
 from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 
 
@@ -38,6 +39,9 @@ class Apriori:
 
     def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
         return comparison.damage(outputs.get(case.args[2], b""), case.args[2])
+
+    def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
+        return provenance.implied_arguments(case, outputs.get(case.args[2], b""))
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return Case(case_id, args, {args[1]: write_rows(data.baskets(500, seed))})

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from reference_impls.decision_tree import comparison, data
+from reference_impls.decision_tree import comparison, data, provenance
 from reference_impls.decision_tree.files import answers_of, cells, problem_of
 from reference_impls.lines import NOTHING_WRITTEN, pick_output
+from reference_impls.provenance import Implied
 from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 
 
@@ -41,6 +42,9 @@ class DecisionTree:
 
     def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
         return comparison.damage(case, outputs.get(case.args[2], b""))
+
+    def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
+        return provenance.implied_arguments(case, outputs.get(case.args[2], b""))
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.generate(case_id, args, seed)

@@ -24,7 +24,7 @@ class Sampler:
     def varies(self) -> bool | None:
         """Whether plain reruns were seen to give another result. None if that could not be examined."""
         known = self._subject.derived(repetition)
-        return known and known.difference is Difference.DIFFERENT
+        return known.difference is Difference.DIFFERENT if known else None
 
     def affords(self, case: Case, runs: int = 1) -> bool:
         return self._estimate(case) * runs <= self._subject.lab.remaining - self._floor

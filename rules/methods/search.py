@@ -48,11 +48,16 @@ class Search:
             self._try(point)
         return self.match
 
-    def widen(self) -> None:
-        """Bisect each numeric axis, on both sides of the match, for the last value that still matches."""
+    @property
+    def moved(self) -> list[int]:
+        """The numeric axes on which the best point is away from the default."""
+        return [index for index in self._numeric if self.best[index] != self.axes[index].default]
+
+    def widen(self, every_axis: bool = True) -> None:
+        """Bisect on both sides of the match for the last value that still matches, first on the axes that moved."""
         if self.match is None:
             return
-        for index in self._numeric:
+        for index in dict.fromkeys([*self.moved, *(self._numeric if every_axis else ())]):
             values = self.axes[index].values
             for outside in (-1, len(values)):
                 inside = values.index(self.match[index])
@@ -68,6 +73,13 @@ class Search:
     def matching(self, index: int) -> list[Value]:
         """The values of one axis that were seen to match while the others were held at the match."""
         return [value for value in self.axes[index].values if self.tried.get(_moved(self.best, index, value)) == 1]
+
+    def varied(self, index: int) -> bool:
+        """Whether a value next to the best point was tried on this axis, or one beyond it that matched."""
+        values = self.axes[index].values
+        at = values.index(self.best[index])
+        near = [value for value in values[max(at - 1, 0) : at + 2] if _moved(self.best, index, value) in self.tried]
+        return len(near) > 1 or len(self.matching(index)) > 1
 
     def profile(self, index: int) -> tuple[Array, Array]:
         """The model's mean and standard deviation along one numeric axis, through the best point."""

@@ -1,0 +1,1 @@
+"""Scores that a submission's documents report: reading them, and checking them against runs."""

@@ -1,0 +1,122 @@
+"""Finding the student's own outputs among an assignment's files, and the data and arguments behind each."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from reference_impls.provenance import Implied, implied_arguments
+from reference_impls.task import Case, Files
+from reference_impls.text import quote
+from rules.claims.vocabulary import with_arguments
+from rules.subject import Subject
+
+# A file under such a name, or in such a folder, is what the program should write and not what it wrote.
+_EXPECTED = re.compile(
+    r"answer|ideal|expect|sample|truth|golden|reference|solution|(?<![a-z])(?:ans|key)(?![a-z])|정답|예시"
+)
+_TEXT = ("", ".txt", ".tsv", ".csv", ".out", ".dat")
+
+
+@dataclass(frozen=True)
+class Committed:
+    """The files of one run. `paths` and `files` go by the course's names.
+
+    `cases` are the calls that may have made them, likeliest first, and none if the data is not at hand. `settled` are
+    the positions of arguments that the output itself gives away.
+    """
+
+    paths: Mapping[str, str]
+    files: Files
+    cases: tuple[Case, ...] = ()
+    settled: frozenset[int] = frozenset()
+
+    @property
+    def path(self) -> str:
+        return min(self.paths.values())
+
+    @property
+    def label(self) -> str:
+        return f"{quote(self.path)} 파일" if len(self.paths) == 1 else f"{quote(self.path)} 등 {len(self.paths)}개 파일"
+
+
+def committed_outputs(subject: Subject) -> list[Committed]:
+    """For `subject.derived`. The course's inputs and keys, and files named like keys, are left out."""
+    here = posixpath.dirname(subject.entry)
+    paths = [
+        path
+        for path in sorted(subject.paths - subject.course_files)
+        if posixpath.splitext(path)[1].lower() in _TEXT and not _EXPECTED.search(path.removeprefix(here).lower())
+    ]
+    files = {path: data for path in paths if (data := subject.project.files.get(path)) is not None}
+    return list(outputs_among(subject, files))
+
+
+def outputs_among(subject: Subject, files: Files) -> Iterator[Committed]:
+    """Those of these files that are outputs, by their content or, failing that, by the course's name for them."""
+    data = list(_data_sets(subject))
+    groups: dict[frozenset[str], list[tuple[Case, dict[str, str]]]] = defaultdict(list)
+    for case in data:
+        for paths in _groups(subject, case, files):
+            groups[frozenset(paths.values())].append((case, paths))
+    for readings in groups.values():
+        fitting: list[tuple[Case, dict[str, str], Implied]] = []
+        for case, paths in readings:
+            outputs = {name: files[path] for name, path in paths.items()}
+            named = all(posixpath.basename(path) == name for name, path in paths.items())
+            implied = None if case.id in subject.generated else implied_arguments(subject.task, case, outputs, named)
+            fitting += [] if implied is None else [(case, paths, implied)]
+        if fitting:
+            _, paths, implied = fitting[0]
+            cases = [call for case, own, found in fitting if own == paths for call in _calls(subject, case, found)]
+            yield Committed(
+                paths, {name: files[path] for name, path in paths.items()}, tuple(cases), frozenset(implied)
+            )
+        elif named_ones := [p for _, p in readings if all(posixpath.basename(p[name]) == name for name in p)]:
+            yield Committed(named_ones[0], {name: files[path] for name, path in named_ones[0].items()})
+
+
+def _output_name(subject: Subject, case: Case) -> str | None:
+    pairs = zip(case.args, subject.task.parameters, strict=False)
+    return next((arg for arg, parameter in pairs if parameter.role == "output"), None)
+
+
+def _groups(subject: Subject, case: Case, files: Files) -> Iterator[dict[str, str]]:
+    """Where the user names the output, any file may be one. Else outputs are named after their input."""
+    if name := _output_name(subject, case):
+        yield from ({name: path} for path, data in files.items() if data not in case.inputs.values())
+        return
+    folders: dict[str, dict[str, bytes]] = defaultdict(dict)
+    stem = re.escape(posixpath.splitext(case.args[0])[0]) + r"(?!\d)" if subject.task.parameters else ""
+    for path, data in files.items():
+        if re.match(stem, posixpath.basename(path)) and posixpath.basename(path) not in case.inputs:
+            folders[posixpath.dirname(path)][path] = data
+    yield from filter(None, (subject.task.collect(case, folder) for folder in folders.values()))
+
+
+def _data_sets(subject: Subject) -> Iterator[Case]:
+    """The course's data, then the student's: altered copies of it, and other inputs where outputs have free names."""
+    own = {
+        path: data
+        for path in sorted(subject.paths - subject.course_files)
+        if posixpath.splitext(path)[1] in {posixpath.splitext(n)[1] for c in subject.cases.values() for n in c.inputs}
+        and (data := subject.project.files.get(path))
+    }
+    distinct = {tuple(case.inputs): case for case in reversed(list(subject.cases.values()))}
+    courses = list(reversed(distinct.values()))
+    yield from courses
+    for case in courses:
+        free = len(case.inputs) == 1 and _output_name(subject, case)
+        for path, data in own.items():
+            name = next(iter(case.inputs)) if free else posixpath.basename(path)
+            if name in case.inputs and (case.id not in subject.generated or free or len(case.inputs) == 1):
+                yield Case(path, case.args, {**case.inputs, name: data})
+
+
+def _calls(subject: Subject, case: Case, implied: Implied) -> Iterator[Case]:
+    variants = [case.args]
+    for position, values in implied.items():
+        variants = [(*args[:position], value, *args[position + 1 :]) for args in variants for value in values]
+    for args in variants:
+        yield with_arguments(case, args, subject.cases)
