@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 Files = Mapping[str, bytes]
 Metrics = Mapping[str, float]
@@ -54,6 +54,7 @@ class Probe:
     story: str = ""  # what the input holds and what should come of it
     remedy: str = ""
     topic: str = ""  # probes of one topic fail for one cause
+    argument: int | None = None  # the command-line argument whose arithmetic is at stake
 
 
 @dataclass(frozen=True)
@@ -100,3 +101,14 @@ class Task(Protocol):
 
     def probes(self) -> Sequence[Probe]:
         """The edge cases."""
+
+
+@runtime_checkable
+class Scalable(Protocol):
+    """A task that can be solved in nearly linear time, with inputs of any size to measure a program's growth on."""
+
+    unit: str  # what a size counts
+    speed_remedy: str
+
+    def scaled(self, size: int) -> Case:
+        """An input whose difficulty for each unit is the same at every size."""

@@ -42,6 +42,15 @@ def tiny() -> Case:
     return _padded("tiny", 10, 50, ((0, 1, 2), 12), ((1, 0), 4), ((3, 4), 8), ((2, 4), 2), ((12, 3), 7))
 
 
+def pruning(copies: int) -> Case:
+    """Whatever occurs at all is frequent, so a prunable candidate is in no transaction. `copies` only adds scans."""
+    distinct = (
+        *((1, 4, 7, 11), (1, 4, 13), (1, 4, 15), (1, 4, 18), (1, 7, 9), (4, 7, 16)),
+        *((13, 15), (15, 18), (9, 11), (7, 13), (11, 16), (9, 16, 18)),
+    )
+    return case_of(f"pruning-{copies}", 7, distinct * 2 * copies)
+
+
 def probes() -> list[Probe]:
     common = ((0, 1, 2), 12)
     return [
@@ -52,6 +61,7 @@ def probes() -> list[Probe]:
             "거래 100건 중 7건에 함께 나오는 항목은 최소 지지도 7%에서 빈발하다.",
             _THRESHOLD_REMEDY,
             "threshold",
+            argument=0,
         ),
         Probe(
             _padded("threshold-between", 5, 44, common, ((3, 4), 3), ((5, 6), 2), ((5,), 3), ((6,), 3)),
@@ -60,6 +70,7 @@ def probes() -> list[Probe]:
             "거래 44건의 5%는 2.2건이므로, 2건에만 함께 나오는 항목은 빈발하지 않다.",
             _THRESHOLD_REMEDY,
             "threshold",
+            argument=0,
         ),
         Probe(
             _padded("long-itemset", 20, 30, ((4, 0, 3, 1, 2), 9), ((1, 2), 4), ((0, 3, 4), 4)),
@@ -71,7 +82,7 @@ def probes() -> list[Probe]:
         Probe(
             _padded("no-pairs", 20, 30, ((0,), 8), ((1,), 8), ((2,), 8)),
             "빈발 항목끼리 함께 나오지 않는 입력",
-            True,
+            False,
             "빈발 항목은 있지만 빈발한 쌍이 없으므로 결과는 빈 파일이다.",
             _EMPTY_REMEDY,
             "empty",
@@ -79,7 +90,7 @@ def probes() -> list[Probe]:
         Probe(
             _padded("nothing-frequent", 50, 30, ((0, 1, 2), 4), ((3, 4), 4)),
             "빈발 항목이 하나도 없는 입력",
-            True,
+            False,
             "최소 지지도를 넘는 항목이 없으므로 결과는 빈 파일이다.",
             _EMPTY_REMEDY,
             "empty",

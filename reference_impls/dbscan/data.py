@@ -63,11 +63,6 @@ def tiny() -> Case:
     return _case("tiny", _usual())
 
 
-def fractional_eps() -> Case:
-    """The tiny input at a quarter of its scale, so that rounding Eps down leaves no cluster."""
-    return _case("fractional-eps", [(x / 4, y / 4) for x, y in _usual()], eps="0.5")
-
-
 def probes() -> list[Probe]:
     usual = _usual()
     tips, borders = [(9.0, 10.0), (29.0, 20.0)], [(7.2, 10.0), (27.2, 20.0)]  # only its tip reaches a border point
@@ -124,5 +119,11 @@ def probes() -> list[Probe]:
             False,
             "id가 0부터 차례로 붙지 않고 1000, 1007, 1014 순으로 이어진다.",
             "점은 행 번호로 다루고, 결과를 쓸 때 입력의 첫 열에 있는 id로 바꾼다.",
+        ),
+        Probe(
+            _case("fractional-eps", [(x / 4, y / 4) for x, y in usual], eps="0.5"),
+            "소수점이 있는 Eps",
+            False,
+            "좌표의 단위가 작아서 Eps가 0.5다.",
         ),
     ]

@@ -15,6 +15,11 @@ class Dbscan:
     metric = "jaccard"
     metric_label = "Jaccard"
     higher_is_better = True
+    unit = "점"
+    speed_remedy = (
+        "점마다 모든 점과의 거리를 재지 말고, 한 변이 Eps인 격자나 `scipy.spatial.cKDTree`에서 이웃을 찾는다. "
+        "방문 여부는 리스트가 아니라 집합이나 배열로 확인한다."
+    )
     keywords: tuple[str, ...] = ("dbscan", "cluster", "minpts", "min_pts", "eps", "noise")
     parameters: tuple[Parameter, ...] = (
         Parameter("input", ("input", "file", "data", "path", "i")),
@@ -49,6 +54,9 @@ class Dbscan:
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.scatter(case_id, args, max(2000, 40 * int(args[1]) * int(args[3])), seed)
+
+    def scaled(self, size: int) -> Case:
+        return data.scatter(f"points-{size}", ("input3.txt", "4", "5", "5"), size, 0)
 
     def tiny(self) -> Case:
         return data.tiny()

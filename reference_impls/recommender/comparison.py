@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from reference_impls.lines import Line, flaws
-from reference_impls.recommender.algorithm import HIGHEST, LOWEST, biased_mean, global_mean, rmse
-from reference_impls.recommender.files import output_name, ratings_of, read_predictions
+from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Ratings, biased_mean, global_mean, rmse
+from reference_impls.recommender.files import Predictions, output_name, ratings_of, read_predictions
 from reference_impls.task import Case, Flaw, Metrics, Verdict
 
 _ENOUGH_ROWS = 1000  # on less data, a sound method may well lose to a mean
@@ -40,8 +40,9 @@ def judge(case: Case, output: bytes) -> Verdict:
     floors = [metrics["rmse"] for metrics in baselines(case).values()]
     error = rmse(np.where(blank, train.values.mean(), read.values), test.values)
     metrics = {"rmse": error} if floors and not blank.all() else {}
-    if blank.mean() > _FEW:
-        return Verdict("wrong", " ".join(flaw.text for flaw in gaps), metrics, gaps, form)
+    errors = gaps if blank.mean() > _FEW else _cold_start(train, test, read, name)
+    if errors:
+        return Verdict("wrong", " ".join(flaw.text for flaw in errors), metrics, errors, form)
     if not floors:
         return Verdict("right", f"테스트 {len(blank):,}행을 예측했다.", format_flaws=gaps + form)
     plain, biased = floors
@@ -56,6 +57,15 @@ def judge(case: Case, output: bytes) -> Verdict:
     if len(blank) > 1 and np.nanmin(read.values) == np.nanmax(read.values):
         summary += " 모든 행에 같은 값을 예측했다."
     return Verdict(quality, summary, metrics, format_flaws=gaps + form)
+
+
+def _cold_start(train: Ratings, test: Ratings, read: Predictions, name: str) -> tuple[Flaw, ...]:
+    """An empty cell of a rating matrix, passed on as the prediction for every unseen user or item."""
+    cold = np.flatnonzero(~(np.isin(test.users, train.users) & np.isin(test.items, train.items)))
+    if len(cold) <= _FEW * len(test.users) or not np.all(read.values[cold] < LOWEST / 2):
+        return ()
+    lines = [line for row in cold if (line := read.lines[row])]
+    return tuple(flaws("cold-start", "처음 보는 사용자나 아이템의 {n}행을 모두 0점 안팎으로 예측했다.", lines, name))
 
 
 def distance(case: Case, first: bytes, second: bytes) -> float:
