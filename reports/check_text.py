@@ -3,18 +3,17 @@
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from reference_impls.text import printable
-from rules.finding import SEVERITIES, SEVERITY_NAMES, Excerpt, Finding, Place, Skip
+from rules.finding import SEVERITIES, SEVERITY_NAMES, Finding, Place, Skip
 from rules.rule import Rule
 
 _COLOURS = {"critical": "1;31", "major": "1;31", "minor": "1;33", "note": "1;36", "strength": "1;32"}
 _MOST_RELATED = 5
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(NamedTuple):
     """The outcome of one static pass. `findings` includes the silenced ones."""
 
     findings: list[Finding]
@@ -64,12 +63,9 @@ def skip_line(skip: Skip) -> str:
 
 
 def _body(finding: Finding, rule: Rule, where: Callable[[Place], str]) -> Iterator[str]:
-    excerpt = next(iter(finding.excerpts), None)
-    if excerpt and excerpt.path != finding.path:
-        excerpt = None
-    yield from _code(excerpt) if excerpt else ()
-    annotated = {(excerpt.path, line) for line, _ in excerpt.notes} if excerpt and not within(finding) else set()
-    related = [place for place in finding.related if (place.path, place.line) not in annotated]
+    yield from _code(finding)
+    shown = {(excerpt.path, finding.cell, finding.page, excerpt.first_line) for excerpt in finding.excerpts}
+    related = [place for place in finding.related if (place.path, place.cell, place.page, place.line) not in shown]
     yield from (f"  관련: {where(place)} {place.note}".rstrip() for place in related[:_MOST_RELATED])
     if len(related) > _MOST_RELATED:
         yield f"  관련: 그 밖에 {len(related) - _MOST_RELATED}곳"
@@ -79,13 +75,14 @@ def _body(finding: Finding, rule: Rule, where: Callable[[Place], str]) -> Iterat
     yield f"  수정: {finding.remedy or rule.remedy}"
 
 
-def _code(excerpt: Excerpt) -> Iterator[str]:
-    notes = dict(excerpt.notes)
-    lines = textwrap.dedent("\n".join(line.expandtabs(4) for line in excerpt.lines)).split("\n")
-    for number, line in enumerate(lines, excerpt.first_line):
-        yield f"  {'>' if number in notes else ' '}{number:5} | {line}".rstrip()
-        if notes.get(number):
-            yield f"{'':9}| {' ' * (len(line) - len(line.lstrip()))}^ {notes[number]}"
+def _code(finding: Finding) -> Iterator[str]:
+    """Each excerpt is one line."""
+    lines = textwrap.dedent("\n".join(excerpt.lines[0].expandtabs(4) for excerpt in finding.excerpts)).split("\n")
+    for excerpt, line in zip(finding.excerpts, lines, strict=False):
+        yield f"  {'>' if excerpt.first_line == finding.line else ' '}{excerpt.first_line:5} | {line}".rstrip()
+        for _, note in excerpt.notes:
+            if note:
+                yield f"{'':9}| {' ' * (len(line) - len(line.lstrip()))}^ {note}"
 
 
 def _summary(checked: Checked) -> str:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from types import MappingProxyType
+from typing import NamedTuple
 
 from reference_impls.errors import InputError
 from reference_impls.text import decode, quote
@@ -12,16 +14,15 @@ from rules.finding import Finding
 from rules.model.project import Project
 
 CONFIGURATION = "pyproject.toml"
-_COMMENT = re.compile(r"(?:#|<!--)\s*auditor:\s*ignore(-file)?\[([^\]\n]*)\]")
+_COMMENT = r"(?:#|<!--)\s*auditor:\s*ignore(-file)?\[([^\]\n]*)\]"
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """`[tool.auditor]`. A pattern matches a path from the root, a folder above it, or a bare name."""
 
     ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    per_file_ignores: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    per_file_ignores: Mapping[str, tuple[str, ...]] = MappingProxyType({})
 
     @property
     def rules(self) -> set[str]:
@@ -100,7 +101,7 @@ def _comments(project: Project, path: str) -> Iterator[tuple[str, int | None, in
     """Each as (rule, cell, line), with no line for the whole file. One on a line of its own covers the next too."""
     for cell, text in _texts(path, project.files[path]):
         for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-            for comment in _COMMENT.finditer(line):
+            for comment in re.finditer(_COMMENT, line):
                 for rule in comment[2].replace(",", " ").split():
                     yield (rule, None, None) if comment[1] else (rule, cell, number)
                     if not line[: comment.start()].strip():

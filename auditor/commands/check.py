@@ -5,15 +5,13 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 
 from auditor import __version__
 from auditor.hook.worktree import Files, open_worktree
-from auditor.pipeline.excerpts import with_excerpts
 from reference_impls.errors import InputError
 from reference_impls.text import printable, quote
 from reports.check_text import Checked, blocks, render_text, skip_line
-from rules.documents.excerpts import with_document_excerpt
+from rules.documents.excerpts import with_marked_lines
 from rules.finding import Finding, Skip
 from rules.model.project import Project
 from rules.rule import all_rules, static_rules
@@ -57,7 +55,7 @@ def _run(args: argparse.Namespace) -> int:
             return int(any(map(blocks, checked.findings)))
         save(files, done)
         checked = _check(Project(files, focus=focus), files) if done.fixed else checked
-        checked = replace(checked, fixed=tuple(done.fixed), skips=[*checked.skips, *done.skips])
+        checked = checked._replace(fixed=tuple(done.fixed), skips=[*checked.skips, *done.skips])
     sys.stdout.write(_render(checked, args.format, files))
     return int(any(map(blocks, checked.findings)))
 
@@ -75,7 +73,7 @@ def _require_known_rules(settings: Settings) -> None:
 def _check(project: Project, files: Files) -> Checked:
     results = run_static(project)
     findings = mark_silenced(project, (result for result in results if isinstance(result, Finding)))
-    findings = [with_excerpts(with_document_excerpt(project, finding), files) for finding in findings]
+    findings = [with_marked_lines(project, finding) for finding in findings]
     skips = [*_unopened(files), *(result for result in results if isinstance(result, Skip))]
     return Checked(findings, skips, {rule.id: rule for rule in static_rules()}, len(project.focus or ()))
 

@@ -4,8 +4,8 @@ import os
 import subprocess
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from reference_impls.errors import InputError
 from rules.documents import formats
@@ -48,8 +48,7 @@ class Files(Mapping[str, bytes]):
         return len(self._names)
 
 
-@dataclass(frozen=True)
-class Worktree:
+class Worktree(NamedTuple):
     files: Files
     focus: frozenset[str]
 
@@ -57,8 +56,10 @@ class Worktree:
 def open_worktree(arguments: Sequence[str]) -> Worktree:
     """A folder stands for the files that git tracks in it, and the sources and documents that it does not ignore."""
     given = [_existing(argument) for argument in arguments or ["."]]
-    root = _root(given)
-    tracked, untracked = _git_files(root) or (set(), set(_walk(root, root)))
+    root = top = _root(given)
+    while (root / "__init__.py").exists() and not (root / ".git").exists() and root != root.parent:
+        top, root = root, root.parent  # a package imports itself by name, but its neighbours are no part of it
+    tracked, untracked = _git_files(root) or (set(), set(_walk(root, top)))
     names, focus = tracked | untracked, set()
     for path in given:
         name = "/".join(path.relative_to(root).parts)

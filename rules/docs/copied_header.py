@@ -16,17 +16,15 @@ ID = "copied-header"
 _HEADER = re.compile(
     r'(?:\s+|(?:#(?!include|define|pragma|if)|//).*|(?s:[rRuU]?""".*?"""|\'\'\'.*?\'\'\'|/\*.*?\*/))*+'
 )
-_CREDITS_ITS_SOURCE = re.compile(
-    r"(?i)\b(?:based on|adapted|copied|reus\w+|taken|same as|from|see)\b|가져|재사용|참고|복사"
-)
-_FILE_NAME = re.compile(r"(?im)^\W*(?:file(?: ?name)?\s*:?\s*)?([\w-]+\.(?:py|pyx|java|cpp|c|h|hpp))\W*$")
+_CREDITS_ITS_SOURCE = r"(?i)\b(?:based on|adapted|copied|reus\w+|taken|same as|from|see)\b|가져|재사용|참고|복사"
+_FILE_NAME = r"(?im)^\W*(?:file(?: ?name)?\s*:?\s*)?([\w-]+\.(?:py|pyx|java|cpp|c|h|hpp))\W*$"
 
 
 def check(project: Project) -> Iterator[Finding]:
     for path, text in _texts(project):
         opening = _HEADER.match(text)
         header = opening[0] if opening else ""
-        if not header.strip() or _CREDITS_ITS_SOURCE.search(header):
+        if not header.strip() or re.search(_CREDITS_ITS_SOURCE, header):
             continue
         faults = [*_other_topic(path, header, text), *_other_number(project, path, header)]
         faults += _other_file(project, path, header)
@@ -80,7 +78,7 @@ def _self_described(project: Project) -> set[int]:
 
 
 def _other_file(project: Project, path: str, header: str) -> Iterator[tuple[int, str]]:
-    named = _FILE_NAME.search("\n".join(header.split("\n")[:5]))
+    named = re.search(_FILE_NAME, "\n".join(header.split("\n")[:5]))
     if named and posixpath.basename(path).lower() not in header.lower():
         for other in [p for p in project.files if posixpath.basename(p) == named[1]][:1]:
             yield header.count("\n", 0, named.start(1)) + 1, f"머리말에 다른 파일({quote(other)})의 이름이 적혀 있다."

@@ -14,9 +14,9 @@ from rules.model.project import Project
 from rules.rule import Rule
 
 ID = "doc-broken-link"
-_LOCAL = re.compile(r"(?i)file:|[a-z]:(?:[\\/]|%5c)|~/|/(?:users|home|volumes|var/folders|private|mnt|tmp)/")
-_ELSEWHERE = re.compile(r"(?i)[a-z][a-z0-9+.-]*:|//|www\.|[\w.-]+\.(?:com|org|net|io|edu|kr)(?:/|$)|.*[{}$@]")
-_LIKE_A_PATH = re.compile(r"\.\.?/|.*\.[A-Za-z]\w{1,4}$")
+_LOCAL = r"(?i)file:|[a-z]:(?:[\\/]|%5c)|~/|/(?:users|home|volumes|var/folders|private|mnt|tmp)/"
+_ELSEWHERE = r"(?i)[a-z][a-z0-9+.-]*:|//|www\.|[\w.-]+\.(?:com|org|net|io|edu|kr)(?:/|$)|.*[{}$@]"
+_LIKE_A_PATH = r"\.\.?/|.*\.[A-Za-z]\w{1,4}$"
 _BUILT_PAGE = (".html", ".htm")
 
 
@@ -25,7 +25,7 @@ def check(project: Project) -> Iterator[Finding | Skip]:
     yield from library(project).skips()
     for report in library(project).checked:
         missing = [link for link in report.links if not _resolves(project, report, link.target)]
-        if local := [link for link in missing if _LOCAL.match(link.target)]:
+        if local := [link for link in missing if re.match(_LOCAL, link.target)]:
             yield _finding(project, report, local, "local", "작성한 컴퓨터 안의 경로를 가리킨다")
         if absent := [link for link in missing if link not in local and _is_a_file_here(report, link.target)]:
             yield _finding(project, report, absent, "missing", "저장소에 없는 파일을 가리킨다")
@@ -51,15 +51,16 @@ def _resolves(project: Project, report: Document, target: str) -> bool:
 
 def _is_a_file_here(report: Document, target: str) -> bool:
     """Not a web address, a page of the hosting site, or `a[i](x)` in a formula."""
-    if _ELSEWHERE.match(target) or _bare(target).endswith(_BUILT_PAGE):
+    if re.match(_ELSEWHERE, target) or _bare(target).endswith(_BUILT_PAGE):
         return False
-    return bool(_LIKE_A_PATH.match(_bare(target))) and not _joined(report, target).startswith("..")
+    return bool(re.match(_LIKE_A_PATH, _bare(target))) and not _joined(report, target).startswith("..")
 
 
 def _finding(project: Project, report: Document, links: list[Link], key: str, fault: str) -> Finding:
     first, *others = links
     what = "그림" if all(link.image for link in links) else "링크"
     detail = f"다른 사람이 이 문서를 열면 {'그림이 보이지' if what == '그림' else '링크가 열리지'} 않는다."
+    detail += f" {'첫 ' if others else ''}대상: {quote(first.target)}."
     copy = next((other.path for other in library(project).checked if other.copy_of == report.path), None)
     if copy:
         detail += f" 같은 내용의 PDF({quote(copy)})가 함께 있으며, 이 지적은 그 PDF에는 해당하지 않는다."
@@ -71,9 +72,8 @@ def _finding(project: Project, report: Document, links: list[Link], key: str, fa
         basis="read",
         scope="hygiene" if copy or what == "링크" else "required",
         **report.where(first.line),
-        note=quote(first.target),
         detail=detail,
-        related=tuple(report.place(link.line, quote(link.target)) for link in others),
+        related=tuple(report.place(link.line) for link in others),
     )
 
 

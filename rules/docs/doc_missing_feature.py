@@ -21,16 +21,17 @@ from rules.rule import Rule
 
 ID = "doc-missing-feature"
 _FLAG = r"(?<![\w-])--[A-Za-z][A-Za-z0-9_-]+"
-_LISTED_FLAG = re.compile(rf"(?:\s*[-*+|]\s+)?\s*[`*]*(?:-\w[^,]{{0,20}}, `?)?({_FLAG})")
-_MAKES_ITS_OWN_FLAGS = re.compile(r"\b(?:fire|typer|absl|hydra|tyro|docopt|setuptools|distutils|unittest|sacred)\b")
+_LISTED_FLAG = rf"(?:\s*[-*+|]\s+)?\s*[`*]*(?:-\w[^,]{{0,20}}, `?)?({_FLAG})"
+_MAKES_ITS_OWN_FLAGS = r"\b(?:fire|typer|absl|hydra|tyro|docopt|setuptools|distutils|unittest|sacred)\b"
 _ITEM = r"(?:`[^`\n]{1,40}`|\*\*[^*\n]{1,40}\*\*|'[^'\n]{1,40}')"
-_ENUMERATION = re.compile(rf"{_ITEM}(?:\s*(?:,|/|,? ?and|,? ?or|또는|및|[와과]|이?나)\s*{_ITEM})+")
-_NOT_AN_OFFER = re.compile(
-    r"(?i)\b(?:not|no|only|todo|future|plan\w*|could|tried|removed|considered)\b|n't|않|못|없|예정|추후|향후|제외|미구현|시도"
+_ENUMERATION = rf"{_ITEM}(?:\s*(?:,|/|,? ?and|,? ?or|또는|및|[와과]|이?나)\s*{_ITEM})+"
+_NOT_AN_OFFER = (
+    r"(?i)\b(?:not|no|only|todo|future|plan\w*|could|tried|removed|considered)\b|n't"
+    r"|않|못|없|예정|추후|향후|제외|미구현|시도"
 )
 # Textbook names for what programs usually call something else.
 _ALSO_CALLED = {"informationgain": "entropy", "infogain": "entropy", "l2": "euclidean", "l1": "manhattan"}
-_DESCRIBED = re.compile(r"[\s#*`+•●\d.)-]*(?:def )?(_*[a-z][a-z0-9]*_\w+)\s?\([\w\s,=*]*\)[`*]*\s*(?:$|[:–-])", re.A)
+_DESCRIBED = r"(?a)[\s#*`+•●\d.)-]*(?:def )?(_*[a-z][a-z0-9]*_\w+)\s?\([\w\s,=*]*\)[`*]*\s*(?:$|[:–-])"
 
 
 class _Code:
@@ -77,8 +78,8 @@ def _flags(code: _Code) -> Iterator[Finding]:
             elif value and named and all(_refuses(option, value) for option in named):
                 yield _no_choice(code.report, command.line, value, named[0])
     for line in code.report.lines:
-        listed = _LISTED_FLAG.match(line.text) if line.style != "output" else None
-        if not listed or _NOT_AN_OFFER.search(line.text) or code.mentions(listed[1]):
+        listed = re.match(_LISTED_FLAG, line.text) if line.style != "output" else None
+        if not listed or re.search(_NOT_AN_OFFER, line.text) or code.mentions(listed[1]):
             continue
         if _among_own_flags(code, line) and not _may_take(code.modules, listed[1]):
             yield _no_flag(code.report, line, listed[1])
@@ -86,7 +87,7 @@ def _flags(code: _Code) -> Iterator[Finding]:
 
 def _among_own_flags(code: _Code, line: Line) -> bool:
     """Whether the list is of this program's options, and not those of a compiler or an installer."""
-    listed = (_LISTED_FLAG.match(other.text) for other in code.report.lines if other.section == line.section)
+    listed = (re.match(_LISTED_FLAG, other.text) for other in code.report.lines if other.section == line.section)
     return any(match[1] in option.flags for match in listed if match for option in code.options)
 
 
@@ -96,7 +97,7 @@ def _may_take(modules: list[Module], flag: str) -> bool:
     for module in modules:
         imports = "\n".join(map(module.source, (*module.nodes(ast.Import), *module.nodes(ast.ImportFrom))))
         declared = (call for call in module.nodes(ast.Call) if method_name(call) in ("add_argument", "add_option"))
-        if _MAKES_ITS_OWN_FLAGS.search(imports) or any(literal(arg) is None for c in declared for arg in c.args):
+        if re.search(_MAKES_ITS_OWN_FLAGS, imports) or any(literal(arg) is None for c in declared for arg in c.args):
             return True
         strings = (node.value for node in module.nodes(ast.Constant) if isinstance(node.value, str))
         if any(text.startswith((f"--{name}", flag)) or text.rstrip("=") == name for text in strings):
@@ -113,9 +114,9 @@ def _refuses(option: Option, value: str) -> bool:
 def _choices(code: _Code) -> Iterator[Finding]:
     """A list in which some items are an option's choices, and another appears nowhere in the code."""
     for line in code.report.lines:
-        if line.style not in ("prose", "table") or _NOT_AN_OFFER.search(line.text):
+        if line.style not in ("prose", "table") or re.search(_NOT_AN_OFFER, line.text):
             continue
-        for enumeration in _ENUMERATION.findall(line.text):
+        for enumeration in re.findall(_ENUMERATION, line.text):
             items = [item.strip("`*'") for item in re.findall(_ITEM, enumeration)]
             for option in code.options:
                 offered = [item for item in items if _is_choice(item, option)]
@@ -134,7 +135,7 @@ def _is_choice(item: str, option: Option) -> bool:
 def _functions(code: _Code) -> Iterator[Finding]:
     """Entries of a list of functions, most of which do exist."""
     lines = (line for line in code.report.lines if line.style in ("prose", "heading") or "def " in line.text)
-    described = {match[1]: line for line in lines if (match := _DESCRIBED.match(line.text))}
+    described = {match[1]: line for line in lines if (match := re.match(_DESCRIBED, line.text))}
     absent = [name for name in described if not code.mentions(name)]
     for name in absent if len(described) >= 3 * len(absent) else ():
         title = f"문서가 설명하는 {quote(name)} 함수가 코드에 없다"

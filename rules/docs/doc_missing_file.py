@@ -21,23 +21,23 @@ from rules.rule import Rule
 
 ID = "doc-missing-file"
 # Inputs are left alone: they are the course's, or the command itself writes them.
-_SCRIPT = re.compile(rf"({FILE}\.(?:py|pyx|ipynb|java|cpp|sh)){END}")
-_REQUIREMENTS = re.compile(rf"install\s+(?:-r|--requirement)\s+({FILE}\.txt){END}")
-_INSTRUCTION = re.compile(
+_SCRIPT = rf"({FILE}\.(?:py|pyx|ipynb|java|cpp|sh)){END}"
+_REQUIREMENTS = rf"install\s+(?:-r|--requirement)\s+({FILE}\.txt){END}"
+_INSTRUCTION = (
     r"(?i)(?<![a-z])(?:run|execute|compile|download|command|javac|chmod|bash|sh)(?![a-z])|[gc]\+\+ |실행|컴파일"
 )
-_NOT_A_PROMISE = re.compile(
+_NOT_A_PROMISE = (
     r"(?i)://|\b(?:not|no longer|removed|deleted|renamed?|instead|creates?|save|generated?|old)\b"
     r"|않|없|삭제|제외|대신|생성|변경|바꾸"
 )
-_PLACEHOLDER = re.compile(r"(?i)(?:your|my)_?\w+|\w*(?:file_?name|xxx)\w*|file|script|program|prog|foo|name|get-pip")
-_USAGE = re.compile(r"(?i)usage|사용법|실행 ?방법")
+_PLACEHOLDER = r"(?i)(?:your|my)_?\w+|\w*(?:file_?name|xxx)\w*|file|script|program|prog|foo|name|get-pip"
+_USAGE = r"(?i)usage|사용법|실행 ?방법"
 
 
 def check(project: Project) -> Iterator[Finding]:
     yield from once_each(project, (f for report in library(project).checked for f in _in_report(project, report)))
     for module in project.checked:
-        if ".py" in module.text and _USAGE.search(module.text):
+        if ".py" in module.text and re.search(_USAGE, module.text):
             yield from _in_usage(project, module)
 
 
@@ -60,15 +60,15 @@ def _in_report(project: Project, report: Document) -> Iterator[Finding]:
 def _named_in(line: Line) -> list[str]:
     if line.style == "output":
         return []
-    names = [match[1] for match in (*scripts_run_in(line.text), *_REQUIREMENTS.finditer(line.text))]
-    if _INSTRUCTION.search(line.text) and not _NOT_A_PROMISE.search(line.text):
-        names += _SCRIPT.findall(line.text)
+    names = [match[1] for match in (*scripts_run_in(line.text), *re.finditer(_REQUIREMENTS, line.text))]
+    if re.search(_INSTRUCTION, line.text) and not re.search(_NOT_A_PROMISE, line.text):
+        names += re.findall(_SCRIPT, line.text)
     return list(dict.fromkeys(name.replace("\\", "/").removeprefix("./") for name in names))
 
 
 def _in_usage(project: Project, module: Module) -> Iterator[Finding]:
     for node in module.nodes(ast.Constant):
-        if isinstance(node.value, str) and (usage := _USAGE.search(node.value)):
+        if isinstance(node.value, str) and (usage := re.search(_USAGE, node.value)):
             for name in dict.fromkeys(match[1] for match in scripts_run_in(node.value[usage.start() :])):
                 if _is_missing(project, name.replace("\\", "/"), module.path, node.value):
                     found = finding(
@@ -99,7 +99,7 @@ def _is_missing(project: Project, name: str, writer: str, text: str) -> bool:
     """Lenient about folders and case: the reader may have changed folder, and may be on Windows."""
     folder, base = posixpath.split(name.lower())
     stem, suffix = posixpath.splitext(base)
-    if name.startswith("/") or _PLACEHOLDER.fullmatch(stem):
+    if name.startswith("/") or re.fullmatch(_PLACEHOLDER, stem):
         return False
     home = library(project).coverage.home(writer).lower()
     unbroken = re.sub(r"\s", "", text.lower())  # a name may hold spaces, or be wrapped over two lines

@@ -28,7 +28,7 @@ from rules.rule import Rule
 
 ID = "doc-wrong-default"
 # "X was set to 3" is about a setting only if X is one; otherwise it tells a step of the algorithm.
-_HYPERPARAMETER = re.compile(
+_HYPERPARAMETER = (
     r"epoch|learningrate|batchsize|patience|factor|maxdepth|estimator|dropout|momentum|weightdecay|maxiter|lambda|seed"
 )
 
@@ -76,7 +76,7 @@ def _comparable(said: str, option: Option) -> bool:
 
 def _fixed(statement: Statement, name: str, settings: list[Setting], modules: list[Module]) -> list[Setting]:
     """The settings, if the code only ever gives this name numbers and cannot pass it the stated one otherwise."""
-    if not re.fullmatch(NUMBER, statement.value) or not (statement.default or _HYPERPARAMETER.fullmatch(name)):
+    if not re.fullmatch(NUMBER, statement.value) or not (statement.default or re.fullmatch(_HYPERPARAMETER, name)):
         return []
     if not all(type(setting.value) in (int, float) and setting.value for setting in settings):
         return []

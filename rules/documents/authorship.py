@@ -17,27 +17,27 @@ _HANDOUT_SIGNS = (
     r"rubric|grading|will be graded|채점 ?(?:기준|방법)|배점",
     r"plagiari|cheating|표절|부정 ?행위",
 )
-_OWN_WORK = re.compile(r"\b(?:my|i) (?:\w+ )?(?:algorithm|implement|code|used?)|구현(?:했|하였)|사용(?:했|하였)|학번")
-_RUN_COMMAND = re.compile(r"\b(?:python3?|java|g\+\+) \S")
-_BOILERPLATE = re.compile(r"(?i)(^|/)(licen[cs]e|copying|notice|change(log|s)|history|code_of_conduct)[^/]*$|\.github/")
-_PAPER = re.compile(r"\babstract\b(?s:.*)\breferences\b")
-_PUBLISHED = re.compile(r"\bdoi\b|arxiv:|copyright|©|\bisbn\b|proceedings of")
-_DATA_NOTES = re.compile(r"usage licen[cs]e|(?:this|these) data ?sets? (?:was|were|consists)")
+_OWN_WORK = r"\b(?:my|i) (?:\w+ )?(?:algorithm|implement|code|used?)|구현(?:했|하였)|사용(?:했|하였)|학번"
+_RUN_COMMAND = r"\b(?:python3?|java|g\+\+) \S"
+_BOILERPLATE = r"(?i)(^|/)(licen[cs]e|copying|notice|change(log|s)|history|code_of_conduct)[^/]*$|\.github/"
+_PAPER = r"\babstract\b(?s:.*)\breferences\b"
+_PUBLISHED = r"\bdoi\b|arxiv:|copyright|©|\bisbn\b|proceedings of"
+_DATA_NOTES = r"usage licen[cs]e|(?:this|these) data ?sets? (?:was|were|consists)"
 
 
 def role_of(document: Document) -> Role:
     text = document.text.lower()
-    if _BOILERPLATE.search(document.path):
+    if re.search(_BOILERPLATE, document.path):
         return "other"
     if sum(bool(re.search(sign, text)) for sign in _HANDOUT_SIGNS) >= 3:
         return "handout"
-    if _RUN_COMMAND.search(text):
+    if re.search(_RUN_COMMAND, text):
         return "report"
     if document.role == "slides":
-        return "report" if _OWN_WORK.search(text) and len(document.lines) < 150 else "slides"
-    if document.kind == "pdf" and _PUBLISHED.search(text[:5000]) and _PAPER.search(text):
+        return "report" if re.search(_OWN_WORK, text) and len(document.lines) < 150 else "slides"
+    if document.kind == "pdf" and re.search(_PUBLISHED, text[:5000]) and re.search(_PAPER, text):
         return "other"
-    return "other" if len(set(_DATA_NOTES.findall(text))) > 1 else "report"
+    return "other" if len(set(re.findall(_DATA_NOTES, text))) > 1 else "report"
 
 
 def mark_copies(documents: Iterable[Document]) -> list[Document]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rules.documents.document import Document, Line
 
@@ -10,12 +10,11 @@ from rules.documents.document import Document, Line
 FILE = r"(?<![A-Za-z0-9_./\\<>\[\]{}*$#%:~-])[A-Za-z0-9_./\\-]*[A-Za-z0-9_]"
 END = r"(?![A-Za-z0-9_]|\.[A-Za-z])"
 _RUNNER = r"(?:\b(?:i?python[\d.]*(?:\.exe)?|py|pypy3?)(?:\s+-[\w.]+)*|\busage\s*:|사용법\s*:)\s+"
-_PYTHON = re.compile(rf"(?i)(?:{_RUNNER}|(?=\./))({FILE}\.py){END}")
-_ANOTHER_COMMAND = re.compile(r"[`“”;]|&&| \|\|? | #")
+_PYTHON = rf"(?i)(?:{_RUNNER}|(?=\./))({FILE}\.py){END}"
+_ANOTHER_COMMAND = r"[`“”;]|&&| \|\|? | #"
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     """`arguments` is the rest of the command, with its continuation lines."""
 
     script: str
@@ -25,7 +24,7 @@ class Command:
 
 def scripts_run_in(text: str) -> Iterator[re.Match[str]]:
     """Matches whose group 1 is a Python script that the text runs."""
-    return _PYTHON.finditer(text) if ".py" in text else iter(())
+    return re.finditer(_PYTHON, text) if ".py" in text else iter(())
 
 
 def python_commands(document: Document) -> Iterator[Command]:
@@ -37,4 +36,4 @@ def python_commands(document: Document) -> Iterator[Command]:
                 if not (rest.endswith("\\") or re.match(r"\s*\[-", following.text)):
                     break
                 rest = rest.removesuffix("\\") + " " + following.text
-            yield Command(match[1], _ANOTHER_COMMAND.split(rest)[0], line)
+            yield Command(match[1], re.split(_ANOTHER_COMMAND, rest)[0], line)

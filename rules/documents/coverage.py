@@ -46,7 +46,8 @@ class Coverage:
     def home(self, path: str) -> str:
         for folder in folders_above(path):
             entries = self._project.entries.values()
-            side = _PARTS_OF_A_PROGRAM.fullmatch(posixpath.basename(folder))
+            parent, name = posixpath.split(folder)
+            side = _PARTS_OF_A_PROGRAM.fullmatch(name) or f"{parent}/__init__.py" in self._project.files
             if any(inside(entry, folder) for entry in entries) or (folder in self._branches and not side):
                 return folder
         return ""

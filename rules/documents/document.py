@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from rules.finding import Place
 
@@ -13,10 +13,10 @@ Role = Literal["report", "handout", "slides", "other"]
 Style = Literal["prose", "heading", "code", "table", "output"]
 
 _TYPESET = str.maketrans("\xa0‐‑−", " ---", "\u200b\ufeff\ufffe\xad\0")
+_LONGEST_LINE = 5000  # beyond this it is an embedded picture or data
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """`number` counts within the page of a PDF or the cell of a notebook; in docx it counts paragraphs and rows."""
 
     text: str
@@ -27,21 +27,18 @@ class Line:
     section: tuple[str, ...] = ()  # the headings above it, outermost first; a heading is in its own section
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     cells: tuple[str, ...]
     line: Line
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """The first row is the header."""
 
     rows: tuple[Row, ...]
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     target: str
     line: Line
     image: bool = False
@@ -79,7 +76,7 @@ def clean(text: str) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Lines as an editor counts them: a form feed or a line separator starts none."""
-    return [clean(line) for line in re.split(r"\r\n?|\n", text)]
+    return [clean(line[:_LONGEST_LINE]) for line in re.split(r"\r\n?|\n", text)]
 
 
 def under(outline: list[tuple[int, str]], level: int, title: str) -> list[tuple[int, str]]:

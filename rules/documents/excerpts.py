@@ -1,28 +1,49 @@
-"""The line that a finding points at, in files whose bytes are not lines of text: notebooks, PDF and docx."""
+"""The line at a place, in any kind of file: source, notebook cell, PDF page or docx paragraph."""
 
 from dataclasses import replace
 
+from reference_impls.errors import InputError
+from reference_impls.text import decode
 from rules.documents.document import split_lines
 from rules.documents.formats import cell_sources, kind_of
 from rules.documents.library import library
-from rules.finding import Excerpt, Finding
+from rules.finding import Excerpt, Finding, Place
 from rules.model.project import Project
 
-_LONGEST = 300
+_LONGEST, _MOST_LINES = 200, 6
 
 
-def with_document_excerpt(project: Project, finding: Finding) -> Finding:
-    """The excerpt's line number counts within the finding's cell or page."""
-    path, number = finding.path or "", finding.line
-    kind = kind_of(path) if path in project.files else None
-    if finding.excerpts or not number or kind not in ("notebook", "pdf", "docx"):
-        return finding
-    if kind == "notebook":
-        texts = split_lines(cell_sources(project.files[path]).get(finding.cell or 0, ""))[number - 1 : number]
-    else:
-        document = library(project).get(path)
-        lines = document.lines if document else ()
-        texts = [line.text for line in lines if (line.page, line.number) == (finding.page, number)]
-    text = " ".join(texts)
-    shown = text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
-    return replace(finding, excerpts=(Excerpt(path, number, (shown,), ((number, finding.note),)),)) if text else finding
+def with_marked_lines(project: Project, finding: Finding) -> Finding:
+    """A one-line excerpt for the finding's own line, and for related lines of the same file, cell or page."""
+    own = Place(finding.path or "", finding.line, finding.note, finding.cell, finding.page)
+    near = [p for p in (own, *finding.related) if (p.path, p.cell, p.page) == (own.path, own.cell, own.page)]
+    notes = {place.line: place.note for place in reversed(near[:_MOST_LINES]) if place.line}
+    lines = _lines(project, own) if notes and own.path in project.files else []
+    excerpts = (
+        Excerpt(own.path, number, (_shortened(lines[number - 1]),), ((number, note),))
+        for number, note in sorted(notes.items())
+        if number <= len(lines)
+    )
+    return replace(finding, excerpts=tuple(excerpts))
+
+
+def _lines(project: Project, place: Place) -> list[str]:
+    if place.cell:
+        return split_lines(cell_sources(project.files[place.path]).get(place.cell, ""))
+    if module := project.module(place.path):
+        return module.lines
+    if kind_of(place.path) in ("pdf", "docx"):
+        document = library(project).get(place.path)
+        lines = [line for line in (document.lines if document else ()) if line.page == place.page]
+        texts = [""] * max((line.number or 0 for line in lines), default=0)
+        for line in lines:
+            texts[(line.number or 1) - 1] += f"{line.text} "
+        return texts
+    try:
+        return split_lines(decode(project.files[place.path]))
+    except InputError:
+        return []
+
+
+def _shortened(line: str) -> str:
+    return line.rstrip() if len(line) <= _LONGEST else line[:_LONGEST] + "…"

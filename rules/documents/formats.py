@@ -23,8 +23,8 @@ _KINDS: dict[str, Kind] = {
     ".ipynb": "notebook",
 }
 _UNSUPPORTED = (".hwp", ".hwpx", ".doc", ".odt", ".rtf", ".pages")
-_PROSE_NAME = re.compile(r"(?i)read_?me|report|usage|how_?to|install|manual|instruction|guide|보고서|설명|방법|사용법")
-_SENTENCE = re.compile(r"(?i)\b(?:the|is|to|of|with|you)\b [a-z]|[가-힣][다요]\.|[가-힣][을를은는] ")
+_PROSE_NAME = r"(?i)read_?me|report|usage|how_?to|install|manual|instruction|guide|보고서|설명|방법|사용법"
+_SENTENCE = r"(?i)\b(?:the|is|to|of|with|you)\b [a-z]|[가-힣][다요]\.|[가-힣][을를은는] "
 _MOST_OUTPUT_LINES = 200
 
 
@@ -66,15 +66,15 @@ def read(path: str, kind: Kind, data: bytes, memo: MutableMapping[str, str]) -> 
 
 
 def _is_prose(path: str, data: bytes) -> bool:
-    if _PROSE_NAME.search(posixpath.basename(path)) or path.lower().endswith(".rst"):
+    if re.search(_PROSE_NAME, posixpath.basename(path)) or path.lower().endswith(".rst"):
         return True
-    if len(data) > 2**15 or (data.isascii() and not _SENTENCE.search(data.decode())):
+    if len(data) > 2**15 or (data.isascii() and not re.search(_SENTENCE, data.decode())):
         return False
     try:
         lines = list(filter(None, split_lines(decode(data))))
     except InputError:
         return False
-    shapes = {re.sub(r"[\d.]+", "", line) for line in lines if _SENTENCE.search(line)}  # a log repeats one shape
+    shapes = {re.sub(r"[\d.]+", "", line) for line in lines if re.search(_SENTENCE, line)}  # a log repeats one shape
     return len(shapes) >= max(2, len(lines) / 4)
 
 

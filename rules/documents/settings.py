@@ -4,7 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rules.documents.document import Document, Line
 from rules.finding import Place
@@ -32,12 +32,11 @@ _CHOSEN = (
     rf"{_START}{_NAME} (?:is|was) set to {VALUE}",
     rf"^\|? ?{_NAME} +\| +{VALUE} *\|?$",
 )
-_SUPPOSING = re.compile(r"(?i)\b(?:if|when|tried|first|initially|example)\b|하면|경우|[을할] 때|처음|예를|보았|봤")
+_SUPPOSING = r"(?i)\b(?:if|when|tried|first|initially|example)\b|하면|경우|[을할] 때|처음|예를|보았|봤"
 _SYNONYMS = {"lr": "learningrate", "학습률": "learningrate", "에폭": "epoch", "에포크": "epoch"}
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(NamedTuple):
     """`names` are the readings of the words before the value, longest first. Not `default` means "was set to"."""
 
     names: tuple[str, ...]
@@ -46,8 +45,7 @@ class Statement:
     line: Line
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     """`value` is None where the name gets something that is not a literal."""
 
     name: str
@@ -65,10 +63,10 @@ def statements(document: Document) -> Iterator[Statement]:
     for line in document.lines:
         if line.style == "output":
             continue
-        text = re.sub(r"[`*'\"‘’“”]", "", line.text)
+        text = re.sub(r"[`*'\"‘’“”]", "", " ".join(line.text.split()))
         for pattern in _DEFAULTS if re.search("(?i)default|기본|디폴트", text) else ():
             yield from (_statement(m["name"], m["value"], True, line) for m in re.finditer(pattern, text, re.I))
-        for pattern in _CHOSEN if line.style != "code" and not _SUPPOSING.search(text) else ():
+        for pattern in _CHOSEN if line.style != "code" and not re.search(_SUPPOSING, text) else ():
             yield from (_statement(m["name"], m["value"], False, line) for m in re.finditer(pattern, text, re.I))
     for table in document.tables:
         header, *rows = table.rows

@@ -16,8 +16,8 @@ LEAST_FOLDER = 2 * 2**20
 LEAST_FILE = 100 * 2**10
 _PACKED = (".npy", ".npz", ".parquet", ".feather", ".arff", ".mat", ".jsonl", ".xlsx", ".sqlite")
 _ARCHIVES = (".zip", ".gz", ".tgz", ".bz2", ".xz", ".7z")
-_RESULT = re.compile(r"(?i)out(?:put)?s?(?![a-z])|result|predict|submission|(?<![a-z])logs?(?![a-z])|결과")
-_RESULT_FOLDER = re.compile(r"(?:^|/)(?:out|(?:output|result|prediction|log)s?|결과)/")
+_RESULT = r"(?i)out(?:put)?s?(?![a-z])|result|predict|submission|(?<![a-z])logs?(?![a-z])|결과"
+_RESULT_FOLDER = r"(?:^|/)(?:out|(?:output|result|prediction|log)s?|결과)/"
 
 
 def check(project: Project) -> Iterator[Finding]:
@@ -26,7 +26,7 @@ def check(project: Project) -> Iterator[Finding]:
         if item.size >= LEAST_FILE and _is_raw_data(item) and not litter(project, item.path):
             folders[posixpath.dirname(item.path) + "/"].append(item)
     large = {folder: items for folder, items in folders.items() if sum(i.size for i in items) >= LEAST_FOLDER}
-    groups = {folder: [Place(i.path, note=_mib(i.size)) for i in items] for folder, items in large.items()}
+    groups = {folder: [Place(i.path, note="원본 데이터") for i in items] for folder, items in large.items()}
     total = _mib(sum(item.size for items in large.values() for item in items))
     return gathered(
         project, ID, "note", "큰 원본 데이터 파일 {count}개가 커밋되어 있다", groups, f"모두 합해 {total}다."
@@ -35,7 +35,7 @@ def check(project: Project) -> Iterator[Finding]:
 
 def _is_raw_data(item: Item) -> bool:
     name = item.path.lower()
-    if _RESULT.search(posixpath.basename(name)) or _RESULT_FOLDER.search(name):
+    if re.search(_RESULT, posixpath.basename(name)) or re.search(_RESULT_FOLDER, name):
         return False
     if name.endswith(_PACKED) or (name.endswith(_ARCHIVES) and "data" in name):
         return True

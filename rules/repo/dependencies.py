@@ -4,7 +4,7 @@ import ast
 import posixpath
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rules.documents.coverage import inside
 from rules.documents.library import library
@@ -29,7 +29,7 @@ _ALSO_CALLED = {
     "cv2": "opencv",
     "PIL": "pillow",
     "bs4": "beautiful ?soup",
-    "git": "gitpython",
+    "_pytest": "pytest",
     "mpl_toolkits": "matplotlib",
     "pylab": "matplotlib",
     "pyximport": "cython",
@@ -38,14 +38,19 @@ _INSTALLED_WITH = {
     "numpy": ("pandas", "scipy", "sklearn", "matplotlib", "seaborn", "tensorflow"),
     "scipy": ("sklearn",),
     "joblib": ("sklearn",),
+    "threadpoolctl": ("sklearn",),
+    "cycler": ("matplotlib",),
+    "PIL": ("matplotlib", "torchvision"),
+    "dateutil": ("pandas", "matplotlib"),
+    "pytz": ("pandas",),
     "matplotlib": ("seaborn",),
     "pandas": ("seaborn",),
 }
 _ALWAYS_THERE = frozenset(("setuptools", "pkg_resources", "pip", "google", "IPython", "__main__", "_typeshed"))
+_PART_OF_CYTHON = frozenset(("libc", "libcpp", "cpython", "openmp"))
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(NamedTuple):
     """The first import of a package in one file."""
 
     package: str
@@ -59,7 +64,7 @@ def uses_by_home(project: Project) -> dict[str, list[Use]]:
         first: dict[str, Use] = {}
         for imported in sorted(project.imports(module), key=lambda imported: imported.node.lineno):
             top = imported.name.partition(".")[0]
-            external = top not in _ALWAYS_THERE and project.is_external(module, imported)
+            external = top not in _ALWAYS_THERE | _PART_OF_CYTHON and project.is_external(module, imported)
             if external and not _is_optional(module, imported.node):
                 first.setdefault(top, Use(top, module.place(imported.node)))
         if first:

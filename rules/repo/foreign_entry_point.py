@@ -13,13 +13,13 @@ from rules.repo.packaging import declarations, packaging_files, text_of
 from rules.rule import Rule
 
 ID = "foreign-entry-point"
-_TARGET = re.compile(r"(?m)(?:^|=)\s*([A-Za-z_]\w*)[\w.]*:[\w.]+\s*(?:\[.*\])?\s*$")
+_TARGET = r"(?m)(?:^|=)\s*([A-Za-z_]\w*)[\w.]*:[\w.]+\s*(?:\[.*\])?\s*$"
 
 
 def check(project: Project) -> Iterator[Finding]:
     for path in filter(project.in_focus, packaging_files(project)):
         for declared in declarations(project, path):
-            for top in _TARGET.findall(declared.text) if declared.field == "entry_points" else ():
+            for top in re.findall(_TARGET, declared.text) if declared.field == "entry_points" else ():
                 if not _is_here(project, path, top) and not _is_provided(project, path, top):
                     yield Finding(
                         rule=ID,

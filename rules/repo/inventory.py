@@ -1,8 +1,7 @@
 """The size and first bytes of every file, and one finding for many files that share a fault."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from reference_impls.text import quote
 from rules.finding import Finding, Place, Severity
@@ -20,8 +19,7 @@ class Peekable(Protocol):
         """A file's size and its first bytes."""
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(NamedTuple):
     path: str
     size: int
     head: bytes
@@ -46,7 +44,8 @@ def gathered(
     parts = [list(groups)] if project.focus is None and groups else [[name] for name in groups]
     for names in parts:
         first, *others = (place for name in names for place in groups[name])
-        shown = ", ".join(map(quote, names[:5])) + (f" 외 {len(names) - 5}곳" if len(names) > 5 else "")
+        shown = ", ".join(f"{quote(name)} ({groups[name][0].note})" for name in names[:5])
+        shown += f" 외 {len(names) - 5}곳" if len(names) > 5 else ""
         yield Finding(
             rule=rule,
             title=title.format(count=len(others) + 1),
@@ -55,6 +54,6 @@ def gathered(
             scope="hygiene",
             path=first.path,
             note=first.note,
-            detail=f"위치: {shown}. {detail}".rstrip(),
+            detail=f"{shown}. {detail}".rstrip(),
             related=tuple(others[:_MOST_PLACES]),
         )

@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 from reference_impls.text import quote
 from rules.documents.coverage import folders_above
@@ -14,7 +15,7 @@ from rules.repo.packaging import declarations, packaging_files, text_of
 from rules.rule import Rule
 
 ID = "license-conflict"
-_LICENCE_FILE = re.compile(r"(?i)(?:un)?licen[cs]e(?:[.-].*)?|copying(?:\..*)?")
+_LICENCE_FILE = r"(?i)(?:un)?licen[cs]e(?:[.-].*)?|copying(?:\..*)?"
 _BY_NAME = {
     "AGPL": r"\bagpl|affero",
     "LGPL": r"\blgpl|(?:lesser|library) general public",
@@ -34,8 +35,7 @@ _BY_WORDING = {
 _TITLE = 120  # further on, one GNU licence speaks of the others
 
 
-@dataclass(frozen=True)
-class _Source:
+class _Source(NamedTuple):
     label: str
     licences: frozenset[str]
     place: Place
@@ -74,7 +74,7 @@ def _in_metadata(project: Project, path: str) -> Iterator[_Source]:
 
 def _in_files(project: Project, path: str) -> _Source | None:
     """The licence files of the nearest folder that has any."""
-    everywhere = sorted(p for p in project.files if _LICENCE_FILE.fullmatch(posixpath.basename(p)))
+    everywhere = sorted(p for p in project.files if re.fullmatch(_LICENCE_FILE, posixpath.basename(p)))
     for folder in folders_above(path):
         if files := [file for file in everywhere if posixpath.dirname(file) == folder]:
             texts = [" ".join(text_of(project, file).lower().split()) for file in files]

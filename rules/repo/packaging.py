@@ -3,11 +3,8 @@
 import ast
 import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from reference_impls.errors import InputError
-from reference_impls.text import decode
 from rules.finding import Place
 from rules.model.module import Module
 from rules.model.project import Project
@@ -18,8 +15,7 @@ PACKAGING_FILES = ("setup.py", "setup.cfg", "pyproject.toml")
 _FIELDS: tuple[Field, ...] = ("license", "classifiers", "entry_points")
 
 
-@dataclass(frozen=True)
-class Declared:
+class Declared(NamedTuple):
     """One string of a field."""
 
     field: Field
@@ -28,11 +24,8 @@ class Declared:
 
 
 def text_of(project: Project, path: str) -> str:
-    """Nothing for a file that is not text."""
-    try:
-        return decode(project.files[path])
-    except InputError:
-        return ""
+    """The ASCII of a file. That is all there is to the names of packages, versions and licences."""
+    return project.files[path].decode("ascii", "ignore").replace("\0", "")
 
 
 def packaging_files(project: Project) -> list[str]:
