@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from reference_impls.text import quote
+from rules.code.unread import is_placeholder
 from rules.finding import Finding
 from rules.fixes.edit import Insert, Replace, rewrite
 from rules.model.calls import CallGraph, Function
@@ -103,8 +104,9 @@ def fix(project: Project, found: Finding) -> Files:
     if mode and len(same) == 1 and _runs_once(project, module, same[0].call):
         return rewrite(project, module, Replace(mode, repr(str(literal(mode)).replace("a", "w"))))
     variable = module.variable(same[0].path)
-    if variable and variable.value and _runs_once(project, module, variable.value):
-        for statement in following(module, module.statement(variable.value), 1):
+    named = [binding for binding in variable.bindings if not is_placeholder(binding.value)] if variable else []
+    if variable and [binding.kind for binding in named] == ["assign"] and _runs_once(project, module, named[0].node):
+        for statement in following(module, module.statement(named[0].node), 1):
             return rewrite(project, module, Insert(statement, f"open({variable.name}, 'w').close()"))
     return {}
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.text import quote
 from rules.finding import Finding
@@ -37,13 +36,13 @@ _FUNCTIONS = _names(
 )
 # Names that no common class uses for a method that changes its object.
 _METHODS = _names(
-    """astype strip rstrip lstrip union intersection difference symmetric_difference sort_values sort_index
-    reset_index set_index dropna fillna drop_duplicates"""
+    """astype strip rstrip lstrip union intersection difference symmetric_difference sort_values
+    reset_index dropna fillna drop_duplicates"""
 )
 _METHODS_OF: dict[Sort | None, frozenset[str]] = {
     "str": _names("replace split lower upper format join"),
     "array": _names("reshape transpose flatten ravel round clip squeeze tolist"),
-    "frame": _names("drop replace rename sample round clip append assign merge transpose reindex"),
+    "frame": _names("drop replace rename sample round clip append assign merge transpose reindex set_index sort_index"),
 }
 _AMBIGUOUS = frozenset().union(*_METHODS_OF.values())
 _ACTIONS = _names("close flush sort reverse clear pop popleft backward zero_grad step show exit")
@@ -51,8 +50,7 @@ _ACTIONS = _names("close flush sort reverse clear pop popleft backward zero_grad
 _MILD = _names("astype strip rstrip lstrip round around reset_index close flush show")
 
 
-@dataclass(frozen=True)
-class _Idle:
+class _Idle(NamedTuple):
     """`subject` is what the statement was meant to change, and `repair` the statement that would."""
 
     name: str
@@ -84,7 +82,11 @@ def _pure_call(project: Project, module: Module, call: ast.Call) -> _Idle | None
             subject = argument(call, 2 if name == "sub" else 0)
     elif isinstance(call.func, ast.Attribute) and (name in _METHODS or name in _AMBIGUOUS):
         known = name in _METHODS or name in _METHODS_OF.get(sort_of(project, module, call.func.value), ())
-        subject = call.func.value if known and not _defined_near(project, module, call) else None
+        subject = (
+            call.func.value
+            if known and not (name == "clip" and call.args[2:]) and not _defined_near(project, module, call)
+            else None
+        )
     changes = (
         k for k in call.keywords if k.arg is None or (k.arg in ("inplace", "out") and literal(k.value) is not False)
     )

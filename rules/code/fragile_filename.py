@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.text import quote
 from rules.finding import Finding
@@ -31,8 +30,7 @@ _DETAILS = {
 }
 
 
-@dataclass(frozen=True)
-class _Cut:
+class _Cut(NamedTuple):
     kind: str
     node: ast.expr
     name: ast.expr
@@ -77,25 +75,31 @@ def _path_parts(node: ast.AST) -> list[ast.AST]:
     return string_parts(node) if whole else []
 
 
-def _file_options(project: Project, module: Module) -> set[Option]:
+def _file_options(project: Project, module: Module) -> set[object]:
     """The options that the programs using this module open as files."""
     users = [user for user in (module, *project.derived(Usage).importers(module)) if module_options(project, user)]
     return {
-        option
+        (option.path, option.position, option.flags)
         for other in {other for user in users for other in project.closure(user.path)}
         for access in accesses(project, other)
         for option in options_behind(project, other, access.path, string_parts)
-        if option.type not in ("int", "float")
+        if option.type not in ("int", "float") and not _is_list(option)
     }
+
+
+def _is_list(option: Option) -> bool:
+    given = {keyword.arg: literal(keyword.value) for keyword in getattr(option.node, "keywords", ())}
+    return given.get("nargs", "?") != "?" or given.get("action") in ("append", "extend") or "multiple" in given
 
 
 def _fragile(project: Project, module: Module) -> Iterator[tuple[_Cut, bool]]:
     """Each cut of a file option, and whether the folder was taken off first."""
-    files = {(option.position, option.flags) for option in _file_options(project, module)}
-    for cut in _cuts(module) if files else ():
+    cuts = list(_cuts(module))
+    files = _file_options(project, module) if cuts else ()
+    for cut in cuts if files else ():
         values = list(origins(project, module, cut.name, _path_parts))
         options = filter(None, (option_at(project, *value) for value in values))
-        if any((option.position, option.flags) in files for option in options):
+        if any((option.path, option.position, option.flags) in files for option in options):
             yield cut, any(isinstance(v, ast.Call) and last_name(v.func) == "basename" for _, v in values)
 
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.text import quote
 from rules.code.lost_values import Lost, lost_values
@@ -19,8 +18,7 @@ if TYPE_CHECKING:
     from reference_impls.task import Files
 
 
-@dataclass(frozen=True)
-class _Story:
+class _Story(NamedTuple):
     severity: Severity
     title: str
     detail: str

@@ -2,9 +2,8 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rules.code.missing_global import shadowings
 from rules.code.spelling import is_plain_slip, is_restyled, is_slip
@@ -12,6 +11,7 @@ from rules.code.unread import assignments, is_placeholder, unread_variables
 from rules.model.classes import Classes, Function
 from rules.model.flow import block_of, expects_failure, is_read, may_follow, precedes, reaching
 from rules.model.module import Module
+from rules.model.names import BUILTINS
 from rules.model.project import Project
 from rules.model.scopes import FUNCTIONS, Binding, Variable
 from rules.model.syntax import words
@@ -20,8 +20,7 @@ from rules.model.usage import Usage
 _MOST_NEIGHBOURS = 300
 
 
-@dataclass(frozen=True)
-class Lost:
+class Lost(NamedTuple):
     """`meant` is the code of the target that should have had the value, and `witness` is where that one is read."""
 
     kind: Literal["misspelt", "initialiser", "attribute", "copy"]
@@ -111,8 +110,9 @@ def _attribute(project: Project, module: Module, variable: Variable, binding: Bi
     steps = [read for read in reads if isinstance(binding.value, ast.BinOp) and binding.value.left is read]
     if steps or (stores and all(isinstance(value, ast.Constant) and value.value is None for _, value in stores)):
         witness = next((read for read in reads if read not in steps), reads[0])
-        last = block_of(module, module.statement(binding.node))[-1] is module.statement(binding.node)
-        return Lost("attribute", module, variable, binding.node, module.source(witness), witness, last or not steps)
+        statement = module.statement(binding.node)
+        last = (block_of(module, statement) if steps else getattr(method, "body", []))[-1] is statement
+        return Lost("attribute", module, variable, binding.node, module.source(witness), witness, last)
     return None
 
 
@@ -129,4 +129,6 @@ def _copies(project: Project, module: Module) -> Iterator[Lost]:
         if alone and any(own) and not variable.name.startswith("_") and not expects_failure(module, statement):
             binding = next(given for given in variable.bindings if given.node is statement.targets[0])
             if not is_read(module, binding):
-                yield Lost("copy", module, variable, binding.node)
+                calls = (node.func for node in ast.walk(statement.value) if isinstance(node, ast.Call))
+                may_act = any(isinstance(name, ast.Name) and name.id not in BUILTINS for name in calls)
+                yield Lost("copy", module, variable, binding.node, certain=not may_act)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.text import quote
 from rules.code.unread import assignments, is_placeholder, unread_variables
@@ -24,8 +23,7 @@ if TYPE_CHECKING:
     from reference_impls.task import Files
 
 
-@dataclass(frozen=True)
-class Shadowing:
+class Shadowing(NamedTuple):
     """The locals that hide one outer variable. If it `crashes`, one of them is read before it has a value."""
 
     module: Module

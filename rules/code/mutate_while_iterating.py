@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from reference_impls.text import quote
 from rules.finding import Finding
 from rules.fixes.edit import Replace, rewrite
-from rules.model.flow import expects_failure, following
+from rules.model.flow import following
 from rules.model.kinds import sort_of
 from rules.model.module import Module
 from rules.model.project import Project
@@ -19,6 +19,8 @@ from rules.rule import Rule
 
 if TYPE_CHECKING:
     from reference_impls.task import Files
+
+_VIEWS = ("keys", "values", "items")
 
 
 def _removals(module: Module) -> Iterator[tuple[ast.AST, ast.expr, bool]]:
@@ -39,7 +41,7 @@ def _walked(module: Module, loop: ast.For) -> ast.expr:
     node = loop.iter
     if isinstance(node, ast.Call) and last_name(node.func) == "enumerate" and node.args:
         node = node.args[0]
-    views = () if module.python2 else ("keys", "values", "items")
+    views = () if module.python2 else _VIEWS
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and method_name(node) in views:
         node = node.func.value
     return node
@@ -84,7 +86,8 @@ def check(project: Project) -> Iterator[Finding]:
         firsts = {fault[0]: fault for fault in reversed(list(_faults(project, module)))}
         for loop, removal, collection, _ in firsts.values():
             sort = sort_of(project, module, collection)
-            crashes = sort in ("dict", "set") and not expects_failure(module, loop)
+            crashes = sort in ("dict", "set") or method_name(loop.iter) in _VIEWS
+            certain = module.python3 or method_name(loop.iter) not in _VIEWS
             skipped = "리스트에서 원소를 지우면 뒤의 원소가 당겨져, 바로 다음 원소는 검사하지 않고 지나간다."
             yield finding(
                 project,
@@ -93,7 +96,8 @@ def check(project: Project) -> Iterator[Finding]:
                 rule=RULE.id,
                 key=f"{module.label(removal)}:{module.source(collection)}",
                 title=f"순회 중인 {quote(module.source(collection))}에서 원소를 지운다",
-                severity="major" if crashes else "minor",
+                severity="major" if crashes and certain else "minor",
+                basis="read" if certain else "suspected",
                 note="순회 중에 지운다",
                 detail="크기가 바뀐 사전이나 집합은 다음 반복에서 `RuntimeError`를 낸다." if crashes else skipped,
                 related=[module.place(loop, "같은 대상을 순회한다")],

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from reference_impls.text import quote
 from rules.finding import Finding
@@ -16,8 +16,7 @@ from rules.model.syntax import literal, method_name
 from rules.rule import Rule
 
 
-@dataclass(frozen=True)
-class _Search:
+class _Search(NamedTuple):
     """It is `certain` where what is searched is an array, and so as long as the data."""
 
     node: ast.expr

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.text import quote
 from rules.finding import Finding
@@ -21,8 +20,7 @@ if TYPE_CHECKING:
     from reference_impls.task import Files
 
 
-@dataclass(frozen=True)
-class _Step:
+class _Step(NamedTuple):
     """`target += change`, however it is spelt."""
 
     statement: ast.stmt

@@ -2,8 +2,8 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 from reference_impls.text import quote
 from rules.finding import Finding
@@ -20,8 +20,7 @@ from rules.rule import Rule
 _MOST_SETTINGS = 30
 
 
-@dataclass(frozen=True)
-class _Setting:
+class _Setting(NamedTuple):
     module: Module
     node: ast.expr
     name: str

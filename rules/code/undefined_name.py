@@ -30,7 +30,7 @@ _PYTHON2 = frozenset(
 )
 # The first are added by `site` and so depend on how the auditor was started; the others by IPython.
 _GIVEN = frozenset(("exit", "quit", "help", "display", "get_ipython", "In", "Out"))
-_DEFINING_MAGIC = re.compile(r"(?m)^\s*%+(run|load|pylab|store|cython|capture)\b")
+_DEFINING_MAGIC = r"(?m)^\s*%+(run|load|pylab|store|cython|capture)\b"
 
 
 def _suspects(project: Project, module: Module) -> list[ast.Name]:
@@ -49,25 +49,19 @@ def _suspects(project: Project, module: Module) -> list[ast.Name]:
         and not module.loops(read)
     ]
     names = [name for name in (*unbound, *early) if not _is_python2(module, name) and _is_evaluated(module, name)]
-    if not names or module.kind == "cython" or module.broken_cells or _DEFINING_MAGIC.search(module.text):
+    opaque = module.kind == "cython" or module.broken_cells or any(name.id == "exec" for name in module.unbound)
+    if not names or opaque or re.search(_DEFINING_MAGIC, module.text):
         return []
-    if not _stars_are_known(project, module, {module}):
+    usage, starred = project.derived(Usage), _starred(project, module)
+    if starred is None or any(usage.is_reflected(other, other.scope, "") for other in starred):
         return []
-    usage = project.derived(Usage)
-    return [
-        name
-        for name in names
-        if (name in early or project.resolve(module, name) is None)
-        and not usage.is_reflected(module, module.scope, name.id)
-    ]
+    return [name for name in names if not any(name.id in other.scope.variables for other in starred[1:])]
 
 
 def _is_python2(module: Module, name: ast.Name) -> bool:
     """A builtin of Python 2, or the variable that its list comprehensions leave behind, in a file that may be that."""
     if name.id in _PYTHON2:
-        prints = (call for call in module.nodes(ast.Call) if getattr(call.func, "id", "") == "print" and call.keywords)
-        typed = (arg for arg in module.nodes(ast.arg) if arg.annotation)
-        return module.python2 or not (module.python312 or module.nodes(ast.JoinedStr) or any(typed) or any(prints))
+        return not module.python3
     return module.python2 and any(name.id in s.variables for s in module.scopes if isinstance(s.node, ast.ListComp))
 
 
@@ -81,12 +75,15 @@ def _is_evaluated(module: Module, name: ast.Name) -> bool:
     return not (isinstance(module.parent(name), ast.Expr) and expects_failure(module, name))
 
 
-def _stars_are_known(project: Project, module: Module, seen: set[Module]) -> bool:
-    for origin in project.names.stars(module):
-        other = project.names.module_of(origin)
-        if other is None or (other not in seen and not _stars_are_known(project, other, seen | {other})):
-            return False
-    return True
+def _starred(project: Project, module: Module) -> list[Module] | None:
+    """The module and those whose names it takes with `*`, or None if one of them cannot be seen."""
+    modules = [module]
+    for importer in modules:
+        for other in map(project.names.module_of, project.names.stars(importer)):
+            if other is None:
+                return None
+            modules += [other] if other not in modules else []
+    return modules
 
 
 def _undefined(project: Project, module: Module) -> dict[str, list[ast.Name]]:

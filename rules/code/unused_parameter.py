@@ -47,7 +47,9 @@ def _is_handed_down(project: Project, function: Function, read: ast.Name) -> boo
     call = module.parent(parent) if isinstance(parent, ast.keyword) else parent
     if not isinstance(call, ast.Call) or last_name(call.func) != function.node.name:
         return False
-    return project.derived(CallGraph).receivers(module, value) == [(function, read.id)]
+    sites = project.derived(CallGraph).sites(module, call)
+    own = len(sites) == 1 and sites[0].function == function and sites[0].parameter(value) == read.id
+    return own and (sites[0].certain or value is not read)  # `inner.run(x)` may be another class's `run`
 
 
 def _methods(project: Project) -> dict[str, list[Function]]:

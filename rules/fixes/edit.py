@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rules.model.module import Module
 from rules.model.project import Project
@@ -19,16 +18,14 @@ if TYPE_CHECKING:
     from reference_impls.task import Files
 
 
-@dataclass(frozen=True)
-class Replace:
+class Replace(NamedTuple):
     """An expression, or an expression statement, becomes `code`, in which the name `OLD` stands for the expression."""
 
     node: ast.expr | ast.Expr
     code: str
 
 
-@dataclass(frozen=True)
-class Insert:
+class Insert(NamedTuple):
     """A new line before the statement `node`."""
 
     node: ast.stmt

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Sequence
+from typing import cast
 
 import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
@@ -145,4 +146,4 @@ def _filled(template: cst.CSTNode, old: cst.BaseExpression) -> cst.CSTNode:
         def leave_Name(self, original_node: cst.Name, updated_node: cst.Name) -> cst.BaseExpression:
             return old if updated_node.value == "OLD" else updated_node
 
-    return cst.ensure_type(template.visit(Filler()), cst.CSTNode)
+    return cast("cst.CSTNode", template.visit(Filler()))

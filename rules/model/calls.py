@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from rules.model.classes import Class, Classes, Function
 from rules.model.module import Module
@@ -18,8 +18,7 @@ __all__ = ["CallGraph", "CallSite", "Class", "Function"]
 _BUILTIN_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 
 
-@dataclass(frozen=True)
-class CallSite:
+class CallSite(NamedTuple):
     """A call that reaches `function`, or may if it is not `certain`. If `bound`, Python supplies the first argument."""
 
     module: Module
@@ -115,6 +114,7 @@ class CallGraph:
         if isinstance(owner, ast.Call) and last_name(owner.func) == "super":
             inside = module.function_of(call)
             cls = Function(module, inside).owner if inside else None
+            cls = self.classes.named(module, owner.args[0]) if owner.args else cls
             methods = [self.classes.method(cls, name, inherited=True) if cls else None]
             certain = bool(cls and len(cls.node.bases) == 1 and not self.classes.is_open(cls))
         else:

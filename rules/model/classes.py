@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from rules.model.flow import reaching
 from rules.model.module import Module
@@ -19,14 +19,12 @@ _MAX_HOPS = 6
 _INERT_BASES = ("builtins.object", "abc.ABC")
 
 
-@dataclass(frozen=True)
-class Class:
+class Class(NamedTuple):
     module: Module
     node: ast.ClassDef
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(NamedTuple):
     module: Module
     node: Def
 

@@ -96,7 +96,7 @@ def _call(node: Any) -> ast.expr:
         return [ast.keyword(str(item.key.value), expression(item.value)) for item in group.key_value_pairs]
 
     given = expression(node.positional_args)
-    arguments = given.elts if isinstance(given, ast.Tuple) else [ast.Starred(given, ast.Load())]
+    arguments: list[ast.expr] = given.elts if isinstance(given, ast.Tuple) else [ast.Starred(given, ast.Load())]
     return ast.Call(expression(node.function), arguments, keywords(node.keyword_args))
 
 

@@ -2,8 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from rules.model.module import Module
 from rules.model.origins import givers
@@ -19,8 +19,7 @@ _FIELD = re.compile(r"\{[^{}]*\}|%[sd]")
 _MAX_HOPS = 12
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(NamedTuple):
     """`mode` is `r`, `w`, `a` or `x`, or `?` where it is not a literal; `mode_node` is where it is written."""
 
     module: Module
@@ -77,7 +76,7 @@ def fixed_start(project: Project, module: Module, node: ast.AST) -> str:
 
 def _pieces(project: Project, module: Module, node: ast.AST, hops: int) -> Iterator[str | None]:
     """A string from left to right: its fixed text, and None for what varies."""
-    parts: list[ast.AST | str | None] = [None]
+    parts: Sequence[ast.AST | str | None] = [None]
     if isinstance(node, ast.Constant):
         parts = [node.value if isinstance(node.value, str) else None]
     elif isinstance(node, ast.JoinedStr):

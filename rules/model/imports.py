@@ -4,8 +4,8 @@ import ast
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from sys import stdlib_module_names
+from typing import NamedTuple
 
 from rules.model.module import Module
 from rules.model.source import kind_of
@@ -17,8 +17,7 @@ PYTHON2_LIBRARY = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Import:
+class Import(NamedTuple):
     """One imported module. `name` is dotted as written; `target` is the project's own module, if it is one."""
 
     node: ast.Import | ast.ImportFrom
@@ -62,8 +61,10 @@ class Finder:
         near = [posixpath.join(folder, top) for folder in folders]
         if is_standard(top):  # only a script's own folder can shadow the standard library
             return near[:1] if near[0] in self.files and folders[0] not in self.files else []
-        packages = [root for root, folder in zip(near, folders, strict=True) if folder not in self.files]
-        roots = [root for root in (*packages, *near) if self.exists(root)]
+        plain = [root for root, folder in zip(near, folders, strict=True) if folder not in self.files]
+        # A script may be run from inside a package: from its own folder or the package's top, but not in between.
+        inside = [root for root in near if root not in plain]
+        roots = [root for root in (*plain, *inside[:1], *inside[-1:]) if self.exists(root)]
         if roots or top not in self._by_name:
             return roots
         anywhere = self._by_name[top]

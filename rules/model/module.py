@@ -39,6 +39,14 @@ class Module:
         return self.text.split("\n")
 
     @cached_property
+    def python3(self) -> bool:
+        """Whether something in it rules Python 2 out. Much code is valid in both."""
+        prints = (call.keywords for call in self.nodes(ast.Call) if getattr(call.func, "id", "") == "print")
+        typed = (arg.annotation for arg in self.nodes(ast.arg))
+        newer = any((self.python312, self.nodes(ast.JoinedStr), self.nodes(ast.AnnAssign), *typed))
+        return not self.python2 and (newer or (any(prints) and "print_function" not in self.text))
+
+    @cached_property
     def attribute_reads(self) -> dict[str, list[ast.Attribute]]:
         """Every `x.name` that is not assigned to, by name."""
         found: dict[str, list[ast.Attribute]] = {}

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import posixpath
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rules.model.module import Module
 from rules.model.scopes import Binding, Variable
@@ -29,8 +28,7 @@ _STAR_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(NamedTuple):
     """A variable, function or class of the project."""
 
     module: Module
@@ -42,8 +40,7 @@ class Definition:
         return self.variable.bindings[0].node if len(self.variable.bindings) == 1 else None
 
 
-@dataclass(frozen=True)
-class Package:
+class Package(NamedTuple):
     """A module or folder of the project, by stem, whether or not its file can be read."""
 
     stem: str

@@ -123,7 +123,8 @@ class Project:
     def is_external(self, module: Module, imported: Import) -> bool:
         """Whether an import needs a third-party package."""
         top = imported.name.partition(".")[0]
-        if imported.target or getattr(imported.node, "level", 0) or is_standard(top):
+        relative = isinstance(imported.node, ast.ImportFrom) and imported.node.level > 0
+        if imported.target or relative or is_standard(top):
             return False
         return self.finder.find(module, imported.name) is None and self.finder.find(module, top) is None
 

@@ -3,7 +3,7 @@
 import re
 
 _STRING = r"""'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^\\'\n])*'|"(?:\\.|[^\\"\n])*\""""
-_TOKEN = re.compile(rf"(?:[uUbB]?[rR]?)(?:{_STRING})|#[^\n]*|\\\n|[ \t\f]+|\d[\w.]*|\w+|<>|>>|[=!<>]=|.", re.DOTALL)
+_TOKEN = re.compile(rf"(?:[uUbB]?[rR]?)(?:{_STRING})|#[^\n]*|\\\n|[ \t\f]+|\.?\d[\w.]*|\w+|<>|>>|[=!<>]=|.", re.DOTALL)
 _COMPOUND = frozenset(("if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class"))
 _DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
@@ -23,8 +23,8 @@ def modernise(text: str) -> str:
 def _respell(token: str) -> str:
     if token[0].isdigit():
         return re.sub(r"^0(?=\d+$)", "0o", token.rstrip("lL"))
-    if token[-1] in "'\"" and token[0] != "#" and re.search(r"(?i)^ur|\\[un]", token):
-        return re.sub(r"\\(?=[uUN])", "/", re.sub(r"^[uU](?=[rR])", "", token)) if token[0] in "uU" else token
+    if token[-1] in "'\"" and token[0] != "#":  # a plain string has no Unicode escapes, so "C:\\Users" is fine
+        return re.sub(r"\\(?=[uUN])", "/", re.sub(r"^[uU](?=[rR])", "", token))
     return {"<>": "!=", "async": "async_", "await": "await_"}.get(token, token)
 
 
@@ -51,9 +51,13 @@ def _rewrite(tokens: list[str], statement: list[tuple[int, int]]) -> None:
             tokens[first] = "print()"
     elif tokens[first] == "except" and commas:
         tokens[commas[0]] = " as "
+        if tokens[rest[-1][0]] == ")":  # `except E, (a, b):` becomes `except E and (a := 0, b := 0):`
+            tokens[commas[0]] = " and "
+            for at in (at for at, _ in rest if at > commas[0] and tokens[at].isidentifier()):
+                tokens[at] += " := 0"
     elif tokens[first] == "raise" and commas:
-        tokens[commas[0]] = "("
-        tokens[rest[-1][0]] += ")"
+        tokens[commas[0]] = "(*("  # the value may be a tuple of arguments, and a traceback may follow it
+        tokens[rest[-1][0]] += "))"
     elif tokens[first] in ("print", "exec") and tokens[rest[0][0]] not in ("=", "."):
         if tokens[rest[0][0]] == "(" and all(depth for _, depth in rest[:-1]):
             return

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.util import decode_source
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reference_impls.errors import InputError
 from reference_impls.text import decode
@@ -18,8 +18,7 @@ Kind = Literal["python", "notebook", "cython"]
 KINDS: dict[str, Kind] = {"py": "python", "pyw": "python", "ipynb": "notebook", "pyx": "cython"}
 
 
-@dataclass(frozen=True)
-class Unreadable:
+class Unreadable(NamedTuple):
     """Why a file or a notebook cell has no tree. `line` is set where the parser refused the code."""
 
     reason: str
