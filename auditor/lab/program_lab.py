@@ -15,7 +15,7 @@ from auditor.lab.workshop import Workshop
 from auditor.runtimes.runtime import Runtime
 from reference_impls.declared.comparison import STREAM
 from reference_impls.task import Case, Task
-from rules.lab import BudgetSpent, Era, Experiment, NotChecked, Run
+from rules.lab import BudgetSpent, Era, Experiment, NotChecked, Run, Upgrade
 
 _INSTRUMENT_SLOWDOWN = 3
 _LEAST_CHARGE = 0.05
@@ -161,6 +161,8 @@ class ProgramLab:
         return [posixpath.relpath(path, here) for path in committed_folders(self.workshop.project, entry)]
 
     def _runtime(self, era: Era) -> Runtime:
+        if isinstance(era, Upgrade):
+            return self.workshop.runtimes.upgraded(self.program.runtime.environment, era.library)
         return self.program.runtime if era == "period" else self._current
 
     @cached_property

@@ -6,7 +6,9 @@ from auditor.course.cases import CourseCase
 from auditor.memo import Memo
 from auditor.storage import digest
 from reference_impls.task import Case, Metrics, Task
+from reference_impls.text import quote
 from reports.record import CaseResult, Status
+from rules.finding import Figure, Series
 from rules.subject import Trial
 
 
@@ -29,6 +31,8 @@ def case_result(task: Task, course_case: CourseCase, trial: Trial | None, adapte
         update={
             "status": status_of(trial, adapted),
             "command": trial.run.command,
+            "run": trial.run.key,
+            "figures": _figures(task, trial),
             "quality": verdict.quality if trial.run.ok else None,
             "summary": verdict.summary if trial.run.ok else "",
             "metrics": _rounded(verdict.metrics) if trial.produced else {},
@@ -39,6 +43,17 @@ def case_result(task: Task, course_case: CourseCase, trial: Trial | None, adapte
             "reference_cpu": yardstick.reference_cpu,
         }
     )
+
+
+def _figures(task: Task, trial: Trial) -> list[Figure]:
+    if task.name != "dbscan" or not trial.produced:
+        return []
+    from reference_impls.dbscan.plot import plot
+
+    points = plot(trial.case, trial.run.outputs)
+    panels = {"제출물": points.program, "참조 구현": points.reference}
+    series = tuple(Series(label, points.x, points.y, groups=groups) for label, groups in panels.items())
+    return [Figure("clusters", f"{quote(trial.case.id)} 케이스의 군집", series)]
 
 
 def _yardstick(task: Task, case: Case) -> CaseResult:
