@@ -44,7 +44,7 @@ def _test(review: Review, document: Document, assignment: AssignmentResult, shar
 
 def _card(card: Card) -> str:
     lines = [_said(block) for block in card.blocks if isinstance(block, Paragraph) and block.tone != "quiet"]
-    head = to_plain(f"[{card.badge}] {sentence(card.title)} ({' · '.join(card.tags)})")
+    head = to_plain(f"[{card.badge}] {sentence(card.title)} {' · '.join(card.tags)}")
     return "\n  ".join([head, *lines])
 
 

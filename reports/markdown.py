@@ -48,7 +48,7 @@ class _Writer:
                     yield _leaf(block)
 
     def _card(self, card: Card, level: int) -> Iterator[str]:
-        body = [to_markdown(" · ".join(card.tags)), *self.blocks(card.blocks, level + 1)]
+        body = [*filter(None, [to_markdown(" · ".join(card.tags))]), *self.blocks(card.blocks, level + 1)]
         if card.folded:
             yield from _details(f"[{card.badge}] {card.title}", body)
         else:

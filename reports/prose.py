@@ -9,7 +9,7 @@ from reference_impls.text import printable
 
 _SPAN = re.compile(r"`([^`]+)`")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~$#@]|:(?=//)|(?<=www)\.")
-_LIST_MARK = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?=\s|$))")
+_LIST_MARK = re.compile(r"^(\d*)(^[-+=]|(?<=\d)[.)](?=\s|$))")
 _SENTENCE = re.compile(r"(?:`[^`]*`|.)+?(?:\.(?=\s)|$)", re.DOTALL)
 
 

@@ -12,7 +12,7 @@ from reports.gradebook.roster import Matching, by_download_names, by_roster, is_
 from reports.gradebook.sheet import Sheet, key, read_sheet
 from reports.rubric import FULL
 
-_CANVAS_ROWS = re.compile("|points possible|muted|manual posting.*")
+_CANVAS_ROWS = re.compile("points possible|muted|manual posting.*")
 
 
 @dataclass
@@ -55,7 +55,7 @@ def fill(
     taken = {number for student in claimed for number in matching.rows.get(student, ())}
     ids = {number: student for student, numbers in matching.rows.items() for number in numbers}
     for number, row in enumerate(sheet.rows):
-        if number not in taken and not (is_canvas(sheet) and _CANVAS_ROWS.fullmatch(key(row[0]))):
+        if number not in taken and not (is_canvas(sheet) and any(map(_CANVAS_ROWS.fullmatch, map(key, row)))):
             filled.left["맞는 제출물이 없는 학생"].append(row[0].strip() + f" ({ids.get(number)})" * (number in ids))
     return filled
 
@@ -88,7 +88,7 @@ def _doubt(student: str, matching: Matching, claims: int) -> str:
 
 def _points(sheet: Sheet, target: int) -> float:
     """What the column is out of: Canvas has a row for it, and a Moodle worksheet the next column."""
-    cells = {row[target] for row in sheet.rows if key(row[0]) == "points possible"}
+    cells = {row[target] for row in sheet.rows if "points possible" in map(key, row)}
     if participants(sheet) and target + 1 < len(sheet.header):
         cells = {row[target + 1] for row in sheet.rows}
     if not cells:

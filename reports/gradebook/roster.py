@@ -38,6 +38,8 @@ def by_roster(path: Path, export: Sheet, scores: int) -> Matching:
     for name, student in dict.fromkeys((key(row[names]), key(row[ids[0]])) for row in roster.rows):
         if name and student:
             wanted[name].append(student)
+    if not wanted:
+        raise InputError(f"{path}: 제출물과 학생이 모두 적힌 행이 없다.")
     known = {student for students in wanted.values() for student in students}
     indexes = {column: _index([key(row[column]) for row in export.rows]) for column in range(len(export.header))}
     del indexes[scores]
@@ -48,9 +50,8 @@ def by_roster(path: Path, export: Sheet, scores: int) -> Matching:
     }
     best = [column for column, count in hits.items() if count == max(hits.values())]
     if not hits[best[0]][0]:
-        example = f"(예: {quote(min(known))})" if known else ""
         raise InputError(
-            f"{path}: 명단의 값{example}과 같은 칸이 {export.path} 파일에 하나도 없다. "
+            f"{path}: 명단의 값(예: {quote(min(known))})과 같은 칸이 {export.path} 파일에 하나도 없다. "
             "엑셀이 숫자 꼴을 바꾸지 않았는지 확인한다."
         )
     if any(indexes[column].get(student) != indexes[best[0]].get(student) for column in best for student in known):

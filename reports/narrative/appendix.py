@@ -140,6 +140,8 @@ def scope_section(audit: Audit) -> Section:
         "커밋하지 않아 뺀 파일": _some(submission.uncommitted),
         "읽을 수 없던 파일": _some(submission.unreadable),
         "이력": submission.shallow and "이력이 잘린 저장소라서 결함이 들어온 커밋은 찾지 않았다.",
+        "데이터": any(case.data == "submission" for a in audit.assignments for case in a.cases)
+        and "제출물에 든 과제 데이터의 사본을 썼다. 내용이 원본과 같은 것은 지문으로 확인했다.",
         "격리": _TIERS[settings.sandbox],
         "도구": f"auditor {settings.version}. 추가 실험의 예산은 과제마다 CPU {number(settings.budget)}초다.",
     }

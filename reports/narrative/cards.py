@@ -1,16 +1,16 @@
 """One issue in full: what happens, why it matters, the evidence, the commit, the fix and how to see it again."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from reference_impls.text import quote
-from reports.blocks import Block, Bullets, Card, Diff, Fold, Paragraph
+from reports.blocks import Block, Bullets, Card, Diff, Fold, Paragraph, Picture
 from reports.narrative.decisions import decisions_on
 from reports.narrative.issues import Issue, Review
 from reports.pictures.figures import picture
 from reports.prose import sentence
 from reports.words import commit_of, place_of, points
-from rules.finding import SEVERITY_NAMES, Finding, Fix
+from rules.finding import SEVERITY_NAMES, Excerpt, Finding, Fix
 
 _BASES = {"proven": "실행으로 확인", "read": "파일에서 확인", "suspected": "의심 단계, 감점 없음"}
 _FIXES = {
@@ -34,10 +34,11 @@ def card(review: Review, issue: Issue) -> Card:
     dismissed, doubted = lead.id in review.standing.dismissed, lead.basis == "suspected"
     badge = "철회" if dismissed else "의심" if doubted else SEVERITY_NAMES[lead.severity]
     tone = "note" if dismissed or doubted else lead.severity
-    tags = [place_of(lead), _BASES[lead.basis], _price(review, issue)]
+    if lead.severity == "strength":
+        return Card(lead.id, tone, badge, issue.title, [], list(_praise(review, issue)), dismissed)
+    tags = [tag for tag in (place_of(lead), _BASES[lead.basis], _price(review, issue)) if tag]
     folded = tone in ("minor", "note") or (review.origin(issue) is not None and not issue.wrong)
-    blocks = list(_praise(review, issue) if lead.severity == "strength" else _body(review, issue))
-    return Card(lead.id, tone, badge, issue.title, [tag for tag in tags if tag], blocks, folded)
+    return Card(lead.id, tone, badge, issue.title, tags, list(_body(review, issue)), folded)
 
 
 def remedy_of(review: Review, issue: Issue) -> str:
@@ -50,6 +51,13 @@ def remedy_of(review: Review, issue: Issue) -> str:
 
 def commit_in(issue: Issue) -> str | None:
     return next((finding.commit for finding in (issue.lead, *issue.linked) if finding.commit), None)
+
+
+def relation(review: Review, lead: Finding, other: Finding) -> str:
+    """What a linked finding is to its issue's lead."""
+    if other in review.standing.lineage(lead):
+        return "원인"
+    return "그 결과" if lead in review.standing.lineage(other) else "같은 원인"
 
 
 def _price(review: Review, issue: Issue) -> str:
@@ -68,9 +76,13 @@ def _price(review: Review, issue: Issue) -> str:
 def _praise(review: Review, issue: Issue) -> Iterator[Block]:
     lead = issue.lead
     yield from decisions_on(review, issue.findings)
-    yield from _paragraphs(lead.detail)
-    if proof := [*_exhibits(lead), *_replay(issue)]:
-        yield from proof if lead.figures else [Fold("근거", proof)]
+    said = [case.summary for a in review.audit.assignments if a.id == lead.assignment for case in a.cases]
+    if not any(summary and (summary in lead.detail or lead.detail in summary) for summary in said):
+        yield from _paragraphs(lead.detail)
+    exhibits = list(_exhibits(lead))
+    yield from (block for block in exhibits if isinstance(block, Picture))
+    if proof := [*(block for block in exhibits if not isinstance(block, Picture)), *_replay(issue)]:
+        yield Fold(" · ".join(filter(None, ["근거", place_of(lead)])), proof)
 
 
 def _body(review: Review, issue: Issue) -> Iterator[Block]:
@@ -81,12 +93,10 @@ def _body(review: Review, issue: Issue) -> Iterator[Block]:
         yield Paragraph(f"먼저 나온 지적({where})과 원인이 같다.", link=review.anchors[origin.id])
     yield from _paragraphs(lead.detail)
     yield from _exhibits(lead)
-    causes = {finding.id for finding in review.standing.lineage(lead)}
     for finding in issue.linked:
-        label = (
-            "원인" if finding.id in causes else "그 결과" if lead in review.standing.lineage(finding) else "같은 원인"
+        yield from _companion(
+            finding, relation(review, lead, finding) + " (의심)" * (finding.basis == "suspected"), lead
         )
-        yield from _companion(finding, label + (" (의심)" if finding.basis == "suspected" else ""), lead)
     yield from _repeats(issue)
     if why := review.rule(lead).why:
         yield Paragraph(why, "왜 중요한가")
@@ -105,7 +115,7 @@ def _body(review: Review, issue: Issue) -> Iterator[Block]:
 def _companion(finding: Finding, label: str, lead: Finding) -> Iterator[Block]:
     place = place_of(finding) if place_of(finding) != place_of(lead) else ""
     title = finding.title.rstrip(".") + (f"({place})." if place else ".")
-    first, *rest = finding.detail.split("\n\n")
+    first, *rest = (finding.detail * (finding.detail != lead.detail)).split("\n\n")
     yield Paragraph(f"{title} {first}", label)
     yield from _paragraphs("\n\n".join(rest))
     seen = {(excerpt.path, excerpt.first_line + n) for excerpt in lead.excerpts for n in range(len(excerpt.lines))}
@@ -125,14 +135,26 @@ def _paragraphs(text: str) -> Iterator[Block]:
 
 
 def _exhibits(finding: Finding, excerpts: bool = True) -> Iterator[Block]:
-    yield from finding.excerpts if excerpts else ()
-    shown = {(excerpt.path, line) for excerpt in finding.excerpts for line, _ in excerpt.notes}
-    places = [place for place in finding.related if (place.path, place.line) not in shown]
+    kept = _distinct(finding.excerpts)
+    yield from kept if excerpts else ()
+    shown = {(excerpt.path, line) for excerpt in kept for line, _ in excerpt.notes}
+    unseen = (place for place in finding.related if (place.path, place.line) not in shown)
+    places = [place for place in unseen if place_of(place) not in finding.detail]
     if places:
         listed = Bullets([Paragraph(f"{place_of(place)} {place.note}", tone="quiet") for place in places])
         yield listed if len(places) <= _LISTED_PLACES else Fold(f"관련된 곳 {len(places)}군데", [listed])
     yield from (table for table in finding.tables if table.rows)
     yield from filter(None, map(picture, finding.figures))
+
+
+def _distinct(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+    """A copy of lines that are already shown is worth only its address."""
+    by_text: dict[tuple[str, ...], Excerpt] = {}
+    for excerpt in excerpts:
+        marked = dict(excerpt.notes)
+        lines = (line.strip() for number, line in enumerate(excerpt.lines, excerpt.first_line) if number in marked)
+        by_text.setdefault(tuple(lines) or excerpt.lines, excerpt)
+    return list(by_text.values())
 
 
 def _fix(finding: Finding, fix: Fix) -> Iterator[Block]:
@@ -159,7 +181,10 @@ def _replay(issue: Issue) -> Iterator[Block]:
             )
             for run in finding.evidence
         ]
-        blocks += [Paragraph(f"보고서 폴더에서 {quote(f'auditor replay . {finding.id}')}", tone="quiet"), Bullets(runs)]
+        blocks += [
+            Paragraph(f"보고서 폴더에서 {quote(f'auditor replay . {finding.id}')}", tone="quiet"),
+            Bullets(list(dict.fromkeys(runs))),
+        ]
     if blocks:
         yield from blocks if issue.lead.severity == "strength" else [Fold("직접 다시 실행하기", blocks)]
     if issue.lead.severity != "strength":

@@ -103,14 +103,7 @@ class Review:
                 grouped.append(replace(first, repeats=tuple(issue.lead for issue in rest)))
         return grouped
 
-    def _rank(self, issue: Issue) -> tuple[int, bool, int, float, int, bool]:
+    def _rank(self, issue: Issue) -> tuple[float, ...]:
         lead = issue.lead
-        severity = SEVERITIES.index(lead.severity)
-        return (
-            self._doubt(lead),
-            not issue.wrong,
-            severity,
-            -self.cost(issue),
-            -len(issue.linked),
-            lead.basis != "proven",
-        )
+        standing = (self._doubt(lead), not issue.wrong, SEVERITIES.index(lead.severity), lead.scope == "hygiene")
+        return *standing, -self.cost(issue), -len(issue.linked), lead.basis != "proven", lead.cell is not None

@@ -1,20 +1,22 @@
 """총평: what ran, the best thing, the worst thing, the recurring pattern and the table of verdicts."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from reports.blocks import Block, Grid, Paragraph, Section
-from reports.narrative.cards import commit_in, remedy_of
+from reports.narrative.cards import commit_in, relation, remedy_of
 from reports.narrative.decisions import decisions_about
 from reports.narrative.issues import Issue, Review
-from reports.narrative.patterns import patterns
+from reports.narrative.patterns import patterns, steps
 from reports.narrative.results import headline_case, score_beside_baseline
 from reports.prose import opening, sentence
 from reports.record import AssignmentResult, Audit
 from reports.rubric import is_wrong, was_set
 from reports.words import STATUSES, commit_of, grade_of, named, place_of
-from rules.finding import Table
+from rules.finding import SEVERITY_NAMES, Table
 
 _RAN = ("ran", "ran-adapted")
+_POINTS_A_STRENGTH = 4
 _FATES = {
     "right": "필수 케이스에서 맞는 결과를 냈다",
     "weak": "끝까지 돌지만 성능이 참조 구현에 크게 못 미친다",
@@ -28,10 +30,15 @@ _FATES = {
 
 def overview(review: Review) -> Section:
     audit = review.audit
-    blocks: list[Block] = [Paragraph(_what_ran(audit)), *_notices(audit), *decisions_about(audit, None)]
+    blocks: list[Block] = [
+        Paragraph(f"{_what_ran(audit)} {_tally(review)}"),
+        *_notices(audit),
+        *decisions_about(audit, None),
+    ]
     blocks += [*_best(review), *_worst(review)]
     if found := patterns(review):
         blocks.append(Paragraph(found[0].summary, "반복되는 패턴", "patterns"))
+    blocks += _first_step(review)
     rows = tuple((a.id, a.title, key_verdict(review, a), grade_of(a)) for a in audit.assignments)
     blocks.append(
         Grid(Table(("과제", "주제", "핵심 판정", "등급"), rows), [f"assignment-{a.id}" for a in audit.assignments])
@@ -41,21 +48,25 @@ def overview(review: Review) -> Section:
 
 def key_verdict(review: Review, assignment: AssignmentResult) -> str:
     """An assignment in two or three sentences."""
-    faults = review.faults(assignment.id)
-    serious = [issue for issue in faults if issue.lead.severity != "minor"][:2] or faults[:1]
-    titles = " ".join(sentence(issue.lead.title) for issue in serious)
     if not was_set(assignment):
         return "제출물이 없다. 선택 과제라서 총점에 넣지 않았다."
+    faults, fate = review.faults(assignment.id), _fate(assignment)
+    serious = " 또 ".join([sentence(issue.lead.title) for issue in faults if issue.lead.severity != "minor"][:2])
     if assignment.status not in (*_RAN, "failed"):
-        reason = opening(assignment.reason) or sentence(STATUSES[assignment.status])
-        return f"{reason} {titles}".strip()
-    if is_wrong(assignment) and titles:
-        return titles
+        return f"{opening(assignment.reason) or sentence(STATUSES[assignment.status])} {serious}".strip()
+    if is_wrong(assignment) and serious:
+        return serious
     case = headline_case(assignment)
-    result = sentence(opening(case.summary)) if case and case.summary else sentence(_FATES[_fate(assignment)])
-    if _fate(assignment) != "right":
-        return f"{result} {titles}".strip()
-    return f"{result} 다만 {titles}" if titles else f"{result} 검사한 범위에서 결함은 찾지 못했다."
+    result = sentence(opening(case.summary) if case and case.summary else _FATES[fate])
+    if fate != "right":
+        return f"{result} {serious}".strip()
+    if serious:
+        return f"{result} 그러나 {serious}"
+    if faults:
+        return f"{result} 다만 {sentence(faults[0].lead.title)}" + f" 그 밖의 {len(faults) - 1}건도 경미하다." * (
+            len(faults) > 1
+        )
+    return f"{result} 검사한 범위에서 결함은 찾지 못했다."
 
 
 def _fate(assignment: AssignmentResult) -> str:
@@ -77,12 +88,18 @@ def _what_ran(audit: Audit) -> str:
     else:
         sentences = [f"{_listed(group)} 과제는 {_FATES[fate]}." for fate, group in fates.items() if group]
     if scores := [text for a in assignments if a.status in _RAN and (text := score_beside_baseline(a))]:
-        sentences.append(f"측정값은 다음과 같다: {', '.join(scores)}.")
+        sentences.append(f"측정한 값은 {', '.join(scores)}이다.")
     if held := [assignment for assignment in assignments if assignment.score is None]:
         sentences.append(
             f"{', '.join(a.id for a in held)} 과제의 등급은 조교가 정할 때까지 보류한다. 0점이라는 뜻이 아니다."
         )
     return " ".join(sentences)
+
+
+def _tally(review: Review) -> str:
+    counts = Counter(issue.lead.severity for issue in review.faults())
+    parts = [f"{name} {counts[severity]}건" for severity, name in SEVERITY_NAMES.items() if counts[severity]]
+    return f"고칠 것은 {', '.join(parts)}이다." if parts else ""
 
 
 def _listed(assignments: Sequence[AssignmentResult]) -> str:
@@ -102,40 +119,48 @@ def _notices(audit: Audit) -> Iterator[Paragraph]:
 
 
 def _best(review: Review) -> Iterator[Paragraph]:
+    """The assignment with the most kinds of proven strength for its score."""
+
     def merit(assignment: AssignmentResult) -> tuple[bool, float]:
         kinds = {issue.lead.rule for issue in review.strengths(assignment.id)}
-        return not is_wrong(assignment), (assignment.score or 0) + 2 * len(kinds)
+        return not is_wrong(assignment), (assignment.score or 0) + _POINTS_A_STRENGTH * len(kinds)
 
-    praised = [assignment for assignment in review.audit.assignments if review.strengths(assignment.id)]
-    if praised:
+    if praised := [assignment for assignment in review.audit.assignments if review.strengths(assignment.id)]:
         best = max(praised, key=merit)
-        # The table already says that the result is right, so what else holds comes first.
+        # The table below gives the result itself, so what else holds comes first.
         strengths = sorted(review.strengths(best.id), key=lambda issue: issue.lead.rule == "matches-reference")
-        distinct = list({issue.lead.rule: issue for issue in reversed(strengths)}.values())
-        chosen = sorted(distinct, key=strengths.index)[:3]
-        text = " ".join(sentence(issue.lead.title) for issue in chosen)
-        yield Paragraph(f"{named(best)}. {text}", "가장 잘한 것", chosen[0].lead.id, "strength")
+        text = " ".join(sentence(issue.lead.title) for issue in strengths[:3])
+        yield Paragraph(f"{named(best)} 과제다. {text}", "가장 잘한 것", strengths[0].lead.id, "strength")
 
 
 def _worst(review: Review) -> Iterator[Paragraph]:
-    faults = [issue for issue in review.faults() if issue.lead.scope != "hygiene"] or review.faults()
-    if not faults:
-        return
-    issue = faults[0]
-    label = {"critical": "가장 치명적인 것", "major": "가장 큰 문제"}.get(issue.lead.severity, "큰 결함은 없다")
-    yield Paragraph(_story(review, issue), label, issue.lead.id, issue.lead.severity)
+    serious = [issue for issue in review.faults() if issue.lead.severity != "minor"]
+    if serious:
+        lead = serious[0].lead
+        label = "가장 치명적인 것" if lead.severity == "critical" else "가장 큰 문제"
+        yield Paragraph(_story(review, serious[0]), label, lead.id, lead.severity)
 
 
 def _story(review: Review, issue: Issue) -> str:
     lead = issue.lead
-    where = " ".join(filter(None, [lead.assignment, place_of(lead)]))
-    linked = [sentence(finding.title) for finding in issue.linked if review.standing.certain(finding)][:2]
-    commit = commit_in(issue)
-    parts = [
-        sentence(where),
-        sentence(lead.title),
-        *(linked or [opening(lead.detail)] * (lead.scope != "result")),
-        commit and f"{commit_of(review.audit, commit)} 커밋에서 들어왔다.",
-        (remedy := opening(remedy_of(review, issue))) and f"고치려면: {remedy}",
+    linked = [finding for finding in issue.linked if review.standing.certain(finding)][:2]
+    links = [
+        {"원인": "원인은 이렇다. ", "그 결과": "그 결과 " * (index == 0)}.get(relation(review, lead, finding), "")
+        + sentence(finding.title)
+        for index, finding in enumerate(linked)
     ]
-    return " ".join(part for part in parts if part)
+    story = " ".join([sentence(lead.title), *(links or [opening(lead.detail)] * (lead.scope != "result"))])
+    if where := "의 ".join(filter(None, [lead.assignment and f"{lead.assignment} 과제", place_of(lead)])):
+        story = f"{where}에 있다. {story}"
+    if (commit := commit_in(issue)) and commit[:7] not in story:
+        story += f" {commit_of(review.audit, commit)} 커밋에서 들어왔다."
+    return story
+
+
+def _first_step(review: Review) -> Iterator[Paragraph]:
+    for issue, *_ in steps(review)[:1]:
+        where = " ".join(filter(None, [issue.lead.assignment, place_of(issue.lead)]))
+        remedy = opening(remedy_of(review, issue)) or sentence(issue.lead.title)
+        told = issue is review.faults()[0] and issue.lead.severity != "minor"
+        problem = "" if told else f"{sentence(issue.lead.title)} "
+        yield Paragraph(f"{where}: " * bool(where) + problem + remedy, "먼저 할 일", "steps")

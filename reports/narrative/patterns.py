@@ -92,7 +92,7 @@ def _examples(review: Review, pattern: Pattern) -> Iterator[Paragraph]:
         yield Paragraph(f"{where}: {sentence(title)}", link=findings[0].id)
 
 
-def steps_section(review: Review) -> Iterator[Section]:
+def steps(review: Review) -> list[list[Issue]]:
     """Wrong results first, and then by gain for effort. One cause is one step, wherever it was copied."""
     causes: dict[object, list[Issue]] = defaultdict(list)
     for issue in review.faults():
@@ -103,11 +103,16 @@ def steps_section(review: Review) -> Iterator[Section]:
         gain = sum(issue.weight * (0.5 if issue.lead.scope == "hygiene" else 1) for issue in issues)
         return not issues[0].wrong, -gain / (_minutes(review, issues) + _RECHECK_MINUTES)
 
-    steps = [_step(review, issues) for issues in sorted(causes.values(), key=urgency)[:_STEPS]]
-    if steps:
-        first = "틀린 결과를 맨 앞에 두고, " * any(issues[0].wrong for issues in causes.values())
+    return sorted(causes.values(), key=urgency)[:_STEPS]
+
+
+def steps_section(review: Review) -> Iterator[Section]:
+    if chosen := steps(review):
+        first = "틀린 결과를 맨 앞에 두고, " * chosen[0][0].wrong
         lead = Paragraph(f"{first}들이는 시간에 비해 얻는 것이 큰 순서로 적었다. 시간은 어림값이다.", tone="quiet")
-        yield Section("지금 손본다면", [lead, Bullets(steps, ordered=True)], "steps")
+        yield Section(
+            "지금 손본다면", [lead, Bullets([_step(review, issues) for issues in chosen], ordered=True)], "steps"
+        )
 
 
 def _minutes(review: Review, issues: Sequence[Issue]) -> int:
@@ -125,7 +130,7 @@ def _step(review: Review, issues: Sequence[Issue]) -> Paragraph:
     facts = [*places[:2], f"약 {_minutes(review, issues)}분", cost and f"감점 {points(cost)}"]
     parts = [
         opening(remedy_of(review, issue), 2),
-        fixed and fixed.fix and patch_path(fixed) and f"검증한 패치가 있다. {opening(sentence(fixed.fix.effect))}",
+        fixed and patch_path(fixed) and "실행해서 확인한 패치가 있다.",
         f"({' · '.join(fact for fact in facts if fact)})",
     ]
     where = ", ".join(sorted({other.lead.assignment or "저장소" for other in issues}))

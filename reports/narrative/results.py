@@ -15,17 +15,19 @@ from reports.rubric import was_set
 from reports.words import OUTCOMES, STATUSES, grade_of, points
 from rules.finding import Assessment, Table
 
-_QUALITIES = {"right": "맞음", "weak": "성능 낮음", "collapsed": "기준선 수준", "wrong": "틀림", "missing": "출력 없음"}
+_QUALITIES = {
+    "right": "맞음",
+    "weak": "성능 낮음",
+    "collapsed": "베이스라인 수준",
+    "wrong": "틀림",
+    "missing": "출력 없음",
+}
 _LEVELS: dict[str, str] = {
-    "repeats": "같은 환경에서 반복",
-    "reproduces": "다른 환경에서 재현",
-    "agrees": "독립 구현과 일치",
+    "repeats": "같은 환경에서 반복되는가",
+    "reproduces": "다른 환경에서 재현되는가",
+    "agrees": "독립 구현과 맞는가",
 }
-_HOLDS = {True: "그렇다", False: "아니다", None: "확인 못 함"}
-_DATA = {
-    "submission": "제출물에 든 사본을 썼다. 내용이 과제 데이터와 같은 것을 확인했다",
-    "generated": "과제 데이터가 없어 같은 형식으로 생성한 데이터를 썼다. 수치를 과제 데이터의 것과 견줄 수 없다",
-}
+_HOLDS = {True: "그렇다", False: "아니다", None: "확인하지 못했다"}
 
 
 def headline_case(assignment: AssignmentResult) -> CaseResult | None:
@@ -34,15 +36,14 @@ def headline_case(assignment: AssignmentResult) -> CaseResult | None:
 
 
 def score_beside_baseline(assignment: AssignmentResult) -> str:
-    """The headline score with the strongest baseline, or else the reference."""
+    """The headline score with the strongest baseline, or with the reference where it equals that."""
     if not (case := headline_case(assignment)):
         return ""
     metric = assignment.metric
-    baselines = {name: scores[metric] for name, scores in case.baselines.items() if metric in scores}
+    baselines = [scores[metric] for scores in case.baselines.values() if metric in scores]
     beside = f"(참조 구현 {number(case.reference[metric])})" if metric in case.reference else ""
-    if baselines:
-        name = (max if assignment.higher_is_better else min)(baselines, key=baselines.__getitem__)
-        beside = f"({name} {number(baselines[name])})"
+    if baselines and case.metrics[metric] != case.reference.get(metric):
+        beside = f"(베이스라인 {number((max if assignment.higher_is_better else min)(baselines))})"
     return f"{assignment.id} {assignment.metric_label} {number(case.metrics[metric])}{beside}"
 
 
@@ -92,11 +93,13 @@ def _cases(assignment: AssignmentResult) -> Iterator[Block]:
     if not cases:
         return
     yield _case_table(assignment, cases)
-    if summaries := [Paragraph(f"{quote(case.id)} {case.summary}") for case in cases if case.summary]:
-        yield Bullets(summaries)
-    for origin, text in _DATA.items():
-        if ids := [quote(case.id) for case in cases if case.data == origin]:
-            yield Paragraph(f"{', '.join(ids)} 케이스는 {text}.", tone="quiet")
+    telling = [
+        case for case in cases if case.summary and (case.quality != "right" or case is headline_case(assignment))
+    ]
+    yield from (Paragraph(f"{quote(case.id)} 케이스: {case.summary}") for case in telling)
+    if generated := ", ".join(quote(case.id) for case in cases if case.data == "generated"):
+        text = "과제 데이터가 없어 같은 형식으로 생성한 데이터를 썼다. 수치를 과제 데이터의 것과 견줄 수 없다."
+        yield Paragraph(f"{generated} 케이스는 {text}", tone="quiet")
     pictures = [(case, drawn) for case in cases for figure in case.figures if (drawn := picture(figure))]
     # What is wrong is the most worth seeing; else the case that speaks for the assignment.
     pictures.sort(key=lambda pair: (pair[0].quality == "right", pair[0] is not headline_case(assignment)))
@@ -122,7 +125,7 @@ def _case_table(assignment: AssignmentResult, cases: Sequence[CaseResult]) -> Ta
         for case in cases
     )
     better = f" ({'높을' if assignment.higher_is_better else '낮을'}수록 좋다)" * bool(baselines)
-    headers = ("케이스", "판정", "제출물", "참조 구현", *(f"기준선: {name}" for name in baselines), "CPU 시간")
+    headers = ("케이스", "판정", "제출물", "참조 구현", *(f"베이스라인: {name}" for name in baselines), "CPU 시간")
     return Table(headers, rows, f"{assignment.metric_label}{better}")
 
 
@@ -130,13 +133,15 @@ def _reproducibility(assignment: AssignmentResult) -> Iterator[Section]:
     blocks: list[Block] = []
     if assignment.assessments:
         known: dict[str, Assessment] = {assessment.level: assessment for assessment in assignment.assessments}
-        rows = tuple(
-            (name, _HOLDS[a.holds], a.fixed, a.varied, a.detail)
-            if (a := known.get(level))
-            else (name, _HOLDS[None], "–", "–", "이 실험은 하지 않았다.")
-            for level, name in _LEVELS.items()
+        levels = [(name, known.get(level)) for level, name in _LEVELS.items()]
+        verdicts = [
+            Paragraph(a.detail if a else "이 실험은 하지 않았다.", f"{name}: {_HOLDS[a.holds if a else None]}.")
+            for name, a in levels
+        ]
+        conditions = Table(
+            ("실험", "고정한 것", "바꾼 것"), tuple((name, a.fixed, a.varied) for name, a in levels if a)
         )
-        blocks.append(Table(("물음", "판정", "고정한 것", "바꾼 것", "근거"), rows))
+        blocks += [Bullets(verdicts), Fold("실험마다 고정한 것과 바꾼 것", [conditions])]
     if assignment.probes:
         counts = Counter(probe.outcome for probe in assignment.probes)
         tally = ", ".join(f"{name} {counts[outcome]}개" for outcome, name in OUTCOMES.items() if counts[outcome])

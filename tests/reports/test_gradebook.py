@@ -44,6 +44,12 @@ def test_only_the_score_cells_change_and_are_scaled_to_the_columns_points(filled
     assert result.left == {"맞는 제출물이 없는 학생": ["마, 바 (0073)"]}
 
 
+def test_columns_may_have_been_moved(filled):
+    text = io.StringIO()
+    csv.writer(text).writerows(row[::-1] for row in csv.reader(CANVAS.splitlines()))
+    assert column(filled(text.getvalue()))[2:] == ["17.50", "14.80", ""]
+
+
 def test_download_names_need_no_roster(filled):
     assert column(filled(roster=None, scores={"gana_12": 50}))[2:] == ["", "10.00", ""]
     assert column(filled(MOODLE, None, {"가나_501": 90, "다라_502": 0}, "성적")) == ["45.00", "0.00"]
