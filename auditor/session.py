@@ -63,8 +63,8 @@ class Session:
         choices = {}
         for assignment in self.request.course.assignments:
             candidates, call = self._corrected(assignment, ranked[assignment.id])
-            if candidates:
-                choices[assignment.id] = self._choose(assignment, candidates, call)
+            if candidates and (choice := self._choose(assignment, candidates, call)):
+                choices[assignment.id] = choice
         return choices
 
     @cached_property
@@ -132,13 +132,13 @@ class Session:
             findings=self.ledger.of(assignment_id),
         )
 
-    def _choose(self, assignment: Assignment, candidates: list[Candidate], call: Call | None) -> Choice:
+    def _choose(self, assignment: Assignment, candidates: list[Candidate], call: Call | None) -> Choice | None:
         try:
             if assignment not in self.request.assignments:
                 raise NotChecked("감사 대상으로 고르지 않은 과제다.")
             workshop = self.workshop
         except NotChecked as reason:
-            return Choice(candidates[0].path, reason)
+            return Choice(candidates[0].path, reason) if candidates[0].likely else None
         self.progress(f"{assignment.id} {assignment.title}: 환경을 준비하고 필수 케이스를 실행하는 중")
         task, cases = self.prepared(assignment)
         required = [case.case for case in cases if case.when == "required"]

@@ -37,13 +37,9 @@ class Adapter:
     course_files: frozenset[str]
 
     def first(self) -> Call:
-        """The handout's call, unless the program declares its arguments under other names or in another order."""
-        options = [option for option in self.project.options(self.entry) if not option.switch]
-        positional = sorted((o for o in options if o.position is not None), key=lambda o: o.position or 0)
-        if positional or not options or not self.parameters:
-            return Call()
-        flags = _match(self.parameters, [option.flags[-1] for option in options])
-        return Call(args=tuple(part for index, flag in flags.items() for part in (flag, f"{{{index}}}")))
+        """The handout's call, unless the program takes nothing but named flags."""
+        positional = any(option.position is not None for option in self.project.options(self.entry))
+        return Call(args=None if positional else self._flagged() or None)
 
     def mended(self, call: Call, trial: Trial) -> Iterator[Call]:
         """Calls that supply just what a failed run said was missing."""
@@ -81,11 +77,15 @@ class Adapter:
         path = next(filter(None, match.groups())) if match else ""
         return path if _ANSWER.search(path) or _base(path) in trial.case.answers else None
 
+    def _flagged(self) -> tuple[str, ...]:
+        named = [option for option in self.project.options(self.entry) if option.flags and not option.switch]
+        flags = _match(self.parameters, [option.flags[-1] for option in named])
+        return tuple(part for index, flag in flags.items() for part in (flag, f"{{{index}}}"))
+
     def _orders(self, slots: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-        options = sorted(
-            (o for o in self.project.options(self.entry) if o.position is not None), key=lambda o: o.position or 0
-        )
-        names = list(dict.fromkeys(option.dest for option in options))
+        if flagged := self._flagged():
+            yield flagged
+        names = list(dict.fromkeys(o.dest for o in self.project.options(self.entry) if o.position is not None))
         matched = {name: index for index, name in _match(self.parameters, names).items()}
         if names and len(matched) == len(names):
             yield tuple(slots[matched[name]] for name in names)

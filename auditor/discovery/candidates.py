@@ -30,6 +30,7 @@ class Candidate:
     path: str
     score: float
     takes_arguments: bool
+    likely: bool = True  # an unlikely one is the assignment's program only if a run shows it
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Profile:
 
 
 def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candidate]]:
-    """Each assignment's likely programs, best first. A file counts only for the assignment that it resembles most."""
+    """Each assignment's candidates, best first. A file is likely only for the assignment that it resembles most."""
     ranked: dict[str, list[Candidate]] = {profile.assignment.id: [] for profile in profiles}
     for path in project.files:
         own = _program_text(project, path)
@@ -70,12 +71,20 @@ def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candid
         text = "\n".join(_text(project, source) for source in sources) or own
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text).lower()
         fits = [(p.text_score(words) + p.path_score(path) + 2 * p.names(path), p) for p in profiles]
-        fit, profile = max(fits, key=lambda pair: pair[0])
-        if fit >= _ENOUGH or (len(profiles) == 1 and language_of(path)):
-            score = min(fit, 12) / 3 + _standing(path, own, text) + 4 * profile.names(path)
-            candidate = Candidate(path, score, bool(_ARGUMENTS.search(text)))
-            ranked[profile.assignment.id].append(candidate)
-    return {name: sorted(found, key=lambda c: (-c.score, len(c.path), c.path)) for name, found in ranked.items()}
+        best, standing, takes_arguments = (
+            max(fits, key=lambda pair: pair[0])[1],
+            _standing(path, own, text),
+            bool(_ARGUMENTS.search(text)),
+        )
+        for fit, profile in fits:
+            likely = profile is best and (fit >= _ENOUGH or (len(profiles) == 1 and bool(language_of(path))))
+            if likely or (takes_arguments and language_of(path) and (profile is best or fit >= _ENOUGH)):
+                score = min(fit, 12) / 3 + standing + 4 * profile.names(path)
+                ranked[profile.assignment.id].append(Candidate(path, score, takes_arguments, likely))
+    return {
+        name: sorted(found, key=lambda c: (not c.likely, -c.score, len(c.path), c.path))
+        for name, found in ranked.items()
+    }
 
 
 def _program_text(project: Project, path: str) -> str | None:

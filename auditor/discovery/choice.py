@@ -23,18 +23,21 @@ class Choice:
     outcome: Confirmed | NotChecked
 
 
-def choose(confirmer: Confirmer, candidates: Sequence[Candidate], cases: Sequence[Case], call: Call | None) -> Choice:
+def choose(
+    confirmer: Confirmer, candidates: Sequence[Candidate], cases: Sequence[Case], call: Call | None
+) -> Choice | None:
     """The likeliest candidate, unless it gets nowhere and another one works.
 
     One that cannot be checked here keeps its place: grading an abandoned try in its stead would be unfair.
     """
-    best = _attempt(confirmer, candidates[0], cases, call)
-    if isinstance(best.outcome, NotChecked) or _gets_somewhere(best.outcome):
+    best = _attempt(confirmer, candidates[0], cases, call) if candidates[0].likely else None
+    if best and (isinstance(best.outcome, NotChecked) or _gets_somewhere(best.outcome)):
         return best
-    for candidate in candidates[1:_MOST_CANDIDATES]:
-        other = _attempt(confirmer, candidate, cases, call)
-        if isinstance(other.outcome, Confirmed) and any(merit(trial) > 2 for trial in other.outcome.required):
-            return other
+    for candidate in candidates[bool(best) : _MOST_CANDIDATES]:
+        if candidate.likely or confirmer.solves_tiny(candidate.path):
+            other = _attempt(confirmer, candidate, cases, call)
+            if isinstance(other.outcome, Confirmed) and any(merit(trial) > 2 for trial in other.outcome.required):
+                return other
     return best
 
 

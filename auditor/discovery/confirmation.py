@@ -42,12 +42,17 @@ class Confirmer:
     task: Task
     course_files: frozenset[str]
 
+    def solves_tiny(self, entry: str) -> bool:
+        """Whether a file solves the tiny input at the first try."""
+        try:
+            return merit(self._trial(self._program(entry), self.task.tiny(), self._tiny_limit)) == _BEST
+        except NotChecked:
+            return False
+
     def on_tiny(self, entry: str, call: Call | None = None) -> Confirmed:
         """The best way to run one candidate on the tiny input. A call that the TA gave is not searched further."""
-        runtime = next(self._runtimes(entry))
-        program = Program(self.assignment, self.task, entry, runtime, call or self._adapter(entry).first())
-        limit = self.workshop.limits.probe_cpu * _TINY_PATIENCE
-        return Confirmed(*self._improve(program, self.task.tiny(), limit, keep_arguments=call is not None))
+        program = self._program(entry, call)
+        return Confirmed(*self._improve(program, self.task.tiny(), self._tiny_limit, keep_arguments=call is not None))
 
     def on_required(self, confirmed: Confirmed, cases: Sequence[Case]) -> Confirmed:
         """Run the required cases. One that fails gets its own search, which is kept if the cases fare better."""
@@ -66,7 +71,7 @@ class Confirmer:
                     f"결과를 쓰기 전에 정답 파일({quote(answers)})을 여는데, 샌드박스에는 정답을 넣지 않는다.",
                     "정답을 읽는 부분이 결과에 영향을 주는지 조교가 확인하고 점수를 정한다.",
                 )
-        tiny = self._trial(program, self.task.tiny(), self.workshop.limits.probe_cpu * _TINY_PATIENCE)
+        tiny = self._trial(program, self.task.tiny(), self._tiny_limit)
         return Confirmed(program, tiny, tuple(trials))
 
     def _improve(self, program: Program, case: Case, limit: float, keep_arguments: bool) -> tuple[Program, Trial]:
@@ -108,6 +113,14 @@ class Confirmer:
                 break
         call = max(tried, key=lambda call: (merit(tried[call]), call == mended))
         return replace(program, call=call), tried[call]
+
+    @property
+    def _tiny_limit(self) -> float:
+        return self.workshop.limits.probe_cpu * _TINY_PATIENCE
+
+    def _program(self, entry: str, call: Call | None = None) -> Program:
+        runtime = next(self._runtimes(entry))
+        return Program(self.assignment, self.task, entry, runtime, call or self._adapter(entry).first())
 
     def _trial(self, program: Program, case: Case, limit: float) -> Trial:
         run = ProgramLab(self.workshop, program).run(Experiment(case), limit)

@@ -2,7 +2,7 @@ import pytest
 
 from auditor.request import Correction
 from rules.lab import NotChecked
-from tests.support.programs import APRIORI, planted
+from tests.support.programs import APRIORI, RECOMMENDER, planted
 
 FLAGS = """\
 import argparse
@@ -60,3 +60,12 @@ def test_a_program_with_its_settings_fixed_in_the_source_is_not_called_wrong(sub
     source = APRIORI.replace("sys.argv[1]", "9").replace("sys.argv[2]", "'input.txt'")
     with pytest.raises(NotChecked, match="인자를 읽지 않아"):
         subject_of("A1", {"apriori.py": source.replace("sys.argv[3]", "'output.txt'")})
+
+
+def test_a_program_that_hardly_names_its_subject_is_found_by_running_it(subject_of):
+    assert subject_of("A4", {"x.py": RECOMMENDER}).entry == "x.py"
+
+
+def test_a_helper_that_mentions_the_subject_is_no_submission(subject_of):
+    with pytest.raises(NotChecked, match="찾지 못했다"):
+        subject_of("A4", {"x.py": "import sys\nprint('rating', sys.argv)\n"})

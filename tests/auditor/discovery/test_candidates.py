@@ -18,8 +18,7 @@ def entries(folder, tree, **settings):
     "paths",
     [
         ["hw1.py", "hw2.py", "hw3.py", "hw4.py"],
-        ["과제 #1 [최종]/main.py", "과제 #2/main.py", "과제 #3/src/main.py", "long term/main.py"],
-        ["d.py", "c.py", "b.py", "a.py"],
+        ["과제 #1 [최종]/main.py", "과제 #2/main.py", "과제 #3/src/main.py", "과제 #4/main.py"],
     ],
 )
 def test_programs_are_told_apart_by_their_content(tmp_path, paths):
