@@ -9,6 +9,7 @@ from reports.prose import sentence, to_plain
 from reports.record import AssignmentResult
 from reports.rubric import FULL, is_wrong, was_set
 from reports.words import grade_of, named
+from rules.finding import SEVERITY_NAMES
 
 
 def results_json(review: Review, document: Document) -> bytes:
@@ -44,7 +45,7 @@ def _test(review: Review, document: Document, assignment: AssignmentResult, shar
 
 def _card(card: Card) -> str:
     lines = [_said(block) for block in card.blocks if isinstance(block, Paragraph) and block.tone != "quiet"]
-    head = to_plain(f"[{card.badge}] {sentence(card.title)} {' · '.join(card.tags)}")
+    head = to_plain(f"[{card.badge or SEVERITY_NAMES['strength']}] {sentence(card.title)} {' · '.join(card.tags)}")
     return "\n  ".join([head, *lines])
 
 

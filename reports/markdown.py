@@ -49,10 +49,11 @@ class _Writer:
 
     def _card(self, card: Card, level: int) -> Iterator[str]:
         body = [*filter(None, [to_markdown(" · ".join(card.tags))]), *self.blocks(card.blocks, level + 1)]
+        badge = f"[{card.badge}] " * bool(card.badge)
         if card.folded:
-            yield from _details(f"[{card.badge}] {card.title}", body)
+            yield from _details(badge + card.title, body)
         else:
-            yield from (f"{'#' * level} [{card.badge}] {to_markdown(card.title)}", *body)
+            yield from (f"{'#' * level} {badge}{to_markdown(card.title)}", *body)
 
 
 def _details(summary: str, body: Iterable[str]) -> list[str]:

@@ -1,10 +1,11 @@
 """The end of the report: the history, the points, what was not checked, and what was audited where."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from reference_impls.text import quote
 from reports.blocks import Block, Bullets, Fold, Grid, Paragraph, Picture, Section
+from reports.narrative.cards import commit_in
 from reports.narrative.decisions import account
 from reports.narrative.issues import Review
 from reports.pictures.timeline import timeline
@@ -46,16 +47,18 @@ _LISTED = 10
 
 def history_section(review: Review) -> Iterator[Section]:
     audit = review.audit
-    dated = {(f.commit, issue.lead.id): issue.lead for issue in review.faults() for f in issue.findings if f.commit}
-    marked = {(commit, lead.assignment) for (commit, _), lead in dated.items()}
+    dated = {(commit, issue.lead.id): issue for issue in review.faults() if (commit := commit_in(issue))}
+    weights = Counter[tuple[str, str | None]]()
+    for (commit, _), issue in dated.items():
+        weights[commit, issue.lead.assignment] += issue.weight
     rows = [
-        (a.id, [(audit.commits[c], (c, a.id) in marked) for c in a.commits if c in audit.commits])
+        (a.id, [(audit.commits[c], weights[c, a.id]) for c in a.commits if c in audit.commits])
         for a in audit.assignments
     ]
     if not any(len(commits) > 1 for _, commits in rows) or not dated:
         return
     order = sorted(dated, key=lambda key: (audit.commits[key[0]].date if key[0] in audit.commits else "", key[0]))
-    cells = tuple((dated[key].assignment or "저장소", commit_of(audit, key[0]), dated[key].title) for key in order)
+    cells = tuple((dated[key].lead.assignment or "저장소", commit_of(audit, key[0]), dated[key].title) for key in order)
     table = Grid(Table(("과제", "커밋", "이때 들어온 것"), cells), [anchor for _, anchor in order])
     caption = "과제의 코드를 바꾼 커밋을 순서대로 놓았다. 마름모는 지적한 결함이 들어온 커밋이다."
     yield Section("커밋 이력", [Picture(caption, [timeline(rows)]), Fold("커밋별 지적", [table])], "history")

@@ -35,7 +35,7 @@ def card(review: Review, issue: Issue) -> Card:
     badge = "철회" if dismissed else "의심" if doubted else SEVERITY_NAMES[lead.severity]
     tone = "note" if dismissed or doubted else lead.severity
     if lead.severity == "strength":
-        return Card(lead.id, tone, badge, issue.title, [], list(_praise(review, issue)), dismissed)
+        return Card(lead.id, tone, badge * dismissed, issue.title, [], list(_praise(review, issue)), dismissed)
     tags = [tag for tag in (place_of(lead), _BASES[lead.basis], _price(review, issue)) if tag]
     folded = tone in ("minor", "note") or (review.origin(issue) is not None and not issue.wrong)
     return Card(lead.id, tone, badge, issue.title, tags, list(_body(review, issue)), folded)
@@ -93,10 +93,11 @@ def _body(review: Review, issue: Issue) -> Iterator[Block]:
         yield Paragraph(f"먼저 나온 지적({where})과 원인이 같다.", link=review.anchors[origin.id])
     yield from _paragraphs(lead.detail)
     yield from _exhibits(lead)
+    previous = ""
     for finding in issue.linked:
-        yield from _companion(
-            finding, relation(review, lead, finding) + " (의심)" * (finding.basis == "suspected"), lead
-        )
+        label = relation(review, lead, finding) + " (의심)" * (finding.basis == "suspected")
+        yield from _companion(finding, "덧붙여" if label == previous == "그 결과" else label, lead)
+        previous = label
     yield from _repeats(issue)
     if why := review.rule(lead).why:
         yield Paragraph(why, "왜 중요한가")

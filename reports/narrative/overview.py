@@ -63,8 +63,9 @@ def key_verdict(review: Review, assignment: AssignmentResult) -> str:
     if serious:
         return f"{result} 그러나 {serious}"
     if faults:
-        return f"{result} 다만 {sentence(faults[0].lead.title)}" + f" 그 밖의 {len(faults) - 1}건도 경미하다." * (
-            len(faults) > 1
+        return (
+            f"{result} 다만 {sentence(faults[0].lead.title)}"
+            + f" 이를 포함해 경미한 지적이 {len(faults)}건이다." * (len(faults) > 1)
         )
     return f"{result} 검사한 범위에서 결함은 찾지 못했다."
 

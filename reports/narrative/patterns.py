@@ -9,7 +9,7 @@ from reports.narrative.cards import patch_path, remedy_of
 from reports.narrative.issues import Issue, Review
 from reports.prose import opening, sentence
 from reports.words import place_of, points
-from rules.finding import SEVERITIES, Finding
+from rules.finding import Finding
 from rules.rule import Theme
 
 # What the findings of a theme have in common, and the habit that prevents them.
@@ -40,7 +40,7 @@ _HABITS: dict[Theme, tuple[str, str]] = {
         "커밋 전에 바뀐 내용을 훑어보고, 소스가 아닌 파일은 `.gitignore` 파일에 적는다.",
     ),
 }
-_EXAMPLES, _STEPS, _LONE_REPEATS = 5, 8, 3
+_EXAMPLES, _STEPS, _LONE_REPEATS = 7, 8, 3
 _RECHECK_MINUTES = 10  # any fix must be run and checked, so a trivial one is not worth infinitely much
 
 
@@ -67,7 +67,7 @@ def patterns(review: Review) -> list[Pattern]:
         themes[review.rule(issue.lead).theme].append(issue)
     found = []
     for theme, issues in sorted(themes.items(), key=lambda item: -sum(issue.weight for issue in item[1])):
-        pattern = Pattern(theme, [finding for issue in issues for finding in (issue.lead, *issue.repeats)])
+        pattern = Pattern(theme, [issue.lead for issue in issues])
         if len(pattern.assignments) > 1 or len(issues) >= _LONE_REPEATS:
             found.append(pattern)
     return found
@@ -77,16 +77,15 @@ def patterns_section(review: Review) -> Iterator[Section]:
     blocks: list[Block] = []
     for pattern in patterns(review):
         headline, habit = _HABITS[pattern.theme]
-        blocks += [Paragraph(habit, sentence(headline)), Bullets(list(_examples(review, pattern)))]
+        blocks += [Paragraph(habit, sentence(headline)), Bullets(list(_examples(pattern)))]
     if blocks:
         yield Section("반복되는 패턴", blocks, "patterns")
 
 
-def _examples(review: Review, pattern: Pattern) -> Iterator[Paragraph]:
+def _examples(pattern: Pattern) -> Iterator[Paragraph]:
     alike: dict[str, list[Finding]] = defaultdict(list)
-    for finding in sorted(pattern.findings, key=lambda finding: SEVERITIES.index(finding.severity)):
-        if review.anchors[finding.id] == finding.id:
-            alike[finding.title].append(finding)
+    for finding in pattern.findings:
+        alike[finding.title].append(finding)
     for title, findings in list(alike.items())[:_EXAMPLES]:
         where = ", ".join(sorted({finding.assignment or "저장소" for finding in findings}))
         yield Paragraph(f"{where}: {sentence(title)}", link=findings[0].id)
@@ -96,8 +95,7 @@ def steps(review: Review) -> list[list[Issue]]:
     """Wrong results first, and then by gain for effort. One cause is one step, wherever it was copied."""
     causes: dict[object, list[Issue]] = defaultdict(list)
     for issue in review.faults():
-        remedy = remedy_of(review, issue)
-        causes[remedy or review.standing.lineage(issue.lead)[-1].id].append(issue)
+        causes[review.standing.lineage(issue.lead)[-1].title, remedy_of(review, issue)].append(issue)
 
     def urgency(issues: list[Issue]) -> tuple[bool, float]:
         gain = sum(issue.weight * (0.5 if issue.lead.scope == "hygiene" else 1) for issue in issues)

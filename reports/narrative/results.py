@@ -93,9 +93,7 @@ def _cases(assignment: AssignmentResult) -> Iterator[Block]:
     if not cases:
         return
     yield _case_table(assignment, cases)
-    telling = [
-        case for case in cases if case.summary and (case.quality != "right" or case is headline_case(assignment))
-    ]
+    telling = (case for case in cases if case.summary and case.quality != "right")
     yield from (Paragraph(f"{quote(case.id)} 케이스: {case.summary}") for case in telling)
     if generated := ", ".join(quote(case.id) for case in cases if case.data == "generated"):
         text = "과제 데이터가 없어 같은 형식으로 생성한 데이터를 썼다. 수치를 과제 데이터의 것과 견줄 수 없다."

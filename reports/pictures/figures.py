@@ -12,7 +12,7 @@ from reports.prose import number
 from rules.finding import Figure, Series
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, WIDTH - 14, 26, 200
-_PANEL, _ROW = 320, 50
+_PANEL, _ROW, _FEW = 320, 50, 100
 
 
 def picture(figure: Figure) -> Picture | None:
@@ -41,8 +41,9 @@ def _clusters(figure: Figure) -> Iterator[str]:
         groups: dict[int, set[tuple[int, int]]] = defaultdict(set)
         for x, y, group in zip(series.x, series.y, series.groups, strict=True):
             groups[group].add((round(across(x)), round(up(y))))
+        size = "points" if len(series.x) > _FEW else "points few"
         dots = (
-            element("path", d="".join(f"M{x} {y}h0" for x, y in sorted(points)), kind=f"points {colour(group)}")
+            element("path", d="".join(f"M{x} {y}h0" for x, y in sorted(points)), kind=f"{size} {colour(group)}")
             for group, points in sorted(groups.items())
         )
         frame = element("rect", x=0.5, y=22, width=_PANEL - 1, height=height, rx=4, kind="grid")

@@ -1,32 +1,39 @@
 """Each assignment's commits in order, with those that brought a fault marked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from reference_impls.text import quote
 from reports.pictures.svg import WIDTH, element, path, svg, text, tip
 from rules.history import Commit
 
-_LEFT, _RIGHT, _ROW, _LABEL = 64, WIDTH - 30, 58, 54
+_LEFT, _RIGHT, _ROW, _LABEL = 64, WIDTH - 30, 58, 56
+
+# A commit with the weight of the faults that it brought, or 0.
+Weighed = tuple[Commit, int]
 
 
-def timeline(rows: Sequence[tuple[str, Sequence[tuple[Commit, bool]]]]) -> str:
+def timeline(rows: Sequence[tuple[str, Sequence[Weighed]]]) -> str:
     """Commits are evenly spaced: by date, one late upload would squeeze a whole term into a point."""
-    rows, marks = [row for row in rows if row[1]], []
-    for index, (name, commits) in enumerate(rows):
-        y, step, labelled = _ROW * index + 28, (_RIGHT - _LEFT) / max(len(commits) - 1, 1), -_LABEL * 1.0
-        marks += [text(0, y + 4, name), text(_LEFT - 14, y + 21, commits[0][0].date[:10], kind="tick")]
-        if len(commits) > 1:
-            marks += [
-                path([(_LEFT, y), (_RIGHT, y)], "grid"),
-                text(_RIGHT + 14, y + 21, commits[-1][0].date[:10], "end", "tick"),
-            ]
-        for position, (commit, faulty) in enumerate(commits):
-            x, words = _LEFT + step * position, tip(f"{commit.id[:7]} {commit.date[:10]} {quote(commit.subject)}")
-            if not faulty:
-                marks.append(element("circle", words, cx=x, cy=y, r=3.5, kind="dot c0"))
-                continue
-            marks.append(element("path", words, d=f"M{x:.1f} {y - 7}l7 7-7 7-7-7z", kind="dot fault"))
-            if x - labelled >= _LABEL:
-                marks.append(text(x, y - 12, commit.id[:7], "middle", "tick"))
-                labelled = x
+    rows = [row for row in rows if row[1]]
+    marks = (mark for index, (name, commits) in enumerate(rows) for mark in _row(name, commits, _ROW * index + 28))
     return svg(WIDTH, _ROW * len(rows), "커밋 이력", marks)
+
+
+def _row(name: str, commits: Sequence[Weighed], y: int) -> Iterator[str]:
+    yield text(0, y + 4, name)
+    yield text(_LEFT - 14, y + 21, commits[0][0].date[:10], kind="tick")
+    if len(commits) > 1:
+        yield path([(_LEFT, y), (_RIGHT, y)], "grid")
+        yield text(_RIGHT + 14, y + 21, commits[-1][0].date[:10], "end", "tick")
+    step = (_RIGHT - _LEFT) / max(len(commits) - 1, 1)
+    labelled: list[float] = []
+    # The worst go first, so that they get the room for a label.
+    for position, (commit, weight) in sorted(enumerate(commits), key=lambda item: -item[1][1]):
+        x, words = _LEFT + step * position, tip(f"{commit.id[:7]} {commit.date[:10]} {quote(commit.subject)}")
+        if not weight:
+            yield element("circle", words, cx=x, cy=y, r=min(3.5, step / 2), kind="dot noise")
+            continue
+        yield element("path", words, d=f"M{x:.1f} {y - 7}l7 7-7 7-7-7z", kind="dot fault")
+        if all(abs(x - other) >= _LABEL for other in labelled):
+            yield text(x, y - 12, commit.id[:7], "middle", "tick")
+            labelled.append(x)

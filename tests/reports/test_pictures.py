@@ -32,8 +32,10 @@ def test_a_claim_stands_on_the_same_axis_as_the_spread():
 def test_clusters_get_a_panel_each_and_a_colour_for_each_group():
     points = {"x": (0, 1, 2), "y": (0, 1, 0)}
     drawn = picture(Figure("clusters", "", (Series("a", **points, groups=(0, 1, -1)), Series("b", **points))))
-    kinds = [[path.get("class") for path in ElementTree.fromstring(panel).iter("path")] for panel in drawn.panels]
-    assert kinds == [["points noise", "points c0", "points c1"], ["points c0"]]
+    kinds = [
+        [path.get("class").split()[-1] for path in ElementTree.fromstring(panel).iter("path")] for panel in drawn.panels
+    ]
+    assert kinds == [["noise", "c0", "c1"], ["c0"]]
 
 
 @pytest.mark.parametrize("kind", ["clusters", "growth", "spread", "search"])

@@ -108,6 +108,16 @@ def test_a_wrong_result_is_the_first_step_and_then_gain_for_effort():
     ]
 
 
+def test_two_wrong_results_are_two_steps_and_a_copied_fault_is_one():
+    first = finding(rule="timer", title="같은 결함")
+    findings = [first, finding(rule="timer", title="같은 결함", assignment="A2", cause=first.id)]
+    findings += [wrong_result(title="이것"), wrong_result(title="저것", assignment="A2")]
+    text = section(
+        markdown(record(findings, [assignment(name, quality="wrong") for name in ("A1", "A2")])), "지금 손본다면"
+    )
+    assert re.findall(r"\*\*(.+?)\*\*", text) == ["A1: 이것.", "A2: 저것.", "A1, A2: 같은 결함."]
+
+
 def test_a_pattern_needs_more_than_one_occasion():
     both = [assignment("A1"), assignment("A2")]
     assert "반복되는 패턴" not in markdown(record([finding()], both))
