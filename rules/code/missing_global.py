@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.text import quote
 from rules.code.unread import assignments, is_placeholder, unread_variables
-from rules.finding import Finding, Severity
+from rules.finding import Finding
 from rules.fixes.edit import Insert, rewrite
 from rules.model.flow import reaching
 from rules.model.module import Module
@@ -87,15 +87,18 @@ def _is_state(project: Project, module: Module, outer: Variable, local: Variable
     return given != {module.source(values[0])}
 
 
-def _severity(project: Project, found: Shadowing) -> Severity:
-    """A clock that never starts spoils a printed time, and an idle early exit only wastes time."""
-    module = found.module
+def _is_stopwatch(project: Project, found: Shadowing) -> bool:
+    """A clock that never starts spoils only a printed time."""
     values = [binding.value for local in found.locals for binding in assignments(local)]
-    clocks = (project.qualified(module, value.func) if isinstance(value, ast.Call) else None for value in values)
-    timing = all(str(name).startswith(("time.", "datetime.", "timeit.")) for name in clocks)
-    tests = [module.parent(read) for read in found.outer.reads]
-    shortcut = all(isinstance(test, ast.If) and isinstance(test.body[0], ast.Break) for test in tests)
-    return "minor" if not found.crashes and (timing or (tests and shortcut)) else "major"
+    calls = (project.qualified(found.module, value.func) if isinstance(value, ast.Call) else None for value in values)
+    return not found.crashes and all(str(name).startswith(("time.", "datetime.", "timeit.")) for name in calls)
+
+
+def _is_shortcut(found: Shadowing) -> bool:
+    """A flag that only breaks out of a loop early."""
+    tests = [found.module.parent(read) for read in found.outer.reads]
+    breaks = [isinstance(test, ast.If) and isinstance(test.body[0], ast.Break) for test in tests]
+    return not found.crashes and bool(breaks) and all(breaks)
 
 
 def check(project: Project) -> Iterator[Finding]:
@@ -103,6 +106,7 @@ def check(project: Project) -> Iterator[Finding]:
         module, name = found.module, quote(found.outer.name)
         first, *others = [binding.node for local in found.locals for binding in assignments(local)]
         where = "전역" if found.keyword == "global" else "바깥 함수의"
+        stopwatch = _is_stopwatch(project, found)
         effect = (
             "값을 넣기 전에 그 지역 변수를 읽으므로, 이 함수는 `UnboundLocalError`로 끝난다."
             if found.crashes
@@ -115,7 +119,8 @@ def check(project: Project) -> Iterator[Finding]:
             rule=RULE.id,
             key=found.key,
             title=f"`{found.keyword}` 선언이 없어 {where} 변수 {name} 값이 바뀌지 않는다",
-            severity=_severity(project, found),
+            severity="minor" if stopwatch or _is_shortcut(found) else "major",
+            scope="extra" if stopwatch else "required",
             note="같은 이름의 지역 변수가 새로 생긴다",
             detail=f"{quote(module.label(first))} 함수의 대입은 같은 이름의 지역 변수를 만든다. {effect}",
             remedy=f"대입하는 함수의 첫 줄에 {quote(f'{found.keyword} {found.outer.name}')} 선언을 넣는다.",

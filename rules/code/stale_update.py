@@ -47,9 +47,13 @@ def _cell(module: Module, node: ast.expr) -> str:
 
 
 def _factors(node: ast.expr) -> list[ast.expr]:
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
-        return [*_factors(node.left), *_factors(node.right)]
-    return [node]
+    factors, pending = [], [node]
+    for part in pending:
+        if isinstance(part, ast.BinOp) and isinstance(part.op, ast.Mult):
+            pending += [part.left, part.right]
+        else:
+            factors.append(part)
+    return factors
 
 
 def _multipliers(module: Module, step: _Step, other: _Step) -> set[str]:

@@ -17,6 +17,8 @@ from rules.model.source import Source, load
 if TYPE_CHECKING:
     from reference_impls.task import Files
 
+TOO_LARGE = "고칠 문장이 너무 길거나 깊이 중첩되어 자동으로 고칠 수 없다."
+
 
 class Replace(NamedTuple):
     """An expression, or an expression statement, becomes `code`, in which the name `OLD` stands for the expression."""
@@ -52,6 +54,8 @@ def rewrite(project: Project, module: Module, *edits: Replace | Insert) -> Files
         data = saved(project.files[module.path], module, _changes(module, edits))
     except Unfixable as error:
         return Declined(str(error))
+    except RecursionError:
+        return Declined(TOO_LARGE)
     after = load(data, module.kind)
     if not isinstance(after, Source) or len(after.broken_cells) > len(module.broken_cells):
         return Declined("고친 코드가 문법에 맞지 않아 적용하지 않았다.")

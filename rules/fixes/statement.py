@@ -9,7 +9,7 @@ from typing import cast
 import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
 
-from rules.fixes.edit import Insert, Replace, Unfixable
+from rules.fixes.edit import TOO_LARGE, Insert, Replace, Unfixable
 from rules.model.module import Module
 from rules.model.scopes import position
 
@@ -45,7 +45,7 @@ def edited(module: Module, span: range, edits: Sequence[Replace | Insert]) -> li
     try:
         parsed = cst.parse_module("\n".join(code) + "\n")
         result = MetadataWrapper(parsed, unsafe_skip_copy=True).visit(_Replacer(wanted)).code.split("\n")
-    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
+    except (cst.ParserSyntaxError, cst.CSTValidationError):
         raise Unfixable(_NOT_PYTHON3) from None
     if wanted:
         raise Unfixable("고칠 식의 위치를 찾지 못했다.")
@@ -66,7 +66,7 @@ def _framed(lines: list[str], indent: str) -> tuple[list[str], list[str], ast.Mo
         except SyntaxError:
             continue
         if sum(isinstance(node, ast.expr) for node in ast.walk(tree)) > _MAX_NODES or _too_nested(code):
-            raise Unfixable("고칠 문장이 너무 길거나 깊이 중첩되어 자동으로 고칠 수 없다.")
+            raise Unfixable(TOO_LARGE)
         return before, after, tree
     raise Unfixable(_NOT_PYTHON3)
 

@@ -14,10 +14,16 @@ from Cython.Compiler.TreeFragment import StringParseContext, parse_from_strings
 from reference_impls.errors import InputError
 from reference_impls.text import quote
 from rules.model.cython_expressions import OPERATORS, children, expression, kind, located, signature, stored
+from rules.model.python2 import longest_statement
+
+# The parser is compiled and checks no recursion depth: a few thousand nested brackets kill the process.
+_MAX_TOKENS = 800
 
 
 def parse_cython(text: str) -> ast.Module:
     """The tree has true line numbers; its columns are only approximate."""
+    if longest_statement(text) > _MAX_TOKENS or re.search(r"(?m)^[ \t]{400,}\S", text):
+        raise InputError("문장이 너무 길거나 깊이 중첩되어 분석할 수 없다.")
     text = re.sub(r"(?m)^([ \t]*)(IF|ELIF|ELSE)\b", lambda match: match[1] + match[2].lower(), text)
     text = re.sub(r"(?m)^([ \t]*)DEF\s+", r"\1", text)
     text = re.sub(r"""\binclude[\s\\]+(?=[a-zA-Z]{0,2}["'])""", "", text)

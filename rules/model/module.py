@@ -119,7 +119,10 @@ class Module:
 
     def source(self, node: ast.AST) -> str:
         """The code of `node`, normalised: spacing, quotes and comments do not show in it."""
-        return ast.unparse(node)
+        try:
+            return ast.unparse(node)
+        except RecursionError:  # hundreds of terms: its first line stands for it
+            return self.lines[getattr(node, "lineno", 1) - 1].strip()
 
     def place(self, node: ast.AST, note: str = "") -> Place:
         """Where a reader finds `node`."""

@@ -20,6 +20,16 @@ def modernise(text: str) -> str:
     return "".join(tokens)
 
 
+def longest_statement(text: str) -> int:
+    """The most tokens in one statement, in any dialect. Each character of an f-string may be a token."""
+    tokens = _TOKEN.findall(text)
+    sizes = (
+        sum(len(tokens[at]) if tokens[at - 1].lower() in ("f", "fr", "rf") else 1 for at, _ in statement)
+        for statement in _statements(tokens)
+    )
+    return max(sizes, default=0)
+
+
 def _respell(token: str) -> str:
     if token[0].isdigit():
         return re.sub(r"^0(?=\d+$)", "0o", token.rstrip("lL"))
