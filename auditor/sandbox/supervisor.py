@@ -37,7 +37,7 @@ def serve(auditor: int) -> None:
         sys.stdout.buffer.flush()
 
 
-def _run(plan: Plan, auditor: int) -> tuple[object, ...]:
+def _run(plan: Plan, auditor: int) -> tuple[str | None, int, float, float, int, str]:
     watchdog = Watchdog(plan)
     reader, writer = os.pipe()
     try:

@@ -26,7 +26,7 @@ def examine(subject: Subject) -> Iterator[Finding | Withdrawal]:
     undated = []
     for study, effect in _distinct(found):
         small = _on_tiny(found, effect)
-        finding = _finding(found, study, effect, fixed=small is not None)
+        finding = _finding(found, study, effect, small)
         yield finding
         yield from promoted(found, study, effect, fixed=small is not None)
         # The static finding behind a random draw is dated by reading, which costs no runs.
@@ -48,7 +48,7 @@ def _distinct(found: Repetition) -> list[tuple[Study, Effect[Run]]]:
         for effect in study.variation.causes or study.effects
         if study.isolated or not (found.sources or found.uncontrolled)
     ]
-    shown.sort(key=lambda pair: (-pair[1].difference, pair[0] is found.tiny, -len(pair[1].result.outputs)))
+    shown.sort(key=lambda pair: (-pair[1].difference, pair[0] is found.tiny, -_size(pair[1].result)))
     distinct, told = [], set[str]()
     for study, effect in shown:
         causes = {source.cause for source in effect.sources} or {""}
@@ -58,26 +58,29 @@ def _distinct(found: Repetition) -> list[tuple[Study, Effect[Run]]]:
     return distinct
 
 
+def _size(run: Run) -> int:
+    return sum(map(len, run.outputs.values()))
+
+
 def _on_tiny(found: Repetition, effect: Effect[Run]) -> Effect[Run] | None:
     """The same cause among the runs that are always made."""
     effects = found.tiny.effects if found.tiny else []
     return next((e for e in effects if e.sources == effect.sources or set(e.sources) & set(effect.sources)), None)
 
 
-def _finding(found: Repetition, study: Study, effect: Effect[Run], fixed: bool) -> Finding:
+def _finding(found: Repetition, study: Study, effect: Effect[Run], small: Effect[Run] | None) -> Finding:
     subject, control = found.subject, study.variation.control
     behind = explaining(found, effect)
     places = _places(found, effect, behind)
     severity = _severity(subject, control, effect)
-    on_tiny = found.tiny and _on_tiny(found, effect)
-    as_bad = on_tiny and found.tiny and _severity(subject, found.tiny.variation.control, on_tiny) == severity
+    as_bad_on_tiny = small and found.tiny and _severity(subject, found.tiny.variation.control, small) == severity
     return Finding(
         rule=RULE.id,
         key="+".join(dict.fromkeys(source.cause for source in effect.sources)) or "uncontrolled",
         title=_title(effect),
         severity=severity,
         basis="proven",
-        proposed=severity != "note" and not (fixed and as_bad),
+        proposed=severity != "note" and not as_bad_on_tiny,
         assignment=subject.assignment,
         path=places[0].path,
         line=places[0].line,
@@ -100,9 +103,10 @@ def _places(found: Repetition, effect: Effect[Run], behind: list[Finding]) -> li
     drawn = [place for source in effect.sources if source.generator for place in drawing_places(source, found.trace)]
     failure = effect.result.failure
     failed = [replace(failure.place, note="여기서 오류가 난다")] if failure and failure.place else []
-    unique = {(place.path, place.line): place for place in reversed([*read, *drawn, *reached, *failed])}
-    order = dict.fromkeys((place.path, place.line) for place in (*read, *drawn, *reached, *failed))
-    return [unique[key] for key in order] or [Place(found.subject.entry)]
+    unique: dict[tuple[str, int | None], Place] = {}
+    for place in (*read, *drawn, *reached, *failed):
+        unique.setdefault((place.path, place.line), place)
+    return list(unique.values()) or [Place(found.subject.entry)]
 
 
 def _severity(subject: Subject, control: Run, effect: Effect[Run]) -> Severity:

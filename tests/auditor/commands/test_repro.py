@@ -144,7 +144,7 @@ def torch_python():
 def test_seeding_numpy_does_not_seed_torch(repro, torch_python):
     seeding = "import numpy; numpy.random.seed(0); torch.set_num_threads(1)"
     _, answer = repro(TRAINING.format(seeding=seeding, saving=PRINT), command=torch_python)
-    assert (answer["causes"], answer["details"][0]["generator"], lines(answer)) == (["rng"], "torch", [3, 5])
+    assert (answer["causes"], answer["details"][0]["generator"], lines(answer)) == (["rng"], "torch", [3, 6])
 
 
 @pytest.mark.heavy
