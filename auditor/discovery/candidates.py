@@ -63,19 +63,16 @@ class Profile:
 def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candidate]]:
     """Each assignment's candidates, best first. A file is likely only for the assignment that it resembles most."""
     ranked: dict[str, list[Candidate]] = {profile.assignment.id: [] for profile in profiles}
-    for path in project.files:
-        own = _program_text(project, path)
-        if own is None:
-            continue
-        sources = sources_of(project, path) if language_of(path) else ()
-        text = "\n".join(_text(project, source) for source in sources) or own
+    programs = {path: text for path in project.files if (text := _program_text(project, path)) is not None}
+    uses = {path: sources_of(project, path) if language_of(path) else () for path in programs}
+    imported = {source for sources in uses.values() for source in sources[1:]}
+    for path, own in programs.items():
+        text = "\n".join(_text(project, source) for source in uses[path]) or own
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text).lower()
         fits = [(p.text_score(words) + p.path_score(path) + 2 * p.names(path), p) for p in profiles]
-        best, standing, takes_arguments = (
-            max(fits, key=lambda pair: pair[0])[1],
-            _standing(path, own, text),
-            bool(_ARGUMENTS.search(text)),
-        )
+        best = max(fits, key=lambda pair: pair[0])[1]
+        standing = _standing(path, own, text) - 6 * (path in imported and "__main__" not in own)
+        takes_arguments = bool(_ARGUMENTS.search(text))
         for fit, profile in fits:
             likely = profile is best and (fit >= _ENOUGH or (len(profiles) == 1 and bool(language_of(path))))
             if likely or (takes_arguments and language_of(path) and (profile is best or fit >= _ENOUGH)):

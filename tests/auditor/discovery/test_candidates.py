@@ -39,3 +39,8 @@ def test_a_library_or_a_comparison_named_for_the_algorithm_is_passed_over(tmp_pa
 def test_the_ta_has_the_last_word(tmp_path):
     tree = {"apriori.py": APRIORI, "second.py": APRIORI}
     assert entries(tmp_path, tree, corrections={"A1": Correction("./second.py")}) == {"A1": "second.py"}
+
+
+def test_a_module_that_reads_the_arguments_for_its_importer_is_not_the_program(tmp_path):
+    tree = {"apriori.py": "from steps import main\n\nmain()\n", "steps.py": planted(APRIORI, "\n\nmain()\n", "")}
+    assert entries(tmp_path, tree) == {"A1": "apriori.py"}
