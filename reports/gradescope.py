@@ -25,8 +25,8 @@ def results_json(review: Review, document: Document) -> bytes:
 
 
 def _test(review: Review, document: Document, assignment: AssignmentResult, share: float) -> dict[str, object]:
-    section = next(section for section in document.sections if section.anchor == f"assignment-{assignment.id}")
-    cards = (_card(block) for block in walk(section.blocks) if isinstance(block, Card))
+    sections = (section for section in document.sections if section.anchor == f"assignment-{assignment.id}")
+    cards = (_card(block) for block in walk(sections) if isinstance(block, Card))
     test: dict[str, object] = {
         "name": to_plain(f"{named(assignment)} ({grade_of(assignment)})"),
         "output": "\n\n".join([to_plain(key_verdict(review, assignment)), *cards]),

@@ -8,6 +8,7 @@ from reports.blocks import Block, Bullets, Fold, Grid, Paragraph, Picture, Secti
 from reports.narrative.cards import commit_in
 from reports.narrative.decisions import account
 from reports.narrative.issues import Review
+from reports.narrative.results import has_section
 from reports.pictures.timeline import timeline
 from reports.prose import number, sentence
 from reports.record import AssignmentResult, Audit, Charge, ChargeKind, Environment
@@ -55,8 +56,8 @@ def history_section(review: Review) -> Iterator[Section]:
         (a.id, [(audit.commits[c], weights[c, a.id]) for c in a.commits if c in audit.commits])
         for a in audit.assignments
     ]
-    if not any(len(commits) > 1 for _, commits in rows) or not dated:
-        return
+    if not any(weight for _, commits in rows for _, weight in commits[1:]):
+        return  # a program that was uploaded whole has no story
     order = sorted(dated, key=lambda key: (audit.commits[key[0]].date if key[0] in audit.commits else "", key[0]))
     cells = tuple((dated[key].lead.assignment or "저장소", commit_of(audit, key[0]), dated[key].title) for key in order)
     table = Grid(Table(("과제", "커밋", "이때 들어온 것"), cells), [anchor for _, anchor in order])
@@ -71,7 +72,7 @@ def points_section(review: Review) -> Section:
     rows.append(("총점(가중 평균)", "", points(audit.score) or "–", audit.grade or HELD))
     blocks: list[Block] = [Table(("과제", "가중치", "점수", "등급"), tuple(rows))]
     for assignment in assignments:
-        blocks += _ledger(review, assignment)
+        blocks += _ledger(review, assignment) if has_section(review, assignment) else ()
     if audit.decisions:
         targets = [d.override.finding or d.override.assignment or audit.submission.name for d in audit.decisions]
         decided = tuple((quote(target), account(d)) for target, d in zip(targets, audit.decisions, strict=True))

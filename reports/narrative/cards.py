@@ -41,12 +41,16 @@ def card(review: Review, issue: Issue) -> Card:
     return Card(lead.id, tone, badge, issue.title, tags, list(_body(review, issue)), folded)
 
 
+def cure_of(review: Review, issue: Issue) -> Finding:
+    """The first cause that is certain and has a remedy, since mending it mends the rest."""
+    family = (finding for finding in (issue.lead, *issue.linked) if finding.remedy or review.rule(finding).remedy)
+    certain = filter(review.standing.certain, family)
+    return min(certain, key=lambda finding: len(review.standing.lineage(finding)), default=issue.lead)
+
+
 def remedy_of(review: Review, issue: Issue) -> str:
-    """The fix of the first cause that is certain, since it cures the rest."""
-    family = [finding for finding in (issue.lead, *issue.linked) if review.standing.certain(finding)] or [issue.lead]
-    family.sort(key=lambda finding: len(review.standing.lineage(finding)))
-    remedies = (finding.remedy or review.rule(finding).remedy for finding in family)
-    return next((remedy for remedy in remedies if remedy), "")
+    cure = cure_of(review, issue)
+    return cure.remedy or review.rule(cure).remedy
 
 
 def commit_in(issue: Issue) -> str | None:

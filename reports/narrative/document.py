@@ -6,7 +6,7 @@ from reports.narrative.appendix import history_section, points_section, scope_se
 from reports.narrative.issues import Review
 from reports.narrative.overview import overview
 from reports.narrative.patterns import patterns_section, steps_section
-from reports.narrative.results import assignment_section, findings_of
+from reports.narrative.results import assignment_section, findings_of, has_section
 from reports.words import HELD, points
 
 
@@ -15,7 +15,11 @@ def compose(review: Review) -> Document:
     shared = list(findings_of(review, None))
     sections = [
         overview(review),
-        *(assignment_section(review, assignment) for assignment in audit.assignments),
+        *(
+            assignment_section(review, assignment)
+            for assignment in audit.assignments
+            if has_section(review, assignment)
+        ),
         *([Section("저장소 전체", shared, "repository")] if shared else []),
         *patterns_section(review),
         *steps_section(review),

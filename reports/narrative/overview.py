@@ -8,7 +8,7 @@ from reports.narrative.cards import commit_in, relation, remedy_of
 from reports.narrative.decisions import decisions_about
 from reports.narrative.issues import Issue, Review
 from reports.narrative.patterns import patterns, steps
-from reports.narrative.results import headline_case, score_beside_baseline
+from reports.narrative.results import has_section, headline_case, score_beside_baseline
 from reports.prose import opening, sentence
 from reports.record import AssignmentResult, Audit
 from reports.rubric import is_wrong, was_set
@@ -40,9 +40,8 @@ def overview(review: Review) -> Section:
         blocks.append(Paragraph(found[0].summary, "반복되는 패턴", "patterns"))
     blocks += _first_step(review)
     rows = tuple((a.id, a.title, key_verdict(review, a), grade_of(a)) for a in audit.assignments)
-    blocks.append(
-        Grid(Table(("과제", "주제", "핵심 판정", "등급"), rows), [f"assignment-{a.id}" for a in audit.assignments])
-    )
+    links = [f"assignment-{a.id}" * has_section(review, a) for a in audit.assignments]
+    blocks.append(Grid(Table(("과제", "주제", "핵심 판정", "등급"), rows), links))
     return Section("총평", blocks, "overview")
 
 
@@ -114,6 +113,8 @@ def _notices(audit: Audit) -> Iterator[Paragraph]:
         yield Paragraph(text, link="scope", tone="notice")
     if submission.late_commits:
         yield Paragraph(f"마감 뒤의 커밋 {submission.late_commits}개는 감사하지 않았다.", link="scope", tone="notice")
+    missed = (a.remedy for a in audit.assignments if a.status == "absent" and was_set(a) and a.remedy)
+    yield from (Paragraph(f"찾지 못한 과제가 있다. {remedy}", tone="notice") for remedy in dict.fromkeys(missed))
     if stale := sum(decision.changed for decision in audit.decisions):
         text = f"조교 결정 {stale}건은 제출물이 바뀌기 전에 내린 것이라 다시 확인해야 한다."
         yield Paragraph(text, link="points", tone="notice")

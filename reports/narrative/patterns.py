@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reports.blocks import Block, Bullets, Paragraph, Section
-from reports.narrative.cards import patch_path, remedy_of
+from reports.narrative.cards import cure_of, patch_path, remedy_of
 from reports.narrative.issues import Issue, Review
 from reports.prose import opening, sentence
 from reports.words import place_of, points
@@ -15,7 +15,7 @@ from rules.rule import Theme
 # What the findings of a theme have in common, and the habit that prevents them.
 _HABITS: dict[Theme, tuple[str, str]] = {
     "correctness": (
-        "알고리즘이 정의와 어긋나는 곳이 있다",
+        "계산이 의도한 대로 되지 않는 곳이 있다",
         "손으로 풀 수 있는 작은 입력을 만들어 답을 먼저 맞춰 본다.",
     ),
     "wiring": (
@@ -61,14 +61,14 @@ class Pattern:
 
 
 def patterns(review: Review) -> list[Pattern]:
-    """Themes that several assignments share, or that one repeats, the weightiest first."""
+    """Themes that several assignments share, or that one shows in several ways, the weightiest first."""
     themes: dict[Theme, list[Issue]] = defaultdict(list)
     for issue in review.faults():
         themes[review.rule(issue.lead).theme].append(issue)
     found = []
     for theme, issues in sorted(themes.items(), key=lambda item: -sum(issue.weight for issue in item[1])):
         pattern = Pattern(theme, [issue.lead for issue in issues])
-        if len(pattern.assignments) > 1 or len(issues) >= _LONE_REPEATS:
+        if len(pattern.assignments) > 1 or len({issue.lead.rule for issue in issues}) >= _LONE_REPEATS:
             found.append(pattern)
     return found
 
@@ -114,7 +114,7 @@ def steps_section(review: Review) -> Iterator[Section]:
 
 
 def _minutes(review: Review, issues: Sequence[Issue]) -> int:
-    return sum(1 if _verified(issue) else review.rule(issue.lead).minutes for issue in issues)
+    return sum(1 if _verified(issue) else review.rule(cure_of(review, issue)).minutes for issue in issues)
 
 
 def _verified(issue: Issue) -> Finding | None:

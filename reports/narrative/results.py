@@ -47,6 +47,13 @@ def score_beside_baseline(assignment: AssignmentResult) -> str:
     return f"{assignment.id} {assignment.metric_label} {number(case.metrics[metric])}{beside}"
 
 
+def has_section(review: Review, assignment: AssignmentResult) -> bool:
+    """Of a missing program there is usually no more to say than the overview does."""
+    return assignment.status != "absent" or bool(
+        review.of(assignment.id) or [*decisions_about(review.audit, assignment.id)]
+    )
+
+
 def assignment_section(review: Review, assignment: AssignmentResult) -> Section:
     blocks = [
         Paragraph(_introduction(assignment)),

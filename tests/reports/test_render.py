@@ -137,6 +137,12 @@ def test_a_program_that_did_not_run_is_never_called_right(status):
     assert not re.search("맞는 결과|결함은 찾지 못했다", text)
 
 
+def test_an_empty_submission_gets_a_short_report():
+    text = markdown(record([], [assignment(name, "absent", remedy="파일을 지정한다.") for name in ("A1", "A2")]))
+    assert re.findall("^## (.+)", text, re.MULTILINE) == ["총평", "점수", "감사 대상과 환경"]
+    assert text.count("파일을 지정한다.") == 1
+
+
 def test_only_a_patch_that_was_run_is_saved_and_git_takes_it(tmp_path):
     diff = "--- a/가 나.py\t\n+++ b/가 나.py\t\n@@ -1 +1 @@\n-a = 1\r\n+a = 2\r\n"
     fixed, *others = (finding(fix=Fix(diff, status)) for status in ("verified", "ineffective", "not-run"))
