@@ -106,8 +106,11 @@ class Lab(Protocol):
     def run(self, experiment: Experiment, cpu_limit: float | None = None) -> Run:
         """One of the fixed experiments on which marks rest. It always runs, by default under the probe limit."""
 
-    def spend(self, experiment: Experiment, estimate: float = 0) -> Run:
-        """Further evidence, paid from the budget. Raises `BudgetSpent`, without running if `estimate` is too dear."""
+    def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
+        """Further evidence, paid from the budget. Raises `BudgetSpent`, without running if `estimate` is too dear.
+
+        A run that takes more than `cpu_limit` times out, so that code which may hang cannot use up the budget.
+        """
 
     def recall(self, key: str) -> Run | None:
         """The run that a piece of evidence cites, if this lab made it."""

@@ -49,9 +49,10 @@ class ProgramLab:
         known = self._known(recipe, experiment, limit)
         return known or self._perform(recipe, experiment, limit)
 
-    def spend(self, experiment: Experiment, estimate: float = 0) -> Run:
+    def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
         recipe = self._recipe(experiment)
         full = self.workshop.limits.case_cpu * (_INSTRUMENT_SLOWDOWN if experiment.instruments else 1)
+        full = min(full, cpu_limit or full)
         if known := self._known(recipe, experiment, full):
             return known
         if self.remaining < max(estimate, _LEAST_CHARGE):

@@ -22,6 +22,7 @@ class Claim:
     unit: Unit
     reported: Reported
     places: tuple[Place, ...]  # everywhere that it is written
+    total: int | None = None  # of a count that is written as a fraction
     call: Call | None = None
     doubt: str = ""
     rival: bool = False  # it seems to be another method's score, given for comparison

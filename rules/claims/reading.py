@@ -103,6 +103,7 @@ class Reader:
             unit=score.unit,
             reported=score.number.reported(max(counts.pop(), 1) if len(counts) == 1 else 1),
             places=(self.document.place(statement.line),),
+            total=score.number.total,
             call=call,
             rival=bool(wording.ANOTHER_METHOD.search(score.words) or (statement.column and self._strange(score))),
             doubt=doubt or (self._doubt(statement, score, call) if call else ""),
@@ -141,7 +142,7 @@ class Reader:
         )
         doubts = {
             "노트북에서 나온 값이라 제출한 프로그램의 점수가 아닐 수 있다.": self.document.kind == "notebook",
-            "어떤 계산식으로 낸 점수인지 확실하지 않다.": not self.measure.exact or not evident,
+            "무엇을 어떻게 잰 값인지 확실하지 않다.": not self.measure.exact or not evident,
             "알아볼 수 없는 조건이 함께 적혀 있다.": (
                 not score.alone or self._strange(score) or wording.ANOTHER_VERSION.search(context)
             ),

@@ -42,25 +42,22 @@ def _identity(project: Project, module: Module, path: ast.AST) -> tuple[set[obje
     return roots, spelling
 
 
-def _is_never_emptied(project: Project, access: Access) -> bool:
-    roots, spelling = _identity(project, access.module, access.path)
-    if not roots or spelling & _JOURNALS:
-        return False
-    users = [access.module, *project.derived(Usage).importers(access.module)]
-    for module in dict.fromkeys(other for user in users for other in project.closure(user.path)):
-        paths: list[ast.AST] = [other.path for other in accesses(project, module) if other.mode in "wx?"]
-        for read in (read for name in _CLEARING for read in module.attribute_reads.get(name, ())):
-            if read.attr != "remove" or project.qualified(module, read) == "os.remove":
-                paths.append(module.parent(read) or read)
-        for path in paths:
-            others = _identity(project, module, path)[0]
-            if not others or others & roots:
-                return False
-    return True
+def _emptied(project: Project, module: Module) -> Iterator[ast.AST]:
+    """The paths that a module writes afresh, and the calls that remove or cut a file."""
+    yield from (access.path for access in accesses(project, module) if access.mode in "wx?")
+    for read in (read for name in _CLEARING for read in module.attribute_reads.get(name, ())):
+        if read.attr != "remove" or project.qualified(module, read) == "os.remove":
+            yield module.parent(read) or read
 
 
 def _appends(project: Project, module: Module) -> list[Access]:
-    return [access for access in accesses(project, module) if access.mode == "a" and _is_never_emptied(project, access)]
+    """Where a file of unknown name is emptied, it may be any of them."""
+    named = {a: _identity(project, module, a.path) for a in accesses(project, module) if a.mode == "a"}
+    outputs = {access: roots for access, (roots, spelling) in named.items() if roots and not spelling & _JOURNALS}
+    program = project.derived(Usage).program(module) if outputs else ()
+    emptied = [_identity(project, other, path)[0] for other in program for path in _emptied(project, other)]
+    every: set[object] = set().union(*emptied)
+    return [access for access, roots in outputs.items() if not roots & every] if all(emptied) else []
 
 
 def check(project: Project) -> Iterator[Finding]:

@@ -77,10 +77,11 @@ def _path_parts(node: ast.AST) -> list[ast.AST]:
 
 def _file_options(project: Project, module: Module) -> set[object]:
     """The options that the programs using this module open as files."""
-    users = [user for user in (module, *project.derived(Usage).importers(module)) if module_options(project, user)]
+    usage = project.derived(Usage)
+    takes_options = any(module_options(project, user) for user in (module, *usage.importers(module)))
     return {
         (option.path, option.position, option.flags)
-        for other in {other for user in users for other in project.closure(user.path)}
+        for other in (usage.program(module) if takes_options else ())
         for access in accesses(project, other)
         for option in options_behind(project, other, access.path, string_parts)
         if option.type not in ("int", "float") and not _is_list(option)

@@ -30,6 +30,7 @@ _PYTHON2 = frozenset(
 )
 # The first are added by `site` and so depend on how the auditor was started; the others by IPython.
 _GIVEN = frozenset(("exit", "quit", "help", "display", "get_ipython", "In", "Out"))
+_MOST_SUGGESTIONS = 30
 _DEFINING_MAGIC = r"(?m)^\s*%+(run|load|pylab|store|cython|capture)\b"
 
 
@@ -122,7 +123,7 @@ def check(project: Project) -> Iterator[Finding | Skip]:
             )
             continue
         for name, (first, *others) in undefined.items():
-            meant = _meant(module, first)
+            meant = _meant(module, first) if len(undefined) <= _MOST_SUGGESTIONS else None
             yield finding(
                 project,
                 module,

@@ -28,8 +28,7 @@ class _Program:
         self._project = project
         self._usage = project.derived(Usage)
         self._graph = project.derived(CallGraph)
-        users = [module, *self._usage.importers(module)]
-        self._modules = list(dict.fromkeys(other for user in users for other in project.closure(user.path)))
+        self._modules = self._usage.program(module)
 
     def uses(self, module: Module, option: Option) -> bool:
         if option.source == "argv":

@@ -10,7 +10,10 @@ from rules.fixes.apply import fixed_files
 from rules.followup.diffs import git_diff
 from rules.followup.effects import Effect, measure
 from rules.lab import NotChecked
+from rules.methods.dead_code import covered
+from rules.methods.settings import attempt, screen
 from rules.model.project import Project
+from rules.rule import all_rules
 from rules.subject import Subject
 
 
@@ -40,12 +43,12 @@ def verify_fixes(subject: Subject) -> Iterator[Result]:
             yield Skip(f"{quote(finding.id)} 수정안 검증", error.reason, error.remedy)
             continue
         if effect:
-            yield from _conclude(finding, effect, git_diff(subject.project.files, patch))
+            yield from _conclude(subject, finding, effect, git_diff(subject.project.files, patch))
 
 
-def _conclude(finding: Finding, effect: Effect, diff: str) -> Iterator[Result]:
+def _conclude(subject: Subject, finding: Finding, effect: Effect, diff: str) -> Iterator[Result]:
     suspected = finding.basis == "suspected"
-    if suspected and effect.status == "no-effect":
+    if suspected and effect.status == "no-effect" and _is_refuted(subject, finding):
         yield Withdrawal(finding.id, effect.text)
         return
     evidence = tuple(dict.fromkeys((*finding.evidence, *effect.evidence)))
@@ -54,3 +57,13 @@ def _conclude(finding: Finding, effect: Effect, diff: str) -> Iterator[Result]:
         finding = replace(finding, basis="proven", proposed=finding.proposed or suspected)
     yield finding
     yield from (replace(cured, cause=finding.id) for cured in effect.cured if cured.id != finding.id)
+
+
+def _is_refuted(subject: Subject, finding: Finding) -> bool:
+    """A fix without effect clears only a suspicion about the result, on a line that does run."""
+    if all_rules()[finding.rule].theme not in ("correctness", "wiring", "variation"):
+        return False
+    try:
+        return (finding.path, finding.line) in covered(attempt(subject, screen(subject), (), ("coverage",)).run)
+    except NotChecked:
+        return False

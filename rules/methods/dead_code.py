@@ -15,6 +15,7 @@ from rules.subject import Subject
 
 Lines = frozenset[tuple[str, int]]
 _DROPPING = ("lost-assignment", "discarded-result", "missing-global")
+_UNSEEN = ("matplotlib", "seaborn", "plotly", "graphviz", "cv2", "PIL", "tkinter", "logging", "multiprocessing")
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,18 @@ def covered(run: Run) -> Lines:
     return frozenset((path, line) for path, lines in run.observations.get("coverage", {}).items() for line in lines)
 
 
+def may_be_dead(subject: Subject, option: Option) -> bool:
+    """Whether `why_dead` could find a reason, so that no run is spent where it cannot."""
+    return bool(option.choices) or any(subject.found(*_DROPPING, "unused-option", "unused-parameter"))
+
+
 def why_dead(subject: Subject, option: Option, default: Lines, changed: Lines) -> Reason | None:
     """From the lines that ran without and with the option, and from where its value goes."""
     extra = changed - default
     unused = list(_never_used(subject, extra, changed))
     idle = f" {', '.join(quote(f.module.label(f.node) + '.' + f.node.name) for f in unused)} 메서드는 실행되지 않는다."
     places = tuple(f.module.place(f.node, "옵션을 줘도 실행되지 않는다") for f in unused)
-    if not default - changed:  # else the option switches code off, which is an effect
+    if not default - changed and not _acts_unseen(subject, extra):  # switching code off is an effect too
         for found in subject.found(*_DROPPING):
             if found.path and found.line and (found.path, found.line) in extra:
                 text = f"옵션을 주면 {len(extra)}줄이 더 실행되지만 거기서 만든 값은 버려진다.{idle * bool(unused)}"
@@ -46,6 +52,16 @@ def why_dead(subject: Subject, option: Option, default: Lines, changed: Lines) -
                     text, Place(found.path, found.line, "옵션을 줄 때만 실행되고 값은 버려진다"), found, places
                 )
     return _unread(subject, option, default == changed) if not extra else None
+
+
+def _acts_unseen(subject: Subject, lines: Lines) -> bool:
+    """Whether these lines do what leaves no trace in a run, such as opening a window."""
+    return any(
+        (subject.project.qualified(module, call.func) or "").partition(".")[0] in _UNSEEN
+        for module in subject.project.closure(subject.entry)
+        for call in module.nodes(ast.Call)
+        if (module.path, call.lineno) in lines
+    )
 
 
 def _never_used(subject: Subject, extra: Lines, ran: Lines) -> Iterator[Function]:

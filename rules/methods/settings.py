@@ -7,6 +7,7 @@ from rules.documents.library import library
 from rules.finding import Place
 from rules.lab import Experiment
 from rules.methods.axes import spell
+from rules.methods.symptom import patience
 from rules.model.options import Option
 from rules.subject import Subject, Trial
 
@@ -63,7 +64,7 @@ def _numbers(option: Option) -> tuple[float, ...]:
 def attempt(subject: Subject, base: Trial, words: tuple[str, ...], instruments: tuple[str, ...] = ()) -> Trial:
     """The case of `base` with an option, paid from the budget."""
     experiment = Experiment(base.case, words, instruments=instruments)
-    return subject.judged(subject.lab.spend(experiment, base.run.cpu))
+    return subject.judged(subject.lab.spend(experiment, base.run.cpu, patience(subject, base.run)))
 
 
 def telling(subject: Subject) -> Trial:

@@ -47,17 +47,24 @@ def promoted(found: Repetition, study: Study, effect: Effect[Run], fixed: bool) 
 
 
 def cleared(found: Repetition) -> Iterator[Finding | Withdrawal]:
-    """Only a line that ran can be cleared. A certain draw or tie-break stays as a note: other data may show it."""
+    """Only what really happened can be cleared. A certain draw or tie stays as a note: other data may show it."""
     for finding in candidates(found):
-        draws = draws_at(finding, found.trace)
-        if finding.rule == UNSEEDED and draws and all(draw["seeded"] for draw in draws):
+        in_file = [draw for draw in found.trace.get("draws", ()) if draw["path"] == finding.path]
+        if finding.rule == UNSEEDED and draws_at(finding, found.trace) and all(draw["seeded"] for draw in in_file):
             yield Withdrawal(finding.id, "실행해 보니 이 줄에는 프로그램이 정한 시드가 닿는다.")
-        elif found.complete and executed(finding, found.trace) and not _could_show(found, finding):
+        elif found.complete and _happened(found, finding) and not _could_show(found, finding):
             reason = "조건을 바꿔 여러 번 실행해도 필수 케이스의 출력은 이것 때문에 달라지지 않았다."
             if finding.basis == "suspected" or (finding.key.startswith("output") and _wrote_alike(found)):
                 yield Withdrawal(finding.id, reason)
             else:
                 yield replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
+
+
+def _happened(found: Repetition, finding: Finding) -> bool:
+    """All its lines ran, and a draw was drawn: `sample(...) if option else ...` runs without one."""
+    ran = found.trace.get("coverage", {})
+    everywhere = all(place.line in ran.get(place.path, ()) for place in finding.related)
+    return everywhere and bool((draws_at if finding.rule == UNSEEDED else executed)(finding, found.trace))
 
 
 def _wrote_alike(found: Repetition) -> bool:

@@ -10,6 +10,7 @@ from rules.finding import Finding
 from rules.lab import Run
 from rules.subject import Subject, Trial
 
+_PATIENCE = 10
 # The rules whose evidence is one run that went badly.
 FAILURES = (
     "run-failure",
@@ -44,11 +45,23 @@ class Symptom:
     def now(self) -> Sighting:
         return self.read(self.subject, [self.subject.judged(run) for run in self.runs])
 
+    @property
+    def cost(self) -> float:
+        return sum(run.cpu for run in self.runs)
+
+    @property
+    def setting(self) -> str:
+        """Names the input and the options in Korean."""
+        experiment = self.runs[-1].experiment
+        options = f", {quote(' '.join(experiment.options))} 옵션" if experiment.options else ""
+        return f"{quote(experiment.case.id)} 입력{options}"
+
     def look(self, *, commit: str | None = None, patch: Files | None = None) -> Sighting:
         """The same runs on other code, paid from the budget."""
         trials = []
         for run in self.runs:
-            again = self.subject.lab.spend(replace(run.experiment, commit=commit, patch=patch or {}), run.cpu)
+            experiment = replace(run.experiment, commit=commit, patch=patch or {})
+            again = self.subject.lab.spend(experiment, run.cpu, patience(self.subject, run))
             # Older code may follow another of the accepted conventions.
             verdict = self.subject.task.judge(again.experiment.case, again.outputs) if commit else None
             trials.append(Trial(again, verdict) if verdict else self.subject.judged(again))
@@ -72,7 +85,12 @@ def symptom_of(subject: Subject, finding: Finding) -> Symptom | None:
     else:
         return None
     showing = (symptom for symptom in candidates if symptom.now.present)
-    return min(showing, key=lambda symptom: sum(run.cpu for run in symptom.runs), default=None)
+    return min(showing, key=lambda symptom: symptom.cost, default=None)
+
+
+def patience(subject: Subject, run: Run) -> float:
+    """The CPU seconds after which a variant of a run is given up. One that crashed early says little of its length."""
+    return _PATIENCE * (max(run.cpu, subject.tiny.run.cpu) + (1 if run.ok else 3))
 
 
 def failing(subject: Subject, trials: Sequence[Trial]) -> Sighting:
@@ -87,10 +105,10 @@ def unchanged(subject: Subject, trials: Sequence[Trial]) -> Sighting:
     if not trials[-1].produced:
         return _untold(subject, trials)
     default, other = trials
-    flags, same = quote(" ".join(other.run.experiment.options)), default.run.outputs == other.run.outputs
-    text = f"{flags} 실행의 결과가 기본 실행과 " + ("바이트까지 같다" if same else "다르다")
-    scores = score(subject, default) if same else f"기본 {score(subject, default)}, 옵션 {score(subject, other)}"
-    return Sighting(same, f"{text}({scores}).", (default.run, other.run))
+    if default.run.outputs == other.run.outputs:
+        return Sighting(True, "기본 실행과 결과가 바이트까지 같다.", (default.run, other.run))
+    change = f"{score(subject, default)} → {number(other.verdict.metrics.get(subject.task.metric))}"
+    return Sighting(False, f"옵션이 결과를 바꾼다({change}).", (default.run, other.run))
 
 
 def varying(subject: Subject, trials: Sequence[Trial]) -> Sighting:
@@ -99,7 +117,8 @@ def varying(subject: Subject, trials: Sequence[Trial]) -> Sighting:
         return _untold(subject, trials)
     first, second = (trial.run for trial in trials)
     differs = first.outputs != second.outputs
-    return Sighting(differs, "두 실행의 결과가 " + ("다르다." if differs else "바이트까지 같다."), (first, second))
+    text = "조건을 바꾸면 결과가 달라진다." if differs else "조건을 바꿔도 결과가 바이트까지 같다."
+    return Sighting(differs, text, (first, second))
 
 
 def _untold(subject: Subject, trials: Sequence[Trial]) -> Sighting:

@@ -15,6 +15,7 @@ from rules.model.scopes import FUNCTIONS, Def
 from rules.model.syntax import argument, last_name
 
 __all__ = ["CallGraph", "CallSite", "Class", "Function"]
+_MOST_GUESSES = 20
 _BUILTIN_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 
 
@@ -122,7 +123,7 @@ class CallGraph:
             methods = [self.classes.method(cls, name) for cls in candidates if cls]
             certain = len(candidates) == 1 and len(methods) == 1
             if not methods and name not in _BUILTIN_METHODS:
-                methods = list(self.methods_near(module).get(name, ()))
+                methods = [*self.methods_near(module).get(name, [])[:_MOST_GUESSES]]
         return [
             CallSite(module, call, method, "staticmethod" not in method.decorators, certain)
             for method in dict.fromkeys(methods)

@@ -16,6 +16,7 @@ from rules.model.scopes import FUNCTIONS, Def, Variable, defaults, paired, param
 from rules.model.syntax import last_name
 
 _MAX_HOPS = 6
+_MOST_VALUES = 40
 _INERT_BASES = ("builtins.object", "abc.ABC")
 
 
@@ -163,7 +164,8 @@ class Classes:
         if (module, variable) not in self._instances:
             self._instances[module, variable] = [None]
             values = [(module, b.value if b.kind == "assign" and b.value else module.tree) for b in variable.bindings]
-            self._instances[module, variable] = self._union(values, hops)
+            if len(values) <= _MOST_VALUES:
+                self._instances[module, variable] = self._union(values, hops)
         return self._instances[module, variable]
 
     def _union(self, values: Sequence[tuple[Module, ast.AST]], hops: int) -> list[Class | None]:

@@ -2,14 +2,13 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rules.model.shapes import LINES, NOTHING, NUMBER, TABLE, TEXT, Order, Shape, element, indexed, join, of, record
 from rules.model.syntax import argument, last_name
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """A call, and the means to ask about its parts."""
 
     node: ast.Call

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from reference_impls.provenance import Implied, implied_arguments
 from reference_impls.task import Case, Files
 from reference_impls.text import quote
+from rules.claims.collection import vocabulary_of
 from rules.claims.vocabulary import with_arguments
 from rules.subject import Subject
 
@@ -97,21 +98,20 @@ def _groups(subject: Subject, case: Case, files: Files) -> Iterator[dict[str, st
 
 def _data_sets(subject: Subject) -> Iterator[Case]:
     """The course's data, then the student's: altered copies of it, and other inputs where outputs have free names."""
-    own = {
-        path: data
-        for path in sorted(subject.paths - subject.course_files)
-        if posixpath.splitext(path)[1] in {posixpath.splitext(n)[1] for c in subject.cases.values() for n in c.inputs}
-        and (data := subject.project.files.get(path))
-    }
-    distinct = {tuple(case.inputs): case for case in reversed(list(subject.cases.values()))}
-    courses = list(reversed(distinct.values()))
+    courses = subject.derived(vocabulary_of).data_sets
     yield from courses
+    files, suffixes = subject.project.files, {posixpath.splitext(name)[1] for case in courses for name in case.inputs}
+    paths = [path for path in sorted(subject.paths - subject.course_files) if posixpath.splitext(path)[1] in suffixes]
+    own = {path: data for path in paths if (data := files.get(path))}
     for case in courses:
-        free = len(case.inputs) == 1 and _output_name(subject, case)
-        for path, data in own.items():
-            name = next(iter(case.inputs)) if free else posixpath.basename(path)
-            if name in case.inputs and (case.id not in subject.generated or free or len(case.inputs) == 1):
-                yield Case(path, case.args, {**case.inputs, name: data})
+        if len(case.inputs) == 1 and _output_name(subject, case):
+            yield from (Case(path, case.args, dict.fromkeys(case.inputs, data)) for path, data in own.items())
+            continue
+        for folder in dict.fromkeys(map(posixpath.dirname, own)):
+            copies = {name: path for name in case.inputs if (path := posixpath.join(folder, name)) in own}
+            if copies and (case.id not in subject.generated or len(copies) == len(case.inputs)):
+                inputs = {**case.inputs, **{name: own[path] for name, path in copies.items()}}
+                yield Case(min(copies.values()), case.args, inputs)
 
 
 def _calls(subject: Subject, case: Case, implied: Implied) -> Iterator[Case]:

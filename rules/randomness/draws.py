@@ -1,8 +1,8 @@
 """The draws and the seed calls of a project, and which seeds reach which draws."""
 
 import ast
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from rules.model.calls import CallGraph, Function
 from rules.model.module import Module
@@ -15,8 +15,7 @@ from rules.randomness.catalogue import Generator
 from rules.randomness.seeds import Programs, Seeds, is_seed_name
 
 
-@dataclass(frozen=True)
-class Draw:
+class Draw(NamedTuple):
     """A use of a generator. `given` is the seed that the call itself receives."""
 
     module: Module
@@ -26,8 +25,7 @@ class Draw:
     given: ast.expr | None = None
 
 
-@dataclass(frozen=True)
-class Seeding:
+class Seeding(NamedTuple):
     """A call that seeds a global generator. It is `effective` if it can run, with a seed that can be fixed."""
 
     module: Module

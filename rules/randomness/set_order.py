@@ -1,9 +1,11 @@
 """The order of a set of strings or plain objects reaches output or a tie-break."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from reference_impls.task import Files
 from reference_impls.text import quote
 from rules.finding import Finding
 from rules.fixes.edit import Replace, rewrite
@@ -14,6 +16,9 @@ from rules.model.scopes import position
 from rules.model.shapes import Site
 from rules.randomness.order_uses import Use, order_uses
 from rules.rule import Rule
+
+if TYPE_CHECKING:
+    from reference_impls.task import Files
 
 _MOST_PLACES = 4
 _TITLES = {

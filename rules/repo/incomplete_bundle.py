@@ -61,12 +61,12 @@ def _gaps(project: Project, entry: str, prose: str) -> tuple[str, ...]:
     if not outputs and not re.search(_SCORE, prose):
         results = "점수도 출력 파일도 없음"
     else:
-        results = "퍼짐 없음" if unseeded and not re.search(_SPREAD, prose) else ""
+        results = "난수에 따른 퍼짐 없음" if unseeded and not re.search(_SPREAD, prose) else ""
     return (
         _code(project, entry),
         _environment(project, entry, f"{prose}\n{scripts}"),
         "" if len(tables) > len(outputs) or re.search(_DATA_SOURCE, prose) else "파일도 출처도 없음",
-        _settings(entry, f"{prose}\n{scripts}") or ("시드 없음" if unseeded else ""),
+        _settings(entry, f"{prose}\n{scripts}") or ("시드 없는 난수 있음" if unseeded else ""),
         results,
     )
 
@@ -97,7 +97,10 @@ def _settings(entry: str, text: str) -> str:
     """A command is the program's name, or that of what it was built into, and then an argument."""
     stem = re.escape(posixpath.splitext(posixpath.basename(entry))[0])
     program = rf"(?:\b{stem}(?:\.py)?|\w\.(?:exe|jar|out)|\./[\w/-]+|\b(?:java|python[\d.]*) [\w./-]+)[\"']?"
-    return "" if re.search(rf"(?i){program}\s+[\"']?(?:-|\d|[\w./\\-]+\.\w)", text) else "실행 명령 없음"
+    if re.search(rf"(?i){program}[\s\\]+[\"']?(?:-|\d|[\w./\\-]+\.\w)", text):
+        return ""
+    template = re.search(rf"(?i)(?:\b(?:java|python[\d.]*) |\./){stem}|{program} +[(<\[{{]", text)
+    return "실제 인자 값 없음" if template else "실행 명령 없음"
 
 
 _COMPLETE = {

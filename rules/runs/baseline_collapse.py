@@ -15,8 +15,8 @@ def examine(subject: Subject) -> Iterator[Finding]:
     if not subject.working:
         return
     default = largest(subject.working)
-    if default.verdict.quality == "collapsed":
-        yield _by_default(subject, default)
+    if collapsed := [trial for trial in subject.working if trial.verdict.quality == "collapsed"]:
+        yield _by_default(subject, largest(collapsed))
     elif default.verdict.quality == "right" and subject.task.baselines(default.case):
         # Any number can be set to a useless value. A choice is the author's own claim that it works.
         for setting in (setting for setting in subject.derived(settings) if setting.offered):

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress, islice
 
 from reference_impls.text import quote
 from rules.finding import Finding, Table
 from rules.lab import Run
-from rules.methods.dead_code import Reason, covered, why_dead
+from rules.methods.dead_code import Reason, covered, may_be_dead, why_dead
 from rules.methods.settings import Setting, attempt, mentions, screen, settings, telling
 from rules.methods.symptom import score
 from rules.rule import Rule, Stage
@@ -15,24 +16,24 @@ from rules.subject import Subject, Trial
 
 def examine(subject: Subject) -> Iterator[Finding]:
     for setting in subject.derived(settings) if subject.working else ():
-        small = screen(subject)
-        idle = (words for words in setting.tries if _same(small.run, attempt(subject, small, words).run))
-        # One choice can be dead beside live ones. A number is dead only if no value of it matters.
-        candidates = list(idle) if setting.offered else _all_idle(subject, small, setting)
-        for words in candidates:
-            if found := _prove(subject, setting, small, words):
-                yield found
-                break
+        if may_be_dead(subject, setting.option):
+            small = screen(subject)
+            proofs = (_prove(subject, setting, small, words) for words in _idle(subject, small, setting))
+            yield from islice(filter(None, proofs), 1)
 
 
-def _all_idle(subject: Subject, small: Trial, setting: Setting) -> list[tuple[str, ...]]:
-    idle = all(_same(small.run, attempt(subject, small, words).run) for words in setting.tries)
-    return [setting.tries[0]] if idle else []
+def _idle(subject: Subject, small: Trial, setting: Setting) -> Iterator[tuple[str, ...]]:
+    """One choice can be dead beside live ones. A number is dead only if no value of it matters."""
+    same = (_same(small.run, attempt(subject, small, words).run) for words in setting.tries)
+    if setting.offered:
+        yield from compress(setting.tries, same)
+    elif all(same):
+        yield setting.tries[0]
 
 
 def _same(default: Run, other: Run) -> bool:
     """Printed numbers may be timings, so only the words on the screen count."""
-    texts = [re.sub(r"[-+.\de]*\d", "0", run.stdout) for run in (default, other)]
+    texts = [re.sub(r"[-+.\de]*\d", "0", run.stdout + run.stderr) for run in (default, other)]
     return other.ok and default.written == other.written and default.outputs == other.outputs and texts[0] == texts[1]
 
 

@@ -47,14 +47,15 @@ def examine(subject: Subject) -> Iterator[Finding]:
 
 def _with_scores(finding: Finding, case: Case, claims: list[Claim], baselines: Mapping[str, float]) -> Finding:
     first = claims[0]
-    rows = [(name, first.show(score, first.unit == "plain")) for name, score in baselines.items()]
+    out_of = f"/{first.total}" if first.unit == "count" else ""
+    rows = [(name, first.show(score, first.unit == "plain") + out_of) for name, score in baselines.items()]
     listed = ", ".join(map(" ".join, rows))
     detail = f"{finding.detail} {quote(case.id)} 데이터에서 단순한 방법이 내는 점수는 {listed}이다."
     if level := [claim for claim in claims if any(map(claim.reported.matches, baselines.values()))]:
         detail += f" 문서의 값 가운데 하나({quote(level[0].text)})는 베이스라인과 똑같다."
     for claim in claims:
         options = f" ({quote(' '.join(claim.call.options))})" if claim.call and claim.call.options else ""
-        rows.append((f"문서의 값{options}", claim.show(claim.reported.value)))
+        rows.append((f"문서의 값{options}", claim.show(claim.reported.value) + out_of))
     table = Table(("방법", first.measure.label), tuple(rows), f"{quote(case.id)} 데이터")
     return replace(finding, detail=detail, tables=(table,))
 

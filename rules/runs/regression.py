@@ -63,7 +63,7 @@ class _Search:
 
     def is_bad(self, commit: Commit) -> bool | None:
         if commit not in self.verdicts and len(self.verdicts) <= _MOST_COMMITS:
-            if self.symptom.subject.lab.remaining - sum(run.cpu for run in self.symptom.runs) < self.floor:
+            if self.symptom.subject.lab.remaining - self.symptom.cost < self.floor:
                 raise BudgetSpent("이력을 살필 CPU 예산이 모자랐다.", "`--budget` 값을 늘려 다시 감사한다.")
             try:
                 self.verdicts[commit] = self._look(commit)
@@ -98,12 +98,14 @@ def _finding(subject: Subject, fault: Finding, good: Commit, boundary: Boundary[
     what = (
         f"{quote(' '.join(experiment.options))} 옵션이" if experiment.options else f"{quote(experiment.case.id)} 입력이"
     )
-    worked = "효과가 있었다" if fault.rule == "dead-option" else "제대로 처리됐다"
-    detail = f"{quote(good.id[:7])} 커밋에서는 {before.text} {quote(bad.id[:7])} 커밋에서는 {after.text}"
+    worked = "실제로 동작했다" if experiment.options else "제대로 처리됐다"
+    detail = f"{search.symptom.setting}으로 예전 커밋을 실행했다. {quote(good.id[:7])} 커밋에서는 {before.text} "
+    detail += f"{quote(bad.id[:7])} 커밋부터는 {after.text}"
     if boundary.untested:
         detail += f" 그 사이의 커밋 {len(boundary.untested)}개는 판정할 수 없어서, 그 가운데 하나가 원인일 수도 있다."
     rows = tuple(
-        (quote(c.id[:7]), c.date[:10], quote(c.subject, 60), seen.text) for c, seen in ((good, before), (bad, after))
+        (quote(commit.id[:7]), commit.date[:10], quote(commit.subject, 60), state)
+        for commit, state in ((good, "동작한다"), (bad, "동작하지 않는다"))
     )
     return Finding(
         rule=RULE.id,

@@ -155,12 +155,14 @@ def _collapses(subject: Subject, knob: _Knob, found: Finding) -> Iterator[Findin
             run = symptom.runs[0]
             trial = attempt(subject, subject.judged(run), (*run.experiment.options, knob.name, "0"))
             cured = trial.produced and trial.verdict.quality != "collapsed"
-            verdict = "원인은 이 기준값이다." if cured else "이 기준값만의 문제는 아니다."
+            given, result = quote(f"{knob.name} 0"), outcome(subject, trial)
+            sentence = f"{given} 옵션을 함께 줘도 {result} 이 기준값만의 문제는 아니다."
+            if cured:
+                sentence = f"{given} 옵션을 함께 주면 {result} 원인은 이 기준값이다."
             yield replace(
                 collapse,
                 cause=found.id if cured else collapse.cause,
-                detail=f"{collapse.detail} {quote(knob.name + ' 0')} 옵션을 함께 주면 {outcome(subject, trial)} "
-                f"{verdict}",
+                detail=f"{collapse.detail} {sentence}",
                 evidence=(*collapse.evidence, trial.run.evidence("기준값을 끈 실행")),
             )
 

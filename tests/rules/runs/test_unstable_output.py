@@ -83,6 +83,13 @@ def test_a_line_that_never_ran_is_neither_blamed_nor_cleared(small):
     assert (list(findings), withdrawn) == (["repeatable"], [])
 
 
+@pytest.mark.parametrize(("option", "notes"), [("True", ["note"]), ("False", [])])
+def test_a_harmless_draw_becomes_a_note_only_if_it_was_drawn(small, option, notes):
+    source = f"import random\nunused = random.random() if {option} else 0\n{APRIORI}"
+    subject, _ = suspecting(small("A1", {"apriori.py": source}), "unseeded-rng", "python", 2, "read")
+    assert [found.severity for found in examine(subject)[1].values() if found.rule == "unseeded-rng"] == notes
+
+
 def test_a_set_of_objects_follows_memory_addresses(small):
     source = planted(DBSCAN, 'name + "\\n" for name in cluster', 'box.name + "\\n" for box in set(map(Box, cluster))')
     source = "class Box:\n    def __init__(self, name):\n        self.name = name\n\n\n" + source
