@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from reports.render import render_files
-
 from auditor.intake.submission import name_of
 from auditor.output import prepare_folder, write_audit
 from auditor.pipeline.audit import Outcome, audit_session
@@ -12,6 +10,7 @@ from auditor.session import Progress, open_session
 from reference_impls.errors import InputError
 from reports.overrides import Overrides, carry_over
 from reports.record import Audit, load_audit
+from reports.render import render_files
 from reports.rubric import grade
 
 

@@ -1,6 +1,6 @@
 """How a cohort scales with jobs and with class size, on generated submissions to the manual's example course.
 
-    python benchmarks/cohort.py [--small 30] [--large 300]
+python benchmarks/cohort.py [--small 30] [--large 300]
 """
 
 import argparse

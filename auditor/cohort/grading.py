@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reports.cohort import cohort_files
-from reports.render import render_files
-
 from auditor.cohort.job import Done, Job, crashed
 from auditor.output import stamp_of, write_files
 from auditor.publishing import corrections_for, publish
 from auditor.request import Request
 from reference_impls.errors import InputError
+from reports.cohort import cohort_files
 from reports.overrides import Overrides
 from reports.record import Audit, load_audit
+from reports.render import render_files
 from reports.rubric import grade
 
 Runner = Callable[[Iterable[Job], Request], Iterator[Done]]

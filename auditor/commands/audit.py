@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from reports.terminal import verdict
 from rich.console import Console
 
 from auditor.commands.options import add_audit_options, request_from
@@ -12,6 +11,7 @@ from auditor.publishing import audit_into
 from reference_impls.text import printable
 from reports.overrides import load_overrides
 from reports.record import Audit
+from reports.terminal import verdict
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from reference_impls.registry import load_task
-
 from auditor.course.model import Assignment, CaseSpec
 from auditor.course.solutions import answer_refs
 from reference_impls.declared.task import DeclaredTask
 from reference_impls.errors import InputError
+from reference_impls.registry import load_task
 from reference_impls.task import Case, Task
 
 Origin = Literal["course", "submission", "generated"]

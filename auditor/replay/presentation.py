@@ -48,7 +48,11 @@ def account(done: Repeat) -> Iterator[str]:
 def conclusion(verdicts: Sequence[Verdict]) -> str:
     if set(verdicts) == {"same"}:
         return f"실행 {len(verdicts)}개가 모두 기록대로 재현됐다."
-    counts: dict[Verdict, str] = {"same": "기록과 같음", "differs": "기록과 다름", "varies": "실행마다 달라 판정하지 못함"}
+    counts: dict[Verdict, str] = {
+        "same": "기록과 같음",
+        "differs": "기록과 다름",
+        "varies": "실행마다 달라 판정하지 못함",
+    }
     parts = [f"{label} {verdicts.count(v)}개" for v, label in counts.items() if v in verdicts]
     return f"실행 {len(verdicts)}개 중 {', '.join(parts)}."
 

@@ -32,7 +32,10 @@ class Effect:
 
 def measure(subject: Subject, finding: Finding, patch: Files) -> Effect | None:
     """None if no run can tell. Raises `NotChecked` when the budget is spent."""
-    known = [finding, *(other for other in subject.findings.values() if other.cause == finding.id or explains(finding, other))]
+    known = [
+        finding,
+        *(other for other in subject.findings.values() if other.cause == finding.id or explains(finding, other)),
+    ]
     effects = [_on_symptom(symptom, patch, shown) for shown in known if (symptom := symptom_of(subject, shown))]
     if effects:
         return _unless_harmful(subject, patch, _together(effects))

@@ -17,7 +17,9 @@ options = parser.parse_args()
 """
 TUNABLE = planted(TREE, "from collections import Counter\n", _OPTIONS)
 TUNABLE = planted(TUNABLE, "or not attributes", "or len(attributes) <= max(len(rows[0]) - 1 - options.depth, 0)")
-TUNABLE = planted(TUNABLE, "    rest = [", '    best = attributes[0] if options.order == "first" else best\n    rest = [')
+TUNABLE = planted(
+    TUNABLE, "    rest = [", '    best = attributes[0] if options.order == "first" else best\n    rest = ['
+)
 
 NOISY = "import random\n" + planted(RECOMMENDER, "prediction = mean", "prediction = random.gauss(0, 0.02) + mean")
 

@@ -22,7 +22,9 @@ def submission(tmp_path):
 
 
 def test_the_arguments_are_estimated_with_their_range_and_plotted(submission, tmp_path, capsys):
-    status = main(["recover", submission, "input3_cluster_1.txt", "--format", "json", "--plot", str(tmp_path / "plots")])
+    status = main(
+        ["recover", submission, "input3_cluster_1.txt", "--format", "json", "--plot", str(tmp_path / "plots")]
+    )
     summary = json.loads(capsys.readouterr().out)
     assert (status, summary["matched"]) == (0, True)
     assert summary["estimates"]["eps"]["range"] == [2, 3]

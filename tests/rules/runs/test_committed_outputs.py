@@ -33,7 +33,11 @@ def test_saved_in_any_way_an_output_is_reproduced_and_keys_are_not_judged(subjec
     }
     [finding] = results(as_course_data(subject_of("A2", tree, budget=0)))
     assert finding.rule == "output-reproduced"
-    assert [row[2] for row in finding.tables[0].rows] == ["바이트까지 같다", "표기나 순서만 다르다", "표기나 순서만 다르다"]
+    assert [row[2] for row in finding.tables[0].rows] == [
+        "바이트까지 같다",
+        "표기나 순서만 다르다",
+        "표기나 순서만 다르다",
+    ]
 
 
 def test_a_label_cut_short_is_damage_and_not_staleness(subject_of):

@@ -23,13 +23,19 @@ def test_a_misspelt_name_kills_a_documented_option(subject_of):
 
 
 def test_a_limit_that_does_not_bind_is_not_dead(subject_of):
-    source = with_option('"--most", type=int, default=0', STOP, STOP.replace(":", " or len(attributes) > 90 + args.most:"))
+    source = with_option(
+        '"--most", type=int, default=0', STOP, STOP.replace(":", " or len(attributes) > 90 + args.most:")
+    )
     assert examined(dead_option, subject_of, source)[1] == []
 
 
 def test_a_choice_without_a_branch_is_dead(subject_of):
     declaration = '"--mode", choices=["full", "loud", "quick"], default="full"'
-    source = with_option(declaration, "    learner = Single()\n", '    learner = Single()\n    if args.mode == "loud":\n        print("start")\n')
+    source = with_option(
+        declaration,
+        "    learner = Single()\n",
+        '    learner = Single()\n    if args.mode == "loud":\n        print("start")\n',
+    )
     (found,) = examined(dead_option, subject_of, source)[1]
     assert "--mode quick" in found.title
 
@@ -45,7 +51,9 @@ def test_a_program_that_always_answers_the_majority(subject_of):
     assert (found.key, found.scope, found.proposed) == ("default", "result", False)
 
 
-@pytest.mark.parametrize(("action", "crashes"), [("len(None)", 1), ("raise NotImplementedError", 0), ("import gpu9", 0)])
+@pytest.mark.parametrize(
+    ("action", "crashes"), [("len(None)", 1), ("raise NotImplementedError", 0), ("import gpu9", 0)]
+)
 def test_only_an_unintended_crash_counts(subject_of, action, crashes):
     source = with_option(MODE, BEST, f'    if args.mode == "quick":\n        {action}\n{BEST}')
     found = examined(option_crash, subject_of, source)[1]
