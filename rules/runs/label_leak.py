@@ -13,7 +13,8 @@ def examine(subject: Subject) -> Iterator[Finding]:
     if test is None or not test.leaks:
         return
     if test.follows:
-        measured = f"예측이 바꾼 평점을 따라가서, 그 평점에 대한 RMSE가 {test.blind_error:.2f}에서 {test.error:.2f}까지 내려간다."
+        fall = f"{test.blind_error:.2f}에서 {test.error:.2f}까지"
+        measured = f"예측이 바꾼 평점을 따라가서, 그 평점에 대한 RMSE가 {fall} 내려간다."
     else:
         measured = f"같은 입력으로는 결과가 같은데, 이때는 예측이 평균 {4 * test.distance:.2g}점 달라진다."
     read = next((found for found in subject.found("test-data-in-fit") if found.path in subject.sources), None)
