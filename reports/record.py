@@ -145,7 +145,7 @@ class Rubric(Written):
     major: Points = 5
     minor: Points = 1
     rules: dict[str, Points] = {}  # a rule's own price, whatever the severity
-    repeats: int = Field(2, ge=1)  # findings of one rule that are charged in one assignment
+    repeats: int = Field(default=2, ge=1)  # findings of one rule that are charged in one assignment
     wrong_cap: Points = 74  # the best score with a wrong result on a required case
     failed_cap: Points = 50  # the best score with no result on any required case
     findings_cap: Points = 24  # the most that all other findings cost together
@@ -178,7 +178,7 @@ class Override(Written):
     call: str | None = None
     comment: str = ""
     reason: str = ""
-    fingerprint: str | None = Field(None, min_length=6)  # of the submission that the TA looked at
+    fingerprint: str | None = Field(default=None, min_length=6)  # of the submission that the TA looked at
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -36,7 +36,8 @@ def run_on_cluster(jobs: Iterable[Job], request: Request, address: str) -> Itera
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": MAX_TOTAL_BYTES}):
         # As a task and not as scattered data, so that the scheduler can make it again when a worker is lost.
         shared = client.submit(_unpack, zlib.compress(pickle.dumps(request), 1))
-        running, names = library.as_completed(loop=client.loop), {}
+        running = library.as_completed(loop=client.loop)
+        names: dict[str, str] = {}
         for job in jobs:
             while len(names) >= _QUEUED_PER_THREAD * max(sum(client.nthreads().values()), 1):
                 yield _finished(next(running), names)

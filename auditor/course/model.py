@@ -37,7 +37,7 @@ class Assignment(Section):
     id: Id
     title: str
     task: Literal["apriori", "decision_tree", "dbscan", "recommender", "command"] = "command"
-    weight: float = Field(1, gt=0)
+    weight: float = Field(default=1, gt=0)
     optional: bool = False
     names: tuple[str, ...] = ()  # what the handout calls the program, without an extension
     keywords: tuple[str, ...] = ()
@@ -61,15 +61,15 @@ class Assignment(Section):
 
 
 class Limits(Section):
-    case_cpu: float = Field(120, gt=0)
-    probe_cpu: float = Field(10, gt=0)
-    memory_mib: int = Field(4096, gt=0)
+    case_cpu: float = Field(default=120, gt=0)
+    probe_cpu: float = Field(default=10, gt=0)
+    memory_mib: int = Field(default=4096, gt=0)
 
 
 class Course(Section):
     format: Literal[1] = 1
     name: str
-    budget: float = Field(60, ge=0)
+    budget: float = Field(default=60, ge=0)
     limits: Limits = Limits()
     rubric: Rubric = Rubric()
     assignments: tuple[Assignment, ...] = Field(min_length=1)

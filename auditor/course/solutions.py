@@ -18,7 +18,7 @@ def answer_refs(assignment: Assignment, case: CaseSpec) -> Mapping[str, str]:
 
 
 def reference_answers(course: Course, assignments: Iterable[Assignment], data: Mapping[str, bytes]) -> dict[str, bytes]:
-    answers = {}
+    answers: dict[str, bytes] = {}
     for assignment in assignments:
         for case in assignment.cases:
             if assignment.reference and not case.answers and all(ref in data for ref in case.inputs.values()):

@@ -8,7 +8,7 @@ from itertools import chain
 from auditor.course.model import Assignment
 from auditor.discovery.adaptation import Adapter
 from auditor.lab.call import Call
-from auditor.lab.program_lab import Program, ProgramLab
+from auditor.lab.program_lab import Program, ProgramLab, signature
 from auditor.lab.workshop import Workshop
 from auditor.runtimes.languages import sources_of
 from auditor.runtimes.runtime import Runtime
@@ -61,7 +61,9 @@ class Confirmer:
         failed = [trial for trial in trials if merit(trial) < _BEST and trial.run.ending != "timed-out"]
         if failed:
             working = any(trial.produced for trial in (confirmed.tiny, *trials))
-            other, _ = self._improve(program, failed[0].case, limit, keep_arguments=working)
+            # Other arguments did not cure this very crash on the tiny input, and here each try could take minutes.
+            known = bool(failed[0].run.failure) and signature(failed[0].run) == signature(confirmed.tiny.run)
+            other, _ = self._improve(program, failed[0].case, limit, keep_arguments=working or known)
             retried = [self._trial(other, case, limit) for case in cases]
             if sum(map(merit, retried)) > sum(map(merit, trials)):
                 program, trials = other, retried

@@ -54,7 +54,7 @@ class Repository:
     def git(self, *args: str) -> str:
         """The output of a git command. A failure is reported as damage, never as an empty history."""
         try:
-            output = self._git.execute(["git", *args], stdout_as_string=False)  # type: ignore[call-overload]
+            output = self._git.execute(["git", *args], stdout_as_string=False)
         except GitCommandError as error:
             raise InputError(f"{self.name}: git 저장소가 손상돼 읽을 수 없다. ({_complaint(error)})") from error
         return bytes(output).decode(errors="surrogateescape")

@@ -63,7 +63,7 @@ def open_submission(source: str, selection: Selection | None = None, name: str |
         try:
             root, kind = _locate(source, scratch)
             git_dir = next((path for path in (root / ".git", root) if is_git_dir(path)), None)
-            repository = git_dir and stack.enter_context(closing(Repository(git_dir, scratch / "git", name)))
+            repository = stack.enter_context(closing(Repository(git_dir, scratch / "git", name))) if git_dir else None
             kind = kind or ("folder" if git_dir is None else "bare" if git_dir == root else "checkout")
             opened = _read(None if git_dir == root else root, repository, selection, name, kind)
         except OSError as error:

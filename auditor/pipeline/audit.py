@@ -32,7 +32,8 @@ def audit_session(session: Session) -> Outcome:
     workshop = session.workshop if session.labs else None
     performed = workshop.performed if workshop else {}
     on_course_data = {key for lab in session.labs.values() for key in lab.runs_on(session.course_inputs)}
-    findings, files = [], {}
+    findings = []
+    files: dict[str, bytes] = {}
     for finding in session.ledger.findings.values():
         cited, inputs = with_inputs(with_excerpts(finding, session.opened.files), performed, on_course_data)
         findings.append(cited)

@@ -26,7 +26,7 @@ def baselines(case: Case) -> Mapping[str, Metrics]:
 def judge(case: Case, output: bytes) -> Verdict:
     (train, test), name, read = ratings_of(case), output_name(case), read_predictions(case, output)
     blank = np.isnan(read.values)
-    lines = [(read.lines[row], row) for row in np.flatnonzero(blank)]
+    lines = [(read.lines[row], row) for row in np.flatnonzero(blank).tolist()]
     absent = [Line(0, f"{test.users[row]}\t{test.items[row]}") for line, row in lines if not line]
     gaps = (
         *flaws("missing", "예측이 빠진 테스트 행이 {n}개 있다.", absent),
@@ -64,7 +64,7 @@ def _cold_start(train: Ratings, test: Ratings, read: Predictions, name: str) -> 
     cold = np.flatnonzero(~(np.isin(test.users, train.users) & np.isin(test.items, train.items)))
     if len(cold) <= _FEW * len(test.users) or not np.all(read.values[cold] < LOWEST / 2):
         return ()
-    lines = [line for row in cold if (line := read.lines[row])]
+    lines = [line for row in cold.tolist() if (line := read.lines[row])]
     return tuple(flaws("cold-start", "처음 보는 사용자나 아이템의 {n}행을 모두 0점 안팎으로 예측했다.", lines, name))
 
 

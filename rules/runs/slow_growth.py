@@ -73,7 +73,8 @@ def _hot_lines(run: Run) -> list[Place]:
 
 
 def _covers(finding: Finding, place: Place) -> bool:
-    return any((own.path, own.line) == (place.path, place.line) for own in (finding, *finding.related))
+    places = [(finding.path, finding.line), *((own.path, own.line) for own in finding.related)]
+    return (place.path, place.line) in places
 
 
 def _reference_seconds(subject: Subject, runs: Sequence[Run]) -> tuple[float, ...]:

@@ -22,12 +22,11 @@ def submission(tmp_path):
 
 
 def test_the_arguments_are_estimated_with_their_range_and_plotted(submission, tmp_path, capsys):
-    status = main(
-        ["recover", submission, "input3_cluster_1.txt", "--format", "json", "--plot", str(tmp_path / "plots")]
-    )
+    options = ["--range", "minpts=5:5", "--format", "json", "--plot", str(tmp_path / "plots")]
+    status = main(["recover", submission, "input3_cluster_1.txt", *options])
     summary = json.loads(capsys.readouterr().out)
     assert (status, summary["matched"]) == (0, True)
-    assert summary["estimates"]["eps"]["range"] == [2, 3]
+    assert summary["estimates"]["eps"]["range"] == [4, 40]  # from where the second row becomes a cluster
     assert ElementTree.parse(summary["plots"][0]).getroot().tag.endswith("svg")
 
 
@@ -36,7 +35,7 @@ def test_a_file_outside_the_submission_and_a_range_that_misses(submission, tmp_p
     command = ["recover", submission, str(outside / "input3_cluster_0.txt"), "--only", "A3"]
     assert main(command) == 0
     assert "추정" in capsys.readouterr().out
-    assert main([*command, "--range", "eps=20:30", "--runs", "3"]) == 1
+    assert main([*command, "--range", "eps=0.1:0.4", "--runs", "3"]) == 1
     assert "3가지 설정" in capsys.readouterr().out
 
 
