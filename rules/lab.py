@@ -85,7 +85,8 @@ class Run:
 
     def evidence(self, label: str) -> Evidence:
         """Cite this run in a finding, which also puts it in the bundle."""
-        return Evidence(label, self.command, self.key, self.ending)
+        seed = self.experiment.conditions.hash_seed
+        return Evidence(label, f"PYTHONHASHSEED={seed} " * bool(seed) + self.command, self.key, self.ending)
 
 
 class NotChecked(Exception):

@@ -57,6 +57,7 @@ class Rule:
     examine: Callable[[Subject], Iterable[Result]] | None = None
     stage: Stage = Stage.PROBES
     fix: Callable[[Project, Finding], Files] | None = None
+    guesses: bool = False  # its fix for a mere suspicion is for the lab to try, and never for `--fix`
     firing: tuple[Example, ...] = ()
     silent: tuple[Example, ...] = ()
 

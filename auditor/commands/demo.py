@@ -11,6 +11,8 @@ from auditor.progress import steps
 from auditor.publishing import audit_into
 from auditor.request import Request
 
+_BUDGET = 15  # CPU seconds an assignment: enough for these small programs
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, default=Path("auditor-demo"), metavar="DIR", help="보고서를 쓸 폴더")
@@ -20,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="auditor-demo-") as scratch, steps() as progress:
         sample = Path(scratch, "sample")
         bundle = build_sample(sample)
-        audit = audit_into(str(sample), args.out, Request.build(), progress=progress)
+        audit = audit_into(str(sample), args.out, Request.build(budget=_BUDGET), progress=progress)
     write_files(args.out, {"sample.bundle": bundle})
     announce(audit, args.out)
     print(f"예제 저장소를 보려면: git clone {args.out / 'sample.bundle'}")

@@ -28,7 +28,7 @@ _STEPS = (
     _Step(
         "2024-04-14",
         "Tidy up names",
-        edits=(("hw2/dt.py", "        depth_limit = args.max_depth", "        depth_limt = args.max_depth"),),
+        edits=(("hw2/dt.py", "        depth_limit = args.max_depth", "        depth_limti = args.max_depth"),),
     ),
     _Step("2024-05-07", "Add DBSCAN", ("hw3/clustering.py",)),
     _Step("2024-06-03", "Add the recommender", ("hw4/recommender.py", "hw4/README.md")),

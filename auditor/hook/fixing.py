@@ -44,7 +44,8 @@ def _fix_one(original: Project, rule: Rule, path: str, tried: set[str], done: Re
     project = Project(files, focus=[path])
     results = run_static(project, [rule])
     current = mark_silenced(project, (result for result in results if isinstance(result, Finding)))
-    found = next((found for found in current if not found.silenced and found.id not in tried), None)
+    clear = (found for found in current if not (rule.guesses and found.basis == "suspected"))
+    found = next((found for found in clear if not found.silenced and found.id not in tried), None)
     if found is None:
         return
     changed = fixed_files(project, found)

@@ -62,7 +62,7 @@ def _run_rules(session: Session, subject: Subject, cases: list[CourseCase]) -> d
     works = bool(subject.working) or subject.tiny.produced
     for rule in sorted(all_rules().values(), key=lambda rule: (rule.stage, rule.id)):
         if rule.examine and (works or rule.stage in (Stage.CASES, Stage.HISTORY)):
-            session.progress(f"{name}: {rule.name}")
+            session.progress(f"{name}: 살펴보는 중 ({rule.name})")
             ledger.take(rule.name, partial(rule.examine, subject), name)
     if not works:
         ledger.add(Skip("경계 입력, 옵션, 반복 실행 실험", "프로그램이 결과를 내지 않아 실험할 수 없었다."), name)

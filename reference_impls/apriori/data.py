@@ -1,6 +1,7 @@
 """Transactions of our own: course-sized, tiny, and aimed at common bugs. Items are 0 to 19, as in the course."""
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from random import Random
 
 from reference_impls.lines import write_rows
@@ -43,12 +44,17 @@ def tiny() -> Case:
 
 
 def pruning(copies: int) -> Case:
-    """Whatever occurs at all is frequent, so a prunable candidate is in no transaction. `copies` only adds scans."""
-    distinct = (
+    """No transaction holds a prunable candidate, so listing each one's subsets counts none. `copies` only adds scans.
+
+    Every infrequent pair does occur, since some prune steps know only the itemsets that they have met and rejected.
+    """
+    common = (
         *((1, 4, 7, 11), (1, 4, 13), (1, 4, 15), (1, 4, 18), (1, 7, 9), (4, 7, 16)),
         *((13, 15), (15, 18), (9, 11), (7, 13), (11, 16), (9, 16, 18)),
     )
-    return case_of(f"pruning-{copies}", 7, distinct * 2 * copies)
+    pairs = combinations(sorted(set().union(*common)), 2)
+    rare = [pair for pair in pairs if not any(set(pair) <= set(basket) for basket in common)]
+    return case_of(f"pruning-{copies}", 5, [*common * 3, *rare] * copies)
 
 
 def probes() -> list[Probe]:

@@ -84,7 +84,7 @@ def check(project: Project) -> Iterator[Finding]:
 
 def fix(project: Project, found: Finding) -> Files:
     for lost in project.derived(lost_values):
-        clear = lost.certain and lost.kind in ("misspelt", "attribute")
+        clear = lost.kind == "misspelt" or (lost.certain and lost.kind == "attribute")
         if clear and (lost.module.path, _key(lost)) == (found.path, found.key):
             names = [binding.node for binding in lost.variable.bindings if isinstance(binding.node, ast.Name)]
             return rewrite(project, lost.module, *(Replace(name, lost.meant) for name in names))
@@ -101,6 +101,7 @@ RULE = Rule(
     minutes=2,
     check=check,
     fix=fix,
+    guesses=True,
     firing=(
         """
         def cutoff(rows, strict):

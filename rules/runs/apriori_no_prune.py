@@ -23,13 +23,14 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
         )
         return
     seen = counting(subject)
-    if len(seen.wasted) < _LEAST_WASTED:
+    # A step that looks up rejected subsets misses a few larger candidates, whose subsets it had pruned. It does prune.
+    if sum(len(candidate) == 3 for candidate in seen.wasted) < _LEAST_WASTED:
         return
     observed = {size: {c for c in seen.counted if len(c) == size} for size in sorted(set(map(len, seen.counted)))}
     title = (
         f"가지치기로 버릴 수 있는 후보를 그대로 센다(작은 입력에서 {len(seen.counted):,}개 중 {len(seen.wasted):,}개)"
     )
-    detail = f"작은 입력에서 실행을 관찰했다. {_example(seen)}"
+    detail = f"작은 입력으로 실행해 보면 {_example(seen)}"
     tables = [_table(observed, seen.mining, "작은 입력에서 관찰한 후보")]
     if join := _join(seen):
         case = subject.working[0].case
@@ -62,9 +63,7 @@ def _example(seen: Counting) -> str:
     candidate = min((tuple(sorted(c)) for c in seen.wasted), key=lambda c: (len(c), c))
     subsets = (candidate[:index] + candidate[index + 1 :] for index in range(len(candidate)))
     subset = next(subset for subset in subsets if subset not in seen.mining.counts)
-    return (
-        f"예를 들어 {quote(braces(subset))} 집합이 빈발하지 않은데도 {quote(braces(candidate))} 후보의 지지도를 센다."
-    )
+    return f"{quote(braces(subset))} 집합이 빈발하지 않은데도 {quote(braces(candidate))} 후보의 지지도를 센다."
 
 
 def _join(seen: Counting) -> Join | None:

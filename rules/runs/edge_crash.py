@@ -40,7 +40,8 @@ def _finding(subject: Subject, group: Sequence[Probed]) -> Finding:
             f"비슷한 크기의 평범한 입력은 {usual:.1f}초에 끝나는데, 이 입력은 {run.cpu:.0f}초를 쓰고도 끝나지 않았다."
         )
     else:
-        said = failure.message if failure else next(reversed((run.stderr or run.stdout).strip().splitlines()), "")
+        last = next(reversed((run.stderr or run.stdout).strip().splitlines()), "")
+        said = f"{failure.kind}: {failure.message}".strip(": ") if failure else last
         account = f"{quote(run.command)} 명령이 실패한다" + (f": {quote(said)}." if said else ".")
     ending = _ENDINGS.get(run.ending) or f"{quote(failure.kind) + ' ' if failure else ''}오류로 끝난다"
     finding = _located(edge_finding(subject, RULE.id, group, ending, account), run)

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from reference_impls.text import quote
 from rules.finding import Finding, Place, Table
 from rules.lab import Experiment
 from rules.methods.probing import Probed, edge_finding, failures, symptom
@@ -21,7 +22,10 @@ def examine(subject: Subject) -> Iterator[Finding]:
     for group in failures(subject, "wrong"):
         trial = group[0].trial
         ending = "결과를 쓰지 않는다" if trial.verdict.quality == "missing" else "결과가 틀린다"
-        finding = edge_finding(subject, RULE.id, group, ending, trial.verdict.summary)
+        account = trial.verdict.summary
+        if trial.verdict.quality == "missing" and trial.run.stderr.strip():
+            account += f" 정상 종료하지만 오류 메시지를 낸다: {quote(trial.run.stderr.strip().splitlines()[0])}."
+        finding = edge_finding(subject, RULE.id, group, ending, account)
         rows = tuple(
             (probed.probe.title, flaw.text, ", ".join(flaw.examples[:2]))
             for probed in group

@@ -172,6 +172,12 @@ def test_fix_makes_several_changes_and_keeps_the_rest(check, tmp_path, encoding,
     assert os.name == "nt" or (tmp_path / "main.py").stat().st_mode & 0o777 == 0o750
 
 
+def test_a_misspelling_that_is_only_suspected_is_not_fixed(check, tmp_path):
+    source = TYPO.replace("hihgest", "highests")
+    status, printed = check({"a.py": source}, "--fix")
+    assert (status, "highests" in printed, (tmp_path / "a.py").read_text()) == (0, True, source)
+
+
 def test_a_fix_that_cannot_be_saved_loses_nothing(check, tmp_path, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")

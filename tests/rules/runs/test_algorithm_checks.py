@@ -14,12 +14,13 @@ PRUNE = "{c for c in joined if all(frozenset(s) in level for s in combinations(c
     [
         (PRUNE, False),
         ("joined - {c for c in joined for item in c if c - {item} not in level}", False),
+        ("{c for c in joined if not any(r <= c for r in candidates - level if any(r <= t for t in SEEN))}", False),
         ("joined", True),
         (PRUNE.replace("all(", "any("), True),
     ],
 )
 def test_the_prune_step_is_judged_by_what_gets_counted(subject_of, candidates, accused):
-    source = planted(APRIORI, PRUNE, candidates)
+    source = planted(APRIORI, PRUNE, candidates).replace("    size = 1\n", "    size, SEEN = 1, set(transactions)\n")
     found = list(apriori_no_prune.examine(subject_of("A1", {"apriori.py": source})))
     assert ["count = sum(" in source.splitlines()[finding.line - 1] for finding in found] == [True] * accused
 
