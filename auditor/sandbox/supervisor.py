@@ -18,6 +18,7 @@ _INTERVAL = 0.05
 _SIGNALS = {signal.SIGCHLD, signal.SIGTERM}
 _SPARE_ADDRESSES = 4 << 30  # the JVM and OpenBLAS map much that they never touch
 _SPARE_TASKS = 4096
+_TICK_DRIFT = 1.25  # the kernel's limit counts sampled ticks, which on a busy machine run ahead of the measured time
 
 
 def serve(auditor: int) -> None:
@@ -84,16 +85,16 @@ def _enter(plan: Plan) -> None:
         tasks = int(load.read().split()[3].partition(b"/")[2])
     # Backstops for what can happen between two looks of the watchdog.
     _cap(resource.RLIMIT_CORE, 0)
-    _cap(resource.RLIMIT_CPU, int(plan.cpu) + 2)
+    _cap(resource.RLIMIT_CPU, int(plan.cpu * _TICK_DRIFT) + 2, grace=5)
     _cap(resource.RLIMIT_FSIZE, plan.output + 1)
     _cap(resource.RLIMIT_DATA, plan.memory + _SPARE_ADDRESSES)
     _cap(resource.RLIMIT_NPROC, tasks + _SPARE_TASKS)
 
 
-def _cap(kind: int, value: int) -> None:
+def _cap(kind: int, value: int, grace: int = 0) -> None:
     hard = resource.getrlimit(kind)[1]
-    value = value if hard == resource.RLIM_INFINITY else min(value, hard)
-    resource.setrlimit(kind, (value, value))
+    soft, hard = (limit if hard == resource.RLIM_INFINITY else min(limit, hard) for limit in (value, value + grace))
+    resource.setrlimit(kind, (soft, hard))
 
 
 def _watch(child: int, watchdog: Watchdog, auditor: int) -> tuple[str | None, int]:
@@ -103,6 +104,7 @@ def _watch(child: int, watchdog: Watchdog, auditor: int) -> tuple[str | None, in
         if (received and received.si_signo == signal.SIGTERM) or os.getppid() != auditor:
             sys.exit("terminated")
         if (code := watchdog.descendants.reap().get(child)) is not None:
-            return None, code if code >= 0 else 128 - code
+            code = code if code >= 0 else 128 - code
+            return "timed-out" if code == 128 + signal.SIGXCPU else None, code
         if breach := watchdog.breach():
             return breach, 128 + signal.SIGKILL

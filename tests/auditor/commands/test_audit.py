@@ -1,4 +1,9 @@
 import json
+import os
+import random
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -65,6 +70,21 @@ def test_an_interrupted_audit_leaves_the_earlier_report_whole(tmp_path, monkeypa
     monkeypatch.setattr(Path, "write_bytes", interrupted)
     assert audit(student, out, "--course", COURSE) == 130
     assert saved(out) == before
+
+
+def test_an_audit_killed_at_random_moments_gives_the_same_grades_afterwards(tmp_path):
+    student, chance = write_tree(tmp_path / "s", {"wordcount.py": WRONG}), random.Random(3)
+    assert audit(student, tmp_path / "calm", "--course", COURSE) == 0
+    command = [sys.executable, "-m", "auditor", "audit", student, "--out", tmp_path / "out", "--course", COURSE]
+    environment = os.environ | {"AUDITOR_CACHE": str(tmp_path / "cache")}
+    for _ in range(3):
+        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as process:
+            process.stderr.readline()
+            time.sleep(chance.random())
+            process.kill()
+    subprocess.run(command, env=environment, check=True)
+    calm, again = ([f["id"] for f in record(out)["findings"]] for out in (tmp_path / "calm", tmp_path / "out"))
+    assert (again, record(tmp_path / "out")["score"]) == (calm, record(tmp_path / "calm")["score"])
 
 
 def test_auditing_again_gives_the_same_files_and_keeps_the_users_own(tmp_path):

@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from auditor import api
@@ -36,6 +39,12 @@ def test_the_file_that_init_writes_grades_a_submission_as_it_is(tmp_path, capsys
     assert api.audit(student, tmp_path / "out", course=tmp_path / "course.toml")["score"] == 100
     assert api.main(["init", str(tmp_path / "course.toml")]) == 2
     assert "덮어쓰지 않았다" in capsys.readouterr().err
+
+
+def test_a_format_1_course_file_still_opens_whole():
+    """The fixture stands for files that users have kept. Never edit it."""
+    path = Path(__file__).with_name("course-1.toml")
+    assert load_course(path).model_dump(mode="json", exclude_unset=True) == tomllib.loads(path.read_text())
 
 
 def test_a_metric_on_standard_input_and_output(tmp_path):

@@ -105,6 +105,11 @@ def test_an_endless_loop_times_out(run):
     assert outcome.cpu > 0.15
 
 
+def test_the_kernels_own_cpu_limit_is_a_timeout_and_no_crash(run):
+    outcome, _ = run("import os, signal; os.kill(os.getpid(), signal.SIGXCPU)")
+    assert outcome.ending == "timed-out"
+
+
 def test_an_endless_sleep_times_out(run):
     outcome, _ = run("import time; time.sleep(600)", wall=0.1)
     assert outcome.ending == "timed-out"
