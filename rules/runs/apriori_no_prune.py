@@ -11,8 +11,6 @@ from rules.methods.counting import Counting, counting
 from rules.rule import Rule, Stage
 from rules.subject import Subject
 
-_LEAST_WASTED = 5  # fewer may be other collections that happen to look like candidates
-
 
 def examine(subject: Subject) -> Iterator[Finding | Skip]:
     if subject.task.name != "apriori" or not subject.working:
@@ -23,8 +21,7 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
         )
         return
     seen = counting(subject)
-    # A step that looks up rejected subsets misses a few larger candidates, whose subsets it had pruned. It does prune.
-    if sum(len(candidate) == 3 for candidate in seen.wasted) < _LEAST_WASTED:
+    if not _never_prunes(seen):
         return
     observed = {size: {c for c in seen.counted if len(c) == size} for size in sorted(set(map(len, seen.counted)))}
     title = (
@@ -57,6 +54,12 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
         tables=tuple(tables),
         evidence=(seen.run.evidence("후보를 관찰한 실행"),),
     )
+
+
+def _never_prunes(seen: Counting) -> bool:
+    """It counts every prunable triple of some join. A step that only misses some candidates does prune."""
+    triples = (join.candidates(seen.mining)[3] for join in JOINS)
+    return any({triple for triple in made if is_prunable(triple, seen.mining)} <= seen.wasted for made in triples)
 
 
 def _example(seen: Counting) -> str:

@@ -14,7 +14,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
         yield Finding(
             rule=RULE.id,
             title=f"{quote(weak[0].case.id)} 케이스의 성능이 참조 구현에 크게 못 미친다",
-            severity="major",
+            severity="critical",
             basis="proven",
             assignment=subject.assignment,
             path=subject.entry,

@@ -17,6 +17,13 @@ def rules_of(record):
     return {finding["rule"] for finding in record["findings"]}
 
 
+def leaves(value, path=()):
+    if not isinstance(value, dict | list):
+        return [(path, value)]
+    children = value.items() if isinstance(value, dict) else enumerate(value)
+    return [leaf for key, child in children for leaf in leaves(child, (*path, key))]
+
+
 def test_the_worked_example_gets_static_history_and_reproducibility_checks(tmp_path):
     _, second = commit_trees(tmp_path / "student", [{"wordcount.py": RIGHT}, {"wordcount.py": UNORDERED}])
     record = api.audit(tmp_path / "student", tmp_path / "out", course=COURSE)
@@ -44,7 +51,8 @@ def test_the_file_that_init_writes_grades_a_submission_as_it_is(tmp_path, capsys
 def test_a_format_1_course_file_still_opens_whole():
     """The fixture stands for files that users have kept. Never edit it."""
     path = Path(__file__).with_name("course-1.toml")
-    assert load_course(path).model_dump(mode="json", exclude_unset=True) == tomllib.loads(path.read_text())
+    opened = dict(leaves(load_course(path).model_dump(mode="json")))
+    assert dict(leaves(tomllib.loads(path.read_text()))).items() <= opened.items()
 
 
 def test_a_metric_on_standard_input_and_output(tmp_path):

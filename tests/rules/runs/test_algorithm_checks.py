@@ -15,6 +15,7 @@ PRUNE = "{c for c in joined if all(frozenset(s) in level for s in combinations(c
         (PRUNE, False),
         ("joined - {c for c in joined for item in c if c - {item} not in level}", False),
         ("{c for c in joined if not any(r <= c for r in candidates - level if any(r <= t for t in SEEN))}", False),
+        (PRUNE + " | set(sorted(joined, key=sorted)[::2])", False),
         ("joined", True),
         (PRUNE.replace("all(", "any("), True),
     ],
