@@ -141,9 +141,9 @@ class RuleText(Model):
 class Rubric(Written):
     """The course file's `[rubric]`."""
 
-    critical: Points = 12
-    major: Points = 5
-    minor: Points = 1
+    critical: Points = 16
+    major: Points = 8
+    minor: Points = 2
     rules: dict[str, Points] = {}  # a rule's own price, whatever the severity
     repeats: int = Field(default=2, ge=1)  # findings of one rule that are charged in one assignment
     wrong_cap: Points = 74  # the best score with a wrong result on a required case

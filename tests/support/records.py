@@ -51,7 +51,7 @@ def record(findings=(), assignments=None, name="kim", fingerprint="a" * 32, them
     usual = {
         "submission": Submission(name=name, kind="folder", audited="files", fingerprint=fingerprint),
         "settings": Settings(version="0.1.0", course="과목", budget=60, ran=True, sandbox="bubblewrap"),
-        "rubric": Rubric(),
+        "rubric": Rubric(critical=12, major=5, minor=1),
         "rules": rules,
     }
     return grade(Audit(assignments=assignments or [assignment()], findings=list(findings), **usual | fields))
