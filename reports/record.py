@@ -144,6 +144,7 @@ class Rubric(Written):
     critical: Points = 16
     major: Points = 8
     minor: Points = 2
+    minor_extra: Points = 1  # the most for a minor finding about something that nobody asked for
     rules: dict[str, Points] = {}  # a rule's own price, whatever the severity
     repeats: int = Field(default=2, ge=1)  # findings of one rule that are charged in one assignment
     wrong_cap: Points = 74  # the best score with a wrong result on a required case

@@ -82,7 +82,8 @@ def _excuse(finding: Finding, now: Standing) -> ChargeKind | None:
 
 
 def _price(rubric: Rubric, finding: Finding) -> float:
-    by_severity = {"critical": rubric.critical, "major": rubric.major, "minor": rubric.minor}
+    minor = min(rubric.minor, rubric.minor_extra) if finding.scope == "extra" else rubric.minor
+    by_severity = {"critical": rubric.critical, "major": rubric.major, "minor": minor}
     return rubric.rules.get(finding.rule, by_severity[finding.severity])
 
 

@@ -77,8 +77,10 @@ def points_section(review: Review) -> Section:
         targets = [d.override.finding or d.override.assignment or audit.submission.name for d in audit.decisions]
         decided = tuple((quote(target), account(d)) for target, d in zip(targets, audit.decisions, strict=True))
         blocks.append(Table(("대상", "결정"), decided, "조교의 결정과 의견"))
+    cheaper = f"과제가 요구하지 않은 부분의 경미한 지적은 {points(rubric.minor_extra)}이다. "
     policy = (
         f"100점에서 치명적 {points(rubric.critical)}, 중대 {points(rubric.major)}, 경미 {points(rubric.minor)}을 뺀다. "
+        f"{cheaper * (rubric.minor_extra < rubric.minor)}"
         f"{'과목이 감점을 따로 정한 규칙도 있다. ' * bool(rubric.rules)}"
         f"이 감점은 과제마다 모두 합쳐 {points(rubric.findings_cap)}, 그중 요구하지 않은 기능에서는 "
         f"{points(rubric.extras_cap)}을 넘지 않는다. 필수 케이스의 결과가 틀리면 {points(rubric.wrong_cap)}, "

@@ -52,7 +52,7 @@ class Symptom:
     @property
     def setting(self) -> str:
         """Names the input and the options in Korean."""
-        experiment = self.runs[-1].experiment
+        experiment = self.runs[:2][-1].experiment
         options = f", {quote(' '.join(experiment.options))} 옵션" if experiment.options else ""
         return f"{quote(experiment.case.id)} 입력{options}"
 
@@ -65,7 +65,7 @@ class Symptom:
             # Older code may follow another of the accepted conventions.
             verdict = self.subject.task.judge(again.experiment.case, again.outputs) if commit else None
             trials.append(Trial(again, verdict) if verdict else self.subject.judged(again))
-            if not trials[-1].produced:
+            if not trials[-1].produced or (len(trials) > 1 and self.read(self.subject, trials).present is False):
                 break
         return self.read(self.subject, trials)
 
@@ -79,7 +79,8 @@ def symptom_of(subject: Subject, finding: Finding) -> Symptom | None:
     if finding.rule in FAILURES:
         candidates = [Symptom(subject, (run,), failing) for run in runs]
     elif finding.rule == "dead-option":
-        candidates = [Symptom(subject, pair, unchanged) for pair in pairs[:1]]
+        plain = tuple(run for run in runs if not run.experiment.instruments)
+        candidates = [Symptom(subject, plain, unchanged)] if len(plain) > 1 else []
     elif finding.rule == "unstable-output":
         candidates = [Symptom(subject, pair, varying) for pair in pairs]
     else:
@@ -101,14 +102,16 @@ def failing(subject: Subject, trials: Sequence[Trial]) -> Sighting:
 
 
 def unchanged(subject: Subject, trials: Sequence[Trial]) -> Sighting:
-    """A run with the defaults and one with an option, which write the same."""
+    """A run with the defaults, then one for each value of an option, which all write the same."""
     if not trials[-1].produced:
         return _untold(subject, trials)
-    default, other = trials
-    if default.run.outputs == other.run.outputs:
-        return Sighting(True, "기본 실행과 결과가 바이트까지 같다.", (default.run, other.run))
+    default, *others = trials
+    other = next((other for other in others if other.run.outputs != default.run.outputs), None)
+    if other is None:
+        return Sighting(True, "기본 실행과 결과가 바이트까지 같다.", (default.run, others[0].run))
     change = f"{score(subject, default)} → {number(other.verdict.metrics.get(subject.task.metric))}"
-    return Sighting(False, f"옵션이 결과를 바꾼다({change}).", (default.run, other.run))
+    which = "" if other is others[0] else f"값을 바꾼 {quote(' '.join(other.run.experiment.options))} "
+    return Sighting(False, f"{which}옵션이 결과를 바꾼다({change}).", (default.run, other.run))
 
 
 def varying(subject: Subject, trials: Sequence[Trial]) -> Sighting:
@@ -136,6 +139,8 @@ def number(value: float | None) -> str:
 
 def outcome(subject: Subject, trial: Trial) -> str:
     """How a run went, in one sentence."""
+    if trial.produced and trial.verdict.errors:
+        return f"결과가 틀리다({trial.verdict.errors[0].text.removesuffix('.')})."
     if trial.produced:
         quality = {"right": "결과가 맞다", "weak": "성능이 낮다", "collapsed": "베이스라인을 넘지 못한다"}
         return f"{quality.get(trial.verdict.quality, '결과가 틀리다')}({score(subject, trial)})."

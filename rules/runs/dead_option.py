@@ -44,15 +44,21 @@ def _prove(subject: Subject, setting: Setting, small: Trial, words: tuple[str, .
     if reason is None:
         return None
     default = telling(subject)
-    other = attempt(subject, default, words)
-    return _finding(subject, setting, reason, (default, other), traced[1]) if _same(default.run, other.run) else None
+    # Every value of a number is kept as evidence, since a repaired option need not bind at the first.
+    others = [attempt(subject, default, given) for given in ([words] if setting.offered else setting.tries)]
+    if not all(_same(default.run, other.run) for other in others):
+        return None
+    return _finding(subject, setting, reason, [default, *others], traced[1])
 
 
-def _finding(subject: Subject, setting: Setting, reason: Reason, trials: tuple[Trial, Trial], traced: Run) -> Finding:
-    default, other = trials
+def _finding(subject: Subject, setting: Setting, reason: Reason, trials: list[Trial], traced: Run) -> Finding:
+    default, other, *_ = trials
     typed, documented = " ".join(other.run.experiment.options), mentions(subject, setting.option)
     name = typed if setting.option.choices else setting.option.name
-    rows = (("기본값", score(subject, default), "기준"), (quote(typed), score(subject, other), "바이트까지 같다"))
+    rows = (
+        ("기본값", score(subject, default), "기준"),
+        *((quote(" ".join(t.run.experiment.options)), score(subject, t), "바이트까지 같다") for t in trials[1:]),
+    )
     declared = (
         () if (reason.place.path, reason.place.line) == (setting.place.path, setting.place.line) else (setting.place,)
     )
@@ -74,7 +80,7 @@ def _finding(subject: Subject, setting: Setting, reason: Reason, trials: tuple[T
         tables=(Table(("옵션", "점수", "결과 파일"), rows),),
         evidence=(
             default.run.evidence("기본 실행"),
-            other.run.evidence("옵션을 준 실행"),
+            *(trial.run.evidence("옵션을 준 실행") for trial in trials[1:]),
             traced.evidence("옵션을 주고 실행된 줄을 기록한 실행"),
         ),
         cause=reason.cause.id if reason.cause else None,

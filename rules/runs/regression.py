@@ -94,7 +94,7 @@ def _manner(sighting: Sighting) -> tuple[object, ...]:
 
 def _finding(subject: Subject, fault: Finding, good: Commit, boundary: Boundary[Commit], search: _Search) -> Finding:
     bad, before, after = boundary.first_bad, search.seen[good], search.seen[boundary.first_bad]
-    experiment = after.runs[-1].experiment
+    experiment = before.runs[-1].experiment
     what = (
         f"{quote(' '.join(experiment.options))} 옵션이" if experiment.options else f"{quote(experiment.case.id)} 입력이"
     )

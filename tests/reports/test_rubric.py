@@ -33,6 +33,11 @@ def test_what_costs_nothing(free):
     assert record([finding(**{"severity": "critical"} | free)]).score == 100
 
 
+def test_by_default_a_major_fault_costs_a_grade_and_a_minor_extra_little():
+    findings = [finding("major"), finding("minor"), finding("minor", scope="extra")]
+    assert [record([each], rubric=Rubric()).score for each in findings] == [92, 98, 99]
+
+
 def test_hiding_a_finding_from_the_hook_saves_no_points():
     assert record([finding(silenced=True)]).score == 95
 

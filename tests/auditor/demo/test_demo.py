@@ -1,0 +1,36 @@
+"""To renew the snapshot, run `auditor demo` and copy its audit.json and report.md into `snapshot/`."""
+
+import json
+from pathlib import Path
+
+from auditor.cli import main
+from reports.record import load_audit
+from reports.render import render_files
+
+SNAPSHOT = Path(__file__).with_name("snapshot")
+
+
+def essence(folder):
+    """What no machine's speed or interpreter can change."""
+    record = json.loads((folder / "audit.json").read_bytes())
+    charged = {
+        charge["finding"] for result in record["assignments"] for charge in result["charges"] if charge["points"]
+    }
+    findings = [(f["id"], f["severity"], f["path"], f["line"]) for f in record["findings"] if f["id"] in charged]
+    return [(result["entry"], result["status"], result["score"]) for result in record["assignments"]], sorted(findings)
+
+
+def test_the_saved_record_renders_to_the_saved_report():
+    assert render_files(load_audit(SNAPSHOT))["report.md"].decode() == (SNAPSHOT / "report.md").read_text("utf-8")
+
+
+def test_the_demo_audits_its_sample_and_tells_the_typos_whole_story(tmp_path):
+    assert main(["demo", "--out", str(tmp_path)]) == 0
+    assert essence(tmp_path) == essence(SNAPSHOT)
+    audit = load_audit(tmp_path)
+    [typo] = [finding for finding in audit.findings if finding.rule == "lost-assignment"]
+    assert (typo.basis, typo.fix.status) == ("proven", "verified")
+    assert {f.rule: f.commit for f in audit.findings if f.cause == typo.id} == dict.fromkeys(
+        ["dead-option", "regression"], typo.commit
+    )
+    assert main(["replay", str(tmp_path), typo.id]) == 0
