@@ -47,7 +47,7 @@ def promoted(found: Repetition, study: Study, effect: Effect[Run], fixed: bool) 
 
 
 def cleared(found: Repetition) -> Iterator[Finding | Withdrawal]:
-    """Only what really happened can be cleared. A certain draw or tie stays as a note: other data may show it."""
+    """Only what really happened can be withdrawn. A draw or tie that changed nothing is a note: other data may show it."""
     for finding in candidates(found):
         in_file = [draw for draw in found.trace.get("draws", ()) if draw["path"] == finding.path]
         if finding.rule == UNSEEDED and draws_at(finding, found.trace) and all(draw["seeded"] for draw in in_file):
@@ -58,6 +58,9 @@ def cleared(found: Repetition) -> Iterator[Finding | Withdrawal]:
                 yield Withdrawal(finding.id, reason)
             else:
                 yield replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
+        elif found.complete and finding.rule == UNSEEDED and not _could_show(found, finding):
+            reason = "필수 케이스에서는 조건을 바꿔 여러 번 실행해도 난수 때문에 출력이 달라지지 않았다."
+            yield replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
 
 
 def _happened(found: Repetition, finding: Finding) -> bool:

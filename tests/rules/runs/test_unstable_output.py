@@ -83,11 +83,11 @@ def test_a_line_that_never_ran_is_neither_blamed_nor_cleared(small):
     assert (list(findings), withdrawn) == (["repeatable"], [])
 
 
-@pytest.mark.parametrize(("option", "notes"), [("True", ["note"]), ("False", [])])
-def test_a_harmless_draw_becomes_a_note_only_if_it_was_drawn(small, option, notes):
+@pytest.mark.parametrize("option", [True, False])
+def test_a_draw_that_changes_no_output_is_a_note_whether_or_not_it_was_drawn(small, option):
     source = f"import random\nunused = random.random() if {option} else 0\n{APRIORI}"
     subject, _ = suspecting(small("A1", {"apriori.py": source}), "unseeded-rng", "python", 2, "read")
-    assert [found.severity for found in examine(subject)[1].values() if found.rule == "unseeded-rng"] == notes
+    assert [found.severity for found in examine(subject)[1].values() if found.rule == "unseeded-rng"] == ["note"]
 
 
 def test_a_set_of_objects_follows_memory_addresses(small):
