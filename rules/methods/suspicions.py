@@ -47,7 +47,7 @@ def promoted(found: Repetition, study: Study, effect: Effect[Run], fixed: bool) 
 
 
 def cleared(found: Repetition) -> Iterator[Finding | Withdrawal]:
-    """Only what really happened can be withdrawn. A draw or tie that changed nothing is a note: other data may show it."""
+    """Only what happened can be withdrawn. A draw or tie that changed nothing is a note: other data may show it."""
     for finding in candidates(found):
         in_file = [draw for draw in found.trace.get("draws", ()) if draw["path"] == finding.path]
         if finding.rule == UNSEEDED and draws_at(finding, found.trace) and all(draw["seeded"] for draw in in_file):
