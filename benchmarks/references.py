@@ -33,8 +33,7 @@ def rules(scale: int) -> Contest:
     table = pd.DataFrame([[item in basket for item in range(20)] for basket in transactions])
 
     def ours() -> int:
-        mining = mine(transactions, Fraction(5))
-        return len([mining.measures(*sides) for sides in mining.rules()])
+        return len(list(mine(transactions, Fraction(5)).rules()))
 
     def theirs() -> int:
         return len(association_rules(apriori(table, min_support=0.05), min_threshold=0))

@@ -10,6 +10,7 @@ from itertools import combinations, groupby
 from reference_impls.errors import InputError
 
 Itemset = tuple[int, ...]  # in ascending order
+Rule = tuple[Itemset, Itemset, int, int]  # premise, conclusion, and support and confidence as `hundredths`
 MOST_RULES = 2_000_000
 
 
@@ -30,17 +31,26 @@ class Mining:
     counts: Mapping[Itemset, int]  # of the frequent itemsets
     levels: tuple[Level, ...]  # from pairs up
 
-    def rules(self) -> Iterator[tuple[Itemset, Itemset]]:
+    def rules(self) -> Iterator[Rule]:
         """Every split of every frequent itemset into a premise and a conclusion."""
-        for itemset in self.counts:
-            for size in range(1, len(itemset)):
-                for premise in combinations(itemset, size):
-                    yield premise, tuple(item for item in itemset if item not in premise)
+        counts = self.counts
+        for itemset, count in counts.items():
+            if len(itemset) > 1:
+                support = hundredths(count, self.total)
+                # In this order, a subset's complement is as far from the end as the subset is from the start.
+                subsets = [subset for size in range(1, len(itemset)) for subset in combinations(itemset, size)]
+                for premise, conclusion in zip(subsets, reversed(subsets), strict=True):
+                    yield premise, conclusion, support, hundredths(count, counts[premise])
 
     def measures(self, premise: Itemset, conclusion: Itemset) -> tuple[Fraction, Fraction]:
         """Support and confidence, in percent."""
         count = self.counts[tuple(sorted(premise + conclusion))]
         return Fraction(100 * count, self.total), Fraction(100 * count, self.counts[premise])
+
+
+def hundredths(part: int, whole: int) -> int:
+    """A share in hundredths of a percent, with a tie rounded up."""
+    return (20_000 * part + whole) // (2 * whole)
 
 
 def mine(transactions: Sequence[Collection[int]], percent: Fraction) -> Mining:
@@ -59,12 +69,12 @@ def mine(transactions: Sequence[Collection[int]], percent: Fraction) -> Mining:
 
 
 def _item_bits(transactions: Sequence[Collection[int]]) -> dict[int, int]:
-    rows: dict[int, bytearray] = defaultdict(lambda: bytearray(len(transactions) // 8 + 1))
+    digits: dict[int, bytearray] = defaultdict(lambda: bytearray(b"0" * len(transactions)))
+    one = ord("1")
     for index, transaction in enumerate(transactions):
-        byte, bit = index >> 3, 1 << (index & 7)
         for item in transaction:
-            rows[item][byte] |= bit
-    return {item: int.from_bytes(row, "little") for item, row in rows.items()}
+            digits[item][index] = one
+    return {item: int(row, 2) for item, row in digits.items()}
 
 
 def _next_level(level: Mapping[Itemset, int], least: int, most_rules: int) -> tuple[dict[Itemset, int], Level]:

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from reference_impls.apriori.algorithm import Itemset, Mining
+from reference_impls.apriori.algorithm import Mining, Rule
 from reference_impls.apriori.files import WrittenRule, mining_of, read_rules, read_transactions, rule_fields
 from reference_impls.lines import Line, flaws
 from reference_impls.task import Case, Flaw, Verdict
 
-Sides = tuple[Itemset, Itemset]
 _ROUNDING = Fraction(5, 1000)
 _SET = re.compile(r"\{-?\d+(,-?\d+)*\}")
 _TWO_DECIMALS = re.compile(r"\d+\.\d\d")
@@ -17,7 +16,7 @@ _TWO_DECIMALS = re.compile(r"\d+\.\d\d")
 
 def judge(case: Case, output: bytes) -> Verdict:
     mining, name = mining_of(case), case.args[2]
-    expected = dict.fromkeys(mining.rules())
+    expected = {rule[:2]: rule for rule in mining.rules()}
     written, unread = read_rules(output)
     known = [rule for rule in written if rule.sides in expected]
     off = _off(mining, known, 1)
@@ -25,7 +24,7 @@ def judge(case: Case, output: bytes) -> Verdict:
     off = [] if as_ratios else off
     found = {rule.sides for rule in known}
     errors = [
-        *_missing(mining, [sides for sides in expected if sides not in found]),
+        *_missing(mining, [rule for sides, rule in expected.items() if sides not in found]),
         *_extra(case, mining, [rule for rule in written if rule.sides not in expected]),
         *flaws("value", "지지도나 신뢰도가 틀린 규칙이 {n}개 있다.", [rule.line for rule in off], name),
     ]
@@ -55,11 +54,11 @@ def _off(mining: Mining, rules: Sequence[WrittenRule], scale: int) -> list[Writt
     ]
 
 
-def _missing(mining: Mining, missing: Sequence[Sides]) -> list[Flaw]:
-    lines = [Line(0, "\t".join(rule_fields(mining, *sides))) for sides in missing]
-    if all(mining.counts[tuple(sorted(premise + conclusion))] == mining.least for premise, conclusion in missing):
+def _missing(mining: Mining, missing: Sequence[Rule]) -> list[Flaw]:
+    lines = [Line(0, "\t".join(rule_fields(rule))) for rule in missing]
+    if all(mining.counts[tuple(sorted(premise + conclusion))] == mining.least for premise, conclusion, *_ in missing):
         return flaws("at-threshold", "최소 지지도를 꼭 맞게 채우는 규칙 {n}개가 빠졌다.", lines)
-    if all(len(conclusion) > 1 for _, conclusion in missing):
+    if all(len(conclusion) > 1 for _, conclusion, *_ in missing):
         return flaws("missing", "결론의 항목이 둘 이상인 규칙 {n}개가 빠졌다.", lines)
     return flaws("missing", "규칙 {n}개가 빠졌다.", lines)
 

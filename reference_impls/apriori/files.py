@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from reference_impls.apriori.algorithm import Itemset, Mining, mine
+from reference_impls.apriori.algorithm import Itemset, Mining, Rule, mine
 from reference_impls.errors import InputError
 from reference_impls.lines import Line, bad_line, output_lines, read_lines, write_rows
 from reference_impls.task import Case
@@ -62,22 +62,16 @@ def _mined(data: bytes, name: str, support: str) -> Mining:
     return mine(read_transactions(data, name), read_support(support))
 
 
-def rule_fields(mining: Mining, premise: Itemset, conclusion: Itemset) -> tuple[str, ...]:
-    return braces(premise), braces(conclusion), *map(_rounded, mining.measures(premise, conclusion))
+def rule_fields(rule: Rule) -> tuple[str, ...]:
+    return braces(rule[0]), braces(rule[1]), *(f"{value // 100}.{value % 100:02}" for value in rule[2:])
 
 
 def write_rules(mining: Mining) -> bytes:
-    return write_rows(rule_fields(mining, *sides) for sides in mining.rules())
+    return write_rows(map(rule_fields, mining.rules()))
 
 
 def braces(itemset: Itemset) -> str:
     return "{" + ",".join(map(str, itemset)) + "}"
-
-
-def _rounded(value: Fraction) -> str:
-    """Two decimals, with a tie rounded up."""
-    hundredths = (200 * value.numerator + value.denominator) // (2 * value.denominator)
-    return f"{hundredths // 100}.{hundredths % 100:02}"
 
 
 def read_rule(line: Line) -> WrittenRule | None:

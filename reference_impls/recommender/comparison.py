@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from reference_impls.lines import Line, flaws
-from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Ratings, biased_mean, global_mean, rmse
+from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Ints, Ratings, biased_mean, global_mean, rmse
 from reference_impls.recommender.files import Predictions, output_name, ratings_of, read_predictions
 from reference_impls.task import Case, Flaw, Metrics, Verdict
 
@@ -54,14 +54,20 @@ def judge(case: Case, output: bytes) -> Verdict:
         f"테스트 {len(blank):,}행의 RMSE는 {error:.4f}이다. "
         f"전체 평균으로만 답하면 {plain:.4f}, 사용자·아이템 평균을 쓰면 {biased:.4f}이다."
     )
+    if (cold := len(_unseen(train, test))) and not blank.any():
+        summary += f" 학습 데이터에 없는 사용자나 아이템이 나오는 {cold:,}행도 예측했다."
     if len(blank) > 1 and np.nanmin(read.values) == np.nanmax(read.values):
         summary += " 모든 행에 같은 값을 예측했다."
     return Verdict(quality, summary, metrics, format_flaws=gaps + form)
 
 
+def _unseen(train: Ratings, test: Ratings) -> Ints:
+    return np.flatnonzero(~(np.isin(test.users, train.users) & np.isin(test.items, train.items)))
+
+
 def _cold_start(train: Ratings, test: Ratings, read: Predictions, name: str) -> tuple[Flaw, ...]:
     """An empty cell of a rating matrix, passed on as the prediction for every unseen user or item."""
-    cold = np.flatnonzero(~(np.isin(test.users, train.users) & np.isin(test.items, train.items)))
+    cold = _unseen(train, test)
     if len(cold) <= _FEW * len(test.users) or not np.all(read.values[cold] < LOWEST / 2):
         return ()
     lines = [line for row in cold.tolist() if (line := read.lines[row])]

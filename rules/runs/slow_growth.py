@@ -23,13 +23,13 @@ def examine(subject: Subject) -> Iterator[Result]:
     task = subject.task
     if not isinstance(task, Scalable) or not subject.tiny.produced:
         return
-    if max(trial.run.cpu for trial in subject.required) - subject.tiny.run.cpu < _QUICK:
+    if _longest(subject) - subject.tiny.run.cpu < _QUICK:
         return
     bare = subject.lab.spend(Experiment(task.scaled(_SIZES[0] // 4)), subject.tiny.run.cpu)
     start_up = min(run.cpu for run in (bare, subject.tiny.run) if run.ok)
     runs, growth = _measure(subject, task, start_up)
-    if growth is None:
-        reason = "예산 안에서 잰 실행 시간이 시작 비용과 구분되지 않았다."
+    if growth is None or growth.exponent - growth.margin <= _NEEDED < growth.exponent:
+        reason = "예산 안에서 잰 실행 시간으로는 늘어나는 정도를 가릴 수 없었다."
         yield Skip(RULE.name, reason, "`--budget` 값을 늘려 다시 감사한다.", subject.assignment)
     elif growth.exponent - growth.margin > _NEEDED:
         hot = _hot_lines(runs[growth.sizes[-1]])
@@ -39,9 +39,13 @@ def examine(subject: Subject) -> Iterator[Result]:
         yield from (replace(scan, basis="proven", evidence=finding.evidence[-1:]) for scan in scans)
 
 
+def _longest(subject: Subject) -> float:
+    return max(trial.run.cpu for trial in subject.required)
+
+
 def _measure(subject: Subject, task: Scalable, start_up: float) -> tuple[dict[int, Run], Growth | None]:
     """Larger and larger inputs, until the verdict is clear either way or the allowance is spent."""
-    allowance = min(subject.lab.remaining * _SHARE, _MOST_SECONDS + 8 * start_up)
+    allowance = min(subject.lab.remaining * _SHARE, _MOST_SECONDS + 8 * start_up + 4 * _longest(subject))
     instruments = ("profile",) if subject.language == "python" else ()
     runs: dict[int, Run] = {}
     growth, index, estimate = None, 0, start_up

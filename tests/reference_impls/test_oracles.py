@@ -28,9 +28,11 @@ def test_apriori_finds_the_rules_of_mlxtend(seed):
     theirs = association_rules(apriori(table, min_support=1 / 32), min_threshold=0)
     expected = {(rule.antecedents, rule.consequents): (rule.support, rule.confidence) for rule in theirs.itertuples()}
     mining = mine(transactions, Fraction(100, 32))
-    ours = {tuple(map(frozenset, sides)): mining.measures(*sides) for sides in mining.rules()}
+    ours = {tuple(map(frozenset, rule[:2])): rule[2:] for rule in mining.rules()}
     assert ours.keys() == expected.keys() != set()
-    assert np.allclose([[float(value) / 100 for value in ours[sides]] for sides in expected], list(expected.values()))
+    assert (
+        np.abs(np.array([ours[sides] for sides in expected]) - 10_000 * np.array(list(expected.values()))).max() < 0.501
+    )
 
 
 @pytest.mark.parametrize("seed", range(20))
