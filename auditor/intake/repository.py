@@ -9,7 +9,7 @@ from pathlib import Path
 from git import Git, GitCommandError
 
 from auditor.intake.folder import regular_files
-from auditor.intake.limits import MAX_COMMITS, MAX_TOTAL_BYTES, Tally
+from auditor.intake.limits import MAX_COMMITS, MAX_FILES, MAX_TOTAL_BYTES, Tally
 from auditor.intake.snapshot import Blob, Snapshot, blob_id, is_safe, normal
 from reference_impls.errors import InputError
 
@@ -46,6 +46,7 @@ class Repository:
             GIT_NO_REPLACE_OBJECTS="1",
         )
         self.snapshot = lru_cache(maxsize=64)(self._snapshot)
+        self._entry = lru_cache(maxsize=MAX_FILES)(self._parse_entry)  # commits share most of their entries
         self._read = lru_cache(maxsize=256)(self._blob)
 
     def close(self) -> None:
@@ -96,18 +97,24 @@ class Repository:
         while chunk := process.stdout.read(1 << 16):
             *entries, rest = (rest + chunk).split(b"\0")
             for entry in entries:
-                header, _, path = entry.decode(errors="surrogateescape").partition("\t")
-                mode, _, object_id, size = header.split()
-                tally.add(path, int(size) if size.isdigit() else 0)
-                if not mode.startswith("100") or not is_safe(path):
-                    continue
-                if size.isdigit():
-                    blobs[path] = Blob(object_id, int(size), partial(self._read, object_id))
-                else:
+                path, size, blob = self._entry(entry)
+                tally.add(path, size or 0)
+                if blob:
+                    blobs[path] = blob
+                elif size is None:
                     unreadable.append(path)
         if process.proc.wait():
             raise InputError(f"{self.name}: git 저장소가 손상돼 커밋 {commit[:7]}의 파일 목록을 읽을 수 없다.")
         return Snapshot(blobs, tuple(unreadable))
+
+    def _parse_entry(self, entry: bytes) -> tuple[str, int | None, Blob | None]:
+        """A path, its size (None if the content is missing) and, if it is a regular file inside the tree, its blob."""
+        header, _, path = entry.decode(errors="surrogateescape").partition("\t")
+        mode, _, object_id, digits = header.split()
+        size = int(digits) if digits.isdigit() else None
+        if not mode.startswith("100") or not is_safe(path):
+            return path, size or 0, None
+        return path, size, None if size is None else Blob(object_id, size, partial(self._read, object_id))
 
     def _blob(self, object_id: str) -> bytes:
         return self._git.get_object_data(object_id)[3]

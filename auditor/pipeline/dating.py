@@ -1,11 +1,13 @@
 """Dating a static finding by running its rule on earlier commits, so that renames and moved lines do not matter."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from auditor.intake.history import GitHistory
+from auditor.intake.snapshot import Snapshot
 from rules.finding import Finding
 from rules.model.project import Project
+from rules.model.usage import Usage
 from rules.rule import Rule, rules_in
 from rules.static import run_static
 
@@ -13,12 +15,12 @@ _DATED_PACKAGES = ("code", "randomness")
 _MOST_VERSIONS = 200
 
 
-def date(findings: Iterable[Finding], history: GitHistory, entries: Mapping[str, str]) -> Iterator[Finding]:
+def date(findings: Iterable[Finding], history: GitHistory, project: Project) -> Iterator[Finding]:
     """The findings about code whose introducing commit is certain, with that commit."""
     if not history.complete:
         return
     rules = {rule.id: rule for package in _DATED_PACKAGES for rule in rules_in(package)}
-    past = _Past(history, entries)
+    past = _Past(history, project)
     for finding in findings:
         wanted = finding.rule in rules and finding.severity != "note"
         if wanted and finding.path and (commit := past.introduction(finding, finding.path, rules[finding.rule])):
@@ -26,8 +28,8 @@ def date(findings: Iterable[Finding], history: GitHistory, entries: Mapping[str,
 
 
 class _Past:
-    def __init__(self, history: GitHistory, entries: Mapping[str, str]) -> None:
-        self._history, self._entries = history, entries
+    def __init__(self, history: GitHistory, project: Project) -> None:
+        self._history, self._project = history, project
         self._keys: dict[object, set[str] | None] = {}
 
     def introduction(self, finding: Finding, path: str, rule: Rule) -> str | None:
@@ -51,12 +53,22 @@ class _Past:
             return False
         version = (rule.id, paths, *(name and files.blobs[name].id for name in names))
         if version not in self._keys:
-            entries = {
-                key: name for key, entry in self._entries.items() if (name := self._history.path_at(entry, commit))
-            }
-            project = Project(files, entries, focus=[names[0]])
+            project = self._around(paths, commit, names[0])
             results = run_static(project, [rule])
             keys = {result.key for result in results if isinstance(result, Finding) and result.path == names[0]}
             self._keys[version] = keys if project.module(names[0]) else None
         known = self._keys[version]
         return None if known is None else finding.key in known
+
+    def _around(self, paths: tuple[str, ...], commit: str, focus: str) -> Project:
+        """The top-level folders that hold the file's program. With all the rest, dating would take quadratic time."""
+        module = self._project.module(paths[0])
+        program = [other.path for other in self._project.derived(Usage).program(module)] if module else []
+        names = (self._history.path_at(path, commit) or path for path in (*paths, *program))
+        folders = tuple({name.partition("/")[0] + "/" for name in names})
+        everything = self._history.files_at(commit).blobs
+        files = Snapshot(
+            {path: blob for path, blob in everything.items() if path.startswith(folders) or "/" not in path}
+        )
+        entries = {key: self._history.path_at(entry, commit) for key, entry in self._project.entries.items()}
+        return Project(files, {key: name for key, name in entries.items() if name and name in files}, focus=[focus])

@@ -21,7 +21,7 @@ def read_statically(project: Project, owners: Mapping[str, str], history: GitHis
         if not only or attributed.assignment in (None, *only):
             ledger.add(attributed)
     findings = list(ledger.findings.values())
-    ledger.take("결함이 들어온 커밋 찾기", lambda: date(findings, history, project.entries))
+    ledger.take("결함이 들어온 커밋 찾기", lambda: date(findings, history, project))
     return ledger
 
 
