@@ -12,6 +12,7 @@ from auditor.lab.program_lab import Program, ProgramLab, signature
 from auditor.lab.workshop import Workshop
 from auditor.runtimes.languages import sources_of
 from auditor.runtimes.runtime import Runtime
+from reference_impls.lines import NOTHING_WRITTEN
 from reference_impls.task import Case, Task
 from reference_impls.text import quote
 from rules.lab import Experiment, NotChecked
@@ -126,7 +127,10 @@ class Confirmer:
 
     def _trial(self, program: Program, case: Case, limit: float) -> Trial:
         run = ProgramLab(self.workshop, program).run(Experiment(case), limit)
-        return Trial(run, self.task.judge(case, run.outputs))
+        verdict = self.task.judge(case, run.outputs)
+        # What is printed stands for the result only if some of it reads as one.
+        chatter = program.call.from_stdout and verdict.quality == "wrong" and not verdict.metrics.get(self.task.metric)
+        return Trial(run, NOTHING_WRITTEN if chatter else verdict)
 
     def _adapter(self, entry: str) -> Adapter:
         return Adapter(self.workshop.project, entry, self.task.parameters, self.course_files)

@@ -28,8 +28,9 @@ class Apriori:
         return pick_output(case.args[2], written, case.inputs, lambda text: bool(read_rule(Line(1, text))))
 
     def judge(self, case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
-        verdict = comparison.judge(case, outputs.get(case.args[2], b""))
-        return verdict if case.args[2] in outputs or verdict.quality == "right" else NOTHING_WRITTEN
+        output = outputs.get(case.args[2], b"")
+        verdict = comparison.judge(case, output)
+        return verdict if output or verdict.quality == "right" else NOTHING_WRITTEN
 
     def baselines(self, case: Case) -> Mapping[str, Metrics]:
         return {}

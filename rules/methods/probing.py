@@ -102,7 +102,7 @@ def edge_finding(subject: Subject, rule: str, group: Sequence[Probed], ending: s
     evidence = [probed.trial.run.evidence(probed.probe.title) for probed in group]
     if len(group) > 1:
         sentences.append(f"다음 입력에서도 실패한다: {', '.join(probed.probe.title for probed in group[1:])}.")
-    if not probe.asked:
+    if not probe.asked and trial is not subject.tiny:
         sentences.append("과제 명세가 다루지 않는 입력이다.")
     plain = Finding(
         rule=rule,

@@ -62,6 +62,12 @@ def test_a_program_with_its_settings_fixed_in_the_source_is_not_called_wrong(sub
         subject_of("A1", {"apriori.py": source.replace("sys.argv[3]", "'output.txt'")})
 
 
+@pytest.mark.parametrize("stub", ["print(sys.argv)", "open(sys.argv[3], 'w')"])
+def test_a_stub_that_prints_or_leaves_an_empty_file_has_no_result(subject_of, stub):
+    subject = subject_of("A1", {"apriori.py": f"import sys\n{stub}\n"})
+    assert ([trial.produced for trial in subject.required], list(subject.adaptations)) == ([False], [])
+
+
 def test_a_program_that_hardly_names_its_subject_is_found_by_running_it(subject_of):
     assert subject_of("A4", {"x.py": RECOMMENDER}).entry == "x.py"
 
