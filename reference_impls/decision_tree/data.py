@@ -80,6 +80,8 @@ def probes() -> list[Probe]:
     rare = [row for row in rows if (row[3], row[5]) == ("more", "high")]
     others = [row for row in _rows(CARS, _plain, 0) if (row[3], row[5]) != ("more", "high")][:120]
     twins = [(*row[:-1], "acc") for row in rows if row[-1] == "unacc"][:3]
+    # So many of one row, in both classes, that no rule which stops at a nearly pure node gets round them.
+    twins += [(*twins[0][:-1], label) for label in ("acc", "unacc") for _ in range(12)]
     new = [(*row[:5], "vhigh", row[-1]) for row in rare[:2]] + [(*row[:3], "6", *row[4:]) for row in rare[:2]]
     renamed = ("price", "upkeep", "gates", "seats", "trunk", "guard", "verdict")
     return [

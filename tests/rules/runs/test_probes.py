@@ -38,6 +38,12 @@ def test_a_crash_is_located_shrunk_and_told_once(subject_of):
     assert [evidence.label for evidence in crash.evidence][2:] == ["줄인 입력"]
 
 
+def test_stopping_at_nearly_pure_nodes_does_not_hide_a_missing_base_case(subject_of):
+    source = planted(TREE, "len(counts) == 1 or not attributes", "counts[majority] > 0.7 * len(rows)")
+    crashes = findings(subject_of("A2", {"dt.py": source}, budget=0), edge_crash)
+    assert [crash.key for crash in crashes] == ["contradiction"]
+
+
 def test_a_threshold_in_floating_point_is_traced_to_its_arithmetic(subject_of):
     source = planted(APRIORI, "count * 100 >= min_support * len", "count >= min_support / 100 * len")
     [wrong] = findings(subject_of("A1", {"apriori.py": source}, budget=0), edge_crash, edge_wrong)
