@@ -60,7 +60,8 @@ def main() -> None:
     parser.add_argument("--large", type=int, default=300)
     args = parser.parse_args()
     one, two, large = grade(args.small, 1), grade(args.small, 2), grade(args.large, 2)
-    print(f"two jobs are {one[0] / two[0]:.2f} times as fast as one")
+    speed_ups = one[0] / two[0], grade(args.large, 1)[0] / large[0]
+    print("two jobs are {:.2f} times as fast as one on the small class, and {:.2f} on the large".format(*speed_ups))
     print(f"the large class takes {large[0] / two[0]:.1f} times as long, in {large[1] / two[1]:.2f} times the memory")
 
 

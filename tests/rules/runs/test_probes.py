@@ -39,7 +39,7 @@ def test_a_crash_is_located_shrunk_and_told_once(subject_of):
 
 
 def test_stopping_at_nearly_pure_nodes_does_not_hide_a_missing_base_case(subject_of):
-    source = planted(TREE, "len(counts) == 1 or not attributes", "counts[majority] > 0.7 * len(rows)")
+    source = planted(TREE, "len(counts) == 1 or not attributes", "counts[majority] > 0.8 * len(rows)")
     crashes = findings(subject_of("A2", {"dt.py": source}, budget=0), edge_crash)
     assert [crash.key for crash in crashes] == ["contradiction"]
 
