@@ -17,20 +17,23 @@ def run_locally(jobs: Iterable[Job], request: Request, workers: int) -> Iterator
     pending = [(job, False) for job in jobs][::-1]
     idle: list[ProcessPoolExecutor] = []
     running: dict[Future[Done], tuple[Job, bool, ProcessPoolExecutor]] = {}
+    ended: list[Done] = []
     others = set(multiprocessing.active_children())
     try:
-        while pending or running:
+        while pending or running or ended:
             while pending and len(running) < workers:
                 job, retried = pending.pop()
                 pool = idle.pop() if idle else _pool()
                 running[_submit(pool, job, request)] = job, retried, pool
+            yield from ended  # only now, so that no worker waits while the caller saves a result
+            ended.clear()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 job, retried, pool = running.pop(future)
                 if not isinstance(future.exception(), BrokenProcessPool):
                     idle.append(pool)
-                    yield future.result()
+                    ended.append(future.result())
                 elif retried:
-                    yield crashed(job.name, "작업 프로세스가 두 번 강제 종료됨")
+                    ended.append(crashed(job.name, "작업 프로세스가 두 번 강제 종료됨"))
                 else:
                     pending.append((job, True))
     finally:
