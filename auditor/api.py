@@ -8,9 +8,9 @@ from typing import Any
 
 from auditor.cli import main
 from auditor.intake.submission import Selection
-from auditor.publishing import audit_into
-from auditor.request import Request
-from reference_impls.errors import InputError
+from auditor.pipeline.request import Request
+from auditor.results.publishing import audit_into
+from reference_impls.common.errors import InputError
 from reports.record import dump_audit, load_audit
 
 __all__ = ["InputError", "audit", "load", "main"]

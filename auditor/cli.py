@@ -3,13 +3,14 @@
 import argparse
 import importlib
 import io
+import os
 import sys
-import traceback
 from collections.abc import Sequence
 
 from auditor import __version__
-from reference_impls.errors import InputError
-from reference_impls.text import printable
+from reference_impls.common.error_log import log_error
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable
 
 COMMANDS = {
     "demo": "결함을 심어 둔 예제 저장소를 만들어 감사한다",
@@ -28,7 +29,7 @@ COMMANDS = {
     "cache": "캐시를 살펴보거나 비운다",
     "doctor": "이 컴퓨터에서 되는 것과 고치는 방법을 알려 준다",
 }
-BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 3, 130
+BAD_INPUT, OUR_FAULT, INTERRUPTED, CLOSED_PIPE = 2, 3, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,9 +45,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("auditor: 중단했다. 이미 저장된 보고서는 그대로 남아 있다.", file=sys.stderr)
         return INTERRUPTED
-    except Exception:
-        traceback.print_exc()
-        print("auditor: 내부 오류다. 제출물의 잘못이 아니다. 위 내용을 관리자에게 알려 달라.", file=sys.stderr)
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return CLOSED_PIPE
+    except Exception as error:
+        logged = log_error(error, "command line")
+        print(f"auditor: 내부 오류({logged})다. 제출물의 잘못이 아니다. 기록을 관리자에게 보내 달라.", file=sys.stderr)
         return OUR_FAULT
 
 

@@ -7,7 +7,7 @@ import argparse
 import random
 from collections import Counter
 
-from rules.methods.intervals import Reported, judge_varying
+from rules.numerics.intervals import Reported, judge_varying
 
 MEAN, SPREAD, DECIMALS = 0.953, 0.002, 4
 

@@ -15,11 +15,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from auditor.cache.storage import cache_root
 from auditor.commands.options import add_run_options, request_from
 from auditor.pipeline.audit import audit_session
-from auditor.publishing import publish
-from auditor.session import open_session
-from auditor.storage import cache_root
+from auditor.pipeline.session import open_session
+from auditor.results.publishing import publish
 
 
 def audit_once(args: argparse.Namespace) -> None:

@@ -12,11 +12,11 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+from reference_impls.common.task import Case, Files
 from reference_impls.registry import load_task
-from reference_impls.task import Case, Files
-from rules.methods.axes import Axis, Point, spell
-from rules.methods.gaussian_process import KERNELS
-from rules.methods.search import Search
+from rules.numerics.axes import Axis, Point, spell
+from rules.numerics.gaussian_process import KERNELS
+from rules.numerics.search import Search
 
 RARE = 0.02
 TASK = load_task("dbscan")

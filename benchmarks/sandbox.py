@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from auditor import instrumentation
+from auditor.lab import instrumentation
 from auditor.sandbox.choose import CONTAINED, choose_sandbox, obstacle
 from auditor.sandbox.job import Job, Limits, Sandbox
 from auditor.sandbox.supervision import retire

@@ -3,9 +3,9 @@
 from functools import cache
 from importlib import import_module
 
-from reference_impls.errors import InputError
-from reference_impls.task import Task
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Task
+from reference_impls.common.text import quote
 
 NAMES = ("apriori", "decision_tree", "dbscan", "recommender")
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from reference_impls.text import printable
+from reference_impls.common.text import printable
 from rules.finding import SEVERITIES, SEVERITY_NAMES, Finding, Place, Skip
 from rules.rule import Rule
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from reference_impls.text import printable
+from reference_impls.common.text import printable
 from reports.blocks import Picture
 from reports.pages import page
 from reports.pictures.scores import scores_picture

@@ -7,8 +7,8 @@ from typing import Literal, TypeVar
 
 from pydantic import ValidationError
 
-from reference_impls.errors import InputError
-from reference_impls.text import decode
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode
 from reports.record import Environment, Model, complaint
 
 ENVIRONMENTS = "env.json"

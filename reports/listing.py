@@ -12,7 +12,7 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.lexers.special import TextLexer
 from pygments.util import ClassNotFound
 
-from reference_impls.text import printable
+from reference_impls.common.text import printable
 from rules.finding import Excerpt
 
 

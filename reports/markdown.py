@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from reference_impls.text import printable, quote
+from reference_impls.common.text import printable, quote
 from reports.blocks import Block, Bullets, Card, Diff, Document, Fold, Grid, Paragraph, Picture, Section, walk
 from reports.listing import changed_lines, span_of
 from reports.pages import standalone

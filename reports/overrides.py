@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from reference_impls.errors import InputError
-from reference_impls.text import decode
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode
 from reports.record import Audit, Decision, Override, Written, complaint, load_audit
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from reference_impls.text import printable
+from reference_impls.common.text import printable
 from reports.listing import changed_lines, highlighted, span_of
 from reports.prose import to_html, to_plain
 from rules.finding import Table

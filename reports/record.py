@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from reference_impls.errors import InputError
-from reference_impls.text import decode
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode
 from rules.finding import Assessment, Figure, Finding, ProbeResult, Skip
 from rules.history import Commit
 from rules.rule import Theme

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from rules.examples import example_files
 from rules.rule import Example, Rule, rules_in
 
-# A package under `rules`, with its heading in the reference and in the terminal.
+# A package under `rules.checks`, with its heading in the reference and in the terminal.
 GROUPS = {
     "code": ("Code", "코드"),
     "randomness": ("Randomness", "무작위성"),
-    "docs": ("Documents", "문서"),
-    "repo": ("Repository", "저장소"),
+    "documentation": ("Documents", "문서"),
+    "repository": ("Repository", "저장소"),
     "runs": ("Runs", "실행"),
 }
 _LANGUAGES = {"py": "python", "pyx": "cython", "md": "markdown", "toml": "toml", "ipynb": "json", "java": "java"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote as in_url
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.narrative.decisions import account
 from reports.narrative.issues import Review
 from reports.narrative.overview import key_verdict

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.prose import number
 from reports.record import AssignmentResult, Audit, Status
 from reports.rubric import was_set

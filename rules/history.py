@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from reference_impls.task import Files
+from reference_impls.common.task import Files
 
 
 @dataclass(frozen=True)

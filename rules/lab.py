@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from reference_impls.task import Case, Files
+from reference_impls.common.task import Case, Files
 from rules.finding import Evidence, Place
 
 Ending = Literal["ok", "crashed", "build-failed", "timed-out", "out-of-memory", "output-limit", "process-limit"]

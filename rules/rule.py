@@ -1,4 +1,4 @@
-"""What a rule is, and how rules are found: every module of a rule package that defines `RULE`."""
+"""What a rule is, and how rules are found: every module of a package under `rules.checks` defines one `RULE`."""
 
 from __future__ import annotations
 
@@ -8,15 +8,22 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 if TYPE_CHECKING:
-    from reference_impls.task import Files
+    from reference_impls.common.task import Files
+    from rules.classroom import Classroom, Remark
     from rules.finding import Finding, Result, Skip
-    from rules.model.project import Project
+    from rules.source.project import Project
     from rules.subject import Subject
 
-STATIC_PACKAGES = ("code", "randomness", "docs", "repo")
+    Check = Callable[[Project], Iterable[Finding | Skip]]
+    Examine = Callable[[Subject], Iterable[Result]]
+    Survey = Callable[[Classroom], Iterable[Remark]]
+    Repair = Callable[[Project, Finding], Files]
+
+SOURCE_PACKAGES = ("code", "randomness")  # their findings lie in source code, so they can be dated
+STATIC_PACKAGES = (*SOURCE_PACKAGES, "documentation", "repository")
 
 # A whole project by path, or the source of a lone `main.py`.
 Example = str | Mapping[str, str | bytes]
@@ -24,6 +31,12 @@ Example = str | Mapping[str, str | bytes]
 Theme = Literal[
     "correctness", "wiring", "edges", "speed", "variation", "docs", "results", "copying", "portability", "hygiene"
 ]
+# How a finding's evidence shows the fault, so that it can be looked for again in an old commit or under a patch:
+# one run that goes badly, runs with an option that all write the same, or two runs that write something different.
+SymptomKind = Literal["failing", "unchanged", "varying"]
+# How a fix is tried when no run shows the fault yet: on the program's result, under two hash seeds, or in a folder
+# that holds the last run's output.
+Verification = Literal["result", "hash-seeds", "leftover-output"]
 
 
 class Stage(IntEnum):
@@ -39,12 +52,11 @@ class Stage(IntEnum):
     SEARCH = 8
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Rule:
-    """A rule's Korean text and its logic: `check` reads a project, `examine` runs a program.
+    """A rule's Korean text, its examples and what it declares. The decorators below attach its logic.
 
-    Yielding a finding whose id is already known replaces that finding. `fix` returns the new content of the files
-    that it changes, or nothing where the fix is not clear.
+    Yielding a finding whose id is already known replaces that finding.
     """
 
     id: str
@@ -53,29 +65,79 @@ class Rule:
     remedy: str = ""
     theme: Theme
     minutes: int = 10  # the rough effort of a fix
-    check: Callable[[Project], Iterable[Finding | Skip]] | None = None
-    examine: Callable[[Subject], Iterable[Result]] | None = None
     stage: Stage = Stage.PROBES
-    fix: Callable[[Project, Finding], Files] | None = None
+    explains: tuple[str, ...] = ()  # the rules that see this fault again when they point at the same line
+    symptom: SymptomKind | None = None
+    verification: Verification = "result"
+    drops_value: bool = False  # the fault loses a value, so it can be why an option has no effect
+    dates_cause: bool = False  # the finding's commit is also the commit of the finding that explains it
     guesses: bool = False  # its fix for a mere suspicion is for the lab to try, and never for `--fix`
     firing: tuple[Example, ...] = ()
     silent: tuple[Example, ...] = ()
+    check: Check | None = None
+    examine: Examine | None = None
+    survey: Survey | None = None
+    fix: Repair | None = None
+
+    def checks(self, check: Check) -> Check:
+        """Attach the function that reads a project."""
+        self.check = check
+        return check
+
+    def examines(self, examine: Examine) -> Examine:
+        """Attach the function that runs one assignment's program."""
+        self.examine = examine
+        return examine
+
+    def surveys(self, survey: Survey) -> Survey:
+        """Attach the function that looks at a whole class."""
+        self.survey = survey
+        return survey
+
+    def fixes(self, fix: Repair) -> Repair:
+        """Attach the function that returns the new content of the files to change, or nothing if that is unclear."""
+        self.fix = fix
+        return fix
 
 
 @cache
 def rules_in(package: str) -> tuple[Rule, ...]:
-    """The rules of one package under `rules`, by module name."""
-    parent = importlib.import_module(f"rules.{package}")
+    """Return the rules of one package under `rules.checks`, in the order of their modules' names."""
+    parent = importlib.import_module(f"rules.checks.{package}")
     names = sorted(info.name for info in pkgutil.iter_modules(parent.__path__))
-    modules = (importlib.import_module(f"{parent.__name__}.{name}") for name in names)
-    return tuple(module.RULE for module in modules if hasattr(module, "RULE"))
+    return tuple(importlib.import_module(f"{parent.__name__}.{name}").RULE for name in names)
 
 
 def static_rules() -> list[Rule]:
-    """The rules that the hook runs. Loading them imports nothing heavy."""
+    """Return the rules that the hook runs. Loading them imports nothing heavy."""
     return [rule for package in STATIC_PACKAGES for rule in rules_in(package)]
 
 
-def all_rules() -> dict[str, Rule]:
-    """Every rule by id."""
-    return {rule.id: rule for rule in (*static_rules(), *rules_in("runs"))}
+@cache
+def all_rules() -> Mapping[str, Rule]:
+    """Return every rule about one submission, by id."""
+    return validated([*static_rules(), *rules_in("runs")])
+
+
+def rules_where(holds: Callable[[Rule], bool]) -> list[str]:
+    """Return the ids of the rules whose declaration passes a test."""
+    return [rule.id for rule in all_rules().values() if holds(rule)]
+
+
+def validated(rules: Iterable[Rule]) -> dict[str, Rule]:
+    """Index rules by id. A declaration that cannot be right raises `ValueError`."""
+    by_id: dict[str, Rule] = {}
+    for rule in rules:
+        if rule.id in by_id:
+            raise ValueError(f"two rules have the id {rule.id}")
+        by_id[rule.id] = rule
+    for rule in by_id.values():
+        if unknown := [name for name in rule.explains if name not in by_id]:
+            raise ValueError(f"{rule.id} explains {unknown[0]}, which is not a rule")
+        if not (rule.check or rule.examine or rule.survey):
+            raise ValueError(f"{rule.id} has no logic")
+        if rule.symptom and (rule.symptom not in get_args(SymptomKind) or not rule.examine):
+            raise ValueError(f"{rule.id} declares a symptom that no run of its own can show")
+        if rule.verification != "result" and (rule.verification not in get_args(Verification) or not rule.fix):
+            raise ValueError(f"{rule.id} declares a verification that cannot be applied")
+    return by_id

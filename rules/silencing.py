@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from types import MappingProxyType
 from typing import NamedTuple
 
-from reference_impls.errors import InputError
-from reference_impls.text import decode, quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode, quote
 from rules.documents.formats import cell_sources
 from rules.finding import Finding
-from rules.model.project import Project
+from rules.source.project import Project
 
 CONFIGURATION = "pyproject.toml"
 _COMMENT = r"(?:#|<!--)\s*auditor:\s*ignore(-file)?\[([^\]\n]*)\]"

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from reference_impls.text import quote
+from reference_impls.common.error_log import log_error
+from reference_impls.common.text import quote
 from rules.finding import Finding, Skip
-from rules.model.project import Project
 from rules.rule import Rule, static_rules
+from rules.source.project import Project
 
 
 def run_static(project: Project, rules: Iterable[Rule] | None = None) -> list[Finding | Skip]:
@@ -23,7 +24,8 @@ def _run(project: Project, rule: Rule) -> Iterator[Finding | Skip]:
     try:
         yield from rule.check(project) if rule.check else ()
     except Exception as error:
-        yield Skip(f"{quote(rule.id)} 규칙", f"검사 도구의 내부 오류로 끝까지 검사하지 못했다: {quote(repr(error))}")
+        logged = log_error(error, f"rule {rule.id}")
+        yield Skip(f"{quote(rule.id)} 규칙", f"검사 도구의 내부 오류({logged})로 끝까지 검사하지 못했다.")
 
 
 def _unreadable(project: Project) -> Iterator[Skip]:

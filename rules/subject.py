@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from reference_impls.task import Case, Task, Verdict
+from reference_impls.common.task import Case, Task, Verdict
 from rules.finding import Finding
 from rules.history import History
 from rules.lab import Experiment, Lab, Run
-from rules.model.project import Project
+from rules.rule import all_rules
+from rules.source.project import Project
 
 T = TypeVar("T")
 
@@ -89,7 +90,9 @@ class Subject:
         return known.run.cpu * _size(case) / max(_size(known.case), 1)
 
     def found(self, *rules: str) -> Iterator[Finding]:
-        """The findings so far of these rules."""
+        """Yield the findings so far of these rules. An id that no rule has raises `ValueError`."""
+        if unknown := set(rules) - all_rules().keys():
+            raise ValueError(f"no such rule: {', '.join(sorted(unknown))}")
         return iter([finding for finding in self.findings.values() if finding.rule in rules])
 
     def derived(self, compute: Callable[["Subject"], T]) -> T:

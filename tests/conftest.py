@@ -16,11 +16,35 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def log_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("log") / "errors.log"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUDITOR_LOG", str(path))
+        yield path
+
+
+@pytest.fixture(autouse=True)
+def no_hidden_error(request, log_file):
+    """Fails a test in which the auditor survived an internal error, unless the test asks for `error_log`."""
+    yield
+    logged = log_file.read_text() if log_file.exists() else ""
+    log_file.unlink(missing_ok=True)
+    if "error_log" not in request.fixturenames:
+        assert not logged, f"the auditor hid an internal error:\n{logged}"
+
+
+@pytest.fixture
+def error_log(log_file):
+    """The log's path, for a test that provokes an internal error."""
+    return log_file
+
+
 @pytest.fixture
 def subject_of(tmp_path):
     """Makes a real, sandboxed `Subject` of a tree. `earlier` are the trees of older commits; data is generated."""
-    from auditor.request import Request
-    from auditor.session import open_session
+    from auditor.pipeline.request import Request
+    from auditor.pipeline.session import open_session
 
     numbers = itertools.count()
     with ExitStack() as stack:

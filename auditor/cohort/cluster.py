@@ -12,8 +12,9 @@ from auditor.cohort.job import Done, Job, crashed, perform
 from auditor.intake.folder import regular_files
 from auditor.intake.limits import MAX_TOTAL_BYTES
 from auditor.intake.submission import is_url
-from auditor.request import Request
-from reference_impls.errors import InputError
+from auditor.pipeline.request import Request
+from reference_impls.common.error_log import log_error
+from reference_impls.common.errors import InputError
 
 _CONNECT_SECONDS = 15
 _QUEUED_PER_THREAD = 2
@@ -56,7 +57,7 @@ def _finished(future: Any, names: dict[str, str]) -> Done:
     try:
         done: Done = future.result()
     except Exception as error:
-        return crashed(name, f"{type(error).__name__}: {error}")
+        return crashed(name, log_error(error, f"audit of {name}"))
     return done
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from auditor.cohort.job import Done, Job, crashed
-from auditor.output import stamp_of, write_files
-from auditor.publishing import corrections_for, publish
-from auditor.request import Request
-from reference_impls.errors import InputError
+from auditor.pipeline.request import Request
+from auditor.results.output import stamp_of, write_files
+from auditor.results.publishing import corrections_for, publish
+from reference_impls.common.error_log import log_error
+from reference_impls.common.errors import InputError
 from reports.cohort import cohort_files
 from reports.overrides import Overrides
 from reports.record import Audit, load_audit
@@ -56,7 +57,7 @@ class Grading:
         except InputError as error:
             return self._save(Done(done.name, failure=str(error)))
         except Exception as error:
-            return self._save(crashed(done.name, f"{type(error).__name__}: {error}"))
+            return self._save(crashed(done.name, log_error(error, f"audit of {done.name}")))
         self.audited.append(done.name)
         self.reused += done.outcome is None
         handed_in = [result for result in audit.assignments if result.status != "absent"]

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from auditor.cache.storage import digest
 from auditor.intake.submission import open_submission
 from auditor.pipeline.audit import Outcome, audit_session
-from auditor.request import Correction, Request
-from auditor.session import Session
-from auditor.storage import digest
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from auditor.pipeline.request import Correction, Request
+from auditor.pipeline.session import Session
+from reference_impls.common.error_log import log_error
+from reference_impls.common.errors import InputError
 from reports.record import Submission
 
 _PACKAGES = ("auditor", "reports", "rules", "reference_impls")
@@ -46,14 +46,14 @@ def perform(job: Job, request: Request) -> Done:
     except InputError as error:
         return Done(job.name, failure=str(error))
     except Exception as error:
-        return crashed(job.name, f"{type(error).__name__}: {error}")
+        return crashed(job.name, log_error(error, f"audit of {job.name}"))
     # What could not be run is tried again next time: the TA may have installed what was missing.
     settled = not request.run or all(result.status != "not-checked" for result in outcome.audit.assignments)
     return Done(job.name, outcome, stamp if settled else None)
 
 
 def crashed(name: str, cause: str) -> Done:
-    return Done(name, failure=f"감사 도구의 오류({quote(cause)})로 끝내지 못했다. 제출물의 잘못으로 치지 않는다.")
+    return Done(name, failure=f"감사 도구의 오류({cause})로 끝내지 못했다. 제출물의 잘못으로 치지 않는다.")
 
 
 def _stamp(submission: Submission, request: Request) -> str:

@@ -12,8 +12,8 @@ from auditor.intake.repository import is_git_dir
 from auditor.intake.snapshot import normal
 from auditor.intake.submission import LITTER, is_url, name_of
 from auditor.runtimes.languages import language_of
-from reference_impls.errors import InputError
-from reference_impls.text import decode, quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode, quote
 
 _MOODLE = re.compile(r"(?P<who>.+_\d+)_assignsubmission_[a-z]+_?(?P<file>.*)", re.S)
 # Canvas numbers a file that was uploaded again: report-1.pdf.

@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 
 from auditor.cohort.job import Done, Job, crashed, perform
-from auditor.request import Request
+from auditor.pipeline.request import Request
 
 
 def run_locally(jobs: Iterable[Job], request: Request, workers: int) -> Iterator[Done]:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from auditor.course.data import data_in
 from auditor.intake.submission import is_url, open_submission
-from auditor.request import Request
-from reference_impls.errors import InputError
+from auditor.pipeline.request import Request
+from reference_impls.common.errors import InputError
 
 
 def with_pooled_data(request: Request, sources: Iterable[str]) -> Request:

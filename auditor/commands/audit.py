@@ -6,9 +6,9 @@ from pathlib import Path
 from rich.console import Console
 
 from auditor.commands.options import add_audit_options, request_from
-from auditor.progress import steps
-from auditor.publishing import audit_into
-from reference_impls.text import printable
+from auditor.commands.progress import steps
+from auditor.results.publishing import audit_into
+from reference_impls.common.text import printable
 from reports.overrides import load_overrides
 from reports.record import Audit
 from reports.terminal import verdict

@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.filesize import decimal
 from rich.table import Table
 
+from auditor.cache.storage import cache_root
 from auditor.runtimes.cache import PARTS, clear, sizes
 from auditor.runtimes.installer import CONTENTS
-from auditor.storage import cache_root
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

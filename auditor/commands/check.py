@@ -8,14 +8,14 @@ from collections.abc import Iterator
 
 from auditor import __version__
 from auditor.hook.worktree import Files, open_worktree
-from reference_impls.errors import InputError
-from reference_impls.text import printable, quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable, quote
 from reports.check_text import Checked, blocks, render_text, skip_line
 from rules.documents.excerpts import with_marked_lines
 from rules.finding import Finding, Skip
-from rules.model.project import Project
 from rules.rule import all_rules, static_rules
 from rules.silencing import CONFIGURATION, Settings, mark_silenced, read_settings
+from rules.source.project import Project
 from rules.static import run_static
 
 
@@ -84,7 +84,7 @@ def _unopened(files: Files) -> Iterator[Skip]:
 
 def _print_diff(before: Files, after: dict[str, bytes], skips: list[Skip]) -> None:
     """Line ends stay as they are, so that `git apply` takes the patch. A terminal gets no control characters."""
-    from rules.followup.diffs import git_diff
+    from rules.patches.diffs import git_diff
 
     patch = git_diff(before, after)
     sys.stdout.buffer.write((printable(patch.replace("\r\n", "\n")) if sys.stdout.isatty() else patch).encode())

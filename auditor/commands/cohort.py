@@ -13,10 +13,10 @@ from auditor.cohort.listing import Listing, list_class
 from auditor.cohort.local import run_locally
 from auditor.cohort.pooling import with_pooled_data
 from auditor.commands.options import add_audit_options, request_from
-from auditor.output import prepare_folder
-from auditor.progress import countdown
-from reference_impls.errors import InputError
-from reference_impls.text import printable
+from auditor.commands.progress import countdown
+from auditor.results.output import prepare_folder
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable
 from reports.overrides import load_overrides
 
 

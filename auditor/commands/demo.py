@@ -5,11 +5,11 @@ import tempfile
 from pathlib import Path
 
 from auditor.commands.audit import announce
+from auditor.commands.progress import steps
 from auditor.demo.history import build_sample
-from auditor.output import write_files
-from auditor.progress import steps
-from auditor.publishing import audit_into
-from auditor.request import Request
+from auditor.pipeline.request import Request
+from auditor.results.output import write_files
+from auditor.results.publishing import audit_into
 
 _BUDGET = 15  # CPU seconds an assignment: enough for these small programs
 

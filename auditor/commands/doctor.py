@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from auditor.cache.storage import cache_root
 from auditor.runtimes.eras import OLDEST, PYTHON2, dotted
 from auditor.runtimes.index import run_uv
 from auditor.runtimes.interpreters import Interpreters
@@ -19,8 +20,7 @@ from auditor.runtimes.native import find_compiler
 from auditor.runtimes.tools import ToolFailed, run_tool
 from auditor.sandbox.choose import CONTAINED, REMEDIES, choose_sandbox, obstacle
 from auditor.sandbox.job import Tier
-from auditor.storage import cache_root
-from reference_impls.text import printable, quote
+from reference_impls.common.text import printable, quote
 from rules.lab import NotChecked
 
 _TIERS: dict[Tier, str] = {

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from reference_impls.errors import InputError
-from reference_impls.text import printable
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable
 from reports.environments import ENVIRONMENTS, Change, Environments, changes, differences, load_saved, machine_changes
 from reports.record import Environment
 

@@ -4,8 +4,8 @@ import argparse
 import sys
 from difflib import get_close_matches
 
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
 from reports.rule_pages import rule_list, rule_page, rule_reference
 from rules.rule import Rule, all_rules
 

@@ -4,10 +4,10 @@ import argparse
 import math
 from pathlib import Path
 
-from auditor.saved import find_saved
-from auditor.storage import write_atomically
-from reference_impls.errors import InputError
-from reference_impls.text import printable
+from auditor.cache.storage import write_atomically
+from auditor.results.saved import find_saved
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable
 from reports.gradebook.filling import fill
 from reports.record import Audit, load_audit
 from reports.words import points

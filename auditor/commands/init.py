@@ -5,8 +5,8 @@ from pathlib import Path
 
 from auditor.course.data import fingerprint
 from auditor.course.model import BUILT_IN
-from reference_impls.errors import InputError
-from reference_impls.text import printable
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable
 
 _TEMPLATE = BUILT_IN.with_name("template.toml")
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 
 from auditor.intake.submission import Selection
-from auditor.request import Correction, Request
-from reference_impls.errors import InputError
+from auditor.pipeline.request import Correction, Request
+from reference_impls.common.errors import InputError
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:

@@ -11,22 +11,22 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from auditor.cache.storage import write_atomically
 from auditor.commands.options import add_run_options, request_from
+from auditor.commands.progress import steps
 from auditor.intake.snapshot import normal
-from auditor.progress import steps
-from auditor.session import Session, open_session
-from auditor.storage import write_atomically
-from reference_impls.errors import InputError
-from reference_impls.task import Files
-from reference_impls.text import printable
+from auditor.pipeline.session import Session, open_session
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Files
+from reference_impls.common.text import printable
 from reports.pages import standalone
 from reports.pictures.figures import picture
 from reports.prose import to_plain
+from rules.experiments.outputs import display
+from rules.experiments.outputs.recovery import Recovery
+from rules.experiments.outputs.target import Ranges, recovery_of
 from rules.lab import NotChecked
-from rules.methods.gaussian_process import KERNELS
-from rules.outputs import display
-from rules.outputs.recovery import Recovery
-from rules.outputs.target import Ranges, recovery_of
+from rules.numerics.gaussian_process import KERNELS
 
 NO_MATCH = 1
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from auditor.storage import write_atomically
+from auditor.cache.storage import write_atomically
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Case, Files
+from reference_impls.common.text import printable, quote
 from reference_impls.decision_tree.algorithm import CRITERIA, classify
 from reference_impls.decision_tree.files import problem_of
-from reference_impls.errors import InputError
 from reference_impls.recommender.algorithm import Settings, predict
 from reference_impls.recommender.files import output_name, ratings_of, write_predictions
 from reference_impls.registry import load_task
-from reference_impls.task import Case, Files
-from reference_impls.text import printable, quote
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from auditor.replay.reading import Bundle
 from auditor.replay.repeat import repeat
 from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
-from reference_impls.errors import InputError
-from reference_impls.text import printable, quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable, quote
 from reports.record import Audit, load_audit
 from rules.finding import Evidence
 from rules.lab import NotChecked

@@ -7,10 +7,10 @@ from pathlib import Path
 from rich.console import Console
 
 from auditor.course.model import Course, load_course
-from auditor.output import write_files
-from auditor.saved import find_saved
-from reference_impls.errors import InputError
-from reference_impls.text import printable
+from auditor.results.output import write_files
+from auditor.results.saved import find_saved
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable
 from reports.cohort import cohort_files
 from reports.narrative.decisions import account
 from reports.overrides import Overrides, load_overrides

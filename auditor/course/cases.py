@@ -6,10 +6,10 @@ from typing import Literal
 
 from auditor.course.model import Assignment, CaseSpec
 from auditor.course.solutions import answer_refs
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Case, Task
 from reference_impls.declared.task import DeclaredTask
-from reference_impls.errors import InputError
 from reference_impls.registry import load_task
-from reference_impls.task import Case, Task
 
 Origin = Literal["course", "submission", "generated"]
 _SEED = 0

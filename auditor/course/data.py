@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
+from auditor.cache.memo import Memo
 from auditor.course.model import FINGERPRINT, Course
 from auditor.intake.folder import read_folder
 from auditor.intake.snapshot import Snapshot
-from auditor.memo import Memo
-from reference_impls.errors import InputError
-from reference_impls.text import decode
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode
 
 
 def canonical(data: bytes) -> bytes:

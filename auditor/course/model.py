@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode
 from reference_impls.declared.comparison import Comparison
-from reference_impls.errors import InputError
-from reference_impls.text import decode
 from reports.record import Rubric, complaint
 
 BUILT_IN = Path(__file__).with_name("ite4005.toml")

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from auditor.course.model import Assignment, CaseSpec, Course
+from reference_impls.common.errors import InputError
 from reference_impls.declared.comparison import STREAM
-from reference_impls.errors import InputError
 
 
 def answer_refs(assignment: Assignment, case: CaseSpec) -> Mapping[str, str]:

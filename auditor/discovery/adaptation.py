@@ -11,8 +11,10 @@ from auditor.intake.snapshot import is_safe
 from auditor.lab.call import Call
 from auditor.lab.program_lab import signature
 from auditor.runtimes.languages import sources_of
-from reference_impls.task import Parameter
-from rules.model.project import Project
+from reference_impls.common.task import Parameter
+from rules.source.file_names import looks_like_answer
+from rules.source.options import program_options
+from rules.source.project import Project
 from rules.subject import Trial
 
 _MISSING = re.compile(
@@ -26,7 +28,6 @@ _MISSING = re.compile(
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")
 _READS_STDIN = re.compile(r"(?<![\w.])(raw_)?input\s*\(|sys\.stdin|System\.in\b|\bcin\s*>>|\bscanf\s*\(")
 _LITERAL = re.compile(r"""["']((?:\.{1,2}/)*[\w-]+(?:/[\w-]+)*(?:/|\.txt|\.base|\.test))["']""")
-_ANSWER = re.compile(r"answer|ideal|outputRsupport", re.I)
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Adapter:
 
     def first(self) -> Call:
         """The handout's call, unless the program takes nothing but named flags."""
-        positional = any(option.position is not None for option in self.project.options(self.entry))
+        positional = any(option.position is not None for option in program_options(self.project, self.entry))
         return Call(args=None if positional else self._flagged() or None)
 
     def mended(self, call: Call, trial: Trial) -> Iterator[Call]:
@@ -75,17 +76,17 @@ class Adapter:
         """The answer file for want of which a run failed."""
         match = _MISSING.search(trial.run.stderr)
         path = next(filter(None, match.groups())) if match else ""
-        return path if _ANSWER.search(path) or _base(path) in trial.case.answers else None
+        return path if looks_like_answer(path) or _base(path) in trial.case.answers else None
 
     def _flagged(self) -> tuple[str, ...]:
-        named = [option for option in self.project.options(self.entry) if option.flags and not option.switch]
+        named = [option for option in program_options(self.project, self.entry) if option.flags and not option.switch]
         flags = _match(self.parameters, [option.flags[-1] for option in named])
         return tuple(part for index, flag in flags.items() for part in (flag, f"{{{index}}}"))
 
     def _orders(self, slots: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
         if flagged := self._flagged():
             yield flagged
-        names = list(dict.fromkeys(o.dest for o in self.project.options(self.entry) if o.position is not None))
+        names = list(dict.fromkeys(o.dest for o in program_options(self.project, self.entry) if o.position is not None))
         matched = {name: index for index, name in _match(self.parameters, names).items()}
         if names and len(matched) == len(names):
             yield tuple(slots[matched[name]] for name in names)
@@ -95,7 +96,7 @@ class Adapter:
     def _supplied(self, call: Call, trial: Trial, path: str) -> Iterator[Call]:
         target = posixpath.normpath(posixpath.join(posixpath.dirname(self.entry), path))
         names, base = list(trial.case.inputs), _base(path)
-        if not is_safe(target) or _ANSWER.search(path):
+        if not is_safe(target) or looks_like_answer(path):
             return
         if base in (*names, "{name}"):
             template = path.removesuffix(base) + "{name}"

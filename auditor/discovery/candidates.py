@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from auditor.course.model import Assignment
 from auditor.runtimes.languages import language_of, sources_of
-from rules.model.project import Project
+from rules.source.project import Project
 
 # Programs that we cannot run are still found, so that they are "not checked" and never "absent".
 _FOREIGN = {".ipynb", ".r", ".m", ".js", ".ts", ".go", ".rs", ".kt", ".scala", ".cs", ".swift", ".rb", ".jl"}

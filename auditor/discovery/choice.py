@@ -7,8 +7,8 @@ from auditor.discovery.candidates import Candidate
 from auditor.discovery.confirmation import Confirmed, Confirmer, merit
 from auditor.lab.call import Call
 from auditor.runtimes.languages import language_of
-from reference_impls.task import Case
-from reference_impls.text import quote
+from reference_impls.common.task import Case
+from reference_impls.common.text import quote
 from rules.lab import NotChecked
 
 _MOST_CANDIDATES = 3

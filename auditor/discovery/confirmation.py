@@ -12,9 +12,9 @@ from auditor.lab.program_lab import Program, ProgramLab, signature
 from auditor.lab.workshop import Workshop
 from auditor.runtimes.languages import sources_of
 from auditor.runtimes.runtime import Runtime
-from reference_impls.lines import NOTHING_WRITTEN
-from reference_impls.task import Case, Task
-from reference_impls.text import quote
+from reference_impls.common.lines import NOTHING_WRITTEN
+from reference_impls.common.task import Case, Task
+from reference_impls.common.text import quote
 from rules.lab import Experiment, NotChecked
 from rules.subject import Trial
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from auditor.discovery.confirmation import Confirmed
 from auditor.lab.call import fill
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from rules.subject import Adaptation
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from auditor.hook.worktree import Files
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from rules.finding import Finding, Skip
-from rules.fixes.apply import fixed_files
-from rules.model.project import Project
+from rules.patches.apply import fixed_files
 from rules.rule import Rule, static_rules
 from rules.silencing import mark_silenced
+from rules.source.project import Project
 from rules.static import run_static
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from rules.documents import formats
 from rules.documents.coverage import CODE_SUFFIXES, inside
-from rules.model.source import kind_of
-from rules.repo.packaging import PACKAGING_FILES
+from rules.source.packaging import PACKAGING_FILES
+from rules.source.source import kind_of
 
 _TOOLING = frozenset(("__pycache__", "__MACOSX", "node_modules", "site-packages"))
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from auditor.intake.limits import Tally
 from auditor.intake.snapshot import is_safe, normal
-from reference_impls.errors import InputError
-from reference_impls.text import decode, quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode, quote
 
 _UTF8_NAMES = 0x800
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from auditor.intake.repository import Repository
 from auditor.intake.snapshot import Snapshot, normal
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from rules.history import Commit
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
 
 MAX_FILES = 20_000
 MAX_FILE_BYTES = 256 << 20

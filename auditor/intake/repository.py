@@ -11,7 +11,7 @@ from git import Git, GitCommandError
 from auditor.intake.folder import regular_files
 from auditor.intake.limits import MAX_COMMITS, MAX_FILES, MAX_TOTAL_BYTES, Tally
 from auditor.intake.snapshot import Blob, Snapshot, blob_id, is_safe, normal
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 
 _CLONE_SECONDS = 600
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from auditor.storage import digest
+from auditor.cache.storage import digest
 
 
 @dataclass(frozen=True)

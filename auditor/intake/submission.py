@@ -17,7 +17,7 @@ from auditor.intake.limits import Tally
 from auditor.intake.repository import Repository, clone, is_git_dir
 from auditor.intake.snapshot import Snapshot, normal
 from auditor.runtimes.languages import language_of
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from reports.record import Submission
 
 _URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from reference_impls.task import Case
+from reference_impls.common.task import Case
 
 _SLOT = re.compile(r"\{(\d+)(%?)\}")
 

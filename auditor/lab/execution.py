@@ -4,7 +4,7 @@ import os
 import posixpath
 from dataclasses import replace
 
-from auditor import instrumentation
+from auditor.lab import instrumentation
 from auditor.lab.recipe import Product, Recipe
 from auditor.runtimes.runtime import BuildFailed, Runtime
 from auditor.sandbox.job import Job, Limits, Sandbox

@@ -4,7 +4,7 @@ import posixpath
 from pathlib import PurePosixPath
 
 from auditor.runtimes.languages import sources_of
-from rules.model.project import Project
+from rules.source.project import Project
 
 _CODE = {".py", ".pyx", ".pxd", ".pxi", ".java", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp"}
 _SETTINGS = {".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties"}

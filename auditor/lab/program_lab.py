@@ -13,8 +13,8 @@ from auditor.lab.layout import committed_folders
 from auditor.lab.recipe import Product, Recipe
 from auditor.lab.workshop import Workshop
 from auditor.runtimes.runtime import Runtime
+from reference_impls.common.task import Case, Task
 from reference_impls.declared.comparison import STREAM
-from reference_impls.task import Case, Task
 from rules.lab import BudgetSpent, Era, Experiment, NotChecked, Run, Upgrade
 
 _INSTRUMENT_SLOWDOWN = 3

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from auditor import instrumentation
-from auditor.storage import digest
-from reference_impls.task import Files
+from auditor.cache.storage import digest
+from auditor.lab import instrumentation
+from reference_impls.common.task import Files
 from reports.record import Environment
 from rules.lab import Conditions, Ending, Failure
 

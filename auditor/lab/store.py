@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from auditor.cache.storage import cache_root, write_atomically
 from auditor.lab.recipe import Product
-from auditor.storage import cache_root, write_atomically
 
 _PRODUCT = TypeAdapter(Product)
 _FACTS, _FILES = "product.json", "written/"

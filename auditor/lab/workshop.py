@@ -11,10 +11,10 @@ from auditor.lab.recipe import Product, Recipe
 from auditor.runtimes.provider import Runtimes
 from auditor.runtimes.runtime import Runtime
 from auditor.sandbox.job import Sandbox
-from reference_impls.task import Files
+from reference_impls.common.task import Files
 from rules.history import History
 from rules.lab import NotChecked
-from rules.model.project import Project
+from rules.source.project import Project
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from auditor import __version__
-from auditor.bundle import bundle_files
 from auditor.pipeline.evidence import with_inputs
 from auditor.pipeline.examination import examine
 from auditor.pipeline.excerpts import with_excerpts
-from auditor.session import Session
+from auditor.pipeline.session import Session
+from auditor.replay.bundle import bundle_files
 from reports.record import AssignmentResult, Audit, RuleText, Settings
+from rules.diagnosis.links import link
 from rules.finding import SEVERITIES, Finding, Skip
-from rules.followup.fixes import attach_patches
-from rules.followup.links import link
+from rules.patches.verification import attach_patches
 from rules.rule import all_rules
 from rules.silencing import mark_silenced
 

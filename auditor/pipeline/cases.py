@@ -2,11 +2,12 @@
 
 import time
 
+from auditor.cache.memo import Memo
+from auditor.cache.storage import digest
 from auditor.course.cases import CourseCase
-from auditor.memo import Memo
-from auditor.storage import digest
-from reference_impls.task import Case, Metrics, Task
-from reference_impls.text import quote
+from reference_impls.common.abilities import Plottable
+from reference_impls.common.task import Case, Metrics, Task
+from reference_impls.common.text import quote
 from reports.record import CaseResult, Status
 from rules.finding import Figure, Series
 from rules.subject import Trial
@@ -46,11 +47,9 @@ def case_result(task: Task, course_case: CourseCase, trial: Trial | None, adapte
 
 
 def _figures(task: Task, trial: Trial) -> list[Figure]:
-    if task.name != "dbscan" or not trial.produced:
+    if not isinstance(task, Plottable) or not trial.produced:
         return []
-    from reference_impls.dbscan.plot import plot
-
-    points = plot(trial.case, trial.run.outputs)
+    points = task.plot(trial.case, trial.run.outputs)
     panels = {"제출물": points.program, "참조 구현": points.reference}
     series = tuple(Series(label, points.x, points.y, groups=groups) for label, groups in panels.items())
     return [Figure("clusters", f"{quote(trial.case.id)} 케이스의 군집", series)]

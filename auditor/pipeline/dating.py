@@ -6,12 +6,11 @@ from dataclasses import replace
 from auditor.intake.history import GitHistory
 from auditor.intake.snapshot import Snapshot
 from rules.finding import Finding
-from rules.model.project import Project
-from rules.model.usage import Usage
-from rules.rule import Rule, rules_in
+from rules.rule import SOURCE_PACKAGES, Rule, rules_in
+from rules.source.project import Project
+from rules.source.usage import Usage
 from rules.static import run_static
 
-_DATED_PACKAGES = ("code", "randomness")
 _MOST_VERSIONS = 200
 
 
@@ -19,7 +18,7 @@ def date(findings: Iterable[Finding], history: GitHistory, project: Project) -> 
     """The findings about code whose introducing commit is certain, with that commit."""
     if not history.complete:
         return
-    rules = {rule.id: rule for package in _DATED_PACKAGES for rule in rules_in(package)}
+    rules = {rule.id: rule for package in SOURCE_PACKAGES for rule in rules_in(package)}
     past = _Past(history, project)
     for finding in findings:
         wanted = finding.rule in rules and finding.severity != "note"

@@ -5,15 +5,15 @@ from functools import partial
 from auditor.course.cases import CourseCase
 from auditor.course.model import Assignment
 from auditor.pipeline.cases import case_result, status_of
+from auditor.pipeline.session import Session
 from auditor.runtimes.languages import language_of
-from auditor.session import Session
 from reports.record import AssignmentResult, Status
+from rules.checks.runs.run_failure import failure_findings
+from rules.checks.runs.wrong_result import wrong_findings
 from rules.finding import Skip
-from rules.followup.fixes import verify_fixes
 from rules.lab import Experiment, NotChecked
+from rules.patches.verification import verify_fixes
 from rules.rule import Stage, all_rules
-from rules.runs.run_failure import failure_findings
-from rules.runs.wrong_result import wrong_findings
 from rules.subject import Subject, Trial
 
 _FIX_SHARE = 0.25  # of the budget, held back to verify fixes

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from reference_impls.errors import InputError
-from reference_impls.task import Files
-from reference_impls.text import decode
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Files
+from reference_impls.common.text import decode
 from rules.finding import Excerpt, Finding, Place
 
 _CONTEXT, _LONGEST_SPAN, _LINE_WIDTH, _MOST_EXCERPTS = 2, 12, 200, 3

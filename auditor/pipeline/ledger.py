@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from reference_impls.text import quote
+from reference_impls.common.error_log import log_error
 from rules.finding import Assessment, Finding, ProbeResult, Result, Skip, Withdrawal
 from rules.lab import NotChecked
 
@@ -24,7 +24,7 @@ class Ledger:
         except NotChecked as error:
             self.add(Skip(what, error.reason, error.remedy), assignment)
         except Exception as error:
-            reason = f"감사 도구의 내부 오류({quote(f'{type(error).__name__}: {error}')})로 끝내지 못했다."
+            reason = f"감사 도구의 내부 오류({log_error(error, what)})로 끝내지 못했다."
             self.add(Skip(what, reason, "도구 관리자에게 알린다. 점수에는 영향이 없다."), assignment)
 
     def add(self, result: Result, assignment: str | None = None) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from auditor.cache.memo import Memo
 from auditor.intake.history import GitHistory
-from auditor.memo import Memo
 from auditor.pipeline.dating import date
 from auditor.pipeline.ledger import Ledger
 from rules.documents.library import library
 from rules.finding import Finding
-from rules.model.project import Project
+from rules.source.project import Project
 from rules.static import run_static
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from auditor.replay.manifest import results_of
 from auditor.replay.repeat import Repeat, Verdict
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.environments import changes
 from rules.lab import Ending, Failure
-from rules.methods.difference import Difference, line_change
+from rules.numerics.difference import Difference, line_change
 
 _MOST_FILES = 10
 _ENDINGS: dict[Ending, str] = {

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path, PurePosixPath
 
-from auditor import instrumentation
+from auditor.cache.storage import digest
 from auditor.intake.snapshot import is_safe
+from auditor.lab import instrumentation
 from auditor.lab.recipe import Recipe
 from auditor.replay.manifest import FILES, MANIFEST, Expected, Manifest, Settings
-from auditor.storage import digest
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from reports.environments import load_saved
 
 _RUN_BYTES = 512 << 20

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from auditor.cache.storage import digest
 from auditor.lab.execution import execute
 from auditor.lab.recipe import Product
 from auditor.replay.manifest import results_of
 from auditor.replay.reading import Recorded
 from auditor.runtimes.runtime import Runtime
 from auditor.sandbox.job import Sandbox
-from auditor.storage import digest
 from reports.record import Environment
 from rules.lab import Failure
-from rules.methods.difference import Difference, compare_bytes
+from rules.numerics.difference import Difference, compare_bytes
 
 Verdict = Literal["same", "varies", "differs"]
 _SLOWER_MACHINE = 3

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auditor.repro.runner import EXIT_STATUS, STDOUT, Attempt, Runner
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
+from rules.experiments.culprits import TRACE, drawing_places, suspects
+from rules.experiments.variation import CONTROL, Source, Variation, isolate
 from rules.finding import Finding, Place
 from rules.lab import Conditions
-from rules.methods.culprits import TRACE, drawing_places, suspects
-from rules.methods.difference import Difference, compare_files
-from rules.methods.variation import CONTROL, Source, Variation, isolate
-from rules.model.project import Project
+from rules.numerics.difference import Difference, compare_files
 from rules.rule import rules_in
+from rules.source.project import Project
 from rules.static import run_static
 
 # A set of two strings keeps its order under half of all hash seeds, so few rounds would often miss it.

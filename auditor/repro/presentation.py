@@ -4,9 +4,9 @@ from typing import Any
 
 from auditor.repro.inquiry import Inquiry
 from auditor.repro.runner import EXIT_STATUS, STDOUT, Attempt
-from reference_impls.text import quote
-from rules.methods.difference import Difference, compare_files, line_change
-from rules.methods.variation import SOURCES, UNCONTROLLED_REMEDY, Effect
+from reference_impls.common.text import quote
+from rules.experiments.variation import SOURCES, UNCONTROLLED_REMEDY, Effect
+from rules.numerics.difference import Difference, compare_files, line_change
 
 _NAMES = {STDOUT: "표준 출력", EXIT_STATUS: "종료 코드"}
 _LISTED = 8

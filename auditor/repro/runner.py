@@ -13,11 +13,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from auditor import instrumentation
+from auditor.lab import instrumentation
 from auditor.repro.scratch import copy_folder, relocate
 from auditor.sandbox.workspace import Workspace, remove_tree
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
 from rules.lab import Conditions
 
 STDOUT, EXIT_STATUS = "<stdout>", "<exit status>"

@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
 
 MAX_BYTES, MAX_FILES = 2 << 30, 50_000
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")

@@ -9,11 +9,11 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from auditor import __version__
+from auditor.cache.storage import cache_root, digest, write_atomically
 from auditor.runtimes.runtime import BuildFailed
 from auditor.sandbox.job import Job, Limits, Sandbox
 from auditor.sandbox.workspace import Workspace
-from auditor.storage import cache_root, digest, write_atomically
-from reference_impls.task import Files
+from reference_impls.common.task import Files
 from rules.lab import Failure, NotChecked
 
 PRODUCTS = ".build"  # the folder of the tree that holds what a compiler made

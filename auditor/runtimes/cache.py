@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from auditor.cache.storage import cache_root
 from auditor.runtimes.shelf import Lease
-from auditor.storage import cache_root
 
 _DRAFT_SECONDS = 3600  # an older draft was left by a killed auditor
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from auditor.runtimes.sources import code_of
-from reference_impls.task import Files
+from reference_impls.common.task import Files
 from rules.finding import Place
 from rules.lab import Failure
 

@@ -10,8 +10,8 @@ from auditor.runtimes.runtime import Runtime
 from auditor.runtimes.tracebacks import locate
 from auditor.sandbox.job import Sandbox
 from auditor.sandbox.workspace import workspace
-from reference_impls.task import Files
-from reference_impls.text import quote
+from reference_impls.common.task import Files
+from reference_impls.common.text import quote
 from rules.finding import Place
 from rules.lab import Failure
 

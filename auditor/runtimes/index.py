@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from auditor.cache.storage import cache_root
 from auditor.runtimes.tools import run_tool
-from auditor.storage import cache_root
 
 _UV_VARIABLES = ("UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
 _UV_KEYS = frozenset(("index", "index-url", "extra-index-url", "find-links", "no-index"))

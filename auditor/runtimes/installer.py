@@ -10,13 +10,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from auditor.cache.storage import digest
 from auditor.runtimes.eras import PYTHON2, dotted
 from auditor.runtimes.index import run_uv
 from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.resolver import MENDED_METADATA, unreachable
 from auditor.runtimes.shelf import shelved
 from auditor.runtimes.tools import ToolFailed, run_tool
-from auditor.storage import digest
 from rules.lab import NotChecked
 
 CONTENTS = "contents.txt"

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from auditor.cache.storage import cache_root
 from auditor.runtimes.eras import OLDEST, PYTHON2, Minor, dotted
 from auditor.runtimes.index import run_uv
 from auditor.runtimes.shelf import shelved
 from auditor.runtimes.tools import ToolFailed, ask, run_tool
-from auditor.storage import cache_root
 from rules.lab import NotChecked
 
 _NAME = re.compile(r"python([23])\.(\d+)")

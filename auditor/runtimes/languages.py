@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from auditor.runtimes.sources import java_sources, native_sources
-from rules.model.project import Project
+from rules.source.project import Project
 
 _LANGUAGES = {".py": "python", ".java": "java", ".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++"}
 

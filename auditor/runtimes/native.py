@@ -15,8 +15,8 @@ from auditor.runtimes.tools import ToolFailed, ask, describe
 from auditor.runtimes.tracebacks import native_failure
 from auditor.sandbox.job import Sandbox
 from auditor.sandbox.workspace import Workspace, workspace
-from reference_impls.task import Files
-from reference_impls.text import quote
+from reference_impls.common.task import Files
+from reference_impls.common.text import quote
 from rules.lab import Failure, NotChecked
 
 OPTIMISATION = "optimisation"  # its name among an environment's packages

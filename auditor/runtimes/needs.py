@@ -13,9 +13,9 @@ from packaging.utils import canonicalize_name
 
 from auditor.runtimes.eras import OLDEST, Minor
 from auditor.runtimes.sources import text_of
-from rules.model.imports import is_standard
-from rules.model.module import Module
-from rules.model.project import Project
+from rules.source.imports import is_standard
+from rules.source.module import Module
+from rules.source.project import Project
 
 _DISTRIBUTIONS = {
     "Bio": "biopython",

@@ -19,11 +19,11 @@ from auditor.runtimes.runtime import Runtime
 from auditor.runtimes.shelf import Lease
 from auditor.runtimes.tools import describe
 from auditor.sandbox.job import Sandbox
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
 from reports.record import Environment
 from rules.lab import NotChecked
-from rules.model.project import Project
+from rules.source.project import Project
 
 LARGE_MB = 300  # of wheels to download for one program
 # Known to pass that size, or to be useless without a package that does. They are refused without asking the index.

@@ -13,7 +13,7 @@ from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.shelf import Lease
 from auditor.runtimes.tracebacks import python_failure
 from auditor.sandbox.job import Sandbox
-from reference_impls.task import Files
+from reference_impls.common.task import Files
 from reports.record import Environment
 from rules.lab import Failure, NotChecked
 

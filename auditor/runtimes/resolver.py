@@ -10,14 +10,14 @@ from itertools import product
 
 from packaging.utils import parse_wheel_filename
 
-from auditor.memo import Memo
+from auditor.cache.memo import Memo
 from auditor.runtimes.eras import PYTHON2, dotted
 from auditor.runtimes.index import run_uv
 from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.needs import Needs
 from auditor.runtimes.tools import ToolFailed, run_tool
 from auditor.sandbox.workspace import scratch_folder
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from rules.lab import NotChecked
 
 _CURRENT_FOR = timedelta(days=90)

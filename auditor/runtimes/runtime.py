@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
-from reference_impls.task import Files
+from reference_impls.common.task import Files
 from reports.record import Environment
 from rules.lab import Failure
 

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable
 from pathlib import Path
 
-from auditor.storage import cache_root
+from auditor.cache.storage import cache_root
 
 
 def shelved(kind: str, name: str, make: Callable[[Path], None]) -> Path:

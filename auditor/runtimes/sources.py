@@ -4,9 +4,9 @@ import posixpath
 import re
 from functools import lru_cache
 
-from reference_impls.errors import InputError
-from reference_impls.task import Files
-from reference_impls.text import decode
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Files
+from reference_impls.common.text import decode
 
 UNITS = (".c", ".cc", ".cpp", ".cxx")
 _COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?""", re.DOTALL)

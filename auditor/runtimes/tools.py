@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from auditor.memo import Memo
+from auditor.cache.memo import Memo
+from auditor.cache.storage import digest
 from auditor.sandbox.workspace import scratch_folder
-from auditor.storage import digest
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.record import Environment
 
 _PATIENCE = 3600

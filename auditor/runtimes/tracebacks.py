@@ -4,7 +4,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from reference_impls.task import Files
+from reference_impls.common.task import Files
 from rules.finding import Place
 from rules.lab import Failure
 

@@ -8,8 +8,8 @@ from functools import cache
 from auditor.sandbox.job import Job, Limits, Sandbox, Tier
 from auditor.sandbox.tiers import Bubblewrap, Landlock, Uncontained
 from auditor.sandbox.workspace import scratch_folder
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
 from rules.lab import NotChecked
 
 CONTAINED: tuple[Tier, ...] = ("bubblewrap", "landlock")

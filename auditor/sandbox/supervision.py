@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auditor.sandbox.plan import Plan
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from rules.lab import Ending, NotChecked
 
 _BOOT = "import sys; sys.path += sys.argv[2:]; from auditor.sandbox.supervisor import serve; serve(int(sys.argv[1]))"

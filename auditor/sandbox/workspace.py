@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from reference_impls.task import Files
+from reference_impls.common.task import Files
 
 MAX_BYTES = 256 << 20
 MAX_FILES = 10_000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations, groupby
 
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 
 Itemset = tuple[int, ...]  # in ascending order
 Rule = tuple[Itemset, Itemset, int, int]  # premise, conclusion, and support and confidence as `hundredths`

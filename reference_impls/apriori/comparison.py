@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from reference_impls.apriori.algorithm import Mining, Rule
 from reference_impls.apriori.files import WrittenRule, mining_of, read_rules, read_transactions, rule_fields
-from reference_impls.lines import Line, flaws
-from reference_impls.task import Case, Flaw, Verdict
+from reference_impls.common.lines import Line, flaws
+from reference_impls.common.task import Case, Flaw, Verdict
 
 _ROUNDING = Fraction(5, 1000)
 _SET = re.compile(r"\{-?\d+(,-?\d+)*\}")

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from random import Random
 
-from reference_impls.lines import write_rows
-from reference_impls.task import Case, Probe
+from reference_impls.common.lines import write_rows
+from reference_impls.common.task import Case, Probe
 
 Basket = Sequence[int]
 _ITEMS = range(20)

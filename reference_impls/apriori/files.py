@@ -6,10 +6,10 @@ from fractions import Fraction
 from functools import lru_cache
 
 from reference_impls.apriori.algorithm import Itemset, Mining, Rule, mine
-from reference_impls.errors import InputError
-from reference_impls.lines import Line, bad_line, output_lines, read_lines, write_rows
-from reference_impls.task import Case
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.lines import Line, bad_line, output_lines, read_lines, write_rows
+from reference_impls.common.task import Case
+from reference_impls.common.text import quote
 
 _ITEM = re.compile(r"-?[0-9]{1,18}")
 _DECIMAL = r"[0-9]{1,20}(?:\.[0-9]{0,40})?|\.[0-9]{1,40}"

@@ -4,9 +4,9 @@ import math
 from functools import lru_cache
 
 from reference_impls.apriori.files import read_rules, read_transactions
-from reference_impls.errors import InputError
-from reference_impls.provenance import MOST, Implied
-from reference_impls.task import Case
+from reference_impls.common.errors import InputError
+from reference_impls.common.provenance import MOST, Implied
+from reference_impls.common.task import Case
 
 _SAMPLE = 12
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from reference_impls.apriori import comparison, data, provenance
+from reference_impls.apriori.algorithm import Mining
 from reference_impls.apriori.files import mining_of, read_rule, write_rules
-from reference_impls.lines import NOTHING_WRITTEN, Line, pick_output, write_rows
-from reference_impls.provenance import Implied
-from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
+from reference_impls.common.lines import NOTHING_WRITTEN, Line, pick_output, write_rows
+from reference_impls.common.provenance import Implied
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 
 
 class Apriori:
@@ -46,6 +47,12 @@ class Apriori:
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return Case(case_id, args, {args[1]: write_rows(data.baskets(500, seed))})
+
+    def mining(self, case: Case) -> Mining:
+        return mining_of(case)
+
+    def pruning_case(self, copies: int) -> Case:
+        return data.pruning(copies)
 
     def tiny(self) -> Case:
         return data.tiny()

@@ -7,11 +7,11 @@ from itertools import product
 
 import numpy as np
 
+from reference_impls.common.lines import Line, flaws
+from reference_impls.common.task import Case, Files, Flaw, Verdict
 from reference_impls.dbscan.algorithm import NOISE, Structure
 from reference_impls.dbscan.files import Problem, WrittenCluster, cluster_name, problem_of, read_clusters
 from reference_impls.dbscan.scores import Cluster, scores
-from reference_impls.lines import Line, flaws
-from reference_impls.task import Case, Files, Flaw, Verdict
 
 
 @dataclass(frozen=True)

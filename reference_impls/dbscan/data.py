@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from random import Random
 
+from reference_impls.common.lines import write_rows
+from reference_impls.common.task import Case, Probe
 from reference_impls.dbscan.files import write_clusters
-from reference_impls.lines import write_rows
-from reference_impls.task import Case, Probe
 
 Point = tuple[float, float]
 _NAME = "input3.txt"

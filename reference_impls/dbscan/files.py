@@ -7,11 +7,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from reference_impls.common.errors import InputError
+from reference_impls.common.lines import Line, bad_line, base_name, number, output_lines, read_lines, write_rows
+from reference_impls.common.task import Case, Files
+from reference_impls.common.text import quote
 from reference_impls.dbscan.algorithm import Floats, Ints, Structure, largest, neighbours, structure
-from reference_impls.errors import InputError
-from reference_impls.lines import Line, bad_line, base_name, number, output_lines, read_lines, write_rows
-from reference_impls.task import Case, Files
-from reference_impls.text import quote
 
 _ID = re.compile(r"\s*(-?[0-9]{1,18})(\.0*)?\s*")
 _NAMED = re.compile(r"cluster[\W_]*?(-?\d{1,9})(\.\w+)*$", re.I)

@@ -1,22 +1,11 @@
 """A program's clusters beside the reference's, as data for a picture."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from reference_impls.common.abilities import Plot
+from reference_impls.common.task import Case, Files
 from reference_impls.dbscan.algorithm import NOISE
 from reference_impls.dbscan.files import problem_of, read_clusters
-from reference_impls.task import Case, Files
-
-
-@dataclass(frozen=True)
-class Plot:
-    """Matching clusters have the same number on both sides, and noise is -1."""
-
-    x: tuple[float, ...]
-    y: tuple[float, ...]
-    program: tuple[int, ...]
-    reference: tuple[int, ...]
 
 
 def plot(case: Case, outputs: Files, most: int = 2500) -> Plot:

@@ -1,8 +1,8 @@
 """Clusters belong to the points whose ids they list, and their number shows how many were asked for."""
 
+from reference_impls.common.provenance import MOST, Implied
+from reference_impls.common.task import Case, Files
 from reference_impls.dbscan.files import read_clusters, read_points
-from reference_impls.provenance import MOST, Implied
-from reference_impls.task import Case, Files
 
 
 def implied_arguments(case: Case, outputs: Files) -> Implied | None:

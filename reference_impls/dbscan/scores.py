@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import comb
 
+from reference_impls.common.task import Case, Metrics
 from reference_impls.dbscan.files import problem_of, read_clusters
-from reference_impls.task import Case, Metrics
 
 Cluster = frozenset[int]  # row numbers
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+from reference_impls.common.abilities import Plot
+from reference_impls.common.lines import NOTHING_WRITTEN
+from reference_impls.common.provenance import Implied
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 from reference_impls.dbscan import comparison, data, provenance
 from reference_impls.dbscan.files import find_clusters, problem_of, write_clusters
+from reference_impls.dbscan.plot import plot
 from reference_impls.dbscan.scores import scores
-from reference_impls.lines import NOTHING_WRITTEN
-from reference_impls.provenance import Implied
-from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 
 
 class Dbscan:
@@ -57,6 +59,9 @@ class Dbscan:
 
     def scaled(self, size: int) -> Case:
         return data.scatter(f"points-{size}", ("input3.txt", "4", "5", "5"), size, 0)
+
+    def plot(self, case: Case, outputs: Files) -> Plot:
+        return plot(case, outputs)
 
     def tiny(self) -> Case:
         return data.tiny()

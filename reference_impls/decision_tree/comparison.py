@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from reference_impls.common.lines import Line, flaws, output_lines
+from reference_impls.common.task import Case, Flaw, Metrics, Verdict
 from reference_impls.decision_tree.algorithm import Row, majority
 from reference_impls.decision_tree.files import Problem, answers_of, cells, problem_of
-from reference_impls.lines import Line, flaws, output_lines
-from reference_impls.task import Case, Flaw, Metrics, Verdict
 
 _ENOUGH_ROWS = 30  # on fewer, correct trees differ too much for a score to mean anything
 _CLEAR_LEAD = 0.1  # the share of rows by which the reference must beat the majority class

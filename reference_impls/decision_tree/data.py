@@ -1,12 +1,13 @@
 """Tables of our own, with the course's column names and values, since programs often depend on those."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from random import Random
 
+from reference_impls.common.lines import write_rows
+from reference_impls.common.task import Case, Probe
 from reference_impls.decision_tree.algorithm import Row
-from reference_impls.lines import write_rows
-from reference_impls.task import Case, Probe
 
 _PRICES = ("low", "med", "high", "vhigh")
 CARS: Mapping[str, Row] = {
@@ -116,3 +117,11 @@ def probes() -> list[Probe]:
             "열 이름을 코드에 적지 말고 머리글에서 읽는다. 클래스는 언제나 마지막 열이다.",
         ),
     ]
+
+
+def shuffled(case: Case, seed: int) -> Case:
+    """Return the case with its training rows in another order."""
+    name = case.args[0]
+    header, *rows = filter(bytes.strip, case.inputs[name].splitlines())
+    Random(seed).shuffle(rows)
+    return replace(case, id=f"{case.id}-shuffled", inputs={**case.inputs, name: b"\n".join([header, *rows, b""])})

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from reference_impls.common.errors import InputError
+from reference_impls.common.lines import bad_line, read_lines, write_rows
+from reference_impls.common.task import Case
+from reference_impls.common.text import quote
 from reference_impls.decision_tree.algorithm import Row, classify
-from reference_impls.errors import InputError
-from reference_impls.lines import bad_line, read_lines, write_rows
-from reference_impls.task import Case
-from reference_impls.text import quote
 
 
 @dataclass(frozen=True)

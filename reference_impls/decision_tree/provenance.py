@@ -1,9 +1,9 @@
 """A result belongs to the test table whose rows it repeats."""
 
+from reference_impls.common.lines import output_lines
+from reference_impls.common.provenance import MOST, Implied
+from reference_impls.common.task import Case
 from reference_impls.decision_tree.files import cells, problem_of
-from reference_impls.lines import output_lines
-from reference_impls.provenance import MOST, Implied
-from reference_impls.task import Case
 
 
 def implied_arguments(case: Case, output: bytes) -> Implied | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from reference_impls.decision_tree import comparison, data, provenance
+from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
+from reference_impls.common.provenance import Implied
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
+from reference_impls.decision_tree import comparison, data, gain_tables, provenance
 from reference_impls.decision_tree.files import answers_of, cells, problem_of
-from reference_impls.lines import NOTHING_WRITTEN, pick_output
-from reference_impls.provenance import Implied
-from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 
 
 class DecisionTree:
@@ -14,6 +14,7 @@ class DecisionTree:
     metric = "correct"
     metric_label = "맞힌 행"
     higher_is_better = True
+    gain_threshold = gain_tables.THRESHOLD
     keywords: tuple[str, ...] = ("decision_tree", "entropy", "gini", "gain", "leaf", "dt_train", "의사결정")
     parameters: tuple[Parameter, ...] = (
         Parameter("input", ("train", "training", "input")),
@@ -48,6 +49,15 @@ class DecisionTree:
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.generate(case_id, args, seed)
+
+    def shuffled(self, case: Case, seed: int) -> Case:
+        return data.shuffled(case, seed)
+
+    def gain_case(self, args: tuple[str, ...], large: bool) -> Case:
+        return gain_tables.gain_case(args, large)
+
+    def rows_learnt(self, case: Case, outputs: Files) -> tuple[int, int]:
+        return gain_tables.rows_learnt(case, b"".join(outputs.values()))
 
     def tiny(self) -> Case:
         return data.tiny()

@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Mapping, Sequence
 
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Verdict
+from reference_impls.common.text import decode, quote
 from reference_impls.declared.comparison import STREAM, Comparison
-from reference_impls.errors import InputError
-from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Verdict
-from reference_impls.text import decode, quote
 
 
 class DeclaredTask:

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from reference_impls.lines import Line, flaws
+from reference_impls.common.lines import Line, flaws
+from reference_impls.common.task import Case, Flaw, Metrics, Verdict
 from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Ints, Ratings, biased_mean, global_mean, rmse
 from reference_impls.recommender.files import Predictions, output_name, ratings_of, read_predictions
-from reference_impls.task import Case, Flaw, Metrics, Verdict
 
 _ENOUGH_ROWS = 1000  # on less data, a sound method may well lose to a mean
 _FEW = 0.01  # the share of rows that may lack a number before the result is wrong

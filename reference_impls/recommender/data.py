@@ -1,11 +1,13 @@
 """Ratings of our own, from hidden tastes. As in the course, ids count from 1 and lines are sorted."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from random import Random
 
 import numpy as np
 
-from reference_impls.lines import write_rows
-from reference_impls.task import Case, Probe
+from reference_impls.common.lines import write_rows
+from reference_impls.common.task import Case, Probe
 
 Rating = tuple[int, int, int]
 _FILES = ("u1.base", "u1.test")
@@ -62,3 +64,11 @@ def probes() -> list[Probe]:
             "cold-start",
         ),
     ]
+
+
+def scrambled(case: Case) -> Case:
+    """Return the case with random ratings in its test file."""
+    rng, name = Random(0), case.args[1]
+    rows = (line.decode().split() for line in case.inputs[name].splitlines())
+    test = write_rows((user, item, rng.randint(1, 5), *rest) for user, item, _, *rest in rows)
+    return replace(case, id="scrambled-ratings", inputs={**case.inputs, name: test})

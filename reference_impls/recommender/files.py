@@ -8,11 +8,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from reference_impls.errors import InputError
-from reference_impls.lines import Line, bad_line, number, output_lines, read_lines, write_rows
+from reference_impls.common.errors import InputError
+from reference_impls.common.lines import Line, bad_line, number, output_lines, read_lines, write_rows
+from reference_impls.common.task import Case
+from reference_impls.common.text import quote
 from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Floats, Ratings
-from reference_impls.task import Case
-from reference_impls.text import quote
 
 _INPUT = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})(?:\s+(\S+)(?:\s+\S+)?)?\s*")
 _OUTPUT = re.compile(r"\s*([0-9]{1,18})(?:\.0*)?[\s,]+([0-9]{1,18})(?:\.0*)?[\s,]+\[*([^\s,\[\]]+)\]*(?:[\s,].*)?")

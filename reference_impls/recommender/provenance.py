@@ -1,8 +1,8 @@
 """Predictions belong to the test set whose pairs of user and item they are for."""
 
-from reference_impls.provenance import MOST, Implied
+from reference_impls.common.provenance import MOST, Implied
+from reference_impls.common.task import Case
 from reference_impls.recommender.files import read_predictions
-from reference_impls.task import Case
 
 
 def implied_arguments(case: Case, output: bytes) -> Implied | None:

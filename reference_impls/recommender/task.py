@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from zlib import crc32
 
-from reference_impls.lines import NOTHING_WRITTEN, pick_output
-from reference_impls.provenance import Implied
-from reference_impls.recommender import comparison, data, provenance
+from reference_impls.common.abilities import Excess
+from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
+from reference_impls.common.provenance import Implied
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
+from reference_impls.recommender import comparison, data, provenance, scale
 from reference_impls.recommender.algorithm import Settings, predict
 from reference_impls.recommender.files import is_prediction, output_name, ratings_of, write_predictions
-from reference_impls.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 
 
 class Recommender:
@@ -16,6 +17,7 @@ class Recommender:
     metric = "rmse"
     metric_label = "RMSE"
     higher_is_better = False
+    leak_margin = 0.25
     keywords: tuple[str, ...] = ("recommend", "rating", "rmse", "collaborative", "movie", "factorization", "user_id")
     parameters: tuple[Parameter, ...] = (
         Parameter("input", ("base", "train", "training", "input")),
@@ -47,6 +49,12 @@ class Recommender:
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.case_of(case_id, *data.ratings(943, 1682, 100_000, seed + crc32(case_id.encode())), args)
+
+    def scrambled(self, case: Case) -> Case:
+        return data.scrambled(case)
+
+    def excess(self, case: Case, outputs: Files) -> Excess | None:
+        return scale.excess(case, outputs[output_name(case)])
 
     def tiny(self) -> Case:
         return data.tiny()

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
 from reports.gradebook.roster import Matching, by_download_names, by_roster, is_canvas, participants
 from reports.gradebook.sheet import Sheet, key, read_sheet
 from reports.rubric import FULL

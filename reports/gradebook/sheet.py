@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from reference_impls.errors import InputError
-from reference_impls.text import decode, quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode, quote
 
 _DELIMITERS = ",;\t"
 _SHOWN_HEADERS = 30

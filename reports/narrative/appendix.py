@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.blocks import Block, Bullets, Fold, Grid, Paragraph, Picture, Section
 from reports.narrative.cards import commit_in
 from reports.narrative.decisions import account

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.blocks import Block, Bullets, Card, Diff, Fold, Paragraph, Picture
 from reports.narrative.decisions import decisions_on
 from reports.narrative.issues import Issue, Review

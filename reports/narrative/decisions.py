@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.blocks import Paragraph
 from reports.narrative.issues import Review
 from reports.prose import sentence

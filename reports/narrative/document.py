@@ -1,6 +1,6 @@
 """The order of a report's sections."""
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.blocks import Document, Section
 from reports.narrative.appendix import history_section, points_section, scope_section, skipped_section
 from reports.narrative.issues import Review

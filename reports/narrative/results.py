@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.blocks import Block, Bullets, Fold, Paragraph, Section
 from reports.narrative.cards import card
 from reports.narrative.decisions import decisions_about

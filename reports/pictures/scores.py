@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.blocks import Picture
 from reports.pictures.svg import WIDTH, Scale, colour, element, legend, path, svg, tip, x_axis, y_axis
 from reports.prose import number

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.pictures.svg import WIDTH, element, path, svg, text, tip
 from rules.history import Commit
 

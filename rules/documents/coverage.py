@@ -8,7 +8,7 @@ from functools import cached_property
 
 from rules.documents.document import Document, Line
 from rules.documents.topics import numbers_in, topics_in
-from rules.model.project import Project
+from rules.source.project import Project
 
 CODE_SUFFIXES = (".py", ".pyx", ".java", ".c", ".cc", ".cpp", ".h", ".hpp", ".ipynb")
 _PARTS_OF_A_PROGRAM = re.compile(

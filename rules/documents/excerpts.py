@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from reference_impls.errors import InputError
-from reference_impls.text import decode
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode
 from rules.documents.document import split_lines
 from rules.documents.formats import cell_sources, kind_of
 from rules.documents.library import library
 from rules.finding import Excerpt, Finding, Place
-from rules.model.project import Project
+from rules.source.project import Project
 
 _LONGEST, _MOST_LINES = 200, 6
 

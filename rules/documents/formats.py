@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, MutableMapping
 from typing import Any, TypeVar
 
-from reference_impls.errors import InputError
-from reference_impls.text import decode
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode
 from rules.documents.document import Document, Kind, Line, split_lines
 
 T = TypeVar("T")

@@ -4,14 +4,14 @@ from collections.abc import MutableMapping
 from dataclasses import replace
 from functools import cached_property
 
-from reference_impls.errors import InputError
-from reference_impls.text import quote
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
 from rules.documents.authorship import mark_copies, role_of
 from rules.documents.coverage import Coverage
 from rules.documents.document import Document, Role
 from rules.documents.formats import is_unsupported, kind_of, read
 from rules.finding import Skip
-from rules.model.project import Project
+from rules.source.project import Project
 
 _NOT_WRITTEN_HERE = frozenset(("site-packages", "node_modules", ".ipynb_checkpoints", "__MACOSX", ".pytest_cache"))
 _UNSUPPORTED = "읽지 못하는 문서 형식이다."

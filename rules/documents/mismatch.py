@@ -6,8 +6,8 @@ from dataclasses import replace
 from rules.documents.document import Document
 from rules.documents.library import library
 from rules.finding import Finding, Place
-from rules.model.module import Module
-from rules.model.project import Project
+from rules.source.module import Module
+from rules.source.project import Project
 
 
 def modules_for(project: Project, document: Document) -> list[Module]:

@@ -8,7 +8,7 @@ from contextlib import closing
 from threading import Lock
 from typing import Any, TypedDict
 
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from rules.documents.document import Document, Line, Row, Table, clean, split_lines, under
 
 MOST_PAGES = 100

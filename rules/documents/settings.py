@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from rules.documents.document import Document, Line
 from rules.finding import Place
-from rules.model.module import Module
-from rules.model.syntax import last_name, literal
+from rules.source.module import Module
+from rules.source.syntax import last_name, literal
 
 NUMBER = r"-?(?:\d{1,3}(?:,\d{3})+|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 # Not the start of a range, a product, a power or a quantity with a multiplier.

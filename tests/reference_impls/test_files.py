@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from reference_impls.registry import NAMES, load_task
 
 SAVINGS = {

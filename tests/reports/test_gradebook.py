@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from reports.gradebook.filling import fill
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,과제 1 (301),Current Score

@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from reports.overrides import Overrides, carry_over, load_overrides
 from reports.record import dump_audit
 from reports.render import render_files

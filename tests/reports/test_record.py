@@ -4,7 +4,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from reports.overrides import load_overrides
 from reports.record import dump_audit, load_audit
 from reports.rubric import grade

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from reference_impls.text import quote
+from reference_impls.common.text import quote
 from reports.listing import changed_lines
 from reports.overrides import load_overrides
 from reports.record import load_audit

@@ -6,9 +6,9 @@ import pytest
 
 from rules.examples import example_files
 from rules.finding import Finding, Skip
-from rules.fixes.apply import fixed_files
-from rules.model.project import Project
+from rules.patches.apply import fixed_files
 from rules.rule import static_rules
+from rules.source.project import Project
 from rules.static import run_static
 
 RULES = [rule for rule in static_rules() if rule.check]

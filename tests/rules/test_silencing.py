@@ -1,10 +1,10 @@
 import pytest
 
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from rules.examples import example_files
 from rules.finding import Finding
-from rules.model.project import Project
 from rules.silencing import mark_silenced, read_settings
+from rules.source.project import Project
 from tests.support.documents import notebook
 
 

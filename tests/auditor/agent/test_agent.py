@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from auditor import instrumentation
+from auditor.lab import instrumentation
 from auditor.sandbox.workspace import workspace
 from rules.lab import Conditions
 

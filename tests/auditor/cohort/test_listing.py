@@ -5,7 +5,7 @@ import pytest
 
 from auditor.cohort.listing import list_class
 from auditor.intake.submission import open_submission
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from tests.support.repositories import write_tree, zipped
 
 

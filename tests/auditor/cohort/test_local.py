@@ -1,6 +1,6 @@
 from auditor.cohort import local
 from auditor.cohort.job import Job
-from auditor.request import Request
+from auditor.pipeline.request import Request
 from tests.support.word_count import COURSE
 
 

@@ -202,6 +202,6 @@ def test_the_hook_imports_nothing_heavy_and_nothing_that_only_linux_has(tmp_path
     script = "import sys; from auditor.cli import main; print(main(['check', 'main.py', 'README.md']), *sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, encoding="utf-8")
     status, *modules = done.stdout.splitlines()[-1].split()
-    assert (status, "rules.code.lost_assignment" in modules) == ("1", True)
+    assert (status, "rules.checks.code.lost_assignment" in modules) == ("1", True)
     heavy = {"pandas", "scipy", "git", "libcst", "numpy", "pydantic", "jinja2", "rich", "matplotlib", "psutil"}
     assert not (heavy | {"Cython", "pypdfium2", "docx", "resource", "auditor.sandbox"}) & set(modules)

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 from auditor.cli import main
+from reference_impls.common.task import Case
 from reference_impls.registry import load_task
-from reference_impls.task import Case
 from tests.support.programs import DBSCAN
 from tests.support.repositories import write_tree
 

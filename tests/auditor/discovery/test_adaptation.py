@@ -1,6 +1,6 @@
 import pytest
 
-from auditor.request import Correction
+from auditor.pipeline.request import Correction
 from rules.lab import NotChecked
 from tests.support.programs import APRIORI, RECOMMENDER, planted
 

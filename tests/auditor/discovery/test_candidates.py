@@ -1,7 +1,7 @@
 import pytest
 
-from auditor.request import Correction, Request
-from auditor.session import open_session
+from auditor.pipeline.request import Correction, Request
+from auditor.pipeline.session import open_session
 from tests.support.programs import APRIORI, DBSCAN, RECOMMENDER, TREE, planted
 from tests.support.repositories import write_tree
 

@@ -8,7 +8,7 @@ import pytest
 
 from auditor.intake import limits
 from auditor.intake.submission import Selection, open_submission
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from tests.support.repositories import commit_trees, git, write_tree, zipped
 
 TREE = {"hw1/main.py": "print(1)\n", "보고서.md": "# 보고서\n"}

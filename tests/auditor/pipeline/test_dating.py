@@ -1,5 +1,5 @@
-from auditor.request import Request
-from auditor.session import open_session
+from auditor.pipeline.request import Request
+from auditor.pipeline.session import open_session
 from tests.support.programs import planted
 from tests.support.repositories import commit_trees, git
 

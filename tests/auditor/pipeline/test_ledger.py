@@ -7,7 +7,7 @@ def finding(**fields):
     return Finding(rule="some-rule", title="제목", severity="minor", basis="read", **fields)
 
 
-def test_a_rule_that_crashes_keeps_its_earlier_results_and_is_listed():
+def test_a_rule_that_crashes_keeps_its_earlier_results_and_is_listed(error_log):
     def results():
         yield finding()
         raise ZeroDivisionError("oops")
@@ -17,6 +17,8 @@ def test_a_rule_that_crashes_keeps_its_earlier_results_and_is_listed():
     [skip] = ledger.skipped
     assert list(ledger.findings.values()) == [finding()]
     assert (skip.assignment, "ZeroDivisionError" in skip.reason) == ("A1", True)
+    assert str(error_log) in skip.reason
+    assert "raise ZeroDivisionError" in error_log.read_text()
 
 
 def test_near_places_share_an_excerpt_and_far_ones_get_their_own():

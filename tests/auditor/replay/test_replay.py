@@ -4,18 +4,18 @@ import zipfile
 
 import pytest
 
-from auditor.bundle import bundle_files
+from auditor.cache.storage import cache_root, digest
 from auditor.cli import main
 from auditor.lab.execution import execute
 from auditor.lab.recipe import Recipe
 from auditor.lab.workshop import Performed
-from auditor.output import write_files
+from auditor.replay.bundle import bundle_files
+from auditor.results.output import write_files
 from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
-from auditor.storage import cache_root, digest
 from reports.record import AssignmentResult, Audit, CaseResult, Rubric, Settings, Submission, dump_audit
 from rules.finding import Evidence, Figure, Finding, Series
-from rules.model.project import Project
+from rules.source.project import Project
 from tests.support.package_index import AFTER, BEFORE, THEN, PackageIndex
 
 COPY = "import sys\nopen('out.txt', 'w').write(open(sys.argv[1]).read() + '0.1234567')"

@@ -5,7 +5,7 @@ from auditor.lab.recipe import Recipe
 from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
 from rules.examples import example_files
-from rules.model.project import Project
+from rules.source.project import Project
 from tests.support.package_index import THEN, PackageIndex
 
 

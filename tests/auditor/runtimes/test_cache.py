@@ -3,11 +3,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+from auditor.cache.memo import Memo
+from auditor.cache.storage import cache_root
 from auditor.cli import main
-from auditor.memo import Memo
 from auditor.runtimes.cache import sizes
 from auditor.runtimes.shelf import Lease, shelved
-from auditor.storage import cache_root
 
 KILLED = """
 import os

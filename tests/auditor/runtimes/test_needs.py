@@ -2,7 +2,7 @@ import pytest
 
 from auditor.runtimes.needs import needs_of
 from rules.examples import example_files
-from rules.model.project import Project
+from rules.source.project import Project
 
 
 def needs(example):

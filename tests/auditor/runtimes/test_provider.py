@@ -4,15 +4,15 @@ from datetime import date
 
 import pytest
 
+from auditor.cache.storage import cache_root
 from auditor.runtimes.eras import python_of
 from auditor.runtimes.index import pip_settings
 from auditor.runtimes.interpreters import Interpreters
 from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
-from auditor.storage import cache_root
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from rules.lab import NotChecked
-from rules.model.project import Project
+from rules.source.project import Project
 from tests.support.package_index import AFTER, BEFORE, THEN
 
 SHOW = "import tally\nprint(tally.VERSION)"

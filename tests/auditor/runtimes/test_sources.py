@@ -4,7 +4,7 @@ from auditor.runtimes.languages import sources_of
 from auditor.runtimes.sources import code_of, java_types
 from auditor.runtimes.tracebacks import java_failure, native_failure, python_failure
 from rules.examples import example_files
-from rules.model.project import Project
+from rules.source.project import Project
 
 
 def sources(tree):

@@ -14,7 +14,7 @@ from auditor.sandbox import choose
 from auditor.sandbox.choose import CONTAINED, choose_sandbox, obstacle
 from auditor.sandbox.job import Job, Limits
 from auditor.sandbox.workspace import workspace
-from reference_impls.errors import InputError
+from reference_impls.common.errors import InputError
 from rules.lab import NotChecked
 
 PYTHON = Path(sys.executable).resolve()

@@ -6,8 +6,8 @@ import pytest
 from rules.documents import formats, office
 from rules.documents.library import library
 from rules.examples import example_files
-from rules.model.project import Project
 from rules.rule import rules_in
+from rules.source.project import Project
 from tests.support.documents import docx, notebook, pdf
 
 REPORT = """\
@@ -159,5 +159,7 @@ def test_any_markdown_keeps_true_line_numbers_and_breaks_no_rule(seed):
     document = library(project).get("README.md")
     assert document.lines
     assert all(line.text == text.split("\n")[line.number - 1].rstrip() for line in document.lines)
-    findings = [found for rule in rules_in("docs") if rule.id.startswith("doc-") for found in rule.check(project)]
+    findings = [
+        found for rule in rules_in("documentation") if rule.id.startswith("doc-") for found in rule.check(project)
+    ]
     assert all(1 <= found.line <= text.count("\n") + 1 for found in findings)

@@ -2,7 +2,7 @@ import pytest
 
 from rules.documents.library import library
 from rules.examples import example_files
-from rules.model.project import Project
+from rules.source.project import Project
 from tests.support.documents import pdf
 
 HANDOUT = "Homework 2\nThe deadline is Friday.\nYou must submit one zip file.\nLate submission: 10% penalty a day."

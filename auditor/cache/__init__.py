@@ -1,0 +1,1 @@
+"""Keeps work on disk between runs."""

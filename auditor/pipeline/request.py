@@ -1,0 +1,71 @@
+"""Everything that decides an audit besides the submission. It is plain data, so that it can travel to a worker."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from auditor.course.data import course_data
+from auditor.course.model import Assignment, Course, load_course
+from auditor.course.solutions import reference_answers
+from auditor.intake.submission import Selection
+from reference_impls.common.errors import InputError
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A TA's word on which file is the program or on its argument template, or on both."""
+
+    entry: str | None = None
+    call: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    course: Course
+    data: Mapping[str, bytes]  # by the fingerprint or path that the course file gives
+    budget: float
+    only: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()  # cases asked for, which then always run
+    run: bool = True
+    own_data: bool = True  # whether missing course data may come from the submission
+    selection: Selection = field(default_factory=Selection)
+    corrections: Mapping[str, Correction] = field(default_factory=dict)
+    allow_uncontained: bool = False
+    allow_large: bool = False
+
+    @classmethod
+    def build(
+        cls,
+        course: Path | None = None,
+        data: Path | None = None,
+        only: Sequence[str] = (),
+        budget: float | None = None,
+        **rest: Any,
+    ) -> Self:
+        """Load the course and its data, and check the settings against them."""
+        loaded = load_course(course)
+        chosen = loaded.pick(only)
+        loaded.pick(list(rest.get("corrections", ())))
+        known = [case.id for assignment in chosen for case in assignment.cases]
+        if unknown := [case for case in rest.get("cases", ()) if case not in known]:
+            raise InputError(f"과목에 없는 케이스다: {', '.join(unknown)} (있는 케이스: {', '.join(known)})")
+        if budget is not None and not 0 <= budget < float("inf"):
+            raise InputError("예산은 0 이상의 초여야 한다.")
+        files = course_data(loaded, data)
+        files |= reference_answers(loaded, chosen, files)
+        return cls(
+            course=loaded, data=files, only=tuple(only), budget=loaded.budget if budget is None else budget, **rest
+        )
+
+    def corrected(self, corrections: Mapping[str, Correction]) -> Self:
+        """With one submission's corrections, which the command line's take precedence over."""
+        return replace(self, corrections={**corrections, **self.corrections})
+
+    def is_optional(self, assignment: Assignment) -> bool:
+        """An assignment that is asked for by name was set this year."""
+        return assignment.optional and not self.only
+
+    @property
+    def assignments(self) -> list[Assignment]:
+        return self.course.pick(self.only)

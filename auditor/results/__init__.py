@@ -1,0 +1,1 @@
+"""Writes and finds the folders that hold finished audits."""

@@ -1,0 +1,1 @@
+"""The `Task` protocols, and the text and error helpers that every layer uses."""

@@ -1,0 +1,82 @@
+"""What a task may offer beyond `Task`. General code asks for one of these protocols, and never for a task's name."""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from reference_impls.common.task import Case, Files
+
+
+@runtime_checkable
+class Scalable(Protocol):
+    """A task that can be solved in nearly linear time, with inputs of any size to measure a program's growth on."""
+
+    unit: str  # what a size counts
+    speed_remedy: str
+
+    def scaled(self, size: int) -> Case:
+        """Return an input whose difficulty for each unit is the same at every size."""
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Points with the program's and the reference's group. Matching groups share a number, and -1 is no group."""
+
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    program: tuple[int, ...]
+    reference: tuple[int, ...]
+
+
+@runtime_checkable
+class Plottable(Protocol):
+    """A task whose result is a grouping of points in the plane."""
+
+    def plot(self, case: Case, outputs: Files) -> Plot:
+        """Return the program's groups beside the reference's."""
+
+
+@runtime_checkable
+class Leakable(Protocol):
+    """A task whose inputs hold the answers that the program is meant to predict. Its metric is an error."""
+
+    leak_margin: float  # predictions that come this much closer to made-up answers have seen them
+
+    def scrambled(self, case: Case) -> Case:
+        """Return the case with made-up answers in its inputs, and nothing else changed."""
+
+
+@dataclass(frozen=True)
+class Excess:
+    """Says in Korean how many values lie outside their range, and what that costs."""
+
+    title: str
+    detail: str
+
+
+@runtime_checkable
+class Bounded(Protocol):
+    """A task whose output values have a fixed range."""
+
+    def excess(self, case: Case, outputs: Files) -> Excess | None:
+        """Describe the values outside the range, if there are any."""
+
+
+@runtime_checkable
+class Shufflable(Protocol):
+    """A task whose result should not depend on the order of the training rows."""
+
+    def shuffled(self, case: Case, seed: int) -> Case:
+        """Return the case with its training rows in another order."""
+
+
+@runtime_checkable
+class GainDriven(Protocol):
+    """A task whose programs split by a gain, and may stop at a minimum gain."""
+
+    gain_threshold: float
+
+    def gain_case(self, args: tuple[str, ...], large: bool) -> Case:
+        """Return a table whose splits gain more than `gain_threshold` and leave less impurity, or the reverse."""
+
+    def rows_learnt(self, case: Case, outputs: Files) -> tuple[int, int]:
+        """Count the test rows of a `gain_case` that are right, and all of them."""

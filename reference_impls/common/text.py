@@ -1,0 +1,30 @@
+"""Users' text on its way in (bytes to text) and on its way into our sentences."""
+
+import re
+
+from reference_impls.common.errors import InputError
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def decode(data: bytes, name: str = "파일") -> str:
+    """The text of a UTF-8, UTF-16 or CP949 file, without its byte-order mark. Line ends are left alone."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp949"], threshold=100, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InputError(f"{name}: UTF-8, UTF-16, CP949 텍스트가 아니다. UTF-8로 다시 저장해야 한다.")
+    return str(match)
+
+
+def printable(text: str) -> str:
+    """Text with terminal escapes and direction overrides made visible. Tabs and newlines stay."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def quote(value: object, limit: int = 160) -> str:
+    """A one-line code span. Backticks are the only markup in our prose, so users' text goes through here."""
+    text = printable(re.sub(r"[\r\n]+", " ", str(value))).replace("`", "ˋ").replace("\t", "⇥")
+    return f"`{text[: limit - 1] + '…' if len(text) > limit else text or ' '}`"

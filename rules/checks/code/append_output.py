@@ -1,0 +1,152 @@
+"""An output file that is appended to and never emptied."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reference_impls.common.text import quote
+from rules.finding import Finding
+from rules.patches.edit import Insert, Replace
+from rules.patches.rewriting import rewrite
+from rules.rule import Rule
+from rules.source.calls import CallGraph, Function
+from rules.source.files import Access, accesses, string_parts
+from rules.source.flow import following
+from rules.source.module import Module
+from rules.source.origins import option_at, origins
+from rules.source.project import Project
+from rules.source.report import finding
+from rules.source.syntax import last_name, literal, words
+from rules.source.unread import is_placeholder
+from rules.source.usage import Usage
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
+
+
+RULE = Rule(
+    id="append-output",
+    name="이어 쓰는 출력",
+    why="같은 명령은 몇 번을 실행해도 같은 파일을 만들어야 한다. 이어 쓰기만 하면 결과가 이전 실행에 따라 달라진다.",
+    remedy="출력 파일은 처음에 한 번 `'w'` 모드로 열고 그 파일 객체에 모두 쓴다.",
+    theme="variation",
+    minutes=3,
+    verification="leftover-output",
+    firing=(
+        """
+        import sys
+
+        with open(sys.argv[1], "a") as output:
+            output.write("done")
+        """,
+        """
+        import sys
+
+        target = sys.argv[1]
+        for number in range(3):
+            with open(target, "a") as output:
+                output.write(str(number))
+        """,
+    ),
+    silent=(
+        """
+        import sys
+
+        open(sys.argv[1], "w").close()
+        with open(sys.argv[1], "a") as output:
+            output.write("done")
+        """,
+        """
+        with open("train.log", "a") as journal:
+            journal.write("started")
+        """,
+    ),
+)
+
+
+_CLEARING = ("remove", "unlink", "truncate", "rmtree", "write_text")
+_JOURNALS = frozenset(("log", "logs", "logfile", "history", "debug", "trace"))
+
+
+def _identity(project: Project, module: Module, path: ast.AST) -> tuple[set[object], set[str]]:
+    """The options and literals from which a path is made, and the words in its names."""
+    roots: set[object] = set()
+    spelling: set[str] = set()
+    for owner, value in origins(project, module, path, string_parts):
+        text = value.value if isinstance(value, ast.Constant) and isinstance(value.value, str) else ""
+        spelling.update(words(text or last_name(value)))
+        if option := option_at(project, owner, value):
+            roots.add((option.position, option.flags))
+        elif "." in text.strip("./") and not isinstance(owner.parent(value), ast.Subscript):
+            roots.add(text)
+    return roots, spelling
+
+
+def _emptied(project: Project, module: Module) -> Iterator[ast.AST]:
+    """The paths that a module writes afresh, and the calls that remove or cut a file."""
+    yield from (access.path for access in accesses(project, module) if access.mode in "wx?")
+    for read in (read for name in _CLEARING for read in module.attribute_reads.get(name, ())):
+        if read.attr != "remove" or project.qualified(module, read) == "os.remove":
+            yield module.parent(read) or read
+
+
+def _appends(project: Project, module: Module) -> list[Access]:
+    """Where a file of unknown name is emptied, it may be any of them."""
+    named = {a: _identity(project, module, a.path) for a in accesses(project, module) if a.mode == "a"}
+    outputs = {access: roots for access, (roots, spelling) in named.items() if roots and not spelling & _JOURNALS}
+    program = project.derived(Usage).program(module) if outputs else ()
+    emptied = [_identity(project, other, path)[0] for other in program for path in _emptied(project, other)]
+    every: set[object] = set().union(*emptied)
+    return [access for access, roots in outputs.items() if not roots & every] if all(emptied) else []
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    for module in project.checked:
+        grouped: dict[str, list[Access]] = {}
+        for access in _appends(project, module):
+            grouped.setdefault(module.source(access.path), []).append(access)
+        for path, (first, *others) in grouped.items():
+            yield finding(
+                project,
+                module,
+                first.call,
+                rule=RULE.id,
+                key=path,
+                title="출력 파일을 비우지 않고 이어 써서, 다시 실행하면 결과가 겹친다",
+                severity="minor",
+                note="이어 쓰기 모드",
+                detail=f"{quote(path, 60)} 파일을 이어 쓰기로만 열고, 비우거나 지우는 곳이 없다. "
+                "두 번째 실행부터는 이전 결과 뒤에 새 결과가 붙는다.",
+                related=[module.place(other.call, "여기서도 이어 쓴다") for other in others],
+            )
+
+
+def _runs_once(project: Project, module: Module, node: ast.AST, hops: int = 0) -> bool:
+    function = module.function_of(node)
+    if module.loops(node) or hops > 4:
+        return False
+    if function is None:
+        return True
+    sites = project.derived(CallGraph).callers(Function(module, function))
+    return len(sites) == 1 and _runs_once(project, sites[0].module, sites[0].call, hops + 1)
+
+
+@RULE.fixes
+def fix(project: Project, found: Finding) -> Files:
+    """A file that is opened once is opened for writing; any other is emptied where its name is first known."""
+    module = project.module(found.path or "")
+    same = [access for access in _appends(project, module) if module.source(access.path) == found.key] if module else []
+    if not module or not same:
+        return {}
+    mode = same[0].mode_node
+    if mode and len(same) == 1 and _runs_once(project, module, same[0].call):
+        return rewrite(project, module, Replace(mode, repr(str(literal(mode)).replace("a", "w"))))
+    variable = module.variable(same[0].path)
+    named = [binding for binding in variable.bindings if not is_placeholder(binding.value)] if variable else []
+    if variable and [binding.kind for binding in named] == ["assign"] and _runs_once(project, module, named[0].node):
+        for statement in following(module, module.statement(named[0].node), 1):
+            return rewrite(project, module, Insert(statement, f"open({variable.name}, 'w').close()"))
+    return {}

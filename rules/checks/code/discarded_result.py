@@ -1,0 +1,241 @@
+"""A statement that only computes a value, and drops it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from reference_impls.common.text import quote
+from rules.finding import Finding
+from rules.patches.edit import Replace
+from rules.patches.rewriting import rewrite
+from rules.rule import Rule
+from rules.source.calls import CallGraph
+from rules.source.flow import expects_failure, may_follow
+from rules.source.kinds import Sort, sort_of
+from rules.source.module import Module
+from rules.source.names import Definition
+from rules.source.project import Project
+from rules.source.report import finding, node_at
+from rules.source.roles import is_tooling
+from rules.source.scopes import FUNCTIONS
+from rules.source.syntax import argument, last_name, literal
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
+
+
+RULE = Rule(
+    id="discarded-result",
+    name="버려지는 결과",
+    why="`sorted`, `astype`, `drop` 같은 호출은 원본을 그대로 두고 새 값을 돌려준다. "
+    "결과를 받지 않으면 오류 없이 아무 일도 일어나지 않는다.",
+    remedy="결과를 변수에 대입한다. 함수를 부르려던 것이면 괄호를 붙인다.",
+    theme="wiring",
+    minutes=2,
+    drops_value=True,
+    firing=(
+        """
+        def largest(clusters):
+            sorted(clusters, key=len, reverse=True)
+            return clusters[0]
+        """,
+        """
+        import pandas as pd
+
+        table = pd.read_csv("ratings.csv")
+        table.drop("time", axis=1)
+        """,
+        """
+        output = open("result.txt", "w")
+        output.close
+        """,
+        """
+        def visit(point):
+            point.seen == True
+        """,
+    ),
+    silent=(
+        """
+        import pandas as pd
+
+        table = pd.read_csv("ratings.csv")
+        table.drop("time", axis=1, inplace=True)
+        table.fillna(0, inplace=True)
+        """,
+        """
+        class Groups:
+            def union(self, a, b):
+                self.parent[a] = b
+
+        def link(groups):
+            groups.union(1, 2)
+        """,
+        """
+        def is_numeric(column):
+            try:
+                column.astype(float)
+            except ValueError:
+                return False
+            return True
+        """,
+    ),
+)
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_FUNCTIONS = _names(
+    """builtins.sorted builtins.reversed builtins.round builtins.abs numpy.append numpy.delete numpy.insert numpy.sort
+    numpy.concatenate numpy.vstack numpy.hstack numpy.clip numpy.round numpy.around numpy.unique numpy.reshape
+    numpy.transpose numpy.random.permutation pandas.concat pandas.merge re.sub sklearn.utils.shuffle"""
+)
+# Names that no common class uses for a method that changes its object.
+_METHODS = _names(
+    """astype strip rstrip lstrip union intersection difference symmetric_difference sort_values
+    reset_index dropna fillna drop_duplicates"""
+)
+_METHODS_OF: dict[Sort | None, frozenset[str]] = {
+    "str": _names("replace split lower upper format join"),
+    "array": _names("reshape transpose flatten ravel round clip squeeze tolist"),
+    "frame": _names("drop replace rename sample round clip append assign merge transpose reindex set_index sort_index"),
+}
+_AMBIGUOUS = frozenset().union(*_METHODS_OF.values())
+_ACTIONS = _names("close flush sort reverse clear pop popleft backward zero_grad step show exit")
+# Dropping one of these leaves the form of the data as it was, and not its content.
+_MILD = _names("astype strip rstrip lstrip round around reset_index close flush show")
+
+
+class _Idle(NamedTuple):
+    """`subject` is what the statement was meant to change, and `repair` the statement that would."""
+
+    name: str
+    title: str
+    detail: str
+    subject: ast.expr | None = None
+    repair: str = ""
+
+
+def _idle(project: Project, module: Module, statement: ast.Expr) -> _Idle | None:
+    value = statement.value
+    if isinstance(value, ast.Call):
+        return _pure_call(project, module, value)
+    if isinstance(value, ast.Compare) and [type(op) for op in value.ops] == [ast.Eq] and _is_target(value.left):
+        repair = f"{module.source(value.left)} = {module.source(value.comparators[0])}"
+        return _Idle(
+            "==", "대입할 자리에 비교(`==`)를 써서 값이 바뀌지 않는다", "비교 결과는 버려진다.", value.left, repair
+        )
+    if isinstance(value, (ast.Name, ast.Attribute)) and _is_action(project, module, value):
+        title = f"괄호가 없어 {quote(module.source(value))} 호출이 일어나지 않는다"
+        return _Idle(last_name(value), title, "함수의 이름만 쓴 문장은 아무 일도 하지 않는다.", value, "OLD()")
+    return None
+
+
+def _pure_call(project: Project, module: Module, call: ast.Call) -> _Idle | None:
+    name, subject = last_name(call.func), None
+    if qualified := project.qualified(module, call.func):
+        if qualified in _FUNCTIONS and not (name == "clip" and call.args[3:]):
+            subject = argument(call, 2 if name == "sub" else 0)
+    elif isinstance(call.func, ast.Attribute) and (name in _METHODS or name in _AMBIGUOUS):
+        known = name in _METHODS or name in _METHODS_OF.get(sort_of(project, module, call.func.value), ())
+        subject = (
+            call.func.value
+            if known and not (name == "clip" and call.args[2:]) and not _defined_near(project, module, call)
+            else None
+        )
+    changes = (
+        k for k in call.keywords if k.arg is None or (k.arg in ("inplace", "out") and literal(k.value) is not False)
+    )
+    if subject is None or any(changes):
+        return None
+    plain = _is_target(subject) and name not in ("reversed", "split", "join", "format", "merge", "permutation")
+    return _Idle(
+        name,
+        f"{quote(name)} 호출의 결과를 받지 않아 값이 바뀌지 않는다",
+        f"이 호출은 새 값을 돌려줄 뿐이어서 {quote(module.source(subject), 60)} 값은 그대로다.",
+        subject,
+        f"{module.source(subject)} = OLD" if plain and _is_own(module, subject) else "",
+    )
+
+
+def _defined_near(project: Project, module: Module, call: ast.Call) -> bool:
+    """A disjoint-set class has a `union` of its own."""
+    assert isinstance(call.func, ast.Attribute)
+    own = call.func.attr in project.derived(CallGraph).methods_near(module)
+    return own and not sort_of(project, module, call.func.value)
+
+
+def _is_target(node: ast.AST) -> bool:
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        node = node.value
+    return isinstance(node, ast.Name)
+
+
+def _is_own(module: Module, node: ast.AST) -> bool:
+    """Assigning to an outer variable would only hide it."""
+    variable, scope = module.variable(node), module.scope_of(node)
+    return not isinstance(node, ast.Name) or (
+        bool(variable) and (node.id in scope.variables or node.id in scope.shared)
+    )
+
+
+def _is_action(project: Project, module: Module, node: ast.Name | ast.Attribute) -> bool:
+    target, classes = project.resolve(module, node), project.derived(CallGraph).classes
+    if isinstance(target, Definition):
+        return isinstance(target.node, FUNCTIONS) and not (target.node.decorator_list or target.node.args.args)
+    if isinstance(node, ast.Name):
+        return target in ("builtins.exit", "builtins.quit")
+    methods = [classes.method(cls, node.attr) for cls in classes.of(module, node.value)]
+    if methods:
+        return all(method and not method.decorators and len(method.parameters) == 1 for method in methods)
+    return node.attr in _ACTIONS
+
+
+def _matters(module: Module, statement: ast.Expr, idle: _Idle) -> bool:
+    """Whether the unchanged value is used afterwards."""
+    variable = module.variable(idle.subject) if idle.subject else None
+    used = not variable or idle.repair == "OLD()" or any(may_follow(module, statement, r) for r in variable.reads)
+    return used and idle.name not in _MILD
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    for module in project.checked:
+        for statement in () if is_tooling(module.path) else module.nodes(ast.Expr):
+            shown = module.kind == "notebook" and module.parent(statement) is module.tree
+            idle = None if shown else _idle(project, module, statement)
+            if idle and not (expects_failure(module, statement) and _stands_alone(module, statement)):
+                repair = idle.repair.replace("OLD", module.source(statement.value))
+                yield finding(
+                    project,
+                    module,
+                    statement,
+                    rule=RULE.id,
+                    key=f"{module.label(statement)}:{idle.name}",
+                    title=idle.title,
+                    severity="major" if _matters(module, statement, idle) else "minor",
+                    note="아무것도 바꾸지 않는다",
+                    detail=idle.detail,
+                    remedy=f"{quote(repair)}처럼 고친다." if repair else "",
+                )
+
+
+def _stands_alone(module: Module, statement: ast.Expr) -> bool:
+    """A probe is all, or nearly all, that its `try` or `with` holds."""
+    owner = module.parent(statement)
+    return isinstance(owner, (ast.Try, ast.With)) and len(owner.body) <= 2
+
+
+@RULE.fixes
+def fix(project: Project, found: Finding) -> Files:
+    module = project.module(found.path or "")
+    statement = node_at(module, found, ast.Expr) if module else None
+    idle = _idle(project, module, statement) if module and statement else None
+    return (
+        rewrite(project, module, Replace(statement, idle.repair))
+        if module and statement and idle and idle.repair
+        else {}
+    )

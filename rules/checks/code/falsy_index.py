@@ -1,0 +1,113 @@
+"""A position that may be 0 is tested for truth, as if only `None` were false."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reference_impls.common.text import quote
+from rules.finding import Finding
+from rules.patches.edit import Replace
+from rules.patches.rewriting import rewrite
+from rules.rule import Rule
+from rules.source.flow import reaching
+from rules.source.module import Module
+from rules.source.project import Project
+from rules.source.report import finding
+from rules.source.syntax import last_name
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
+
+
+RULE = Rule(
+    id="falsy-index",
+    name="거짓으로 취급되는 0번 위치",
+    why="조건식에서는 `None`뿐 아니라 0도 거짓이다. 위치를 참·거짓으로 검사하면 첫 번째 원소만 조용히 빠진다.",
+    remedy="`is None`이나 `is not None`으로 검사한다.",
+    theme="edges",
+    minutes=1,
+    firing=(
+        """
+        def assign(point, groups):
+            home = None
+            for number, group in enumerate(groups):
+                if group.accepts(point):
+                    home = number
+            if home:
+                groups[home].add(point)
+        """,
+    ),
+    silent=(
+        """
+        def assign(point, groups):
+            home = None
+            for number, group in enumerate(groups):
+                if group.accepts(point):
+                    home = group
+            if home:
+                home.add(point)
+        """,
+    ),
+)
+
+
+def _counts_from_zero(module: Module, value: ast.expr | None) -> bool:
+    """The variable of `range(n)`, or the first of `enumerate(items)`, in a loop that does not treat 0 apart."""
+    bindings = reaching(module, value) if isinstance(value, ast.Name) else []
+    if len(bindings) != 1 or bindings[0].kind != "loop" or not isinstance(call := bindings[0].value, ast.Call):
+        return False
+    variable = module.variable(bindings[0].node)
+    if variable is None or any(isinstance(module.parent(read), (ast.Compare, ast.If)) for read in variable.reads):
+        return False
+    first = getattr(module.parent(bindings[0].node), "elts", [None])[0] is bindings[0].node
+    return (
+        len(call.args) == 1
+        and not call.keywords
+        and last_name(call.func) in (("enumerate",) if first else ("range", "xrange"))
+    )
+
+
+def _tests(module: Module) -> Iterator[tuple[ast.expr, ast.Name, ast.expr]]:
+    """Each test, its name, and the position that the name was given."""
+    for branch in module.nodes(ast.If):
+        test = branch.test
+        name = test.operand if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) else test
+        variable = module.variable(name) if isinstance(name, ast.Name) else None
+        if not isinstance(name, ast.Name) or variable is None or len(variable.bindings) < 2:
+            continue
+        values = [binding.value for binding in reaching(module, name) if binding.kind == "assign"]
+        absent = any(isinstance(value, ast.Constant) and value.value is None for value in values)
+        if absent and (index := next((value for value in values if _counts_from_zero(module, value)), None)):
+            yield test, name, index
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    for module in project.checked:
+        for test, name, index in _tests(module):
+            yield finding(
+                project,
+                module,
+                test,
+                rule=RULE.id,
+                key=f"{module.label(test)}:{name.id}",
+                title=f"{quote(name.id)} 값이 0일 때도 찾지 못한 것으로 처리한다",
+                severity="minor",
+                note="0도 거짓이다",
+                detail="찾지 못하면 `None`, 찾으면 0부터 세는 위치가 들어간다. "
+                "첫 번째 위치를 찾은 경우가 `None`과 구별되지 않는다.",
+                related=[module.place(index, "0일 수 있다")],
+            )
+
+
+@RULE.fixes
+def fix(project: Project, found: Finding) -> Files:
+    module = project.module(found.path or "")
+    for test, name, _ in _tests(module) if module else ():
+        assert module
+        place = module.place(test)
+        if (place.line, place.cell) == (found.line, found.cell):
+            return rewrite(project, module, Replace(test, f"{name.id} is {'not ' if test is name else ''}None"))
+    return {}

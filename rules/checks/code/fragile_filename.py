@@ -1,0 +1,185 @@
+"""A file name from the command line is cut by position, at its first dot, or with `rstrip`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from reference_impls.common.text import quote
+from rules.finding import Finding
+from rules.patches.edit import Replace
+from rules.patches.rewriting import rewrite
+from rules.rule import Rule
+from rules.source.files import accesses, string_parts
+from rules.source.module import Module
+from rules.source.options import Option, module_options
+from rules.source.origins import option_at, options_behind, origins
+from rules.source.project import Project
+from rules.source.report import finding
+from rules.source.syntax import last_name, literal, method_name
+from rules.source.usage import Usage
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
+
+
+RULE = Rule(
+    id="fragile-filename",
+    name="깨지기 쉬운 파일 이름 처리",
+    why="경로에는 폴더와 점이 얼마든지 들어갈 수 있다. 이름의 모양을 가정하고 자르면 "
+    "오류 없이 엉뚱한 이름의 파일이 만들어진다.",
+    remedy="`os.path.splitext`와 `os.path.basename`, 또는 `pathlib.Path(...).stem`을 쓴다.",
+    theme="portability",
+    minutes=3,
+    explains=("run-failure", "edge-crash", "option-crash"),
+    firing=(
+        """
+        import sys
+
+        source = sys.argv[1]
+        rows = open(source).readlines()
+        open(source.split(".")[0] + "_out.txt", "w").writelines(rows)
+        """,
+        """
+        import sys
+
+        rows = open(sys.argv[1]).readlines()
+        open("part" + sys.argv[1][5] + ".txt", "w").writelines(rows)
+        """,
+    ),
+    silent=(
+        """
+        import os
+        import sys
+
+        rows = open(sys.argv[1]).readlines()
+        open(os.path.splitext(sys.argv[1])[0] + "_out.txt", "w").writelines(rows)
+        """,
+        """
+        import sys
+
+        for line in open(sys.argv[1]):
+            print(line.split(".")[0], line[3])
+        """,
+    ),
+)
+
+
+_DETAILS = {
+    "dot": "첫 번째 점에서 자르므로 `./input.txt`나 `../data/input.txt`를 주면 앞부분이 빈 문자열이 된다.",
+    "strip": "이 메서드는 접미사가 아니라 글자들의 집합을 지운다. `'test.txt'.rstrip('.txt')`의 결과는 `'tes'`이다.",
+    "position": "정해진 위치의 글자를 쓰므로, 경로에 폴더가 붙거나 이름의 길이가 다르면 엉뚱한 글자를 얻는다.",
+}
+
+
+class _Cut(NamedTuple):
+    kind: str
+    node: ast.expr
+    name: ast.expr
+
+
+def _cuts(module: Module) -> Iterator[_Cut]:
+    for method in ("split", "partition", "find", "index", "rstrip", "strip"):
+        for read in module.attribute_reads.get(method, ()):
+            call = module.parent(read)
+            text = literal(call.args[0]) if isinstance(call, ast.Call) and call.args else None
+            if not isinstance(call, ast.Call) or not isinstance(text, str):
+                continue
+            if method.endswith("strip"):
+                if re.fullmatch(r"\.\w{2,}", text):
+                    yield _Cut("strip", call, read.value)
+            elif text == "." and (method in ("find", "index") or _takes_first(module, call)):
+                yield _Cut("dot", call, read.value)
+    for node in module.nodes(ast.Subscript):
+        if _is_by_position(node.slice) and not isinstance(module.parent(node), ast.Compare):
+            yield _Cut("position", node, node.value)
+
+
+def _takes_first(module: Module, call: ast.Call) -> bool:
+    parent = module.parent(call)
+    if isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple):
+        return True
+    variable = module.variable(parent.targets[0]) if isinstance(parent, ast.Assign) else None
+    uses = [module.parent(read) for read in variable.reads] if variable else [parent]
+    return any(isinstance(use, ast.Subscript) and literal(use.slice) == 0 for use in uses)
+
+
+def _is_by_position(index: ast.expr) -> bool:
+    """`name[:-4]` drops a known extension from any path, so it is left alone."""
+    if not isinstance(index, ast.Slice):
+        return isinstance(literal(index), int)
+    lower, upper = (literal(bound) for bound in (index.lower, index.upper))
+    return (isinstance(lower, int) and lower > 0) or (isinstance(upper, int) and upper > 0)
+
+
+def _path_parts(node: ast.AST) -> list[ast.AST]:
+    whole = isinstance(node, ast.Call) and last_name(node.func) in ("str", "basename", "abspath", "normpath", "strip")
+    return string_parts(node) if whole else []
+
+
+def _file_options(project: Project, module: Module) -> set[object]:
+    """The options that the programs using this module open as files."""
+    usage = project.derived(Usage)
+    takes_options = any(module_options(project, user) for user in (module, *usage.importers(module)))
+    return {
+        (option.path, option.position, option.flags)
+        for other in (usage.program(module) if takes_options else ())
+        for access in accesses(project, other)
+        for option in options_behind(project, other, access.path, string_parts)
+        if option.type not in ("int", "float") and not _is_list(option)
+    }
+
+
+def _is_list(option: Option) -> bool:
+    given = {keyword.arg: literal(keyword.value) for keyword in getattr(option.node, "keywords", ())}
+    return given.get("nargs", "?") != "?" or given.get("action") in ("append", "extend") or "multiple" in given
+
+
+def _fragile(project: Project, module: Module) -> Iterator[tuple[_Cut, bool]]:
+    """Each cut of a file option, and whether the folder was taken off first."""
+    cuts = list(_cuts(module))
+    files = _file_options(project, module) if cuts else ()
+    for cut in cuts if files else ():
+        values = list(origins(project, module, cut.name, _path_parts))
+        options = filter(None, (option_at(project, *value) for value in values))
+        if any((option.path, option.position, option.flags) in files for option in options):
+            yield cut, any(isinstance(v, ast.Call) and last_name(v.func) == "basename" for _, v in values)
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    for module in project.checked:
+        grouped: dict[str, list[tuple[_Cut, bool]]] = {}
+        for cut, bare in _fragile(project, module):
+            if not (bare and cut.kind == "dot"):  # only a name with two dots would be hurt
+                grouped.setdefault(cut.kind, []).append((cut, bare))
+        for kind, ((first, _), *others) in grouped.items():
+            yield finding(
+                project,
+                module,
+                first.node,
+                rule=RULE.id,
+                key=kind,
+                title=f"파일 이름을 {quote(module.source(first.node), 60)}처럼 잘라서 경로가 조금만 달라도 어긋난다",
+                severity="minor",
+                scope="extra",
+                note="이름의 모양을 가정한다",
+                detail=_DETAILS[kind],
+                related=[module.place(other.node, "여기서도 같은 방식으로 자른다") for other, _ in others],
+            )
+
+
+@RULE.fixes
+def fix(project: Project, found: Finding) -> Files:
+    module = project.module(found.path or "")
+    if module is None:
+        return {}
+    edits = []
+    for cut in (cut for cut, _ in _fragile(project, module) if cut.kind == found.key):
+        stem = f"{module.source(cut.name)}.rsplit('.', 1)"
+        if method_name(cut.node) not in ("split", "rstrip", "strip"):
+            return {}
+        edits.append(Replace(cut.node, stem if cut.kind == "dot" else f"{stem}[0]"))
+    return rewrite(project, module, *edits) if edits else {}

@@ -1,0 +1,128 @@
+"""A neighbourhood radius that is parsed as an integer. Reading suspects it, and a run decides."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from reference_impls.common.text import quote
+from rules.finding import Finding, Result
+from rules.patches.edit import Replace
+from rules.patches.rewriting import rewrite
+from rules.rule import Rule
+from rules.source.argv import assigned_to
+from rules.source.calls import CallGraph
+from rules.source.module import Module
+from rules.source.options import module_options
+from rules.source.origins import options_behind
+from rules.source.project import Project
+from rules.source.report import finding
+from rules.source.syntax import argument, last_name, words
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
+    from rules.subject import Subject
+
+
+RULE = Rule(
+    id="integer-eps",
+    name="정수로만 받는 반경",
+    why="반경은 거리이므로 실수다. 정수로만 받으면 좌표의 단위가 작은 데이터에는 쓸 수 없다.",
+    remedy="반경을 `float`으로 변환한다.",
+    theme="edges",
+    minutes=1,
+    symptom="failing",
+    firing=(
+        """
+        import sys
+
+        eps = int(sys.argv[1])
+        print(eps)
+        """,
+        """
+        import argparse
+
+        parser = argparse.ArgumentParser()
+        parser.add_argument("radius", type=int)
+        print(parser.parse_args().radius)
+        """,
+    ),
+    silent=(
+        """
+        import sys
+
+        eps = float(sys.argv[1])
+        min_points = int(sys.argv[2])
+        print(int(eps * 10), min_points)
+        """,
+    ),
+)
+
+
+_RADIUS = frozenset(("eps", "epsilon", "radius"))
+
+
+def _is_radius(name: str) -> bool:
+    return bool(_RADIUS.intersection(words(name))) and not {"n", "num", "max", "count"}.intersection(words(name))
+
+
+def _conversions(project: Project, module: Module) -> list[tuple[ast.expr, str]]:
+    """Where the radius becomes an integer, as the name `int` where that converts the radius alone."""
+    if not any(word in module.text.lower() for word in ("eps", "radius")) and not module_options(project, module):
+        return []
+    found: list[tuple[ast.expr, str]] = []
+    for name in module.unbound:
+        call = module.parent(name)
+        if name.id == "int" and isinstance(call, ast.Call) and call.func is name and len(call.args) == 1:
+            receivers = project.derived(CallGraph).receivers(module, call)
+            names = [last_name(assigned_to(module, call)), last_name(call.args[0]), *(name for _, name in receivers)]
+            radius = next(filter(_is_radius, names), None)
+            if radius and _is_typed_in(project, module, call.args[0]):
+                found.append((name, radius))
+    for option in module_options(project, module):
+        if option.type == "int" and option.path == module.path and _is_radius(option.dest):
+            if isinstance(option.node, ast.Call):
+                found.append((argument(option.node, None, "type") or option.node, option.dest))
+            elif not found and isinstance(option.node, ast.Name):
+                found.append((option.node, option.dest))
+    return found
+
+
+def _is_typed_in(project: Project, module: Module, value: ast.expr) -> bool:
+    if isinstance(value, ast.Call):
+        return last_name(value.func) in ("input", "raw_input")
+    return any(option.source == "argv" or option.type != "int" for option in options_behind(project, module, value))
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    for module in project.checked:
+        for node, name in _conversions(project, module)[:1]:
+            yield finding(
+                project,
+                module,
+                node,
+                rule=RULE.id,
+                key="eps",
+                title=f"반경 {quote(name)} 값을 정수로만 받는다",
+                severity="minor",
+                scope="extra",
+                basis="suspected",
+                note="정수로 변환한다",
+                detail="`2.5`처럼 소수점이 있는 반경은 정수로 변환할 수 없다.",
+            )
+
+
+@RULE.examines
+def examine(subject: Subject) -> Iterable[Result]:
+    from rules.experiments import fractional_eps
+
+    return fractional_eps.examine(subject)
+
+
+@RULE.fixes
+def fix(project: Project, found: Finding) -> Files:
+    module = project.module(found.path or "")
+    names = [node for node, _ in _conversions(project, module) if last_name(node) == "int"] if module else []
+    return rewrite(project, module, *(Replace(name, "float") for name in names)) if module and names else {}

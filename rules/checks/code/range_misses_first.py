@@ -1,0 +1,78 @@
+"""A loop walks a sequence backwards and stops before its first element."""
+
+import ast
+from collections.abc import Iterator
+
+from rules.finding import Finding
+from rules.rule import Rule
+from rules.source.module import Module
+from rules.source.project import Project
+from rules.source.report import finding
+from rules.source.syntax import last_name, literal
+
+RULE = Rule(
+    id="range-misses-first",
+    name="첫 원소를 빠뜨리는 역순 반복",
+    why="`range(len(a) - 1, 0, -1)`은 1에서 끝난다. 첫 원소가 결과를 가르는 입력에서만 틀리므로 눈에 잘 띄지 않는다.",
+    remedy="`reversed(range(len(a)))`로 쓴다.",
+    theme="edges",
+    minutes=1,
+    firing=(
+        """
+        def drop_empty(rows):
+            for index in range(len(rows) - 1, 0, -1):
+                if not rows[index]:
+                    del rows[index]
+        """,
+    ),
+    silent=(
+        """
+        def differences(values):
+            for index in range(len(values) - 1, 0, -1):
+                values[index] -= values[index - 1]
+        """,
+    ),
+)
+
+
+def _stops_at_one(loop: ast.For) -> bool:
+    """`range(len(items) - 1, 0, -1)`."""
+    call = loop.iter
+    if not isinstance(call, ast.Call) or last_name(call.func) not in ("range", "xrange") or len(call.args) != 3:
+        return False
+    start = call.args[0]
+    last = isinstance(start, ast.BinOp) and isinstance(start.op, ast.Sub) and literal(start.right) == 1
+    whole = isinstance(start, ast.BinOp) and isinstance(start.left, ast.Call) and last_name(start.left.func) == "len"
+    return last and whole and [literal(bound) for bound in call.args[1:]] == [0, -1]
+
+
+def _treats_all_alike(module: Module, loop: ast.For) -> bool:
+    """Sorting, shuffling and differencing reach position 0 through `i - 1`, a slice or an inner range."""
+    variable = module.variable(loop.target)
+    uses = [module.parent(read) for read in (variable.reads if variable else ()) if module.contains(loop, read)]
+    bounds = (last_name(use.func) for use in uses if isinstance(use, ast.Call))
+    if any(isinstance(use, (ast.BinOp, ast.Slice)) for use in uses) or any(
+        "range" in n or "rand" in n or "comb" in n for n in bounds
+    ):
+        return False
+    first = (node for node in ast.walk(loop) if isinstance(node, ast.Subscript) and literal(node.slice) == 0)
+    return any(isinstance(use, ast.Subscript) for use in uses) and not any(isinstance(n.value, ast.Name) for n in first)
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    for module in project.checked:
+        for loop in module.nodes(ast.For):
+            if _stops_at_one(loop) and _treats_all_alike(module, loop):
+                yield finding(
+                    project,
+                    module,
+                    loop,
+                    rule=RULE.id,
+                    key=module.label(loop),
+                    title="거꾸로 도는 반복이 첫 번째 원소를 빠뜨린다",
+                    severity="minor",
+                    basis="suspected",
+                    note="1에서 끝난다",
+                    detail="`range`는 끝 값을 포함하지 않으므로 0번 위치는 처리하지 않는다.",
+                )

@@ -1,0 +1,1 @@
+"""Rules that see the records of a whole class."""

@@ -1,0 +1,102 @@
+"""GPU work whose result varies under a fixed seed, without PyTorch's deterministic mode."""
+
+import ast
+from collections.abc import Iterator
+
+from rules.finding import Finding
+from rules.rule import Rule
+from rules.source.module import Module
+from rules.source.project import Project
+from rules.source.randomness.seeds import Programs
+from rules.source.report import finding
+from rules.source.syntax import argument, last_name, literal
+
+RULE = Rule(
+    id="nondeterministic-kernel",
+    name="비결정적인 GPU 연산",
+    why="GPU 연산 가운데 일부는 시드와 무관하게 실행마다 끝자리가 다르고, 학습을 거치며 그 차이가 커진다.",
+    remedy="`torch.use_deterministic_algorithms(True)` 호출을 넣고 `cudnn.benchmark` 설정을 끈다. "
+    "속도 때문에 그대로 둔다면 여러 번 실행한 평균과 편차를 보고한다.",
+    theme="variation",
+    minutes=5,
+    firing=(
+        """
+        import torch
+
+        torch.backends.cudnn.benchmark = True
+        """,
+        """
+        import torch
+
+        sums = torch.zeros(4, device="cuda")
+        sums.index_add_(0, torch.tensor([0, 0, 1]).cuda(), torch.ones(3).cuda())
+        """,
+    ),
+    silent=(
+        """
+        import torch
+
+        torch.use_deterministic_algorithms(True)
+        sums = torch.zeros(4, device="cuda")
+        sums.index_add_(0, torch.tensor([0, 0, 1]).cuda(), torch.ones(3).cuda())
+        """,
+        """
+        import torch
+
+        sums = torch.zeros(4)
+        sums.index_add_(0, torch.tensor([0, 0, 1]), torch.ones(3))
+        """,
+    ),
+)
+
+
+_ATOMIC = frozenset(("index_add", "scatter_add", "scatter_reduce", "index_reduce"))
+_TEXTS = {
+    "benchmark": (
+        "cuDNN이 실행마다 다른 알고리즘을 고를 수 있다",
+        "`cudnn.benchmark` 설정은 그때그때 가장 빠른 합성곱 알고리즘을 고르므로, 시드가 같아도 결과의 끝자리가 "
+        "달라질 수 있다.",
+    ),
+    "atomic": (
+        "GPU에서 더하는 순서가 정해지지 않은 연산을 쓴다",
+        "이 연산은 GPU에서 여러 스레드가 같은 칸에 도착하는 대로 더하므로, 시드가 같아도 부동소수점 합이 달라질 수 "
+        "있다.",
+    ),
+}
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    suspects = [(module, kind, node) for module in project.checked for kind, node in _kernels(project, module).items()]
+    if not suspects:
+        return
+    together = project.derived(Programs).together
+    on_gpu = together(module for module in project.modules if "cuda" in module.text)
+    strict = together(module for module in project.modules if _is_strict(project, module))
+    cudnn = together(module for module in project.modules if _switched_on(project, module, "deterministic"))
+    for module, kind, node in suspects:
+        if module not in strict and (module not in cudnn if kind == "benchmark" else module in on_gpu):
+            title, detail = _TEXTS[kind]
+            yield finding(project, module, node, rule=RULE.id, key=kind, title=title, severity="note", detail=detail)
+
+
+def _kernels(project: Project, module: Module) -> dict[str, ast.AST]:
+    if "torch" not in module.text:
+        return {}
+    atomic = [call for call in module.nodes(ast.Call) if last_name(call.func).rstrip("_") in _ATOMIC]
+    found = {"benchmark": _switched_on(project, module, "benchmark"), "atomic": atomic[0] if atomic else None}
+    return {kind: node for kind, node in found.items() if node}
+
+
+def _switched_on(project: Project, module: Module, setting: str) -> ast.AST | None:
+    assignments = (node for node in module.nodes(ast.Assign) if literal(node.value) is True)
+    name = f"torch.backends.cudnn.{setting}"
+    return next((node for node in assignments if project.qualified(module, node.targets[0]) == name), None)
+
+
+def _is_strict(project: Project, module: Module) -> bool:
+    return "deterministic" in module.text and any(
+        project.qualified(module, call.func) in ("torch.use_deterministic_algorithms", "torch.set_deterministic")
+        and literal(argument(call, 0, "mode")) is not False
+        for call in module.nodes(ast.Call)
+    )

@@ -1,0 +1,166 @@
+"""The order of a set of strings or plain objects reaches output or a tie-break."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reference_impls.common.text import quote
+from rules.finding import Finding
+from rules.patches.edit import Replace
+from rules.patches.rewriting import rewrite
+from rules.rule import Rule
+from rules.source.module import Module
+from rules.source.project import Project
+from rules.source.randomness.order_uses import Use, order_uses
+from rules.source.report import finding
+from rules.source.scopes import position
+from rules.source.shapes import Site
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
+
+
+RULE = Rule(
+    id="set-order",
+    name="집합의 순서에 기대는 결과",
+    why="문자열의 해시는 실행마다 바뀌고 일반 객체의 해시는 메모리 주소에서 나온다. "
+    "그런 값을 담은 집합은 순회할 때마다 "
+    "순서가 다를 수 있어서, 그 순서가 출력이나 동점 처리에 닿으면 같은 입력으로도 결과가 달라진다. "
+    "정수의 집합, 딕셔너리, 정렬한 값은 순서가 일정하다.",
+    remedy="집합을 순회하는 곳을 `sorted()` 함수로 감싼다.",
+    theme="variation",
+    minutes=3,
+    verification="hash-seeds",
+    firing=(
+        """
+        basket = set(open("in.txt").readline().split())
+        with open("out.txt", "w") as out:
+            out.write(",".join(basket))
+        """,
+        """
+        def majority(rows):
+            labels = [row[-1] for row in rows]
+            return max(set(labels), key=labels.count)
+
+        answer = majority([line.split() for line in open("train.txt")])
+        """,
+        """
+        class Spot:
+            def __init__(self, number):
+                self.number = number
+
+        group = {Spot(number) for number in range(50)}
+        with open("out.txt", "w") as out:
+            for spot in group:
+                print(spot.number, file=out)
+        """,
+    ),
+    silent=(
+        """
+        basket = open("in.txt").readline().split()
+        basket = set(map(int, basket))
+        with open("out.txt", "w") as out:
+            out.write(",".join(map(str, basket)))
+        """,
+        """
+        words = list(set(open("in.txt").read().split()))
+        words.sort()
+        print(words)
+        """,
+        """
+        total = 0
+        for word in set(open("in.txt").read().split()):
+            total += len(word)
+        print(total)
+        """,
+        """
+        votes = {}
+        for label in open("in.txt").read().split():
+            votes[label] = votes.get(label, 0) + 1
+        print(max(votes, key=votes.get))
+        """,
+    ),
+)
+
+
+_MOST_PLACES = 4
+_TITLES = {
+    "output": "집합의 순회 순서가 결과 파일에 그대로 실린다",
+    "print": "집합의 순회 순서가 화면 출력에 그대로 실린다",
+    "tie": "동점일 때 무엇을 고를지가 집합의 순회 순서에 달려 있다",
+}
+_CONSEQUENCES = {
+    "output": "그 순서가 파일에 쓰는 내용까지 이어져, 같은 입력으로도 다른 파일이 나온다.",
+    "print": "그 순서가 화면에 찍는 내용까지 이어진다.",
+    "tie": "점수가 같은 후보는 이 순서로 갈리므로, 동점이 생기는 입력에서는 결과 자체가 달라진다.",
+}
+_REASONS = {
+    "text": "문자열을 담은 집합이어서 순서가 실행마다 바뀌는 해시 시드를 따른다.",
+    "object": "`__hash__` 메서드가 없는 객체의 집합이어서 순서가 메모리 주소를 따른다. 해시 시드를 고정해도 달라진다.",
+    "cell": "표에서 읽은 값의 집합이다. 값이 문자열이면 순서가 실행마다 바뀌는 해시 시드를 따른다.",
+}
+Reaches = list[tuple[Site, Use]]
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    for (module, key), reaches in project.derived(_stories).items():
+        site, use = reaches[0]
+        sites = list(dict.fromkeys(other for other, _ in reaches))[1:_MOST_PLACES]
+        places = [use.module.place(use.node, "여기서 동점을 가른다" if use.purpose == "tie" else "여기서 출력한다")]
+        places += [other.module.place(other.node, "여기서도 집합을 순회한다") for other in sites]
+        lines = {(place.path, place.cell, place.line): place for place in reversed(places)}
+        here = module.place(site.node)
+        lines.pop((here.path, here.cell, here.line), None)
+        yield finding(
+            project,
+            module,
+            site.node,
+            rule=RULE.id,
+            key=key,
+            title=_TITLES[use.purpose],
+            severity="note" if use.purpose == "print" else "minor",
+            basis="suspected" if site.hashed == "cell" else "read",
+            note="이 집합의 순서는 실행마다 다르다",
+            detail=f"{quote(module.source(site.node), 60)} 값은 {_REASONS[site.hashed]} {_CONSEQUENCES[use.purpose]}",
+            remedy="객체의 번호처럼 변하지 않는 값을 `key` 인자로 주어 정렬하거나, 집합 대신 리스트에 담는다."
+            if site.hashed == "object"
+            else "",
+            related=reversed(lines.values()),
+        )
+
+
+def _stories(project: Project) -> dict[tuple[Module, str], Reaches]:
+    """By file and key. The set that is nearest to its use comes first; printing counts only where nothing else does."""
+    stories: dict[tuple[Module, str], Reaches] = defaultdict(list)
+    for use in order_uses(project):
+        for site in use.order:
+            if site.hashed != "cell" or use.purpose == "tie":
+                stories[site.module, use.purpose + " addresses" * (site.hashed == "object")].append((site, use))
+    for reaches in stories.values():
+        reaches.sort(key=lambda reach: _remoteness(*reach))
+    graver = {module for module, key in stories if not key.startswith("print")}
+    return {
+        (m, key): reaches for (m, key), reaches in stories.items() if m not in graver or not key.startswith("print")
+    }
+
+
+def _remoteness(site: Site, use: Use) -> tuple[object, ...]:
+    lines = abs(position(site.node)[0] - position(use.node)[0])
+    return site.hashed == "cell", site.module is not use.module, lines, position(site.node), position(use.node)
+
+
+@RULE.fixes
+def fix(project: Project, found: Finding) -> Files:
+    """`sorted()` round every set that reaches the use, if that cures each of them."""
+    module = project.module(found.path or "")
+    sites = {site for site, _ in project.derived(_stories).get((module, found.key), ())} if module else set()
+    if not module or not sites or any(site.sort_key is None for site in sites):
+        return {}
+    edits = (
+        Replace(site.node, f"sorted(OLD, key={site.sort_key})" if site.sort_key else "sorted(OLD)")
+        for site in sorted(sites, key=lambda site: position(site.node))
+    )
+    return rewrite(project, module, *edits)

@@ -1,0 +1,82 @@
+"""The packages are named, but nothing records the versions that gave the results."""
+
+import re
+from collections.abc import Iterator
+
+from reference_impls.common.text import quote
+from rules.documents.dependencies import Use, manifests_for, prose_for, spelling, uses_by_home
+from rules.finding import Finding, Place
+from rules.rule import Rule
+from rules.source.project import Project
+
+ID = "unpinned-dependency"
+
+RULE = Rule(
+    id=ID,
+    name="기록되지 않은 패키지 버전",
+    why="버전을 적지 않으면 나중에 설치하는 사람은 그때의 최신판을 받는다. "
+    "같은 코드가 실패하거나 다른 결과를 낼 수 있다.",
+    remedy="결과를 낸 환경에서 `pip freeze`로 버전을 확인해 `requirements.txt`에 `==`로 적는다.",
+    theme="portability",
+    minutes=3,
+    firing=(
+        {"main.py": "import pandas", "requirements.txt": "pandas>=1.0"},
+        {"main.py": "import pandas", "README.md": "pandas를 설치한 뒤 실행한다."},
+    ),
+    silent=(
+        {"main.py": "import pandas", "requirements.txt": "pandas==2.2.3"},
+        {"main.py": "import pandas", "requirements.txt": "pandas", "README.md": "Tested with pandas 2.2.3."},
+        {"main.py": "import pandas", "pyproject.toml": '[project]\ndependencies = ["pandas>=2"]'},
+    ),
+)
+
+
+_PINNED = r"[\w.\[\]-]*[\"']?\s*(?:>=?\s*[\d.]+\s*,\s*)?(?:===?|~=|<=?|=|@)\s*[\"'^~=]*\w"
+_VERSION_IN_PROSE = r"[^\n\d>]{0,20}\d+\.\d+"
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    reported: set[Place] = set()
+    for uses in project.derived(uses_by_home).values():
+        found = _unpinned(project, uses)
+        if found and (place := Place(found.path or "", found.line)) not in reported:
+            reported.add(place)
+            yield found
+
+
+def _unpinned(project: Project, uses: list[Use]) -> Finding | None:
+    path = uses[0].place.path
+    manifests = manifests_for(project, path)
+    listed = "\n".join(manifests.values())
+    packages = list(dict.fromkeys(use.package for use in uses))
+    if any(name.endswith(".lock") for name in manifests) or _any(packages, _PINNED, listed):
+        return None
+    lists = {name: text for name, text in manifests.items() if name.endswith((".txt", ".yml", ".yaml"))}
+    if manifests and not lists:  # a library's metadata gives ranges on purpose
+        return None
+    prose = prose_for(project, path)
+    if prose is None or _any(packages, _VERSION_IN_PROSE, prose):
+        return None
+    named = [package for package in packages if _any([package], "", f"{listed}\n{prose}")]
+    if not named:
+        return None
+    lines = ((name, n, line) for name, text in lists.items() for n, line in enumerate(text.split("\n"), 1))
+    first_use = next(use.place for use in uses if use.package in named)
+    place = next((Place(name, number) for name, number, line in lines if _any(named, "", line)), first_use)
+    bounded = " `>=`는 하한만 정하므로 그보다 새로운 어떤 버전이든 설치될 수 있다." if ">=" in listed else ""
+    return Finding(
+        rule=ID,
+        title=f"실행에 쓴 패키지 버전이 기록되어 있지 않다: {', '.join(map(quote, named))}",
+        severity="note",
+        basis="read",
+        scope="hygiene",
+        path=place.path,
+        line=place.line,
+        cell=place.cell,
+        detail=f"의존성 목록과 문서의 본문 어디에도 정확한 버전이 없다.{bounded}",
+    )
+
+
+def _any(packages: list[str], then: str, text: str) -> bool:
+    return any(re.search(spelling(package) + then, text) for package in packages)

@@ -1,0 +1,97 @@
+"""Candidates with an infrequent subset are counted. The output cannot show it, so the run is observed."""
+
+from collections.abc import Iterator, Mapping
+
+from reference_impls.apriori.algorithm import Mining
+from reference_impls.apriori.files import braces
+from reference_impls.apriori.joins import JOINS, Items, Join, is_prunable
+from reference_impls.common.text import quote
+from rules.experiments.counting import Counting, MinesItemsets, counting
+from rules.finding import Finding, Skip, Table
+from rules.rule import Rule, Stage
+from rules.subject import Subject
+
+RULE = Rule(
+    id="apriori-no-prune",
+    name="Apriori의 가지치기",
+    why="빈발하지 않은 부분집합이 있는 후보는 세어 보지 않아도 빈발할 수 없다. 이 성질로 후보를 미리 버리는 것이 "
+    "Apriori의 핵심이다. 빠뜨려도 결과는 같지만 그런 후보마다 거래 전체를 훑게 된다.",
+    remedy="세기 전에, 크기가 하나 작은 부분집합이 모두 앞 단계의 빈발 집합인 후보만 남긴다: "
+    "`all(frozenset(s) in previous for s in combinations(candidate, k - 1))`",
+    theme="speed",
+    minutes=10,
+    stage=Stage.ALGORITHM,
+)
+
+
+@RULE.examines
+def examine(subject: Subject) -> Iterator[Finding | Skip]:
+    if not isinstance(subject.task, MinesItemsets) or not subject.working:
+        return
+    if subject.language != "python":
+        yield Skip(
+            RULE.name, "실행 중의 후보 집합은 Python 프로그램에서만 관찰할 수 있다.", assignment=subject.assignment
+        )
+        return
+    seen = counting(subject, subject.task)
+    if not _never_prunes(seen):
+        return
+    observed = {size: {c for c in seen.counted if len(c) == size} for size in sorted(set(map(len, seen.counted)))}
+    title = (
+        f"가지치기로 버릴 수 있는 후보를 그대로 센다(작은 입력에서 {len(seen.counted):,}개 중 {len(seen.wasted):,}개)"
+    )
+    detail = f"작은 입력으로 실행해 보면 {_example(seen)}"
+    tables = [_table(observed, seen.mining, "작은 입력에서 관찰한 후보")]
+    if join := _join(seen):
+        case = subject.working[0].case
+        mining = subject.task.mining(case)
+        levels = join.candidates(mining)
+        made = [candidate for level in levels.values() for candidate in level]
+        if wasted := sum(is_prunable(candidate, mining) for candidate in made):
+            title = f"가지치기가 되지 않아, 후보 {len(made):,}개 중 버릴 수 있는 {wasted:,}개를 그대로 센다"
+            detail += (
+                f" 관찰한 후보는 {join.description} 방식과 정확히 같다. 참조 구현으로 이 방식을 {quote(case.id)} "
+                f"케이스에 적용하면 후보의 {wasted / len(made):.0%}가 세지 않아도 되는 것이다."
+            )
+            tables.insert(0, _table(levels, mining, f"같은 방식으로 참조 구현이 계산한 {case.id} 케이스의 후보"))
+    yield Finding(
+        rule=RULE.id,
+        title=title,
+        severity="major",
+        basis="proven",
+        assignment=subject.assignment,
+        path=seen.place.path,
+        line=seen.place.line,
+        note="부분집합이 빈발하지 않은 후보도 여기서 센다",
+        detail=detail,
+        tables=tuple(tables),
+        evidence=(seen.run.evidence("후보를 관찰한 실행"),),
+    )
+
+
+def _never_prunes(seen: Counting) -> bool:
+    """It counts every prunable triple of some join. A step that only misses some candidates does prune."""
+    triples = (join.candidates(seen.mining)[3] for join in JOINS)
+    return any({triple for triple in made if is_prunable(triple, seen.mining)} <= seen.wasted for made in triples)
+
+
+def _example(seen: Counting) -> str:
+    candidate = min((tuple(sorted(c)) for c in seen.wasted), key=lambda c: (len(c), c))
+    subsets = (candidate[:index] + candidate[index + 1 :] for index in range(len(candidate)))
+    subset = next(subset for subset in subsets if subset not in seen.mining.counts)
+    return f"{quote(braces(subset))} 집합이 빈발하지 않은데도 {quote(braces(candidate))} 후보의 지지도를 센다."
+
+
+def _join(seen: Counting) -> Join | None:
+    """The way of making candidates that gives just the prunable ones that were seen."""
+    for join in JOINS:
+        made = (candidate for level in join.candidates(seen.mining).values() for candidate in level)
+        if {candidate for candidate in made if is_prunable(candidate, seen.mining)} == seen.wasted:
+            return join
+    return None
+
+
+def _table(levels: Mapping[int, set[Items]], mining: Mining, caption: str) -> Table:
+    counts = [(size, len(made), sum(is_prunable(c, mining) for c in made)) for size, made in levels.items()]
+    rows = tuple((str(size), f"{made:,}", f"{made - wasted:,}", f"{wasted:,}") for size, made, wasted in counts)
+    return Table(("크기", "세는 후보", "세야 하는 후보", "버릴 수 있는 후보"), rows, caption)

@@ -1,0 +1,82 @@
+"""The program scores no better than a trivial baseline, by default or under one of its own choices."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reference_impls.common.text import quote
+from rules.experiments.settings import Setting, attempt, largest, mentions, settings
+from rules.experiments.symptom import number
+from rules.finding import Finding, Table
+from rules.rule import Rule, Stage
+from rules.subject import Subject, Trial
+
+RULE = Rule(
+    id="baseline-collapse",
+    name="베이스라인 수준의 성능",
+    why="가장 흔한 클래스나 평균 평점만 답해도 나오는 점수는 모델이 데이터에서 배운 것이 없다는 뜻이다.",
+    remedy="예측값의 분포를 찍어 본다. 거의 한 값뿐이라면 학습을 일찍 끝내는 조건이나 기본값으로 빠지는 분기를 찾는다.",
+    theme="correctness",
+    minutes=40,
+    stage=Stage.OPTIONS,
+    symptom="failing",
+)
+
+
+@RULE.examines
+def examine(subject: Subject) -> Iterator[Finding]:
+    if not subject.working:
+        return
+    default = largest(subject.working)
+    if collapsed := [trial for trial in subject.working if trial.verdict.quality == "collapsed"]:
+        yield _by_default(subject, largest(collapsed))
+    elif default.verdict.quality == "right" and subject.task.baselines(default.case):
+        # Any number can be set to a useless value. A choice is the author's own claim that it works.
+        for setting in (setting for setting in subject.derived(settings) if setting.offered):
+            for words in setting.tries:
+                trial = attempt(subject, default, words)
+                if trial.produced and trial.verdict.quality == "collapsed":
+                    yield _under_option(subject, setting, default, trial)
+
+
+def _by_default(subject: Subject, trial: Trial) -> Finding:
+    return Finding(
+        rule=RULE.id,
+        key="default",
+        title=f"{quote(trial.case.id)} 케이스의 성능이 단순한 베이스라인을 넘지 못한다",
+        severity="critical",
+        basis="proven",
+        scope="result",
+        assignment=subject.assignment,
+        path=subject.entry,
+        detail=trial.verdict.summary,
+        tables=(_table(subject, {"이 프로그램": trial}),),
+        evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),
+    )
+
+
+def _under_option(subject: Subject, setting: Setting, default: Trial, trial: Trial) -> Finding:
+    typed = " ".join(trial.run.experiment.options)
+    return replace(
+        _by_default(subject, trial),
+        id="",
+        key=typed,
+        title=f"{quote(typed)} 옵션을 주면 성능이 단순한 베이스라인 수준으로 무너진다",
+        severity="major",
+        scope="extra",
+        proposed=True,
+        path=setting.option.path,
+        line=setting.option.line,
+        note="프로그램이 스스로 내놓은 선택지다",
+        detail=f"{quote(trial.case.id)} 케이스: {trial.verdict.summary} "
+        "이 점수는 그 방법의 성능이 아니라 학습이 되지 않았다는 신호다.",
+        related=tuple(mentions(subject, setting.option)[:1]),
+        tables=(_table(subject, {"기본값": default, quote(typed): trial}),),
+        evidence=(trial.run.evidence("옵션을 준 실행"), default.run.evidence("기본 실행")),
+    )
+
+
+def _table(subject: Subject, trials: dict[str, Trial]) -> Table:
+    case = next(iter(trials.values())).case
+    scores = {**{name: trial.verdict.metrics for name, trial in trials.items()}, **subject.task.baselines(case)}
+    rows = tuple((name, number(metrics.get(subject.task.metric))) for name, metrics in scores.items())
+    return Table(("방법", subject.task.metric_label), rows)

@@ -1,0 +1,51 @@
+"""The program ran only after the call was adapted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rules.finding import Finding, Place
+from rules.rule import Rule, Stage
+from rules.subject import Subject
+
+RULE = Rule(
+    id="interface-deviation",
+    name="명세와 다른 실행 방법",
+    why="명세의 명령으로 결과가 나오지 않으면, 쓰는 사람이 소스를 읽고 실행 방법을 알아내야 한다.",
+    remedy="명세의 순서대로 인자를 받고, 받은 경로를 그대로 읽고 쓴다.",
+    theme="portability",
+    minutes=5,
+    stage=Stage.CASES,
+)
+
+
+_HEADLINES = {
+    "arguments": "인자를 명세와 다른 꼴로 받는다",
+    "stdin": "인자를 명령행이 아니라 표준 입력에서 읽는다",
+    "input-folder": "입력을 코드에 고정된 폴더에서만 찾는다",
+    "input-name": "입력 파일 이름이 코드에 고정돼 있다",
+    "output-folder": "출력 폴더가 미리 있어야만 실행된다",
+    "output-name": "결과를 명세와 다른 경로에 쓴다",
+    "stdout": "결과를 파일이 아니라 화면에 쓴다",
+}
+
+
+@RULE.examines
+def examine(subject: Subject) -> Iterator[Finding]:
+    deviations = [adaptation for adaptation in subject.adaptations if adaptation.deviates]
+    if not deviations or not subject.working:
+        return
+    about_paths = any(adaptation.kind.startswith(("input", "output")) for adaptation in deviations)
+    fixed_paths = [f for f in subject.found("hardcoded-path") if about_paths and f.path in subject.sources]
+    finding = Finding(
+        rule=RULE.id,
+        title=_HEADLINES[deviations[0].kind],
+        severity="minor",
+        basis="proven",
+        assignment=subject.assignment,
+        path=subject.entry,
+        detail=" ".join(["소스는 그대로 두고 호출을 맞춰서 채점했다.", *(a.text for a in deviations)]),
+        related=tuple(Place(f.path, f.line, "경로가 고정된 곳") for f in fixed_paths if f.path),
+        evidence=(subject.working[0].run.evidence("호출을 맞춘 실행"),),
+    )
+    yield finding
+    yield from (replace(fixed, cause=finding.id) for fixed in fixed_paths)

@@ -1,0 +1,40 @@
+"""The program agrees with our independent implementation on every required case."""
+
+from collections.abc import Iterator
+
+from reference_impls.common.text import quote
+from rules.finding import Assessment, Finding
+from rules.rule import Rule, Stage
+from rules.subject import Subject
+
+RULE = Rule(
+    id="matches-reference",
+    name="참조 구현과 일치",
+    why="따로 만든 구현과 결과가 맞는다는 것은 알고리즘을 제대로 옮겼다는 가장 강한 증거다.",
+    theme="correctness",
+    stage=Stage.CASES,
+)
+
+
+@RULE.examines
+def examine(subject: Subject) -> Iterator[Finding | Assessment]:
+    trials = subject.required
+    right = [trial for trial in subject.working if trial.verdict.quality == "right"]
+    unfinished = [trial for trial in trials if trial.run.ending == "timed-out"]
+    holds = False if len(right) + len(unfinished) < len(trials) else None if unfinished else True
+    account = " ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in subject.working)
+    yield Assessment(
+        "agrees", holds, "입력과 인자", "구현(제출물과 참조 구현)", account or "비교할 결과를 얻지 못했다."
+    )
+    if holds:
+        largest = max(reversed(right), key=lambda trial: sum(map(len, trial.case.inputs.values())))
+        yield Finding(
+            rule=RULE.id,
+            title=largest.verdict.summary.split(". ")[0].rstrip("."),
+            severity="strength",
+            basis="proven",
+            assignment=subject.assignment,
+            path=subject.entry,
+            detail=account if len(right) > 1 else largest.verdict.summary.partition(". ")[2],
+            evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in right),
+        )

@@ -1,0 +1,45 @@
+"""Predicted values leave their scale."""
+
+from collections.abc import Iterator
+
+from reference_impls.common.abilities import Bounded
+from rules.finding import Finding
+from rules.rule import Rule, Stage
+from rules.source.files import accesses
+from rules.subject import Subject
+
+RULE = Rule(
+    id="out-of-range",
+    name="범위를 벗어난 예측",
+    why="평점은 1에서 5 사이이므로 그 밖의 예측은 맞을 수가 없고 오차만 키운다.",
+    remedy="쓰기 전에 `min(5, max(1, 예측))`으로 자른다.",
+    theme="results",
+    minutes=2,
+    stage=Stage.PROBES,
+)
+
+
+@RULE.examines
+def examine(subject: Subject) -> Iterator[Finding]:
+    if not isinstance(subject.task, Bounded):
+        return
+    for trial in subject.working:
+        excess = subject.task.excess(trial.case, trial.run.outputs)
+        if excess is None:
+            continue
+        modules = subject.project.closure(subject.entry) if subject.language == "python" else ()
+        writes = [access for module in modules for access in accesses(subject.project, module) if access.mode in "wa"]
+        place = writes[0].module.place(writes[0].call) if len(writes) == 1 else None
+        yield Finding(
+            rule=RULE.id,
+            title=excess.title,
+            severity="minor",
+            basis="proven",
+            assignment=subject.assignment,
+            path=place.path if place else subject.entry,
+            line=place.line if place else None,
+            note="여기서 예측을 파일에 쓴다",
+            detail=excess.detail,
+            evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),
+        )
+        return

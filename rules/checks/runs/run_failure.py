@@ -1,0 +1,98 @@
+"""The program does not finish a course case."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from reference_impls.common.text import quote
+from rules.finding import Finding, Place
+from rules.lab import Run
+from rules.rule import Rule, Stage
+from rules.subject import Subject, Trial
+
+RULE = Rule(
+    id="run-failure",
+    name="실행 실패",
+    why="과제가 정한 입력에서 결과를 내지 못하면 알고리즘이 맞는지 확인할 길이 없다.",
+    remedy="빈 폴더에 입력 파일만 두고 명세의 명령을 그대로 실행해 오류를 재현한 뒤 고친다.",
+    theme="correctness",
+    minutes=20,
+    stage=Stage.CASES,
+    explains=("edge-crash", "option-crash"),
+    symptom="failing",
+)
+
+
+_ENDINGS = {
+    "ok": "결과 파일을 쓰지 않고 끝난다",
+    "crashed": "오류로 끝난다",
+    "build-failed": "빌드에 실패한다",
+    "out-of-memory": "메모리 한도를 넘는다",
+    "output-limit": "출력 한도를 넘는다",
+    "process-limit": "프로세스 수 한도를 넘는다",
+}
+
+
+@RULE.examines
+def examine(subject: Subject) -> Iterator[Finding]:
+    yield from failure_findings(subject, subject.required, required=True)
+    run = subject.required[0].run
+    if run.ok and run.failure and run.failure.place:
+        yield _late_failure(subject, run, run.failure.place)
+
+
+def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) -> Iterator[Finding]:
+    """One finding for each distinct failure. Running out of time is no failure: it leaves the grade to the TA."""
+    alike: dict[str, list[Trial]] = defaultdict(list)
+    for trial in trials:
+        if not trial.produced and trial.run.ending != "timed-out":
+            alike[trial.run.failure.kind if trial.run.failure else trial.run.ending].append(trial)
+    for kind, group in alike.items():
+        run, failure = group[0].run, group[0].run.failure
+        place = (failure and failure.place) or Place(subject.entry)
+        cases = ", ".join(quote(trial.case.id) for trial in group)
+        named = f"{quote(failure.kind)} " if failure and run.ending == "crashed" else ""
+        yield Finding(
+            rule=RULE.id,
+            key=kind if required else f"optional {kind}",
+            title=f"{cases} 케이스에서 {named}{_ENDINGS[run.ending]}",
+            severity="critical" if required else "major",
+            basis="proven",
+            scope="result" if required else "required",
+            proposed=not required,
+            assignment=subject.assignment,
+            path=place.path,
+            line=place.line,
+            note=f"여기서 {quote(failure.kind)} 오류가 난다" if failure else "",
+            detail=_account(subject, run),
+            related=tuple(Place(f.path, f.line, "여기서 호출한다") for f in (failure.frames[-3:-1] if failure else ())),
+            evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in group),
+        )
+
+
+def _account(subject: Subject, run: Run) -> str:
+    said = run.failure.message if run.failure else next(reversed((run.stderr or run.stdout).strip().splitlines()), "")
+    sentences = [f"{quote(run.command)} 명령이 {_ENDINGS[run.ending]}."]
+    if said:
+        sentences.append(f"마지막 메시지는 다음과 같다: {quote(said)}.")
+    if subject.working:
+        sentences.append(f"{', '.join(quote(trial.case.id) for trial in subject.working)} 케이스에서는 결과를 낸다.")
+    elif not subject.tiny.produced:
+        sentences.append("아주 작은 입력에서도, 인자와 파일 위치를 달리 줘도 결과를 얻지 못했다.")
+    return " ".join(sentences)
+
+
+def _late_failure(subject: Subject, run: Run, place: Place) -> Finding:
+    said = run.stderr.strip().splitlines()[-1]
+    missing = "No such file" in run.stderr or "does not exist" in run.stderr
+    return Finding(
+        rule=RULE.id,
+        key="after the output",
+        title="결과를 다 쓴 뒤에 오류로 끝난다",
+        severity="note" if missing else "minor",
+        basis="proven",
+        assignment=subject.assignment,
+        path=place.path,
+        line=place.line,
+        detail=f"결과 파일은 온전해서 그대로 채점했다. 그 뒤의 오류는 다음과 같다: {quote(said)}.",
+        evidence=(run.evidence("필수 케이스"),),
+    )

@@ -1,0 +1,35 @@
+"""The program works, but scores far below the reference."""
+
+from collections.abc import Iterator
+
+from reference_impls.common.text import quote
+from rules.finding import Finding
+from rules.rule import Rule, Stage
+from rules.subject import Subject
+
+RULE = Rule(
+    id="weak-result",
+    name="낮은 성능",
+    why="구현마다 생기는 차이보다 훨씬 큰 격차는 대개 학습이나 예측 어딘가의 결함에서 나온다.",
+    remedy="학습 데이터를 그대로 예측해 본다. 거기서도 낮으면 학습이, 높으면 처음 보는 입력의 처리가 원인이다.",
+    theme="correctness",
+    minutes=60,
+    stage=Stage.CASES,
+    symptom="failing",
+)
+
+
+@RULE.examines
+def examine(subject: Subject) -> Iterator[Finding]:
+    weak = [trial for trial in subject.working if trial.verdict.quality == "weak"]
+    if weak:
+        yield Finding(
+            rule=RULE.id,
+            title=f"{quote(weak[0].case.id)} 케이스의 성능이 참조 구현에 크게 못 미친다",
+            severity="critical",
+            basis="proven",
+            assignment=subject.assignment,
+            path=subject.entry,
+            detail=" ".join(trial.verdict.summary for trial in weak),
+            evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in weak),
+        )

@@ -1,0 +1,58 @@
+"""The program's answer to a course case differs from the reference's under every accepted convention."""
+
+from collections.abc import Iterator, Sequence
+
+from reference_impls.common.task import Flaw
+from reference_impls.common.text import quote
+from rules.finding import Finding, Table
+from rules.rule import Rule, Stage
+from rules.subject import Subject, Trial
+
+RULE = Rule(
+    id="wrong-result",
+    name="틀린 결과",
+    why="반올림, 출력 순서, 경계값 해석처럼 갈릴 수 있는 관례를 모두 인정해도 참조 구현과 결과가 다르다.",
+    remedy="`auditor reference` 명령으로 참조 구현의 결과를 만들고, 처음 달라지는 곳부터 따라간다.",
+    theme="correctness",
+    minutes=40,
+    stage=Stage.CASES,
+    symptom="failing",
+)
+
+
+def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) -> Iterator[Finding]:
+    """One finding for all the wrong cases: they nearly always share their cause."""
+    wrong = [trial for trial in trials if trial.produced and trial.verdict.quality == "wrong"]
+    if not wrong:
+        return
+    flaws = [flaw for trial in wrong for flaw in trial.verdict.errors]
+    lead = (flaws[0].text if flaws else wrong[0].verdict.summary).rstrip(".")
+    yield Finding(
+        rule=RULE.id,
+        key="required" if required else "optional",
+        title=f"{quote(wrong[0].case.id)} 케이스의 결과가 틀렸다. {lead}",
+        severity="critical" if required else "major",
+        basis="proven",
+        scope="result" if required else "required",
+        proposed=not required,
+        assignment=subject.assignment,
+        path=subject.entry,
+        detail=" ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in wrong),
+        tables=(flaw_table([(trial, flaw) for trial in wrong for flaw in trial.verdict.errors]),) if flaws else (),
+        evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in wrong),
+        cause=None if required else next((finding.id for finding in subject.found(RULE.id)), None),
+    )
+
+
+def flaw_table(flaws: Sequence[tuple[Trial, Flaw]]) -> Table:
+    rows = tuple((trial.case.id, flaw.text, ", ".join(map(_shown, flaw.examples[:2]))) for trial, flaw in flaws)
+    return Table(("케이스", "차이", "예"), rows)
+
+
+def _shown(example: str) -> str:
+    return example if "`" in example else quote(example)
+
+
+@RULE.examines
+def examine(subject: Subject) -> Iterator[Finding]:
+    return wrong_findings(subject, subject.required, required=True)

@@ -1,1 +1,0 @@
-"""Scores that a submission's documents report: reading them, and checking them against runs."""

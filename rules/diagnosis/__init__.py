@@ -1,0 +1,1 @@
+"""Leads from a symptom to its cause, and links the findings that share one."""

@@ -1,0 +1,67 @@
+"""A fault that was copied from one assignment to another is one fault."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from reference_impls.common.text import quote
+from rules.finding import Finding, Place
+from rules.history import History
+from rules.rule import SOURCE_PACKAGES, rules_in
+from rules.source.project import Project
+
+
+def copies(project: Project, history: History, findings: Mapping[str, Finding]) -> Iterator[Finding]:
+    """Findings of one rule in the same code in several assignments: the first explains the later ones."""
+    about_code = {rule.id for package in SOURCE_PACKAGES for rule in rules_in(package)}
+    alike: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
+    for finding in findings.values():
+        if finding.rule in about_code and finding.assignment and (code := _code(project, finding)):
+            alike[finding.rule, finding.key, code].append(finding)
+    for group in alike.values():
+        if len({finding.assignment for finding in group}) > 1:
+            yield from _noted(*_by_age(history, group))
+
+
+def _code(project: Project, finding: Finding) -> str | None:
+    """The function round a finding, or its statement outside any, without regard to layout and comments."""
+    module = project.module(finding.path or "")
+    if not module or finding.line is None or finding.cell is not None:
+        return None
+    on_line = (node for node in ast.walk(module.tree) if getattr(node, "lineno", None) == finding.line)
+    if (node := next(on_line, None)) is None:
+        return None
+    function = node if isinstance(node, ast.FunctionDef) else module.function_of(node)
+    return module.source(function or module.statement(node))
+
+
+def _by_age(history: History, group: list[Finding]) -> list[Finding]:
+    """Oldest first, by the commits that brought them if all are known. A side script never takes the charge."""
+    commits = [commit.id for commit in history.touching({finding.path for finding in group if finding.path})]
+    dated = all(finding.commit in commits for finding in group)
+    return sorted(
+        group,
+        key=lambda f: (
+            f.scope == "hygiene",
+            commits.index(f.commit) if dated and f.commit else 0,
+            f.assignment,
+            f.path,
+        ),
+    )
+
+
+def _noted(first: Finding, *others: Finding) -> Iterator[Finding]:
+    later = [other for other in others if other.assignment != first.assignment and other.cause is None]
+    if not later:
+        return
+    names = ", ".join(dict.fromkeys(str(other.assignment) for other in later))
+    places = tuple(Place(str(other.path), other.line, f"{other.assignment} 과제에 있는 같은 코드") for other in later)
+    detail = f"{first.detail} 같은 코드가 {names} 과제에도 그대로 있다."
+    yield replace(first, detail=detail.strip(), related=(*first.related, *places))
+    for other in later:
+        detail = (
+            f"{other.detail} {first.assignment} 과제의 {quote(first.path)} 파일과 같은 코드이므로 거기서 한 번만 센다."
+        )
+        place = Place(str(first.path), first.line, f"{first.assignment} 과제에 있는 같은 코드")
+        yield replace(other, cause=first.id, detail=detail.strip(), related=(*other.related, place))

@@ -1,0 +1,1 @@
+"""Reads the scores that a submission's documents report."""

@@ -1,0 +1,111 @@
+"""The third-party packages that the code imports, and where a student may have written them down."""
+
+import ast
+import posixpath
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from rules.documents.coverage import inside
+from rules.documents.library import library
+from rules.finding import Place
+from rules.source.module import Module
+from rules.source.packaging import text_of
+from rules.source.project import Project
+
+MANIFEST = re.compile(
+    r"(?i)(?:^|/)(?:[^/]*requirements?[^/]*\.(?:txt|in)|requirements/[^/]*|(?:environment|env|conda)[^/]*\.ya?ml"
+    r"|pyproject\.toml|setup\.(?:py|cfg)|pipfile|[^/]*\.lock|dockerfile)$"
+)
+# Other names under which people, and package indexes, know an import.
+_ALSO_CALLED = {
+    "sklearn": "scikit[-_ ]?learn|사이킷 ?런",
+    "skimage": "scikit[-_ ]?image",
+    "numpy": "넘파이",
+    "pandas": "판다스",
+    "torch": "토치",
+    "tensorflow": "텐서플로",
+    "keras": "케라스|tensorflow",
+    "cv2": "opencv",
+    "PIL": "pillow",
+    "bs4": "beautiful ?soup",
+    "_pytest": "pytest",
+    "mpl_toolkits": "matplotlib",
+    "pylab": "matplotlib",
+    "pyximport": "cython",
+}
+_INSTALLED_WITH = {
+    "numpy": ("pandas", "scipy", "sklearn", "matplotlib", "seaborn", "tensorflow"),
+    "scipy": ("sklearn",),
+    "joblib": ("sklearn",),
+    "threadpoolctl": ("sklearn",),
+    "cycler": ("matplotlib",),
+    "PIL": ("matplotlib", "torchvision"),
+    "dateutil": ("pandas", "matplotlib"),
+    "pytz": ("pandas",),
+    "matplotlib": ("seaborn",),
+    "pandas": ("seaborn",),
+}
+_ALWAYS_THERE = frozenset(("setuptools", "pkg_resources", "pip", "google", "IPython", "__main__", "_typeshed"))
+_PART_OF_CYTHON = frozenset(("libc", "libcpp", "cpython", "openmp"))
+
+
+class Use(NamedTuple):
+    """The first import of a package in one file."""
+
+    package: str
+    place: Place
+
+
+def uses_by_home(project: Project) -> dict[str, list[Use]]:
+    """What the files in focus cannot do without, by the folder of their program. Use it through `project.derived`."""
+    homes: dict[str, list[Use]] = defaultdict(list)
+    for module in sorted(project.checked, key=lambda module: module.path not in project.entries.values()):
+        first: dict[str, Use] = {}
+        for imported in sorted(project.imports(module), key=lambda imported: imported.node.lineno):
+            top = imported.name.partition(".")[0]
+            external = top not in _ALWAYS_THERE | _PART_OF_CYTHON and project.is_external(module, imported)
+            if external and not _is_optional(module, imported.node):
+                first.setdefault(top, Use(top, module.place(imported.node)))
+        if first:
+            homes[library(project).coverage.home(module.path)] += first.values()
+    return homes
+
+
+def _is_optional(module: Module, node: ast.AST) -> bool:
+    return any(
+        isinstance(outer, ast.Try) or (isinstance(outer, ast.If) and "TYPE_CHECKING" in module.source(outer.test))
+        for outer in module.ancestors(node)
+    )
+
+
+def _manifests(project: Project) -> list[str]:
+    return sorted(path for path in project.files if MANIFEST.search(path) and "site-packages/" not in path)
+
+
+def manifests_for(project: Project, path: str) -> dict[str, str]:
+    """The text of the manifests that serve a source file, innermost first."""
+    home = library(project).coverage.home
+    serving = (p for p in project.derived(_manifests) if inside(path, posixpath.dirname(p)) or inside(path, home(p)))
+    return {p: text_of(project, p) for p in sorted(serving, key=lambda p: -p.count("/"))}
+
+
+def prose_for(project: Project, path: str) -> str | None:
+    """All that the student wrote about a source file, or None if some of it could not be read."""
+    documents = library(project)
+    if not documents.complete(path):
+        return None
+    reports = (documents.get(p) for p in documents.paths if documents.coverage.may_cover(p, path))
+    lines = (line for report in reports if report and report.role == "report" for line in report.lines)
+    return "\n".join(line.text for line in lines if line.style != "output")
+
+
+def spelling(package: str) -> str:
+    """A pattern for the package's name. It may be part of a longer one, as `yaml` is of `PyYAML`."""
+    own = re.escape(package).replace("_", "[-_. ]?")
+    return f"(?i:{'|'.join(filter(None, (own, _ALSO_CALLED.get(package))))})"
+
+
+def is_named(package: str, text: str) -> bool:
+    """Whether installing what the text names brings this package."""
+    return any(re.search(spelling(name), text) for name in (package, *_INSTALLED_WITH.get(package, ())))

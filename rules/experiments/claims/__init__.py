@@ -1,0 +1,1 @@
+"""Checks the scores that documents report against runs."""

@@ -1,0 +1,82 @@
+"""Which candidates an Apriori program counts, told from its behaviour and never from its names.
+
+The program runs on some transactions and on twice as many. A candidate is counted if the work spent on it grows with
+them: making it and pruning it cost the same both times.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from reference_impls.apriori.algorithm import Mining
+from reference_impls.apriori.joins import JOINS, Items, is_prunable
+from reference_impls.common.task import Case
+from rules.finding import Place
+from rules.lab import Experiment, NotChecked, Run
+from rules.subject import Subject
+
+Visits = Mapping[Items, Counter[Place]]
+_MOST = 0.75
+_LEAST_GROWTH = 12  # visits; the second input has twice so many more transactions
+
+
+@runtime_checkable
+class MinesItemsets(Protocol):
+    """A task whose programs count candidate itemsets, level by level."""
+
+    def mining(self, case: Case) -> Mining:
+        """Return the case's frequent itemsets."""
+
+    def pruning_case(self, copies: int) -> Case:
+        """Return transactions with many prunable candidates, repeated so many times."""
+
+
+@dataclass(frozen=True)
+class Counting:
+    run: Run
+    mining: Mining
+    counted: frozenset[Items]  # of three items and more
+    place: Place  # where they are counted
+
+    @property
+    def wasted(self) -> set[Items]:
+        return {candidate for candidate in self.counted if is_prunable(candidate, self.mining)}
+
+
+def counting(subject: Subject, task: MinesItemsets) -> Counting:
+    """Raises `NotChecked` unless the program is seen to count the candidates that every Apriori has to count."""
+    runs = [subject.lab.run(Experiment(task.pruning_case(copies), instruments=("itemsets",))) for copies in (1, 2)]
+    if not all(run.ok for run in runs):
+        raise NotChecked("후보를 관찰하려고 만든 작은 입력에서 프로그램이 끝까지 실행되지 않았다.")
+    mining = task.mining(runs[0].experiment.case)
+    frequent = {frozenset(itemset) for itemset in mining.counts}
+    few, many = (_visits(run, frozenset().union(*frequent)) for run in runs)
+    made = {candidate for size, level in JOINS[0].candidates(mining).items() if size > 2 for candidate in level}
+    futile = {candidate for candidate in made - frequent if not is_prunable(candidate, mining)}
+    grown = {c: many[c] - few.get(c, Counter()) for c in many}
+    scans = {c: more for c, more in grown.items() if max(more.values(), default=0) >= _LEAST_GROWTH}
+    if places := _shared(scans, futile):
+        return Counting(runs[0], mining, frozenset(scans), places[0])
+    # Counted inside a library or with bit sets: then a candidate is counted if it goes wherever the needed ones go.
+    if places := _shared(few, futile):
+        alike = frozenset(c for c, visited in few.items() if all(place in visited for place in places))
+        if len(places) > 1:
+            return Counting(runs[0], mining, alike, max(places, key=lambda place: place.line or 0))
+    raise NotChecked("실행 중에 후보 집합을 세는 곳을 찾지 못했다.")
+
+
+def _visits(run: Run, items: Items) -> Visits:
+    visits: dict[Items, Counter[Place]] = defaultdict(Counter)
+    for row in run.observations.get("itemsets", ()):
+        if len(row["items"]) > 2 and items.issuperset(row["items"]):
+            visits[frozenset(row["items"])][Place(row["path"], row["line"])] += row["times"]
+    return dict(visits)
+
+
+def _shared(visits: Visits, candidates: Collection[Items]) -> list[Place]:
+    """The lines that handle most of these candidates, busiest first."""
+    each = [visits[candidate] for candidate in candidates if candidate in visits]
+    breadth, times = Counter(place for visited in each for place in visited), sum(each, Counter[Place]())
+    shared = (place for place, count in breadth.items() if count >= _MOST * len(candidates))
+    return sorted(shared, key=lambda place: (-times[place], place.path, place.line))

@@ -1,0 +1,136 @@
+"""The task's edge cases, run once for all the rules that report on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from reference_impls.common.task import Case, Probe
+from reference_impls.common.text import quote
+from rules.experiments.shrinking import shrunk
+from rules.finding import Evidence, Finding, ProbeResult, Table
+from rules.lab import Experiment
+from rules.subject import Subject, Trial
+
+Outcome = Literal["passed", "wrong", "crashed", "not-checked"]
+FRACTIONAL_EPS = "fractional-eps"  # this probe has a rule of its own
+_PATIENCE, _GRACE = 4, 6.0  # a probe may take so many times the tiny input's time, and so many seconds more
+_SHOWN_LINES = 12
+
+
+@dataclass(frozen=True)
+class Probed:
+    probe: Probe
+    outcome: Outcome
+    trial: Trial
+
+    @property
+    def result(self) -> ProbeResult:
+        return ProbeResult(self.probe.case.id, self.probe.title, self.outcome)
+
+    @property
+    def topic(self) -> str:
+        return self.probe.topic or self.probe.case.id
+
+
+def probing(subject: Subject) -> list[Probed]:
+    """For `subject.derived`. The tiny input is the control: a probe that fails just as it does shows nothing."""
+    probes = subject.task.probes()
+    if not probes:
+        return []
+    control = _outcome(subject, subject.tiny)
+    found = (
+        [] if control == "passed" or not subject.working else [Probed(_plain(subject.tiny.case), control, subject.tiny)]
+    )
+    if not subject.tiny.produced:
+        return [*found, *(Probed(probe, "not-checked", subject.tiny) for probe in probes)]
+    for probe in probes:
+        trial = subject.judged(subject.lab.run(Experiment(probe.case), _GRACE + _PATIENCE * subject.tiny.run.cpu))
+        outcome = _outcome(subject, trial)
+        masked = outcome == control == "wrong" and set(symptom(trial)) <= set(symptom(subject.tiny))
+        found.append(Probed(probe, "not-checked" if masked else outcome, trial))
+    return found
+
+
+def _plain(case: Case) -> Probe:
+    story = "형식은 과목 데이터와 같고 크기만 작다. 특별한 경계 조건은 없다."
+    return Probe(case, "평범한 작은 입력", False, story, "데이터의 크기와 값의 범위를 가정하지 말고 입력에서 구한다.")
+
+
+def _outcome(subject: Subject, trial: Trial) -> Outcome:
+    run, quality = trial.run, trial.verdict.quality
+    if run.ending == "timed-out" and trial is subject.tiny:
+        return "not-checked"
+    if not run.ok:
+        nothing_to_write = quality == "right" and not any(subject.task.solve(trial.case).values())
+        chose_to_stop = run.ending == "crashed" and subject.language == "python" and "Traceback" not in run.stderr
+        return "passed" if nothing_to_write and chose_to_stop else "crashed"
+    if quality in ("wrong", "missing"):
+        return "wrong"
+    return "wrong" if quality == "collapsed" and subject.tiny.verdict.quality == "right" else "passed"
+
+
+def symptom(trial: Trial) -> tuple[object, ...]:
+    """What tells one failure from another."""
+    failure = trial.run.failure
+    if not trial.run.ok:
+        return trial.run.ending, failure and failure.kind, failure and failure.place
+    return tuple(flaw.kind for flaw in trial.verdict.errors) or (trial.verdict.quality,)
+
+
+def failures(subject: Subject, outcome: Outcome) -> list[list[Probed]]:
+    """The probes that ended so, by cause: one topic, or one error at one line. What the handout covers comes first."""
+    groups: list[list[Probed]] = []
+    for probed in sorted(subject.derived(probing), key=lambda probed: not probed.probe.asked):
+        if probed.outcome == outcome and probed.probe.case.id != FRACTIONAL_EPS:
+            group = next((group for group in groups if any(_one_cause(probed, other) for other in group)), None)
+            if group is None:
+                groups.append(group := [])
+            group.append(probed)
+    return groups
+
+
+def _one_cause(first: Probed, second: Probed) -> bool:
+    failure = first.trial.run.failure
+    telling = first.outcome == "wrong" or bool(failure and failure.place)
+    return first.topic == second.topic or (telling and symptom(first.trial) == symptom(second.trial))
+
+
+def edge_finding(subject: Subject, rule: str, group: Sequence[Probed], ending: str, account: str) -> Finding:
+    """What edge-crash and edge-wrong share: the weight, the story, and the smallest input that fails alike."""
+    probe, trial = group[0].probe, group[0].trial
+    sentences = [probe.story, account]
+    evidence = [probed.trial.run.evidence(probed.probe.title) for probed in group]
+    if len(group) > 1:
+        sentences.append(f"다음 입력에서도 실패한다: {', '.join(probed.probe.title for probed in group[1:])}.")
+    if not probe.asked and trial is not subject.tiny:
+        sentences.append("과제 명세가 다루지 않는 입력이다.")
+    plain = Finding(
+        rule=rule,
+        key=group[0].topic,
+        title=f"{probe.title}에서 {ending}",
+        severity="major" if probe.asked else "minor",
+        basis="proven",
+        scope="required" if probe.asked else "extra",
+        assignment=subject.assignment,
+        path=subject.entry,
+        detail=" ".join(sentences),
+        remedy=probe.remedy,
+        evidence=tuple(evidence),
+    )
+    if trial.run.ending not in ("ok", "crashed") or trial is subject.tiny:
+        return plain
+    small = shrunk(subject, trial, lambda other: symptom(other) == symptom(trial))
+    return plain if small is trial else _with_small(plain, trial, small, evidence)
+
+
+def _with_small(finding: Finding, trial: Trial, small: Trial, evidence: list[Evidence]) -> Finding:
+    before, after = ([line for data in t.case.inputs.values() for line in data.splitlines()] for t in (trial, small))
+    rows = tuple(
+        (quote(name), quote(line.decode())) for name, data in small.case.inputs.items() for line in data.splitlines()
+    )
+    return replace(
+        finding,
+        detail=f"{finding.detail} 입력을 {len(before):,}줄에서 {len(after):,}줄로 줄여도 같은 증상이 난다.",
+        tables=(Table(("파일", "내용"), rows, "같은 증상이 나는 작은 입력"),) if len(rows) <= _SHOWN_LINES else (),
+        evidence=(*evidence, small.run.evidence("줄인 입력")),
+    )

@@ -1,0 +1,80 @@
+"""What repeated runs make of the static findings about randomness and set order."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rules.experiments.culprits import SET_ORDER, UNSEEDED, draws_at, executed, suspects
+from rules.experiments.repetition import Repetition, Study
+from rules.experiments.variation import Effect, Source
+from rules.finding import Finding, Withdrawal
+from rules.lab import Run
+from rules.numerics.difference import Difference
+
+
+def candidates(found: Repetition) -> list[Finding]:
+    """Those in the program that was run. Its runs say nothing of a side script, or of what is only printed."""
+    subject = found.subject
+    return [f for f in subject.found(UNSEEDED, SET_ORDER) if f.path in subject.sources and f.severity != "note"]
+
+
+def explaining(found: Repetition, effect: Effect[Run]) -> list[Finding]:
+    return list({f.id: f for source in effect.sources for f in _suspects(found, source, effect)}.values())
+
+
+def _suspects(found: Repetition, source: Source, effect: Effect[Run]) -> list[Finding]:
+    """A tie-break changes the result, and an order that is merely written out changes only the text."""
+    possible = suspects(source, pool, found.trace) if (pool := candidates(found)) else []
+    fitting = [f for f in possible if f.key.startswith("tie") == (effect.difference is Difference.DIFFERENT)]
+    return fitting or possible
+
+
+def promoted(found: Repetition, study: Study, effect: Effect[Run], fixed: bool) -> Iterator[Finding]:
+    """A traced draw proves its own line. Otherwise the runs prove a line only if it is the one candidate."""
+    for source in effect.sources:
+        possible = _suspects(found, source, effect)
+        for finding in possible:
+            drew = any(not draw["seeded"] for draw in draws_at(finding, found.trace))
+            if finding.basis != "proven" and (len(possible) == 1 or (drew and source.generator)):
+                shown = f"{source.label} 조건을 바꿔 실행하면 실제로 {effect.difference.change}."
+                runs = (study.variation.control.evidence("기준 실행"), effect.result.evidence("조건을 바꾼 실행"))
+                yield replace(
+                    finding,
+                    basis="proven",
+                    proposed=finding.proposed or (finding.basis == "suspected" and not fixed),
+                    detail=f"{finding.detail} {shown}".strip(),
+                    evidence=(*finding.evidence, *runs),
+                )
+
+
+def cleared(found: Repetition) -> Iterator[Finding | Withdrawal]:
+    """Only what happened can be withdrawn. A draw or tie that changed nothing is a note: other data may show it."""
+    for finding in candidates(found):
+        in_file = [draw for draw in found.trace.get("draws", ()) if draw["path"] == finding.path]
+        if finding.rule == UNSEEDED and draws_at(finding, found.trace) and all(draw["seeded"] for draw in in_file):
+            yield Withdrawal(finding.id, "실행해 보니 이 줄에는 프로그램이 정한 시드가 닿는다.")
+        elif found.complete and _happened(found, finding) and not _could_show(found, finding):
+            reason = "조건을 바꿔 여러 번 실행해도 필수 케이스의 출력은 이것 때문에 달라지지 않았다."
+            if finding.basis == "suspected" or (finding.key.startswith("output") and _wrote_alike(found)):
+                yield Withdrawal(finding.id, reason)
+            else:
+                yield replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
+        elif found.complete and finding.rule == UNSEEDED and not _could_show(found, finding):
+            reason = "필수 케이스에서는 조건을 바꿔 여러 번 실행해도 난수 때문에 출력이 달라지지 않았다."
+            yield replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
+
+
+def _happened(found: Repetition, finding: Finding) -> bool:
+    """All its lines ran, and a draw was drawn: `sample(...) if option else ...` runs without one."""
+    ran = found.trace.get("coverage", {})
+    everywhere = all(place.line in ran.get(place.path, ()) for place in finding.related)
+    return everywhere and bool((draws_at if finding.rule == UNSEEDED else executed)(finding, found.trace))
+
+
+def _wrote_alike(found: Repetition) -> bool:
+    return all(study.variation.control.written == study.variation.last.written for study in found.studies)
+
+
+def _could_show(found: Repetition, finding: Finding) -> bool:
+    causes = ("rng", "clock") if finding.rule == UNSEEDED else ("hash-seed", "addresses")
+    effects = [effect for study in found.studies for effect in study.effects]
+    return any(not e.sources or any(source.cause in causes for source in e.sources) for e in effects)

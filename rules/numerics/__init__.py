@@ -1,0 +1,1 @@
+"""Pure mathematics. Nothing here knows a submission or the lab."""

@@ -1,0 +1,27 @@
+"""The fix for a finding, whichever rule made it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from reference_impls.common.error_log import log_error
+from reference_impls.common.text import quote
+from rules.finding import Finding, Skip
+from rules.patches.edit import Declined
+from rules.rule import static_rules
+from rules.source.project import Project
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
+
+
+def fixed_files(project: Project, found: Finding) -> Files | Skip:
+    """The files that the fix changes, which are none where no fix is clear; or why a clear fix could not be made."""
+    fix = next((rule.fix for rule in static_rules() if rule.id == found.rule), None)
+    what = f"{quote(found.path)} 파일의 {quote(found.rule)} 자동 수정"
+    try:
+        files = fix(project, found) if fix else {}
+    except Exception as error:
+        logged = log_error(error, f"fix of {found.rule}")
+        return Skip(what, f"검사 도구의 내부 오류({logged})로 고치지 못했다.", assignment=found.assignment)
+    return Skip(what, files.reason, assignment=found.assignment) if isinstance(files, Declined) else files

@@ -1,0 +1,35 @@
+"""The edits that a fix can ask for."""
+
+import ast
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    pass
+
+TOO_LARGE = "고칠 문장이 너무 길거나 깊이 중첩되어 자동으로 고칠 수 없다."
+
+
+class Replace(NamedTuple):
+    """An expression, or an expression statement, becomes `code`, in which the name `OLD` stands for the expression."""
+
+    node: ast.expr | ast.Expr
+    code: str
+
+
+class Insert(NamedTuple):
+    """A new line before the statement `node`."""
+
+    node: ast.stmt
+    code: str
+
+
+class Unfixable(Exception):
+    """The edit cannot be made safely. The message is the reason, in Korean."""
+
+
+class Declined(dict[str, bytes]):
+    """No changed files, and why."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__()
+        self.reason = reason

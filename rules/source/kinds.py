@@ -1,0 +1,78 @@
+"""What sort of object an expression is, where the code leaves no doubt."""
+
+import ast
+from typing import Literal
+
+from rules.source.module import Module
+from rules.source.origins import givers
+from rules.source.project import Project
+from rules.source.syntax import method_name
+
+Sort = Literal["list", "set", "dict", "str", "array", "frame"]
+_MAX_HOPS = 5
+_LITERALS: dict[type, Sort] = {
+    **dict.fromkeys((ast.List, ast.ListComp), "list"),
+    **dict.fromkeys((ast.Set, ast.SetComp), "set"),
+    **dict.fromkeys((ast.Dict, ast.DictComp), "dict"),
+    ast.JoinedStr: "str",
+}
+_MAKERS: dict[Sort, str] = {
+    "list": "builtins.list builtins.sorted",
+    "set": "builtins.set builtins.frozenset",
+    "dict": "builtins.dict collections.defaultdict collections.Counter collections.OrderedDict",
+    "str": "builtins.str builtins.input",
+    "array": """numpy.array numpy.asarray numpy.zeros numpy.ones numpy.empty numpy.full numpy.arange numpy.unique
+        numpy.loadtxt numpy.genfromtxt numpy.concatenate numpy.random.rand numpy.random.randn numpy.random.normal
+        numpy.random.uniform numpy.random.random numpy.zeros_like numpy.ones_like""",
+    "frame": "pandas.DataFrame pandas.Series pandas.read_csv pandas.read_table pandas.concat pandas.merge",
+}
+_CALLS = {name: sort for sort, names in _MAKERS.items() for name in names.split()}
+_METHODS: dict[str, Sort] = {
+    **dict.fromkeys(("readline", "strip", "rstrip", "lstrip", "lower", "upper"), "str"),
+    **dict.fromkeys(("readlines", "splitlines", "tolist"), "list"),
+    **dict.fromkeys(("to_numpy", "unique"), "array"),
+}
+_KEEPING = frozenset(("copy", "drop", "dropna", "fillna", "astype", "replace", "reshape", "format", "reset_index"))
+
+
+def sort_of(project: Project, module: Module, node: ast.AST) -> Sort | None:
+    """None unless every value that the expression may have is of one known sort."""
+    return _Inference(project).sort(module, node, 0)
+
+
+class _Inference:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._known: dict[tuple[Module, ast.AST], Sort | None] = {}
+
+    def sort(self, module: Module, node: ast.AST, hops: int) -> Sort | None:
+        if (module, node) not in self._known and hops <= _MAX_HOPS:
+            self._known[module, node] = None
+            self._known[module, node] = _LITERALS.get(type(node)) or self._infer(module, node, hops + 1)
+        return self._known.get((module, node))
+
+    def _infer(self, module: Module, node: ast.AST, hops: int) -> Sort | None:
+        if isinstance(node, ast.Constant):
+            return "str" if isinstance(node.value, str) else None
+        if isinstance(node, ast.Call):
+            if name := self._project.qualified(module, node.func):
+                return _CALLS.get(name)
+            if isinstance(node.func, ast.Attribute) and node.func.attr in _KEEPING:
+                return self.sort(module, node.func.value, hops)
+            return _METHODS.get(method_name(node))
+        if isinstance(node, ast.Subscript):
+            whole = self.sort(module, node.value, hops)
+            return whole if isinstance(node.slice, ast.Slice) or whole == "frame" else None
+        if isinstance(node, ast.BinOp) and self.sort(module, node.left, hops) == "array":
+            return "array"
+        values = [value for value in givers(self._project, module, node) if not _keeps_sort(*value)]
+        sorts = {self.sort(*value, hops) for value in values}
+        return sorts.pop() if len(sorts) == 1 else None
+
+
+def _keeps_sort(module: Module, node: ast.AST) -> bool:
+    """A placeholder `None`, or the target of `+=`, says nothing against the other values."""
+    parent = module.parent(node)
+    return (isinstance(node, ast.Constant) and node.value is None) or (
+        isinstance(parent, ast.AugAssign) and parent.target is node
+    )

@@ -1,0 +1,151 @@
+"""A submission's files at one moment, parsed on demand."""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from rules.source.imports import Finder, Import, is_standard
+from rules.source.loading import load
+from rules.source.module import Module
+from rules.source.names import Definition, Names, Package
+from rules.source.source import Source, Unreadable, kind_of
+
+if TYPE_CHECKING:
+    pass
+
+T = TypeVar("T")
+_NOT_WRITTEN_HERE = frozenset(("site-packages", "node_modules", ".ipynb_checkpoints", "__MACOSX", ".git"))
+
+
+class Project:
+    """`entries` maps an assignment to its program. With `focus`, rules report on those files and see the rest."""
+
+    def __init__(
+        self, files: Mapping[str, bytes], entries: Mapping[str, str] | None = None, focus: Collection[str] | None = None
+    ) -> None:
+        self.files = files
+        self.entries: Mapping[str, str] = entries or {}
+        self.focus = None if focus is None else frozenset(focus)
+        self._loaded: dict[str, Module | Unreadable | None] = {}
+        self._imports: dict[Module, list[Import]] = {}
+        self._derived: dict[Callable[[Project], Any], Any] = {}
+
+    def derived(self, compute: Callable[[Project], T]) -> T:
+        """`compute(self)`, worked out once."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        return cast("T", self._derived[compute])
+
+    def in_focus(self, path: str) -> bool:
+        return self.focus is None or path in self.focus
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """The paths of source files, without committed virtual environments and editors' copies."""
+        environments = tuple(path.removesuffix("pyvenv.cfg") for path in self.files if path.endswith("/pyvenv.cfg"))
+        return sorted(
+            path
+            for path in self.files
+            if kind_of(path) and _NOT_WRITTEN_HERE.isdisjoint(path.split("/")) and not path.startswith(environments)
+        )
+
+    def module(self, path: str) -> Module | None:
+        """None if there is no such source, if it cannot be parsed, or if it is Cython or a notebook out of focus."""
+        loaded = self._load(path)
+        return loaded if isinstance(loaded, Module) else None
+
+    def problem(self, path: str) -> Unreadable | None:
+        """Why a source file has no module."""
+        loaded = self._load(path)
+        return loaded if isinstance(loaded, Unreadable) else None
+
+    def _load(self, path: str) -> Module | Unreadable | None:
+        if path not in self._loaded:
+            kind = kind_of(path)
+            if kind and path in self.files and (kind == "python" or self.in_focus(path)):
+                source = load(self.files[path], kind)
+                self._loaded[path] = Module(path, kind, source) if isinstance(source, Source) else source
+            else:
+                self._loaded[path] = None
+        return self._loaded[path]
+
+    @cached_property
+    def modules(self) -> list[Module]:
+        return [module for path in self.sources if (module := self.module(path))]
+
+    @cached_property
+    def checked(self) -> list[Module]:
+        """The modules to report on."""
+        return [module for path in self.sources if self.in_focus(path) and (module := self.module(path))]
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self.sources)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self)
+
+    def resolve(self, module: Module, node: ast.AST) -> str | Module | Definition | None:
+        """What a name or dotted expression means: an outside name, or a module or definition of the project."""
+        target = self.names.resolve(module, node)
+        return self.names.module_of(target) if isinstance(target, Package) else target
+
+    def qualified(self, module: Module, node: ast.AST) -> str | None:
+        """The full dotted name of something from outside the project, such as `numpy.random.shuffle`."""
+        target = self.names.resolve(module, node)
+        return target if isinstance(target, str) else None
+
+    def imports(self, module: Module) -> list[Import]:
+        """Every module that `module` imports, with the packages above and the submodules named after `import`."""
+        if module not in self._imports:
+            statements: list[ast.Import | ast.ImportFrom] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
+            self._imports[module] = [found for node in statements for found in self._imported(module, node)]
+        return self._imports[module]
+
+    def _imported(self, module: Module, node: ast.Import | ast.ImportFrom) -> list[Import]:
+        members = [alias.name for alias in node.names]
+        level = node.level if isinstance(node, ast.ImportFrom) else 0
+        found = []
+        for name in members if isinstance(node, ast.Import) else [node.module or ""]:
+            stem = self.finder.find(module, name, level)
+            found.append(Import(node, name, None if stem is None else self.names.module_of(Package(stem))))
+            if stem is not None:
+                others = [stem.rsplit("/", up)[0] for up in range(1, name.count(".") + 1)]
+                others += [posixpath.join(stem, member) for member in members if isinstance(node, ast.ImportFrom)]
+                targets = (self.names.module_of(Package(other)) for other in others)
+                found += [Import(node, name, target) for target in targets if target]
+        return found
+
+    def is_external(self, module: Module, imported: Import) -> bool:
+        """Whether an import needs a third-party package."""
+        top = imported.name.partition(".")[0]
+        relative = isinstance(imported.node, ast.ImportFrom) and imported.node.level > 0
+        if imported.target or relative or is_standard(top):
+            return False
+        return self.finder.find(module, imported.name) is None and self.finder.find(module, top) is None
+
+    def closure(self, path: str) -> list[Module]:
+        """The module at `path`, then all that it imports from the project, directly or not."""
+        start = self.module(path)
+        order = [start] if start else []
+        seen = set(order)
+        for module in order:
+            for imported in self.imports(module):
+                if imported.target and imported.target not in seen:
+                    seen.add(imported.target)
+                    order.append(imported.target)
+        return order
+
+    def external_imports(self, path: str) -> set[str]:
+        """The top-level third-party modules that the program at `path` imports."""
+        return {
+            imported.name.partition(".")[0]
+            for module in self.closure(path)
+            for imported in self.imports(module)
+            if self.is_external(module, imported)
+        }

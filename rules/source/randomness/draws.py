@@ -1,0 +1,148 @@
+"""The draws and the seed calls of a project, and which seeds reach which draws."""
+
+import ast
+from functools import cached_property
+from typing import NamedTuple
+
+from rules.source.calls import CallGraph, Function
+from rules.source.module import Module
+from rules.source.options import under_main_guard
+from rules.source.project import Project
+from rules.source.randomness import catalogue
+from rules.source.randomness.catalogue import Generator
+from rules.source.randomness.seeds import Programs, Seeds, is_seed_name
+from rules.source.scopes import position
+from rules.source.syntax import argument, last_name, method_name
+
+
+class Draw(NamedTuple):
+    """A use of a generator. `given` is the seed that the call itself receives."""
+
+    module: Module
+    node: ast.expr
+    name: str
+    generator: Generator
+    given: ast.expr | None = None
+
+
+class Seeding(NamedTuple):
+    """A call that seeds a global generator. It is `effective` if it can run, with a seed that can be fixed."""
+
+    module: Module
+    node: ast.Call
+    generator: Generator
+    effective: bool
+
+
+class Draws:
+    """Use it as `project.derived(Draws)`."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._seeds = project, project.derived(Seeds)
+        self._draws: dict[Module, list[Draw]] = {}
+        self._seeded: dict[Generator, set[Module]] = {}
+
+    def of(self, module: Module) -> list[Draw]:
+        """The draws of a module that can run and have no seed of their own, in the order of the file."""
+        if module not in self._draws:
+            found = self._find(module) if any(word in module.text for word in catalogue.LIBRARIES) else []
+            live = (draw for draw in found if self._is_open(draw) and self._runs(module, draw.node))
+            self._draws[module] = sorted(live, key=lambda draw: position(draw.node))
+        return self._draws[module]
+
+    @cached_property
+    def seedings(self) -> list[Seeding]:
+        return [
+            Seeding(module, call, generator, self._is_effective(module, call))
+            for module in self._project.modules
+            if "seed" in module.text or "state" in module.text
+            for call in module.nodes(ast.Call)
+            for generator in catalogue.SEEDERS.get(self._project.qualified(module, call.func) or "", ())
+        ]
+
+    @cached_property
+    def _local(self) -> dict[tuple[Module, Generator], list[Seeding]]:
+        found: dict[tuple[Module, Generator], list[Seeding]] = {}
+        for seeding in self.seedings:
+            found.setdefault((seeding.module, seeding.generator), []).append(seeding)
+        return found
+
+    def beside(self, module: Module, generator: Generator) -> list[Seeding]:
+        """The seed calls for a generator in one module."""
+        return self._local.get((module, generator), [])
+
+    def is_seeded(self, draw: Draw) -> bool:
+        """Whether a seed for its generator is set in its program, and not only after it."""
+        own = [seeding for seeding in self.beside(draw.module, draw.generator) if seeding.effective]
+        if any(not _is_late(seeding, draw) for seeding in own):
+            return True
+        if own:  # only the modules that it imports can have come first
+            others = self._project.closure(draw.module.path)[1:]
+            return any(seeding.effective for other in others for seeding in self.beside(other, draw.generator))
+        return draw.module in self._seeded_modules(draw.generator)
+
+    def _seeded_modules(self, generator: Generator) -> set[Module]:
+        if generator not in self._seeded:
+            seedings = [seeding for seeding in self.seedings if seeding.generator == generator and seeding.effective]
+            as_script = {seeding.module for seeding in seedings if under_main_guard(seeding.module, seeding.node)}
+            always = {seeding.module for seeding in seedings if not under_main_guard(seeding.module, seeding.node)}
+            imported = (other for module in as_script for other in self._project.closure(module.path))
+            self._seeded[generator] = self._project.derived(Programs).together(always).union(imported)
+        return self._seeded[generator]
+
+    def unpassed(self, draw: Draw) -> tuple[Function, str] | None:
+        """The seed parameter round a draw that no caller passes."""
+        return next((pair for pair in self._seed_parameters(draw) if not self._seeds.is_passed(*pair)), None)
+
+    def _seed_parameters(self, draw: Draw) -> list[tuple[Function, str]]:
+        definition = draw.module.function_of(draw.node)
+        function = Function(draw.module, definition) if definition else None
+        return [(function, name) for name in function.parameters if is_seed_name(name)] if function else []
+
+    def _is_open(self, draw: Draw) -> bool:
+        """A draw under a condition, where a seed can be given, is the fallback for callers who give none."""
+        if self._seeds.is_fixed(draw.module, draw.given):
+            return False
+        tests = (
+            outer for outer in draw.module.ancestors(draw.node) if isinstance(outer, (ast.If, ast.IfExp, ast.BoolOp))
+        )
+        parts = (part for outer in tests for part in ast.walk(getattr(outer, "test", outer)))
+        seeds = (p for p in parts if isinstance(p, (ast.Name, ast.Attribute)) and is_seed_name(last_name(p)))
+        return not any(self._seeds.is_fixed(draw.module, seed) for seed in seeds)
+
+    def _runs(self, module: Module, node: ast.AST) -> bool:
+        definition = module.function_of(node)
+        return definition is None or self._seeds.is_used(Function(module, definition))
+
+    def _is_effective(self, module: Module, call: ast.Call) -> bool:
+        seed = next(iter((*call.args, *(keyword.value for keyword in call.keywords))), None)
+        return self._seeds.is_fixed(module, seed) and self._runs(module, call)
+
+    def _find(self, module: Module) -> list[Draw]:
+        qualified, found = self._project.qualified, []
+        for call in module.nodes(ast.Call):
+            name = qualified(module, call.func) or ("sample" if self._samples_table(module, call) else "")
+            generator = "numpy" if name == "sample" else catalogue.generator_of(name, call) if name else None
+            if generator and all(keyword.arg for keyword in call.keywords):  # `**options` may hold a seed
+                given = argument(call, 0 if generator == "own" else None, *catalogue.SEED_KEYWORDS)
+                found.append(Draw(module, call, name, generator, given))
+        if "_rand" in module.text:
+            named = (node for node in module.nodes(ast.Attribute) if qualified(module, node) == catalogue.NUMPY_GLOBAL)
+            found += [Draw(module, node, catalogue.NUMPY_GLOBAL, "numpy") for node in named]
+        return found
+
+    def _samples_table(self, module: Module, call: ast.Call) -> bool:
+        """pandas' `sample`, told from a generator's by its arguments."""
+        if method_name(call) != "sample" or self._project.derived(CallGraph).sites(module, call):
+            return False
+        keywords = {keyword.arg for keyword in call.keywords}
+        counted = "pandas" in module.text and len(call.args) + ("n" in keywords) == 1 and "k" not in keywords
+        return "frac" in keywords or (counted and not any(isinstance(arg, ast.Tuple) for arg in call.args))
+
+
+def _is_late(seeding: Seeding, draw: Draw) -> bool:
+    """Both stand at the top level, or in one function that draws first. An estimator draws only when it is fitted."""
+    module = draw.module
+    immediate = draw.name.startswith(("random.", "numpy.")) or not draw.name.rpartition(".")[2][0].isupper()
+    together = module.scope_of(seeding.node).frame is module.scope_of(draw.node).frame
+    return immediate and together and module.kind != "notebook" and position(draw.node) < position(seeding.node)

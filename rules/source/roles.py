@@ -1,0 +1,122 @@
+"""Tells the graded program from side scripts, abandoned code and optional features."""
+
+import ast
+import operator
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from rules.source.classes import Class, Classes
+from rules.source.imports import Import
+from rules.source.module import Module
+from rules.source.options import module_options
+from rules.source.origins import options_behind
+from rules.source.project import Project
+from rules.source.scopes import FUNCTIONS, Variable
+from rules.source.usage import Usage
+
+_COMPARISONS: dict[type, Callable[[Any, Any], object]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.IsNot: operator.ne,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+}
+_TOOLING = re.compile(r"(^|/)(setup|conftest|test_[^/]*|[^/]*_test)\.py$|(^|/)tests?/")
+
+
+def is_graded(project: Project, path: str) -> bool:
+    """Whether a file is part of a program that is handed in."""
+    return path in project.derived(_graded)
+
+
+def is_abandoned(project: Project, module: Module, node: ast.AST) -> bool:
+    """Whether `node` is in a function or class that nothing names. Only known programs can tell: a library cannot."""
+    if not project.entries:
+        return False
+    for outer in (node, *module.ancestors(node)):
+        if isinstance(outer, (*FUNCTIONS, ast.ClassDef)) and not outer.decorator_list:
+            variable = module.variable(outer)
+            if variable and not _is_named(project, module, variable, outer):
+                return True
+    return False
+
+
+def _is_named(project: Project, module: Module, variable: Variable, definition: ast.AST) -> bool:
+    usage, name = project.derived(Usage), variable.name
+    if any(not module.contains(definition, read) for read in variable.reads):
+        return True
+    if isinstance(owner := variable.scope.node, ast.ClassDef):
+        called_by_others = name.startswith("__") or project.derived(Classes).is_open(Class(module, owner))
+        return called_by_others or name in project.derived(_all_mentions)
+    return usage.is_exported(module, name) or usage.is_reflected(module, variable.scope, name)
+
+
+def _all_mentions(project: Project) -> set[str]:
+    return {name for module in project.modules for name in project.derived(Usage).mentions(module)}
+
+
+def is_opt_in(project: Project, module: Module, node: ast.AST) -> bool:
+    """Whether `node` is under an `if` that is false until an optional flag is given."""
+    child = node
+    for outer in module.ancestors(node):
+        if isinstance(outer, ast.If) and child in outer.body and _is_off(project, module, outer.test):
+            return True
+        child = outer
+    return False
+
+
+def _is_off(project: Project, module: Module, test: ast.expr) -> bool:
+    subject = test.left if isinstance(test, ast.Compare) else test
+    options = options_behind(project, module, subject)
+    if len(options) != 1 or options[0].required or not options[0].flags:
+        return False
+    if not isinstance(test, ast.Compare):
+        return not options[0].default
+    compare = _COMPARISONS.get(type(test.ops[0]))
+    try:
+        return compare is not None and not compare(options[0].default, ast.literal_eval(test.comparators[0]))
+    except (TypeError, ValueError):
+        return False
+
+
+def _graded(project: Project) -> set[str]:
+    entries = list(project.entries.values()) or _guess_entries(project)
+    paths = set(entries)
+    for path in entries:  # grows as imports are found
+        if not (module := project.module(path)):
+            continue
+        for imported in project.imports(module):
+            target = imported.target.path if imported.target else _unparsed(project, module, imported)
+            if target and target not in paths:
+                paths.add(target)
+                entries.append(target)
+    return paths
+
+
+def _unparsed(project: Project, module: Module, imported: Import) -> str | None:
+    """The file behind an import that has no module, for a syntax error in it."""
+    stem = project.finder.find(module, imported.name, getattr(imported.node, "level", 0))
+    return None if stem is None else project.finder.files.get(stem)
+
+
+def is_tooling(path: str) -> bool:
+    """Whether a file is a test or a build script."""
+    return bool(_TOOLING.search(path))
+
+
+def _guess_entries(project: Project) -> list[str]:
+    """In each folder, the scripts that take arguments or, if none does, every file that is not tooling."""
+    folders: dict[str, list[Module]] = defaultdict(list)
+    for module in project.modules:
+        if module.kind != "notebook" and not is_tooling(module.path):
+            folders[posixpath.dirname(module.path)].append(module)
+    return [
+        module.path
+        for modules in folders.values()
+        for module in [module for module in modules if module_options(project, module)] or modules
+    ]

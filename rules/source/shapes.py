@@ -1,0 +1,123 @@
+"""What an expression may hold, and whether its order depends on hashing. Shapes only grow when they are joined."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from functools import reduce
+from typing import Literal, NamedTuple
+
+from rules.source.classes import Class
+from rules.source.module import Module
+
+MAX_FIELDS = 8
+# What makes a hash vary: `text` the hash seed, `object` an address; a `cell` of a table may or may not be text.
+Hashed = Literal["text", "object", "cell"]
+
+
+class Site(NamedTuple):
+    """Where a set of unstable order is read. `sort_key` is what `sorted` needs there, or None if it is no cure."""
+
+    module: Module
+    node: ast.expr
+    hashed: Hashed
+    sort_key: str | None
+
+
+Order = frozenset[Site]
+
+
+class Shape(NamedTuple):
+    """`kinds` are among text, number, cell, object, list, set, dict and sorted, or a class of the project.
+
+    `item` is an element or a dict's value. `order` holds the sets whose order the sequence or text has taken over.
+    """
+
+    kinds: frozenset[str | Class] = frozenset()
+    item: Shape | None = None
+    key: Shape | None = None
+    fields: tuple[Shape, ...] = ()
+    order: Order = frozenset()
+
+
+def of(*kinds: str | Class, item: Shape | None = None, key: Shape | None = None, order: Order = frozenset()) -> Shape:
+    return Shape(frozenset(kinds), item, key, (), order)
+
+
+NOTHING, TEXT, NUMBER = Shape(), of("text"), of("number")
+LINES, TABLE = of("list", item=TEXT), of("cell")
+
+
+def record(fields: Iterable[Shape]) -> Shape:
+    """A tuple, or a list written out."""
+    parts = tuple(fields)
+    return (
+        Shape(frozenset(["list"]), join(*parts), None, parts if len(parts) <= MAX_FIELDS else ())
+        if parts
+        else of("list")
+    )
+
+
+def join(*shapes: Shape) -> Shape:
+    return reduce(_join, shapes, NOTHING)
+
+
+def _join(a: Shape, b: Shape) -> Shape:
+    if a is NOTHING or a == b:
+        return b
+    if b is NOTHING:
+        return a
+    if a.item is None or b.item is None:
+        item, fields = a.item or b.item, a.fields or b.fields
+    else:
+        item = _join(a.item, b.item)
+        fields = tuple(map(_join, a.fields, b.fields)) if len(a.fields) == len(b.fields) else ()
+    key = _join(a.key, b.key) if a.key and b.key else a.key or b.key
+    return Shape(a.kinds | b.kinds, item, key, fields, a.order | b.order)
+
+
+def trimmed(shape: Shape, depth: int = 4) -> Shape:
+    """Without what lies deeper, so that a recursive structure has a last shape."""
+    if shape.item is None and shape.key is None:
+        return shape
+    if depth == 0:
+        return Shape(shape.kinds, order=shape.order)
+    fields = tuple(trimmed(field, depth - 1) for field in shape.fields) if depth > 1 else ()
+    item, key = (part and trimmed(part, depth - 1) for part in (shape.item, shape.key))
+    return Shape(shape.kinds, item, key, fields, shape.order)
+
+
+def element(shape: Shape) -> Shape:
+    """What iterating over it gives."""
+    return (shape.key or NOTHING) if "dict" in shape.kinds else indexed(shape)
+
+
+def indexed(shape: Shape, index: object = None) -> Shape:
+    """What subscripting it gives."""
+    if isinstance(index, int) and -len(shape.fields) <= index < len(shape.fields):
+        return shape.fields[index]
+    return shape.item or (TEXT if "text" in shape.kinds else TABLE if "cell" in shape.kinds else NOTHING)
+
+
+def hashed(shape: Shape) -> Hashed | None:
+    """Why such a value hashes differently in each run. What may also be a number gets the benefit of the doubt."""
+    if "number" in shape.kinds:
+        return None
+    reasons: tuple[Hashed, ...] = ("text", "object", "cell")
+    if own := next((reason for reason in reasons if reason in shape.kinds), None):
+        return own
+    return next(filter(None, map(hashed, shape.fields or ([shape.item] if shape.item else []))), None)
+
+
+def sort_key(shape: Shape) -> str | None:
+    """The `key` under which `sorted` puts such values in one order: empty if none is needed, None if there is none."""
+    if _comparable(shape):
+        return ""
+    return "sorted" if shape.kinds == {"set"} and _comparable(element(shape)) else None
+
+
+def _comparable(shape: Shape) -> bool:
+    kinds = shape.kinds - {"sorted"}
+    if kinds == {"list"}:
+        return all(map(_comparable, shape.fields or [element(shape)]))
+    return kinds in ({"text"}, {"number"})

@@ -1,0 +1,70 @@
+"""Whether a name is used beyond the reads that its own scope shows."""
+
+import ast
+import re
+from collections import defaultdict
+
+from rules.source.module import Module
+from rules.source.project import Project
+from rules.source.scopes import Scope
+
+_REFLECTION = frozenset(("locals", "vars", "globals", "eval", "exec"))
+
+
+class Usage:
+    """Use it as `project.derived(Usage)`."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._importers: dict[Module, list[Module]] | None = None
+        self._mentions: dict[Module, set[str]] = {}
+        self._reflective: dict[Module, set[Scope]] = {}
+        self._quoted: dict[Module, set[str]] = {}
+
+    def importers(self, module: Module) -> list[Module]:
+        """The modules that import this one directly."""
+        if self._importers is None:
+            self._importers = defaultdict(list)
+            for other in self._project.modules:
+                for target in {imported.target for imported in self._project.imports(other) if imported.target}:
+                    self._importers[target].append(other)
+        return self._importers.get(module, [])
+
+    def program(self, module: Module) -> list[Module]:
+        """The modules that may run together with this one: it, its importers, and all that they import."""
+        modules = [module, *self.importers(module)]
+        seen = set(modules)
+        for member in modules:
+            for imported in self._project.imports(member):
+                if imported.target and imported.target not in seen:
+                    seen.add(imported.target)
+                    modules.append(imported.target)
+        return modules
+
+    def mentions(self, module: Module) -> set[str]:
+        """The names that a module may take from another: attributes, imports, unbound names and one-word strings."""
+        if module not in self._mentions:
+            self._mentions[module] = {
+                *module.attribute_reads,
+                *(alias.name for alias in module.nodes(ast.alias)),
+                *(name.id for name in module.unbound),
+                *(text for node in module.nodes(ast.Constant) if isinstance(text := node.value, str)),
+            }
+        return self._mentions[module]
+
+    def is_exported(self, module: Module, name: str) -> bool:
+        """Whether another module may read a top-level name."""
+        return any(name in self.mentions(other) for other in self.importers(module))
+
+    def is_reflected(self, module: Module, scope: Scope, name: str) -> bool:
+        """Whether `locals()`, `eval` or a pandas query such as `"a > @name"` may read a variable."""
+        if module not in self._reflective:
+            self._reflective[module] = {
+                module.scope if node.id == "globals" else module.scope_of(node).frame
+                for node in module.unbound
+                if node.id in _REFLECTION and not (node.id == "vars" and getattr(module.parent(node), "args", None))
+            }
+            calls = (module.parent(node) for word in ("query", "eval") for node in module.attribute_reads.get(word, ()))
+            strings = (str(node.value) for node in module.nodes(ast.Constant)) if any(calls) else ()
+            self._quoted[module] = {word for text in strings for word in re.findall(r"\w+", text)}
+        return scope in self._reflective[module] or name in self._quoted[module]

@@ -1,0 +1,101 @@
+from textwrap import dedent
+
+import pytest
+
+from rules.checks.randomness import unseeded_rng, worker_rng
+from rules.source.project import Project
+from rules.static import run_static
+
+START = "import random, time\nimport numpy as np\n"
+
+
+def findings(source, rule=unseeded_rng.RULE, entries=None, **others):
+    files = {"main.py": source, **{f"{name}.py": text for name, text in others.items()}}
+    return run_static(Project({path: (START + dedent(text)).encode() for path, text in files.items()}, entries), [rule])
+
+
+UNSEEDED = {
+    "another generator's seed": ("random.seed(1)\nnp.random.rand()", "numpy"),
+    "seeded by the clock": ("random.seed(int(time.time()))\nrandom.random()", "python"),
+    "seeded with nothing": ("random.seed()\nrandom.random()", "python"),
+    "seeded too late": ("x = random.random()\nrandom.seed(1)", "python"),
+    "seeding never called": ("def fix():\n    random.seed(1)\nrandom.random()", "python"),
+    "a global seed misses a new generator": ("np.random.seed(1)\nnp.random.default_rng()", "numpy own"),
+    "an alias": ("from numpy.random import shuffle as mix\nmix([])", "numpy"),
+    "None handed down": (
+        "def inner(seed):\n    return random.Random(seed)\ndef outer(seed=None):\n    return inner(seed)\nouter()",
+        "python own",
+    ),
+    "a fallback that is always taken": (
+        "class M:\n    def __init__(self, rng=None):\n        self.rng = rng or np.random.mtrand._rand\nM()",
+        "numpy",
+    ),
+    "shuffled folds": ("from sklearn.model_selection import KFold\nKFold(5, shuffle=True)", "numpy"),
+    "a table's sample": ("import pandas as pd\npd.read_csv('t').sample(10)", "numpy"),
+    "keras weights": ("from tensorflow.keras import layers\nlayers.Dense(3)", "tensorflow"),
+}
+SEEDED = {
+    "in a helper": "def fix(seed):\n    random.seed(seed)\nfix(3)\nrandom.random()",
+    "from an option": "import sys\nrandom.seed(int(sys.argv[1]))\nrandom.random()",
+    "through keywords": "def f(seed=None):\n    return random.Random(seed)\nf(**{'seed': 1})",
+    "an unused fallback": "def f(rng=None):\n    return rng or np.random.default_rng()\nf(np.random.default_rng(1))",
+    "an estimator fitted later": "from sklearn.cluster import KMeans\nm = KMeans()\nnp.random.seed(1)\nm.fit([])",
+    "plain folds": "from sklearn.model_selection import KFold\nKFold(5)",
+    "a function that nothing calls": "def old():\n    return random.random()",
+    "a generator's sample": "import pandas\nrandom.Random(1).sample(range(9), 3)",
+}
+
+
+@pytest.mark.parametrize(("source", "key"), UNSEEDED.values(), ids=UNSEEDED)
+def test_unseeded(source, key):
+    assert [found.key for found in findings(source)] == [key]
+
+
+@pytest.mark.parametrize("source", SEEDED.values(), ids=SEEDED)
+def test_seeded(source):
+    assert findings(source) == []
+
+
+def test_a_seed_in_an_unrelated_script_does_not_count():
+    assert [found.path for found in findings("random.random()", other="random.seed(1)\nrandom.random()")] == ["main.py"]
+
+
+def test_a_seed_under_an_imported_modules_main_guard_does_not_count():
+    helper = "if __name__ == '__main__':\n    random.seed(1)"
+    assert [found.path for found in findings("import helper\nrandom.random()", helper=helper)] == ["main.py"]
+
+
+def test_a_side_scripts_seed_does_not_cover_the_graded_program():
+    files = {"lib": "def draw():\n    return random.random()", "side": "import lib\nrandom.seed(1)\nlib.draw()"}
+    assert [found.path for found in findings("import lib\nlib.draw()", entries={"A1": "main.py"}, **files)] == [
+        "lib.py"
+    ]
+
+
+def test_the_id_survives_renaming_and_new_draws():
+    (before,) = findings("def a():\n    return random.random()\na()")
+    (after,) = findings("random.shuffle([])\ndef b():\n    return random.random()\nb()")
+    assert before.id == after.id
+
+
+@pytest.mark.parametrize(
+    ("fetch", "extra", "count"),
+    [
+        ("self.noise()", "", 1),
+        ("self.noise()", ", worker_init_fn=print", 0),
+        ("np.random.default_rng(index).random()", "", 0),
+    ],
+)
+def test_workers_share_only_a_generator_made_beforehand(fetch, extra, count):
+    source = f"""
+        from torch.utils.data import DataLoader
+        RNG = np.random.RandomState(0)
+        class Data:
+            def noise(self):
+                return RNG.rand()
+            def __getitem__(self, index):
+                return {fetch}
+        data = Data()
+        DataLoader(data, num_workers=2{extra})
+        """
+    assert len(findings(source, worker_rng.RULE)) == count

@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+import pytest
+
+from auditor.lab.program_lab import ProgramLab
+from rules.checks.runs import apriori_no_prune, row_order_dependence, slow_growth
+from tests.support.programs import APRIORI, DBSCAN, TREE, planted
+
+PRUNE = "{c for c in joined if all(frozenset(s) in level for s in combinations(c, size - 1))}"
+
+
+@pytest.mark.parametrize(
+    ("candidates", "accused"),
+    [
+        (PRUNE, False),
+        ("joined - {c for c in joined for item in c if c - {item} not in level}", False),
+        ("{c for c in joined if not any(r <= c for r in candidates - level if any(r <= t for t in SEEN))}", False),
+        (PRUNE + " | set(sorted(joined, key=sorted)[::2])", False),
+        ("joined", True),
+        (PRUNE.replace("all(", "any("), True),
+    ],
+)
+def test_the_prune_step_is_judged_by_what_gets_counted(subject_of, candidates, accused):
+    source = planted(APRIORI, PRUNE, candidates).replace("    size = 1\n", "    size, SEEN = 1, set(transactions)\n")
+    found = list(apriori_no_prune.examine(subject_of("A1", {"apriori.py": source})))
+    assert ["count = sum(" in source.splitlines()[finding.line - 1] for finding in found] == [True] * accused
+
+
+@pytest.mark.parametrize(("majority", "count"), [("max(sorted(counts), key=counts.get)", 0), ("rows[0][-1]", 1)])
+def test_ties_that_follow_the_row_order_are_noted(subject_of, majority, count):
+    source = planted(TREE, "max(sorted(counts), key=counts.get)", majority)
+    found = row_order_dependence.examine(subject_of("A2", {"dt.py": source}))
+    assert [finding.severity for finding in found] == ["note"] * count
+
+
+@pytest.mark.parametrize(("power", "count"), [(1, 0), (2, 1)])
+def test_growth_is_judged_from_the_times_of_ever_larger_inputs(subject_of, monkeypatch, power, count):
+    """The runs are real and their times are set, so that the machine's speed decides nothing."""
+
+    def clocked(method):
+        def timed(*args, **options):
+            run = method(*args, **options)
+            points = sum(data.count(b"\n") for data in run.experiment.case.inputs.values())
+            return replace(run, cpu=0.1 + (points / 1000) ** power)
+
+        return timed
+
+    for name in ("run", "spend"):
+        monkeypatch.setattr(ProgramLab, name, clocked(getattr(ProgramLab, name)))
+    found = slow_growth.examine(subject_of("A3", {"clustering.py": DBSCAN}))
+    assert ["수의 제곱에" in finding.title and finding.proposed for finding in found] == [True] * count

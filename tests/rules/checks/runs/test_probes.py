@@ -1,0 +1,77 @@
+import pytest
+
+from rules.checks.runs import edge_crash, edge_handled, edge_wrong, label_leak, no_leak, out_of_range
+from rules.experiments import fractional_eps
+from rules.finding import Finding
+from tests.support.programs import APRIORI, DBSCAN, RECOMMENDER, TREE, planted
+
+EDGES = (edge_crash, edge_wrong, edge_handled)
+RATINGS = (label_leak, no_leak, out_of_range)
+
+
+def findings(subject, *modules):
+    return [found for module in modules for found in module.examine(subject) if isinstance(found, Finding)]
+
+
+def line_of(source, finding):
+    return source.splitlines()[finding.line - 1].strip()
+
+
+@pytest.mark.parametrize(
+    ("assignment", "tree"),
+    [
+        ("A1", {"apriori.py": APRIORI}),
+        ("A2", {"dt.py": TREE}),
+        ("A3", {"clustering.py": DBSCAN}),
+        ("A3", {"clustering.py": DBSCAN.replace("< min_pts", "<= min_pts").replace(">= min_pts", "> min_pts")}),
+        ("A4", {"recommender.py": RECOMMENDER}),
+    ],
+)
+def test_a_correct_program_passes_every_probe(subject_of, assignment, tree):
+    [strength] = findings(subject_of(assignment, tree), *EDGES)
+    assert "모두" in strength.title
+
+
+def test_a_crash_is_located_shrunk_and_told_once(subject_of):
+    source = planted(TREE, " or row[attribute] not in children", "")
+    [crash] = findings(subject_of("A2", {"dt.py": source}), edge_crash, edge_wrong)
+    assert (crash.severity, line_of(source, crash)) == ("major", "return classify(children[row[attribute]], row)")
+    assert [evidence.label for evidence in crash.evidence][2:] == ["줄인 입력"]
+
+
+def test_stopping_at_nearly_pure_nodes_does_not_hide_a_missing_base_case(subject_of):
+    source = planted(TREE, "len(counts) == 1 or not attributes", "counts[majority] > 0.8 * len(rows)")
+    crashes = findings(subject_of("A2", {"dt.py": source}, budget=0), edge_crash)
+    assert [crash.key for crash in crashes] == ["contradiction"]
+
+
+def test_a_threshold_in_floating_point_is_traced_to_its_arithmetic(subject_of):
+    source = planted(APRIORI, "count * 100 >= min_support * len", "count >= min_support / 100 * len")
+    [wrong] = findings(subject_of("A1", {"apriori.py": source}, budget=0), edge_crash, edge_wrong)
+    assert (wrong.key, wrong.scope) == ("threshold", "required")
+    assert "min_support / 100" in line_of(source, wrong)
+
+
+def test_what_the_handout_never_asked_for_is_an_extra(subject_of):
+    source = planted(DBSCAN, "enumerate(clusters[:n])", "((i, clusters[i]) for i in range(n))")
+    [crash] = findings(subject_of("A3", {"clustering.py": source}, budget=0), edge_crash, edge_wrong)
+    assert (crash.key, crash.severity, crash.scope) == ("fewer-clusters", "minor", "extra")
+
+
+def test_a_run_proves_an_integer_radius(subject_of):
+    source = planted(DBSCAN, "float(sys.argv[3])", "int(sys.argv[3])")
+    [found] = findings(subject_of("A3", {"clustering.py": source}), fractional_eps, edge_crash)
+    assert (found.rule, found.basis) == ("integer-eps", "proven")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("import sys\n", "import sys\n", {"no-leak"}),
+        ("for user, item, rating in train", "for user, item, rating in test", {"label-leak"}),
+        ("min(5, max(1, prediction))", "prediction", {"no-leak", "out-of-range"}),
+    ],
+)
+def test_predictions_are_checked_for_leaks_and_range(subject_of, old, new, expected):
+    subject = subject_of("A4", {"recommender.py": planted(RECOMMENDER, old, new)})
+    assert {found.rule for found in findings(subject, *RATINGS)} == expected
