@@ -1,5 +1,6 @@
 """What a task may offer beyond `Task`. General code asks for one of these protocols, and never for a task's name."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -80,3 +81,43 @@ class GainDriven(Protocol):
 
     def rows_learnt(self, case: Case, outputs: Files) -> tuple[int, int]:
         """Count the test rows of a `gain_case` that are right, and all of them."""
+
+
+@runtime_checkable
+class Generative(Protocol):
+    """A task that can make any number of small valid inputs, on which `judge` passes every legitimate method."""
+
+    def small_case(self, seed: int) -> Case:
+        """Return a small input under the course's file names. One seed always gives the same case."""
+
+    def smaller(self, case: Case) -> Iterable[Case]:
+        """Yield valid cases that are one step simpler, the most reduced first."""
+
+
+@runtime_checkable
+class Describable(Protocol):
+    """A task that can say what the wrong parts of an output have in common."""
+
+    def describe(self, case: Case, outputs: Files) -> Sequence[str]:
+        """Return Korean sentences that state what was observed, and never a cause."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The reference with one known mistake switched on. `mistake` and `remedy` are Korean sentences."""
+
+    id: str
+    mistake: str
+    remedy: str
+    solve: Callable[[Case], Files]
+
+
+@runtime_checkable
+class Fallible(Protocol):
+    """A task that knows its common mistakes. A program follows a variant where their outputs' `distance` is 0."""
+
+    def variants(self) -> Sequence[Variant]:
+        """Return the faulty variants of the reference."""
+
+    def separating_cases(self) -> Sequence[Case]:
+        """Return small inputs on which each variant differs from the reference and from every other variant."""
