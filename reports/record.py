@@ -177,6 +177,7 @@ class Override(Written):
     score: Points | None = None
     entry: str | None = None
     call: str | None = None
+    patch: str | None = None  # a unified diff that the TA believes to cure the program
     comment: str = ""
     reason: str = ""
     fingerprint: str | None = Field(default=None, min_length=6)  # of the submission that the TA looked at
@@ -184,15 +185,15 @@ class Override(Written):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         on_finding = sum([self.dismiss, self.confirm or bool(self.severity)])
-        on_assignment = self.score is not None or bool(self.entry)
+        on_assignment = self.score is not None or bool(self.entry) or bool(self.patch)
         problems = {
             "finding 항목과 assignment 항목은 둘 중 하나만 적는다": self.finding and self.assignment,
             "dismiss, confirm, severity 항목에는 finding 항목이 있어야 한다": on_finding and not self.finding,
             "dismiss 항목은 confirm, severity 항목과 함께 쓸 수 없다": on_finding > 1,
-            "score, entry 항목에는 assignment 항목이 있어야 한다": on_assignment and not self.assignment,
+            "score, entry, patch 항목에는 assignment 항목이 있어야 한다": on_assignment and not self.assignment,
             "call 항목에는 entry 항목이 있어야 한다": self.call is not None and not self.entry,
             "reason 항목에 이유를 적어야 한다": (on_finding or on_assignment) and not self.reason.strip(),
-            "dismiss, confirm, severity, score, entry, comment 중 하나는 있어야 한다": not (
+            "dismiss, confirm, severity, score, entry, patch, comment 중 하나는 있어야 한다": not (
                 on_finding or on_assignment or self.comment
             ),
         }

@@ -60,6 +60,7 @@ class Subject:
     tiny: Trial  # the task's tiny input, already run
     generated: frozenset[str] = frozenset()  # ids of the cases on generated data, for want of the course's
     adaptations: tuple[Adaptation, ...] = ()
+    supplied_patch: str = ""  # a unified diff from the TA, still to be verified
     findings: Mapping[str, Finding] = field(default_factory=dict)  # this assignment's so far, by id; a live view
     _derived: dict[Any, Any] = field(default_factory=dict)
 

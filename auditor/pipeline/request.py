@@ -14,10 +14,11 @@ from reference_impls.common.errors import InputError
 
 @dataclass(frozen=True)
 class Correction:
-    """A TA's word on which file is the program or on its argument template, or on both."""
+    """A TA's word on which file is the program, on its argument template, or on a diff that cures it."""
 
     entry: str | None = None
     call: str | None = None
+    patch: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,7 +20,7 @@ from auditor.lab.program_lab import ProgramLab
 from auditor.lab.workshop import Workshop
 from auditor.pipeline.ledger import Ledger
 from auditor.pipeline.reading import read_statically
-from auditor.pipeline.request import Request
+from auditor.pipeline.request import Correction, Request
 from auditor.runtimes.languages import language_of, sources_of
 from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
@@ -129,6 +129,7 @@ class Session:
             tiny=confirmed.tiny,
             generated=frozenset(case.case.id for case in cases if case.origin == "generated"),
             adaptations=adaptations(confirmed),
+            supplied_patch=self.request.corrections.get(assignment_id, Correction()).patch or "",
             findings=self.ledger.of(assignment_id),
         )
 
@@ -146,7 +147,7 @@ class Session:
 
     def _corrected(self, assignment: Assignment, ranked: list[Candidate]) -> tuple[list[Candidate], Call | None]:
         correction = self.request.corrections.get(assignment.id)
-        if correction is None:
+        if correction is None or (correction.entry is None and correction.call is None):
             return ranked, None
         try:
             call = None if correction.call is None else Call(args=tuple(shlex.split(correction.call)))
