@@ -18,6 +18,11 @@ Points = Annotated[float, Field(ge=0, le=100)]
 ChargeKind = Literal[
     "charged",  # in full
     "result",  # a wrong result on a required case
+    "slip",  # a wrong result that a verified patch makes right costs only its fault's price
+    "share",  # the part of the results that is not right
+    "level",  # a right result that could be better
+    "no-algorithm",  # a stub, a constant, stored or leaked answers
+    "held",  # the grade waits for the TA's decision about this finding
     "capped",  # cut by the cap on all findings
     "extra-capped",  # cut by the cap on features that nobody asked for
     "same-cause",
@@ -90,6 +95,29 @@ class CaseResult(Model):
     reference_cpu: float | None = None
     run: str | None = None  # its key in the bundle
     figures: list[Figure] = []
+    hidden: bool = False  # nothing of its data or its output is recorded
+    stands_for: str | None = None  # the case, too slow to finish, of which this is a sample
+    estimated_cpu: float | None = None  # of a case that cannot finish within the limit
+
+
+class CaseMark(Model):
+    """What a program achieved on one case on which its mark rests."""
+
+    id: str
+    kind: Literal["course", "hidden", "unseen"]
+    points: float = 1  # its weight
+    right: bool
+    share: float  # of the result that is right, from 0 to 1
+    level: float | None = None  # where a result can be better or worse: 0 is the trivial baseline, 1 the reference
+
+
+class Achievement(Model):
+    """The results on which a mark rests. `repaired` are the same under the verified patch, which cures `cured`."""
+
+    cases: list[CaseMark]
+    repaired: list[CaseMark] = []
+    cured: list[str] = []
+    answering: list[str] = []  # the findings that report the cases which are not right
 
 
 class Charge(Model):
@@ -125,6 +153,7 @@ class AssignmentResult(Model):
     probes: list[ProbeResult] = []
     commits: list[str] = []  # ids of the commits that changed its program, oldest first
     budget_spent: float = 0
+    achievement: Achievement | None = None  # a record without one is marked by its findings alone
     charges: list[Charge] = []
 
 
@@ -152,7 +181,21 @@ class Rubric(Written):
     findings_cap: Points = 24  # the most that all other findings cost together
     extras_cap: Points = 12  # of which features that nobody asked for
     absent_score: Points = 0
+    no_algorithm_score: Points = 10  # a stub, a constant, stored or leaked answers
+    attempt_score: Points = 40  # a real attempt of which nothing is right
+    cap_slips: bool = False  # whether the two caps also bind a program that a verified patch makes right
+    unseen_weight: float = Field(default=0.5, ge=0, le=1)  # the part of the results that rests on unseen cases
+    level_points: Points = 18  # what separates a right result at `best_level` from one at the baseline's level
+    best_level: float = Field(default=1.2, gt=0)  # the level that loses nothing; the reference's is 1
     grades: dict[str, Points] = {"A+": 95, "A": 90, "B+": 85, "B": 80, "C+": 75, "C": 70, "D+": 65, "D": 60, "F": 0}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _caps_bind(cls, given: object) -> object:
+        """A course that sets a cap means it for every wrong result, unless it says otherwise."""
+        if isinstance(given, dict) and given.keys() & {"wrong_cap", "failed_cap"}:
+            return {"cap_slips": True, **given}
+        return given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -131,6 +131,8 @@ class Finding:
     cause: str | None = None  # the id of the finding that explains this one
     proposed: bool = False  # it rests on budgeted evidence, so it costs nothing unless the TA confirms it
     silenced: bool = False  # the student hid it from the hook
+    holds: bool = False  # the grade waits until the TA confirms the finding, dismisses it or gives it a severity
+    voids: bool = False  # the result is no work of the program's: a stub, stored or leaked answers, a forbidden library
 
     def __post_init__(self) -> None:
         if not self.id:

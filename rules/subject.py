@@ -41,6 +41,28 @@ class Trial:
         return self.run.ok and self.verdict.quality != "missing"
 
 
+@dataclass(frozen=True)
+class Slow:
+    """A required case that cannot finish within the limit. `stand_in`, on a smaller input, is judged in its place."""
+
+    case: Case
+    stand_in: Trial
+    samples: tuple[Trial, ...]  # the smaller inputs that finished, smallest first
+    estimate: float | None  # CPU seconds for the whole case, where the samples tell
+    limit: float
+    attempt: Run | None = None  # the run of the whole case, if one was started
+
+
+@dataclass(frozen=True)
+class Marking:
+    """What a mark rests on besides the required cases. No rule may cite or quote a case that is kept from students."""
+
+    hidden: tuple[Case, ...] = ()  # the course's hidden required cases, which `Subject.cases` leaves out
+    seed: int = 0  # of the unseen cases
+    private: bool = False  # whether the TA chose the seed
+    case_cpu: float = 120
+
+
 @dataclass(frozen=True, kw_only=True)
 class Subject:
     """The program, its course cases and the lab that runs it."""
@@ -59,6 +81,8 @@ class Subject:
     required: tuple[Trial, ...]  # the required cases, already run
     tiny: Trial  # the task's tiny input, already run
     generated: frozenset[str] = frozenset()  # ids of the cases on generated data, for want of the course's
+    slow: tuple[Slow, ...] = ()  # the required cases for which `required` holds a stand-in
+    marking: Marking = Marking()
     adaptations: tuple[Adaptation, ...] = ()
     supplied_patch: str = ""  # a unified diff from the TA, still to be verified
     findings: Mapping[str, Finding] = field(default_factory=dict)  # this assignment's so far, by id; a live view

@@ -29,6 +29,8 @@ class CaseSpec(Section):
     id: Id
     args: tuple[str, ...] = ()
     when: Literal["required", "budget", "asked"] = "required"
+    points: float = Field(default=1, gt=0)  # its weight among the required cases
+    hidden: bool = False  # its data and the program's output on it are kept from the student
     inputs: dict[FileName, str] = {}
     answers: dict[FileName, str] = {}
 
@@ -54,6 +56,8 @@ class Assignment(Section):
         _unique([case.id for case in self.cases])
         if not any(case.when == "required" for case in self.cases):
             raise ValueError("필수 케이스가 하나는 있어야 한다")
+        if all(case.hidden for case in self.cases if case.when == "required"):
+            raise ValueError("프로그램을 찾고 진단하는 데 쓸, hidden 값이 없는 필수 케이스가 하나는 있어야 한다")
         judged = bool(self.reference) or self.compare.kind == "metric"
         if self.task == "command" and not judged and not all(case.answers for case in self.cases):
             raise ValueError("케이스마다 answers 항목을 적거나 과제에 reference 명령을 적어야 한다")
@@ -70,6 +74,7 @@ class Course(Section):
     format: Literal[1] = 1
     name: str
     budget: float = Field(default=60, ge=0)
+    seed: str | None = Field(default=None, min_length=1)  # of the unseen cases, which it makes private
     limits: Limits = Limits()
     rubric: Rubric = Rubric()
     assignments: tuple[Assignment, ...] = Field(min_length=1)

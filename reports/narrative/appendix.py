@@ -19,6 +19,11 @@ from rules.finding import SEVERITY_NAMES, Table
 _KINDS: dict[ChargeKind, str] = {
     "charged": "",
     "result": "필수 케이스의 결과",
+    "slip": "검증한 수정안으로 맞게 되는 결과",
+    "share": "결과 가운데 맞지 않은 몫",
+    "level": "더 좋은 성능을 낼 여지",
+    "no-algorithm": "알고리즘이 낸 결과로 볼 수 없음",
+    "held": "조교가 정할 때까지 등급 보류",
     "capped": "감점 상한 적용",
     "extra-capped": "추가 기능의 감점 상한 적용",
     "same-cause": "같은 원인은 한 번만 감점",
