@@ -19,7 +19,7 @@ def parse_notebook(document: str) -> Source:
     lines: list[str] = []
     body: list[ast.stmt] = []
     cells, broken, python2 = [], [], False
-    for number, code in _code_cells(document):
+    for number, code in code_cells(document):
         cells.append((len(lines) + 1, number))
         try:
             cell = _parse_cell(code)
@@ -32,7 +32,7 @@ def parse_notebook(document: str) -> Source:
     return Source("\n".join(lines), ast.Module(body, []), python2, tuple(cells), tuple(broken))
 
 
-def _code_cells(document: str) -> list[tuple[int, str]]:
+def code_cells(document: str) -> list[tuple[int, str]]:
     try:
         notebook = json.loads(document)
         if notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python").lower()[:6] != "python":
