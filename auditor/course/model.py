@@ -1,22 +1,27 @@
 """The course file. A key may be added, with a default, but never changed."""
 
+import re
 import tomllib
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
+from auditor.course.pytest_cases import list_tests
+from auditor.course.staff import StaffFiles, read_staff_files
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from reference_impls.declared.comparison import Comparison
+from reference_impls.registry import NAMES
 from reports.record import Rubric, complaint
 
 BUILT_IN = Path(__file__).with_name("ite4005.toml")
 FINGERPRINT = "sha256:"
+_DECLARED = "command"
 
 Id = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
-FileName = Annotated[str, Field(pattern=r"^(-|[^/\\.][^/\\]*)$")]
+FileName = Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*(/[^/\\.][^/\\]*)*$")]
 
 
 class Section(BaseModel):
@@ -24,7 +29,7 @@ class Section(BaseModel):
 
 
 class CaseSpec(Section):
-    """One call. Each file is a fingerprint, or a path from the course file's folder."""
+    """One call. Each file is a fingerprint, or the path of a file or a folder from the course file's folder."""
 
     id: Id
     args: tuple[str, ...] = ()
@@ -38,7 +43,7 @@ class CaseSpec(Section):
 class Assignment(Section):
     id: Id
     title: str
-    task: Literal["apriori", "decision_tree", "dbscan", "recommender", "command"] = "command"
+    task: str = _DECLARED  # or a built-in task's name, or `module:NAME`
     weight: float = Field(default=1, gt=0)
     optional: bool = False
     names: tuple[str, ...] = ()  # what the handout calls the program, without an extension
@@ -49,18 +54,66 @@ class Assignment(Section):
     compare: Comparison = Comparison()
     outputs: tuple[FileName, ...] = ()
     reference: tuple[str, ...] = ()
-    cases: tuple[CaseSpec, ...]
+    generator: tuple[str, ...] = ()  # a command that makes a small input from a seed and a size
+    driver: str = ""  # a staff script that is run in the program's place
+    tests: str = ""  # a staff pytest file, whose tests are the cases
+    support: tuple[str, ...] = ()  # more files and folders that the driver or the tests need beside them
+    solution: str = ""  # the staff's own submission, for `auditor init --check`
+    cases: tuple[CaseSpec, ...] = ()
+    _staff: StaffFiles = PrivateAttr(StaffFiles())
+
+    @property
+    def staff(self) -> StaffFiles:
+        return self._staff
+
+    @property
+    def declared(self) -> bool:
+        """Whether the course file itself says how to judge an output, and no `Task` does."""
+        return self.task == _DECLARED
+
+    @property
+    def built_in(self) -> bool:
+        return self.task in NAMES
+
+    @property
+    def driven(self) -> bool:
+        """Whether the staff's code is started, and loads the student's."""
+        return bool(self.driver or self.tests)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _unique([case.id for case in self.cases])
+<<<<<<< Updated upstream
         if not any(case.when == "required" for case in self.cases):
             raise ValueError("필수 케이스가 하나는 있어야 한다")
         if all(case.hidden for case in self.cases if case.when == "required"):
             raise ValueError("프로그램을 찾고 진단하는 데 쓸, hidden 값이 없는 필수 케이스가 하나는 있어야 한다")
         judged = bool(self.reference) or self.compare.kind == "metric"
         if self.task == "command" and not judged and not all(case.answers for case in self.cases):
+=======
+        if not (self.declared or self.built_in or re.fullmatch(r"\w+(\.\w+)*:\w+", self.task)):
+            raise ValueError(f"task 값은 {', '.join((_DECLARED, *NAMES))} 가운데 하나이거나 `모듈:이름` 꼴이어야 한다")
+        if not self.tests and not any(case.when == "required" for case in self.cases):
+            raise ValueError("cases 항목에 필수 케이스가 하나는 있어야 한다")
+        judged = self.reference or self.tests or self.compare.kind in ("metric", "command")
+        if self.declared and not judged and not all(case.answers for case in self.cases):
+>>>>>>> Stashed changes
             raise ValueError("케이스마다 answers 항목을 적거나 과제에 reference 명령을 적어야 한다")
+        if self.generator and not (self.declared and (self.reference or self.compare.kind == "command")):
+            raise ValueError("generator 명령은 reference 명령이나 command 비교가 있는 command 과제에만 쓸 수 있다")
+        return self
+
+    @model_validator(mode="after")
+    def _drivable(self) -> Self:
+        if self.driven and not self.names:
+            raise ValueError("driver 또는 tests 항목을 쓰려면 names 항목에 학생이 내는 파일의 이름을 적어야 한다")
+        if self.support and not self.driven:
+            raise ValueError("support 항목은 driver 또는 tests 항목과 함께 써야 한다")
+        if any(PurePosixPath(path).stem in self.names for path in (self.driver, self.tests)):
+            raise ValueError("driver 또는 tests 파일의 이름은 names 항목에 적은 학생 파일의 이름과 달라야 한다")
+        others = self.driver or self.reference or self.generator or self.outputs or self.compare != Comparison()
+        if self.tests and (others or not self.declared):
+            raise ValueError("tests 항목은 task, driver, reference, generator, outputs, compare와 함께 쓸 수 없다")
         return self
 
 
@@ -108,8 +161,30 @@ def load_course(path: Path | None = None) -> Course:
         raise InputError(f"{path}: 과목 파일의 TOML 문법이 틀렸다. {error}") from error
     except ValidationError as error:
         raise InputError(f"{path}: 과목 파일의 {complaint(error)}") from error
-    course._folder = path.resolve().parent
+    folder = path.resolve().parent
+    course = course.model_copy(update={"assignments": tuple(_completed(a, folder) for a in course.assignments)})
+    course._folder = folder
     return course
+
+
+def _completed(assignment: Assignment, folder: Path) -> Assignment:
+    """Return the assignment with the staff's files read, and with a case for each of its tests."""
+    beside = filter(None, (assignment.driver, assignment.tests, *assignment.support))
+    commands = (assignment.reference, assignment.generator, assignment.compare.run)
+    staff = read_staff_files(folder, beside, commands, module=assignment.task.rpartition(":")[0])
+    if assignment.tests:
+        name = PurePosixPath(assignment.tests).name
+        ids = list_tests(staff.beside.get(name, b""), assignment.tests)
+        listed = {case.id: case for case in assignment.cases}
+        if unknown := sorted(listed.keys() - {*ids, *(test.partition("-")[0] for test in ids)}):
+            raise InputError(f"{assignment.tests}: 없는 테스트다: {', '.join(unknown)} (있는 테스트: {', '.join(ids)})")
+        specs = (listed.get(test) or listed.get(test.partition("-")[0]) or CaseSpec(id=test) for test in ids)
+        cases = tuple(s.model_copy(update={"id": i, "args": (name, i)}) for i, s in zip(ids, specs, strict=True))
+        if not any(case.when == "required" for case in cases):
+            raise InputError(f"{assignment.tests}: 필수 케이스가 하나는 있어야 한다.")
+        assignment = assignment.model_copy(update={"cases": cases})
+    assignment._staff = staff
+    return assignment
 
 
 def _unique(ids: list[str]) -> None:
