@@ -83,21 +83,14 @@ class Assignment(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _unique([case.id for case in self.cases])
-<<<<<<< Updated upstream
-        if not any(case.when == "required" for case in self.cases):
-            raise ValueError("필수 케이스가 하나는 있어야 한다")
-        if all(case.hidden for case in self.cases if case.when == "required"):
-            raise ValueError("프로그램을 찾고 진단하는 데 쓸, hidden 값이 없는 필수 케이스가 하나는 있어야 한다")
-        judged = bool(self.reference) or self.compare.kind == "metric"
-        if self.task == "command" and not judged and not all(case.answers for case in self.cases):
-=======
         if not (self.declared or self.built_in or re.fullmatch(r"\w+(\.\w+)*:\w+", self.task)):
             raise ValueError(f"task 값은 {', '.join((_DECLARED, *NAMES))} 가운데 하나이거나 `모듈:이름` 꼴이어야 한다")
         if not self.tests and not any(case.when == "required" for case in self.cases):
             raise ValueError("cases 항목에 필수 케이스가 하나는 있어야 한다")
+        if not self.tests and all(case.hidden for case in self.cases if case.when == "required"):
+            raise ValueError("프로그램을 찾고 진단하는 데 쓸, hidden 값이 없는 필수 케이스가 하나는 있어야 한다")
         judged = self.reference or self.tests or self.compare.kind in ("metric", "command")
         if self.declared and not judged and not all(case.answers for case in self.cases):
->>>>>>> Stashed changes
             raise ValueError("케이스마다 answers 항목을 적거나 과제에 reference 명령을 적어야 한다")
         if self.generator and not (self.declared and (self.reference or self.compare.kind == "command")):
             raise ValueError("generator 명령은 reference 명령이나 command 비교가 있는 command 과제에만 쓸 수 있다")
