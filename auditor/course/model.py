@@ -173,8 +173,8 @@ def _completed(assignment: Assignment, folder: Path) -> Assignment:
             raise InputError(f"{assignment.tests}: 없는 테스트다: {', '.join(unknown)} (있는 테스트: {', '.join(ids)})")
         specs = (listed.get(test) or listed.get(test.partition("-")[0]) or CaseSpec(id=test) for test in ids)
         cases = tuple(s.model_copy(update={"id": i, "args": (name, i)}) for i, s in zip(ids, specs, strict=True))
-        if not any(case.when == "required" for case in cases):
-            raise InputError(f"{assignment.tests}: 필수 케이스가 하나는 있어야 한다.")
+        if not any(case.when == "required" and not case.hidden for case in cases):
+            raise InputError(f"{assignment.tests}: hidden 값이 없는 필수 케이스가 하나는 있어야 한다.")
         assignment = assignment.model_copy(update={"cases": cases})
     assignment._staff = staff
     return assignment
