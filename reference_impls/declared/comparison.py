@@ -17,11 +17,12 @@ class Comparison:
 
     __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "allow_inf_nan": False}
 
-    kind: Literal["exact", "unordered-lines", "table", "metric"] = "exact"
+    kind: Literal["exact", "unordered-lines", "table", "metric", "command"] = "exact"
     tolerance: float = 0  # table: the largest accepted difference between two numbers
     pattern: str = ""  # metric: a regular expression whose first group is the number
     threshold: float = 0
     higher_is_better: bool = True
+    run: tuple[str, ...] = ()  # command: the checker
 
     def __post_init__(self) -> None:
         try:
@@ -30,6 +31,8 @@ class Comparison:
             raise ValueError(f"pattern 정규식이 틀렸다 ({error})") from error
         if self.kind == "metric" and not groups:
             raise ValueError("metric 비교에는 숫자를 괄호로 묶은 pattern 정규식이 필요하다")
+        if (self.kind == "command") != bool(self.run):
+            raise ValueError('run 명령과 kind = "command" 값은 함께 적어야 한다')
 
     def mismatches(self, got: str, expected: str) -> tuple[int, int]:
         """How many lines differ, out of how many."""
