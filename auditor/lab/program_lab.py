@@ -9,6 +9,7 @@ from functools import cached_property
 from auditor.course.model import Assignment
 from auditor.intake.snapshot import is_safe
 from auditor.lab.call import Call, fill
+from auditor.lab.harness import harness_for, with_harness, without_staff_frames
 from auditor.lab.layout import committed_folders
 from auditor.lab.recipe import Product, Recipe
 from auditor.lab.workshop import Workshop
@@ -87,6 +88,7 @@ class ProgramLab:
     def _perform(self, recipe: Recipe, experiment: Experiment, limit: float) -> Run:
         runtime = self._runtime(experiment.era)
         product = self.workshop.perform(recipe, runtime, limit)
+        product = without_staff_frames(product, harness_for(self.program.assignment, self.program.entry))
         call, case = self.program.call, experiment.case
         forgiven = product.ending == "crashed" and call.late_failure == signature(product)
         outputs = self._outputs(case, product)
@@ -109,9 +111,9 @@ class ProgramLab:
 
     def _outputs(self, case: Case, product: Product) -> dict[str, bytes]:
         task, written = self.program.task, dict(product.written)
-        if self.program.assignment.task == "command":
+        if not self.program.assignment.built_in:
             written[STREAM] = product.stdout.encode()
-        elif self.program.call.from_stdout:
+        if self.program.call.from_stdout:
             named = (
                 arg for arg, parameter in zip(case.args, task.parameters, strict=False) if parameter.role == "output"
             )
@@ -121,7 +123,9 @@ class ProgramLab:
     def _recipe(self, experiment: Experiment) -> Recipe:
         call, case = self.program.call, experiment.case
         entry, code = self.workshop.code(self.program.entry, experiment.commit)
-        here = posixpath.dirname(entry)
+        if experiment.options and self.program.assignment.driven:
+            raise NotChecked("과목의 드라이버나 테스트가 프로그램을 불러 쓰는 과제여서 명령행 옵션은 실험하지 않았다.")
+        here, harness = posixpath.dirname(entry), harness_for(self.program.assignment, entry)
         inputs = {name: self._as_handed_out(data) for name, data in case.inputs.items()}
         stdin = inputs.pop(STREAM, fill(call.stdin, case).encode())
         names = list(inputs)
@@ -132,8 +136,8 @@ class ProgramLab:
         if not all(map(is_safe, placed)):
             raise NotChecked("입력 파일을 제출물 폴더 바깥에 두어야 해서 실행하지 않았다.")
         return Recipe(
-            code={**code, **experiment.patch},
-            entry=entry,
+            code={**code, **experiment.patch, **harness.files},
+            entry=harness.start,
             environment=self._runtime(experiment.era).environment,
             args=(*call.arguments(case), *experiment.options),
             inputs=placed,
@@ -168,7 +172,8 @@ class ProgramLab:
 
     @cached_property
     def _current(self) -> Runtime:
-        return self.workshop.runtimes.current(self.workshop.project, self.program.entry)
+        project, start = with_harness(self.workshop.project, self.program.assignment, self.program.entry)
+        return self.workshop.runtimes.current(project, start)
 
 
 def signature(ended: Product | Run) -> tuple[str, int | None]:

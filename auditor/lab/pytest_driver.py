@@ -1,0 +1,80 @@
+"""Runs one case of the staff's pytest file: `python run_test.py TEST_FILE CASE_ID`.
+
+The auditor never imports this file. It is laid beside the student's program, so it must run on Python 3.6.
+It prints `passed`, or `failed` and the reason. An exception that the student's code raised ends the run with its
+traceback, as it would in any other program.
+"""
+
+import contextlib
+import io
+import os
+import re
+import sys
+import traceback
+from typing import Any
+
+import pytest
+
+STAFF_FILES = ("conftest.py", os.path.basename(__file__), *sys.argv[1:2])
+
+
+class OneCase:
+    """A pytest plugin that keeps only the tests of one case, and notes how they end."""
+
+    def __init__(self, case_id: str) -> None:
+        self.name, _, self.number = case_id.partition("-")
+        self.passed = 0
+        self.failure = ""
+        self.crash = ""
+
+    def pytest_collection_modifyitems(self, items: Any) -> None:
+        items[:] = [item for item in items if name_of(item) == self.name]
+        if self.number:
+            items[:] = items[int(self.number) - 1 : int(self.number)]
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.when == "call" and report.passed:
+            self.passed += 1
+
+    def pytest_exception_interact(self, call: Any, report: Any) -> None:
+        error = call.excinfo.value
+        if report.when == "collect":
+            error = error.__cause__ or error.__context__ or error
+        if report.when != "collect" and is_verdict(error):
+            self.failure = str(error) or type(error).__name__
+        else:
+            self.crash = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+
+
+def name_of(item: Any) -> str:
+    parts = item.nodeid.partition("::")[2].partition("[")[0].split("::")
+    return ".".join(part for part in parts if part != "()")
+
+
+def is_verdict(error: BaseException) -> bool:
+    """Say whether a test raised the error about a result, and no code of the student's did."""
+    here = os.path.join(os.getcwd(), "")
+    paths = [os.path.abspath(frame.filename) for frame in traceback.extract_tb(error.__traceback__)]
+    own = [path[len(here) :] for path in paths if path.startswith(here) and os.path.isfile(path)]
+    return isinstance(error, (AssertionError, pytest.fail.Exception)) or all(path in STAFF_FILES for path in own)
+
+
+def main(test_file: str, case_id: str) -> None:
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    case, log = OneCase(case_id), io.StringIO()
+    options = ["-x", "--tb=no", "-p", "no:cacheprovider", "-c", "pytest.ini", "--confcutdir=."]
+    with contextlib.redirect_stdout(log):
+        status = pytest.main([test_file, *options], plugins=[case])
+    if case.crash:
+        sys.exit(case.crash.rstrip())
+    if case.failure:
+        print("failed")
+        print(re.sub(r" at 0x[0-9a-f]+", "", case.failure))
+    elif status != 0 and status != 5:  # 5 means that no test was left to run
+        sys.exit(log.getvalue())
+    else:
+        print("passed" if case.passed else "skipped")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:3])
