@@ -2,10 +2,11 @@
 
 import json
 import re
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
@@ -33,7 +34,26 @@ ChargeKind = Literal[
     "dismissed",
     "absent",
     "override",  # the difference to the score that the TA set
+    "program-share",  # what the program's charges shrink by, where manual items take a part of the 100 points
+    "manual",
+    "late",
+    "adjustment",
+    "bonus",
 ]
+
+
+def _moment(value: object) -> str:
+    """Return a date and time with its offset, from TOML's own type or from text, in ISO 8601."""
+    try:
+        moment = datetime.fromisoformat(str(value))
+    except ValueError:
+        moment = None
+    if moment is None or moment.tzinfo is None:
+        raise ValueError("날짜, 시각, 시간대를 2026-04-20T23:59:00+09:00 꼴로 적는다")
+    return moment.isoformat()
+
+
+Moment = Annotated[str, BeforeValidator(_moment)]
 
 
 class Model(BaseModel):
@@ -127,6 +147,33 @@ class Charge(Model):
     kind: ChargeKind
     points: float = 0
     instead: str | None = None  # the finding that carries the charge for the same cause
+    note: str = ""  # the grounds of a line that has no finding
+
+
+class LatePolicy(Written):
+    """The course file's `[late]`. A day that has begun counts as a whole one."""
+
+    per_day: Points = 0
+    unit: Literal["points", "percent"] = "points"  # percent of the score that was earned
+    grace_minutes: float = Field(default=0, ge=0, le=1e6)
+    most: Points = 100  # in the same unit
+    zero_after_days: int | None = Field(default=None, ge=0)
+
+
+class ManualItem(Written):
+    """A part of an assignment's 100 points that the TA marks, such as the written report."""
+
+    id: str
+    title: str
+    points: float = Field(gt=0, le=100)
+
+
+class HandIn(Model):
+    """What the learning platform says about when an assignment came."""
+
+    at: Moment | None = None
+    late: bool | None = None  # its own mark, where it gives no time
+    extended_to: Moment | None = None
 
 
 class AssignmentResult(Model):
@@ -155,6 +202,11 @@ class AssignmentResult(Model):
     budget_spent: float = 0
     achievement: Achievement | None = None  # a record without one is marked by its findings alone
     charges: list[Charge] = []
+    due: Moment | None = None
+    late: LatePolicy = LatePolicy()
+    manual: list[ManualItem] = []
+    hand_in: HandIn | None = None
+    submission: Submission | None = None  # where it came with an earlier upload than the record's own
 
 
 class RuleText(Model):
@@ -221,6 +273,14 @@ class Override(Written):
     entry: str | None = None
     call: str | None = None
     patch: str | None = None  # a unified diff that the TA believes to cure the program
+    adjust: float | None = Field(default=None, ge=-100, le=100)  # points added or subtracted, within 0 to 100
+    bonus: Points | None = None  # points added, also beyond 100
+    item: str | None = None  # a manual item, with its `points`
+    points: Points | None = None
+    due: Moment | None = None  # an extension
+    submitted: Moment | None = None  # when it was really handed in
+    path: str | None = None  # the file and line that the comment is about
+    line: int | None = Field(default=None, ge=1)
     comment: str = ""
     reason: str = ""
     fingerprint: str | None = Field(default=None, min_length=6)  # of the submission that the TA looked at
@@ -228,16 +288,20 @@ class Override(Written):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         on_finding = sum([self.dismiss, self.confirm or bool(self.severity)])
-        on_assignment = self.score is not None or bool(self.entry) or bool(self.patch)
+        values = (self.score, self.adjust, self.bonus, self.due, self.submitted)
+        on_assignment = any(value is not None for value in values) or bool(self.entry) or bool(self.patch)
         problems = {
             "finding 항목과 assignment 항목은 둘 중 하나만 적는다": self.finding and self.assignment,
             "dismiss, confirm, severity 항목에는 finding 항목이 있어야 한다": on_finding and not self.finding,
             "dismiss 항목은 confirm, severity 항목과 함께 쓸 수 없다": on_finding > 1,
-            "score, entry, patch 항목에는 assignment 항목이 있어야 한다": on_assignment and not self.assignment,
+            "과제에 대한 결정에는 assignment 항목이 있어야 한다": (on_assignment or self.item) and not self.assignment,
+            "item 항목과 points 항목은 함께 적는다": (self.item is None) != (self.points is None),
+            "line 항목에는 path 항목이 있어야 한다": self.line and not self.path,
+            "path 항목에는 comment 항목이 있어야 한다": self.path and not self.comment,
             "call 항목에는 entry 항목이 있어야 한다": self.call is not None and not self.entry,
             "reason 항목에 이유를 적어야 한다": (on_finding or on_assignment) and not self.reason.strip(),
-            "dismiss, confirm, severity, score, entry, patch, comment 중 하나는 있어야 한다": not (
-                on_finding or on_assignment or self.comment
+            "dismiss, confirm, severity, score, adjust, item, comment 같은 결정이 하나는 있어야 한다": not (
+                on_finding or on_assignment or self.item or self.comment
             ),
         }
         if problem := next((text for text, found in problems.items() if found), None):
@@ -252,6 +316,7 @@ class Decision(Model):
     fingerprint: str  # of the submission when the decision was made
     changed: bool = False  # the submission is no longer that one
     unmatched: bool = False  # its finding, assignment or entry is not in this audit
+    overtaken: bool = False  # it fixes a score, which hides a later decision about one of that assignment's findings
 
 
 class Settings(Model):

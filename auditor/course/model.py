@@ -14,7 +14,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from reference_impls.declared.comparison import Comparison
 from reference_impls.registry import NAMES
-from reports.record import Rubric, complaint
+from reports.record import LatePolicy, ManualItem, Moment, Rubric, complaint
 
 BUILT_IN = Path(__file__).with_name("ite4005.toml")
 FINGERPRINT = "sha256:"
@@ -46,6 +46,9 @@ class Assignment(Section):
     task: str = _DECLARED  # or a built-in task's name, or `module:NAME`
     weight: float = Field(default=1, gt=0)
     optional: bool = False
+    due: Moment | None = None
+    late: LatePolicy | None = None  # in place of the course's
+    manual: tuple[ManualItem, ...] = ()
     names: tuple[str, ...] = ()  # what the handout calls the program, without an extension
     keywords: tuple[str, ...] = ()
     newline: Literal["keep", "lf", "crlf"] = "keep"
@@ -83,6 +86,9 @@ class Assignment(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _unique([case.id for case in self.cases])
+        _unique([item.id for item in self.manual])
+        if sum(item.points for item in self.manual) > 100:
+            raise ValueError("manual 항목의 points 합은 100을 넘을 수 없다")
         if not (self.declared or self.built_in or re.fullmatch(r"\w+(\.\w+)*:\w+", self.task)):
             raise ValueError(f"task 값은 {', '.join((_DECLARED, *NAMES))} 가운데 하나이거나 `모듈:이름` 꼴이어야 한다")
         if not self.tests and not any(case.when == "required" for case in self.cases):
@@ -123,6 +129,7 @@ class Course(Section):
     seed: str | None = Field(default=None, min_length=1)  # of the unseen cases, which it makes private
     limits: Limits = Limits()
     rubric: Rubric = Rubric()
+    late: LatePolicy = LatePolicy()
     assignments: tuple[Assignment, ...] = Field(min_length=1)
     _folder: Path = PrivateAttr(BUILT_IN.parent)
 

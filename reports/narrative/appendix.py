@@ -34,6 +34,11 @@ _KINDS: dict[ChargeKind, str] = {
     "dismissed": "조교가 철회",
     "absent": "프로그램을 찾지 못함",
     "override": "조교가 정한 점수",
+    "program-share": "프로그램 배점으로 환산",
+    "manual": "조교 채점 항목",
+    "late": "제출 기한",
+    "adjustment": "조교의 점수 조정",
+    "bonus": "가산점",
 }
 _SOURCES = {
     "checkout": "git 작업 폴더",
@@ -101,7 +106,7 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
             Table(("지적", "근거", "점수"), rows, caption), [review.anchors.get(c.finding or "", "") for c in charges]
         )
 
-    if paid := [charge for charge in assignment.charges if charge.points or charge.kind == "override"]:
+    if paid := [charge for charge in assignment.charges if charge.points or not charge.finding]:
         outcome = (
             "등급을 보류해 아직 반영하지 않은 감점"
             if assignment.score is None
@@ -115,7 +120,7 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
 def _ledger_row(review: Review, charge: Charge) -> tuple[str, str, str]:
     change = f"{'−' if charge.points > 0 else '+' * (charge.points < 0)}{number(abs(charge.points))}"
     if not (finding := review.standing.findings.get(charge.finding or "")):
-        return _KINDS[charge.kind], "", change
+        return _KINDS[charge.kind], charge.note, change
     return finding.title, ", ".join(filter(None, [SEVERITY_NAMES[finding.severity], _KINDS[charge.kind]])), change
 
 
