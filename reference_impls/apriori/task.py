@@ -1,8 +1,8 @@
 """`SUPPORT input.txt output.txt`"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from reference_impls.apriori import comparison, data, provenance
+from reference_impls.apriori import comparison, data, provenance, small
 from reference_impls.apriori.algorithm import Mining
 from reference_impls.apriori.files import mining_of, read_rule, write_rules
 from reference_impls.common.lines import NOTHING_WRITTEN, Line, pick_output, write_rows
@@ -53,6 +53,12 @@ class Apriori:
 
     def pruning_case(self, copies: int) -> Case:
         return data.pruning(copies)
+
+    def small_case(self, seed: int) -> Case:
+        return small.small_case(seed)
+
+    def smaller(self, case: Case) -> Iterable[Case]:
+        return small.smaller(case)
 
     def tiny(self) -> Case:
         return data.tiny()

@@ -27,6 +27,8 @@ class Convention:
 
 CONVENTIONS = tuple(Convention(m, s, a) for a, m, s in product((False, True), (0, 1, 2), (False, True)))
 _MOSTLY = 0.8
+LARGEST_ONLY = "largest-only"  # among a case's answers, this name says that the largest clusters must be the ones kept
+_CLEARLY_LARGER = 1.3
 Fault = tuple[str, str, Collection[int]]  # kind, text, and the points concerned
 
 
@@ -44,6 +46,8 @@ def judge(case: Case, outputs: Files, accepted: frozenset[str] | None) -> Verdic
             for flaw in flaws(kind, text, [Line(0, f"id {problem.points.ids[row]}") for row in sorted(rows)])
         ),
     ]
+    if LARGEST_ONLY in case.answers and not errors:
+        errors += _smaller_kept(problem, closest, clusters)
     metrics, form = scores(case, clusters), tuple(_form(case, problem, written))
     if errors:
         return Verdict("wrong", " ".join(flaw.text for flaw in errors), metrics, tuple(errors), form)
@@ -51,7 +55,7 @@ def judge(case: Case, outputs: Files, accepted: frozenset[str] | None) -> Verdic
     summary = f"클러스터 {len(clusters)}개가 " + (
         "점 하나까지 참조 구현과 같다." if same else "허용되는 관례 안에서 참조 구현과 일치한다."
     )
-    if case.answers:
+    if case.answers.keys() - {LARGEST_ONLY}:
         summary += f" 정답 파일과의 평균 Jaccard 유사도는 {metrics['jaccard']:.4f}이다."
     if closest.adopts and not same:
         summary += " 클러스터 밖의 점을 가까운 클러스터에 붙이는 후처리는 감안했다."
@@ -99,6 +103,22 @@ def _faults(problem: Problem, convention: Convention, clusters: Sequence[Cluster
         ("stray", "핵심점에서 닿지 않는 점 {n}개가 클러스터에 들어 있다.", set(strangers) - set(merged)),
     ]
     return [fault for fault in faults if fault[2]]
+
+
+def _smaller_kept(problem: Problem, convention: Convention, clusters: Sequence[Cluster]) -> list[Flaw]:
+    """Report a cluster that was left out for a clearly smaller one, whoever gets the contested border points."""
+    structure, placed = problem.structure(convention.more, convention.strict), frozenset().union(*clusters)
+    cores = [np.flatnonzero(structure.cores == label).tolist() for label in range(structure.count)]
+    kept = [
+        len(rows) + int((structure.reached_by == label).sum())
+        for label, rows in enumerate(cores)
+        if not placed.isdisjoint(rows)
+    ]
+    dropped = max((rows for rows in cores if placed.isdisjoint(rows)), key=len, default=[])
+    if not kept or len(dropped) < _CLEARLY_LARGER * min(kept):
+        return []
+    text = f"점이 {min(kept):,}개인 클러스터를 남기고, 핵심점만 {{n}}개인 더 큰 클러스터를 버렸다."
+    return flaws("smaller-kept", text, [Line(0, f"id {problem.points.ids[row]}") for row in dropped])
 
 
 def _adopted(problem: Problem, homes: Mapping[int, Cluster], outsiders: Sequence[int]) -> bool:

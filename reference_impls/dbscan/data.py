@@ -9,11 +9,11 @@ from reference_impls.common.task import Case, Probe
 from reference_impls.dbscan.files import write_clusters
 
 Point = tuple[float, float]
-_NAME = "input3.txt"
+INPUT_NAME = "input3.txt"
 _NOISE = [(45.5, 3.5), (3.5, 55.5), (52.5, 47.5)]
 
 
-def _text(points: Sequence[Point], ids: Sequence[int] = ()) -> bytes:
+def write_points(points: Sequence[Point], ids: Sequence[int] = ()) -> bytes:
     return write_rows((i, f"{x:.6f}", f"{y:.6f}") for i, (x, y) in zip(ids or range(len(points)), points, strict=True))
 
 
@@ -31,7 +31,7 @@ def scatter(name: str, args: tuple[str, ...], size: int, seed: int) -> Case:
     rng.shuffle(points)
     ideal = write_clusters(args[0], ([i for i, (_, d) in enumerate(points) if d == disc] for disc in range(count)))
     answers = {file.replace(".txt", "_ideal.txt"): ids for file, ids in ideal.items()}
-    return Case(name, args, {args[0]: _text([point for point, _ in points])}, answers)
+    return Case(name, args, {args[0]: write_points([point for point, _ in points])}, answers)
 
 
 def _strip(x: float, y: float, length: int) -> list[Point]:
@@ -51,7 +51,7 @@ def _bands() -> list[Point]:
 
 
 def _case(name: str, points: Sequence[Point], wanted: int = 3, eps: str = "2", ids: Sequence[int] = ()) -> Case:
-    return Case(name, (_NAME, str(wanted), eps, "4"), {_NAME: _text(points, ids)})
+    return Case(name, (INPUT_NAME, str(wanted), eps, "4"), {INPUT_NAME: write_points(points, ids)})
 
 
 def _usual() -> list[Point]:

@@ -1,12 +1,12 @@
 """`input.txt N EPS MINPTS`"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from reference_impls.common.abilities import Plot
 from reference_impls.common.lines import NOTHING_WRITTEN
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.dbscan import comparison, data, provenance
+from reference_impls.dbscan import comparison, data, provenance, small
 from reference_impls.dbscan.files import find_clusters, problem_of, write_clusters
 from reference_impls.dbscan.plot import plot
 from reference_impls.dbscan.scores import scores
@@ -62,6 +62,12 @@ class Dbscan:
 
     def plot(self, case: Case, outputs: Files) -> Plot:
         return plot(case, outputs)
+
+    def small_case(self, seed: int) -> Case:
+        return small.small_case(seed)
+
+    def smaller(self, case: Case) -> Iterable[Case]:
+        return small.smaller(case)
 
     def tiny(self) -> Case:
         return data.tiny()

@@ -8,7 +8,7 @@ from typing import Literal
 from reference_impls.common.lines import Line, flaws, output_lines
 from reference_impls.common.task import Case, Flaw, Metrics, Verdict
 from reference_impls.decision_tree.algorithm import Row, majority
-from reference_impls.decision_tree.files import Problem, answers_of, cells, problem_of
+from reference_impls.decision_tree.files import Problem, answers_of, cells, certain_of, problem_of
 
 _ENOUGH_ROWS = 30  # on fewer, correct trees differ too much for a score to mean anything
 _CLEAR_LEAD = 0.1  # the share of rows by which the reference must beat the majority class
@@ -85,6 +85,8 @@ def judge(case: Case, output: bytes) -> Verdict:
     form = [*reading.form, *flaws("surplus", "테스트 행보다 {n}줄을 더 썼다.", reading.surplus, name)]
     classless = flaws("non-class", "클래스가 아닌 값을 예측으로 쓴 행이 {n}개 있다.", reading.classless, name)
     (errors if len(reading.classless) > _FEW * len(problem.test) else form).extend(classless)
+    if not errors:
+        errors = _misclassified(case, reading)
     metrics = score(reading.labels, answers) if answers else {}
     if errors:
         return Verdict("wrong", " ".join(flaw.text for flaw in errors), metrics, tuple(errors), tuple(form))
@@ -100,6 +102,16 @@ def judge(case: Case, output: bytes) -> Verdict:
         f"참조 구현은 {ours:,}행, 다수 클래스로만 답하면 {floor:,}행을 맞힌다."
     )
     return Verdict(quality, summary, metrics, format_flaws=tuple(form))
+
+
+def _misclassified(case: Case, reading: Reading) -> list[Flaw]:
+    certain = certain_of(case)
+    wrong = [
+        Line(0, "\t".join((*row, f"{label} (정답: {certain[row]})")))
+        for row, label in zip(problem_of(case).test, reading.labels, strict=True)
+        if certain.get(row, label) != label
+    ]
+    return flaws("misclassified", "어느 분할 기준으로도 답이 하나로 정해지는 테스트 행 {n}개를 다르게 분류했다.", wrong)
 
 
 def distance(case: Case, first: bytes, second: bytes) -> float:

@@ -24,8 +24,9 @@ BUYERS: Mapping[str, Row] = {
     "student": ("no", "yes"),
     "credit_rating": ("fair", "excellent"),
 }
-_CAR_HEADER = (*CARS, "car_evaluation")
-_FILES = ("dt_train1.txt", "dt_test1.txt", "dt_result1.txt")
+CLASS_COLUMN, CLASSES = "car_evaluation", ("unacc", "acc", "good", "vgood")
+_CAR_HEADER = (*CARS, CLASS_COLUMN)
+FILES = ("dt_train1.txt", "dt_test1.txt", "dt_result1.txt")
 _UNSEEN_REMEDY = "노드마다 다수 클래스를 저장해 두고, 값에 맞는 가지가 없으면 그 클래스로 답한다."
 
 
@@ -54,9 +55,7 @@ def _rows(columns: Mapping[str, Row], concept: Callable[[Row], str], seed: int) 
     return rows
 
 
-def case_of(
-    name: str, train: Sequence[Row], test: Sequence[Row], header: Row = _CAR_HEADER, args: Row = _FILES
-) -> Case:
+def case_of(name: str, train: Sequence[Row], test: Sequence[Row], header: Row = _CAR_HEADER, args: Row = FILES) -> Case:
     inputs = {args[0]: write_rows([header, *train]), args[1]: write_rows(row[:-1] for row in (header, *test))}
     return Case(name, args, inputs, {"dt_answer1.txt": write_rows([header, *test])})
 

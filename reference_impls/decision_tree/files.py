@@ -10,6 +10,8 @@ from reference_impls.common.task import Case
 from reference_impls.common.text import quote
 from reference_impls.decision_tree.algorithm import Row, classify
 
+CERTAIN = "dt_certain.txt"  # among a case's answers: the test rows to which every legitimate method gives one class
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -58,9 +60,18 @@ def _problem(train: bytes, train_name: str, test: bytes, test_name: str) -> Prob
     return Problem(header, rows, queries)
 
 
+def certain_of(case: Case) -> dict[Row, str]:
+    """Return the class that each test row must get, for the rows that leave no choice."""
+    if CERTAIN not in case.answers:
+        return {}
+    return {row[:-1]: row[-1] for row in read_table(case.answers[CERTAIN], CERTAIN)[1]}
+
+
 def answers_of(case: Case) -> list[str] | None:
     """The true class of each test row, where the case has them."""
     for name, data in case.answers.items():
+        if name == CERTAIN:
+            continue
         labels = [row[-1] for row in read_table(data, name)[1]]
         if len(labels) == len(problem_of(case).test):
             return labels

@@ -1,11 +1,11 @@
 """`dt_train.txt dt_test.txt dt_result.txt`"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.decision_tree import comparison, data, gain_tables, provenance
+from reference_impls.decision_tree import comparison, data, gain_tables, provenance, small
 from reference_impls.decision_tree.files import answers_of, cells, problem_of
 
 
@@ -58,6 +58,12 @@ class DecisionTree:
 
     def rows_learnt(self, case: Case, outputs: Files) -> tuple[int, int]:
         return gain_tables.rows_learnt(case, b"".join(outputs.values()))
+
+    def small_case(self, seed: int) -> Case:
+        return small.small_case(seed)
+
+    def smaller(self, case: Case) -> Iterable[Case]:
+        return small.smaller(case)
 
     def tiny(self) -> Case:
         return data.tiny()

@@ -1,13 +1,13 @@
 """`u1.base u1.test`"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from zlib import crc32
 
 from reference_impls.common.abilities import Excess
 from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.recommender import comparison, data, provenance, scale
+from reference_impls.recommender import comparison, data, provenance, scale, small
 from reference_impls.recommender.algorithm import Settings, predict
 from reference_impls.recommender.files import is_prediction, output_name, ratings_of, write_predictions
 
@@ -55,6 +55,12 @@ class Recommender:
 
     def excess(self, case: Case, outputs: Files) -> Excess | None:
         return scale.excess(case, outputs[output_name(case)])
+
+    def small_case(self, seed: int) -> Case:
+        return small.small_case(seed)
+
+    def smaller(self, case: Case) -> Iterable[Case]:
+        return small.smaller(case)
 
     def tiny(self) -> Case:
         return data.tiny()
