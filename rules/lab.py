@@ -107,6 +107,13 @@ class Lab(Protocol):
     def run(self, experiment: Experiment, cpu_limit: float | None = None) -> Run:
         """One of the fixed experiments on which marks rest. It always runs, by default under the probe limit."""
 
+    def run_small(self, experiment: Experiment, cpu_limit: float) -> Run:
+        """Run one of many small experiments, at a fraction of the cost of `run` and outside the budget.
+
+        The limit and `Run.cpu` leave out the time to import libraries. The run is not kept for the bundle, so repeat it
+        with `run` before citing it.
+        """
+
     def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
         """Further evidence, paid from the budget. Raises `BudgetSpent`, without running if `estimate` is too dear.
 

@@ -3,7 +3,7 @@
 import importlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -58,20 +58,34 @@ def started(workspace: Path) -> bool:
 
 
 def collect(workspace: Path) -> dict[str, Any]:
-    """Each instrument's summary. The program could write to the logs, so one that makes no sense is left out."""
+    """Return each instrument's summary of a finished run."""
+    if not started(workspace):
+        return {}
     folder = workspace / _FOLDER
-    logs = {name for name, _ in regular_files(folder)}
+    logs = {name: read_regular(folder / name, _LOG_LIMIT) for name, _ in regular_files(folder) if _is_log(name)}
+    return summarise({name: log for name, log in logs.items() if log is not None})
+
+
+def summarise(logs: Mapping[str, bytes]) -> dict[str, Any]:
+    """Summarise the logs among these files. The program could write to them, so one that makes no sense is left out."""
     observations = {}
-    for name in sorted(module.stem for module in _AGENT.glob("*.py") if f"{module.stem}.jsonl" in logs):
-        log = read_regular(folder / f"{name}.jsonl", _LOG_LIMIT)
-        if log is None or not started(workspace):
-            continue
+    for file_name in sorted(filter(_is_log, logs)):
+        name = file_name.removesuffix(".jsonl")
         instrument = importlib.import_module(f"auditor.agent.{name}")
         try:
-            observations[name] = instrument.summarise([json.loads(line) for line in log.split(b"\n")[:-1]])
+            observations[name] = instrument.summarise([json.loads(line) for line in logs[file_name].split(b"\n")[:-1]])
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
             continue
     return observations
+
+
+def _is_log(file_name: str) -> bool:
+    return file_name in _log_names()
+
+
+@cache
+def _log_names() -> frozenset[str]:
+    return frozenset(f"{module.stem}.jsonl" for module in _AGENT.glob("*.py"))
 
 
 def version(instruments: Sequence[str] = ()) -> str:
