@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from reference_impls.common.task import Case, Task, Verdict
-from rules.finding import Finding
+from rules.finding import Finding, Place
 from rules.history import History
 from rules.lab import Experiment, Lab, Run
 from rules.rule import all_rules
@@ -17,11 +17,12 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Adaptation:
-    """Something that the auditor did, without editing the source, so that the program would run."""
+    """Something that the auditor did, without changing what the program computes, so that the program would run."""
 
     kind: str
     text: str
     deviates: bool = True  # False where the handout leaves the matter open
+    places: tuple[Place, ...] = ()  # the lines that made it necessary, the most telling first
 
 
 @dataclass(frozen=True)
