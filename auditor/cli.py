@@ -19,6 +19,8 @@ COMMANDS = {
     "cohort": "분반 전체를 채점한다",
     "report": "저장된 기록으로 다시 채점하고 보고서를 쓴다",
     "gradebook": "Canvas나 Moodle에서 내려받은 성적표에 점수를 채운다",
+    "decisions": "조교의 결정과 그 이력을 보고, 되돌리고, 합친다",
+    "feedback": "학생에게 돌려줄 보고서를 Canvas나 Moodle에 올릴 zip 파일로 묶는다",
     "replay": "지적 사항의 증거를 다시 실행한다",
     "repro": "명령이 반복 가능한지, 아니라면 원인이 무엇인지 가린다",
     "recover": "결과 파일을 만든 옵션 값을 추정한다",
