@@ -10,10 +10,48 @@ from auditor.cli import main
 from auditor.intake.submission import Selection
 from auditor.pipeline.request import Request
 from auditor.results.publishing import audit_into
+from reference_impls.common.abilities import (
+    Bounded,
+    Describable,
+    Excess,
+    Fallible,
+    Generative,
+    Leakable,
+    Plot,
+    Plottable,
+    Scalable,
+    Shufflable,
+    Variant,
+)
 from reference_impls.common.errors import InputError
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 from reports.record import dump_audit, load_audit
 
-__all__ = ["InputError", "audit", "load", "main"]
+__all__ = [
+    "Bounded",
+    "Case",
+    "Describable",
+    "Excess",
+    "Fallible",
+    "Files",
+    "Flaw",
+    "Generative",
+    "InputError",
+    "Leakable",
+    "Metrics",
+    "Parameter",
+    "Plot",
+    "Plottable",
+    "Probe",
+    "Scalable",
+    "Shufflable",
+    "Task",
+    "Variant",
+    "Verdict",
+    "audit",
+    "load",
+    "main",
+]
 
 _Path = str | os.PathLike[str]
 

@@ -4,12 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from auditor.cache.storage import digest
+from auditor.course.checker import CheckerCommand
+from auditor.course.data import files_of
 from auditor.course.model import Assignment, CaseSpec
-from auditor.course.solutions import answer_refs
+from auditor.course.plugins import task_of
+from auditor.course.solutions import Generator, answer_refs
+from auditor.sandbox.tiers import STREAM_LIMIT
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Task
-from reference_impls.declared.task import DeclaredTask
-from reference_impls.registry import load_task
+from reference_impls.declared.comparison import STREAM
+from reference_impls.declared.judges import ByChecker, ByLines, ByTest, ByValue, Judge
+from reference_impls.declared.task import DeclaredTask, GeneratingTask
 
 Origin = Literal["course", "submission", "generated"]
 _SEED = 0
@@ -20,39 +26,68 @@ class CourseCase:
     case: Case
     when: Literal["required", "budget", "asked"]
     origin: Origin
+    points: float = 1
+    hidden: bool = False
 
 
 def keywords_of(assignment: Assignment) -> tuple[str, ...]:
-    built_in = () if assignment.task == "command" else load_task(assignment.task).keywords
-    return (*built_in, *(word.lower() for word in assignment.keywords))
+    of_task = () if assignment.declared else task_of(assignment).keywords
+    return (*of_task, *(word.lower() for word in assignment.keywords))
 
 
 def prepare(
     assignment: Assignment, supplied: Mapping[str, bytes], own: Mapping[str, bytes]
 ) -> tuple[Task, list[CourseCase]]:
-    """`supplied` is the TA's data and `own` the submission's copies of it."""
+    """Return the task and its cases. `supplied` is the TA's data, and `own` the submission's copies of it."""
     found = [_found(assignment, spec, supplied, own) for spec in assignment.cases]
-    if assignment.task == "command":
+    if assignment.declared:
         cases = [case for case in found if case]
         if len(cases) < len(found):
             raise InputError(f"{assignment.id} 과제의 데이터를 찾지 못했다. `--data` 옵션으로 폴더를 지정해야 한다.")
-        required = [case.case for case in cases if case.when == "required"]
-        return DeclaredTask(assignment.compare, assignment.outputs, keywords_of(assignment), tuple(required)), cases
-    task = load_task(assignment.task)
-    return task, [
-        case or CourseCase(task.generate(spec.id, spec.args, _SEED), spec.when, "generated")
-        for spec, case in zip(assignment.cases, found, strict=True)
-    ]
+        return _declared_task(assignment, cases), cases
+    task, cases = task_of(assignment), []
+    for spec, case in zip(assignment.cases, found, strict=True):
+        if case is None or not (spec.inputs or spec.answers):
+            generated = task.generate(spec.id, spec.args, _SEED)
+            case = CourseCase(generated, spec.when, "generated", spec.points, spec.hidden)
+        cases.append(case)
+    return task, cases
+
+
+def _declared_task(assignment: Assignment, cases: list[CourseCase]) -> Task:
+    for case in cases:
+        if len(case.case.answers.get(STREAM, b"")) > STREAM_LIMIT:
+            raise InputError(
+                f"{assignment.id} 과제의 {case.case.id} 케이스는 기대하는 표준 출력이 {STREAM_LIMIT >> 20}MiB를 넘어 "
+                "비교할 수 없다. 결과를 파일(outputs 항목)로 받아야 한다."
+            )
+    shown = [case.case for case in cases if case.when == "required" and not case.hidden]
+    smallest = min(shown, key=lambda case: sum(map(len, case.inputs.values())))
+    settings = [repr(assignment.compare), assignment.outputs, assignment.reference, assignment.generator]
+    name = f"{assignment.task}@{digest([*settings, assignment.staff.version])}"
+    parts = (name, _judge(assignment), assignment.outputs, keywords_of(assignment), smallest)
+    if assignment.generator:
+        return GeneratingTask(*parts, make=Generator(assignment, smallest))
+    return DeclaredTask(*parts)
+
+
+def _judge(assignment: Assignment) -> Judge:
+    comparison = assignment.compare
+    if assignment.tests:
+        return ByTest()
+    if comparison.kind == "command":
+        return ByChecker(CheckerCommand(comparison.run, assignment.staff))
+    if comparison.kind == "metric":
+        return ByValue(comparison, comparison.higher_is_better)
+    return ByLines(comparison)
 
 
 def _found(
     assignment: Assignment, spec: CaseSpec, supplied: Mapping[str, bytes], own: Mapping[str, bytes]
 ) -> CourseCase | None:
-    answers = answer_refs(assignment, spec)
-    refs, data = {*spec.inputs.values(), *answers.values()}, {**own, **supplied}
-    if not refs <= data.keys():
-        return None
-    inputs, keys = ({name: data[ref] for name, ref in files.items()} for files in (spec.inputs, answers))
-    return CourseCase(
-        Case(spec.id, spec.args, inputs, keys), spec.when, "course" if refs <= supplied.keys() else "submission"
-    )
+    sources: dict[Origin, Mapping[str, bytes]] = {"course": supplied, "submission": {**own, **supplied}}
+    for origin, data in sources.items():
+        inputs, answers = files_of(spec.inputs, data), files_of(answer_refs(assignment, spec), data)
+        if inputs is not None and answers is not None:
+            return CourseCase(Case(spec.id, spec.args, inputs, answers), spec.when, origin, spec.points, spec.hidden)
+    return None

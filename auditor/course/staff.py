@@ -46,7 +46,7 @@ def read_staff_files(folder: Path, beside: Iterable[str], commands: Iterable[Seq
     """Read the files to lay beside the program, and those of the commands and the module with what they import."""
     laid = {}
     for path in beside:
-        for inner, data in read_path(folder / path).items():
+        for inner, data in read_given(folder / path).items():
             laid[Path(path).name + inner] = data
     pending = [word for command in commands for word in command if _names_file(folder, word)]
     pending += _module_files(folder, Path(), module)
@@ -64,9 +64,14 @@ def read_path(path: Path) -> dict[str, bytes]:
     try:
         if not path.is_dir():
             return {"": path.read_bytes()}
-        files = {f"/{file.relative_to(path).as_posix()}": file.read_bytes() for file in _visible_files(path)}
+        return {f"/{file.relative_to(path).as_posix()}": file.read_bytes() for file in _visible_files(path)}
     except OSError as error:
         raise InputError(f"과목 파일이 가리키는 파일을 읽을 수 없다: {error.filename}") from error
+
+
+def read_given(path: Path) -> dict[str, bytes]:
+    """Do what `read_path` does, for a path that the course file gives. An empty folder is then a mistake."""
+    files = read_path(path)
     if not files:
         raise InputError(f"과목 파일이 가리키는 폴더가 비어 있다: {path}")
     return files

@@ -1,4 +1,4 @@
-"""The four ways to compare a declared task's output."""
+"""The course file's `compare` table, and the comparison of two texts that it asks for."""
 
 import math
 import re
@@ -12,8 +12,17 @@ _CELL = re.compile(r"\s*[,;]\s*|\s+")
 
 
 @dataclass(frozen=True)
+class Difference:
+    """The first place where two texts part. `line` is None if order does not count, and a text None if it has ended."""
+
+    line: int | None
+    expected: str | None
+    actual: str | None
+
+
+@dataclass(frozen=True)
 class Comparison:
-    """The course file's `compare` table. Line ends, trailing blanks and blank lines at the end never count."""
+    """Line ends, trailing blanks and blank lines at the end never count."""
 
     __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "allow_inf_nan": False}
 
@@ -35,15 +44,25 @@ class Comparison:
             raise ValueError('run 명령과 kind = "command" 값은 함께 적어야 한다')
 
     def mismatches(self, got: str, expected: str) -> tuple[int, int]:
-        """How many lines differ, out of how many."""
+        """Return how many lines differ, out of how many."""
         ours, theirs = _lines(got), _lines(expected)
         total = max(len(ours), len(theirs))
         if self.kind == "unordered-lines":
             return total - (Counter(ours) & Counter(theirs)).total(), total
         return sum(not self._same(first, second) for first, second in zip_longest(ours, theirs)), total
 
+    def first_difference(self, got: str, expected: str) -> Difference | None:
+        ours, theirs = _lines(got), _lines(expected)
+        if self.kind == "unordered-lines":
+            missing, extra = Counter(theirs) - Counter(ours), Counter(ours) - Counter(theirs)
+            return Difference(None, next(iter(missing), None), next(iter(extra), None)) if missing or extra else None
+        for number, (actual, wanted) in enumerate(zip_longest(ours, theirs), 1):
+            if not self._same(actual, wanted):
+                return Difference(number, wanted, actual)
+        return None
+
     def value(self, text: str) -> float | None:
-        """The last number that the pattern picks out."""
+        """Return the last number that the pattern picks out."""
         matches = list(re.finditer(self.pattern, text))
         return _number(matches[-1][1] or "") if matches else None
 
