@@ -26,6 +26,9 @@ class Judge(Protocol):
     def judge(self, case: Case, outputs: Files) -> Verdict:
         """Judge outputs, of which there is at least one."""
 
+    def share(self, verdict: Verdict) -> float:
+        """Return how much of a wrong result is right all the same, from 0 to 1."""
+
     def distance(self, case: Case, first: Files, second: Files) -> float:
         """Return how far two outputs are apart in meaning, from 0 to 1."""
 
@@ -52,6 +55,9 @@ class ByLines:
         summary = " ".join(flaw.text for flaw in errors) or f"출력 {total:,}줄이 모두 기대한 결과와 같다."
         metrics = {"matching": total - wrong, "lines": total}
         return Verdict("wrong" if wrong else "right", summary, metrics, tuple(errors))
+
+    def share(self, verdict: Verdict) -> float:
+        return verdict.metrics["matching"] / verdict.metrics["lines"]
 
     def distance(self, case: Case, first: Files, second: Files) -> float:
         differing = total = 0
@@ -82,6 +88,9 @@ class ByValue:
         flaw = Flaw("threshold", f"측정값({value:g})이 {bar}을 만족하지 못한다.", (show_input(case),))
         return Verdict("wrong", flaw.text, {"value": value}, (flaw,))
 
+    def share(self, verdict: Verdict) -> float:
+        return 0
+
     def distance(self, case: Case, first: Files, second: Files) -> float:
         ours, theirs = self._value(first), self._value(second)
         if ours is None or theirs is None or ours == theirs:
@@ -111,6 +120,9 @@ class ByChecker:
         text += f"({quote(message, 300)})." if message else "."
         return Verdict("wrong", text, {"score": score}, (Flaw("rejected", text, _input_and_output(case, outputs)),))
 
+    def share(self, verdict: Verdict) -> float:
+        return verdict.metrics["score"]
+
     def distance(self, case: Case, first: Files, second: Files) -> float:
         """Two answers that the checker values alike mean the same, however their text differs."""
         if not first or not second:
@@ -139,6 +151,9 @@ class ByTest:
         else:
             flaw = Flaw("unfinished-test", "과목의 테스트가 끝까지 실행되지 않았다.")
         return Verdict("wrong", flaw.text, {"passed": 0}, (flaw,))
+
+    def share(self, verdict: Verdict) -> float:
+        return 0
 
     def distance(self, case: Case, first: Files, second: Files) -> float:
         return float(_lines(first)[0] != _lines(second)[0])

@@ -15,7 +15,7 @@ _TRIES_PER_SIZE = 4
 
 @dataclass
 class DeclaredTask:
-    """Meets `Task`. It knows no algorithm, so it has no baselines or probes."""
+    """Meets `Task` and `Divisible`. It knows no algorithm, so it has no baselines or probes."""
 
     name: str
     judging: Judge
@@ -40,6 +40,9 @@ class DeclaredTask:
 
     def judge(self, case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
         return self.judging.judge(case, outputs) if outputs else Verdict("missing", "결과가 없다.")
+
+    def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
+        return self.judging.share(verdict) if verdict.quality == "wrong" else float(verdict.quality == "right")
 
     def baselines(self, case: Case) -> Mapping[str, Metrics]:
         return {}

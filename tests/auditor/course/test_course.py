@@ -33,11 +33,13 @@ def test_the_worked_example_gets_static_history_and_reproducibility_checks(tmp_p
     assert api.load(tmp_path / "out") == record
 
 
-def test_a_wrong_answer_is_capped_and_the_expected_output_stays_hidden(tmp_path):
+def test_a_wrong_answer_is_capped_and_shows_its_input_and_the_first_lines_that_differ(tmp_path):
     record = api.audit(write_tree(tmp_path / "student", {"wordcount.py": WRONG}), tmp_path / "out", course=COURSE)
     assert [case["quality"] for case in record["assignments"][0]["cases"]] == ["right", "wrong"]
     assert record["score"] <= 74
-    assert "the 2" not in (tmp_path / "out/report.md").read_text()
+    report = (tmp_path / "out/report.md").read_text()
+    assert "입력: 인자 `text.txt counts.txt`, `text.txt` 파일 `The" in report
+    assert "빠진 줄: `the 2`, 기대하지 않은 줄: `" in report
 
 
 def test_the_file_that_init_writes_grades_a_submission_as_it_is(tmp_path, capsys):
@@ -89,7 +91,7 @@ def test_a_course_file_as_editors_save_it(tmp_path, encoding):
     ("text", "named"),
     [
         ("name = ", "TOML"),
-        (ONE, r"assignments\[1\]\.cases"),
+        (ONE, r"assignments\[1\].*cases"),
         ("budgte = 3\n" + COURSE.read_text(), "budgte"),
         (ONE + "[[assignments.cases]]\nid = 'a'\n", "reference"),
         (COURSE.read_text().replace('"text.txt" =', '"../text.txt" ='), "inputs"),
