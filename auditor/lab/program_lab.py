@@ -12,6 +12,7 @@ from auditor.lab.call import Call, fill
 from auditor.lab.harness import harness_for, with_harness, without_staff_frames
 from auditor.lab.layout import committed_folders
 from auditor.lab.recipe import Product, Recipe
+from auditor.lab.warm import WarmRunner
 from auditor.lab.workshop import Workshop
 from auditor.runtimes.runtime import Runtime
 from reference_impls.common.task import Case, Task
@@ -39,6 +40,7 @@ class ProgramLab:
         self.spent = 0.0
         self.reserve = 0.0  # held back for a later step
         self._runs: dict[str, Run] = {}
+        self.warm = WarmRunner(workshop, program.entry)
 
     @property
     def remaining(self) -> float:
@@ -49,6 +51,10 @@ class ProgramLab:
         limit = cpu_limit or self.workshop.limits.probe_cpu * (_INSTRUMENT_SLOWDOWN if experiment.instruments else 1)
         known = self._known(recipe, experiment, limit)
         return known or self._perform(recipe, experiment, limit)
+
+    def run_small(self, experiment: Experiment, cpu_limit: float) -> Run:
+        recipe = self._recipe(experiment)
+        return self._as_run(recipe, experiment, self.warm.perform(recipe, self._runtime(experiment.era), cpu_limit))
 
     def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
         recipe = self._recipe(experiment)
@@ -86,14 +92,18 @@ class ProgramLab:
         return replace(run, experiment=experiment)
 
     def _perform(self, recipe: Recipe, experiment: Experiment, limit: float) -> Run:
+        product = self.workshop.perform(recipe, self._runtime(experiment.era), limit)
+        run = self._runs[recipe.key] = self._as_run(recipe, experiment, product)
+        return run
+
+    def _as_run(self, recipe: Recipe, experiment: Experiment, product: Product) -> Run:
         runtime = self._runtime(experiment.era)
-        product = self.workshop.perform(recipe, runtime, limit)
         product = without_staff_frames(product, harness_for(self.program.assignment, self.program.entry))
         call, case = self.program.call, experiment.case
         forgiven = product.ending == "crashed" and call.late_failure == signature(product)
         outputs = self._outputs(case, product)
         command = f"{runtime.typed(recipe.entry)} {shlex.join(recipe.args)}".strip()
-        run = self._runs[recipe.key] = Run(
+        return Run(
             key=recipe.key,
             experiment=experiment,
             command=command,
@@ -107,7 +117,6 @@ class ProgramLab:
             failure=product.failure,
             observations=product.observations,
         )
-        return run
 
     def _outputs(self, case: Case, product: Product) -> dict[str, bytes]:
         task, written = self.program.task, dict(product.written)
