@@ -1,30 +1,84 @@
 """A whole class, as the rules in `rules.checks.cohort` see it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
 
-from reference_impls.common.task import Files
-from rules.finding import Finding
+from rules.rule import rules_in
+from rules.similarity.features import Profile, profile_of
+from rules.similarity.ranking import Match, Pair, Ranking
+from rules.similarity.sources import SourceFile, Version
+
+MOST_EXAMINED = 100  # pairs for which evidence is gathered; the rest are only listed
+_Trait = TypeVar("_Trait", bound=Hashable)
 
 
 @dataclass(frozen=True)
 class Member:
-    """One submission of the class, with what its own audit found."""
+    """One submission, with what its own audit found, if it had one."""
 
     name: str
-    files: Files
-    findings: Sequence[Finding] = ()
-
-
-@dataclass(frozen=True)
-class Classroom:
-    members: Sequence[Member]
+    files: Sequence[SourceFile]
+    skipped: Sequence[str] = ()  # why each source file that is not in `files` could not be read
+    # Returns a file's versions, oldest first, or none where the history is missing or incomplete.
+    versions: Callable[[SourceFile], Sequence[Version]] = lambda source: ()
+    # Each gives words for the TA, by a key that is equal for the same fault or the same output.
+    faults: Mapping[Hashable, str] = field(default_factory=dict)
+    wrong_outputs: Mapping[Hashable, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Remark:
-    """A fact about several submissions. Only the TA sees it, and it costs no marks."""
+    """A fact about a pair of submissions. Only the TA sees it, and it costs no marks."""
 
     rule: str
-    members: tuple[str, ...]
+    pair: Pair
     text: str
+    items: tuple[str, ...] = ()
+
+
+class Classroom:
+    """A class, with the earlier submissions and libraries that it is also compared with, and its starter code."""
+
+    def __init__(
+        self, students: Sequence[Member], archive: Sequence[Member] = (), starter: Sequence[SourceFile] = ()
+    ) -> None:
+        self.members = [*students, *archive]
+        self.size = len(students)
+        self.starter = [profile_of(source) for source in starter]
+        self.profiles = [[profile_of(source) for source in member.files] for member in self.members]
+        self.ranking = Ranking(self.profiles, self.size, self.starter)
+
+    @cached_property
+    def offered(self) -> list[Pair]:
+        """The pairs that are worth a look, best first."""
+        return self.ranking.pairs()
+
+    @property
+    def examined(self) -> list[Pair]:
+        """The pairs about which rules make remarks."""
+        return self.offered[:MOST_EXAMINED]
+
+    def shared_features(self, match: Match) -> dict[int, float]:
+        """Return the weight of each piece of code that counts and that both files hold."""
+        return self.ranking.indexes[match.norm.language].shared(match.first, match.second)
+
+    def rare_in_common(self, traits: Sequence[Collection[_Trait]]) -> Iterator[tuple[Pair, dict[_Trait, int]]]:
+        """Given each member's traits, yield the examined pairs that share rare ones, with how many members have each."""
+        holders = Counter(trait for own in traits for trait in own)
+        most = min(max(len(self.members) // 5, 2), 10)
+        for pair in self.examined:
+            both = (trait for trait in traits[pair.first] if trait in traits[pair.second])
+            if rare := {trait: holders[trait] for trait in both if holders[trait] <= most}:
+                yield pair, rare
+
+    def texts(self, of: Callable[[Profile], Iterable[str]]) -> list[set[str]]:
+        """Gather one kind of text from each member's files, leaving out what the starter code has."""
+        given = {text for file in self.starter for text in of(file)}
+        return [{text for file in files for text in of(file)} - given for files in self.profiles]
+
+    def remarks(self) -> list[Remark]:
+        """Run every class-wide rule."""
+        return [remark for rule in rules_in("cohort") if rule.survey for remark in rule.survey(self)]

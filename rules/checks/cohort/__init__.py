@@ -1,1 +1,1 @@
-"""Rules that see the records of a whole class."""
+"""Rules that see a whole class. They state facts about pairs of submissions, for the TA alone."""

@@ -1,0 +1,62 @@
+"""`auditor similarity`: which submissions share code."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from auditor.cache.storage import write_atomically
+from auditor.similarity.members import read_archive, read_class, read_starter
+from auditor.similarity.options import add_similarity_options
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable
+from reports.similarity import is_similarity_page, similarity_json, similarity_page, similarity_text, unread
+from rules.classroom import Classroom
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("path", type=Path, metavar="DIR", help="제출물을 모은 폴더나 zip 파일, 또는 git 주소를 한 줄씩 적은 파일")
+    add_similarity_options(parser)
+    add("--all", action="store_true", help="살펴볼 만한 쌍만이 아니라 모든 쌍을 출력한다")
+    add("--format", choices=("text", "json"), default="text", help="출력 형식 (기본: text)")
+    add("--out", type=Path, metavar="FILE.html", help="겹치는 부분을 나란히 보여 주는 조교용 문서를 쓴다")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.out:
+        _check_target(args.out)
+    starter = read_starter(args.starter)
+    with tempfile.TemporaryDirectory(prefix="auditor-similarity-") as scratch:
+        students = read_class(args.path, Path(scratch, "class"), [*args.archive, *args.starter])
+        archive = read_archive(args.archive, Path(scratch), [student.name for student in students])
+        classroom = Classroom(students, archive, starter)
+        if args.out:
+            _write(args.out, similarity_page(classroom))
+    pairs = classroom.ranking.pairs(every=True) if args.all else classroom.offered
+    for name, reason in unread(classroom):
+        print(printable(f"비교하지 못한 것: {name}: {reason}"), file=sys.stderr)
+    if args.format == "json":
+        print(json.dumps(similarity_json(classroom, pairs), indent=1))
+    else:
+        print(similarity_text(classroom, pairs))
+        if args.out:
+            print(printable(f"나란히 보기: {args.out}"))
+        elif classroom.offered:
+            print("겹치는 부분을 나란히 보려면 --out similarity.html 옵션을 준다.")
+    return 0
+
+
+def _check_target(out: Path) -> None:
+    if out.suffix.lower() != ".html" or out.is_dir():
+        raise InputError(f"--out {out}: .html 파일의 이름을 적는다.")
+    if out.exists() and not is_similarity_page(out):
+        raise InputError(f"--out {out}: 이 명령이 쓴 파일이 아니어서 덮어쓰지 않는다. 다른 이름을 적는다.")
+
+
+def _write(out: Path, content: bytes) -> None:
+    try:
+        write_atomically(out, content)
+    except OSError as error:
+        raise InputError(f"{out}: 쓸 수 없다 ({error.strerror}).") from error

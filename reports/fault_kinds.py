@@ -1,0 +1,39 @@
+"""Which findings of different submissions are the same fault."""
+
+from typing import NamedTuple
+
+from reports.causes import standing
+from reports.record import Audit
+from rules.finding import Finding
+from rules.rule import all_rules
+
+
+class FaultKind(NamedTuple):
+    """A rule's findings in one assignment. `key` tells apart the inputs and experiments on which runs went wrong."""
+
+    assignment: str
+    rule: str
+    key: str
+
+
+def kind_of(finding: Finding) -> FaultKind:
+    """Return a finding's kind. The key of one that was only read names the student's own variables, and is left out."""
+    return FaultKind(finding.assignment or "", finding.rule, finding.key if _is_about_an_input(finding) else "")
+
+
+def label_of(audit: Audit, finding: Finding) -> str:
+    """Return words for a finding's kind: its title where that names the input, or else the rule's name."""
+    if _is_about_an_input(finding) or finding.rule not in audit.rules:
+        return finding.title
+    return audit.rules[finding.rule].name
+
+
+def certain_faults(audit: Audit) -> list[Finding]:
+    """Return the faults in assignments that are neither suspected nor dismissed."""
+    now = standing(audit)
+    return [f for f in now.findings.values() if f.assignment and now.certain(f)]
+
+
+def _is_about_an_input(finding: Finding) -> bool:
+    rule = all_rules().get(finding.rule)
+    return bool(rule and not rule.check and finding.key and finding.scope != "result")

@@ -1,0 +1,64 @@
+"""The commit in which each of two submissions first held the code that they share."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from functools import cache
+
+from reference_impls.common.text import quote
+from rules.classroom import Classroom, Remark
+from rules.history import Commit
+from rules.rule import Rule
+from rules.similarity.features import profile_of
+from rules.similarity.sources import SourceFile, Version
+
+RULE = Rule(
+    id="first-commit",
+    name="커밋 이력",
+    why="커밋 날짜는 학생의 컴퓨터가 적는 값이라 바꿀 수 있고, 코드를 쓴 때가 아니라 커밋한 때다. 누가 먼저 썼는지는 알 수 없다.",
+    theme="copying",
+)
+_MOST = 0.5  # of the shared code
+
+
+@RULE.surveys
+def survey(classroom: Classroom) -> Iterator[Remark]:
+    features = cache(_features)
+    for pair in classroom.examined:
+        match = pair.matches[0]
+        shared = classroom.shared_features(match)
+        items, commits = [], []
+        for member, file in ((classroom.members[pair.first], match.first), (classroom.members[pair.second], match.second)):
+            versions = member.versions(file.source)
+            held = (number for number, version in enumerate(versions) if _holds(features(version.source), shared))
+            if (number := next(held, None)) is None:
+                items.append(f"{quote(member.name)}: 이 코드가 들어온 커밋을 알 수 없다.")
+            else:
+                commits.append(versions[number].commit)
+                items.append(f"{quote(member.name)}: {_described(versions[number], number, len(versions))}")
+        if commits:
+            yield Remark(RULE.id, pair, _headline(commits), tuple(items))
+
+
+def _features(source: SourceFile) -> frozenset[int]:
+    return frozenset(profile_of(source).features.tolist())
+
+
+def _holds(features: frozenset[int], shared: Mapping[int, float]) -> bool:
+    return sum(weight for feature, weight in shared.items() if feature in features) >= _MOST * sum(shared.values())
+
+
+def _described(version: Version, number: int, count: int) -> str:
+    commit = version.commit
+    date = datetime.fromisoformat(commit.date).isoformat(" ", "minutes")
+    return f"{date}, {quote(commit.id[:7])} {quote(commit.subject, 60)}. 이 파일의 커밋 {count}개 중 {number + 1}번째다."
+
+
+def _headline(commits: list[Commit]) -> str:
+    opening = "겹치는 코드의 절반 이상이 처음 들어온 커밋이다."
+    if len(commits) == 1:
+        return opening
+    if commits[0].id == commits[1].id:
+        return f"{opening} 두 저장소가 이 커밋까지의 이력을 공유한다."
+    gap = abs(datetime.fromisoformat(commits[0].date) - datetime.fromisoformat(commits[1].date))
+    length = f"{gap.days:,}일" if gap.days else f"{gap.seconds // 3600}시간 {gap.seconds // 60 % 60}분"
+    return f"{opening} 기록된 날짜는 {length} 차이가 난다."

@@ -1,0 +1,135 @@
+"""Pairs of submissions, scored by their closest files and judged against what is usual in the class."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rules.similarity.features import Profile
+from rules.similarity.index import Index
+from rules.similarity.sources import Language
+
+# A pair is worth a look when it lies this many deviations, and at least this margin, above what is usual.
+_DEVIATIONS, _MARGIN = 6, 0.2
+HIGHEST_LINE = 0.7  # holds even in a class so full of close pairs that they are usual
+# A class too small to have a distribution gets this line.
+SMALL_CLASS, SMALL_CLASS_LINE = 8, 0.45
+_NEIGHBOUR = 3  # a submission's third closest is taken as chance, so that pairs and threes do not raise the line
+_STRING_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Norm:
+    """What is usual among the submissions in one language. `usual` is None where they are too few to tell."""
+
+    language: Language
+    submissions: int
+    usual: float | None
+    line: float
+
+
+@dataclass(frozen=True)
+class Match:
+    """Two files of different submissions."""
+
+    first: Profile
+    second: Profile
+    score: float
+    norm: Norm
+
+    @property
+    def stands_out(self) -> bool:
+        return self.score >= self.norm.line
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two submissions by their numbers, the lower first. `matches` has their closest files, best first."""
+
+    first: int
+    second: int
+    score: float
+    matches: tuple[Match, ...]
+
+    @property
+    def stands_out(self) -> bool:
+        return any(match.stands_out for match in self.matches)
+
+
+class Ranking:
+    """Compares each of the first `class_size` submissions with all the others. The rest are the archive."""
+
+    def __init__(self, submissions: Sequence[Sequence[Profile]], class_size: int, starter: Sequence[Profile]) -> None:
+        self._submissions = submissions
+        self._class_size = class_size
+        self._starter_strings = frozenset(text for file in starter for text in file.strings)
+        by_language: dict[Language, list[tuple[int, Profile]]] = defaultdict(list)
+        for owner, files in enumerate(submissions):
+            for file in files:
+                if len(file.features):
+                    by_language[file.source.language].append((owner, file))
+        self.indexes = {
+            language: Index([file for _, file in held], [owner for owner, _ in held], class_size, starter)
+            for language, held in sorted(by_language.items())
+            if held[0][0] < class_size
+        }
+        self.norms = {language: self._norm(language) for language in self.indexes}
+
+    def pairs(self, every: bool = False) -> list[Pair]:
+        """Return the pairs that stand out, or every pair, best first."""
+        found: dict[tuple[int, int], list[Match]] = defaultdict(list)
+        for language in self.indexes:
+            for owners, match in self._matches(language, 0 if every else self.norms[language].line):
+                found[owners].append(match)
+        keys = list(found)
+        if every:
+            keys = [(a, b) for a in range(self._class_size) for b in range(a + 1, len(self._submissions))]
+        strings = [
+            frozenset(text for file in files for text in file.strings) - self._starter_strings
+            for files in self._submissions
+        ]
+        pairs = [_pair(a, b, found[a, b], _overlap(strings[a], strings[b])) for a, b in keys]
+        return sorted(pairs, key=lambda pair: (-pair.score, pair.first, pair.second))
+
+    def _matches(self, language: Language, least: float) -> Iterator[tuple[tuple[int, int], Match]]:
+        index, norm = self.indexes[language], self.norms[language]
+        owners = index.owners.tolist()
+        for row in np.flatnonzero(index.owners < self._class_size).tolist():
+            others, scores = index.compare(row)
+            kept = (scores >= least) & (others > row)
+            for other, score in zip(others[kept].tolist(), scores[kept].tolist(), strict=True):
+                yield (owners[row], owners[other]), Match(index.files[row], index.files[other], score, norm)
+
+    def _norm(self, language: Language) -> Norm:
+        """Find how close a submission's near neighbours usually are. The larger the class, the closer they get."""
+        index = self.indexes[language]
+        owners = np.unique(index.owners)
+        if len(owners) < SMALL_CLASS:
+            return Norm(language, len(owners), None, SMALL_CLASS_LINE)
+        chance = []
+        for owner in owners[owners < self._class_size]:
+            best = np.zeros(len(self._submissions))
+            for row in np.flatnonzero(index.owners == owner).tolist():
+                others, scores = index.compare(row)
+                np.maximum.at(best, index.owners[others], scores)
+            chance.append(np.partition(best, -_NEIGHBOUR)[-_NEIGHBOUR])
+        usual = float(np.median(chance))
+        deviation = 1.4826 * float(np.median(np.abs(np.array(chance) - usual)))  # as a standard deviation
+        line = min(usual + max(_DEVIATIONS * deviation, _MARGIN), HIGHEST_LINE)
+        return Norm(language, len(owners), usual, line)
+
+
+def _pair(first: int, second: int, matches: list[Match], strings: float) -> Pair:
+    """Keep a match if it is the best of either file. The strings in common order pairs whose code scores alike."""
+    kept, seen = [], set[Profile]()
+    for match in sorted(matches, key=lambda match: (-match.score, match.first.source.path, match.second.source.path)):
+        if not seen.issuperset((match.first, match.second)):
+            kept.append(match)
+            seen.update((match.first, match.second))
+    code = kept[0].score if kept else 0.0
+    return Pair(first, second, round(code + (1 - code) * _STRING_SHARE * strings, 4), tuple(kept))
+
+
+def _overlap(first: frozenset[bytes], second: frozenset[bytes]) -> float:
+    return len(first & second) / max(len(first | second), 1)
