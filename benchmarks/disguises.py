@@ -9,7 +9,12 @@ import tree_sitter_cpp
 import tree_sitter_java
 
 DEAD_SHARE = 0.25  # the chance of a dead statement before each live one
-_DEAD_PYTHON = ("{a} = {n}", "{a} = [{b} * {n} for {b} in range({n})]", "if False:\n    print('{a}', {n})", "{a} = {{}}")
+_DEAD_PYTHON = (
+    "{a} = {n}",
+    "{a} = [{b} * {n} for {b} in range({n})]",
+    "if False:\n    print('{a}', {n})",
+    "{a} = {{}}",
+)
 _DEAD_FUNCTION = "def {a}({b}):\n    {c} = 0\n    while {b} > {n}:\n        {b} //= 2\n        {c} += 1\n    return {c}"
 _DEAD_BRACED = ("int {a} = {n};", "if ({n} < 0) {{ int {a} = 1; }}", "for (int {a} = 0; {a} < 0; {a}++) {{ }}")
 _DECLARING = ("method_declaration", "class_declaration", "variable_declarator", "formal_parameter", "class_specifier")

@@ -85,7 +85,9 @@ def similarity_json(classroom: Classroom, pairs: Sequence[Pair]) -> dict[str, ob
                 "score": pair.score,
                 "worth_a_look": pair.stands_out,
                 "archive": pair.second >= classroom.size,
-                "files": [pair.matches[0].first.source.path, pair.matches[0].second.source.path] if pair.matches else [],
+                "files": [pair.matches[0].first.source.path, pair.matches[0].second.source.path]
+                if pair.matches
+                else [],
             }
             for pair in pairs
         ],

@@ -27,6 +27,7 @@ class Member:
     # Each gives words for the TA, by a key that is equal for the same fault or the same output.
     faults: Mapping[Hashable, str] = field(default_factory=dict)
     wrong_outputs: Mapping[Hashable, str] = field(default_factory=dict)
+    programs: Mapping[str, str] = field(default_factory=dict)  # by path, the assignment that a file was graded for
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Classroom:
         return self.ranking.indexes[match.norm.language].shared(match.first, match.second)
 
     def rare_in_common(self, traits: Sequence[Collection[_Trait]]) -> Iterator[tuple[Pair, dict[_Trait, int]]]:
-        """Given each member's traits, yield the examined pairs that share rare ones, with how many members have each."""
+        """Given each member's traits, yield the examined pairs that share rare ones, and how many have each."""
         holders = Counter(trait for own in traits for trait in own)
         most = min(max(len(self.members) // 5, 2), 10)
         for pair in self.examined:

@@ -72,7 +72,8 @@ def audited_member(name: str, folder: Path, audit: Audit) -> Member:
         if finding.scope not in ("result", "hygiene")
     }
     versions = partial(_saved_versions, folder, uploads_of(audit))
-    return Member(name, list(dict.fromkeys(files)), skipped, versions, faults, _wrong_outputs(folder, audit))
+    programs = {assignment.entry: assignment.id for assignment in audit.assignments if assignment.entry}
+    return Member(name, list(dict.fromkeys(files)), skipped, versions, faults, _wrong_outputs(folder, audit), programs)
 
 
 def _read(name: str, source: str) -> Member:

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from auditor.intake.submission import Opened
 from reference_impls.common.errors import InputError
-from reports.record import Audit, Model
+from reports.record import Audit
 from rules.history import History
 from rules.similarity.sources import SourceFile, Version, read_source, read_sources
 
 _MOST_COMMITS = 300
 
 
-class SavedCode(Model):
+class SavedCode(BaseModel):
     """The content of `sources/FINGERPRINT.json.gz`."""
 
     files: list[SourceFile] = []

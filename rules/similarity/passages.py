@@ -1,5 +1,6 @@
 """Where two files match, line by line."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from rules.similarity.features import features_by_statement
 from rules.similarity.sources import SourceFile
 from rules.similarity.statements import Statement, parse
 
+_NO_CODE = re.compile(r"\s*(#|//|/\*|$)")
 _GAP = 4  # statements that may lie between two matched ones of one passage
 _FEWEST_STATEMENTS = 3
 _MOST_REPEATS = 8  # a feature that one file repeats more often says nothing about place
@@ -31,15 +33,22 @@ def passages(first: SourceFile, second: SourceFile, shared: Mapping[int, float])
             for here in places:
                 for there in others:
                     votes[here, there] += shared[feature] / max(len(places), len(others))
+    first_text, second_text = first.text.split("\n"), second.text.split("\n")
     result = []
     for run in _runs(_partners(votes, left, right)):
         if len(run) >= _FEWEST_STATEMENTS:
             passage = Passage()
             for here, there in run:
-                passage.first.update(range(left[here].first_line, left[here].last_line + 1))
-                passage.second.update(range(right[there].first_line, right[there].last_line + 1))
+                passage.first.update(_lines(left[here], first_text))
+                passage.second.update(_lines(right[there], second_text))
             result.append(passage)
     return result
+
+
+def _lines(statement: Statement, text: list[str]) -> list[int]:
+    """Return a statement's lines, without the blank lines and comments between its head and its body."""
+    later = range(statement.first_line + 1, min(statement.last_line, len(text)) + 1)
+    return [statement.first_line, *(line for line in later if not _NO_CODE.match(text[line - 1]))]
 
 
 def _places(source: SourceFile, shared: Mapping[int, float]) -> tuple[list[Statement], dict[int, list[int]]]:

@@ -14,7 +14,8 @@ from rules.similarity.sources import SourceFile, Version
 RULE = Rule(
     id="first-commit",
     name="커밋 이력",
-    why="커밋 날짜는 학생의 컴퓨터가 적는 값이라 바꿀 수 있고, 코드를 쓴 때가 아니라 커밋한 때다. 누가 먼저 썼는지는 알 수 없다.",
+    why="커밋 날짜는 학생의 컴퓨터가 적는 값이라 바꿀 수 있고, 코드를 쓴 때가 아니라 커밋한 때다. "
+    "누가 먼저 썼는지는 알 수 없다.",
     theme="copying",
 )
 _MOST = 0.5  # of the shared code
@@ -27,7 +28,10 @@ def survey(classroom: Classroom) -> Iterator[Remark]:
         match = pair.matches[0]
         shared = classroom.shared_features(match)
         items, commits = [], []
-        for member, file in ((classroom.members[pair.first], match.first), (classroom.members[pair.second], match.second)):
+        for member, file in (
+            (classroom.members[pair.first], match.first),
+            (classroom.members[pair.second], match.second),
+        ):
             versions = member.versions(file.source)
             held = (number for number, version in enumerate(versions) if _holds(features(version.source), shared))
             if (number := next(held, None)) is None:
@@ -50,7 +54,9 @@ def _holds(features: frozenset[int], shared: Mapping[int, float]) -> bool:
 def _described(version: Version, number: int, count: int) -> str:
     commit = version.commit
     date = datetime.fromisoformat(commit.date).isoformat(" ", "minutes")
-    return f"{date}, {quote(commit.id[:7])} {quote(commit.subject, 60)}. 이 파일의 커밋 {count}개 중 {number + 1}번째다."
+    return (
+        f"{date}, {quote(commit.id[:7])} {quote(commit.subject, 60)}. 이 파일의 커밋 {count}개 중 {number + 1}번째다."
+    )
 
 
 def _headline(commits: list[Commit]) -> str:

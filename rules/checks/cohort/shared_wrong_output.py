@@ -8,7 +8,7 @@ from rules.rule import Rule
 RULE = Rule(
     id="shared-wrong-output",
     name="같은 오답",
-    why="틀린 출력이 바이트까지 같으면 두 프로그램이 같은 곳에서 같은 방식으로 틀린 것이다. 흔한 실수라면 우연일 수 있다.",
+    why="틀린 출력이 바이트까지 같으면 두 프로그램이 같은 방식으로 틀린 것이다. 흔한 실수라면 우연일 수 있다.",
     theme="copying",
 )
 
