@@ -1,49 +1,143 @@
-"""Zip files."""
+"""Zip, tar and 7z files. Only regular files come out of them, and each is counted before it is unpacked."""
 
+import re
 import shutil
 import stat
+import tarfile
 import zipfile
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from auditor.intake.limits import Tally
 from auditor.intake.snapshot import is_safe, normal
+from auditor.sandbox.disk import is_full, no_room
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode, quote
 
 _UTF8_NAMES = 0x800
+_OPENABLE = re.compile(r"\.(zip|7z|tar|tar\.(?:gz|bz2|xz)|tgz|tbz2?|txz)$", re.I)
+_CLOSED = re.compile(r"\.(rar|egg|alz|tar\.zst|z\d\d|(?:zip|7z)\.\d{3})$", re.I)
+
+
+def is_archive(name: str) -> bool:
+    """Tell whether a file is named like an archive, also of a format that cannot be opened."""
+    return can_open(name) or bool(_CLOSED.search(name))
+
+
+def can_open(name: str) -> bool:
+    return bool(_OPENABLE.search(name))
+
+
+def archive_stem(name: str) -> str:
+    """Return a name without its archive suffix, such as `.tar.gz`."""
+    suffix = _OPENABLE.search(name) or _CLOSED.search(name)
+    return name[: suffix.start()] if suffix else name
 
 
 def extract(archive: Path, target: Path, tally: Tally | None = None) -> None:
-    """Unpack the regular files. zipfile never yields more than a member declares, so the declared sizes bound it."""
+    """Unpack an archive's regular files, or raise `InputError` with the cause."""
+    with archive.open("rb") as file:
+        unpack(file, archive.name, target, tally or Tally(archive.name))
+
+
+def unpack(file: IO[bytes], name: str, target: Path | None, tally: Tally) -> list[str]:
+    """Return the paths in an archive, and with a `target` also write the files there."""
+    suffix = _OPENABLE.search(name)
+    if suffix is None:
+        raise InputError(
+            f"{name}: 열 수 없는 압축 형식({quote(name.removeprefix(archive_stem(name)))})이다. "
+            "직접 풀어서 폴더로 감사하거나, zip, tar, 7z 파일로 다시 받아야 한다."
+        )
+    kind = suffix[1].lower() if suffix[1].lower() in ("zip", "7z") else "tar"
+    reader = {"zip": _unzip, "7z": _un7z, "tar": _untar}[kind]
+    with _explained(name, kind):
+        return list(reader(file, target, tally))
+
+
+@contextmanager
+def _explained(name: str, kind: str) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(archive) as file:
-            for path, member in _members(file, archive.name, tally or Tally(archive.name)).items():
-                destination = target / path
-                destination.parent.mkdir(parents=True, exist_ok=True)
-                with file.open(member) as source, destination.open("wb") as sink:
-                    shutil.copyfileobj(source, sink)
-    except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, OSError) as error:
-        raise InputError(f"{archive}: 압축을 풀 수 없는 손상된 zip 파일이다 ({error}). 다시 압축해야 한다.") from error
-    except RuntimeError as error:
-        raise InputError(f"{archive}: 암호가 걸렸거나 지원하지 않는 방식으로 압축한 zip 파일이다.") from error
+        yield
+    except InputError:
+        raise
+    except RuntimeError as error:  # zipfile's word for a password and for an unknown method
+        raise InputError(f"{name}: 암호가 걸렸거나 지원하지 않는 방식으로 압축한 {kind} 파일이다.") from error
+    except Exception as error:  # the errors of the containers and of their many codecs have no common base
+        if is_full(error):
+            raise InputError(f"{name}: {no_room().reason} {no_room().remedy}") from error
+        raise InputError(f"{name}: 압축을 풀 수 없는 손상된 {kind} 파일이다 ({error}). 다시 압축해야 한다.") from error
 
 
-def _members(file: zipfile.ZipFile, name: str, tally: Tally) -> dict[str, zipfile.ZipInfo]:
-    members = {}
-    for member in file.infolist():
-        path = _name(member).replace("\\", "/").removeprefix("./")
-        if not path or path.endswith("/") or stat.S_ISLNK(member.external_attr >> 16):
-            continue
-        if not is_safe(path) or ":" in path.split("/")[0]:
-            raise InputError(f"{name}: 압축 파일 바깥을 가리키는 경로가 들어 있다: {quote(path)}")
-        tally.add(path, member.file_size)
-        members[path] = member
-    return members
+def _unzip(file: IO[bytes], target: Path | None, tally: Tally) -> Iterator[str]:
+    """zipfile never yields more than a member declares, so the declared sizes bound it."""
+    with zipfile.ZipFile(file) as archive:
+        regular = (member for member in archive.infolist() if not stat.S_ISLNK(member.external_attr >> 16))
+        members = {path: m for m in regular if (path := _admitted(_zip_name(m), m.file_size, tally))}
+        for path, member in members.items():
+            if target:
+                with archive.open(member) as source:
+                    _write(source, target / path)
+            yield path
 
 
-def _name(member: zipfile.ZipInfo) -> str:
+def _untar(file: IO[bytes], target: Path | None, tally: Tally) -> Iterator[str]:
+    with tarfile.open(fileobj=file, encoding="latin-1") as archive:
+        for member in archive:
+            if not member.isfile():
+                tally.admit(member.name, member.size)  # a compressed file can spell out folders without end
+            elif path := _admitted(_tar_name(member), member.size, tally):
+                if target and (source := archive.extractfile(member)):
+                    _write(source, target / path)
+                yield path
+
+
+def _un7z(file: IO[bytes], target: Path | None, tally: Tally) -> Iterator[str]:
+    import py7zr
+
+    try:
+        with py7zr.SevenZipFile(file) as archive:  # type: ignore[arg-type]
+            regular = [member for member in archive.list() if member.is_file]
+            wanted = {m.filename: path for m in regular if (path := _admitted(m.filename, m.uncompressed, tally))}
+            if target:
+                # Unpacked in memory, so that the library makes no link and sets no mode on our disk.
+                unpacked = py7zr.io.BytesIOFactory(limit=tally.size + 1)
+                archive.extract(targets=list(wanted), factory=unpacked)
+                for name, content in unpacked.products.items():
+                    content.seek(0)
+                    if path := _admitted(name, 0, Tally(tally.name)):
+                        _write(content, target / path)  # type: ignore[arg-type]
+            yield from wanted.values()
+    except (py7zr.PasswordRequired, py7zr.UnsupportedCompressionMethodError) as error:
+        raise RuntimeError from error
+
+
+def _admitted(name: str, size: int, tally: Tally) -> str | None:
+    """Return a member's path, or None for a folder and for a file that is left out."""
+    path = normal(name).replace("\\", "/").removeprefix("./")
+    if not path or path.endswith("/"):
+        return None
+    if not is_safe(path) or ":" in path.split("/")[0]:
+        raise InputError(f"{tally.name}: 압축 파일 바깥을 가리키는 경로가 들어 있다: {quote(path)}")
+    return path if tally.admit(path, size) else None
+
+
+def _write(source: IO[bytes], destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with destination.open("wb") as sink:
+        shutil.copyfileobj(source, sink)
+
+
+def _zip_name(member: zipfile.ZipInfo) -> str:
     """Without the UTF-8 flag, zipfile reads names as CP437; Korean Windows wrote them in CP949 and macOS in UTF-8."""
     if member.flag_bits & _UTF8_NAMES or member.filename.isascii() or member.filename != member.orig_filename:
-        return normal(member.filename)
-    return normal(decode(member.filename.encode("cp437"), "zip 안의 파일 이름"))
+        return member.filename
+    return decode(member.filename.encode("cp437"), "zip 안의 파일 이름")
+
+
+def _tar_name(member: tarfile.TarInfo) -> str:
+    """Only a pax header says how a name is encoded."""
+    if member.name.isascii() or "path" in member.pax_headers:
+        return member.name
+    return decode(member.name.encode("latin-1"), "tar 안의 파일 이름")

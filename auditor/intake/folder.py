@@ -1,34 +1,36 @@
 """Plain folders."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from auditor.intake.limits import Tally
-from auditor.intake.snapshot import Blob, Snapshot, blob_id
+from auditor.intake.limits import Tally, installed_folder
+from auditor.intake.snapshot import LINK, Blob, Snapshot, blob_id
+from auditor.runtimes.languages import could_be_program
+
+# What `python -m venv` makes. It may have been made in the homework folder itself, whose other files are the work.
+_ENVIRONMENT_PART = re.compile(r"pyvenv\.cfg|bin|lib|lib64|include|share|etc|scripts|man", re.I)
 
 
 def regular_files(root: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
-    """Every regular file below a folder. No link is followed; `.git` and virtual environments are left out."""
-    pending = [root]
-    while pending:
-        with os.scandir(pending.pop()) as entries:
-            for entry in entries:
-                path = Path(entry.path)
-                if entry.is_file(follow_symlinks=False):
-                    yield path
-                elif entry.is_dir(follow_symlinks=False) and path not in skip and not _is_tooling(path):
-                    pending.append(path)
+    """Yield every regular file below a folder. No link is followed; `.git` and installed packages are left out."""
+    return (path for path, kind in _walk(root, skip) if kind == "file")
 
 
 def read_folder(root: Path, name: str, skip: Collection[Path] = ()) -> Snapshot:
-    """The files of a folder as they are now."""
+    """Return the files of a folder as they are now."""
     tally = Tally(name)
-    files = {}
-    for file in regular_files(root, skip):
+    files, unopened, left_out = {}, {}, set()
+    for file, kind in _walk(root, skip):
         path = file.relative_to(root).as_posix()
-        tally.add(path, file.stat().st_size)
-        files[path] = file
+        if kind == "file":
+            tally.add(path, file.stat().st_size)
+            files[path] = file
+        elif kind == "installed":
+            left_out.add(path)
+        elif could_be_program(path) or not file.is_file():
+            unopened[path] = LINK
     blobs, unreadable = {}, []
     for path, file in files.items():
         try:
@@ -37,8 +39,25 @@ def read_folder(root: Path, name: str, skip: Collection[Path] = ()) -> Snapshot:
             unreadable.append(path)
         else:
             blobs[path] = Blob(blob_id(data), len(data), file.read_bytes)
-    return Snapshot(blobs, tuple(unreadable))
+    return Snapshot(blobs, tuple(unreadable), unopened, left_out)
 
 
-def _is_tooling(folder: Path) -> bool:
-    return folder.name in (".git", "node_modules") or (folder / "pyvenv.cfg").exists()
+def _walk(root: Path, skip: Collection[Path]) -> Iterator[tuple[Path, str]]:
+    """Yield each `file`, each `link` and each folder of `installed` packages."""
+    pending = [root]
+    while pending:
+        with os.scandir(pending.pop()) as listing:
+            entries = list(listing)
+        is_environment = any(entry.name == "pyvenv.cfg" for entry in entries)
+        for entry in entries:
+            path = Path(entry.path)
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if (is_environment and _ENVIRONMENT_PART.fullmatch(entry.name)) or installed_folder(f"{entry.name}/"):
+                if is_folder:
+                    yield path, "installed"
+            elif entry.is_file(follow_symlinks=False):
+                yield path, "file"
+            elif entry.is_symlink():
+                yield path, "link"
+            elif is_folder and path not in skip and entry.name != ".git":
+                pending.append(path)

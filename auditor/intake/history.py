@@ -22,8 +22,9 @@ class _Change:
 class GitHistory:
     """Meets `rules.history.History`. Without a repository it is empty."""
 
-    def __init__(self, repository: Repository | None = None, head: str | None = None) -> None:
-        self._repository = repository
+    def __init__(self, repository: Repository | None = None, head: str | None = None, tip: str | None = None) -> None:
+        """`tip` is the branch's newest commit, where a deadline has made `head` an earlier one."""
+        self._repository, self._tip = repository, tip or head
         self._order: list[Commit] = []
         self._parents: dict[str, list[str]] = {}
         self._changes: dict[str, list[_Change]] = defaultdict(list)
@@ -54,6 +55,12 @@ class GitHistory:
 
     def files_at(self, commit: str) -> Snapshot:
         return self._repository.snapshot(commit) if self._repository else Snapshot({})
+
+    def other_branches(self) -> dict[str, Snapshot]:
+        """Return the files of each branch that was not merged into the audited one."""
+        if self._repository is None or self._tip is None:
+            return {}
+        return {name: self.files_at(commit) for name, commit in self._repository.other_branches(self._tip).items()}
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """How much a submission may hold. Each limit is checked before the content that it guards is read."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
@@ -10,6 +11,21 @@ MAX_FILE_BYTES = 256 << 20
 MAX_TOTAL_BYTES = 2 << 30
 MAX_DEPTH = 40
 MAX_COMMITS = 20_000
+# What is left out is not read, but an archive or a tree must still be walked past it.
+MAX_LEFT_OUT_FILES = 500_000
+MAX_LEFT_OUT_BYTES = 16 << 30
+
+_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|site-packages|dist-packages|conda-meta)(?=/)")
+
+
+class TooLarge(InputError):
+    """A submission is over one of the limits."""
+
+
+def installed_folder(path: str) -> str | None:
+    """Return the folder of installed packages that a path lies in, if any."""
+    match = _INSTALLED.search(path)
+    return path[: match.end()] if match else None
 
 
 @dataclass
@@ -19,6 +35,22 @@ class Tally:
     name: str
     files: int = 0
     size: int = 0
+    left_out: set[str] = field(default_factory=set)  # folders of installed packages
+    _passed_files: int = 0
+    _passed_size: int = 0
+
+    def admit(self, path: str, size: int) -> bool:
+        """Count a file, unless it is an installed package's. Return whether it is to be read."""
+        folder = installed_folder(path)
+        if folder is None:
+            self.add(path, size)
+            return True
+        self.left_out.add(folder)
+        self._passed_files += 1
+        self._passed_size += size
+        if self._passed_files > MAX_LEFT_OUT_FILES or self._passed_size > MAX_LEFT_OUT_BYTES:
+            self._refuse(f"설치된 패키지 폴더({quote(folder)})가 건너뛰기에도 너무 크다")
+        return False
 
     def add(self, path: str, size: int) -> None:
         self.files += 1
@@ -33,4 +65,4 @@ class Tally:
             self._refuse(f"폴더가 한도 {MAX_DEPTH}단계보다 깊다")
 
     def _refuse(self, reason: str) -> None:
-        raise InputError(f"{self.name}: {reason}. 과제와 관계없는 파일을 빼고 다시 제출해야 한다.")
+        raise TooLarge(f"{self.name}: {reason}. 과제와 관계없는 파일을 빼고 다시 제출해야 한다.")

@@ -2,42 +2,62 @@
 
 import os
 import shutil
+from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache, partial
 from pathlib import Path
-
-from git import Git, GitCommandError
+from typing import TYPE_CHECKING, Any
 
 from auditor.intake.folder import regular_files
-from auditor.intake.limits import MAX_COMMITS, MAX_FILES, MAX_TOTAL_BYTES, Tally
-from auditor.intake.snapshot import Blob, Snapshot, blob_id, is_safe, normal
+from auditor.intake.git_layout import Layout
+from auditor.intake.git_layout import is_git_dir as is_git_dir
+from auditor.intake.limits import MAX_COMMITS, MAX_FILES, MAX_TOTAL_BYTES, Tally, TooLarge, installed_folder
+from auditor.intake.snapshot import LINK, SUBMODULE, Blob, Snapshot, blob_id, is_safe, normal
+from auditor.runtimes.languages import could_be_program
 from reference_impls.common.errors import InputError
 
+if TYPE_CHECKING:
+    from git import Git
+
 _CLONE_SECONDS = 600
+_MOST_BRANCHES = 50
+_BRANCHES = ("refs/heads", "refs/remotes")
+_GITLINK, _SYMLINK = "160000", "120000"
+_SHA256_CONFIG = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
 
 
-def is_git_dir(path: Path) -> bool:
-    return not path.is_symlink() and (path / "HEAD").is_file() and (path / "objects").is_dir()
+def _git_in(folder: Path | None = None) -> "Git":
+    """GitPython is imported only here, because importing it fails where there is no git."""
+    if shutil.which("git") is None:
+        raise InputError("git 저장소를 읽으려면 `git` 명령이 있어야 하는데 PATH에 없다. git을 설치해야 한다.")
+    from git import Git
+
+    return Git(folder)
 
 
 def clone(url: str, target: Path) -> None:
     """Fetch a URL with the user's own credentials, and without checking anything out."""
     environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
     timeout = _CLONE_SECONDS if os.name == "posix" else None
-    try:
-        Git().clone("--bare", "--quiet", "--", url, str(target), env=environment, kill_after_timeout=timeout)
-    except GitCommandError as error:
-        raise InputError(f"저장소를 받지 못했다. 주소와 접근 권한을 확인해야 한다. ({_complaint(error)})") from error
+    command = ["git", "clone", "--bare", "--quiet", "--", url, str(target)]
+    succeeded, output = _execute(_git_in(), command, env=environment, kill_after_timeout=timeout)
+    if not succeeded:
+        raise InputError(f"저장소를 받지 못했다. 주소와 접근 권한을 확인해야 한다. ({output})")
 
 
 class Repository:
     """A private bare copy of a submitted repository's objects and references."""
 
-    def __init__(self, git_dir: Path, scratch: Path, name: str) -> None:
-        self.name = name
-        _copy_content(git_dir, scratch, name)
+    def __init__(self, layout: Layout, scratch: Path, name: str) -> None:
+        self.name, self._sha256 = name, layout.sha256
+        if layout.reftable:
+            raise InputError(
+                f"{name}: 참조를 reftable 형식으로 저장한 저장소는 읽지 못한다. "
+                "`git clone --ref-format=files` 명령으로 다시 복제해서 감사해야 한다."
+            )
+        _copy_content(layout, scratch, name)
         self.shallow = (scratch / "shallow").exists()
-        self._git = Git(scratch)
+        self._git = _git_in(scratch)
         self._git.update_environment(
             GIT_DIR=str(scratch),
             GIT_INDEX_FILE=str(scratch / "index"),
@@ -48,17 +68,18 @@ class Repository:
         self.snapshot = lru_cache(maxsize=64)(self._snapshot)
         self._entry = lru_cache(maxsize=MAX_FILES)(self._parse_entry)  # commits share most of their entries
         self._read = lru_cache(maxsize=256)(self._blob)
+        if layout.borrows_objects:
+            self._require_own_objects()
 
     def close(self) -> None:
         self._git.clear_cache()
 
     def git(self, *args: str) -> str:
         """The output of a git command. A failure is reported as damage, never as an empty history."""
-        try:
-            output = self._git.execute(["git", *args], stdout_as_string=False)
-        except GitCommandError as error:
-            raise InputError(f"{self.name}: git 저장소가 손상돼 읽을 수 없다. ({_complaint(error)})") from error
-        return bytes(output).decode(errors="surrogateescape")
+        succeeded, output = _execute(self._git, ["git", *args])
+        if not succeeded:
+            raise InputError(f"{self.name}: git 저장소가 손상돼 읽을 수 없다. ({output})")
+        return output
 
     def head(self) -> str | None:
         """The checked-out commit; the newest branch if HEAD names one that was never pushed; None without commits."""
@@ -82,57 +103,96 @@ class Repository:
         listed = self.git(f"--work-tree={work_tree}", "-C", str(work_tree), "ls-files", "-zo", "--exclude-standard")
         new = {normal(path) for path in listed.split("\0") if path}
         present = {normal(file.relative_to(work_tree).as_posix()): file for file in regular_files(work_tree)}
+        clones = tuple(path for path in new if path.endswith("/"))  # git lists a nested repository as one folder
+        new |= {path for path in present if path.startswith(clones) and not path.startswith(tuple(snapshot.unopened))}
         changed = (new & present.keys()) - snapshot.keys() - set(snapshot.unreadable)
         changed |= {path for path in snapshot if path in present and _differs(present[path], snapshot.blobs[path])}
         # A checkout that failed on a missing blob lacks files which nobody deleted.
         deleted = set() if snapshot.unreadable else snapshot.keys() - present.keys()
-        return sorted(changed | {path for path in deleted if not os.path.lexists(work_tree / path)})
+        deleted = {path for path in deleted if not installed_folder(path) and not os.path.lexists(work_tree / path)}
+        return sorted(changed | deleted)
+
+    def other_branches(self, head: str) -> dict[str, str]:
+        """Return the newest commit of each branch that was not merged into `head`, by the branch's name."""
+        options = (f"--no-merged={head}", f"--count={_MOST_BRANCHES}", "--sort=-committerdate")
+        listed = self.git("for-each-ref", *options, "--format=%(objectname) %(refname:short)", *_BRANCHES)
+        return {normal(name): commit for commit, _, name in (line.partition(" ") for line in listed.splitlines())}
 
     def _snapshot(self, commit: str) -> Snapshot:
+        """Committed packages are a finding, so they are left out only of a tree that is too large with them."""
+        try:
+            return self._listed(commit, with_packages=True)
+        except TooLarge:
+            return self._listed(commit, with_packages=False)
+
+    def _listed(self, commit: str, with_packages: bool) -> Snapshot:
         tally = Tally(self.name)
-        blobs, unreadable = {}, []
+        blobs, unreadable, unopened = {}, [], {}
+        for mode, path, size, blob in map(self._entry, self._tree(commit)):
+            if with_packages:
+                tally.add(path, size or 0)
+            elif not tally.admit(path, size or 0):
+                continue
+            if blob:
+                blobs[path] = blob
+            elif mode == _GITLINK:
+                unopened[path] = SUBMODULE
+            elif mode == _SYMLINK and could_be_program(path):
+                unopened[path] = LINK
+            elif size is None:
+                unreadable.append(path)
+        return Snapshot(blobs, tuple(unreadable), unopened, tally.left_out)
+
+    def _tree(self, commit: str) -> Iterator[bytes]:
         # Streamed, because a few nested trees can spell out billions of paths.
         process = self._git.ls_tree("-r", "-l", "-z", commit, as_process=True)
         rest = b""
         while chunk := process.stdout.read(1 << 16):
             *entries, rest = (rest + chunk).split(b"\0")
-            for entry in entries:
-                path, size, blob = self._entry(entry)
-                tally.add(path, size or 0)
-                if blob:
-                    blobs[path] = blob
-                elif size is None:
-                    unreadable.append(path)
+            yield from entries
         if process.proc.wait():
             raise InputError(f"{self.name}: git 저장소가 손상돼 커밋 {commit[:7]}의 파일 목록을 읽을 수 없다.")
-        return Snapshot(blobs, tuple(unreadable))
 
-    def _parse_entry(self, entry: bytes) -> tuple[str, int | None, Blob | None]:
-        """A path, its size (None if the content is missing) and, if it is a regular file inside the tree, its blob."""
+    def _parse_entry(self, entry: bytes) -> tuple[str, str, int | None, Blob | None]:
+        """Return the mode, the path, the size (None if the content is missing) and a regular file's blob."""
         header, _, path = entry.decode(errors="surrogateescape").partition("\t")
         mode, _, object_id, digits = header.split()
         size = int(digits) if digits.isdigit() else None
         if not mode.startswith("100") or not is_safe(path):
-            return path, size or 0, None
-        return path, size, None if size is None else Blob(object_id, size, partial(self._read, object_id))
+            return mode, path, size or 0, None
+        return mode, path, size, None if size is None else Blob(object_id, size, partial(self._read, object_id))
 
     def _blob(self, object_id: str) -> bytes:
+        if self._sha256:  # GitPython's standing `cat-file` process takes SHA-1 ids only
+            return bytes(self._git.cat_file("blob", object_id, stdout_as_string=False, strip_newline_in_stdout=False))
         return self._git.get_object_data(object_id)[3]
 
+    def _require_own_objects(self) -> None:
+        try:
+            self.git("rev-list", "--objects", "--quiet", "HEAD", "--")
+        except InputError as error:
+            raise InputError(
+                f"{self.name}: `--shared`나 `--reference` 옵션으로 복제해서 내용이 다른 폴더에 있는 저장소다. "
+                "그 옵션 없이 다시 복제하거나, 그 안에서 `git repack -a` 명령을 실행해야 한다."
+            ) from error
 
-def _copy_content(git_dir: Path, target: Path, name: str) -> None:
-    files = [git_dir / file for file in ("HEAD", "packed-refs", "shallow")]
+
+def _copy_content(layout: Layout, target: Path, name: str) -> None:
+    git_dir = layout.common
+    files = {"HEAD": layout.own / "HEAD", "packed-refs": git_dir / "packed-refs", "shallow": git_dir / "shallow"}
     for folder in ("objects", "refs"):
         (target / folder).mkdir(parents=True)
         if (git_dir / folder).is_dir() and not (git_dir / folder).is_symlink():
-            files += regular_files(git_dir / folder, skip=[git_dir / "objects" / "info"])
-    files = [file for file in files if file.is_file() and not file.is_symlink()]
-    if sum(file.stat().st_size for file in files) > MAX_TOTAL_BYTES:
+            inside = regular_files(git_dir / folder, skip=[git_dir / "objects" / "info"])
+            files |= {str(file.relative_to(git_dir)): file for file in inside}
+    files = {path: file for path, file in files.items() if file.is_file() and not file.is_symlink()}
+    if sum(file.stat().st_size for file in files.values()) > MAX_TOTAL_BYTES:
         raise InputError(f"{name}: git 이력이 한도 {MAX_TOTAL_BYTES >> 30} GiB를 넘는다. 작업 파일만 제출해야 한다.")
-    for file in files:
-        destination = target / file.relative_to(git_dir)
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, destination)
+    for path, file in files.items():
+        (target / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target / path)
+    if layout.sha256:
+        (target / "config").write_text(_SHA256_CONFIG)
 
 
 def _differs(file: Path, blob: Blob) -> bool:
@@ -142,6 +202,10 @@ def _differs(file: Path, blob: Blob) -> bool:
     return blob_id(data) != blob.id and data.replace(b"\r\n", b"\n") != blob.read().replace(b"\r\n", b"\n")
 
 
-def _complaint(error: GitCommandError) -> str:
-    lines = error.stderr.strip().removeprefix("stderr: '").removesuffix("'").splitlines()
-    return lines[0] if lines else "git"
+def _execute(git: "Git", command: list[str], **options: Any) -> tuple[bool, str]:
+    """Return whether a command succeeded, with its output or else the first line of its complaint."""
+    options |= {"stdout_as_string": False, "with_extended_output": True, "with_exceptions": False}
+    status, output, complaint = git.execute(command, **options)
+    if status:
+        return False, complaint.strip().partition("\n")[0] or "git"
+    return True, bytes(output).decode(errors="surrogateescape")

@@ -2,11 +2,14 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from auditor.cache.storage import digest
+
+LINK = "심볼릭 링크여서 따라가지 않았다."
+SUBMODULE = "서브모듈이거나 저장소 안의 다른 저장소여서, 그 내용이 커밋에 없다."
 
 
 @dataclass(frozen=True)
@@ -19,11 +22,22 @@ class Blob:
 
 
 class Snapshot(Mapping[str, bytes]):
-    """File contents by path, relative to the root, in NFC with `/`. Links and other special files are not in it."""
+    """File contents by path, relative to the root, in NFC with `/`. Links and other special files are not in it.
 
-    def __init__(self, blobs: Mapping[str, Blob], unreadable: tuple[str, ...] = ()) -> None:
+    `unopened` gives the cause for each place that may hold more files. `left_out` are folders of installed packages.
+    """
+
+    def __init__(
+        self,
+        blobs: Mapping[str, Blob],
+        unreadable: tuple[str, ...] = (),
+        unopened: Mapping[str, str] | None = None,
+        left_out: Iterable[str] = (),
+    ) -> None:
         self.blobs = {normal(path): blobs[path] for path in sorted(blobs)}
         self.unreadable = tuple(map(normal, unreadable))
+        self.unopened = {normal(path): cause for path, cause in sorted((unopened or {}).items())}
+        self.left_out = tuple(sorted(set(map(normal, left_out))))
 
     def __getitem__(self, path: str) -> bytes:
         return self.blobs[path].read()

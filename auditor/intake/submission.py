@@ -1,8 +1,7 @@
-"""Opening a checkout, bare repository, plain folder, zip or git URL as one kind of thing."""
+"""Opening a checkout, bare repository, plain folder, archive or git URL as one kind of thing."""
 
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -10,17 +9,24 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from auditor.intake.archive import extract
+from auditor.intake.archive import archive_stem, can_open, extract, is_archive
 from auditor.intake.folder import read_folder
+from auditor.intake.git_layout import is_git_dir, layout_of
 from auditor.intake.history import GitHistory
 from auditor.intake.limits import Tally
-from auditor.intake.repository import Repository, clone, is_git_dir
+from auditor.intake.nested import with_archives_opened
+from auditor.intake.repository import Repository, clone
 from auditor.intake.snapshot import Snapshot, normal
 from auditor.runtimes.languages import language_of
+from auditor.sandbox.disk import is_full, no_room
+from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
 from reports.record import Submission
+from rules.finding import Skip
 
 _URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
+_MOST_NAMED = 5
 LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
@@ -41,17 +47,27 @@ class Opened:
     files: Snapshot
     history: GitHistory
 
+    def skips(self) -> Iterator[Skip]:
+        """Yield what the submission holds and the audit did not read."""
+        if folders := self.files.left_out:
+            named = ", ".join(map(quote, folders[:_MOST_NAMED]))
+            yield Skip(
+                f"설치된 패키지 폴더({named})", "학생이 쓴 코드가 아니어서 읽지 않았다.", "제출물에 넣지 않는다."
+            )
+        for path, cause in list(self.files.unopened.items())[:_MOST_NAMED]:
+            yield Skip(f"{quote(path)} 안의 파일", cause, "과제의 일부라면 보통의 파일로 넣어 다시 제출한다.")
+
 
 def is_url(source: str) -> bool:
     return bool(_URL.match(source))
 
 
 def name_of(source: str) -> str:
-    """What a submission is called: the last part of its path or URL, without `.git` or `.zip`."""
+    """What a submission is called: the last part of its path or URL, without `.git` or an archive's suffix."""
     if is_url(source):
         return normal(re.split("[/:]", source.rstrip("/"))[-1].removesuffix(".git"))
     path = Path(source).resolve()
-    return normal(re.sub(r"\.(git|zip)$", "", (path.parent if path.name == ".git" else path).name, flags=re.I))
+    return normal(archive_stem(re.sub(r"\.git$", "", (path.parent if path.name == ".git" else path).name, flags=re.I)))
 
 
 @contextmanager
@@ -59,22 +75,32 @@ def open_submission(source: str, selection: Selection | None = None, name: str |
     """Open a submission, or raise `InputError` with the reason why it cannot be audited."""
     name, selection = name or name_of(source), selection or Selection()
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="auditor-intake-")))
         try:
-            root, kind = _locate(source, scratch)
-            git_dir = next((path for path in (root / ".git", root) if is_git_dir(path)), None)
-            repository = stack.enter_context(closing(Repository(git_dir, scratch / "git", name))) if git_dir else None
-            kind = kind or ("folder" if git_dir is None else "bare" if git_dir == root else "checkout")
-            opened = _read(None if git_dir == root else root, repository, selection, name, kind)
+            scratch, tally = stack.enter_context(scratch_folder()), Tally(name)
+            root, kind = _locate(source, scratch, tally)
+            layout = layout_of(root)
+            if layout is None and selection.before and (root / ".git").is_file():
+                raise InputError(
+                    f"{name}: `.git` 파일이 가리키는 원래 저장소를 읽을 수 없어 마감 전의 커밋을 고르지 못한다. "
+                    "연결된 작업 트리나 서브모듈 대신 저장소 전체를 받아야 한다."
+                )
+            repository = stack.enter_context(closing(Repository(layout, scratch / "git", name))) if layout else None
+            bare = layout is not None and layout.common == root
+            files, history, facts = _read(None if bare else root, repository, selection, name)
+            files = with_archives_opened(files, scratch, name)
         except OSError as error:
+            if is_full(error):
+                raise InputError(f"{name}: {no_room().reason} {no_room().remedy}") from error
             raise InputError(f"{error.filename or source}: 읽을 수 없다 ({error.strerror}).") from error
-        if not opened.files:
+        if not files and not files.unopened:
             raise InputError(f"{name}: 감사할 파일이 하나도 없는 빈 제출물이다.")
-        yield opened
+        files = Snapshot(files.blobs, files.unreadable, files.unopened, (*files.left_out, *tally.left_out))
+        facts["kind"] = kind or ("folder" if layout is None else "bare" if bare else "checkout")
+        yield _opened(files, history, facts)
 
 
-def _locate(source: str, scratch: Path) -> tuple[Path, str | None]:
-    """The submission's root on disk, and its kind unless the root itself tells."""
+def _locate(source: str, scratch: Path, tally: Tally) -> tuple[Path, str | None]:
+    """Return the submission's root on disk, and its kind unless the root itself tells. Every archive is a `zip`."""
     if is_url(source):
         clone(source, scratch / "clone")
         return scratch / "clone", "url"
@@ -82,31 +108,29 @@ def _locate(source: str, scratch: Path) -> tuple[Path, str | None]:
     if not path.exists():
         raise InputError(f"{source}: 그런 파일이나 폴더가 없다.")
     if not path.is_dir():
-        if path.suffix.lower() != ".zip":
-            raise InputError(f"{source}: 폴더, git 저장소, zip 파일, git 주소만 감사할 수 있다.")
-        return _unzipped([path], scratch), "zip"
+        if not is_archive(path.name):
+            raise InputError(f"{source}: 폴더, git 저장소, 압축 파일(zip, tar, 7z), git 주소만 감사할 수 있다.")
+        return _unpacked([path], [], scratch, tally), "zip"
     # A learning platform wraps each upload in a folder of its own.
     children = _children(path)
     if len(children) == 1 and is_git_dir(children[0] / ".git"):
         return children[0], None
-    zipped = any(child.suffix.lower() == ".zip" for child in children)
-    if zipped and not any(child.is_dir() or language_of(child.name) for child in children):
-        return _unzipped(children, scratch), "zip"
+    archives = [child for child in children if can_open(child.name)]
+    if archives and not any(child.is_dir() or language_of(child.name) for child in children):
+        return _unpacked(archives, [child for child in children if child not in archives], scratch, tally), "zip"
     return path, None
 
 
-def _unzipped(uploads: list[Path], scratch: Path) -> Path:
-    """The zip's content, with whatever was uploaded beside it. Of several zips each gets a folder."""
+def _unpacked(archives: list[Path], beside: list[Path], scratch: Path, tally: Tally) -> Path:
+    """Return an archive's content, with whatever was uploaded beside it. Of several archives each gets a folder."""
     root = scratch / "zip"
     root.mkdir()
-    archives = [upload for upload in uploads if upload.suffix.lower() == ".zip"]
-    tally = Tally(archives[0].name)
     for archive in archives:
-        extract(archive, root if len(archives) == 1 else root / archive.stem.strip("."), tally)
+        extract(archive, root if len(archives) == 1 else root / archive_stem(archive.name).strip("."), tally)
     inner = _children(root)
     root = inner[0] if len(inner) == 1 and inner[0].is_dir() and inner[0].name != ".git" else root
-    for upload in uploads:
-        if upload not in archives and upload.is_file() and not (root / upload.name).exists():
+    for upload in beside:
+        if upload.is_file() and not (root / upload.name).exists():
             tally.add(upload.name, upload.stat().st_size)
             shutil.copyfile(upload, root / upload.name)
     return root
@@ -116,12 +140,14 @@ def _children(folder: Path) -> list[Path]:
     return sorted(child for child in folder.iterdir() if child.name not in LITTER and not child.is_symlink())
 
 
-def _read(work_tree: Path | None, repository: Repository | None, selection: Selection, name: str, kind: str) -> Opened:
+def _read(
+    work_tree: Path | None, repository: Repository | None, selection: Selection, name: str
+) -> tuple[Snapshot, GitHistory, dict[str, Any]]:
     head = repository.head() if repository else None
-    facts: dict[str, Any] = {"name": name, "kind": kind, "audited": "files"}
+    facts: dict[str, Any] = {"name": name, "audited": "files"}
     if repository is None or head is None:
         files = read_folder(work_tree, name, selection.skip) if work_tree else Snapshot({})
-        return _opened(files, GitHistory(), facts)
+        return files, GitHistory(), facts
     commit = head
     if selection.before:
         in_time = repository.last_before(head, selection.before)
@@ -137,7 +163,7 @@ def _read(work_tree: Path | None, repository: Repository | None, selection: Sele
         changed = repository.changed_files(repository.snapshot(head), work_tree) if work_tree else []
         ours = [path for path in changed if work_tree and any(map((work_tree / path).is_relative_to, selection.skip))]
         facts |= {"audited": "commit", "uncommitted": sorted(set(changed) - set(ours))}
-    return _opened(files, GitHistory(repository, commit), facts)
+    return files, GitHistory(repository, commit, head), facts
 
 
 def _opened(files: Snapshot, history: GitHistory, facts: dict[str, Any]) -> Opened:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from auditor.cache.storage import cache_root, write_atomically
 from auditor.lab.recipe import Product
+from auditor.sandbox.disk import complains_of_room
 
 _PRODUCT = TypeAdapter(Product)
 _FACTS, _FILES = "product.json", "written/"
@@ -24,6 +25,8 @@ def load(key: str, cpu_limit: float) -> Product | None:
     except (FileNotFoundError, zipfile.BadZipFile, ValidationError):
         return None
     if product.ending == "timed-out" and product.cpu < cpu_limit:
+        return None
+    if complains_of_room(product.stderr):  # the first release remembered such runs
         return None
     return within(replace(product, written=written), cpu_limit)
 

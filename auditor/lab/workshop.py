@@ -10,6 +10,7 @@ from auditor.lab.layout import program_paths
 from auditor.lab.recipe import Product, Recipe
 from auditor.runtimes.provider import Runtimes
 from auditor.runtimes.runtime import Runtime
+from auditor.sandbox.disk import disk_errors_named
 from auditor.sandbox.job import Sandbox
 from reference_impls.common.task import Files
 from rules.history import History
@@ -54,7 +55,8 @@ class Workshop:
         key = f"{recipe.key}-{self.limits.memory_mib}"
         product = store.load(key, cpu_limit)
         if product is None:
-            product = execute(recipe, runtime, self.sandbox, cpu_limit, self.limits.memory_mib)
+            with disk_errors_named():
+                product = execute(recipe, runtime, self.sandbox, cpu_limit, self.limits.memory_mib)
             self.fresh_cpu += product.cpu
             # Running out of wall time may be the machine's doing, so it is not remembered.
             if product.ending != "timed-out" or product.cpu >= cpu_limit:

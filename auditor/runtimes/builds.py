@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from auditor import __version__
 from auditor.cache.storage import cache_root, digest, write_atomically
 from auditor.runtimes.runtime import BuildFailed
+from auditor.sandbox.disk import complains_of_room, no_room
 from auditor.sandbox.job import Job, Limits, Sandbox
 from auditor.sandbox.workspace import Workspace
 from reference_impls.common.task import Files
@@ -75,6 +76,6 @@ def compile_in(
     if outcome.ending not in ("ok", "crashed"):
         raise NotChecked("빌드가 시간이나 메모리 제한 안에 끝나지 않았다.", "조교가 직접 빌드해 확인한다.")
     log = (outcome.stdout + outcome.stderr).decode(errors="replace").replace(f"{space.root}/", "")
-    if "No space left on device" in log:
-        raise NotChecked("디스크 공간이 모자라 빌드하지 못했다.", "임시 폴더의 공간을 비우고 다시 감사한다.")
+    if complains_of_room(log):
+        raise no_room()
     return outcome.ending == "ok", log

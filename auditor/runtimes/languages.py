@@ -1,5 +1,6 @@
 """Which language a file is in, and which files make up the program that starts there."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -7,6 +8,19 @@ from auditor.runtimes.sources import java_sources, native_sources
 from rules.source.project import Project
 
 _LANGUAGES = {".py": "python", ".java": "java", ".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++"}
+# Programs that we cannot run are still found, so that they are "not checked" and never "absent".
+FOREIGN = frozenset((".ipynb", ".r", ".m", ".js", ".ts", ".go", ".rs", ".kt", ".scala", ".cs", ".swift", ".rb", ".jl"))
+_OTHER_FORMS = frozenset(
+    (".pyw", ".pyx", ".pyc", ".rmd", ".class", ".jar", ".hs", ".ml", ".pl", ".php", ".lua", ".sql")
+)
+_NOT_WORK = re.compile(r"(^|/)(\.[^/]*/|\._|__MACOSX/|__pycache__/|site-packages/|node_modules/|CMakeFiles/)")
+
+
+def could_be_program(path: str) -> bool:
+    """Tell whether a name may be a program's, in any language, also with a second suffix as in `main.py.txt`."""
+    name = PurePosixPath(path.lower())
+    known = name.suffix in FOREIGN | _OTHER_FORMS or language_of(path) or language_of(name.stem)
+    return bool(known) and not _NOT_WORK.search(path)
 
 
 def language_of(path: str) -> str | None:

@@ -3,8 +3,11 @@
 import os
 import shutil
 import sys
+import tempfile
 from functools import cache
+from pathlib import Path
 
+from auditor.sandbox.disk import disk_errors_named, require_room
 from auditor.sandbox.job import Job, Limits, Sandbox, Tier
 from auditor.sandbox.tiers import Bubblewrap, Landlock, Uncontained
 from auditor.sandbox.workspace import scratch_folder
@@ -32,9 +35,11 @@ def choose_sandbox(allow_uncontained: bool = False, prefer: str | None = None) -
     tiers = [tier for tier in CONTAINED if not wanted or tier == wanted]
     if not tiers:
         raise InputError(f"AUDITOR_SANDBOX 값은 bubblewrap 또는 landlock이어야 한다. 지금 값: {quote(wanted)}")
+    require_room(Path(tempfile.gettempdir()))
     for tier in tiers:
-        if obstacle(tier) is None:
-            return _sandbox(tier)
+        with disk_errors_named():
+            if obstacle(tier) is None:
+                return _sandbox(tier)
     if allow_uncontained:
         return Uncontained()
     raise NotChecked(

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from auditor.sandbox.disk import complains_of_room, no_room, require_room
 from auditor.sandbox.job import Job, Outcome, Tier
 from auditor.sandbox.plan import STATUS_DESCRIPTOR, Plan
 from auditor.sandbox.supervision import Report, failure, supervise
@@ -26,6 +27,11 @@ class Uncontained:
             plan = _plan(job, private)
             breach, exit_code, cpu, wall, memory, _ = self._supervise(job, plan, private)
             stdout, stderr = (_ends(Path(stream)) for stream in plan.streams[1:])
+            # A program that was stopped for writing too much may have filled the disk itself.
+            if breach != "output-limit":
+                require_room(private)
+        if complains_of_room(stderr[-4096:].decode(errors="replace")):
+            raise no_room()
         return Outcome(breach or _ending(exit_code, stderr), exit_code, cpu, wall, memory, stdout, stderr)
 
     def _supervise(self, job: Job, plan: Plan, private: Path) -> Report:
