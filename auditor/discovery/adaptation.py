@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from auditor.discovery.author_folders import relocations
 from auditor.intake.snapshot import is_safe
 from auditor.lab.call import Call
 from auditor.lab.program_lab import signature
 from auditor.runtimes.languages import sources_of
-from reference_impls.common.task import Parameter
+from reference_impls.common.task import Case, Parameter
 from rules.source.file_names import looks_like_answer
 from rules.source.options import program_options
 from rules.source.project import Project
@@ -45,9 +46,10 @@ class Adapter:
     def mended(self, call: Call, trial: Trial) -> Iterator[Call]:
         """Calls that supply just what a failed run said was missing."""
         run = trial.run
-        if match := _MISSING.search(run.stderr + run.stdout[-2000:]):
-            path = next(filter(None, match.groups())).replace("\\\\", "\\")
-            yield from self._supplied(call, trial, f"{path}/" if match["folder"] else path)
+        if path := missing_path(trial):
+            if self._is_outside(path) and not call.relocations and (moved := relocations(self._sources, path)):
+                yield replace(call, relocations=moved)
+            yield from self._supplied(call, trial, path)
         if (match := _NO_MODULE.search(run.stderr)) and (root := self._import_root(match[1])) is not None:
             yield replace(call, import_root=root)
         if run.ending == "crashed" and trial.verdict.quality in ("right", "weak"):
@@ -56,6 +58,8 @@ class Adapter:
     def guesses(self, call: Call, trial: Trial) -> Iterator[Call]:
         """Calls that are common in submissions, for a failure that names nothing."""
         slots = tuple(f"{{{index}}}" for index in range(len(self.parameters)))
+        if not trial.produced and not call.relocations and (moved := relocations(self._sources)):
+            yield replace(call, relocations=moved)
         if self._sees_carriage_returns:
             yield replace(call, unix_newlines=True)
         if self.parameters and "support" in self.parameters[0].words:
@@ -69,13 +73,15 @@ class Adapter:
             yield replace(call, stdin=" ".join(slots) + "\n")
         if call.args is None:
             yield from (replace(call, args=args) for args in self._orders(slots))
-        for literal in list(dict.fromkeys(_LITERAL.findall(self._text)))[:4] if self._compiled else ():
-            yield from self._supplied(call, trial, literal + "{name}" if literal.endswith("/") else literal)
+        if self._compiled:
+            for literal in list(dict.fromkeys(_LITERAL.findall(self._text)))[:4]:
+                yield from self._supplied(call, trial, literal + "{name}" if literal.endswith("/") else literal)
 
     def needs_answers(self, trial: Trial) -> str | None:
         """The answer file for want of which a run failed."""
-        match = _MISSING.search(trial.run.stderr)
-        path = next(filter(None, match.groups())) if match else ""
+        path = missing_path(trial) or ""
+        if _base(path) in (*trial.case.inputs, *trial.case.args):
+            return None
         return path if looks_like_answer(path) or _base(path) in trial.case.answers else None
 
     def _flagged(self) -> tuple[str, ...]:
@@ -96,21 +102,31 @@ class Adapter:
     def _supplied(self, call: Call, trial: Trial, path: str) -> Iterator[Call]:
         target = posixpath.normpath(posixpath.join(posixpath.dirname(self.entry), path))
         names, base = list(trial.case.inputs), _base(path)
-        if not is_safe(target) or looks_like_answer(path):
+        folder = posixpath.dirname(path)
+        if not is_safe(target):
             return
         if base in (*names, "{name}"):
             template = path.removesuffix(base) + "{name}"
             wanted = [names.index(base)] if base in names else range(len(names))
             yield replace(call, copies=(*call.copies, *((index, template) for index in wanted)))
+        elif looks_like_answer(path):
+            # An empty folder gives no answer away, and the program may only want to write there.
+            if folder and folder not in call.folders:
+                yield replace(call, folders=(*call.folders, folder))
         elif alike := [index for index, name in enumerate(names) if _undigited(name) == _undigited(base)]:
             yield replace(call, copies=(*call.copies, (alike[0], path)))
-        elif (folder := posixpath.dirname(path)) and folder not in call.folders:
+        elif folder and folder not in call.folders:
             yield replace(call, folders=(*call.folders, folder))
         elif target in self.project.files and target not in self.course_files:
             yield replace(call, extra_files=(*call.extra_files, target))
         else:
             free = [index for index in range(len(names)) if index not in dict(call.copies)]
             yield from (replace(call, copies=(*call.copies, (index, path))) for index in free)
+
+    def _is_outside(self, path: str) -> bool:
+        path = path.replace("\\", "/")
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(self.entry), path))
+        return not is_safe(target) or bool(re.match("[A-Za-z]:|~", path))
 
     def _import_root(self, module: str) -> str | None:
         """An ancestor folder from which the module can be imported, as an IDE would arrange."""
@@ -133,8 +149,28 @@ class Adapter:
 
     @cached_property
     def _text(self) -> str:
-        sources = sources_of(self.project, self.entry)
-        return "\n".join(self.project.files[path].decode(errors="ignore") for path in sources)
+        return "\n".join(data.decode(errors="ignore") for data in self._sources.values())
+
+    @cached_property
+    def _sources(self) -> dict[str, bytes]:
+        return {path: self.project.files[path] for path in sources_of(self.project, self.entry)}
+
+
+def missing_path(trial: Trial) -> str | None:
+    """Return the path that a run said it could not find. A folder's ends in a slash."""
+    match = _MISSING.search(trial.run.stderr + trial.run.stdout[-2000:])
+    if match is None:
+        return None
+    path = next(filter(None, match.groups())).replace("\\\\", "\\")
+    return f"{path}/" if match["folder"] else path
+
+
+def is_speculative(call: Call, before: Call, case: Case) -> bool:
+    """Tell whether a call changes the question: a value in another unit, or an input under an unrelated name."""
+    if call.args != before.args and any("%}" in argument for argument in call.args or ()):
+        return True
+    related = {"{name}", *map(_undigited, case.inputs)}
+    return any(_undigited(_base(path)) not in related for _, path in set(call.copies) - set(before.copies))
 
 
 def _match(parameters: Sequence[Parameter], names: Sequence[str]) -> dict[int, str]:

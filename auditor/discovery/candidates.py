@@ -6,17 +6,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from auditor.course.driven import loadable_files
 from auditor.course.model import Assignment
-from auditor.runtimes.languages import language_of, sources_of
+from auditor.intake.archive import is_archive
+from auditor.runtimes.languages import FOREIGN, could_be_program, language_of, sources_of
 from rules.source.project import Project
 
-# Programs that we cannot run are still found, so that they are "not checked" and never "absent".
-_FOREIGN = {".ipynb", ".r", ".m", ".js", ".ts", ".go", ".rs", ".kt", ".scala", ".cs", ".swift", ".rb", ".jl"}
-_PACKED = {".zip", ".jar", ".7z", ".rar", ".tar", ".gz", ".tgz", ".egg"}
 _IGNORED = re.compile(
-    r"(^|/)(\.[^/]*|__MACOSX|__pycache__|site-packages|CMakeFiles)/|(^|/)(setup|__init__|conftest)\.py$"
+    r"(^|/)(\.[^/]*|__MACOSX|__pycache__|site-packages|node_modules|CMakeFiles)/|(^|/)(setup|__init__|conftest)\.py$"
 )
-_SIDE = re.compile(r"test|plot|visual|eval|check|score|generat|compare|backup|old|copy|tmp|temp|\(\d+\)")
+_SIDE_WORD = re.compile(
+    r"test(s|er|ing)?|plot\w*|visual\w*|eval(uat\w+)?|check(s|er|ing)?|scor(e|es|er|ing)|generat\w+|compar\w+"
+    r"|backups?|old|copy|tmp|temp|drafts?|\(\d+\)"
+)
 _MAIN = re.compile(r"\b(int|void|auto)\s+main\s*\(|^\s*main\s*\(", re.M)
 _ARGUMENTS = re.compile(r"\bargv\b|\bparse_(known_)?args\b|\bargs\s*\[|@click\.|\bfire\.Fire\b|\btyper\b")
 _ACTS = re.compile(r"__main__|^(for |with |while |[\w.]+\(|[\w, ]+=.*\b(input|open|read_\w+|loadtxt)\()", re.M)
@@ -49,11 +51,11 @@ class Profile:
         return 3.0 * worded + 2.5 * bool(number and numbers and int(numbers[-1]) == int(number[0]))
 
     def text_score(self, text: str) -> float:
-        counts = (len(re.findall(rf"(?<![a-z]){re.escape(word)}", text)) for word in self.keywords)
+        counts = (len(re.findall(rf"(?<![a-z]){re.escape(word.lower())}", text)) for word in self.keywords)
         return sum(min(math.log1p(count), 2) for count in counts)
 
     def names(self, path: str) -> bool:
-        return _squash(PurePosixPath(path).stem.lower()) in map(_squash, self.assignment.names)
+        return _squash(PurePosixPath(path).stem) in map(_squash, self.assignment.names)
 
     @property
     def _words(self) -> tuple[str, ...]:
@@ -71,26 +73,46 @@ def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candid
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text).lower()
         fits = [(p.text_score(words) + p.path_score(path) + 2 * p.names(path), p) for p in profiles]
         best = max(fits, key=lambda pair: pair[0])[1]
-        standing = _standing(path, own, text) - 6 * (path in imported and "__main__" not in own)
+        unclaimed = all(fit < _ENOUGH for fit, _ in fits)
+        standing = _standing(path, own, text)
+        if path in imported and "__main__" not in own:
+            standing -= 6
         takes_arguments = bool(_ARGUMENTS.search(text))
         for fit, profile in fits:
             likely = profile is best and (fit >= _ENOUGH or (len(profiles) == 1 and bool(language_of(path))))
-            if likely or (takes_arguments and language_of(path) and (profile is best or fit >= _ENOUGH)):
+            if likely or (takes_arguments and language_of(path) and (profile is best or fit >= _ENOUGH or unclaimed)):
                 score = min(fit, 12) / 3 + standing + 4 * profile.names(path)
                 ranked[profile.assignment.id].append(Candidate(path, score, takes_arguments, likely))
+    for profile in profiles:
+        if profile.assignment.driven:
+            ranked[profile.assignment.id] = _loadable(project, profile, alone=len(profiles) == 1)
     return {
         name: sorted(found, key=lambda c: (not c.likely, -c.score, len(c.path), c.path))
         for name, found in ranked.items()
     }
 
 
+def _loadable(project: Project, profile: Profile, alone: bool) -> list[Candidate]:
+    """Return the files that the staff's driver or tests could load. One under another name must prove itself."""
+    files = loadable_files(profile.assignment, (path for path in project.files if not _IGNORED.search(path)))
+    candidates = []
+    for path, named in files.items():
+        text = _text(project, path)
+        score = profile.text_score(text.lower()) + profile.path_score(path) + _standing(path, "", "")
+        candidates.append(Candidate(path, score, takes_arguments=True, likely=named or (alone and len(files) == 1)))
+    return [candidate for candidate in candidates if candidate.likely] or candidates
+
+
+def could_be_work(path: str) -> bool:
+    """Tell whether a file may be an assignment's program, or hold one."""
+    return (could_be_program(path) or is_archive(path)) and not _IGNORED.search(path)
+
+
 def _program_text(project: Project, path: str) -> str | None:
     """The text of a file that could be started as a program."""
     suffix, language = PurePosixPath(path).suffix.lower(), language_of(path)
-    if _IGNORED.search(path) or not (language or suffix in _FOREIGN | _PACKED):
+    if _IGNORED.search(path) or not (language or suffix in FOREIGN):
         return None
-    if suffix in _PACKED:
-        return ""
     text = _text(project, path)
     if suffix == ".py":
         return text if _ACTS.search(text) or _ARGUMENTS.search(text) else None
@@ -99,16 +121,23 @@ def _program_text(project: Project, path: str) -> str | None:
 
 def _standing(path: str, own: str, text: str) -> float:
     """How much a file looks like the one to grade, and not a library, an experiment or a helper."""
-    place = PurePosixPath(path.lower())
-    return (
-        6 * bool(_ARGUMENTS.search(own))
-        + 2 * bool(_ARGUMENTS.search(text))
-        + 1 * ("main" in place.stem)
-        - 4 * bool(_SIDE.search(place.stem))
-        - 3 * any(_SIDE.search(part) for part in place.parts[:-1])
-        - 4 * bool(_READY_MADE.search(text))
-        - 20 * (not language_of(path))
+    place = PurePosixPath(path)
+    signs = (
+        (6, _ARGUMENTS.search(own)),
+        (2, _ARGUMENTS.search(text)),
+        (1, "main" in place.stem.lower()),
+        (-4, _is_side_name(place.stem)),
+        (-3, any(map(_is_side_name, place.parts[:-1]))),
+        (-4, _READY_MADE.search(text)),
+        (-20, not language_of(path)),
     )
+    return sum(points for points, seen in signs if seen)
+
+
+def _is_side_name(name: str) -> bool:
+    """Tell whether a whole word of a name marks a test, a helper or an earlier version."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\(\d+\)", name)
+    return any(_SIDE_WORD.fullmatch(word.lower()) for word in words)
 
 
 def _text(project: Project, path: str) -> str:
@@ -117,14 +146,12 @@ def _text(project: Project, path: str) -> str:
 
 
 def _squash(text: str) -> str:
-    return re.sub(r"[\s_-]", "", text)
+    return re.sub(r"[\s_-]", "", text).lower()
 
 
 def owners(paths: Sequence[str], entries: Mapping[str, str], profiles: Sequence[Profile]) -> dict[str, str]:
     """The assignment that each path belongs to, where that is clear."""
-    homes = {
-        name: _home(entry, [other for other in entries.values() if other != entry]) for name, entry in entries.items()
-    }
+    homes = {name: home_of(name, entries) for name in entries}
     owned = {entry: name for name, entry in entries.items()}
     for path in paths:
         inside = [name for name, home in homes.items() if home and path.startswith(f"{home}/")]
@@ -135,7 +162,9 @@ def owners(paths: Sequence[str], entries: Mapping[str, str], profiles: Sequence[
     return owned
 
 
-def _home(entry: str, others: Sequence[str]) -> str | None:
-    """The highest folder that holds this entry and no other."""
+def home_of(name: str, entries: Mapping[str, str]) -> str | None:
+    """Return the highest folder that holds this assignment's entry and no other."""
+    entry = entries[name]
+    others = [other for other in entries.values() if other != entry]
     folders = [str(parent) for parent in PurePosixPath(entry).parents][-2::-1]
     return next((folder for folder in folders if not any(other.startswith(f"{folder}/") for other in others)), None)

@@ -1,17 +1,23 @@
 """Choosing among an assignment's candidate programs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from auditor.discovery.absence import require_content
+from auditor.discovery.adaptation import missing_path
 from auditor.discovery.candidates import Candidate
-from auditor.discovery.confirmation import Confirmed, Confirmer, merit
+from auditor.discovery.confirmation import Confirmed, Confirmer
+from auditor.discovery.search import BEST, merit, require_faithful
 from auditor.lab.call import Call
 from auditor.runtimes.languages import language_of
 from reference_impls.common.task import Case
 from reference_impls.common.text import quote
+from rules.finding import Skip
 from rules.lab import NotChecked
 
 _MOST_CANDIDATES = 3
+_TOO_CLOSE = 0.5  # a difference in score that says nothing about which file was meant
+_DOUBT = "어느 파일이 제출 프로그램인지"
 _CORRECTION = "다른 파일이 제출 프로그램이라면 `--entry` 옵션이나 조정 파일로 지정한다."
 
 
@@ -21,6 +27,7 @@ class Choice:
 
     entry: str
     outcome: Confirmed | NotChecked
+    doubt: Skip | None = None  # for the TA, where another file gives another result
 
 
 def choose(
@@ -31,22 +38,46 @@ def choose(
     One that cannot be checked here keeps its place: grading an abandoned try in its stead would be unfair.
     """
     best = _attempt(confirmer, candidates[0], cases, call) if candidates[0].likely else None
-    if best and (isinstance(best.outcome, NotChecked) or _gets_somewhere(best.outcome)):
+    if best and (isinstance(best.outcome, NotChecked) or _is_right(best) or _timed_out(best.outcome)):
         return best
-    for candidate in candidates[bool(best) : _MOST_CANDIDATES]:
+    if best and isinstance(best.outcome, Confirmed) and any(trial.produced for trial in best.outcome.required):
+        return _against_rivals(confirmer, best, candidates, cases, call)
+    for candidate in candidates[1 if best else 0 : _MOST_CANDIDATES]:
         if candidate.likely or confirmer.solves_tiny(candidate.path):
             other = _attempt(confirmer, candidate, cases, call)
-            if isinstance(other.outcome, Confirmed) and any(merit(trial) > 2 for trial in other.outcome.required):
+            if isinstance(other.outcome, Confirmed) and any(merit(t) == BEST for t in other.outcome.required):
                 return other
     return best
+
+
+def _against_rivals(
+    confirmer: Confirmer, wrong: Choice, candidates: Sequence[Candidate], cases: Sequence[Case], call: Call | None
+) -> Choice:
+    """Where reading could not tell two files apart, the right one is graded. Either way the TA is told."""
+    for candidate in candidates[1:_MOST_CANDIDATES]:
+        if not confirmer.solves_tiny(candidate.path):
+            continue
+        rival = _attempt(confirmer, candidate, cases, call)
+        if not _is_right(rival):
+            continue
+        results = f"{quote(wrong.entry)} 파일의 결과는 틀리고 {quote(rival.entry)} 파일의 결과는 맞는다."
+        if candidate.likely and candidates[0].score - candidate.score < _TOO_CLOSE:
+            return replace(
+                rival, doubt=Skip(_DOUBT, f"{results} 이름으로는 가릴 수 없어 맞는 쪽을 채점했다.", _CORRECTION)
+            )
+        reason = f"{results} 이름과 내용으로 보아 앞의 파일을 제출 프로그램으로 채점했다."
+        return replace(wrong, doubt=Skip(_DOUBT, reason, _CORRECTION))
+    return wrong
 
 
 def _attempt(confirmer: Confirmer, candidate: Candidate, cases: Sequence[Case], call: Call | None) -> Choice:
     try:
         if not language_of(candidate.path):
             raise NotChecked(f"제출물({quote(candidate.path)})이 자동으로 실행할 수 있는 형식이 아니다.", _CORRECTION)
+        require_content(confirmer.workshop.project, candidate.path)
         confirmed = confirmer.on_required(confirmer.on_tiny(candidate.path, call), cases)
         _require_control(candidate, confirmed)
+        require_faithful(confirmer.workshop, confirmed.program, confirmed.required)
     except NotChecked as reason:
         return Choice(candidate.path, reason)
     return Choice(candidate.path, confirmed)
@@ -55,12 +86,17 @@ def _attempt(confirmer: Confirmer, candidate: Candidate, cases: Sequence[Case], 
 def _require_control(candidate: Candidate, confirmed: Confirmed) -> None:
     """A program whose settings are fixed in its source cannot be called wrong for answering another question."""
     reachable = candidate.takes_arguments or confirmed.program.call.stdin or not confirmed.program.task.parameters
-    if not reachable and any(trial.run.ok and trial.verdict.quality != "right" for trial in confirmed.required):
+    off = any(t.verdict.quality != "right" if t.run.ok else missing_path(t) for t in confirmed.required)
+    if off and not reachable:
         raise NotChecked(
             "프로그램이 명령행 인자를 읽지 않아, 채점 케이스의 입력과 설정을 전달할 수 없다.",
             f"조교가 소스에 고정된 값을 확인하고 점수를 정한다. {_CORRECTION}",
         )
 
 
-def _gets_somewhere(confirmed: Confirmed) -> bool:
-    return any(trial.produced or trial.run.ending == "timed-out" for trial in confirmed.required)
+def _is_right(choice: Choice) -> bool:
+    return isinstance(choice.outcome, Confirmed) and all(merit(trial) == BEST for trial in choice.outcome.required)
+
+
+def _timed_out(confirmed: Confirmed) -> bool:
+    return any(trial.run.ending == "timed-out" for trial in confirmed.required)

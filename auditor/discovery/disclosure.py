@@ -3,6 +3,7 @@
 import posixpath
 import shlex
 from collections.abc import Iterator
+from itertools import chain
 
 from auditor.discovery.confirmation import Confirmed
 from auditor.lab.call import fill
@@ -11,7 +12,16 @@ from rules.subject import Adaptation
 
 
 def adaptations(confirmed: Confirmed) -> tuple[Adaptation, ...]:
-    return tuple(dict.fromkeys((*_of_arguments(confirmed), *_of_files(confirmed), *_of_outputs(confirmed))))
+    """Return all that was done so that the program would run."""
+    parts = (_of_source(confirmed), _of_arguments(confirmed), _of_files(confirmed), _of_outputs(confirmed))
+    return tuple(dict.fromkeys(chain(*parts)))
+
+
+def _of_source(confirmed: Confirmed) -> Iterator[Adaptation]:
+    if relocations := confirmed.program.call.relocations:
+        named = ", ".join(quote(moved.old[1:-1].decode(errors="replace")) for moved in relocations[:3])
+        text = f"코드에 고정된 경로({named})의 폴더를, 실행하는 사본에서만 현재 폴더로 바꿨다."
+        yield Adaptation("author-folder", text, places=tuple(place for moved in relocations for place in moved.places))
 
 
 def _of_arguments(confirmed: Confirmed) -> Iterator[Adaptation]:

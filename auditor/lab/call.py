@@ -4,9 +4,19 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from reference_impls.common.task import Case
+from reference_impls.common.task import Case, Files
+from rules.finding import Place
 
 _SLOT = re.compile(r"\{(\d+)(%?)\}")
+
+
+@dataclass(frozen=True)
+class Relocation:
+    """A string literal that names a folder of the author's, the literal that takes its place, and where it is used."""
+
+    old: bytes
+    new: bytes
+    places: tuple[Place, ...]
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,13 @@ class Call:
     unix_newlines: bool = False
     from_stdout: bool = False
     late_failure: tuple[str, int | None] | None = None  # the kind and line of a crash that follows the output
+    relocations: tuple[Relocation, ...] = ()
+
+    def relocated(self, code: Files) -> Files:
+        """Return the code with the author's own folders replaced. Every line keeps its number."""
+        for moved in self.relocations:
+            code = {path: data.replace(moved.old, moved.new) for path, data in code.items()}
+        return code
 
     def arguments(self, case: Case) -> tuple[str, ...]:
         return case.args if self.args is None else tuple(fill(arg, case) for arg in self.args)

@@ -87,6 +87,13 @@ def needs_of(project: Project, entry: str) -> Needs:
     )
 
 
+def written_in_python2(project: Project) -> bool:
+    """Tell whether some of a submission's files can only be Python 2, and none can only be Python 3."""
+    paths = (path for path in project.sources if path.endswith(".py"))
+    modules = [module for module in map(project.module, paths) if module]
+    return any(module.python2 for module in modules) and not any(map(_only_python3, modules))
+
+
 def _imports(project: Project, modules: list[Module]) -> Iterator[tuple[str, bool]]:
     """Each third-party module, and whether its import always runs."""
     for module in modules:
@@ -142,8 +149,10 @@ def _only_python3(module: Module) -> bool:
     if module.kind != "python" or module.python2:
         return False
     annotated = any(node.annotation for node in module.nodes(ast.arg))
+    printing = (call for call in module.nodes(ast.Call) if isinstance(call.func, ast.Name) and call.func.id == "print")
     return (
         annotated
+        or ("print_function" not in module.text and any(call.keywords for call in printing))
         or module.python312
         or bool(module.nodes(*_PYTHON3_NODES))
         or re.match(r"#!.*python3", module.text) is not None

@@ -12,7 +12,7 @@ from auditor.runtimes.interpreters import Interpreter, Interpreters
 from auditor.runtimes.java import JavaRuntime
 from auditor.runtimes.languages import language_of
 from auditor.runtimes.native import OPTIMISATION, NativeRuntime
-from auditor.runtimes.needs import Needs, needs_of
+from auditor.runtimes.needs import Needs, needs_of, written_in_python2
 from auditor.runtimes.python import PythonRuntime
 from auditor.runtimes.resolver import Resolution, resolve, upgrade
 from auditor.runtimes.runtime import Runtime
@@ -55,6 +55,30 @@ class Runtimes:
             if runtime.environment.fingerprint not in seen:
                 seen.add(runtime.environment.fingerprint)
                 yield _as_second_choice(runtime)
+
+    def exactly_of(self, project: Project, entry: str, day: date) -> Runtime:
+        """The Python and the libraries of a day, with no stand-in. Raises `NotChecked` if they cannot be had."""
+        needs = needs_of(project, entry)
+        if needs.python2:
+            return self._python2(needs)
+        day = min(day, date.today())
+        self._interpreters.exactly(max(eras.python_of(day), needs.least))
+        return _as_second_choice(self._of_day(needs, day))
+
+    def other_dialect(self, project: Project, entry: str, written: date | None, tried: Runtime) -> Runtime | None:
+        """Python 2 after Python 3, or the reverse. None if the source rules the other out."""
+        if not isinstance(tried, PythonRuntime):
+            return None
+        needs = needs_of(project, entry)
+        if tried.interpreter.minor == eras.PYTHON2:
+            if any(module.python2 for module in project.closure(entry)):
+                return None
+            other = self._python3_plans(needs, written)[0]()
+        elif needs.maybe_python2:
+            other = self._python2(needs)
+        else:
+            return None
+        return _noting(other, "Python 2와 3 어느 쪽으로도 읽히는 코드여서, 둘 다 실행해 보고 맞는 쪽을 썼다.")
 
     def current(self, project: Project, entry: str) -> Runtime:
         """The newest interpreter here with today's libraries, whatever versions the submission declares."""
@@ -103,15 +127,27 @@ class Runtimes:
         if language != "python":
             return [partial(self._native, project, entry, language, optimised) for optimised in (True, False)]
         needs = needs_of(project, entry)
-        python2, today = partial(self._python2, needs), partial(self._today, needs)
+        if needs.python2:
+            return [partial(self._python2, needs)]
+        python3 = self._python3_plans(needs, written)
+        if needs.maybe_python2 and written_in_python2(project):
+            return [partial(self._python2_if_possible, needs, python3[0])]
+        return python3
+
+    def _python3_plans(self, needs: Needs, written: date | None) -> list[Callable[[], Runtime]]:
+        today = partial(self._today, needs)
         if written and written >= date.today():
             written = None
         earlier = [day for day in eras.LANDMARKS if not written or day < written]
         days = [written, *earlier, *(day for day in eras.LANDMARKS[::-1] if day not in earlier)]
         plans: list[Callable[[], Runtime]] = [partial(self._of_day, needs, day) if day else today for day in days]
-        if needs.python2:
-            return [python2, plans[0]]
-        return [*plans, today, *([python2] if needs.maybe_python2 else [])]
+        return [*plans, today]
+
+    def _python2_if_possible(self, needs: Needs, otherwise: Callable[[], Runtime]) -> Runtime:
+        try:
+            return _noting(self._python2(needs), "제출물의 다른 코드가 Python 2여서 이 프로그램도 Python 2로 실행했다.")
+        except NotChecked:
+            return otherwise()
 
     def _native(self, project: Project, entry: str, language: str, optimised: bool) -> Runtime:
         return NativeRuntime(self._sandbox, language, optimised).noting(project.files, entry)
@@ -125,8 +161,12 @@ class Runtimes:
             interpreter = self._interpreters.nearest(minor)
         if interpreter.minor != minor:
             notes.append(f"당시의 Python {eras.dotted(minor)} 대신 이 컴퓨터에 있는 가장 가까운 버전을 썼다.")
-        found = self._resolve(interpreter, needs, max(day, eras.in_use_from(interpreter.minor)))
-        return self._python(interpreter, replace(found, notes=[*notes, *found.notes]))
+        cutoff = max(day, eras.in_use_from(interpreter.minor))
+        found = self._resolve(interpreter, needs, cutoff)
+        runtime = self._python(interpreter, replace(found, notes=[*notes, *found.notes]))
+        if interpreter.minor != minor or found.cutoff not in (None, str(cutoff)):
+            return replace(runtime, stand_in=f"{day} 당시의 라이브러리와 Python {eras.dotted(minor)}")
+        return runtime
 
     def _today(self, needs: Needs) -> Runtime:
         interpreter = self._interpreters.newest()
@@ -144,7 +184,7 @@ class Runtimes:
             raise _too_large(f"{found.size / 10**6:,.0f}MB")
         return found
 
-    def _python(self, interpreter: Interpreter, found: Resolution) -> Runtime:
+    def _python(self, interpreter: Interpreter, found: Resolution) -> PythonRuntime:
         environment = describe("python", interpreter.version, found.pins, found.cutoff, found.notes)
         return PythonRuntime(environment, interpreter, install(interpreter, found.pins), self._sandbox, self._lease)
 
@@ -154,10 +194,13 @@ class Runtimes:
 
 
 def _as_second_choice(runtime: Runtime) -> Runtime:
+    return _noting(runtime, "처음 고른 환경에서는 오류로 끝나, 프로그램이 실행되는 다른 시기의 환경을 썼다.")
+
+
+def _noting(runtime: Runtime, note: str) -> Runtime:
     if not isinstance(runtime, PythonRuntime):
         return runtime
-    notes = ["처음 고른 환경에서는 오류로 끝나, 프로그램이 실행되는 다른 시기의 환경을 썼다."]
-    return replace(runtime, environment=runtime.environment.model_copy(update={"notes": notes}))
+    return replace(runtime, environment=runtime.environment.model_copy(update={"notes": [note]}))
 
 
 def _too_large(what: str) -> NotChecked:

@@ -29,6 +29,7 @@ class PythonRuntime:
     folder: Path
     sandbox: Sandbox
     lease: Lease
+    stand_in: str = ""  # the environment that this one takes the place of, because it could not be made
 
     @property
     def readable(self) -> tuple[Path, ...]:

@@ -19,6 +19,7 @@ RULE = Rule(
 
 
 _HEADLINES = {
+    "author-folder": "작성한 컴퓨터에만 있는 폴더에서 파일을 읽고 쓴다",
     "arguments": "인자를 명세와 다른 꼴로 받는다",
     "stdin": "인자를 명령행이 아니라 표준 입력에서 읽는다",
     "input-folder": "입력을 코드에 고정된 폴더에서만 찾는다",
@@ -32,20 +33,27 @@ _HEADLINES = {
 @RULE.examines
 def examine(subject: Subject) -> Iterator[Finding]:
     deviations = [adaptation for adaptation in subject.adaptations if adaptation.deviates]
-    if not deviations or not subject.working:
+    places = [place for adaptation in deviations for place in adaptation.places]
+    if not deviations or not (subject.working or places):
         return
-    about_paths = any(adaptation.kind.startswith(("input", "output")) for adaptation in deviations)
-    fixed_paths = [f for f in subject.found("hardcoded-path") if about_paths and f.path in subject.sources]
+    fixed_paths = []
+    if any(adaptation.kind.startswith(("input", "output", "author")) for adaptation in deviations):
+        fixed_paths = [found for found in subject.found("hardcoded-path") if found.path in subject.sources]
+    places += [Place(found.path, found.line, "경로가 고정된 곳") for found in fixed_paths if found.path]
+    primary, *related = places or [Place(subject.entry)]
     finding = Finding(
         rule=RULE.id,
         title=_HEADLINES[deviations[0].kind],
         severity="minor",
         basis="proven",
         assignment=subject.assignment,
-        path=subject.entry,
-        detail=" ".join(["소스는 그대로 두고 호출을 맞춰서 채점했다.", *(a.text for a in deviations)]),
-        related=tuple(Place(f.path, f.line, "경로가 고정된 곳") for f in fixed_paths if f.path),
-        evidence=(subject.working[0].run.evidence("호출을 맞춘 실행"),),
+        path=primary.path,
+        line=primary.line,
+        note=primary.note,
+        detail=" ".join(["제출한 파일은 그대로 두고 실행 방법을 맞춰서 채점했다.", *(a.text for a in deviations)]),
+        related=tuple(related),
+        evidence=((subject.working or subject.required)[0].run.evidence("호출을 맞춘 실행"),),
     )
     yield finding
-    yield from (replace(fixed, cause=finding.id) for fixed in fixed_paths)
+    # The run has shown what the fixed path costs, and that is less than reading the code suggested.
+    yield from (replace(fixed, cause=finding.id, severity="minor") for fixed in fixed_paths)
