@@ -1,10 +1,12 @@
-"""`auditor init`: a commented course file to start from."""
+"""`auditor init`: a commented course file to start from, and a check of the finished one."""
 
 import argparse
 from pathlib import Path
 
 from auditor.course.data import fingerprint
 from auditor.course.model import BUILT_IN
+from auditor.pipeline.course_check import check_assignment
+from auditor.pipeline.request import Request
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable
 
@@ -16,9 +18,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("file", nargs="?", type=Path, default=Path("course.toml"), metavar="FILE", help="만들 파일 (기본: course.toml)")
     add("--ite4005", action="store_true", help="내장된 ITE4005 과목을 고쳐 쓸 수 있게 꺼낸다")
     add("--fingerprint", nargs="+", type=Path, metavar="DATA", help="파일을 만들지 않고 데이터 파일의 지문만 출력한다")
+    add("--check", type=Path, metavar="COURSE", help="파일을 만들지 않고, 조교의 풀이로 과목 파일을 시험한다")
+    add("--solution", type=Path, metavar="PATH", help="--check: 풀이 파일이나 폴더 (기본: 과목 파일의 solution 항목)")
+    add("--only", action="append", default=[], metavar="ID", help="--check: 이 과제만 시험한다 (쉼표로 구분)")
+    add("--data", type=Path, metavar="DIR", help="--check: 지문으로 적은 데이터가 든 폴더")
+    add("--no-sandbox", action="store_true", help="--check: 샌드박스가 없으면 격리 없이 실행한다")
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.check:
+        return _check(args)
+    if args.solution or args.only or args.data or args.no_sandbox:
+        raise InputError("--solution, --only, --data, --no-sandbox 옵션은 --check 옵션과 함께 쓴다.")
     try:
         if args.fingerprint:
             for path in args.fingerprint:
@@ -32,4 +43,33 @@ def run(args: argparse.Namespace) -> int:
     except OSError as error:
         raise InputError(f"{error.filename}: 파일을 열 수 없다 ({error.strerror}).") from error
     print(f"과목 파일을 만들었다: {printable(str(args.file))}")
+    return 0
+
+
+def _check(args: argparse.Namespace) -> int:
+    """Print each assignment's mistakes, and return 1 if there are any."""
+    only = [name.strip() for names in args.only for name in names.split(",")]
+    request = Request.build(args.check, args.data, only, budget=0, allow_uncontained=args.no_sandbox)
+    if args.solution and args.solution.is_file() and len(request.assignments) > 1:
+        raise InputError("과제가 여럿이다. 풀이 파일이 어느 과제의 것인지 `--only` 옵션으로 지정해야 한다.")
+    mistakes = unsolved = 0
+    for assignment in request.assignments:
+        checked = check_assignment(request, assignment, args.solution and args.solution.resolve())
+        if checked.mistakes:
+            verdict = f"고칠 곳이 {len(checked.mistakes)}개 있다."
+        elif checked.solvers:
+            verdict = f"케이스 {len(assignment.cases)}개를 모두 통과했다. 실행한 것: {', '.join(checked.solvers)}"
+        else:
+            verdict = "풀이가 없어 정답은 확인하지 못했다. solution 항목이나 `--solution` 옵션으로 지정한다."
+            unsolved += 1
+        print(printable(f"{assignment.id} {assignment.title}: {verdict}"))
+        for mistake in checked.mistakes:
+            print(printable(f"  - {mistake}"))
+        for warning in checked.warnings:
+            print(printable(f"  - 주의: {warning}"))
+        mistakes += len(checked.mistakes)
+    if mistakes:
+        print(f"채점하기 전에 {mistakes}곳을 고쳐야 한다.")
+        return 1
+    print(f"과제 {unsolved}개는 파일과 항목만 확인했다." if unsolved else "과목 파일에서 잘못을 찾지 못했다.")
     return 0

@@ -20,11 +20,13 @@ def list_tests(source: bytes, name: str) -> list[str]:
     except SyntaxError as error:
         raise InputError(f"{name}: 테스트 파일 {error.lineno}행의 Python 문법이 틀렸다.") from error
     ids = []
+    # These give tests more parameter sets than their own decorators show.
+    computed = any(word in source for word in (b"params=", b"pytest_generate_tests", b"pytestmark"))
     for test, decorators in dict(_tests(tree)).items():
         if any(_last_name(decorator) in _NOT_GRADED for decorator in decorators):
             continue
         count = _parameter_sets(tree, decorators)
-        if count > 1:
+        if count > 1 and not computed:
             ids += [f"{test}-{number}" for number in range(1, count + 1)]
         else:
             ids.append(test)

@@ -2,7 +2,7 @@
 
 The auditor never imports this file. It is laid beside the student's program, so it must run on Python 3.6.
 It prints `passed`, or `failed` and the reason. An exception that the student's code raised ends the run with its
-traceback, as it would in any other program.
+traceback, as it would in any other program. With `--list` for the id, it prints the name of every test instead.
 """
 
 import contextlib
@@ -23,11 +23,14 @@ class OneCase:
 
     def __init__(self, case_id: str) -> None:
         self.name, _, self.number = case_id.partition("-")
+        self.collected = ""
         self.passed = 0
         self.failure = ""
         self.crash = ""
 
     def pytest_collection_modifyitems(self, items: Any) -> None:
+        graded = [item for item in items if not any(map(item.get_closest_marker, ("skip", "xfail")))]
+        self.collected = "\n".join(map(name_of, graded))
         items[:] = [item for item in items if name_of(item) == self.name]
         if self.number:
             items[:] = items[int(self.number) - 1 : int(self.number)]
@@ -67,7 +70,9 @@ def main(test_file: str, case_id: str) -> None:
         status = pytest.main([test_file, *options], plugins=[case])
     if case.crash:
         sys.exit(case.crash.rstrip())
-    if case.failure:
+    if case_id == "--list":
+        print(case.collected)
+    elif case.failure:
         print("failed")
         print(re.sub(r" at 0x[0-9a-f]+", "", case.failure))
     elif status != 0 and status != 5:  # 5 means that no test was left to run
