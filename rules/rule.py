@@ -35,8 +35,8 @@ Theme = Literal[
 # one run that goes badly, runs with an option that all write the same, or two runs that write something different.
 SymptomKind = Literal["failing", "unchanged", "varying"]
 # How a fix is tried when no run shows the fault yet: on the program's result, under two hash seeds, or in a folder
-# that holds the last run's output.
-Verification = Literal["result", "hash-seeds", "leftover-output"]
+# that holds the last run's output. With `symptom` it is not tried then, since no other run could tell.
+Verification = Literal["result", "hash-seeds", "leftover-output", "symptom"]
 
 
 class Stage(IntEnum):
