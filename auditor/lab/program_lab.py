@@ -145,7 +145,7 @@ class ProgramLab:
         if not all(map(is_safe, placed)):
             raise NotChecked("입력 파일을 제출물 폴더 바깥에 두어야 해서 실행하지 않았다.")
         return Recipe(
-            code={**code, **experiment.patch, **harness.files},
+            code={**call.relocated({**code, **experiment.patch}), **harness.files},
             entry=harness.start,
             environment=self._runtime(experiment.era).environment,
             args=(*call.arguments(case), *experiment.options),
