@@ -89,11 +89,30 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Fix:
-    """A patch that `git apply` takes. It is `verified` only if it was run and did what it should."""
+    """A patch that `git apply` takes. It is `verified` only if it was run and did what it should.
+
+    A `partial` one cures its own symptom and breaks nothing, but the program still has another fault. A `harmful` one
+    broke the program, so it has no diff and is never advised.
+    """
 
     diff: str
-    status: Literal["verified", "no-effect", "ineffective", "not-run"] = "not-run"
+    status: Literal["verified", "partial", "no-effect", "ineffective", "harmful", "not-run"] = "not-run"
     effect: str = ""
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """The smallest input on which the program was seen to fail. Files are pairs of a name and a text; `-` is a stream.
+
+    `error` says how the run failed, if it did. `observed` are sentences on the difference, which name no cause.
+    """
+
+    command: str
+    inputs: tuple[tuple[str, str], ...]
+    expected: tuple[tuple[str, str], ...]
+    actual: tuple[tuple[str, str], ...]
+    error: str = ""
+    observed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +146,8 @@ class Finding:
     evidence: tuple[Evidence, ...] = ()
     excerpts: tuple[Excerpt, ...] = ()
     fix: Fix | None = None
+    counterexample: Counterexample | None = None
+    reason: str = ""  # one sentence on why the program goes wrong, where an experiment showed it
     commit: str | None = None  # the commit that introduced it
     cause: str | None = None  # the id of the finding that explains this one
     proposed: bool = False  # it rests on budgeted evidence, so it costs nothing unless the TA confirms it

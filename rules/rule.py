@@ -47,9 +47,10 @@ class Stage(IntEnum):
     VARIATION = 3
     OPTIONS = 4
     ALGORITHM = 5
-    CLAIMS = 6
-    HISTORY = 7
-    SEARCH = 8
+    DIAGNOSIS = 6
+    CLAIMS = 7
+    HISTORY = 8
+    SEARCH = 9
 
 
 @dataclass(kw_only=True, eq=False)

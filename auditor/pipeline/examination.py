@@ -61,7 +61,7 @@ def _run_rules(session: Session, subject: Subject, cases: list[CourseCase]) -> d
     lab.reserve = lab.budget * _FIX_SHARE
     works = bool(subject.working) or subject.tiny.produced
     for rule in sorted(all_rules().values(), key=lambda rule: (rule.stage, rule.id)):
-        if rule.examine and (works or rule.stage in (Stage.CASES, Stage.HISTORY)):
+        if rule.examine and (works or rule.stage in (Stage.CASES, Stage.DIAGNOSIS, Stage.HISTORY)):
             session.progress(f"{name}: 살펴보는 중 ({rule.name})")
             ledger.take(rule.name, partial(rule.examine, subject), name)
     if not works:

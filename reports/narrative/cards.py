@@ -15,6 +15,8 @@ from rules.finding import SEVERITY_NAMES, Excerpt, Finding, Fix
 _BASES = {"proven": "실행으로 확인", "read": "파일에서 확인", "suspected": "의심 단계, 감점 없음"}
 _FIXES = {
     "verified": "아래 수정을 적용하고 다시 실행해 확인했다.",
+    "partial": "아래 수정으로 이 증상은 사라지지만 프로그램에는 다른 결함이 남는다.",
+    "harmful": "가장 간단한 수정은 적용해 보니 프로그램을 망가뜨려서 권하지 않는다.",
     "no-effect": "아래 수정을 적용해 실행했지만 결과에서 잴 수 있는 차이는 없었다.",
     "ineffective": "가장 간단한 수정을 적용해 실행해 봤지만 그것만으로는 해결되지 않았다.",
     "not-run": "아래 수정안은 실행해서 확인하지는 않았다.",
