@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
+from reports.complaints import complaint as complaint
 from rules.finding import Assessment, Figure, Finding, ProbeResult, Skip
 from rules.history import Commit
 from rules.rule import Theme
@@ -366,11 +367,3 @@ def load_audit(path: Path) -> Audit:
         raise InputError(f"{path}: 감사 기록이 {error.lineno}행에서 깨져 있다. 다시 감사해야 한다.") from error
     except ValidationError as error:
         raise InputError(f"{path}: 감사 기록의 {complaint(error)}") from error
-
-
-def complaint(error: ValidationError) -> str:
-    """The first thing wrong with a file, in Korean, with its place. Lists count from 1."""
-    first = error.errors()[0]
-    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
-    problem = {"missing": "꼭 있어야 하는데 없다", "extra_forbidden": "알 수 없는 이름이다"}.get(first["type"])
-    return f"{where or '최상위'} 항목이 잘못됐다: {problem or first['msg'].removeprefix('Value error, ')}"

@@ -1,5 +1,6 @@
 """The course file. A key may be added, with a default, but never changed."""
 
+import difflib
 import re
 import tomllib
 from collections.abc import Sequence
@@ -14,7 +15,9 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from reference_impls.declared.comparison import Comparison
 from reference_impls.registry import NAMES
-from reports.record import LatePolicy, ManualItem, Moment, Rubric, complaint
+from reports.complaints import complaint, toml_complaint
+from reports.record import LatePolicy, ManualItem, Moment, Rubric
+from rules.rule import all_rules
 
 BUILT_IN = Path(__file__).with_name("ite4005.toml")
 FINGERPRINT = "sha256:"
@@ -136,6 +139,11 @@ class Course(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _unique([assignment.id for assignment in self.assignments])
+        for name in self.rubric.rules:
+            if name not in all_rules():
+                similar = difflib.get_close_matches(name, all_rules(), n=1)
+                hint = f"비슷한 규칙: {similar[0]}" if similar else "목록은 `auditor explain` 명령으로 본다"
+                raise ValueError(f"rubric.rules 표에 없는 규칙의 id가 있다: {name} ({hint})")
         return self
 
     @property
@@ -156,9 +164,9 @@ def load_course(path: Path | None = None) -> Course:
     try:
         course = Course.model_validate(tomllib.loads(decode(path.read_bytes(), str(path))))
     except OSError as error:
-        raise InputError(f"{path}: 과목 파일을 읽을 수 없다 ({error.strerror}).") from error
+        raise InputError(f"{path}: 과목 파일이 없거나 읽을 수 없다.") from error
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: 과목 파일의 TOML 문법이 틀렸다. {error}") from error
+        raise InputError(f"{path}: 과목 파일의 TOML 문법이 틀렸다. {toml_complaint(error)}") from error
     except ValidationError as error:
         raise InputError(f"{path}: 과목 파일의 {complaint(error)}") from error
     folder = path.resolve().parent

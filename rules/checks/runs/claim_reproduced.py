@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from reference_impls.common.text import quote
 from rules.experiments.claims import display
 from rules.experiments.claims.checking import TOO_DEAR, Check, checks_of
+from rules.experiments.claims.unread import unread_claims
 from rules.finding import Finding, Skip
 from rules.rule import Rule, Stage
 from rules.subject import Subject
@@ -45,6 +46,7 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
             **display.located([check.claim for check in shown]),
         )
     yield from _skips(subject, [check for check in checks if check.judgement.outcome == "not-checked"])
+    yield from unread_claims(subject)
 
 
 def _detail(held: list[Check], consistent: list[Check]) -> str:
