@@ -1,6 +1,8 @@
 """Course cases as the record holds them: the program's result beside the reference's and the baselines."""
 
 import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from auditor.cache.memo import Memo
 from auditor.cache.storage import digest
@@ -10,13 +12,35 @@ from reference_impls.common.task import Case, Metrics, Task
 from reference_impls.common.text import quote
 from reports.record import CaseResult, Status
 from rules.finding import Figure, Series
-from rules.subject import Trial
+from rules.subject import Slow, Subject, Trial
 
 
 def status_of(trial: Trial, adapted: bool) -> Status:
     if trial.run.ending == "timed-out":
         return "timed-out"
     return "failed" if not trial.produced else "ran-adapted" if adapted else "ran"
+
+
+def case_results(subject: Subject, cases: Sequence[CourseCase], trials: Mapping[str, Trial]) -> list[CaseResult]:
+    """Return the cases that were meant to run. One that is too slow is followed by the sample that was judged."""
+    adapted, slow = bool(subject.adaptations), {one.case.id: one for one in subject.slow}
+    results: list[CaseResult] = []
+    for case in cases:
+        if case.case.id in slow:
+            results += _slow_results(subject, case, slow[case.case.id])
+        elif case.when != "asked":
+            results.append(case_result(subject.task, case, trials.get(case.case.id), adapted))
+    return results
+
+
+def _slow_results(subject: Subject, course_case: CourseCase, slow: Slow) -> Iterator[CaseResult]:
+    task, adapted, sample = subject.task, bool(subject.adaptations), slow.stand_in
+    estimate = None if slow.estimate is None else round(slow.estimate)
+    whole = case_result(task, course_case, None, adapted)
+    yield whole.model_copy(update={"status": "timed-out", "estimated_cpu": estimate})
+    if sample.case.id not in subject.cases:
+        judged = case_result(task, replace(course_case, case=sample.case), sample, adapted)
+        yield judged.model_copy(update={"stands_for": slow.case.id})
 
 
 def case_result(task: Task, course_case: CourseCase, trial: Trial | None, adapted: bool) -> CaseResult:

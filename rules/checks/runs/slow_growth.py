@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from reference_impls.common.abilities import Scalable
+from rules.experiments.hot_lines import hot_lines, scans_at
 from rules.finding import Figure, Finding, Place, Result, Series, Skip, Table
 from rules.lab import BudgetSpent, Experiment, Run
 from rules.numerics.growth import Growth, fit_growth
@@ -28,7 +29,6 @@ _SIZES = (125, 177, 250, 354, 500, 707, 1000, 1414, 2000, 2828, 4000, 5657, 8000
 _NEEDED = 1.35  # above n log n, with room for caches that a larger input outgrows
 _QUICK = 0.25  # CPU seconds on a required case, less the start-up, below which speed is not worth a word
 _SHARE, _MOST_SECONDS = 0.6, 15.0  # of the budget that is left
-_HOT = 0.25
 
 
 @RULE.examines
@@ -45,8 +45,8 @@ def examine(subject: Subject) -> Iterator[Result]:
         reason = "예산 안에서 잰 실행 시간으로는 늘어나는 정도를 가릴 수 없었다."
         yield Skip(RULE.name, reason, "`--budget` 값을 늘려 다시 감사한다.", subject.assignment)
     elif growth.exponent - growth.margin > _NEEDED:
-        hot = _hot_lines(runs[growth.sizes[-1]])
-        scans = [scan for scan in subject.found("scan-in-loop") if any(_covers(scan, place) for place in hot)]
+        hot = hot_lines(runs[growth.sizes[-1]])
+        scans = scans_at(subject, hot)
         finding = _finding(subject, task, growth, start_up, hot, [runs[size] for size in growth.sizes])
         yield replace(finding, cause=scans[0].id if scans else None)
         yield from (replace(scan, basis="proven", evidence=finding.evidence[-1:]) for scan in scans)
@@ -75,23 +75,6 @@ def _measure(subject: Subject, task: Scalable, start_up: float) -> tuple[dict[in
             step = 2 if index + 2 < len(_SIZES) and start_up + 4 * net <= allowance else 1
             index, estimate = index + step, start_up + net * 2**step
     return runs, growth
-
-
-def _hot_lines(run: Run) -> list[Place]:
-    """The hottest line, then the lines that spend much of the time in calls."""
-    rows = run.observations.get("profile", [])
-    if not rows:
-        return []
-    callers = sorted((row for row in rows[1:] if row["within"] >= _HOT), key=lambda row: row["within"])
-    return [
-        Place(rows[0]["path"], rows[0]["line"], f"실행 시간의 {rows[0]['share']:.0%}를 이 줄에서 쓴다"),
-        *(Place(row["path"], row["line"], f"호출한 함수까지 합쳐 {row['within']:.0%}를 쓴다") for row in callers[:1]),
-    ]
-
-
-def _covers(finding: Finding, place: Place) -> bool:
-    places = [(finding.path, finding.line), *((own.path, own.line) for own in finding.related)]
-    return (place.path, place.line) in places
 
 
 def _reference_seconds(subject: Subject, runs: Sequence[Run]) -> tuple[float, ...]:

@@ -1,0 +1,59 @@
+"""What a task may offer so that a mark follows what a program achieves. All of it is optional."""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+from reference_impls.common.task import Case, Files, Metrics, Task, Verdict
+
+
+@runtime_checkable
+class Sampleable(Protocol):
+    """A task whose cases can be cut down, so that a program which is too slow for them can still be judged."""
+
+    time_follows_size: bool  # whether the times on the samples foretell the time on the whole case
+
+    def samples(self, case: Case) -> Sequence[Case]:
+        """Return smaller cases cut from this one, smallest first. From the second on, each is fit to be judged."""
+
+
+@runtime_checkable
+class Divisible(Protocol):
+    """A task whose result can be partly right."""
+
+    def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
+        """Return how much of a result that is not right is right all the same, from 0 to 1."""
+
+
+@runtime_checkable
+class Improvable(Protocol):
+    """A task in which one right result can be better than another."""
+
+    plausible_gain: float  # the most that an honest method is known to gain
+
+    def gain(self, case: Case, metrics: Metrics) -> float | None:
+        """Return the part of the trivial baseline's error that a result removes, or None if the case cannot tell."""
+
+
+@runtime_checkable
+class Renewable(Protocol):
+    """A task that can ask a course case's question about other data."""
+
+    def unseen(self, like: Case, seed: int) -> Case:
+        """Return ordinary new data for the same command line. It aims at no bug, and is no dearer than `like`."""
+
+    def relabelled(self, case: Case, seed: int) -> Case:
+        """Return the same problem with its ids or classes renamed, so that only its answer's text changes."""
+
+
+def share_of(task: Task, case: Case, outputs: Files, verdict: Verdict) -> float:
+    """Return how much of a result is right, from 0 to 1. A task that cannot say gives all or nothing."""
+    if verdict.quality == "right":
+        return 1.0
+    if verdict.quality in ("missing", "collapsed") or not isinstance(task, Divisible):
+        return 0.0
+    return min(max(task.share(case, outputs, verdict), 0.0), 1.0)
+
+
+def sample_id(case: Case, number: int) -> str:
+    """Return the id of a case's sample, counting from 1."""
+    return f"{case.id}-sample{number}"

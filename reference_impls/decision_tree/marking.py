@@ -1,0 +1,94 @@
+"""What the marks of a tree rest on: its lead over the majority class, an unseen concept and samples of the rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from random import Random
+
+from reference_impls.common.lines import write_rows
+from reference_impls.common.marking import sample_id
+from reference_impls.common.task import Case, Files, Metrics, Verdict
+from reference_impls.decision_tree.algorithm import Row
+from reference_impls.decision_tree.comparison import majority_score, score
+from reference_impls.decision_tree.data import CARS, case_of
+from reference_impls.decision_tree.files import answers_of, problem_of
+
+_SAMPLE_SHARES = (1 / 8, 1 / 4, 1 / 2)  # of the rows
+_ENOUGH_ROWS = 30  # on fewer, correct trees differ too much for a score to mean anything
+_TRAIN_ROWS, _TEST_ROWS = 900, 400
+_WEIGHTS = (3, 2, 2, 1, 0, 0)  # of the attributes in an unseen concept
+_CLASSES = {"unacc": 0.3, "acc": 0.75, "good": 0.9, "vgood": 1.0}  # by the quantile of worth up to which each goes
+_RIGHT_FROM = 0.5  # the part of the reference's gain below which a result is weak
+
+
+class TreeMarking:
+    """Meets `Sampleable`, `Divisible`, `Improvable` and `Renewable`."""
+
+    time_follows_size = True
+    plausible_gain = 0.95
+
+    def samples(self, case: Case) -> Sequence[Case]:
+        """Keep a part of both tables. A table that is small already has no samples."""
+        problem, answers = problem_of(case), answers_of(case)
+        if not answers or len(problem.test) * _SAMPLE_SHARES[0] < _ENOUGH_ROWS:
+            return ()
+        tables = list(problem.train), [(*row, label) for row, label in zip(problem.test, answers, strict=True)]
+        for table in tables:
+            Random(0).shuffle(table)
+        samples = []
+        for number, share in enumerate(_SAMPLE_SHARES, 1):
+            train, test = (table[: int(share * len(table)) + 1] for table in tables)
+            samples.append(case_of(sample_id(case, number), train, test, problem.header, case.args))
+        return samples
+
+    def gain(self, case: Case, metrics: Metrics) -> float | None:
+        answers = answers_of(case)
+        if not answers or len(answers) < _ENOUGH_ROWS or "correct" not in metrics:
+            return None
+        floor = majority_score(problem_of(case), answers)["correct"]
+        return (metrics["correct"] - floor) / (len(answers) - floor) if floor < len(answers) else None
+
+    def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
+        """Count only the lead over the majority class, on a table that is large enough to show one."""
+        answers = answers_of(case)
+        if not answers:
+            return 0
+        gain = self.gain(case, verdict.metrics)
+        ours = self.gain(case, score(problem_of(case).predictions, answers))
+        if gain is None or ours is None or ours <= 0:
+            return verdict.metrics["correct"] / len(answers)
+        return gain / ours / (_RIGHT_FROM if verdict.quality == "weak" else 1)
+
+    def unseen(self, like: Case, seed: int) -> Case:
+        """Rate the course's cars by another taste, in which the order of each attribute's values still counts."""
+        rng = Random(seed)
+        rows = _rated(rng)
+        rng.shuffle(rows)
+        return case_of("unseen", rows[:_TRAIN_ROWS], rows[-_TEST_ROWS:], args=like.args)
+
+    def relabelled(self, case: Case, seed: int) -> Case:
+        problem = problem_of(case)
+        classes = sorted(problem.classes)
+        names = dict(zip(classes, [*classes[1:], classes[0]], strict=True))
+        train = write_rows([problem.header, *((*row[:-1], names[row[-1]]) for row in problem.train)])
+        labels = [names.get(label, label) for label in answers_of(case) or ()]
+        answers = dict.fromkeys(case.answers, problem.written(labels)) if labels else {}
+        return replace(case, id=f"{case.id}-relabelled", inputs={**case.inputs, case.args[0]: train}, answers=answers)
+
+
+def _rated(rng: Random) -> list[Row]:
+    """Return every car with its class. One value of the last attribute in a random order rules a car out."""
+    scales = [values if rng.random() < 0.5 else values[::-1] for values in CARS.values()]
+    order = rng.sample(range(len(scales)), len(scales))
+    weights, gate = dict(zip(order, _WEIGHTS, strict=True)), order[-1]
+    cars = list(product(*CARS.values()))
+    worth = {car: sum(weights[index] * scales[index].index(cell) for index, cell in enumerate(car)) for car in cars}
+    ranked = sorted(worth.values())
+    bounds = {label: ranked[int(quantile * (len(ranked) - 1))] for label, quantile in _CLASSES.items()}
+
+    def label_of(car: Row) -> str:
+        if car[gate] == scales[gate][0]:
+            return "unacc"
+        return next(label for label, bound in bounds.items() if worth[car] <= bound)
+
+    return [(*car, label_of(car)) for car in cars]
