@@ -4,7 +4,7 @@ from functools import partial
 
 from auditor.course.cases import CourseCase
 from auditor.course.model import Assignment
-from auditor.pipeline.cases import case_result, status_of
+from auditor.pipeline.cases import case_results, status_of
 from auditor.pipeline.session import Session
 from auditor.runtimes.languages import language_of
 from reports.record import AssignmentResult, Status
@@ -97,7 +97,7 @@ def _outcome(
     status = min((status_of(trial, adapted) for trial in subject.required), key=_WORST_FIRST.index)
     limit = session.request.course.limits.case_cpu
     slow = {
-        "reason": f"필수 케이스가 제한 시간(CPU {limit:g}초) 안에 끝나지 않았다.",
+        "reason": f"필수 케이스가 제한 시간(CPU {limit:g}초) 안에 끝나지 않았고, 작은 입력에서도 결과가 없었다.",
         "remedy": "조교가 점수를 정하거나, 과목 파일의 `limits.case_cpu` 값을 늘려 다시 감사한다.",
     }
     return (slow if status == "timed-out" else {}) | {
@@ -105,7 +105,7 @@ def _outcome(
         "metric": task.metric,
         "metric_label": task.metric_label,
         "higher_is_better": task.higher_is_better,
-        "cases": [case_result(task, c, trials.get(c.case.id), adapted) for c in cases if c.when != "asked"],
+        "cases": case_results(subject, cases, trials),
         "adaptations": [adaptation.text for adaptation in subject.adaptations],
         "environment": lab.program.runtime.environment,
         "assessments": list(session.ledger.assessments[subject.assignment].values()),

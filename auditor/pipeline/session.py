@@ -127,6 +127,7 @@ class Session:
             cases={case.case.id: case.case for case in cases},
             required=confirmed.required,
             tiny=confirmed.tiny,
+            slow=confirmed.slow,
             generated=frozenset(case.case.id for case in cases if case.origin == "generated"),
             adaptations=adaptations(confirmed),
             supplied_patch=self.request.corrections.get(assignment_id, Correction()).patch or "",
