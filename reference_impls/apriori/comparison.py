@@ -9,7 +9,7 @@ from reference_impls.apriori.files import WrittenRule, mining_of, read_rules, re
 from reference_impls.common.lines import Line, flaws
 from reference_impls.common.task import Case, Flaw, Verdict
 
-_ROUNDING = Fraction(5, 1000)
+ROUNDING = Fraction(5, 1000)
 _SET = re.compile(r"\{-?\d+(,-?\d+)*\}")
 _TWO_DECIMALS = re.compile(r"\d+\.\d\d")
 
@@ -48,7 +48,7 @@ def _off(mining: Mining, rules: Sequence[WrittenRule], scale: int) -> list[Writt
         rule
         for rule in rules
         if any(
-            abs(Fraction(text) * scale - exact) > _ROUNDING
+            abs(Fraction(text) * scale - exact) > ROUNDING
             for text, exact in zip((rule.support, rule.confidence), mining.measures(*rule.sides), strict=True)
         )
     ]

@@ -30,7 +30,7 @@ def case_of(name: str, support: int, transactions: Iterable[Basket]) -> Case:
     return Case(name, (str(support), "input.txt", "output.txt"), {"input.txt": write_rows(transactions)})
 
 
-def _padded(name: str, support: int, total: int, *groups: tuple[Basket, int]) -> Case:
+def padded(name: str, support: int, total: int, *groups: tuple[Basket, int]) -> Case:
     """Each basket so many times, among baskets of one item that bring the count up to `total`."""
     rows = [list(basket) for basket, times in groups for _ in range(times)]
     spare = [item for item in _ITEMS if not any(item in basket for basket, _ in groups)]
@@ -40,7 +40,7 @@ def _padded(name: str, support: int, total: int, *groups: tuple[Basket, int]) ->
 
 
 def tiny() -> Case:
-    return _padded("tiny", 10, 50, ((0, 1, 2), 12), ((1, 0), 4), ((3, 4), 8), ((2, 4), 2), ((12, 3), 7))
+    return padded("tiny", 10, 50, ((0, 1, 2), 12), ((1, 0), 4), ((3, 4), 8), ((2, 4), 2), ((12, 3), 7))
 
 
 def pruning(copies: int) -> Case:
@@ -61,7 +61,7 @@ def probes() -> list[Probe]:
     common = ((0, 1, 2), 12)
     return [
         Probe(
-            _padded("threshold-exact", 7, 100, common, ((3, 4), 7), ((5, 6), 6), ((3,), 5), ((4,), 5)),
+            padded("threshold-exact", 7, 100, common, ((3, 4), 7), ((5, 6), 6), ((3,), 5), ((4,), 5)),
             "지지도가 최소 지지도와 꼭 같은 입력",
             True,
             "거래 100건 중 7건에 함께 나오는 항목은 최소 지지도 7%에서 빈발하다.",
@@ -70,7 +70,7 @@ def probes() -> list[Probe]:
             argument=0,
         ),
         Probe(
-            _padded("threshold-between", 5, 44, common, ((3, 4), 3), ((5, 6), 2), ((5,), 3), ((6,), 3)),
+            padded("threshold-between", 5, 44, common, ((3, 4), 3), ((5, 6), 2), ((5,), 3), ((6,), 3)),
             "최소 개수가 정수로 떨어지지 않는 입력",
             True,
             "거래 44건의 5%는 2.2건이므로, 2건에만 함께 나오는 항목은 빈발하지 않다.",
@@ -79,14 +79,14 @@ def probes() -> list[Probe]:
             argument=0,
         ),
         Probe(
-            _padded("long-itemset", 20, 30, ((4, 0, 3, 1, 2), 9), ((1, 2), 4), ((0, 3, 4), 4)),
+            padded("long-itemset", 20, 30, ((4, 0, 3, 1, 2), 9), ((1, 2), 4), ((0, 3, 4), 4)),
             "크기 5인 빈발 집합이 있는 입력",
             True,
             "다섯 항목이 함께 빈발하면 그 집합에서도 규칙 30개가 나온다.",
             "집합의 크기에 상한을 두지 말고, 새 빈발 집합이 나오지 않을 때까지 반복한다.",
         ),
         Probe(
-            _padded("no-pairs", 20, 30, ((0,), 8), ((1,), 8), ((2,), 8)),
+            padded("no-pairs", 20, 30, ((0,), 8), ((1,), 8), ((2,), 8)),
             "빈발 항목끼리 함께 나오지 않는 입력",
             False,
             "빈발 항목은 있지만 빈발한 쌍이 없으므로 결과는 빈 파일이다.",
@@ -94,7 +94,7 @@ def probes() -> list[Probe]:
             "empty",
         ),
         Probe(
-            _padded("nothing-frequent", 50, 30, ((0, 1, 2), 4), ((3, 4), 4)),
+            padded("nothing-frequent", 50, 30, ((0, 1, 2), 4), ((3, 4), 4)),
             "빈발 항목이 하나도 없는 입력",
             False,
             "최소 지지도를 넘는 항목이 없으므로 결과는 빈 파일이다.",
@@ -102,7 +102,7 @@ def probes() -> list[Probe]:
             "empty",
         ),
         Probe(
-            _padded("large-ids", 20, 30, ((7, 120, 1005), 9), ((120, 31), 8), ((7,), 3)),
+            padded("large-ids", 20, 30, ((7, 120, 1005), 9), ((120, 31), 8), ((7,), 3)),
             "항목 번호가 크고 띄엄띄엄한 입력",
             False,
             "항목 번호에 120과 1005가 있다.",

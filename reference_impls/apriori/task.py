@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from reference_impls.apriori import comparison, data, provenance, small
+from reference_impls.apriori import comparison, data, description, provenance, small, variants
 from reference_impls.apriori.algorithm import Mining
 from reference_impls.apriori.files import mining_of, read_rule, write_rules
+from reference_impls.common.abilities import Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, Line, pick_output, write_rows
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
@@ -59,6 +60,15 @@ class Apriori:
 
     def smaller(self, case: Case) -> Iterable[Case]:
         return small.smaller(case)
+
+    def describe(self, case: Case, outputs: Files) -> Sequence[str]:
+        return description.describe(case, outputs.get(case.args[2], b""))
+
+    def variants(self) -> Sequence[Variant]:
+        return variants.VARIANTS
+
+    def separating_cases(self) -> Sequence[Case]:
+        return variants.separating_cases()
 
     def tiny(self) -> Case:
         return data.tiny()

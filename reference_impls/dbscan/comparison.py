@@ -36,8 +36,8 @@ def judge(case: Case, outputs: Files, accepted: frozenset[str] | None) -> Verdic
     problem = problem_of(case)
     written = read_clusters(problem.points, outputs)
     clusters = [file.rows for file in written if file.rows]
-    tried = {c: _faults(problem, c, clusters) for c in CONVENTIONS if not accepted or c.name in accepted}
-    closest = min(tried, key=lambda c: (bool(tried[c]), c.adopts, sum(len(rows) for _, _, rows in tried[c])))
+    tried = faults_by_convention(problem, clusters, accepted)
+    closest = nearest_convention(tried)
     errors = [
         *_each(written, "unknown", "입력에 없는 id가 {n}개 있다."),
         *(
@@ -61,6 +61,18 @@ def judge(case: Case, outputs: Files, accepted: frozenset[str] | None) -> Verdic
         summary += " 클러스터 밖의 점을 가까운 클러스터에 붙이는 후처리는 감안했다."
     followed = frozenset(c.name for c, faults in tried.items() if not faults and c.adopts == closest.adopts)
     return Verdict("right", summary, metrics, format_flaws=form, conventions=followed)
+
+
+def faults_by_convention(
+    problem: Problem, clusters: Sequence[Cluster], accepted: frozenset[str] | None = None
+) -> dict[Convention, list[Fault]]:
+    """Return what is wrong with the clusters under each convention, or under the accepted ones only."""
+    return {c: _faults(problem, c, clusters) for c in CONVENTIONS if not accepted or c.name in accepted}
+
+
+def nearest_convention(tried: Mapping[Convention, Sequence[Fault]]) -> Convention:
+    """Return the convention under which the fewest points are wrong."""
+    return min(tried, key=lambda c: (bool(tried[c]), c.adopts, sum(len(rows) for _, _, rows in tried[c])))
 
 
 def _faults(problem: Problem, convention: Convention, clusters: Sequence[Cluster]) -> list[Fault]:

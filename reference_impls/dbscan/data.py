@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 from reference_impls.common.lines import write_rows
 from reference_impls.common.task import Case, Probe
+from reference_impls.dbscan.comparison import LARGEST_ONLY
 from reference_impls.dbscan.files import write_clusters
 
 Point = tuple[float, float]
@@ -63,6 +65,18 @@ def tiny() -> Case:
     return _case("tiny", _usual())
 
 
+def diagonal() -> Case:
+    """Return two dense groups that one diagonal step of 0.9 Eps joins, with a border point and noise behind it."""
+    joined = [*_strip(10, 10, 4), *_strip(13.1, 12.5, 3)]
+    return _case("diagonal", [*joined, (9.0, 10.0), (7.2, 10.0), (5.4, 10.0), *_strip(30, 20, 5)], wanted=2)
+
+
+def _largest_last() -> Case:
+    """Return four clusters of which the second and the fourth are the largest."""
+    points = [*_strip(10, 10, 5), *_strip(30, 20, 12), *_NOISE, *_strip(15, 35, 4), *_strip(30, 50, 9)]
+    return replace(_case("largest-clusters", points, wanted=2), answers={LARGEST_ONLY: b""})
+
+
 def probes() -> list[Probe]:
     usual = _usual()
     tips, borders = [(9.0, 10.0), (29.0, 20.0)], [(7.2, 10.0), (27.2, 20.0)]  # only its tip reaches a border point
@@ -86,6 +100,14 @@ def probes() -> list[Probe]:
             "border",
         ),
         Probe(
+            _case("border-seed", [borders[0], *usual, *facing, *tips], wanted=4),
+            "맨 앞에 나오는, 두 클러스터 사이의 경계점",
+            True,
+            "첫 점은 두 클러스터에서 모두 닿는 경계점이다. 핵심점이 아니므로 여기서 클러스터를 시작하면 안 된다.",
+            "이웃이 MinPts 이상인 점에서만 클러스터를 시작한다.",
+            "border",
+        ),
+        Probe(
             _case("no-noise", _bands()),
             "잡음이 하나도 없는 입력",
             True,
@@ -105,6 +127,21 @@ def probes() -> list[Probe]:
             True,
             "클러스터는 3개이고 n은 2다.",
             "클러스터를 끝까지 찾은 뒤 크기순으로 n개만 쓴다.",
+        ),
+        Probe(
+            _largest_last(),
+            "큰 클러스터가 뒤에 나오는 입력",
+            True,
+            "점이 15개, 36개, 12개, 27개인 클러스터가 차례로 나오고 n은 2다. 명세가 제시한 기준은 점의 수다.",
+            "클러스터를 끝까지 찾은 뒤, 점의 수가 많은 순으로 n개를 쓴다.",
+            "more-clusters",
+        ),
+        Probe(
+            _case("long-cluster", [(1 + 0.6 * step, 10 + 0.01 * (step % 7)) for step in range(150)], wanted=1),
+            "모든 점이 한 줄로 이어진 입력",
+            True,
+            "점 150개가 사슬처럼 이어져 클러스터 하나를 이룬다.",
+            "클러스터는 재귀 호출이 아니라 대기열과 반복문으로 넓힌다.",
         ),
         Probe(
             _case("fewer-clusters", usual, wanted=5),

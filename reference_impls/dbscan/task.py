@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from reference_impls.common.abilities import Plot
+from reference_impls.common.abilities import Plot, Variant
 from reference_impls.common.lines import NOTHING_WRITTEN
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.dbscan import comparison, data, provenance, small
+from reference_impls.dbscan import comparison, data, description, provenance, small, variants
 from reference_impls.dbscan.files import find_clusters, problem_of, write_clusters
 from reference_impls.dbscan.plot import plot
 from reference_impls.dbscan.scores import scores
@@ -68,6 +68,15 @@ class Dbscan:
 
     def smaller(self, case: Case) -> Iterable[Case]:
         return small.smaller(case)
+
+    def describe(self, case: Case, outputs: Files) -> Sequence[str]:
+        return description.describe(case, outputs)
+
+    def variants(self) -> Sequence[Variant]:
+        return variants.VARIANTS
+
+    def separating_cases(self) -> Sequence[Case]:
+        return variants.separating_cases()
 
     def tiny(self) -> Case:
         return data.tiny()

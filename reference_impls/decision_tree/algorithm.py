@@ -45,7 +45,7 @@ def majority(labels: Iterable[str]) -> str:
     return min(counts, key=lambda label: (-counts[label], label))
 
 
-def merit(rows: Sequence[Row], column: int, criterion: str) -> float:
+def split_score(rows: Sequence[Row], column: int, criterion: str) -> float:
     """How much a split on this column lowers the impurity; for `ratio`, over the split's own entropy."""
     impurity = CRITERIA[criterion]
     parts: dict[str, list[int]] = defaultdict(list)
@@ -55,7 +55,7 @@ def merit(rows: Sequence[Row], column: int, criterion: str) -> float:
     gain = impurity(Counter(row[-1] for row in rows).values()) - left
     if criterion == "ratio" and len(parts) > 1:
         gain /= entropy([sum(part) for part in parts.values()])
-    return round(gain, 12)  # equal merits stay equal in whatever order they were summed
+    return round(gain, 12)  # equal scores stay equal in whatever order they were summed
 
 
 def grow(rows: Sequence[Row], criterion: str = "ratio") -> Node:
@@ -69,7 +69,7 @@ def grow(rows: Sequence[Row], criterion: str = "ratio") -> Node:
         varied = [column for column in range(len(part[0]) - 1) if any(row[column] != part[0][column] for row in part)]
         if not varied:
             continue
-        node.column = max((merit(part, column, criterion), -column, column) for column in varied)[-1]
+        node.column = max((split_score(part, column, criterion), -column, column) for column in varied)[-1]
         groups = defaultdict(list)
         for row in part:
             groups[row[node.column]].append(row)

@@ -27,7 +27,7 @@ BUYERS: Mapping[str, Row] = {
 CLASS_COLUMN, CLASSES = "car_evaluation", ("unacc", "acc", "good", "vgood")
 _CAR_HEADER = (*CARS, CLASS_COLUMN)
 FILES = ("dt_train1.txt", "dt_test1.txt", "dt_result1.txt")
-_UNSEEN_REMEDY = "노드마다 다수 클래스를 저장해 두고, 값에 맞는 가지가 없으면 그 클래스로 답한다."
+UNSEEN_REMEDY = "노드마다 다수 클래스를 저장해 두고, 값에 맞는 가지가 없으면 그 클래스로 답한다."
 
 
 def _graded(row: Row) -> str:
@@ -97,7 +97,7 @@ def probes() -> list[Probe]:
             "트리에 가지가 없는 값의 조합",
             True,
             "테스트 행의 값은 모두 학습 데이터에 있지만, 그 조합은 없다. 그래도 클래스 하나를 답해야 한다.",
-            _UNSEEN_REMEDY,
+            UNSEEN_REMEDY,
             "unseen",
         ),
         Probe(
@@ -105,7 +105,7 @@ def probes() -> list[Probe]:
             "학습 데이터에 없는 속성 값",
             False,
             "테스트 행에 학습 데이터에 한 번도 나오지 않은 값이 있다. 그래도 클래스 하나를 답해야 한다.",
-            _UNSEEN_REMEDY,
+            UNSEEN_REMEDY,
             "unseen",
         ),
         Probe(

@@ -2,10 +2,20 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from reference_impls.common.abilities import Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.decision_tree import comparison, data, gain_tables, provenance, small
+from reference_impls.decision_tree import (
+    checked_probes,
+    comparison,
+    data,
+    description,
+    gain_tables,
+    provenance,
+    small,
+    variants,
+)
 from reference_impls.decision_tree.files import answers_of, cells, problem_of
 
 
@@ -65,11 +75,20 @@ class DecisionTree:
     def smaller(self, case: Case) -> Iterable[Case]:
         return small.smaller(case)
 
+    def describe(self, case: Case, outputs: Files) -> Sequence[str]:
+        return description.describe(case, outputs.get(case.args[2], b""))
+
+    def variants(self) -> Sequence[Variant]:
+        return variants.VARIANTS
+
+    def separating_cases(self) -> Sequence[Case]:
+        return variants.separating_cases()
+
     def tiny(self) -> Case:
         return data.tiny()
 
     def probes(self) -> Sequence[Probe]:
-        return data.probes()
+        return [*data.probes(), *checked_probes.probes()]
 
 
 TASK: Task = DecisionTree()

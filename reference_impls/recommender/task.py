@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from zlib import crc32
 
-from reference_impls.common.abilities import Excess
+from reference_impls.common.abilities import Excess, Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.recommender import comparison, data, provenance, scale, small
+from reference_impls.recommender import comparison, data, description, provenance, scale, small, variants
 from reference_impls.recommender.algorithm import Settings, predict
 from reference_impls.recommender.files import is_prediction, output_name, ratings_of, write_predictions
 
@@ -61,6 +61,15 @@ class Recommender:
 
     def smaller(self, case: Case) -> Iterable[Case]:
         return small.smaller(case)
+
+    def describe(self, case: Case, outputs: Files) -> Sequence[str]:
+        return description.describe(case, outputs.get(output_name(case), b""))
+
+    def variants(self) -> Sequence[Variant]:
+        return variants.VARIANTS
+
+    def separating_cases(self) -> Sequence[Case]:
+        return variants.separating_cases()
 
     def tiny(self) -> Case:
         return data.tiny()

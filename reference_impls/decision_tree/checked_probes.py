@@ -1,0 +1,128 @@
+"""Probes that check the class and not only the absence of a crash. Pruning, binary splits and forests all pass them."""
+
+from collections.abc import Mapping, Sequence
+
+from reference_impls.common.task import Case, Probe
+from reference_impls.decision_tree.data import CLASS_COLUMN, UNSEEN_REMEDY
+from reference_impls.decision_tree.small import checked_case
+
+
+def _case(
+    name: str,
+    columns: str,
+    counts: Mapping[str, int],
+    certain: Sequence[str],
+    first: Sequence[str] = (),
+    last: Sequence[str] = (),
+) -> Case:
+    """Build a case from rows written with spaces. The training rows are `first`, the counted ones, and `last`.
+
+    Each counted row is spread over the file, so that a program that holds out a part of it still meets them all.
+    """
+    spread = sorted(((copy + 0.5) / count, row) for row, count in counts.items() for copy in range(count))
+    train = [tuple(row.split()) for row in (*first, *(row for _, row in spread), *last)]
+    answers = [tuple(row.split()) for row in certain]
+    return checked_case(name, ((*columns.split(), CLASS_COLUMN), train, [row[:-1] for row in answers]), answers)
+
+
+def _leaf_majority() -> Case:
+    """A mixed leaf's majority is not its first, last or rarest class, nor its parent's majority."""
+    counts = {"2 low unacc": 30, "2 med good": 14, "2 med acc": 1, "4 low good": 14, "4 med acc": 30}
+    first, last = ["2 med vgood", "4 low unacc", "4 low unacc"], ["2 med acc", "4 low acc"]
+    certain = ["2 low unacc", "2 med good", "4 low good", "4 med acc"]
+    return _case("leaf-majority", "persons safety", counts, certain, first, last)
+
+
+def _last_attribute() -> Case:
+    counts = {"2 low unacc": 16, "2 high unacc": 18, "4 low unacc": 18, "4 high acc": 14}
+    return _case("last-attribute", "persons safety", counts, list(counts))
+
+
+def _constant_attribute() -> Case:
+    counts = {"med 2 low unacc": 14, "med 2 high unacc": 14, "med 4 low acc": 12, "med 4 high good": 16}
+    return _case("constant-attribute", "buying persons safety", counts, list(counts))
+
+
+def _nearly_pure() -> Case:
+    counts = {
+        "2 small low unacc": 30,
+        "2 big low unacc": 29,
+        "2 big high acc": 1,
+        "4 small high acc": 20,
+        "4 big low acc": 20,
+    }
+    return _case("nearly-pure", "persons lug_boot safety", counts, [row for row in counts if counts[row] > 1])
+
+
+def _decoy() -> Case:
+    """Three attributes each settle the class. Each value of the decoy lacks one class, and the test rows are those."""
+    kinds = ("2 small low unacc", "4 med med acc", "more big high good")
+    rows = {
+        f"{doors} {kind}": index == absent for absent, doors in enumerate("234") for index, kind in enumerate(kinds)
+    }
+    counts = {row: 10 for row, is_absent in rows.items() if not is_absent}
+    return _case("decoy-split", "doors persons lug_boot safety", counts, [row for row in rows if row not in counts])
+
+
+def _node_majority() -> Case:
+    """The missing value goes with the node's majority elsewhere, so that a tree of any shape gives that class."""
+    counts = {"2 low acc": 24, "2 high good": 3, "2 vhigh good": 3, "more med acc": 12}
+    counts |= {"4 low unacc": 30, "4 high unacc": 16, "4 vhigh unacc": 16}
+    certain = ["2 med acc", "2 low acc", "4 low unacc"]
+    return _case("node-majority", "persons maint", counts, certain, ["2 high good"], ["2 vhigh good"])
+
+
+def weak_attribute() -> Case:
+    """Return a table whose second attribute says little, so that a tree that splits on it finds no branch."""
+    counts = {"2 low unacc": 20, "2 med unacc": 8, "4 med acc": 20, "4 high acc": 8, "more high good": 20}
+    return _case("weak-attribute", "persons safety", counts | {"more low good": 8}, ["2 high unacc", "4 low acc"])
+
+
+def probes() -> list[Probe]:
+    """Return the probes."""
+    return [
+        Probe(
+            _leaf_majority(),
+            "클래스가 섞인 잎",
+            True,
+            "속성을 다 써도 클래스가 섞여 있는 잎이 있다. 그 잎은 자기 행의 80% 넘게 차지하는 클래스를 답해야 한다.",
+            "더 나눌 수 없는 노드는 그 노드의 행에서 가장 많은 클래스를 답한다.",
+            "contradiction",
+        ),
+        Probe(
+            _last_attribute(),
+            "속성을 모두 써야 나뉘는 입력",
+            True,
+            "속성 두 개를 모두 쓰면 학습 행이 클래스별로 완전히 나뉜다. 테스트 행은 학습 행과 같다.",
+            "클래스 열을 빼고 센 속성이 하나도 남지 않았을 때에만 나누기를 멈춘다.",
+        ),
+        Probe(
+            _constant_attribute(),
+            "값이 하나뿐인 속성",
+            True,
+            "첫 속성은 모든 행에서 값이 같아 분할 정보가 0이다. 나머지 속성으로는 클래스가 완전히 나뉜다.",
+            "값이 하나뿐인 속성은 분할 후보에서 뺀다.",
+        ),
+        Probe(
+            _nearly_pure(),
+            "거의 순수한 노드",
+            True,
+            "60행 중 59행이 한 클래스인 노드가 있다. 더 나누어도 멈추어도 되지만, 그 59행은 맞혀야 한다.",
+            "일찍 멈추는 노드도 그 노드의 다수 클래스를 답하게 한다.",
+        ),
+        Probe(
+            _decoy(),
+            "쓸모없는 속성이 섞인 입력",
+            True,
+            "첫 속성으로는 클래스가 나뉘지 않고, 나머지 속성은 어느 하나만으로도 클래스가 정해진다.",
+            "분할 기준의 값을 작은 표에서 손으로 계산한 값과 맞춰 본다.",
+        ),
+        Probe(
+            _node_majority(),
+            "가지가 없는 값의 답",
+            False,
+            "테스트 행이 닿는 노드에 그 값의 가지가 없다. 그 노드의 다수 클래스와 그 값이 나오는 행의 클래스는 같다.",
+            UNSEEN_REMEDY,
+            "unseen",
+        ),
+    ]
