@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from markupsafe import Markup
-from scipy.cluster.hierarchy import DisjointSet
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from reference_impls.common.text import printable
 from reports.listing import highlighted
@@ -56,7 +57,7 @@ def similarity_page(classroom: Classroom) -> bytes:
         classroom=classroom,
         names=[member.name for member in classroom.members],
         headline=_headline(classroom),
-        groups=_groups(classroom.offered),
+        groups=_groups(classroom.offered, len(classroom.members)),
         remarks=remarks,
         comparisons=comparisons,
         rules={rule.id: rule for rule in rules_in("cohort")},
@@ -130,15 +131,14 @@ def _headline(classroom: Classroom) -> str:
     return f"{compared}에서 나온 {pairs:,}쌍 중 {len(classroom.offered):,}쌍의 코드가 유난히 많이 겹친다."
 
 
-def _groups(pairs: Sequence[Pair]) -> list[tuple[list[int], list[int]]]:
+def _groups(pairs: Sequence[Pair], size: int) -> list[tuple[list[int], list[int]]]:
     """Return each set of three or more submissions that pairs connect: its members, and the ranks of its pairs."""
-    connected = DisjointSet(member for pair in pairs for member in (pair.first, pair.second))
-    for pair in pairs:
-        connected.merge(pair.first, pair.second)
+    ends = ([pair.first for pair in pairs], [pair.second for pair in pairs])
+    _, labels = connected_components(csr_array(([1] * len(pairs), ends), shape=(size, size)), directed=False)
     ranks = defaultdict(list)
     for rank, pair in enumerate(pairs, 1):
-        ranks[connected[pair.first]].append(rank)
-    return [(sorted(connected.subset(root)), own) for root, own in ranks.items() if len(own) > 1]
+        ranks[labels[pair.first]].append(rank)
+    return [((labels == label).nonzero()[0].tolist(), own) for label, own in ranks.items() if len(own) > 1]
 
 
 def _common_files(classroom: Classroom) -> dict[str, list[int]]:
