@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from reference_impls.apriori import comparison, data, description, provenance, small, variants
 from reference_impls.apriori.algorithm import Mining
 from reference_impls.apriori.files import mining_of, read_rule, write_rules
+from reference_impls.apriori.marking import AprioriMarking
 from reference_impls.common.abilities import Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, Line, pick_output, write_rows
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 
 
-class Apriori:
+class Apriori(AprioriMarking):
     name = "apriori"
     metric = "rules"
     metric_label = "규칙 수"

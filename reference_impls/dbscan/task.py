@@ -8,11 +8,12 @@ from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 from reference_impls.dbscan import comparison, data, description, provenance, small, variants
 from reference_impls.dbscan.files import find_clusters, problem_of, write_clusters
+from reference_impls.dbscan.marking import DbscanMarking
 from reference_impls.dbscan.plot import plot
 from reference_impls.dbscan.scores import scores
 
 
-class Dbscan:
+class Dbscan(DbscanMarking):
     name = "dbscan"
     metric = "jaccard"
     metric_label = "Jaccard"

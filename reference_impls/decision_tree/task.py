@@ -17,9 +17,10 @@ from reference_impls.decision_tree import (
     variants,
 )
 from reference_impls.decision_tree.files import answers_of, cells, problem_of
+from reference_impls.decision_tree.marking import TreeMarking
 
 
-class DecisionTree:
+class DecisionTree(TreeMarking):
     name = "decision_tree"
     metric = "correct"
     metric_label = "맞힌 행"

@@ -10,9 +10,10 @@ from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, P
 from reference_impls.recommender import comparison, data, description, provenance, scale, small, variants
 from reference_impls.recommender.algorithm import Settings, predict
 from reference_impls.recommender.files import is_prediction, output_name, ratings_of, write_predictions
+from reference_impls.recommender.marking import RecommenderMarking
 
 
-class Recommender:
+class Recommender(RecommenderMarking):
     name = "recommender"
     metric = "rmse"
     metric_label = "RMSE"
