@@ -90,6 +90,8 @@ def _form(written: Sequence[WrittenRule], name: str) -> list[Flaw]:
 
 def distance(first: bytes, second: bytes) -> float:
     """The share of rules that only one output has, or whose numbers differ by more than a rounding tie."""
+    if first == second:
+        return 0.0
     ours, theirs = ({rule.sides: rule for rule in read_rules(output)[0]} for output in (first, second))
     same = sum(
         abs(float(rule.support) - float(theirs[sides].support)) < 0.0101

@@ -1,6 +1,7 @@
 """Transactions in, rules out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -84,7 +85,8 @@ def read_rule(line: Line) -> WrittenRule | None:
     return WrittenRule(line, premise, conclusion, match[3], match[4])
 
 
-def read_rules(data: bytes) -> tuple[list[WrittenRule], list[Line]]:
+@lru_cache(maxsize=64)
+def read_rules(data: bytes) -> tuple[Sequence[WrittenRule], Sequence[Line]]:
     """The rules of an output, and its lines that are not rules."""
     read = [(line, read_rule(line)) for line in output_lines(data)]
     return [rule for _, rule in read if rule], [line for line, rule in read if not rule]

@@ -177,6 +177,8 @@ def _form(case: Case, problem: Problem, written: Sequence[WrittenCluster]) -> li
 
 def distance(case: Case, first: Files, second: Files) -> float:
     """One less the mean overlap of each point's cluster with its best match. Contested border points are left out."""
+    if first == second:
+        return 0.0
     problem = problem_of(case)
     ours, theirs = ({file.rows for file in read_clusters(problem.points, files)} for files in (first, second))
     if ours == theirs:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from reference_impls.common.task import Case, Probe
-from reference_impls.decision_tree.data import CLASS_COLUMN, UNSEEN_REMEDY
+from reference_impls.decision_tree.data import CLASS_COLUMN
 from reference_impls.decision_tree.small import checked_case
 
 
-def _case(
+def listed_case(
     name: str,
     columns: str,
     counts: Mapping[str, int],
@@ -30,28 +30,28 @@ def _leaf_majority() -> Case:
     counts = {"2 low unacc": 30, "2 med good": 14, "2 med acc": 1, "4 low good": 14, "4 med acc": 30}
     first, last = ["2 med vgood", "4 low unacc", "4 low unacc"], ["2 med acc", "4 low acc"]
     certain = ["2 low unacc", "2 med good", "4 low good", "4 med acc"]
-    return _case("leaf-majority", "persons safety", counts, certain, first, last)
+    return listed_case("leaf-majority", "persons safety", counts, certain, first, last)
 
 
 def _last_attribute() -> Case:
     counts = {"2 low unacc": 16, "2 high unacc": 18, "4 low unacc": 18, "4 high acc": 14}
-    return _case("last-attribute", "persons safety", counts, list(counts))
+    return listed_case("last-attribute", "persons safety", counts, list(counts))
 
 
 def _constant_attribute() -> Case:
     counts = {"med 2 low unacc": 14, "med 2 high unacc": 14, "med 4 low acc": 12, "med 4 high good": 16}
-    return _case("constant-attribute", "buying persons safety", counts, list(counts))
+    return listed_case("constant-attribute", "buying persons safety", counts, list(counts))
 
 
 def _nearly_pure() -> Case:
     counts = {
-        "2 small low unacc": 30,
-        "2 big low unacc": 29,
+        "2 small low unacc": 50,
+        "2 big low unacc": 49,
         "2 big high acc": 1,
-        "4 small high acc": 20,
-        "4 big low acc": 20,
+        "4 small high acc": 30,
+        "4 big low acc": 30,
     }
-    return _case("nearly-pure", "persons lug_boot safety", counts, [row for row in counts if counts[row] > 1])
+    return listed_case("nearly-pure", "persons lug_boot safety", counts, [row for row in counts if counts[row] > 1])
 
 
 def _decoy() -> Case:
@@ -61,21 +61,21 @@ def _decoy() -> Case:
         f"{doors} {kind}": index == absent for absent, doors in enumerate("234") for index, kind in enumerate(kinds)
     }
     counts = {row: 10 for row, is_absent in rows.items() if not is_absent}
-    return _case("decoy-split", "doors persons lug_boot safety", counts, [row for row in rows if row not in counts])
-
-
-def _node_majority() -> Case:
-    """The missing value goes with the node's majority elsewhere, so that a tree of any shape gives that class."""
-    counts = {"2 low acc": 24, "2 high good": 3, "2 vhigh good": 3, "more med acc": 12}
-    counts |= {"4 low unacc": 30, "4 high unacc": 16, "4 vhigh unacc": 16}
-    certain = ["2 med acc", "2 low acc", "4 low unacc"]
-    return _case("node-majority", "persons maint", counts, certain, ["2 high good"], ["2 vhigh good"])
+    return listed_case(
+        "decoy-split", "doors persons lug_boot safety", counts, [row for row in rows if row not in counts]
+    )
 
 
 def weak_attribute() -> Case:
     """Return a table whose second attribute says little, so that a tree that splits on it finds no branch."""
     counts = {"2 low unacc": 20, "2 med unacc": 8, "4 med acc": 20, "4 high acc": 8, "more high good": 20}
-    return _case("weak-attribute", "persons safety", counts | {"more low good": 8}, ["2 high unacc", "4 low acc"])
+    return listed_case("weak-attribute", "persons safety", counts | {"more low good": 8}, ["2 high unacc", "4 low acc"])
+
+
+def node_majority() -> Case:
+    """Return a table with a missing branch at a node whose majority is neither the root's nor its first branch's."""
+    counts = {"2 low acc": 24, "2 high good": 6, "more med acc": 12, "4 low unacc": 30, "4 high unacc": 30}
+    return listed_case("node-majority", "persons maint", counts, ["2 med acc"], ["2 high good"])
 
 
 def probes() -> list[Probe]:
@@ -107,7 +107,7 @@ def probes() -> list[Probe]:
             _nearly_pure(),
             "거의 순수한 노드",
             True,
-            "60행 중 59행이 한 클래스인 노드가 있다. 더 나누어도 멈추어도 되지만, 그 59행은 맞혀야 한다.",
+            "100행 중 99행이 한 클래스인 노드가 있다. 더 나누어도 멈추어도 되지만, 그 99행은 맞혀야 한다.",
             "일찍 멈추는 노드도 그 노드의 다수 클래스를 답하게 한다.",
         ),
         Probe(
@@ -116,13 +116,5 @@ def probes() -> list[Probe]:
             True,
             "첫 속성으로는 클래스가 나뉘지 않고, 나머지 속성은 어느 하나만으로도 클래스가 정해진다.",
             "분할 기준의 값을 작은 표에서 손으로 계산한 값과 맞춰 본다.",
-        ),
-        Probe(
-            _node_majority(),
-            "가지가 없는 값의 답",
-            False,
-            "테스트 행이 닿는 노드에 그 값의 가지가 없다. 그 노드의 다수 클래스와 그 값이 나오는 행의 클래스는 같다.",
-            UNSEEN_REMEDY,
-            "unseen",
         ),
     ]

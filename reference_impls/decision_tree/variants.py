@@ -82,4 +82,5 @@ VARIANTS = tuple(Variant(name, mistake, remedy, partial(_solve, name)) for name,
 
 def separating_cases() -> list[Case]:
     """Return the tables whose answers are certain."""
-    return [*(probe.case for probe in checked_probes.probes()), checked_probes.weak_attribute()]
+    probes = [probe.case for probe in checked_probes.probes()]
+    return [*probes, checked_probes.weak_attribute(), checked_probes.node_majority()]
