@@ -199,6 +199,7 @@ class AssignmentResult(Model):
     environment: Environment | None = None
     assessments: list[Assessment] = []
     probes: list[ProbeResult] = []
+    method: str = ""  # a noun phrase for the method that experiments identified, where they could
     commits: list[str] = []  # ids of the commits that changed its program, oldest first
     budget_spent: float = 0
     achievement: Achievement | None = None  # a record without one is marked by its findings alone

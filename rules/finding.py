@@ -199,4 +199,11 @@ class ProbeResult:
     outcome: Literal["passed", "wrong", "crashed", "not-checked"]
 
 
-Result = Finding | Skip | Withdrawal | Assessment | ProbeResult
+@dataclass(frozen=True)
+class Method:
+    """How the program was seen to solve its task, as a short noun phrase. A later one replaces an earlier one."""
+
+    phrase: str
+
+
+Result = Finding | Skip | Withdrawal | Assessment | ProbeResult | Method

@@ -84,6 +84,7 @@ class Subject:
     generated: frozenset[str] = frozenset()  # ids of the cases on generated data, for want of the course's
     slow: tuple[Slow, ...] = ()  # the required cases for which `required` holds a stand-in
     marking: Marking = Marking()
+    forbidden: tuple[str, ...] = ()  # dotted names of the library code that the course rules out
     adaptations: tuple[Adaptation, ...] = ()
     supplied_patch: str = ""  # a unified diff from the TA, still to be verified
     findings: Mapping[str, Finding] = field(default_factory=dict)  # this assignment's so far, by id; a live view

@@ -24,6 +24,7 @@ FINGERPRINT = "sha256:"
 _DECLARED = "command"
 
 Id = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+DottedName = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$")]
 FileName = Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*(/[^/\\.][^/\\]*)*$")]
 
 
@@ -57,6 +58,7 @@ class Assignment(Section):
     newline: Literal["keep", "lf", "crlf"] = "keep"
     final_newline: bool = True
     keys: tuple[str, ...] = ()  # fingerprints of other files that the course hands out
+    forbidden: tuple[DottedName, ...] = ()  # modules, classes and functions that would do the assignment
     compare: Comparison = Comparison()
     outputs: tuple[FileName, ...] = ()
     reference: tuple[str, ...] = ()

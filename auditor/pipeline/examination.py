@@ -109,6 +109,7 @@ def _outcome(
         "adaptations": [adaptation.text for adaptation in subject.adaptations],
         "environment": lab.program.runtime.environment,
         "assessments": list(session.ledger.assessments[subject.assignment].values()),
+        "method": session.ledger.methods.get(subject.assignment, ""),
         "probes": list(session.ledger.probes[subject.assignment].values()),
         "commits": [commit.id for commit in subject.history.touching(subject.sources)],
         "budget_spent": round(lab.spent, 1),

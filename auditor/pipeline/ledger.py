@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from reference_impls.common.error_log import log_error
-from rules.finding import Assessment, Finding, ProbeResult, Result, Skip, Withdrawal
+from rules.finding import Assessment, Finding, Method, ProbeResult, Result, Skip, Withdrawal
 from rules.lab import NotChecked
 
 
@@ -15,6 +15,7 @@ class Ledger:
     skipped: list[Skip] = field(default_factory=list)
     assessments: dict[str | None, dict[str, Assessment]] = field(default_factory=lambda: defaultdict(dict))
     probes: dict[str | None, dict[str, ProbeResult]] = field(default_factory=lambda: defaultdict(dict))
+    methods: dict[str | None, str] = field(default_factory=dict)
 
     def take(self, what: str, results: Callable[[], Iterable[Result]], assignment: str | None = None) -> None:
         """Keep results as they come. Whatever cuts them short is listed, and is never the student's fault."""
@@ -37,6 +38,8 @@ class Ledger:
                 self.assessments[assignment][result.level] = result
             case ProbeResult():
                 self.probes[assignment][result.id] = result
+            case Method():
+                self.methods[assignment] = result.phrase
             case Skip():
                 skip = replace(result, assignment=result.assignment or assignment)
                 if skip not in self.skipped:

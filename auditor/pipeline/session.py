@@ -129,6 +129,7 @@ class Session:
             tiny=confirmed.tiny,
             slow=confirmed.slow,
             generated=frozenset(case.case.id for case in cases if case.origin == "generated"),
+            forbidden=assignment.forbidden,
             adaptations=adaptations(confirmed),
             supplied_patch=self.request.corrections.get(assignment_id, Correction()).patch or "",
             findings=self.ledger.of(assignment_id),
