@@ -8,6 +8,8 @@ from pathlib import Path, PurePosixPath
 from auditor.course.model import Assignment
 from auditor.lab.recipe import Product
 from reference_impls.common.task import Files
+from reference_impls.common.text import quote
+from rules.lab import NotChecked
 from rules.source.project import Project
 
 _TEST_RUNNER = "run_test.py"
@@ -59,8 +61,16 @@ def with_harness(project: Project, assignment: Assignment, entry: str) -> tuple[
 
 
 def without_staff_frames(product: Product, harness: Harness) -> Product:
-    """Return the product with a traceback that points only into the student's own files."""
+    """Return the product with a traceback that points only into the student's own files.
+
+    A failure of pytest itself raises `NotChecked`.
+    """
     if product.failure is None:
         return product
+    if harness.files and product.failure.kind == "PytestFailed":
+        raise NotChecked(
+            f"pytest가 과목의 테스트를 실행하지 못했다: {quote(product.failure.message)}.",
+            "조교가 `auditor init --check` 명령으로 과목 파일을 확인한다.",
+        )
     frames = tuple(frame for frame in product.failure.frames if frame.path not in harness.files)
     return replace(product, failure=replace(product.failure, frames=frames))

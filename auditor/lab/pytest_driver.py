@@ -18,6 +18,10 @@ import pytest
 STAFF_FILES = ("conftest.py", os.path.basename(__file__), *sys.argv[1:2])
 
 
+class PytestFailed(Exception):
+    """pytest itself could not run. The auditor knows this name, and charges the student nothing."""
+
+
 class OneCase:
     """A pytest plugin that keeps only the tests of one case, and notes how they end."""
 
@@ -43,10 +47,20 @@ class OneCase:
         error = call.excinfo.value
         if report.when == "collect":
             error = error.__cause__ or error.__context__ or error
-        if report.when != "collect" and is_verdict(error):
+        asserted = isinstance(error, (AssertionError, pytest.fail.Exception))
+        if report.when != "collect" and (asserted or not through_student_code(error)):
             self.failure = str(error) or type(error).__name__
         else:
-            self.crash = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+            self.crash = formatted(error)
+
+    def pytest_internalerror(self, excinfo: Any) -> None:
+        """A module that calls `sys.exit` while it is imported ends up here."""
+        if through_student_code(excinfo.value):
+            self.crash = formatted(excinfo.value)
+
+
+def formatted(error: BaseException) -> str:
+    return "".join(traceback.format_exception(type(error), error, error.__traceback__))
 
 
 def name_of(item: Any) -> str:
@@ -54,19 +68,18 @@ def name_of(item: Any) -> str:
     return ".".join(part for part in parts if part != "()")
 
 
-def is_verdict(error: BaseException) -> bool:
-    """Say whether a test raised the error about a result, and no code of the student's did."""
+def through_student_code(error: BaseException) -> bool:
     here = os.path.join(os.getcwd(), "")
     paths = [os.path.abspath(frame.filename) for frame in traceback.extract_tb(error.__traceback__)]
     own = [path[len(here) :] for path in paths if path.startswith(here) and os.path.isfile(path)]
-    return isinstance(error, (AssertionError, pytest.fail.Exception)) or all(path in STAFF_FILES for path in own)
+    return any(path not in STAFF_FILES for path in own)
 
 
 def main(test_file: str, case_id: str) -> None:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     case, log = OneCase(case_id), io.StringIO()
-    options = ["-x", "--tb=no", "-p", "no:cacheprovider", "-c", "pytest.ini", "--confcutdir=."]
-    with contextlib.redirect_stdout(log):
+    options = ["-qx", "--tb=no", "-p", "no:cacheprovider", "-c", "pytest.ini", "--confcutdir=."]
+    with contextlib.redirect_stdout(log), contextlib.redirect_stderr(log):
         status = pytest.main([test_file, *options], plugins=[case])
     if case.crash:
         sys.exit(case.crash.rstrip())
@@ -76,7 +89,7 @@ def main(test_file: str, case_id: str) -> None:
         print("failed")
         print(re.sub(r" at 0x[0-9a-f]+", "", case.failure))
     elif status != 0 and status != 5:  # 5 means that no test was left to run
-        sys.exit(log.getvalue())
+        raise PytestFailed(" ".join(log.getvalue().strip().splitlines()[-2:]))
     else:
         print("passed" if case.passed else "skipped")
 

@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 
 from auditor import api
+from auditor.course.cases import prepare
 from auditor.course.data import course_data, fingerprint
 from auditor.course.model import load_course
+from auditor.pipeline.request import Request
 from reference_impls.declared.comparison import Comparison
 from tests.support.repositories import commit_trees, write_tree
 from tests.support.word_count import COURSE, RIGHT, UNORDERED, WRONG
@@ -61,9 +63,21 @@ def test_a_metric_on_standard_input_and_output(tmp_path):
     text = ONE + "compare = { kind = 'metric', pattern = 'score: (\\S+)', threshold = 0.5 }\n"
     text += "[[assignments.cases]]\nid = 'a'\ninputs.'-' = 'in.txt'\n"
     write_tree(tmp_path, {"course.toml": text, "in.txt": "0.75\n", "s/main.py": "print('score:', input())\n"})
+    write_tree(tmp_path, {"s/README.md": "# Results\n\nThe accuracy is 99.5%.\n"})
     record = api.audit(tmp_path / "s", tmp_path / "out", course=tmp_path / "course.toml")
     [case] = record["assignments"][0]["cases"]
     assert (case["quality"], case["metrics"]) == ("right", {"value": 0.75})
+    assert any("README.md" in skip["what"] and "대조하지 않았다" in skip["reason"] for skip in record["skipped"])
+
+
+def test_a_built_in_case_without_inputs_gets_generated_data_and_a_misnamed_input_is_refused(tmp_path):
+    text = ONE + "task = 'apriori'\n[[assignments.cases]]\nid = 'a'\nargs = ['5', 'in.txt', 'out.txt']\n"
+    request = Request.build(write_tree(tmp_path, {"course.toml": text}) / "course.toml")
+    [case] = prepare(request.assignments[0], request.data, {})[1]
+    assert (case.origin, list(case.case.inputs)) == ("generated", ["in.txt"])
+    write_tree(tmp_path, {"course.toml": text + "inputs.'other.txt' = 'course.toml'\n"})
+    with pytest.raises(api.InputError, match=r"inputs 항목에 없다: in\.txt"):
+        Request.build(tmp_path / "course.toml")
 
 
 @pytest.mark.parametrize(
@@ -90,7 +104,14 @@ def test_a_course_file_as_editors_save_it(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("name = ", "TOML"),
+        ("name = ", "TOML.*파일 끝: 값을 읽을 수 없다"),
+        ('name = "C:\\data"', "1행 .*역슬래시"),
+        ("budget = -1\n" + COURSE.read_text().replace("budget = 20", ""), "0 이상이어야 한다"),
+        (COURSE.read_text().replace('["wordcount"]', '"wordcount"'), "names.*목록이어야 한다"),
+        (COURSE.read_text().replace("unordered-lines", "sorted"), "가운데 하나여야 한다: 'exact', .*`sorted`"),
+        (COURSE.read_text() + "[rubric.rules]\nset-ordr = 3\n", "set-ordr.*비슷한 규칙: set-order"),
+        (ONE + "task = 'kmeans'\n", "모듈:이름"),
+        (ONE + "tests = 'test_hw.py'\n", "names"),
         (ONE, r"assignments\[1\].*cases"),
         ("budgte = 3\n" + COURSE.read_text(), "budgte"),
         (ONE + "[[assignments.cases]]\nid = 'a'\n", "reference"),
