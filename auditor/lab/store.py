@@ -5,9 +5,9 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from auditor.cache.storage import cache_root, write_atomically
+from auditor.cache.storage import UNREADABLE, cache_root, keep
 from auditor.lab.recipe import Product
 from auditor.sandbox.disk import complains_of_room
 
@@ -22,7 +22,7 @@ def load(key: str, cpu_limit: float) -> Product | None:
             product = _PRODUCT.validate_json(archive.read(_FACTS))
             names = [name for name in archive.namelist() if name.startswith(_FILES)]
             written = {name.removeprefix(_FILES): archive.read(name) for name in names}
-    except (FileNotFoundError, zipfile.BadZipFile, ValidationError):
+    except UNREADABLE:
         return None
     if product.ending == "timed-out" and product.cpu < cpu_limit:
         return None
@@ -42,7 +42,7 @@ def save(key: str, product: Product) -> None:
         archive.writestr(_FACTS, _PRODUCT.dump_json(replace(product, written={})))
         for path, data in product.written.items():
             archive.writestr(_FILES + path, data)
-    write_atomically(_path(key), buffer.getvalue())
+    keep(_path(key), buffer.getvalue())
 
 
 def _path(key: str) -> Path:

@@ -6,12 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from auditor import __version__
-from auditor.cache.storage import cache_root, digest, write_atomically
+from auditor.cache.storage import UNREADABLE, cache_root, code_version, digest, keep
 from auditor.runtimes.runtime import BuildFailed
-from auditor.sandbox.disk import complains_of_room, no_room
+from auditor.sandbox.disk import complains_of_room, disk_errors_named, no_room
 from auditor.sandbox.job import Job, Limits, Sandbox
 from auditor.sandbox.workspace import Workspace
 from reference_impls.common.task import Files
@@ -19,6 +18,7 @@ from rules.lab import Failure, NotChecked
 
 PRODUCTS = ".build"  # the folder of the tree that holds what a compiler made
 _LIMITS = Limits(cpu=300, wall=1800)
+_BUILDERS = [f"auditor/runtimes/{name}.py" for name in ("native", "dialects", "java", "extensions")]
 _FACTS, _FILES = "build.json", "files/"
 
 
@@ -44,21 +44,22 @@ _BUILD = TypeAdapter(Build)
 
 
 def cached_build(setting: object, sources: Files, build: Callable[[], Build]) -> Build:
-    key = digest([__version__, setting, {path: digest(data) for path, data in sources.items()}])
+    key = digest([code_version(*_BUILDERS), setting, {path: digest(data) for path, data in sources.items()}])
     path = cache_root() / "builds" / f"{key}.zip"
     try:
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if name.startswith(_FILES)]
             files = {name.removeprefix(_FILES): archive.read(name) for name in names}
             return replace(_BUILD.validate_json(archive.read(_FACTS)), files=files)
-    except (FileNotFoundError, zipfile.BadZipFile, ValidationError):
-        made = build()
+    except UNREADABLE:
+        with disk_errors_named():
+            made = build()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_FACTS, _BUILD.dump_json(replace(made, files={})))
         for name, data in made.files.items():
             archive.writestr(_FILES + name, data)
-    write_atomically(path, buffer.getvalue())
+    keep(path, buffer.getvalue())
     return made
 
 

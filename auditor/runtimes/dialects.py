@@ -43,7 +43,15 @@ int main() { void_main(); }
 #endif
 """
 _ERROR = re.compile(r"^(.+?):(\d{1,9}):\d+: (?:fatal )?error: (.*)", re.MULTILINE)
-_BROKEN = re.compile(r"expected (?:',' or )?'[;})]'|expected declaration or statement at end|missing terminating")
+_BROKEN = re.compile(
+    r"expected (?:'[^\w']+',? (?:or )?)*'[][;:{}()]'|expected declaration or statement at end|missing terminating"
+    r"|expected (?:primary-expression|expression|unqualified-id|declaration|identifier or '\(') before '[^\w']+' token"
+    r"|expected (?:unqualified-id|identifier or '\(') before '(?:return|if|else|for|while)'|expected expression$"
+    r"|'else' without a previous 'if'|a function-definition is not allowed here|extraneous closing brace"
+)
+# A missing semicolon, unless the word before it is another system's macro, as in `int WINAPI run()`.
+_UNENDED = re.compile(r"expected initializer before|expected '=', ',', ';'")
+_MACRO = re.compile(r"\b[A-Z][A-Z_]{2,}\s+\w")
 _UNDECLARED = re.compile(r"'([a-z]\w*)' (?:was not declared|undeclared)|undeclared identifier '([a-z]\w*)'")
 _EXTENSION = re.compile(r"\b_[_A-Z]\w+|\bfor\s+each\b")
 
@@ -58,6 +66,7 @@ def own_fault(log: str, sources: Files) -> Failure | None:
     name = next(filter(None, undeclared.groups())) if (undeclared := _UNDECLARED.search(message)) else None
     # A function, template or type may come from a header that another system includes by itself.
     variable = name and not re.search(rf"\b{name}\s*(?:[(<*&]|::|\s\w)", code) and "forget to" not in log
-    if (variable or _BROKEN.match(message)) and not _EXTENSION.search(code):
+    broken = _BROKEN.match(message) or (_UNENDED.match(message) and not _MACRO.search(code))
+    if (variable or broken) and not _EXTENSION.search(code):
         return Failure("CompileError", message, (Place(path, number),))
     return None

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from auditor.cache.storage import cache_root
-from auditor.runtimes.tools import run_tool
+from auditor.cache.storage import cache_root, digest
+from auditor.runtimes.tools import anchored, run_tool
 
 _UV_VARIABLES = ("UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
 _UV_KEYS = frozenset(("index", "index-url", "extra-index-url", "find-links", "no-index"))
@@ -24,6 +24,11 @@ def run_uv(arguments: Sequence[str], files: Mapping[str, str] | None = None) -> 
         arguments, variables = [*arguments, *options], variables | carried
     # A uv.toml of our own ends uv's search for a project's settings, and leaves the user's in force.
     return run_tool([find_uv_bin(), "--color", "never", *arguments], variables, {"uv.toml": "", **(files or {})})
+
+
+def index_key() -> str:
+    """Return a key that changes when the user's settings name another index."""
+    return digest([pip_settings(), [os.environ.get(name) for name in _UV_VARIABLES], _uv_has_index()])
 
 
 def pip_settings() -> dict[str, str]:
@@ -44,8 +49,10 @@ def pip_settings() -> dict[str, str]:
 def _from_pip(settings: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
     """Options and variables. An index's URL may hold a password, so it stays off the command line."""
     options = ["--index-strategy", "unsafe-best-match"]  # as pip chooses among several indexes
-    for name in ("find-links", "trusted-host"):
-        options += [word for value in settings.get(name, "").split() for word in (f"--{name}", value)]
+    for location in settings.get("find-links", "").split():
+        options += ["--find-links", anchored(location)]
+    for host in settings.get("trusted-host", "").split():
+        options += ["--trusted-host", host]
     if settings.get("no-index", "").lower() in ("1", "true", "yes", "on"):
         options.append("--no-index")
     names = {

@@ -15,9 +15,8 @@ from auditor.runtimes.eras import PYTHON2, dotted
 from auditor.runtimes.index import run_uv
 from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.resolver import MENDED_METADATA, unreachable
-from auditor.runtimes.shelf import shelved
+from auditor.runtimes.shelf import shelved, unwritable
 from auditor.runtimes.tools import ToolFailed, run_tool
-from rules.lab import NotChecked
 
 CONTENTS = "contents.txt"
 
@@ -30,10 +29,7 @@ def install(interpreter: Interpreter, pins: Mapping[str, str]) -> Path:
     except ToolFailed as error:
         raise unreachable(error) from error
     except OSError as error:
-        raise NotChecked(
-            f"실행 환경을 캐시 폴더에 쓰지 못했다({error.strerror or '파일 복사 실패'}).",
-            "디스크 공간과 권한을 확인한다. `auditor cache clear` 명령으로 공간을 비울 수 있다.",
-        ) from error
+        raise unwritable(error) from error
 
 
 def _assemble(interpreter: Interpreter, pins: Mapping[str, str], draft: Path) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from auditor.cache.storage import cache_root
 from auditor.runtimes.eras import OLDEST, PYTHON2, Minor, dotted
 from auditor.runtimes.index import run_uv
-from auditor.runtimes.shelf import shelved
+from auditor.runtimes.shelf import shelved, unwritable
 from auditor.runtimes.tools import ToolFailed, ask, run_tool
 from rules.lab import NotChecked
 
@@ -85,6 +85,8 @@ class Interpreters:
                 self._unfetchable[minor] = "내려받은 인터프리터가 이 컴퓨터에서 시작되지 않는다."
             except ToolFailed as error:
                 self._unfetchable[minor] = f"내려받지도 못했다: {error.summary}"
+            except OSError as error:
+                self._unfetchable[minor] = unwritable(error).reason
         raise NotChecked(
             f"Python {dotted(minor)} 인터프리터가 이 컴퓨터에 없다. {self._unfetchable[minor]}",
             f"`pyenv install {dotted(minor)}` 명령으로 설치하거나, auditor를 `conda` 추가 기능과 함께 설치한다"

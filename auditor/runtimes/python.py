@@ -59,4 +59,10 @@ class PythonRuntime:
                 f"이 컴퓨터의 Python {self.interpreter.version}에는 표준 모듈 `{lacking[1]}` 구현이 없다.",
                 "그 모듈을 갖춘 Python을 설치하거나, 조교가 학생과 같은 운영체제에서 실행해 확인한다.",
             )
+        lost = re.fullmatch(r"No module named '?(\w+)'?", failure.message) if failure else None
+        if lost and lost[1] in self.environment.packages and not any(self.folder.glob(f"lib/*/*/{lost[1]}*")):
+            raise NotChecked(
+                f"캐시에 있는 실행 환경이 손상돼 `{lost[1]}` 패키지가 없다.",
+                "`auditor cache clear environments` 명령을 실행하고 다시 감사한다.",
+            )
         return failure

@@ -12,7 +12,7 @@ from packaging.utils import parse_wheel_filename
 
 from auditor.cache.memo import Memo
 from auditor.runtimes.eras import PYTHON2, dotted
-from auditor.runtimes.index import run_uv
+from auditor.runtimes.index import index_key, run_uv
 from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.needs import Needs
 from auditor.runtimes.tools import ToolFailed, run_tool
@@ -48,25 +48,31 @@ def resolve(interpreter: Interpreter, needs: Needs, cutoff: date | None) -> Reso
         return Resolution()
     if interpreter.minor == PYTHON2:
         cutoff = None
-    memo = Memo("resolutions")
+    memo = Memo("resolutions", lasting=True)
     key = json.dumps([interpreter.minor, needs.packages, needs.optional, needs.constraints, str(cutoff)])
-    saved = json.loads(memo.get(key, "null"))
-    known = Resolution(**saved["resolution"]) if saved else None
-    if known and (cutoff or date.today() - date.fromisoformat(saved["day"]) < _CURRENT_FOR):
-        return known
+    try:
+        saved = json.loads(memo[key])
+        known = Resolution(**saved["resolution"])
+    except (KeyError, ValueError):
+        known = None
+    if known:
+        recent = date.today() - date.fromisoformat(saved["day"]) < _CURRENT_FOR
+        # Versions that are not the day's are the best that one index could do, and another may do better.
+        if known.cutoff == str(cutoff) or (recent and (not cutoff or saved.get("index") == index_key())):
+            return known
     try:
         found = _loosen(interpreter, needs, cutoff)
     except ToolFailed as error:
         if known:
             return known
         raise unreachable(error) from error
-    memo[key] = json.dumps({"day": str(date.today()), "resolution": asdict(found)})
+    memo[key] = json.dumps({"day": str(date.today()), "index": index_key(), "resolution": asdict(found)})
     return found
 
 
 def upgrade(interpreter: Interpreter, pins: Mapping[str, str], name: str) -> Resolution:
     """The newest `name` for this interpreter. The other releases stay, unless it needs newer ones."""
-    memo, key = Memo("resolutions"), json.dumps([interpreter.minor, sorted(pins.items()), name])
+    memo, key = Memo("resolutions", lasting=True), json.dumps([interpreter.minor, sorted(pins.items()), name])
     if (saved := memo.get(key)) is None:
         try:
             alone = _solve(interpreter, [name], None)

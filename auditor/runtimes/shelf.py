@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from auditor.cache.storage import cache_root
+from reference_impls.common.text import quote
+from rules.lab import NotChecked
 
 
 def shelved(kind: str, name: str, make: Callable[[Path], None]) -> Path:
@@ -33,6 +35,14 @@ def shelved(kind: str, name: str, make: Callable[[Path], None]) -> Path:
     return folder
 
 
+def unwritable(error: OSError) -> NotChecked:
+    return NotChecked(
+        f"실행 환경을 캐시 폴더({quote(cache_root())})에 쓰지 못했다({error.strerror or '파일 복사 실패'}).",
+        "디스크 공간과 권한을 확인한다. `auditor cache clear` 명령으로 공간을 비우거나, "
+        "`AUDITOR_CACHE` 환경 변수로 다른 폴더를 지정할 수 있다.",
+    )
+
+
 class Lease:
     """A claim on the shelved folders, which ends with this object or its process.
 
@@ -42,7 +52,12 @@ class Lease:
     def __init__(self, exclusive: bool = False) -> None:
         import fcntl
 
-        cache_root().mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(cache_root() / ".lease", os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            cache_root().mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(cache_root() / ".lease", os.O_RDONLY | os.O_CREAT, 0o666)
+        except OSError as error:
+            if exclusive:
+                raise
+            raise unwritable(error) from error
         self.release = weakref.finalize(self, os.close, descriptor)
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if exclusive else fcntl.LOCK_SH)

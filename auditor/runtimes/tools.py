@@ -10,6 +10,7 @@ from pathlib import Path
 
 from auditor.cache.memo import Memo
 from auditor.cache.storage import digest
+from auditor.sandbox.disk import disk_errors_named
 from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.text import quote
 from reports.record import Environment
@@ -34,7 +35,10 @@ def run_tool(
 ) -> str:
     """Run in a folder that holds only `files`: the current one may be a submission, with settings for uv in it."""
     environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")}
-    with scratch_folder() as folder:
+    for name, separator in (("PIP_FIND_LINKS", " "), ("UV_FIND_LINKS", ",")):
+        if name in environment:
+            environment[name] = separator.join(map(anchored, filter(None, environment[name].split(separator))))
+    with disk_errors_named(), scratch_folder() as folder:
         for name, text in (files or {}).items():
             (folder / name).write_text(text, encoding="utf-8")
         try:
@@ -55,9 +59,14 @@ def run_tool(
     return done.stdout
 
 
+def anchored(location: str) -> str:
+    """Return a URL as it is and a path as absolute, because tools run in another folder."""
+    return location if re.match(r"\w+:", location) else os.path.abspath(os.path.expanduser(location))
+
+
 def ask(program: Path, *arguments: str) -> str:
     """What a program says of itself, remembered until the program changes."""
-    status, memo = program.stat(), Memo("tools")
+    status, memo = program.stat(), Memo("tools", lasting=True)
     key = f"{program} {status.st_size} {status.st_mtime_ns} {arguments}"
     if (answer := memo.get(key)) is None:
         answer = memo[key] = run_tool([program, *arguments]).strip()

@@ -2,16 +2,21 @@
 
 import os
 import stat
+import sys
 import tempfile
+import time
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from reference_impls.common.task import Files
 
 MAX_BYTES = 256 << 20
 MAX_FILES = 10_000
+_SCRATCH = "auditor-scratch-"
+_ABANDONED_AFTER = 60  # seconds
 _LAID_AT = 1_500_000_000  # one date for every file, so that runs see the same tree and a write shows
 
 
@@ -71,12 +76,44 @@ def workspace(files: Files) -> Iterator[Workspace]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A private temporary folder."""
-    path = Path(tempfile.mkdtemp(prefix="auditor-")).resolve()
+    """A private temporary folder. It is locked while in use, so that one left by a killed auditor can be told."""
+    _sweep(tempfile.gettempdir())
+    path = Path(tempfile.mkdtemp(prefix=_SCRATCH)).resolve()
     try:
-        yield path
+        with _locked(path):
+            yield path
     finally:
         remove_tree(path)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Raises `BlockingIOError` if another process holds the folder."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@cache
+def _sweep(temporary: str) -> None:
+    """Remove, once in a process, this user's scratch folders that no auditor holds any longer."""
+    if sys.platform == "win32":
+        return
+    for folder in Path(temporary).glob(_SCRATCH + "?" * 8):
+        with suppress(OSError):
+            status = folder.lstat()
+            # A new folder is unlocked for a moment.
+            if status.st_uid == os.getuid() and time.time() - status.st_mtime > _ABANDONED_AFTER:
+                with _locked(folder):
+                    remove_tree(folder)
 
 
 def remove_tree(top: Path) -> None:
