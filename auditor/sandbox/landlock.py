@@ -2,12 +2,13 @@
 
 import os
 
-from py_landlock import AccessFs, Landlock
+from py_landlock import AccessFs, Landlock, get_abi_version
 
 from auditor.sandbox import kernel
 from auditor.sandbox.plan import Plan
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
+_SEES_TRUNCATION = 3  # the version of the interface
 _FILE = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
 
 
@@ -27,3 +28,5 @@ def confine(plan: Plan) -> None:
     kernel.drop_capabilities()
     rules.apply()
     kernel.refuse_network()
+    if get_abi_version() < _SEES_TRUNCATION:
+        kernel.refuse_truncation()
