@@ -1,5 +1,6 @@
 """The commits behind an audited tree, read in one pass of `git log`."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ class GitHistory:
         self._order: list[Commit] = []
         self._parents: dict[str, list[str]] = {}
         self._changes: dict[str, list[_Change]] = defaultdict(list)
+        self._known_renames: dict[str, list[_Change]] = {}
         if repository and head:
             self._parse(_log(repository, head))
 
@@ -48,10 +50,10 @@ class GitHistory:
 
     def path_at(self, path: str, commit: str) -> str | None:
         files = self.files_at(commit)
-        names = (path, *(change.before for change in self._lineage(path)))
-        renamed = [c.before for c in self._lineage(path) if c.position < self._positions[commit]]
+        renames = self._renames(path)
+        later = [change.before for change in renames if change.position < self._positions[commit]]
         # On a side branch the log's order says little, so any name of the file that the tree holds will do.
-        return next((name for name in (*renamed[-1:], *names) if name in files), None)
+        return next((name for name in (*later[-1:], path, *(c.before for c in renames)) if name in files), None)
 
     def files_at(self, commit: str) -> Snapshot:
         return self._repository.snapshot(commit) if self._repository else Snapshot({})
@@ -66,9 +68,20 @@ class GitHistory:
     def _positions(self) -> dict[str, int]:
         return {commit.id: position for position, commit in enumerate(self._order)}
 
-    def _lineage(self, path: str, after: int = -1) -> Iterator[_Change]:
-        """A file's changes, newest first, through renames and back to where it was added."""
-        while change := next((c for c in self._changes.get(path, ()) if c.position > after), None):
+    def _renames(self, path: str) -> list[_Change]:
+        if path not in self._known_renames:
+            self._known_renames[path] = [change for change in self._lineage(path) if change.before != change.after]
+        return self._known_renames[path]
+
+    def _lineage(self, path: str) -> Iterator[_Change]:
+        """Yield a file's changes, newest first, through renames and back to where it was added."""
+        after = -1
+        while True:
+            changes = self._changes.get(path, [])
+            index = bisect_right(changes, after, key=lambda change: change.position)
+            if index == len(changes):
+                return
+            change = changes[index]
             yield change
             if change.status == "A":
                 return
