@@ -40,6 +40,7 @@ _REMOVED = re.compile(
     r"module '[\w.]+' has no attribute|cannot import name|No module named '(imp|distutils)"
     r"|'(DataFrame|Series|\w*Index|numpy\.\w+)' object has no attribute|was removed in|Population must be a sequence"
 )
+_TOO_NEW = re.compile(r"SyntaxError|'type' object is not subscriptable|unexpected keyword|invalid keyword|for \|")
 
 Attempt = tuple[Program, Trial]
 
@@ -79,7 +80,7 @@ class Search:
         for runtime in chain(runtimes, self._older_runtimes(program, trial)):
             if runtime.environment.fingerprint != program.runtime.environment.fingerprint:
                 other = self._best_call(replace(program, runtime=runtime), keep_arguments=True)
-                if other[1].produced or (_says(trial, _REMOVED) and not _says(other[1], _REMOVED)):
+                if other[1].produced or _got_past(_REMOVED, trial, other[1]):
                     return other
         return None
 
@@ -101,8 +102,7 @@ class Search:
         if runtime is None:
             return None
         other = self._best_call(replace(program, runtime=runtime), keep_arguments=True)
-        cured = _says(trial, _OTHER_DIALECT) and not _says(other[1], _OTHER_DIALECT) and not _unparsed(other[1])
-        return other if merit(other[1]) == BEST or cured else None
+        return other if merit(other[1]) == BEST or _got_past(_OTHER_DIALECT, trial, other[1]) else None
 
     def _best_call(self, program: Program, keep_arguments: bool) -> Attempt:
         adapter, first = self.adapter, self.attempt(program)
@@ -187,5 +187,8 @@ def _says(trial: Trial, symptom: re.Pattern[str]) -> bool:
     return bool(not trial.run.ok and trial.run.failure and symptom.search(trial.run.failure.message))
 
 
-def _unparsed(trial: Trial) -> bool:
-    return bool(trial.run.failure and trial.run.failure.kind == "SyntaxError")
+def _got_past(symptom: re.Pattern[str], first: Trial, older: Trial) -> bool:
+    """Tell whether an older environment cured the symptom, so that whatever is wrong there is the program's own."""
+    failure = older.run.failure
+    too_old = failure and _TOO_NEW.search(f"{failure.kind}: {failure.message}")
+    return _says(first, symptom) and not _says(older, symptom) and not too_old
