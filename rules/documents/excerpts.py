@@ -5,7 +5,7 @@ from dataclasses import replace
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from rules.documents.document import split_lines
-from rules.documents.formats import cell_sources, kind_of
+from rules.documents.formats import BINARY, cell_sources, kind_of
 from rules.documents.library import library
 from rules.finding import Excerpt, Finding, Place
 from rules.source.project import Project
@@ -32,7 +32,7 @@ def _lines(project: Project, place: Place) -> list[str]:
         return split_lines(cell_sources(project.files[place.path]).get(place.cell, ""))
     if module := project.module(place.path):
         return module.lines
-    if kind_of(place.path) in ("pdf", "docx"):
+    if kind_of(place.path) in BINARY:
         document = library(project).get(place.path)
         lines = [line for line in (document.lines if document else ()) if line.page == place.page]
         texts = [""] * max((line.number or 0 for line in lines), default=0)

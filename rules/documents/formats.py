@@ -12,7 +12,8 @@ from reference_impls.common.text import decode
 from rules.documents.document import Document, Kind, Line, split_lines
 
 T = TypeVar("T")
-MOST_BYTES: dict[Kind, int] = {"markdown": 2**21, "text": 2**21, "pdf": 2**26, "docx": 2**26, "notebook": 2**26}
+BINARY: tuple[Kind, ...] = ("pdf", "docx", "hwp")
+MOST_BYTES: dict[Kind, int] = {"markdown": 2**21, "text": 2**21, "notebook": 2**26, **dict.fromkeys(BINARY, 2**26)}
 _KINDS: dict[str, Kind] = {
     ".md": "markdown",
     ".markdown": "markdown",
@@ -20,9 +21,11 @@ _KINDS: dict[str, Kind] = {
     ".rst": "text",
     ".pdf": "pdf",
     ".docx": "docx",
+    ".hwp": "hwp",
+    ".hwpx": "hwp",
     ".ipynb": "notebook",
 }
-_UNSUPPORTED = (".hwp", ".hwpx", ".doc", ".odt", ".rtf", ".pages")
+_UNSUPPORTED = (".doc", ".odt", ".rtf", ".pages")
 _PROSE_NAME = r"(?i)read_?me|report|usage|how_?to|install|manual|instruction|guide|보고서|설명|방법|사용법"
 _SENTENCE = r"(?i)\b(?:the|is|to|of|with|you)\b [a-z]|[가-힣][다요]\.|[가-힣][을를은는] "
 _MOST_OUTPUT_LINES = 200
@@ -47,12 +50,13 @@ def read(path: str, kind: Kind, data: bytes, memo: MutableMapping[str, str]) -> 
         return None
     if len(data) > MOST_BYTES[kind]:
         raise InputError(f"{MOST_BYTES[kind] // 2**20} MiB가 넘는 문서라 읽지 않았다.")
-    if kind in ("pdf", "docx"):
-        from rules.documents import office
+    if kind in BINARY:
+        from rules.documents import hangul, office
 
         if kind == "pdf":
             return office.pdf_document(path, _remembered(office.extract_pdf, data, memo))
-        return office.docx_document(path, _remembered(office.extract_docx, data, memo))
+        extract = office.extract_docx if kind == "docx" else hangul.extract_hangul
+        return office.document_of(path, kind, _remembered(extract, data, memo))
     text = decode(data)
     if kind == "text":
         return Document(path, kind, lines=tuple(Line(t, n) for n, t in enumerate(split_lines(text), 1) if t))

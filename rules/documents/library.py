@@ -9,13 +9,13 @@ from reference_impls.common.text import quote
 from rules.documents.authorship import mark_copies, role_of
 from rules.documents.coverage import Coverage
 from rules.documents.document import Document, Role
-from rules.documents.formats import is_unsupported, kind_of, read
+from rules.documents.formats import BINARY, is_unsupported, kind_of, read
 from rules.finding import Skip
 from rules.source.project import Project
 
 _NOT_WRITTEN_HERE = frozenset(("site-packages", "node_modules", ".ipynb_checkpoints", "__MACOSX", ".pytest_cache"))
 _UNSUPPORTED = "읽지 못하는 문서 형식이다."
-_REMEDY = "보고서라면 글자가 들어 있는 PDF, docx, Markdown 가운데 하나로 함께 제출한다."
+_REMEDY = "보고서라면 글자가 들어 있는 PDF, docx, hwp, Markdown 가운데 하나로 함께 제출한다."
 
 
 def library(project: Project) -> "Library":
@@ -23,7 +23,7 @@ def library(project: Project) -> "Library":
 
 
 class Library:
-    """PDF, docx and notebook files stay closed unless they are in the project's focus."""
+    """PDF, docx, hwp and notebook files stay closed unless they are in the project's focus."""
 
     def __init__(self, project: Project) -> None:
         self.memo: MutableMapping[str, str] = {}
@@ -62,7 +62,7 @@ class Library:
         return document and replace(document, role=role_of(document))
 
     def is_closed(self, path: str) -> bool:
-        return kind_of(path) in ("pdf", "docx", "notebook") and not self._project.in_focus(path)
+        return kind_of(path) in (*BINARY, "notebook") and not self._project.in_focus(path)
 
     def _having(self, role: Role, paths: list[str]) -> list[Document]:
         return mark_copies(document for path in paths if (document := self.get(path)) and document.role == role)

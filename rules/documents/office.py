@@ -3,17 +3,21 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from threading import Lock
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from reference_impls.common.errors import InputError
-from rules.documents.document import Document, Line, Row, Table, clean, split_lines, under
+from rules.documents.document import Document, Kind, Line, Row, Table, clean, split_lines, under
 
 MOST_PAGES = 100
 MOST_UNPACKED = 200 * 2**20
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
+_NUMBER = re.compile(r"[\d\W]*")
+_MOST_SPAN = 256
 _PDFIUM = Lock()  # the library is not thread-safe
 
 
@@ -31,6 +35,16 @@ class Block(TypedDict, total=False):
     text: str
     level: int
     rows: list[list[str]]
+
+
+class Cell(NamedTuple):
+    """A table's cell, with the rows and columns that it spans."""
+
+    row: int
+    column: int
+    rows: int
+    columns: int
+    text: str
 
 
 def extract_pdf(data: bytes) -> Pages:
@@ -66,13 +80,48 @@ def pdf_document(path: str, pages: Pages) -> Document:
     return Document(path, "pdf", "slides" if pages["landscape"] else "report", lines)
 
 
+def too_large() -> InputError:
+    return InputError(f"압축을 풀면 {MOST_UNPACKED // 2**20} MiB가 넘어 읽지 않았다.")
+
+
+def opened_zip(data: bytes) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED:
+        raise too_large()
+    return archive
+
+
+def table_of(cells: Sequence[Cell]) -> Block:
+    """Put every cell in its own column. A merged label stands in each place that it covers, and a number only once."""
+    grid: dict[int, dict[int, str]] = {cell.row: {} for cell in cells}
+    across = Counter(cell.row for cell in cells)
+    for cell in cells:
+        repeated = "" if _NUMBER.fullmatch(cell.text) else cell.text
+        # A cell that is a whole row is a title or a frame, and stays one cell.
+        alone = across[cell.row] == 1 and cell.column == 0
+        for row in grid.keys() & range(cell.row, cell.row + min(cell.rows, _MOST_SPAN)):
+            for column in range(cell.column, min(cell.column + (1 if alone else cell.columns), _MOST_SPAN)):
+                grid[row][column] = cell.text if (row, column) == (cell.row, cell.column) else repeated
+    rows = (grid[number] for number in sorted(grid) if grid[number])
+    return Block(rows=[[row.get(column, "") for column in range(max(row) + 1)] for row in rows])
+
+
+def cell_text(blocks: Iterable[Block]) -> str:
+    """Return the text of a cell's paragraphs, and of any table inside it."""
+    lines: list[str] = []
+    for block in blocks:
+        if "rows" in block:
+            lines.extend(map(" ".join, block["rows"]))
+        else:
+            lines.append(block["text"])
+    return "\n".join(lines)
+
+
 def extract_docx(data: bytes) -> list[Block]:
     import docx
 
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED:
-                raise InputError(f"압축을 풀면 {MOST_UNPACKED // 2**20} MiB가 넘어 읽지 않았다.")
+        opened_zip(data).close()
         document = docx.Document(io.BytesIO(data))
         levels = {style.style_id: _level(style.name or "") for style in document.styles}
         return list(_blocks(document.element.body, levels))
@@ -88,25 +137,36 @@ def _level(style: str) -> int:
 
 
 def _blocks(parent: Any, levels: dict[str, int]) -> Iterator[Block]:
+    """Content controls and text boxes hold paragraphs of their own. Word saves a box twice, once as a fallback."""
     for element in parent:
         if element.tag == f"{_WORD}p":
             yield Block(text=_text(element), level=levels.get(element.style, 0))
-        elif element.tag == f"{_WORD}tbl":
-            yield Block(rows=[[_cell(cell) for cell in row.tc_lst] for row in element.tr_lst])
-        else:  # content controls wrap paragraphs
+        if element.tag == f"{_WORD}tbl":
+            yield table_of(list(_cells(element, levels)))
+        elif element.tag != _FALLBACK:
             yield from _blocks(element, levels)
 
 
-def _cell(cell: Any) -> str:
-    return "\n".join(map(_text, cell.iter(f"{_WORD}p")))
+def _cells(table: Any, levels: dict[str, int]) -> Iterator[Cell]:
+    """Word keeps an empty cell wherever the one above continues."""
+    above: dict[int, str] = {}
+    for number, row in enumerate(table.tr_lst):
+        column = row.grid_before
+        for cell in row.tc_lst:
+            text = cell_text(_blocks(cell, levels))
+            if cell.vMerge == "continue" and not _NUMBER.fullmatch(above.get(column, "")):
+                text = above.get(column, "")
+            above[column] = text
+            yield Cell(number, column, 1, cell.grid_span, text)
+            column += cell.grid_span
 
 
-def _text(paragraph: Any) -> str:
-    """With hyperlinks, tracked insertions and text boxes, which `Paragraph.text` leaves out in part."""
-    return "".join(run.text for run in paragraph.iter(f"{_WORD}r"))
+def _text(parent: Any) -> str:
+    """With hyperlinks and tracked insertions, which `Paragraph.text` leaves out in part."""
+    return "".join(child.text if child.tag == f"{_WORD}r" else _text(child) for child in parent)
 
 
-def docx_document(path: str, blocks: list[Block]) -> Document:
+def document_of(path: str, kind: Kind, blocks: list[Block]) -> Document:
     lines: list[Line] = []
     tables = []
     outline: list[tuple[int, str]] = []
@@ -127,4 +187,4 @@ def docx_document(path: str, blocks: list[Block]) -> Document:
                 rows.append(Row(values, lines[-1]))
         if rows:
             tables.append(Table(tuple(rows)))
-    return Document(path, "docx", lines=tuple(lines), tables=tuple(tables))
+    return Document(path, kind, lines=tuple(lines), tables=tuple(tables))
