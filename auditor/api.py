@@ -24,6 +24,8 @@ from reference_impls.common.abilities import (
     Variant,
 )
 from reference_impls.common.errors import InputError
+from reference_impls.common.marking import Divisible, Improvable, Renewable, Sampleable
+from reference_impls.common.provenance import Traceable
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 from reports.record import dump_audit, load_audit
 
@@ -31,11 +33,13 @@ __all__ = [
     "Bounded",
     "Case",
     "Describable",
+    "Divisible",
     "Excess",
     "Fallible",
     "Files",
     "Flaw",
     "Generative",
+    "Improvable",
     "InputError",
     "Leakable",
     "Metrics",
@@ -43,9 +47,12 @@ __all__ = [
     "Plot",
     "Plottable",
     "Probe",
+    "Renewable",
+    "Sampleable",
     "Scalable",
     "Shufflable",
     "Task",
+    "Traceable",
     "Variant",
     "Verdict",
     "audit",

@@ -25,7 +25,7 @@ _MISTAKES = {
 
 
 class KMeans:
-    """Meets `Task`, and the optional `Generative`, `Describable`, `Fallible` and `Plottable`."""
+    """Meets `Task`, and the optional `Generative`, `Describable`, `Fallible`, `Divisible` and `Plottable`."""
 
     name = "k-means"
     metric = "agreement"
@@ -135,6 +135,13 @@ class KMeans:
 
     def separating_cases(self) -> Sequence[Case]:
         return [_blobs(f"separating-{seed}", _arguments(k=4), size=40, seed=seed) for seed in range(3)]
+
+    # Divisible
+
+    def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
+        """Count only what the program achieves beyond putting every point in one cluster."""
+        [trivial] = (metrics["agreement"] for metrics in self.baselines(case).values())
+        return max(verdict.metrics["agreement"] - trivial, 0) / (1 - trivial) if trivial < 1 else 0
 
     # Plottable
 
