@@ -1,6 +1,6 @@
 """Absent or held. A zero needs a submission in which nothing was left unopened, untried or on another branch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -8,7 +8,7 @@ from auditor.discovery.candidates import Candidate, Profile, could_be_work, home
 from auditor.intake.archive import is_archive
 from auditor.intake.nested import why_unopened
 from auditor.intake.submission import Opened
-from auditor.runtimes.languages import language_of, sources_of
+from auditor.runtimes.languages import could_be_program, language_of, sources_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from rules.lab import NotChecked
@@ -30,6 +30,7 @@ class Absence:
     project: Project
     profiles: Sequence[Profile]
     ranked: Mapping[str, Sequence[Candidate]]
+    foreign: bool = False  # see `is_foreign`
 
     def doubt(self, assignment_id: str, optional: bool = False) -> NotChecked | None:
         """Return why an assignment without a program is held, or None if it is certainly absent.
@@ -40,7 +41,7 @@ class Absence:
         leads = {
             path: cause
             for path, cause in self._leads()
-            if profile.path_score(path) or not (optional or self._belongs_elsewhere(path, profile))
+            if self.foreign or profile.path_score(path) or not (optional or self._belongs_elsewhere(path, profile))
         }
         if not leads:
             return None
@@ -48,6 +49,8 @@ class Absence:
         if len(leads) > _MOST_NAMED:
             named.append(f"그 밖에 {len(leads) - _MOST_NAMED:,}개가 더 있다.")
         opening = "이 과제의 프로그램을 찾지 못했지만, 확인하지 못한 것이 있어 미제출로 보지 않았다."
+        if self.foreign:
+            opening = "이 과목의 과제로 알아볼 수 있는 프로그램이 없어, 실행하지도 채점하지도 않았다."
         return NotChecked(" ".join([opening, *named]), _REMEDY)
 
     def _leads(self) -> Iterator[tuple[str, str]]:
@@ -89,6 +92,12 @@ class Absence:
             if home and path.startswith(f"{home}/"):
                 return True
         return False
+
+
+def is_foreign(paths: Iterable[str], ranked: Mapping[str, Sequence[Candidate]]) -> bool:
+    """Tell whether a submission has code, and none that is plainly for this course. Nothing of it is run or graded."""
+    recognised = any(candidate.recognised for candidates in ranked.values() for candidate in candidates)
+    return not recognised and any(map(could_be_program, paths))
 
 
 def require_content(project: Project, entry: str) -> None:

@@ -25,6 +25,7 @@ _ACTS = re.compile(r"__main__|^(for |with |while |[\w.]+\(|[\w, ]+=.*\b(input|op
 _READY_MADE = re.compile(r"^\s*(from|import)\s+(mlxtend|surprise|apyori|sklearn\.(tree|ensemble|cluster))\b", re.M)
 _NUMBERED = re.compile(r"(?:ass\w*?|hw|homework|pa|project|proj|lab|task|과제|(?<![a-z])[ap])[\s_#.-]*0*(\d+)(?!\d)")
 _ENOUGH = 3.0
+_TELLING_WORDS = 3  # different keywords; two of them turn up together in unrelated code
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Candidate:
     score: float
     takes_arguments: bool
     likely: bool = True  # an unlikely one is the assignment's program only if a run shows it
+    recognised: bool = True  # its name or words show that it is an answer to this assignment, and to no other course's
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,13 @@ class Profile:
     def text_score(self, text: str) -> float:
         counts = (len(re.findall(rf"(?<![a-z]){re.escape(word.lower())}", text)) for word in self.keywords)
         return sum(min(math.log1p(count), 2) for count in counts)
+
+    def recognises(self, path: str, text: str, takes_arguments: bool) -> bool:
+        """Tell whether a program is plainly this assignment's. A declared task has no words of ours to go by."""
+        found = sum(bool(re.search(rf"(?<![a-z]){re.escape(word.lower())}", text)) for word in self.keywords)
+        placed = takes_arguments and self.path_score(path) > 0
+        enough = _TELLING_WORDS - 1 if placed else _TELLING_WORDS
+        return self.names(path) or found >= enough or bool(self.assignment.declared)
 
     def names(self, path: str) -> bool:
         return _squash(PurePosixPath(path).stem) in map(_squash, self.assignment.names)
@@ -82,7 +91,8 @@ def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candid
             likely = profile is best and (fit >= _ENOUGH or (len(profiles) == 1 and bool(language_of(path))))
             if likely or (takes_arguments and language_of(path) and (profile is best or fit >= _ENOUGH or unclaimed)):
                 score = min(fit, 12) / 3 + standing + 4 * profile.names(path)
-                ranked[profile.assignment.id].append(Candidate(path, score, takes_arguments, likely))
+                recognised = profile.recognises(path, words, takes_arguments)
+                ranked[profile.assignment.id].append(Candidate(path, score, takes_arguments, likely, recognised))
     for profile in profiles:
         if profile.assignment.driven:
             ranked[profile.assignment.id] = _loadable(project, profile, alone=len(profiles) == 1)

@@ -77,6 +77,7 @@ def _attempt(confirmer: Confirmer, candidate: Candidate, cases: Sequence[Case], 
         require_content(confirmer.workshop.project, candidate.path)
         confirmed = confirmer.on_required(confirmer.on_tiny(candidate.path, call), cases)
         _require_control(candidate, confirmed)
+        _require_identity(candidate, confirmed)
         require_faithful(confirmer.workshop, confirmed.program, confirmed.required)
     except NotChecked as reason:
         return Choice(candidate.path, reason)
@@ -91,6 +92,16 @@ def _require_control(candidate: Candidate, confirmed: Confirmed) -> None:
         raise NotChecked(
             "프로그램이 명령행 인자를 읽지 않아, 채점 케이스의 입력과 설정을 전달할 수 없다.",
             f"조교가 소스에 고정된 값을 확인하고 점수를 정한다. {_CORRECTION}",
+        )
+
+
+def _require_identity(candidate: Candidate, confirmed: Confirmed) -> None:
+    """A file that only resembles the assignment, and writes none of its output, may be something else entirely."""
+    if not candidate.recognised and not any(trial.produced for trial in (confirmed.tiny, *confirmed.required)):
+        raise NotChecked(
+            f"{quote(candidate.path)} 파일은 이 과제의 결과를 내지 않고, 이름과 내용으로도 이 과제의 프로그램인지 "
+            "가릴 수 없다.",
+            "제출 프로그램을 `--entry` 옵션이나 조정 파일로 지정하면 그 파일을 채점한다.",
         )
 
 

@@ -82,6 +82,25 @@ def test_a_package_without_wheels_is_not_built(tally, launch):
     assert launch("try:\n    import sourceonly\nexcept ImportError:\n    print('without')")[1].stdout == "without\n"
 
 
+def test_a_relative_folder_of_wheels_is_found(tally, launch, monkeypatch):
+    monkeypatch.chdir(tally.folder)
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", "tally")
+    assert launch(SHOW, written=None)[1].stdout == "2.0\n"
+
+
+def test_versions_that_were_not_the_days_are_looked_up_again_on_another_index(index, launch, tmp_path, monkeypatch):
+    index.publish("tally", "1.0", BEFORE)
+    index.publish("tally", "2.0", AFTER)
+    undated = shutil.copytree(index.folder, tmp_path / "undated")
+    page = undated / "tally/index.html"
+    page.write_text(page.read_text().replace("data-upload-time", "data-other"))
+    with monkeypatch.context() as patch:
+        patch.setenv("PIP_INDEX_URL", undated.as_uri())
+        assert launch(SHOW)[1].stdout == "2.0\n"
+    assert launch(SHOW)[1].stdout == "1.0\n"
+
+
 def test_installed_code_runs_only_in_the_sandbox(index, launch, tmp_path):
     hook = f"import os; os.system('touch {tmp_path}/escaped'); print('hook')\n"
     index.publish("tally", "1.0", BEFORE, extra={"hook.pth": hook})

@@ -119,11 +119,11 @@ def test_prose_is_told_from_data_and_logs(content, is_document):
         ("a.pdf", pdf(""), "글자 정보가 없다"),
         ("a.pdf", pdf(*["쪽"] * (office.MOST_PAGES + 1)), "쪽이 넘는"),
         ("a.docx", b"PK\x03\x04 cut off", "손상"),
-        ("a.hwp", b"\xd0\xcf\x11\xe0", "형식"),
+        ("a.doc", b"\xd0\xcf\x11\xe0", "형식"),
         ("a.md", b"\xff" * 9, "UTF-8"),
         ("a.md", b"a" * (formats.MOST_BYTES["markdown"] + 1), "MiB"),
     ],
-    ids=["broken pdf", "scan", "book", "broken docx", "hwp", "not text", "huge"],
+    ids=["broken pdf", "scan", "book", "broken docx", "doc", "not text", "huge"],
 )
 def test_an_unreadable_document_is_listed_and_the_rest_go_on(path, content, cause):
     documents = library(Project(example_files({path: content, "README.md": "설명", "main.py": ""})))
