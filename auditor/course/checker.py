@@ -28,7 +28,7 @@ class CheckerCommand:
     _known: dict[str, tuple[float, str]] = field(default_factory=dict)
 
     def __call__(self, case: Case, outputs: Files) -> tuple[float, str]:
-        files = {}
+        files: dict[str, bytes] = {}
         for (folder, stream), group in zip(_STREAM_NAMES.items(), (case.inputs, outputs, case.answers), strict=True):
             files |= {f"{folder}/{stream if name == STREAM else name}": data for name, data in group.items()}
         key = digest([case.args, {path: digest(data) for path, data in files.items()}])
