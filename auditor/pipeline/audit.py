@@ -48,6 +48,7 @@ def _follow_up(session: Session) -> None:
     ledger.take("수정안 만들기", lambda: attach_patches(project, list(ledger.findings.values())))
     ledger.take("원인 잇기", lambda: link(project, history, list(ledger.findings.values())))
     ledger.take("훅에서 끈 지적 찾기", lambda: mark_silenced(project, list(ledger.findings.values())))
+    ledger.take("읽지 않은 파일", session.opened.skips)
     if session.request.selection.before and not session.opened.record.deadline:
         ledger.add(Skip("마감 시각", "git 이력이 없는 제출물이어서 받은 파일을 그대로 감사했다."))
 

@@ -31,22 +31,24 @@ def examine(session: Session, assignment: Assignment) -> AssignmentResult:
         optional=session.request.is_optional(assignment),
     )
     if assignment.id not in session.choices:
-        return result.model_copy(update=_absence(session))
+        return result.model_copy(update=_absence(session, result))
     entry = session.choices[assignment.id].entry
     result = result.model_copy(update={"entry": entry, "language": language_of(entry)})
     try:
         subject = session.subject(assignment.id)
     except NotChecked as error:
         return result.model_copy(update={"status": "not-checked", "reason": error.reason, "remedy": error.remedy})
+    if doubt := session.choices[assignment.id].doubt:
+        session.ledger.add(doubt, assignment.id)
+        result = result.model_copy(update={"reason": doubt.reason, "remedy": doubt.remedy})
     _, cases = session.prepared(assignment)
     trials = _run_rules(session, subject, cases)
     return result.model_copy(update=_outcome(session, subject, cases, trials))
 
 
-def _absence(session: Session) -> dict[str, object]:
-    if any(language_of(path) for path in session.opened.files.unreadable):
-        reason = "프로그램을 찾지 못했는데, 저장소에서 내용을 읽을 수 없는 소스 파일이 있다."
-        return {"status": "not-checked", "reason": reason, "remedy": "저장소를 온전하게 다시 받아 감사한다."}
+def _absence(session: Session, result: AssignmentResult) -> dict[str, object]:
+    if doubt := session.absence.doubt(result.id, result.optional):
+        return {"status": "not-checked", "reason": doubt.reason, "remedy": doubt.remedy}
     return {
         "reason": "이 과제의 프로그램을 찾지 못했다.",
         "remedy": "제출한 파일이 있다면 `--entry` 옵션으로 지정한다.",

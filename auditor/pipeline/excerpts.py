@@ -10,7 +10,7 @@ from reference_impls.common.text import decode
 from rules.finding import Excerpt, Finding, Place
 
 _CONTEXT, _LONGEST_SPAN, _LINE_WIDTH, _MOST_EXCERPTS = 2, 12, 200, 3
-_NOT_LINES = {".pdf", ".docx", ".ipynb"}
+_NOT_LINES = {".pdf", ".docx", ".hwp", ".hwpx", ".ipynb"}
 
 
 def with_excerpts(finding: Finding, files: Files) -> Finding:

@@ -9,6 +9,7 @@ from functools import cached_property
 from auditor.course.cases import CourseCase, keywords_of, prepare
 from auditor.course.data import copies_in, data_in
 from auditor.course.model import Assignment
+from auditor.discovery.absence import Absence, is_foreign
 from auditor.discovery.candidates import Candidate, Profile, owners, rank
 from auditor.discovery.choice import Choice, choose
 from auditor.discovery.confirmation import Confirmer
@@ -57,12 +58,26 @@ class Session:
         return Workshop(sandbox, runtimes, self.request.course.limits, Project(self.opened.files), self.opened.history)
 
     @cached_property
+    def _ranked(self) -> dict[str, list[Candidate]]:
+        return rank(Project(self.opened.files), self._profiles)
+
+    @cached_property
+    def absence(self) -> Absence:
+        return Absence(self.opened, self.project, self._profiles, self._ranked, self.foreign)
+
+    @cached_property
+    def foreign(self) -> bool:
+        """Whether the code is not of this course. A TA who names an assignment or a file has said that it is."""
+        return not (self.request.only or self.request.corrections) and is_foreign(self.opened.files, self._ranked)
+
+    @cached_property
     def choices(self) -> dict[str, Choice]:
         """The program of each assignment that has one. Those that were not asked for are only read, not run."""
-        ranked = rank(Project(self.opened.files), self._profiles)
-        choices = {}
+        choices: dict[str, Choice] = {}
+        if self.foreign:
+            return choices
         for assignment in self.request.course.assignments:
-            candidates, call = self._corrected(assignment, ranked[assignment.id])
+            candidates, call = self._corrected(assignment, self._ranked[assignment.id])
             if candidates and (choice := self._choose(assignment, candidates, call)):
                 choices[assignment.id] = choice
         return choices

@@ -43,7 +43,7 @@ def role_of(document: Document) -> Role:
 def mark_copies(documents: Iterable[Document]) -> list[Document]:
     """The same documents, where each PDF that renders one of the others names it."""
     documents = list(documents)
-    sources = {d.path: _words(d) for d in documents if d.kind in ("markdown", "docx", "notebook")}
+    sources = {d.path: _words(d) for d in documents if d.kind in ("markdown", "docx", "hwp", "notebook")}
     marked = []
     for document in documents:
         words = _words(document) if document.kind == "pdf" else set()

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from rules.finding import Place
 
-Kind = Literal["markdown", "text", "pdf", "docx", "notebook"]
+Kind = Literal["markdown", "text", "pdf", "docx", "hwp", "notebook"]
 Role = Literal["report", "handout", "slides", "other"]
 Style = Literal["prose", "heading", "code", "table", "output"]
 
@@ -17,7 +17,7 @@ _LONGEST_LINE = 5000  # beyond this it is an embedded picture or data
 
 
 class Line(NamedTuple):
-    """`number` counts within the page of a PDF or the cell of a notebook; in docx it counts paragraphs and rows."""
+    """`number` counts within the page of a PDF or the cell of a notebook; in docx and hwp, paragraphs and rows."""
 
     text: str
     number: int | None
