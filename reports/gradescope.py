@@ -24,6 +24,14 @@ def results_json(review: Review, document: Document) -> bytes:
     return (json.dumps(results, ensure_ascii=False, indent=1) + "\n").encode()
 
 
+def unaudited_json(reason: str) -> bytes:
+    """Say why an upload could not be opened. As for a held grade, the 0 that the format needs is not shown."""
+    test = {"name": "제출물 열기", "output": to_plain(reason), "output_format": "text", "visibility": "after_published"}
+    output = f"제출물을 열지 못해 채점하지 않았다. {to_plain(reason)}"
+    results = {"score": 0, "output": output, "output_format": "text", "tests": [test]}
+    return (json.dumps(results, ensure_ascii=False, indent=1) + "\n").encode()
+
+
 def _test(review: Review, document: Document, assignment: AssignmentResult, share: float) -> dict[str, object]:
     sections = (section for section in document.sections if section.anchor == f"assignment-{assignment.id}")
     cards = (_card(block) for block in walk(sections) if isinstance(block, Card))

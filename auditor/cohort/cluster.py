@@ -1,27 +1,34 @@
 """The same jobs on a Dask cluster. No disk is shared: a submission travels with its job, and its report comes back."""
 
 import pickle
-import tempfile
+import sys
+import time
 import zlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from auditor.cohort.job import Done, Job, crashed, perform
+from auditor.cohort.job import Done, Job, crashed, own_code, perform
 from auditor.intake.folder import regular_files
 from auditor.intake.limits import MAX_TOTAL_BYTES
 from auditor.intake.submission import is_url
 from auditor.pipeline.request import Request
+from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 
 _CONNECT_SECONDS = 15
+_WORKERLESS_SECONDS = 600
+_POLL_SECONDS = 0.2
 _QUEUED_PER_THREAD = 2
+_RESUME = "끝난 제출물은 저장했으니 같은 명령을 다시 실행하면 이어서 한다."
+_OTHER_VERSION = "Dask 워커의 auditor가 이 컴퓨터의 것과 다르다. 모든 컴퓨터에 같은 버전을 설치해야 점수가 같다."
 
 
 def run_on_cluster(jobs: Iterable[Job], request: Request, address: str) -> Iterator[Done]:
-    """Results as they come. Dask gives a lost worker's jobs to the others."""
+    """Yield results as they come. Dask gives a lost worker's jobs to the others."""
     try:
         import dask
         import distributed
@@ -35,34 +42,62 @@ def run_on_cluster(jobs: Iterable[Job], request: Request, address: str) -> Itera
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: Dask 스케줄러에 연결할 수 없다 ({error}).") from error
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": MAX_TOTAL_BYTES}):
-        # As a task and not as scattered data, so that the scheduler can make it again when a worker is lost.
-        shared = client.submit(_unpack, zlib.compress(pickle.dumps(request), 1))
-        running = library.as_completed(loop=client.loop)
-        names: dict[str, str] = {}
-        for job in jobs:
-            while len(names) >= _QUEUED_PER_THREAD * max(sum(client.nthreads().values()), 1):
-                yield _finished(next(running), names)
-            try:
-                future = client.submit(_perform, job, _parcel(job), shared, pure=False)
-            except InputError as error:
-                yield Done(job.name, failure=str(error))
-                continue
-            names[future.key] = job.name
-            running.add(future)
-        yield from (_finished(future, names) for future in running)
+        try:
+            yield from _results(client, jobs, request)
+        except InputError:
+            raise
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, OSError | CancelledError):
+                raise
+            raise InputError(f"{address}: Dask 스케줄러와의 연결이 끊겼다. {_RESUME}") from error
 
 
-def _finished(future: Any, names: dict[str, str]) -> Done:
-    name = names.pop(future.key)
-    try:
+def _results(client: Any, jobs: Iterable[Job], request: Request) -> Iterator[Done]:
+    # A worker of another version may not even know the function, and then it answers with an error.
+    if any(version != own_code() for version in client.run(own_code, on_error="return").values()):
+        raise InputError(_OTHER_VERSION)
+    # As a task and not as scattered data, so that the scheduler can make it again when a worker is lost.
+    shared = client.submit(_unpack, zlib.compress(pickle.dumps(request), 1))
+    running: dict[Any, str] = {}
+    for job in jobs:
+        while len(running) >= _QUEUED_PER_THREAD * max(sum(client.nthreads().values()), 1):
+            yield _next_finished(client, running)
+        try:
+            parcel = _parcel(job)
+        except InputError as error:
+            yield Done(job.name, failure=str(error))
+            continue
+        running[client.submit(_perform, job, parcel, shared, own_code(), pure=False)] = job.name
+    while running:
+        yield _next_finished(client, running)
+
+
+def _next_finished(client: Any, running: dict[Any, str]) -> Done:
+    workerless = 0.0
+    while (future := next((future for future in running if future.done()), None)) is None:
+        if client.status != "running":
+            raise ConnectionError
+        if client.nthreads():
+            workerless = 0
+        elif workerless >= _WORKERLESS_SECONDS:
+            raise InputError(f"Dask 워커가 {_WORKERLESS_SECONDS // 60}분 동안 하나도 없었다. {_RESUME}")
+        else:
+            if not workerless:
+                print("Dask 워커가 하나도 없어 기다린다. `dask worker` 명령으로 워커를 띄운다.", file=sys.stderr)
+            workerless += _POLL_SECONDS
+        time.sleep(_POLL_SECONDS)
+    name = running.pop(future)
+    if future.status != "error":
         done: Done = future.result()
-    except Exception as error:
-        return crashed(name, log_error(error, f"audit of {name}"))
-    return done
+        return done
+    error = future.exception()
+    if isinstance(error, InputError):
+        raise error
+    return crashed(name, log_error(error, f"audit of {name}"))
 
 
 def _parcel(job: Job) -> bytes | None:
-    """A submission's regular files with its git folder. A worker fetches a URL for itself."""
+    """Return a submission's regular files with its git folder. A worker fetches a URL for itself."""
     if is_url(job.source):
         return None
     path = Path(job.source)
@@ -81,10 +116,12 @@ def _unpack(packed: bytes) -> Any:
     return pickle.loads(zlib.decompress(packed))
 
 
-def _perform(job: Job, parcel: bytes | None, request: Request) -> Done:
+def _perform(job: Job, parcel: bytes | None, request: Request, version: str) -> Done:
+    if version != own_code():  # a worker that joined after the run began
+        raise InputError(_OTHER_VERSION)
     if parcel is None:
         return perform(job, request)
-    with tempfile.TemporaryDirectory(prefix="auditor-parcel-") as folder:
+    with scratch_folder() as folder:
         source = Path(folder, Path(job.source).name)
         for name, content in pickle.loads(parcel).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,76 +1,159 @@
-"""A class from its listing to its index: each audit is saved as it ends, so a second run picks up where one stopped."""
+"""A class from its listing to its overview.
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+Marks come first, for everyone, and the further evidence after them. Each audit is saved as it ends, so a second run
+picks up where one stopped.
+"""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from auditor.cohort.job import Done, Job, crashed
+from auditor.cohort.enrolment import Enrolment
+from auditor.cohort.job import Done, Job, crashed, is_complete
 from auditor.pipeline.request import Request
-from auditor.results.output import stamp_of, write_files
-from auditor.results.publishing import corrections_for, publish
+from auditor.results.class_folder import ClassFolder
+from auditor.results.decisions import Made, default_author
+from auditor.results.output import REPORTS, prepare_folder, stamps_of
+from auditor.results.publishing import corrections_for, earlier_record, publish
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
-from reports.cohort import cohort_files
-from reports.overrides import Overrides
-from reports.record import Audit, load_audit
-from reports.render import render_files
-from reports.rubric import grade
 
 Runner = Callable[[Iterable[Job], Request], Iterator[Done]]
+Countdown = Callable[[int, str], AbstractContextManager[Callable[[str, bool], None]]]
+
+_OVERVIEW_SECONDS = 5  # the least time between two overviews during a run
+_OVERVIEW_SHARE = 0.1  # the most of a run's time that they take
 
 
 @dataclass
 class Grading:
-    out: Path
-    request: Request
-    overrides: Overrides | None = None
+    folder: ClassFolder
+    enrolment: Enrolment
     audited: list[str] = field(default_factory=list)
-    reused: int = 0
+    reused: set[str] = field(default_factory=set)
     failures: dict[str, str] = field(default_factory=dict)
-    _handed_in: set[str] = field(default_factory=set)
+    _unfinished: list[str] = field(default_factory=list)  # those that have their marks and await further evidence
+    _next_overview: float = 0
 
-    def run(self, sources: Mapping[str, str], runner: Runner, finished: Callable[[str, bool], None]) -> None:
-        jobs = (self._job(name, source) for name, source in sources.items())
-        for done in runner(jobs, self.request):
-            finished(f"{done.name}: {self._save(done)}", done.outcome is None)
-        failures = dict(sorted(self.failures.items()))
-        files = cohort_files(map(self._regraded, sorted(self.audited)), failures)
-        write_files(self.out, {"failures.json": json.dumps(failures, indent=1).encode(), **files})
+    def run(self, runner: Runner, countdown: Countdown) -> None:
+        """Audit the listed submissions into the folder."""
+        names, request = list(self.enrolment.listing.submissions), self.enrolment.request
+        with self.folder.editing() as state:
+            self.enrolment.begin(state)
+        self.folder.write_overview(tables=(self.folder.root / "term.csv").exists())
+        self._next_overview = time.monotonic() + _OVERVIEW_SECONDS
+        with countdown(len(names), "") as finished:
+            for done in self._marks(names, runner):
+                finished(f"{done.name}: {self._save(done)}", done.outcome is None)
+                self._overview_now_and_then()
+        with self.folder.editing() as state:
+            self.enrolment.end(state)
+        self._follow_renames()
+        self._write_everything()
+        if self._unfinished:
+            heading = f"점수가 모두 나왔다: {self.folder.root / 'index.html'}\n이제 점수와 무관한 추가 증거를 모은다."
+            with countdown(len(self._unfinished), heading) as finished:
+                for done in runner([self._job(name) for name in self._unfinished], request):
+                    self._unfinished.remove(done.name)
+                    finished(f"{done.name}: {self._save_evidence(done)}", done.outcome is None)
+                    self._overview_now_and_then()
+            self._write_everything()
 
-    @property
-    def not_set(self) -> list[str]:
-        """An assignment that nobody handed in, and that was not asked for by name, was not set."""
-        ids = [] if self.request.only else [assignment.id for assignment in self.request.assignments]
-        return [name for name in ids if name not in self._handed_in] if self._handed_in else []
+    def _marks(self, names: Collection[str], runner: Runner) -> Iterator[Done]:
+        jobs = []
+        for name in names:
+            if refusal := self._refusal(name):
+                yield Done(name, failure=refusal)
+            else:
+                # A finding that the TA has decided on may rest on further evidence, and must not vanish meanwhile.
+                decided = any(entry.override.finding for entry in self.folder.decisions.in_force(name))
+                jobs.append(self._job(name, marks_only=len(names) > 1 and not decided))
+        yield from runner(jobs, self.enrolment.request)
 
-    def _job(self, name: str, source: str) -> Job:
-        return Job(name, source, stamp_of(self.out / name), corrections_for(name, self.out / name, self.overrides))
+    def _refusal(self, name: str) -> str:
+        try:
+            if self.folder.folder_of(name).exists():
+                prepare_folder(self.folder.folder_of(name), REPORTS)
+        except InputError as error:
+            return str(error)
+        return self.enrolment.listing.submissions[name].refusal
+
+    def _job(self, name: str, marks_only: bool = False) -> Job:
+        saved = stamps_of(self.folder.folder_of(name)) if earlier_record(self.folder, name) else {}
+        stamps = {saved.get(id) for id in self.enrolment.ids}
+        stamp = stamps.pop() if len(stamps) == 1 else None
+        source = self.enrolment.listing.submissions[name].source
+        return Job(name, source, stamp, corrections_for(self.folder, name), marks_only)
 
     def _save(self, done: Done) -> str:
-        if done.failure:
-            self.failures[done.name] = done.failure
-            return f"감사하지 못했다. {done.failure}"
-        folder = self.out / done.name
-        try:
-            audit = publish(done.outcome, folder, self.overrides, done.stamp) if done.outcome else load_audit(folder)
-        except InputError as error:
-            return self._save(Done(done.name, failure=str(error)))
-        except Exception as error:
-            return self._save(crashed(done.name, log_error(error, f"audit of {done.name}")))
+        if failure := done.failure or self._publish(done):
+            self.failures[done.name] = failure
+            with self.folder.editing() as state:
+                self.enrolment.failed(state, done.name, failure)
+            return f"감사하지 못했다. {failure}"
         self.audited.append(done.name)
-        self.reused += done.outcome is None
-        handed_in = [result for result in audit.assignments if result.status != "absent"]
-        self._handed_in.update(result.id for result in handed_in)
+        if done.outcome is None:
+            self.reused.add(done.name)
+        if not is_complete(done, self.enrolment.request):
+            self._unfinished.append(done.name)
+        return self._grades(done)
+
+    def _save_evidence(self, done: Done) -> str:
+        if failure := done.failure or self._publish(done):
+            self.folder.notices.append(f"{done.name}: 점수는 매겼지만 추가 증거를 모으지 못했다. {failure}")
+            return f"추가 증거를 모으지 못했다. {failure}"
+        if done.outcome:
+            self.reused.discard(done.name)
+        return self._grades(done)
+
+    def _publish(self, done: Done) -> str:
+        """Save an audit and note it in the state. Return the reason if that fails."""
+        request = self.enrolment.request
+        protected = [] if request.only or request.selection.before else self.enrolment.ids
+        try:
+            if done.outcome:
+                publish(self.folder, done.outcome, done.stamp, protected)
+            with self.folder.editing() as state:
+                self.enrolment.audited(state, done.name, self.folder.record(done.name), done.fingerprint)
+            self.folder.refresh([done.name])
+        except InputError as error:
+            return str(error)
+        except Exception as error:
+            return crashed(done.name, log_error(error, f"audit of {done.name}")).failure or ""
+        return ""
+
+    def _grades(self, done: Done) -> str:
+        results = self.folder.record(done.name).assignments
+        handed_in = [result for result in results if result.id in self.enrolment.ids and result.status != "absent"]
         grades = ", ".join(f"{result.id} {result.grade or '보류'}" for result in handed_in) or "프로그램을 찾지 못했다"
         return grades if done.outcome else f"바뀐 것이 없다 ({grades})"
 
-    def _regraded(self, name: str) -> Audit:
-        """A saved audit in the light of the whole class and of today's overrides."""
-        saved = load_audit(self.out / name)
-        optional = {a.id: self.request.is_optional(a) or a.id in self.not_set for a in self.request.assignments}
-        results = [result.model_copy(update={"optional": optional[result.id]}) for result in saved.assignments]
-        audit = grade(saved.model_copy(update={"assignments": results}), self.overrides)
-        if audit != saved:
-            write_files(self.out / name, render_files(audit))
-        return audit
+    def _follow_renames(self) -> None:
+        """A submission that only changed its name takes its decisions along."""
+        for old in self.enrolment.withdrawn:
+            entries, record = self.folder.decisions.in_force(old), earlier_record(self.folder, old)
+            if not entries or record is None:
+                continue
+            newcomers = [name for name in self.enrolment.newcomers if name in self.audited]
+            fingerprint = record.submission.fingerprint
+            same = [name for name in newcomers if self.folder.record(name).submission.fingerprint == fingerprint]
+            if len(same) == 1:
+                renamed = {"submission": same[0]}
+                made = [
+                    Made(override=e.override.model_copy(update=renamed), fingerprint=e.fingerprint) for e in entries
+                ]
+                event = self.folder.decisions.add(made, default_author())
+                self.folder.notices.append(
+                    f"이름만 바뀐 제출물이어서 결정 {len(made)}건을 옮겼다: {old} → {same[0]} (결정 번호 {event.id})"
+                )
+
+    def _write_everything(self) -> None:
+        self.folder.refresh(self.folder.members())
+        self.folder.write_overview(len(self._unfinished))
+
+    def _overview_now_and_then(self) -> None:
+        started = time.monotonic()
+        if started >= self._next_overview:
+            self.folder.write_overview(len(self._unfinished), tables=False)
+            self._next_overview = started + max(_OVERVIEW_SECONDS, (time.monotonic() - started) / _OVERVIEW_SHARE)

@@ -22,6 +22,7 @@ class Job:
     source: str
     stamp: str | None = None  # of the audit that is already saved
     corrections: dict[str, Correction] = field(default_factory=dict)
+    marks_only: bool = False  # spend no budget, and let a saved audit of any budget stand
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,19 @@ class Done:
     outcome: Outcome | None = None
     stamp: str | None = None
     failure: str | None = None
+    fingerprint: str = ""  # of the submission
+    budget: float = 0  # that the audit had
 
 
 def perform(job: Job, request: Request) -> Done:
     """Never raises for a submission's sake."""
-    request = request.corrected(job.corrections)
+    request = replace(request.corrected(job.corrections), budget=0 if job.marks_only else request.budget)
     try:
         with open_submission(job.source, request.selection, job.name) as opened:
-            stamp = _stamp(opened.record, request)
-            if stamp == job.stamp:
-                return Done(job.name)
+            key, fingerprint = _key(opened.record, request), opened.record.fingerprint
+            saved_key, _, saved_budget = (job.stamp or "").partition(" ")
+            if key == saved_key and (job.marks_only or float(saved_budget) == request.budget):
+                return Done(job.name, fingerprint=fingerprint, budget=float(saved_budget))
             outcome = audit_session(Session(opened, request))
     except InputError as error:
         return Done(job.name, failure=str(error))
@@ -49,20 +53,28 @@ def perform(job: Job, request: Request) -> Done:
         return crashed(job.name, log_error(error, f"audit of {job.name}"))
     # What could not be run is tried again next time: the TA may have installed what was missing.
     settled = not request.run or all(result.status != "not-checked" for result in outcome.audit.assignments)
-    return Done(job.name, outcome, stamp if settled else None)
+    stamp = f"{key} {request.budget}" if settled else None
+    return Done(job.name, outcome, stamp, fingerprint=fingerprint, budget=request.budget)
+
+
+def is_complete(done: Done, request: Request) -> bool:
+    """Whether an audit has all the evidence that the request pays for."""
+    return not request.run or done.budget == request.budget
 
 
 def crashed(name: str, cause: str) -> Done:
     return Done(name, failure=f"감사 도구의 오류({cause})로 끝내지 못했다. 제출물의 잘못으로 치지 않는다.")
 
 
-def _stamp(submission: Submission, request: Request) -> str:
-    settings = replace(request, data={}, selection=replace(request.selection, skip=()))
+def _key(submission: Submission, request: Request) -> str:
+    """Return a key for all that an audit is made from, apart from its budget."""
+    settings = replace(request, data={}, budget=0, selection=replace(request.selection, skip=()))
     data = {ref: digest(content) for ref, content in request.data.items()}
-    return digest([submission.model_dump_json(), repr(settings), data, _own_code()])
+    return digest([submission.model_dump_json(), repr(settings), data, own_code()])
 
 
 @cache
-def _own_code() -> str:
+def own_code() -> str:
+    """Return a digest of this installation's source."""
     root = Path(__file__).parents[2]
     return digest([digest(path.read_bytes()) for name in _PACKAGES for path in sorted((root / name).rglob("*.py"))])

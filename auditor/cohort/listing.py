@@ -1,46 +1,85 @@
-"""A class's submissions: a folder of clones and zips, a Moodle or Canvas download, or a list of git URLs."""
+"""A class's submissions: a folder of clones and archives, a Moodle or Canvas download, or a list of git URLs."""
 
+import html
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from auditor.intake.archive import extract
-from auditor.intake.repository import is_git_dir
+from auditor.cohort.lms import Part, canvas_part, is_canvas_download, moodle_part, names_as_uploaded
+from auditor.cohort.naming import names_for
+from auditor.intake.archive import archive_stem, extract, is_archive
+from auditor.intake.git_layout import is_git_dir
 from auditor.intake.snapshot import normal
 from auditor.intake.submission import LITTER, is_url, name_of
+from auditor.results.state import Upload
 from auditor.runtimes.languages import language_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode, quote
 
-_MOODLE = re.compile(r"(?P<who>.+_\d+)_assignsubmission_[a-z]+_?(?P<file>.*)", re.S)
-# Canvas numbers a file that was uploaded again: report-1.pdf.
-_CANVAS = re.compile(r"(?P<who>[^_]*(?:_(?:LATE|late))?_\d+)_\d+_(?P<file>.+?)(?:-\d{1,2})?(?P<suffix>\.\w+)?", re.S)
-_PACKED = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz", ".egg", ".alz", ".ipynb")
-_OUR_FILES = ("index.html", "grades.csv")
+LAYOUTS = {
+    "plain": "폴더나 파일 하나를 제출물 하나로 보았다.",
+    "canvas": "Canvas에서 내려받은 파일로 보고 학생별로 모았다.",
+    "moodle": "Moodle에서 내려받은 파일로 보고 학생별로 모았다.",
+    "urls": "git 주소의 목록으로 읽었다.",
+}
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One submission. `source` is a path or URL; `refusal` says why there is nothing to audit."""
+
+    wanted_name: str
+    origin: str
+    source: str
+    upload: Upload | None = None
+    refusal: str = ""
 
 
 @dataclass
 class Listing:
-    """`sources` holds a path or URL by submission name; `ignored` the files that are nobody's submission."""
+    """`ignored` are the files that are nobody's submission. `download` is the path that was listed."""
 
-    sources: dict[str, str] = field(default_factory=dict)
+    download: str
+    layout: str
+    submissions: dict[str, Listed] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
 
+    @property
+    def sources(self) -> dict[str, str]:
+        return {name: listed.source for name, listed in self.submissions.items()}
 
-def list_class(path: Path, scratch: Path, skip: Collection[Path] = ()) -> Listing:
-    """Uploads that came as loose files are gathered under `scratch`, one folder a student."""
+    @property
+    def editable(self) -> bool:
+        """Whether a missing submission was taken out. Each of Canvas's downloads is called submissions.zip."""
+        return not is_archive(self.download)
+
+
+def list_class(
+    path: Path,
+    scratch: Path,
+    skip: Collection[Path] = (),
+    known: Mapping[str, str | None] | None = None,
+    layout: str | None = None,
+) -> Listing:
+    """Loose uploads are gathered under `scratch`, one folder a student. `known` is as for `names_for`."""
+    listing = Listing(normal(str(path.resolve())), "urls")
     try:
-        if path.is_file() and path.suffix.lower() != ".zip":
-            listing = Listing(_named(_urls(path)))
+        if path.is_file() and not is_archive(path.name):
+            found = list(_urls(path))
         else:
-            listing = _folder(_unpacked(path, scratch), scratch, skip)
+            children = _children(_unpacked(path, scratch), skip)
+            parts = _parts(children, layout, path.stem, set((known or {}).values()))
+            listing.layout = next((part.platform for part in parts.values()), "plain")
+            found, listing.ignored = _submissions(children, parts, scratch)
     except OSError as error:
         raise InputError(f"{error.filename or path}: 읽을 수 없다 ({error.strerror}).") from error
-    if not listing.sources:
+    if not found:
         raise InputError(f"{path}: 제출물이 하나도 없다.")
+    names = names_for([(listed.wanted_name, listed.origin) for listed in found], known or {})
+    listing.submissions = dict(zip(names, found, strict=True))
     return listing
 
 
@@ -51,11 +90,11 @@ def _unpacked(path: Path, scratch: Path) -> Path:
     root.mkdir()
     extract(path, root)
     inside = [child for child in root.iterdir() if child.name not in LITTER]
-    wrapped = len(inside) == 1 and inside[0].is_dir() and not _MOODLE.fullmatch(inside[0].name)
+    wrapped = len(inside) == 1 and inside[0].is_dir() and not moodle_part(inside[0].name)
     return inside[0] if wrapped else root
 
 
-def _urls(path: Path) -> Iterator[tuple[str, str]]:
+def _urls(path: Path) -> Iterator[Listed]:
     """A URL a line, after an optional name. Forks share their last part, so the default name has the owner too."""
     for number, line in enumerate(decode(path.read_bytes(), str(path)).splitlines(), 1):
         words = line.replace(",", " ").split()
@@ -64,55 +103,102 @@ def _urls(path: Path) -> Iterator[tuple[str, str]]:
         if not is_url(url := words[-1]):
             raise InputError(f"{path}:{number}: git 주소가 아니다: {quote(line)}")
         owner = re.split("[/:]", url.rstrip("/"))[-2].rpartition("@")[2]
-        yield " ".join(words[:-1]) or f"{owner}+{name_of(url)}", url
+        name = " ".join(words[:-1]) or f"{owner}+{name_of(url)}"
+        # A URL may hold a token before its host, which must not be saved.
+        yield Listed(name, f"url:{normal(name)} {url.rpartition('@')[2]}", url)
 
 
-def _folder(root: Path, scratch: Path, skip: Collection[Path]) -> Listing:
+def _children(root: Path, skip: Collection[Path]) -> dict[Path, str]:
     if is_git_dir(root / ".git") and not any(is_git_dir(child / ".git") for child in root.iterdir()):
         raise InputError(f"{root}: 제출물을 모은 폴더가 아니라 저장소 하나다. `auditor audit` 명령을 쓴다.")
+    names = {child: normal(child.name) for child in root.iterdir() if child.resolve() not in skip}
+    ordered = sorted(names.items(), key=lambda item: item[1])
+    return {child: name for child, name in ordered if not name.startswith(".") and name not in LITTER}
+
+
+def _parts(
+    children: Mapping[Path, str], layout: str | None, label: str, origins: Collection[str | None]
+) -> dict[Path, Part]:
+    """Return the children that a platform named. `label` is the download's name, `origins` are the class's."""
+    moodle = {child: part for child, name in children.items() if (part := moodle_part(name))}
+    canvas = {child: part for child, name in children.items() if child.is_file() and (part := canvas_part(name))}
+    if layout:
+        return {"moodle": moodle, "canvas": canvas}.get(layout, {})
+    canvas = {child: part for child, part in canvas.items() if child not in moodle}
+    programs = [part for part in canvas.values() if _holds_code(part.file)]
+    archives = [part for part in programs if is_archive(part.file)]
+    # One student's files alone look like any others, unless the class knows that student or they make one program.
+    one_student = len({part.origin for part in canvas.values()}) == 1
+    is_known = one_student and all(part.origin in origins for part in canvas.values())
+    is_one_program = one_student and label.startswith("submissions") and not archives and _are_distinct(programs)
+    if is_known or is_one_program or is_canvas_download(canvas.values(), programs):
+        return moodle | canvas
+    return moodle
+
+
+def _are_distinct(parts: Collection[Part]) -> bool:
+    return len({part.file for part in parts}) == len(parts)
+
+
+def _holds_code(name: str) -> bool:
+    return is_archive(name) or name.lower().endswith(".ipynb") or bool(language_of(name))
+
+
+def _submissions(
+    children: Mapping[Path, str], parts: Mapping[Path, Part], scratch: Path
+) -> tuple[list[Listed], list[str]]:
     found, ignored = [], []
-    uploads: dict[str, list[tuple[Path, str]]] = defaultdict(list)
-    for child in sorted(root.iterdir(), key=lambda child: normal(child.name)):
-        name = normal(child.name)
-        if name.startswith(".") or name in LITTER or child.resolve() in skip:
-            continue
-        if upload := _MOODLE.fullmatch(name) or (child.is_file() and _CANVAS.fullmatch(name)):
-            who = re.sub("_(LATE|late)_", "_", upload["who"])
-            uploads[who].append((child, upload["file"] + (upload.groupdict().get("suffix") or "")))
-        elif child.is_dir() or name.lower().endswith(_PACKED):
-            found.append((re.sub(r"\.(git|zip)$", "", name, flags=re.I), str(child)))
-        elif language_of(name):
-            uploads[Path(name).stem].append((child, name))
+    uploads: dict[str, dict[Path, Part]] = defaultdict(dict)
+    loose: dict[str, dict[Path, str]] = defaultdict(dict)
+    for child, name in children.items():
+        if child in parts:
+            uploads[parts[child].origin][child] = parts[child]
+        elif child.is_dir() or is_archive(name):
+            stem = archive_stem(name) if is_archive(name) else re.sub(r"\.git$", "", name, flags=re.I)
+            found.append(Listed(stem, f"file:{name}", str(child)))
+        elif _holds_code(name):
+            loose[Path(name).stem][child] = name
         else:
             ignored.append(name)
-    found += [(who, _gathered(parts, scratch / f"upload{n}")) for n, (who, parts) in enumerate(uploads.items())]
-    return Listing(_named(sorted(found)), ignored)
+    for number, (stem, files) in enumerate(loose.items()):
+        found.append(Listed(stem, f"files:{stem}", _gathered(files, scratch / f"loose{number}")))
+    found += [_upload(own, scratch / f"upload{number}") for number, own in enumerate(uploads.values())]
+    return sorted(found, key=lambda listed: (listed.wanted_name, listed.source)), ignored
 
 
-def _gathered(parts: list[tuple[Path, str]], folder: Path) -> str:
-    """One student's uploads as one folder, under the names that the student gave them."""
-    if len(parts) == 1 and parts[0][0].is_dir():
-        return str(parts[0][0])
+def _upload(parts: Mapping[Path, Part], folder: Path) -> Listed:
+    first = next(iter(parts.values()))
+    files = {child: part.file for child, part in parts.items()}
+    if first.platform == "canvas":
+        programs = {child: file for child, file in files.items() if _holds_code(file)}
+        code = b"\n".join(child.read_bytes() for child, file in programs.items() if language_of(file))
+        renamed = names_as_uploaded(set(files.values()), set(programs.values()), code.decode(errors="replace"))
+        files = {child: renamed[file] for child, file in files.items()}
+    attachments = {part.attachment: part.file for part in parts.values() if part.attachment}
+    upload = Upload(platform=first.platform, prefix=first.prefix, attachments=attachments, late=first.late)
+    refusal = _entry_only(parts) if first.platform == "canvas" and not attachments else ""
+    return Listed(first.who, first.origin, _gathered(files, folder), upload, refusal)
+
+
+def _entry_only(parts: Mapping[Path, Part]) -> str:
+    """A link is named and not followed: what it leads to may have changed since the deadline."""
+    child, part = next(iter(parts.items()))
+    if part.file == "text.html":
+        return "파일 없이 글로만 제출했다. Canvas에서 내용을 확인한다."
+    link = re.search(r"""href=["']([^"']+)""", child.read_text(encoding="utf-8", errors="replace"))
+    address = f"({quote(html.unescape(link[1]))})" if link else ""
+    return f"파일 없이 주소만 제출했다{address}. git 주소라면 이 제출물 이름과 함께 주소 목록에 적어 채점한다."
+
+
+def _gathered(files: Mapping[Path, str], folder: Path) -> str:
+    """Return one student's uploads as one folder, under the names that the student gave them."""
+    if len(files) == 1 and (only := next(iter(files))).is_dir():
+        return str(only)
     folder.mkdir()
-    for source, name in parts:
+    for source, name in files.items():
         if source.is_dir():
             shutil.copytree(source, folder, symlinks=True, dirs_exist_ok=True)
         elif not source.is_symlink():
             target = folder / name
             shutil.copyfile(source, folder / source.name if target.exists() or target.is_symlink() else target)
     return str(folder)
-
-
-def _named(found: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Names become folders, so they must be plain and distinct, on a disk that ignores case too."""
-    sources: dict[str, str] = {}
-    taken = set(_OUR_FILES)
-    for wanted, source in found:
-        base = name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", normal(wanted))[:80].strip(". ") or "_"
-        number = 1
-        while name.casefold() in taken:
-            number += 1
-            name = f"{base} ({number})"
-        taken.add(name.casefold())
-        sources[name] = source
-    return sources

@@ -1,15 +1,18 @@
 """`auditor audit`: one submission, end to end."""
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console
 
 from auditor.commands.options import add_audit_options, request_from
-from auditor.commands.progress import steps
+from auditor.commands.progress import say, steps
+from auditor.results.feeding import read_overrides
+from auditor.results.output import write_files
 from auditor.results.publishing import audit_into
-from reference_impls.common.text import printable
-from reports.overrides import load_overrides
+from reference_impls.common.errors import InputError
+from reports.gradescope import unaudited_json
 from reports.record import Audit
 from reports.terminal import verdict
 
@@ -21,13 +24,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     request = request_from(args)
-    overrides = load_overrides(args.overrides) if args.overrides else None
-    with steps() as progress:
-        audit = audit_into(args.path, args.out, request, overrides, progress)
+    overrides = read_overrides(args.overrides)
+    notices: list[str] = []
+    try:
+        with steps() as progress:
+            audit = audit_into(args.path, args.out, request, overrides, progress, notices)
+    except InputError as error:
+        _leave_results(Path(args.path), args.out, str(error))
+        raise
+    say(*notices)
     announce(audit, args.out)
     return 0
 
 
+def _leave_results(source: Path, out: Path, reason: str) -> None:
+    """Gradescope gives an empty folder for results.json, and calls the autograder broken if it stays empty."""
+    with suppress(OSError, InputError):
+        if source.exists() and out.resolve() != source.resolve() and not any(out.iterdir()):
+            write_files(out, {"results.json": unaudited_json(reason)})
+
+
 def announce(audit: Audit, out: Path) -> None:
     Console().print(verdict(audit))
-    print(f"보고서: {printable(str(out / 'report.html'))}")
+    say(f"보고서: {out / 'report.html'}")

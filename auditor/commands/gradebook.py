@@ -2,27 +2,34 @@
 
 import argparse
 import math
+from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 
-from auditor.cache.storage import write_atomically
-from auditor.results.saved import find_saved
+from auditor.commands.progress import say
+from auditor.results.class_folder import ClassFolder
+from auditor.results.exports import check_one_rubric, check_target, write_export
+from auditor.results.overview import term_of
 from reference_impls.common.errors import InputError
-from reference_impls.common.text import printable
-from reports.gradebook.filling import fill
-from reports.record import Audit, load_audit
+from reports.gradebook.filling import Score, fill
+from reports.gradebook.term import Term
+from reports.prose import to_plain
+from reports.record import Audit
 from reports.words import points
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("path", type=Path, metavar="DIR", help="cohort 명령이 쓴 폴더")
-    add("export", type=Path, metavar="EXPORT", help="Canvas나 Moodle에서 내려받은 CSV 성적표")
+    add("export", type=Path, metavar="EXPORT", help="Canvas나 Moodle에서 내려받은 성적표 (CSV 또는 xlsx)")
     add("--column", required=True, metavar="NAME", help="점수를 채울 열의 이름")
-    add("--out", type=Path, required=True, metavar="FILE", help="채운 성적표를 쓸 파일")
-    add("--roster", type=Path, metavar="FILE", help="submission 열과 id 열이 있는 CSV 명단")
+    add("--out", type=Path, required=True, metavar="FILE", help="채운 성적표를 쓸 파일 (.csv 또는 .xlsx)")
+    add("--roster", type=Path, metavar="FILE", help="submission 열과 id 열이 있는 명단 (기본: 분반에 저장된 명단)")
     add("--assignment", metavar="ID", help="이 과제의 점수를 채운다 (기본: 총점)")
     add("--points", type=float, metavar="N", help="그 열의 만점 (기본: 성적표에 적힌 값, 없으면 100)")
+    add("--sheet", metavar="NAME", help="xlsx 성적표에서 채울 시트")
     add("--replace", action="store_true", help="이미 적힌 다른 점수도 덮어쓴다")
+    add("--force", action="store_true", help="--out 파일이 auditor가 쓴 것이 아니어도 덮어쓴다")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -30,28 +37,56 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--points 값은 0보다 큰 수여야 한다.")
     if args.out.resolve() in {path.resolve() for path in (args.export, args.roster) if path}:
         raise InputError("--out 파일은 내려받은 성적표나 명단과 달라야 한다. 원본은 그대로 둔다.")
-    saved = find_saved(args.path)
-    scores: dict[str, float | None] = dict.fromkeys(saved.failures or ())
-    scores |= {audit.submission.name: _score(audit, args.assignment) for audit in map(load_audit, saved.folders)}
-    filled = fill(args.export, args.column, scores, args.roster, args.points, args.replace)
-    try:
-        write_atomically(args.out, filled.sheet.saved())
-    except OSError as error:
-        raise InputError(f"{args.out}: 쓸 수 없다 ({error.strerror}).") from error
+    folder = ClassFolder.open(args.path)
+    check_target(folder, args.out, args.force)
+    audits = {name: folder.audit(name) for name in folder.names()}
+    check_one_rubric(audits.values())
+    term = term_of(folder.state, list(audits.values()), [*folder.failures(), *folder.waiting()])
+    if args.assignment:
+        _check_assignment(args.assignment, audits.values())
+    names = [name for name in term.submissions_for(args.assignment) if folder.only in (None, name)]
+    filled = fill(
+        args.export,
+        args.column,
+        names,
+        partial(_score, term, args.assignment),
+        args.roster or term.ids_by_submission(),
+        args.points,
+        args.replace,
+        args.sheet,
+    )
+    write_export(folder, args.out, filled.sheet.saved_as(args.out))
     lines = [
+        *folder.notices,
         f"'{filled.column}' 열에 {filled.count}명의 점수를 {points(filled.points)} 만점으로 채웠다: {args.out}",
         f"학생은 '{filled.matched_on}' 열로 찾았다.",
     ]
-    for reason, names in filled.left.items():
-        lines += [f"채우지 않음 — {reason}: {len(names)}건", *(f"  {name}" for name in names)]
-    print(printable("\n".join(lines)))
+    for reason, left in filled.left.items():
+        lines += [f"채우지 않음 — {reason}: {len(left)}건", *(f"  {to_plain(name)}" for name in left)]
+    say(*lines, *_warnings(folder, audits))
     return 0
 
 
-def _score(audit: Audit, assignment: str | None) -> float | None:
-    scores = {result.id: result.score for result in audit.assignments}
-    if assignment and assignment not in scores:
-        raise InputError(
-            f"{audit.submission.name}: 감사하지 않은 과제다: {assignment} (감사한 과제: {', '.join(scores)})"
-        )
-    return scores[assignment] if assignment else audit.score
+def _check_assignment(assignment: str, audits: Collection[Audit]) -> None:
+    known = dict.fromkeys(result.id for audit in audits for result in audit.assignments)
+    if audits and assignment not in known:
+        raise InputError(f"감사하지 않은 과제다: {assignment} (감사한 과제: {', '.join(known)})")
+
+
+def _score(term: Term, assignment: str | None, names: Collection[str]) -> Score:
+    """Return the score of the student who handed in these submissions, or why there is none."""
+    row = term.row(names if assignment else term.submissions_with(names))
+    score = row.scores.get(assignment) if assignment else row.total
+    reasons = [reason for id, reason in row.held.items() if assignment in (None, id)]
+    return Score(score, " ".join(reasons))
+
+
+def _warnings(folder: ClassFolder, audits: Mapping[str, Audit]) -> list[str]:
+    doubtful = [
+        name for name, audit in audits.items() if any(d.changed or d.unmatched or d.overtaken for d in audit.decisions)
+    ]
+    lists = {
+        "조교의 결정을 다시 확인해야 하는 제출물": doubtful,
+        "분반에서 빠져 내보내지 않은 제출물": sorted(folder.state.members.keys() - set(folder.members())),
+    }
+    return [f"{label}: {', '.join(names)}" for label, names in lists.items() if names]

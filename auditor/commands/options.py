@@ -29,8 +29,18 @@ def add_audit_options(parser: argparse.ArgumentParser) -> None:
     add("--only", type=_ids, action="extend", default=[], metavar="A1,A2", help="이 과제만 감사한다")
     add("--case", type=_ids, action="extend", default=[], metavar="ID", help="이 케이스도 필수로 실행한다. 예: u2,u3")
     add("--no-run", action="store_true", help="프로그램을 실행하지 않고 읽기만 한다")
-    add("--overrides", type=Path, metavar="FILE", help="조교의 결정을 적은 조정 파일")
+    add_overrides_option(parser)
     add_run_options(parser)
+
+
+def add_overrides_option(parser: argparse.ArgumentParser) -> None:
+    meaning = "조교의 결정을 적은 조정 파일. 여러 번 주면 합친다 (기본: 저장된 결정)"
+    parser.add_argument("--overrides", type=Path, action="append", default=[], metavar="FILE", help=meaning)
+
+
+def add_roster_option(parser: argparse.ArgumentParser) -> None:
+    meaning = "학번과 이름이 있는 명단 (CSV 또는 xlsx). 분반에 저장해 두고 학기 성적표에 쓴다"
+    parser.add_argument("--roster", type=Path, metavar="FILE", help=meaning)
 
 
 def request_from(args: argparse.Namespace) -> Request:

@@ -1,4 +1,4 @@
-"""What is being done, on standard error: a live line in a terminal, plain lines in a log."""
+"""What a command prints. Progress goes to standard error: a live line in a terminal, plain lines in a log."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +11,12 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from reference_impls.common.text import printable
 
 _LOG_INTERVAL = 10
+
+
+def say(*lines: str) -> None:
+    """Print results on standard output, with nothing in them that a terminal would obey."""
+    for line in lines:
+        print(printable(line))
 
 
 @contextmanager
@@ -32,9 +38,11 @@ def steps() -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
-def countdown(total: int) -> Iterator[Callable[[str, bool], None]]:
+def countdown(total: int, heading: str = "") -> Iterator[Callable[[str, bool], None]]:
     """Prints a line for each finished submission, with the time left. Reused audits do not count towards the pace."""
     console, started, done, worked = Console(stderr=True), time.monotonic(), 0, 0
+    if heading:
+        console.out(printable(heading), highlight=False)
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
         task = display.add_task("", total=total)

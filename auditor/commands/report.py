@@ -1,23 +1,23 @@
 """`auditor report`: grade saved audits again and write their reports. It runs nothing."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rich.console import Console
 
-from auditor.course.model import Course, load_course
-from auditor.results.output import write_files
-from auditor.results.saved import find_saved
+from auditor.commands.options import add_overrides_option, add_roster_option
+from auditor.commands.progress import say
+from auditor.course.model import load_course
+from auditor.intake.snapshot import normal
+from auditor.results.class_folder import ClassFolder, ScoreChange
+from auditor.results.exports import check_one_rubric
+from auditor.results.feeding import feed, read_overrides
+from auditor.results.state import State, Terms
 from reference_impls.common.errors import InputError
-from reference_impls.common.text import printable
-from reports.cohort import cohort_files
+from reports.gradebook.students import read_roster
 from reports.narrative.decisions import account
-from reports.overrides import Overrides, load_overrides
 from reports.prose import to_plain
-from reports.record import Audit, load_audit
-from reports.render import render_files
-from reports.rubric import grade
 from reports.terminal import verdict
 from reports.words import HELD, points
 
@@ -25,59 +25,79 @@ from reports.words import HELD, points
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("path", type=Path, metavar="DIR", help="audit 또는 cohort 명령이 쓴 폴더")
-    add("--overrides", type=Path, metavar="FILE", help="조교의 결정을 적은 조정 파일 (기본: 기록에 저장된 결정)")
-    add("--course", type=Path, metavar="FILE", help="이 과목 파일의 채점 기준과 가중치를 쓴다 (기본: 기록에 저장된 값)")
+    add_overrides_option(parser)
+    add("--course", type=Path, metavar="FILE", help="이 과목 파일의 채점 기준, 가중치, 기한을 쓴다 (기본: 저장된 값)")
+    add_roster_option(parser)
+    add("--withdraw", action="append", default=[], metavar="NAME", help="이 제출물을 분반에서 뺀다. 파일은 남는다")
+    add("--readmit", action="append", default=[], metavar="NAME", help="분반에서 뺀 제출물을 다시 넣는다")
 
 
 def run(args: argparse.Namespace) -> int:
-    saved = find_saved(args.path)
-    overrides = load_overrides(args.overrides) if args.overrides else None
-    course = load_course(args.course) if args.course else None
-    failures, names = dict(saved.failures or {}), []
-
-    def regraded() -> Iterator[Audit]:
-        for folder in saved.folders:
-            try:
-                audit = load_audit(folder)
-            except InputError as error:
-                if saved.failures is None:
-                    raise
-                failures[folder.name] = str(error)
-                continue
-            names.append(audit.submission.name)
-            yield _regrade(audit, folder, course, overrides)
-
-    if saved.failures is None:
-        Console().print(verdict(next(regraded())))
-        _say(f"보고서: {saved.folders[0] / 'report.html'}")
+    overrides = read_overrides(args.overrides)
+    terms = Terms.of(load_course(args.course)) if args.course else None
+    roster = read_roster(args.roster) if args.roster else None
+    folder = ClassFolder.open(args.path)
+    if folder.lone and (roster or args.withdraw or args.readmit):
+        raise InputError("--roster, --withdraw, --readmit 옵션은 cohort 명령이 쓴 폴더에만 쓴다.")
+    with folder.editing() as state:
+        _set_membership(state, args.withdraw, args.readmit)
+        state.roster = roster or state.roster
+        if terms:
+            state.set_terms(terms)
+    names = folder.names()
+    if overrides:
+        folder.notices += feed(folder.decisions, overrides, folder.only)
+    changes = folder.refresh(names, always=True)
+    folder.write_overview()
+    say(*folder.notices, *change_lines(changes), *doubt_lines(folder, [folder.only] if folder.only else names))
+    if folder.only:
+        Console().print(verdict(folder.audit(folder.only)))
+        say(f"보고서: {(args.path if args.path.is_dir() else args.path.parent) / 'report.html'}")
     else:
-        write_files(args.path, cohort_files(regraded(), failures))
-        for name, reason in sorted(failures.items()):
-            _say(f"감사 기록이 없는 제출물 {name}: {reason}")
-        _say(f"제출물 {len(names)}개를 다시 채점했다. 분반 현황: {args.path / 'index.html'}")
-    if overrides and (strangers := overrides.strangers([*names, *failures])):
-        _say(f"조정 파일에만 있는 제출물 이름: {', '.join(strangers)}")
+        say(*_class_lines(folder))
+        say(f"제출물 {len(names)}개를 다시 채점했다. 분반 현황: {args.path / 'index.html'}")
+    if overrides and (strangers := overrides.overrides.strangers(folder.state.members)):
+        say(f"조정 파일에만 있는 제출물 이름: {', '.join(strangers)}")
     return 0
 
 
-def _regrade(before: Audit, folder: Path, course: Course | None, overrides: Overrides | None) -> Audit:
-    audit, name = grade(_under(course, before) if course else before, overrides), before.submission.name
-    write_files(folder, render_files(audit))
-    for old, new in zip(before.assignments, audit.assignments, strict=True):
-        if old.score != new.score:
-            _say(f"{name} {new.id}: {points(old.score) or HELD} → {points(new.score) or HELD}")
-    for decision in audit.decisions:
-        if decision.changed or decision.unmatched:
-            target = decision.override.finding or decision.override.assignment or ""
-            _say(f"{name} {target}: {to_plain(account(decision))}")
-    return audit
+def change_lines(changes: Iterable[ScoreChange]) -> list[str]:
+    """Return a line for each score that changed."""
+    return [f"{c.submission} {c.assignment}: {points(c.before) or HELD} → {points(c.after) or HELD}" for c in changes]
 
 
-def _under(course: Course, audit: Audit) -> Audit:
-    weights = {assignment.id: assignment.weight for assignment in course.assignments}
-    assignments = [a.model_copy(update={"weight": weights.get(a.id, a.weight)}) for a in audit.assignments]
-    return audit.model_copy(update={"rubric": course.rubric, "assignments": assignments})
+def doubt_lines(folder: ClassFolder, names: Iterable[str]) -> Iterator[str]:
+    """Yield a line for each decision that needs another look, and for each mark that is not fresh."""
+    state = folder.state
+    for name in names:
+        for decision in folder.record(name).decisions:
+            if decision.changed or decision.unmatched or decision.overtaken:
+                target = decision.override.finding or decision.override.assignment or ""
+                yield f"{name} {target}: {to_plain(account(decision))}"
+        for id, slot in state.members[name].slots.items():
+            if not slot.withdrawn and (doubt := state.doubt(slot, id)):
+                yield f"{name} {id}: 점수를 보류한다. {doubt}"
 
 
-def _say(line: str) -> None:
-    print(printable(line))
+def _set_membership(state: State, withdraw: Sequence[str], readmit: Sequence[str]) -> None:
+    if unknown := [name for name in (*withdraw, *readmit) if normal(name) not in state.members]:
+        raise InputError(f"분반에 없는 제출물이다: {', '.join(unknown)}")
+    for name in withdraw:
+        state.members[normal(name)].withdrawn = True
+    for member in (state.members[normal(name)] for name in readmit):
+        member.withdrawn = False
+        for slot in member.slots.values():
+            slot.withdrawn = False
+
+
+def _class_lines(folder: ClassFolder) -> Iterator[str]:
+    for name, reason in folder.failures().items():
+        yield f"감사 기록이 없는 제출물 {name}: {reason}"
+    if waiting := folder.waiting():
+        yield f"아직 감사하지 않은 제출물: {', '.join(waiting)}. cohort 명령을 다시 실행한다."
+    if gone := sorted(folder.state.members.keys() - set(folder.members())):
+        yield f"분반에서 빠진 제출물: {', '.join(gone)}"
+    try:
+        check_one_rubric([folder.record(name) for name in folder.names()])
+    except InputError as error:
+        yield str(error)

@@ -1,66 +1,180 @@
-"""An audit's folder. All files are drafted before any is replaced, so an interruption leaves the earlier ones."""
+"""Writing into a folder that may hold the user's own files. We replace or delete only what we wrote.
 
-import json
+A manifest in the folder says what that is. All files are drafted before any is replaced, so an interruption leaves the
+earlier ones. A file of ours that somebody edited is kept under another name.
+"""
+
+import itertools
+import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
+from pydantic import BaseModel, ValidationError
 
 from auditor.cache.storage import cache_root, digest
 from auditor.intake.snapshot import is_safe
 from reference_impls.common.errors import InputError
 
-_MANIFEST, _DRAFT = ".written.json", ".draft-"
+REPORTS = ("report.html", "report.md", "results.json", "audit.json")
+_MANIFEST, _DRAFT = ".written.json", ".auditor-draft-"
+_BESIDE_REPORTS = ("env.json", "sample.bundle", "bundle/*", "figures/*", "patches/*", "inputs/*/*")
 
 
-def prepare_folder(out: Path) -> None:
-    """Fail before the long work, and not after it."""
-    with _as_input_error(out):
+class _Manifest(BaseModel):
+    """`files` make up the audit. `digests` has what we wrote under each name; an empty list means any content."""
+
+    files: list[str] = []
+    stamps: dict[str, str] = {}  # by assignment, all that its result was made from
+    digests: dict[str, list[str]] = {}
+
+
+def prepare_folder(out: Path, names: Iterable[str] = ()) -> None:
+    """Fail before the long work, and not after it, if these files cannot be written."""
+    with as_input_error(out):
         out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
+        _refuse_others(out, _manifest(out), names)
 
 
-def write_files(out: Path, files: Mapping[str, bytes]) -> None:
-    """Add or replace files, in the order given."""
+def write_files(out: Path, files: Mapping[str, bytes]) -> list[Path]:
+    """Add or replace files, in the order given. Return where edited files were kept."""
     with _locked(out):
-        _install(out, files)
+        manifest = _manifest(out)
+        kept = _install(out, manifest, files)
+        _save(out, manifest)
+        return kept
 
 
-def write_audit(out: Path, files: Mapping[str, bytes], stamp: str | None = None) -> None:
-    """Replace an earlier audit's files, and no others. `stamp` names all that the audit was made from."""
+def write_audit(out: Path, files: Mapping[str, bytes], stamps: Mapping[str, str] | None = None) -> list[Path]:
+    """Replace an earlier audit's files, and no others. Return where edited files were kept."""
     with _locked(out):
-        leftovers = set(_manifest(out).get("files", ())) - files.keys()
-        # The stamp is void from the first replaced file until the last.
-        _install(out, {_MANIFEST: json.dumps({"files": sorted(leftovers | files.keys())}).encode(), **files})
-        for path in (out / name for name in leftovers if is_safe(name)):
-            if path.resolve().is_relative_to(out.resolve()):
-                path.unlink(missing_ok=True)
-                with suppress(OSError):
-                    path.parent.rmdir()
-        _install(out, {_MANIFEST: json.dumps({"files": sorted(files), "stamp": stamp}).encode()})
+        manifest = _manifest(out)
+        leftovers = set(manifest.files) - files.keys()
+        # The stamps are void from the first replaced file until the last.
+        manifest.files, manifest.stamps = sorted(leftovers | files.keys()), {}
+        kept = _install(out, manifest, files)
+        for name in leftovers:
+            _remove(out, name, manifest.digests.pop(name, []))
+        manifest.files, manifest.stamps = sorted(files), dict(stamps or {})
+        _save(out, manifest)
+        return kept
 
 
-def stamp_of(out: Path) -> str | None:
-    """The stamp of the audit in a folder, if it is all there."""
+def stamps_of(out: Path) -> dict[str, str]:
+    """Return the stamps of the audit in a folder, if it is all there."""
     manifest = _manifest(out)
-    return manifest.get("stamp") if all((out / name).is_file() for name in manifest.get("files", ())) else None
+    return manifest.stamps if all((out / name).is_file() for name in manifest.files) else {}
 
 
-def _manifest(out: Path) -> dict[str, Any]:
+def audit_files(out: Path) -> list[str]:
+    """Return the names of the files that belong to the audit in a folder."""
+    return [name for name in _manifest(out).files if _is_inside(out, name) and (out / name).is_file()]
+
+
+@contextmanager
+def as_input_error(out: Path) -> Iterator[None]:
+    """Turn a failure to write into a message that names the path."""
     try:
-        return dict(json.loads((out / _MANIFEST).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
+        yield
+    except OSError as error:
+        raise InputError(f"{error.filename or out}: 보고서를 쓸 수 없다 ({error.strerror}).") from error
 
 
-def _install(out: Path, files: Mapping[str, bytes]) -> None:
+def _manifest(out: Path) -> _Manifest:
+    try:
+        manifest = _Manifest.model_validate_json((out / _MANIFEST).read_bytes())
+    except (OSError, ValidationError):
+        manifest = _Manifest()
+    if not manifest.digests:
+        manifest.digests = {name: [] for name in (*manifest.files, *_recognised(out))}
+    return manifest
+
+
+def _recognised(out: Path) -> list[str]:
+    """Find our files by their content, in a folder of version 0.1.0 or one that was copied without its manifest."""
+    names = []
+    if _begins(out / "audit.json", '{\n "format": 1,\n "submission"'):
+        names.append("audit.json")
+        if all((out / name).is_file() for name in REPORTS):
+            beside = (path for pattern in _BESIDE_REPORTS for path in out.glob(pattern))
+            names += [*REPORTS, *(path.relative_to(out).as_posix() for path in beside)]
+    if _begins(out / "grades.csv", "\ufeff제출물,총점,등급"):
+        names.append("grades.csv")
+    if (out / "failures.json").is_file() and any(out.glob("*/audit.json")):
+        names.append("failures.json")
+    with suppress(OSError):
+        if "분반 현황</title>".encode() in (out / "index.html").read_bytes():
+            names += ["index.html", "failures.json"]
+    return names
+
+
+def _begins(path: Path, text: str) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(text.encode())) == text.encode()
+    except OSError:
+        return False
+
+
+def _refuse_others(out: Path, manifest: _Manifest, names: Iterable[str]) -> None:
+    if others := [name for name in names if name not in manifest.digests and os.path.lexists(out / name)]:
+        raise InputError(
+            f"{out}: auditor가 쓰지 않은 파일이 있어 덮어쓰지 않는다: {', '.join(others)}. "
+            "그 파일을 옮기거나 다른 --out 폴더를 준다."
+        )
+
+
+def _install(out: Path, manifest: _Manifest, files: Mapping[str, bytes]) -> list[Path]:
+    present = {name: digest((out / name).read_bytes()) for name in files if (out / name).is_file()}
+    wanted = {name: digest(content) for name, content in files.items()}
+    changed = [name for name in files if present.get(name) != wanted[name]]
+    _refuse_others(out, manifest, changed)
     out.mkdir(parents=True, exist_ok=True)
     for abandoned in out.glob(f"{_DRAFT}*"):
         shutil.rmtree(abandoned)
+    edited = [name for name in changed if name in present and not _is_unedited(present[name], manifest.digests[name])]
+    kept = [_keep_copy(out / name) for name in edited]
+    # Until the last file is in place, either content is ours.
+    manifest.digests |= {name: [wanted[name], present.get(name, "")] for name in changed}
+    if changed:
+        _save(out, manifest)
+        _replace(out, {name: files[name] for name in changed})
+    manifest.digests |= {name: [wanted[name]] for name in files}
+    return kept
+
+
+def _is_unedited(content: str, written: list[str]) -> bool:
+    return not written or content in written
+
+
+def _keep_copy(path: Path) -> Path:
+    copies = (path.with_stem(f"{path.stem} (수정본 {number})") for number in itertools.count(1))
+    copy = next(copy for copy in copies if not os.path.lexists(copy))
+    shutil.copyfile(path, copy)
+    return copy
+
+
+def _remove(out: Path, name: str, written: list[str]) -> None:
+    path = out / name
+    if _is_inside(out, name) and path.is_file() and _is_unedited(digest(path.read_bytes()), written):
+        path.unlink()
+        with suppress(OSError):
+            path.parent.rmdir()
+
+
+def _is_inside(out: Path, name: str) -> bool:
+    return is_safe(name) and (out / name).resolve().is_relative_to(out.resolve())
+
+
+def _save(out: Path, manifest: _Manifest) -> None:
+    _replace(out, {_MANIFEST: manifest.model_dump_json().encode()})
+
+
+def _replace(out: Path, files: Mapping[str, bytes]) -> None:
     with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as folder:
         drafts = {Path(folder, str(number)): name for number, name in enumerate(files)}
         for draft, name in drafts.items():
@@ -72,13 +186,5 @@ def _install(out: Path, files: Mapping[str, bytes]) -> None:
 
 @contextmanager
 def _locked(out: Path) -> Iterator[None]:
-    with _as_input_error(out), FileLock(cache_root() / "locks" / f"out-{digest(str(out.resolve()))[:2]}.lock"):
+    with as_input_error(out), FileLock(cache_root() / "locks" / f"out-{digest(str(out.resolve()))[:2]}.lock"):
         yield
-
-
-@contextmanager
-def _as_input_error(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{error.filename or out}: 보고서를 쓸 수 없다 ({error.strerror}).") from error

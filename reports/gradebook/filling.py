@@ -1,18 +1,27 @@
 """Writing scores into one column of an export. No other cell changes, and a doubtful match fills nothing."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
-from reports.gradebook.roster import Matching, by_download_names, by_roster, is_canvas, participants
+from reports.gradebook.roster import Matching, matching_for
 from reports.gradebook.sheet import Sheet, key, read_sheet
+from reports.gradebook.worksheet import is_canvas, participants
 from reports.rubric import FULL
 
 _CANVAS_ROWS = re.compile("points possible|muted|manual posting.*")
+
+
+@dataclass(frozen=True)
+class Score:
+    """Out of 100. None is a grade that is on hold, for the `reason`."""
+
+    value: float | None
+    reason: str = ""
 
 
 @dataclass
@@ -30,40 +39,46 @@ class Filled:
 def fill(
     export: Path,
     column: str,
-    scores: Mapping[str, float | None],
-    roster: Path | None = None,
+    submissions: Collection[str],
+    score_of: Callable[[list[str]], Score],
+    roster: Path | Mapping[str, list[str]] | None = None,
     points: float | None = None,
     replace: bool = False,
+    tab: str | None = None,
 ) -> Filled:
-    """`scores` are out of 100, by submission name; None is a grade that is on hold."""
-    sheet, target = _open(export, column)
-    matching = by_roster(roster, sheet, target) if roster else by_download_names(scores.keys(), sheet)
+    """`score_of` is given all the submissions of one student. `roster` is as for `matching_for`."""
+    sheet, target = open_column(export, column, tab)
+    matching = matching_for(submissions, sheet, target, roster)
     filled = Filled(sheet, sheet.header[target], matching.column, points or _points(sheet, target))
-    claims = [(name, student) for name in scores for student in matching.wanted.get(key(name), [""])]
-    claimed = Counter(student for _, student in claims)
-    for name, student in claims:
-        score = scores[name]
-        problem = _doubt(student, matching, claimed[student]) or ("점수가 보류 중인 제출물" if score is None else "")
-        if score is not None and not problem:
-            row, value = sheet.rows[matching.rows[student][0]], round(score * filled.points / FULL, 2)
-            if replace or key(row[target]) in ("", "-") or _number(row[target]) == value:
-                row[target] = f"{value:.2f}"
+    claims: dict[str, list[str]] = defaultdict(list)
+    for name in submissions:
+        for student in matching.wanted.get(key(name), []):
+            claims[student].append(name)
+        if not matching.wanted.get(key(name)):
+            filled.left[matching.unknown].append(name)
+    for student, names in claims.items():
+        label, score = f"{', '.join(names)} ({student})", score_of(names)
+        if doubt := _doubt(student, matching):
+            filled.left[doubt].append(label)
+        elif score.value is None:
+            filled.left["점수가 보류 중인 제출물"].append(f"{label} {score.reason}".strip())
+        else:
+            row, value = matching.rows[student][0], round(score.value * filled.points / FULL, 2)
+            present = sheet.rows[row][target]
+            if replace or key(present) in ("", "-") or _number(present) == value:
+                sheet.put(row, target, value)
                 filled.count += 1
-                continue
-            problem = "이미 다른 점수가 적혀 있어 그대로 둔 제출물 (덮어쓰려면 --replace)"
-        filled.left[problem].append(f"{name} ({student})" if student else name)
-    taken = {number for student in claimed for number in matching.rows.get(student, ())}
-    ids = {number: student for student, numbers in matching.rows.items() for number in numbers}
-    for number, row in enumerate(sheet.rows):
-        if number not in taken and not (is_canvas(sheet) and any(map(_CANVAS_ROWS.fullmatch, map(key, row)))):
-            filled.left["맞는 제출물이 없는 학생"].append(row[0].strip() + f" ({ids.get(number)})" * (number in ids))
+            else:
+                filled.left["이미 다른 점수가 적혀 있어 그대로 둔 제출물 (덮어쓰려면 --replace)"].append(label)
+    if others := _without_submission(sheet, matching, claims.keys()):
+        filled.left["맞는 제출물이 없는 학생"] = others
     return filled
 
 
-def _open(export: Path, column: str) -> tuple[Sheet, int]:
-    """Canvas puts an assignment's number after its name, which the TA need not type."""
+def open_column(export: Path, column: str, tab: str | None = None) -> tuple[Sheet, int]:
+    """Return the table and the column's place. The number that Canvas puts after its name may be left off."""
     named = re.compile(re.escape(key(column)) + r"( \(\d+\))?")
-    sheet = read_sheet(export, lambda cell: bool(cell and named.fullmatch(cell)), quote(column))
+    sheet = read_sheet(export, lambda cell: bool(cell and named.fullmatch(cell)), quote(column), tab)
     found = sheet.columns(key(column).__eq__) or sheet.columns(lambda cell: bool(named.fullmatch(cell)))
     if len(found) > 1:
         names = ", ".join(quote(sheet.header[index]) for index in found)
@@ -71,19 +86,22 @@ def _open(export: Path, column: str) -> tuple[Sheet, int]:
     return sheet, found[0]
 
 
-def _doubt(student: str, matching: Matching, claims: int) -> str:
-    if not student:
-        return "어느 학생의 것인지 명단에 없는 제출물"
-    if student not in matching.rows:
-        zeros = any(known.lstrip("0") == student.lstrip("0") for known in matching.rows)
-        return (
-            "성적표의 값과 앞자리 0만 다른 제출물 (엑셀이 0을 지웠는지 확인한다)"
-            if zeros
-            else "성적표에 학생이 없는 제출물"
-        )
-    if len(matching.rows[student]) > 1:
-        return "성적표에 같은 학생이 여러 줄 있는 제출물"
-    return "한 학생에게 둘 이상 이어진 제출물" if claims > 1 else ""
+def _doubt(student: str, matching: Matching) -> str:
+    if student in matching.rows:
+        return "성적표에 같은 학생이 여러 줄 있는 제출물" if len(matching.rows[student]) > 1 else ""
+    if any(known.lstrip("0") == student.lstrip("0") for known in matching.rows):
+        return "성적표의 값과 앞자리 0만 다른 제출물 (엑셀이 0을 지웠는지 확인한다)"
+    return "성적표에 학생이 없는 제출물"
+
+
+def _without_submission(sheet: Sheet, matching: Matching, claimed: Collection[str]) -> list[str]:
+    ids = {number: student for student, numbers in matching.rows.items() for number in numbers}
+    labels = []
+    for number, row in enumerate(sheet.rows):
+        is_student = not (is_canvas(sheet) and any(map(_CANVAS_ROWS.fullmatch, map(key, row))))
+        if is_student and ids.get(number) not in claimed:
+            labels.append(f"{row[0].strip()} ({ids[number]})" if number in ids else row[0].strip())
+    return labels
 
 
 def _points(sheet: Sheet, target: int) -> float:

@@ -9,26 +9,46 @@ from pathlib import Path
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.sheet import Sheet, key, read_sheet
+from reports.gradebook.students import SUBMISSION_HEADERS
+from reports.gradebook.worksheet import is_canvas, participants, rows_of
 
-_SUBMISSION = ("submission", "제출물")
 _ID = ("id", "student id", "학번")
-_PARTICIPANT = re.compile(r"[^\d@]+?\s?(\d+)")
 
 
 @dataclass(frozen=True)
 class Matching:
-    """`wanted` holds each submission's student ids, several for a team; `rows` the export's rows by id."""
+    """`wanted` holds each submission's student ids, several for a team; `rows` the export's rows by id.
+
+    `unknown` is what to say of a submission that has no student.
+    """
 
     wanted: Mapping[str, list[str]]
     rows: Mapping[str, list[int]]
     column: str
+    unknown: str = "어느 학생의 것인지 명단에 없는 제출물"
 
 
-def by_roster(path: Path, export: Sheet, scores: int) -> Matching:
-    """The export's column of ids is the one that holds most of the roster's."""
-    roster = read_sheet(path, _SUBMISSION.__contains__, "`submission` 또는 `제출물`")
-    names = roster.columns(_SUBMISSION.__contains__)[0]
-    shared = {key(name) for name in export.header} - {"", *_SUBMISSION}
+def matching_for(
+    submissions: Collection[str], export: Sheet, scores: int, roster: Path | Mapping[str, list[str]] | None
+) -> Matching:
+    """Match by a roster file, else by the names of the platform's own download, else by the class's saved roster."""
+    if isinstance(roster, Path):
+        return _by_ids(_read_roster(roster, export), export, scores, str(roster))
+    by_names = _by_download_names(submissions, export)
+    if by_names and any(student in by_names.rows for own in by_names.wanted.values() for student in own):
+        return by_names
+    if roster:
+        wanted = {key(name): [key(student) for student in students] for name, students in roster.items()}
+        return _by_ids(wanted, export, scores, "분반에 저장된 명단")
+    if by_names:
+        return by_names
+    raise InputError("제출물의 이름만으로는 어느 학생인지 알 수 없다. `--roster` 옵션으로 명단을 준다.")
+
+
+def _read_roster(path: Path, export: Sheet) -> dict[str, list[str]]:
+    roster = read_sheet(path, SUBMISSION_HEADERS.__contains__, "`submission` 또는 `제출물`")
+    names = roster.columns(SUBMISSION_HEADERS.__contains__)[0]
+    shared = {key(name) for name in export.header} - {"", *SUBMISSION_HEADERS}
     ids = roster.columns(_ID.__contains__) or roster.columns(shared.__contains__)
     if len(ids) != 1:
         raise InputError(
@@ -40,6 +60,11 @@ def by_roster(path: Path, export: Sheet, scores: int) -> Matching:
             wanted[name].append(student)
     if not wanted:
         raise InputError(f"{path}: 제출물과 학생이 모두 적힌 행이 없다.")
+    return wanted
+
+
+def _by_ids(wanted: Mapping[str, list[str]], export: Sheet, scores: int, roster: str) -> Matching:
+    """The export's column of ids is the one that holds most of the roster's."""
     known = {student for students in wanted.values() for student in students}
     indexes = {column: _index([key(row[column]) for row in export.rows]) for column in range(len(export.header))}
     del indexes[scores]
@@ -51,7 +76,7 @@ def by_roster(path: Path, export: Sheet, scores: int) -> Matching:
     best = [column for column, count in hits.items() if count == max(hits.values())]
     if not hits[best[0]][0]:
         raise InputError(
-            f"{path}: 명단의 값(예: {quote(min(known))})과 같은 칸이 {export.path} 파일에 하나도 없다. "
+            f"{roster}: 명단의 값(예: {quote(min(known))})과 같은 칸이 {export.path} 파일에 하나도 없다. "
             "엑셀이 숫자 꼴을 바꾸지 않았는지 확인한다."
         )
     if any(indexes[column].get(student) != indexes[best[0]].get(student) for column in best for student in known):
@@ -63,25 +88,19 @@ def by_roster(path: Path, export: Sheet, scores: int) -> Matching:
     return Matching(wanted, indexes[best[0]], export.header[best[0]].strip())
 
 
-def by_download_names(names: Collection[str], export: Sheet) -> Matching:
+def _by_download_names(names: Collection[str], export: Sheet) -> Matching | None:
     """A download from Canvas or Moodle names each submission `<name>_<id>`."""
-    wanted = {key(name): [match[1]] for name in names if (match := re.search(r"_(\d+)$", name))}
-    if wanted and is_canvas(export):
+    numbered = {name: match[1] for name in names if (match := re.search(r"_(\d+)$", name))}
+    if numbered and is_canvas(export):
         column = export.columns("id".__eq__)[0]
+        wanted = {key(name): [user] for name, user in numbered.items() if not name.startswith("anon_")}
         return Matching(wanted, _index([key(row[column]) for row in export.rows]), export.header[column])
-    if wanted and (numbers := participants(export)):
-        return Matching(wanted, _index(numbers), export.header[0])
-    raise InputError("제출물의 이름만으로는 어느 학생인지 알 수 없다. `--roster` 옵션으로 명단을 준다.")
-
-
-def is_canvas(export: Sheet) -> bool:
-    return {"id", "section"} <= set(map(key, export.header))
-
-
-def participants(export: Sheet) -> list[str]:
-    """The numbers in a Moodle grading worksheet's first column ("Participant 17" in any language), if it is one."""
-    matches = [_PARTICIPANT.fullmatch(key(row[0])) for row in export.rows]
-    return [match[1] for match in matches if match] if all(matches) and not is_canvas(export) else []
+    if numbers := participants(export):
+        wanted = {key(name): [numbers[row] for row in rows_of(name, export, numbers)] for name in names}
+        unknown = "번호와 이름이 함께 맞는 참여자도, 이름이 같은 모둠도 없는 제출물 (--roster 옵션으로 정할 수 있다)"
+        if numbered or any(wanted.values()):
+            return Matching(wanted, _index(numbers), export.header[0], unknown)
+    return None
 
 
 def _index(cells: list[str]) -> dict[str, list[int]]:

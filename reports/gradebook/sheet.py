@@ -1,14 +1,15 @@
-"""CSV files as spreadsheets save them. Every cell stays a string, so ids keep their leading zeros."""
+"""Tables as spreadsheets save them, in CSV or xlsx. Every cell is a string, so ids keep their leading zeros."""
 
 import csv
 import io
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from reference_impls.common.errors import InputError
-from reference_impls.common.text import decode, quote
+from reference_impls.common.text import decode, printable, quote
+from reports.gradebook import workbook
 
 _DELIMITERS = ",;\t"
 _SHOWN_HEADERS = 30
@@ -16,51 +17,108 @@ _SHOWN_HEADERS = 30
 
 @dataclass(frozen=True)
 class Sheet:
-    """A header and the rows below it, each at least as wide. Title rows and empty rows are gone."""
+    """A header and the rows below it, each at least as wide. Title rows and empty rows are gone.
+
+    `lines` has each row's place in the file, from 1. `tab` is the sheet's name, if the file is a workbook.
+    """
 
     path: Path
     header: list[str]
     rows: list[list[str]]
-    delimiter: str
+    lines: list[int]
+    delimiter: str = ","
+    tab: str | None = None
+    _changes: dict[tuple[int, int], str | float] = field(default_factory=dict)
 
     def columns(self, wanted: Callable[[str], bool]) -> list[int]:
         return [index for index, name in enumerate(self.header) if wanted(key(name))]
 
+    def put(self, row: int, column: int, value: str | float) -> None:
+        """Change one cell. A number stays a number in a workbook."""
+        self.rows[row][column] = value if isinstance(value, str) else f"{value:.2f}"
+        self._changes[row, column] = value
+
     def saved(self) -> bytes:
+        """Return the table as CSV."""
         text = io.StringIO()
         csv.writer(text, delimiter=self.delimiter).writerows([self.header, *self.rows])
         return text.getvalue().encode("utf-8-sig")
 
+    def saved_as(self, path: Path) -> bytes:
+        """Return the table in the format that a file's name asks for. A workbook keeps all its other cells."""
+        if path.suffix.lower() in (".xls", ".xlsm", ".ods", ".numbers"):
+            raise InputError(f"{path}: 이 형식으로는 쓸 수 없다. 이름을 .csv 또는 .xlsx로 끝낸다.")
+        if path.suffix.lower() != ".xlsx":
+            return self.saved()
+        if self.tab is not None:
+            changes = {(self.lines[row], column + 1): value for (row, column), value in self._changes.items()}
+            return workbook.changed(self.path, self.tab, changes)
+        rows = [[self._changes.get((r, c), cell) for c, cell in enumerate(row)] for r, row in enumerate(self.rows)]
+        return workbook.made({"성적": [self.header, *rows]})
+
 
 def key(cell: str) -> str:
-    """A cell as it is compared: spacing, case and Unicode form do not matter."""
+    """Return a cell as it is compared: spacing, case and Unicode form do not matter."""
     return " ".join(unicodedata.normalize("NFKC", cell).split()).casefold()
 
 
-def read_sheet(path: Path, wanted: Callable[[str], bool], column: str) -> Sheet:
-    """The table under the first row that has a `wanted` cell beside others. `column` names that cell in errors."""
+def inert(cell: str) -> str:
+    """Return a CSV cell that no spreadsheet takes for a formula, even one that splits lines at semicolons or tabs."""
+    pieces = printable(" ".join(cell.split())).split(";")
+    starts = [unicodedata.normalize("NFKC", piece).lstrip(' "')[:1] for piece in pieces]
+    return ";".join(f"'{p}" if start in tuple("=+-@") else p for p, start in zip(pieces, starts, strict=True))
+
+
+def read_sheet(path: Path, wanted: Callable[[str], bool], column: str, tab: str | None = None) -> Sheet:
+    """Return the table under the first row that has a `wanted` cell beside others. `column` names that cell."""
+    found, widest = [], list[str]()
+    for delimiter, name, cells in _readings(path, tab):
+        rows = {line: row for line, row in enumerate(cells, 1) if any(cell.strip() for cell in row)}
+        widest = max([widest, *list(rows.values())[:10]], key=lambda row: sum(map(bool, row)))
+        headers = (line for line, row in rows.items() if _is_header(row, wanted))
+        if first := next(headers, None):
+            lines = [line for line in rows if line > first]
+            body = [rows[line] + [""] * (len(rows[first]) - len(rows[line])) for line in lines]
+            found.append(Sheet(path, rows[first], body, lines, delimiter, name))
+            if name is None:
+                break
+    if len(found) > 1:
+        names = ", ".join(quote(sheet.tab) for sheet in found)
+        raise InputError(
+            f"{path}: {column} 열이 있는 시트가 여럿이다: {names}. 하나만 남기거나 `--sheet` 옵션으로 고른다."
+        )
+    if not found:
+        shown = ", ".join(quote(cell, 60) for cell in widest[:_SHOWN_HEADERS]) or "없음"
+        raise InputError(f"{path}: {column} 열이 있는 머리글 행을 찾지 못했다. 보이는 열: {shown}")
+    return found[0]
+
+
+def _is_header(row: list[str], wanted: Callable[[str], bool]) -> bool:
+    cells = [key(cell) for cell in row]
+    return sum(map(bool, cells)) > 1 and any(map(wanted, cells))
+
+
+def _readings(path: Path, tab: str | None) -> Iterator[tuple[str, str | None, list[list[str]]]]:
+    """Yield the delimiter, the tab and the rows: for each tab of a workbook, or each delimiter of a text."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: 읽을 수 없다 ({error.strerror}).") from error
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{path}: 엑셀 통합 문서다. CSV 형식으로 다시 저장해야 한다.")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(
+            f"{path}: 옛 형식(.xls)이거나 암호가 걸린 엑셀 문서다. xlsx나 CSV 형식으로 다시 저장해야 한다."
+        )
+    if data.startswith(b"PK\x03\x04"):
+        tabs = workbook.tabs_of(path)
+        if tab is not None and tab not in tabs:
+            raise InputError(f"{path}: 그런 시트가 없다: {quote(tab)} (있는 시트: {', '.join(map(quote, tabs))})")
+        yield from ((",", name, rows) for name, rows in tabs.items() if tab in (None, name))
+        return
     text = decode(data, str(path))
-    widest: list[str] = []
     for delimiter in _DELIMITERS:
-        rows = _rows(path, text, delimiter)
-        for index, row in enumerate(rows):
-            if sum(map(bool, map(key, row))) > 1 and any(wanted(key(cell)) for cell in row):
-                body = [cells + [""] * (len(row) - len(cells)) for cells in rows[index + 1 :]]
-                return Sheet(path, row, body, delimiter)
-        widest = max([widest, *rows[:10]], key=lambda cells: sum(map(bool, cells)))
-    found = ", ".join(quote(cell, 60) for cell in widest[:_SHOWN_HEADERS]) or "없음"
-    raise InputError(f"{path}: {column} 열이 있는 머리글 행을 찾지 못했다. 보이는 열: {found}")
-
-
-def _rows(path: Path, text: str, delimiter: str) -> list[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-    try:
-        return [row for row in reader if any(cell.strip() for cell in row)]
-    except csv.Error as error:
-        raise InputError(f"{path}:{reader.line_num}: CSV 형식이 아니다 ({error}).") from error
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+        try:
+            rows = list(reader)
+        except csv.Error as error:
+            raise InputError(f"{path}:{reader.line_num}: CSV 형식이 아니다 ({error}).") from error
+        yield delimiter, None, rows

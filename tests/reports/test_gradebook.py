@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from reference_impls.common.errors import InputError
-from reports.gradebook.filling import fill
+from reports.gradebook.filling import Score, fill
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,과제 1 (301),Current Score
 ,,,,,Manual Posting,
@@ -28,7 +28,11 @@ def filled(tmp_path):
     def run(export=CANVAS, roster=ROSTER, scores=SCORES, column="과제 1", **options):
         for name, content in (("export.csv", export), ("roster.csv", roster or "")):
             (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return fill(tmp_path / "export.csv", column, scores, roster and tmp_path / "roster.csv", **options)
+
+        def score_of(names):
+            return Score(scores[names[0]]) if len(names) == 1 else Score(None, "제출물이 둘 이상")
+
+        return fill(tmp_path / "export.csv", column, scores, score_of, roster and tmp_path / "roster.csv", **options)
 
     return run
 
@@ -89,7 +93,7 @@ def test_files_as_people_save_them(filled, saved):
 def test_a_doubtful_match_is_listed_and_left_empty(filled, changes, reason):
     result = filled(**changes)
     assert column(result)[2:] == ["17.50", "", ""]
-    assert any(reason in why and "다라" in names[0] for why, names in result.left.items())
+    assert any(reason in why + names[0] and "다라" in names[0] for why, names in result.left.items())
 
 
 def test_a_score_that_is_already_there_stays_unless_asked(filled):

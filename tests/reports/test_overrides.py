@@ -3,8 +3,7 @@ import unicodedata
 import pytest
 
 from reference_impls.common.errors import InputError
-from reports.overrides import Overrides, carry_over, load_overrides
-from reports.record import dump_audit
+from reports.overrides import Overrides, load_overrides
 from reports.render import render_files
 from reports.rubric import grade
 from tests.support.records import assignment, finding, overrides, record, wrong_result
@@ -58,18 +57,17 @@ def test_another_students_overrides_stay_out_of_the_record():
     assert theirs.strangers(["kim"]) == ["lee"]
 
 
-def test_a_decision_survives_a_new_audit_and_is_flagged_when_the_submission_changed(tmp_path):
+def test_a_decision_survives_a_new_audit_and_is_flagged_when_the_submission_changed():
     decided = overrides({"assignment": "A1", "score": 80})
-    (tmp_path / "audit.json").write_bytes(dump_audit(grade(record(), decided)))
-    same = grade(carry_over(record(), tmp_path))
+    decisions = grade(record(), decided).decisions
+    same = record(decisions=decisions)
     assert (same.score, same.decisions[0].changed) == (80, False)
     for given in (None, decided):
-        changed = grade(carry_over(record(fingerprint="b" * 32), tmp_path), given)
+        changed = grade(record(fingerprint="b" * 32, decisions=decisions), given)
         assert (changed.score, changed.decisions[0].changed) == (80, True)
     assert "제출물이 바뀌었" in render_files(changed)["report.md"].decode()
     looked_again = overrides({"assignment": "A1", "score": 80, "fingerprint": "b" * 12})
     assert not grade(changed, looked_again).decisions[0].changed
-    assert not carry_over(record(name="lee"), tmp_path).decisions
 
 
 @pytest.mark.parametrize(

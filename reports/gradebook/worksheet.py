@@ -1,0 +1,126 @@
+"""Moodle's grading worksheet: whose rows a download's folder stands for, and when they handed in.
+
+Its headers are in the user's language, so columns are known by their place and their content.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from dateutil.parser import parse
+
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
+from reports.gradebook.sheet import Sheet, key, read_sheet
+from reports.record import Model
+
+_PARTICIPANT = re.compile(r"([^\d@]+?)\s?(\d+)")
+_SUBMITTED = re.compile(r".*\((submission|제출물?|과제 ?제출)\)|submitted|제출 ?(시각|일시)")
+_EXTENSION = re.compile(r"(?:extension granted until|연장[^:]*):\s*(.+)")
+_NAME = 1  # the column of full names, unless marking is blind
+
+
+class Times(Model):
+    """As the worksheet shows them, in the time zone of whoever downloaded it."""
+
+    submitted: datetime | None = None
+    extended_to: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Participants:
+    """Those behind one submission. Each of `people` is that person's name, e-mail address and numbers."""
+
+    people: list[list[str]]
+    times: Times
+
+
+def is_canvas(export: Sheet) -> bool:
+    return {"id", "section"} <= set(map(key, export.header))
+
+
+def participants(export: Sheet) -> list[str]:
+    """Return the numbers in the first column ("Participant 17" in any language), if this is a worksheet."""
+    matches = [_PARTICIPANT.fullmatch(key(row[0])) for row in export.rows]
+    return [match[2] for match in matches if match] if all(matches) and not is_canvas(export) else []
+
+
+def rows_of(submission: str, sheet: Sheet, numbers: list[str]) -> list[int]:
+    """Return the rows of a submission called `<name>_<number>`. `numbers` are the sheet's participants.
+
+    A team's number is its group's and may equal an outsider's, so the number counts only where the name agrees.
+    """
+    match = re.fullmatch(r"(.*)_(\d+)", submission, re.S)
+    name, number = (_letters(match[1]), match[2]) if match else (_letters(submission), None)
+    numbered = [row for row, own in enumerate(numbers) if own == number]
+    # A site may put a login before the name, and Moodle before 4.1 put the group's name there.
+    if any((full := _letters(sheet.rows[row][_NAME])) and name.endswith(full) for row in numbered):
+        return numbered
+    team = [row for row, cells in enumerate(sheet.rows) if name and name in map(_letters, cells[_NAME + 1 :])]
+    return team or [row for row in numbered if name.endswith(_letters(sheet.rows[row][0]).removesuffix(number or ""))]
+
+
+def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Participants]:
+    """Return what a worksheet says about each of these submissions that it knows."""
+    sheet = read_sheet(
+        path, lambda cell: bool(_SUBMITTED.fullmatch(cell)), "`Last modified (submission)` 또는 `제출 시각`"
+    )
+    column = sheet.columns(lambda cell: bool(_SUBMITTED.fullmatch(cell)))[0]
+    numbers = participants(sheet)
+    if not numbers:
+        raise InputError(f"{path}: Moodle의 채점 워크시트가 아니다. 첫 열이 `Participant 17` 같은 식별자여야 한다.")
+    found = {}
+    for submission in submissions:
+        if rows := rows_of(submission, sheet, numbers):
+            times = [_times(sheet, row, column) for row in rows]
+            submitted = max((own.submitted for own in times if own.submitted), default=None)
+            extended_to = max((own.extended_to for own in times if own.extended_to), default=None)
+            people = [_identifiers(sheet.rows[row][:column]) for row in rows]
+            found[submission] = Participants(people, Times(submitted=submitted, extended_to=extended_to))
+    if not found:
+        raise InputError(f"{path}: 제출물과 맞는 참여자가 하나도 없다. 같은 과제에서 내려받은 워크시트를 준다.")
+    return found
+
+
+def _letters(text: str) -> str:
+    """Moodle drops some punctuation from a folder's name, and turns underscores into spaces."""
+    return "".join(filter(str.isalnum, key(text)))
+
+
+def _identifiers(cells: list[str]) -> list[str]:
+    rest = [key(cell) for cell in cells[_NAME + 1 :]]
+    return [key(cells[_NAME]), *(cell for cell in rest if re.fullmatch(r"\S+@\S+|[a-z]*\d{5,}", cell))]
+
+
+def _times(sheet: Sheet, row: int, column: int) -> Times:
+    place, cells = f"{sheet.path}:{sheet.lines[row]}", sheet.rows[row]
+    extension = next((match[1] for cell in cells[:column] if (match := _EXTENSION.search(key(cell)))), "")
+    return Times(submitted=_time(cells[column], place), extended_to=_time(extension, place))
+
+
+def _time(cell: str, place: str) -> datetime | None:
+    """Read a date as Moodle writes it in English or Korean. One whose day and month could be swapped is refused."""
+    text = key(cell)
+    if text in ("", "-"):
+        return None
+    text = re.sub(r"\(?[월화수목금토일]요일\)?|\([월화수목금토일]\)", " ", text)
+    text = re.sub(r"(\d{4})[년.]\s*(\d+)[월.]\s*(\d+)[일.]?", r"\1-\2-\3 ", text)
+    text = re.sub(r"(\d+) (\d+)월 (\d{4})", r"\3-\2-\1 ", text)
+    text = re.sub(r"(오전|오후)\s*([\d:]+)", r"\2 \1", text).replace("오전", "am").replace("오후", "pm")
+    day_first = [False] if re.search(r"\d{4}[-/]\d", text) else [False, True]
+    try:
+        # Two different defaults show whether the text leaves out a part of the date or the time.
+        defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3, 3))
+        readings: set[datetime] = {
+            parse(text, default=default, dayfirst=first) for default in defaults for first in day_first
+        }
+    except (ValueError, OverflowError):
+        readings = set()
+    if len(readings) != 1:
+        raise InputError(
+            f"{place}: 날짜와 시각({quote(cell)})을 한 가지로 읽을 수 없다. "
+            "워크시트를 영어나 한국어로 다시 내려받아 그대로 주거나, 2026-04-20 23:59 꼴로 적는다."
+        )
+    return readings.pop()
