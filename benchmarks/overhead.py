@@ -19,13 +19,14 @@ from auditor.cache.storage import cache_root
 from auditor.commands.options import add_run_options, request_from
 from auditor.pipeline.audit import audit_session
 from auditor.pipeline.session import open_session
+from auditor.results.class_folder import ClassFolder
 from auditor.results.publishing import publish
 
 
 def audit_once(args: argparse.Namespace) -> None:
     with open_session(args.path, request_from(args)) as session:
         outcome = audit_session(session)
-    publish(outcome, cache_root() / "out", None)
+    publish(ClassFolder.for_one(cache_root() / "out", outcome.audit.submission.name), outcome)
     print(json.dumps(outcome.student_cpu))
 
 
