@@ -100,5 +100,5 @@ def _summary(checked: Checked) -> str:
     if silenced := len(checked.findings) - counts.total():
         sentences.append(f"숨긴 지적 {silenced}건은 조교의 감사 보고서에는 나온다.")
     if any(checked.rules[finding.rule].fix for finding in checked.shown) and not checked.fixed:
-        sentences.append("고치는 방법이 분명한 것은 `--diff`로 미리 보고 `--fix`로 고칠 수 있다.")
+        sentences.append("수정안은 `--diff`로 볼 수 있고, 그중 안전한 것은 `--fix`가 적용한다.")
     return " ".join(sentences)

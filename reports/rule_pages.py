@@ -23,7 +23,7 @@ _INTRODUCTION = """\
 Generated from the rule files by `auditor explain --markdown > docs/rules.md`; edit those, not this page.
 Each rule's reason and remedy are in Korean, as students read them, with one example that fires and one that stays
 silent. `auditor explain RULE` prints all of a rule's examples. [The hook](hook.md) runs the rules marked *hook*, and
-`--fix` mends those marked *fix*; the others need `auditor audit`.
+offers [a patch](hook.md#fixes) for those marked *fix*; the others need `auditor audit`.
 """
 
 
@@ -43,7 +43,7 @@ def rule_page(rule: Rule) -> str:
             files = (f"  [{path}]\n{textwrap.indent(text, '    ')}" for path, text in _files(example))
             parts.append("\n".join([f"{title} {number}", *files]))
     if _in_hook(rule):
-        fixing = " 고치는 방법이 분명하면 `--fix`가 고친다." if rule.fix else ""
+        fixing = " 수정안은 `--diff`가 보여 주고, 안전한 경우에는 `--fix`가 적용한다." if rule.fix else ""
         parts.append(
             f"`auditor check`가 검사한다.{fixing} 훅에서 숨기려면 그 줄에 `# auditor: ignore[{rule.id}]` 주석을 단다. "
             "숨긴 지적도 조교의 감사 보고서에는 나온다."

@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from auditor import __version__
 from auditor.hook.worktree import Files, open_worktree
@@ -18,13 +19,16 @@ from rules.silencing import CONFIGURATION, Settings, mark_silenced, read_setting
 from rules.source.project import Project
 from rules.static import run_static
 
+if TYPE_CHECKING:
+    from auditor.hook.fixing import Repair
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="검사할 파일이나 폴더 (기본: 현재 폴더)")
     parser.add_argument("--format", choices=("text", "json", "sarif"), default="text", help="출력 형식 (기본: text)")
     fixing = parser.add_mutually_exclusive_group()
-    fixing.add_argument("--fix", action="store_true", help="고치는 방법이 분명한 것은 파일에서 바로 고친다")
-    fixing.add_argument("--diff", action="store_true", help="--fix가 바꿀 내용을 패치로 보여 주기만 한다")
+    fixing.add_argument("--fix", action="store_true", help="프로그램과 데이터를 해칠 수 없는 수정만 파일에 적용한다")
+    fixing.add_argument("--diff", action="store_true", help="모든 수정을 패치로 보여 주고, 안전하지 않은 것은 표시한다")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,16 +51,20 @@ def _run(args: argparse.Namespace) -> int:
     project = Project(files, focus=focus)
     checked = _check(project, files)
     if args.fix or args.diff:
-        from auditor.hook.fixing import repair, save
+        from auditor.hook.fixing import Repair
 
-        done = repair(project, checked.findings)
+        repair = Repair(project)
+        repair.make(checked.findings, unsafe=args.diff)
         if args.diff:
-            _print_diff(files, done.files, [*checked.skips, *done.skips])
+            _print_diff(repair, [*checked.skips, *repair.skips])
             return int(any(map(blocks, checked.findings)))
-        save(files, done)
-        checked = _check(Project(files, focus=focus), files) if done.fixed else checked
-        checked = checked._replace(fixed=tuple(done.fixed), skips=[*checked.skips, *done.skips])
-    sys.stdout.write(_render(checked, args.format, files))
+        repair.save(files)
+        if repair.steps:
+            project = Project(files, focus=focus)
+            checked = _check(project, files)
+        fixed = tuple(step.finding for step in repair.steps)
+        checked = checked._replace(fixed=fixed, skips=[*checked.skips, *repair.skips])
+    sys.stdout.write(_render(checked, args.format, project, files))
     return int(any(map(blocks, checked.findings)))
 
 
@@ -82,25 +90,30 @@ def _unopened(files: Files) -> Iterator[Skip]:
     return (Skip(f"{quote(path)} 파일", f"열 수 없다 ({error}).") for path, error in sorted(files.errors.items()))
 
 
-def _print_diff(before: Files, after: dict[str, bytes], skips: list[Skip]) -> None:
-    """Line ends stay as they are, so that `git apply` takes the patch. A terminal gets no control characters."""
-    from rules.patches.diffs import git_diff
-
-    patch = git_diff(before, after)
+def _print_diff(repair: "Repair", skips: list[Skip]) -> None:
+    """git passes over the comment lines, and line ends stay as they are, so `git apply` takes the whole output."""
+    parts = []
+    for found, diff, risk in repair.steps:
+        mark = "안전하지 않은 수정(unsafe)" if risk else "안전한 수정"
+        parts.append(printable(f"# {mark}: [{found.rule}] {found.title}\n"))
+        if risk:
+            parts.append(f"#   --fix는 적용하지 않는다. {risk}\n")
+        parts.append(diff)
+    patch = "".join(parts)
     sys.stdout.buffer.write((printable(patch.replace("\r\n", "\n")) if sys.stdout.isatty() else patch).encode())
     for skip in skips:
         print(skip_line(skip), file=sys.stderr)
 
 
-def _render(checked: Checked, style: str, files: Files) -> str:
+def _render(checked: Checked, style: str, project: Project, files: Files) -> str:
     if style == "json":
         from reports.check_json import render_json
 
-        return render_json(checked)
+        return render_json(checked, project)
     if style == "sarif":
         from reports.check_sarif import render_sarif
 
-        return render_sarif(checked, __version__, files.root.as_uri())
+        return render_sarif(checked, __version__, files.root.as_uri(), files)
 
     def locate(path: str) -> str:
         location = files.root / path

@@ -1,71 +1,94 @@
-"""Applies the rules' clear fixes, one after another, and saves the result."""
+"""Applies the rules' fixes, one after another, and saves the result."""
 
 import os
 import shutil
 from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from auditor.hook.worktree import Files
 from reference_impls.common.text import quote
 from rules.finding import Finding, Skip
-from rules.patches.apply import fixed_files
+from rules.patches.apply import fixed_files, risk_of
+from rules.patches.diffs import git_diff
 from rules.rule import Rule, static_rules
 from rules.silencing import mark_silenced
 from rules.source.project import Project
 from rules.static import run_static
 
 
-@dataclass
+class Step(NamedTuple):
+    """One fix. Its diff applies after those of the steps before it. `risk` is empty for a safe fix."""
+
+    finding: Finding
+    diff: str
+    risk: str
+
+
 class Repair:
-    """`files` holds the new content of those that change."""
+    """The fixes made so far to a project's files. `files` holds the new content of those that change."""
 
-    files: dict[str, bytes] = field(default_factory=dict)
-    fixed: list[Finding] = field(default_factory=list)
-    skips: list[Skip] = field(default_factory=list)
+    def __init__(self, project: Project) -> None:
+        self.files: dict[str, bytes] = {}
+        self.steps: list[Step] = []
+        self.skips: list[Skip] = []
+        self._original = project
 
+    def make(self, findings: list[Finding], *, unsafe: bool) -> None:
+        """Make the safe fixes and then, if asked, the others. Only files in focus change, and nothing silenced."""
+        self._fix_all(findings, risky=False)
+        if unsafe:
+            self._fix_all(findings, risky=True)
 
-def repair(project: Project, findings: list[Finding]) -> Repair:
-    """Only files in focus change, and silenced findings are left alone."""
-    done = Repair()
-    for rule in filter(lambda rule: rule.fix, static_rules()):
-        paths = [found.path for found in findings if found.rule == rule.id and found.path and not found.silenced]
+    def _fix_all(self, findings: list[Finding], risky: bool) -> None:
+        for rule in static_rules():
+            paths = [found.path for found in findings if found.rule == rule.id and not found.silenced]
+            if rule.fix and paths:
+                self._fix_rule(rule, paths, risky)
+
+    def _fix_rule(self, rule: Rule, paths: list[str | None], risky: bool) -> None:
+        """The rule looks again after a file has changed, since a fix may move lines or cure other findings."""
         tried: set[str] = set()
-        for path in paths:  # a turn for each finding, so a fix that does not cure cannot loop
-            _fix_one(project, rule, path, tried, done)
-    return done
+        while True:
+            files: Mapping[str, bytes] = ChainMap(dict(self.files), self._original.files)  # type: ignore[arg-type]
+            project = Project(files, focus=self._original.focus)
+            results = run_static(project, [rule])
+            current = mark_silenced(project, (result for result in results if isinstance(result, Finding)))
+            changed: set[str] = set()
+            for found in current:
+                if found.silenced or found.id in tried or found.path not in paths or found.path in changed:
+                    continue
+                if fixed := self._fix(project, found, risky, changed):
+                    paths.remove(found.path)  # a turn for each finding, so a fix that does not cure cannot loop
+                    changed.update(fixed)
+                else:
+                    tried.add(found.id)
+            if not changed:
+                return
 
+    def _fix(self, project: Project, found: Finding, risky: bool, changed: set[str]) -> Mapping[str, bytes]:
+        files = fixed_files(project, found)
+        if isinstance(files, Skip):
+            if files not in self.skips:
+                self.skips.append(files)
+            return {}
+        risk = risk_of(found, files)
+        if not files or (risk and not risky) or not changed.isdisjoint(files) or not all(map(project.in_focus, files)):
+            return {}
+        self.steps.append(Step(found, git_diff(project.files, files), risk))
+        self.files.update(files)
+        return files
 
-def _fix_one(original: Project, rule: Rule, path: str, tried: set[str], done: Repair) -> None:
-    """The rule looks again each time, since an earlier fix may have moved the lines."""
-    files: Mapping[str, bytes] = ChainMap(done.files, original.files)  # type: ignore[arg-type]
-    project = Project(files, focus=[path])
-    results = run_static(project, [rule])
-    current = mark_silenced(project, (result for result in results if isinstance(result, Finding)))
-    clear = (found for found in current if not (rule.guesses and found.basis == "suspected"))
-    found = next((found for found in clear if not found.silenced and found.id not in tried), None)
-    if found is None:
-        return
-    changed = fixed_files(project, found)
-    if isinstance(changed, Skip):
-        done.skips.append(changed)
-    elif changed and all(map(original.in_focus, changed)):
-        done.files.update(changed)
-        done.fixed.append(found)
-        return
-    tried.add(found.id)
-
-
-def save(files: Files, done: Repair) -> None:
-    """A file that cannot be written stays whole, and its fixes are taken back."""
-    for path, data in done.files.items():
-        try:
-            _replace(files.location(path), data)
-        except OSError as error:
-            done.skips.append(Skip(f"{quote(path)} 파일의 자동 수정", f"파일에 쓸 수 없다 ({error.strerror})."))
-            done.fixed = [found for found in done.fixed if found.path != path]
+    def save(self, files: Files) -> None:
+        """Write the changed files. One that cannot be written stays whole, and its fixes are taken back."""
+        for path, data in self.files.items():
+            try:
+                _replace(files.location(path), data)
+            except OSError as error:
+                self.skips.append(Skip(f"{quote(path)} 파일의 자동 수정", f"파일에 쓸 수 없다 ({error.strerror})."))
+                self.steps = [step for step in self.steps if step.finding.path != path]
 
 
 def _replace(file: Path, data: bytes) -> None:

@@ -11,6 +11,7 @@ from reference_impls.common.errors import InputError
 from rules.documents import formats
 from rules.documents.coverage import CODE_SUFFIXES, inside
 from rules.source.packaging import PACKAGING_FILES
+from rules.source.project import VENV_FOLDERS
 from rules.source.source import kind_of
 
 _TOOLING = frozenset(("__pycache__", "__MACOSX", "node_modules", "site-packages"))
@@ -130,7 +131,8 @@ def _walk(root: Path, start: Path) -> Iterator[str]:
 
 def _is_tooling(folder: str) -> bool:
     name = os.path.basename(folder)
-    return name.startswith(".") or name in _TOOLING or os.path.exists(os.path.join(folder, "pyvenv.cfg"))
+    in_venv = name.lower() in VENV_FOLDERS and os.path.exists(os.path.join(os.path.dirname(folder), "pyvenv.cfg"))
+    return name.startswith(".") or name in _TOOLING or in_venv
 
 
 def _is_written(name: str) -> bool:

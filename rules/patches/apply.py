@@ -7,12 +7,19 @@ from typing import TYPE_CHECKING
 from reference_impls.common.error_log import log_error
 from reference_impls.common.text import quote
 from rules.finding import Finding, Skip
-from rules.patches.edit import Declined
+from rules.patches.edit import Declined, Unsafe
 from rules.rule import static_rules
 from rules.source.project import Project
 
 if TYPE_CHECKING:
     from reference_impls.common.task import Files
+
+
+def risk_of(found: Finding, files: Files) -> str:
+    """How a fix could harm a working program or its data, in Korean. It is empty for a safe fix."""
+    if isinstance(files, Unsafe):
+        return files.risk
+    return "지적이 확실하지 않아, 잘못이 없는 코드를 바꿀 수 있다." if found.basis == "suspected" else ""
 
 
 def fixed_files(project: Project, found: Finding) -> Files | Skip:

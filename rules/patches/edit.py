@@ -1,10 +1,8 @@
 """The edits that a fix can ask for."""
 
 import ast
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    pass
+from collections.abc import Mapping
+from typing import NamedTuple
 
 TOO_LARGE = "고칠 문장이 너무 길거나 깊이 중첩되어 자동으로 고칠 수 없다."
 
@@ -25,6 +23,14 @@ class Insert(NamedTuple):
 
 class Unfixable(Exception):
     """The edit cannot be made safely. The message is the reason, in Korean."""
+
+
+class Unsafe(dict[str, bytes]):
+    """Changed files that could harm a working program or its data, and how. `--fix` leaves them out."""
+
+    def __init__(self, files: Mapping[str, bytes], risk: str) -> None:
+        super().__init__(files)
+        self.risk = risk
 
 
 class Declined(dict[str, bytes]):

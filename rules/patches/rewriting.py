@@ -10,7 +10,7 @@ import ast
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from rules.patches.edit import TOO_LARGE, Declined, Insert, Replace, Unfixable
+from rules.patches.edit import TOO_LARGE, Declined, Insert, Replace, Unfixable, Unsafe
 from rules.source.loading import load
 from rules.source.module import Module
 from rules.source.project import Project
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from reference_impls.common.task import Files
 
 
-def rewrite(project: Project, module: Module, *edits: Replace | Insert) -> Files:
-    """The module's file after the edits, by path."""
+def rewrite(project: Project, module: Module, *edits: Replace | Insert, risk: str = "") -> Files:
+    """The module's file after the edits, by path. `risk` says in Korean how they could harm a working program."""
     from rules.patches.saving import saved
 
     try:
@@ -33,7 +33,7 @@ def rewrite(project: Project, module: Module, *edits: Replace | Insert) -> Files
     after = load(data, module.kind)
     if not isinstance(after, Source) or len(after.broken_cells) > len(module.broken_cells):
         return Declined("고친 코드가 문법에 맞지 않아 적용하지 않았다.")
-    return {module.path: data}
+    return Unsafe({module.path: data}, risk) if risk else {module.path: data}
 
 
 def wrap_sorted(project: Project, module: Module, node: ast.expr, key: str = "") -> Files:

@@ -138,7 +138,8 @@ class Elements(Holders):
                 listed = record(map(shape, parts))
                 return listed._replace(fields=()) if any(isinstance(p, ast.Starred) for p in parts) else listed
             case ast.Set(elts=parts):
-                return of("set", item=join(*map(shape, parts)))
+                nones = [of("none") for part in parts if isinstance(part, ast.Constant) and part.value is None]
+                return of("set", item=join(*map(shape, parts), *nones))
             case ast.Dict(keys=keys, values=values):
                 pairs = [(shape(key), shape(value)) for key, value in zip(keys, values, strict=True) if key]
                 return join(of("dict"), *(of(key=key, item=value) for key, value in pairs))

@@ -8,19 +8,23 @@ from typing import NamedTuple
 from rules.source.module import Module
 from rules.source.origins import givers
 from rules.source.project import Project
-from rules.source.syntax import argument, last_name, literal, method_name
+from rules.source.syntax import argument, last_name, literal, method_name, word_set
 
 _OPENERS = frozenset(("builtins.open", "io.open", "codecs.open"))
 _READERS = frozenset(("read_csv", "read_table", "read_excel", "read_json", "read_pickle", "loadtxt", "genfromtxt"))
 _WRITERS = frozenset(("to_csv", "to_excel", "to_json", "to_pickle", "savetxt", "savefig"))
 _NAMES = frozenset(("open", *_READERS, *_WRITERS))
+_PATH_TAKERS = word_set(
+    """chdir listdir scandir walk glob iglob load save open imread imwrite loadmat read_parquet load_model load_weights
+    ImageFolder ZipFile flow_from_directory image_dataset_from_directory"""
+)
 _KEYWORDS = ("file", "filename", "fname", "path", "filepath_or_buffer", "path_or_buf")
 _FIELD = re.compile(r"\{[^{}]*\}|%[sd]")
 _MAX_HOPS = 12
 
 
 class Access(NamedTuple):
-    """`mode` is `r`, `w`, `a` or `x`, or `?` where it is not a literal; `mode_node` is where it is written."""
+    """`mode` is `r`, `w`, `a`, `x` or `look`, or `?` where it is not a literal; `mode_node` is where it is written."""
 
     module: Module
     call: ast.Call
@@ -36,6 +40,17 @@ def accesses(project: Project, module: Module) -> list[Access]:
         calls = (call for call in module.nodes(ast.Call) if last_name(call.func) in _NAMES)
         known[module] = [access for call in calls if (access := _access(project, module, call))]
     return known[module]
+
+
+def other_paths(project: Project, module: Module) -> Iterator[Access]:
+    """The calls that enter or list a folder, or load or save through a library. Their mode is `look`."""
+    for call in module.nodes(ast.Call):
+        if last_name(call.func) not in _PATH_TAKERS:
+            continue
+        name = project.qualified(module, call.func) or ""
+        path = argument(call, 1 if name == "torch.save" else 0, "root", "directory", *_KEYWORDS)
+        if path and name != "builtins.open" and (name or method_name(call) in ("load_weights", "flow_from_directory")):
+            yield Access(module, call, path, "look", None)
 
 
 def _known(project: Project) -> dict[Module, list[Access]]:

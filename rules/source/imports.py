@@ -9,11 +9,17 @@ from typing import NamedTuple
 
 from rules.source.module import Module
 from rules.source.source import kind_of
+from rules.source.syntax import word_set
 
-PYTHON2_LIBRARY = frozenset(
+PYTHON2_LIBRARY = word_set(
     """BaseHTTPServer ConfigParser HTMLParser Queue SocketServer StringIO Tkinter UserDict UserList __builtin__ cPickle
     cStringIO commands cookielib copy_reg exceptions httplib md5 sets thread tkFileDialog tkMessageBox urllib2 urlparse
-    asyncore cgi distutils imghdr imp lib2to3 pipes telnetlib""".split()  # noqa: SIM905
+    asyncore cgi distutils imghdr imp lib2to3 pipes telnetlib"""
+)
+# The modules that some of the Pythons which run the auditor have and others lack.
+_IN_SOME_VERSIONS = word_set(
+    """aifc annotationlib asynchat audioop cgitb chunk compression crypt mailcap msilib nis nntplib ossaudiodev smtpd
+    sndhdr spwd sunau uu xdrlib"""
 )
 
 
@@ -75,7 +81,7 @@ class Finder:
 
 def is_standard(top: str) -> bool:
     """Whether a top-level module ships with Python, now or in the past."""
-    return top in stdlib_module_names or top in PYTHON2_LIBRARY
+    return top in stdlib_module_names or top in PYTHON2_LIBRARY or top in _IN_SOME_VERSIONS
 
 
 def _upwards(folder: str) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Literal
 from rules.source.module import Module
 from rules.source.origins import givers
 from rules.source.project import Project
-from rules.source.syntax import method_name
+from rules.source.syntax import last_name, method_name, word_set, words
 
-Sort = Literal["list", "set", "dict", "str", "array", "frame"]
+Sort = Literal["list", "set", "dict", "str", "array", "frame", "tensor"]
 _MAX_HOPS = 5
 _LITERALS: dict[type, Sort] = {
     **dict.fromkeys((ast.List, ast.ListComp), "list"),
@@ -25,6 +25,8 @@ _MAKERS: dict[Sort, str] = {
         numpy.loadtxt numpy.genfromtxt numpy.concatenate numpy.random.rand numpy.random.randn numpy.random.normal
         numpy.random.uniform numpy.random.random numpy.zeros_like numpy.ones_like""",
     "frame": "pandas.DataFrame pandas.Series pandas.read_csv pandas.read_table pandas.concat pandas.merge",
+    "tensor": """torch.tensor torch.Tensor torch.FloatTensor torch.LongTensor torch.from_numpy torch.as_tensor
+        torch.zeros torch.ones torch.rand torch.randn torch.arange torch.cat torch.stack""",
 }
 _CALLS = {name: sort for sort, names in _MAKERS.items() for name in names.split()}
 _METHODS: dict[str, Sort] = {
@@ -32,7 +34,9 @@ _METHODS: dict[str, Sort] = {
     **dict.fromkeys(("readlines", "splitlines", "tolist"), "list"),
     **dict.fromkeys(("to_numpy", "unique"), "array"),
 }
-_KEEPING = frozenset(("copy", "drop", "dropna", "fillna", "astype", "replace", "reshape", "format", "reset_index"))
+_KEEPING = word_set(
+    "copy drop dropna fillna astype replace reshape format reset_index to cuda float long view unsqueeze"
+)
 
 
 def sort_of(project: Project, module: Module, node: ast.AST) -> Sort | None:
@@ -60,6 +64,8 @@ class _Inference:
             if isinstance(node.func, ast.Attribute) and node.func.attr in _KEEPING:
                 return self.sort(module, node.func.value, hops)
             return _METHODS.get(method_name(node))
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            return "tensor" if _is_batch(module, node) else None
         if isinstance(node, ast.Subscript):
             whole = self.sort(module, node.value, hops)
             return whole if isinstance(node.slice, ast.Slice) or whole == "frame" else None
@@ -68,6 +74,20 @@ class _Inference:
         values = [value for value in givers(self._project, module, node) if not _keeps_sort(*value)]
         sorts = {self.sort(*value, hops) for value in values}
         return sorts.pop() if len(sorts) == 1 else None
+
+
+def _is_batch(module: Module, target: ast.Name) -> bool:
+    """Whether a name is one of the parts of a batch, as in `for images, labels in loader`."""
+    loop = module.statement(target)
+    if "torch" not in module.text or not isinstance(loop, ast.For) or not isinstance(module.parent(target), ast.Tuple):
+        return False
+    source = loop.iter
+    while isinstance(source, ast.Call) and last_name(source.func) in ("enumerate", "tqdm") and source.args:
+        if last_name(source.func) == "enumerate" and module.parent(target) is loop.target:
+            return False  # the index, or a whole batch, which may be an object that moves in place
+        source = source.args[0]
+    name = last_name(source.func if isinstance(source, ast.Call) else source)
+    return not {"loader", "dataloader", "trainloader", "testloader", "dl", "iter"}.isdisjoint(words(name))
 
 
 def _keeps_sort(module: Module, node: ast.AST) -> bool:

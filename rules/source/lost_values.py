@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from rules.source.classes import Classes, Function
+from rules.source.classes import Class, Classes, Function
 from rules.source.flow import block_of, expects_failure, is_read, may_follow, precedes, reaching
 from rules.source.module import Module
 from rules.source.names import BUILTINS
@@ -13,17 +13,19 @@ from rules.source.project import Project
 from rules.source.scopes import FUNCTIONS, Binding, Variable
 from rules.source.shadowing import shadowings
 from rules.source.spelling import is_plain_slip, is_restyled, is_slip
-from rules.source.syntax import words
+from rules.source.syntax import last_name, word_set, words
 from rules.source.unread import assignments, is_placeholder, unread_variables
 from rules.source.usage import Usage
 
 _MOST_NEIGHBOURS = 300
+_PREPARING = word_set("transform fit_transform scale normalize minmax_scale dropna fillna drop_duplicates")
+_LEARNING = word_set("fit predict predict_proba score evaluate train_test_split cross_val_score")
 
 
 class Lost(NamedTuple):
     """`meant` is the code of the target that should have had the value, and `witness` is where that one is read."""
 
-    kind: Literal["misspelt", "initialiser", "attribute", "copy"]
+    kind: Literal["misspelt", "initialiser", "attribute", "copy", "prepared"]
     module: Module
     variable: Variable
     node: ast.AST
@@ -39,9 +41,10 @@ def lost_values(project: Project) -> list[Lost]:
     for module, variable in project.derived(unread_variables):
         if variable in shadows or not (given := assignments(variable)):
             continue
-        lost = _misspelt(module, variable, given[0])
+        lost = _misspelt(module, variable, given[0]) or _prepared(module, variable, given[0])
         if variable.scope.kind == "module":
-            if lost and module.kind != "notebook" and not project.derived(Usage).is_exported(module, variable.name):
+            on_show = lost and lost.kind == "misspelt" and module.kind == "notebook"  # a later cell may be gone
+            if lost and not on_show and not project.derived(Usage).is_exported(module, variable.name):
                 found.append(lost)
         elif (
             lost := lost or _attribute(project, module, variable, given[0]) or _initialiser(module, variable, given[0])
@@ -74,6 +77,24 @@ def _misspelt(module: Module, variable: Variable, binding: Binding) -> Lost | No
     return None
 
 
+def _prepared(module: Module, variable: Variable, binding: Binding) -> Lost | None:
+    """Data is scaled or cleaned into a new name, and then a model is given the original."""
+    call = binding.value
+    if not isinstance(call, ast.Call) or last_name(call.func) not in _PREPARING or len(variable.bindings) > 1:
+        return None
+    for source in (*call.args[:1], getattr(call.func, "value", call.func)):
+        original = module.variable(source)
+        if not original or not set(words(original.name)) <= set(words(variable.name)):
+            continue
+        before = reaching(module, source)
+        for read in original.reads:
+            user = module.parent(read)
+            learns = isinstance(user, ast.Call) and last_name(user.func) in _LEARNING and user.args[:1] == [read]
+            if learns and precedes(module, binding.node, read) and reaching(module, read) == before:
+                return Lost("prepared", module, variable, binding.node, original.name, read)
+    return None
+
+
 def _initialiser(module: Module, variable: Variable, binding: Binding) -> Lost | None:
     """A starting value for a name that nobody reads, while a name like it gets a value only under a condition."""
     if not is_placeholder(binding.value) or len(variable.bindings) > 1:
@@ -97,23 +118,52 @@ def _attribute(project: Project, module: Module, variable: Variable, binding: Bi
     """A method assigns `name` and never `self.name`, which the class reads."""
     classes, method = project.derived(Classes), variable.scope.node
     cls = Function(module, method).owner if isinstance(method, FUNCTIONS) else None
-    if cls is None or binding.value is None:
+    if cls is None or binding.value is None or not isinstance(method, FUNCTIONS):
         return None
     reads = [
         read for read in module.attribute_reads.get(variable.name, ()) if classes.receiver(module, read.value) == cls
     ]
     stores = classes.stored(cls, variable.name)
-    if not reads or classes.method(cls, variable.name) or any(module.contains(method, value) for _, value in stores):
+    if classes.method(cls, variable.name) or any(module.contains(method, value) for _, value in stores):
         return None
     if any(module.contains(read, binding.value) for read in reads):  # a shorthand that was never needed
         return None
     steps = [read for read in reads if isinstance(binding.value, ast.BinOp) and binding.value.left is read]
-    if steps or (stores and all(isinstance(value, ast.Constant) and value.value is None for _, value in stores)):
+    if steps or (
+        reads and stores and all(isinstance(value, ast.Constant) and value.value is None for _, value in stores)
+    ):
         witness = next((read for read in reads if read not in steps), reads[0])
         statement = module.statement(binding.node)
         last = (block_of(module, statement) if steps else getattr(method, "body", []))[-1] is statement
         return Lost("attribute", module, variable, binding.node, module.source(witness), witness, last)
-    return None
+    return _without_self(project, cls, Function(module, method), variable, reads)
+
+
+def _without_self(
+    project: Project, cls: Class, method: Function, variable: Variable, reads: list[ast.Attribute]
+) -> Lost | None:
+    """The method does nothing but assign, or is the only place where an attribute could have got its first value."""
+    module, name, classes = method.module, variable.name, project.derived(Classes)
+    if not method.parameters or "staticmethod" in method.decorators:
+        return None
+    if method.node.name == "__init__":
+        stored = any(
+            node.attr == name and _is_plain_store(m, node) for m in project.modules for node in m.nodes(ast.Attribute)
+        )
+        in_class = any(name in member.module.scope_for(member.node).variables for member in classes.lineage(cls))
+        lost = bool(reads) and not (stored or in_class or classes.is_open(cls) or "setattr" in module.text)
+    else:
+        body = method.node.body[ast.get_docstring(method.node) is not None :]
+        only_assigns = all(isinstance(statement, (ast.Assign, ast.AugAssign)) for statement in body)
+        reads = reads or module.attribute_reads.get(name, [])
+        lost = only_assigns and bool(reads) and bool(classes.stored(cls, name))
+    if not lost:
+        return None
+    return Lost("attribute", module, variable, variable.bindings[0].node, f"{method.parameters[0]}.{name}", reads[0])
+
+
+def _is_plain_store(module: Module, node: ast.Attribute) -> bool:
+    return isinstance(node.ctx, ast.Store) and not isinstance(module.parent(node), ast.AugAssign)
 
 
 def _copies(project: Project, module: Module) -> Iterator[Lost]:

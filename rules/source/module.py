@@ -4,11 +4,12 @@ import ast
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from rules.finding import Place
 from rules.source.scopes import COMPREHENSIONS, FUNCTIONS, Def, Scope, Variable
-from rules.source.source import Kind, Source
+from rules.source.source import Cell, Kind, Source
+from rules.source.syntax import last_name
 
 Node = TypeVar("Node", bound=ast.AST)
 Loop = ast.For | ast.While | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -23,9 +24,10 @@ class Module:
         self.text = source.text
         self.tree = source.tree
         self.python2 = source.python2
-        self.python312 = source.python312
+        self.type_parameters = source.type_parameters
         self.broken_cells = source.broken_cells
-        self._cells = source.cells
+        self.cells = source.cells
+        self._respelt_for = source.respelt_for
         self._index = source.index
         self.scope = self._index.scopes[self.tree]
         self.scopes = list(self._index.scopes.values())
@@ -39,11 +41,26 @@ class Module:
         return self.text.split("\n")
 
     @cached_property
+    def newest_syntax(self) -> tuple[int, ...]:
+        """The oldest Python that takes its syntax if that is 3.12 or later, else empty."""
+        if self._respelt_for or not self.nodes(ast.JoinedStr):
+            return self._respelt_for
+        from rules.source.newer_syntax import strings_need
+
+        # From 3.12 on, the parser takes the new f-strings whichever grammar it is asked for.
+        return strings_need(self.text)
+
+    @property
+    def python312(self) -> bool:
+        """Whether it needs Python 3.12 or later."""
+        return bool(self.newest_syntax)
+
+    @cached_property
     def python3(self) -> bool:
         """Whether something in it rules Python 2 out. Much code is valid in both."""
         prints = (call.keywords for call in self.nodes(ast.Call) if getattr(call.func, "id", "") == "print")
         typed = (arg.annotation for arg in self.nodes(ast.arg))
-        newer = any((self.python312, self.nodes(ast.JoinedStr), self.nodes(ast.AnnAssign), *typed))
+        newer = any((self._respelt_for, self.nodes(ast.JoinedStr), self.nodes(ast.AnnAssign), *typed))
         return not self.python2 and (newer or (any(prints) and "print_function" not in self.text))
 
     @cached_property
@@ -55,9 +72,23 @@ class Module:
                 found.setdefault(node.attr, []).append(node)
         return found
 
+    @cached_property
+    def _calls(self) -> dict[str, list[ast.Call]]:
+        found: dict[str, list[ast.Call]] = {}
+        for call in self.nodes(ast.Call):
+            found.setdefault(last_name(call.func), []).append(call)
+        return found
+
+    def calls_named(self, *names: str) -> list[ast.Call]:
+        """The calls of functions or methods that are spelt with one of these names, name by name."""
+        return [call for name in names for call in self._calls.get(name, ())]
+
     def nodes(self, *types: type[Node]) -> list[Node]:
         """All nodes of these exact types; those of one type come in the order of the tree."""
-        return [cast("Node", node) for kind in types for node in self._index.by_type.get(kind, ())]
+        found: list[Any] = []
+        for kind in types:
+            found += self._index.by_type.get(kind, ())
+        return found
 
     def parent(self, node: ast.AST) -> ast.AST | None:
         return self._index.parents.get(node)
@@ -132,7 +163,11 @@ class Module:
 
     def place_of_line(self, line: int, note: str = "") -> Place:
         """Where a reader finds a line of `text`."""
-        if not self._cells:
+        if not self.cells:
             return Place(self.path, line, note)
-        first, cell = self._cells[bisect_right(self._cells, line, key=lambda pair: pair[0]) - 1]
-        return Place(self.path, line - first + 1, note, cell)
+        cell = self.cell_at(line)
+        return Place(self.path, line - cell.first_line + 1, note, cell.number)
+
+    def cell_at(self, line: int) -> Cell:
+        """The notebook cell that holds a line of `text`."""
+        return self.cells[bisect_right(self.cells, line, key=lambda cell: cell.first_line) - 1]

@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rules.source.module import Module
 from rules.source.scopes import Binding, Variable
+from rules.source.syntax import word_set
 
 if TYPE_CHECKING:
     from rules.source.project import Project
 
-BUILTINS = frozenset(dir(builtins))
+# With those that only some versions, systems or ways of starting Python have.
+BUILTINS = frozenset(dir(builtins)).difference("_") | word_set(
+    "PythonFinalizationError WindowsError copyright credits exit help license quit"
+)
 _MAX_HOPS = 24
 # What `from x import *` gives, for the libraries whose names rules ask about. Other modules are not imported to see.
 _RANDOM = "seed random choice shuffle sample randint uniform"

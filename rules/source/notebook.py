@@ -1,54 +1,98 @@
-"""A Jupyter notebook as one module: its code cells in order, with IPython's own syntax taken out."""
+"""A Jupyter notebook as one module: its code cells in order, with IPython's own syntax taken out.
+
+The JSON is read directly. Importing nbformat and IPython would take longer than the hook's whole run.
+"""
 
 import ast
 import json
 import re
 import textwrap
+from typing import Any
 
 from reference_impls.common.errors import InputError
-from rules.source.source import Source, Unreadable, parse_python
+from rules.source.source import Cell, SavedError, Source, Unreadable, parse_python
 
-_PYTHON_CELL = re.compile(r"%%(time|timeit|capture|prun)\b")
-_TIMED = re.compile(r"%(?:time|timeit|prun)\s+(?:-[nrp]\s*\d+\s+|-[a-z]\s+)*(.+)")
+_DAMAGED = "노트북 형식(nbformat 4)이 아니거나 파일이 손상되었다."
+_PYTHON_CELL = re.compile(r"%%(time|timeit|capture|prun|memit|debug)\b")
+_TIMED = re.compile(r"%(?:time|timeit|prun|memit)\s+(?:-[nrp]\s*\d+\s+|-[a-z]\s+)*(.+)")
 _CAPTURED = re.compile(r"([\w, ]+=\s*)[!%].*")
-_MAGIC = re.compile(r"!(?!=).*|%[a-zA-Z].*|\?.*|[\w.]+\?\??|(?:pip|conda|cd|ls|pwd|cat|mkdir)(?:\s+[\w./~-].*)?")
+_MAGIC = re.compile(
+    r"!(?!=).*|%[a-zA-Z].*|\?.*|[\w.*]+\?\??"
+    r"|(?:pip|conda|cd|ls|ll|pwd|cat|mkdir|rm|cp|mv|run|load_ext|matplotlib)(?:\s+[\w./~'\"-].*)?"
+)
+_CELL_MAGIC = re.compile(r"(?:\s*#.*\n)*\s*(%%.*)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def parse_notebook(document: str) -> Source:
-    """Cells count from 1, Markdown cells included. A cell that does not parse is left out and listed."""
+    """Return the code cells as one source. A cell that does not parse is left out and listed."""
     lines: list[str] = []
     body: list[ast.stmt] = []
-    cells, broken, python2 = [], [], False
-    for number, code in code_cells(document):
-        cells.append((len(lines) + 1, number))
+    cells, broken, parsed = [], [], []
+    for number, code, saved in _read(document):
+        cells.append(_cell(number, len(lines) + 1, saved))
         try:
-            cell = _parse_cell(code)
+            parsed.append(_parse_cell(code))
         except SyntaxError as error:
             broken.append(Unreadable(error.msg, error.lineno or 1, number, code))
         else:
-            body += ast.increment_lineno(cell.tree, len(lines)).body
-            python2 |= cell.python2
+            body += ast.increment_lineno(parsed[-1].tree, len(lines)).body
         lines += code.split("\n")
-    return Source("\n".join(lines), ast.Module(body, []), python2, tuple(cells), tuple(broken))
+    return Source(
+        "\n".join(lines),
+        ast.Module(body, []),
+        python2=any(cell.python2 for cell in parsed),
+        cells=tuple(cells),
+        broken_cells=tuple(broken),
+        respelt_for=max((cell.respelt_for for cell in parsed), default=()),
+        type_parameters=frozenset(name for cell in parsed for name in cell.type_parameters),
+    )
 
 
 def code_cells(document: str) -> list[tuple[int, str]]:
+    """Return each code cell's number and code. Cells count from 1, Markdown cells included."""
+    return [(number, code) for number, code, _ in _read(document)]
+
+
+def _read(document: str) -> list[tuple[int, str, dict[str, Any]]]:
     try:
         notebook = json.loads(document)
         if notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python").lower()[:6] != "python":
             return []
         return [
-            (number, re.sub(r"\r\n?", "\n", "".join(cell["source"])).replace("\0", " "))
+            (number, re.sub(r"\r\n?", "\n", "".join(cell["source"])).replace("\0", " "), cell)
             for number, cell in enumerate(notebook["cells"], 1)
             if cell["cell_type"] == "code"
         ]
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise InputError("노트북 형식(nbformat 4)이 아니거나 파일이 손상되었다.") from None
+        raise InputError(_DAMAGED) from None
+
+
+def _cell(number: int, first_line: int, saved: dict[str, Any]) -> Cell:
+    try:
+        outputs, metadata, count = saved.get("outputs") or [], saved.get("metadata") or {}, saved.get("execution_count")
+        errors = [_error(output) for output in outputs if output.get("output_type") == "error"]
+        return Cell(
+            number,
+            first_line,
+            count=count if isinstance(count, int) and count > 0 else None,
+            has_output=bool(outputs),
+            error=errors[0] if errors and "raises-exception" not in metadata.get("tags", ()) else None,
+            run_recorded="outputId" in metadata or "executionInfo" in metadata,
+        )
+    except (TypeError, AttributeError):
+        raise InputError(_DAMAGED) from None
+
+
+def _error(output: dict[str, Any]) -> SavedError:
+    """The first arrow of a traceback points at the cell's own line."""
+    arrow = re.search(r"(?m)^-+> +(\d{1,6})", _COLOUR.sub("", "\n".join(output.get("traceback") or ())))
+    return SavedError(str(output.get("ename", "")), str(output.get("evalue", "")), int(arrow[1]) if arrow else 1)
 
 
 def _parse_cell(code: str) -> Source:
-    if code.lstrip().startswith("%%"):
-        code = re.sub(r"%%.*", "", code, count=1) if _PYTHON_CELL.match(code.lstrip()) else ""
+    if magic := _CELL_MAGIC.match(code):
+        code = code[: magic.start(1)] + code[magic.end(1) :] if _PYTHON_CELL.match(magic[1]) else ""
     code = textwrap.dedent(code)
     try:
         return parse_python(code)

@@ -6,7 +6,7 @@ import ast
 import posixpath
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from rules.source.imports import Finder, Import, is_standard
 from rules.source.loading import load
@@ -14,10 +14,9 @@ from rules.source.module import Module
 from rules.source.names import Definition, Names, Package
 from rules.source.source import Source, Unreadable, kind_of
 
-if TYPE_CHECKING:
-    pass
-
 T = TypeVar("T")
+# `python -m venv .` puts these beside the student's own files.
+VENV_FOLDERS = ("bin", "lib", "lib64", "include", "share", "scripts")
 _NOT_WRITTEN_HERE = frozenset(("site-packages", "node_modules", ".ipynb_checkpoints", "__MACOSX", ".git"))
 
 
@@ -46,11 +45,12 @@ class Project:
     @cached_property
     def sources(self) -> list[str]:
         """The paths of source files, without committed virtual environments and editors' copies."""
-        environments = tuple(path.removesuffix("pyvenv.cfg") for path in self.files if path.endswith("/pyvenv.cfg"))
+        homes = [posixpath.dirname(path) for path in self.files if posixpath.basename(path) == "pyvenv.cfg"]
+        environments = tuple(posixpath.join(home, folder, "").lower() for home in homes for folder in VENV_FOLDERS)
         return sorted(
             path
             for path in self.files
-            if kind_of(path) and _NOT_WRITTEN_HERE.isdisjoint(path.split("/")) and not path.startswith(environments)
+            if kind_of(path) and _NOT_WRITTEN_HERE.isdisjoint(path.split("/")) and not path.lower().startswith(environments)
         )
 
     def module(self, path: str) -> Module | None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.scopes import FUNCTIONS, Variable
+from rules.source.scopes import FUNCTIONS, Variable, position
+from rules.source.syntax import last_name
 from rules.source.unread import assignments, is_placeholder, unread_variables
 from rules.source.usage import Usage
 
@@ -64,13 +65,31 @@ def _needs_old_value(module: Module, local: Variable) -> bool:
     return first is not None and module.scope_of(first) is local.scope and not reaching(module, first)
 
 
+def is_shared(module: Module, outer: Variable) -> bool:
+    """Whether a function other than its own reads a variable."""
+    return any(module.scope_of(read).frame is not outer.scope for read in outer.reads)
+
+
+def _is_leftover(local: Variable) -> bool:
+    """A starting value, given unconditionally at the top of a function whose work is to return something."""
+    function = local.scope.node
+    assert isinstance(function, FUNCTIONS)
+    starts = [node.targets[0] for node in function.body if isinstance(node, ast.Assign) and is_placeholder(node.value)]
+    returns = any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
+    return returns and all(binding.node in starts for binding in local.bindings)
+
+
 def _is_state(project: Project, module: Module, outer: Variable, local: Variable) -> bool:
     """Whether the outer variable waits for this assignment, and does not merely share its name."""
     values = [binding.value for binding in outer.bindings]
-    shared = any(module.scope_of(read).frame is not outer.scope for read in outer.reads)
+    shared = is_shared(module, outer)
+    given = [binding.value for binding in assignments(local) if binding.value]
+    if all(last_name(getattr(value, "value", None)) == "self" for value in given):
+        return False  # `rate = self.rate` is a shorthand
+    if not shared and _is_leftover(local):
+        return False
     if not (outer.reads or project.derived(Usage).is_exported(module, outer.name)) or not is_placeholder(values[0]):
         return False
     if len(values) > 1 or not isinstance(values[0], (ast.Constant, ast.UnaryOp)):
-        return shared and outer.bindings[0].node.lineno < local.scope.node.lineno  # type: ignore[attr-defined]
-    given = {module.source(binding.value) for binding in assignments(local) if binding.value}
-    return given != {module.source(values[0])}
+        return shared and position(outer.bindings[0].node) < position(local.scope.node)
+    return set(map(module.source, given)) != {module.source(values[0])}

@@ -28,7 +28,7 @@ Order = frozenset[Site]
 
 
 class Shape(NamedTuple):
-    """`kinds` are among text, number, cell, object, list, set, dict and sorted, or a class of the project.
+    """`kinds` are among text, number, none, cell, object, list, set, dict and sorted, or a class of the project.
 
     `item` is an element or a dict's value. `order` holds the sets whose order the sequence or text has taken over.
     """
@@ -113,6 +113,8 @@ def sort_key(shape: Shape) -> str | None:
     """The `key` under which `sorted` puts such values in one order: empty if none is needed, None if there is none."""
     if _comparable(shape):
         return ""
+    if shape.kinds == {"text", "none"}:
+        return "str"
     return "sorted" if shape.kinds == {"set"} and _comparable(element(shape)) else None
 
 

@@ -1,11 +1,7 @@
 """Parses Python source, in any of its dialects."""
 
 import ast
-import re
-import sys
 import warnings
-from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
 from typing import Literal, NamedTuple
@@ -27,16 +23,45 @@ class Unreadable(NamedTuple):
     code: str = ""
 
 
-@dataclass(eq=False)
-class Source:
-    """Parsed text. In a notebook the text is its code cells joined, and `cells` pairs each first line with its cell."""
+class SavedError(NamedTuple):
+    """An exception in a cell's saved output. `line` counts within the cell."""
 
-    text: str
-    tree: ast.Module
-    python2: bool = False
-    cells: tuple[tuple[int, int], ...] = ()
-    broken_cells: tuple[Unreadable, ...] = ()
-    python312: bool = False  # it has f-strings that only Python 3.12 and later accept
+    name: str
+    value: str
+    line: int
+
+
+class Cell(NamedTuple):
+    """A code cell, and what the notebook saved about its last run."""
+
+    number: int
+    first_line: int
+    count: int | None
+    has_output: bool
+    error: SavedError | None
+    run_recorded: bool  # Colab records a run in the metadata, and drops the count when its session ends
+
+
+class Source:
+    """Parsed text. In a notebook the text is its code cells joined.
+
+    `respelt_for` is the Python version whose syntax had to be respelt before it could be parsed.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        tree: ast.Module,
+        *,
+        python2: bool = False,
+        cells: tuple[Cell, ...] = (),
+        broken_cells: tuple[Unreadable, ...] = (),
+        respelt_for: tuple[int, ...] = (),
+        type_parameters: frozenset[str] = frozenset(),
+    ) -> None:
+        self.text, self.tree, self.python2 = text, tree, python2
+        self.cells, self.broken_cells = cells, broken_cells
+        self.respelt_for, self.type_parameters = respelt_for, type_parameters
 
     @cached_property
     def index(self) -> Index:
@@ -61,16 +86,17 @@ def source_text(data: bytes) -> str:
 
 
 def parse_python(text: str) -> Source:
-    """Python 3, else Python 2. If it is neither, the error is that of the reading that got further."""
+    """Python 3 up to 3.14, else Python 2. If it is neither, the error is that of the reading that got further."""
     try:
         return Source(text, _parse(text))
-    except SyntaxError as error:
+    except SyntaxError:
+        from rules.source.newer_syntax import respell
         from rules.source.python2 import modernise
-        from rules.source.python312 import respell_fstrings
 
-        if sys.version_info < (3, 12) and re.search(r"""(?i)\b(fr?|rf)['"]""", text):
-            with suppress(SyntaxError):
-                return Source(text, _parse(respell_fstrings(text)), python312=True)
+    newer = respell(text)
+    try:
+        return Source(text, _parse(newer.text), respelt_for=newer.version, type_parameters=newer.type_parameters)
+    except SyntaxError as error:
         try:
             tree = _parse(modernise(text))
         except SyntaxError as later:
@@ -81,6 +107,7 @@ def parse_python(text: str) -> Source:
 
 
 def _parse(text: str) -> ast.Module:
+    """Every Python that runs the auditor reads the grammar of the oldest, so that all of them build the same tree."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return ast.parse(text)
+        return ast.parse(text, feature_version=(3, 11))

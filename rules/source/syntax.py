@@ -35,6 +35,23 @@ def literal(node: ast.AST | None) -> object:
         return None
 
 
+def is_ellipsis(node: ast.AST | None) -> bool:
+    """Whether the node is `...`."""
+    return isinstance(node, ast.Constant) and node.value is ...
+
+
+def root_of(node: ast.AST) -> ast.AST:
+    """`a` for `a.b[c].d`."""
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        node = node.value
+    return node
+
+
+def word_set(text: str) -> frozenset[str]:
+    """The names in a list that is written with spaces between them."""
+    return frozenset(text.split())
+
+
 def words(name: str) -> list[str]:
     """The lower-case words of an identifier in any naming style, without digits."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

@@ -9,6 +9,7 @@ from rules.source.project import Project
 from rules.source.scopes import Scope
 
 _REFLECTION = frozenset(("locals", "vars", "globals", "eval", "exec"))
+_FRAME_READERS = ("save_hyperparameters", "currentframe", "_getframe")
 
 
 class Usage:
@@ -57,14 +58,27 @@ class Usage:
         return any(name in self.mentions(other) for other in self.importers(module))
 
     def is_reflected(self, module: Module, scope: Scope, name: str) -> bool:
-        """Whether `locals()`, `eval` or a pandas query such as `"a > @name"` may read a variable."""
+        """Whether `locals()`, `eval`, a shell line or a pandas query such as `"a > @name"` may read a variable."""
         if module not in self._reflective:
             self._reflective[module] = {
                 module.scope if node.id == "globals" else module.scope_of(node).frame
                 for node in module.unbound
                 if node.id in _REFLECTION and not (node.id == "vars" and getattr(module.parent(node), "args", None))
             }
-            calls = (module.parent(node) for word in ("query", "eval") for node in module.attribute_reads.get(word, ()))
-            strings = (str(node.value) for node in module.nodes(ast.Constant)) if any(calls) else ()
-            self._quoted[module] = {word for text in strings for word in re.findall(r"\w+", text)}
+            # These helpers read their caller's frame.
+            savers = (node for word in _FRAME_READERS for node in module.attribute_reads.get(word, ()))
+            self._reflective[module].update(module.scope_of(node).frame for node in savers)
+            self._quoted[module] = _quoted_words(module)
         return scope in self._reflective[module] or name in self._quoted[module]
+
+
+def _quoted_words(module: Module) -> set[str]:
+    words: set[str] = set()
+    calls = (module.parent(node) for word in ("query", "eval") for node in module.attribute_reads.get(word, ()))
+    if any(getattr(call, "args", None) for call in calls):  # a model's `eval()` takes no expression
+        words.update(re.findall(r"\w+", " ".join(str(node.value) for node in module.nodes(ast.Constant))))
+    if module.kind == "notebook":
+        from rules.source.magics import words_in_magics
+
+        words |= words_in_magics(module)
+    return words

@@ -72,9 +72,9 @@ def test_sarif_locations_are_uri_references_under_a_base_that_ends_in_a_slash():
     assert [location["id"] for location in result["relatedLocations"]] == [1, 2]
 
 
-def test_sarif_gives_no_region_for_a_line_within_a_cell():
+def test_sarif_starts_at_the_first_line_where_it_cannot_tell_the_line_of_a_cell():
     [result] = sarif_run(finding(path="a.ipynb", line=3, cell=2))["results"]
-    assert "region" not in result["locations"][0]["physicalLocation"]
+    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 1}
     assert "셀 2, 3행" in result["message"]["text"]
 
 

@@ -153,6 +153,9 @@ def check(project: Project) -> Iterator[Finding]:
             )
 
 
+_RISK = "두 이름이 일부러 같은 배열을 가리키는 것이라면 결과가 달라진다."
+
+
 @RULE.fixes
 def fix(project: Project, found: Finding) -> Files:
     """Only an array's `copy` is known to be deep enough."""
@@ -161,5 +164,5 @@ def fix(project: Project, found: Finding) -> Files:
         assert module
         values = [alias.statement.value for alias in aliases]
         if _key(module, aliases[0]) == found.key and all(sort_of(project, module, v) == "array" for v in values):
-            return rewrite(project, module, *(Replace(value, "OLD.copy()") for value in values))
+            return rewrite(project, module, *(Replace(value, "OLD.copy()") for value in values), risk=_RISK)
     return {}

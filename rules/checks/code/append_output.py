@@ -18,7 +18,7 @@ from rules.source.module import Module
 from rules.source.origins import option_at, origins
 from rules.source.project import Project
 from rules.source.report import finding
-from rules.source.syntax import last_name, literal, words
+from rules.source.syntax import last_name, literal, word_set, words
 from rules.source.unread import is_placeholder
 from rules.source.usage import Usage
 
@@ -66,8 +66,9 @@ RULE = Rule(
 )
 
 
+_RISK = "실행 기록을 일부러 쌓는 파일이면 다음 실행에서 그 기록이 모두 지워진다."
 _CLEARING = ("remove", "unlink", "truncate", "rmtree", "write_text")
-_JOURNALS = frozenset(("log", "logs", "logfile", "history", "debug", "trace"))
+_JOURNALS = word_set("log logs logfile history debug trace journal experiment experiments runs trials")
 
 
 def _identity(project: Project, module: Module, path: ast.AST) -> tuple[set[object], set[str]]:
@@ -96,7 +97,9 @@ def _appends(project: Project, module: Module) -> list[Access]:
     """Where a file of unknown name is emptied, it may be any of them."""
     named = {a: _identity(project, module, a.path) for a in accesses(project, module) if a.mode == "a"}
     outputs = {access: roots for access, (roots, spelling) in named.items() if roots and not spelling & _JOURNALS}
-    program = project.derived(Usage).program(module) if outputs else ()
+    if not outputs:
+        return []
+    program = project.derived(Usage).program(module)
     emptied = [_identity(project, other, path)[0] for other in program for path in _emptied(project, other)]
     every: set[object] = set().union(*emptied)
     return [access for access, roots in outputs.items() if not roots & every] if all(emptied) else []
@@ -143,10 +146,10 @@ def fix(project: Project, found: Finding) -> Files:
         return {}
     mode = same[0].mode_node
     if mode and len(same) == 1 and _runs_once(project, module, same[0].call):
-        return rewrite(project, module, Replace(mode, repr(str(literal(mode)).replace("a", "w"))))
+        return rewrite(project, module, Replace(mode, repr(str(literal(mode)).replace("a", "w"))), risk=_RISK)
     variable = module.variable(same[0].path)
     named = [binding for binding in variable.bindings if not is_placeholder(binding.value)] if variable else []
     if variable and [binding.kind for binding in named] == ["assign"] and _runs_once(project, module, named[0].node):
         for statement in following(module, module.statement(named[0].node), 1):
-            return rewrite(project, module, Insert(statement, f"open({variable.name}, 'w').close()"))
+            return rewrite(project, module, Insert(statement, f"open({variable.name}, 'w').close()"), risk=_RISK)
     return {}

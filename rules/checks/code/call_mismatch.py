@@ -13,6 +13,7 @@ from rules.source.project import Project
 from rules.source.report import finding
 from rules.source.roles import is_tooling
 from rules.source.scopes import defaults
+from rules.source.syntax import is_ellipsis
 
 RULE = Rule(
     id="call-mismatch",
@@ -126,6 +127,8 @@ def check(project: Project) -> Iterator[Finding]:
                 continue
             if function.module.python2 and any(isinstance(arg, ast.Tuple) for arg in site.call.args):
                 continue  # the model flattens tuple parameters
+            if any(map(is_ellipsis, site.call.args)):
+                continue  # a blank in starter code
             callee = f"{function.module.label(function.node)}.{function.node.name}".removeprefix("<module>.")
             yield finding(
                 project,

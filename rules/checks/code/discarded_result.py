@@ -7,20 +7,21 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
+from rules.finding import Finding, Severity
 from rules.patches.edit import Replace
 from rules.patches.rewriting import rewrite
 from rules.rule import Rule
 from rules.source.calls import CallGraph
-from rules.source.flow import expects_failure, may_follow
+from rules.source.files import accesses
+from rules.source.flow import expects_failure, following, may_follow, reaching
 from rules.source.kinds import Sort, sort_of
 from rules.source.module import Module
 from rules.source.names import Definition
 from rules.source.project import Project
 from rules.source.report import finding, node_at
 from rules.source.roles import is_tooling
-from rules.source.scopes import FUNCTIONS
-from rules.source.syntax import argument, last_name, literal
+from rules.source.scopes import FUNCTIONS, Binding, Variable
+from rules.source.syntax import argument, last_name, literal, root_of, word_set
 
 if TYPE_CHECKING:
     from reference_impls.common.task import Files
@@ -55,6 +56,15 @@ RULE = Rule(
         def visit(point):
             point.seen == True
         """,
+        """
+        import torch
+
+        def run(model, loader, device):
+            model.to(device)
+            for images, labels in loader:
+                images.to(device)
+                print(model(images), labels)
+        """,
     ),
     silent=(
         """
@@ -63,6 +73,13 @@ RULE = Rule(
         table = pd.read_csv("ratings.csv")
         table.drop("time", axis=1, inplace=True)
         table.fillna(0, inplace=True)
+        """,
+        """
+        import torch
+
+        def move(models, device):
+            for model in models:
+                model.to(device)
         """,
         """
         class Groups:
@@ -84,29 +101,31 @@ RULE = Rule(
 )
 
 
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_FUNCTIONS = _names(
+_FUNCTIONS = word_set(
     """builtins.sorted builtins.reversed builtins.round builtins.abs numpy.append numpy.delete numpy.insert numpy.sort
     numpy.concatenate numpy.vstack numpy.hstack numpy.clip numpy.round numpy.around numpy.unique numpy.reshape
-    numpy.transpose numpy.random.permutation pandas.concat pandas.merge re.sub sklearn.utils.shuffle"""
+    numpy.transpose numpy.random.permutation numpy.squeeze numpy.expand_dims numpy.nan_to_num pandas.get_dummies
+    torch.cat torch.stack torch.squeeze torch.unsqueeze torch.flatten torch.clamp torch.relu torch.sigmoid torch.softmax
+    torch.nn.functional.relu torch.nn.functional.softmax torch.nn.functional.dropout sklearn.preprocessing.scale
+    sklearn.preprocessing.normalize pandas.concat pandas.merge re.sub sklearn.utils.shuffle"""
 )
 # Names that no common class uses for a method that changes its object.
-_METHODS = _names(
+_METHODS = word_set(
     """astype strip rstrip lstrip union intersection difference symmetric_difference sort_values
-    reset_index dropna fillna drop_duplicates"""
+    reset_index dropna fillna drop_duplicates unsqueeze permute"""
 )
 _METHODS_OF: dict[Sort | None, frozenset[str]] = {
-    "str": _names("replace split lower upper format join"),
-    "array": _names("reshape transpose flatten ravel round clip squeeze tolist"),
-    "frame": _names("drop replace rename sample round clip append assign merge transpose reindex set_index sort_index"),
+    "str": word_set("replace split lower upper format join"),
+    "array": word_set("reshape transpose flatten ravel round clip squeeze tolist"),
+    "frame": word_set(
+        "drop replace rename sample round clip append assign merge transpose reindex set_index sort_index"
+    ),
+    "tensor": word_set("to cuda cpu float long double half view reshape squeeze transpose flatten detach clamp"),
 }
 _AMBIGUOUS = frozenset().union(*_METHODS_OF.values())
-_ACTIONS = _names("close flush sort reverse clear pop popleft backward zero_grad step show exit")
+_ACTIONS = word_set("close flush sort reverse clear pop popleft backward zero_grad step show exit")
 # Dropping one of these leaves the form of the data as it was, and not its content.
-_MILD = _names("astype strip rstrip lstrip round around reset_index close flush show")
+_MILD = word_set("astype strip rstrip lstrip round around reset_index close flush show")
 
 
 class _Idle(NamedTuple):
@@ -130,7 +149,8 @@ def _idle(project: Project, module: Module, statement: ast.Expr) -> _Idle | None
         )
     if isinstance(value, (ast.Name, ast.Attribute)) and _is_action(project, module, value):
         title = f"괄호가 없어 {quote(module.source(value))} 호출이 일어나지 않는다"
-        return _Idle(last_name(value), title, "함수의 이름만 쓴 문장은 아무 일도 하지 않는다.", value, "OLD()")
+        repair = "" if _is_used_after_closing(module, statement) else "OLD()"
+        return _Idle(last_name(value), title, "함수의 이름만 쓴 문장은 아무 일도 하지 않는다.", value, repair)
     return None
 
 
@@ -147,7 +167,9 @@ def _pure_call(project: Project, module: Module, call: ast.Call) -> _Idle | None
             else None
         )
     changes = (
-        k for k in call.keywords if k.arg is None or (k.arg in ("inplace", "out") and literal(k.value) is not False)
+        k
+        for k in call.keywords
+        if k.arg is None or (k.arg in ("inplace", "out") and literal(k.value) is not False) or k.arg == "copy"
     )
     if subject is None or any(changes):
         return None
@@ -169,9 +191,7 @@ def _defined_near(project: Project, module: Module, call: ast.Call) -> bool:
 
 
 def _is_target(node: ast.AST) -> bool:
-    while isinstance(node, (ast.Attribute, ast.Subscript)):
-        node = node.value
-    return isinstance(node, ast.Name)
+    return isinstance(root_of(node), ast.Name)
 
 
 def _is_own(module: Module, node: ast.AST) -> bool:
@@ -194,33 +214,94 @@ def _is_action(project: Project, module: Module, node: ast.Name | ast.Attribute)
     return node.attr in _ACTIONS
 
 
-def _matters(module: Module, statement: ast.Expr, idle: _Idle) -> bool:
-    """Whether the unchanged value is used afterwards."""
+def _closed_file(module: Module, statement: ast.Expr) -> Variable | None:
+    value = statement.value
+    return module.variable(value.value) if isinstance(value, ast.Attribute) and value.attr == "close" else None
+
+
+def _is_used_after_closing(module: Module, statement: ast.Expr) -> bool:
+    """Then the program works only because the file stays open."""
+    variable = _closed_file(module, statement)
+    if variable is None:
+        return False
+    here = reaching(module, root_of(statement.value))
+    later = (r for r in variable.reads if module.statement(r) is not statement and may_follow(module, statement, r))
+    return any(
+        binding in here for read in later for binding in reaching(module, read) if not _reopens(module, binding, read)
+    )
+
+
+def _reopens(module: Module, binding: Binding, read: ast.Name) -> bool:
+    """Whether the file is opened anew on every turn of the loop that reads it."""
+    return any(module.contains(loop, binding.node) for loop in module.loops(read))
+
+
+def _is_harmless(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> bool:
+    """A file that is only read loses nothing by staying open, and a call among the arguments may do the work."""
+    if variable := _closed_file(module, statement):
+        opened = {binding.value for binding in reaching(module, root_of(statement.value))}
+        read_only = {access.call for access in accesses(project, module) if access.mode == "r"}
+        return opened <= read_only or _is_used_after_closing(module, statement)
+    variable, graph = module.variable(idle.subject) if idle.subject else None, project.derived(CallGraph)
+    handed_over = (read for read in variable.reads if module.statement(read) is statement) if variable else ()
+    return any(graph.receivers(module, read) for read in handed_over)
+
+
+def _severity(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> Severity:
+    """It is major where the unchanged value is used afterwards."""
+    if _is_harmless(project, module, statement, idle):
+        return "note"
     variable = module.variable(idle.subject) if idle.subject else None
     used = not variable or idle.repair == "OLD()" or any(may_follow(module, statement, r) for r in variable.reads)
-    return used and idle.name not in _MILD
+    return "major" if used and idle.name not in _MILD else "minor"
+
+
+def _is_shown(module: Module, statement: ast.Expr) -> bool:
+    """A notebook shows the value of a cell's last statement, or of every statement if it is told to."""
+    if module.kind != "notebook" or module.parent(statement) is not module.tree:
+        return False
+    after = following(module, statement, 1)
+    if not after or module.cell_at(after[0].lineno) is not module.cell_at(statement.lineno):
+        return True
+    return "ast_node_interactivity" in module.text or module.lines[statement.lineno - 1].lstrip().startswith("%")
 
 
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
-        for statement in () if is_tooling(module.path) else module.nodes(ast.Expr):
-            shown = module.kind == "notebook" and module.parent(statement) is module.tree
-            idle = None if shown else _idle(project, module, statement)
-            if idle and not (expects_failure(module, statement) and _stands_alone(module, statement)):
-                repair = idle.repair.replace("OLD", module.source(statement.value))
-                yield finding(
-                    project,
-                    module,
-                    statement,
-                    rule=RULE.id,
-                    key=f"{module.label(statement)}:{idle.name}",
-                    title=idle.title,
-                    severity="major" if _matters(module, statement, idle) else "minor",
-                    note="아무것도 바꾸지 않는다",
-                    detail=idle.detail,
-                    remedy=f"{quote(repair)}처럼 고친다." if repair else "",
-                )
+        if is_tooling(module.path):
+            continue
+        for statement in module.nodes(ast.Expr):
+            idle = _idle(project, module, statement)
+            if not idle or _is_shown(module, statement):
+                continue
+            if not (expects_failure(module, statement) and _stands_alone(module, statement)):
+                yield _finding(project, module, statement, idle)
+
+
+def _finding(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> Finding:
+    severity = _severity(project, module, statement, idle)
+    title, detail, remedy = idle.title, idle.detail, ""
+    if idle.name == "close" and not idle.repair:
+        remedy = "파일을 다 쓴 뒤에 `close()`를 부르거나 `with` 문으로 연다. 이 자리에서 닫으면 뒤의 코드가 실패한다."
+    elif severity == "note" and idle.name != "close":
+        title = f"{quote(idle.name)} 호출의 결과를 쓰지 않는다"
+        detail = "이 호출은 새 값을 돌려줄 뿐이다. 값이 바뀐다면 인자로 부른 함수가 바꾸는 것이다."
+        remedy = "안쪽 함수가 값을 직접 바꾼다면 그 호출만 남기고, 아니라면 결과를 변수에 대입한다."
+    elif idle.repair:
+        remedy = f"{quote(idle.repair.replace('OLD', module.source(statement.value)))}처럼 고친다."
+    return finding(
+        project,
+        module,
+        statement,
+        rule=RULE.id,
+        key=f"{module.label(statement)}:{idle.name}",
+        title=title,
+        severity=severity,
+        note="이 문장의 결과는 버려진다",
+        detail=detail,
+        remedy=remedy,
+    )
 
 
 def _stands_alone(module: Module, statement: ast.Expr) -> bool:
@@ -234,8 +315,7 @@ def fix(project: Project, found: Finding) -> Files:
     module = project.module(found.path or "")
     statement = node_at(module, found, ast.Expr) if module else None
     idle = _idle(project, module, statement) if module and statement else None
-    return (
-        rewrite(project, module, Replace(statement, idle.repair))
-        if module and statement and idle and idle.repair
-        else {}
-    )
+    if not (module and statement and idle and idle.repair):
+        return {}
+    risk = "지금까지 아무 일도 하지 않던 문장이 실행되므로, 거기에 기대던 뒤의 코드가 달라질 수 있다."
+    return rewrite(project, module, Replace(statement, idle.repair), risk=risk)

@@ -102,6 +102,9 @@ def check(project: Project) -> Iterator[Finding]:
             )
 
 
+_RISK = "0을 일부러 없는 값으로 다루는 코드라면 결과가 달라진다."
+
+
 @RULE.fixes
 def fix(project: Project, found: Finding) -> Files:
     module = project.module(found.path or "")
@@ -109,5 +112,7 @@ def fix(project: Project, found: Finding) -> Files:
         assert module
         place = module.place(test)
         if (place.line, place.cell) == (found.line, found.cell):
-            return rewrite(project, module, Replace(test, f"{name.id} is {'not ' if test is name else ''}None"))
+            return rewrite(
+                project, module, Replace(test, f"{name.id} is {'not ' if test is name else ''}None"), risk=_RISK
+            )
     return {}

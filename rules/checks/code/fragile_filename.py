@@ -182,4 +182,5 @@ def fix(project: Project, found: Finding) -> Files:
         if method_name(cut.node) not in ("split", "rstrip", "strip"):
             return {}
         edits.append(Replace(cut.node, stem if cut.kind == "dot" else f"{stem}[0]"))
-    return rewrite(project, module, *edits) if edits else {}
+    risk = "점이 여러 개인 이름에서는 만들어지는 파일의 이름이 달라진다."
+    return rewrite(project, module, *edits, risk=risk) if edits else {}

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from reference_impls.common.text import quote
 from rules.finding import Finding
 from rules.rule import Rule
-from rules.source.files import Access, accesses, fixed_start, string_parts
+from rules.source.files import Access, accesses, fixed_start, other_paths, string_parts
 from rules.source.module import Module
-from rules.source.origins import options_behind
+from rules.source.origins import options_behind, origins
 from rules.source.project import Project
 from rules.source.report import finding
 from rules.source.roles import is_graded, is_tooling
+from rules.source.syntax import literal
 from rules.source.usage import Usage
 
 RULE = Rule(
@@ -34,6 +35,11 @@ RULE = Rule(
         FOLDER = "C:/Users/me/homework"
         table = pd.read_csv(f"{FOLDER}/train.csv")
         """,
+        """
+        import os
+
+        os.chdir("/content/drive/MyDrive/homework")
+        """,
     ),
     silent=(
         """
@@ -48,33 +54,58 @@ RULE = Rule(
         os.makedirs("plots", exist_ok=True)
         open(os.path.join("plots", sys.argv[1]), "w").close()
         """,
+        {"main.py": 'import sys\nprint(open("data/%s.txt" % sys.argv[1]).read())', "data/movies.txt": "1 2"},
     ),
 )
 
 
-_PERSONAL = re.compile(r"[A-Za-z]:/|/(home|Users|content|mnt|media|root|kaggle|Volumes|workspace)/|~/")
+# Every computer has the system's own folders.
+_ABSOLUTE = r"[A-Za-z]:/|~/|/(?!(dev|proc|sys|tmp|etc|usr|var|bin|run|System|Library)/)[^/]+/"
+
+
+def _is_committed(project: Project, module: Module, folder: str) -> bool:
+    bases = (posixpath.dirname(module.path), "")
+    folders = tuple(posixpath.normpath(posixpath.join(base, folder)) + "/" for base in bases)
+    return any(path.startswith(folders) for path in project.files)
+
+
+def _is_whole_name(project: Project, access: Access) -> bool:
+    """`"data/" + name` takes a file's name from the user. `"data/%s.txt" % name` takes the name of a data set."""
+    parts = (value for _, value in origins(project, access.module, access.path, string_parts))
+    return not any(re.search(r"(%s|\}|^|_\w*)\.\w+$", text) for part in parts if isinstance(text := literal(part), str))
 
 
 def _folder(project: Project, access: Access) -> str | None:
     """The fixed folder of a path that is absolute, or that is put in front of the user's own."""
     start = fixed_start(project, access.module, access.path).replace("\\", "/")
     folder = posixpath.normpath(start.rpartition("/")[0])
-    if _PERSONAL.match(start):
+    if re.match(_ABSOLUTE, start):
         return folder
-    if folder == "." or start.startswith("/") or "://" in start or not is_graded(project, access.module.path):
+    if (
+        access.mode == "look"
+        or folder == "."
+        or start.startswith("/")
+        or "://" in start
+        or not is_graded(project, access.module.path)
+    ):
         return None
     if access.mode != "r" and {"mkdir", "makedirs"} & project.derived(Usage).mentions(access.module):
         return None
-    return folder if options_behind(project, access.module, access.path, string_parts) else None
+    if not options_behind(project, access.module, access.path, string_parts):
+        return None
+    names_data_set = access.mode == "r" and _is_committed(project, access.module, folder) and not _is_whole_name(project, access)
+    return None if names_data_set else folder
 
 
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
         grouped: dict[bool, dict[Access, str]] = {}
-        for access in () if is_tooling(module.path) else accesses(project, module):
+        if is_tooling(module.path):
+            continue
+        for access in (*accesses(project, module), *other_paths(project, module)):
             if folder := _folder(project, access):
-                grouped.setdefault(bool(_PERSONAL.match(folder + "/")), {})[access] = folder
+                grouped.setdefault(bool(re.match(_ABSOLUTE, folder + "/")), {})[access] = folder
         yield from (_finding(project, module, folders, absolute) for absolute, folders in grouped.items())
 
 

@@ -67,6 +67,12 @@ def _is_radius(name: str) -> bool:
     return bool(_RADIUS.intersection(words(name))) and not {"n", "num", "max", "count"}.intersection(words(name))
 
 
+def _is_count(module: Module, name: str) -> bool:
+    """`range(eps)` counts episodes or epochs."""
+    ranges = (call for call in module.nodes(ast.Call) if last_name(call.func) in ("range", "xrange"))
+    return any(last_name(bound) == name for call in ranges for bound in call.args)
+
+
 def _conversions(project: Project, module: Module) -> list[tuple[ast.expr, str]]:
     """Where the radius becomes an integer, as the name `int` where that converts the radius alone."""
     if not any(word in module.text.lower() for word in ("eps", "radius")) and not module_options(project, module):
@@ -78,10 +84,12 @@ def _conversions(project: Project, module: Module) -> list[tuple[ast.expr, str]]
             receivers = project.derived(CallGraph).receivers(module, call)
             names = [last_name(assigned_to(module, call)), last_name(call.args[0]), *(name for _, name in receivers)]
             radius = next(filter(_is_radius, names), None)
-            if radius and _is_typed_in(project, module, call.args[0]):
+            if radius and _is_typed_in(project, module, call.args[0]) and not _is_count(module, radius):
                 found.append((name, radius))
     for option in module_options(project, module):
         if option.type == "int" and option.path == module.path and _is_radius(option.dest):
+            if _is_count(module, option.dest):
+                continue
             if isinstance(option.node, ast.Call):
                 found.append((argument(option.node, None, "type") or option.node, option.dest))
             elif not found and isinstance(option.node, ast.Name):
@@ -125,4 +133,7 @@ def examine(subject: Subject) -> Iterable[Result]:
 def fix(project: Project, found: Finding) -> Files:
     module = project.module(found.path or "")
     names = [node for node, _ in _conversions(project, module) if last_name(node) == "int"] if module else []
-    return rewrite(project, module, *(Replace(name, "float") for name in names)) if module and names else {}
+    if not module or not names:
+        return {}
+    risk = "반경이 아니라 횟수를 뜻하는 값이면, 정수가 필요한 곳에서 오류가 난다."
+    return rewrite(project, module, *(Replace(name, "float") for name in names), risk=risk)

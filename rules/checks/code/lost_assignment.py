@@ -11,6 +11,7 @@ from rules.finding import Finding, Severity
 from rules.patches.edit import Replace
 from rules.patches.rewriting import rewrite
 from rules.rule import Rule
+from rules.source.attribute_slips import Slip, attribute_slips
 from rules.source.lost_values import Lost, lost_values
 from rules.source.project import Project
 from rules.source.report import finding
@@ -27,7 +28,6 @@ RULE = Rule(
     remedy="값을 실제로 읽는 변수에 대입한다.",
     theme="wiring",
     minutes=2,
-    guesses=True,
     drops_value=True,
     firing=(
         """
@@ -59,6 +59,30 @@ RULE = Rule(
                 line = line.strip()
             return lines
         """,
+        """
+        class Stopper:
+            def __init__(self):
+                self.best_loss = 1e9
+
+            def step(self, loss):
+                if loss < self.best_loss:
+                    self.best_los = loss
+        """,
+        """
+        class Game:
+            def __init__(self):
+                self.score = 0
+
+            def reset(self):
+                score = 0
+
+        print(Game().score)
+        """,
+        """
+        def train(model, scaler, rows, labels):
+            rows_scaled = scaler.fit_transform(rows)
+            return model.fit(rows, labels)
+        """,
     ),
     silent=(
         """
@@ -85,8 +109,20 @@ RULE = Rule(
                 line = line.strip()
                 print(line)
         """,
+        """
+        class History:
+            def __init__(self):
+                self.score = 0
+                self.scores = []
+
+            def show(self):
+                print(self.score)
+        """,
     ),
 )
+
+
+_RISK = "쓰지 않는 값을 남겨 둔 것뿐이라면, 실제로 쓰는 값을 덮어써 결과가 달라진다."
 
 
 class _Story(NamedTuple):
@@ -120,6 +156,13 @@ _STORIES = {
         "{meant} 속성에 대입한다.",
         "이 속성을 읽는다",
     ),
+    "prepared": _Story(
+        "minor",
+        "전처리한 {name} 대신 원본 {meant} 값을 모델에 넘긴다",
+        "{name} 변수는 어디서도 읽지 않는다. 모델은 전처리를 거치지 않은 {meant} 값을 받는다.",
+        "모델에 {name} 값을 넘긴다. 전처리가 필요 없다면 이 줄을 지운다.",
+        "원본을 쓴다",
+    ),
     "copy": _Story(
         "major",
         "{name}에 넣은 새 값이 원본에 반영되지 않고 버려진다",
@@ -152,6 +195,25 @@ def check(project: Project) -> Iterator[Finding]:
             remedy=story.remedy.format(**names),
             related=[lost.module.place(lost.witness, story.seen)] if lost.witness else [],
         )
+    for slip in attribute_slips(project):
+        name, meant = quote(slip.node.attr), quote(slip.meant)
+        yield finding(
+            project,
+            slip.module,
+            slip.node,
+            rule=RULE.id,
+            key=_slip_key(slip),
+            title=f"{meant} 대신 {name} 속성에 대입해 값이 버려진다",
+            severity="major",
+            note="이 속성은 읽히지 않는다",
+            detail=f"{name} 속성은 이 대입이 새로 만들 뿐 어디서도 읽지 않는다. 코드가 읽는 {meant} 속성은 예전 값 그대로다.",
+            remedy=f"{meant} 속성에 대입한다.",
+            related=[slip.module.place(slip.witness, "이 속성을 읽는다")],
+        )
+
+
+def _slip_key(slip: Slip) -> str:
+    return f"{slip.module.label(slip.node)}:.{slip.node.attr}"
 
 
 @RULE.fixes
@@ -160,5 +222,11 @@ def fix(project: Project, found: Finding) -> Files:
         clear = lost.kind == "misspelt" or (lost.certain and lost.kind == "attribute")
         if clear and (lost.module.path, _key(lost)) == (found.path, found.key):
             names = [binding.node for binding in lost.variable.bindings if isinstance(binding.node, ast.Name)]
-            return rewrite(project, lost.module, *(Replace(name, lost.meant) for name in names))
+            plain = lost.kind == "misspelt" and lost.certain
+            edits = (Replace(name, lost.meant) for name in names)
+            return rewrite(project, lost.module, *edits, risk="" if plain else _RISK)
+    for slip in attribute_slips(project):
+        if (slip.module.path, _slip_key(slip)) == (found.path, found.key):
+            meant = f"{slip.module.source(slip.node.value)}.{slip.meant}"
+            return rewrite(project, slip.module, Replace(slip.node, meant), risk=_RISK)
     return {}

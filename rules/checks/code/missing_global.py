@@ -14,8 +14,8 @@ from rules.rule import Rule
 from rules.source.project import Project
 from rules.source.report import finding
 from rules.source.scopes import FUNCTIONS
-from rules.source.shadowing import Shadowing, shadowings
-from rules.source.unread import assignments
+from rules.source.shadowing import Shadowing, is_shared, shadowings
+from rules.source.unread import assignments, is_placeholder
 
 if TYPE_CHECKING:
     from reference_impls.common.task import Files
@@ -90,6 +90,22 @@ RULE = Rule(
 
         print(size)
         """,
+        """
+        def ranked(groups):
+            first = 0
+            return sorted(groups)
+
+        first = 1
+        print(list(enumerate(ranked([3, 2]), first)))
+        """,
+        """
+        class Trainer:
+            def update(self):
+                rate = self.rate
+
+        rate = 0.1
+        print(rate)
+        """,
     ),
 )
 
@@ -147,5 +163,14 @@ def fix(project: Project, reported: Finding) -> Files:
             functions = [local.scope.node for local in found.locals if isinstance(local.scope.node, FUNCTIONS)]
             starts = [function.body[ast.get_docstring(function) is not None] for function in functions]
             code = f"{found.keyword} {found.outer.name}"
-            return rewrite(project, found.module, *(Insert(start, code) for start in starts))
+            return rewrite(project, found.module, *(Insert(start, code) for start in starts), risk=_risk(found))
     return {}
+
+
+def _risk(found: Shadowing) -> str:
+    """Nothing works before the fix if the function crashes, or if others wait for a value that nothing can give."""
+    values = [binding.value for local in found.locals for binding in assignments(local)]
+    waits = len(found.outer.bindings) == 1 and is_shared(found.module, found.outer)
+    if found.crashes or (waits and not all(map(is_placeholder, values))):
+        return ""
+    return "이름만 같은 별개의 변수라면, 바깥 변수의 값이 바뀌어 결과가 달라진다."

@@ -152,6 +152,9 @@ def check(project: Project) -> Iterator[Finding]:
             )
 
 
+_RISK = "반복 도중에 추가되거나 지워지는 원소에 기대는 코드라면 결과가 달라진다."
+
+
 @RULE.fixes
 def fix(project: Project, found: Finding) -> Files:
     """A copy keeps values and keys right, but not positions."""
@@ -162,5 +165,5 @@ def fix(project: Project, found: Finding) -> Files:
         if (place.line, place.cell) == (found.line, found.cell) and (
             by_value or sort_of(project, module, collection) == "dict"
         ):
-            return rewrite(project, module, Replace(loop.iter, "list(OLD)"))
+            return rewrite(project, module, Replace(loop.iter, "list(OLD)"), risk=_RISK)
     return {}

@@ -109,7 +109,7 @@ def _multipliers(module: Module, step: _Step, other: _Step) -> set[str]:
 def _pairs(module: Module) -> Iterator[tuple[_Step, _Step]]:
     statements: list[ast.stmt] = [*module.nodes(ast.AugAssign), *module.nodes(ast.Assign)]
     for first in filter(None, (_step(module, statement) for statement in statements)):
-        for statement in following(module, first.statement, 3) if module.loops(first.statement) else ():
+        for statement in following(module, first.statement, 3):
             if not (second := _step(module, statement)):
                 break  # the error may have been worked out again
             distinct = module.source(_table(first)) != module.source(_table(second))
@@ -158,5 +158,5 @@ def fix(project: Project, found: Finding) -> Files:
             and following(module, first.statement, 1) == [second.statement]
         ):
             early = Insert(first.statement, f"{name} = {module.source(second.change)}")
-            return rewrite(project, module, early, Replace(second.change, name))
+            return rewrite(project, module, early, Replace(second.change, name), risk="학습 결과의 수치가 달라진다.")
     return {}

@@ -1,12 +1,10 @@
 """Source that no Python can run. Python 2 is recognised by the model and is not an error."""
 
 import ast
-import re
-import sys
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding, Skip
+from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
@@ -45,32 +43,32 @@ RULE = Rule(
         row = {"name": "a"}
         print(f"{row["name"]}")
         """,
+        """
+        type Row = list[str]
+
+        def first[T](items: list[T]) -> T:
+            try:
+                return items[0]
+            except IndexError, KeyError:
+                print(t"nothing in {items}")
+        """,
     ),
 )
 
 
-# Statements of Pythons newer than the oldest that the auditor runs on.
-_NEWER = re.compile(r"\s*(type\s+\w+.*=|(async\s+)?(def|class)\s+\w+\[)|.*\b[rR]?[tT][rR]?['\"]")
-
-
 @RULE.checks
-def check(project: Project) -> Iterator[Finding | Skip]:
+def check(project: Project) -> Iterator[Finding]:
     for path in filter(project.in_focus, project.sources):
         if module := project.module(path):
             yield from (_refused(project, path, cell) for cell in module.broken_cells)
-            yield from _misplaced(project, module)
+            if module.kind == "python":
+                yield from _misplaced(project, module)
         elif (problem := project.problem(path)) and problem.line is not None:
             yield _refused(project, path, problem)
 
 
-def _refused(project: Project, path: str, problem: Unreadable) -> Finding | Skip:
+def _refused(project: Project, path: str, problem: Unreadable) -> Finding:
     code = "".join(problem.code.split("\n")[(problem.line or 1) - 1 : problem.line])
-    if sys.version_info < (3, 14) and _NEWER.match(code):
-        return Skip(
-            f"{quote(path)} 파일",
-            f"{problem.line}행의 문법은 검사 도구가 쓰는 Python보다 새로운 것으로 보인다.",
-            "검사 도구를 더 새로운 Python에 설치한다.",
-        )
     guessed = not project.entries and not is_tooling(path)
     graded = problem.cell is None and (guessed or is_graded(project, path))
     return Finding(
@@ -93,7 +91,7 @@ def _misplaced(project: Project, module: Module) -> Iterator[Finding]:
     jumps: list[ast.stmt] = [*module.nodes(ast.Break), *module.nodes(ast.Continue)]
     outside = [(node, "반복문") for node in jumps if not _in_loop(module, node)]
     outside += [(node, "함수") for node in module.nodes(ast.Return) if module.scope_of(node).kind != "function"]
-    for node, home in outside if module.kind == "python" else ():
+    for node, home in outside:
         word = type(node).__name__.lower()
         yield finding(
             project,

@@ -1,19 +1,21 @@
-"""An encoder, scaler, model or stopping rule is fitted on the test file."""
+"""Held-out rows influence training: through preprocessing, as training rows, or by choosing the model."""
 
-import ast
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.common.text import quote
-from rules.finding import Finding, Severity
+from rules.finding import Finding, Severity, Skip
 from rules.rule import Rule
-from rules.source.calls import CallGraph
-from rules.source.files import accesses, string_parts
 from rules.source.module import Module
-from rules.source.origins import Value, option_at, origins
 from rules.source.project import Project
 from rules.source.report import finding
 from rules.source.roles import is_tooling
-from rules.source.syntax import argument, last_name, words
+from rules.source.usage import Usage
+
+if TYPE_CHECKING:
+    from rules.source.leakage.leaks import Leak
 
 RULE = Rule(
     id="test-data-in-fit",
@@ -25,6 +27,17 @@ RULE = Rule(
     theme="results",
     minutes=15,
     firing=(
+        """
+        import pandas as pd
+        from sklearn.model_selection import train_test_split
+        from sklearn.preprocessing import StandardScaler
+        from sklearn.svm import SVC
+
+        table = pd.read_csv("patients.csv")
+        X = StandardScaler().fit_transform(table.drop(columns="sick"))
+        X_train, X_test, y_train, y_test = train_test_split(X, table["sick"], random_state=0)
+        print(SVC().fit(X_train, y_train).score(X_test, y_test))
+        """,
         """
         import sys
         import pandas as pd
@@ -74,124 +87,127 @@ RULE = Rule(
 )
 
 
-# What tells only the size or the layout of a table.
-_LAYOUT = frozenset(("len", "shape", "size", "columns", "index", "max", "min", "nunique", "dtype", "dtypes", "range"))
-_PREPARERS = ("Encoder", "Scaler", "Imputer", "Vectorizer", "Binarizer", "Discretizer", "Normalizer", "PCA")
-_ENCODING = (
-    "인코딩이나 전처리의 기준이 테스트 파일의 내용에 따라 달라진다. 테스트 데이터가 바뀌면 학습 결과도 바뀔 수 있다."
-)
-_STOPPING = "테스트 점수가 가장 좋은 시점의 모델을 고르게 되므로, 그 테스트 점수는 실제 성능보다 좋게 나온다."
-_MODEL = "채점에 쓸 데이터로 모델을 학습하므로, 그 데이터에서 잰 점수는 실제 성능을 말해 주지 않는다."
+class _Story(NamedTuple):
+    key: str
+    severity: Severity
+    title: str
+    detail: str
+    remedy: str
 
 
-def _data_parts(node: ast.AST) -> list[ast.AST]:
-    """The operands whose content reaches a value. A slice may cut the test rows off again, so it ends the trail."""
-    if isinstance(node, ast.Call):
-        if last_name(node.func) in _LAYOUT:
-            return []
-        receiver = [node.func.value] if isinstance(node.func, ast.Attribute) else []
-        return [*receiver, *node.args]
-    if isinstance(node, ast.Attribute):
-        return [] if node.attr in _LAYOUT else [node.value]
-    if isinstance(node, ast.Subscript):
-        rows = node.slice.elts[0] if isinstance(node.slice, ast.Tuple) and node.slice.elts else node.slice
-        whole = isinstance(rows, ast.Slice) and not (rows.lower or rows.upper)
-        return [node.value] if whole or isinstance(rows, (ast.Constant, ast.Name, ast.List)) else []
-    if isinstance(node, (ast.BinOp, ast.Tuple, ast.List)):
-        return [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
-    return []
-
-
-def _test_source(project: Project, module: Module, node: ast.AST) -> Value | None:
-    """Where the test file enters a value. Rows split off the training file are validation data, whatever their name."""
-    for owner, value in origins(project, module, node, _data_parts):
-        option = option_at(project, owner, value)
-        if option and option.type not in ("int", "float") and not option.switch and _says_test(option.dest):
-            return owner, value
-        for access in accesses(project, owner) if isinstance(value, ast.Call) else ():
-            if (
-                access.call is value
-                and access.mode == "r"
-                and _names_test_file(project, owner, access.call, access.path)
-            ):
-                return owner, value
-    return None
-
-
-def _names_test_file(project: Project, module: Module, call: ast.Call, path: ast.expr) -> bool:
-    statement = module.parent(call)
-    if isinstance(statement, ast.Assign) and (name := last_name(statement.targets[0])) and _says_test(name):
-        return True
-    texts = (
-        value.value for _, value in origins(project, module, path, string_parts) if isinstance(value, ast.Constant)
-    )
-    names = [text.rpartition("/")[2] for text in texts if isinstance(text, str)]
-    return any(map(_says_test, names)) and not any("train" in name for name in names)
-
-
-def _says_test(name: str) -> bool:
-    return any(word.startswith("test") for word in words(name)) and "train" not in name.lower()
-
-
-def _fittings(project: Project, module: Module) -> Iterator[tuple[ast.AST, ast.expr, Severity, str]]:
-    """Each place that learns from data: its node, the data, and what is at stake."""
-    for name in ("factorize", "fit", "fit_transform", "partial_fit"):
-        for read in module.attribute_reads.get(name, ()):
-            call = module.parent(read)
-            if not isinstance(call, ast.Call) or project.derived(CallGraph).sites(module, call):
-                continue
-            held_out = argument(call, None, "validation_data", "eval_set")
-            if held_out and any(word in module.text for word in ("EarlyStopping", "early_stopping", "save_best_only")):
-                yield call, held_out, "major", _STOPPING
-            makers = (value.func for _, value in origins(project, module, read.value) if isinstance(value, ast.Call))
-            prepares = name in ("factorize", "fit_transform") or any(last_name(m).endswith(_PREPARERS) for m in makers)
-            if prepares:
-                yield call, call.args[0] if call.args else read.value, "minor", _ENCODING
-            elif len(call.args) > 1:
-                yield call, call.args[1], "major", _MODEL
-    for branch in module.nodes(ast.If):
-        if score := _stopping_score(module, branch):
-            yield branch, score, "major", _STOPPING
-
-
-def _stopping_score(module: Module, branch: ast.If) -> ast.expr | None:
-    """The score of `if score < best: best = score`, where that saves a model or ends a loop over epochs."""
-    test = branch.test
-    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
-        return None
-    loops = [loop for loop in module.loops(branch)[:1] if isinstance(loop, ast.For)]
-    header = [word for loop in loops for part in (loop.target, loop.iter) for word in words(module.source(part))]
-    if not any(word.startswith(("epoch", "iteration", "step")) for word in header):
-        return None
-    inside = list(ast.walk(branch))
-    keeps = (last_name(node.func) for node in inside if isinstance(node, ast.Call))
-    if not any(isinstance(node, ast.Break) for node in inside) and not any("save" in n or "copy" in n for n in keeps):
-        return None
-    sides = {module.source(side) for side in (test.left, test.comparators[0])}
-    stores = (node for node in (*inside, *loops[0].body) if isinstance(node, ast.Assign))
-    return next((s.value for s in stores if {module.source(s.targets[0]), module.source(s.value)} == sides), None)
+_FIT_AFTER = "먼저 나눈 뒤 학습 데이터에만 `fit`하고 나머지에는 `transform`만 한다. 교차 검증에서는 `Pipeline`에 넣는다."
+# The gravest first.
+_STORIES = {
+    "trained": _Story(
+        "fit",
+        "major",
+        "테스트 데이터의 행으로 모델을 학습한다",
+        "모델이 평가에 쓸 행과 그 정답을 이미 보았으므로, 그 행에서 잰 점수는 실제 성능을 말해 주지 않는다.",
+        "학습에는 학습용으로 나눈 행만 넘긴다.",
+    ),
+    "chosen": _Story(
+        "stop",
+        "major",
+        "테스트 점수를 보고 모델을 고른다",
+        "테스트 점수가 가장 좋은 시점이나 설정을 고르게 되므로, 그 테스트 점수는 실제 성능보다 좋게 나온다.",
+        "학습 데이터에서 검증 데이터를 떼어 내 그 점수로 고르고, 테스트 데이터는 마지막에 한 번만 쓴다.",
+    ),
+    "resampled": _Story(
+        "resample",
+        "major",
+        "데이터를 나누기 전에 표본을 늘린다",
+        "한 행의 복제본이나 그 행으로 합성한 행이 학습 쪽과 평가 쪽에 나뉘어 들어가므로 점수가 부풀려진다.",
+        "먼저 나눈 뒤 학습 데이터만 늘린다. 교차 검증에서는 imbalanced-learn의 `Pipeline`에 넣는다.",
+    ),
+    "selected": _Story(
+        "prepare",
+        "major",
+        "데이터를 나누기 전에 정답을 보고 특징을 고르거나 만든다",
+        "평가에 쓸 행의 정답이 특징에 반영되므로 점수가 부풀려진다.",
+        _FIT_AFTER,
+    ),
+    "before-split": _Story(
+        "prepare",
+        "minor",
+        "데이터를 나누기 전에 전처리를 전체 데이터에 맞춘다",
+        "평가에 쓸 행의 통계가 학습 데이터에 섞이므로, 점수가 처음 보는 데이터에서의 성능과 다를 수 있다.",
+        _FIT_AFTER,
+    ),
+    "mixed": _Story(
+        "prepare",
+        "minor",
+        "전처리에 테스트 데이터가 영향을 준다",
+        "전처리의 기준이 테스트 데이터의 내용에 따라 달라진다. 테스트 데이터가 바뀌면 학습 결과도 바뀔 수 있다.",
+        "전처리는 학습 데이터에만 맞추고 테스트 데이터에는 적용만 한다.",
+    ),
+    "refitted": _Story(
+        "prepare",
+        "minor",
+        "전처리를 테스트 데이터에 따로 맞춘다",
+        "테스트 데이터를 그 자신의 통계로 변환하므로, 같은 값이 학습할 때와 다른 수로 바뀐다.",
+        "학습 데이터에서 구한 기준을 테스트 데이터에도 그대로 적용한다.",
+    ),
+    "encoded": _Story(
+        "prepare",
+        "minor",
+        "범주의 번호를 테스트 데이터까지 합쳐서 매긴다",
+        "인코딩의 기준이 테스트 파일의 내용에 따라 달라지고, 학습 때 없던 범주를 만나는 경우가 가려진다.",
+        "번호는 학습 데이터로만 매기고, 처음 보는 범주를 어떻게 다룰지 따로 정한다.",
+    ),
+}
+_LEARNING = ("fit", "fit_transform", "partial_fit", "fit_generator", "factorize", "backward", "cross_val_score")
 
 
 @RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        seen = set()
-        for node, data, severity, detail in () if is_tooling(module.path) else _fittings(project, module):
-            what = "전처리" if detail is _ENCODING else "학습을 멈출 시점" if detail is _STOPPING else "모델"
-            key = (
-                f"{module.label(node)}:{'prepare' if detail is _ENCODING else 'stop' if detail is _STOPPING else 'fit'}"
-            )
-            if key not in seen and (source := _test_source(project, module, data)):
-                seen.add(key)
-                yield finding(
-                    project,
-                    module,
-                    node,
-                    rule=RULE.id,
-                    key=key,
-                    title=f"{what}에 테스트 데이터가 영향을 준다",
-                    severity=severity,
-                    note="테스트 데이터가 들어온다",
-                    detail=f"{quote(module.source(data), 60)} 값에 테스트 파일의 내용이 들어 있다. {detail}",
-                    related=[source[0].place(source[1], "테스트 파일")],
-                )
+def check(project: Project) -> Iterator[Finding | Skip]:
+    groups: dict[tuple[Module, str], list[Leak]] = {}
+    for script in _scripts(project):
+        from rules.source.leakage.walk import leaks_of
+
+        try:
+            leaks = leaks_of(project, script)
+        except RecursionError:
+            yield Skip(f"{quote(script.path)} 파일의 데이터 누수 검사", "코드가 너무 깊이 중첩되어 분석할 수 없다.")
+            continue
+        for leak in leaks:
+            module, node = leak.site
+            groups.setdefault((module, f"{module.label(node)}:{_STORIES[leak.kind].key}"), []).append(leak)
+    for (_, key), leaks in groups.items():
+        leaks.sort(key=lambda leak: (list(_STORIES).index(leak.kind), getattr(leak.site[1], "lineno", 0)))
+        yield _finding(project, key, leaks)
+
+
+def _scripts(project: Project) -> list[Module]:
+    """The modules from which to follow the data: those in focus and their importers, if their program learns."""
+    near = (other for module in project.checked for other in (module, *project.derived(Usage).importers(module)))
+    learning = {module for module in project.modules if _may_learn(module)}
+    scripts = (module for module in dict.fromkeys(near) if not is_tooling(module.path))
+    return [script for script in scripts if learning and not learning.isdisjoint(project.closure(script.path))]
+
+
+def _may_learn(module: Module) -> bool:
+    text = module.text.lower()
+    return bool(module.calls_named(*_LEARNING)) or ("test" in text and ("best" in text or "epoch" in text))
+
+
+def _finding(project: Project, key: str, leaks: list[Leak]) -> Finding:
+    leak, story = leaks[0], _STORIES[leaks[0].kind]
+    module, node = leak.site
+    others = [site for site in dict.fromkeys(other.site for other in leaks) if site != leak.site]
+    is_mild = leak.kind == "chosen" and leak.rows.parts  # what is split off as "test" may be meant for validation
+    return finding(
+        project,
+        module,
+        node,
+        rule=RULE.id,
+        key=key,
+        title=story.title,
+        severity="minor" if is_mild else story.severity,
+        note="평가에 쓸 행이 들어온다",
+        detail=story.detail,
+        remedy=story.remedy,
+        related=[
+            *(owner.place(step, note) for (owner, step), note in leak.path),
+            *(owner.place(other, "여기도 평가에 쓸 행이 들어온다") for owner, other in others[:3]),
+        ],
+    )

@@ -18,8 +18,9 @@ from rules.source.module import Module
 from rules.source.names import BUILTINS
 from rules.source.project import Project
 from rules.source.report import finding
-from rules.source.scopes import Scope, position
-from rules.source.spelling import is_restyled, is_slip
+from rules.source.scopes import Scope, Variable, position
+from rules.source.spelling import is_plain_slip, is_restyled, is_slip
+from rules.source.syntax import word_set
 from rules.source.usage import Usage
 
 if TYPE_CHECKING:
@@ -63,43 +64,75 @@ RULE = Rule(
         def size():
             return len(rows)
         """,
+        """
+        def forward(weights, x):
+            # TODO: your code here
+            return out
+
+        print(forward([[X1, X2]], [X3]))
+        """,
     ),
 )
 
 
-_PYTHON2 = frozenset(
+_PYTHON2 = word_set(
     """StandardError apply basestring buffer cmp coerce execfile file intern long raw_input reduce reload unichr unicode
-    xrange""".split()  # noqa: SIM905
+    xrange"""
 )
-# The first are added by `site` and so depend on how the auditor was started; the others by IPython.
-_GIVEN = frozenset(("exit", "quit", "help", "display", "get_ipython", "In", "Out"))
+_GIVEN_BY_IPYTHON = ("display", "get_ipython", "In", "Out")
+_NOTEBOOK_HISTORY = r"_{1,3}|_i{1,3}|_i?\d+|_[iod]h|_exit_code"
+_KINDS = ("UndefinedName", "ImportStarUsage")
 _MOST_SUGGESTIONS = 30
-_DEFINING_MAGIC = r"(?m)^\s*%+(run|load|pylab|store|cython|capture)\b"
 
 
 def _suspects(project: Project, module: Module) -> list[ast.Name]:
-    """Names without a binding, and in a script those that top-level code reads before the first one."""
-    unbound = [
-        name
-        for name in module.unbound
-        if name.id not in BUILTINS and name.id not in _GIVEN and not name.id.startswith("__")
-    ]
+    """Names without a binding, and those that top-level code reads before the first one."""
+    unbound = [name for name in module.unbound if not name.id.startswith("__")]
     early = [
         read
-        for variable in (module.scope.variables.values() if module.kind == "python" else ())
-        for read in variable.reads[:1]
-        if module.scope_of(read) is module.scope
-        and position(read) < position(variable.bindings[0].node)
-        and not module.loops(read)
+        for variable in module.scope.variables.values()
+        if (read := _early_read(module, variable)) and not module.loops(read)
     ]
-    names = [name for name in (*unbound, *early) if not _is_python2(module, name) and _is_evaluated(module, name)]
-    opaque = module.kind == "cython" or module.broken_cells or any(name.id == "exec" for name in module.unbound)
-    if not names or opaque or re.search(_DEFINING_MAGIC, module.text):
+    names = [name for name in (*unbound, *early) if not _is_given(module, name) and _is_evaluated(module, name)]
+    if not names or module.kind == "cython" or any(name.id == "exec" for name in module.unbound):
         return []
     usage, starred = project.derived(Usage), _starred(project, module)
     if starred is None or any(usage.is_reflected(other, other.scope, "") for other in starred):
         return []
-    return [name for name in names if not any(name.id in other.scope.variables for other in starred[1:])]
+    names = [name for name in names if not any(name.id in other.scope.variables for other in starred[1:])]
+    return _outside_blanks(module, names)
+
+
+def _early_read(module: Module, variable: Variable) -> ast.Name | None:
+    """The first top-level read, if it comes before every binding. `total = total + 1` reads first."""
+    read = next((read for read in variable.reads if module.scope_of(read) is module.scope), None)
+    first = variable.bindings[0].node
+    if read is None or isinstance(module.parent(first), ast.NamedExpr):
+        return None
+    statement = module.statement(read)
+    same_assignment = isinstance(statement, ast.Assign) and statement is module.statement(first)
+    return read if position(read) < position(first) or same_assignment else None
+
+
+def _outside_blanks(module: Module, names: list[ast.Name]) -> list[ast.Name]:
+    from rules.source.skeleton import is_blank_name, is_unwritten
+
+    spellings = {name.id for name in names}
+    blanks = {spelling for spelling in spellings if is_blank_name(spelling, spellings, module)}
+    return [name for name in names if name.id not in blanks and not is_unwritten(module, name)]
+
+
+def _is_given(module: Module, name: ast.Name) -> bool:
+    if name.id in BUILTINS or name.id in _GIVEN_BY_IPYTHON or name.id in module.type_parameters:
+        return True
+    if module.kind == "notebook":
+        from rules.source.magics import names_given_by_magics
+
+        if re.fullmatch(_NOTEBOOK_HISTORY, name.id) or name.id in names_given_by_magics(module):
+            return True
+        if any(name.id in re.findall(r"\w+", cell.code) for cell in module.broken_cells):
+            return True
+    return _is_python2(module, name)
 
 
 def _is_python2(module: Module, name: ast.Name) -> bool:
@@ -126,7 +159,8 @@ def _starred(project: Project, module: Module) -> list[Module] | None:
         for other in map(project.names.module_of, project.names.stars(importer)):
             if other is None:
                 return None
-            modules += [other] if other not in modules else []
+            if other not in modules:
+                modules.append(other)
     return modules
 
 
@@ -134,11 +168,9 @@ def _undefined(project: Project, module: Module) -> dict[str, list[ast.Name]]:
     """The reads of each undefined name. pyflakes recurses, so this may raise `RecursionError`."""
     found: dict[str, list[ast.Name]] = defaultdict(list)
     if suspects := _suspects(project, module):
-        from pyflakes import checker, messages
+        from rules.source.flakes import flakes
 
-        said = checker.Checker(module.tree, module.path, withDoctest=False).messages
-        kinds = (messages.UndefinedName, messages.ImportStarUsage)
-        places = {(message.lineno, message.col) for message in said if isinstance(message, kinds)}
+        places = {flake.position for flake in flakes(project, module) if flake.kind in _KINDS}
         for name in sorted(suspects, key=position):
             if position(name) in places:
                 found[name.id].append(name)
@@ -150,7 +182,8 @@ def _meant(module: Module, name: ast.Name) -> str | None:
     visible: set[str] = set()
     scope: Scope | None = module.scope_of(name)
     while scope:
-        visible.update(scope.variables if scope.kind != "class" else ())
+        if scope.kind != "class":
+            visible.update(scope.variables)
         scope = scope.parent
     alike = [other for other in visible if is_slip(name.id, other) or is_restyled(name.id, other)]
     return alike[0] if len(alike) == 1 and not module.variable(name) else None
@@ -166,6 +199,8 @@ def check(project: Project) -> Iterator[Finding | Skip]:
                 f"{quote(module.path)} 파일의 정의되지 않은 이름 검사", "코드가 너무 깊이 중첩되어 분석할 수 없다."
             )
             continue
+        if undefined and module.kind == "notebook":
+            yield from _beyond_magic(module, undefined)
         for name, (first, *others) in undefined.items():
             meant = _meant(module, first) if len(undefined) <= _MOST_SUGGESTIONS else None
             yield finding(
@@ -177,12 +212,46 @@ def check(project: Project) -> Iterator[Finding | Skip]:
                 title=f"정의되지 않은 이름을 읽는다: {quote(name)}",
                 severity="major",
                 note="여기서 `NameError`가 난다",
-                detail="값을 넣기 전에 읽는다."
-                if module.variable(first)
-                else "이 이름을 대입하거나 가져오는 곳이 없다.",
+                detail=_detail(module, first),
                 remedy=f"철자가 거의 같은 {quote(meant)} 이름으로 고친다." if meant else "",
-                related=[module.place(other, "여기서도 읽는다") for other in others[:5]],
+                related=[
+                    *(module.place(node, "여기서 처음 정의한다") for node in _definitions(module, first)[:1]),
+                    *(module.place(other, "여기서도 읽는다") for other in others[:5]),
+                ],
             )
+
+
+def _beyond_magic(module: Module, undefined: dict[str, list[ast.Name]]) -> Iterator[Skip]:
+    """Take out the names that a magic such as `%run` may have defined, and say that they were not checked."""
+    from rules.source.magics import first_open_magic
+
+    magic = first_open_magic(module)
+    if magic is None:
+        return
+    unknown = [name for name, (read, *_) in undefined.items() if read.lineno > magic.line or module.function_of(read)]
+    for name in unknown:
+        del undefined[name]
+    if unknown:
+        yield Skip(
+            f"{quote(module.path)} 파일의 정의되지 않은 이름 검사",
+            f"셀 {module.cell_at(magic.line).number}의 {quote(magic.name)} 명령이 어떤 이름을 정의하는지 알 수 없어, "
+            f"정의가 보이지 않는 이름 {len(unknown)}개({quote(', '.join(unknown), 60)})는 판단하지 않았다.",
+        )
+
+
+def _definitions(module: Module, name: ast.Name) -> list[ast.AST]:
+    variable = module.variable(name)
+    return [binding.node for binding in variable.bindings] if variable else []
+
+
+def _detail(module: Module, name: ast.Name) -> str:
+    definitions = _definitions(module, name)
+    if not definitions:
+        return "이 이름을 대입하거나 가져오는 곳이 없다."
+    cell = module.place(definitions[0]).cell
+    if cell == module.place(name).cell:
+        return "값을 넣기 전에 읽는다."
+    return f"이 이름은 아래의 셀 {cell}에서 처음 정의한다. 노트북을 위에서부터 실행하면 여기서 멈춘다."
 
 
 @RULE.fixes
@@ -192,4 +261,10 @@ def fix(project: Project, found: Finding) -> Files:
         return {}
     names = _undefined(project, module).get(found.key, [])
     edits = [Replace(name, meant) for name in names if (meant := _meant(module, name))]
-    return rewrite(project, module, *edits) if edits and len(edits) == len(names) else {}
+    if not edits or len(edits) != len(names):
+        return {}
+    # The line cannot run as it stands. But a handler may count on that, and another style may be another name.
+    plain = all(is_plain_slip(name.id, edit.code) for name, edit in zip(names, edits, strict=True))
+    safe = plain and not any(expects_failure(module, name) for name in names)
+    risk = "철자만 비슷한 다른 변수라면, 오류가 가려진 채 틀린 값으로 실행된다."
+    return rewrite(project, module, *edits, risk="" if safe else risk)

@@ -134,6 +134,10 @@ def _has_fixed_signature(project: Project, function: Function) -> bool:
     if function.decorators - {"staticmethod", "classmethod"} or (name.startswith("__") and name != "__init__"):
         return True
     variable = module.variable(node)
+    if name == "main" and variable and not variable.reads:  # a launcher such as `tf.app.run()` finds it by name
+        return True
+    if name == "__init__" and node.args.kwarg and not function.variable(node.args.kwarg.arg).reads:
+        return True  # it swallows whatever a factory passes to every class
     if variable is None or len(variable.bindings) > 1 or any(_is_passed(module, read) for read in variable.reads):
         return True
     if name in project.derived(_values):
@@ -186,8 +190,17 @@ def check(project: Project) -> Iterator[Finding]:
         bound = function.owner is not None and "staticmethod" not in function.decorators
         named = [*signature.posonlyargs, *signature.args, *signature.kwonlyargs][bound:]
         idle = [(arg, why) for arg in named if arg.arg[0] != "_" and (why := fate(project, function, arg.arg))]
-        if idle and not _has_fixed_signature(project, function):
+        if idle and not _has_fixed_signature(project, function) and not _is_starter_code(function):
             yield from (_finding(project, function, arg, why) for arg, why in idle)
+
+
+def _is_starter_code(function: Function) -> bool:
+    from rules.source.skeleton import is_blank_name, is_unwritten
+
+    module = function.module
+    unbound = {name.id for name in module.unbound}
+    own = {name.id for name in module.unbound if function.node.lineno <= name.lineno <= (function.node.end_lineno or 0)}
+    return is_unwritten(module, function.node) or any(is_blank_name(name, unbound, module) for name in own)
 
 
 def _finding(project: Project, function: Function, arg: ast.arg, why: Fate) -> Finding:

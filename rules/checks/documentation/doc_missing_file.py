@@ -40,6 +40,7 @@ RULE = Rule(
         {"README.md": "Run `python <script>.py` or `python your_script.py`.", "main.py": "print(1)"},
         {"README.md": "I removed draft.py because it did not run.", "main.py": "print(1)"},
         'print("usage: python main.py INPUT")',
+        {"README.md": "```\ngit clone https://example.org/a.git\ncd a/py\npython setup.py install\n```", "m.py": "1"},
     ),
 )
 
@@ -67,7 +68,7 @@ def check(project: Project) -> Iterator[Finding]:
 
 
 def _in_report(project: Project, report: Document) -> Iterator[Finding]:
-    for line in report.lines:
+    for line in _lines_about_this_repository(project, report):
         for name in _named_in(line):
             if _is_missing(project, name, report.path, report.text):
                 yield Finding(
@@ -80,6 +81,26 @@ def _in_report(project: Project, report: Document) -> Iterator[Finding]:
                     note="없는 파일",
                     detail="안내를 그대로 따르면 파일을 찾지 못한다." + _hint(project, name, report.path),
                 )
+
+
+def _lines_about_this_repository(project: Project, report: Document) -> Iterator[Line]:
+    """After a download and a `cd` into a folder that is not here, the commands run in someone else's code."""
+    downloaded = away = False
+    for line in report.lines:
+        downloaded = downloaded or "clone " in line.text or "wget " in line.text or "curl " in line.text
+        entered = re.search(r"\bcd +([^\s;&`]+)", line.text) if downloaded else None
+        if entered:
+            steps = posixpath.normpath(entered[1]).split("/")
+            away = ".." not in steps and not _is_here(project, steps, report.text)
+        if not away:
+            yield line
+
+
+def _is_here(project: Project, steps: list[str], text: str) -> bool:
+    """`cd NAME` alone may enter this repository's own clone, which its first heading usually names."""
+    folders = {folder for path in project.files for folder in path.split("/")[:-1]}
+    heading = text.strip().partition("\n")[0].lower()
+    return steps[-1] in folders or (len(steps) == 1 and steps[0].lower() in heading)
 
 
 def _named_in(line: Line) -> list[str]:

@@ -56,6 +56,10 @@ RULE = Rule(
             for spot in group:
                 print(spot.number, file=out)
         """,
+        """
+        vocabulary = list(set(open("in.txt").read().split()))
+        numbers = {word: number for number, word in enumerate(vocabulary)}
+        """,
     ),
     silent=(
         """
@@ -90,11 +94,24 @@ _TITLES = {
     "output": "집합의 순회 순서가 결과 파일에 그대로 실린다",
     "print": "집합의 순회 순서가 화면 출력에 그대로 실린다",
     "tie": "동점일 때 무엇을 고를지가 집합의 순회 순서에 달려 있다",
+    "number": "집합의 순회 순서대로 번호를 매겨, 실행마다 번호가 달라진다",
+    "draw": "집합의 순회 순서에서 뽑으므로, 시드가 같아도 뽑히는 것이 달라진다",
 }
+_USES = {
+    "output": "여기서 출력한다",
+    "print": "여기서 출력한다",
+    "tie": "여기서 동점을 가른다",
+    "number": "여기서 번호를 매긴다",
+    "draw": "여기서 섞거나 뽑는다",
+}
+# A file reports only the uses of its gravest level.
+_LEVELS = {"print": 0, "number": 1, "draw": 1, "output": 2, "tie": 2}
 _CONSEQUENCES = {
     "output": "그 순서가 파일에 쓰는 내용까지 이어져, 같은 입력으로도 다른 파일이 나온다.",
     "print": "그 순서가 화면에 찍는 내용까지 이어진다.",
     "tie": "점수가 같은 후보는 이 순서로 갈리므로, 동점이 생기는 입력에서는 결과 자체가 달라진다.",
+    "number": "같은 값이 실행마다 다른 번호를 받으므로, 그 번호로 학습하거나 저장한 것은 다음 실행과 맞지 않는다.",
+    "draw": "시드는 몇 번째를 뽑을지만 정하므로, 순서가 바뀌면 뽑히는 값도 바뀐다.",
 }
 _REASONS = {
     "text": "문자열을 담은 집합이어서 순서가 실행마다 바뀌는 해시 시드를 따른다.",
@@ -109,7 +126,7 @@ def check(project: Project) -> Iterator[Finding]:
     for (module, key), reaches in project.derived(_stories).items():
         site, use = reaches[0]
         sites = list(dict.fromkeys(other for other, _ in reaches))[1:_MOST_PLACES]
-        places = [use.module.place(use.node, "여기서 동점을 가른다" if use.purpose == "tie" else "여기서 출력한다")]
+        places = [use.module.place(use.node, _USES[use.purpose])]
         places += [other.module.place(other.node, "여기서도 집합을 순회한다") for other in sites]
         lines = {(place.path, place.cell, place.line): place for place in reversed(places)}
         here = module.place(site.node)
@@ -133,7 +150,7 @@ def check(project: Project) -> Iterator[Finding]:
 
 
 def _stories(project: Project) -> dict[tuple[Module, str], Reaches]:
-    """By file and key. The set that is nearest to its use comes first; printing counts only where nothing else does."""
+    """By file and key. The set that is nearest to its use comes first."""
     stories: dict[tuple[Module, str], Reaches] = defaultdict(list)
     for use in order_uses(project):
         for site in use.order:
@@ -141,10 +158,10 @@ def _stories(project: Project) -> dict[tuple[Module, str], Reaches]:
                 stories[site.module, use.purpose + " addresses" * (site.hashed == "object")].append((site, use))
     for reaches in stories.values():
         reaches.sort(key=lambda reach: _remoteness(*reach))
-    graver = {module for module, key in stories if not key.startswith("print")}
-    return {
-        (m, key): reaches for (m, key), reaches in stories.items() if m not in graver or not key.startswith("print")
-    }
+    gravest: dict[Module, int] = {}
+    for (module, _), reaches in stories.items():
+        gravest[module] = max(gravest.get(module, 0), _LEVELS[reaches[0][1].purpose])
+    return {key: reaches for key, reaches in stories.items() if _LEVELS[reaches[0][1].purpose] == gravest[key[0]]}
 
 
 def _remoteness(site: Site, use: Use) -> tuple[object, ...]:
@@ -163,4 +180,8 @@ def fix(project: Project, found: Finding) -> Files:
         Replace(site.node, f"sorted(OLD, key={site.sort_key})" if site.sort_key else "sorted(OLD)")
         for site in sorted(sites, key=lambda site: position(site.node))
     )
-    return rewrite(project, module, *edits)
+    from rules.source.strings import holds_only_strings
+
+    safe = all(holds_only_strings(project, module, site.node) for site in sites)
+    risk = "`None`이나 숫자처럼 문자열과 비교할 수 없는 값이 섞여 있으면 정렬에서 오류가 난다."
+    return rewrite(project, module, *edits, risk="" if safe else risk)

@@ -1,26 +1,33 @@
 """Random numbers are drawn from a generator that no seed reaches."""
 
-from collections import defaultdict
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from reference_impls.common.text import quote
 from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.project import Project
-from rules.source.randomness.catalogue import Generator
+from rules.source.randomness.catalogue import SVDS, Generator
 from rules.source.randomness.draws import Draw, Draws
+from rules.source.randomness.missing_seeds import MissingSeed, missing_seeds
 from rules.source.report import finding
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
 
 RULE = Rule(
     id="unseeded-rng",
     name="시드 없는 난수",
     why="시드 없이 뽑은 난수는 실행마다 달라서, 보고서의 수치를 다시 만들 수도 없고 코드를 고친 효과와 우연을 가를 "
     "수도 없다. "
-    "`random`, NumPy, PyTorch, TensorFlow는 생성기가 서로 달라 시드도 따로 줘야 한다. "
+    "`random`, NumPy, PyTorch, TensorFlow, Keras는 생성기가 서로 달라 시드도 따로 줘야 한다. "
     "pandas와 scikit-learn은 NumPy의 전역 생성기를 쓴다.",
     remedy="쓰는 생성기마다 난수를 뽑기 전에 시드를 고정하고, 그 값을 보고서에 적는다.",
     theme="variation",
     minutes=5,
+    verification="symptom",
     firing=(
         """
         import random
@@ -73,6 +80,7 @@ _NAMES: dict[Generator, str] = {
     "numpy": "NumPy",
     "torch": "PyTorch",
     "tensorflow": "TensorFlow",
+    "keras": "Keras",
     "own": "직접 만든",
 }
 _REMEDIES: dict[Generator, str] = {
@@ -80,42 +88,57 @@ _REMEDIES: dict[Generator, str] = {
     "numpy": "프로그램 첫머리에서 `np.random.seed(0)`처럼 시드를 고정하거나, 호출마다 `random_state` 인자를 준다.",
     "torch": "모델을 만들기 전에 `torch.manual_seed(0)`처럼 시드를 고정한다.",
     "tensorflow": "모델을 만들기 전에 `tf.random.set_seed(0)`(1.x에서는 `tf.set_random_seed(0)`)처럼 시드를 고정한다.",
+    "keras": "모델을 만들기 전에 `keras.utils.set_random_seed(0)`처럼 시드를 고정한다. "
+    "Keras 3의 가중치와 드롭아웃에는 `tf.random.set_seed` 함수의 시드가 닿지 않는다.",
     "own": "생성기를 만들 때 `default_rng(0)`처럼 시드를 넘긴다. 전역 시드는 이 생성기에 닿지 않는다.",
 }
+_SVDS_REMEDY = (
+    "`random_state=0`처럼 시드를 인자로 넘긴다. 최근의 SciPy에서는 `np.random.seed` 함수의 시드가 닿지 않는다."
+)
 
 
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
-    draws = project.derived(Draws)
-    for module in project.checked:
-        unseeded: dict[str, list[Draw]] = defaultdict(list)
-        for draw in draws.of(module):
-            if not draws.is_seeded(draw):
-                own = f"{'numpy' if draw.name.startswith('numpy') else 'python'} own"
-                unseeded[own if draw.generator == "own" else draw.generator].append(draw)
-        for key, group in unseeded.items():
-            yield _report(project, draws, key, group)
+    for missing in project.derived(missing_seeds):
+        yield _report(project, missing)
 
 
-def _report(project: Project, draws: Draws, key: str, group: list[Draw]) -> Finding:
-    first, module = group[0], group[0].module
+def _report(project: Project, missing: MissingSeed) -> Finding:
+    draws, first = project.derived(Draws), missing.draws[0]
     reason, places = _reason(draws, first)
-    kinds = {(module.label(draw.node), draw.name): draw for draw in reversed(group)}.values()
-    others = sorted((draw.node for draw in kinds if draw is not first), key=lambda node: node.lineno)[:_MOST_PLACES]
-    more = f" 이 파일에서 모두 {len(group)}곳이 그렇다." if len(group) > 1 else ""
+    kinds: dict[object, Draw] = {}
+    for draw in missing.draws:
+        kinds.setdefault((draw.module, draw.module.label(draw.node), draw.name), draw)
+    others = list(kinds.values())[1 : _MOST_PLACES + 1]
+    more = f" 이 프로그램에서 모두 {len(missing.draws)}곳이 그렇다." if len(missing.draws) > 1 else ""
+    code, is_svds = quote(first.module.source(first.node), 70), first.name == SVDS
+    seeded_for_old_scipy = is_svds and draws.is_seeded(first._replace(generator="numpy"))
     return finding(
         project,
-        module,
+        first.module,
         first.node,
         rule=RULE.id,
-        key=key,
-        title=f"{_NAMES[first.generator]} 난수 생성기에 시드가 없다",
-        severity="minor",
+        key=missing.key,
+        title="`svds` 함수의 시작 벡터에 시드가 없다"
+        if is_svds
+        else f"{_NAMES[first.generator]} 난수 생성기에 시드가 없다",
+        severity="minor" if missing.matters else "note",
+        basis="suspected" if seeded_for_old_scipy else "read",
         note="시드 없이 난수를 쓴다",
-        detail=f"{quote(module.source(first.node), 70)} 코드가 쓰는 난수는 실행마다 달라진다.{more} {reason}".strip(),
-        remedy=_REMEDIES[first.generator],
-        related=[*places, *(module.place(node, "여기서도 시드 없이 난수를 쓴다") for node in others)],
+        detail=f"{code} 코드가 쓰는 난수는 실행마다 달라진다.{more} {reason}".strip(),
+        remedy=_SVDS_REMEDY if is_svds else _REMEDIES[first.generator],
+        related=[*places, *(draw.module.place(draw.node, "여기서도 시드 없이 난수를 쓴다") for draw in others)],
     )
+
+
+@RULE.fixes
+def fix(project: Project, found: Finding) -> Files:
+    from rules.patches.seeding import seeded
+
+    for missing in project.derived(missing_seeds):
+        if (missing.draws[0].module.path, missing.key) == (found.path, found.key):
+            return seeded(project, missing)
+    return {}
 
 
 def _reason(draws: Draws, draw: Draw) -> tuple[str, list[Place]]:

@@ -55,9 +55,9 @@ class Draws:
         return [
             Seeding(module, call, generator, self._is_effective(module, call))
             for module in self._project.modules
-            if "seed" in module.text or "state" in module.text
+            if any(word in module.text for word in ("seed", "state", "determinism"))
             for call in module.nodes(ast.Call)
-            for generator in catalogue.SEEDERS.get(self._project.qualified(module, call.func) or "", ())
+            for generator in catalogue.seeded_by(self._project.qualified(module, call.func) or "")
         ]
 
     @cached_property
@@ -101,7 +101,7 @@ class Draws:
 
     def _is_open(self, draw: Draw) -> bool:
         """A draw under a condition, where a seed can be given, is the fallback for callers who give none."""
-        if self._seeds.is_fixed(draw.module, draw.given):
+        if self._seeds.is_fixed(draw.module, draw.given) or self._is_seeded_afterwards(draw):
             return False
         tests = (
             outer for outer in draw.module.ancestors(draw.node) if isinstance(outer, (ast.If, ast.IfExp, ast.BoolOp))
@@ -110,13 +110,24 @@ class Draws:
         seeds = (p for p in parts if isinstance(p, (ast.Name, ast.Attribute)) and is_seed_name(last_name(p)))
         return not any(self._seeds.is_fixed(draw.module, seed) for seed in seeds)
 
+    def _is_seeded_afterwards(self, draw: Draw) -> bool:
+        """`dice = random.Random()` and then `dice.seed(0)`."""
+        module, statement = draw.module, draw.module.parent(draw.node)
+        if draw.generator != "own" or not isinstance(statement, ast.Assign):
+            return False
+        holder = last_name(statement.targets[0])
+        calls = module.calls_named("seed", "setstate", "set_state")
+        own = (call for call in calls if last_name(getattr(call.func, "value", None)) == holder)
+        return any(self._seeds.is_fixed(module, argument(call, 0, "a", "seed")) for call in own)
+
     def _runs(self, module: Module, node: ast.AST) -> bool:
         definition = module.function_of(node)
         return definition is None or self._seeds.is_used(Function(module, definition))
 
     def _is_effective(self, module: Module, call: ast.Call) -> bool:
         seed = next(iter((*call.args, *(keyword.value for keyword in call.keywords))), None)
-        return self._seeds.is_fixed(module, seed) and self._runs(module, call)
+        has_default = seed is None and last_name(call.func) != "seed"  # as `seed_everything()` may have
+        return (has_default or self._seeds.is_fixed(module, seed)) and self._runs(module, call)
 
     def _find(self, module: Module) -> list[Draw]:
         qualified, found = self._project.qualified, []
@@ -124,7 +135,7 @@ class Draws:
             name = qualified(module, call.func) or ("sample" if self._samples_table(module, call) else "")
             generator = "numpy" if name == "sample" else catalogue.generator_of(name, call) if name else None
             if generator and all(keyword.arg for keyword in call.keywords):  # `**options` may hold a seed
-                given = argument(call, 0 if generator == "own" else None, *catalogue.SEED_KEYWORDS)
+                given = argument(call, 0 if name in catalogue.CONSTRUCTORS else None, *catalogue.SEED_KEYWORDS)
                 found.append(Draw(module, call, name, generator, given))
         if "_rand" in module.text:
             named = (node for node in module.nodes(ast.Attribute) if qualified(module, node) == catalogue.NUMPY_GLOBAL)
@@ -143,6 +154,8 @@ class Draws:
 def _is_late(seeding: Seeding, draw: Draw) -> bool:
     """Both stand at the top level, or in one function that draws first. An estimator draws only when it is fitted."""
     module = draw.module
-    immediate = draw.name.startswith(("random.", "numpy.")) or not draw.name.rpartition(".")[2][0].isupper()
+    last = draw.name.rpartition(".")[2]
+    has_weights = draw.name.startswith("torch.nn.") and not last.startswith(("Dropout", "Lazy"))
+    immediate = draw.name.startswith(("random.", "numpy.")) or has_weights or not last[0].isupper()
     together = module.scope_of(seeding.node).frame is module.scope_of(draw.node).frame
     return immediate and together and module.kind != "notebook" and position(draw.node) < position(seeding.node)

@@ -1,4 +1,4 @@
-"""The places where an order starts to matter: output, and a choice among equals."""
+"""The places where an order starts to matter: output, a choice among equals, numbering, and a random draw."""
 
 import ast
 from collections.abc import Iterator
@@ -10,9 +10,10 @@ from rules.source.project import Project
 from rules.source.shapes import Order, element, hashed
 from rules.source.syntax import argument, last_name, literal, method_name
 
-Purpose = Literal["output", "print", "tie"]
+Purpose = Literal["output", "print", "tie", "number", "draw"]
 _WRITERS = ("write", "writelines", "writerow", "writerows")
 _DUMPERS = {"json.dump": 0, "numpy.savetxt": 1}
+_DRAWS = ("shuffle", "sample", "choice", "choices", "permutation", "train_test_split")
 _SET_MAKERS = frozenset(("set", "frozenset"))
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
@@ -32,7 +33,7 @@ def order_uses(project: Project) -> list[Use]:
     if project.focus is not None:
         modules = [m for m in modules if any(project.in_focus(other.path) for other in project.closure(m.path))]
     elements = Elements(project)
-    calls = [(module, call) for module in modules for call in module.nodes(ast.Call) if _may_use(call)]
+    calls = [(module, call) for module in modules for call in module.nodes(ast.Call) if _may_use(module, call)]
     contests = [(module, *contest) for module in modules for contest in _contests(module)]
 
     def ask() -> list[Use]:
@@ -47,11 +48,37 @@ def _makes_sets(module: Module) -> bool:
     return named or bool(module.nodes(ast.Set)) or bool(module.nodes(ast.SetComp))
 
 
-def _may_use(call: ast.Call) -> bool:
+def _may_use(module: Module, call: ast.Call) -> bool:
     name = last_name(call.func)
     if name in ("max", "min", "sorted"):
         return len(call.args) == 1 and _allows_ties(argument(call, None, "key"))
+    if name in ("enumerate", "zip", *_DRAWS):
+        return bool(call.args) and (name in _DRAWS or gives_numbers(module, call))
     return name in _WRITERS or name in ("print", "dump", "savetxt", "most_common")
+
+
+def gives_numbers(module: Module, call: ast.Call) -> bool:
+    """Whether `enumerate` or `zip` hands out numbers that are kept: in a table from item to number, or as labels."""
+    user = module.parent(call)
+    if last_name(call.func) == "zip" and not any(last_name(getattr(arg, "func", None)) == "range" for arg in call.args):
+        return False
+    if isinstance(user, ast.Call):
+        return last_name(user.func) == "dict"
+    if isinstance(user, ast.comprehension) and isinstance(module.parent(user), ast.DictComp):
+        return True
+    if not isinstance(user, ast.For) or not isinstance(user.target, ast.Tuple) or last_name(call.func) == "zip":
+        return False
+    index = module.variable(user.target.elts[0])
+    reads = [read for read in index.reads if module.contains(user, read)] if index else []
+    return any(_is_kept(module, read) for read in reads)
+
+
+def _is_kept(module: Module, node: ast.AST) -> bool:
+    user = module.parent(node)
+    if isinstance(user, (ast.Tuple, ast.List, ast.BinOp)):
+        return _is_kept(module, user)
+    stored = isinstance(user, ast.Assign) and isinstance(user.targets[0], ast.Subscript)
+    return stored or method_name(user) == "append"
 
 
 def _allows_ties(key: ast.expr | None) -> bool:
@@ -70,6 +97,11 @@ def _call_use(elements: Elements, module: Module, call: ast.Call) -> Use | None:
     if name == "builtins.sorted":
         picked = isinstance(parent := module.parent(call), ast.Subscript) and literal(parent.slice) in (0, -1)
         return Use("tie", module, call, _among(elements, module, call.args[0])) if picked else None
+    if name in ("builtins.enumerate", "builtins.zip"):
+        return Use("number", module, call, frozenset().union(*(elements.order(module, arg) for arg in call.args)))
+    if last_name(call.func) in _DRAWS:
+        seeded = name and ("seed" in module.text or "random_state" in module.text)
+        return Use("draw", module, call, elements.order(module, call.args[0])) if seeded else None
     if name == "builtins.print":
         return _written(elements, module, call, call.args, argument(call, None, "file"))
     if name in _DUMPERS and not argument(call, None, "sort_keys"):

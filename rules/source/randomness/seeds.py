@@ -6,9 +6,11 @@ from functools import cached_property
 
 from rules.source.calls import CallGraph, Function
 from rules.source.module import Module
+from rules.source.options import Option
+from rules.source.origins import option_at
 from rules.source.project import Project
 from rules.source.scopes import FUNCTIONS, Binding, Variable
-from rules.source.syntax import words
+from rules.source.syntax import argument, words
 
 _CLOCKS = ("time.", "datetime.", "os.urandom", "os.getpid", "secrets.", "uuid.")
 _MAX_HOPS = 8
@@ -72,8 +74,19 @@ class Seeds:
         if isinstance(node, ast.Attribute) and (cls := self._graph.classes.receiver(module, node.value)):
             stored = self._graph.classes.stored(cls, node.attr)
             return not stored or any(self.is_fixed(owner, value, hops + 1) for owner, value in stored)
+        if isinstance(node, ast.Attribute) and (option := option_at(self._project, module, node)):
+            return not self._defaults_to_none(module, node, option)
         calls = (part for part in ast.walk(node) if isinstance(part, ast.Call))
         return not any((self._project.qualified(module, call.func) or "").startswith(_CLOCKS) for call in calls)
+
+    def _defaults_to_none(self, module: Module, read: ast.Attribute, option: Option) -> bool:
+        """Whether an option is None unless it is given, and the program never fills it in."""
+        if option.required or not isinstance(option.node, ast.Call) or "set_defaults" in module.text:
+            return False
+        default = argument(option.node, None, "default")
+        is_none = default is None or (isinstance(default, ast.Constant) and default.value is None)
+        stores = (node for node in module.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store))
+        return is_none and not any(node.attr == read.attr for node in stores)
 
     def _binds_seed(self, module: Module, variable: Variable, binding: Binding, hops: int) -> bool:
         if binding.kind == "parameter" and isinstance(definition := variable.scope.node, FUNCTIONS):

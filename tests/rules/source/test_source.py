@@ -6,9 +6,9 @@ import pytest
 
 from rules.finding import Finding, Place, Skip
 from rules.rule import Rule, rules_in
+from rules.source.newer_syntax import respell
 from rules.source.project import Project
 from rules.source.python2 import modernise
-from rules.source.python312 import respell_fstrings
 from rules.static import run_static
 
 FAULTY = b"rows = [2, 1]\nsorted(rows)\nprint(rows)\n"
@@ -65,11 +65,7 @@ def test_respelling_never_moves_a_line():
     for _ in range(3000):
         text = "".join(rng.choices(parts, k=rng.randint(1, 12)))
         assert modernise(text).count("\n") == text.count("\n")
-        try:
-            respelt = respell_fstrings(text)
-        except SyntaxError:
-            continue
-        assert respelt.count("\n") == text.count("\n")
+        assert respell(text).text.count("\n") == text.count("\n")
 
 
 def test_notebook_places_and_magics():

@@ -32,9 +32,27 @@ UNSEEDED = {
     ),
     "shuffled folds": ("from sklearn.model_selection import KFold\nKFold(5, shuffle=True)", "numpy"),
     "a table's sample": ("import pandas as pd\npd.read_csv('t').sample(10)", "numpy"),
-    "keras weights": ("from tensorflow.keras import layers\nlayers.Dense(3)", "tensorflow"),
+    "keras weights": ("from tensorflow.keras import layers\nlayers.Dense(3)", "keras"),
+    "keras under tensorflow's seed": (
+        "import tensorflow as tf\ntf.random.set_seed(0)\ntf.keras.layers.Dense(3)",
+        "keras",
+    ),
+    "a named initialiser": ("import keras\nkeras.layers.Dense(3, kernel_initializer='he_normal')", "keras"),
+    "weights made before the seed": ("import torch\nnet = torch.nn.Linear(1, 1)\ntorch.manual_seed(0)", "torch"),
+    "an untrained backbone": ("from torchvision import models\nnet = models.resnet18()", "torch"),
+    "a solver that samples": ("from sklearn.linear_model import LogisticRegression as L\nm = L(solver='sag')", "numpy"),
+    "an option that defaults to None": (
+        "import argparse\np = argparse.ArgumentParser()\np.add_argument('--seed')\n"
+        "random.seed(p.parse_args().seed)\nrandom.random()",
+        "python",
+    ),
 }
 SEEDED = {
+    "keras by its own seeder": "import keras\nkeras.utils.set_random_seed(0)\nkeras.layers.Dense(3)",
+    "by another library": "import torch\nfrom accelerate.utils import set_seed\nset_seed(1)\ntorch.rand(1)",
+    "after creation": "dice = random.Random()\ndice.seed(0)\ndice.random()",
+    "weights that are loaded": "import torch\nnet = torch.nn.Linear(1, 1)\nnet.load_state_dict(torch.load('w'))",
+    "a pretrained backbone": "from torchvision import models\nnet = models.resnet18(weights='DEFAULT')",
     "in a helper": "def fix(seed):\n    random.seed(seed)\nfix(3)\nrandom.random()",
     "from an option": "import sys\nrandom.seed(int(sys.argv[1]))\nrandom.random()",
     "through keywords": "def f(seed=None):\n    return random.Random(seed)\nf(**{'seed': 1})",
@@ -70,6 +88,11 @@ def test_a_side_scripts_seed_does_not_cover_the_graded_program():
     assert [found.path for found in findings("import lib\nlib.draw()", entries={"A1": "main.py"}, **files)] == [
         "lib.py"
     ]
+
+
+def test_one_missing_seed_is_one_finding_across_a_programs_files():
+    (found,) = findings("import lib\nrandom.shuffle([])\nlib.draw()", lib="def draw():\n    return random.random()")
+    assert (found.path, [place.path for place in found.related]) == ("main.py", ["lib.py"])
 
 
 def test_the_id_survives_renaming_and_new_draws():

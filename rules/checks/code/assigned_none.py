@@ -1,0 +1,110 @@
+"""The result of a call that works in place, which is None, is assigned and then used."""
+
+import ast
+from collections.abc import Iterator
+
+from reference_impls.common.text import quote
+from rules.finding import Finding
+from rules.rule import Rule
+from rules.source.flow import is_read
+from rules.source.kinds import sort_of
+from rules.source.module import Module
+from rules.source.project import Project
+from rules.source.report import finding
+from rules.source.syntax import argument, last_name, literal
+
+RULE = Rule(
+    id="assigned-none",
+    name="None을 받는 대입",
+    why="`shuffle`, `sort`, `append`나 `inplace=True` 호출은 원본을 직접 바꾸고 `None`을 돌려준다. "
+    "그 결과를 대입하면 변수에는 데이터가 아니라 `None`이 들어간다.",
+    remedy="대입하지 말고 호출만 한 뒤 원본을 그대로 쓴다.",
+    theme="wiring",
+    minutes=1,
+    explains=("run-failure", "edge-crash", "option-crash"),
+    firing=(
+        """
+        import random
+
+        rows = list(range(10))
+        rows = random.shuffle(rows)
+        print(rows[:8])
+        """,
+        """
+        def clean(table):
+            table = table.dropna(inplace=True)
+            return table
+        """,
+        """
+        sizes = [3, 1]
+        ordered = sizes.sort()
+        print(ordered[0])
+        """,
+    ),
+    silent=(
+        """
+        from sklearn.utils import shuffle
+
+        rows = shuffle(list(range(10)))
+        print(rows[:8])
+        """,
+        """
+        def ordered(tensor):
+            result = tensor.sort()
+            return result
+        """,
+    ),
+)
+
+_FUNCTIONS = ("random.shuffle", "numpy.random.shuffle")
+_METHODS = {
+    "list": ("sort", "reverse", "append", "extend", "insert", "remove"),
+    "set": ("add", "update", "discard", "remove"),
+    "dict": ("update",),
+    "array": ("sort", "fill"),
+}
+_TABLE_METHODS = (
+    "drop",
+    "dropna",
+    "drop_duplicates",
+    "rename",
+    "reset_index",
+    "set_index",
+    "sort_values",
+    "sort_index",
+)
+_NAMES = {"shuffle", *_TABLE_METHODS}.union(*_METHODS.values())
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    for module in project.checked:
+        for call in module.calls_named(*sorted(_NAMES)):
+            statement = module.parent(call)
+            variable = module.variable(statement.targets[0]) if isinstance(statement, ast.Assign) else None
+            if variable is None:
+                continue
+            binding = next(binding for binding in variable.bindings if binding.value is call)
+            if _gives_none(project, module, call) and is_read(module, binding):
+                yield finding(
+                    project,
+                    module,
+                    call,
+                    rule=RULE.id,
+                    key=f"{module.label(call)}:{variable.name}",
+                    title=f"{quote(variable.name)} 변수에 데이터가 아니라 `None`이 들어간다",
+                    severity="major",
+                    note="`None`을 돌려준다",
+                    detail=f"{quote(module.source(call), 60)} 호출은 원본을 직접 바꾼다. 뒤의 코드는 `None`을 읽는다.",
+                )
+
+
+def _gives_none(project: Project, module: Module, call: ast.Call) -> bool:
+    name = last_name(call.func)
+    if qualified := project.qualified(module, call.func):
+        return qualified in _FUNCTIONS
+    if not isinstance(call.func, ast.Attribute):
+        return False
+    if name in _TABLE_METHODS:
+        return literal(argument(call, None, "inplace")) is True
+    return name in _METHODS.get(sort_of(project, module, call.func.value) or "", ())

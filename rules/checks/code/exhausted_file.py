@@ -1,0 +1,114 @@
+"""A file is read to its end, and then read again without being rewound."""
+
+import ast
+from collections.abc import Iterator
+from itertools import pairwise
+
+from reference_impls.common.text import quote
+from rules.finding import Finding
+from rules.rule import Rule
+from rules.source.files import accesses
+from rules.source.flow import block_of, precedes
+from rules.source.module import Module
+from rules.source.project import Project
+from rules.source.report import finding
+from rules.source.scopes import Variable
+from rules.source.syntax import last_name
+
+RULE = Rule(
+    id="exhausted-file",
+    name="이미 다 읽은 파일",
+    why="파일 객체는 읽은 위치를 기억한다. 끝까지 읽은 뒤에 다시 읽으면 오류 없이 빈 내용이 나온다.",
+    remedy="처음 읽은 내용을 리스트에 담아 두고 그 리스트를 다시 쓴다.",
+    theme="correctness",
+    minutes=3,
+    explains=("run-failure", "edge-crash"),
+    firing=(
+        """
+        def columns(path, count):
+            file = open(path)
+            return [[line.split()[i] for line in file.readlines()] for i in range(count)]
+        """,
+        """
+        with open("rows.txt") as file:
+            count = len(file.readlines())
+            for line in file:
+                print(line, count)
+        """,
+    ),
+    silent=(
+        """
+        with open("rows.txt") as file:
+            count = len(file.readlines())
+            file.seek(0)
+            for line in file:
+                print(line, count)
+        """,
+        """
+        with open("rows.txt") as file:
+            for line in file:
+                if not line.strip():
+                    break
+            print(file.read())
+        """,
+    ),
+)
+
+
+@RULE.checks
+def check(project: Project) -> Iterator[Finding]:
+    for module in project.checked:
+        for access in accesses(project, module):
+            if access.mode != "r" or last_name(access.call.func) != "open":
+                continue
+            holder = module.parent(access.call)
+            target = holder.targets[0] if isinstance(holder, ast.Assign) else getattr(holder, "optional_vars", None)
+            variable = module.variable(target) if target else None
+            if variable and (pair := _read_twice(module, variable, access.call)):
+                first, second = pair
+                when = "반복의 두 번째 차례부터는" if first is second else "앞에서 끝까지 읽었으므로 여기서는"
+                yield finding(
+                    project,
+                    module,
+                    second,
+                    rule=RULE.id,
+                    key=f"{module.label(second)}:{variable.name}",
+                    title=f"이미 끝까지 읽은 {quote(variable.name)} 파일을 다시 읽는다",
+                    severity="major",
+                    note="남은 내용이 없다",
+                    detail=f"{when} 아무것도 읽지 못한다.",
+                    related=[] if first is second else [module.place(first, "여기서 끝까지 읽는다")],
+                )
+
+
+def _read_twice(module: Module, variable: Variable, opening: ast.Call) -> tuple[ast.Name, ast.Name] | None:
+    if len(variable.bindings) > 1 or any(last_name(module.parent(read)) == "seek" for read in variable.reads):
+        return None
+    whole = [
+        read for read in variable.reads if module.scope_of(read).frame is variable.scope and _reads_all(module, read)
+    ]
+    for read in whole:
+        loops = [loop for loop in module.loops(read) if not module.contains(loop, opening)]
+        if not loops or isinstance(loops[0], ast.While):
+            continue
+        if not any(isinstance(outer, ast.If) and module.contains(loops[-1], outer) for outer in module.ancestors(read)):
+            return read, read
+    for first, second in pairwise(whole):
+        block = block_of(module, module.statement(first))
+        if precedes(module, first, second) and any(outer in block for outer in module.ancestors(second)):
+            return first, second
+    return None
+
+
+def _reads_all(module: Module, read: ast.Name) -> bool:
+    user = module.parent(read)
+    if isinstance(user, ast.Attribute):
+        call = module.parent(user)
+        return user.attr in ("read", "readlines") and isinstance(call, ast.Call) and not call.args
+    if isinstance(user, ast.For):
+        return not any(isinstance(part, (ast.Break, ast.Return)) for part in ast.walk(user))
+    if isinstance(user, ast.comprehension):
+        owner = module.parent(user)
+        summed = owner is not None and last_name(getattr(module.parent(owner), "func", None)) == "sum"
+        return summed or not isinstance(owner, ast.GeneratorExp)
+    return isinstance(user, ast.Call) and last_name(user.func) == "list"

@@ -1,0 +1,29 @@
+"""What pyflakes says about a module. It is asked at most once, and only about modules that give a reason to ask."""
+
+from typing import NamedTuple
+
+from pyflakes.checker import Checker
+
+from rules.source.module import Module
+from rules.source.project import Project
+
+
+class Flake(NamedTuple):
+    """`kind` is the name of pyflakes's message class, and `text` its English message."""
+
+    kind: str
+    position: tuple[int, int]
+    text: str
+
+
+def flakes(project: Project, module: Module) -> list[Flake]:
+    """Return pyflakes's messages. It recurses, so this may raise `RecursionError`."""
+    known = project.derived(_known)
+    if module not in known:
+        messages = Checker(module.tree, module.path, withDoctest=False).messages
+        known[module] = [Flake(type(m).__name__, (m.lineno, m.col), m.message % m.message_args) for m in messages]
+    return known[module]
+
+
+def _known(project: Project) -> dict[Module, list[Flake]]:
+    return {}
