@@ -75,7 +75,7 @@ def _cell(number: int, first_line: int, saved: dict[str, Any]) -> Cell:
         return Cell(
             number,
             first_line,
-            count=count if isinstance(count, int) and count > 0 else None,
+            run_number=count if isinstance(count, int) and count > 0 else None,
             has_output=bool(outputs),
             error=errors[0] if errors and "raises-exception" not in metadata.get("tags", ()) else None,
             run_recorded="outputId" in metadata or "executionInfo" in metadata,

@@ -50,7 +50,9 @@ class Project:
         return sorted(
             path
             for path in self.files
-            if kind_of(path) and _NOT_WRITTEN_HERE.isdisjoint(path.split("/")) and not path.lower().startswith(environments)
+            if kind_of(path)
+            and _NOT_WRITTEN_HERE.isdisjoint(path.split("/"))
+            and not path.lower().startswith(environments)
         )
 
     def module(self, path: str) -> Module | None:

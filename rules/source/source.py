@@ -36,7 +36,7 @@ class Cell(NamedTuple):
 
     number: int
     first_line: int
-    count: int | None
+    run_number: int | None  # its execution count
     has_output: bool
     error: SavedError | None
     run_recorded: bool  # Colab records a run in the metadata, and drops the count when its session ends

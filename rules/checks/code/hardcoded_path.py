@@ -93,7 +93,9 @@ def _folder(project: Project, access: Access) -> str | None:
         return None
     if not options_behind(project, access.module, access.path, string_parts):
         return None
-    names_data_set = access.mode == "r" and _is_committed(project, access.module, folder) and not _is_whole_name(project, access)
+    names_data_set = (
+        access.mode == "r" and _is_committed(project, access.module, folder) and not _is_whole_name(project, access)
+    )
     return None if names_data_set else folder
 
 

@@ -17,7 +17,8 @@ from rules.source.syntax import literal, root_of, words
 RULE = Rule(
     id="last-turn-only",
     name="마지막 차례만 남는 반복",
-    why="반복할 때마다 값을 덮어쓰거나 반복이 끝난 뒤에 반복 변수를 읽으면, 오류 없이 마지막 원소 하나로 계산한 답이 나온다.",
+    why="반복할 때마다 값을 덮어쓰거나 반복이 끝난 뒤에 반복 변수를 읽으면, "
+    "오류 없이 마지막 원소 하나로 계산한 답이 나온다.",
     remedy="누적할 값은 반복 밖에서 한 번만 초기화하고, 원소마다 할 일은 반복 안에 둔다.",
     theme="correctness",
     minutes=2,

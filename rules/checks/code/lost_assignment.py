@@ -206,7 +206,8 @@ def check(project: Project) -> Iterator[Finding]:
             title=f"{meant} 대신 {name} 속성에 대입해 값이 버려진다",
             severity="major",
             note="이 속성은 읽히지 않는다",
-            detail=f"{name} 속성은 이 대입이 새로 만들 뿐 어디서도 읽지 않는다. 코드가 읽는 {meant} 속성은 예전 값 그대로다.",
+            detail=f"{name} 속성은 이 대입이 새로 만들 뿐 어디서도 읽지 않는다. "
+            f"코드가 읽는 {meant} 속성은 예전 값 그대로다.",
             remedy=f"{meant} 속성에 대입한다.",
             related=[slip.module.place(slip.witness, "이 속성을 읽는다")],
         )

@@ -27,7 +27,8 @@ _PROGRAM = """
 RULE = Rule(
     id="missing-eval",
     name="학습 모드에서의 평가",
-    why="`no_grad`는 기울기만 끈다. `eval`을 부르지 않으면 드롭아웃은 계속 값을 지우고 배치 정규화는 그 배치의 통계를 써서, "
+    why="`no_grad`는 기울기만 끈다. "
+    "`eval`을 부르지 않으면 드롭아웃은 계속 값을 지우고 배치 정규화는 그 배치의 통계를 써서, "
     "같은 입력에도 예측이 달라진다.",
     remedy="평가하기 전에 `model.eval()`을, 학습을 다시 시작할 때 `model.train()`을 부른다.",
     theme="correctness",
@@ -64,7 +65,8 @@ def check(project: Project) -> Iterator[Finding]:
                     key=name,
                     severity="major",
                     note="학습 모드로 실행된다",
-                    detail="이 모델에는 학습할 때와 평가할 때의 동작이 다른 층이 있는데, 프로그램 어디에도 `eval()` 호출이 없다.",
+                    detail="이 모델에는 학습할 때와 평가할 때의 동작이 다른 층이 있는데, "
+                    "프로그램 어디에도 `eval()` 호출이 없다.",
                     related=[layer[0].place(layer[1], "모드에 따라 동작이 다르다")],
                 )
                 break

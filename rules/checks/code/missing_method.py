@@ -15,7 +15,8 @@ from rules.source.syntax import word_set
 RULE = Rule(
     id="missing-method",
     name="그 자료형에 없는 메서드",
-    why="그 줄이 실행되는 순간 `AttributeError`로 끝난다. 드물게 지나가는 분기에 있으면 평소의 실행에서는 드러나지 않는다.",
+    why="그 줄이 실행되는 순간 `AttributeError`로 끝난다. "
+    "드물게 지나가는 분기에 있으면 평소의 실행에서는 드러나지 않는다.",
     remedy="그 자료형에 있는 메서드를 쓰거나, 값을 알맞은 자료형으로 바꾼다.",
     theme="correctness",
     minutes=3,
@@ -44,7 +45,7 @@ RULE = Rule(
 _LITERALS: dict[type, type] = {ast.List: list, ast.ListComp: list, ast.Dict: dict, ast.DictComp: dict}
 _LITERALS |= {ast.Set: set, ast.SetComp: set, ast.JoinedStr: str}
 _CONSTRUCTORS = {"builtins.list": list, "builtins.sorted": list, "builtins.dict": dict, "builtins.set": set}
-_NAMES = {list: "리스트", dict: "딕셔너리", set: "집합", str: "문자열"}
+_NAMES: dict[type, str] = {list: "리스트", dict: "딕셔너리", set: "집합", str: "문자열"}
 _ONLY_PYTHON2 = word_set("has_key iteritems iterkeys itervalues viewitems viewkeys viewvalues decode")
 
 

@@ -27,7 +27,8 @@ _LOOP = """
 RULE = Rule(
     id="missing-zero-grad",
     name="지우지 않는 기울기",
-    why="PyTorch의 `backward`는 기울기를 덮어쓰지 않고 더한다. 지우지 않으면 매 단계가 지난 모든 단계의 기울기를 함께 쓴다.",
+    why="PyTorch의 `backward`는 기울기를 덮어쓰지 않고 더한다. "
+    "지우지 않으면 매 단계가 지난 모든 단계의 기울기를 함께 쓴다.",
     remedy="`step`을 부르는 반복 안에서 `optimizer.zero_grad()`를 부른다.",
     theme="correctness",
     minutes=1,

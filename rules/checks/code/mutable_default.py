@@ -17,7 +17,8 @@ from rules.source.syntax import last_name, words
 RULE = Rule(
     id="mutable-default",
     name="호출 사이에 남는 기본값",
-    why="기본값은 함수를 정의할 때 한 번만 만들어진다. 기본값인 리스트를 채우면 다음 호출은 지난 호출의 내용에서 시작한다.",
+    why="기본값은 함수를 정의할 때 한 번만 만들어진다. "
+    "기본값인 리스트를 채우면 다음 호출은 지난 호출의 내용에서 시작한다.",
     remedy="기본값을 `None`으로 두고, 함수 안에서 `None`이면 새로 만든다.",
     theme="correctness",
     minutes=2,

@@ -15,7 +15,8 @@ _ERROR: dict[str, object] = {"output_type": "error", "ename": "IndexError", "eva
 RULE = Rule(
     id="notebook-error",
     name="오류가 남은 노트북",
-    why="저장된 오류는 그 셀이 끝까지 실행되지 않았다는 기록이다. 모든 셀을 실행하면 거기서 멈추고, 아래의 결과는 다시 만들어지지 않는다.",
+    why="저장된 오류는 그 셀이 끝까지 실행되지 않았다는 기록이다. 모든 셀을 실행하면 거기서 멈추고, "
+    "아래의 결과는 다시 만들어지지 않는다.",
     remedy="오류를 고치거나 그 셀을 지운 뒤에 처음부터 다시 실행해 저장한다. "
     "일부러 보여 주는 오류라면 셀에 `raises-exception` 태그를 단다.",
     theme="results",

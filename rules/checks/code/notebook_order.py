@@ -16,7 +16,8 @@ from rules.source.source import Cell
 RULE = Rule(
     id="notebook-order",
     name="순서를 바꿔 실행한 노트북",
-    why="셀의 출력은 실행한 순서를 따른다. 순서를 바꿔 실행한 노트북은 위에서부터 다시 실행하면 저장된 것과 다른 결과를 낼 수 있다.",
+    why="셀의 출력은 실행한 순서를 따른다. "
+    "순서를 바꿔 실행한 노트북은 위에서부터 다시 실행하면 저장된 것과 다른 결과를 낼 수 있다.",
     remedy="커널을 다시 시작해 모든 셀을 위에서부터 실행한 뒤에 저장한다.",
     theme="results",
     minutes=5,
@@ -31,12 +32,12 @@ RULE = Rule(
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
-        run = [cell for cell in module.cells if cell.count]
-        swapped = [(above, below) for above, below in pairwise(run) if (below.count or 0) <= (above.count or 0)]
+        run = [cell for cell in module.cells if cell.run_number]
+        swapped = [(above, below) for above, below in pairwise(run) if (below.run_number or 0) <= (above.run_number or 0)]
         if not swapped or not any(cell.has_output for cell in run):
             continue
         # A count that repeats comes from another session of the kernel, and then the counts prove no order.
-        one_session = len({cell.count for cell in run}) == len(run)
+        one_session = len({cell.run_number for cell in run}) == len(run)
         if one_session and (crossed := _value_from_below(module)):
             read, source = crossed
             yield finding(
@@ -64,16 +65,17 @@ def check(project: Project) -> Iterator[Finding]:
             path=module.path,
             cell=below.number,
             line=1,
-            note=f"실행 번호 {below.count}",
-            detail=f"실행 번호가 {above.count}인 셀 다음에 {below.count}인 셀이 온다. 이런 곳이 {len(swapped)}군데 있다.",
-            related=(module.place_of_line(above.first_line, f"실행 번호 {above.count}"),),
+            note=f"실행 번호 {below.run_number}",
+            detail=f"실행 번호가 {above.run_number}인 셀 다음에 {below.run_number}인 셀이 온다. "
+            f"이런 곳이 {len(swapped)}군데 있다.",
+            related=(module.place_of_line(above.first_line, f"실행 번호 {above.run_number}"),),
         )
 
 
 def _may_have_run_between(module: Module, cell: Cell, first: Cell, second: Cell) -> bool:
     """A cell that ran again later has lost its earlier count, which may be any that is missing."""
-    between = set(range((first.count or 0) + 1, min(second.count or 0, (first.count or 0) + len(module.cells) + 2)))
-    return (cell.count or 0) > (second.count or 0) and not between <= {other.count for other in module.cells}
+    between = set(range((first.run_number or 0) + 1, min(second.run_number or 0, (first.run_number or 0) + len(module.cells) + 2)))
+    return (cell.run_number or 0) > (second.run_number or 0) and not between <= {other.run_number for other in module.cells}
 
 
 def _value_from_below(module: Module) -> tuple[ast.Name, ast.AST] | None:
@@ -85,12 +87,12 @@ def _value_from_below(module: Module) -> tuple[ast.Name, ast.AST] | None:
             continue
         for read in variable.reads:
             here = module.cell_at(read.lineno)
-            if module.function_of(read) or not here.count or not here.has_output or here in cells.values():
+            if module.function_of(read) or not here.run_number or not here.has_output or here in cells.values():
                 continue
             above = [binding for binding, cell in cells.items() if cell.number < here.number]
-            earlier = [binding for binding, cell in cells.items() if cell.count and cell.count < here.count]
-            last = max(reversed(earlier), key=lambda binding: cells[binding].count or 0, default=None)
-            if not above or last is None or last in above or not all(cells[binding].count for binding in above):
+            earlier = [binding for binding, cell in cells.items() if cell.run_number and cell.run_number < here.run_number]
+            last = max(reversed(earlier), key=lambda binding: cells[binding].run_number or 0, default=None)
+            if not above or last is None or last in above or not all(cells[binding].run_number for binding in above):
                 continue
             if _may_have_run_between(module, cells[above[-1]], cells[last], here):
                 continue

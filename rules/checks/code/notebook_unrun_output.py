@@ -23,10 +23,10 @@ RULE = Rule(
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
-        unrun = [cell for cell in module.cells if cell.has_output and not cell.count and not cell.run_recorded]
+        unrun = [cell for cell in module.cells if cell.has_output and not cell.run_number and not cell.run_recorded]
         if not unrun:
             continue
-        counts_kept = any(cell.count for cell in module.cells)  # some tools strip every count and keep the outputs
+        counts_kept = any(cell.run_number for cell in module.cells)  # some tools strip every count and keep the outputs
         yield Finding(
             rule=RULE.id,
             title="실행 기록이 없는 셀에 출력이 남아 있다",

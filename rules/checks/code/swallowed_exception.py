@@ -15,7 +15,8 @@ from rules.source.syntax import last_name, method_name
 RULE = Rule(
     id="swallowed-exception",
     name="삼켜지는 예외",
-    why="모든 예외를 말없이 넘기면 잘못된 입력뿐 아니라 코드의 버그도 가려진다. 프로그램은 데이터를 잃고도 정상으로 끝난다.",
+    why="모든 예외를 말없이 넘기면 잘못된 입력뿐 아니라 코드의 버그도 가려진다. "
+    "프로그램은 데이터를 잃고도 정상으로 끝난다.",
     remedy="`except ValueError`처럼 예상하는 예외만 잡고, 건너뛴 개수를 출력한다.",
     theme="correctness",
     minutes=3,

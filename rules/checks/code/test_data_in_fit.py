@@ -95,7 +95,9 @@ class _Story(NamedTuple):
     remedy: str
 
 
-_FIT_AFTER = "먼저 나눈 뒤 학습 데이터에만 `fit`하고 나머지에는 `transform`만 한다. 교차 검증에서는 `Pipeline`에 넣는다."
+_FIT_AFTER = (
+    "먼저 나눈 뒤 학습 데이터에만 `fit`하고 나머지에는 `transform`만 한다. 교차 검증에서는 `Pipeline`에 넣는다."
+)
 # The gravest first.
 _STORIES = {
     "trained": _Story(

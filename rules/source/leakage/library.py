@@ -132,7 +132,10 @@ def _is_by_column(call: Call) -> bool:
     if call.name in vocabulary.SCALING_FUNCTIONS and not call.qualified.startswith(("sklearn.", "scipy.")):
         return False
     position = 0 if call.receiver else 1
-    given = [*call.node.args[position : position + 1], *(k.value for k in call.node.keywords if k.arg in ("axis", "dim"))]
+    given = [
+        *call.node.args[position : position + 1],
+        *(k.value for k in call.node.keywords if k.arg in ("axis", "dim")),
+    ]
     axes = [literal(axis) for axis in given if call.name != "quantile"]
     return all(axis == 0 or (isinstance(axis, tuple) and 0 in axis) for axis in axes)
 
@@ -188,7 +191,7 @@ def _sources(call: Call, leaks: Leaks) -> Data | None:
         leaks.files.update(sets)
         return sequence([sequence([Data(frozenset([rows]))] * 2) for rows in sets])
     is_data_set = ".datasets." in call.qualified or vocabulary.reads_data(call.name)
-    if not is_data_set and (call.name[:1].isupper() and not vocabulary.makes_data(call.name) or _is_factory(call)):
+    if not is_data_set and ((call.name[:1].isupper() and not vocabulary.makes_data(call.name)) or _is_factory(call)):
         return _tool(call)
     if call.subject.rows:
         return None
@@ -244,7 +247,7 @@ def _passed_on(call: Call) -> Data:
     result = subject.plain()._replace(measures=measured([call.receiver or NOTHING, *call.values]))
     if call.name in ("DataFrame", "get_dummies"):
         return result._replace(layout="table")
-    if call.name in ("to_numpy", "array", "asarray", "as_matrix") or subject.layout == "sample" and call.name == "list":
+    if call.name in ("to_numpy", "array", "asarray", "as_matrix", "list"):
         return result._replace(layout=None)
     if len(call.targets()) > 1 and len({value.rows for value in call.args if value.rows}) > 1:
         return NOTHING  # which of the results has which rows is unknown

@@ -116,7 +116,9 @@ class Walk(Expressions):
         receiver = self.value(module, callee.value) if is_method and isinstance(callee, ast.Attribute) else None
         args = [self._argument(module, arg, node, receiver) for arg in node.args]
         keywords = {k.arg: self.value(module, k.value) for k in node.keywords if k.arg}
-        call = Call(module, node, qualified.rpartition(".")[2] or last_name(callee), qualified, receiver, args, keywords)
+        call = Call(
+            module, node, qualified.rpartition(".")[2] or last_name(callee), qualified, receiver, args, keywords
+        )
         if not qualified and (own := self._own_call(call)) is not None:
             return own
         if receiver is not None and isinstance(callee, ast.Attribute):

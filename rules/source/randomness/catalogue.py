@@ -53,9 +53,10 @@ _SKLEARN = word_set(
     SGDRegressor ShuffleSplit StratifiedShuffleSplit GroupShuffleSplit RepeatedKFold RepeatedStratifiedKFold
     RandomizedSearchCV TruncatedSVD LatentDirichletAllocation DecisionTreeClassifier DecisionTreeRegressor shuffle
     resample make_blobs make_classification make_regression make_moons make_circles GradientBoostingClassifier
-    GradientBoostingRegressor AdaBoostRegressor ExtraTreeClassifier ExtraTreeRegressor BisectingKMeans SpectralClustering
+    GradientBoostingRegressor AdaBoostRegressor ExtraTreeClassifier ExtraTreeRegressor BisectingKMeans
     BayesianGaussianMixture FastICA MDS RANSACRegressor BernoulliRBM GaussianRandomProjection SparseRandomProjection
-    RBFSampler permutation_importance SMOTE ADASYN BorderlineSMOTE RandomOverSampler RandomUnderSampler"""
+    RBFSampler permutation_importance SMOTE ADASYN BorderlineSMOTE RandomOverSampler RandomUnderSampler
+    SpectralClustering"""
 )
 # These draw only with one of the settings.
 _SKLEARN_WITH: dict[str, tuple[str, tuple[object, ...]]] = {

@@ -205,3 +205,28 @@ def test_the_hook_imports_nothing_heavy_and_nothing_that_only_linux_has(tmp_path
     assert (status, "rules.checks.code.lost_assignment" in modules) == ("1", True)
     heavy = {"pandas", "scipy", "git", "libcst", "numpy", "pydantic", "jinja2", "rich", "matplotlib", "psutil"}
     assert not (heavy | {"Cython", "pypdfium2", "docx", "resource", "auditor.sandbox"}) & set(modules)
+
+
+def test_an_unsafe_fix_is_shown_and_marked_but_not_made(check, tmp_path):
+    source = TYPO + 'open("all.csv", "a").write("1")\n'
+    commit_trees(tmp_path, [{"main.py": source}])
+    findings = json.loads(check({}, "--format", "json")[1])["findings"]
+    assert [(found["fix"]["safe"], "+++" in found["fix"]["diff"]) for found in findings] == [(True, True), (False, True)]
+    patch = check({}, "--diff")[1]
+    assert patch.index("highest = score") < patch.index("unsafe") < patch.index("'w'")
+    check({}, "--fix")
+    assert (tmp_path / "main.py").read_text(encoding="utf-8") == source.replace("hihgest", "highest")
+    git(tmp_path, "checkout", ".")
+    git(tmp_path, "apply", stdin=patch)
+    assert check({})[0] == 0
+
+
+def test_sarif_finds_the_line_of_a_cell_in_the_notebooks_file(check):
+    cells = [{"cell_type": "markdown", "source": ["글"]}, {"cell_type": "code", "source": ["x = 1\n", "print(y)"]}]
+    text = json.dumps({"cells": cells}, indent=1)
+    (result,) = json.loads(check({"n.ipynb": text}, "--format", "sarif")[1])["runs"][0]["results"]
+    assert "print(y)" in text.split("\n")[result["locations"][0]["physicalLocation"]["region"]["startLine"] - 1]
+
+
+def test_a_venv_made_in_the_homework_folder_hides_only_itself(found):
+    assert found({"hw/pyvenv.cfg": "", "hw/lib/x.py": TYPO, "hw/a.py": TYPO}) == [("lost-assignment", "hw/a.py")]

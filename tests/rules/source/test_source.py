@@ -131,3 +131,20 @@ def test_a_rule_that_crashes_is_a_skip(error_log):
     found, skip = run_static(Project({"main.py": FAULTY}), [broken, *rules_in("code")])
     assert isinstance(found, Finding)
     assert "ZeroDivisionError" in skip.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "version"),
+    [
+        ('s = f"{x}"', ()),
+        ('s = f"{x["a"]}"', (3, 12)),
+        ("type Pair[T] = tuple[T, x]", (3, 12)),
+        ("class Box[T = int](x): pass", (3, 13)),
+        ('s = t"{x}"', (3, 14)),
+        ("try: x\nexcept KeyError, IndexError: pass", (3, 14)),
+    ],
+)
+def test_newer_syntax_is_read_and_dated_on_any_version(text, version):
+    module = module_of(text)
+    assert (module.newest_syntax, module.python2) == (version, False)
+    assert ("x", 1) in read_names(module)

@@ -103,3 +103,15 @@ def test_other_files_are_seen_but_not_reported():
 )
 def test_look_alikes_are_silent(example):
     assert weights(example) == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def grow(seen):\n    seen.add(1)\n    return seen\nseen = set()\nseen.union(grow(seen))\nprint(seen)",
+        "file = open('a')\nfile.close\nprint(file.read())",
+    ],
+    ids=["filled-in-place", "still-read"],
+)
+def test_a_dropped_result_that_does_no_harm_is_a_note(source):
+    assert weights(source) == [("discarded-result", "note", "required", "read")]

@@ -1,0 +1,143 @@
+"""Leakage by data flow: which kind, at which line, and the look-alikes that are sound."""
+
+from textwrap import dedent
+
+import pytest
+
+from rules.checks.code.test_data_in_fit import RULE
+from rules.examples import example_files, notebook
+from rules.source.project import Project
+from rules.static import run_static
+
+START = """\
+import numpy as np, pandas as pd, torch, keras
+from imblearn.over_sampling import SMOTE
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import train_test_split as split, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import LabelEncoder, StandardScaler
+from sklearn.svm import SVC
+from torchvision import datasets
+table = pd.read_csv("data.csv")
+X, y = table.drop(columns="y"), table["y"]
+"""
+SPLIT = "X_train, X_test, y_train, y_test = split(X, y)\n"
+FIT = "model = SVC().fit(X_train, y_train)\nprint(model.score(X_test, y_test))\n"
+FILES = 'train, test = pd.read_csv("train.csv"), pd.read_csv("test.csv")\n'
+EPOCHS = """
+def score(net, loader):
+    right = 0
+    for images, labels in loader:
+        right += (net(images).argmax(1) == labels).sum().item()
+    return right / len(loader)
+fit_set, held = torch.utils.data.random_split(datasets.MNIST("d"), [9, 1])
+final = torch.utils.data.DataLoader(datasets.MNIST("d", train=False))
+best = 0
+for epoch in range(9):
+    first, second = score(net, held), score(net, final)
+    if {0} > best:{1}
+        best = {0}
+        torch.save(net, "best.pt")
+"""
+HERE = "  # here\n"
+
+LEAKS = {
+    "a scaler": ("X = StandardScaler().fit_transform(X)" + HERE + SPLIT + FIT, "전처리를 전체"),
+    "a mean": ('X["a"] = X["a"].fillna(X["a"].mean())' + HERE + SPLIT + FIT, "전처리를 전체"),
+    "in a helper": (
+        "def centre(rows):\n    return rows - rows.mean(axis=0)" + HERE + "X = centre(X)\n" + SPLIT + FIT,
+        "전처리를 전체",
+    ),
+    "a split by hand": (
+        "X = StandardScaler().fit_transform(X)" + HERE + "X_train, X_test = X[:80], X[80:]\n" + FIT,
+        "전처리를 전체",
+    ),
+    "cross-validation": ("X = SelectKBest().fit_transform(X, y)" + HERE + "cross_val_score(SVC(), X, y)", "특징을"),
+    "oversampling": ("X, y = SMOTE().fit_resample(X, y)" + HERE + SPLIT + FIT, "표본을 늘린다"),
+    "a second fit": (
+        SPLIT + "s = StandardScaler()\nX_train = s.fit_transform(X_train)\nX_test = s.fit_transform(X_test)" + HERE + FIT,
+        "따로 맞춘다",
+    ),
+    "training on all rows": (SPLIT + "model = SVC().fit(X, y)" + HERE + "model.predict(X_test)", "모델을 학습"),
+    "training on both files": (FILES + "both = pd.concat([train, test])\nSVC().fit(both, both.y)" + HERE, "모델을 학습"),
+    "gradients from the test set": (
+        'for x, t in datasets.MNIST("d", train=False):\n    loss(net(x), t).backward()' + HERE + "    opt.step()",
+        "모델을 학습",
+    ),
+    "a checkpoint": (EPOCHS.format("second", HERE.rstrip()), "고른다"),
+    "a setting": (
+        SPLIT
+        + "best = 0\nfor c in range(9):\n    s = SVC(c).fit(X_train, y_train).score(X_test, y_test)\n"
+        + "    if s > best:"
+        + HERE
+        + "        best, best_c = s, c",
+        "고른다",
+    ),
+    "early stopping on a parsed file": (
+        "def parse(path):\n    out = {}\n    for line in open(path):\n        out[line[0]] = 1\n    return out\n"
+        "stop = keras.callbacks.EarlyStopping()\n"
+        'keras.Sequential().fit(X, y, validation_data=parse("u1.test"), callbacks=[stop])' + HERE,
+        "고른다",
+    ),
+}
+SOUND = {
+    "fitted after the split": SPLIT
+    + "s = StandardScaler().fit(X_train)\nX_train, X_test = s.transform(X_train), s.transform(X_test)\n"
+    + FIT,
+    "a pipeline": "cross_val_score(make_pipeline(StandardScaler(), SVC()), X, y)",
+    "an encoder": 'X["a"] = LabelEncoder().fit_transform(X["a"])\n' + SPLIT + FIT,
+    "a mean along each row": 'X["m"] = X.mean(axis=1)\nX = np.array([row - row.mean() for row in X.values])\n'
+    + SPLIT
+    + FIT,
+    "a scaled copy for a plot": "shown = StandardScaler().fit_transform(X)\n" + SPLIT + FIT,
+    "a column that is left out": 'X["z"] = StandardScaler().fit_transform(X[["a"]])\nX = X[["a", "b"]]\n' + SPLIT + FIT,
+    "a final fit after scoring": SPLIT + FIT + "model.fit(X, y)\nmodel.predict(pd.read_csv('new.csv'))",
+    "validation inside the training rows": SPLIT
+    + "X = StandardScaler().fit_transform(X_train)\ncross_val_score(SVC(), X, y_train)",
+    "a subsample of the training file": FILES
+    + "X = StandardScaler().fit_transform(train)\nX_train = X[:100]\nSVC().fit(X_train, y)",
+    "both files cut apart again": FILES + "both = pd.concat([train, test])\nX = both[:9]\nSVC().fit(X, X.y)",
+    "guesses as labels": FILES + "m = SVC().fit(train, y)\nSVC().fit(test, m.predict(test))",
+    "a checkpoint by validation": EPOCHS.format("first", ""),
+    "a test curve without stopping": FILES + "keras.Sequential().fit(train, y, validation_data=test)",
+    "one loader for both": "def load(mode):\n    if mode == 'test':\n        return pd.read_csv('test.csv')\n"
+    "    return pd.read_csv('train.csv')\nrows = load('train')\nload('test')\nSVC().fit(rows, rows.y)",
+    "gradients for an attack": 'for x, t in datasets.MNIST("d", train=False):\n    loss(net(x), t).backward()',
+}
+
+
+def findings(example, **settings):
+    return run_static(Project(example_files(example), **settings), [RULE])
+
+
+@pytest.mark.parametrize(("source", "kind"), LEAKS.values(), ids=LEAKS)
+def test_a_leak_is_named_at_its_line(source, kind):
+    (found,) = findings(START + source)
+    assert kind in found.title
+    assert (START + source).split("\n")[found.line - 1].endswith("# here")
+
+
+@pytest.mark.parametrize("source", SOUND.values(), ids=SOUND)
+def test_sound_code_is_left_alone(source):
+    assert findings(START + source) == []
+
+
+def test_a_lone_file_named_test_is_just_the_data():
+    assert findings("import pandas as pd\nrows = pd.read_csv('test.csv')\nmodel.fit(rows, rows.y)") == []
+
+
+def test_the_path_runs_across_cells():
+    cells = [(code, None) for code in (START, "X = StandardScaler().fit_transform(X)", SPLIT, FIT)]
+    (found,) = findings(notebook(*cells))
+    assert [found.cell, *(place.cell for place in found.related)] == [2, 1, 3, 4]
+
+
+def test_a_staged_helper_is_judged_with_the_script_that_imports_it():
+    helper = """
+        from sklearn.preprocessing import StandardScaler
+        def prepare(rows):
+            return StandardScaler().fit_transform(rows)
+        """
+    files = {"helper.py": dedent(helper), "main.py": START + "import helper\nX = helper.prepare(X)\n" + SPLIT + FIT}
+    (found,) = findings(files, focus=["helper.py"])
+    assert (found.path, {place.path for place in found.related}) == ("helper.py", {"main.py"})
