@@ -27,6 +27,9 @@ class Checked(NamedTuple):
         return [finding for finding in self.findings if not finding.silenced]
 
 
+_BY_PARAGRAPH = (".docx", ".hwp", ".hwpx")
+
+
 def blocks(finding: Finding) -> bool:
     """Only a certain fault stops a commit."""
     return finding.basis != "suspected" and finding.severity not in ("note", "strength") and not finding.silenced
@@ -37,7 +40,7 @@ def within(place: Finding | Place) -> str:
     if place.cell or place.page:
         part = f"셀 {place.cell}" if place.cell else f"{place.page}쪽"
         return f"{part}, {place.line}행" if place.line else part
-    return f"{place.line}번째 문단" if place.line and (place.path or "").lower().endswith(".docx") else ""
+    return f"{place.line}번째 문단" if place.line and (place.path or "").lower().endswith(_BY_PARAGRAPH) else ""
 
 
 def render_text(checked: Checked, locate: Callable[[str], str] = str, colour: bool = False) -> str:
