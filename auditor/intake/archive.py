@@ -97,7 +97,7 @@ def _un7z(file: IO[bytes], target: Path | None, tally: Tally) -> Iterator[str]:
     import py7zr
 
     try:
-        with py7zr.SevenZipFile(file) as archive:  # type: ignore[arg-type]
+        with py7zr.SevenZipFile(file) as archive:
             regular = [member for member in archive.list() if member.is_file]
             wanted = {m.filename: path for m in regular if (path := _admitted(m.filename, m.uncompressed, tally))}
             if target:

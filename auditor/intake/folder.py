@@ -21,14 +21,14 @@ def regular_files(root: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
 def read_folder(root: Path, name: str, skip: Collection[Path] = ()) -> Snapshot:
     """Return the files of a folder as they are now."""
     tally = Tally(name)
-    files, unopened, left_out = {}, {}, set()
+    files, unopened = {}, {}
     for file, kind in _walk(root, skip):
         path = file.relative_to(root).as_posix()
         if kind == "file":
-            tally.add(path, file.stat().st_size)
-            files[path] = file
+            if tally.admit(path, file.stat().st_size):
+                files[path] = file
         elif kind == "installed":
-            left_out.add(path)
+            tally.left_out.add(path)
         elif could_be_program(path) or not file.is_file():
             unopened[path] = LINK
     blobs, unreadable = {}, []
@@ -39,7 +39,7 @@ def read_folder(root: Path, name: str, skip: Collection[Path] = ()) -> Snapshot:
             unreadable.append(path)
         else:
             blobs[path] = Blob(blob_id(data), len(data), file.read_bytes)
-    return Snapshot(blobs, tuple(unreadable), unopened, left_out)
+    return Snapshot(blobs, tuple(unreadable), unopened, tally.left_out)
 
 
 def _walk(root: Path, skip: Collection[Path]) -> Iterator[tuple[Path, str]]:
@@ -47,7 +47,7 @@ def _walk(root: Path, skip: Collection[Path]) -> Iterator[tuple[Path, str]]:
     pending = [root]
     while pending:
         with os.scandir(pending.pop()) as listing:
-            entries = list(listing)
+            entries = sorted(listing, key=lambda entry: entry.name)
         is_environment = any(entry.name == "pyvenv.cfg" for entry in entries)
         for entry in entries:
             path = Path(entry.path)

@@ -11,11 +11,13 @@ MAX_FILE_BYTES = 256 << 20
 MAX_TOTAL_BYTES = 2 << 30
 MAX_DEPTH = 40
 MAX_COMMITS = 20_000
+MAX_MEDIA_FILES = 5_000  # more pictures or sounds than this are a data set, and the rest of it is left out
 # What is left out is not read, but an archive or a tree must still be walked past it.
 MAX_LEFT_OUT_FILES = 500_000
 MAX_LEFT_OUT_BYTES = 16 << 30
 
 _INSTALLED = re.compile(r"(?:^|/)(?:node_modules|site-packages|dist-packages|conda-meta)(?=/)")
+_MEDIA = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|webp|p[bgp]m|dcm|wav|mp3|flac|np[yz])$", re.I)
 
 
 class TooLarge(InputError):
@@ -35,13 +37,18 @@ class Tally:
     name: str
     files: int = 0
     size: int = 0
-    left_out: set[str] = field(default_factory=set)  # folders of installed packages
+    left_out: set[str] = field(default_factory=set)  # folders of installed packages, or of a data set
+    _media: int = 0
     _passed_files: int = 0
     _passed_size: int = 0
 
     def admit(self, path: str, size: int) -> bool:
-        """Count a file, unless it is an installed package's. Return whether it is to be read."""
+        """Count a file, unless it is an installed package's or a data set's. Return whether it is to be read."""
         folder = installed_folder(path)
+        if folder is None and _MEDIA.search(path):
+            self._media += 1
+            if self._media > MAX_MEDIA_FILES:
+                folder = path.rpartition("/")[0] or "."
         if folder is None:
             self.add(path, size)
             return True
@@ -49,7 +56,7 @@ class Tally:
         self._passed_files += 1
         self._passed_size += size
         if self._passed_files > MAX_LEFT_OUT_FILES or self._passed_size > MAX_LEFT_OUT_BYTES:
-            self._refuse(f"설치된 패키지 폴더({quote(folder)})가 건너뛰기에도 너무 크다")
+            self._refuse(f"패키지나 데이터 폴더({quote(folder)})가 건너뛰기에도 너무 크다")
         return False
 
     def add(self, path: str, size: int) -> None:

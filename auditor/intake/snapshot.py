@@ -24,7 +24,7 @@ class Blob:
 class Snapshot(Mapping[str, bytes]):
     """File contents by path, relative to the root, in NFC with `/`. Links and other special files are not in it.
 
-    `unopened` gives the cause for each place that may hold more files. `left_out` are folders of installed packages.
+    `unopened` gives the cause for each place that may hold more files. `left_out` are folders of packages or data.
     """
 
     def __init__(

@@ -52,7 +52,9 @@ class Opened:
         if folders := self.files.left_out:
             named = ", ".join(map(quote, folders[:_MOST_NAMED]))
             yield Skip(
-                f"설치된 패키지 폴더({named})", "학생이 쓴 코드가 아니어서 읽지 않았다.", "제출물에 넣지 않는다."
+                f"설치된 패키지나 대량의 데이터가 든 폴더({named})",
+                "학생이 쓴 코드가 아니어서 읽지 않았다.",
+                "제출물에 넣지 않는다.",
             )
         for path, cause in list(self.files.unopened.items())[:_MOST_NAMED]:
             yield Skip(f"{quote(path)} 안의 파일", cause, "과제의 일부라면 보통의 파일로 넣어 다시 제출한다.")
