@@ -53,8 +53,8 @@ def check(project: Project) -> Iterator[Finding]:
                     title=f"조건에서 {quote(module.source(alone), 40)} 값을 아무것과도 비교하지 않는다",
                     severity="major",
                     note="비교가 빠졌다",
-                    detail=f"{quote(module.source(node), "
-                    "80)} 식에서 이 상수는 입력과 무관하므로 조건이 뜻대로 갈리지 않는다.",
+                    detail=f"{quote(module.source(node), 80)} 식에서 이 상수는 입력과 무관하므로 "
+                    "조건이 뜻대로 갈리지 않는다.",
                 )
 
 

@@ -33,7 +33,9 @@ RULE = Rule(
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
         run = [cell for cell in module.cells if cell.run_number]
-        swapped = [(above, below) for above, below in pairwise(run) if (below.run_number or 0) <= (above.run_number or 0)]
+        swapped = [
+            (above, below) for above, below in pairwise(run) if (below.run_number or 0) <= (above.run_number or 0)
+        ]
         if not swapped or not any(cell.has_output for cell in run):
             continue
         # A count that repeats comes from another session of the kernel, and then the counts prove no order.
@@ -74,8 +76,12 @@ def check(project: Project) -> Iterator[Finding]:
 
 def _may_have_run_between(module: Module, cell: Cell, first: Cell, second: Cell) -> bool:
     """A cell that ran again later has lost its earlier count, which may be any that is missing."""
-    between = set(range((first.run_number or 0) + 1, min(second.run_number or 0, (first.run_number or 0) + len(module.cells) + 2)))
-    return (cell.run_number or 0) > (second.run_number or 0) and not between <= {other.run_number for other in module.cells}
+    between = set(
+        range((first.run_number or 0) + 1, min(second.run_number or 0, (first.run_number or 0) + len(module.cells) + 2))
+    )
+    return (cell.run_number or 0) > (second.run_number or 0) and not between <= {
+        other.run_number for other in module.cells
+    }
 
 
 def _value_from_below(module: Module) -> tuple[ast.Name, ast.AST] | None:
@@ -90,7 +96,9 @@ def _value_from_below(module: Module) -> tuple[ast.Name, ast.AST] | None:
             if module.function_of(read) or not here.run_number or not here.has_output or here in cells.values():
                 continue
             above = [binding for binding, cell in cells.items() if cell.number < here.number]
-            earlier = [binding for binding, cell in cells.items() if cell.run_number and cell.run_number < here.run_number]
+            earlier = [
+                binding for binding, cell in cells.items() if cell.run_number and cell.run_number < here.run_number
+            ]
             last = max(reversed(earlier), key=lambda binding: cells[binding].run_number or 0, default=None)
             if not above or last is None or last in above or not all(cells[binding].run_number for binding in above):
                 continue

@@ -211,7 +211,10 @@ def test_an_unsafe_fix_is_shown_and_marked_but_not_made(check, tmp_path):
     source = TYPO + 'open("all.csv", "a").write("1")\n'
     commit_trees(tmp_path, [{"main.py": source}])
     findings = json.loads(check({}, "--format", "json")[1])["findings"]
-    assert [(found["fix"]["safe"], "+++" in found["fix"]["diff"]) for found in findings] == [(True, True), (False, True)]
+    assert [(found["fix"]["safe"], "+++" in found["fix"]["diff"]) for found in findings] == [
+        (True, True),
+        (False, True),
+    ]
     patch = check({}, "--diff")[1]
     assert patch.index("highest = score") < patch.index("unsafe") < patch.index("'w'")
     check({}, "--fix")

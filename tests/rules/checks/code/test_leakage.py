@@ -55,11 +55,17 @@ LEAKS = {
     "cross-validation": ("X = SelectKBest().fit_transform(X, y)" + HERE + "cross_val_score(SVC(), X, y)", "특징을"),
     "oversampling": ("X, y = SMOTE().fit_resample(X, y)" + HERE + SPLIT + FIT, "표본을 늘린다"),
     "a second fit": (
-        SPLIT + "s = StandardScaler()\nX_train = s.fit_transform(X_train)\nX_test = s.fit_transform(X_test)" + HERE + FIT,
+        SPLIT
+        + "s = StandardScaler()\nX_train = s.fit_transform(X_train)\nX_test = s.fit_transform(X_test)"
+        + HERE
+        + FIT,
         "따로 맞춘다",
     ),
     "training on all rows": (SPLIT + "model = SVC().fit(X, y)" + HERE + "model.predict(X_test)", "모델을 학습"),
-    "training on both files": (FILES + "both = pd.concat([train, test])\nSVC().fit(both, both.y)" + HERE, "모델을 학습"),
+    "training on both files": (
+        FILES + "both = pd.concat([train, test])\nSVC().fit(both, both.y)" + HERE,
+        "모델을 학습",
+    ),
     "gradients from the test set": (
         'for x, t in datasets.MNIST("d", train=False):\n    loss(net(x), t).backward()' + HERE + "    opt.step()",
         "모델을 학습",
