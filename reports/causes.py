@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from reports.record import Audit
-from rules.finding import Finding
+from rules.finding import SEVERITIES, Finding, Severity
 
 FAULTS = ("critical", "major", "minor")
 
@@ -15,6 +15,7 @@ class Standing:
 
     findings: Mapping[str, Finding]
     dismissed: frozenset[str]
+    lowered: frozenset[str] = frozenset()  # the findings that the TA made less severe
 
     def lineage(self, finding: Finding) -> list[Finding]:
         """The finding, its cause, that one's cause and so on."""
@@ -39,16 +40,22 @@ def standing(audit: Audit) -> Standing:
                 elif override.confirm or override.severity:
                     dismissed.discard(finding.id)
                 if override.severity:
-                    lowered = finding.scope == "result" and override.severity != "critical"
-                    finding = replace(
-                        finding, severity=override.severity, scope="required" if lowered else finding.scope
-                    )
+                    finding = _with_severity(finding, override.severity)
                 if override.confirm and source.id == finding.id:
-                    finding = replace(
-                        finding, proposed=False, basis="read" if finding.basis == "suspected" else finding.basis
-                    )
+                    basis = "read" if finding.basis == "suspected" else finding.basis
+                    finding = replace(finding, proposed=False, holds=False, basis=basis)
         findings[finding.id] = finding
-    return Standing(findings, frozenset(dismissed))
+    rank = SEVERITIES.index
+    lowered = (name for name, finding in findings.items() if rank(finding.severity) > rank(original[name].severity))
+    return Standing(findings, frozenset(dismissed), frozenset(lowered))
+
+
+def _with_severity(finding: Finding, severity: Severity) -> Finding:
+    """A severity prices a finding that held the grade, and anything less than critical lifts a wrong result's cap."""
+    if severity == "critical" and not finding.holds:
+        return replace(finding, severity=severity)
+    scope = "required" if finding.scope == "result" else finding.scope
+    return replace(finding, severity=severity, scope=scope, holds=False, voids=False)
 
 
 def _lineage(findings: Mapping[str, Finding], finding: Finding) -> Iterator[Finding]:

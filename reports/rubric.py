@@ -2,14 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
+from reports.adjustments import adjusted
 from reports.causes import FAULTS, Standing, standing
 from reports.overrides import Overrides, decide
 from reports.record import AssignmentResult, Audit, Charge, ChargeKind, Rubric
+from reports.results_rubric import FULL as FULL
+from reports.results_rubric import Results
 from rules.finding import Finding
 
-FULL = 100.0
 _GRADED = ("ran", "ran-adapted", "failed")
+_HOLD_REMEDY = "조교가 그 지적을 확정하거나, 취소하거나, 심각도를 정하면 등급이 나온다."
 
 
 def grade(audit: Audit, overrides: Overrides | None = None) -> Audit:
@@ -39,6 +43,11 @@ def was_set(assignment: AssignmentResult) -> bool:
 
 
 def is_wrong(assignment: AssignmentResult) -> bool:
+    """Whether a required case did not come out right, or the result is charged as if one had not."""
+    return _has_wrong_case(assignment) or any(c.kind in ("result", "no-algorithm") for c in assignment.charges)
+
+
+def _has_wrong_case(assignment: AssignmentResult) -> bool:
     """Whether a required case failed, came out wrong or was no better than the trivial baseline."""
     bad = ("wrong", "collapsed", "missing")
     cases = [case for case in assignment.cases if case.required and case.status in _GRADED]
@@ -46,27 +55,50 @@ def is_wrong(assignment: AssignmentResult) -> bool:
 
 
 def _graded(audit: Audit, assignment: AssignmentResult, now: Standing, payers: Mapping[str, str]) -> AssignmentResult:
-    rubric, score = audit.rubric, None
-    if assignment.status == "absent":
-        charges = (
-            [] if assignment.optional else [Charge(finding=None, kind="absent", points=FULL - rubric.absent_score)]
-        )
-        score = None if assignment.optional else rubric.absent_score
-    else:
-        charges = list(_charges(rubric, assignment, now, payers))
-        if assignment.status in _GRADED and not _unexplained(audit, assignment):
-            score = round(FULL - sum(charge.points for charge in charges), 2)
+    charges, score = _program_score(audit, assignment, now, payers)
     chosen = [d.override.score for d in audit.decisions if d.override.assignment == assignment.id]
     if (fixed := next((value for value in reversed(chosen) if value is not None), None)) is not None:
         rest = round(FULL - sum(charge.points for charge in charges) - fixed, 2)
         charges, score = [*charges, Charge(finding=None, kind="override", points=rest)], fixed
-    return assignment.model_copy(update={"charges": charges, "score": score, "grade": letter(rubric, score)})
+    words = _hold_words(audit, assignment, now, held=score is None)
+    further, score = adjusted(audit, assignment, score)
+    graded = {"charges": [*charges, *further], "score": score, "grade": letter(audit.rubric, score)}
+    return assignment.model_copy(update=graded | words)
+
+
+def _program_score(
+    audit: Audit, assignment: AssignmentResult, now: Standing, payers: Mapping[str, str]
+) -> tuple[list[Charge], float | None]:
+    """Return the program's own ledger lines and its score, which is None while the grade is held."""
+    rubric = audit.rubric
+    if assignment.status == "absent" and assignment.optional:
+        return [], None
+    if assignment.status == "absent":
+        return [Charge(finding=None, kind="absent", points=FULL - rubric.absent_score)], rubric.absent_score
+    charges = list(_charges(rubric, assignment, now, payers))
+    if assignment.status not in _GRADED or _unexplained(audit, assignment) or _holding(assignment, now):
+        return charges, None
+    return charges, round(FULL - sum(charge.points for charge in charges), 2)
+
+
+def _holding(assignment: AssignmentResult, now: Standing) -> list[Finding]:
+    own = (finding for finding in now.findings.values() if finding.assignment == assignment.id)
+    return [finding for finding in own if finding.holds and finding.id not in now.dismissed]
+
+
+def _hold_words(audit: Audit, assignment: AssignmentResult, now: Standing, held: bool) -> dict[str, str]:
+    """Say why a finding holds the grade of a program that ran, and stop saying so once the TA has decided."""
+    if assignment.status not in _GRADED or not any(f.holds and f.assignment == assignment.id for f in audit.findings):
+        return {}
+    if held and (holding := _holding(assignment, now)):
+        return {"reason": f"조교가 확인할 지적이 있어 등급을 보류한다. {holding[0].title}", "remedy": _HOLD_REMEDY}
+    return {"reason": "", "remedy": ""}
 
 
 def _unexplained(audit: Audit, assignment: AssignmentResult) -> bool:
     """A wrong result that no finding answers for is our failure: it earns neither a pass nor a charge."""
     findings = (finding for finding in audit.findings if finding.assignment == assignment.id)
-    return is_wrong(assignment) and not any(
+    return _has_wrong_case(assignment) and not any(
         f.scope == "result" and f.severity in FAULTS and f.basis != "suspected" and not f.proposed for f in findings
     )
 
@@ -74,6 +106,8 @@ def _unexplained(audit: Audit, assignment: AssignmentResult) -> bool:
 def _excuse(finding: Finding, now: Standing) -> ChargeKind | None:
     if finding.id in now.dismissed:
         return "dismissed"
+    if finding.holds:
+        return "held"
     if finding.basis == "suspected":
         return "suspected"
     if finding.scope == "hygiene":
@@ -111,15 +145,13 @@ def _charges(
     faults = [f for f in now.findings.values() if f.assignment == assignment.id and f.severity in FAULTS]
     faults.sort(key=lambda f: (-_price(rubric, f), f.scope == "extra", f.path or "", f.line or 0, f.id))
     live = [finding for finding in faults if finding.id in payers]
-    wrong = [finding for finding in live if finding.scope == "result"]
-    ceiling = FULL
-    if wrong:
-        nothing = all(case.status == "failed" for case in assignment.cases if case.required)
-        ceiling = rubric.failed_cap if assignment.status == "failed" and nothing else rubric.wrong_cap
-        yield Charge(finding=wrong[0].id, kind="result", points=FULL - ceiling)
-        yield from (Charge(finding=finding.id, kind="same-cause", instead=wrong[0].id) for finding in wrong[1:])
-    others = [finding for finding in live if finding.scope != "result"]
-    yield from _within_caps(rubric, [f for f in others if payers[f.id] == f.id], min(rubric.findings_cap, ceiling))
+    results = Results(rubric, assignment, now, live, partial(_price, rubric)).charges()
+    yield from results
+    settled = {charge.finding for charge in results}
+    others = [finding for finding in live if finding.id not in settled]
+    floor = rubric.no_algorithm_score if assignment.achievement else 0
+    room = min(rubric.findings_cap, max(round(FULL - floor - sum(charge.points for charge in results), 2), 0))
+    yield from _within_caps(rubric, [f for f in others if payers[f.id] == f.id], room)
     yield from (Charge(finding=f.id, kind="same-cause", instead=payers[f.id]) for f in others if payers[f.id] != f.id)
     yield from (Charge(finding=finding.id, kind=excuse) for finding in faults if (excuse := _excuse(finding, now)))
 
@@ -136,4 +168,5 @@ def _within_caps(rubric: Rubric, findings: Sequence[Finding], room: float) -> It
         kind: ChargeKind = "charged" if points >= round(price, 2) else "extra-capped" if points < room else "capped"
         yield Charge(finding=finding.id, kind=kind, points=points)
         room = round(room - points, 2)
-        extras_room = round(extras_room - points * extra, 2)
+        if extra:
+            extras_room = round(extras_room - points, 2)

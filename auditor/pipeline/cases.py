@@ -11,6 +11,7 @@ from reference_impls.common.abilities import Plottable
 from reference_impls.common.task import Case, Metrics, Task
 from reference_impls.common.text import quote
 from reports.record import CaseResult, Status
+from rules.experiments.unseen import hidden
 from rules.finding import Figure, Series
 from rules.subject import Slow, Subject, Trial
 
@@ -24,13 +25,28 @@ def status_of(trial: Trial, adapted: bool) -> Status:
 def case_results(subject: Subject, cases: Sequence[CourseCase], trials: Mapping[str, Trial]) -> list[CaseResult]:
     """Return the cases that were meant to run. One that is too slow is followed by the sample that was judged."""
     adapted, slow = bool(subject.adaptations), {one.case.id: one for one in subject.slow}
+    secret = dict(zip((case.id for case in subject.marking.hidden), subject.derived(hidden), strict=False))
     results: list[CaseResult] = []
     for case in cases:
         if case.case.id in slow:
             results += _slow_results(subject, case, slow[case.case.id])
-        elif case.when != "asked":
+        elif case.hidden and case.case.id in secret:
+            results.append(_hidden_result(secret[case.case.id], case, adapted))
+        elif case.when != "asked" and not case.hidden:
             results.append(case_result(subject.task, case, trials.get(case.case.id), adapted))
     return results
+
+
+def _hidden_result(trial: Trial, course_case: CourseCase, adapted: bool) -> CaseResult:
+    """Record how a hidden case ended, and nothing that tells of its data, its answer or the program's output."""
+    return CaseResult(
+        id=course_case.case.id,
+        status=status_of(trial, adapted),
+        data=course_case.origin,
+        quality=trial.verdict.quality if trial.run.ok else None,
+        cpu=round(trial.run.cpu, 2),
+        hidden=True,
+    )
 
 
 def _slow_results(subject: Subject, course_case: CourseCase, slow: Slow) -> Iterator[CaseResult]:
@@ -77,6 +93,11 @@ def _figures(task: Task, trial: Trial) -> list[Figure]:
     panels = {"제출물": points.program, "참조 구현": points.reference}
     series = tuple(Series(label, points.x, points.y, groups=groups) for label, groups in panels.items())
     return [Figure("clusters", f"{quote(trial.case.id)} 케이스의 군집", series)]
+
+
+def reference_metrics(task: Task, case: Case) -> Metrics:
+    """Return the reference implementation's scores on a case."""
+    return _yardstick(task, case).reference
 
 
 def _yardstick(task: Task, case: Case) -> CaseResult:

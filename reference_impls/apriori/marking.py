@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 
+from reference_impls.apriori.data import tiny
 from reference_impls.apriori.files import read_support, read_transactions
 from reference_impls.common.lines import write_rows
-from reference_impls.common.marking import sample_id
-from reference_impls.common.task import Case, Files, Verdict
+from reference_impls.common.marking import other_ending, sample_id
+from reference_impls.common.task import Case, Files, Probe, Verdict
 
-_ITEMS = range(20)
 _MOST_TRANSACTIONS = 1000
 _PATTERN_SIZES = (2, 3, 3, 4)
 _SAMPLE_SHARES = (0.4, 0.6)  # of the items
@@ -42,14 +42,15 @@ class AprioriMarking:
     def unseen(self, like: Case, seed: int) -> Case:
         """Plant a few patterns among items that are frequent alone and seldom so in pairs."""
         rng, support = Random(seed), float(read_support(like.args[0])) / 100
-        patterns = [rng.sample(_ITEMS, size) for size in _PATTERN_SIZES]
+        items = sorted(set().union(*_transactions(like)))
+        patterns = [rng.sample(items, min(size, len(items))) for size in _PATTERN_SIZES]
         transactions = []
         for _ in range(min(len(_transactions(like)), _MOST_TRANSACTIONS)):
-            basket = {item for item in _ITEMS if rng.random() < 0.6 * math.sqrt(support)}
+            basket = {item for item in items if rng.random() < 0.6 * math.sqrt(support)}
             for pattern in patterns:
                 if rng.random() < 1.5 * support:
                     basket.update(pattern)
-            transactions.append(rng.sample(sorted(basket), len(basket)) or [rng.choice(_ITEMS)])
+            transactions.append(rng.sample(sorted(basket), len(basket)) or [rng.choice(items)])
         return _with(like, "unseen", transactions)
 
     def relabelled(self, case: Case, seed: int) -> Case:
@@ -58,6 +59,13 @@ class AprioriMarking:
         Random(seed).shuffle(items)
         names = dict(zip(items, [*items[1:], items[0]], strict=True))
         return _with(case, f"{case.id}-relabelled", _renamed(transactions, names))
+
+    def changes_of_form(self) -> list[Probe]:
+        """Return the probes that change the tiny input in ways that mean nothing."""
+        rows = _transactions(tiny())
+        odd = _with(tiny(), "odd-rows", [*rows, rows[0]])
+        story = f"거래가 {len(rows) + 1}건이다. 과제 파일의 거래 수는 짝수다."
+        return [other_ending(tiny()), Probe(odd, "거래 수가 홀수인 입력", True, story)]
 
 
 def _transactions(case: Case) -> list[list[int]]:

@@ -1,9 +1,10 @@
 """What a task may offer so that a mark follows what a program achieves. All of it is optional."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
-from reference_impls.common.task import Case, Files, Metrics, Task, Verdict
+from reference_impls.common.task import Case, Files, Metrics, Probe, Task, Verdict
 
 
 @runtime_checkable
@@ -29,9 +30,13 @@ class Improvable(Protocol):
     """A task in which one right result can be better than another."""
 
     plausible_gain: float  # the most that an honest method is known to gain
+    unseen_shows_level: bool  # whether an unseen case holds enough data to rank sound methods fairly
 
     def gain(self, case: Case, metrics: Metrics) -> float | None:
         """Return the part of the trivial baseline's error that a result removes, or None if the case cannot tell."""
+
+    def is_constant(self, case: Case, outputs: Files) -> bool:
+        """Return whether every prediction is the same."""
 
 
 @runtime_checkable
@@ -45,6 +50,14 @@ class Renewable(Protocol):
         """Return the same problem with its ids or classes renamed, so that only its answer's text changes."""
 
 
+@runtime_checkable
+class HasTies(Protocol):
+    """A task whose course data is full of ties that the tiny input lacks."""
+
+    def tie_case(self) -> Case:
+        """Return a small input on which a program that breaks ties by chance gives different results."""
+
+
 def share_of(task: Task, case: Case, outputs: Files, verdict: Verdict) -> float:
     """Return how much of a result is right, from 0 to 1. A task that cannot say gives all or nothing."""
     if verdict.quality == "right":
@@ -52,6 +65,17 @@ def share_of(task: Task, case: Case, outputs: Files, verdict: Verdict) -> float:
     if verdict.quality in ("missing", "collapsed") or not isinstance(task, Divisible):
         return 0.0
     return min(max(task.share(case, outputs, verdict), 0.0), 1.0)
+
+
+def other_ending(case: Case) -> Probe:
+    """Return the probe that differs from an easy case only in whether its files end with a line break."""
+    return Probe(
+        replace(case, id="other-ending", other_ending=True),
+        "마지막 줄바꿈만 다른 입력",
+        False,
+        "내용은 그대로이고, 파일 끝에 줄바꿈이 있는지만 과제 파일과 다르다.",
+        "줄의 마지막 글자나 마지막 줄을 무조건 버리지 말고, `strip()` 메서드로 다듬은 뒤 빈 줄만 건너뛴다.",
+    )
 
 
 def sample_id(case: Case, number: int) -> str:

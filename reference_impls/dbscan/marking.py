@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 
 from reference_impls.common.lines import write_rows
-from reference_impls.common.marking import sample_id
-from reference_impls.common.task import Case, Files, Verdict
-from reference_impls.dbscan.data import scatter
+from reference_impls.common.marking import other_ending, sample_id
+from reference_impls.common.task import Case, Files, Probe, Verdict
+from reference_impls.dbscan.data import scatter, tiny
 from reference_impls.dbscan.files import problem_of, read_clusters
 from reference_impls.dbscan.scores import jaccard
 
@@ -48,6 +48,10 @@ class DbscanMarking:
         rows = list(range(len(problem_of(case).points.ids)))
         Random(seed).shuffle(rows)
         return _of_rows(case, f"{case.id}-relabelled", rows)
+
+    def changes_of_form(self) -> list[Probe]:
+        """Return the probes that change the tiny input in ways that mean nothing."""
+        return [other_ending(tiny())]
 
 
 def _of_rows(case: Case, name: str, rows: Sequence[int]) -> Case:

@@ -6,26 +6,27 @@ from itertools import product
 from random import Random
 
 from reference_impls.common.lines import write_rows
-from reference_impls.common.marking import sample_id
-from reference_impls.common.task import Case, Files, Metrics, Verdict
+from reference_impls.common.marking import other_ending, sample_id
+from reference_impls.common.task import Case, Files, Metrics, Probe, Verdict
 from reference_impls.decision_tree.algorithm import Row
-from reference_impls.decision_tree.comparison import majority_score, score
-from reference_impls.decision_tree.data import CARS, case_of
+from reference_impls.decision_tree.comparison import majority_score, read_output, score
+from reference_impls.decision_tree.data import CARS, case_of, tiny
 from reference_impls.decision_tree.files import answers_of, problem_of
 
 _SAMPLE_SHARES = (1 / 8, 1 / 4, 1 / 2)  # of the rows
 _ENOUGH_ROWS = 30  # on fewer, correct trees differ too much for a score to mean anything
-_TRAIN_ROWS, _TEST_ROWS = 900, 400
+_FEW_ROWS, _TRAIN_ROWS, _TEST_ROWS = 150, 900, 400
 _WEIGHTS = (3, 2, 2, 1, 0, 0)  # of the attributes in an unseen concept
 _CLASSES = {"unacc": 0.3, "acc": 0.75, "good": 0.9, "vgood": 1.0}  # by the quantile of worth up to which each goes
 _RIGHT_FROM = 0.5  # the part of the reference's gain below which a result is weak
 
 
 class TreeMarking:
-    """Meets `Sampleable`, `Divisible`, `Improvable` and `Renewable`."""
+    """Meets `Sampleable`, `Divisible`, `Improvable`, `Renewable` and `HasTies`."""
 
     time_follows_size = True
     plausible_gain = 0.95
+    unseen_shows_level = True
 
     def samples(self, case: Case) -> Sequence[Case]:
         """Keep a part of both tables. A table that is small already has no samples."""
@@ -48,6 +49,9 @@ class TreeMarking:
         floor = majority_score(problem_of(case), answers)["correct"]
         return (metrics["correct"] - floor) / (len(answers) - floor) if floor < len(answers) else None
 
+    def is_constant(self, case: Case, outputs: Files) -> bool:
+        return len(set(read_output(problem_of(case), outputs.get(case.args[2], b""), "").labels)) == 1
+
     def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
         """Count only the lead over the majority class, on a table that is large enough to show one."""
         answers = answers_of(case)
@@ -56,7 +60,7 @@ class TreeMarking:
         gain = self.gain(case, verdict.metrics)
         ours = self.gain(case, score(problem_of(case).predictions, answers))
         if gain is None or ours is None or ours <= 0:
-            return verdict.metrics["correct"] / len(answers)
+            return verdict.metrics.get("correct", 0) / len(answers)
         return gain / ours / (_RIGHT_FROM if verdict.quality == "weak" else 1)
 
     def unseen(self, like: Case, seed: int) -> Case:
@@ -74,6 +78,33 @@ class TreeMarking:
         labels = [names.get(label, label) for label in answers_of(case) or ()]
         answers = dict.fromkeys(case.answers, problem.written(labels)) if labels else {}
         return replace(case, id=f"{case.id}-relabelled", inputs={**case.inputs, case.args[0]: train}, answers=answers)
+
+    def tie_case(self) -> Case:
+        """So few training rows leave many leaves and splits tied, and so many test rows reach them."""
+        rows = _rated(Random(0))
+        Random(0).shuffle(rows)
+        return case_of("ties", rows[:_FEW_ROWS], rows[-_TEST_ROWS:])
+
+    def changes_of_form(self) -> list[Probe]:
+        """Return the probes that change the tiny input in ways that mean nothing."""
+        problem = problem_of(tiny())
+        letters = [(*row[:-1], row[-1][0]) for row in problem.train]
+        alike = [(*row[:-1], "acc") for row in problem.train]
+        return [
+            other_ending(tiny()),
+            Probe(
+                case_of("one-letter-labels", letters, letters[: len(problem.test)]),
+                "클래스 이름이 한 글자인 입력",
+                True,
+                "데이터는 그대로이고 클래스 이름만 첫 글자로 줄였다.",
+            ),
+            Probe(
+                case_of("one-class", alike, alike[: len(problem.test)]),
+                "클래스가 하나뿐인 입력",
+                False,
+                "학습 행의 클래스가 모두 같으므로, 트리는 그 클래스를 답하는 잎 하나다.",
+            ),
+        ]
 
 
 def _rated(rng: Random) -> list[Row]:

@@ -6,11 +6,11 @@ from random import Random
 
 import numpy as np
 
-from reference_impls.common.marking import sample_id
-from reference_impls.common.task import Case, Files, Metrics, Verdict
+from reference_impls.common.marking import other_ending, sample_id
+from reference_impls.common.task import Case, Files, Metrics, Probe, Verdict
 from reference_impls.recommender.algorithm import biased_mean, global_mean, rmse
-from reference_impls.recommender.data import Rating, case_of, ratings
-from reference_impls.recommender.files import ratings_of
+from reference_impls.recommender.data import Rating, case_of, ratings, tiny
+from reference_impls.recommender.files import output_name, ratings_of, read_predictions
 
 _SAMPLE_SHARES = (1 / 16, 1 / 8, 1 / 4)  # of the users, and of the items
 _ENOUGH_ROWS = 1000  # on fewer, a sound method may well lose to a mean
@@ -23,6 +23,7 @@ class RecommenderMarking:
 
     time_follows_size = True
     plausible_gain = 0.4
+    unseen_shows_level = False  # on so few ratings, plain means do as well as any model
 
     def samples(self, case: Case) -> Sequence[Case]:
         """Keep some users and the most rated items, numbered from 1, so that neighbours still have items in common."""
@@ -49,6 +50,9 @@ class RecommenderMarking:
         plain = rmse(global_mean(train, test), test.values)
         return 1 - metrics["rmse"] / plain if plain else None
 
+    def is_constant(self, case: Case, outputs: Files) -> bool:
+        return len(np.unique(read_predictions(case, outputs.get(output_name(case), b"")).values)) == 1
+
     def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
         """Count only the lead over the mean rating, which also stands in for the rows that have no prediction."""
         train, test = ratings_of(case)
@@ -73,15 +77,18 @@ class RecommenderMarking:
             names.append({row[column]: row[column] for row in test} | swapped)
         return case_of(f"{case.id}-relabelled", _renamed(train, *names), _renamed(test, *names), case.args)
 
+    def changes_of_form(self) -> list[Probe]:
+        """Return the probes that change the tiny input in ways that mean nothing."""
+        train, test = _rows(tiny())
+        fold = case_of("other-fold", train, test, ("u2.base", "u2.test"))
+        story = "내용은 그대로이고 파일 이름만 `u2.base`, `u2.test`로 바꿨다."
+        return [other_ending(tiny()), Probe(fold, "다른 폴드의 파일 이름", True, story)]
+
 
 def _rows(case: Case) -> list[list[Rating]]:
     """Return the training and the test ratings. A test file without ratings gets zeros."""
-    return [
-        list(
-            zip(part.users.tolist(), part.items.tolist(), np.nan_to_num(part.values).astype(int).tolist(), strict=True)
-        )
-        for part in ratings_of(case)
-    ]
+    tables = (np.column_stack([part.users, part.items, np.nan_to_num(part.values)]) for part in ratings_of(case))
+    return [[(user, item, value) for user, item, value in table.astype(int).tolist()] for table in tables]
 
 
 def _numbered(ids: Sequence[int]) -> dict[int, int]:

@@ -1,9 +1,14 @@
-"""Whether an assignment's program repeats: always tried on the tiny input, and on required cases from the budget."""
+"""Whether an assignment's program repeats.
+
+A charge rests on fixed runs: a study of a small input, and reruns of one required case if that study shows anything.
+The budget only adds evidence.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from reference_impls.common.marking import HasTies
 from reference_impls.common.task import Case
 from rules.experiments.culprits import TRACE, Trace
 from rules.experiments.variation import CONTROL, SOURCES, Effect, Source, Variation, isolate, varied
@@ -12,9 +17,11 @@ from rules.numerics.difference import Difference, is_noise
 from rules.subject import Subject, Trial
 
 _OUTSIDE_PYTHON = ("addresses", "threads", "locale")  # what can be set without an agent in the interpreter
+_LEAST_SECONDS = 10
 _SHARE = 0.4  # of the budget that is left
 _ISOLATION_RUNS = 6  # what it usually takes to name a cause
-_TINY_ROUNDS, _MOST_ROUNDS = 2, 4  # a tie between two values falls the same way under half of all hash seeds
+# A tie between two values falls the same way under half of all hash seeds.
+_TINY_ROUNDS, _CONFIRMING_ROUNDS, _MOST_ROUNDS = 2, 3, 4
 
 
 @dataclass(frozen=True)
@@ -40,13 +47,13 @@ class Study:
 
 @dataclass(frozen=True)
 class Repetition:
-    """`courses` are the studies of required cases. `complete` says that each had all its rounds."""
+    """`courses` are the studies of required cases. `outweighed` says that one of them cleared the small input."""
 
     subject: Subject
     tried: tuple[Source, ...]
     tiny: Study | None
     courses: tuple[Study, ...]
-    complete: bool
+    outweighed: bool
 
     @property
     def studies(self) -> list[Study]:
@@ -54,9 +61,8 @@ class Repetition:
 
     @property
     def deciding(self) -> list[Study]:
-        """Worst first. Required cases that were steady throughout outweigh the tiny input."""
-        cleared = self.complete and not any(study.variation.witness for study in self.courses)
-        return sorted(self.courses if cleared else self.studies, key=lambda study: -study.difference)
+        """Worst first. A required case that stayed steady under the same changes outweighs the small input."""
+        return sorted(self.courses if self.outweighed else self.studies, key=lambda study: -study.difference)
 
     @property
     def case(self) -> Case:
@@ -90,20 +96,22 @@ def repetition(subject: Subject) -> Repetition | None:
     sources = tuple(source for source in SOURCES if python or source.field in _OUTSIDE_PYTHON)
     tiny = _tiny_study(subject, sources)
     known = [source for effect in tiny.effects for source in effect.sources] if tiny else []
+    confirming = _confirming_study(subject, tiny, known) if tiny else None
+    courses = [confirming] if confirming else []
     floor = subject.lab.remaining * (1 - _SHARE)
-    courses, thorough = [], 0
     for trial in sorted(subject.working, key=lambda trial: trial.run.cpu):
+        if confirming and trial.case == confirming.case:
+            continue
         affordable = int((subject.lab.remaining - floor) / max(trial.run.cpu, 0.05))
         try:
             if known and affordable < _ISOLATION_RUNS:
                 courses.append(_measure(subject, trial, known, affordable))
             elif affordable:
                 courses.append(_course_study(subject, trial, sources, min(affordable, _MOST_ROUNDS)))
-                thorough += affordable >= _MOST_ROUNDS
         except NotChecked:
             break
-    complete = thorough == len(subject.required)
-    return Repetition(subject, sources, tiny, tuple(courses), complete) if tiny or courses else None
+    outweighed = confirming is not None and not confirming.variation.witness
+    return Repetition(subject, sources, tiny, tuple(courses), outweighed) if tiny or courses else None
 
 
 def compare_runs(subject: Subject, first: Run, second: Run) -> Difference:
@@ -112,11 +120,12 @@ def compare_runs(subject: Subject, first: Run, second: Run) -> Difference:
         return Difference.DIFFERENT
     if not first.ok or first.outputs == second.outputs:
         return Difference.IDENTICAL
-    if subject.task.distance(first.experiment.case, first.outputs, second.outputs) == 0:
-        return Difference.SAME_MEANING
     alike = first.outputs.keys() == second.outputs.keys()
     noise = alike and all(is_noise(data, second.outputs[name]) for name, data in first.outputs.items())
-    return Difference.FLOAT_NOISE if noise else Difference.DIFFERENT
+    if noise:
+        return Difference.FLOAT_NOISE
+    same = subject.task.distance(first.experiment.case, first.outputs, second.outputs) == 0
+    return Difference.SAME_MEANING if same else Difference.DIFFERENT
 
 
 def _observer(trial: Trial, perform: Callable[[Experiment], Run]) -> Callable[[Conditions, int], Run]:
@@ -132,13 +141,40 @@ def _observer(trial: Trial, perform: Callable[[Experiment], Run]) -> Callable[[C
 
 
 def _tiny_study(subject: Subject, sources: Sequence[Source]) -> Study | None:
+    """Study the task's input with many ties, or else its tiny input."""
     if not subject.tiny.produced:
         return None
-    observe = _observer(subject.tiny, subject.lab.run)
+    trial = subject.tiny
+    if isinstance(subject.task, HasTies):
+        tied = subject.judged(subject.lab.run(Experiment(subject.task.tie_case())))
+        trial = tied if tied.produced else trial
+    observe = _observer(trial, partial(subject.lab.run, cpu_limit=_limit(subject, trial)))
     try:
-        return Study(subject.tiny.case, isolate(observe, partial(compare_runs, subject), sources, rounds=_TINY_ROUNDS))
+        return Study(trial.case, isolate(observe, partial(compare_runs, subject), sources, rounds=_TINY_ROUNDS))
     except NotChecked:
         return None
+
+
+def _confirming_study(subject: Subject, tiny: Study, known: Sequence[Source]) -> Study | None:
+    """Rerun the largest required case under what changed the small input. A draw or float noise needs no such proof."""
+    if not subject.working or tiny.difference in (Difference.IDENTICAL, Difference.FLOAT_NOISE):
+        return None
+    if not known or any(source.generator for source in known):
+        return None
+    trial = max(subject.working, key=lambda trial: sum(map(len, trial.case.inputs.values())))
+    observe = _observer(trial, partial(subject.lab.run, cpu_limit=_limit(subject, trial)))
+    try:
+        for number in range(1, _CONFIRMING_ROUNDS + 1):
+            study = _compared(subject, trial, known, observe(varied(known, number), 0), runs=number + 1)
+            if study.variation.witness:
+                break
+    except NotChecked:
+        return None
+    return study
+
+
+def _limit(subject: Subject, trial: Trial) -> float:
+    return min(_LEAST_SECONDS + 3 * trial.run.cpu, subject.marking.case_cpu)
 
 
 def _course_study(subject: Subject, trial: Trial, sources: Sequence[Source], rounds: int) -> Study:
@@ -163,8 +199,12 @@ def _measure(subject: Subject, trial: Trial, known: Sequence[Source], affordable
     """One run, to show on a dear case the size of what the tiny input has already traced to its sources."""
     if not affordable:
         raise BudgetSpent("필수 케이스를 한 번 더 실행할 예산이 없다.")
-    conditions = varied(known, 1)
-    run = _observer(trial, partial(subject.lab.spend, estimate=trial.run.cpu))(conditions, 0)
-    effect = Effect(tuple(known), conditions, run, compare_runs(subject, trial.run, run))
-    steady = Variation(trial.run, 2, run)
+    run = _observer(trial, partial(subject.lab.spend, estimate=trial.run.cpu))(varied(known, 1), 0)
+    return _compared(subject, trial, known, run, runs=2)
+
+
+def _compared(subject: Subject, trial: Trial, known: Sequence[Source], run: Run, runs: int) -> Study:
+    """Return the study of a case whose last rerun had the `known` sources changed."""
+    effect = Effect(tuple(known), run.experiment.conditions, run, compare_runs(subject, trial.run, run))
+    steady = Variation(trial.run, runs, run)
     return Study(trial.case, replace(steady, witness=effect, causes=(effect,)) if effect.difference else steady)

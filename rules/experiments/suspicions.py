@@ -1,6 +1,6 @@
 """What repeated runs make of the static findings about randomness and set order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rules.experiments.culprits import SET_ORDER, UNSEEDED, draws_at, executed, suspects
@@ -30,6 +30,8 @@ def _suspects(found: Repetition, source: Source, effect: Effect[Run]) -> list[Fi
 
 def promoted(found: Repetition, study: Study, effect: Effect[Run], fixed: bool) -> Iterator[Finding]:
     """A traced draw proves its own line. Otherwise the runs prove a line only if it is the one candidate."""
+    if effect.difference is Difference.FLOAT_NOISE:
+        return
     for source in effect.sources:
         possible = _suspects(found, source, effect)
         for finding in possible:
@@ -52,15 +54,24 @@ def cleared(found: Repetition) -> Iterator[Finding | Withdrawal]:
         in_file = [draw for draw in found.trace.get("draws", ()) if draw["path"] == finding.path]
         if finding.rule == UNSEEDED and draws_at(finding, found.trace) and all(draw["seeded"] for draw in in_file):
             yield Withdrawal(finding.id, "실행해 보니 이 줄에는 프로그램이 정한 시드가 닿는다.")
-        elif found.complete and _happened(found, finding) and not _could_show(found, finding):
-            reason = "조건을 바꿔 여러 번 실행해도 필수 케이스의 출력은 이것 때문에 달라지지 않았다."
-            if finding.basis == "suspected" or (finding.key.startswith("output") and _wrote_alike(found)):
-                yield Withdrawal(finding.id, reason)
-            else:
-                yield replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
-        elif found.complete and finding.rule == UNSEEDED and not _could_show(found, finding):
-            reason = "필수 케이스에서는 조건을 바꿔 여러 번 실행해도 난수 때문에 출력이 달라지지 않았다."
-            yield replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
+        elif not found.tiny or _could_show([found.tiny], finding):
+            continue
+        elif finding.rule == UNSEEDED or _happened(found, finding):
+            yield _without_effect(found, finding)
+
+
+def _without_effect(found: Repetition, finding: Finding) -> Finding | Withdrawal:
+    """The fixed runs showed no effect, so the finding costs nothing, whatever the budget's runs have shown."""
+    if _could_show(found.courses, finding):
+        return replace(finding, proposed=True)
+    if any(study.difference is Difference.FLOAT_NOISE for study in found.studies):
+        reason = "조건을 바꿔 실행하면 소수의 마지막 자리만 달라지므로 감점하지 않는다."
+    else:
+        reason = "조건을 바꿔 여러 번 실행해도 출력은 이것 때문에 달라지지 않았다."
+    refuted = finding.basis == "suspected" or (finding.key.startswith("output") and _wrote_alike(found))
+    if refuted and _happened(found, finding):
+        return Withdrawal(finding.id, reason)
+    return replace(finding, severity="note", detail=f"{finding.detail} {reason}".strip())
 
 
 def _happened(found: Repetition, finding: Finding) -> bool:
@@ -74,7 +85,7 @@ def _wrote_alike(found: Repetition) -> bool:
     return all(study.variation.control.written == study.variation.last.written for study in found.studies)
 
 
-def _could_show(found: Repetition, finding: Finding) -> bool:
+def _could_show(studies: Sequence[Study], finding: Finding) -> bool:
     causes = ("rng", "clock") if finding.rule == UNSEEDED else ("hash-seed", "addresses")
-    effects = [effect for study in found.studies for effect in study.effects]
+    effects = [e for study in studies for e in study.effects if e.difference is not Difference.FLOAT_NOISE]
     return any(not e.sources or any(source.cause in causes for source in e.sources) for e in effects)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from rules.experiments.leak_lines import leak_places
 from rules.experiments.leakage import leakage
-from rules.finding import Finding
+from rules.finding import Finding, Place
 from rules.rule import Rule, Stage
 from rules.subject import Subject
 
@@ -29,14 +30,22 @@ def examine(subject: Subject) -> Iterator[Finding]:
     else:
         measured = f"같은 입력으로는 결과가 같은데, 이때는 예측이 평균 {4 * test.distance:.2g}점 달라진다."
     read = next((found for found in subject.found("test-data-in-fit") if found.path in subject.sources), None)
+    places = leak_places(subject, test)
+    if read:
+        places.insert(0, Place(read.path or subject.entry, read.line, read.note))
+    place = next(iter(places), Place(subject.entry))
     yield Finding(
         rule=RULE.id,
         title="테스트 파일의 정답 평점이 예측에 영향을 준다",
-        severity="critical" if test.follows else "major",
+        severity="critical",
         basis="proven",
+        scope="result",
+        voids=test.follows,
         assignment=subject.assignment,
-        path=read.path if read else subject.entry,
-        line=read.line if read else None,
+        path=place.path,
+        line=place.line,
+        note=place.note,
+        related=tuple(places[1:]),
         detail=f"학습 파일과 난수 시드는 그대로 두고 테스트 파일의 평점만 무작위로 바꿨다. {measured}",
         evidence=(test.original.run.evidence("원래 평점"), test.scrambled.run.evidence("바꾼 평점")),
         cause=read.id if read and read.basis != "suspected" else None,

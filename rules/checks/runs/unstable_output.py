@@ -77,7 +77,7 @@ def _size(run: Run) -> int:
 
 def _on_tiny(found: Repetition, effect: Effect[Run]) -> Effect[Run] | None:
     """The same cause among the runs that are always made."""
-    effects = found.tiny.effects if found.tiny else []
+    effects = found.tiny.effects if found.tiny and not found.outweighed else []
     return next((e for e in effects if e.sources == effect.sources or set(e.sources) & set(effect.sources)), None)
 
 
@@ -100,7 +100,7 @@ def _finding(found: Repetition, study: Study, effect: Effect[Run], small: Effect
         note=places[0].note,
         related=tuple(places[1:_MOST_PLACES]),
         detail=" ".join(_account(found, study, effect)),
-        remedy=" ".join(source.remedy for source in effect.sources) or UNCONTROLLED_REMEDY * study.isolated,
+        remedy=" ".join(source.remedy for source in effect.sources) or (UNCONTROLLED_REMEDY if study.isolated else ""),
         tables=tuple(_comparison(subject, control, effect.result)),
         evidence=(
             control.evidence("기준 실행"),

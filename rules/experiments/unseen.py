@@ -1,0 +1,137 @@
+"""Runs on data that the student has not seen: the course's hidden cases, generated cases, and relabelled copies."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from reference_impls.common.abilities import Generative
+from reference_impls.common.marking import Improvable, Renewable, Sampleable, share_of
+from reference_impls.common.task import Case
+from rules.experiments.pacing import Pacer
+from rules.lab import Experiment, NotChecked
+from rules.subject import Slow, Subject, Trial
+
+_SMALL_CASES = 5  # where the task has only a generator of small inputs
+_FIRST_SMALL_SEED = 1_000_000  # beyond the seeds that a diagnosis searches with
+_PATIENCE, _LEAST_SECONDS = 10, 20  # a case that is no dearer than the course's hangs if it takes this much longer
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """`trials` count towards the mark. `relabelled` is `original`'s problem under other names, run only on a doubt."""
+
+    trials: tuple[Trial, ...]
+    original: Trial
+    relabelled: Trial | None = None
+    stored: bool = False  # the program answers the course's file well, and cannot solve the same problem relabelled
+
+    @property
+    def failed(self) -> list[Trial]:
+        return [trial for trial in self.trials if not is_sound(trial)]
+
+
+def is_right(trial: Trial) -> bool:
+    return trial.produced and trial.verdict.quality == "right"
+
+
+def is_sound(trial: Trial) -> bool:
+    """Whether a result on generated data passes. A weak one does: the method may be tuned to the course's data."""
+    return trial.produced and trial.verdict.quality in ("right", "weak")
+
+
+def share(subject: Subject, trial: Trial) -> float:
+    """Return how much of a trial's result is right, from 0 to 1."""
+    return share_of(subject.task, trial.case, trial.run.outputs, trial.verdict) if trial.produced else 0.0
+
+
+def hidden(subject: Subject) -> list[Trial]:
+    """Run the course's hidden cases, unless nothing finishes. Call it through `subject.derived`."""
+    if all(trial.run.ending == "timed-out" for trial in subject.required):
+        return []
+    limit = subject.marking.case_cpu
+    pacer = Pacer(subject.task, lambda one: subject.judged(subject.lab.run(one, limit)), subject.tiny, limit)
+    trials = []
+    for result in map(pacer.run, subject.marking.hidden):
+        if not isinstance(result, Slow):
+            trials.append(result)
+        elif result.attempt and result.stand_in is subject.tiny:
+            trials.append(subject.judged(result.attempt))
+        else:
+            trials.append(result.stand_in)
+    return trials
+
+
+def unseen_cases(subject: Subject) -> list[Case]:
+    """Return the generated cases, which one seed makes the same for a whole class. Call it through `derived`."""
+    task, seed = subject.task, subject.marking.seed
+    if isinstance(task, Renewable):
+        return [task.unseen(_largest(subject).case, seed)]
+    if isinstance(task, Generative):
+        seeds = range(_FIRST_SMALL_SEED + seed, _FIRST_SMALL_SEED + seed + _SMALL_CASES)
+        return [replace(task.small_case(one), id=f"unseen{number}") for number, one in enumerate(seeds, 1)]
+    return []
+
+
+def unseen_limit(subject: Subject) -> float:
+    """Return the CPU limit of an unseen case, as a multiple of the program's own time, which load does not change."""
+    longest = max(trial.run.cpu for trial in (subject.tiny, *subject.required))
+    return min(_LEAST_SECONDS + _PATIENCE * longest, subject.marking.case_cpu)
+
+
+def unseen(subject: Subject) -> Unseen:
+    """Run the generated cases, and settle any doubt that they raise. Call it through `subject.derived`."""
+    original = _largest(subject)
+    if not subject.working and not subject.tiny.produced:
+        return Unseen((), original)
+    limit = unseen_limit(subject)
+    trials = [subject.judged(subject.lab.run(Experiment(case), limit)) for case in subject.derived(unseen_cases)]
+    if subject.slow:  # its time is charged already
+        trials = [trial for trial in trials if trial.run.ending != "timed-out"]
+    found = Unseen(tuple(trials), original)
+    if is_right(original) and (found.failed or _too_good(subject, original)):
+        with suppress(NotChecked):
+            return _settled(subject, found)
+    return found
+
+
+def _settled(subject: Subject, found: Unseen) -> Unseen:
+    """Tell a program that knows only the course's file from one that needs the kind of data which that file holds."""
+    original, twin = found.original, None
+    for case in _relabelled(subject, original):
+        twin = subject.judged(subject.lab.run(Experiment(case), subject.marking.case_cpu))
+        if is_sound(twin):
+            break
+    if twin is None or twin.run.ending == "timed-out":
+        return found
+    # An ordinary bug can fail the copy too. It cannot make the copy's output answer the original.
+    recited = subject.task.judge(original.case, twin.run.outputs).quality == "right"
+    defeated = twin.produced and not is_sound(twin) and (recited or twin.verdict.quality == "collapsed")
+    lost = defeated and bool(found.failed)
+    fell = _too_good(subject, original) and twin.produced and _gain(subject, twin) < _gain(subject, original) / 2
+    # A method that learns from the course's data may learn nothing from our smaller set, and that is no fault.
+    trials = [t for t in found.trials if not (is_sound(twin) and t.produced and t.verdict.quality == "collapsed")]
+    return Unseen(tuple(trials), original, twin, stored=lost or fell)
+
+
+def _relabelled(subject: Subject, original: Trial) -> Iterator[Case]:
+    """Yield a sample first where there is one: solving it clears a program at a fraction of the cost."""
+    task, seed = subject.task, subject.marking.seed
+    if not isinstance(task, Renewable):
+        return
+    if isinstance(task, Sampleable) and not _too_good(subject, original):
+        yield from (task.relabelled(sample, seed) for sample in task.samples(original.case)[1:2])
+    yield task.relabelled(original.case, seed)
+
+
+def _too_good(subject: Subject, trial: Trial) -> bool:
+    return isinstance(subject.task, Improvable) and _gain(subject, trial) > subject.task.plausible_gain
+
+
+def _gain(subject: Subject, trial: Trial) -> float:
+    if not isinstance(subject.task, Improvable):
+        return 0
+    return subject.task.gain(trial.case, trial.verdict.metrics) or 0
+
+
+def _largest(subject: Subject) -> Trial:
+    return max(subject.required, key=lambda trial: sum(map(len, trial.case.inputs.values())))
