@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from reference_impls.apriori import comparison, data, description, provenance, small, variants
+from reference_impls.apriori import comparison, data, description, formulas, provenance, small, variants
 from reference_impls.apriori.algorithm import Mining
 from reference_impls.apriori.files import mining_of, read_rule, write_rules
 from reference_impls.apriori.marking import AprioriMarking
-from reference_impls.common.abilities import Variant
+from reference_impls.common.abilities import Call, Formula, Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, Line, pick_output, write_rows
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
@@ -18,6 +18,15 @@ class Apriori(AprioriMarking):
     metric_label = "규칙 수"
     higher_is_better = True
     keywords: tuple[str, ...] = ("apriori", "itemset", "item_set", "confidence", "frequent", "transaction", "min_sup")
+    libraries: tuple[str, ...] = (
+        "mlxtend.frequent_patterns",
+        "apyori",
+        "efficient_apriori",
+        "fim",
+        "pyfpgrowth",
+        "pymining",
+        "orangecontrib.associate",
+    )
     parameters: tuple[Parameter, ...] = (
         Parameter("number", ("support", "minsup", "sup", "threshold", "min", "s")),
         Parameter("input", ("input", "in", "data", "transaction", "read", "i")),
@@ -70,6 +79,12 @@ class Apriori(AprioriMarking):
 
     def separating_cases(self) -> Sequence[Case]:
         return variants.separating_cases()
+
+    def watch_case(self) -> Case:
+        return formulas.watch_case()
+
+    def recognise(self, name: str, calls: Sequence[Call]) -> Formula | None:
+        return formulas.recognise(calls)
 
     def tiny(self) -> Case:
         return data.tiny()

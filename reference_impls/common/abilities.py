@@ -1,10 +1,10 @@
 """What a task may offer beyond `Task`. General code asks for one of these protocols, and never for a task's name."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from reference_impls.common.task import Case, Files
+from reference_impls.common.task import Case, Files, Probe
 
 
 @runtime_checkable
@@ -121,3 +121,99 @@ class Fallible(Protocol):
 
     def separating_cases(self) -> Sequence[Case]:
         """Return small inputs on which each variant differs from the reference and from every other variant."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of a function of the program that returned a number.
+
+    An argument is a number, a string or nested lists of them, with a dictionary as its values. Anything else is None.
+    """
+
+    arguments: tuple[object, ...]
+    value: float
+    line: int  # where it returned
+    variables: Mapping[str, float]  # its local numbers at that moment
+
+
+@dataclass(frozen=True)
+class FormulaError:
+    """How a function departs from its formula, in Korean sentences. `call` is the first call that shows it."""
+
+    call: Call
+    mistake: str
+    remedy: str
+    variable: str = ""  # the local variable that holds the wrong part, where one does
+    serious: bool = True  # False where the formula is unusual but still does its job
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The quantity that a function computes, by its Korean name, and what is wrong with it."""
+
+    quantity: str
+    error: FormulaError | None = None
+
+
+@runtime_checkable
+class Watchable(Protocol):
+    """A task with formulas, such as an entropy, that can be recognised from the numbers that a function returns."""
+
+    def watch_case(self) -> Case:
+        """Return a small input on which different formulas give different numbers."""
+
+    def recognise(self, name: str, calls: Sequence[Call]) -> Formula | None:
+        """Say what the function with this name computed on `watch_case`, or return None if that is not clear."""
+
+
+@dataclass(frozen=True)
+class Trait:
+    """Something that the program was seen to do or not to do. `pattern` finds its name in a report, in any case."""
+
+    label: str
+    pattern: str
+    present: bool
+
+
+@dataclass(frozen=True)
+class Shortcoming:
+    """A probe that the program fails, and that can be held only against a program of the identified kind."""
+
+    probe: Probe
+    control: Case | None = None  # the same input without what brings the fault about
+    unless: str = ""  # a pattern for words in the code or the report that would make it legitimate
+    only_if: str = ""  # a pattern for words that show that the program is meant to pass
+
+
+@dataclass(frozen=True)
+class Identity:
+    """A program's method. `phrase` is a short Korean noun phrase, and `cases` are the inputs that showed it."""
+
+    phrase: str
+    cases: tuple[Case, ...] = ()
+    traits: tuple[Trait, ...] = ()
+    shortcomings: tuple[Shortcoming, ...] = ()
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """A program as a task may examine it."""
+
+    run: Callable[[Case], Files | None]  # its outputs on a small input, or None if it gave none
+    results: Sequence[tuple[Case, Files]] = ()  # its outputs on the required cases
+    quantities: frozenset[str] = frozenset()  # what its functions were recognised to compute, without an error
+
+
+@runtime_checkable
+class Identifiable(Protocol):
+    """A task with several legitimate methods, which inputs on which they disagree can tell apart."""
+
+    def identify(self, program: Specimen) -> Identity | None:
+        """Return the program's method, or None if it cannot be told."""
+
+
+@runtime_checkable
+class Delegable(Protocol):
+    """A task that a library can do for the student."""
+
+    libraries: tuple[str, ...]  # dotted names of the modules, classes and functions that do the whole task

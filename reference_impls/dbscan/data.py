@@ -71,6 +71,14 @@ def diagonal() -> Case:
     return _case("diagonal", [*joined, (9.0, 10.0), (7.2, 10.0), (5.4, 10.0), *_strip(30, 20, 5)], wanted=2)
 
 
+def borderline_cores() -> Case:
+    """Return two clusters whose tails hang on a point with MinPts neighbours, and on one with one more."""
+    points: list[Point] = []
+    for y, tail in ((10.0, 2), (20.0, 3)):
+        points += [*_strip(10, y, 5), (8.8, y), (7.2, y), *((5.4, y + 0.1 * step) for step in range(tail))]
+    return _case("borderline-cores", [*points, *_NOISE], wanted=2)
+
+
 def _largest_last() -> Case:
     """Return four clusters of which the second and the fourth are the largest."""
     points = [*_strip(10, 10, 5), *_strip(30, 20, 12), *_NOISE, *_strip(15, 35, 4), *_strip(30, 50, 9)]

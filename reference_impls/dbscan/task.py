@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from reference_impls.common.abilities import Plot, Variant
+from reference_impls.common.abilities import Identity, Plot, Specimen, Variant
 from reference_impls.common.lines import NOTHING_WRITTEN
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.dbscan import comparison, data, description, provenance, small, variants
+from reference_impls.dbscan import comparison, data, description, identification, provenance, small, variants
 from reference_impls.dbscan.files import find_clusters, problem_of, write_clusters
 from reference_impls.dbscan.marking import DbscanMarking
 from reference_impls.dbscan.plot import plot
@@ -24,6 +24,14 @@ class Dbscan(DbscanMarking):
         "방문 여부는 리스트가 아니라 집합이나 배열로 확인한다."
     )
     keywords: tuple[str, ...] = ("dbscan", "cluster", "minpts", "min_pts", "eps", "noise")
+    libraries: tuple[str, ...] = (
+        "sklearn.cluster.DBSCAN",
+        "sklearn.cluster.dbscan",
+        "sklearn.cluster.HDBSCAN",
+        "sklearn.cluster.OPTICS",
+        "hdbscan",
+        "pyclustering.cluster.dbscan",
+    )
     parameters: tuple[Parameter, ...] = (
         Parameter("input", ("input", "file", "data", "path", "i")),
         Parameter("number", ("n", "cluster", "num", "k")),
@@ -78,6 +86,9 @@ class Dbscan(DbscanMarking):
 
     def separating_cases(self) -> Sequence[Case]:
         return variants.separating_cases()
+
+    def identify(self, program: Specimen) -> Identity | None:
+        return identification.identify(program)
 
     def tiny(self) -> Case:
         return data.tiny()

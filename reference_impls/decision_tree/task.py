@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from reference_impls.common.abilities import Variant
+from reference_impls.common.abilities import Call, Formula, Identity, Specimen, Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
@@ -11,7 +11,9 @@ from reference_impls.decision_tree import (
     comparison,
     data,
     description,
+    formulas,
     gain_tables,
+    identification,
     provenance,
     small,
     variants,
@@ -27,6 +29,16 @@ class DecisionTree(TreeMarking):
     higher_is_better = True
     gain_threshold = gain_tables.THRESHOLD
     keywords: tuple[str, ...] = ("decision_tree", "entropy", "gini", "gain", "leaf", "dt_train", "의사결정")
+    libraries: tuple[str, ...] = (
+        "sklearn.tree.DecisionTreeClassifier",
+        "sklearn.tree.DecisionTreeRegressor",
+        "sklearn.tree.ExtraTreeClassifier",
+        "sklearn.ensemble",
+        "xgboost",
+        "lightgbm",
+        "catboost",
+        "chefboost",
+    )
     parameters: tuple[Parameter, ...] = (
         Parameter("input", ("train", "training", "input")),
         Parameter("input", ("test", "testing")),
@@ -84,6 +96,15 @@ class DecisionTree(TreeMarking):
 
     def separating_cases(self) -> Sequence[Case]:
         return variants.separating_cases()
+
+    def watch_case(self) -> Case:
+        return formulas.watch_case()
+
+    def recognise(self, name: str, calls: Sequence[Call]) -> Formula | None:
+        return formulas.recognise(name, calls)
+
+    def identify(self, program: Specimen) -> Identity | None:
+        return identification.identify(program)
 
     def tiny(self) -> Case:
         return data.tiny()

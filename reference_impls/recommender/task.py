@@ -3,11 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 from zlib import crc32
 
-from reference_impls.common.abilities import Excess, Variant
+from reference_impls.common.abilities import Call, Excess, Formula, Identity, Specimen, Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.recommender import comparison, data, description, provenance, scale, small, variants
+from reference_impls.recommender import (
+    comparison,
+    data,
+    description,
+    formulas,
+    identification,
+    provenance,
+    scale,
+    small,
+    variants,
+)
 from reference_impls.recommender.algorithm import Settings, predict
 from reference_impls.recommender.files import is_prediction, output_name, ratings_of, write_predictions
 from reference_impls.recommender.marking import RecommenderMarking
@@ -20,6 +30,14 @@ class Recommender(RecommenderMarking):
     higher_is_better = False
     leak_margin = 0.25
     keywords: tuple[str, ...] = ("recommend", "rating", "rmse", "collaborative", "movie", "factorization", "user_id")
+    libraries: tuple[str, ...] = (
+        "surprise.prediction_algorithms",
+        "implicit",
+        "lightfm",
+        "lenskit",
+        "cornac",
+        "fastai.collab",
+    )
     parameters: tuple[Parameter, ...] = (
         Parameter("input", ("base", "train", "training", "input")),
         Parameter("input", ("test", "testing")),
@@ -71,6 +89,15 @@ class Recommender(RecommenderMarking):
 
     def separating_cases(self) -> Sequence[Case]:
         return variants.separating_cases()
+
+    def watch_case(self) -> Case:
+        return data.tiny()
+
+    def recognise(self, name: str, calls: Sequence[Call]) -> Formula | None:
+        return formulas.recognise(calls)
+
+    def identify(self, program: Specimen) -> Identity | None:
+        return identification.identify(program)
 
     def tiny(self) -> Case:
         return data.tiny()

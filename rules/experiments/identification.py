@@ -1,0 +1,63 @@
+"""The program's method, as the task identifies it, and the lines of the student's report that claim one."""
+
+import re
+from collections.abc import Iterator
+
+from reference_impls.common.abilities import Identifiable, Identity, Specimen
+from reference_impls.common.task import Case, Files
+from rules.documents.document import Document, Line
+from rules.documents.library import library
+from rules.experiments.formulas import recognised_formulas, small_limit
+from rules.lab import Experiment
+from rules.subject import Subject
+
+_IN_USE = re.compile(
+    r"사용|이용|채택|적용|활용|구현|기준으로|\b(use[sd]?|using|based on|adopt\w*|implement\w*|chose)\b", re.I
+)
+# A line that denies, compares, offers a choice or speaks of a plan makes no claim about the program as it runs.
+_NO_CLAIM = re.compile(
+    r"않|없|못|대신|보다|비교|수 있|려고|려 했|예정|면 |옵션|또는|혹은|\b(not|no|never|instead|than|compar\w*|can|could|"
+    r"would|may|if|option\w*|or|tried|also|todo|future)\b|n't",
+    re.I,
+)
+
+
+def identification(subject: Subject) -> Identity | None:
+    """Return the program's method, where the task can tell it. Call it through `subject.derived`."""
+    task = subject.task
+    if not isinstance(task, Identifiable) or not subject.tiny.produced:
+        return None
+    # Stored answers, a stub or a library's work is no method of the program's.
+    if any(finding.voids for finding in subject.findings.values()):
+        return None
+
+    def run(case: Case) -> Files | None:
+        ran = subject.lab.run_small(Experiment(case), small_limit(subject))
+        return ran.outputs if ran.ok else None
+
+    formulas = [each.formula for each in subject.derived(recognised_formulas)]
+    quantities = frozenset(formula.quantity for formula in formulas if not formula.error)
+    return task.identify(Specimen(run, [(trial.case, trial.run.outputs) for trial in subject.working], quantities))
+
+
+def mentions(subject: Subject, pattern: str) -> Iterator[tuple[Document, Line]]:
+    """Yield the lines of the student's reports on this program in which a pattern occurs."""
+    for document in library(subject.project).about(subject.entry):
+        for line in document.lines:
+            if re.search(pattern, line.text, re.I):
+                yield document, line
+
+
+def claims(subject: Subject, pattern: str) -> list[tuple[Document, Line]]:
+    """Return the lines of prose which say plainly that the program uses what the pattern names."""
+    return [
+        (document, line)
+        for document, line in mentions(subject, pattern)
+        if line.style == "prose" and _IN_USE.search(line.text) and not _NO_CLAIM.search(line.text)
+    ]
+
+
+def is_spoken_of(subject: Subject, pattern: str) -> bool:
+    """Tell whether a pattern occurs in the program's code or in its reports."""
+    sources = (subject.project.files[path].decode(errors="replace") for path in subject.sources)
+    return any(re.search(pattern, text, re.I) for text in sources) or any(mentions(subject, pattern))
