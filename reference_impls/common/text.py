@@ -11,9 +11,10 @@ def decode(data: bytes, name: str = "파일") -> str:
     """The text of a UTF-8, UTF-16 or CP949 file, without its byte-order mark. Line ends are left alone."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp949"], threshold=100, preemptive_behaviour=False
-    ).best()
+    # Accented Latin letters in UTF-8 are valid CP949 too, so the order decides and not the library's guess.
+    encodings = ["utf_8", "utf_16", "cp949"]
+    matches = from_bytes(data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
     if match is None:
         raise InputError(f"{name}: UTF-8, UTF-16, CP949 텍스트가 아니다. UTF-8로 다시 저장해야 한다.")
     return str(match)
