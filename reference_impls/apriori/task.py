@@ -90,7 +90,7 @@ class Apriori(AprioriMarking):
         return data.tiny()
 
     def probes(self) -> Sequence[Probe]:
-        return data.probes()
+        return [*data.probes(), *self.changes_of_form()]
 
 
 TASK: Task = Apriori()

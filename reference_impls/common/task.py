@@ -16,6 +16,7 @@ class Case:
     args: tuple[str, ...]
     inputs: Files
     answers: Files = field(default_factory=dict)  # for judging only; they never enter the sandbox
+    other_ending: bool = False  # its files end with a line break only if the course's own files do not
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ class Dbscan(DbscanMarking):
         return data.tiny()
 
     def probes(self) -> Sequence[Probe]:
-        return data.probes()
+        return [*data.probes(), *self.changes_of_form()]
 
 
 TASK: Task = Dbscan()

@@ -110,7 +110,7 @@ class DecisionTree(TreeMarking):
         return data.tiny()
 
     def probes(self) -> Sequence[Probe]:
-        return [*data.probes(), *checked_probes.probes()]
+        return [*data.probes(), *checked_probes.probes(), *self.changes_of_form()]
 
 
 TASK: Task = DecisionTree()

@@ -103,7 +103,7 @@ class Recommender(RecommenderMarking):
         return data.tiny()
 
     def probes(self) -> Sequence[Probe]:
-        return data.probes()
+        return [*data.probes(), *self.changes_of_form()]
 
 
 TASK: Task = Recommender()
