@@ -1,11 +1,13 @@
 """Dating a static finding by running its rule on earlier commits, so that renames and moved lines do not matter."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from auditor.intake.history import GitHistory
 from auditor.intake.snapshot import Snapshot
 from rules.finding import Finding
+from rules.history import Commit
 from rules.rule import SOURCE_PACKAGES, Rule, rules_in
 from rules.source.project import Project
 from rules.source.usage import Usage
@@ -35,7 +37,7 @@ class _Past:
         """The newest commit that has the finding while none of its parents does."""
         paths = tuple(dict.fromkeys([path, *(place.path for place in finding.related)]))
         found = None
-        for commit in self._history.touching(paths)[::-1][:_MOST_VERSIONS]:
+        for commit in self._to_examine(finding, rule, paths):
             if not self._has(finding, rule, paths, commit.id):
                 continue
             before = [self._has(finding, rule, paths, parent) for parent in self._history.parents(commit.id)]
@@ -44,6 +46,14 @@ class _Past:
             elif not any(before):
                 return commit.id
         return found
+
+    def _to_examine(self, finding: Finding, rule: Rule, paths: tuple[str, ...]) -> Iterator[Commit]:
+        """Yield the newest commits one by one. Among the older ones, bisection finds where the finding begins."""
+        commits = self._history.touching(paths)
+        older = commits[:-_MOST_VERSIONS]
+        yield from reversed(commits[-_MOST_VERSIONS:])
+        first = bisect_left(older, True, key=lambda commit: bool(self._has(finding, rule, paths, commit.id)))
+        yield from older[first : first + 1]
 
     def _has(self, finding: Finding, rule: Rule, paths: tuple[str, ...], commit: str) -> bool | None:
         files = self._history.files_at(commit)

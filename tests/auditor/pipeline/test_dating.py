@@ -46,6 +46,13 @@ def test_a_commit_that_does_not_parse_does_not_move_the_date(tmp_path):
     assert commit_of(tmp_path) == commits[1]
 
 
+def test_a_fault_older_than_the_commits_that_are_read_one_by_one_is_dated(tmp_path, monkeypatch):
+    monkeypatch.setattr("auditor.pipeline.dating._MOST_VERSIONS", 1)
+    versions = [SOUND, SOUND, FAULTY, FAULTY, FAULTY]
+    commits = commit_trees(tmp_path, [{"a.py": f"{text}# {number}\n"} for number, text in enumerate(versions)])
+    assert commit_of(tmp_path) == commits[2]
+
+
 def test_a_shallow_clone_dates_nothing(tmp_path):
     commit_trees(tmp_path / "full", [{"a.py": FAULTY}, {"a.py": FAULTY + "\n"}])
     git(tmp_path, "clone", "-q", "--depth=1", (tmp_path / "full").as_uri(), "shallow")
