@@ -4,22 +4,30 @@ import posixpath
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from auditor.runtimes.eras import PYTHON2
 from auditor.runtimes.extensions import build_extensions
 from auditor.runtimes.interpreters import Interpreter
+from auditor.runtimes.runtime import Runtime
 from auditor.runtimes.shelf import Lease
 from auditor.runtimes.tracebacks import python_failure
 from auditor.sandbox.job import Sandbox
 from reference_impls.common.task import Files
 from reports.record import Environment
-from rules.lab import Failure, NotChecked
+from rules.lab import Conditions, Failure, NotChecked
 
 _OPTIONAL_MODULE = re.compile(
     r"No module named '?(_?[tT]kinter|_bz2|_lzma|_ctypes|_sqlite3|_ssl|_curses|msvcrt|winsound)\b"
 )
+
+
+def as_it_varies(runtime: Runtime, conditions: Conditions) -> Conditions:
+    """Return the conditions without any that never vary in this runtime: Python 2 draws no hash seed."""
+    if isinstance(runtime, PythonRuntime) and runtime.interpreter.minor == PYTHON2:
+        return replace(conditions, hash_seed=0)
+    return conditions
 
 
 @dataclass(frozen=True)
