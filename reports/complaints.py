@@ -1,5 +1,6 @@
 """Says in Korean what pydantic and the TOML parser found wrong with a user's file."""
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -41,7 +42,7 @@ _PROBLEMS = {
 }
 # By the start of tomllib's message.
 _TOML_PROBLEMS = {
-    "Invalid value": "값을 읽을 수 없다. 문자열은 곧은 따옴표로 묶고, 참과 거짓은 true와 false로 적는다",
+    "Invalid value": "값을 읽을 수 없다. 따옴표가 빠졌거나, 둥근 따옴표나 특수 공백이 섞였는지 확인한다",
     "Cannot overwrite": "같은 이름에 값을 두 번 적었다",
     "Duplicate": "같은 이름에 값을 두 번 적었다",
     "Cannot declare": "같은 표를 두 번 열었다. 여러 개를 적는 표는 대괄호 두 겹으로 연다",
@@ -74,7 +75,7 @@ def _problem(error: Mapping[str, Any]) -> str:
     template = _PROBLEMS.get(kind) or _PROBLEMS.get(kind.partition("_")[0], "쓸 수 없는 값이다")
     problem = template.format_map(context).replace(" or ", ", ")
     if isinstance(error["input"], str | int | float) and template != _PROBLEMS["extra_forbidden"]:
-        problem += f" (적힌 값: {quote(error['input'], 60)})"
+        problem += f" (적힌 값: {quote(json.dumps(error['input'], ensure_ascii=False), 60)})"
     return problem
 
 

@@ -1,8 +1,8 @@
 """Runs one case of the staff's pytest file: `python run_test.py TEST_FILE CASE_ID`.
 
 The auditor never imports this file. It is laid beside the student's program, so it must run on Python 3.6.
-It prints `passed`, or `failed` and the reason. An exception that the student's code raised ends the run with its
-traceback, as it would in any other program. With `--list` for the id, it prints the name of every test instead.
+It prints `passed`, or else `failed`, the failing line and the reason. An exception that the student's code raised ends
+the run with its traceback, as in any other program. With `--list` for the id, it prints the name of every test.
 """
 
 import contextlib
@@ -49,7 +49,7 @@ class OneCase:
             error = error.__cause__ or error.__context__ or error
         asserted = isinstance(error, (AssertionError, pytest.fail.Exception))
         if report.when != "collect" and (asserted or not through_student_code(error)):
-            self.failure = str(error) or type(error).__name__
+            self.failure = failing_line(error) + "\n" + (str(error) or type(error).__name__)
         else:
             self.crash = formatted(error)
 
@@ -57,6 +57,13 @@ class OneCase:
         """A module that calls `sys.exit` while it is imported ends up here."""
         if through_student_code(excinfo.value):
             self.crash = formatted(excinfo.value)
+
+
+def failing_line(error: BaseException) -> str:
+    """Return the last line of the staff's test file that the error passed through."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.line for frame in frames if os.path.basename(frame.filename) == sys.argv[1] and frame.line]
+    return lines[-1] if lines else ""
 
 
 def formatted(error: BaseException) -> str:

@@ -132,7 +132,7 @@ class ByChecker:
 
 @dataclass
 class ByTest:
-    """Reads what the pytest driver prints: `passed`, `skipped`, or `failed` and the reason."""
+    """Reads what the pytest driver prints: `passed`, `skipped`, or `failed` with the failing line and the reason."""
 
     metric: str = "passed"
     metric_label: str = "통과한 테스트"
@@ -145,9 +145,10 @@ class ByTest:
         ending, *reason = _lines(outputs)
         if ending == "passed":
             return Verdict("right", "과목의 테스트를 통과했다.", {"passed": 1})
-        if ending == "failed":
-            shown = tuple(quote(line.strip(), 240) for line in reason if line.strip())
-            flaw = Flaw("failed-test", "과목의 테스트를 통과하지 못했다.", shown[:2])
+        if ending == "failed" and reason:
+            message = " ".join(line.strip() for line in reason[1:3])
+            shown = (f"테스트의 줄: {quote(reason[0])}", f"결과: {quote(message, 300)}")
+            flaw = Flaw("failed-test", "과목의 테스트를 통과하지 못했다.", shown)
         else:
             flaw = Flaw("unfinished-test", "과목의 테스트가 끝까지 실행되지 않았다.")
         return Verdict("wrong", flaw.text, {"passed": 0}, (flaw,))

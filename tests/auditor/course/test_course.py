@@ -108,7 +108,7 @@ def test_a_course_file_as_editors_save_it(tmp_path, encoding):
         ('name = "C:\\data"', "1행 .*역슬래시"),
         ("budget = -1\n" + COURSE.read_text().replace("budget = 20", ""), "0 이상이어야 한다"),
         (COURSE.read_text().replace('["wordcount"]', '"wordcount"'), "names.*목록이어야 한다"),
-        (COURSE.read_text().replace("unordered-lines", "sorted"), "가운데 하나여야 한다: 'exact', .*`sorted`"),
+        (COURSE.read_text().replace("unordered-lines", "sorted"), "가운데 하나여야 한다: 'exact', .*sorted"),
         (COURSE.read_text() + "[rubric.rules]\nset-ordr = 3\n", "set-ordr.*비슷한 규칙: set-order"),
         (ONE + "task = 'kmeans'\n", "모듈:이름"),
         (ONE + "tests = 'test_hw.py'\n", "names"),

@@ -80,7 +80,10 @@ def test_each_staff_test_is_a_case_that_passes_fails_or_crashes(tmp_path, monkey
     tree = {"halve.py": "print('passed')\n" + DIVIDE, "conftest.py": "raise SystemExit\n"}
     passed, failed, crashed = run_cases(course, tmp_path / "student", tree).required
     assert (passed.case.id, passed.verdict.quality) == ("test_half-1", "right")
-    assert (failed.verdict.quality, failed.verdict.errors[0].examples[0]) == ("wrong", "`assert 3 == 3.5`")
+    assert failed.verdict.errors[0].examples == (
+        "테스트의 줄: `assert divide(a, 2) == half`",
+        "결과: `assert 3 == 3.5 +  where 3 = divide(7, 2)`",
+    )
     assert (crashed.case.id, crashed.run.failure.kind) == ("TestZero.test_gives_none", "ZeroDivisionError")
     assert [(frame.path, frame.line) for frame in crashed.run.failure.frames] == [("halve.py", 3)]
     course = write_course(
