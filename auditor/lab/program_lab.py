@@ -14,6 +14,7 @@ from auditor.lab.layout import committed_folders
 from auditor.lab.recipe import Product, Recipe
 from auditor.lab.warm import WarmRunner
 from auditor.lab.workshop import Workshop
+from auditor.runtimes.python import as_it_varies
 from auditor.runtimes.runtime import Runtime
 from reference_impls.common.task import Case, Task
 from reference_impls.declared.comparison import STREAM
@@ -153,7 +154,7 @@ class ProgramLab:
             stdin=stdin,
             folders=tuple(filter(is_safe, folders)),
             import_root=call.import_root,
-            conditions=experiment.conditions,
+            conditions=as_it_varies(self._runtime(experiment.era), experiment.conditions),
             instruments=experiment.instruments,
             repeat=experiment.repeat,
         )
