@@ -9,7 +9,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -186,5 +186,7 @@ def _replace(out: Path, files: Mapping[str, bytes]) -> None:
 
 @contextmanager
 def _locked(out: Path) -> Iterator[None]:
-    with as_input_error(out), FileLock(cache_root() / "locks" / f"out-{digest(str(out.resolve()))[:2]}.lock"):
+    with as_input_error(out), ExitStack() as stack:
+        with suppress(OSError):  # a full or read-only cache must not cost a finished audit
+            stack.enter_context(FileLock(cache_root() / "locks" / f"out-{digest(str(out.resolve()))[:2]}.lock"))
         yield

@@ -3,6 +3,7 @@ import io
 import random
 import unicodedata
 
+import openpyxl
 import pytest
 
 from reference_impls.common.errors import InputError
@@ -131,3 +132,65 @@ def test_any_cells_come_back_as_they_were(filled):
         saved = filled(text.getvalue(), "submission,id\na,0011\n", {"a": 60}, "점수").sheet.saved().decode("utf-8-sig")
         rows[2][2] = "60.00"
         assert list(csv.reader(io.StringIO(saved, newline=""), delimiter=delimiter)) == rows
+
+
+TEAMS = """Identifier,Full name,Status,Group,Grade,Maximum Grade
+Participant 7,Outsider,Submitted,Team B,,100.00
+Participant 8,First,Submitted,Team A,,100.00
+Participant 9,Second,Submitted,Team A,,100.00
+"""
+
+
+def test_a_moodle_teams_mark_goes_to_its_members_or_to_nobody(filled):
+    assert column(filled(TEAMS, None, {"Team A_7": 80}, "Grade")) == ["", "80.00", "80.00"]
+    result = filled(TEAMS.replace("Team A", ""), None, {"Team A_7": 80}, "Grade")
+    assert column(result) == ["", "", ""]
+    assert ["Team A_7"] in result.left.values()
+
+
+def test_blind_marking_matches_by_participant(filled):
+    blind = "Identifier,Status,Grade,Maximum Grade\nParticipant 7,Submitted,,10\nParticipant 8,Submitted,,10\n"
+    assert column(filled(blind, None, {"Participant_8": 80}, "Grade")) == ["", "8.00"]
+
+
+def test_accented_names_come_back_unchanged(filled):
+    result = filled("name,id,mark\nJérôme Bénézé,1,\n", "submission,id\na,1\n", {"a": 60}, "mark")
+    assert "Jérôme Bénézé,1,60.00" in result.sheet.saved().decode()
+
+
+def workbook(*tabs):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "안내"
+    for title in tabs:
+        tab = book.create_sheet(title)
+        for row in [["1분반"], [], ["학번", "과제 1", "합계"], [71, None, "=B4*2"], ["0072", "=1+1", "=B5*2"]]:
+            tab.append(row)
+        tab["A4"].number_format = "0000"
+        tab["B4"].font = openpyxl.styles.Font(bold=True)
+    book.save(packed := io.BytesIO())
+    return packed.getvalue()
+
+
+def test_a_workbook_is_filled_with_its_other_cells_kept(filled, tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(filled(workbook("성적")).sheet.saved_as(tmp_path / "filled.xlsx")))
+    assert list(book["성적"].values)[3:] == [(71, 87.5, "=B4*2"), ("0072", "=1+1", "=B5*2")]
+    assert book["성적"]["B4"].font.bold and book["성적"]["A1"].value == "1분반" and book["Sheet"]["A1"].value == "안내"
+
+
+def test_of_two_fitting_sheets_one_must_be_named(filled):
+    with pytest.raises(InputError, match="--sheet"):
+        filled(workbook("가", "나"))
+    assert filled(workbook("가", "나"), tab="나").sheet.tab == "나"
+
+
+def test_the_output_has_the_format_that_its_name_says(filled, tmp_path):
+    sheet = filled(CANVAS.replace("ga,", "=ga,")).sheet
+    cells = openpyxl.load_workbook(io.BytesIO(sheet.saved_as(tmp_path / "filled.xlsx"))).active[4]
+    assert [(cell.value, cell.data_type) for cell in cells[2:6]] == [
+        ("0071", "s"),
+        ("=ga", "s"),
+        ("01", "s"),
+        (17.5, "n"),
+    ]
+    with pytest.raises(InputError, match="xlsx"):
+        sheet.saved_as(tmp_path / "filled.xls")

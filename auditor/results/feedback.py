@@ -1,0 +1,167 @@
+"""Students' reports packed for a learning platform, under the names that its importer asks for.
+
+A report is rendered afresh from one student's record. No saved file is packed, so neither the runs' data nor anything
+about the class can get in.
+"""
+
+import html
+import io
+import json
+import zipfile
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from auditor.results.class_folder import ClassFolder
+from auditor.results.state import Upload
+from auditor.runtimes.languages import language_of
+from reference_impls.common.errors import InputError
+from reports.causes import standing
+from reports.narrative.decisions import account
+from reports.narrative.issues import Review
+from reports.narrative.overview import key_verdict
+from reports.overrides import submission_of
+from reports.prose import to_html
+from reports.record import Audit
+from reports.render import render_files
+from reports.rubric import was_set
+from reports.words import grade_of, named, points
+
+_WRONG_EXTENSION = (
+    "Canvas가 학생이 낸 파일의 이름으로 보여 주므로, 받은 파일의 확장자를 .html로 바꿔 열어야 하는 제출물"
+)
+
+
+@dataclass
+class Feedback:
+    """`files` are the archive's, `comments` are HTML by submission, and `notes` list submissions by what is wrong."""
+
+    platform: str | None
+    files: dict[str, bytes] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+
+def gather(folder: ClassFolder, assignment: str | None) -> Feedback:
+    """Return the feedback on one assignment, or with None on all. A held or stale mark gets none."""
+    audits = {name: _narrowed(folder.audit(name), assignment) for name in folder.names()}
+    audits = {name: audit for name, audit in audits.items() if audit.assignments and folder.only in (None, name)}
+    if not audits:
+        raise InputError("돌려줄 보고서가 없다. --assignment 옵션에는 채점한 과제를 준다.")
+    uploads = {name: _upload(folder, name, audit) for name, audit in audits.items()}
+    platforms = {upload.platform for upload in uploads.values() if upload}
+    ids = dict.fromkeys(result.id for audit in audits.values() for result in audit.assignments)
+    if len(platforms) > 1:
+        raise InputError("Canvas와 Moodle의 제출물이 섞여 있다. --assignment 옵션으로 한 곳의 과제를 고른다.")
+    if platforms and len(ids) > 1 and _downloads(folder) > 1:
+        raise InputError(f"LMS는 과제마다 따로 받는다. --assignment 옵션으로 하나를 고른다: {', '.join(ids)}")
+    feedback = Feedback(platforms.pop() if platforms else None)
+    for name, audit in audits.items():
+        if audit.score is None:
+            feedback.notes["점수가 보류 중이어서 넣지 않은 제출물"].append(name)
+        elif feedback.platform and not uploads[name]:
+            feedback.notes["LMS에서 받은 것이 아니어서 넣지 않은 제출물"].append(name)
+        else:
+            _add(feedback, name, audit, uploads[name])
+    if unaudited := [*folder.failures(), *folder.waiting()]:
+        feedback.notes["감사 기록이 없어 넣지 않은 제출물"] = unaudited
+    return feedback
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """Return a zip file whose bytes depend on nothing but these files."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o100644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _narrowed(audit: Audit, assignment: str | None) -> Audit:
+    """Return the record of one assignment alone. It is not graded again, since a cause may be charged elsewhere."""
+    results = [result for result in audit.assignments if was_set(result) and assignment in (None, result.id)]
+    if assignment is None or not results:
+        return audit.model_copy(update={"assignments": results})
+    [result] = results
+    own = [f for f in audit.findings if f.assignment == assignment or not (f.assignment or result.submission)]
+    now = standing(audit)
+    ids = {cause.id for finding in own for cause in now.lineage(finding)}
+    decisions = [
+        decision
+        for decision in audit.decisions
+        if decision.override.finding in (None, *ids) and decision.override.assignment in (None, assignment)
+    ]
+    return audit.model_copy(
+        update={
+            "submission": submission_of(audit, assignment),
+            "assignments": results,
+            "findings": [finding for finding in audit.findings if finding.id in ids],
+            "skipped": [skip for skip in audit.skipped if skip.assignment in (None, assignment)],
+            "decisions": decisions,
+            "score": result.score,
+            "grade": result.grade,
+        }
+    )
+
+
+def _upload(folder: ClassFolder, name: str, audit: Audit) -> Upload | None:
+    slots = folder.state.members[name].slots
+    return next((slots[r.id].upload for r in audit.assignments if r.id in slots and slots[r.id].upload), None)
+
+
+def _downloads(folder: ClassFolder) -> int:
+    """Count the different sets of assignments that uploads hold. One upload may hold the whole course."""
+    sets = set()
+    for member in folder.state.members.values():
+        by_upload = defaultdict(set)
+        for id, slot in member.slots.items():
+            if slot.upload and slot.expected:
+                by_upload[slot.fingerprint].add(id)
+        sets |= set(map(frozenset, by_upload.values()))
+    return len(sets)
+
+
+def _add(feedback: Feedback, name: str, audit: Audit, upload: Upload | None) -> None:
+    rendered = render_files(audit)
+    label = f"feedback-{audit.assignments[0].id}" if len(audit.assignments) == 1 else "feedback"
+    feedback.comments[name] = _comment(audit)
+    if upload is None:
+        feedback.files[f"{name}-{label}.html"] = rendered["report.html"]
+    elif upload.platform == "moodle":
+        # Moodle before 4.1 needs the last underscore, and later versions accept it.
+        feedback.files[f"{upload.prefix}_assignsubmission_file_/{label}.html"] = rendered["report.html"]
+    else:
+        # Canvas takes a file only as an answer to one of the student's, and shows it under that file's name.
+        forms = {number: _in_the_form_of(file, rendered) for number, file in upload.attachments.items()}
+        number = min(forms, key=lambda number: (not upload.attachments[number].endswith(".zip"), not forms[number]))
+        extension = PurePosixPath(upload.attachments[number]).suffix if forms[number] else ".html"
+        feedback.files[f"{upload.prefix}_{number}_feedback{extension}"] = forms[number] or rendered["report.html"]
+        if not forms[number]:
+            feedback.notes[_WRONG_EXTENSION].append(name)
+
+
+def _in_the_form_of(file: str, rendered: Mapping[str, bytes]) -> bytes | None:
+    """Return the report as something that opens under a file's name, if there is such a form."""
+    extension = PurePosixPath(file).suffix.lower()
+    if extension == ".zip":
+        return zipped({name: data for name, data in rendered.items() if name.endswith((".html", ".patch"))})
+    if extension in (".html", ".htm"):
+        return rendered["report.html"]
+    if extension == ".ipynb":
+        cell = {"cell_type": "markdown", "metadata": {}, "source": rendered["report.md"].decode()}
+        return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()
+    return rendered["report.md"] if extension in (".md", ".txt") or language_of(file) else None
+
+
+def _comment(audit: Audit) -> str:
+    """Moodle shows a comment as HTML, so all text in it is escaped."""
+    review, paragraphs = Review(audit), []
+    for result in audit.assignments:
+        heading = html.escape(f"{named(result)}: {points(result.score)} ({grade_of(result)})")
+        paragraphs.append(f"<strong>{heading}</strong> {to_html(key_verdict(review, result))}")
+        paragraphs += [str(to_html(c.note)) for c in result.charges if c.kind in ("late", "manual") and c.points]
+    paragraphs += [str(to_html(account(decision))) for decision in audit.decisions if not decision.unmatched]
+    return "".join(f"<p>{text}</p>" for text in [*paragraphs, "자세한 내용은 피드백 파일에 있다."])

@@ -1,0 +1,100 @@
+import shutil
+
+import pytest
+
+from auditor.results.class_folder import ClassFolder, ScoreChange
+from auditor.results.decisions import DecisionStore, Made
+from auditor.results.feeding import OverridesFiles, feed
+from reference_impls.common.errors import InputError
+from reports.overrides import Overrides
+from reports.record import Override, dump_audit, load_audit
+from tests.support.classes import finding_of
+from tests.support.records import record
+from tests.support.repositories import write_tree
+
+DISMISS = Override(submission="kim", finding="A1-major", dismiss=True, reason="이의 신청")
+
+
+def score(value, submission="kim"):
+    return Override(submission=submission, assignment="A1", score=value, reason="확인함")
+
+
+def holding(store):
+    return [entry.override for entry in store.in_force()]
+
+
+def given(*overrides):
+    return OverridesFiles("o.toml", Overrides(overrides=overrides))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    records = {f"{n}/audit.json": dump_audit(record([finding_of("A1", "major")], name=n)) for n in ("kim", "lee")}
+    return ClassFolder.open(write_tree(tmp_path / "out", records))
+
+
+def test_a_decision_is_priced_saved_and_undone_for_its_student_alone(folder):
+    change = ScoreChange("kim", "A1", 95, 100)
+    assert folder.preview([DISMISS]) == [change] and not folder.decisions.events()
+    decided = folder.decide([DISMISS], "ta1")
+    assert decided.changes == [change] and load_audit(folder.root / "kim").score == 100
+    assert not (folder.root / "lee/report.html").exists()
+    undone = folder.undo(decided.event.id, "ta2")
+    [entry] = ClassFolder.open(folder.root).decisions.entries()
+    assert (entry.author, entry.undone_by.author, load_audit(folder.root / "kim").score) == ("ta1", "ta2", 95)
+    assert folder.undo(undone.event.id, "ta1").changes == [change]
+    with pytest.raises(InputError, match="그런 번호"):
+        folder.undo("nothing", "ta1")
+
+
+def test_a_decision_counts_though_its_reports_were_never_written(folder):
+    folder.decisions.add([Made(override=DISMISS)], "ta1")
+    assert ClassFolder.open(folder.root).audit("kim").score == 100
+
+
+def test_a_comment_on_a_line_reaches_the_report(folder):
+    folder.decide([Override(submission="kim", assignment="A1", path="main.py", line=7, comment="<b>좋다</b>")], "ta")
+    page = (folder.root / "kim/report.html").read_text(encoding="utf-8")
+    assert "main.py:7" in page and "&lt;b&gt;좋다" in page
+
+
+def test_two_tas_stores_merge_to_the_same_marks_and_name_their_conflicts(folder, tmp_path):
+    shared = folder.decide([DISMISS], "ta1").event
+    other = ClassFolder.open(shutil.copytree(folder.root, tmp_path / "copy"))
+    folder.decide([score(70, "lee")], "ta1")
+    other.undo(shared.id, "ta2")
+    other.decide([score(80, "lee")], "ta2")
+    folder.merge(other.root)
+    other.merge(folder.root)
+    assert not folder.merge(other.root)
+    assert folder.decisions.events() == other.decisions.events()
+    assert [load_audit(folder.root / name).score for name in ("kim", "lee")] == [95, other.audit("lee").score]
+    assert [{first.author, second.author} for first, second in folder.decisions.conflicts()] == [{"ta1", "ta2"}]
+    folder.decide([score(75, "lee")], "ta1")
+    assert not folder.decisions.conflicts()
+
+
+def test_a_file_replaces_only_what_files_said_and_revives_nothing_undone_by_hand(tmp_path):
+    store = DecisionStore(tmp_path)
+    store.add([Made(override=DISMISS)], "ta")
+    feed(store, given(score(1), score(2, "lee")))
+    feed(store, given(score(1), score(2, "lee")))
+    assert len(store.events()) == 2
+    store.undo(store.in_force("lee")[0].id, "ta")
+    assert "되돌린 결정" in feed(store, given(score(1), score(2, "lee")))[0]
+    feed(store, given())
+    assert holding(store) == [DISMISS]
+
+
+def test_the_later_of_two_entries_in_a_file_holds_after_an_edit(tmp_path):
+    store = DecisionStore(tmp_path)
+    for scores in [(1, 2), (3, 2), (2, 3), (3,)]:
+        feed(store, given(*map(score, scores)))
+        assert holding(store) == list(map(score, scores))
+
+
+def test_a_damaged_decision_is_named_and_never_dropped(tmp_path):
+    event = DecisionStore(tmp_path).add([Made(override=DISMISS)], "ta")
+    (tmp_path / f"{event.id}.json").write_text("{")
+    with pytest.raises(InputError, match=event.id):
+        DecisionStore(tmp_path).in_force()
