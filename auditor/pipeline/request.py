@@ -42,10 +42,15 @@ class Request:
         data: Path | None = None,
         only: Sequence[str] = (),
         budget: float | None = None,
+        seed: str | None = None,
         **rest: Any,
     ) -> Self:
         """Load the course and its data, and check the settings against them."""
         loaded = load_course(course)
+        if seed is not None:
+            if not seed.strip():
+                raise InputError("시드가 비어 있다. 학생이 짐작할 수 없는 문자열을 준다.")
+            loaded = loaded.model_copy(update={"seed": seed})
         chosen = loaded.pick(only)
         loaded.pick(list(rest.get("corrections", ())))
         known = [case.id for assignment in chosen for case in assignment.cases]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from reference_impls.common.text import quote
 from reports.blocks import Block, Bullets, Fold, Grid, Paragraph, Picture, Section
+from reports.marks_words import marks_table, results_policy
 from reports.narrative.cards import commit_in
 from reports.narrative.decisions import account
 from reports.narrative.issues import Review
@@ -94,8 +95,9 @@ def points_section(review: Review) -> Section:
         f"{'과목이 감점을 따로 정한 규칙도 있다. ' * bool(rubric.rules)}"
         f"이 감점은 과제마다 모두 합쳐 {points(rubric.findings_cap)}, 그중 요구하지 않은 기능에서는 "
         f"{points(rubric.extras_cap)}을 넘지 않는다. 필수 케이스의 결과가 틀리면 {points(rubric.wrong_cap)}, "
-        f"결과가 하나도 없으면 {points(rubric.failed_cap)}에서 시작한다. 원인이 같으면 한 번만 감점한다."
+        f"결과가 하나도 없으면 {points(rubric.failed_cap)}에서 시작한다."
     )
+    policy = " ".join(filter(None, [policy, results_policy(audit), "원인이 같으면 한 번만 감점한다."]))
     return Section("점수", [*blocks, Paragraph(policy, tone="quiet")], "points")
 
 
@@ -113,6 +115,8 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
             else f"100점 → {points(assignment.score)}"
         )
         yield grid(paid, f"{assignment.id}: {outcome}")
+    if marks := marks_table(assignment):
+        yield Fold(marks.caption, [marks])
     if free := [charge for charge in assignment.charges if charge not in paid]:
         yield Fold(f"{assignment.id}에서 감점하지 않은 지적 {len(free)}건", [grid(free, "")])
 

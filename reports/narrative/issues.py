@@ -66,7 +66,10 @@ class Review:
         return self.audit.rules.get(finding.rule, unknown)
 
     def cost(self, issue: Issue) -> float:
-        return sum(self.charges[finding.id].points for finding in issue.findings if finding.id in self.charges)
+        """Return the points of the issue's own ledger lines, and of the share of wrong results that it reports."""
+        ids = {finding.id for finding in issue.findings}
+        lines = (charge for assignment in self.audit.assignments for charge in assignment.charges)
+        return round(sum(c.points for c in lines if (c.instead if c.kind == "share" else c.finding) in ids), 2)
 
     def origin(self, issue: Issue) -> Finding | None:
         """The same cause in the assignment where it first appeared, if that is another."""

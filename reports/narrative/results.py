@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from reference_impls.common.text import quote
 from reports.blocks import Block, Bullets, Fold, Paragraph, Section
+from reports.marks_words import case_label, case_time
 from reports.narrative.cards import card
 from reports.narrative.decisions import decisions_about
 from reports.narrative.issues import Review
@@ -120,12 +121,12 @@ def _case_table(assignment: AssignmentResult, cases: Sequence[CaseResult]) -> Ta
     baselines = list(dict.fromkeys(name for case in cases for name in case.baselines))
     rows = tuple(
         (
-            quote(case.id) + ("" if case.required else " (선택)"),
+            case_label(case),
             _QUALITIES[case.quality] if case.quality else STATUSES[case.status],
             score(case.metrics),
             score(case.reference),
             *(score(case.baselines.get(name, {})) for name in baselines),
-            "–" if case.cpu is None else f"{case.cpu:,.1f}초" if case.cpu >= 0.1 else "0.1초 미만",
+            case_time(case),
         )
         for case in cases
     )
