@@ -1,7 +1,7 @@
 """What a diagnosis needs to know of a run: `{"lines": {path: [line]}, "types": [[path, line, name, type]], "steps"}`.
 
 A row of `types` says that a variable of the function that starts at that line (0 for the module) held such a value.
-`steps` counts the program's own lines and all calls, so it measures work alike on every machine.
+`steps` counts the program's own lines and the calls inside libraries, so it measures work alike on every machine.
 """
 
 import atexit
@@ -16,6 +16,7 @@ if MYPY:
     from .session import Session  # noqa: F401
 
 _LOOKS = 12  # how many returns of one function are looked at
+_LIBRARY_CALL = 12  # a call inside a library takes about as long as this many of the program's lines
 
 
 def install(session, emit):
@@ -45,8 +46,10 @@ def install(session, emit):
 
     def on_call(frame, _event, _):
         # type: (FrameType, str, Any) -> Any
-        steps[0] += 1
-        return on_event if session.path(frame) else None
+        if session.path(frame):
+            return on_event
+        steps[0] += _LIBRARY_CALL
+        return None
 
     def finish():
         # type: () -> None

@@ -40,10 +40,9 @@ class WarmRunner:
         """Run a recipe, unless the cache knows how it ends."""
         product = None
         if recipe.entry.endswith(".py"):
-            key = f"{recipe.key}-{cpu_limit:g}"
-            product = self._stored().load(key)
+            product = self._stored().load(recipe.key, cpu_limit)
             if product is None and (product := self._fork(recipe, runtime, cpu_limit)):
-                self._stored().save(key, product)
+                self._stored().save(recipe.key, product)
         return product or self._workshop.perform(recipe, runtime, cpu_limit + _START_UP)
 
     def close(self) -> None:

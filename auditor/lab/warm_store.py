@@ -9,6 +9,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from auditor.cache.storage import cache_root
 from auditor.lab.recipe import Product
+from auditor.lab.store import within
 
 _ENTRY = TypeAdapter(tuple[Product], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 _LONGEST_LINE = 64 << 10
@@ -23,13 +24,17 @@ class WarmStore:
         with suppress(OSError):
             self._lines = dict(line.partition(b" ")[::2] for line in self._path.read_bytes().split(b"\n"))
 
-    def load(self, key: str) -> Product | None:
+    def load(self, key: str, cpu_limit: float) -> Product | None:
+        """Return what running again under this limit would give, if an earlier run tells."""
         if key.encode() not in self._lines:
             return None
         try:
-            return _ENTRY.validate_json(zlib.decompress(base64.b64decode(self._lines[key.encode()])))[0]
+            (product,) = _ENTRY.validate_json(zlib.decompress(base64.b64decode(self._lines[key.encode()])))
         except (ValueError, zlib.error):
             return None
+        if product.ending == "timed-out" and product.cpu < cpu_limit:
+            return None
+        return within(product, cpu_limit)
 
     def save(self, key: str, product: Product) -> None:
         line = base64.b64encode(zlib.compress(_ENTRY.dump_json((product,)), 1))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from rules.diagnosis.copies import copies
+from rules.experiments.symptom import explains
 from rules.finding import Finding
 from rules.history import History
 from rules.rule import all_rules
@@ -17,15 +18,6 @@ def link(project: Project, history: History, findings: Iterable[Finding]) -> Ite
     for step in (_explained, _dated, lambda known: copies(project, history, known), _rooted):
         linked |= {finding.id: finding for finding in list(step(linked))}
     return (finding for finding in linked.values() if finding != before[finding.id])
-
-
-def explains(cause: Finding, effect: Finding) -> bool:
-    """Whether two findings are one fault, seen at the same line by reading and by running."""
-    return (
-        effect.rule in all_rules()[cause.rule].explains
-        and cause.line is not None
-        and (cause.assignment, cause.path, cause.line) == (effect.assignment, effect.path, effect.line)
-    )
 
 
 def _explained(findings: dict[str, Finding]) -> Iterator[Finding]:

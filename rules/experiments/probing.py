@@ -1,20 +1,18 @@
 """The task's edge cases, run once for all the rules that report on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from reference_impls.common.task import Case, Probe
-from reference_impls.common.text import quote
-from rules.experiments.shrinking import shrunk
-from rules.finding import Evidence, Finding, ProbeResult, Table
+from rules.finding import Finding, ProbeResult
 from rules.lab import Experiment
 from rules.subject import Subject, Trial
 
 Outcome = Literal["passed", "wrong", "crashed", "not-checked"]
 FRACTIONAL_EPS = "fractional-eps"  # this probe has a rule of its own
 _PATIENCE, _GRACE = 4, 6.0  # a probe may take so many times the tiny input's time, and so many seconds more
-_SHOWN_LINES = 12
+PLAIN_INPUT = "plain-input"  # the topic of the control, where that fails too
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ def probing(subject: Subject) -> list[Probed]:
     probes = subject.task.probes()
     if not probes:
         return []
-    control = _outcome(subject, subject.tiny)
+    control = outcome_of(subject, subject.tiny)
     found = (
         [] if control == "passed" or not subject.working else [Probed(_plain(subject.tiny.case), control, subject.tiny)]
     )
@@ -45,7 +43,7 @@ def probing(subject: Subject) -> list[Probed]:
         return [*found, *(Probed(probe, "not-checked", subject.tiny) for probe in probes)]
     for probe in probes:
         trial = subject.judged(subject.lab.run(Experiment(probe.case), _GRACE + _PATIENCE * subject.tiny.run.cpu))
-        outcome = _outcome(subject, trial)
+        outcome = outcome_of(subject, trial)
         masked = outcome == control == "wrong" and set(symptom(trial)) <= set(symptom(subject.tiny))
         found.append(Probed(probe, "not-checked" if masked else outcome, trial))
     return found
@@ -53,10 +51,11 @@ def probing(subject: Subject) -> list[Probed]:
 
 def _plain(case: Case) -> Probe:
     story = "형식은 과목 데이터와 같고 크기만 작다. 특별한 경계 조건은 없다."
-    return Probe(case, "평범한 작은 입력", False, story, "데이터의 크기와 값의 범위를 가정하지 말고 입력에서 구한다.")
+    return Probe(case, "평범한 작은 입력", False, story, topic=PLAIN_INPUT)
 
 
-def _outcome(subject: Subject, trial: Trial) -> Outcome:
+def outcome_of(subject: Subject, trial: Trial) -> Outcome:
+    """Say how a run on a small input went. A weak result passes, as so little data cannot show that a model is poor."""
     run, quality = trial.run, trial.verdict.quality
     if run.ending == "timed-out" and trial is subject.tiny:
         return "not-checked"
@@ -96,7 +95,7 @@ def _one_cause(first: Probed, second: Probed) -> bool:
 
 
 def edge_finding(subject: Subject, rule: str, group: Sequence[Probed], ending: str, account: str) -> Finding:
-    """What edge-crash and edge-wrong share: the weight, the story, and the smallest input that fails alike."""
+    """Return what edge-crash and edge-wrong share. It says what was observed, and leaves the cause to the diagnosis."""
     probe, trial = group[0].probe, group[0].trial
     sentences = [probe.story, account]
     evidence = [probed.trial.run.evidence(probed.probe.title) for probed in group]
@@ -104,7 +103,7 @@ def edge_finding(subject: Subject, rule: str, group: Sequence[Probed], ending: s
         sentences.append(f"다음 입력에서도 실패한다: {', '.join(probed.probe.title for probed in group[1:])}.")
     if not probe.asked and trial is not subject.tiny:
         sentences.append("과제 명세가 다루지 않는 입력이다.")
-    plain = Finding(
+    return Finding(
         rule=rule,
         key=group[0].topic,
         title=f"{probe.title}에서 {ending}",
@@ -114,23 +113,5 @@ def edge_finding(subject: Subject, rule: str, group: Sequence[Probed], ending: s
         assignment=subject.assignment,
         path=subject.entry,
         detail=" ".join(sentences),
-        remedy=probe.remedy,
         evidence=tuple(evidence),
-    )
-    if trial.run.ending not in ("ok", "crashed") or trial is subject.tiny:
-        return plain
-    small = shrunk(subject, trial, lambda other: symptom(other) == symptom(trial))
-    return plain if small is trial else _with_small(plain, trial, small, evidence)
-
-
-def _with_small(finding: Finding, trial: Trial, small: Trial, evidence: list[Evidence]) -> Finding:
-    before, after = ([line for data in t.case.inputs.values() for line in data.splitlines()] for t in (trial, small))
-    rows = tuple(
-        (quote(name), quote(line.decode())) for name, data in small.case.inputs.items() for line in data.splitlines()
-    )
-    return replace(
-        finding,
-        detail=f"{finding.detail} 입력을 {len(before):,}줄에서 {len(after):,}줄로 줄여도 같은 증상이 난다.",
-        tables=(Table(("파일", "내용"), rows, "같은 증상이 나는 작은 입력"),) if len(rows) <= _SHOWN_LINES else (),
-        evidence=(*evidence, small.run.evidence("줄인 입력")),
     )

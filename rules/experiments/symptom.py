@@ -65,6 +65,15 @@ def failures(subject: Subject) -> Iterator[Finding]:
     return subject.found(*rules_where(lambda rule: rule.symptom == "failing"))
 
 
+def explains(cause: Finding, effect: Finding) -> bool:
+    """Whether two findings are one fault, seen at the same line by reading and by running."""
+    return (
+        effect.rule in all_rules()[cause.rule].explains
+        and cause.line is not None
+        and (cause.assignment, cause.path, cause.line) == (effect.assignment, effect.path, effect.line)
+    )
+
+
 def symptom_of(subject: Subject, finding: Finding) -> Symptom | None:
     """The cheapest runs among a finding's evidence that show it, if its rule is one that can be re-run."""
     recalled = (subject.lab.recall(evidence.run) for evidence in finding.evidence)

@@ -6,7 +6,7 @@ import io
 import json
 import zlib
 from collections.abc import Iterator
-from difflib import diff_bytes, unified_diff
+from difflib import SequenceMatcher, diff_bytes, unified_diff
 from string import ascii_lowercase, ascii_uppercase
 
 from reference_impls.common.task import Files
@@ -18,6 +18,15 @@ _LENGTHS = ascii_uppercase + ascii_lowercase  # a line of a binary patch opens w
 def git_diff(before: Files, after: Files) -> str:
     """The changes that lay `after` over `before`. Saved as UTF-8 with its line ends untouched, it applies."""
     return "".join(_file_diff(path, before[path], new) for path, new in sorted(after.items()) if before[path] != new)
+
+
+def changed_lines(before: Files, after: Files) -> int:
+    """Count the lines that a patch replaces, adds or removes."""
+    matchers = (
+        SequenceMatcher(None, before[path].splitlines(), new.splitlines(), False) for path, new in after.items()
+    )
+    changes = (change for matcher in matchers for change in matcher.get_opcodes())
+    return sum(max(b - a, d - c) for tag, a, b, c, d in changes if tag != "equal")
 
 
 def _file_diff(path: str, old: bytes, new: bytes) -> str:

@@ -6,9 +6,18 @@ from typing import Literal
 
 from reference_impls.common.task import Files
 from reference_impls.common.text import quote
-from rules.diagnosis.links import explains
 from rules.experiments.settings import screen, telling
-from rules.experiments.symptom import Sighting, Symptom, failures, outcome, patience, score, symptom_of, varying
+from rules.experiments.symptom import (
+    Sighting,
+    Symptom,
+    explains,
+    failures,
+    outcome,
+    patience,
+    score,
+    symptom_of,
+    varying,
+)
 from rules.finding import SEVERITIES, Evidence, Finding
 from rules.lab import Conditions, Experiment, Run
 from rules.rule import all_rules

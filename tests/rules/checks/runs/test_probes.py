@@ -32,11 +32,10 @@ def test_a_correct_program_passes_every_probe(subject_of, assignment, tree):
     assert "모두" in strength.title
 
 
-def test_a_crash_is_located_shrunk_and_told_once(subject_of):
+def test_a_crash_is_located_and_told_once(subject_of):
     source = planted(TREE, " or row[attribute] not in children", "")
     [crash] = findings(subject_of("A2", {"dt.py": source}), edge_crash, edge_wrong)
     assert (crash.severity, line_of(source, crash)) == ("major", "return classify(children[row[attribute]], row)")
-    assert [evidence.label for evidence in crash.evidence][2:] == ["줄인 입력"]
 
 
 def test_stopping_at_nearly_pure_nodes_does_not_hide_a_missing_base_case(subject_of):
@@ -45,11 +44,11 @@ def test_stopping_at_nearly_pure_nodes_does_not_hide_a_missing_base_case(subject
     assert [crash.key for crash in crashes] == ["contradiction"]
 
 
-def test_a_threshold_in_floating_point_is_traced_to_its_arithmetic(subject_of):
+def test_a_threshold_in_floating_point_is_observed_and_no_cause_is_assumed(subject_of):
     source = planted(APRIORI, "count * 100 >= min_support * len", "count >= min_support / 100 * len")
     [wrong] = findings(subject_of("A1", {"apriori.py": source}, budget=0), edge_crash, edge_wrong)
     assert (wrong.key, wrong.scope) == ("threshold", "required")
-    assert "min_support / 100" in line_of(source, wrong)
+    assert (wrong.line, wrong.remedy) == (None, "")
 
 
 def test_what_the_handout_never_asked_for_is_an_extra(subject_of):

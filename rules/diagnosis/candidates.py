@@ -1,0 +1,110 @@
+"""The edits to try on one failing input, the likeliest first."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from reference_impls.declared.comparison import STREAM
+from rules.diagnosis.catalogue.listing import edits_of
+from rules.diagnosis.edits import Chain, Edit, Kind, line_splices
+from rules.diagnosis.ranking import Line, suspicion
+from rules.diagnosis.runner import Example, Runner, Trail
+from rules.experiments.probing import symptom
+from rules.patches.verification import patch_for
+from rules.rule import all_rules
+from rules.source.source import source_text
+
+_TRACED = 3  # failing inputs, and as many passing ones
+_MOST_TRACING = 100  # units of work for them
+_POINTED_AT = 2.0  # the weight of a line at which another rule has found a fault
+_STATIC_PRIOR = 1.5
+RESULT_THEMES = ("correctness", "wiring", "edges")  # of the rules whose faults can make a result wrong
+
+
+class Candidates:
+    def __init__(self, runner: Runner, failing: Sequence[Example], passing: Sequence[Example]) -> None:
+        self._runner = runner
+        traced = max(1, min(_TRACED, int(_MOST_TRACING / runner.weight() / 4)))
+        self._failing, self._passing = list(failing[:traced]), list(passing[:traced])
+        self._trails: list[Trail] = []
+        self._edits: list[Edit] = []
+        self._typed: set[tuple[str, int, str]] | None = None
+
+    def ranked(self, target: Example, chain: Chain) -> list[tuple[float, Edit]]:
+        """Return the edits that can join a chain, each with its score, for an input on which that chain fails."""
+        runner = self._runner
+        wanted = symptom(runner.trial(target, chain))
+        alike = [other for other in self._failing if not chain and symptom(runner.trial(other)) == wanted]
+        failing = [runner.trail(example, chain) for example in (target, *alike)]
+        passing = [runner.trail(example) for example in self._passing]
+        crash = self.crash(target, chain)
+        scores = suspicion(
+            runner.modules,
+            [trail.lines for trail in failing],
+            [trail.lines for trail in passing],
+            crash,
+            prints=self._prints,
+        )
+        ranked = []
+        for edit in self._catalogue([*failing, *passing]):
+            places = [(edit.path, line) for line in edit.lines]
+            score = max(scores.get(place, 0) * (_POINTED_AT if place in self._pointed_at else 1) for place in places)
+            is_apt = not edit.kind.for_crash or any(_is_near(place, crash[-1:]) for place in places)
+            if score and is_apt and not any(edit.overlaps(other) for other in chain):
+                ranked.append((score * edit.kind.prior, edit))
+        return sorted(ranked, key=lambda pair: -pair[0])
+
+    def crash(self, target: Example, chain: Chain) -> list[Line]:
+        """Return the lines of the original files in a run's traceback, innermost last."""
+        run, own = self._runner.trial(target, chain, hasty=True).run, self._runner.patcher.original_line
+        frames = run.failure.frames if run.failure and not run.ok else ()
+        return [(frame.path, own(chain, frame.path, frame.line or 0)) for frame in frames]
+
+    def _catalogue(self, trails: list[Trail]) -> list[Edit]:
+        """The edits depend on the types seen, so they are made again when a run reaches a function that none had."""
+        self._trails += trails
+        types: dict[tuple[str, int, str], frozenset[str]] = {}
+        for trail in self._trails:
+            for key, held in trail.types.items():
+                types[key] = types.get(key, frozenset()) | held
+        if self._typed != set(types):
+            self._typed, self._edits = set(types), list(self._static_fixes)
+            for module in self._runner.modules:
+                own = {(start, name): held for (path, start, name), held in types.items() if path == module.path}
+                self._edits += [edit for edit in edits_of(module, own) if edit not in self._static_fixes]
+        return self._edits
+
+    @cached_property
+    def _prints(self) -> bool:
+        subject = self._runner.subject
+        run = subject.tiny.run
+        return STREAM in subject.task.solve(subject.tiny.case) or not run.written
+
+    @cached_property
+    def _pointed_at(self) -> set[Line]:
+        rules = all_rules()
+        return {
+            (finding.path or "", finding.line or 0)
+            for finding in self._runner.subject.findings.values()
+            if rules[finding.rule].theme in RESULT_THEMES and not rules[finding.rule].symptom and not finding.proposed
+        }
+
+    @cached_property
+    def _static_fixes(self) -> list[Edit]:
+        return list(self._fixes())
+
+    def _fixes(self) -> Iterator[Edit]:
+        """Yield the patches that the static rules have for their findings."""
+        subject = self._runner.subject
+        for finding in subject.findings.values():
+            module = next((module for module in self._runner.modules if module.path == finding.path), None)
+            if module and finding.line and all_rules()[finding.rule].theme in RESULT_THEMES:
+                patch = patch_for(subject.project, finding)
+                if list(patch) == [module.path]:
+                    kind = Kind(f"{finding.title.removesuffix('.')}.", _STATIC_PRIOR, named=True)
+                    splices = line_splices(module.text, source_text(patch[module.path]))
+                    yield Edit(module.path, splices, kind, (finding.line,), module.lines[finding.line - 1].strip())
+
+
+def _is_near(place: Line, lines: Sequence[Line]) -> bool:
+    """Old interpreters name the last line of a statement that spans several."""
+    return any(place[0] == path and 0 <= line - place[1] <= 1 for path, line in lines)

@@ -1,0 +1,68 @@
+"""A failing run as a student reads it: the input, what should have come out, and what did."""
+
+from collections import Counter
+
+from reference_impls.common.abilities import Describable
+from reference_impls.common.task import Files
+from reference_impls.common.text import printable, quote
+from reference_impls.declared.comparison import STREAM
+from rules.finding import Counterexample, Table
+from rules.subject import Subject, Trial
+
+_LARGEST_INPUT = 16 << 10
+_KEPT_CHARACTERS = 4000
+_SHOWN_LINES = 12
+
+
+def counterexample_of(subject: Subject, trial: Trial) -> Counterexample | None:
+    """Return None for an input that is too large to read."""
+    case, run, task = trial.case, trial.run, subject.task
+    if sum(map(len, case.inputs.values())) > _LARGEST_INPUT:
+        return None
+    observed = [flaw.text for flaw in trial.verdict.errors] if trial.produced else []
+    if trial.produced and isinstance(task, Describable):
+        observed += task.describe(case, run.outputs)
+    error = f"{run.failure.kind}: {run.failure.message}".strip(": ") if run.failure else run.ending
+    return Counterexample(
+        command=run.command,
+        inputs=_texts(case.inputs, _LARGEST_INPUT),
+        expected=_texts(task.solve(case)),
+        actual=_texts(run.outputs),
+        error="" if run.ok else printable(error),
+        observed=tuple(dict.fromkeys(observed)),
+    )
+
+
+def table_of(example: Counterexample) -> Table:
+    """Lay a counterexample out in one table. Of long outputs, only the lines in which they differ are shown."""
+    rows = [("명령", quote(example.command))]
+    for name, text in example.inputs:
+        rows += _rows("표준 입력" if name == STREAM else f"입력 {quote(name)}", text.splitlines())
+    expected, actual = dict(example.expected), dict(example.actual)
+    for label, ours, theirs in (("기대한 결과", expected, actual), ("실제 결과", actual, expected)):
+        for name, text in ours.items():
+            lines, heading = text.splitlines(), label if name == STREAM else f"{label} {quote(name)}"
+            differing = [line for line in lines if line not in theirs.get(name, "").splitlines()]
+            if len(lines) > _SHOWN_LINES and 0 < len(differing) < len(lines):
+                lines, heading = differing, f"{heading} 중 다른 줄"
+            rows += _rows(heading, lines)
+    if example.error:
+        rows.append(("오류", quote(example.error)))
+    elif not actual:
+        rows.append(("실제 결과", "없음"))
+    return Table(("구분", "내용"), tuple(rows), "이 증상이 나는 작은 입력")
+
+
+def _rows(heading: str, lines: list[str]) -> list[tuple[str, str]]:
+    """Equal lines of a long text are shown once, with their count."""
+    cells = [quote(line) for line in lines]
+    if len(lines) > _SHOWN_LINES:
+        cells = [cell if count == 1 else f"{cell} ({count}줄)" for cell, count in Counter(cells).items()]
+    if len(cells) > _SHOWN_LINES:
+        cells = [*cells[: _SHOWN_LINES - 1], f"… 모두 {len(lines):,}줄"]
+    return [("" if index else heading, cell) for index, cell in enumerate(cells or ["비어 있음"])]
+
+
+def _texts(files: Files, limit: int = _KEPT_CHARACTERS) -> tuple[tuple[str, str], ...]:
+    texts = ((name, data.decode(errors="replace").replace("\r\n", "\n")) for name, data in files.items())
+    return tuple((name, printable(text if len(text) <= limit else text[:limit] + "…")) for name, text in texts)

@@ -1,0 +1,112 @@
+"""The inputs of a diagnosis: those that the search may see, and fresh ones that are kept for validation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+from reference_impls.common.abilities import Generative
+from reference_impls.common.task import Case
+from rules.diagnosis.runner import Example, Origin, Runner
+from rules.experiments.probing import FRACTIONAL_EPS, probing
+from rules.experiments.symptom import failures
+from rules.finding import Finding
+from rules.lab import Experiment
+from rules.subject import Subject, Trial
+
+_FIRST_FRESH_SEED = 1000
+_LEAST_GENERATED, _USUAL_GENERATED, _MOST_GENERATED = 4, 24, 100
+_CLEAN_WORK, _FAULTY_WORK = 60, 250  # for generated inputs, before and after anything has failed
+_MOST_HANGS = 2
+_SLOWEST_COURSE_CASE = 10.0  # CPU seconds
+_LARGEST_SMALL_INPUT = 32 << 10
+_HELD_BACK_EVERY, _LEAST_TO_HOLD_BACK = 4, 8
+
+
+@dataclass
+class Examples:
+    """`known` must all pass under a patch. `extras` need only keep passing if they did."""
+
+    known: list[Example] = field(default_factory=list)
+    extras: list[Example] = field(default_factory=list)
+    held_back: list[Example] = field(default_factory=list)  # given cases, for a task that can generate none
+    shown_by: dict[str, list[Trial]] = field(default_factory=dict)  # the failing trials of each finding
+    fresh_seeds: Iterator[int] = field(default_factory=lambda: count(_FIRST_FRESH_SEED))
+
+    def find(self, case: Case) -> Example | None:
+        return next((example for example in (*self.known, *self.extras, *self.held_back) if example.case == case), None)
+
+
+def gather(runner: Runner) -> Examples:
+    """Collect the inputs that have been run so far, and test the program against the reference on generated ones."""
+    subject, examples = runner.subject, Examples()
+    examples.shown_by = {finding.id: trials for finding in failures(subject) if (trials := _shown(subject, finding))}
+    if isinstance(subject.task, Generative):
+        tiny = Example(subject.tiny.case, "probe")
+        examples.known.append(tiny)
+    else:
+        _take_given(subject, examples)
+        tiny = min(examples.known, key=lambda example: example.size, default=Example(subject.tiny.case, "course"))
+    for probed in subject.derived(probing):
+        if probed.probe.case.id != FRACTIONAL_EPS and not examples.find(probed.probe.case):
+            _add(examples, probed.probe.case, "probe" if probed.probe.asked else "extra")
+    course = [trial.case for trial in subject.required]
+    for trial in (trial for trials in examples.shown_by.values() for trial in trials):
+        is_small = sum(map(len, trial.case.inputs.values())) <= _LARGEST_SMALL_INPUT
+        if trial.case not in course and is_small and not examples.find(trial.case):
+            examples.known.append(Example(trial.case, "probe", strict=True))
+    if isinstance(subject.task, Generative) and subject.tiny.run.ending not in ("timed-out", "build-failed"):
+        runner.trail(tiny)
+        _generate(runner, subject.task, examples)
+    elif examples.shown_by:
+        runner.trail(tiny)
+    return examples
+
+
+def _add(examples: Examples, case: Case, origin: Origin) -> None:
+    (examples.extras if origin == "extra" else examples.known).append(Example(case, origin))
+
+
+def _shown(subject: Subject, finding: Finding) -> list[Trial]:
+    """Return the failing runs that a finding cites, of the program as it was handed in and with its defaults."""
+    runs = (subject.lab.recall(evidence.run) for evidence in finding.evidence)
+    trials = (subject.judged(run) for run in runs if run and run.experiment == Experiment(run.experiment.case))
+    failing = [trial for trial in trials if not trial.produced or trial.verdict.quality != "right"]
+    # What rests on the budget must not steer a search on which marks rest.
+    return [] if finding.proposed else [trial for trial in failing if trial.case.id != FRACTIONAL_EPS]
+
+
+def _take_given(subject: Subject, examples: Examples) -> None:
+    """Keep every fourth case from the search, if there are enough and that leaves it a failure to work on."""
+    quick = [trial for trial in subject.required if trial.run.cpu <= _SLOWEST_COURSE_CASE or not trial.run.ok]
+    given = [Example(trial.case, "course", strict=True) for trial in quick]
+    held = given[_HELD_BACK_EVERY - 1 :: _HELD_BACK_EVERY] if len(given) >= _LEAST_TO_HOLD_BACK else []
+    wrong = [example for example, trial in zip(given, quick, strict=True) if not _is_right(trial)]
+    if all(example in held for example in wrong):
+        held = [example for example in held if example not in wrong]
+    examples.known += [example for example in given if example not in held]
+    examples.held_back = held
+
+
+def _is_right(trial: Trial) -> bool:
+    return trial.produced and trial.verdict.quality == "right"
+
+
+def _generate(runner: Runner, task: Generative, examples: Examples) -> None:
+    """A slow program gets fewer inputs. One that fails only on a course case gets more, and then that case itself."""
+    subject, started = runner.subject, runner.work
+    wrong = [trial for trial in subject.required if not _is_right(trial) and trial.run.ending != "timed-out"]
+    failed = hangs = 0
+    for seed in range(_MOST_GENERATED):
+        allowed = _FAULTY_WORK if failed or wrong else _CLEAN_WORK
+        is_enough = seed >= _USUAL_GENERATED and (failed or not wrong)
+        if hangs >= _MOST_HANGS or (seed >= _LEAST_GENERATED and (is_enough or runner.work - started > allowed)):
+            break
+        example = Example(task.small_case(seed), "generated")
+        examples.known.append(example)
+        failed += not runner.passes(example)
+        hangs += runner.trial(example).run.ending == "timed-out"
+    if wrong and not failed and not runner.failing(examples.known):
+        cheapest = min(wrong, key=lambda trial: sum(map(len, trial.case.inputs.values())))
+        if cheapest.run.cpu <= _SLOWEST_COURSE_CASE:
+            examples.known.append(Example(cheapest.case, "course", strict=True))
+            runner.trail(examples.known[-1])

@@ -1,0 +1,127 @@
+"""How suspicious each line is: by the runs that execute it, and by whether the bad value came through it."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from math import sqrt
+
+from rules.source.module import Module
+
+Line = tuple[str, int]
+Lines = Collection[Line]
+
+_UNRELATED = 0.35  # the weight of a line whose value does not reach the failure
+_FADING = 0.7  # by which the weight of a crash's source falls with each step back
+_CRASH_WEIGHT = 2.0
+_WRITERS = frozenset(("write", "writelines", "writerow", "writerows", "to_csv", "savetxt", "dump"))
+
+
+def suspicion(
+    modules: Sequence[Module], failing: Sequence[Lines], passing: Sequence[Lines], crash: Sequence[Line], prints: bool
+) -> dict[Line, float]:
+    """Score the lines of each statement that the first failing run executed.
+
+    The score is Ochiai's coefficient times the weight of the value's path. `crash` is a traceback, innermost last, and
+    `prints` says whether what the program prints is its result.
+    """
+    statements = [_Statement(module, node) for module in modules for node in _statements(module)]
+    executed = [statement for statement in statements if statement.is_in(failing[0])]
+    if crash:
+        steps = _steps_back(executed, [statement for statement in executed if statement.is_in(crash[-1:])])
+    else:
+        steps = _steps_back(executed, [statement for statement in executed if statement.is_output(prints)])
+    scores: dict[Line, float] = {}
+    for statement in executed:
+        failed, passed = (sum(statement.is_in(run) for run in runs) for runs in (failing, passing))
+        ochiai = failed / sqrt(len(failing) * (failed + passed))
+        if statement not in steps:
+            weight = _UNRELATED if steps else 1
+        else:
+            weight = 1 + _CRASH_WEIGHT * _FADING ** steps[statement] if crash else 1
+        if statement.is_in(crash):
+            weight = max(weight, _CRASH_WEIGHT)
+        if statement.only_shows(prints) and not statement.is_in(crash):
+            continue
+        scores |= dict.fromkeys(statement.lines, ochiai * weight)
+    return scores
+
+
+def only_in_failing(failing: Sequence[Lines], passing: Sequence[Lines]) -> list[Line]:
+    """Return the lines that every failing run executes and no passing one does."""
+    if not failing or not passing:
+        return []
+    return sorted(set(failing[0]).intersection(*failing).difference(*passing))
+
+
+def _statements(module: Module) -> Iterator[ast.stmt]:
+    return (node for node in ast.walk(module.tree) if isinstance(node, ast.stmt))
+
+
+class _Statement:
+    """A simple statement, or the head of a compound one, with the names that it reads and may change."""
+
+    def __init__(self, module: Module, node: ast.stmt) -> None:
+        self.node = node
+        body = getattr(node, "body", None)
+        last = max(body[0].lineno - 1, node.lineno) if body else node.end_lineno or node.lineno
+        orelse = getattr(node, "orelse", None)
+        self.lines = [(module.path, line) for line in range(node.lineno, last + 1)]
+        if orelse and body and orelse[0].lineno - 1 > (body[-1].end_lineno or 0):
+            self.lines.append((module.path, orelse[0].lineno - 1))
+        self.outer = [outer for outer in module.ancestors(node) if isinstance(outer, ast.stmt)]
+        heads = (child for child in ast.iter_child_nodes(node) if not isinstance(child, (ast.stmt, ast.ExceptHandler)))
+        parts = [part for head in heads for part in ast.walk(head)]
+        self.calls = {_name(part.func) for part in parts if isinstance(part, ast.Call)}
+        self.reads = {_name(part) for part in parts} - {"", "self"}
+        self.changes = {_name(part) for part in parts if isinstance(getattr(part, "ctx", None), (ast.Store, ast.Del))}
+        if isinstance(node, (ast.Expr, ast.Delete, ast.AugAssign)) or "" in self.changes:
+            self.changes |= self.reads  # a call or an item's assignment may change anything that it names
+        function = module.function_of(node)
+        if function and isinstance(node, (ast.Return, ast.Expr)):
+            self.changes.add(function.name)
+        self.function = function.name if function else ""
+        if function and function.name == "__init__":
+            self.function = getattr(module.parent(function), "name", "")
+
+    def is_in(self, lines: Lines) -> bool:
+        return any(line in lines for line in self.lines)
+
+    def is_output(self, prints: bool) -> bool:
+        return bool(self.calls & _WRITERS) or (prints and ("print" in self.calls or isinstance(self.node, ast.Return)))
+
+    def only_shows(self, prints: bool) -> bool:
+        """Say whether it only draws, or prints what nobody judges."""
+        if not isinstance(self.node, ast.Expr):
+            return False
+        to_screen = "print" in self.calls and not any(word.arg == "file" for word in _keywords(self.node))
+        return "plt" in self.reads or (to_screen and not prints)
+
+
+def _keywords(node: ast.AST) -> Iterator[ast.keyword]:
+    return (part for part in ast.walk(node) if isinstance(part, ast.keyword))
+
+
+def _name(node: ast.AST) -> str:
+    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
+
+
+def _steps_back(executed: list[_Statement], start: list[_Statement]) -> dict[_Statement, int]:
+    """Follow values backwards by name: to what assigned them, to the callers that passed them, and to conditions."""
+    sources: dict[object, list[_Statement]] = defaultdict(list)
+    for statement in executed:
+        sources[statement.node].append(statement)
+        for name in statement.changes:
+            sources[name].append(statement)
+        for name in statement.calls:
+            sources["call", name].append(statement)
+        if isinstance(statement.node, (ast.Break, ast.Continue, ast.Return)):
+            for outer in statement.outer:
+                sources[outer].append(statement)
+    steps, queue = dict.fromkeys(start, 0), list(start)
+    for statement in queue:
+        for key in (*sorted(statement.reads), *statement.outer, ("call", statement.function)):
+            for source in sources.get(key, ()):
+                if source not in steps:
+                    steps[source] = steps[statement] + 1
+                    queue.append(source)
+    return steps

@@ -1,0 +1,145 @@
+"""Runs the program on small inputs under chains of edits, and counts the work that this takes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from reference_impls.common.task import Case, Files
+from rules.diagnosis.edits import Chain, Patcher
+from rules.experiments.probing import outcome_of
+from rules.lab import Experiment
+from rules.subject import Subject, Trial
+
+Origin = Literal["course", "probe", "extra", "generated", "shrunk"]
+
+# Work is counted in units of one run of a trivial program, from counts alone, so that it is the same on any machine.
+_STEPS_PER_UNIT = 50_000
+_COMPILED_RUN = 12
+_TIME_OUT = 12  # times the run's usual work
+_LEAST_LIMIT, _UNKNOWN_LIMIT, _PATIENCE = 0.1, 1.0, 5  # CPU seconds for a candidate, and times the original's
+_GENEROUS_LIMIT = 3.0
+_TRACING_SLOWDOWN = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """An input, and where it came from. An `extra` is one that the handout does not cover."""
+
+    case: Case
+    origin: Origin
+    strict: bool = False  # whether a weak result fails on it, as on a course case
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.case.inputs.values()))
+
+
+@dataclass(frozen=True)
+class Trail:
+    """The lines of the original files that one run executed, and the types that its variables held."""
+
+    lines: frozenset[tuple[str, int]] = frozenset()
+    types: Mapping[tuple[str, int, str], frozenset[str]] = field(default_factory=dict)
+
+
+class Runner:
+    """Asking twice for the same run costs nothing more."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        modules = (subject.project.module(path) for path in subject.sources if path.endswith(".py"))
+        self.modules = [module for module in modules if module]
+        self.patcher = Patcher(subject.project, self.modules)
+        self.work = 0.0
+        self._trials: dict[tuple[Example, Chain], Trial] = {}
+        self._trails: dict[tuple[Example, Chain], Trail] = {}
+        self._expected: dict[Example, Files] = {}
+        self._steps: dict[Example, int] = {}
+        self._cpu: dict[Example, float] = {}
+        self._latest: tuple[Chain, Files] = (), {}
+
+    def patch(self, chain: Chain) -> Files:
+        if self._latest[0] != chain:
+            self._latest = chain, self.patcher.patch(chain)
+        return self._latest[1]
+
+    def trial(self, example: Example, chain: Chain = (), hasty: bool = False) -> Trial:
+        """Run and judge. A `hasty` run is given up soon after the time that the original takes."""
+        known = self._trials.get((example, chain))
+        limit = self._limit(example, hasty)
+        if known and (known.run.ending != "timed-out" or hasty or known.run.cpu >= _GENEROUS_LIMIT):
+            return known
+        run = self.subject.lab.run_small(Experiment(example.case, patch=self.patch(chain)), limit)
+        self.work += self.weight(example) * (_TIME_OUT if run.ending == "timed-out" else 1)
+        if run.ok and not chain:
+            self._cpu[example] = run.cpu
+        trial = self._trials[example, chain] = self.subject.judged(run)
+        return trial
+
+    def cold(self, example: Example, chain: Chain = ()) -> Trial:
+        """Run in a fresh sandbox, so that a finding can cite the run."""
+        limit = _GENEROUS_LIMIT + self._limit(example, hasty=False) + self.subject.tiny.run.cpu
+        return self.subject.judged(self.subject.lab.run(Experiment(example.case, patch=self.patch(chain)), limit))
+
+    def passes(self, example: Example, chain: Chain = (), hasty: bool = False) -> bool:
+        return self.is_right(example, self.trial(example, chain, hasty))
+
+    def failing(self, examples: Iterable[Example], chain: Chain = ()) -> list[Example]:
+        return [example for example in examples if not self.passes(example, chain)]
+
+    def is_right(self, example: Example, trial: Trial) -> bool:
+        passed = outcome_of(self.subject, trial) == "passed"
+        return passed and (not example.strict or trial.verdict.quality == "right")
+
+    def closeness(self, example: Example, chain: Chain) -> float:
+        """Return 1 for a right result and 0 for none. A wrong one lies between, by how far off it is."""
+        trial = self.trial(example, chain, hasty=True)
+        if self.is_right(example, trial):
+            return 1
+        if not trial.produced:
+            return 0
+        expected = self.expected(example)
+        distance = self.subject.task.distance(example.case, trial.run.outputs, expected) if expected else 1
+        return 0.7 - 0.6 * distance
+
+    def expected(self, example: Example) -> Files:
+        if example not in self._expected:
+            self._expected[example] = self.subject.task.solve(example.case)
+        return self._expected[example]
+
+    def trail(self, example: Example, chain: Chain = ()) -> Trail:
+        """Trace a run, which also tells how much work this input is. A compiled program leaves no trail."""
+        if self.subject.language != "python":
+            return Trail()
+        if (example, chain) not in self._trails:
+            experiment = Experiment(example.case, patch=self.patch(chain), instruments=("trail",))
+            hangs = self.trial(example, chain).run.ending == "timed-out"
+            limit = _UNKNOWN_LIMIT if hangs else self._limit(example, hasty=False) * _TRACING_SLOWDOWN
+            seen = self.subject.lab.run_small(experiment, limit).observations.get("trail", {})
+            self._steps[example] = max(self._steps.get(example, 0), seen.get("steps", 0))
+            self.work += self.weight(example) * 2
+            own = self.patcher.original_line
+            lines = {(path, own(chain, path, line)) for path, ran in seen.get("lines", {}).items() for line in ran}
+            types: dict[tuple[str, int, str], frozenset[str]] = {}
+            for path, start, name, held in seen.get("types", ()):
+                key = path, start and own(chain, path, start), name
+                types[key] = types.get(key, frozenset()) | {held}
+            self._trails[example, chain] = Trail(frozenset(lines), types)
+        return self._trails[example, chain]
+
+    def weight(self, example: Example | None = None) -> float:
+        """Return the work of one run on this input, or on a typical small one."""
+        if self.subject.language != "python":
+            return _COMPILED_RUN
+        steps = self._steps.get(example) if example else None
+        if steps is None:
+            small = [count for known, count in self._steps.items() if known.origin != "course"]
+            steps = max(small or self._steps.values(), default=0)
+        return 1 + steps / _STEPS_PER_UNIT
+
+    def _limit(self, example: Example, hasty: bool) -> float:
+        usual = self._cpu.get(example) or max(self._cpu.values(), default=None)
+        if not hasty:
+            given = (trial.run.cpu for trial in self.subject.required if trial.case is example.case)
+            return _GENEROUS_LIMIT + _PATIENCE * max([usual or 0, *given, self.subject.tiny.run.cpu])
+        return _UNKNOWN_LIMIT if usual is None else _LEAST_LIMIT + _PATIENCE * usual

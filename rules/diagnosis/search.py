@@ -1,0 +1,198 @@
+"""The search for a chain of edits that makes every known input pass. It is bounded by a count of work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from rules.diagnosis.candidates import Candidates
+from rules.diagnosis.edits import Chain, Edit
+from rules.diagnosis.runner import Example, Runner
+from rules.diagnosis.shrinking import shrunk
+from rules.experiments.probing import symptom
+from rules.patches.edit import Unfixable
+
+LONGEST_CHAIN = 3
+_WATCHED_FAILING, _WATCHED_PASSING = 8, 5  # the inputs on which chains are compared with each other
+_MOST_TARGETS = 3
+_TURN_WORK, _LEAST_PER_TURN = 30, 6
+_FIRST_TURNS = 2  # that single edits get before any longer chain; after those they get every other turn
+_GAIN, _NAMED, _UNNAMED, _TURN_COST = 0.6, 0.15, -0.15, 0.08  # the terms of a branch's priority
+_SECOND_LOOK, _NEAR_LINES, _NEAR_WEIGHT = 150, 3, 4
+_LIVELY = 1.6  # the weight of a line at which an edit has brought the result closer
+
+
+@dataclass(eq=False)
+class Branch:
+    """A chain that helps but is not enough, and the edits that are still to be tried after it."""
+
+    chain: Chain
+    gain: float = 0  # the share of what was wrong that it puts right; a guess until it is `measured`
+    measured: bool = False
+    cured: int = 0
+    target: Example | None = None
+    waiting: list[tuple[float, Edit]] | None = None
+    turns: int = 0
+
+    @property
+    def priority(self) -> float:
+        kinds = [_NAMED if edit.kind.named else _UNNAMED for edit in self.chain]
+        return _GAIN * self.gain + min(kinds, default=0) + sum(min(k, 0) for k in kinds[1:]) - _TURN_COST * self.turns
+
+
+@dataclass
+class Search:
+    """`accept` validates a chain that passes all of `known`, and adds to `known` any input on which it fails."""
+
+    runner: Runner
+    known: list[Example]
+    accept: Callable[[Chain], bool]
+    base: Chain = ()  # edits that are settled already
+    named_only: bool = False
+    longest: int = LONGEST_CHAIN
+    helpful: list[Branch] = field(default_factory=list)  # the measured branches that break nothing
+
+    def __post_init__(self) -> None:
+        failing = sorted(self.runner.failing(self.known, self.base), key=lambda example: example.size)
+        by_symptom = {symptom(self.runner.trial(example, self.base)): example for example in reversed(failing)}
+        targets = sorted(by_symptom.values(), key=failing.index)[:_MOST_TARGETS]
+        self._failing = list(dict.fromkeys((*targets, *failing)))[:_WATCHED_FAILING]
+        passing = [example for example in self.known if example not in failing]
+        self._passing = passing[:: max(len(passing) // _WATCHED_PASSING, 1)][:_WATCHED_PASSING]
+        self._candidates = Candidates(self.runner, self._failing, self._passing)
+        self._tried: set[tuple[frozenset[Edit], Example]] = set()
+        self._queued: set[frozenset[Edit]] = set()
+        self._behaviours: set[object] = set()
+        self._roots = [Branch(self.base, -0.2 * rank, True, target=each) for rank, each in enumerate(targets)]
+        self._deeper: list[Branch] = []
+
+    def run(self, work: float) -> Chain | None:
+        """Return the first chain that is accepted, or None when the work is spent or nothing is left to try."""
+        limit = self.runner.work + work
+        roots, turn = self._roots, 0
+        while (roots or self._deeper) and self.runner.work < limit:
+            best = max((*roots, *self._deeper), key=lambda branch: branch.priority)
+            if roots and (turn < _FIRST_TURNS or turn % 2):
+                best = max(roots, key=lambda branch: branch.priority)
+            if not best.measured:
+                self._measure(best)
+                continue
+            turn += 1
+            if found := self._take_turn(best):
+                return found
+            if not best.waiting:
+                (roots if best in roots else self._deeper).remove(best)
+        return None
+
+    def _take_turn(self, branch: Branch) -> Chain | None:
+        """Try the next few edits after a branch."""
+        assert branch.target
+        if branch.waiting is None:
+            if all(edit.kind.named for edit in branch.chain) and len(self._behaviours) < _MOST_TARGETS:
+                branch.target = shrunk(self.runner, branch.target, branch.chain)
+            ranked = self._candidates.ranked(branch.target, branch.chain)
+            branch.waiting = [pair for pair in ranked if pair[1].kind.named or not self.named_only]
+        branch.turns += 1
+        started, count = self.runner.work, 0
+        while branch.waiting and (count < _LEAST_PER_TURN or self.runner.work - started < _TURN_WORK):
+            _, edit = branch.waiting.pop(0)
+            count += 1
+            try:
+                if found := self._try(branch, edit, branch.target):
+                    return found
+            except Unfixable:
+                continue
+        return None
+
+    def _try(self, branch: Branch, edit: Edit, target: Example) -> Chain | None:
+        chain, runner = (*branch.chain, edit), self.runner
+        if (frozenset(chain), target) in self._tried:
+            return None
+        self._tried.add((frozenset(chain), target))
+        before, after = runner.closeness(target, branch.chain), runner.closeness(target, chain)
+        if after == 1 and self._passes_all(chain):
+            chain = self._without_surplus(chain)
+            if single := self._single_instead(chain):
+                return single
+            if self.accept(chain):
+                return chain
+            if self._passes_all(chain):  # otherwise the input that the validation found is watched from now on
+                return None
+        goes_further = after == before == 0 and self._gets_past_crash(target, branch.chain, chain)
+        if (after > before or goes_further) and frozenset(chain) not in self._queued:
+            self._queued.add(frozenset(chain))
+            guess = (after - before) / (1 - before) * (1 - branch.gain) / 2
+            self._deeper.append(Branch(chain, max(branch.gain, 0) + guess))
+            if after > 0.1 and branch.waiting and not any(e.lines == edit.lines for e in self._others(branch, edit)):
+                boosted = ((s * (_LIVELY if e.lines[0] == edit.lines[0] else 1), e) for s, e in branch.waiting)
+                branch.waiting = sorted(boosted, key=lambda pair: -pair[0])
+        return None
+
+    def _others(self, branch: Branch, edit: Edit) -> list[Edit]:
+        """Return the other edits that have helped after this branch."""
+        longer = (queued for queued in self._queued if len(queued) == len(branch.chain) + 1)
+        return [other for queued in longer for other in queued.difference(branch.chain) if other != edit]
+
+    def _gets_past_crash(self, target: Example, before: Chain, after: Chain) -> bool:
+        """Say whether a program that still fails now executes lines that it did not reach, or fails in a new way."""
+        edit, old = after[-1], self._candidates.crash(target, before)
+        new = self._candidates.crash(target, after)
+        if not old or not new or new[-1] == old[-1]:
+            return False
+        if new[-1] in self.runner.trail(target, before).lines:
+            return edit.kind.named and (edit.path, edit.lines[0]) == old[-1]
+        return True
+
+    def _passes_all(self, chain: Chain) -> bool:
+        """An input that stops one chain is watched from then on, and is tried first on the next."""
+        for example in dict.fromkeys((*self._passing[:1], *self._failing, *self._passing, *self.known)):
+            if not self.runner.passes(example, chain, hasty=True):
+                watched = self._passing if self.runner.passes(example, self.base) else self._failing
+                watched[:] = dict.fromkeys((example, *watched))
+                return False
+        return True
+
+    def _without_surplus(self, chain: Chain) -> Chain:
+        for edit in chain[len(self.base) : -1]:
+            shorter = tuple(other for other in chain if other is not edit)
+            if self._passes_all(shorter):
+                chain = shorter
+        return chain
+
+    def _single_instead(self, chain: Chain) -> Chain | None:
+        """Several edits can work round a fault that one edit mends, so that one is looked for first, near them."""
+        added = chain[len(self.base) :]
+        if len(added) < 2 or all(edit.kind.named for edit in added) or not self._roots:
+            return None
+        root, limit = self._roots[0], self.runner.work + _SECOND_LOOK
+        assert root.target
+
+        def nearness(pair: tuple[float, Edit]) -> float:
+            is_near = any(abs(pair[1].lines[0] - edit.lines[0]) <= _NEAR_LINES for edit in added)
+            return pair[0] * (_NEAR_WEIGHT if is_near else 1)
+
+        root.waiting = sorted(root.waiting or [], key=nearness, reverse=True)
+        while root.waiting and self.runner.work < limit:
+            if found := self._take_turn(root):
+                return found
+        return None
+
+    def _measure(self, branch: Branch) -> None:
+        """Run a branch on the watched inputs. It is dropped if it breaks one, or acts just as an earlier one does."""
+        runner, chain = self.runner, branch.chain
+        branch.measured = True
+        if not all(runner.passes(example, chain, hasty=True) for example in self._passing[:_WATCHED_PASSING]):
+            self._deeper.remove(branch)
+            return
+        watched = self._failing[:_WATCHED_FAILING]
+        before, after = (sum(runner.closeness(example, each) for example in watched) for each in (self.base, chain))
+        branch.gain = (after - before) / (len(watched) - before)
+        failing = [example for example in watched if not runner.passes(example, chain, hasty=True)]
+        branch.cured = len(watched) - len(failing)
+        if branch.cured:
+            self.helpful.append(branch)
+        trials = (runner.trial(example, chain, hasty=True) for example in watched)
+        behaviour = tuple((tuple(trial.run.outputs.values()), symptom(trial)) for trial in trials)
+        if not failing or behaviour in self._behaviours or len(chain) - len(self.base) >= self.longest:
+            self._deeper.remove(branch)
+            return
+        self._behaviours.add(behaviour)
+        branch.target = min(failing, key=lambda example: example.size)

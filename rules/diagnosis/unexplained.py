@@ -1,0 +1,125 @@
+"""Failures that no patch cures. Each gets its smallest input, and a cause only if a variant fits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reference_impls.common.text import quote
+from rules.diagnosis.counterexample import counterexample_of, table_of
+from rules.diagnosis.edits import Chain
+from rules.diagnosis.examples import Examples
+from rules.diagnosis.ranking import only_in_failing
+from rules.diagnosis.repair import Repair
+from rules.diagnosis.runner import Example, Runner
+from rules.diagnosis.shrinking import shrunk
+from rules.diagnosis.variants import Variants
+from rules.experiments.probing import symptom
+from rules.experiments.symptom import outcome
+from rules.finding import SEVERITIES, Finding, Place
+from rules.subject import Trial
+
+_MOST_SHRUNK = 4
+_MOST_OWN_LINES = 4  # beyond these, the lines that only failing runs execute point at nothing in particular
+_TRACED = 3
+
+
+def unexplained(
+    runner: Runner, examples: Examples, variants: Variants, repair: Repair, explained: set[str]
+) -> Iterator[Finding]:
+    """Yield the findings that were not `explained`, with what the experiments showed about them."""
+    subject, chain = runner.subject, repair.validated.chain if repair.validated else ()
+    remaining = [example for example in runner.failing(examples.known) if not runner.passes(example, chain)]
+    findings = [subject.findings[name] for name in examples.shown_by if name not in explained]
+    shown = {finding.id: _failing_inputs(runner, examples, finding, remaining) for finding in findings}
+    generated = [example for example in remaining if example.origin == "generated"]
+    is_told = any(finding.scope != "extra" for finding in findings) or not runner.passes(examples.known[0], chain)
+    if generated and not is_told and (new := _generated_failure(runner, generated)):
+        findings.append(new)
+        shown[new.id] = generated
+    first_by_mistake: dict[str, str] = {}
+    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+    for rank, finding in enumerate(findings):
+        failing = sorted(shown[finding.id], key=lambda example: example.size)
+        if failing and rank < _MOST_SHRUNK:
+            finding = _with_smallest(runner, finding, failing[0])
+        if variant := variants.followed(failing[:_TRACED]):
+            first = first_by_mistake.setdefault(variant.id, finding.id)
+            detail = f"{finding.detail} 참조 구현에 다음 실수를 넣은 것과 결과가 같다: {variant.mistake}"
+            cause = finding.cause if first == finding.id else first
+            finding = replace(finding, detail=detail, reason=variant.mistake, remedy=variant.remedy, cause=cause)
+        elif finding.line is None:
+            tried = "작은 수정 여러 가지를 시험했지만 " if repair.searched and finding.scope != "extra" else ""
+            finding = replace(finding, detail=f"{finding.detail} {tried}원인은 찾지 못했다.")
+        yield _with_suspects(runner, examples, finding, failing, repair.lead)
+
+
+def _failing_inputs(runner: Runner, examples: Examples, finding: Finding, remaining: list[Example]) -> list[Example]:
+    """Return the small inputs behind a finding. For a course case, these are the small ones that fail alike."""
+    trials = examples.shown_by[finding.id]
+    own = [example for trial in trials if (example := examples.find(trial.case)) and not runner.passes(example)]
+    kinds = [set(symptom(trial)) for trial in trials]
+    return own or [each for each in remaining if any(set(symptom(runner.trial(each))) <= kind for kind in kinds)]
+
+
+def _generated_failure(runner: Runner, failing: list[Example]) -> Finding | None:
+    """Report a failure that only generated inputs show, once a cold run has shown it too."""
+    subject, first = runner.subject, min(failing, key=lambda example: example.size)
+    trial = runner.cold(first)
+    if runner.is_right(first, trial):
+        return None
+    place = _crash_place(trial) or Place(subject.entry)
+    return Finding(
+        rule="edge-wrong" if trial.run.ok else "edge-crash",
+        key="generated",
+        title=f"명세에 맞는 작은 입력에서 {'결과가 틀린다' if trial.run.ok else '결과를 내지 못한다'}",
+        severity="major",
+        basis="proven",
+        assignment=subject.assignment,
+        path=place.path,
+        line=place.line,
+        note=f"여기서 {quote(trial.run.failure.kind)} 오류가 난다" if trial.run.failure and place.line else "",
+        detail=f"새로 만든 입력 {len(failing)}개에서 실패한다. 그중 하나에서는 {outcome(subject, trial)}",
+        evidence=(trial.run.evidence("새로 만든 입력"),),
+    )
+
+
+def _crash_place(trial: Trial) -> Place | None:
+    return trial.run.failure.place if trial.run.failure and not trial.run.ok else None
+
+
+def _with_smallest(runner: Runner, finding: Finding, example: Example) -> Finding:
+    if runner.trial(example).run.ending == "timed-out":
+        return finding
+    small = shrunk(runner, example)
+    trial = runner.cold(small)
+    shown = None if runner.is_right(small, trial) else counterexample_of(runner.subject, trial)
+    if shown is None:
+        return finding
+    observed = [sentence for sentence in shown.observed if sentence not in finding.detail]
+    cited = any(evidence.run == trial.run.key for evidence in finding.evidence)
+    return replace(
+        finding,
+        detail=" ".join([finding.detail, "아래의 작은 입력에서도 같은 증상이 난다.", *observed]),
+        counterexample=shown,
+        tables=(*finding.tables, table_of(shown)),
+        evidence=finding.evidence if cited else (*finding.evidence, trial.run.evidence("줄인 입력")),
+    )
+
+
+def _with_suspects(
+    runner: Runner, examples: Examples, finding: Finding, failing: list[Example], lead: Chain
+) -> Finding:
+    """Point at the lines that the runs single out. They are worth a look, and are not said to be the cause."""
+    if finding.line is not None or not failing or runner.subject.language != "python":
+        return finding
+    places = []
+    if lead and any(runner.passes(example, lead) for example in failing[:_TRACED]):
+        places.append(Place(lead[0].path, lead[0].lines[0], "이 줄을 바꾸면 틀리던 입력 일부가 맞는다"))
+    passing = [example for example in examples.known if runner.passes(example)]
+    trails = ([runner.trail(example).lines for example in group[:_TRACED]] for group in (failing, passing))
+    own = [line for line in only_in_failing(*trails) if line[0] in runner.subject.sources]
+    if 0 < len(own) <= _MOST_OWN_LINES:
+        places.append(Place(*own[0], "틀리는 입력에서만 실행되는 줄이다"))
+    if not places:
+        return finding
+    first, *others = places
+    return replace(finding, path=first.path, line=first.line, note=first.note, related=(*finding.related, *others))

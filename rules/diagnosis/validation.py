@@ -1,0 +1,162 @@
+"""Whether a patch deserves belief. Edits that pass the known inputs by luck are common, so it must pass others too."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from reference_impls.common.abilities import Generative, Leakable
+from rules.diagnosis.edits import Chain
+from rules.diagnosis.examples import Examples
+from rules.diagnosis.runner import Example, Runner
+from rules.experiments.probing import symptom
+from rules.lab import Experiment
+from rules.subject import Trial
+
+FRESH_INPUTS = 100
+_LEAST_CURED = 3  # inputs that an edit without a name must cure, unless it cures a course case
+_LEAST_SHARE = 1 / 3  # of the failing inputs, that a named edit must cure if its symptom is still seen
+_TOLERANCE = 0.03  # by which a course case's score may fall
+_MOST_COURSE_ROUNDS = 3
+_PATIENCE, _GRACE = 4, 10.0
+_QUALITIES = ("missing", "wrong", "collapsed", "weak", "right")
+
+
+@dataclass(frozen=True)
+class Validated:
+    """A chain that was found sound. It is `complete` if the program then passes everything."""
+
+    chain: Chain
+    complete: bool
+    repaired: tuple[Trial, ...]  # the required cases under it
+    fresh: int  # the inputs that it was tried on which the search never saw
+    still_failing: int = 0  # of those
+
+
+class Validator:
+    def __init__(self, runner: Runner, examples: Examples) -> None:
+        self._runner, self._examples, self._subject = runner, examples, runner.subject
+        self._course_rounds = 0
+        self.accepted: Validated | None = None
+        self.objection = ""  # why the last chain was refused, in Korean
+
+    def accept(self, chain: Chain) -> bool:
+        """Say whether the program passes everything under a chain. An input on which it fails becomes a known one."""
+        runner, fresh = self._runner, []
+        passed_before = [extra for extra in self._examples.extras if runner.passes(extra)]
+        for example in (*self._examples.known, *passed_before):
+            if not runner.passes(example, chain):
+                return self._refuse(example)
+        for example in self._fresh():
+            if not runner.passes(example, chain):
+                return self._refuse(example)
+            fresh.append(example)
+        repaired = self._required(chain) if self._is_supported(chain, fresh) and not self._leaks(chain) else None
+        if repaired is None or not all(_quality(trial) == "right" for trial in repaired):
+            self.objection = "필수 케이스를 통과하지 못한다."
+            return False
+        self.accepted = Validated(chain, True, repaired, len(fresh))
+        return True
+
+    def partial(self, chain: Chain) -> Validated | None:
+        """Validate a chain that leaves another fault: it must break nothing, and cure more than luck would."""
+        runner, fresh = self._runner, []
+        seen = [*self._examples.known, *self._examples.extras]
+        if not isinstance(self._subject.task, Generative):
+            return None
+        if any(runner.passes(example) for example in runner.failing(seen, chain)):
+            return None
+        for example in self._fresh():
+            if not runner.passes(example, chain) and runner.passes(example):
+                return None
+            fresh.append(example)
+        failing = runner.failing([*self._examples.known, *fresh], chain)
+        left = {symptom(runner.trial(example, chain)) for example in failing}
+        for edit in chain:
+            others = tuple(other for other in chain if other is not edit)
+            before = runner.failing(self._examples.known, others)
+            cured = [example for example in before if runner.passes(example, chain)]
+            is_gone = any(symptom(runner.trial(example, others)) not in left for example in cured)
+            if edit.kind.named:
+                is_sound = is_gone or len(cured) >= max(_LEAST_SHARE * len(before), _LEAST_CURED)
+            else:
+                is_sound = is_gone and len(cured) >= _LEAST_CURED
+            if not is_sound:
+                return None
+        self._course_rounds = 0
+        repaired = None if self._leaks(chain) else self._required(chain)
+        still_failing = sum(example in fresh for example in failing)
+        return None if repaired is None else Validated(chain, False, repaired, len(fresh), still_failing)
+
+    def _refuse(self, example: Example) -> bool:
+        if example in self._examples.held_back:
+            self._examples.held_back.remove(example)
+        if example not in self._examples.known:
+            self._examples.known.append(example)
+        self.objection = f"`{example.case.id}` 입력을 통과하지 못한다."
+        return False
+
+    def _fresh(self) -> Iterable[Example]:
+        """Return inputs that no search has seen. Each validation draws new ones."""
+        task = self._subject.task
+        if not isinstance(task, Generative):
+            return list(self._examples.held_back)
+        drawn = (Example(task.small_case(seed), "generated") for seed in self._examples.fresh_seeds)
+        return islice(drawn, FRESH_INPUTS)
+
+    def _is_supported(self, chain: Chain, fresh: list[Example]) -> bool:
+        """Fresh inputs say nothing for an edit unless the program needs it on some of them."""
+        if not isinstance(self._subject.task, Generative):
+            return True
+        for edit in (edit for edit in chain if not edit.kind.named):
+            others = tuple(other for other in chain if other is not edit)
+            needing = (each for each in (*self._examples.known, *fresh) if not self._runner.passes(each, others))
+            cured = list(islice(needing, _LEAST_CURED))
+            is_course_cure = any(
+                example.origin == "course" and _quality(self._runner.trial(example, others)) != "weak"
+                for example in cured
+            )
+            if len(cured) < _LEAST_CURED and not is_course_cure:
+                return False
+        return True
+
+    def _leaks(self, chain: Chain) -> bool:
+        """Say whether the patched program's result depends on answers that lie in its input."""
+        task, case = self._subject.task, self._subject.tiny.case
+        if not isinstance(task, Leakable):
+            return False
+        plain, scrambled = (self._runner.trial(Example(each, "probe"), chain) for each in (case, task.scrambled(case)))
+        return task.distance(case, plain.run.outputs, scrambled.run.outputs) > 0
+
+    def _required(self, chain: Chain) -> tuple[Trial, ...] | None:
+        """Run the required cases cold. Return None if one got worse, or if too many patches have come this far."""
+        self._course_rounds += 1
+        if self._course_rounds > _MOST_COURSE_ROUNDS:
+            return None
+        subject, trials = self._subject, []
+        for before in sorted(subject.required, key=lambda trial: trial.run.cpu):
+            if before.run.ending == "timed-out" and not self._examples.find(before.case):
+                continue
+            limit = subject.marking.case_cpu
+            if _quality(before) == "right":
+                limit = min(limit, _GRACE + _PATIENCE * before.run.cpu)
+            after = subject.judged(subject.lab.run(Experiment(before.case, patch=self._runner.patch(chain)), limit))
+            if self._is_worse(before, after):
+                return None
+            trials.append(after)
+        order = [trial.case.id for trial in subject.required]
+        return tuple(sorted(trials, key=lambda trial: order.index(trial.case.id)))
+
+    def _is_worse(self, before: Trial, after: Trial) -> bool:
+        old, new = (_QUALITIES.index(_quality(trial)) for trial in (before, after))
+        task = self._subject.task
+        if _quality(after) == "right" and _quality(before) == "weak":
+            # A score near the bar can cross it by chance, so a cure has to reach the reference's.
+            before = replace(before, verdict=task.judge(before.case, task.solve(before.case)))
+        elif old != new or _quality(after) == "wrong":
+            return new < old
+        first, second = (trial.verdict.metrics.get(task.metric, 0) for trial in (before, after))
+        return (first - second if task.higher_is_better else second - first) > _TOLERANCE * abs(first)
+
+
+def _quality(trial: Trial) -> str:
+    return trial.verdict.quality if trial.produced else "missing"
