@@ -136,7 +136,7 @@ class ProgramLab:
         if experiment.options and self.program.assignment.driven:
             raise NotChecked("과목의 드라이버나 테스트가 프로그램을 불러 쓰는 과제여서 명령행 옵션은 실험하지 않았다.")
         here, harness = posixpath.dirname(entry), harness_for(self.program.assignment, entry)
-        inputs = {name: self._as_handed_out(data) for name, data in case.inputs.items()}
+        inputs = {name: self._as_handed_out(data, case.other_ending) for name, data in case.inputs.items()}
         stdin = inputs.pop(STREAM, fill(call.stdin, case).encode())
         names = list(inputs)
         inputs |= {path.replace("{name}", names[n]): inputs[names[n]] for n, path in call.copies if n < len(names)}
@@ -159,13 +159,13 @@ class ProgramLab:
             repeat=experiment.repeat,
         )
 
-    def _as_handed_out(self, data: bytes) -> bytes:
+    def _as_handed_out(self, data: bytes, other_ending: bool) -> bytes:
         """Every input, probes included, ends its lines as the course's own files do."""
         assignment = self.program.assignment
-        if assignment.newline == "keep" and not self.program.call.unix_newlines:
+        if assignment.newline == "keep" and not self.program.call.unix_newlines and not other_ending:
             return data
         data = data.replace(b"\r\n", b"\n")
-        data = data if assignment.final_newline else data.removesuffix(b"\n")
+        data = data if assignment.final_newline != other_ending else data.removesuffix(b"\n")
         windows = assignment.newline == "crlf" and not self.program.call.unix_newlines
         return data.replace(b"\n", b"\r\n") if windows else data
 
