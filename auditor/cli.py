@@ -63,9 +63,11 @@ def _dispatch(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="auditor", description="학생 저장소의 코드와 재현성을 감사한다.")
     parser.add_argument("--version", action="version", version=f"auditor {__version__}")
     subparsers = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
+    # Making a parser for every command is a noticeable part of the hook's run.
+    chosen = {name: summary for name, summary in COMMANDS.items() if argv[:1] == [name]}
+    for name, summary in (chosen or COMMANDS).items():
         subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if argv[:1] == [name]:
+        if chosen:
             command = importlib.import_module(f"auditor.commands.{name}")
             command.configure(subparser)
             subparser.set_defaults(handler=command.run)
