@@ -28,6 +28,7 @@ def add_audit_options(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="DIR", help="보고서를 쓸 폴더")
     add("--only", type=_ids, action="extend", default=[], metavar="A1,A2", help="이 과제만 감사한다")
     add("--case", type=_ids, action="extend", default=[], metavar="ID", help="이 케이스도 필수로 실행한다. 예: u2,u3")
+    add("--seed", metavar="TEXT", help="채점용 새 데이터를 만드는 비밀 시드. 그 데이터는 학생 폴더에 남지 않는다")
     add("--no-run", action="store_true", help="프로그램을 실행하지 않고 읽기만 한다")
     add_overrides_option(parser)
     add_run_options(parser)
@@ -53,6 +54,7 @@ def request_from(args: argparse.Namespace) -> Request:
         data=args.data,
         only=getattr(args, "only", ()),
         budget=args.budget,
+        seed=getattr(args, "seed", None),
         cases=tuple(getattr(args, "case", ())),
         run=not getattr(args, "no_run", False),
         selection=Selection(_deadline(args.before), args.working_files, (Path(out).resolve(),) if out else ()),
