@@ -5,11 +5,13 @@ from functools import partial
 from auditor.course.cases import CourseCase
 from auditor.course.model import Assignment
 from auditor.pipeline.cases import case_results, status_of
+from auditor.pipeline.marking import achievement
 from auditor.pipeline.session import Session
 from auditor.runtimes.languages import language_of
 from reports.record import AssignmentResult, Status
 from rules.checks.runs.run_failure import failure_findings
 from rules.checks.runs.wrong_result import wrong_findings
+from rules.experiments.unseen import hidden
 from rules.finding import Skip
 from rules.lab import Experiment, NotChecked
 from rules.patches.verification import verify_fixes
@@ -36,6 +38,7 @@ def examine(session: Session, assignment: Assignment) -> AssignmentResult:
     result = result.model_copy(update={"entry": entry, "language": language_of(entry)})
     try:
         subject = session.subject(assignment.id)
+        subject.derived(hidden)  # without these runs there is no grade
     except NotChecked as error:
         return result.model_copy(update={"status": "not-checked", "reason": error.reason, "remedy": error.remedy})
     if doubt := session.choices[assignment.id].doubt:
@@ -58,7 +61,7 @@ def _absence(session: Session, result: AssignmentResult) -> dict[str, object]:
 def _run_rules(session: Session, subject: Subject, cases: list[CourseCase]) -> dict[str, Trial]:
     ledger, lab, name = session.ledger, session.labs[subject.assignment], subject.assignment
     trials = {trial.case.id: trial for trial in subject.required}
-    optional = [case.case.id for case in cases if case.when == "budget"] if subject.working else []
+    optional = [case.case.id for case in cases if case.when == "budget" and not case.hidden] if subject.working else []
     _run_optional(subject, optional, trials, lab.budget * _CHEAP_SHARE)
     lab.reserve = lab.budget * _FIX_SHARE
     works = bool(subject.working) or subject.tiny.produced
@@ -107,6 +110,7 @@ def _outcome(
         "metric": task.metric,
         "metric_label": task.metric_label,
         "higher_is_better": task.higher_is_better,
+        "achievement": achievement(session.ledger, subject, cases),
         "cases": case_results(subject, cases, trials),
         "adaptations": [adaptation.text for adaptation in subject.adaptations],
         "environment": lab.program.runtime.environment,

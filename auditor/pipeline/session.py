@@ -20,6 +20,7 @@ from auditor.lab.call import Call
 from auditor.lab.program_lab import ProgramLab
 from auditor.lab.workshop import Workshop
 from auditor.pipeline.ledger import Ledger
+from auditor.pipeline.marking import marking_of
 from auditor.pipeline.reading import read_statically
 from auditor.pipeline.request import Correction, Request
 from auditor.runtimes.languages import language_of, sources_of
@@ -139,10 +140,11 @@ class Session:
             project=self.project,
             history=self.opened.history,
             lab=lab,
-            cases={case.case.id: case.case for case in cases},
+            cases={case.case.id: case.case for case in cases if not case.hidden},
             required=confirmed.required,
             tiny=confirmed.tiny,
             slow=confirmed.slow,
+            marking=marking_of(self.request.course, cases),
             generated=frozenset(case.case.id for case in cases if case.origin == "generated"),
             forbidden=assignment.forbidden,
             adaptations=adaptations(confirmed),
@@ -159,7 +161,7 @@ class Session:
             return Choice(candidates[0].path, reason) if candidates[0].likely else None
         self.progress(f"{assignment.id} {assignment.title}: 환경을 준비하고 필수 케이스를 실행하는 중")
         task, cases = self.prepared(assignment)
-        required = [case.case for case in cases if case.when == "required"]
+        required = [case.case for case in cases if case.when == "required" and not case.hidden]
         return choose(Confirmer(workshop, assignment, task, self._course_files), candidates, required, call)
 
     def _corrected(self, assignment: Assignment, ranked: list[Candidate]) -> tuple[list[Candidate], Call | None]:
