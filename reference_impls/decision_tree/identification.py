@@ -130,7 +130,9 @@ def identify(program: Specimen) -> Identity | None:
     shapes = shape_cases(criterion)
     answers = _answers(program, shapes)
     multiway, binary = (answers == expected(Method(criterion, shape), shapes) for shape in ("multiway", "subset"))
-    splits = {(True, False): "값마다 가지를 내는", (False, True): "둘씩 나누는"}.get((multiway, binary), "나누는")
+    splits = {(True, False): "값마다 가지를 내는", (False, True): "이진 분할을 평가하는"}.get(
+        (multiway, binary), "나누는"
+    )
     return Identity(
         f"{_NAMES[criterion][0]} 기준으로 {splits} 트리",
         tuple(disputed_cases()),

@@ -16,8 +16,8 @@ _IN_USE = re.compile(
 )
 # A line that denies, compares, offers a choice or speaks of a plan makes no claim about the program as it runs.
 _NO_CLAIM = re.compile(
-    r"않|없|못|대신|보다|비교|수 있|려고|려 했|예정|면 |옵션|또는|혹은|\b(not|no|never|instead|than|compar\w*|can|could|"
-    r"would|may|if|option\w*|or|tried|also|todo|future)\b|n't",
+    r"않|없|못|대신|보다|비교|수 있|려고|려 했|예정|면 |옵션|또는|혹은|"
+    r"\b(not|no|never|instead|than|compar\w*|can|could|would|may|if|option\w*|or|tried|also|todo|future)\b|n't",
     re.I,
 )
 
@@ -37,6 +37,9 @@ def identification(subject: Subject) -> Identity | None:
 
     formulas = [each.formula for each in subject.derived(recognised_formulas)]
     quantities = frozenset(formula.quantity for formula in formulas if not formula.error)
+    # With a wrong formula, agreeing with some method on a few inputs is luck.
+    if wrong := [formula.quantity for formula in formulas if formula.error and formula.error.serious]:
+        return Identity(f"{', '.join(dict.fromkeys(wrong))} 계산이 정의와 다른 구현")
     return task.identify(Specimen(run, [(trial.case, trial.run.outputs) for trial in subject.working], quantities))
 
 

@@ -36,9 +36,9 @@ def faulty_tree(mistake):
         (Method("gain"), "정보 이득 기준으로 값마다 가지를 내는 트리"),
         (Method("ratio", last_on_tie=True), "이득비 기준으로 값마다 가지를 내는 트리"),
         (Method("gini", least_rows=11, least_gain=0.02), "지니 지수 기준으로 값마다 가지를 내는 트리"),
-        (Method("gain", "single"), "정보 이득 기준으로 둘씩 나누는 트리"),
-        (Method("ratio", "single"), "이득비 기준으로 둘씩 나누는 트리"),
-        (Method("gini", "subset"), "지니 지수 기준으로 둘씩 나누는 트리"),
+        (Method("gain", "single"), "정보 이득 기준으로 이진 분할을 평가하는 트리"),
+        (Method("ratio", "single"), "이득비 기준으로 이진 분할을 평가하는 트리"),
+        (Method("gini", "subset"), "지니 지수 기준으로 이진 분할을 평가하는 트리"),
     ],
     ids=lambda value: "" if isinstance(value, str) else f"{value.criterion}-{value.shape}",
 )
@@ -93,7 +93,7 @@ def test_planted_tastes_are_held_only_against_a_model_that_also_loses_to_the_mea
 
 def nodes():
     rows = problem_of(TREE.watch_case()).train
-    return [rows, *(part for column in range(3) for part in parts(rows, column))] + parts(parts(rows, 0)[0], 1)
+    return [rows, *(part for column in range(3) for part in parts(rows, column)), *parts(parts(rows, 0)[0], 1)]
 
 
 def parts(rows, column):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reference_impls.common.abilities import Shortcoming
 from reference_impls.common.task import Case
-from rules.experiments.formulas import recognised_formulas, small_limit
+from rules.experiments.formulas import small_limit
 from rules.experiments.identification import identification, is_spoken_of
 from rules.finding import Finding, Method, Place
 from rules.lab import Experiment
@@ -33,11 +33,8 @@ def examine(subject: Subject) -> Iterator[Finding | Method]:
     shortcomings = [shortcoming for shortcoming in identity.shortcomings if _applies(subject, shortcoming)]
     if not any(shortcoming.unless and shortcoming not in shortcomings for shortcoming in identity.shortcomings):
         yield Method(identity.phrase)
-    has_wrong_formula = any(each.formula.error for each in subject.derived(recognised_formulas))
     for shortcoming in shortcomings:
-        # A wrong formula is reported at its line, and says more than a fault of the method as a whole.
-        if shortcoming.control or not has_wrong_formula:
-            yield from _finding(subject, shortcoming)
+        yield from _finding(subject, shortcoming)
 
 
 def _applies(subject: Subject, shortcoming: Shortcoming) -> bool:
