@@ -4,7 +4,7 @@ import re
 
 from reference_impls.common.errors import InputError
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def decode(data: bytes, name: str = "파일") -> str:
@@ -22,7 +22,9 @@ def decode(data: bytes, name: str = "파일") -> str:
 
 def printable(text: str) -> str:
     """Text with terminal escapes and direction overrides made visible. Tabs and newlines stay."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    if text.replace("\n", "").replace("\t", "").isprintable():  # compiling the pattern would slow the hook
+        return text
+    return re.sub(_CONTROL, lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def quote(value: object, limit: int = 160) -> str:
