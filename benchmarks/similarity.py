@@ -107,9 +107,10 @@ def disguises(real: Class, count: int, scratch: Path, rng: random.Random) -> Non
 
 
 def cost(real: Class, sizes: list[int], peer_up_to: int, scratch: Path, rng: random.Random) -> None:
-    """Time the whole command on classes whose members are disguises of the real submissions, in turn."""
+    """Time the whole command on classes whose members cycle through two disguises of each real submission."""
+    models = [list(disguised(files, rng)) for files in real * 2]
     for number in range(max(sizes)):
-        write(scratch / "pool" / f"s{number:04}", list(disguised(real[number % len(real)], rng)))
+        write(scratch / "pool" / f"s{number:04}", models[number % len(models)])
     for size in sorted(sizes, reverse=True):
         folder = scratch / f"class{size}"
         folder.mkdir()

@@ -1,8 +1,7 @@
 """What a file is compared by: hashes of small pieces of code, none of which depends on the order of statements."""
 
-import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain
 from zlib import crc32
 
@@ -10,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rules.similarity.sources import SourceFile
-from rules.similarity.statements import Parsed, parse
+from rules.similarity.statements import Statement, parse
 
-_RUN = 4  # words in a piece of a statement
-_COMMENT_EDGES = " \t/*#=-_~\"'"
+Hashes, Numbers = NDArray[np.uint64], NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,47 +19,75 @@ class Profile:
     """One file, ready to compare. `features` is sorted and has no repeats."""
 
     source: SourceFile
-    features: NDArray[np.int64]
-    comments: frozenset[str]
-    constants: frozenset[str]
+    features: Hashes
     strings: frozenset[bytes]
+    numbers: frozenset[bytes]
+    comments: bytes
+
+    def comment_lines(self) -> list[str]:
+        """Return the lines of its comments, without their markers and decoration."""
+        return [" ".join(line.split()).strip(" /*#=-_~\"'") for line in self.comments.decode().split("\n")]
+
+    def constants(self) -> list[str]:
+        """Return its numbers and strings as they are written."""
+        return [text.decode() for text in self.numbers | self.strings]
 
 
 def profile_of(source: SourceFile) -> Profile:
     """Parse a file and keep only what the comparison needs."""
     parsed = parse(source)
-    features = np.unique(np.fromiter(chain.from_iterable(features_by_statement(parsed)), np.int64))
-    lines = b"\n".join(parsed.comments).decode(errors="replace").split("\n")
-    comments = frozenset(re.sub(r"\s+", " ", line).strip(_COMMENT_EDGES) for line in lines)
-    strings = frozenset(text for statement in parsed.statements for text in statement.strings)
-    constants = frozenset(text.decode(errors="replace") for text in (*parsed.numbers, *strings))
-    return Profile(source, features, comments, constants, strings)
+    ordered = np.sort(features_of(parsed.statements)[0])
+    features = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])  # much faster than np.unique
+    strings = frozenset(chain.from_iterable(statement.strings for statement in parsed.statements))
+    return Profile(source, features, strings, frozenset(parsed.numbers), b"\n".join(parsed.comments))
 
 
-def features_by_statement(parsed: Parsed) -> list[list[int]]:
-    """Return each statement's features.
+def features_of(statements: Sequence[Statement]) -> tuple[Hashes, Numbers]:
+    """Return the features, and for each the number of its statement.
 
-    They are its shape, runs of its words, its strings, its shape under its parent's, and for each variable its shape
-    after that of the last statement to mention the variable. So a line that is moved or inserted changes few of them.
+    They are a statement's shape, its runs of four words, its strings, its shape under its parent's, and for each
+    variable its shape after that of the last statement to mention it. A moved or inserted line changes few of them.
     """
-    shapes: dict[int, int] = {}
-    last_mention: dict[bytes, tuple[int, int]] = {}
-    result = []
-    for statement in parsed.statements:
-        shape, runs = _shape(tuple(statement.words))
-        shapes[id(statement)] = shape
-        features = [shape, hash((shape, shapes.get(id(statement.parent), 0))), *runs, *map(crc32, statement.strings)]
-        for position, name in statement.names:
-            here = (shape, position)
-            if name in last_mention:
-                features.append(hash((last_mention[name], here)))
-            last_mention[name] = here
-        result.append(features)
-    return result
+    numbers = np.arange(len(statements))
+    words, word_of = _hashed([statement.words for statement in statements])
+    starts = np.searchsorted(word_of, numbers)
+    positions = (np.arange(len(words)) - starts[word_of]).astype(np.uint64)
+    shapes = np.add.reduceat(_joined(words, positions), starts)
+
+    twos = _joined(words[:-1], words[1:])
+    within = word_of[:-3] == word_of[3:]
+    runs = _joined(twos[:-2], twos[2:])[within]
+
+    number_of = {id(statement): number for number, statement in enumerate(statements)}
+    parents = [number_of.get(id(statement.parent), -1) for statement in statements]
+    nestings = _joined(np.append(shapes, np.uint64(0))[parents], shapes)
+
+    strings, string_of = _hashed([statement.strings for statement in statements])
+    links, link_of = _links(statements, shapes)
+    return (
+        np.concatenate([shapes, runs, nestings, strings, links]),
+        np.concatenate([numbers, word_of[:-3][within], numbers, string_of, link_of]),
+    )
 
 
-@lru_cache(maxsize=50_000)
-def _shape(words: tuple[bytes, ...]) -> tuple[int, tuple[int, ...]]:
-    """Hash a statement and its runs of words. Unlike those of bytes, hashes of numbers are the same in every run."""
-    numbers = tuple(map(crc32, words))
-    return hash(numbers), tuple(hash(numbers[at : at + _RUN]) for at in range(len(numbers) - _RUN + 1))
+def _links(statements: Sequence[Statement], shapes: Hashes) -> tuple[Hashes, Numbers]:
+    """Hash each mention of a name with the mention before it. A mention is a position in a statement's shape."""
+    names, name_of = _hashed([statement.names.values() for statement in statements])
+    positions = np.fromiter(chain.from_iterable(statement.names for statement in statements), np.uint64)
+    order = np.argsort(names, kind="stable")
+    mentions = _joined(shapes[name_of], positions)[order]
+    same = names[order[:-1]] == names[order[1:]]
+    return _joined(mentions[:-1], mentions[1:])[same], name_of[order[1:]][same]
+
+
+def _hashed(groups: Sequence[Collection[bytes]]) -> tuple[Hashes, Numbers]:
+    """Return the hash of every text in every group, and the number of the group that it is in."""
+    hashes = np.fromiter(map(crc32, chain.from_iterable(groups)), np.uint64)
+    return hashes, np.repeat(np.arange(len(groups)), np.fromiter(map(len, groups), np.int64))
+
+
+def _joined(first: Hashes, second: Hashes) -> Hashes:
+    """Hash ordered pairs, by multiplying with large odd numbers and folding the high bits down."""
+    mixed = first * np.uint64(0x9E3779B97F4A7C15) + second
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed ^ (mixed >> np.uint64(27))

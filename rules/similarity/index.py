@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from rules.similarity.features import Profile
+from rules.similarity.features import Numbers, Profile
 
 # Code is common, and counts for nothing, when more than half of the submissions hold it, within these bounds.
 # The upper one also bounds the work for one file, whatever the size of the class.
@@ -20,7 +20,7 @@ Floats = NDArray[np.float64]
 
 
 class Index:
-    """`owners` gives each file's submission as a number. Those from `class_size` up belong to the archive."""
+    """`owners` gives each file's submission as a number, in order. Those from `class_size` up belong to the archive."""
 
     def __init__(
         self, files: Sequence[Profile], owners: Sequence[int], class_size: int, starter: Sequence[Profile]
@@ -39,15 +39,16 @@ class Index:
         self._holders = csr_array((self._weighted > 0).T)
         self.totals: Floats = self._weighted.sum(axis=1)
 
-    def compare(self, row: int) -> tuple[NDArray[np.int64], Floats]:
-        """Return the files of other submissions that share rare code with one file, and their scores from 0 to 1."""
-        shared = self._weighted[row : row + 1] @ self._holders
-        foreign = self.owners[shared.indices] != self.owners[row]
-        others = shared.indices[foreign]
-        smaller = np.minimum(self.totals[others], self.totals[row])
-        larger = np.maximum(self.totals[others], self.totals[row])
+    def compare(self, owner: int) -> tuple[Numbers, Numbers, Floats]:
+        """Return pairs of one submission's file and another's that share rare code, and their scores from 0 to 1."""
+        start, end = np.searchsorted(self.owners, [owner, owner + 1])
+        shared = (self._weighted[start:end] @ self._holders).tocoo()
+        foreign = self.owners[shared.col] != owner
+        own, others = shared.row[foreign] + start, shared.col[foreign]
+        smaller = np.minimum(self.totals[own], self.totals[others])
+        larger = np.maximum(self.totals[own], self.totals[others])
         size = np.maximum(smaller**_SMALLER_SHARE * larger ** (1 - _SMALLER_SHARE), LEAST_WEIGHT)
-        return others, shared.data[foreign] / size
+        return own, others, shared.data[foreign] / size
 
     def shared(self, first: Profile, second: Profile) -> dict[int, float]:
         """Return the weight of each feature that counts and that both files hold."""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from rules.similarity.features import features_by_statement
+from rules.similarity.features import features_of
 from rules.similarity.sources import SourceFile
 from rules.similarity.statements import Statement, parse
 
@@ -55,8 +55,9 @@ def _places(source: SourceFile, shared: Mapping[int, float]) -> tuple[list[State
     """Return a file's statements, and for each shared feature the statements that have it."""
     parsed = parse(source)
     places: dict[int, list[int]] = defaultdict(list)
-    for number, features in enumerate(features_by_statement(parsed)):
-        for feature in shared.keys() & features:
+    features, numbers = features_of(parsed.statements)
+    for feature, number in sorted(set(zip(features.tolist(), numbers.tolist(), strict=True))):
+        if feature in shared:
             places[feature].append(number)
     return parsed.statements, places
 

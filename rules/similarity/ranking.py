@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rules.similarity.features import Profile
-from rules.similarity.index import Index
+from rules.similarity.features import Numbers, Profile
+from rules.similarity.index import Floats, Index
 from rules.similarity.sources import Language
 
 # A pair is worth a look when it lies this many deviations, and at least this margin, above what is usual.
@@ -74,13 +74,16 @@ class Ranking:
             for language, held in sorted(by_language.items())
             if held[0][0] < class_size
         }
-        self.norms = {language: self._norm(language) for language in self.indexes}
+        self.norms: dict[Language, Norm] = {}
+        self._close: dict[Language, list[tuple[Numbers, Numbers, Floats]]] = defaultdict(list)
+        for language in self.indexes:
+            self._scan(language)
 
     def pairs(self, every: bool = False) -> list[Pair]:
         """Return the pairs that stand out, or every pair, best first."""
         found: dict[tuple[int, int], list[Match]] = defaultdict(list)
         for language in self.indexes:
-            for owners, match in self._matches(language, 0 if every else self.norms[language].line):
+            for owners, match in self._matches(language, every):
                 found[owners].append(match)
         keys = list(found)
         if every:
@@ -92,32 +95,37 @@ class Ranking:
         pairs = [_pair(a, b, found[a, b], _overlap(strings[a], strings[b])) for a, b in keys]
         return sorted(pairs, key=lambda pair: (-pair.score, pair.first, pair.second))
 
-    def _matches(self, language: Language, least: float) -> Iterator[tuple[tuple[int, int], Match]]:
+    def _matches(self, language: Language, every: bool) -> Iterator[tuple[tuple[int, int], Match]]:
         index, norm = self.indexes[language], self.norms[language]
         owners = index.owners.tolist()
-        for row in np.flatnonzero(index.owners < self._class_size).tolist():
-            others, scores = index.compare(row)
-            kept = (scores >= least) & (others > row)
-            for other, score in zip(others[kept].tolist(), scores[kept].tolist(), strict=True):
+        compared = map(index.compare, self._students(language)) if every else self._close[language]
+        for own, others, scores in compared:
+            kept = (others > own) & (scores >= (0 if every else norm.line))
+            for row, other, score in zip(own[kept].tolist(), others[kept].tolist(), scores[kept].tolist(), strict=True):
                 yield (owners[row], owners[other]), Match(index.files[row], index.files[other], score, norm)
 
-    def _norm(self, language: Language) -> Norm:
-        """Find how close a submission's near neighbours usually are. The larger the class, the closer they get."""
-        index = self.indexes[language]
-        owners = np.unique(index.owners)
-        if len(owners) < SMALL_CLASS:
-            return Norm(language, len(owners), None, SMALL_CLASS_LINE)
-        chance = []
-        for owner in owners[owners < self._class_size]:
-            best = np.zeros(len(self._submissions))
-            for row in np.flatnonzero(index.owners == owner).tolist():
-                others, scores = index.compare(row)
-                np.maximum.at(best, index.owners[others], scores)
+    def _students(self, language: Language) -> list[int]:
+        return [owner for owner in np.unique(self.indexes[language].owners).tolist() if owner < self._class_size]
+
+    def _scan(self, language: Language) -> None:
+        """Keep the files that might stand out, and find how close a submission's neighbours usually are."""
+        index, chance = self.indexes[language], []
+        for owner in self._students(language):
+            own, others, scores = index.compare(owner)
+            close = scores >= _MARGIN
+            self._close[language].append((own[close], others[close], scores[close]))
+            best = np.zeros(len(self._submissions) + _NEIGHBOUR)
+            np.maximum.at(best, index.owners[others], scores)
             chance.append(np.partition(best, -_NEIGHBOUR)[-_NEIGHBOUR])
-        usual = float(np.median(chance))
-        deviation = 1.4826 * float(np.median(np.abs(np.array(chance) - usual)))  # as a standard deviation
-        line = min(usual + max(_DEVIATIONS * deviation, _MARGIN), HIGHEST_LINE)
-        return Norm(language, len(owners), usual, line)
+        self.norms[language] = _norm(language, len(np.unique(index.owners)), np.array(chance))
+
+
+def _norm(language: Language, submissions: int, chance: Floats) -> Norm:
+    if submissions < SMALL_CLASS:
+        return Norm(language, submissions, None, SMALL_CLASS_LINE)
+    usual = float(np.median(chance))
+    deviation = 1.4826 * float(np.median(np.abs(chance - usual)))  # as a standard deviation
+    return Norm(language, submissions, usual, min(usual + max(_DEVIATIONS * deviation, _MARGIN), HIGHEST_LINE))
 
 
 def _pair(first: int, second: int, matches: list[Match], strings: float) -> Pair:
@@ -132,4 +140,5 @@ def _pair(first: int, second: int, matches: list[Match], strings: float) -> Pair
 
 
 def _overlap(first: frozenset[bytes], second: frozenset[bytes]) -> float:
-    return len(first & second) / max(len(first | second), 1)
+    both = len(first & second)
+    return both / max(len(first) + len(second) - both, 1)

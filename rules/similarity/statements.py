@@ -31,7 +31,7 @@ _ROLES = {
 }
 _PUNCTUATION = {"(", ")", "{", "}", ",", ";", ":", "\n"}
 _ACCESS = (b".", b"->", b"::")
-_DEFINING = (b"class", b"struct", b"interface", b"enum")
+_DEFINING = frozenset((b"class", b"struct", b"interface", b"enum"))
 
 
 @dataclass(slots=True)
@@ -41,9 +41,9 @@ class Statement:
     first_line: int
     last_line: int
     parent: "Statement | None"
-    words: list[bytes] = field(default_factory=list)
-    names: list[tuple[int, bytes]] = field(default_factory=list)  # the author's own, by position in `words`
-    strings: list[bytes] = field(default_factory=list)
+    words: list[bytes]
+    names: dict[int, bytes]  # the author's own, by position in `words`
+    strings: list[bytes]
 
 
 @dataclass
@@ -90,7 +90,7 @@ def _walk(code: bytes, language: Language) -> Parsed:
     """Visit the tree in source order. This loop is most of the pass's time, and a stack keeps deep nesting safe."""
     parser, roles = _grammar(language)
     tree = parser.parse(code)
-    parsed = Parsed([Statement(1, 1, None)])
+    parsed = Parsed([Statement(1, 1, None, [], {}, [])])
     pending = [(iter(tree.root_node.children), parsed.statements[0])]
     while pending:
         nodes, statement = pending[-1]
@@ -102,7 +102,7 @@ def _walk(code: bytes, language: Language) -> Parsed:
                     break
                 statement.words.append(code[node.start_byte : node.end_byte])
             elif role == "name":
-                statement.names.append((len(statement.words), code[node.start_byte : node.end_byte]))
+                statement.names[len(statement.words)] = code[node.start_byte : node.end_byte]
                 statement.words.append(NAME)
             elif role != "layout" and (inner := _visit(node, role, statement, parsed, code)):
                 pending.append((iter(node.children), inner))
@@ -115,8 +115,10 @@ def _walk(code: bytes, language: Language) -> Parsed:
 def _visit(node: tree_sitter.Node, role: str, statement: Statement, parsed: Parsed, code: bytes) -> Statement | None:
     """Note one node. If its children are to be visited, return the statement that they belong to."""
     if role == "statement":
-        parsed.statements.append(Statement(node.start_point[0] + 1, node.end_point[0] + 1, statement))
-        statement.last_line = max(statement.first_line, min(statement.last_line, node.start_point[0]))
+        line = node.start_point[0] + 1
+        parsed.statements.append(Statement(line, node.end_point[0] + 1, statement, [], {}, []))
+        if statement.last_line >= line:
+            statement.last_line = max(statement.first_line, line - 1)
         return parsed.statements[-1]
     if role in ("call", "parameters"):
         statement.words.append(CALL if role == "call" else PARAMETERS)
@@ -140,19 +142,18 @@ def _restore_library_calls(parsed: Parsed) -> None:
     defined = set()
     for statement in parsed.statements:
         words = statement.words
-        for at, name in statement.names:
-            if words[at + 1 : at + 2] == [PARAMETERS] or words[at - 1] in _DEFINING:
-                defined.add(name)
+        if PARAMETERS in words or not _DEFINING.isdisjoint(words):
+            for at, name in statement.names.items():
+                if words[at + 1 : at + 2] == [PARAMETERS] or words[at - 1] in _DEFINING:
+                    defined.add(name)
     for statement in parsed.statements:
-        words, own = statement.words, []
-        for at, name in statement.names:
-            foreign = words[at + 1 : at + 2] == [CALL] and name not in defined
+        words = statement.words
+        for at in [before for before, word in enumerate(words, -1) if word is CALL and before in statement.names]:
+            name = statement.names[at]
             # `Set seen(10);` declares a variable, and `from helpers import load` may name the author's other file.
-            if foreign and (words[at - 1] in _ACCESS or (name not in parsed.imported and not _declares(words, at))):
-                words[at] = name
-            else:
-                own.append((at, name))
-        statement.names = own
+            may_be_own = name in parsed.imported or _declares(words, at)
+            if name not in defined and (words[at - 1] in _ACCESS or not may_be_own):
+                words[at] = statement.names.pop(at)
 
 
 def _declares(words: list[bytes], at: int) -> bool:

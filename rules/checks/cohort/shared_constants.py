@@ -19,7 +19,7 @@ _DISTINCTIVE = re.compile(r"[0.]*[1-9][0.]*[1-9][0.]*[1-9][\d.]*|(?![\d.]+$).{12
 
 @RULE.surveys
 def survey(classroom: Classroom) -> Iterator[Remark]:
-    constants = classroom.texts(lambda file: filter(_DISTINCTIVE.fullmatch, file.constants))
+    constants = classroom.texts(lambda file: filter(_DISTINCTIVE.fullmatch, file.constants()))
     for pair, rare in classroom.rare_in_common(constants):
         ordered = sorted(rare, key=lambda text: (rare[text], -len(text), text))
         items = tuple(f"{quote(text)} (제출물 {rare[text]}개)" for text in ordered)
