@@ -1,103 +1,117 @@
-"""The little that a class overview keeps of each audit, and what in it needs the TA."""
+"""The little that a class overview keeps of each audit."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from urllib.parse import quote as in_url
 
-from reference_impls.common.text import quote
+from reports.blocks import Block, Diff, Paragraph
+from reports.concerns import Concern, anchor_of, concerns_of
+from reports.fault_kinds import FaultKind, kind_of, label_of
+from reports.listing import changed_lines
 from reports.narrative.decisions import account
 from reports.narrative.issues import Review
 from reports.narrative.overview import key_verdict
+from reports.overrides import submission_of, target_of
 from reports.prose import sentence
 from reports.record import AssignmentResult, Audit, CaseResult
-from reports.rubric import is_wrong, was_set
+from reports.rubric import is_wrong
 from reports.words import grade_of
-from rules.finding import ProbeResult
+from rules.finding import Excerpt, Finding, ProbeResult
 
-# Most urgent first.
-CONCERNS = ("감사 실패", "등급 보류", "결정 재확인", "제출물 없음", "틀린 결과", "감점 제안", "의심")
-FAILED, HELD, STALE, ABSENT, WRONG, PROPOSED, SUSPECTED = CONCERNS
 _KEPT = {"id", "title", "status", "score", "metric", "metric_label", "higher_is_better"}
 
 
 @dataclass(frozen=True)
-class Concern:
-    kind: str
-    submission: str
-    text: str
-    assignment: str = ""
-    anchor: str = ""
+class Fault:
+    """A fault that is certain. `example` shows it for a lecture, and `clarity` says how well."""
 
-    @property
-    def link(self) -> str:
-        return "" if self.kind == FAILED else report_link(self.submission, self.anchor)
+    label: str
+    anchor: str
+    leads: bool  # it heads its card in the report
+    example: tuple[Block, ...]
+    clarity: int
 
 
 @dataclass(frozen=True)
 class Mark:
-    """One assignment of one submission. `faults` holds the rules that found something for certain."""
+    """One assignment of one submission. A `troubled` one is held, wrong or late."""
 
     result: AssignmentResult
     grade: str
     verdict: str
+    anchor: str
+    troubled: bool
+    fingerprint: str
     case: CaseResult | None
     probes: dict[str, ProbeResult]
-    faults: frozenset[str]
+    faults: dict[FaultKind, Fault]
 
 
 @dataclass(frozen=True)
 class Summary:
+    """One submission. `decisions` pairs an assignment with the account of each decision in force."""
+
     name: str
-    score: float | None
-    grade: str | None
-    marks: dict[str, Mark]
-    concerns: list[Concern]
+    score: float | None = None
+    grade: str | None = None
+    marks: dict[str, Mark] = field(default_factory=dict)
+    concerns: list[Concern] = field(default_factory=list)
+    decisions: list[tuple[str, str]] = field(default_factory=list)
 
 
 def report_link(submission: str, anchor: str = "") -> str:
-    return f"./{in_url(submission, safe='', errors='replace')}/report.html" + f"#{in_url(anchor)}" * bool(anchor)
+    """Return the address of a report, from the class's folder."""
+    link = f"./{in_url(submission, safe='', errors='replace')}/report.html"
+    return f"{link}#{in_url(anchor)}" if anchor else link
 
 
 def summarise(audit: Audit) -> Summary:
+    """Keep what the overview and the desk list of one audit."""
     review = Review(audit)
     marks = {assignment.id: _mark(review, assignment) for assignment in audit.assignments}
-    return Summary(audit.submission.name, audit.score, audit.grade, marks, list(_concerns(review)))
+    decisions = []
+    for decision in audit.decisions:
+        finding = review.standing.findings.get(decision.override.finding or "")
+        text = f"{sentence(finding.title)} {account(decision)}" if finding else account(decision)
+        decisions.append((target_of(audit, decision.override) or "", text))
+    return Summary(audit.submission.name, audit.score, audit.grade, marks, list(concerns_of(review)), decisions)
 
 
 def _mark(review: Review, assignment: AssignmentResult) -> Mark:
     case = next((case for case in reversed(assignment.cases) if case.required), None)
-    findings = (finding for issue in review.faults(assignment.id) for finding in issue.findings)
+    faults: dict[FaultKind, Fault] = {}
+    for issue in review.faults(assignment.id):
+        for finding in filter(review.standing.certain, issue.findings):
+            faults.setdefault(kind_of(finding), _fault(review, finding, issue.lead.id))
+    notes = [charge.note for charge in assignment.charges if charge.kind in ("late", "manual") and charge.note]
+    late = any(charge.kind == "late" and charge.points for charge in assignment.charges)
     return Mark(
         result=AssignmentResult(**assignment.model_dump(include=_KEPT)),
         grade=grade_of(assignment),
-        verdict=key_verdict(review, assignment),
+        verdict=" ".join([key_verdict(review, assignment), *map(sentence, notes)]),
+        anchor=anchor_of(review, assignment),
+        troubled=assignment.status != "absent" and (assignment.score is None or is_wrong(assignment) or late),
+        fingerprint=submission_of(review.audit, assignment.id).fingerprint,
         case=case and case.model_copy(update={"figures": []}),
         probes={probe.id: probe for probe in assignment.probes},
-        faults=frozenset(finding.rule for finding in findings if review.standing.certain(finding)),
+        faults=faults,
     )
 
 
-def _concerns(review: Review) -> Iterator[Concern]:
-    audit, name = review.audit, review.audit.submission.name
-    for decision in audit.decisions:
-        if decision.changed or decision.unmatched:
-            yield Concern(STALE, name, account(decision), decision.override.assignment or "", "points")
-    for assignment in filter(was_set, audit.assignments):
-        if not any(charge.kind == "override" for charge in assignment.charges):
-            yield from _about(review, assignment)
-
-
-def _about(review: Review, assignment: AssignmentResult) -> Iterator[Concern]:
-    name, anchor = review.audit.submission.name, f"assignment-{assignment.id}"
-    reason = " ".join(map(sentence, [assignment.reason, assignment.remedy])).strip()
-    if assignment.score is None:
-        yield Concern(HELD, name, reason or "결과를 판정하는 검사를 끝내지 못했다.", assignment.id, anchor)
-    elif assignment.status == "absent":
-        yield Concern(ABSENT, name, reason, assignment.id, anchor)
-    elif is_wrong(assignment) and any(issue.wrong for issue in review.faults(assignment.id)):
-        yield Concern(WRONG, name, key_verdict(review, assignment), assignment.id, anchor)
-    for issue in review.of(assignment.id):
-        lead, charge = issue.lead, review.charges.get(issue.lead.id)
-        kind = {"proposed": PROPOSED, "suspected": SUSPECTED}.get(charge.kind if charge else "")
-        if kind == PROPOSED or (kind and lead.severity == "critical"):
-            yield Concern(kind, name, f"{sentence(issue.title)} {quote(lead.id)}", assignment.id, lead.id)
+def _fault(review: Review, finding: Finding, anchor: str) -> Fault:
+    """Make the example without the file's path, which often holds the student's name or number."""
+    blocks: list[Block] = [Paragraph(finding.detail.partition("\n\n")[0] or sentence(finding.title))]
+    for excerpt in finding.excerpts[:1]:
+        blocks.append(replace(excerpt, path=f"example{PurePosixPath(excerpt.path).suffix}"))
+    if shown := finding.counterexample:
+        for title, files in (("입력", shown.inputs), ("나온 출력", shown.actual), ("맞는 출력", shown.expected)):
+            blocks += [Excerpt(f"{title} {name}", 1, tuple(text.splitlines()[:12])) for name, text in files[:2] if text]
+    if finding.fix and finding.fix.status == "verified":
+        lines = [line for line in changed_lines(finding.fix.diff) if not line.startswith(("--- ", "+++ "))]
+        blocks.append(Diff("\n".join(lines)))
+    clarity = len(blocks)
+    if why := review.rule(finding).why:
+        blocks.append(Paragraph(why, "왜 중요한가"))
+    if remedy := finding.remedy or review.rule(finding).remedy:
+        blocks.append(Paragraph(remedy, "고치는 법"))
+    return Fault(label_of(review.audit, finding), anchor, anchor == finding.id, tuple(blocks), clarity)

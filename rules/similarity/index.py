@@ -36,7 +36,8 @@ class Index:
             self._weights[np.isin(self._features, file.features)] = 0
         self._weighted = csr_array((self._weights[columns], (rows, columns)))
         self._weighted.eliminate_zeros()
-        self._holders = csr_array((self._weighted > 0).T)
+        # Of the same type as the weights, or each product would convert the whole of it.
+        self._holders = csr_array(self._weighted.sign().T)
         self.totals: Floats = self._weighted.sum(axis=1)
 
     def compare(self, owner: int) -> tuple[Numbers, Numbers, Floats]:

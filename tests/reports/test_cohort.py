@@ -1,15 +1,22 @@
 import csv
+import html
 import io
+import re
 import weakref
 
 import pytest
+from playwright.sync_api import expect
 
-from reports.cohort import cohort_files
+from reports.cohort import cohort_files, frequent_faults
+from reports.concerns import stakes_text
+from reports.overrides import load_overrides
 from reports.record import load_audit
 from reports.render import render_files
+from reports.rubric import grade
+from reports.summary import summarise
 from rules.finding import ProbeResult
 from tests.support.browser import chromium
-from tests.support.records import FIXTURES, assignment, finding, record, wrong_result
+from tests.support.records import FIXTURES, assignment, finding, overrides, record, wrong_result
 from tests.support.repositories import write_tree
 
 ODD = '<img src=x> #1 "?%'
@@ -82,6 +89,15 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture
+def large(tmp_path):
+    audits = [
+        record([], [assignment(), assignment("A2", "ran" if n % 2 else "absent", weight=0.1)], f"F{n:02}")
+        for n in range(80)
+    ]
+    return write_tree(tmp_path, cohort_files(audits, {}) | {"F00/report.html": "report"})
+
+
+@pytest.fixture
 def page(browser):
     opened, problems = browser.new_page(offline=True), []
     opened.on("pageerror", lambda error: problems.append(error))
@@ -105,6 +121,9 @@ def test_the_index_sorts_filters_and_leads_to_reports(page, folder):
     assert names(page, ".matrix") == ["나", ODD, "가", "다"]
     page.select_option("#state", "timed-out")
     assert names(page) == names(page, ".matrix") == ["다"]
+    page.select_option("#state", "held")
+    assert names(page) == ["다"]
+    assert "시간이 넘었다" in page.inner_text("#students")
     page.select_option("#state", "concern")
     assert names(page) == [ODD, "다", "라"]
     page.fill("#search", "IMG")
@@ -115,17 +134,81 @@ def test_the_index_sorts_filters_and_leads_to_reports(page, folder):
 
 def test_the_index_says_what_needs_the_ta_and_what_to_teach_again(page, folder):
     page.goto((folder / "index.html").as_uri())
-    assert page.locator("#concerns summary b").all_inner_texts() == [
+    assert page.locator("#concerns h3 b").all_inner_texts() == [
         "감사 실패 1건",
         "등급 보류 1건",
-        "틀린 결과 1건",
         "감점 제안 1건",
+        "틀린 결과 1건",
     ]
-    faults = [" ".join(row.split()) for row in page.locator(".faults tbody tr").all_inner_texts()]
+    faults = [" ".join(row.split()) for row in page.locator(".faults summary").all_inner_texts()]
     assert faults[0] == "common 규칙 common 2"
     assert not any("doubt" in row for row in faults)
     assert page.locator("svg circle title").count() == 3
     assert "다수결 11" in page.locator("svg").text_content()
+    assert "확인하면 5점 감점" in page.inner_text("#concerns")
+    page.locator(".faults summary").first.click()
+    assert page.locator(".holders").first.locator("a").all_inner_texts() == [ODD, "나"]
+    assert "common 처방" in page.locator(".example").first.inner_text()
+
+
+def test_filters_keep_headers_in_view_and_survive_back(page, large):
+    page.goto((large / "index.html").as_uri())
+    page.select_option("#grade", "F")
+    assert names(page) == []
+    page.select_option("#assignment", "A2")
+    assert names(page) == [f"F{number:02}" for number in range(0, 80, 2)]
+    page.get_by_role("button", name="제출물").first.click()
+    link = page.locator("#students").get_by_role("link", name="F00")
+    page.locator(".tall").first.evaluate("box => { box.scrollIntoView(); box.scrollTop = box.scrollHeight; }")
+    expect(link).to_be_in_viewport()
+    expect(page.get_by_role("button", name="총점")).to_be_in_viewport()
+    place = link.bounding_box()
+    link.click()
+    page.go_back()
+    expect(page.locator("#shown")).to_have_text("40")
+    assert (names(page)[0], link.bounding_box()) == ("F78", place)
+
+
+def test_links_of_a_missing_program_have_an_anchor():
+    audit = record(assignments=[assignment(), assignment("A2", "absent")])
+    report = render_files(audit)["report.html"].decode()
+    anchors = re.findall(r'report\.html#([^"]+)"', cohort_files([audit], {})["index.html"].decode())
+    assert len(anchors) >= 3
+    assert all(f'id="{anchor}"' in report for anchor in anchors)
+
+
+def test_faults_on_different_inputs_are_different_rows():
+    def crash(key):
+        return finding(rule="edge-crash", key=key, title=f"{key} 입력에서 오류로 끝난다")
+
+    audits = [student("가", [crash("빈"), crash("큰")]), student("나", [crash("빈")])]
+    faults = frequent_faults({audit.submission.name: summarise(audit).marks["A1"] for audit in audits})
+    assert [(fault.label[:4], list(fault.holders)) for fault in faults] == [
+        ("빈 입력", ["가", "나"]),
+        ("큰 입력", ["가"]),
+    ]
+
+
+def test_the_one_entry_that_the_index_gives_settles_a_grouped_proposal(tmp_path):
+    audit = student("가", [finding("minor", rule="same", proposed=True) for _ in range(5)])
+    index = cohort_files([audit], {})["index.html"].decode()
+    (entry,) = re.findall("<pre>(.*?)</pre>", index, re.S)
+    write_tree(tmp_path, {"o.toml": html.unescape(entry).replace('reason = ""', 'reason = "읽어 봤다"')})
+    decided = grade(audit, load_overrides(tmp_path / "o.toml"))
+    assert "확인하면 2점 감점" in index
+    assert (decided.score, summarise(decided).concerns) == (98, [])
+    assert "읽어 봤다" in cohort_files([decided], {})["index.html"].decode().partition('id="decisions"')[2]
+
+
+def test_a_mistyped_finding_is_named_and_only_said_not_to_apply():
+    audit = grade(record([finding()]), overrides({"finding": "typo-123", "dismiss": True}))
+    (concern,) = summarise(audit).concerns
+    assert "typo-123" in concern.text and "적용하지 않았다" in concern.text and "철회했다" not in concern.text
+
+
+def test_a_finding_that_holds_the_grade_is_listed_with_both_outcomes():
+    (concern,) = summarise(record([finding("critical", holds=True)])).concerns
+    assert (concern.kind, stakes_text([concern.stakes])) == ("등급 보류", "확인하면 88점, 철회하면 100점")
 
 
 def test_a_report_fits_a_phone_turns_dark_and_prints_unfolded(page, folder):

@@ -1,0 +1,1 @@
+"""The TA's desk: a local web application over a class folder."""

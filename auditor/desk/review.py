@@ -1,0 +1,136 @@
+"""One student's page: a finding or an assignment, with the code beside it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from markupsafe import Markup
+
+from auditor.desk.board import Board, Student
+from auditor.desk.forms import Target, cell_label, issue_with
+from auditor.similarity.saved_code import load_code
+from reports.concerns import Group, Stakes, anchor_of, stakes_of
+from reports.fault_kinds import kind_of
+from reports.listing import highlighted
+from reports.narrative.appendix import points_section
+from reports.narrative.cards import card
+from reports.narrative.issues import Issue, Review
+from reports.overrides import submission_of, target_of
+from reports.record import AssignmentResult
+from rules.finding import Excerpt
+from rules.similarity.sources import SourceFile
+
+_MOST_LINES, _LONGEST_LINE = 5000, 500
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of code. In a notebook `number` counts within `cell`."""
+
+    cell: int | None
+    number: int
+    html: Markup
+    marked: bool
+    comments: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Sharer:
+    """Another student to whom the same decision could go."""
+
+    target: Target
+    text: str
+    stakes: Stakes | None
+
+
+def review_values(board: Board, student: Student, asked: Mapping[str, str]) -> dict[str, object]:
+    """Return what the template shows, given the page's `assignment`, `finding`, `group` and `path`, if any."""
+    audit, name = student.audit, student.summary.name
+    review = Review(audit)
+    issue = issue_with(review, asked.get("finding", ""))
+    wanted = issue.lead.assignment if issue else asked.get("assignment")
+    handed_in = sorted(audit.assignments, key=lambda result: (result.id != wanted, result.status == "absent"))
+    assignment = handed_in[0] if handed_in else None
+    id = assignment.id if assignment else ""
+    fingerprint = submission_of(audit, id).fingerprint
+    group = board.group(asked.get("group", ""))
+    code = load_code(board.folder.folder_of(name), fingerprint)
+    source = _source(code.files, asked.get("path"), issue, assignment)
+    decisions = {decision.override: decision for decision in audit.decisions}
+    return {
+        "student": student.summary,
+        "review": review,
+        "assignment": assignment,
+        "target": Target(name, id, "", fingerprint),
+        "issue": issue,
+        "issue_target": issue and Target(name, id, issue.lead.id, fingerprint),
+        "issue_card": issue and replace(card(review, issue), folded=False),
+        "stakes": stakes_of(review, issue) if issue else None,
+        "issues": [(own, card(review, own)) for own in _faults(review, id)],
+        "sharers": _sharers(board, name, group, issue),
+        "group": group,
+        "ledger": points_section(review).blocks,
+        "entries": [(entry, decisions[entry.override]) for entry in student.entries if entry.override in decisions],
+        "given": {d.item: d.points for d in decisions if d.item and d.assignment == id},
+        "anchor": issue.lead.id if issue else anchor_of(review, assignment) if assignment else "",
+        "paths": [file.path for file in code.files],
+        "skipped": code.skipped,
+        "source": source,
+        "lines": _lines(source, student, id, issue) if source else [],
+    }
+
+
+def _faults(review: Review, assignment: str) -> list[Issue]:
+    issues = [*review.of(assignment), *review.of(None)]
+    return [issue for issue in issues if issue.lead.severity != "strength"]
+
+
+def _source(
+    files: Sequence[SourceFile], asked: str | None, issue: Issue | None, assignment: AssignmentResult | None
+) -> SourceFile | None:
+    by_path = {file.path: file for file in files}
+    wanted = [asked, *(finding.path for finding in issue.findings)] if issue else [asked]
+    wanted += [assignment and assignment.entry, *by_path]
+    return next((by_path[path] for path in wanted if path in by_path), None)
+
+
+def _lines(source: SourceFile, student: Student, assignment: str, issue: Issue | None) -> list[Line]:
+    marked = set()
+    if issue:
+        places = [*issue.findings, *(place for finding in issue.findings for place in finding.related)]
+        marked = {(place.cell, place.line) for place in places if place.path == source.path}
+    comments = defaultdict(list)
+    for entry in student.entries:
+        said = entry.override
+        if said.path == source.path and target_of(student.audit, said) in (assignment, None):
+            comments[said.line].append(said.comment)
+    text = tuple(line[:_LONGEST_LINE] for line in source.text.removesuffix("\n").split("\n")[:_MOST_LINES])
+    lines = []
+    for position, html, _ in highlighted(Excerpt("cell.py" if source.cells else source.path, 1, text)):
+        cell, number = source.locate(position)
+        own = [comment for comment in comments[number] if cell is None or comment.startswith(cell_label(cell))]
+        lines.append(Line(cell, number, html, (cell, number) in marked, own))
+    return lines
+
+
+def _sharers(board: Board, name: str, group: Group | None, issue: Issue | None) -> list[Sharer]:
+    """Return the others in the queue's group, or outside the queue those for whom the same fault is certain."""
+    sharers = []
+    if group and any(concern.submission == name for concern in group.concerns):
+        for concern in group.concerns:
+            if concern.submission != name and concern.assignment and bool(concern.findings) == bool(issue):
+                fingerprint = board.students[concern.submission].summary.marks[concern.assignment].fingerprint
+                finding = concern.anchor if concern.findings else ""
+                target = Target(concern.submission, concern.assignment, finding, fingerprint)
+                sharers.append(Sharer(target, concern.text, concern.stakes))
+    elif issue:
+        kind = kind_of(issue.lead)
+        for other, student in board.students.items():
+            mark = student.summary.marks.get(kind.assignment)
+            # Where the fault is only a part of another's issue, deciding that issue would decide more than the fault.
+            if other != name and mark and kind in mark.faults and mark.faults[kind].leads:
+                fault = mark.faults[kind]
+                sharers.append(
+                    Sharer(Target(other, kind.assignment, fault.anchor, mark.fingerprint), fault.label, None)
+                )
+    return sharers

@@ -1,0 +1,42 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from tests.support import classes
+from tests.support.records import assignment
+
+
+@pytest.fixture
+def room(tmp_path, monkeypatch):
+    """A class in which `major` is a charged finding on line 1, and `minor` a proposed one on line 2."""
+    plain = classes.finding_of
+
+    def located(id, severity):
+        proposed = severity == "minor"
+        return replace(
+            plain(id, severity), title=f"{severity} 결함", path=f"{id}.py", line=1 + proposed, proposed=proposed
+        )
+
+    monkeypatch.setattr(classes, "finding_of", located)
+    monkeypatch.setattr(
+        classes, "assignment", lambda id, *args, **more: assignment(id, *args, entry=f"{id}.py", **more)
+    )
+    return classes.Classroom(tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def serve(room):
+    """Start `auditor serve` on the class, and return its process and its address."""
+    started = []
+
+    def start():
+        command = [sys.executable, "-m", "auditor", "serve", str(room.out), "--author", "조교"]
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"))
+        return started[-1], next(line for line in started[-1].stdout if line.startswith("http")).strip()
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()  # the pipes close when its writer has ended too
