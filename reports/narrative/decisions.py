@@ -29,6 +29,9 @@ def notice(decision: Decision) -> Paragraph:
 def account(decision: Decision) -> str:
     """What was decided and why, and whether it still fits the submission."""
     o = decision.override
+    if decision.unmatched and not o.entry:
+        target = " ".join(map(quote, filter(None, [o.finding or o.assignment, o.item])))
+        return f"결정의 대상({target})이 이번 감사에 없거나 값이 맞지 않아서 적용하지 않았다. {o.comment}".strip()
     parts = [
         o.dismiss and "이 지적을 철회했다.",
         o.confirm and "이 지적을 확인하고 채점에 반영했다.",
@@ -45,7 +48,6 @@ def account(decision: Decision) -> str:
         o.comment,
         decision.changed and "이 결정을 내린 뒤에 제출물이 바뀌었으므로 조교가 다시 확인해야 한다.",
         decision.overtaken and "점수를 정해 두어서, 그 뒤에 지적에 대해 내린 결정이 점수에 반영되지 않는다.",
-        decision.unmatched and o.entry and "이 감사는 그 프로그램으로 한 것이 아니므로 다시 감사해야 한다.",
-        decision.unmatched and not o.entry and "대상이 이번 감사에는 없어서 적용하지 않았다.",
+        decision.unmatched and "이 감사는 그 프로그램으로 한 것이 아니므로 다시 감사해야 한다.",
     ]
     return " ".join(part for part in parts if part)
