@@ -154,8 +154,9 @@ def test_blind_marking_matches_by_participant(filled):
 
 
 def test_accented_names_come_back_unchanged(filled):
-    result = filled("name,id,mark\nJérôme Bénézé,1,\n", "submission,id\na,1\n", {"a": 60}, "mark")
-    assert "Jérôme Bénézé,1,60.00" in result.sheet.saved().decode()
+    header = "Student,ID,SIS User ID,Section,HW (1)\nPoints Possible,,,,100\n"
+    result = filled(header + "Jérôme Bénézé,1,2020,A,\nKim Lee,2,2021,A,\n", None, {"a_1": 60}, "HW")
+    assert "Jérôme Bénézé,1,2020,A,60.00" in result.sheet.saved().decode()
 
 
 def workbook(*tabs):

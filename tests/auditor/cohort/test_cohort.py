@@ -26,7 +26,7 @@ def submissions(tmp_path):
 
 
 def command(folder, out, *options):
-    return ["cohort", str(folder), "--out", str(out), "--course", str(COURSE), *map(str, options)]
+    return ["cohort", str(folder), "--out", str(out), "--course", str(COURSE), "--budget", "0", *map(str, options)]
 
 
 def start(*arguments, **options):
@@ -63,18 +63,6 @@ def test_a_bad_submission_stops_nothing_and_only_what_changed_is_redone(submissi
     assert "그중 2개는 바뀐 것이 없어" in capsys.readouterr().out
     assert scores(out) == {"clone": 100, "folder": 100, "upload": 81}
     assert (out / "clone/audit.json").stat().st_mtime_ns == untouched
-
-
-def test_an_assignment_that_nobody_handed_in_was_not_set(submissions, tmp_path):
-    second = "[[assignments]]\nid = 'HW2'\ntitle = 't'\n[[assignments.cases]]\nid = 'a'\nanswers.'-' = 'c.toml'\n"
-    first = (
-        COURSE.read_text()
-        .replace('"data/', f'"{COURSE.parent}/data/')
-        .replace('"solution', f'"{COURSE.parent}/solution')
-    )
-    write_tree(tmp_path, {"c.toml": first + second})
-    assert main(command(submissions, tmp_path / "out", "--jobs", 1, "--course", tmp_path / "c.toml")) == 0
-    assert_graded(tmp_path / "out")
 
 
 def test_a_dying_worker_loses_no_submission(submissions, tmp_path):

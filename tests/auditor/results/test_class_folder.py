@@ -114,6 +114,13 @@ def test_marks_from_other_cases_are_held_until_they_are_graded_again(graded):
     assert graded.export(NAMES) == {"kim": "90.00", "lee": "", "park": ""}
 
 
+def test_an_assignment_that_nobody_handed_in_was_not_set_until_somebody_does(graded):
+    assert graded.scores("kim") == {"A1": 90, "A2": None}
+    graded.write({"in/lee/A2.py": "pass"})
+    assert graded.cohort() == 0
+    assert graded.totals() == {"kim": "45", "lee": "99", "park": "50"}
+
+
 def test_a_class_remembers_its_course(graded):
     assert main(["cohort", "in", "--out", "out"]) == 0
     assert graded.totals()["kim"] == "90"
