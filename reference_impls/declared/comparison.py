@@ -1,11 +1,12 @@
 """The course file's `compare` table, and the comparison of two texts that it asks for."""
 
-import math
 import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, ClassVar, Literal
+
+from reference_impls.common.lines import number
 
 STREAM = "-"  # as an input's name it is standard input, and as an output's, standard output
 _CELL = re.compile(r"\s*[,;]\s*|\s+")
@@ -56,15 +57,15 @@ class Comparison:
         if self.kind == "unordered-lines":
             missing, extra = Counter(theirs) - Counter(ours), Counter(ours) - Counter(theirs)
             return Difference(None, next(iter(missing), None), next(iter(extra), None)) if missing or extra else None
-        for number, (actual, wanted) in enumerate(zip_longest(ours, theirs), 1):
+        for line, (actual, wanted) in enumerate(zip_longest(ours, theirs), 1):
             if not self._same(actual, wanted):
-                return Difference(number, wanted, actual)
+                return Difference(line, wanted, actual)
         return None
 
     def value(self, text: str) -> float | None:
         """Return the last number that the pattern picks out."""
         matches = list(re.finditer(self.pattern, text))
-        return _number(matches[-1][1] or "") if matches else None
+        return number(matches[-1][1] or "") if matches else None
 
     def reaches(self, value: float) -> bool:
         return value >= self.threshold if self.higher_is_better else value <= self.threshold
@@ -73,7 +74,7 @@ class Comparison:
         if self.kind != "table" or first is None or second is None:
             return first == second
         cells = zip_longest(_CELL.split(first.strip()), _CELL.split(second.strip()), fillvalue="")
-        return all(ours == theirs or self._close(_number(ours), _number(theirs)) for ours, theirs in cells)
+        return all(ours == theirs or self._close(number(ours), number(theirs)) for ours, theirs in cells)
 
     def _close(self, first: float | None, second: float | None) -> bool:
         return first is not None and second is not None and abs(first - second) <= self.tolerance * (1 + 1e-9)
@@ -81,11 +82,3 @@ class Comparison:
 
 def _lines(text: str) -> list[str]:
     return [line.rstrip() for line in text.rstrip().splitlines()]
-
-
-def _number(text: str) -> float | None:
-    try:
-        value = float(text)
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
