@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import ValidationError, field_validator
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
@@ -19,6 +19,20 @@ class Overrides(Written):
 
     format: Literal[1] = 1
     overrides: tuple[Override, ...] = ()
+
+    @field_validator("overrides", mode="before")
+    @classmethod
+    def _one_finding_each(cls, given: object) -> object:
+        """An entry whose `finding` is a list stands for the same entry about each of them."""
+        if not isinstance(given, list):
+            return given
+        entries = []
+        for entry in given:
+            if isinstance(entry, dict) and isinstance(entry.get("finding"), list) and entry["finding"]:
+                entries += [entry | {"finding": finding} for finding in entry["finding"]]
+            else:
+                entries.append(entry)
+        return entries
 
     def of(self, submission: str) -> list[Override]:
         """One submission's overrides, in the file's order."""

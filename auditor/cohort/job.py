@@ -9,6 +9,7 @@ from auditor.intake.submission import open_submission
 from auditor.pipeline.audit import Outcome, audit_session
 from auditor.pipeline.request import Correction, Request
 from auditor.pipeline.session import Session
+from auditor.similarity.saved_code import code_files
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reports.record import Submission
@@ -47,6 +48,7 @@ def perform(job: Job, request: Request) -> Done:
             if key == saved_key and (job.marks_only or float(saved_budget) == request.budget):
                 return Done(job.name, fingerprint=fingerprint, budget=float(saved_budget))
             outcome = audit_session(Session(opened, request))
+            outcome = replace(outcome, files=outcome.files | code_files(opened))
     except InputError as error:
         return Done(job.name, failure=str(error))
     except Exception as error:

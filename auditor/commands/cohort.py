@@ -21,6 +21,8 @@ from auditor.results.output import prepare_folder
 from auditor.results.publishing import bring_course
 from auditor.results.state import OVERVIEW_FILES, STATE
 from auditor.sandbox.workspace import scratch_folder
+from auditor.similarity.class_pass import compare_class
+from auditor.similarity.options import add_similarity_options
 from reference_impls.common.errors import InputError
 from reports.gradebook.students import read_roster
 from reports.gradebook.worksheet import read_worksheet
@@ -34,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--layout", choices=("plain", "canvas", "moodle"), help="파일 이름을 읽는 방식 (기본: 이름을 보고 정한다)")
     add("--worksheet", type=Path, metavar="FILE", help="Moodle의 채점 워크시트. 제출 시각과 모둠원을 읽는다")
     add_roster_option(parser)
+    add_similarity_options(parser)
     add_audit_options(parser)
 
 
@@ -62,7 +65,8 @@ def run(args: argparse.Namespace) -> int:
         request = with_pooled_data(request, listing.sources.values(), args.out / STATE / "data")
         grading = Grading(folder, Enrolment(listing, request, worksheet))
         grading.run(runner, countdown)
-    say(*_summary(grading, overrides))
+    compared = compare_class(folder, args.archive, args.starter)
+    say(*_summary(grading, overrides), compared)
     return 0
 
 
@@ -79,6 +83,7 @@ def _listing(args: argparse.Namespace, scratch: Path) -> Listing:
     given = (args.out, args.data, args.course, args.roster, args.worksheet, *args.overrides)
     # The data folder is often a past submission, and then it is graded like the rest.
     skip = [path.resolve() for path in given if path and not (path / ".git").exists()]
+    skip += [*args.archive, *args.starter]
     members = saved_state(args.out).members
     return list_class(args.path, scratch, skip, {name: member.origin for name, member in members.items()}, args.layout)
 

@@ -237,9 +237,13 @@ class ClassFolder:
             return
         audits = [self.audit(name) for name in self.names()]
         failures, waiting = self.failures(), self.waiting()
-        files = overview_files(audits, failures, waiting, gathering)
-        if tables:
-            files |= term_files(self.root, term_of(self.state, audits, [*failures, *waiting]))
+        files = term_files(self.root, term_of(self.state, audits, [*failures, *waiting])) if tables else {}
+        linked = [
+            name
+            for name in ("term.csv", "term.xlsx", "similarity.html")
+            if name in files or (self.root / name).is_file()
+        ]
+        files |= overview_files(audits, failures, waiting, gathering, linked)
         self.note_copies(write_files(self.root, files))
 
     def note_copies(self, copies: Collection[Path]) -> None:

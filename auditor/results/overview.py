@@ -9,14 +9,12 @@ from reports.cohort import cohort_files
 from reports.gradebook.term import Submitter, Term
 from reports.record import Audit
 
-_WAITING = "아직 감사하지 않았다. 중단했다면 cohort 명령을 다시 실행한다."
-
 
 def overview_files(
-    audits: Sequence[Audit], failures: Mapping[str, str], waiting: Sequence[str], gathering: int
+    audits: Sequence[Audit], failures: Mapping[str, str], waiting: Sequence[str], gathering: int, beside: Sequence[str]
 ) -> dict[str, bytes]:
     """Return the contents by name. `gathering` submissions have their marks and await further evidence."""
-    files = cohort_files(audits, {**dict.fromkeys(waiting, _WAITING), **failures})
+    files = cohort_files(audits, failures, waiting, gathering, beside)
     return {"failures.json": json.dumps(failures, indent=1).encode(), **files}
 
 

@@ -127,6 +127,8 @@ class State(BaseModel):
     named: list[str] = []  # assignments that were asked for by name, and so were set
     members: dict[str, Member] = {}
     roster: list[Student] = []
+    archives: list[str] = []  # the folders last given for the similarity pass
+    starters: list[str] = []
 
     def set_terms(self, terms: Terms) -> None:
         """Put the class under a course. Assignments that it does not mention keep their terms."""
