@@ -86,6 +86,15 @@ def test_python_2_is_tried_before_a_wrong_result_is_charged(subject_of, python2)
     assert (qualities(subject), subject.lab.environment("period")["python"][:3]) == (["right"], "2.7")
 
 
+def test_a_python_2_program_that_parses_as_python_3_is_not_charged_for_set_order(tmp_path, python2):
+    source = APRIORI.replace("100 * counts", "100.0 * counts").replace("int(item) for", "item for")
+    source = planted(source, "for item in sorted(itemset))", "for item in set(map(str, itemset)))")
+    folder = write_tree(tmp_path / "work", {"one/apriori.py": source, "two/dt.py": "print 'tree'\n"})
+    record = api.audit(folder, tmp_path / "out", only=["A1"], budget=0)
+    assert record["assignments"][0]["cases"][0]["quality"] == "right"
+    assert not {"set-order", "unstable-output"} & {finding["rule"] for finding in record["findings"]}
+
+
 def test_python_2_is_not_adopted_for_hiding_a_crash(subject_of, python2):
     source = planted(APRIORI, "    size = 1\n", "    size = 1\n    if size < '1':\n        min_support = 30\n")
     assert qualities(subject_of("A1", {"apriori.py": source})) == ["crashed"]
