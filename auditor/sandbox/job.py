@@ -22,6 +22,7 @@ class Limits:
     memory: int = 4 << 30
     output: int = 256 << 20
     processes: int = 64
+    interval: float = 0.05  # seconds between two looks at the totals
 
 
 @dataclass(frozen=True)

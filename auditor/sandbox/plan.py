@@ -15,6 +15,7 @@ class Plan:
     memory: int
     output: int
     processes: int
+    interval: float
     streams: list[str]  # the files behind stdin, stdout and stderr
     writable: list[str]  # the folders whose growth counts as output
     status: str | None = None  # a file to open as `STATUS_DESCRIPTOR`, where bubblewrap is the tier

@@ -14,7 +14,6 @@ from auditor.sandbox import kernel
 from auditor.sandbox.plan import STATUS_DESCRIPTOR, Plan
 from auditor.sandbox.watchdog import Watchdog
 
-_INTERVAL = 0.05
 _SIGNALS = {signal.SIGCHLD, signal.SIGTERM}
 _SPARE_ADDRESSES = 4 << 30  # the JVM and OpenBLAS map much that they never touch
 _SPARE_TASKS = 4096
@@ -42,7 +41,7 @@ def _run(plan: Plan, auditor: int) -> tuple[str | None, int, float, float, int, 
     watchdog = Watchdog(plan)
     reader, writer = os.pipe()
     try:
-        breach, exit_code = _watch(_start(plan, writer), watchdog, auditor)
+        breach, exit_code = _watch(_start(plan, writer), watchdog, auditor, plan.interval)
     finally:
         watchdog.descendants.end()
     os.close(writer)
@@ -97,10 +96,10 @@ def _cap(kind: int, value: int, grace: int = 0) -> None:
     resource.setrlimit(kind, (soft, hard))
 
 
-def _watch(child: int, watchdog: Watchdog, auditor: int) -> tuple[str | None, int]:
+def _watch(child: int, watchdog: Watchdog, auditor: int, interval: float) -> tuple[str | None, int]:
     """Wait for the child or a limit. Death by a signal is 128 plus its number, as in a shell."""
     while True:
-        received = signal.sigtimedwait(_SIGNALS, _INTERVAL)
+        received = signal.sigtimedwait(_SIGNALS, interval)
         if (received and received.si_signo == signal.SIGTERM) or os.getppid() != auditor:
             sys.exit("terminated")
         if (code := watchdog.descendants.reap().get(child)) is not None:
