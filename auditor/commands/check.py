@@ -111,14 +111,16 @@ def _render(checked: Checked, style: str, project: Project, files: Files) -> str
 
         return render_json(checked, project)
     if style == "sarif":
+        from pathlib import Path
+
         from reports.check_sarif import render_sarif
 
-        return render_sarif(checked, __version__, files.root.as_uri(), files)
+        return render_sarif(checked, __version__, Path(files.root).as_uri(), files)
 
     def locate(path: str) -> str:
-        location = files.root / path
-        same_drive = location.drive == os.path.splitdrive(os.getcwd())[0]
-        return os.path.relpath(location) if same_drive else str(location)
+        location = os.path.join(files.root, path)
+        same_drive = os.path.splitdrive(location)[0] == os.path.splitdrive(os.getcwd())[0]
+        return os.path.relpath(location) if same_drive else location
 
     understands_colour = os.name == "posix" or "WT_SESSION" in os.environ
     return render_text(checked, locate, sys.stdout.isatty() and understands_colour and not os.environ.get("NO_COLOR"))

@@ -85,7 +85,7 @@ class Repair:
         """Write the changed files. One that cannot be written stays whole, and its fixes are taken back."""
         for path, data in self.files.items():
             try:
-                _replace(files.location(path), data)
+                _replace(Path(files.location(path)), data)
             except OSError as error:
                 self.skips.append(Skip(f"{quote(path)} 파일의 자동 수정", f"파일에 쓸 수 없다 ({error.strerror})."))
                 self.steps = [step for step in self.steps if step.finding.path != path]

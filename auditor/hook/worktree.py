@@ -1,10 +1,13 @@
-"""From the paths on a command line to a project: its root, all of its files, and those to report on."""
+"""From the paths on a command line to a project: its root, all of its files, and those to report on.
+
+Paths are plain strings here, because importing pathlib would add a twentieth to the hook's run.
+"""
 
 import os
+import stat
 import subprocess
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from reference_impls.common.errors import InputError
@@ -20,17 +23,17 @@ _TOOLING = frozenset(("__pycache__", "__MACOSX", "node_modules", "site-packages"
 class Files(Mapping[str, bytes]):
     """Files on disk by their path from the root, in NFC with `/`. One that cannot be opened is empty, and noted."""
 
-    def __init__(self, root: Path, names: Sequence[str]) -> None:
+    def __init__(self, root: str, names: Sequence[str]) -> None:
         self.root = root
         self.errors: dict[str, str] = {}
         self._names = {_key(name): name for name in sorted(names)}
 
-    def location(self, path: str) -> Path:
-        return self.root / self._names[path]
+    def location(self, path: str) -> str:
+        return os.path.join(self.root, self._names[path])
 
     def peek(self, path: str, count: int) -> tuple[int, bytes]:
         try:
-            with self.location(path).open("rb") as file:
+            with open(self.location(path), "rb") as file:
                 return os.fstat(file.fileno()).st_size, file.read(count)
         except OSError as error:
             self.errors[path] = error.strerror or str(error)
@@ -58,19 +61,20 @@ def open_worktree(arguments: Sequence[str]) -> Worktree:
     """A folder stands for the files that git tracks in it, and the sources and documents that it does not ignore."""
     given = [_existing(argument) for argument in arguments or ["."]]
     root = top = _root(given)
-    while (root / "__init__.py").exists() and not (root / ".git").exists() and root != root.parent:
-        top, root = root, root.parent  # a package imports itself by name, but its neighbours are no part of it
+    while _holds(root, "__init__.py") and not _holds(root, ".git") and root != os.path.dirname(root):
+        top, root = root, os.path.dirname(root)  # a package imports itself by name, but not its neighbours
     tracked, untracked = _git_files(root) or (set(), set(_walk(root, top)))
     names, focus = tracked | untracked, set()
     for path in given:
-        name = "/".join(path.relative_to(root).parts)
-        if path.is_dir():
+        name = _relative(path, root)
+        if os.path.isdir(path):
             below = {other for other in names if inside(_key(other), _key(name))} or set(_walk(root, path))
             names |= below
             focus |= {other for other in below if other in tracked or _is_written(other)}
         else:
             if name not in names:  # git ignores it, and perhaps the modules beside it
-                names |= {name, *(file.relative_to(root).as_posix() for file in path.parent.glob("*.py"))}
+                beside = (entry.path for entry in os.scandir(os.path.dirname(path)) if entry.name.endswith(".py"))
+                names |= {name, *(_relative(file, root) for file in beside)}
             focus.add(name)
     return Worktree(Files(root, list(names)), frozenset(map(_key, focus)))
 
@@ -79,28 +83,40 @@ def _key(name: str) -> str:
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
 
 
-def _existing(argument: str) -> Path:
+def _holds(folder: str, name: str) -> bool:
+    return os.path.exists(os.path.join(folder, name))
+
+
+def _relative(path: str, root: str) -> str:
+    """The path from the root, with `/`. The root itself gives nothing."""
+    return path[len(root) :].replace(os.sep, "/").lstrip("/")
+
+
+def _existing(argument: str) -> str:
     if not (os.path.isfile(argument) or os.path.isdir(argument)):
         raise InputError(f"{argument}: 그런 파일이나 폴더가 없다.")
-    return Path(argument).resolve()
+    return os.path.realpath(argument)
 
 
-def _root(given: list[Path]) -> Path:
+def _root(given: list[str]) -> str:
     """The repository, else the folder with a `pyproject.toml`, else the working folder, else what the paths share."""
     try:
-        common = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in given]))
+        common = os.path.commonpath([path if os.path.isdir(path) else os.path.dirname(path) for path in given])
     except ValueError:
         raise InputError("서로 다른 드라이브에 있는 파일은 따로 검사해야 한다.") from None
-    too_wide = (Path(common.anchor), Path(os.path.expanduser("~")))
-    folders = [folder for folder in (common, *common.parents) if folder not in too_wide]
-    marked = (folder for marker in (".git", "pyproject.toml") for folder in folders if os.path.exists(folder / marker))
-    working = Path.cwd().resolve()
+    upwards = [common]
+    while upwards[-1] != os.path.dirname(upwards[-1]):
+        upwards.append(os.path.dirname(upwards[-1]))
+    too_wide = (upwards[-1], os.path.normpath(os.path.expanduser("~")))
+    folders = [folder for folder in upwards if folder not in too_wide]
+    marked = (folder for marker in (".git", "pyproject.toml") for folder in folders if _holds(folder, marker))
+    working = os.path.realpath(os.getcwd())
     return next(marked, working if working in folders else common)
 
 
-def _git_files(root: Path) -> tuple[set[str], set[str]] | None:
+def _git_files(root: str) -> tuple[set[str], set[str]] | None:
     """The tracked and the untracked files, or None without a repository that git can read."""
-    if not (root / ".git").exists():
+    if not _holds(root, ".git"):
         return None
     # A repository's own configuration may name a file-system monitor, or a remote to fetch from, for git to run.
     command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"]
@@ -119,19 +135,22 @@ def _git_files(root: Path) -> tuple[set[str], set[str]] | None:
 
 
 def _is_regular(path: str) -> bool:
-    return os.path.isfile(path) and not os.path.islink(path)
+    try:
+        return stat.S_ISREG(os.lstat(path).st_mode)
+    except OSError:
+        return False
 
 
-def _walk(root: Path, start: Path) -> Iterator[str]:
+def _walk(root: str, start: str) -> Iterator[str]:
     for folder, children, names in os.walk(start):
         children[:] = [child for child in children if not _is_tooling(os.path.join(folder, child))]
-        parts = Path(folder).relative_to(root).parts
-        yield from ("/".join((*parts, name)) for name in names if _is_regular(os.path.join(folder, name)))
+        paths = (os.path.join(folder, name) for name in names)
+        yield from (_relative(path, root) for path in paths if _is_regular(path))
 
 
 def _is_tooling(folder: str) -> bool:
     name = os.path.basename(folder)
-    in_venv = name.lower() in VENV_FOLDERS and os.path.exists(os.path.join(os.path.dirname(folder), "pyvenv.cfg"))
+    in_venv = name.lower() in VENV_FOLDERS and _holds(os.path.dirname(folder), "pyvenv.cfg")
     return name.startswith(".") or name in _TOOLING or in_venv
 
 

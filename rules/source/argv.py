@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rules.source.calls import CallGraph
 from rules.source.module import Module
@@ -14,20 +14,18 @@ CASTS = ("int", "float")
 _MAX_HOPS = 8
 
 
-@dataclass(frozen=True)
-class ArgvValue:
-    """`sys.argv[index]`. `node` is the subscript, or the target that unpacking gives it to."""
+class ArgvValue(NamedTuple):
+    """`sys.argv[number]`. `node` is the subscript, or the target that unpacking gives it to."""
 
     module: Module
     node: ast.expr
-    index: int
+    number: int
     name: str = ""
     type: str | None = None
     optional: bool = False
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(NamedTuple):
     """An expression whose value is `sys.argv[start:]`, each element converted by `cast`."""
 
     module: Module
@@ -53,8 +51,8 @@ def argv_values(project: Project, module: Module) -> list[ArgvValue]:
         if (run.module, run.node) not in seen and run.hops < _MAX_HOPS:
             seen.add((run.module, run.node))
             values += _elements(graph, run)
-            pending += _onward(graph, replace(run, hops=run.hops + 1))
-    return sorted((value for value in values if value.index > 0), key=lambda value: (value.index, value.node.lineno))
+            pending += _onward(graph, run._replace(hops=run.hops + 1))
+    return sorted((value for value in values if value.number > 0), key=lambda value: (value.number, value.node.lineno))
 
 
 def _onward(graph: CallGraph, run: _Run) -> Iterator[_Run]:
@@ -63,16 +61,16 @@ def _onward(graph: CallGraph, run: _Run) -> Iterator[_Run]:
     if isinstance(parent, ast.Subscript) and isinstance(parent.slice, ast.Slice):
         lower = literal(parent.slice.lower) if parent.slice.lower else 0
         if isinstance(lower, int) and lower >= 0 and not parent.slice.step:
-            yield replace(run, node=parent, start=run.start + lower)
+            yield run._replace(node=parent, start=run.start + lower)
     elif isinstance(parent, ast.Call) and last_name(parent.func) in ("list", "tuple", "map"):
-        yield replace(run, node=parent, cast=_cast(parent.args[0]) or run.cast)
+        yield run._replace(node=parent, cast=_cast(parent.args[0]) or run.cast)
     elif isinstance(parent, ast.comprehension) and isinstance(owner := module.parent(parent), ast.ListComp):
         if isinstance(owner.elt, ast.Call) and not parent.ifs:
-            yield replace(run, node=owner, cast=_cast(owner.elt.func))
+            yield run._replace(node=owner, cast=_cast(owner.elt.func))
     elif isinstance(parent, ast.Assign) and (variable := module.variable(parent.targets[0])):
-        yield from (replace(run, node=read) for read in variable.reads if read.lineno > parent.lineno or variable.value)
+        yield from (run._replace(node=read) for read in variable.reads if read.lineno > parent.lineno or variable.value)
     for function, name in graph.receivers(module, run.node):
-        yield from (replace(run, module=function.module, node=read) for read in function.variable(name).reads)
+        yield from (run._replace(module=function.module, node=read) for read in function.variable(name).reads)
 
 
 def _elements(graph: CallGraph, run: _Run) -> Iterator[ArgvValue]:
@@ -106,7 +104,7 @@ def _describe(graph: CallGraph, value: ArgvValue) -> ArgvValue:
         name, kind = last_name(target), kind or _later_cast(module, module.variable(target))
     for function, name in graph.receivers(module, node)[:1]:
         kind = kind or _later_cast(function.module, function.variable(name))
-    return replace(value, name=name, type=kind, optional=_is_optional(module, value.node))
+    return value._replace(name=name, type=kind, optional=_is_optional(module, value.node))
 
 
 def _is_optional(module: Module, node: ast.expr) -> bool:

@@ -16,7 +16,7 @@ _WRITERS = frozenset(("to_csv", "to_excel", "to_json", "to_pickle", "savetxt", "
 _NAMES = frozenset(("open", *_READERS, *_WRITERS))
 _PATH_TAKERS = word_set(
     """chdir listdir scandir walk glob iglob load save open imread imwrite loadmat read_parquet load_model load_weights
-    ImageFolder ZipFile flow_from_directory image_dataset_from_directory"""
+    ImageFolder ZipFile Path append insert flow_from_directory image_dataset_from_directory"""
 )
 _KEYWORDS = ("file", "filename", "fname", "path", "filepath_or_buffer", "path_or_buf")
 _FIELD = re.compile(r"\{[^{}]*\}|%[sd]")
@@ -44,11 +44,11 @@ def accesses(project: Project, module: Module) -> list[Access]:
 
 def other_paths(project: Project, module: Module) -> Iterator[Access]:
     """The calls that enter or list a folder, or load or save through a library. Their mode is `look`."""
-    for call in module.nodes(ast.Call):
-        if last_name(call.func) not in _PATH_TAKERS:
-            continue
+    for call in module.calls_named(*sorted(_PATH_TAKERS)):
         name = project.qualified(module, call.func) or ""
-        path = argument(call, 1 if name == "torch.save" else 0, "root", "directory", *_KEYWORDS)
+        if method_name(call) in ("append", "insert") and not name.startswith("sys.path."):
+            continue
+        path = argument(call, 1 if name in ("torch.save", "sys.path.insert") else 0, "root", "directory", *_KEYWORDS)
         if path and name != "builtins.open" and (name or method_name(call) in ("load_weights", "flow_from_directory")):
             yield Access(module, call, path, "look", None)
 

@@ -136,6 +136,10 @@ def _attribute(project: Project, module: Module, variable: Variable, binding: Bi
         statement = module.statement(binding.node)
         last = (block_of(module, statement) if steps else getattr(method, "body", []))[-1] is statement
         return Lost("attribute", module, variable, binding.node, module.source(witness), witness, last)
+    guard = module.parent(module.statement(binding.node))
+    compared = [read for read in reads if isinstance(guard, ast.If) and module.contains(guard.test, read)]
+    if compared and stores:  # `if score > self.best: best = score`
+        return Lost("attribute", module, variable, binding.node, module.source(compared[0]), compared[0])
     return _without_self(project, cls, Function(module, method), variable, reads)
 
 

@@ -75,7 +75,7 @@ def module_options(project: Project, module: Module) -> list[Option]:
             Option(
                 source="argv",
                 dest=value.name,
-                position=value.index - 1,
+                position=value.number - 1,
                 type=value.type,
                 required=not value.optional,
                 path=value.module.path,

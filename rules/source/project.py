@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 from rules.source.imports import Finder, Import, is_standard
 from rules.source.loading import load
 from rules.source.module import Module
-from rules.source.names import Definition, Names, Package
+from rules.source.names import Definition, Names, Package, Target
 from rules.source.source import Source, Unreadable, kind_of
 
 T = TypeVar("T")
@@ -31,6 +31,7 @@ class Project:
         self.focus = None if focus is None else frozenset(focus)
         self._loaded: dict[str, Module | Unreadable | None] = {}
         self._imports: dict[Module, list[Import]] = {}
+        self._targets: dict[tuple[Module, ast.AST], Target] = {}
         self._derived: dict[Callable[[Project], Any], Any] = {}
 
     def derived(self, compute: Callable[[Project], T]) -> T:
@@ -94,13 +95,18 @@ class Project:
 
     def resolve(self, module: Module, node: ast.AST) -> str | Module | Definition | None:
         """What a name or dotted expression means: an outside name, or a module or definition of the project."""
-        target = self.names.resolve(module, node)
+        target = self._target(module, node)
         return self.names.module_of(target) if isinstance(target, Package) else target
 
     def qualified(self, module: Module, node: ast.AST) -> str | None:
         """The full dotted name of something from outside the project, such as `numpy.random.shuffle`."""
-        target = self.names.resolve(module, node)
+        target = self._target(module, node)
         return target if isinstance(target, str) else None
+
+    def _target(self, module: Module, node: ast.AST) -> Target:
+        if (module, node) not in self._targets:
+            self._targets[module, node] = self.names.resolve(module, node)
+        return self._targets[module, node]
 
     def imports(self, module: Module) -> list[Import]:
         """Every module that `module` imports, with the packages above and the submodules named after `import`."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -13,26 +13,28 @@ Def = ast.FunctionDef | ast.AsyncFunctionDef
 BindingKind = Literal[
     "assign", "unpack", "augment", "loop", "with", "parameter", "import", "function", "class", "declare", "other"
 ]
-_OPERATORS = frozenset(("ctx", "op", "ops"))
+# The fields that hold operators or plain values.
+_LEAVES = frozenset(("ctx", "op", "ops", "attr", "arg", "asname", "module", "level", "type_comment", "conversion"))
 
 
-@dataclass(eq=False, slots=True)
 class Binding:
     """One place that gives a name a value. `value` is the right side, the iterable or the parameter's default."""
 
-    kind: BindingKind
-    node: ast.AST
-    value: ast.expr | None = None
+    __slots__ = ("kind", "node", "value")
+
+    def __init__(self, kind: BindingKind, node: ast.AST, value: ast.expr | None = None) -> None:
+        self.kind, self.node, self.value = kind, node, value
 
 
-@dataclass(eq=False, slots=True)
 class Variable:
     """A name in one scope. `x += 1` is a binding and not a read; `del x` is a read."""
 
-    name: str
-    scope: Scope
-    bindings: list[Binding] = field(default_factory=list)
-    reads: list[ast.Name] = field(default_factory=list)
+    __slots__ = ("bindings", "name", "reads", "scope")
+
+    def __init__(self, name: str, scope: Scope) -> None:
+        self.name, self.scope = name, scope
+        self.bindings: list[Binding] = []
+        self.reads: list[ast.Name] = []
 
     @property
     def value(self) -> ast.expr | None:
@@ -41,15 +43,17 @@ class Variable:
         return given[0].value if len(given) == 1 and given[0].kind == "assign" else None
 
 
-@dataclass(eq=False, slots=True)
 class Scope:
     """A module, class, function (lambdas too) or comprehension. `shared` holds its global and nonlocal names."""
 
-    kind: Literal["module", "class", "function", "comprehension"]
-    node: ast.AST
-    parent: Scope | None
-    variables: dict[str, Variable] = field(default_factory=dict)
-    shared: dict[str, ast.Global | ast.Nonlocal] = field(default_factory=dict)
+    __slots__ = ("kind", "node", "parent", "shared", "variables")
+
+    def __init__(
+        self, kind: Literal["module", "class", "function", "comprehension"], node: ast.AST, parent: Scope | None
+    ) -> None:
+        self.kind, self.node, self.parent = kind, node, parent
+        self.variables: dict[str, Variable] = {}
+        self.shared: dict[str, ast.Global | ast.Nonlocal] = {}
 
     def lookup(self, name: str) -> Variable | None:
         """The variable that `name` means here."""
@@ -93,21 +97,23 @@ class Index:
         stack: list[tuple[ast.AST, Scope]] = [(tree, self.scopes[tree])]
         while stack:
             node, scope = stack.pop()
-            kind = type(node)
+            kind: type = type(node)
             by_type[kind].append(node)
             scope_of[node] = scope = outside.get(node, scope)
             if kind is ast.Name or kind is ast.Constant:
                 continue
             if kind in openers:
                 scope = self._open(node, scope)
-            for name in reversed(node._fields):
+            for name in _child_fields(kind):
                 value = getattr(node, name, None)
-                if value is None or name in _OPERATORS:
-                    continue
-                for child in reversed(value) if type(value) is list else (value,):
-                    if isinstance(child, ast.AST):
-                        parents[child] = node
-                        stack.append((child, scope))
+                if type(value) is list:
+                    for child in reversed(value):
+                        if isinstance(child, ast.AST):
+                            parents[child] = node
+                            stack.append((child, scope))
+                elif isinstance(value, ast.AST):
+                    parents[value] = node
+                    stack.append((value, scope))
 
     def _open(self, node: ast.AST, outer: Scope) -> Scope:
         """A new scope. Decorators, defaults, bases and the first iterable are evaluated outside it."""
@@ -198,6 +204,12 @@ class Index:
             return Binding("assign" if owner.value else "declare", name, owner.value)
         value = paired(target, owner.value).get(name)
         return Binding("assign", name, value) if value else Binding("unpack", name, owner.value)
+
+
+@cache
+def _child_fields(kind: type) -> list[str]:
+    """The fields that may hold nodes, last first."""
+    return [name for name in reversed(getattr(kind, "_fields", ())) if name not in _LEAVES]
 
 
 def paired(target: ast.AST, value: ast.expr | None) -> dict[ast.expr, ast.expr]:

@@ -73,7 +73,8 @@ _TABLE_METHODS = (
     "sort_values",
     "sort_index",
 )
-_NAMES = {"shuffle", *_TABLE_METHODS}.union(*_METHODS.values())
+_BEFORE_PANDAS3 = ("fillna", "replace")  # since then they return the table
+_NAMES = {"shuffle", *_TABLE_METHODS, *_BEFORE_PANDAS3}.union(*_METHODS.values())
 
 
 @RULE.checks
@@ -94,6 +95,7 @@ def check(project: Project) -> Iterator[Finding]:
                     key=f"{module.label(call)}:{variable.name}",
                     title=f"{quote(variable.name)} 변수에 데이터가 아니라 `None`이 들어간다",
                     severity="major",
+                    basis="suspected" if last_name(call.func) in _BEFORE_PANDAS3 else "read",
                     note="`None`을 돌려준다",
                     detail=f"{quote(module.source(call), 60)} 호출은 원본을 직접 바꾼다. 뒤의 코드는 `None`을 읽는다.",
                 )
@@ -105,6 +107,6 @@ def _gives_none(project: Project, module: Module, call: ast.Call) -> bool:
         return qualified in _FUNCTIONS
     if not isinstance(call.func, ast.Attribute):
         return False
-    if name in _TABLE_METHODS:
+    if name in _TABLE_METHODS or name in _BEFORE_PANDAS3:
         return literal(argument(call, None, "inplace")) is True
     return name in _METHODS.get(sort_of(project, module, call.func.value) or "", ())

@@ -1,4 +1,4 @@
-"""`x == "a" or "b"`: a literal stands alone where a second comparison was meant."""
+"""`x == "a" or "b"`, or `x == nan`: a condition that does not depend on the value that it seems to test."""
 
 import ast
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from rules.source.report import finding
 
 RULE = Rule(
     id="constant-condition",
-    name="비교가 빠진 조건",
+    name="값과 무관한 조건",
     why="`or`와 `and`는 비교를 나눠 갖지 않는다. 홀로 쓴 상수는 변수와 비교되지 않고 그 자체로 참이나 거짓이 된다.",
     remedy='값마다 비교를 따로 쓰거나 `x in ("a", "b")`처럼 쓴다.',
     theme="correctness",
@@ -27,6 +27,10 @@ RULE = Rule(
         def is_known(metric):
             return metric == ("gini" or "entropy")
         """,
+        """
+        def is_missing(value):
+            return value == float("nan")
+        """,
     ),
     silent=(
         """
@@ -37,6 +41,9 @@ RULE = Rule(
         """,
     ),
 )
+
+
+_NANS = ("numpy.nan", "numpy.NaN", "math.nan", "torch.nan")
 
 
 @RULE.checks
@@ -56,6 +63,27 @@ def check(project: Project) -> Iterator[Finding]:
                     detail=f"{quote(module.source(node), 80)} 식에서 이 상수는 입력과 무관하므로 "
                     "조건이 뜻대로 갈리지 않는다.",
                 )
+        if "nan" in module.text.lower():
+            yield from _nan_comparisons(project, module)
+
+
+def _nan_comparisons(project: Project, module: Module) -> Iterator[Finding]:
+    for node in module.nodes(ast.Compare):
+        other = node.comparators[0]
+        made = isinstance(other, ast.Call) and module.source(other).lower() == "float('nan')"
+        if isinstance(node.ops[0], (ast.Eq, ast.NotEq)) and (made or project.qualified(module, other) in _NANS):
+            yield finding(
+                project,
+                module,
+                node,
+                rule=RULE.id,
+                key=f"{module.label(node)}:nan",
+                title="NaN과의 비교는 값과 무관하게 결과가 늘 같다",
+                severity="major",
+                note="결측값을 가려내지 못한다",
+                detail="NaN은 자기 자신과도 같지 않아서 `==`는 늘 거짓이고 `!=`는 늘 참이다.",
+                remedy="`math.isnan`, `np.isnan`, `pd.isna` 함수로 확인한다.",
+            )
 
 
 def _lone_literal(module: Module, node: ast.BoolOp) -> ast.Constant | None:

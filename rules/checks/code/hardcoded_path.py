@@ -13,6 +13,7 @@ from rules.source.origins import options_behind, origins
 from rules.source.project import Project
 from rules.source.report import finding
 from rules.source.roles import is_graded, is_tooling
+from rules.source.scopes import position
 from rules.source.syntax import literal
 from rules.source.usage import Usage
 
@@ -112,7 +113,7 @@ def check(project: Project) -> Iterator[Finding]:
 
 
 def _finding(project: Project, module: Module, folders: dict[Access, str], absolute: bool) -> Finding:
-    first, *others = sorted(folders, key=lambda access: access.call.lineno)
+    first, *others = sorted(folders, key=lambda access: position(access.call))
     names = ", ".join(map(quote, dict.fromkeys(folders[access] for access in (first, *others))))
     if absolute:
         title, detail = "특정 컴퓨터의 절대 경로에 의존한다", "다른 컴퓨터에는 이 폴더가 없어 파일을 열지 못한다."

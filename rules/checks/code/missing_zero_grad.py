@@ -69,6 +69,9 @@ def _optimiser(project: Project, module: Module, step: ast.Call) -> ast.expr | N
             name = project.qualified(owner, value.func) if isinstance(value, ast.Call) else None
             if name and name.rpartition(".")[0] == "torch.optim" and not name.endswith("LBFGS"):
                 return subject
+            unseen = isinstance(value, ast.arg) and "torch" in module.text  # no caller shows what it is given
+            if unseen and last_name(subject) in ("optimizer", "optimiser", "optim", "opt"):
+                return subject
     return None
 
 

@@ -153,13 +153,17 @@ def _formats(module: Module) -> Iterator[ast.AST]:
     """The format strings that do not plainly have one place for each value."""
     for node in module.nodes(ast.BinOp):
         if isinstance(node.op, ast.Mod) and isinstance(text := literal(node.left), str):
-            rest, count = re.subn(r"%[-+ #0-9.]*[sdifegrx]", "", text.replace("%%", ""))
+            rest, count = re.subn(r"%[-+ #0-9.]*l?[sdifegrx]", "", text.replace("%%", ""))
             if "%" in rest or count != len(getattr(node.right, "elts", range(count))):
                 yield node
     for call in module.calls_named("format"):
         if isinstance(text := literal(getattr(call.func, "value", None)), str):
-            rest, count = re.subn(r"\{(?:[:!][^{}]*)?\}", "", text)
-            if "{" in rest or "}" in rest or count != len(call.args):
+            text = text.replace("{{", "").replace("}}", "")
+            places = re.findall(r"\{(\w*)(?:[:!][^{}]*)?\}", text)
+            named = {keyword.arg or "" for keyword in call.keywords}
+            numbered = set(places) == named | set(map(str, range(len(call.args))))
+            in_order = places == [""] * len(call.args)
+            if not (len(places) == text.count("{") == text.count("}") and (numbered or in_order)):
                 yield call
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from reference_impls.common.text import quote
 from rules.finding import Finding, Severity, Skip
 from rules.rule import Rule
+from rules.source.leakage import may_learn
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import finding
@@ -157,7 +158,6 @@ _STORIES = {
         "번호는 학습 데이터로만 매기고, 처음 보는 범주를 어떻게 다룰지 따로 정한다.",
     ),
 }
-_LEARNING = ("fit", "fit_transform", "partial_fit", "fit_generator", "factorize", "backward", "cross_val_score")
 
 
 @RULE.checks
@@ -180,16 +180,15 @@ def check(project: Project) -> Iterator[Finding | Skip]:
 
 
 def _scripts(project: Project) -> list[Module]:
-    """The modules from which to follow the data: those in focus and their importers, if their program learns."""
-    near = (other for module in project.checked for other in (module, *project.derived(Usage).importers(module)))
-    learning = {module for module in project.modules if _may_learn(module)}
-    scripts = (module for module in dict.fromkeys(near) if not is_tooling(module.path))
-    return [script for script in scripts if learning and not learning.isdisjoint(project.closure(script.path))]
-
-
-def _may_learn(module: Module) -> bool:
-    text = module.text.lower()
-    return bool(module.calls_named(*_LEARNING)) or ("test" in text and ("best" in text or "epoch" in text))
+    """The modules that start a program which learns and has a file in focus."""
+    learning = set(filter(may_learn, project.modules))
+    if not learning:
+        return []
+    importers = project.derived(Usage).importers
+    near = dict.fromkeys(other for module in project.checked for other in (module, *importers(module)))
+    own = [module for module in near if not is_tooling(module.path)]
+    scripts = [module for module in own if "__main__" in module.text or not set(importers(module)).intersection(own)]
+    return [script for script in scripts if not learning.isdisjoint(project.closure(script.path))]
 
 
 def _finding(project: Project, key: str, leaks: list[Leak]) -> Finding:

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 from reference_impls.common.text import quote
 from rules.documents.coverage import folders_above
@@ -60,6 +59,8 @@ def _present(project: Project) -> set[str]:
 
 def _joined(report: Document, target: str) -> str:
     folder = "" if target.startswith("/") else posixpath.dirname(report.path)
+    from urllib.parse import unquote
+
     return posixpath.normpath(posixpath.join(folder, clean(unquote(target)).replace("\\", "/").lstrip("/")))
 
 

@@ -148,6 +148,8 @@ def _finding(report: Document, statement: Statement, name: str, setting: Setting
 
 def _in_help(project: Project, module: Module) -> Iterator[Finding]:
     for option in module_options(project, module):
+        if "default" not in option.help.lower() and "기본" not in option.help and "디폴트" not in option.help:
+            continue
         stated = re.search(rf"{DEFAULT}{VALUE}\s*(?:[)\]]|\.?$)", option.help, re.I)
         said = stated["value"] if stated and not option.switch else None
         if said and _comparable(said, option) and not agrees(said, option.default):

@@ -166,6 +166,8 @@ def _use(module: Module, node: ast.AST, holders: list[ast.AST], others: list[ast
     user = module.parent(node)
     if _cut(module, node, "upper") and any(_cut(module, other, "lower") for other in holders):
         return node, "데이터를 나눈 결과가"
+    if isinstance(user, ast.Attribute) and user.attr == "index":
+        return user, "매기는 번호가"
     if not isinstance(user, ast.Call):
         return None
     name = last_name(user.func)

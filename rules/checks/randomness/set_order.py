@@ -154,7 +154,7 @@ def _stories(project: Project) -> dict[tuple[Module, str], Reaches]:
     stories: dict[tuple[Module, str], Reaches] = defaultdict(list)
     for use in order_uses(project):
         for site in use.order:
-            if site.hashed != "cell" or use.purpose == "tie":
+            if site.hashed != "cell" or use.purpose in ("tie", "number"):
                 stories[site.module, use.purpose + " addresses" * (site.hashed == "object")].append((site, use))
     for reaches in stories.values():
         reaches.sort(key=lambda reach: _remoteness(*reach))

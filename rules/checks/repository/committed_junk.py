@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.inventory import gathered
-from rules.source.project import Project
+from rules.source.project import VENV_FOLDERS, Project
 
 ID = "committed-junk"
 
@@ -55,4 +55,12 @@ def litter(project: Project, path: str) -> tuple[str, str] | None:
 
 
 def _environments(project: Project) -> list[str]:
-    return [path.removesuffix("pyvenv.cfg") for path in project.files if path.endswith("/pyvenv.cfg")]
+    """The folders of virtual environments. Of one that was made beside the student's code, only its own parts."""
+    found = []
+    for home in (path.removesuffix("pyvenv.cfg") for path in project.files if path.endswith("/pyvenv.cfg")):
+        if any(source.startswith(home) for source in project.sources):
+            parts = {path.removeprefix(home).partition("/")[0] for path in project.files if path.startswith(home)}
+            found += [f"{home}{part}/" for part in sorted(parts) if part.lower() in VENV_FOLDERS]
+        else:
+            found.append(home)
+    return found

@@ -79,4 +79,4 @@ def _unpinned(project: Project, uses: list[Use]) -> Finding | None:
 
 
 def _any(packages: list[str], then: str, text: str) -> bool:
-    return any(re.search(spelling(package) + then, text) for package in packages)
+    return bool(text) and any(re.search(spelling(package) + then, text) for package in packages)

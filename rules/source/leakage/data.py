@@ -67,7 +67,7 @@ class Data(NamedTuple):
     text: str = ""
     constant: object = None
     instance: Instance | None = None
-    layout: Literal["table", "column", "sample", "mask"] | None = None
+    layout: Literal["table", "column", "sample", "mask", "score", "scores"] | None = None
     stops_early: bool = False
 
     @property

@@ -46,7 +46,8 @@ class Expressions(ABC):
             case ast.ListComp() | ast.GeneratorExp():
                 for clause in node.generators:
                     self.store(module, clause.target, element(self.value(module, clause.iter)))
-                return self.value(module, node.elt).plain()._replace(layout=None)
+                made = self.value(module, node.elt).plain()
+                return made._replace(layout="scores" if made.layout == "score" else None)
         return self._other(module, node)
 
     def _other(self, module: Module, node: ast.AST | None) -> Data:
@@ -180,7 +181,9 @@ class Expressions(ABC):
             owner.instance.fields[target.attr] = value
             return
         index = self.value(module, target.slice) if isinstance(target, ast.Subscript) else Data(constant=target.attr)
-        if index.constant is not None and (owner.keys or not any(owner)):
+        if value.layout == "score" and index.constant is None:
+            self.store(module, holder, value._replace(layout="scores"))
+        elif index.constant is not None and (owner.keys or not any(owner)):
             entries = dict(zip(owner.keys, owner.items, strict=True)) | {index.constant: value}
             self.store(module, holder, sequence(list(entries.values()))._replace(keys=tuple(entries), text=""))
         elif value.lessons and owner.rows:
@@ -221,6 +224,12 @@ def _is_position(module: Module, index: ast.expr) -> bool:
 def _side_of_target(module: Module, node: ast.AST) -> Side | None:
     """The side that the variable claims which takes this subset, perhaps after a conversion."""
     user = module.parent(node)
+    cut = getattr(node, "slice", None)
+    if isinstance(user, ast.Call) and isinstance(cut, ast.Slice):  # as in `fit(X[:n], y[:n]).score(X[n:], y[n:])`
+        if last_name(user.func) in vocabulary.TRAINING and not cut.lower:
+            return "train"
+        if last_name(user.func) in vocabulary.EVALUATING:
+            return None if cut.upper else "valid"
     while isinstance(user, (ast.Attribute, ast.Call, ast.Subscript)) and getattr(user, "slice", None) is not node:
         node, user = user, module.parent(user)
     target = user.targets[0] if isinstance(user, ast.Assign) else None

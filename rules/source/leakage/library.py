@@ -61,11 +61,23 @@ class Call(NamedTuple):
 
 def result_of(call: Call, leaks: Leaks) -> Data:
     """Return the value of a library call, and tell `leaks` what the call does."""
-    for handler in (_learning, _splitting, _tables, _sources):
+    for handler in (_choosing, _learning, _splitting, _tables, _sources):
         result = handler(call, leaks)
         if result is not None:
             return result
     return _passed_on(call)
+
+
+def _choosing(call: Call, leaks: Leaks) -> Data | None:
+    """The best of several scores is looked up, or a score is taken."""
+    scores = call.receiver if call.name == "index" else call.given(0) or call.receiver
+    looks_up = call.name in ("argmax", "argmin", "index") or (call.name in ("max", "min") and "key" in call.keywords)
+    if looks_up and scores and scores.layout == "scores" and scores.measures:
+        leaks.chosen(call.site, scores.measures)
+        return NOTHING
+    if call.qualified.startswith("sklearn.metrics.") and call.name.endswith(("_score", "_error")):
+        return Data(measures=measured(call.values), layout="score")
+    return None
 
 
 def _learning(call: Call, leaks: Leaks) -> Data | None:
@@ -82,6 +94,8 @@ def _learning(call: Call, leaks: Leaks) -> Data | None:
     if call.qualified == "sklearn.utils.resample" and call.keywords.get("replace", NOTHING).constant is not False:
         return _taught(data, Lesson(call.site, "resampler", data.rows))
     if call.receiver is None:
+        if call.name.startswith(("train_model", "fit_")) or call.name in ("train", "fit"):
+            leaks.trained(call.site, call.subject, None, None)
         return None
     if call.name in ("fit_resample", "fit_sample"):
         copies = tool is not None and tool.learner == "resampler"
@@ -94,6 +108,8 @@ def _learning(call: Call, leaks: Leaks) -> Data | None:
         return Data(instance=tool)
     if call.name in vocabulary.EVALUATING:
         leaks.evaluated(call.site, data, tool)
+        if call.name == "score":
+            return Data(measures=measured(call.values), layout="score")
         guesses = data.narrowed(None, "some")  # predictions for the test rows are not their answers
         return Data(guesses.rows, measures=measured(call.values))
     return None
@@ -147,8 +163,8 @@ def _splitting(call: Call, leaks: Leaks) -> Data | None:
     if call.name == "random_split":
         sides = [vocabulary.side_named(name) or "some" for name in names] or ["train", "valid"]
         return sequence([call.subject.narrowed(call.site, side) for side in sides])
-    is_test = not names[1:] or vocabulary.side_named(names[1]) == "test"
-    held: Side = "test" if is_test else "valid"
+    claimed = vocabulary.side_named(names[1]) if names[1:] else None
+    held: Side = "test" if claimed in (None, "test") else "valid"
     return sequence([part for v in call.args for part in (v.narrowed(call.site, "train"), v.narrowed(call.site, held))])
 
 

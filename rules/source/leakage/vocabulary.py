@@ -1,7 +1,6 @@
 """What the names of files, variables and library calls say about data."""
 
 import ast
-import re
 
 from rules.source.leakage.data import Learner, Side
 from rules.source.syntax import argument, literal, word_set, words
@@ -25,14 +24,18 @@ CROSS_VALIDATING = word_set("cross_val_score cross_validate cross_val_predict")
 COMPOSITES = word_set("Pipeline make_pipeline ColumnTransformer make_column_transformer FeatureUnion DataFrameMapper")
 TEXT_OPERATIONS = word_set("join format str Path abspath expanduser normpath strip")
 
+# By how their class names end, the gravest first.
 _LEARNERS: dict[Learner, str] = {
-    "selector": r"Select[A-Z]\w+|RFE|RFECV|TargetEncoder|\w+FeatureSelector|LinearDiscriminantAnalysis",
-    "resampler": r"\w*SMOTE\w*|ADASYN|RandomOverSampler",
-    "scaler": r"\w*Scaler|\w*Imputer|(Count|Tfidf)\w+|(Quantile|Power)Transformer|KBinsDiscretizer",
-    "projection": r"\w*PCA|TruncatedSVD|FastICA|NMF|VarianceThreshold",
-    "encoder": r"(Label|Ordinal|OneHot)Encoder|\w*LabelBinarizer|DictVectorizer",
+    "selector": """SelectKBest SelectPercentile SelectFromModel SelectFpr SelectFdr SelectFwe RFE RFECV TargetEncoder
+        FeatureSelector LinearDiscriminantAnalysis""",
+    "resampler": "SMOTE SMOTENC SMOTEN SMOTEENN SMOTETomek ADASYN RandomOverSampler",
+    "scaler": """Scaler Imputer CountVectorizer TfidfVectorizer TfidfTransformer QuantileTransformer PowerTransformer
+        KBinsDiscretizer""",
+    "projection": "PCA TruncatedSVD FastICA NMF VarianceThreshold",
+    "encoder": "LabelEncoder OrdinalEncoder OneHotEncoder LabelBinarizer DictVectorizer",
 }
-_READER = r"(?i)read|load(?!er)|^open$|dataset|folder|directory|fromtxt|glob|listdir|^fetch"
+_READING = ("read", "load", "dataset", "folder", "directory", "fromtxt", "glob", "listdir", "fetch_")
+_NOT_READING = ("loader", "model", "weights", "state", "pretrained", "checkpoint", "thread")
 _NOT_DATA = word_set("model models ckpt checkpoint checkpoints weights log logs result results output out pth config")
 _SIDES: dict[Side, frozenset[str]] = {
     "train": word_set("train training tr trn xtrain ytrain trainset trainx"),
@@ -45,7 +48,7 @@ def learner_of(name: str, call: ast.Call) -> Learner | None:
     """What an object of this class learns from the data that it is fitted to, if it is a transformer."""
     if literal(argument(call, None, "strategy")) == "constant" or argument(call, None, "vocabulary"):
         return "encoder"
-    return next((learner for learner, pattern in _LEARNERS.items() if re.fullmatch(pattern, name)), None)
+    return next((learner for learner, ends in _LEARNERS.items() if name.endswith(tuple(ends.split()))), None)
 
 
 def gravest(learners: list[Learner | None]) -> Learner | None:
@@ -53,7 +56,8 @@ def gravest(learners: list[Learner | None]) -> Learner | None:
 
 
 def reads_data(name: str) -> bool:
-    return bool(re.search(_READER, name)) and not re.search("model|weights|state|pretrained|checkpoint", name)
+    name = name.lower()
+    return name == "open" or (any(word in name for word in _READING) and not any(w in name for w in _NOT_READING))
 
 
 def makes_data(name: str) -> bool:
@@ -69,7 +73,7 @@ def side_named(name: str) -> Side | None:
 
 def names_test_data(path: str) -> bool:
     """Whether the last part of a path that is not a pattern names a test set."""
-    parts = [part for part in re.split(r"[/\\]", path) if "*" not in part and words(part)]
+    parts = [part for part in path.replace("\\", "/").split("/") if "*" not in part and words(part)]
     own = words(parts[-1]) if parts else []
     says_test = any(word.startswith("test") for word in own) and not any("train" in word for word in own)
     return says_test and _NOT_DATA.isdisjoint(own)

@@ -4,7 +4,7 @@ import ast
 from collections import Counter
 
 from rules.source.calls import CallGraph, Class, Function, functions
-from rules.source.leakage import vocabulary
+from rules.source.leakage import may_learn, vocabulary
 from rules.source.leakage.data import NOTHING, Data, Instance, Rows, combined, either, measured
 from rules.source.leakage.expressions import Expressions, operation
 from rules.source.leakage.leaks import Leak
@@ -21,13 +21,20 @@ _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 def leaks_of(project: Project, script: Module) -> list[Leak]:
-    """Return the leaks of the program that a module starts, and of its functions that the program does not call."""
+    """Return the leaks of the program that a module starts, and of the functions in focus that it does not call."""
     walk = Walk(project)
     for module in reversed(project.closure(script.path)[1:]):
         walk.block(module, [s for s in module.tree.body if not isinstance(s, ast.If)])
     walk.block(script, script.tree.body)
     graph = project.derived(CallGraph)
-    for function in sorted(functions(script), key=lambda function: bool(graph.callers(function))):
+    own = [
+        function
+        for module in project.closure(script.path)
+        if project.in_focus(module.path)
+        for function in functions(module)
+    ]
+    learners = [function for function in own if function.module is script or may_learn(function.module)]
+    for function in sorted(learners, key=lambda function: bool(graph.callers(function))):
         if not walk.visits[function]:
             walk.enter(function, {})
     return walk.leaks.settled()
@@ -139,6 +146,8 @@ class Walk(Expressions):
         statement = call.module.parent(call.node)
         if call.name in ("append", "extend") and isinstance(statement, ast.Expr):
             grown = combined([receiver, *call.args])._replace(layout=None, text="")
+            if grown.measures and call.args and call.args[0].layout == "score":
+                grown = grown._replace(layout="scores")
             if not isinstance(holder, ast.Subscript):
                 self.store(call.module, holder, grown._replace(measures=measured([receiver, *call.args])))
             return NOTHING

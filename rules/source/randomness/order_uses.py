@@ -54,6 +54,8 @@ def _may_use(module: Module, call: ast.Call) -> bool:
         return len(call.args) == 1 and _allows_ties(argument(call, None, "key"))
     if name in ("enumerate", "zip", *_DRAWS):
         return bool(call.args) and (name in _DRAWS or gives_numbers(module, call))
+    if name == "print" and all(isinstance(arg, ast.Constant) for arg in call.args):
+        return False
     return name in _WRITERS or name in ("print", "dump", "savetxt", "most_common")
 
 

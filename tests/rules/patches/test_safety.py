@@ -11,7 +11,7 @@ DRAW = "import random\nprint(random.random())\n"
 UNSAFE = {
     "a file that gathers runs": ("append-output", 'open("all.csv", "a").write("1")'),
     "a name in another style": ("undefined-name", "SCORE = 5\nprint(score.total())"),
-    "a slip that a handler hides": ("undefined-name", "values = 1\ntry:\n    print(valeus)\nexcept NameError:\n    0"),
+    "a slip that a handler hides": ("undefined-name", "values = 1\ntry:\n    print(valeus)\nexcept Exception:\n    0"),
     "None in a set": ("set-order", 'open("o", "w").write(",".join(map(str, {"a", None})))'),
     "an unknown member": ("set-order", 'import m\ns = {"a"}\ns.add(m.x)\nopen("o", "w").write(",".join(s))'),
     "a dropped result": ("discarded-result", "x = [2, 1]\nsorted(x)\nprint(x)"),

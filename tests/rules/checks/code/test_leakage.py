@@ -79,6 +79,13 @@ LEAKS = {
         + "        best, best_c = s, c",
         "고른다",
     ),
+    "the best of a list of scores": (
+        SPLIT
+        + "scores = []\nfor c in range(9):\n    scores.append(SVC(c).fit(X_train, y_train).score(X_test, y_test))\n"
+        + "best = np.argmax(scores)"
+        + HERE,
+        "고른다",
+    ),
     "early stopping on a parsed file": (
         "def parse(path):\n    out = {}\n    for line in open(path):\n        out[line[0]] = 1\n    return out\n"
         "stop = keras.callbacks.EarlyStopping()\n"
@@ -105,6 +112,7 @@ SOUND = {
     "both files cut apart again": FILES + "both = pd.concat([train, test])\nX = both[:9]\nSVC().fit(X, X.y)",
     "guesses as labels": FILES + "m = SVC().fit(train, y)\nSVC().fit(test, m.predict(test))",
     "a checkpoint by validation": EPOCHS.format("first", ""),
+    "the likeliest class": SPLIT + FIT + "print(np.argmax(model.predict_proba(X_test)))",
     "a test curve without stopping": FILES + "keras.Sequential().fit(train, y, validation_data=test)",
     "one loader for both": "def load(mode):\n    if mode == 'test':\n        return pd.read_csv('test.csv')\n"
     "    return pd.read_csv('train.csv')\nrows = load('train')\nload('test')\nSVC().fit(rows, rows.y)",

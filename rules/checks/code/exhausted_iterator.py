@@ -1,4 +1,4 @@
-"""A file is read to its end, and then read again without being rewound."""
+"""A file or an iterator is read to its end, and then read again."""
 
 import ast
 from collections.abc import Iterator
@@ -7,18 +7,18 @@ from itertools import pairwise
 from reference_impls.common.text import quote
 from rules.finding import Finding
 from rules.rule import Rule
-from rules.source.files import accesses
-from rules.source.flow import block_of, precedes
+from rules.source.flow import block_of
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import finding
-from rules.source.scopes import Variable
-from rules.source.syntax import last_name
+from rules.source.scopes import Variable, position
+from rules.source.syntax import argument, last_name, literal
 
 RULE = Rule(
-    id="exhausted-file",
-    name="이미 다 읽은 파일",
-    why="파일 객체는 읽은 위치를 기억한다. 끝까지 읽은 뒤에 다시 읽으면 오류 없이 빈 내용이 나온다.",
+    id="exhausted-iterator",
+    name="이미 다 읽은 파일과 반복자",
+    why="파일, `map`, `zip`, 제너레이터는 읽은 위치를 기억한다. "
+    "끝까지 읽은 뒤에 다시 읽으면 오류 없이 빈 내용이 나온다.",
     remedy="처음 읽은 내용을 리스트에 담아 두고 그 리스트를 다시 쓴다.",
     theme="correctness",
     minutes=3,
@@ -34,6 +34,10 @@ RULE = Rule(
             count = len(file.readlines())
             for line in file:
                 print(line, count)
+        """,
+        """
+        values = map(int, input().split())
+        print(f"{sum(values)} {min(values)}")
         """,
     ),
     silent=(
@@ -55,33 +59,51 @@ RULE = Rule(
 )
 
 
+_LISTS_IN_PYTHON2 = ("builtins.map", "builtins.zip", "builtins.filter")
+_CONSUMERS = ("list", "tuple", "set", "sorted", "sum", "max", "min", "dict")
+
+
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
-        for access in accesses(project, module):
-            if access.mode != "r" or last_name(access.call.func) != "open":
-                continue
-            holder = module.parent(access.call)
+        for maker in (*module.calls_named("open", "map", "zip", "filter", "reader"), *module.nodes(ast.GeneratorExp)):
+            holder = module.parent(maker)
             target = holder.targets[0] if isinstance(holder, ast.Assign) else getattr(holder, "optional_vars", None)
-            variable = module.variable(target) if target else None
-            if variable and (pair := _read_twice(module, variable, access.call)):
+            variable = module.variable(target) if isinstance(target, ast.Name) else None
+            if not variable or not _reads_once(project, module, maker):
+                continue
+            if pair := _read_twice(module, variable, maker):
                 first, second = pair
                 when = "반복의 두 번째 차례부터는" if first is second else "앞에서 끝까지 읽었으므로 여기서는"
+                by_dialect = isinstance(maker, ast.Call) and project.qualified(module, maker.func) in _LISTS_IN_PYTHON2
                 yield finding(
                     project,
                     module,
                     second,
                     rule=RULE.id,
                     key=f"{module.label(second)}:{variable.name}",
-                    title=f"이미 끝까지 읽은 {quote(variable.name)} 파일을 다시 읽는다",
+                    title=f"이미 끝까지 읽은 {quote(variable.name)} 값을 다시 읽는다",
                     severity="major",
+                    basis="suspected" if by_dialect and not module.python3 else "read",
                     note="남은 내용이 없다",
                     detail=f"{when} 아무것도 읽지 못한다.",
                     related=[] if first is second else [module.place(first, "여기서 끝까지 읽는다")],
                 )
 
 
-def _read_twice(module: Module, variable: Variable, opening: ast.Call) -> tuple[ast.Name, ast.Name] | None:
+def _reads_once(project: Project, module: Module, maker: ast.expr) -> bool:
+    if not isinstance(maker, ast.Call):
+        return True
+    name = project.qualified(module, maker.func)
+    if name == "builtins.open":
+        mode = argument(maker, 1, "mode")
+        return mode is None or literal(mode) in ("r", "rt", "rb")
+    if name == "csv.reader":
+        return not module.calls_named("seek")
+    return name in _LISTS_IN_PYTHON2 and not module.python2
+
+
+def _read_twice(module: Module, variable: Variable, opening: ast.expr) -> tuple[ast.Name, ast.Name] | None:
     if len(variable.bindings) > 1 or any(last_name(module.parent(read)) == "seek" for read in variable.reads):
         return None
     whole = [
@@ -95,9 +117,14 @@ def _read_twice(module: Module, variable: Variable, opening: ast.Call) -> tuple[
             return read, read
     for first, second in pairwise(whole):
         block = block_of(module, module.statement(first))
-        if precedes(module, first, second) and any(outer in block for outer in module.ancestors(second)):
+        in_turn = position(first) < position(second) and not any(map(_is_choice, module.ancestors(first)))
+        if in_turn and any(outer in block for outer in module.ancestors(second)):
             return first, second
     return None
+
+
+def _is_choice(node: ast.AST) -> bool:
+    return isinstance(node, (ast.IfExp, ast.BoolOp, ast.Return))
 
 
 def _reads_all(module: Module, read: ast.Name) -> bool:
@@ -111,4 +138,9 @@ def _reads_all(module: Module, read: ast.Name) -> bool:
         owner = module.parent(user)
         summed = owner is not None and last_name(getattr(module.parent(owner), "func", None)) == "sum"
         return summed or not isinstance(owner, ast.GeneratorExp)
-    return isinstance(user, ast.Call) and last_name(user.func) == "list"
+    return (
+        isinstance(user, ast.Call)
+        and isinstance(user.func, ast.Name)
+        and user.func.id in _CONSUMERS
+        and user.args == [read]
+    )
