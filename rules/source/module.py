@@ -4,6 +4,7 @@ import ast
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, TypeVar, cast
 
 from rules.finding import Place
@@ -167,6 +168,13 @@ class Module:
             return Place(self.path, line, note)
         cell = self.cell_at(line)
         return Place(self.path, line - cell.first_line + 1, note, cell.number)
+
+    def cell_lines(self, number: int) -> list[str]:
+        """The lines of a notebook's code cell, or none if that cell holds no code."""
+        for cell, following in zip_longest(self.cells, self.cells[1:]):
+            if cell.number == number:
+                return self.lines[cell.first_line - 1 : following.first_line - 1 if following else None]
+        return []
 
     def cell_at(self, line: int) -> Cell:
         """The notebook cell that holds a line of `text`."""
