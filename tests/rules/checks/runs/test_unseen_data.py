@@ -1,4 +1,4 @@
-"""Whole audits of programs that pass by luck, and of cases that are kept from the student."""
+"""Programs that pass by luck, and cases that are kept from the student."""
 
 import json
 import zipfile
@@ -14,7 +14,19 @@ from rules.finding import Finding
 from tests.support.programs import APRIORI, RECOMMENDER, TREE, planted
 from tests.support.repositories import write_tree
 
-DOUBLING = "name = 'x'\n[[assignments]]\nid = 'H'\ntitle = 't'\n"
+COURSE = "name = 'x'\n[[assignments]]\nid = 'H'\ntitle = 't'\n"
+SMALL_RECOMMENDER_COURSE = """\
+name = "x"
+[[assignments]]
+id = "A4"
+title = "t"
+task = "recommender"
+names = ["recommender"]
+[[assignments.cases]]
+id = "small"
+args = ["u1.base", "u1.test"]
+inputs = { "u1.base" = "u1.base", "u1.test" = "u1.test" }
+"""
 SECRET = 987_654_321
 
 
@@ -76,30 +88,18 @@ def test_guessing_the_majority_is_no_algorithm(subject_of):
     assert findings(subject_of("A2", {"dt.py": source}, budget=0), no_algorithm)["no-algorithm"].voids
 
 
-def test_a_leak_voids_the_result_at_the_line_that_carries_it(subject_of):
+def test_a_leak_voids_the_result_at_the_line_that_carries_it(subject_of, tmp_path):
+    write_tree(tmp_path, {"c.toml": SMALL_RECOMMENDER_COURSE, **load_task("recommender").tiny().inputs})
     source = planted(
         RECOMMENDER,
         "    with open(sys.argv[1] +",
         "    known.update({row[:2]: row[2] for row in test})\n    with open(sys.argv[1] +",
     )
     source = "known = {}\n" + planted(source, "min(5, max(1, prediction))", "known.get((user, item), prediction)")
-    leak = findings(subject_of("A4", {"recommender.py": source}, budget=0), label_leak)["label-leak"]
+    leak = findings(subject_of("A4", {"recommender.py": source}, budget=0, course=tmp_path / "c.toml"), label_leak)[
+        "label-leak"
+    ]
     assert (leak.voids, leak.scope, leak.line) == (True, "result", line_of(source, "known.update"))
-
-
-def test_float_noise_is_free_and_a_swing_in_the_predictions_is_charged_without_a_budget(subject_of):
-    noisy = planted(
-        RECOMMENDER, "sum(values) / (len(values) + 3)", "sum(float(v) for v in set(map(repr, values))) / 99"
-    )
-    noisy = planted(planted(noisy, "%.4f", "%r"), "sum(float(v) for v in set(map(repr, values)))", "added(values)")
-    added = "def added(values):\n    total = 0\n    for text in set(map(repr, values)):\n        total += float(text)\n"
-    found = findings(
-        subject_of("A4", {"recommender.py": f"{added}    return total\n{noisy}"}, budget=0), unstable_output
-    )
-    assert {finding.severity for finding in found.values()} == {"note"}
-    tied = planted(TREE, "max(sorted(counts), key=counts.get)", "max(set(counts), key=counts.get)")
-    swing = findings(subject_of("A2", {"dt.py": tied}, budget=0), unstable_output)["unstable-output"]
-    assert (swing.severity, swing.proposed, swing.key) == ("minor", False, "hash-seed")
 
 
 def test_a_program_that_hangs_on_the_whole_case_is_judged_on_a_sample(subject_of, tmp_path):
@@ -120,7 +120,7 @@ def test_a_program_that_hangs_on_the_whole_case_is_judged_on_a_sample(subject_of
     ],
 )
 def test_hidden_cases_count_by_their_points_and_stay_out_of_the_folder(tmp_path, source, score):
-    files, course = {"s/main.py": source}, DOUBLING
+    files, course = {"s/main.py": source}, COURSE
     for number in (1, 2, 3, SECRET):
         name = "last" if number == SECRET else number
         files |= {f"{name}.in": f"{number}\n", f"{name}.out": f"{2 * number}\n"}
@@ -132,3 +132,17 @@ def test_hidden_cases_count_by_their_points_and_stay_out_of_the_folder(tmp_path,
     assert [case["id"] for case in result["cases"] if case["hidden"]] == ["clast"]
     saved = folder_bytes(tmp_path / "out")
     assert b"%d" % SECRET not in saved and b"%d" % (2 * SECRET) not in saved
+
+
+def test_float_noise_is_free(subject_of, tmp_path):
+    write_tree(tmp_path, {"c.toml": SMALL_RECOMMENDER_COURSE, **load_task("recommender").tiny().inputs})
+    added = "def added(values):\n    total = 0\n    for text in set(map(repr, values)):\n        total += float(text)\n"
+    source = f"{added}    return total\n" + planted(planted(RECOMMENDER, "sum(values)", "added(values)"), "%.4f", "%r")
+    subject = subject_of("A4", {"recommender.py": source}, budget=0, course=tmp_path / "c.toml")
+    assert {finding.severity for finding in findings(subject, unstable_output).values()} == {"note"}
+
+
+def test_a_swing_in_the_predictions_is_charged_without_a_budget(subject_of):
+    tied = planted(TREE, "max(sorted(counts), key=counts.get)", "max(set(counts), key=counts.get)")
+    swing = findings(subject_of("A2", {"dt.py": tied}, budget=0), unstable_output)["unstable-output"]
+    assert (swing.severity, swing.proposed, swing.key) == ("minor", False, "hash-seed")
