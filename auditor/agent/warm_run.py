@@ -2,13 +2,12 @@
 
 import atexit
 import io
-import json
+import marshal
 import os
 import resource
 import signal
+import struct
 import sys
-import threading
-import traceback  # noqa: F401  # Python 3.13 imports it to print an error
 import weakref
 
 from . import core
@@ -20,6 +19,7 @@ if MYPY:
 
 FOLDER = ".agent"
 FILE_LIMIT = 4 << 20
+ENDING = struct.Struct("idq?")  # wait status, CPU seconds, peak KiB, and whether a process outlived the run
 _OWN_FRAMES = 4  # those below the program's first
 _LEAST_WAIT, _WORST_LOAD = 10, 30
 
@@ -35,45 +35,46 @@ def run(workspace):
     """Run the program that the keeper has laid out, and end this process with its exit code."""
     exit_code = 1
     try:
-        script = _enter(workspace)
+        folder = workspace + "/" + FOLDER
+        with io.FileIO(folder + "/order") as file:
+            script, arguments, instruments, seconds, code = marshal.loads(file.read())
+        _limit(seconds)
+        _enter(folder, script, arguments, instruments)
         files = _watch_files()
-        exit_code = _execute(script)
+        exit_code = _execute(script, code)
         _finish(files)
     finally:
         os._exit(exit_code)
 
 
-def _enter(workspace):
-    # type: (str) -> str
-    """Take on the run's limits, streams, folder, arguments and conditions. Return the program's path."""
-    folder = os.path.join(workspace, FOLDER)
-    with open(os.path.join(folder, "request")) as file:
-        request = json.load(file)
-    os.setpgid(0, 0)
-    seconds = request["cpu_limit"]
+def _limit(seconds):
+    # type: (float) -> None
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     signal.setitimer(signal.ITIMER_REAL, _LEAST_WAIT + _WORST_LOAD * seconds)
     resource.setrlimit(resource.RLIMIT_CPU, (int(seconds) + 2, int(seconds) + 3))
     resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_LIMIT, FILE_LIMIT))
+
+
+def _enter(folder, script, arguments, instruments):
+    # type: (str, str, list[str], str) -> None
+    """Take on the run's streams, working folder, arguments and conditions."""
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         stream = os.open(os.path.join(folder, name), os.O_WRONLY | os.O_APPEND | os.O_CREAT if number else os.O_RDONLY)
         os.dup2(stream, number)
         os.close(stream)
-    script = os.path.join(workspace, "tree", native(request["entry"]))
-    os.chdir(os.path.dirname(script))
-    sys.argv[:] = [script] + [native(argument) for argument in request["args"]]
+    sys.argv[:] = [script] + arguments
     sys.path[0] = os.path.dirname(script)
-    for path in [path for path in sys.path_importer_cache if path.startswith(workspace)]:
-        del sys.path_importer_cache[path]
+    os.chdir(sys.path[0])
+    for path in os.environ["PYTHONPATH"].split(os.pathsep):
+        sys.path_importer_cache.pop(path, None)  # the program's folders were not there when the server started
     os.environ["AUDITOR_AGENT"] = folder
-    os.environ["AUDITOR_AGENT_INSTRUMENTS"] = native(" ".join(request["instruments"]))
+    os.environ["AUDITOR_AGENT_INSTRUMENTS"] = instruments
     core.start(folder)
     # The program's own `select.py` is the one that it would import, though the server has loaded the library's.
     for name in os.listdir("."):
         if name.endswith(".py") and name[:-3] not in sys.builtin_module_names:
             sys.modules.pop(name[:-3], None)
     sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
-    return script
 
 
 def _watch_files():
@@ -98,15 +99,13 @@ def _watch_files():
     return files
 
 
-def _execute(script):
-    # type: (str) -> int
+def _execute(script, code):
+    # type: (str, Any) -> int
     main = type(sys)("__main__")
     vars(main).update(__file__=script, __builtins__=vars(sys.modules["__main__"])["__builtins__"])
     sys.modules["_auditor_agent.main"], sys.modules["__main__"] = sys.modules["__main__"], main
     try:
-        with open(script, "rb") as file:
-            source = file.read()
-        exec(compile(source, script, "exec", 0, True), vars(main))
+        exec(compile(code, script, "exec", 0, True) if isinstance(code, bytes) else code, vars(main))
     except SystemExit as request:
         if request.code is None or isinstance(request.code, int):
             return (request.code or 0) & 0xFF
@@ -123,7 +122,8 @@ def _execute(script):
 def _finish(files):
     # type: (list[Any]) -> None
     """Do what a program can observe of the interpreter's shutdown."""
-    vars(threading)["_shutdown"]()
+    if "threading" in sys.modules:
+        sys.modules["threading"]._shutdown()
     atexit._run_exitfuncs()
     for file in [reference() for reference in files] + [sys.stdout, sys.stderr, sys.__stdout__]:
         try:

@@ -4,6 +4,7 @@ import ast
 import os
 import posixpath
 import signal
+import tempfile
 import unicodedata
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,7 @@ from auditor.lab.warm_server import Launch, Reply, WarmServer
 from auditor.lab.warm_store import WarmStore
 from auditor.lab.workshop import Workshop
 from auditor.runtimes.runtime import BuildFailed, Runtime
+from auditor.sandbox.disk import require_room
 from auditor.sandbox.workspace import Workspace
 from reference_impls.common.task import Files
 from rules.lab import Ending
@@ -24,7 +26,9 @@ from rules.source.project import Project
 
 _START_UP = 5.0  # CPU seconds that a cold run gets on top of a warm run's limit
 _TIMERS = (-signal.SIGVTALRM, -signal.SIGALRM, -signal.SIGXCPU)
-_AGENT_MODULES = ("warm", "warm_run")
+# Python 3.13 imports `traceback` to print an error.
+_OWN_IMPORTS = ("import _auditor_agent.trail", "import sys\nif sys.version_info >= (3, 13): import traceback")
+_AGENT_MODULES = ("warm", "warm_keeper", "warm_run")
 
 
 class WarmRunner:
@@ -74,6 +78,7 @@ class WarmRunner:
             server = self._serving(recipe, runtime)
             if reply := server.ask(files, request):
                 self._workshop.fresh_cpu += reply.cpu
+                require_room(Path(tempfile.gettempdir()))
                 return store.within(_product(reply, recipe, runtime, server.space, cpu_limit), cpu_limit)
             self.close()
         return None
@@ -84,7 +89,7 @@ class WarmRunner:
             self.close()
             launch = Launch(
                 interpreter=runtime.command(Path(), recipe.entry)[:-1],
-                imports=[*library_imports(recipe.code, (recipe.entry, self._entry)), "import _auditor_agent.trail"],
+                imports=[*library_imports(recipe.code, (recipe.entry, self._entry)), *_OWN_IMPORTS],
                 variables=partial(_variables, recipe, runtime),
                 readable=(*runtime.readable, *instrumentation.READABLE),
                 memory=self._workshop.limits.memory_mib << 20,

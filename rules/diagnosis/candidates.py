@@ -9,6 +9,7 @@ from rules.diagnosis.edits import Chain, Edit, Kind, line_splices
 from rules.diagnosis.ranking import Line, suspicion
 from rules.diagnosis.runner import Example, Runner, Trail
 from rules.experiments.probing import symptom
+from rules.patches.refutation import RESULT_THEMES
 from rules.patches.verification import patch_for
 from rules.rule import all_rules
 from rules.source.source import source_text
@@ -17,7 +18,6 @@ _TRACED = 3  # failing inputs, and as many passing ones
 _MOST_TRACING = 100  # units of work for them
 _POINTED_AT = 2.0  # the weight of a line at which another rule has found a fault
 _STATIC_PRIOR = 1.5
-RESULT_THEMES = ("correctness", "wiring", "edges")  # of the rules whose faults can make a result wrong
 
 
 class Candidates:

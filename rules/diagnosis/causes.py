@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from reference_impls.common.abilities import Generative
 from reference_impls.common.text import quote
-from rules.diagnosis.candidates import RESULT_THEMES
 from rules.diagnosis.counterexample import counterexample_of, table_of
 from rules.diagnosis.edits import Chain, Edit
 from rules.diagnosis.examples import Examples
@@ -18,6 +17,7 @@ from rules.experiments.probing import PLAIN_INPUT, symptom
 from rules.experiments.symptom import outcome
 from rules.finding import SEVERITIES, Finding, Fix, Place, Scope, Severity
 from rules.patches.diffs import git_diff
+from rules.patches.refutation import RESULT_THEMES
 from rules.rule import all_rules
 from rules.subject import Trial
 

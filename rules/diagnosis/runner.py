@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from reference_impls.common.task import Case, Files
+from reference_impls.common.task import Case, Files, Verdict
 from rules.diagnosis.edits import Chain, Patcher
 from rules.experiments.probing import outcome_of
 from rules.lab import Experiment
@@ -52,6 +52,8 @@ class Runner:
         self.patcher = Patcher(subject.project, self.modules)
         self.work = 0.0
         self._trials: dict[tuple[Example, Chain], Trial] = {}
+        self._verdicts: dict[object, Verdict] = {}
+        self._distances: dict[object, float] = {}
         self._trails: dict[tuple[Example, Chain], Trail] = {}
         self._expected: dict[Example, Files] = {}
         self._steps: dict[Example, int] = {}
@@ -73,7 +75,11 @@ class Runner:
         self.work += self.weight(example) * (_TIME_OUT if run.ending == "timed-out" else 1)
         if run.ok and not chain:
             self._cpu[example] = run.cpu
-        trial = self._trials[example, chain] = self.subject.judged(run)
+        # Most edits change nothing, or change the same thing, and judging can cost more than running.
+        result = example, tuple(run.outputs.items())
+        if result not in self._verdicts:
+            self._verdicts[result] = self.subject.judged(run).verdict
+        trial = self._trials[example, chain] = Trial(run, self._verdicts[result])
         return trial
 
     def cold(self, example: Example, chain: Chain = ()) -> Trial:
@@ -98,9 +104,11 @@ class Runner:
             return 1
         if not trial.produced:
             return 0
-        expected = self.expected(example)
-        distance = self.subject.task.distance(example.case, trial.run.outputs, expected) if expected else 1
-        return 0.7 - 0.6 * distance
+        outputs, expected = trial.run.outputs, self.expected(example)
+        result = example, tuple(outputs.items())
+        if result not in self._distances:
+            self._distances[result] = self.subject.task.distance(example.case, outputs, expected) if expected else 1
+        return 0.7 - 0.6 * self._distances[result]
 
     def expected(self, example: Example) -> Files:
         if example not in self._expected:

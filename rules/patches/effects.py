@@ -34,7 +34,7 @@ _MOST_UNEXPLAINED = 3
 class Effect:
     """`cured` are the findings that the patch made go away, and which its fault therefore explains."""
 
-    status: Literal["verified", "no-effect", "ineffective"]
+    status: Literal["verified", "no-effect", "ineffective", "harmful"]
     text: str
     evidence: tuple[Evidence, ...]
     cured: tuple[Finding, ...] = ()
@@ -50,6 +50,8 @@ def measure(subject: Subject, finding: Finding, patch: Files) -> Effect | None:
     if effects:
         return _unless_harmful(subject, patch, _together(effects))
     verification = all_rules()[finding.rule].verification
+    if verification == "symptom":
+        return None
     if verification in _OWN_EXPERIMENTS:
         return _OWN_EXPERIMENTS[verification](subject, patch) if subject.working else None
     if cures := [effect for effect in _on_unexplained(subject, patch) if effect.cured]:
@@ -74,7 +76,8 @@ def _on_symptom(symptom: Symptom, patch: Files, shown: Finding | None = None) ->
     text = f"{symptom.setting}으로 실행하면 고치기 전에는 {before.text} 고친 뒤에는 {after.text}"
     if after.present is False:
         return Effect("verified", text, evidence, (shown,) if shown else ())
-    return Effect("ineffective", text, evidence)
+    breaks = all(run.ok for run in before.runs) and any(run.ending == "crashed" for run in after.runs)
+    return Effect("harmful" if breaks else "ineffective", text, evidence)
 
 
 def _together(effects: list[Effect]) -> Effect:
@@ -91,7 +94,7 @@ def _unless_harmful(subject: Subject, patch: Files, effect: Effect) -> Effect:
     if _rank(after) >= _rank(before):
         return effect
     text = f"{effect.text} 그러나 {quote(before.case.id)} 케이스는 고친 뒤에 {outcome(subject, after)}"
-    return Effect("ineffective", text, (*effect.evidence, after.run.evidence("패치를 적용한 뒤")))
+    return Effect("harmful", text, (*effect.evidence, after.run.evidence("패치를 적용한 뒤")))
 
 
 def _on_order(subject: Subject, patch: Files) -> Effect | None:
@@ -133,7 +136,7 @@ def _on_result(subject: Subject, patch: Files) -> Effect | None:
     case, evidence = f"{quote(before.case.id)} 케이스", (after.run.evidence("패치를 적용한 뒤"),)
     change = f"{case}에서 고치기 전에는 {outcome(subject, before)} 고친 뒤에는 {outcome(subject, after)}"
     if _rank(after) != _rank(before):
-        return Effect("verified" if _rank(after) > _rank(before) else "ineffective", change, evidence)
+        return Effect("verified" if _rank(after) > _rank(before) else "harmful", change, evidence)
     if not subject.task.distance(before.case, before.run.outputs, after.run.outputs):
         if before.run.cpu > max(after.run.cpu * _FASTER, after.run.cpu + _MEASURABLE_CPU):
             times = f"{before.run.cpu:.1f}초에서 {after.run.cpu:.1f}초로"

@@ -12,6 +12,7 @@ from rules.lab import NotChecked
 from rules.patches.apply import fixed_files
 from rules.patches.diffs import git_diff
 from rules.patches.effects import Effect, measure
+from rules.patches.refutation import refuted, without_advice
 from rules.rule import all_rules
 from rules.source.project import Project
 from rules.subject import Subject
@@ -31,13 +32,16 @@ def patch_for(project: Project, finding: Finding) -> Files:
 
 
 def verify_fixes(subject: Subject) -> Iterator[Result]:
-    """Run each patch to the program, the gravest finding's first, as far as the budget goes."""
+    """Run each patch to the program, the gravest finding's first: on small inputs, then as far as the budget goes."""
     for known in sorted(subject.findings.values(), key=lambda finding: SEVERITIES.index(finding.severity)):
         finding = subject.findings[known.id]
         patch = patch_for(subject.project, finding)
         if patch.keys().isdisjoint(subject.sources):
             continue
         try:
+            if standing := refuted(subject, finding, patch):
+                yield standing
+                continue
             effect = measure(subject, finding, patch)
         except NotChecked as error:
             yield Skip(f"{quote(finding.id)} 수정안 검증", error.reason, error.remedy)
@@ -53,6 +57,8 @@ def _conclude(subject: Subject, finding: Finding, effect: Effect, diff: str) -> 
         return
     evidence = tuple(dict.fromkeys((*finding.evidence, *effect.evidence)))
     finding = replace(finding, fix=Fix(diff, effect.status, effect.text), evidence=evidence)
+    if effect.status == "harmful":
+        finding = without_advice(finding, effect.text)
     if effect.status == "verified":
         finding = replace(finding, basis="proven", proposed=finding.proposed or suspected)
     yield finding

@@ -31,7 +31,7 @@ def test_the_patch_brings_a_dead_option_back(subject_of):
 def test_a_patch_that_breaks_the_option_is_not_verified(subject_of):
     source = planted(MISSPELT, "self.size = size", "self.size = None")
     typo, _ = outcome(after(subject_of("A2", {"dt.py": source}), dead_option), "lost-assignment")
-    assert (typo.fix.status, typo.basis) == ("ineffective", "read")
+    assert (typo.fix.status, typo.basis) == ("harmful", "read")
     assert "TypeError" in typo.fix.effect
 
 
@@ -46,7 +46,7 @@ def test_a_cure_promotes_a_suspicion_and_explains_the_wrong_result(subject_of):
 def test_no_measurable_effect_is_said_and_withdraws_only_a_suspicion(subject_of):
     subject = subject_of("A1", {"apriori.py": HARMLESS})
     found, _ = outcome(subject, "discarded-result")
-    assert (found.fix.status, found.basis) == ("no-effect", "read")
+    assert (found.fix.status, found.basis, found.severity) == ("no-effect", "read", "note")
     (result,) = verify_fixes(suspecting(subject, "discarded-result"))
     assert result == Withdrawal(found.id, found.fix.effect)
 
@@ -61,8 +61,30 @@ def test_appending_is_verified_over_the_last_runs_output(subject_of):
     assert outcome(subject, "append-output")[0].fix.status == "verified"
 
 
-def test_a_fix_that_was_not_run_is_never_verified(subject_of):
-    subject = subject_of("A1", {"apriori.py": HARMLESS}, budget=0)
-    assert [type(result) for result in verify_fixes(subject)] == [Skip]
-    (patched,) = attach_patches(subject.project, subject.findings.values())
+def charging(subject, rule):
+    (found,) = subject.found(rule)
+    return replace(subject, findings={found.id: replace(found, severity="major", basis="read")})
+
+
+def test_a_charge_that_its_own_patch_refutes_is_lowered_without_any_budget(subject_of):
+    subject = charging(subject_of("A1", {"apriori.py": HARMLESS}, budget=0), "discarded-result")
+    (found,) = verify_fixes(subject)
+    assert (found.severity, found.fix.status) == ("note", "no-effect")
+
+
+def test_advice_that_breaks_the_program_is_never_given(subject_of):
+    sliced = "    kept = [1, 2, 0]\n    sorted(kept)\n    min_support //= kept[0]\n"
+    subject = subject_of("A1", {"apriori.py": planted(APRIORI, READ, sliced + READ)}, budget=0)
+    (found,) = verify_fixes(charging(subject, "discarded-result"))
+    assert (found.severity, found.fix.status, found.fix.diff) == ("note", "harmful", "")
+    assert "ZeroDivisionError" in found.fix.effect
+    assert found.remedy != next(subject.found("discarded-result")).remedy
+    assert list(attach_patches(subject.project, [found])) == []
+
+
+def test_a_line_that_never_ran_is_not_refuted_and_its_fix_is_not_verified(subject_of):
+    unused = "def spare(names):\n    names = list(names)\n    sorted(names)\n    return names\n\n\n"
+    subject = subject_of("A1", {"apriori.py": unused + APRIORI}, budget=0)
+    assert [type(result) for result in verify_fixes(charging(subject, "discarded-result"))] == [Skip]
+    (patched,) = attach_patches(subject.project, subject.found("discarded-result"))
     assert patched.fix.status == "not-run"
