@@ -20,6 +20,7 @@ from rules.lab import NotChecked
 
 START = "from _auditor_agent.warm import serve; serve()"
 _LIFETIME = 600  # CPU seconds, and seconds of waiting, after which the sandbox ends a server
+_WATCH_INTERVAL = 0.25  # each run has limits of its own, and a look costs a tenth of a run
 _LONGEST_REPLY = 64 << 20
 _CHUNK = 1 << 16
 
@@ -58,7 +59,7 @@ class WarmServer:
             argv=(*launch.interpreter, "-c", START, *launch.imports),
             workspace=self.space.path,
             cwd=self.space.path,
-            limits=Limits(cpu=_LIFETIME, wall=_LIFETIME, memory=launch.memory),
+            limits=Limits(cpu=_LIFETIME, wall=_LIFETIME, memory=launch.memory, interval=_WATCH_INTERVAL),
             env=launch.variables(self.space),
             readable=launch.readable,
             random_addresses=launch.random_addresses,

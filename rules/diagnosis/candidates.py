@@ -53,6 +53,12 @@ class Candidates:
                 ranked.append((score * edit.kind.prior, edit))
         return sorted(ranked, key=lambda pair: -pair[0])
 
+    def plain_at(self, edit: Edit) -> list[Edit]:
+        """Return the edits that only take code away from the line of another."""
+        return [
+            other for other in self._edits if other.kind.plain and (other.path, other.lines) == (edit.path, edit.lines)
+        ]
+
     def crash(self, target: Example, chain: Chain) -> list[Line]:
         """Return the lines of the original files in a run's traceback, innermost last."""
         run, own = self._runner.trial(target, chain, hasty=True).run, self._runner.patcher.original_line

@@ -25,13 +25,15 @@ class Kind:
     """A kind of edit. `reason` is a Korean sentence, in which `{old}` and `{new}` stand for the code.
 
     A `named` kind mends one known mistake, so its reason says why the program was wrong. `prior` says how often the
-    kind is the cure. One that is `for_crash` is tried only on the lines of a traceback.
+    kind is the cure. One that is `for_crash` is tried only on the lines of a traceback. A `plain` one only takes code
+    away, so it is preferred to an unnamed edit of the same line that cures as much.
     """
 
     reason: str
     prior: float
     named: bool = False
     for_crash: bool = False
+    plain: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from rules.diagnosis.runner import Runner
 from rules.diagnosis.search import Branch, Search
 from rules.diagnosis.validation import Validated, Validator
 
-_SEARCH_WORK = 1400
+_SEARCH_WORK = 1000
 _EXTRA_WORK, _MOST_EXTRAS = 80, 2
 _HEAVIEST = 60  # the work of one run, beyond which a hundred of them cost too much
 _HEAVIEST_FOR_EXTRAS, _LARGEST_FOR_EXTRAS = 6, 200 << 10  # an input that nobody asked for gets a patch if that is cheap

@@ -12,7 +12,7 @@ from rules.patches.edit import Unfixable
 
 LONGEST_CHAIN = 3
 _WATCHED_FAILING, _WATCHED_PASSING = 8, 5  # the inputs on which chains are compared with each other
-_MOST_TARGETS = 3
+_MOST_TARGETS, _SHRINKING_RUNS = 3, 25
 _TURN_WORK, _LEAST_PER_TURN = 30, 6
 _FIRST_TURNS = 2  # that single edits get before any longer chain; after those they get every other turn
 _GAIN, _NAMED, _UNNAMED, _TURN_COST = 0.6, 0.15, -0.15, 0.08  # the terms of a branch's priority
@@ -87,7 +87,7 @@ class Search:
         assert branch.target
         if branch.waiting is None:
             if all(edit.kind.named for edit in branch.chain) and len(self._behaviours) < _MOST_TARGETS:
-                branch.target = shrunk(self.runner, branch.target, branch.chain)
+                branch.target = shrunk(self.runner, branch.target, branch.chain, most_runs=_SHRINKING_RUNS)
             ranked = self._candidates.ranked(branch.target, branch.chain)
             branch.waiting = [pair for pair in ranked if pair[1].kind.named or not self.named_only]
         branch.turns += 1
@@ -109,7 +109,7 @@ class Search:
         self._tried.add((frozenset(chain), target))
         before, after = runner.closeness(target, branch.chain), runner.closeness(target, chain)
         if after == 1 and self._passes_all(chain):
-            chain = self._without_surplus(chain)
+            chain = self._plainest(self._without_surplus(chain))
             if single := self._single_instead(chain):
                 return single
             if self.accept(chain):
@@ -155,6 +155,18 @@ class Search:
             shorter = tuple(other for other in chain if other is not edit)
             if self._passes_all(shorter):
                 chain = shorter
+        return chain
+
+    def _plainest(self, chain: Chain) -> Chain:
+        """A changed condition may only be a roundabout way of switching its branch off, or on."""
+        for edit in chain[len(self.base) :]:
+            if edit.kind.named or edit.kind.plain:
+                continue
+            for plain in self._candidates.plain_at(edit):
+                other = tuple(plain if each is edit else each for each in chain)
+                if not any(plain.overlaps(each) for each in chain if each is not edit) and self._passes_all(other):
+                    chain = other
+                    break
         return chain
 
     def _single_instead(self, chain: Chain) -> Chain | None:

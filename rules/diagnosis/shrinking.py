@@ -7,12 +7,16 @@ from rules.diagnosis.edits import Chain
 from rules.diagnosis.runner import Example, Runner
 from rules.experiments.probing import symptom
 
-_MOST_RUNS, _LEAST_RUNS = 80, 8
-_MOST_WORK = 200
+_MOST_RUNS, _LEAST_RUNS = 50, 8
+_MOST_WORK = 120
 
 
 def shrunk(
-    runner: Runner, example: Example, chain: Chain = (), also: Callable[[Example], bool] | None = None
+    runner: Runner,
+    example: Example,
+    chain: Chain = (),
+    also: Callable[[Example], bool] | None = None,
+    most_runs: int = _MOST_RUNS,
 ) -> Example:
     """Take the task's simpler inputs for as long as one fails alike under `chain`, and passes the test `also`."""
     task, trial = runner.subject.task, runner.trial(example, chain)
@@ -26,7 +30,7 @@ def shrunk(
             if index < skipped:
                 continue
             runs += 1
-            if runs > _MOST_RUNS or (runs > _LEAST_RUNS and runner.work - started > _MOST_WORK):
+            if runs > most_runs or (runs > _LEAST_RUNS and runner.work - started > _MOST_WORK):
                 return example
             smaller = Example(case, "shrunk")
             other = runner.trial(smaller, chain, hasty=True)

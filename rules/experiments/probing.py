@@ -12,6 +12,7 @@ from rules.subject import Subject, Trial
 Outcome = Literal["passed", "wrong", "crashed", "not-checked"]
 FRACTIONAL_EPS = "fractional-eps"  # this probe has a rule of its own
 _PATIENCE, _GRACE = 4, 6.0  # a probe may take so many times the tiny input's time, and so many seconds more
+_WARM_LIMIT = 1.0
 PLAIN_INPUT = "plain-input"  # the topic of the control, where that fails too
 
 
@@ -42,11 +43,21 @@ def probing(subject: Subject) -> list[Probed]:
     if not subject.tiny.produced:
         return [*found, *(Probed(probe, "not-checked", subject.tiny) for probe in probes)]
     for probe in probes:
-        trial = subject.judged(subject.lab.run(Experiment(probe.case), _GRACE + _PATIENCE * subject.tiny.run.cpu))
+        trial = _tried(subject, probe.case)
         outcome = outcome_of(subject, trial)
         masked = outcome == control == "wrong" and set(symptom(trial)) <= set(symptom(subject.tiny))
         found.append(Probed(probe, "not-checked" if masked else outcome, trial))
     return found
+
+
+def _tried(subject: Subject, case: Case) -> Trial:
+    """A pass in the warm interpreter is enough. A failure is run cold, since a finding will cite it."""
+    limit = _GRACE + _PATIENCE * subject.tiny.run.cpu
+    if subject.language == "python":
+        warm = subject.judged(subject.lab.run_small(Experiment(case), _WARM_LIMIT + subject.tiny.run.cpu))
+        if outcome_of(subject, warm) == "passed":
+            return warm
+    return subject.judged(subject.lab.run(Experiment(case), limit))
 
 
 def _plain(case: Case) -> Probe:

@@ -38,5 +38,5 @@ def examine(subject: Subject) -> Iterator[Result]:
             assignment=subject.assignment,
             path=subject.entry,
             detail=f"통과한 입력은 다음과 같다: {', '.join(titles)}.",
-            evidence=tuple(probed.trial.run.evidence(probed.probe.title) for probed in passed),
+            evidence=(subject.lab.run(passed[0].trial.run.experiment).evidence(titles[0]),),
         )

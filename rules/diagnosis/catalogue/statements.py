@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from rules.diagnosis.catalogue.code import SIMPLE, SIZED, Code, called, joined
+from rules.diagnosis.catalogue.code import INTEGERS, SIMPLE, SIZED, Code, called, joined
 from rules.diagnosis.edits import Edit, Kind
 
-SURPLUS = Kind("{old} 문장은 실행되면 안 된다.", 0.3)
+SURPLUS = Kind("{old} 문장은 실행되면 안 된다.", 0.3, plain=True)
+EARLY_STOP = Kind("개수를 채우자마자 반복을 멈춰서, 뒤에 있는 것은 살펴보지 않는다.", 0.5, named=True)
 JUMP = Kind("{old} 자리에는 {new} 문장이 와야 한다.", 0.45)
 NO_JUMP = Kind("여기서 반복을 끝내는 {new} 문장이 빠져 있다.", 0.22)
 TOO_DEEP = Kind("{old} 문장은 이 블록 안이 아니라 블록이 끝난 뒤에 실행되어야 한다.", 0.38)
@@ -14,7 +15,7 @@ TOO_SHALLOW = Kind("{old} 문장은 바로 앞 블록 안에서 실행되어야 
 NOT_RESET = Kind("{old} 문장이 반복문 밖에 있어서, 앞 차례의 값이 다음 차례로 넘어간다.", 0.45, named=True)
 ALWAYS_RESET = Kind("{old} 문장이 반복문 안에 있어서, 모아 둔 값이 차례마다 지워진다.", 0.45, named=True)
 ORDER = Kind("이 문장과 다음 문장의 순서가 바뀌어 있다.", 0.2)
-UNCONDITIONAL = Kind("이 분기의 문장은 조건과 상관없이 언제나 실행되어야 한다.", 0.3)
+UNCONDITIONAL = Kind("이 분기의 문장은 조건과 상관없이 언제나 실행되어야 한다.", 0.3, plain=True)
 EARLY_RETURN = Kind("반복문의 첫 차례에서 바로 돌아가 버려서 나머지 항목을 보지 않는다.", 0.8, named=True)
 NO_RETURN = Kind("함수가 끝까지 가면 아무 값도 돌려주지 않는다.", 0.6, named=True)
 RETURNED = Kind("{old} 자리에는 {new} 코드가 와야 한다.", 0.25)
@@ -25,7 +26,19 @@ def deletions(code: Code) -> Iterator[Edit]:
         for statement in block:
             is_text = isinstance(getattr(statement, "value", None), ast.Constant) and isinstance(statement, ast.Expr)
             if isinstance(statement, (*SIMPLE, ast.If)) and not is_text:
-                yield from code.restate(SURPLUS, [statement], "" if len(block) > 1 else "pass")
+                kind = EARLY_STOP if _stops_at_count(code, statement) else SURPLUS
+                yield from code.restate(kind, [statement], "" if len(block) > 1 else "pass")
+
+
+def _stops_at_count(code: Code, statement: ast.stmt) -> bool:
+    """Say whether a statement is `if count >= wanted: break`."""
+    if not isinstance(statement, ast.If) or statement.orelse or not isinstance(statement.body[0], ast.Break):
+        return False
+    test = statement.test
+    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], (ast.Eq, ast.GtE, ast.Gt)):
+        return False
+    is_count = called(test.left) == "len" or bool(code.types(test.left) & INTEGERS)
+    return is_count and bool(code.types(test.comparators[0]) & INTEGERS)
 
 
 def jumps(code: Code) -> Iterator[Edit]:

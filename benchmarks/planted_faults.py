@@ -1,0 +1,210 @@
+"""How often a one-line fault, planted in a correct program, gets the right line and a verified patch.
+
+    python benchmarks/planted_faults.py --data DIR [--faults 200] [--seed S] REPOSITORY[:A1]...
+
+A program is correct if it passes its required cases, the probes that the handout covers and 30 generated inputs. A
+fault counts if the program then fails one of the small ones. The last three kinds have no inverse in the catalogue, and
+are reported apart. It also times a candidate beside a cold run of the same experiment.
+"""
+
+import argparse
+import ast
+import hashlib
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+from diagnosing import cpu_seconds, diagnosed
+
+from auditor.intake.snapshot import Blob, Snapshot
+from auditor.pipeline.request import Request
+from auditor.pipeline.session import Session, open_session
+from reference_impls.common.task import Case, Files
+from rules.experiments.probing import outcome_of
+from rules.lab import Experiment, NotChecked
+from rules.patches.saving import saved
+from rules.source.module import Module
+from rules.subject import Subject
+
+COVERED = ("comparison", "arithmetic", "constant", "variable", "logic", "function")
+UNFORESEEN = ("lost statement", "frozen value", "wrong text")
+SCREENING, FURTHER = range(50_000, 50_030), range(60_000, 60_100)
+OPERATORS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.BitOr: ast.BitAnd}
+COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+FUNCTIONS = {"min": "max", "max": "min", "any": "all", "all": "any", "issubset": "issuperset", "append": "extend"}
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    line: int
+    text: str  # the line with the fault in it
+
+
+@dataclass(frozen=True)
+class Outcome:
+    fault: Fault
+    located: bool
+    patched: bool
+    differs: bool
+    cpu: float
+
+
+def changes(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, str]]:
+    """Yield the kinds of fault that fit a node, each with the node's new code."""
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], COMPARISONS) and len(node.ops) == 1:
+        other = rng.choice([kind for kind in COMPARISONS if not isinstance(node.ops[0], kind)])
+        yield "comparison", ast.unparse(ast.Compare(node.left, [other()], node.comparators))
+    if isinstance(node, ast.BinOp) and type(node.op) in OPERATORS:
+        yield "arithmetic", ast.unparse(ast.BinOp(node.left, OPERATORS[type(node.op)](), node.right))
+    if isinstance(node, ast.Constant) and type(node.value) is int:
+        yield "constant", str(node.value + rng.choice((-1, 1)))
+    if isinstance(node, ast.Constant) and isinstance(node.value, str) and 0 < len(node.value) < 12:
+        yield "wrong text", repr(node.value[:-1] + "_")
+    if isinstance(node, ast.BoolOp):
+        yield "logic", ast.unparse(ast.BoolOp(ast.Or() if isinstance(node.op, ast.And) else ast.And(), node.values))
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        yield "logic", ast.unparse(node.operand)
+    if isinstance(node, (ast.Name, ast.Attribute)) and (name := ast.unparse(node).rpartition(".")[2]) in FUNCTIONS:
+        yield "function", ast.unparse(node).removesuffix(name) + FUNCTIONS[name]
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and (variable := module.variable(node)):
+        others = sorted(name for name in variable.scope.variables if name != node.id)
+        if others and variable.bindings and variable.bindings[0].kind not in ("import", "function", "class"):
+            yield "variable", rng.choice(others)
+    if isinstance(node, (ast.AugAssign, ast.Expr)):
+        yield "lost statement", "pass"
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("len", "sum", "int", "float"):
+        yield "frozen value", str(rng.choice((1, 2, 10)))
+
+
+def faults_of(module: Module, executed: set[int], rng: Random) -> dict[str, list[Fault]]:
+    faults: dict[str, list[Fault]] = {}
+    for node in ast.walk(module.tree):
+        if isinstance(node, (ast.expr, ast.stmt)) and node.lineno == node.end_lineno and node.lineno in executed:
+            line = module.lines[node.lineno - 1].encode()
+            for kind, code in changes(module, node, rng):
+                text = (line[: node.col_offset] + code.encode() + line[node.end_col_offset :]).decode(errors="replace")
+                faults.setdefault(kind, []).append(Fault(kind, node.lineno, text))
+    return faults
+
+
+def passes(subject: Subject, case: Case, patch: Files) -> bool:
+    run = subject.lab.run_small(Experiment(case, patch=patch), 1 + 3 * subject.tiny.run.cpu)
+    return outcome_of(subject, subject.judged(run)) == "passed"
+
+
+def small_cases(subject: Subject) -> list[Case]:
+    probes = [probe.case for probe in subject.task.probes() if probe.asked]
+    return [subject.tiny.case, *probes, *map(subject.task.small_case, SCREENING)]
+
+
+def correct_program(session: Session, assignment: str) -> Subject | None:
+    try:
+        subject = session.subject(assignment)
+    except NotChecked:
+        return None
+    module = subject.project.module(subject.entry)
+    is_right = all(trial.produced and trial.verdict.quality == "right" for trial in subject.required)
+    if module is None or module.python2 or subject.slow or not is_right:
+        return None
+    return subject if all(passes(subject, case, {}) for case in small_cases(subject)) else None
+
+
+def plant(subject: Subject, rng: Random) -> tuple[Fault, bytes] | None:
+    """Draw a kind and then a place. Return None if that fault changes no behaviour."""
+    module = subject.project.module(subject.entry)
+    traced = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("trail",)), 30)
+    faults = faults_of(module, set(traced.observations["trail"]["lines"][subject.entry]), rng)
+    fault = rng.choice(faults[rng.choice(sorted(faults))])
+    source = saved(subject.project.files[subject.entry], module, {range(fault.line - 1, fault.line): [fault.text]})
+    if all(passes(subject, case, {subject.entry: source}) for case in small_cases(subject)):
+        return None
+    return fault, source
+
+
+def measure(session: Session, original: Subject, fault: Fault, source: bytes) -> Outcome:
+    blob = Blob(hashlib.sha1(b"blob %d\0%b" % (len(source), source)).hexdigest(), len(source), lambda: source)
+    files = Snapshot({**session.opened.files.blobs, original.entry: blob})
+    faulty = Session(replace(session.opened, files=files), session.request)
+    try:
+        subject, diagnosis, cpu = diagnosed(faulty, original.assignment)
+    except NotChecked:
+        return Outcome(fault, False, False, False, 0)
+    causes = [finding for finding in subject.findings.values() if finding.rule == "located-fault"]
+    failures = [f for f in subject.findings.values() if f.basis == "proven" and f.scope != "extra" and f.line]
+    # Only the first finding's own place counts, so naming many places gains nothing.
+    lead = next(iter([cause for cause in causes if cause.scope != "extra"] or causes or failures), None)
+    located = lead is not None and (lead.path, lead.line) == (original.entry, fault.line)
+    further = (original.task.small_case(seed) for seed in FURTHER) if diagnosis.patch else ()
+    differs = any(not passes(original, case, diagnosis.patch) and passes(original, case, {}) for case in further)
+    print(f"  line {fault.line} ({fault.kind}): {fault.text.strip()[:90]}")
+    print(f"    at {lead and lead.line}, {len(diagnosis.causes)} verified, differs {differs}, {cpu:.1f} s", flush=True)
+    return Outcome(fault, located, bool(diagnosis.patch), differs, cpu)
+
+
+def speed_up(subject: Subject) -> float:
+    """Return how many candidates cost as much as one cold run, all processes counted, on a generated input."""
+    source, case = subject.project.files[subject.entry], subject.task.small_case(0)
+    times = []
+    for run, count in ((subject.lab.run_small, 20), (subject.lab.run, 4)):
+        patches = ({subject.entry: source + b"\n# %d\n" % time.time_ns()} for _ in range(count + 1))
+        run(Experiment(case, patch=next(patches)), 30)
+        started = cpu_seconds()
+        for patch in patches:
+            run(Experiment(case, patch=patch), 30)
+        times.append((cpu_seconds() - started) / count)
+    print(f"  a candidate takes {1000 * times[0]:.0f} ms, and a cold run {1000 * times[1]:.0f} ms", flush=True)
+    return times[1] / times[0]
+
+
+def report(title: str, outcomes: list[Outcome]) -> None:
+    if outcomes:
+        located, patched, differing = (
+            sum(getattr(o, part) for o in outcomes) for part in ("located", "patched", "differs")
+        )
+        cpu = statistics.median(outcome.cpu for outcome in outcomes)
+        print(
+            f"{title}: {len(outcomes)} faults, {located} at the right line, {patched} with a verified patch, ", end=""
+        )
+        print(f"{differing} of those wrong on further inputs; median {cpu:.1f} CPU s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("repositories", nargs="+", help="a folder, or FOLDER:A1 for one of its assignments")
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--faults", type=int, default=200, help="how many that change behaviour")
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    programs, outcomes, ratios, rng = [], [], [], Random(args.seed)
+    with ExitStack() as stack:
+        for folder, _, only in (repository.partition(":") for repository in args.repositories):
+            for assignment in [only] if only else ["A1", "A2", "A3"]:
+                request = Request.build(data=args.data, only=[assignment], budget=0)
+                session = stack.enter_context(open_session(folder, request))
+                if subject := correct_program(session, assignment):
+                    print(f"{Path(folder).name} {assignment} is correct")
+                    ratios.append(speed_up(subject))
+                    # A planted endless loop would otherwise use up the course's whole limit.
+                    limit = 5 + 5 * max(trial.run.cpu for trial in subject.required)
+                    limits = request.course.limits.model_copy(update={"case_cpu": limit, "probe_cpu": min(limit, 5)})
+                    session.request = replace(request, course=request.course.model_copy(update={"limits": limits}))
+                    programs.append((session, subject))
+        while programs and len(outcomes) < args.faults:
+            session, subject = programs[len(outcomes) % len(programs)]
+            if planted := plant(subject, rng):
+                print(f"{session.opened.record.name} {subject.assignment}")
+                outcomes.append(measure(session, subject, *planted))
+    report("all", outcomes)
+    report("kinds that the catalogue covers", [outcome for outcome in outcomes if outcome.fault.kind in COVERED])
+    report("other kinds", [outcome for outcome in outcomes if outcome.fault.kind in UNFORESEEN])
+    if ratios:
+        print(f"a cold run costs {statistics.median(ratios):.1f} candidates at the median of {len(ratios)} programs")
+
+
+if __name__ == "__main__":
+    main()

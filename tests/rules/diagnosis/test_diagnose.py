@@ -1,0 +1,114 @@
+from dataclasses import replace
+
+import pytest
+
+from rules.checks.runs import edge_crash, edge_wrong, run_failure, wrong_result
+from rules.diagnosis import repair, validation
+from rules.diagnosis.applying import apply_diff
+from rules.diagnosis.diagnose import diagnose
+from rules.finding import Finding, Skip
+from rules.patches.diffs import git_diff
+from tests.support.options import after
+from tests.support.programs import APRIORI, DBSCAN, TREE, planted
+
+THRESHOLD = "count * 100 >= min_support * len(transactions)"
+
+
+@pytest.fixture
+def few_fresh_inputs(monkeypatch):
+    monkeypatch.setattr(validation, "FRESH_INPUTS", 12)
+
+
+def diagnosed(subject):
+    """The diagnosis, and the failures and causes as they stand after it."""
+    subject = after(subject, run_failure, wrong_result, edge_crash, edge_wrong)
+    diagnosis = diagnose(subject)
+    found = {**subject.findings, **{r.id: r for r in diagnosis.results if isinstance(r, Finding)}}
+    rules = ("located-fault", "run-failure", "wrong-result", "edge-crash", "edge-wrong")
+    return diagnosis, [finding for finding in found.values() if finding.rule in rules]
+
+
+def line_of(source, finding):
+    return source.splitlines()[finding.line - 1].strip()
+
+
+def test_a_right_program_is_never_patched(subject_of):
+    subject = subject_of("A1", {"apriori.py": APRIORI}, budget=0)
+    patches, run_small = [], subject.lab.run_small
+    subject.lab.run_small = lambda experiment, limit: patches.append(experiment.patch) or run_small(experiment, limit)
+    assert diagnosed(subject)[1] == []
+    assert patches and not any(patches)
+
+
+def test_one_slip_behind_many_symptoms_is_one_cause_with_a_small_input_and_a_patch(subject_of):
+    source = planted(DBSCAN, "for line in source if", "for line in list(source)[1:] if")
+    diagnosis, findings = diagnosed(subject_of("A3", {"clustering.py": source}, budget=0))
+    (cause,) = diagnosis.causes
+    assert "list(source)[1:]" in line_of(source, cause)
+    symptoms = [finding for finding in findings if finding is not cause]
+    assert len(symptoms) > 1 and {finding.cause for finding in symptoms} == {cause.id}
+    assert (cause.fix.status, diagnosis.fresh, diagnosis.changed_lines) == ("verified", 100, 1)
+    assert apply_diff({"clustering.py": source.encode()}, cause.fix.diff).files == diagnosis.patch
+    assert [trial.verdict.quality for trial in diagnosis.repaired] == ["right", "right"]
+    shown = cause.counterexample
+    assert len(shown.inputs[0][1].splitlines()) <= 12 and shown.expected != shown.actual
+
+
+def test_a_fault_that_a_crash_had_masked_is_found_too(subject_of, few_fresh_inputs):
+    source = planted(APRIORI, THRESHOLD, "count >= int(min_support * len(transactions) / 100)")
+    source = planted(source, "float(sys.argv[1])", "sys.argv[1]")
+    diagnosis, findings = diagnosed(subject_of("A1", {"apriori.py": source}, budget=0))
+    lines = sorted(line_of(source, cause).split(" ")[0] for cause in diagnosis.causes)
+    assert lines == ["if", "min_support"]
+    assert all(finding.cause for finding in findings if finding.rule != "located-fault")
+
+
+def test_a_missing_base_case_gets_a_majority_leaf(subject_of, few_fresh_inputs):
+    source = planted(TREE, " or not attributes", "")
+    (cause,) = diagnosed(subject_of("A2", {"dt.py": source}, budget=0))[0].causes
+    assert "가장 많은 값" in cause.reason or "멈추는 조건" in cause.reason
+    assert cause.counterexample.error.startswith("ValueError")
+
+
+def test_without_a_search_a_variant_names_the_mistake_and_nothing_else_is_assumed(subject_of, monkeypatch):
+    monkeypatch.setattr(repair, "_HEAVIEST", 0)
+    strict = planted(APRIORI, THRESHOLD, THRESHOLD.replace(">=", ">"))
+    subject = subject_of("A1", {"apriori.py": strict}, budget=0)
+    diagnosis, findings = diagnosed(subject)
+    mistakes = {variant.mistake: variant.remedy for variant in subject.task.variants()}
+    assert not diagnosis.patch and sum(finding.cause is None for finding in findings) == 1
+    assert all(mistakes[finding.reason] == finding.remedy for finding in findings)
+    odd = planted(APRIORI, THRESHOLD, f"{THRESHOLD} and count % 7")
+    _, findings = diagnosed(subject_of("A1", {"apriori.py": odd}, budget=0))
+    assert findings and all("원인은 찾지 못했다" in f.detail and not f.remedy and not f.reason for f in findings)
+
+
+def test_the_tas_patch_is_verified_before_it_is_believed(subject_of, few_fresh_inputs, monkeypatch):
+    monkeypatch.setattr(repair, "_HEAVIEST", 0)
+    source = planted(APRIORI, "100 * counts[itemset] / counts[left]", "50.0")
+    subject = subject_of("A1", {"apriori.py": source}, budget=0)
+
+    def supplying(text):
+        diff = git_diff({"apriori.py": source.encode()}, {"apriori.py": text.encode()})
+        return diagnosed(replace(subject, supplied_patch=diff))
+
+    diagnosis, findings = supplying(APRIORI)
+    (cause,) = diagnosis.causes
+    assert line_of(source, cause) == "confidence = 50.0"
+    assert {finding.cause for finding in findings} == {None, cause.id}
+    # Dividing by a little more is right to two places on many inputs, and not on all.
+    diagnosis, _ = supplying(planted(APRIORI, "/ counts[left]", "/ (counts[left] + 0.0001)"))
+    assert not diagnosis.patch and any(isinstance(result, Skip) for result in diagnosis.results)
+
+
+def test_without_a_generator_some_cases_are_held_back_and_the_patch_says_so(subject_of, tmp_path):
+    lines = ['name = "합"', "[[assignments]]", 'id = "HW1"', 'title = "합"', 'names = ["total"]']
+    for number in range(8):
+        (tmp_path / f"{number}.txt").write_text(f"{sum(range(number + 1))}\n")
+        lines += ["[[assignments.cases]]", f'id = "n{number}"', f'args = ["{number}"]', f'answers."-" = "{number}.txt"']
+    (tmp_path / "course.toml").write_text("\n".join(lines))
+    source = "import sys\nlast = int(sys.argv[1])\nprint(sum(range(last)))\n"
+    diagnosis, _ = diagnosed(subject_of("HW1", {"total.py": source}, budget=0, course=tmp_path / "course.toml"))
+    (cause,) = diagnosis.causes
+    assert b"range(last + 1)" in diagnosis.patch["total.py"]
+    assert diagnosis.fresh == 2 and "남겨 둔 2개" in cause.fix.effect
