@@ -7,7 +7,7 @@ from reference_impls.declared.comparison import STREAM
 from rules.diagnosis.catalogue.listing import edits_of
 from rules.diagnosis.edits import Chain, Edit, Kind, line_splices
 from rules.diagnosis.ranking import Line, suspicion
-from rules.diagnosis.runner import Example, Runner, Trail
+from rules.diagnosis.runner import Example, Runner, Trail, recurses_endlessly
 from rules.experiments.probing import symptom
 from rules.patches.refutation import RESULT_THEMES
 from rules.patches.verification import patch_for
@@ -63,7 +63,10 @@ class Candidates:
         """Return the lines of the original files in a run's traceback, innermost last."""
         run, own = self._runner.trial(target, chain, hasty=True).run, self._runner.patcher.original_line
         frames = run.failure.frames if run.failure and not run.ok else ()
-        return [(frame.path, own(chain, frame.path, frame.line or 0)) for frame in frames]
+        lines = [(frame.path, own(chain, frame.path, frame.line or 0)) for frame in frames]
+        if recurses_endlessly(run):  # only the calls that repeat say anything
+            return sorted({line for line in lines if lines.count(line) > 2})
+        return lines
 
     def _catalogue(self, trails: list[Trail]) -> list[Edit]:
         """The edits depend on the types seen, so they are made again when a run reaches a function that none had."""

@@ -53,6 +53,18 @@ def only_in_failing(failing: Sequence[Lines], passing: Sequence[Lines]) -> list[
     return sorted(set(failing[0]).intersection(*failing).difference(*passing))
 
 
+def base_case(modules: Sequence[Module], traceback: Sequence[Line]) -> Line | None:
+    """Return the first test in the functions that an endless recursion goes round, which is meant to stop it."""
+    repeating = {line for line in traceback if traceback.count(line) > 2}
+    for module in modules:
+        for function in module.nodes(ast.FunctionDef):
+            lines = range(function.lineno, (function.end_lineno or 0) + 1)
+            tests = [node for node in function.body if isinstance(node, ast.If)]
+            if tests and any((module.path, line) in repeating for line in lines):
+                return module.path, tests[0].lineno
+    return None
+
+
 def _statements(module: Module) -> Iterator[ast.stmt]:
     return (node for node in ast.walk(module.tree) if isinstance(node, ast.stmt))
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from statistics import median_high
 from typing import Literal
 
 from reference_impls.common.task import Case, Files, Verdict
 from rules.diagnosis.edits import Chain, Patcher
-from rules.experiments.probing import outcome_of
-from rules.lab import Experiment
+from rules.experiments.probing import outcome_of, probing
+from rules.lab import Experiment, Run
 from rules.subject import Subject, Trial
 
 Origin = Literal["course", "probe", "extra", "generated", "shrunk"]
@@ -15,7 +16,7 @@ Origin = Literal["course", "probe", "extra", "generated", "shrunk"]
 # Work is counted in units of one run of a trivial program, from counts alone, so that it is the same on any machine.
 _STEPS_PER_UNIT = 50_000
 _COMPILED_RUN = 12
-_TIME_OUT = 12  # times the run's usual work
+_TIME_OUT = 6
 _LEAST_LIMIT, _UNKNOWN_LIMIT, _PATIENCE = 0.1, 1.0, 5  # CPU seconds for a candidate, and times the original's
 _GENEROUS_LIMIT = 3.0
 _TRACING_SLOWDOWN = 4
@@ -42,6 +43,10 @@ class Trail:
     types: Mapping[tuple[str, int, str], frozenset[str]] = field(default_factory=dict)
 
 
+def recurses_endlessly(run: Run) -> bool:
+    return run.failure is not None and "maximum recursion depth" in run.failure.message
+
+
 class Runner:
     """Asking twice for the same run costs nothing more."""
 
@@ -51,6 +56,8 @@ class Runner:
         self.modules = [module for module in modules if module]
         self.patcher = Patcher(subject.project, self.modules)
         self.work = 0.0
+        probes = (probed.trial.run for probed in subject.derived(probing))
+        self._is_endless = subject.language == "python" and any(map(recurses_endlessly, probes))
         self._trials: dict[tuple[Example, Chain], Trial] = {}
         self._verdicts: dict[object, Verdict] = {}
         self._distances: dict[object, float] = {}
@@ -71,8 +78,11 @@ class Runner:
         limit = self._limit(example, hasty)
         if known and (known.run.ending != "timed-out" or hasty or known.run.cpu >= _GENEROUS_LIMIT):
             return known
-        run = self.subject.lab.run_small(Experiment(example.case, patch=self.patch(chain)), limit)
-        self.work += self.weight(example) * (_TIME_OUT if run.ending == "timed-out" else 1)
+        run = self.subject.lab.run_small(self._experiment(example, chain), limit)
+        self.work += self.weight(example)
+        if run.ending == "timed-out":
+            self.work += _TIME_OUT + _PATIENCE * self.weight(example)
+        self._is_endless = self._is_endless or (not chain and example.origin != "course" and recurses_endlessly(run))
         if run.ok and not chain:
             self._cpu[example] = run.cpu
         # Most edits change nothing, or change the same thing, and judging can cost more than running.
@@ -120,7 +130,7 @@ class Runner:
         if self.subject.language != "python":
             return Trail()
         if (example, chain) not in self._trails:
-            experiment = Experiment(example.case, patch=self.patch(chain), instruments=("trail",))
+            experiment = self._experiment(example, chain, "trail")
             hangs = self.trial(example, chain).run.ending == "timed-out"
             limit = _UNKNOWN_LIMIT if hangs else self._limit(example, hasty=False) * _TRACING_SLOWDOWN
             seen = self.subject.lab.run_small(experiment, limit).observations.get("trail", {})
@@ -142,8 +152,13 @@ class Runner:
         steps = self._steps.get(example) if example else None
         if steps is None:
             small = [count for known, count in self._steps.items() if known.origin != "course"]
-            steps = max(small or self._steps.values(), default=0)
+            steps = median_high(small or list(self._steps.values()) or [0])
         return 1 + steps / _STEPS_PER_UNIT
+
+    def _experiment(self, example: Example, chain: Chain, *instruments: str) -> Experiment:
+        if self._is_endless and example.origin != "course":
+            instruments = (*instruments, "shallow")
+        return Experiment(example.case, patch=self.patch(chain), instruments=instruments)
 
     def _limit(self, example: Example, hasty: bool) -> float:
         usual = self._cpu.get(example) or max(self._cpu.values(), default=None)

@@ -7,9 +7,9 @@ from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
 from rules.diagnosis.edits import Chain
 from rules.diagnosis.examples import Examples
-from rules.diagnosis.ranking import only_in_failing
+from rules.diagnosis.ranking import base_case, only_in_failing
 from rules.diagnosis.repair import Repair
-from rules.diagnosis.runner import Example, Runner
+from rules.diagnosis.runner import Example, Runner, recurses_endlessly
 from rules.diagnosis.shrinking import shrunk
 from rules.diagnosis.variants import Variants
 from rules.experiments.probing import symptom
@@ -109,7 +109,13 @@ def _with_suspects(
     runner: Runner, examples: Examples, finding: Finding, failing: list[Example], lead: Chain
 ) -> Finding:
     """Point at the lines that the runs single out. They are worth a look, and are not said to be the cause."""
-    if finding.line is not None or not failing or runner.subject.language != "python":
+    if not failing or runner.subject.language != "python":
+        return finding
+    run = runner.trial(failing[0]).run
+    frames = [(frame.path, frame.line or 0) for frame in run.failure.frames] if run.failure else []
+    if recurses_endlessly(run) and (test := base_case(runner.modules, frames)):
+        return replace(finding, path=test[0], line=test[1], note="재귀를 멈출 조건인데 이 입력에서는 멈추지 않는다")
+    if finding.line is not None:
         return finding
     places = []
     if lead and any(runner.passes(example, lead) for example in failing[:_TRACED]):

@@ -82,6 +82,8 @@ def outcome_of(subject: Subject, trial: Trial) -> Outcome:
 def symptom(trial: Trial) -> tuple[object, ...]:
     """What tells one failure from another."""
     failure = trial.run.failure
+    if failure and not trial.run.ok and "maximum recursion depth" in failure.message:
+        return trial.run.ending, failure.kind, None  # the line at which the stack ran out is a matter of chance
     if not trial.run.ok:
         return trial.run.ending, failure and failure.kind, failure and failure.place
     return tuple(flaw.kind for flaw in trial.verdict.errors) or (trial.verdict.quality,)

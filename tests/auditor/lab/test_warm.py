@@ -14,7 +14,8 @@ PROGRAMS = {
 }
 LEAVES_STATE = """
 import itertools, os, sys, tempfile, time
-print(hasattr(itertools, "mark"), sorted(os.listdir(".")), os.listdir(tempfile.gettempdir()), sorted(os.listdir("..")))
+in_temporary = os.path.exists(tempfile.gettempdir() + "/left.txt")
+print(hasattr(itertools, "mark"), os.listdir("."), os.listdir(".."), in_temporary, len(open(sys.argv[2]).read()))
 sys.stdout.flush()
 itertools.mark = 1
 for path in ("left.txt", "../left.txt", tempfile.gettempdir() + "/left.txt", sys.argv[2]):
