@@ -9,7 +9,7 @@ from rules.diagnosis.edits import Chain, Edit, Kind, line_splices
 from rules.diagnosis.ranking import Line, suspicion
 from rules.diagnosis.runner import Example, Runner, Trail, recurses_endlessly
 from rules.experiments.probing import symptom
-from rules.patches.refutation import RESULT_THEMES
+from rules.experiments.refutation import RESULT_THEMES
 from rules.patches.verification import patch_for
 from rules.rule import all_rules
 from rules.source.source import source_text

@@ -14,10 +14,10 @@ from rules.diagnosis.shrinking import shrunk
 from rules.diagnosis.validation import Validated
 from rules.diagnosis.variants import Variants
 from rules.experiments.probing import PLAIN_INPUT, symptom
+from rules.experiments.refutation import RESULT_THEMES
 from rules.experiments.symptom import outcome
 from rules.finding import SEVERITIES, Finding, Fix, Place, Scope, Severity
 from rules.patches.diffs import git_diff
-from rules.patches.refutation import RESULT_THEMES
 from rules.rule import all_rules
 from rules.subject import Trial
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from reference_impls.common.task import Files
 from reference_impls.common.text import quote
 from rules.experiments.dead_code import covered
+from rules.experiments.refutation import refuted, without_advice
 from rules.experiments.settings import attempt, screen
 from rules.finding import SEVERITIES, Finding, Fix, Result, Skip, Withdrawal
 from rules.lab import NotChecked
 from rules.patches.apply import fixed_files
 from rules.patches.diffs import git_diff
 from rules.patches.effects import Effect, measure
-from rules.patches.refutation import refuted, without_advice
 from rules.rule import all_rules
 from rules.source.project import Project
 from rules.subject import Subject
@@ -38,8 +38,9 @@ def verify_fixes(subject: Subject) -> Iterator[Result]:
         patch = patch_for(subject.project, finding)
         if patch.keys().isdisjoint(subject.sources):
             continue
+        diff = git_diff(subject.project.files, patch)
         try:
-            if standing := refuted(subject, finding, patch):
+            if standing := refuted(subject, finding, patch, diff):
                 yield standing
                 continue
             effect = measure(subject, finding, patch)
@@ -47,7 +48,7 @@ def verify_fixes(subject: Subject) -> Iterator[Result]:
             yield Skip(f"{quote(finding.id)} 수정안 검증", error.reason, error.remedy)
             continue
         if effect:
-            yield from _conclude(subject, finding, effect, git_diff(subject.project.files, patch))
+            yield from _conclude(subject, finding, effect, diff)
 
 
 def _conclude(subject: Subject, finding: Finding, effect: Effect, diff: str) -> Iterator[Result]:

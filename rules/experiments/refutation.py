@@ -14,7 +14,6 @@ from rules.experiments.settings import settings
 from rules.experiments.symptom import outcome, patience
 from rules.finding import Finding, Fix
 from rules.lab import Experiment, Run
-from rules.patches.diffs import git_diff
 from rules.rule import all_rules
 from rules.subject import Subject, Trial
 
@@ -24,7 +23,7 @@ _LARGEST_COURSE_CASE = 200 << 10
 _NO_ADVICE = "이 줄만 그대로 고치면 맞던 결과가 틀린다. 이 줄로 하려던 일이 정말 필요한지부터 확인한다."
 
 
-def refuted(subject: Subject, finding: Finding, patch: Files) -> Finding | None:
+def refuted(subject: Subject, finding: Finding, patch: Files, diff: str) -> Finding | None:
     """Return the finding as it stands if its patch does harm or nothing at all, and otherwise None."""
     rule = all_rules()[finding.rule]
     is_explained = finding.cause or any(other.cause == finding.id for other in subject.findings.values())
@@ -49,7 +48,7 @@ def refuted(subject: Subject, finding: Finding, patch: Files) -> Finding | None:
         finding,
         severity="note",
         detail=f"{finding.detail} 이 줄은 실행되지만 고쳐도 결과가 달라지지 않아 감점하지 않는다.".strip(),
-        fix=Fix(git_diff(subject.project.files, patch), "no-effect", effect),
+        fix=Fix(diff, "no-effect", effect),
     )
 
 
