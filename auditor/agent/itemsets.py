@@ -1,7 +1,8 @@
-"""How often each line handles each small collection of item ids: `[{"items", "path", "line", "times"}, ...]`.
+"""How often each line handles each small collection of item ids: `[{"items", "path", "line", "times", ...}]`.
 
 A line handles the values of the names that it mentions, followed through attributes and simple subscripts. Values are
-only looked up in plain containers, so none of the program's own code is called.
+only looked up in plain containers, so none of the program's own code is called. A line that assigns a
+collection of them is listed with 0 `times`. `order` tells which came first, and `function` holds the line.
 """
 
 import atexit
@@ -23,35 +24,57 @@ _STEP = re.compile(r"[.\[]?\w+", re.U)
 _JOINED = re.compile(r"[\[({]?\d{1,4}([, \t_-]+\d{1,4})+,?[\])}]?$")
 _COLLECTIONS = (set, frozenset, tuple, list)
 _TEXT = (str, type(b"".decode()))
-_LARGEST, _MOST_COUNTERS = 5, 100000
+_LARGEST, _MOST_COUNTERS, _MOST_SCANS, _MOST_MEMBERS = 5, 100000, 8, 2000
 
 
 def install(session, emit):
     # type: (Session, Callable[[list[Any]], None]) -> None
-    chains = {}  # type: dict[tuple[str, int], list[list[str]]]
-    times = {}  # type: dict[tuple[frozenset[int], str | None, int], int]
+    parsed = {}  # type: dict[tuple[str, int], tuple[list[list[str]], list[str]]]
+    counters = {}  # type: dict[tuple[frozenset[int], str | None, int, int], list[Any]]  # times, order, function
+    scans = {}  # type: dict[tuple[str, int], int]
+    assigning = {}  # type: dict[int, tuple[str, int]]  # by frame, the assignment that it has just begun
+
+    def count(frame, line, values, times):
+        # type: (FrameType, int, Any, int) -> None
+        for items in {_itemset(value) for value in values}:
+            if items and len(counters) < _MOST_COUNTERS:
+                key = items, session.path(frame), line, times
+                counters.setdefault(key, [0, len(counters), frame.f_code.co_name])[0] += times
 
     def note(frame, event):
         # type: (FrameType, str) -> None
+        place, scopes = (frame.f_code.co_filename, frame.f_lineno), (frame.f_locals, frame.f_globals)
+        done = assigning.pop(id(frame), None)
+        if done and (done != place or event != "line") and scans.get(done, 0) < _MOST_SCANS:
+            scans[done] = scans.get(done, 0) + 1
+            held = _values(parsed[done][1], scopes)[-1]
+            if isinstance(held, _COLLECTIONS + (dict,)) and len(held) <= _MOST_MEMBERS:
+                count(frame, done[1], held, 0)
         if event != "line":
             return
-        place = frame.f_code.co_filename, frame.f_lineno
-        if place not in chains:
-            chains[place] = _chains(os.path.join(session.settings["cwd"], place[0]), place[1])
-        scopes = frame.f_locals, frame.f_globals
-        for items in {_itemset(value) for chain in chains[place] for value in _values(chain, scopes)}:
-            if items and len(times) < _MOST_COUNTERS:
-                key = items, session.path(frame), place[1]
-                times[key] = times.get(key, 0) + 1
+        if place not in parsed:
+            parsed[place] = _parse(os.path.join(session.settings["cwd"], place[0]), place[1])
+        chains, target = parsed[place]
+        if target and not frame.f_code.co_name.endswith(("comp>", "<genexpr>", "<lambda>")):
+            assigning[id(frame)] = place
+        count(frame, place[1], [value for chain in chains for value in _values(chain, scopes)], 1)
 
-    atexit.register(lambda: emit([[sorted(items), path, line, n] for (items, path, line), n in list(times.items())]))
+    def report():
+        # type: () -> None
+        emit([[sorted(items), path, line] + counter for (items, path, line, _), counter in list(counters.items())])
+
+    atexit.register(report)
     follow(session, note)
 
 
-def _chains(path, line):
-    # type: (str, int) -> list[list[str]]
+def _parse(path, line):
+    # type: (str, int) -> tuple[list[list[str]], list[str]]
+    """The chains such as `a.b[i]` that a line mentions, and the one that it assigns to."""
     text = linecache.getline(path, line).partition("#")[0]
-    return [_STEP.findall(chain) for chain in set(_CHAIN.findall(text))]
+    target = re.match(r"\s*(" + _CHAIN.pattern + r")\s*=[^=]", text, re.U)
+    return [_STEP.findall(chain) for chain in set(_CHAIN.findall(text))], _STEP.findall(
+        target.group(1) if target else ""
+    )
 
 
 def _named(name, scopes):
@@ -109,7 +132,14 @@ def _itemset(value):
 def summarise(rows):
     # type: (list[Any]) -> list[dict[str, Any]]
     return [
-        {"items": [int(item) for item in items], "path": str(path), "line": int(line), "times": int(times)}
+        {
+            "items": [int(item) for item in items],
+            "path": str(path),
+            "line": int(line),
+            "times": int(times),
+            "order": int(order),
+            "function": str(function),
+        }
         for row in rows
-        for items, path, line, times in row
+        for items, path, line, times, order, function in row
     ]

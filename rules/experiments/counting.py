@@ -43,12 +43,41 @@ class Counting:
     def wasted(self) -> set[Items]:
         return {candidate for candidate in self.counted if is_prunable(candidate, self.mining)}
 
+    @property
+    def made(self) -> set[Items]:
+        """Every itemset that the program handled, whether it went on to count it or not."""
+        return {frozenset(row["items"]) for row in self.run.observations["itemsets"]}
 
-def counting(subject: Subject, task: MinesItemsets) -> Counting:
-    """Raises `NotChecked` unless the program is seen to count the candidates that every Apriori has to count."""
+    def origin(self, candidates: Collection[Items]) -> tuple[Place, Place]:
+        """Return the line that makes these candidates, and the last one of its function to collect them uncounted."""
+        rows = [row for row in self.run.observations["itemsets"] if frozenset(row["items"]) in candidates]
+        rows.sort(key=lambda row: row["order"])
+        first = last = rows[0]
+        for row in rows:
+            if Place(row["path"], row["line"]) == self.place:
+                break
+            if not row["times"] and (row["path"], row["function"]) == (first["path"], first["function"]):
+                last = row
+        return Place(first["path"], first["line"]), Place(last["path"], last["line"])
+
+
+def counting(subject: Subject) -> Counting | NotChecked | None:
+    """Return what the program counts, why that could not be seen, or None if the task has no candidates.
+
+    Call it through `subject.derived`.
+    """
+    if not isinstance(subject.task, MinesItemsets) or not subject.working:
+        return None
+    if subject.language != "python":
+        return NotChecked("실행 중의 후보 집합은 Python 프로그램에서만 관찰할 수 있다.")
+    return _observe(subject, subject.task)
+
+
+def _observe(subject: Subject, task: MinesItemsets) -> Counting | NotChecked:
+    """The program must be seen to count the candidates that every Apriori has to count."""
     runs = [subject.lab.run(Experiment(task.pruning_case(copies), instruments=("itemsets",))) for copies in (1, 2)]
     if not all(run.ok for run in runs):
-        raise NotChecked("후보를 관찰하려고 만든 작은 입력에서 프로그램이 끝까지 실행되지 않았다.")
+        return NotChecked("후보를 관찰하려고 만든 작은 입력에서 프로그램이 끝까지 실행되지 않았다.")
     mining = task.mining(runs[0].experiment.case)
     frequent = {frozenset(itemset) for itemset in mining.counts}
     few, many = (_visits(run, frozenset().union(*frequent)) for run in runs)
@@ -63,13 +92,13 @@ def counting(subject: Subject, task: MinesItemsets) -> Counting:
         alike = frozenset(c for c, visited in few.items() if all(place in visited for place in places))
         if len(places) > 1:
             return Counting(runs[0], mining, alike, max(places, key=lambda place: place.line or 0))
-    raise NotChecked("실행 중에 후보 집합을 세는 곳을 찾지 못했다.")
+    return NotChecked("실행 중에 후보 집합을 세는 곳을 찾지 못했다.")
 
 
 def _visits(run: Run, items: Items) -> Visits:
     visits: dict[Items, Counter[Place]] = defaultdict(Counter)
     for row in run.observations.get("itemsets", ()):
-        if len(row["items"]) > 2 and items.issuperset(row["items"]):
+        if row["times"] and len(row["items"]) > 2 and items.issuperset(row["items"]):
             visits[frozenset(row["items"])][Place(row["path"], row["line"])] += row["times"]
     return dict(visits)
 

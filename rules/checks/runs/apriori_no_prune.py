@@ -1,13 +1,16 @@
 """Candidates with an infrequent subset are counted. The output cannot show it, so the run is observed."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from reference_impls.apriori.algorithm import Mining
 from reference_impls.apriori.files import braces
 from reference_impls.apriori.joins import JOINS, Items, Join, is_prunable
 from reference_impls.common.text import quote
 from rules.experiments.counting import Counting, MinesItemsets, counting
-from rules.finding import Finding, Skip, Table
+from rules.experiments.identification import claims
+from rules.finding import Finding, Method, Skip, Table
+from rules.lab import NotChecked
 from rules.rule import Rule, Stage
 from rules.subject import Subject
 
@@ -23,19 +26,23 @@ RULE = Rule(
     stage=Stage.ALGORITHM,
 )
 
+_PRUNING = r"prun(e|ing)|가지 ?치기|프루닝"
+
 
 @RULE.examines
-def examine(subject: Subject) -> Iterator[Finding | Skip]:
-    if not isinstance(subject.task, MinesItemsets) or not subject.working:
-        return
-    if subject.language != "python":
-        yield Skip(
-            RULE.name, "실행 중의 후보 집합은 Python 프로그램에서만 관찰할 수 있다.", assignment=subject.assignment
-        )
-        return
-    seen = counting(subject, subject.task)
-    if not _never_prunes(seen):
-        return
+def examine(subject: Subject) -> Iterator[Finding | Method | Skip]:
+    seen = subject.derived(counting)
+    if isinstance(seen, NotChecked):
+        yield Skip(RULE.name, seen.reason, assignment=subject.assignment)
+    elif seen and isinstance(subject.task, MinesItemsets):
+        if _never_prunes(seen):
+            yield Method("가지치기 없이 후보를 모두 세는 Apriori")
+            yield _finding(subject, subject.task, seen)
+        else:
+            yield Method("후보를 가지치기한 뒤에 세는 Apriori")
+
+
+def _finding(subject: Subject, task: MinesItemsets, seen: Counting) -> Finding:
     observed = {size: {c for c in seen.counted if len(c) == size} for size in sorted(set(map(len, seen.counted)))}
     title = (
         f"가지치기로 버릴 수 있는 후보를 그대로 센다(작은 입력에서 {len(seen.counted):,}개 중 {len(seen.wasted):,}개)"
@@ -44,7 +51,7 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
     tables = [_table(observed, seen.mining, "작은 입력에서 관찰한 후보")]
     if join := _join(seen):
         case = subject.working[0].case
-        mining = subject.task.mining(case)
+        mining = task.mining(case)
         levels = join.candidates(mining)
         made = [candidate for level in levels.values() for candidate in level]
         if wasted := sum(is_prunable(candidate, mining) for candidate in made):
@@ -54,15 +61,21 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
                 f"케이스에 적용하면 후보의 {wasted / len(made):.0%}가 세지 않아도 되는 것이다."
             )
             tables.insert(0, _table(levels, mining, f"같은 방식으로 참조 구현이 계산한 {case.id} 케이스의 후보"))
-    yield Finding(
+    _, place = seen.origin(seen.wasted)
+    related = [replace(seen.place, note="부분집합이 빈발하지 않은 후보도 여기서 센다")] if place != seen.place else []
+    for document, line in claims(subject, _PRUNING)[:1]:
+        detail += f" 보고서는 가지치기를 말하지만({quote(line.text.strip(), 80)}), 세기 전에 버리지는 않는다."
+        related.append(document.place(line, "보고서의 설명"))
+    return Finding(
         rule=RULE.id,
         title=title,
         severity="major",
         basis="proven",
         assignment=subject.assignment,
-        path=seen.place.path,
-        line=seen.place.line,
-        note="부분집합이 빈발하지 않은 후보도 여기서 센다",
+        path=place.path,
+        line=place.line,
+        note="버릴 수 있는 후보가 여기서 걸러지지 않는다",
+        related=tuple(related),
         detail=detail,
         tables=tuple(tables),
         evidence=(seen.run.evidence("후보를 관찰한 실행"),),

@@ -1,10 +1,16 @@
 """The output can be read, but is not in the form that the handout asks for."""
 
+import ast
 from collections.abc import Iterator
 
+from reference_impls.common.task import Flaw
 from rules.checks.runs.wrong_result import flaw_table
-from rules.finding import Finding
+from rules.experiments.formulas import small_limit
+from rules.finding import Finding, Place
+from rules.lab import Experiment
 from rules.rule import Rule, Stage
+from rules.source.module import Module
+from rules.source.syntax import last_name
 from rules.subject import Subject
 
 RULE = Rule(
@@ -17,20 +23,50 @@ RULE = Rule(
     stage=Stage.CASES,
 )
 
+_WRITERS = ("write", "writelines", "writerow", "writerows", "to_csv", "savetxt")
+
 
 @RULE.examines
 def examine(subject: Subject) -> Iterator[Finding]:
     flaws = {flaw.kind: (trial, flaw) for trial in subject.working for flaw in trial.verdict.format_flaws}
     if flaws:
         trial, first = next(iter(flaws.values()))
+        place = _writing_line(subject, first) or Place(subject.entry)
         yield Finding(
             rule=RULE.id,
             title=f"출력 형식이 명세와 다르다. {first.text.rstrip('.')}",
             severity="minor",
             basis="proven",
             assignment=subject.assignment,
-            path=subject.entry,
+            path=place.path,
+            line=place.line,
+            note=place.note,
             detail="내용은 형식의 차이를 걷어 내고 채점했다.",
             tables=(flaw_table(list(flaws.values())),),
             evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),
         )
+
+
+def _writing_line(subject: Subject, flaw: Flaw) -> Place | None:
+    """Return the line that writes the rows or the header, if one function does all the writing."""
+    if subject.language != "python":
+        return None
+    run = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("coverage",)), small_limit(subject))
+    lines = run.observations.get("coverage", {})
+    writes = [
+        (module, call)
+        for module in subject.project.closure(subject.entry)
+        for call in module.nodes(ast.Call)
+        if call.lineno in lines.get(module.path, ()) and _writes_a_file(module, call)
+    ]
+    if len({(module.path, module.label(call)) for module, call in writes}) != 1:
+        return None
+    writes.sort(key=lambda write: write[1].lineno)
+    module, call = writes[0] if flaw.kind == "header" else max(writes, key=lambda w: len(w[0].loops(w[1])))
+    return module.place(call, "여기서 결과를 쓴다")
+
+
+def _writes_a_file(module: Module, call: ast.Call) -> bool:
+    if last_name(call.func) == "print":
+        return any(word.arg == "file" and "sys.std" not in module.source(word.value) for word in call.keywords)
+    return last_name(call.func) in _WRITERS and "sys.std" not in module.source(call.func)

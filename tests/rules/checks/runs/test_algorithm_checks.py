@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from auditor.lab.program_lab import ProgramLab
-from rules.checks.runs import apriori_no_prune, row_order_dependence, slow_growth
+from rules.checks.runs import apriori_no_join, apriori_no_prune, output_format, row_order_dependence, slow_growth
 from tests.support.programs import APRIORI, DBSCAN, TREE, planted
 
 PRUNE = "{c for c in joined if all(frozenset(s) in level for s in combinations(c, size - 1))}"
@@ -22,8 +22,26 @@ PRUNE = "{c for c in joined if all(frozenset(s) in level for s in combinations(c
 )
 def test_the_prune_step_is_judged_by_what_gets_counted(subject_of, candidates, accused):
     source = planted(APRIORI, PRUNE, candidates).replace("    size = 1\n", "    size, SEEN = 1, set(transactions)\n")
-    found = list(apriori_no_prune.examine(subject_of("A1", {"apriori.py": source})))
-    assert ["count = sum(" in source.splitlines()[finding.line - 1] for finding in found] == [True] * accused
+    subject, lines = subject_of("A1", {"apriori.py": source}), source.splitlines()
+    method, *found = apriori_no_prune.examine(subject)
+    assert ("가지치기 없이" in method.phrase) == accused == bool(found)
+    for finding in found:
+        assert lines[finding.line - 1].strip() == f"candidates = {candidates}"
+        assert "count = sum(" in lines[finding.related[0].line - 1]
+    assert list(apriori_no_join.examine(subject)) == []
+
+
+def test_candidates_from_all_combinations_are_named_where_they_are_made(subject_of):
+    every = "set(map(frozenset, combinations(frozenset().union(*level), size)))"
+    source = planted(APRIORI, "{a | b for a in level for b in level if len(a | b) == size}", every)
+    [finding] = apriori_no_join.examine(subject_of("A1", {"apriori.py": source}))
+    assert every in source.splitlines()[finding.line - 1]
+
+
+def test_a_flaw_of_format_points_at_the_line_that_writes(subject_of):
+    source = APRIORI.replace("%.2f", "%s")
+    [finding] = output_format.examine(subject_of("A1", {"apriori.py": source}))
+    assert "out.write(" in source.splitlines()[finding.line - 1]
 
 
 @pytest.mark.parametrize(("majority", "count"), [("max(sorted(counts), key=counts.get)", 0), ("rows[0][-1]", 1)])
