@@ -8,7 +8,6 @@ import tree_sitter
 import tree_sitter_cpp
 import tree_sitter_java
 
-DEAD_SHARE = 0.25  # the chance of a dead statement before each live one
 _DEAD_PYTHON = (
     "{a} = {n}",
     "{a} = [{b} * {n} for {b} in range({n})]",
@@ -20,13 +19,16 @@ _DEAD_BRACED = ("int {a} = {n};", "if ({n} < 0) {{ int {a} = 1; }}", "for (int {
 _DECLARING = ("method_declaration", "class_declaration", "variable_declarator", "formal_parameter", "class_specifier")
 
 
-def disguise(text: str, language: str, rng: random.Random) -> str:
-    """Return the program in disguise. Python that this interpreter cannot parse raises `SyntaxError`."""
+def disguise(text: str, language: str, rng: random.Random, dead: float) -> str:
+    """Return the program in disguise. `dead` is the chance of a dead statement before each live one.
+
+    Python that this interpreter cannot parse raises `SyntaxError`.
+    """
     if language == "python":
-        return _python(text, rng)
+        return _python(text, rng, dead)
     grammar = tree_sitter_java if language == "java" else tree_sitter_cpp
     root = tree_sitter.Parser(tree_sitter.Language(grammar.language())).parse(text.encode()).root_node
-    return _braced(root, {name: _word(rng) for name in sorted(_declared(root) - {"main"})}, rng)
+    return _braced(root, {name: _word(rng) for name in sorted(_declared(root) - {"main"})}, rng, dead)
 
 
 def _word(rng: random.Random) -> str:
@@ -37,13 +39,13 @@ def _filled(template: str, rng: random.Random) -> str:
     return template.format(a=_word(rng), b=_word(rng), c=_word(rng), n=rng.randrange(2, 99))
 
 
-def _python(text: str, rng: random.Random) -> str:
+def _python(text: str, rng: random.Random, dead: float) -> str:
     tree = ast.parse(text)
     nodes = list(ast.walk(tree))
     _rename(nodes, rng)
     for node in nodes:
         if isinstance(body := getattr(node, "body", None), list):
-            node.body = _rearranged(body, rng)
+            node.body = _rearranged(body, rng, dead)
     tree.body[:0] = [ast.parse(_filled(_DEAD_FUNCTION, rng)).body[0] for _ in range(2)]
     lines = ast.unparse(tree).split("\n")
     return "\n".join(f"{line}  # {_word(rng)}" if rng.random() < 0.2 else line for line in lines) + "\n"
@@ -58,7 +60,7 @@ def _rename(nodes: list[ast.AST], rng: random.Random) -> None:
         setattr(node, key, new.get(getattr(node, key), getattr(node, key)))
 
 
-def _rearranged(body: list[ast.stmt], rng: random.Random) -> list[ast.stmt]:
+def _rearranged(body: list[ast.stmt], rng: random.Random, dead: float) -> list[ast.stmt]:
     """Drop docstrings, shuffle definitions, swap independent assignments and add dead statements."""
     body = [node for node in body if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))]
     functions = [node for node in body if isinstance(node, ast.FunctionDef)]
@@ -69,7 +71,7 @@ def _rearranged(body: list[ast.stmt], rng: random.Random) -> list[ast.stmt]:
             body[at], body[at + 1] = body[at + 1], body[at]
     result = []
     for node in body:
-        if rng.random() < DEAD_SHARE:
+        if rng.random() < dead:
             result += ast.parse(_filled(rng.choice(_DEAD_PYTHON), rng)).body
         result.append(node)
     return result or [ast.Pass()]
@@ -86,7 +88,7 @@ def _declared(node: tree_sitter.Node) -> set[str]:
     return found.union(*map(_declared, node.children))
 
 
-def _braced(node: tree_sitter.Node, new: dict[str, str], rng: random.Random) -> str:
+def _braced(node: tree_sitter.Node, new: dict[str, str], rng: random.Random, dead: float) -> str:
     """Write Java or C++ out again, one statement a line."""
     text = node.text.decode()
     if "comment" in node.type:
@@ -100,7 +102,7 @@ def _braced(node: tree_sitter.Node, new: dict[str, str], rng: random.Random) -> 
     rng.shuffle(functions)
     parts = []
     for child in node.children:
-        if node.type in ("block", "compound_statement") and child.is_named and rng.random() < DEAD_SHARE:
+        if node.type in ("block", "compound_statement") and child.is_named and rng.random() < dead:
             parts.append(_filled(rng.choice(_DEAD_BRACED), rng) + "\n")
-        parts.append(_braced(functions.pop() if child.type in kinds else child, new, rng))
+        parts.append(_braced(functions.pop() if child.type in kinds else child, new, rng, dead))
     return " ".join(parts)

@@ -16,6 +16,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from statistics import mean
 
@@ -30,6 +31,7 @@ from rules.similarity.sources import SourceFile, read_source
 
 SUFFIXES = {"python": "py", "java": "java", "c++": "cpp"}
 FEWEST_LINES = 50  # of a file that counts as a program
+DEAD_SHARES = (0.25, 1.0)  # a dead statement before one live statement in four, and before each
 Class = list[list[SourceFile]]
 
 
@@ -77,10 +79,10 @@ def ir_plag(folder: Path, scratch: Path) -> None:
     print("  auditor by task: " + " ".join(f"{value:.2f}" for value in ours), flush=True)
 
 
-def disguised(files: list[SourceFile], rng: random.Random) -> Iterator[SourceFile]:
+def disguised(files: list[SourceFile], rng: random.Random, dead: float) -> Iterator[SourceFile]:
     for file in files:
         with suppress(SyntaxError):  # Python 2, Cython and notebooks with magics
-            yield SourceFile(file.path, file.language, disguise(file.text, file.language, rng))
+            yield SourceFile(file.path, file.language, disguise(file.text, file.language, rng, dead))
 
 
 def disguises(real: Class, count: int, scratch: Path, rng: random.Random) -> None:
@@ -91,24 +93,30 @@ def disguises(real: Class, count: int, scratch: Path, rng: random.Random) -> Non
     prints = [list(map(peer_fingerprint, write(scratch / f"real{n}", files))) for n, files in enumerate(real)]
     programs = [(n, file) for n, files in enumerate(real) for file in files if file.text.count("\n") >= FEWEST_LINES]
     rng.shuffle(programs)
-    trials = [(owner, file, copy) for owner, file in programs for copy in disguised([file], rng)][:count]
-    first, looked_at, peers = 0, 0, []
-    for number, (owner, file, copy) in enumerate(trials):
-        sources = {owner} | {n for n, files in enumerate(real) if any(other.text == file.text for other in files)}
-        pairs = Ranking([[profile_of(copy)], *profiles], 1 + len(real), []).pairs(every=True)
-        best = next(pair for pair in pairs if pair.first == 0)
-        first += best.second - 1 in sources
-        looked_at += best.second - 1 in sources and best.stands_out
-        own = peer_fingerprint(write(scratch / f"disguise{number}", [copy])[0])
-        theirs = [(n, peer_scores(own, other)) for n, files in enumerate(prints) for other in files]
-        peers.append({way: max(theirs, key=lambda item: item[1][way])[0] in sources for way in theirs[0][1]})
-    peer = max(sum(trial[way] for trial in peers) for way in peers[0])
-    print(f"{len(trials)} disguises, source ranked first: auditor {first} ({looked_at} offered), copydetect {peer}")
+    for dead in DEAD_SHARES:
+        copies = ((owner, file, copy) for owner, file in programs for copy in disguised([file], rng, dead))
+        ranked, peers = [], []
+        for owner, file, copy in islice(copies, count):
+            sources = {owner} | {n for n, files in enumerate(real) if any(other.text == file.text for other in files)}
+            pairs = Ranking([[profile_of(copy)], *profiles], 1 + len(real), []).pairs(every=True)
+            best = next(pair for pair in pairs if pair.first == 0)
+            ranked.append((best.second - 1 in sources, best))
+            own = peer_fingerprint(write(scratch / f"disguise-{dead}-{len(ranked)}", [copy])[0])
+            theirs = [(n, peer_scores(own, other)) for n, files in enumerate(prints) for other in files]
+            peers.append({way: max(theirs, key=lambda item: item[1][way])[0] in sources for way in theirs[0][1]})
+        peer = max(sum(trial[way] for trial in peers) for way in peers[0])
+        found = [pair for right, pair in ranked if right]
+        print(
+            f"{len(ranked)} disguises with {dead:.0%} dead code, source ranked first: auditor {len(found)} "
+            f"({sum(pair.stands_out for pair in found)} offered), copydetect {peer}; "
+            f"scores that outranked a source: {[pair.score for right, pair in ranked if not right]}",
+            flush=True,
+        )
 
 
 def cost(real: Class, sizes: list[int], peer_up_to: int, scratch: Path, rng: random.Random) -> None:
     """Time the whole command on classes whose members cycle through two disguises of each real submission."""
-    models = [list(disguised(files, rng)) for files in real * 2]
+    models = [list(disguised(files, rng, DEAD_SHARES[0])) for files in real * 2]
     for number in range(max(sizes)):
         write(scratch / "pool" / f"s{number:04}", models[number % len(models)])
     for size in sorted(sizes, reverse=True):

@@ -27,8 +27,8 @@ class Desk:
         self.board.update()
         return json.dumps([name, assignment, finding, self.board.students[name].summary.marks[assignment].fingerprint])
 
-    def post(self, path="/decide?name=a", **data):
-        return self.client.post(path, data=data, headers=ORIGIN)
+    def post(self, url="/decide?name=a", **data):
+        return self.client.post(url, data=data, headers=ORIGIN)
 
     def scores(self):
         self.board.update()
