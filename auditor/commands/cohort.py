@@ -24,6 +24,7 @@ from auditor.sandbox.workspace import scratch_folder
 from auditor.similarity.class_pass import compare_class
 from auditor.similarity.options import add_similarity_options
 from reference_impls.common.errors import InputError
+from reports.adjustments import unmarked_items
 from reports.gradebook.students import read_roster
 from reports.gradebook.worksheet import read_worksheet
 
@@ -97,11 +98,12 @@ def _summary(grading: Grading, overrides: OverridesFiles | None) -> list[str]:
     if listing.layout != "urls":
         layout += " 잘못 보았다면 --layout 옵션을 준다."
     members = folder.members()
-    results = {name: folder.record(name).assignments for name in grading.audited}
-    late = [name for name in results if any(c.kind == "late" and c.points for a in results[name] for c in a.charges)]
-    untimed = [
-        name for name in results if any(c.kind == "late" and not c.points for a in results[name] for c in a.charges)
-    ]
+    records = {name: folder.record(name) for name in sorted(grading.audited)}
+    unmarked = [name for name, audit in records.items() if any(unmarked_items(audit, a) for a in audit.assignments)]
+    penalties = {
+        name: [charge.points for result in audit.assignments for charge in result.charges if charge.kind == "late"]
+        for name, audit in records.items()
+    }
     lists = {
         "아무도 내지 않아 총점에서 뺀 과제": enrolment.not_set(folder.state),
         "제출물로 보지 않은 파일": listing.ignored,
@@ -110,8 +112,9 @@ def _summary(grading: Grading, overrides: OverridesFiles | None) -> list[str]:
         "워크시트에서 찾지 못한 제출물": [
             n for n in listing.submissions if enrolment.worksheet and n not in enrolment.worksheet
         ],
-        "지각으로 감점한 제출물": late,
-        "제출 시각을 모르거나 지각 감점이 0점인 제출물": untimed,
+        "조교가 채점할 항목이 남아 점수를 보류한 제출물": unmarked,
+        "지각으로 감점한 제출물": [name for name, points in penalties.items() if any(points)],
+        "제출 시각을 모르거나 지각 감점이 0점인 제출물": [name for name, points in penalties.items() if 0 in points],
         "조정 파일에만 있는 제출물 이름": overrides.overrides.strangers(folder.state.members) if overrides else [],
     }
     return [

@@ -47,9 +47,10 @@ def run(args: argparse.Namespace) -> int:
     names = folder.names()
     if overrides:
         folder.notices += feed(folder.decisions, overrides, folder.only)
-    changes = folder.refresh(names, always=True)
+    asked = [folder.only] if folder.only else names
+    changes = folder.refresh(asked, always=True) + folder.refresh(names)
     folder.write_overview()
-    say(*folder.notices, *change_lines(changes), *doubt_lines(folder, [folder.only] if folder.only else names))
+    say(*folder.notices, *change_lines(changes), *doubt_lines(folder, asked))
     if folder.only:
         Console().print(verdict(folder.audit(folder.only)))
         say(f"보고서: {(args.path if args.path.is_dir() else args.path.parent) / 'report.html'}")

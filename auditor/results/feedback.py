@@ -60,8 +60,8 @@ def gather(folder: ClassFolder, assignment: str | None) -> Feedback:
     for name, audit in audits.items():
         if audit.score is None:
             feedback.notes["점수가 보류 중이어서 넣지 않은 제출물"].append(name)
-        elif feedback.platform and not uploads[name]:
-            feedback.notes["LMS에서 받은 것이 아니어서 넣지 않은 제출물"].append(name)
+        elif feedback.platform and not _can_take_feedback(uploads[name]):
+            feedback.notes["LMS에 올린 파일이 없어 넣지 않은 제출물"].append(name)
         else:
             _add(feedback, name, audit, uploads[name])
     if unaudited := [*folder.failures(), *folder.waiting()]:
@@ -110,6 +110,10 @@ def _narrowed(audit: Audit, assignment: str | None) -> Audit:
 def _upload(folder: ClassFolder, name: str, audit: Audit) -> Upload | None:
     slots = folder.state.members[name].slots
     return next((slots[r.id].upload for r in audit.assignments if r.id in slots and slots[r.id].upload), None)
+
+
+def _can_take_feedback(upload: Upload | None) -> bool:
+    return upload is not None and (upload.platform == "moodle" or bool(upload.attachments))
 
 
 def _downloads(folder: ClassFolder) -> int:

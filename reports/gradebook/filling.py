@@ -105,9 +105,11 @@ def _without_submission(sheet: Sheet, matching: Matching, claimed: Collection[st
 
 
 def _points(sheet: Sheet, target: int) -> float:
-    """What the column is out of: Canvas has a row for it, and a Moodle worksheet the next column."""
+    """What the column is out of: Canvas has a row for it, and a Moodle worksheet a column, in any language the next."""
     cells = {row[target] for row in sheet.rows if "points possible" in map(key, row)}
-    if participants(sheet) and target + 1 < len(sheet.header):
+    if maximum := sheet.columns(("maximum grade", "최대 성적").__contains__):
+        cells = {row[maximum[0]] for row in sheet.rows}
+    elif participants(sheet) and target + 1 < len(sheet.header):
         cells = {row[target + 1] for row in sheet.rows}
     if not cells:
         return FULL

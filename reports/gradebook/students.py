@@ -34,6 +34,7 @@ def read_roster(path: Path) -> list[Student]:
     numbers, names = _column(sheet, _NUMBER_HEADERS), _column(sheet, _NAME_HEADERS)
     submissions = _column(sheet, SUBMISSION_HEADERS)
     canvas_ids = _column(sheet, ["id"] if is_canvas(sheet) else [])
+    are_numeric = 2 * sum(number.isdigit() for number in numbers) > len(numbers)
     students: dict[str, Student] = {}
     for index, number in enumerate(numbers):
         place = f"{path}:{sheet.lines[index]}"
@@ -43,6 +44,8 @@ def read_roster(path: Path) -> list[Student]:
             raise InputError(f"{place}: 제출물({quote(submissions[index])})의 학번이 비어 있다.")
         if not number or key(number) in _NUMBER_HEADERS:
             continue
+        if are_numeric and not any(map(str.isdigit, number)):
+            raise InputError(f"{place}: 학번 열에 학번이 아닌 값({quote(number)})이 있다. 학생이 아닌 행은 지운다.")
         emails = [key(cell) for cell in sheet.rows[index] if "@" in cell]
         new = Student(number=number, name=names[index], emails=emails, canvas_id=canvas_ids[index] or None)
         student = students.setdefault(key(number), new)

@@ -148,6 +148,11 @@ def test_a_moodle_teams_mark_goes_to_its_members_or_to_nobody(filled):
     assert ["Team A_7"] in result.left.values()
 
 
+def test_a_worksheets_maximum_is_found_after_its_columns_were_moved(filled):
+    moved = "Maximum Grade,Grade,id\n10,,0071\n10,,0072\n"
+    assert column(filled(moved, column="Grade")) == ["8.75", "7.40"]
+
+
 def test_blind_marking_matches_by_participant(filled):
     blind = "Identifier,Status,Grade,Maximum Grade\nParticipant 7,Submitted,,10\nParticipant 8,Submitted,,10\n"
     assert column(filled(blind, None, {"Participant_8": 80}, "Grade")) == ["", "8.00"]
