@@ -5,6 +5,7 @@ import json
 import re
 import tokenize
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
 from rules.patches.edit import Unfixable
@@ -12,6 +13,8 @@ from rules.source.module import Module
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _MARK = "\ufeff"
+# The indent and separators of Jupyter, of editors, and of Colab, which saves one line.
+_LAYOUTS = ((1, None), (2, None), (4, None), (None, None), (None, (",", ":")))
 Changes = dict[range, list[str]]
 
 
@@ -50,14 +53,15 @@ def _notebook(document: str, module: Module, changes: Changes) -> str:
     """Only the cells' sources change, and the JSON is written in the layout that it came in."""
     notebook = json.loads(document)
     plain = _LINE_END.sub("\n", document).strip()
-    layouts = list(product((1, 2, 4, None), (False, True)))
-    indent, escaped = next(
-        (pair for pair in layouts if json.dumps(notebook, indent=pair[0], ensure_ascii=pair[1]) == plain), layouts[0]
-    )
+    writers = [
+        partial(json.dumps, indent=indent, separators=separators, ensure_ascii=escaped)
+        for (indent, separators), escaped in product(_LAYOUTS, (False, True))
+    ]
+    write = next((writer for writer in writers if writer(notebook) == plain), writers[0])
     for span in sorted(changes, key=lambda span: -span.start):
         place = module.place_of_line(span.start + 1)
         cell, start = notebook["cells"][(place.cell or 1) - 1], (place.line or 1) - 1
         source = _spliced("".join(cell["source"]), {range(start, start + len(span)): changes[span]})
         cell["source"] = source if isinstance(cell["source"], str) else re.findall(r"[^\n]*\n|[^\n]+", source)
-    text = json.dumps(notebook, indent=indent, ensure_ascii=escaped)
+    text = write(notebook)
     return text.replace("\n", "\r\n" if "\r\n" in document else "\n") + document[len(document.rstrip()) :]

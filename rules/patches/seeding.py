@@ -41,6 +41,8 @@ def seeded(project: Project, missing: MissingSeed) -> Files:
         return _seed_own(project, missing.draws, risk)
     if missing.script.kind == "cython" or first.name == NUMPY_GLOBAL:
         return {}
+    if first.generator == "tensorflow" and any(m.calls_named("reset_default_graph", "Graph") for m in modules):
+        return {}  # each graph has a seed of its own
     edits = _seed_lines(project, missing.script, _seeder(first, modules), first.name.partition(".")[0])
     if not risk and any(d.module is not missing.script and not d.module.function_of(d.node) for d in missing.draws):
         risk = "가져오는 모듈이 이 시드보다 먼저 난수를 뽑으므로, 이것만으로는 결과가 고정되지 않는다."

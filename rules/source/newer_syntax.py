@@ -54,52 +54,68 @@ def strings_need(text: str) -> tuple[int, ...]:
         return ()
 
 
+class _Literal(NamedTuple):
+    """A string or a comment: its text without awkward characters, its fields' code, and the Python that it needs."""
+
+    end: int
+    texts: list[str]
+    fields: list[str]
+    needs: tuple[int, ...]
+
+
 def _respell_strings(text: str) -> tuple[str, tuple[int, ...]]:
-    """Each string that 3.11 refuses becomes a `format` call with the same expressions."""
+    """Each string that 3.11 refuses becomes a plain f-string with the same expressions."""
     pieces, at = [], 0
     version: tuple[int, ...] = ()
     while start := _START.search(text, at):
-        code, end, needs = _literal(text, start)
+        literal = _literal(text, start)
+        code = written = text[start.start() : literal.end]
+        if literal.needs:
+            pairs = zip(literal.texts, literal.fields, strict=False)
+            body = "".join(f"{before}{{({field})}}" for before, field in pairs) + literal.texts[-1]
+            code = "f'''" + body + "\n" * (written.count("\n") - body.count("\n")) + "'''"
         pieces += [text[at : start.start()], code]
-        at, version = end, max(version, needs)
+        at, version = literal.end, max(version, literal.needs)
     return "".join(pieces) + text[at:], version
 
 
-def _literal(text: str, start: re.Match[str]) -> tuple[str, int, tuple[int, ...]]:
-    """The new spelling of the string or comment that starts here, where it ends, and the Python that it needs."""
+def _literal(text: str, start: re.Match[str]) -> _Literal:
     if not start[2]:
-        return start[0], start.end(), ()
+        return _Literal(start.end(), [""], [], ())
     prefix, quotes, at = start[1].lower(), start[2], start.end()
     needs: tuple[int, ...] = (3, 14) if prefix in ("t", "rt", "tr") else ()
     has_fields = bool(needs) or prefix in ("f", "rf", "fr")
-    fields = []
+    texts, fields = [""], []
     while not text.startswith(quotes, at):
         token = _TEXT.match(text, at)
         if token is None or (token[0] == "\n" and len(quotes) == 1):
             raise SyntaxError("unterminated string")
         at = token.end()
         if has_fields and token[0] == "{":
-            field, at = _field(text, at)
+            field, at, has_comment = _field(text, at)
             fields.append(field)
+            texts.append("")
             written = text[token.end() : at]
-            if quotes in written or "\\" in written or ("\n" in written and len(quotes) == 1):
+            if has_comment or quotes in written or "\\" in written or ("\n" in written and len(quotes) == 1):
                 needs = max(needs, (3, 12))
-    end = at + len(quotes)
-    if not needs:
-        return text[start.start() : end], end, ()
-    code = "''.format(" + ", ".join(fields)
-    return code + "\n" * (text.count("\n", start.start(), end) - code.count("\n")) + ")", end, needs
+        elif token[0][0] not in "\\{}#'\"\n":
+            texts[-1] += token[0]
+    return _Literal(at + len(quotes), texts, fields, needs)
 
 
-def _field(text: str, at: int) -> tuple[str, int]:
-    """The expression of a replacement field, and where it ends. A format specification is read on as plain text."""
-    code, depth = "", 0
+def _field(text: str, at: int) -> tuple[str, int, bool]:
+    """A field's expression, where it ends, and whether it has a comment. A format is read on as plain text."""
+    code, depth, has_comment = "", 0, False
     while at < len(text):
         letter = text[at]
-        if inner := _START.match(text, at):
-            letter, at, _ = _literal(text, inner)
+        if start := _START.match(text, at):
+            inner = _literal(text, start)
+            at, has_comment = inner.end, has_comment or not start[2]
+            letter = f'"{"".join(inner.texts)}"' if start[2] else ""
+            if inner.fields:
+                letter = f"({letter}, {', '.join(inner.fields)})"
         elif code.strip() and depth == 0 and (letter in "}:" or (letter == "!" and not text.startswith("!=", at))):
-            return code.rstrip(" ").removesuffix("="), at + 1
+            return code.rstrip(" ").removesuffix("="), at + 1, has_comment
         else:
             depth += (letter in "([{") - (letter in ")]}")
             at += 1

@@ -1,5 +1,7 @@
 """Which fixes `--fix` may make, and that a seed makes a program repeat."""
 
+import json
+
 import pytest
 
 from rules.examples import example_files
@@ -76,3 +78,11 @@ def test_the_seed_goes_into_the_script_and_not_its_library():
 
 def test_a_file_that_is_still_read_is_not_closed():
     assert fix("discarded-result", "file = open('a')\nfile.close\nprint(file.read())")[0] == {}
+
+
+def test_a_notebook_that_colab_saved_on_one_line_stays_so():
+    def saved(code):
+        return json.dumps({"cells": [{"cell_type": "code", "source": code}]}, separators=(",", ":"))
+
+    files, _ = fix("undefined-name", {"a.ipynb": saved("values = 1\nprint(valeus)")})
+    assert files == {"a.ipynb": saved("values = 1\nprint(values)").encode()}

@@ -54,7 +54,7 @@ def test_python2_keeps_its_lines_and_names(line):
     ['f"{x["a"]}"', "f'{'\\t'.join(x)}\\n'", 'f"{f"{x}"!r:>{9}} {{a}}"', 'f"{x["a"]=}" "tail"', "f'{x['a'] != 1:.2f}'"],
 )
 def test_python312_fstrings_are_read_on_any_version(text):
-    module = module_of(f"# it's\ns = {text}\nlast\n".replace('"tail"', '+ "tail"'))
+    module = module_of(f"# it's\ns = {text}\nlast\n")
     assert {("x", 2), ("last", 3)} <= read_names(module)
     assert module.python3
 
