@@ -28,9 +28,11 @@ def with_marked_lines(project: Project, finding: Finding) -> Finding:
 
 
 def _lines(project: Project, place: Place) -> list[str]:
-    if place.cell:
-        return split_lines(cell_sources(project.files[place.path]).get(place.cell, ""))
-    if module := project.module(place.path):
+    module = project.module(place.path)
+    if place.cell:  # a notebook may be large, and its code has been read already
+        code = module.cell_lines(place.cell) if module else []
+        return code or split_lines(cell_sources(project.files[place.path]).get(place.cell, ""))
+    if module:
         return module.lines
     if kind_of(place.path) in BINARY:
         document = library(project).get(place.path)

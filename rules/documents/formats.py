@@ -29,6 +29,7 @@ _UNSUPPORTED = (".doc", ".odt", ".rtf", ".pages")
 _PROSE_NAME = r"(?i)read_?me|report|usage|how_?to|install|manual|instruction|guide|보고서|설명|방법|사용법"
 _SENTENCE = r"(?i)\b(?:the|is|to|of|with|you)\b [a-z]|[가-힣][다요]\.|[가-힣][을를은는] "
 _MOST_OUTPUT_LINES = 200
+_MOST_OUTPUT_CHARACTERS = 2**16
 
 
 def kind_of(path: str) -> Kind | None:
@@ -115,4 +116,5 @@ def cell_sources(data: bytes) -> dict[int, str]:
 
 
 def _printed(output: dict[str, Any]) -> str:
-    return "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
+    """The end of an output. A training log may run to megabytes, of which only the last lines are kept."""
+    return "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))[-_MOST_OUTPUT_CHARACTERS:]
