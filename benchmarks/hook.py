@@ -1,6 +1,6 @@
 """Times `auditor check` beside pyflakes and pylint on a folder's Python files, then on ever more copies of them.
 
-    python benchmarks/hook.py FOLDER [--rounds 7] [--lines 200000]
+    python benchmarks/hook.py FOLDER [--rounds 7] [--lines 200000] [--no-pylint]
 
 The tools take turns, so a busy machine slows them alike. Needs Linux or macOS, and pylint.
 """
@@ -79,7 +79,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rounds", type=int, default=7, help="0 leaves out the comparison")
     parser.add_argument("--lines", type=int, default=200_000, help="0 leaves out the growth")
+    parser.add_argument("--no-pylint", action="store_true", help="leave out pylint, which takes most of the time")
     args = parser.parse_args()
+    if args.no_pylint:
+        del TOOLS["pylint"]
     paths = sorted(file.relative_to(args.folder).as_posix() for file in args.folder.rglob("*.py"))
     if not paths:
         parser.error(f"no Python files in {args.folder}")

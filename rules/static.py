@@ -22,7 +22,8 @@ def run_static(project: Project, rules: Iterable[Rule] | None = None) -> list[Fi
 
 def _run(project: Project, rule: Rule) -> Iterator[Finding | Skip]:
     try:
-        yield from rule.check(project) if rule.check else ()
+        if rule.check:
+            yield from rule.check(project)
     except Exception as error:
         logged = log_error(error, f"rule {rule.id}")
         yield Skip(f"{quote(rule.id)} 규칙", f"검사 도구의 내부 오류({logged})로 끝까지 검사하지 못했다.")

@@ -137,5 +137,7 @@ def _cast(function: ast.AST) -> str | None:
 
 
 def _later_cast(module: Module, variable: Variable | None) -> str | None:
-    calls = (module.parent(read) for read in (variable.reads if variable else ()))
+    if variable is None:
+        return None
+    calls = (module.parent(read) for read in variable.reads)
     return next(filter(None, (_cast(call.func) for call in calls if isinstance(call, ast.Call))), None)

@@ -1,6 +1,7 @@
 """Finds assignments to an attribute that nothing reads, where one that a class declares was plainly meant."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,8 +29,9 @@ def attribute_slips(project: Project) -> Iterator[Slip]:
         if not unread:
             continue
         declared = {node.attr for node in stores if _declares(project, module, node)}
+        times = Counter(node.attr for node in unread)
         for node in unread:
-            if node.attr in declared or sum(other.attr == node.attr for other in stores) > 1:
+            if node.attr in declared or times[node.attr] > 1:
                 continue
             meant = _meant(project, module, node, stores, declared & module.attribute_reads.keys())
             usage = project.derived(Usage)

@@ -105,7 +105,8 @@ class CallGraph:
                 sites.append(CallSite(module, call, Function(target.module, binding.node), certain=bool(target.node)))
             elif isinstance(binding.node, ast.ClassDef):
                 constructor = self.classes.method(Class(target.module, binding.node), "__init__")
-                sites += [CallSite(module, call, constructor, True, bool(target.node))] if constructor else []
+                if constructor:
+                    sites.append(CallSite(module, call, constructor, True, bool(target.node)))
         return sites
 
     def _through_attribute(self, module: Module, call: ast.Call, owner: ast.expr, name: str) -> list[CallSite]:

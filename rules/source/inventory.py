@@ -45,7 +45,8 @@ def gathered(
     for names in parts:
         first, *others = (place for name in names for place in groups[name])
         shown = ", ".join(f"{quote(name)} ({groups[name][0].note})" for name in names[:5])
-        shown += f" 외 {len(names) - 5}곳" if len(names) > 5 else ""
+        if len(names) > 5:
+            shown += f" 외 {len(names) - 5}곳"
         yield Finding(
             rule=rule,
             title=title.format(count=len(others) + 1),

@@ -151,11 +151,13 @@ def _without_self(
     if not method.parameters or "staticmethod" in method.decorators:
         return None
     if method.node.name == "__init__":
+        if not reads:
+            return None
         stored = any(
             node.attr == name and _is_plain_store(m, node) for m in project.modules for node in m.nodes(ast.Attribute)
         )
         in_class = any(name in member.module.scope_for(member.node).variables for member in classes.lineage(cls))
-        lost = bool(reads) and not (stored or in_class or classes.is_open(cls) or "setattr" in module.text)
+        lost = not (stored or in_class or classes.is_open(cls) or "setattr" in module.text)
     else:
         body = method.node.body[ast.get_docstring(method.node) is not None :]
         only_assigns = all(isinstance(statement, (ast.Assign, ast.AugAssign)) for statement in body)

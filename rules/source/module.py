@@ -144,6 +144,11 @@ class Module:
         """The variable that a name reads, or that a name, parameter, import or definition binds."""
         return self._index.variables.get(node)
 
+    def reads_of(self, node: ast.AST | None) -> list[ast.Name]:
+        """Every read of the variable that a node names; none if it names no variable."""
+        variable = self.variable(node) if node else None
+        return variable.reads if variable else []
+
     def label(self, node: ast.AST) -> str:
         """The dotted name of the definitions round `node`. Unlike a line number, it survives edits."""
         names = [outer.name for outer in self.ancestors(node) if isinstance(outer, (*FUNCTIONS, ast.ClassDef))]

@@ -55,7 +55,9 @@ def _in_setup(module: Module) -> Iterator[Declared]:
         value: ast.AST | None = keywords.get(field)
         if isinstance(value, ast.Name) and (variable := module.variable(value)):
             value = variable.value
-        for node in ast.walk(value) if isinstance(value, (ast.Constant, ast.List, ast.Tuple, ast.Dict)) else ():
+        if not isinstance(value, (ast.Constant, ast.List, ast.Tuple, ast.Dict)):
+            continue
+        for node in ast.walk(value):
             whole = not isinstance(module.parent(node), (ast.JoinedStr, ast.BinOp, ast.Attribute, ast.Call))
             if isinstance(node, ast.Constant) and isinstance(node.value, str) and whole:
                 yield Declared(field, node.value, module.place(node))

@@ -48,7 +48,8 @@ def _statements(tokens: list[str]) -> list[list[tuple[int, int]]]:
         if depth == 0 and (header or token in ("\n", ";")):
             statements.append([])
         elif token.strip() and token[0] not in "#\\":
-            depth += _DEPTH.get(token[-1], 0) if token in _DEPTH or token == "repr(" else 0
+            if token in _DEPTH or token == "repr(":
+                depth += _DEPTH[token[-1]]
             current.append((at, depth))
     return [statement for statement in statements if statement]
 

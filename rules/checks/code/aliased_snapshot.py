@@ -160,8 +160,9 @@ _RISK = "두 이름이 일부러 같은 배열을 가리키는 것이라면 결�
 def fix(project: Project, found: Finding) -> Files:
     """Only an array's `copy` is known to be deep enough."""
     module = project.module(found.path or "")
-    for aliases in _aliases(project, module) if module else ():
-        assert module
+    if module is None:
+        return {}
+    for aliases in _aliases(project, module):
         values = [alias.statement.value for alias in aliases]
         if _key(module, aliases[0]) == found.key and all(sort_of(project, module, v) == "array" for v in values):
             return rewrite(project, module, *(Replace(value, "OLD.copy()") for value in values), risk=_RISK)

@@ -238,13 +238,12 @@ def _reopens(module: Module, binding: Binding, read: ast.Name) -> bool:
 
 def _is_harmless(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> bool:
     """A file that is only read loses nothing by staying open, and a call among the arguments may do the work."""
-    if variable := _closed_file(module, statement):
+    if _closed_file(module, statement):
         opened = {binding.value for binding in reaching(module, root_of(statement.value))}
         read_only = {access.call for access in accesses(project, module) if access.mode == "r"}
         return opened <= read_only or _is_used_after_closing(module, statement)
-    variable, graph = module.variable(idle.subject) if idle.subject else None, project.derived(CallGraph)
-    handed_over = (read for read in variable.reads if module.statement(read) is statement) if variable else ()
-    return any(graph.receivers(module, read) for read in handed_over)
+    handed_over = (read for read in module.reads_of(idle.subject) if module.statement(read) is statement)
+    return any(project.derived(CallGraph).receivers(module, read) for read in handed_over)
 
 
 def _severity(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> Severity:

@@ -108,8 +108,9 @@ _RISK = "0을 일부러 없는 값으로 다루는 코드라면 결과가 달라
 @RULE.fixes
 def fix(project: Project, found: Finding) -> Files:
     module = project.module(found.path or "")
-    for test, name, _ in _tests(module) if module else ():
-        assert module
+    if module is None:
+        return {}
+    for test, name, _ in _tests(module):
         place = module.place(test)
         if (place.line, place.cell) == (found.line, found.cell):
             return rewrite(

@@ -122,10 +122,11 @@ def _path_parts(node: ast.AST) -> list[ast.AST]:
 def _file_options(project: Project, module: Module) -> set[object]:
     """The options that the programs using this module open as files."""
     usage = project.derived(Usage)
-    takes_options = any(module_options(project, user) for user in (module, *usage.importers(module)))
+    if not any(module_options(project, user) for user in (module, *usage.importers(module))):
+        return set()
     return {
         (option.path, option.position, option.flags)
-        for other in (usage.program(module) if takes_options else ())
+        for other in usage.program(module)
         for access in accesses(project, other)
         for option in options_behind(project, other, access.path, string_parts)
         if option.type not in ("int", "float") and not _is_list(option)
@@ -140,8 +141,9 @@ def _is_list(option: Option) -> bool:
 def _fragile(project: Project, module: Module) -> Iterator[tuple[_Cut, bool]]:
     """Each cut of a file option, and whether the folder was taken off first."""
     cuts = list(_cuts(module))
-    files = _file_options(project, module) if cuts else ()
-    for cut in cuts if files else ():
+    if not cuts or not (files := _file_options(project, module)):
+        return
+    for cut in cuts:
         values = list(origins(project, module, cut.name, _path_parts))
         options = filter(None, (option_at(project, *value) for value in values))
         if any((option.path, option.position, option.flags) in files for option in options):

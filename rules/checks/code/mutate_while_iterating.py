@@ -115,7 +115,7 @@ def _may_break(statement: ast.stmt) -> bool:
 
 def _is_rebound(module: Module, collection: ast.expr, loop: ast.For) -> bool:
     variable = module.variable(collection)
-    return any(module.contains(loop, binding.node) for binding in (variable.bindings if variable else ()))
+    return variable is not None and any(module.contains(loop, binding.node) for binding in variable.bindings)
 
 
 def _faults(project: Project, module: Module) -> Iterator[tuple[ast.For, ast.AST, ast.expr, bool]]:
@@ -159,8 +159,9 @@ _RISK = "반복 도중에 추가되거나 지워지는 원소에 기대는 코�
 def fix(project: Project, found: Finding) -> Files:
     """A copy keeps values and keys right, but not positions."""
     module = project.module(found.path or "")
-    for loop, removal, collection, by_value in _faults(project, module) if module else ():
-        assert module
+    if module is None:
+        return {}
+    for loop, removal, collection, by_value in _faults(project, module):
         place = module.place(removal)
         if (place.line, place.cell) == (found.line, found.cell) and (
             by_value or sort_of(project, module, collection) == "dict"

@@ -48,8 +48,7 @@ def _stops_at_one(loop: ast.For) -> bool:
 
 def _treats_all_alike(module: Module, loop: ast.For) -> bool:
     """Sorting, shuffling and differencing reach position 0 through `i - 1`, a slice or an inner range."""
-    variable = module.variable(loop.target)
-    uses = [module.parent(read) for read in (variable.reads if variable else ()) if module.contains(loop, read)]
+    uses = [module.parent(read) for read in module.reads_of(loop.target) if module.contains(loop, read)]
     bounds = (last_name(use.func) for use in uses if isinstance(use, ast.Call))
     if any(isinstance(use, (ast.BinOp, ast.Slice)) for use in uses) or any(
         "range" in n or "rand" in n or "comb" in n for n in bounds

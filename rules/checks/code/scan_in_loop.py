@@ -125,8 +125,7 @@ def _is_long_list(project: Project, module: Module, table: ast.expr, loop: Loop)
         return False
     if any(isinstance(value, ast.List) and value.elts for _, value in origins(project, module, table)):
         return False
-    variable = module.variable(table)
-    uses = (module.parent(read) for read in (variable.reads if variable else ()) if module.contains(loop, read))
+    uses = (module.parent(read) for read in module.reads_of(table) if module.contains(loop, read))
     return any(isinstance(use, ast.Attribute) and use.attr in ("append", "extend") for use in uses)
 
 
@@ -134,7 +133,9 @@ def _is_long_list(project: Project, module: Module, table: ast.expr, loop: Loop)
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
         grouped: dict[tuple[str, bool], list[_Search]] = {}
-        for search in () if is_tooling(module.path) else _searches(project, module):
+        if is_tooling(module.path):
+            continue
+        for search in _searches(project, module):
             if _is_hot(project, module, search):
                 grouped.setdefault((module.label(search.node), search.certain), []).append(search)
         for (label, certain), (first, *others) in grouped.items():

@@ -148,8 +148,9 @@ def check(project: Project) -> Iterator[Finding]:
 def fix(project: Project, found: Finding) -> Files:
     """The second change is worked out first, which is right for numbers and for rows of an array alike."""
     module = project.module(found.path or "")
-    for first, second in _pairs(module) if module else ():
-        assert module
+    if module is None:
+        return {}
+    for first, second in _pairs(module):
         place, name = module.place(second.statement), f"{last_name(_table(second))}_step"
         free = module.scope_of(second.statement).lookup(name) is None
         if (

@@ -57,7 +57,9 @@ def _only_complains(project: Project, module: Module, branch: ast.If) -> bool:
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
-        for branch in module.nodes(ast.If) if "argv" in module.text else ():
+        if "argv" not in module.text:
+            continue
+        for branch in module.nodes(ast.If):
             if not _only_complains(project, module, branch):
                 continue
             rest = following(module, branch)

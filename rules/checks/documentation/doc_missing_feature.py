@@ -173,7 +173,9 @@ def _functions(code: _Code) -> Iterator[Finding]:
     lines = (line for line in code.report.lines if line.style in ("prose", "heading") or "def " in line.text)
     described = {match[1]: line for line in lines if (match := re.match(_DESCRIBED, line.text))}
     absent = [name for name in described if not code.mentions(name)]
-    for name in absent if len(described) >= 3 * len(absent) else ():
+    if len(described) < 3 * len(absent):
+        return
+    for name in absent:
         title = f"문서가 설명하는 {quote(name)} 함수가 코드에 없다"
         yield _finding(code.report, described[name], name, title, "이름이 바뀌었거나 지워진 함수다.", "note")
 

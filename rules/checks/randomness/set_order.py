@@ -155,7 +155,8 @@ def _stories(project: Project) -> dict[tuple[Module, str], Reaches]:
     for use in order_uses(project):
         for site in use.order:
             if site.hashed != "cell" or use.purpose in ("tie", "number"):
-                stories[site.module, use.purpose + " addresses" * (site.hashed == "object")].append((site, use))
+                key = f"{use.purpose} addresses" if site.hashed == "object" else use.purpose
+                stories[site.module, key].append((site, use))
     for reaches in stories.values():
         reaches.sort(key=lambda reach: _remoteness(*reach))
     gravest: dict[Module, int] = {}

@@ -61,7 +61,9 @@ _PURPOSES: dict[Purpose, str] = {"order": "순서 섞기", "selection": "표본 
 def check(project: Project) -> Iterator[Finding]:
     draws = project.derived(Draws)
     for module in project.checked:
-        for generator in ("python", "numpy") if "seed" in module.text else ():
+        if "seed" not in module.text:
+            continue
+        for generator in ("python", "numpy"):
             seedings = draws.beside(module, generator)
             if len(seedings) != 1 or not seedings[0].effective:  # seeding anew for each step keeps them apart
                 continue

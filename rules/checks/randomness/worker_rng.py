@@ -44,7 +44,9 @@ RULE = Rule(
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
-        for call in module.nodes(ast.Call) if "DataLoader" in module.text else ():
+        if "DataLoader" not in module.text:
+            continue
+        for call in module.nodes(ast.Call):
             name = project.qualified(module, call.func) or ""
             if name.startswith("torch.") and name.endswith(".DataLoader"):
                 yield from _loader(project, module, call)

@@ -41,7 +41,9 @@ _TARGET = r"(?m)(?:^|=)\s*([A-Za-z_]\w*)[\w.]*:[\w.]+\s*(?:\[.*\])?\s*$"
 def check(project: Project) -> Iterator[Finding]:
     for path in filter(project.in_focus, packaging_files(project)):
         for declared in declarations(project, path):
-            for top in re.findall(_TARGET, declared.text) if declared.field == "entry_points" else ():
+            if declared.field != "entry_points":
+                continue
+            for top in re.findall(_TARGET, declared.text):
                 if not _is_here(project, path, top) and not _is_provided(project, path, top):
                     yield Finding(
                         rule=ID,
