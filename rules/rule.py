@@ -72,7 +72,6 @@ class Rule:
     verification: Verification = "result"
     drops_value: bool = False  # the fault loses a value, so it can be why an option has no effect
     dates_cause: bool = False  # the finding's commit is also the commit of the finding that explains it
-    guesses: bool = False  # its fix for a mere suspicion is for the lab to try, and never for `--fix`
     firing: tuple[Example, ...] = ()
     silent: tuple[Example, ...] = ()
     check: Check | None = None
