@@ -32,7 +32,7 @@ def parse_notebook(document: str) -> Source:
     for number, code, saved in _read(document):
         cells.append(_cell(number, len(lines) + 1, saved))
         try:
-            parsed.append(_parse_cell(code))
+            parsed.append(parse_cell(code))
         except SyntaxError as error:
             broken.append(Unreadable(error.msg, error.lineno or 1, number, code))
         else:
@@ -90,7 +90,8 @@ def _error(output: dict[str, Any]) -> SavedError:
     return SavedError(str(output.get("ename", "")), str(output.get("evalue", "")), int(arrow[1]) if arrow else 1)
 
 
-def _parse_cell(code: str) -> Source:
+def parse_cell(code: str) -> Source:
+    """Parse one cell. The text of the result is plain Python, without IPython's own syntax."""
     if magic := _CELL_MAGIC.match(code):
         code = code[: magic.start(1)] + code[magic.end(1) :] if _PYTHON_CELL.match(magic[1]) else ""
     code = textwrap.dedent(code)

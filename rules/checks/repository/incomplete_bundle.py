@@ -59,7 +59,7 @@ def check(project: Project) -> Iterator[Finding]:
         quote(path): path for path in project.sources if is_graded(project, path) and program_options(project, path)
     }
     readable = {name: prose for name, entry in programs.items() if (prose := prose_for(project, entry)) is not None}
-    gaps = {name: _gaps(project, programs[name], prose) for name, prose in readable.items()}
+    gaps = {name: gaps_of(project, programs[name], prose) for name, prose in readable.items()}
     missing = [part for index, part in enumerate(PARTS) if any(row[index] for row in gaps.values())]
     if missing:
         rows = tuple((name, *(gap or "있음" for gap in row)) for name, row in gaps.items())
@@ -74,8 +74,8 @@ def check(project: Project) -> Iterator[Finding]:
         )
 
 
-def _gaps(project: Project, entry: str, prose: str) -> tuple[str, ...]:
-    """What each part lacks, or nothing."""
+def gaps_of(project: Project, entry: str, prose: str) -> tuple[str, ...]:
+    """Return what each of `PARTS` lacks for one program, or an empty text."""
     home = library(project).coverage.home(entry)
     near = [path for path in project.files if inside(path, home) and not MANIFEST.search(path)]
     tables = [path for path in near if re.search(_DATA_FILE, path) and "readme" not in path.lower()]
