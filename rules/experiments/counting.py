@@ -51,6 +51,10 @@ class Counting:
     def origin(self, candidates: Collection[Items]) -> tuple[Place, Place]:
         """Return the line that makes these candidates, and the last one of its function to collect them uncounted."""
         rows = [row for row in self.run.observations["itemsets"] if frozenset(row["items"]) in candidates]
+        # A list of single items can look like one candidate, so only the lines that handle many of them count.
+        breadth = Counter((row["path"], row["line"], bool(row["times"])) for row in rows)
+        least = min(len(candidates) / 3, max(breadth.values()))
+        rows = [row for row in rows if breadth[row["path"], row["line"], bool(row["times"])] >= least]
         rows.sort(key=lambda row: row["order"])
         first = last = rows[0]
         for row in rows:

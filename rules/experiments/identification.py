@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reference_impls.common.abilities import Identifiable, Identity, Specimen
+from reference_impls.common.abilities import Identifiable, Identity, Shortcoming, Specimen
 from reference_impls.common.task import Case, Files
 from rules.documents.document import Document, Line
 from rules.documents.library import library
@@ -24,6 +24,16 @@ _NO_CLAIM = re.compile(
 
 def identification(subject: Subject) -> Identity | None:
     """Return the program's method, where the task can tell it. Call it through `subject.derived`."""
+    return _identify(subject, None)
+
+
+def is_confirmed(subject: Subject, shortcoming: Shortcoming) -> bool:
+    """Tell whether the shortcoming also shows in a full run of its input, which is the run that a finding cites."""
+    identity = _identify(subject, shortcoming.probe.case)
+    return identity is not None and any(other.probe.case == shortcoming.probe.case for other in identity.shortcomings)
+
+
+def _identify(subject: Subject, in_full: Case | None) -> Identity | None:
     task = subject.task
     if not isinstance(task, Identifiable) or not subject.tiny.produced:
         return None
@@ -32,7 +42,8 @@ def identification(subject: Subject) -> Identity | None:
         return None
 
     def run(case: Case) -> Files | None:
-        ran = subject.lab.run_small(Experiment(case), small_limit(subject))
+        perform = subject.lab.run if case == in_full else subject.lab.run_small
+        ran = perform(Experiment(case), small_limit(subject))
         return ran.outputs if ran.ok else None
 
     formulas = [each.formula for each in subject.derived(recognised_formulas)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reference_impls.common.abilities import Shortcoming
 from reference_impls.common.task import Case
 from rules.experiments.formulas import small_limit
-from rules.experiments.identification import identification, is_spoken_of
+from rules.experiments.identification import identification, is_confirmed, is_spoken_of
 from rules.finding import Finding, Method, Place
 from rules.lab import Experiment
 from rules.rule import Rule, Stage
@@ -31,10 +31,12 @@ def examine(subject: Subject) -> Iterator[Finding | Method]:
     if identity is None:
         return
     shortcomings = [shortcoming for shortcoming in identity.shortcomings if _applies(subject, shortcoming)]
+    # Where a shortcoming is excused, as for a forest, the phrase would describe the program wrongly too.
     if not any(shortcoming.unless and shortcoming not in shortcomings for shortcoming in identity.shortcomings):
         yield Method(identity.phrase)
     for shortcoming in shortcomings:
-        yield from _finding(subject, shortcoming)
+        if is_confirmed(subject, shortcoming):
+            yield _finding(subject, shortcoming)
 
 
 def _applies(subject: Subject, shortcoming: Shortcoming) -> bool:
@@ -43,13 +45,11 @@ def _applies(subject: Subject, shortcoming: Shortcoming) -> bool:
     return not shortcoming.only_if or is_spoken_of(subject, shortcoming.only_if)
 
 
-def _finding(subject: Subject, shortcoming: Shortcoming) -> Iterator[Finding]:
-    probe, limit = shortcoming.probe, small_limit(subject)
-    seen, run = (perform(Experiment(probe.case), limit) for perform in (subject.lab.run_small, subject.lab.run))
-    if not run.ok or subject.task.distance(probe.case, seen.outputs, run.outputs):
-        return
+def _finding(subject: Subject, shortcoming: Shortcoming) -> Finding:
+    probe = shortcoming.probe
+    run = subject.lab.run(Experiment(probe.case), small_limit(subject))
     place = _own_line(subject, probe.case, shortcoming.control) or Place(subject.entry)
-    yield Finding(
+    return Finding(
         rule=RULE.id,
         key=probe.case.id,
         title=probe.title,
