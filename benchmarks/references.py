@@ -3,6 +3,8 @@
     python benchmarks/references.py [--rounds 5]
 
 Each side starts from the parsed data in the form that it prefers, and the two take turns. Results are compared too.
+Times are CPU times. The SVD's ratio depends on the processor: ours passes over each batch ten times, so it follows the
+speed of the second-level cache, while Surprise updates one row at a time in a single pass.
 """
 
 import argparse
@@ -66,9 +68,9 @@ def predictions(scale: int) -> Contest:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     work()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def main() -> None:
