@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-import pkgutil
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -104,7 +104,8 @@ class Rule:
 def rules_in(package: str) -> tuple[Rule, ...]:
     """Return the rules of one package under `rules.checks`, in the order of their modules' names."""
     parent = importlib.import_module(f"rules.checks.{package}")
-    names = sorted(info.name for info in pkgutil.iter_modules(parent.__path__))
+    files = os.listdir(parent.__path__[0])  # pkgutil would add a hundredth to the hook's run
+    names = sorted(file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha())
     return tuple(importlib.import_module(f"{parent.__name__}.{name}").RULE for name in names)
 
 

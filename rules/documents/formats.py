@@ -1,7 +1,6 @@
 """Which files are documents, and the way from each format's bytes to a `Document`."""
 
 import hashlib
-import json
 import posixpath
 import re
 from collections.abc import Callable, MutableMapping
@@ -84,6 +83,8 @@ def _is_prose(path: str, data: bytes) -> bool:
 
 
 def _remembered(extract: Callable[[bytes], T], data: bytes, memo: MutableMapping[str, str]) -> T:
+    import json  # the hook seldom needs it
+
     key = f"{extract.__name__}:{hashlib.sha256(data).hexdigest()}"
     if key not in memo:
         memo[key] = json.dumps(extract(data))
@@ -92,6 +93,8 @@ def _remembered(extract: Callable[[bytes], T], data: bytes, memo: MutableMapping
 
 
 def _notebook(path: str, text: str) -> Document:
+    import json
+
     from rules.documents.markdown import Markdown
 
     prose = Markdown()
@@ -109,6 +112,8 @@ def _notebook(path: str, text: str) -> Document:
 
 def cell_sources(data: bytes) -> dict[int, str]:
     """A notebook's cells by number; none if it is broken."""
+    import json
+
     try:
         return {number: "".join(cell["source"]) for number, cell in enumerate(json.loads(decode(data))["cells"], 1)}
     except (InputError, ValueError, KeyError, TypeError, RecursionError):
