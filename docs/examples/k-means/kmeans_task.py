@@ -13,7 +13,21 @@ import lloyd
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from auditor.api import Case, Files, Flaw, InputError, Metrics, Parameter, Plot, Probe, Variant, Verdict
+from auditor.api import (
+    Call,
+    Case,
+    Files,
+    Flaw,
+    Formula,
+    FormulaError,
+    InputError,
+    Metrics,
+    Parameter,
+    Plot,
+    Probe,
+    Variant,
+    Verdict,
+)
 
 _MISTAKES = {
     "one-round": ("점을 한 번만 배정하고 끝낸다.", "배정이 더 바뀌지 않을 때까지 배정과 중심 갱신을 되풀이한다."),
@@ -25,13 +39,14 @@ _MISTAKES = {
 
 
 class KMeans:
-    """Meets `Task`, and the optional `Generative`, `Describable`, `Fallible`, `Divisible` and `Plottable`."""
+    """Meets `Task`, and `Delegable`, and the optional protocols that the comments below name."""
 
     name = "k-means"
     metric = "agreement"
     metric_label = "참조 구현과 같은 군집에 든 비율"
     higher_is_better = True
     keywords = ("kmeans", "k_means", "centroid", "cluster")
+    libraries = ("sklearn.cluster.KMeans", "sklearn.cluster.k_means", "scipy.cluster.vq.kmeans2")
     parameters = (
         Parameter("input", ("input", "points", "data")),
         Parameter("number", ("k", "clusters")),
@@ -97,7 +112,6 @@ class KMeans:
                 "처음 두 중심이 붙어 있는 입력",
                 asked=True,
                 story="중심을 여러 번 옮겨야 멀리 있는 점 하나만 따로 남는다.",
-                remedy=_MISTAKES["one-round"][1],
             ),
         )
 
@@ -136,6 +150,25 @@ class KMeans:
     def separating_cases(self) -> Sequence[Case]:
         return [_blobs(f"separating-{seed}", _arguments(k=4), size=40, seed=seed) for seed in range(3)]
 
+    # Watchable
+
+    def watch_case(self) -> Case:
+        return _blobs("watched", _arguments(k=3), size=12, seed=0)
+
+    def recognise(self, name: str, calls: Sequence[Call]) -> Formula | None:
+        """Recognise a function that takes two points and returns a distance between them."""
+        if len(calls) < 10 or not all(
+            len(call.arguments) == 2 and all(map(_is_point, call.arguments)) for call in calls
+        ):
+            return None
+        gaps = np.abs([np.subtract(*call.arguments) for call in calls])
+        values, squares = [call.value for call in calls], (gaps**2).sum(axis=1)
+        if np.allclose(values, squares) or np.allclose(values, np.sqrt(squares)):
+            return Formula("유클리드 거리")
+        if np.allclose(values, gaps.sum(axis=1)):
+            return Formula("유클리드 거리", FormulaError(calls[0], *_MISTAKES["manhattan"]))
+        return None
+
     # Divisible
 
     def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
@@ -155,6 +188,10 @@ class KMeans:
         """Return the rows that lie in another cluster than the reference's, under the best renaming of labels."""
         expected = _labels(case, self.solve(case))
         return np.flatnonzero(_renamed(_labels(case, outputs), expected) != _numbered(expected)).tolist()
+
+
+def _is_point(argument: object) -> bool:
+    return isinstance(argument, list) and len(argument) == 2 and all(isinstance(x, (int, float)) for x in argument)
 
 
 def _numbered(labels: Sequence[str]) -> np.ndarray:

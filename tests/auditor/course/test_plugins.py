@@ -45,6 +45,15 @@ def test_the_example_accepts_any_labels_but_no_merged_clusters(course):
     assert task.describe(task.tiny(), merged)[0] == "군집이 2개여야 하는데 1개다."
 
 
+def test_the_example_recognises_a_distance_by_its_values(course):
+    def formula(distance):
+        return task_in(course).recognise("d", [api.Call(([0, 0], [n, 1]), distance(n), 1, {}) for n in range(10)])
+
+    assert formula(lambda n: n * n + 1).error is None
+    assert "절댓값" in formula(lambda n: n + 1).error.mistake
+    assert formula(lambda n: 7) is None
+
+
 def test_the_example_catches_a_planted_fault_in_a_worker_process(course, tmp_path):
     faulty = planted(RIGHT, "/ len(members)", "// len(members)")
     write_tree(tmp_path / "class", {"floored/kmeans.py": faulty})
