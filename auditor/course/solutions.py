@@ -2,7 +2,6 @@
 
 import shlex
 import subprocess
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from auditor.course.data import files_of
 from auditor.course.model import Assignment, CaseSpec, Course
 from auditor.course.staff import read_path
+from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Files
 from reference_impls.declared.comparison import STREAM
@@ -103,7 +103,7 @@ def _run(
     """Run a command in a folder that holds the inputs. Return its standard output and all the files there."""
     home = assignment.staff.on_disk()
     words = [str(home / word) if word in assignment.staff.private else word for word in command]
-    with tempfile.TemporaryDirectory(prefix="auditor-reference-") as folder:
+    with scratch_folder() as folder:
         for name, content in inputs.items():
             if name != STREAM:
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)

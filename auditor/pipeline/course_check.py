@@ -1,6 +1,5 @@
 """Tries a course file before any student is graded: the staff's own solution must pass every case."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +14,7 @@ from auditor.course.staff import read_given, read_staff_files
 from auditor.pipeline.request import Correction, Request
 from auditor.pipeline.session import open_session
 from auditor.runtimes.languages import language_of
+from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Task
 from reference_impls.common.text import quote
@@ -100,7 +100,7 @@ def _solution_mistakes(request: Request, assignment: Assignment, path: Path, cas
     if path.is_file():
         files = {path.name: files[""], **read_staff_files(path.parent, (), [[path.name]], "").private}
         corrections[assignment.id] = Correction(entry=path.name)
-    with tempfile.TemporaryDirectory(prefix="auditor-solution-") as folder:
+    with scratch_folder() as folder:
         for name, data in files.items():
             target = Path(folder, name.removeprefix("/"))
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -64,14 +64,16 @@ def statements(document: Document) -> Iterator[Statement]:
         if line.style == "output":
             continue
         text = re.sub(r"[`*'\"‘’“”]", "", " ".join(line.text.split()))
-        for pattern in _DEFAULTS if re.search("(?i)default|기본|디폴트", text) else ():
-            yield from (_statement(m["name"], m["value"], True, line) for m in re.finditer(pattern, text, re.I))
-        for pattern in _CHOSEN if line.style != "code" and not re.search(_SUPPOSING, text) else ():
-            yield from (_statement(m["name"], m["value"], False, line) for m in re.finditer(pattern, text, re.I))
+        if re.search("(?i)default|기본|디폴트", text):
+            for pattern in _DEFAULTS:
+                yield from (_statement(m["name"], m["value"], True, line) for m in re.finditer(pattern, text, re.I))
+        if line.style != "code" and not re.search(_SUPPOSING, text):
+            for pattern in _CHOSEN:
+                yield from (_statement(m["name"], m["value"], False, line) for m in re.finditer(pattern, text, re.I))
     for table in document.tables:
         header, *rows = table.rows
         column = next((at for at, cell in enumerate(header.cells) if re.fullmatch(DEFAULT, cell, re.I)), None)
-        for row in rows if column else ():
+        for row in rows:
             if column and column < len(row.cells) and re.fullmatch(VALUE, value := row.cells[column].strip("'\"")):
                 yield Statement((canonical(row.cells[0].split(",")[-1]),), value, True, row.line)
 

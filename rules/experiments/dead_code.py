@@ -48,7 +48,9 @@ def why_dead(subject: Subject, option: Option, default: Lines, changed: Lines) -
     if not default - changed and not _acts_unseen(subject, extra):  # switching code off is an effect too
         for found in subject.found(*_dropping_rules()):
             if found.path and found.line and (found.path, found.line) in extra:
-                text = f"옵션을 주면 {len(extra)}줄이 더 실행되지만 거기서 만든 값은 버려진다.{idle * bool(unused)}"
+                text = f"옵션을 주면 {len(extra)}줄이 더 실행되지만 거기서 만든 값은 버려진다."
+                if unused:
+                    text += idle
                 return Reason(
                     text, Place(found.path, found.line, "옵션을 줄 때만 실행되고 값은 버려진다"), found, places
                 )

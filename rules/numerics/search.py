@@ -153,7 +153,9 @@ class Search:
             return Posterior(prior, places, values)
 
         widths = (0.4,) * len(self._numeric)
-        for axis in range(len(widths)) if len(points) > len(widths) + 2 else ():
+        if len(points) <= len(widths) + 2:
+            return fit(widths)
+        for axis in range(len(widths)):
             options = [(*widths[:axis], width, *widths[axis + 1 :]) for width in _WIDTHS]
             widths = max(options, key=lambda option: fit(option).evidence)
         return fit(widths)

@@ -28,7 +28,9 @@ RULE = Rule(
 
 @RULE.examines
 def examine(subject: Subject) -> Iterator[Finding]:
-    for setting in subject.derived(settings) if subject.working else ():
+    if not subject.working:
+        return
+    for setting in subject.derived(settings):
         if may_be_dead(subject, setting.option):
             small = screen(subject)
             proofs = (_prove(subject, setting, small, words) for words in _idle(subject, small, setting))

@@ -29,9 +29,12 @@ _HARDWARE = ("cuda", "gpu", "display")
 
 @RULE.examines
 def examine(subject: Subject) -> Iterator[Finding]:
-    for setting in subject.derived(settings) if subject.working else ():
+    if not subject.working:
+        return
+    for setting in subject.derived(settings):
         # A number may be out of range for one data set, so all that we try must crash.
-        for group in ([words] for words in setting.tries) if setting.offered else [list(setting.tries)]:
+        groups = [[words] for words in setting.tries] if setting.offered else [list(setting.tries)]
+        for group in groups:
             if runs := _crashes(subject, group):
                 yield _finding(subject, setting, runs)
                 break
