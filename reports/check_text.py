@@ -1,6 +1,5 @@
 """`auditor check` for a terminal: the code, the reason and the fix."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
@@ -80,7 +79,9 @@ def _body(finding: Finding, rule: Rule, where: Callable[[Place], str]) -> Iterat
 
 def _code(finding: Finding) -> Iterator[str]:
     """Each excerpt is one line."""
-    lines = textwrap.dedent("\n".join(excerpt.lines[0].expandtabs(4) for excerpt in finding.excerpts)).split("\n")
+    lines = [excerpt.lines[0].expandtabs(4) for excerpt in finding.excerpts]
+    margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+    lines = [line[margin:] for line in lines]
     for excerpt, line in zip(finding.excerpts, lines, strict=False):
         yield f"  {'>' if excerpt.first_line == finding.line else ' '}{excerpt.first_line:5} | {line}".rstrip()
         for _, note in excerpt.notes:

@@ -1,9 +1,26 @@
 """A rule's examples as files."""
 
-import json
-from textwrap import dedent
+from collections.abc import Iterator, Mapping
 
 from rules.rule import Example
+
+
+class _Notebook(Mapping[str, str]):
+    """It is written out only when it is read, so that loading a rule costs the hook nothing."""
+
+    def __init__(self, cells: list[dict[str, object]]) -> None:
+        self._files = {"main.ipynb": {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}}
+
+    def __getitem__(self, path: str) -> str:
+        import json
+
+        return json.dumps(self._files[path])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
 
 
 def notebook(*cells: tuple[str, int | None] | tuple[str, int | None, dict[str, object]]) -> Example:
@@ -12,7 +29,7 @@ def notebook(*cells: tuple[str, int | None] | tuple[str, int | None, dict[str, o
         {"cell_type": "code", "metadata": {}, "source": code, "execution_count": count, "outputs": outputs}
         for code, count, *outputs in cells
     ]
-    return {"main.ipynb": json.dumps({"cells": made, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})}
+    return _Notebook(made)
 
 
 def printed(text: str) -> dict[str, object]:
@@ -22,6 +39,8 @@ def printed(text: str) -> dict[str, object]:
 
 def example_files(example: Example) -> dict[str, bytes]:
     """The project that an example stands for. Text is dedented; bytes are taken as they are."""
+    from textwrap import dedent
+
     files = {"main.py": example} if isinstance(example, str) else example
     return {
         path: content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode()

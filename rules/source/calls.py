@@ -66,6 +66,8 @@ class CallGraph:
 
     def sites(self, module: Module, call: ast.Call) -> list[CallSite]:
         """The project's functions that a call may reach. Calling a class reaches its `__init__`."""
+        if isinstance(call.func, ast.Attribute) and call.func.attr not in self._member_names:
+            return []
         if (module, call) not in self._sites:
             self._sites[module, call] = self._resolve(module, call)
         return self._sites[module, call]
@@ -80,6 +82,12 @@ class CallGraph:
             call = module.parent(call)
         sites = self.sites(module, call) if isinstance(call, ast.Call) else []
         return [(site.function, name) for site in sites if (name := site.parameter(value))]
+
+    @cached_property
+    def _member_names(self) -> set[str]:
+        """Every name that a module or class of the project defines. Most method calls name none of them."""
+        scopes = (scope for module in self._project.modules for scope in module.scopes)
+        return {name for scope in scopes if scope.kind in ("module", "class") for name in scope.variables}
 
     @cached_property
     def _callers(self) -> dict[Function, list[CallSite]]:

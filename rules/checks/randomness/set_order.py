@@ -142,11 +142,15 @@ def check(project: Project) -> Iterator[Finding]:
             basis="suspected" if site.hashed == "cell" else "read",
             note="이 집합의 순서는 실행마다 다르다",
             detail=f"{quote(module.source(site.node), 60)} 값은 {_REASONS[site.hashed]} {_CONSEQUENCES[use.purpose]}",
-            remedy="객체의 번호처럼 변하지 않는 값을 `key` 인자로 주어 정렬하거나, 집합 대신 리스트에 담는다."
-            if site.hashed == "object"
-            else "",
+            remedy=_remedy(site),
             related=reversed(lines.values()),
         )
+
+
+def _remedy(site: Site) -> str:
+    if site.hashed == "object":
+        return "객체의 번호처럼 변하지 않는 값을 `key` 인자로 주어 정렬하거나, 집합 대신 리스트에 담는다."
+    return f"집합을 순회하는 곳을 `sorted(..., key={site.sort_key})`처럼 감싼다." if site.sort_key else ""
 
 
 def _stories(project: Project) -> dict[tuple[Module, str], Reaches]:

@@ -13,7 +13,7 @@ from rules.source.inventory import Item, gathered, inventory
 from rules.source.project import Project
 
 ID = "committed-dataset"
-_LARGE = b"1\t20\t5\n" * 300_000
+_LARGE = bytes(3 * 2**20)
 
 RULE = Rule(
     id=ID,
@@ -23,8 +23,8 @@ RULE = Rule(
     remedy="데이터는 `.gitignore`에 적고, 받는 곳과 놓을 위치를 README에 적는다.",
     theme="hygiene",
     minutes=5,
-    firing=({"data/ratings.base": _LARGE},),
-    silent=({"data/sample.txt": b"1\t20\t5\n" * 100}, {"predictions.txt": _LARGE}),
+    firing=({"data/ratings.npy": _LARGE},),
+    silent=({"data/sample.txt": b"1\t20\t5\n" * 100}, {"predictions.npy": _LARGE}),
 )
 
 

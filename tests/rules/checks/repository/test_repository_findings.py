@@ -11,6 +11,7 @@ from rules.checks.repository import (
 )
 from rules.examples import example_files
 from rules.source.project import Project
+from rules.static import run_static
 from tests.support.documents import pdf
 
 ELF = b"\x7fELF\x02"
@@ -59,3 +60,8 @@ def test_a_packages_subpackages_share_one_finding():
     files = {"pkg/__init__.py": "import scipy", "pkg/sub/__init__.py": "import tqdm"}
     [found] = check(undeclared_dependency, files)
     assert found.title.endswith(": `scipy`, `tqdm`")
+
+
+def test_a_large_table_of_numbers_is_raw_data_whatever_its_suffix():
+    project = Project({"data/ratings.base": b"1\t20\t5\n" * 300_000})
+    assert [found.rule for found in run_static(project)] == ["committed-dataset"]

@@ -1,0 +1,107 @@
+"""One run of the hook: reads the working tree, checks it, makes or shows fixes, and prints the outcome."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from auditor import __version__
+from auditor.hook.worktree import Files, open_worktree
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable, quote
+from reports.check_text import Checked, blocks, render_text, skip_line
+from rules.documents.excerpts import with_marked_lines
+from rules.finding import Finding, Skip
+from rules.rule import all_rules, static_rules
+from rules.silencing import CONFIGURATION, Settings, mark_silenced, read_settings
+from rules.source.project import Project
+from rules.static import run_static
+
+if TYPE_CHECKING:
+    from auditor.hook.fixing import Repair
+
+
+def check_worktree(args: argparse.Namespace) -> int:
+    """Return the exit status: 1 if a finding blocks."""
+    worktree = open_worktree(args.files)
+    files = worktree.files
+    settings = read_settings(files)
+    _require_known_rules(settings)
+    focus = [path for path in worktree.focus if not settings.excludes(path)]
+    project = Project(files, focus=focus)
+    checked = _check(project, files)
+    if args.fix or args.diff:
+        from auditor.hook.fixing import Repair
+
+        repair = Repair(project)
+        repair.make(checked.findings, unsafe=args.diff)
+        if args.diff:
+            _print_diff(repair, [*checked.skips, *repair.skips])
+            return int(any(map(blocks, checked.findings)))
+        repair.save(files)
+        if repair.steps:
+            project = Project(files, focus=focus)
+            checked = _check(project, files)
+        fixed = tuple(step.finding for step in repair.steps)
+        checked = checked._replace(fixed=fixed, skips=[*checked.skips, *repair.skips])
+    sys.stdout.write(_render(checked, args.format, project, files))
+    return int(any(map(blocks, checked.findings)))
+
+
+def _require_known_rules(settings: Settings) -> None:
+    """A misspelt id would silence nothing, and the student would not see why."""
+    unknown = settings.rules - {rule.id for rule in static_rules()}
+    if unknown := unknown and unknown - all_rules().keys():
+        raise InputError(
+            f"{CONFIGURATION}: [tool.auditor]에 없는 규칙이 적혀 있다: {quote(min(unknown))}. "
+            "규칙 목록은 `auditor explain`으로 본다."
+        )
+
+
+def _check(project: Project, files: Files) -> Checked:
+    results = run_static(project)
+    findings = mark_silenced(project, (result for result in results if isinstance(result, Finding)))
+    findings = [with_marked_lines(project, finding) for finding in findings]
+    skips = [*_unopened(files), *(result for result in results if isinstance(result, Skip))]
+    return Checked(findings, skips, {rule.id: rule for rule in static_rules()}, len(project.focus or ()))
+
+
+def _unopened(files: Files) -> Iterator[Skip]:
+    return (Skip(f"{quote(path)} 파일", f"열 수 없다 ({error}).") for path, error in sorted(files.errors.items()))
+
+
+def _print_diff(repair: "Repair", skips: list[Skip]) -> None:
+    """git passes over the comment lines, and line ends stay as they are, so `git apply` takes the whole output."""
+    parts = []
+    for found, diff, risk in repair.steps:
+        mark = "안전하지 않은 수정(unsafe)" if risk else "안전한 수정"
+        parts.append(printable(f"# {mark}: [{found.rule}] {found.title}\n"))
+        if risk:
+            parts.append(f"#   --fix는 적용하지 않는다. {risk}\n")
+        parts.append(diff)
+    patch = "".join(parts)
+    sys.stdout.buffer.write((printable(patch.replace("\r\n", "\n")) if sys.stdout.isatty() else patch).encode())
+    for skip in skips:
+        print(skip_line(skip), file=sys.stderr)
+
+
+def _render(checked: Checked, style: str, project: Project, files: Files) -> str:
+    if style == "json":
+        from reports.check_json import render_json
+
+        return render_json(checked, project)
+    if style == "sarif":
+        from pathlib import Path
+
+        from reports.check_sarif import render_sarif
+
+        return render_sarif(checked, __version__, Path(files.root).as_uri(), files)
+
+    def locate(path: str) -> str:
+        location = os.path.join(files.root, path)
+        same_drive = os.path.splitdrive(location)[0] == os.path.splitdrive(os.getcwd())[0]
+        return os.path.relpath(location) if same_drive else location
+
+    understands_colour = os.name == "posix" or "WT_SESSION" in os.environ
+    return render_text(checked, locate, sys.stdout.isatty() and understands_colour and not os.environ.get("NO_COLOR"))
