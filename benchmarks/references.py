@@ -3,8 +3,8 @@
     python benchmarks/references.py [--rounds 5]
 
 Each side starts from the parsed data in the form that it prefers, and the two take turns. Results are compared too.
-Times are CPU times. The SVD's ratio depends on the processor: ours passes over each batch ten times, so it follows the
-speed of the second-level cache, while Surprise updates one row at a time in a single pass.
+Times are CPU times. The SVD's ratio depends on the processor: ours spends its time in ten element-wise NumPy
+passes over each batch and hardly any in BLAS, while Surprise makes one compiled pass for each rating.
 """
 
 import argparse

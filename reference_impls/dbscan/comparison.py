@@ -22,7 +22,7 @@ class Convention:
 
     @property
     def name(self) -> str:
-        return f"minpts+{self.more} {'<' if self.strict else '<='}eps{' adopts' * self.adopts}"
+        return f"minpts+{self.more} {'<' if self.strict else '<='}eps{' adopts' if self.adopts else ''}"
 
 
 CONVENTIONS = tuple(Convention(m, s, a) for a, m, s in product((False, True), (0, 1, 2), (False, True)))
@@ -118,7 +118,10 @@ def _faults(problem: Problem, convention: Convention, clusters: Sequence[Cluster
 
 
 def _smaller_kept(problem: Problem, convention: Convention, clusters: Sequence[Cluster]) -> list[Flaw]:
-    """Report a cluster that was left out for a clearly smaller one, whoever gets the contested border points."""
+    """Report a cluster that was left out for a clearly smaller one, whoever gets the contested border points.
+
+    Writing every cluster is only a matter of form, since the handout leaves it optional to drop any.
+    """
     structure, placed = problem.structure(convention.more, convention.strict), frozenset().union(*clusters)
     cores = [np.flatnonzero(structure.cores == label).tolist() for label in range(structure.count)]
     kept = [
@@ -127,6 +130,8 @@ def _smaller_kept(problem: Problem, convention: Convention, clusters: Sequence[C
         if not placed.isdisjoint(rows)
     ]
     dropped = max((rows for rows in cores if placed.isdisjoint(rows)), key=len, default=[])
+    if dropped and len(kept) > problem.wanted:
+        return [Flaw("kept-too-many", f"클러스터 일부를 버리고도 {problem.wanted}개가 아니라 {len(kept)}개를 남겼다.")]
     if not kept or len(dropped) < _CLEARLY_LARGER * min(kept):
         return []
     text = f"점이 {min(kept):,}개인 클러스터를 남기고, 핵심점만 {{n}}개인 더 큰 클러스터를 버렸다."

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -76,3 +77,13 @@ def test_pruned_trees_binary_trees_and_forests_pass_the_probes_that_check_the_cl
     for method in PANEL:
         assert [method.predict(problem.train, row) for row in problem.test] == expected, method
     assert classify(problem.train, problem.test, "gini", trees=9) == expected
+
+
+@pytest.mark.parametrize(
+    ("kept", "errors"), [((0, 1), []), ((0, 2), ["smaller-kept"]), ((0, 1, 2), ["kept-too-many"]), ((3, 2, 1, 0), [])]
+)
+def test_the_largest_clusters_must_be_kept_unless_all_are(kept, errors):
+    [case] = [probe.case for probe in DBSCAN.probes() if probe.case.id == "largest-clusters"]
+    by_size = list(DBSCAN.solve(replace(case, args=(case.args[0], "4", *case.args[2:]))).values())
+    outputs = {f"input3_cluster_{index}.txt": by_size[rank] for index, rank in enumerate(kept)}
+    assert [flaw.kind for flaw in DBSCAN.judge(case, outputs).errors] == errors
