@@ -21,7 +21,8 @@ def judge(case: Case, output: bytes) -> Verdict:
     known = [rule for rule in written if rule.sides in expected]
     off = _off(mining, known, 1)
     as_ratios = bool(off) and not _off(mining, known, 100)
-    off = [] if as_ratios else off
+    if as_ratios:
+        off = []
     found = {rule.sides for rule in known}
     errors = [
         *_missing(mining, [rule for sides, rule in expected.items() if sides not in found]),

@@ -9,8 +9,6 @@ from reference_impls.common.task import Case, Probe
 
 Basket = Sequence[int]
 _ITEMS = range(20)
-_THRESHOLD_REMEDY = "최소 개수를 실수로 구하거나 버림하지 말고, `count * 100 >= support * total`처럼 정수끼리 비교한다."
-_EMPTY_REMEDY = "후보나 빈발 집합이 하나도 없는 단계에서는 반복을 끝내고, 그때까지 찾은 규칙만 쓴다."
 
 
 def baskets(count: int, seed: int) -> list[list[int]]:
@@ -21,7 +19,8 @@ def baskets(count: int, seed: int) -> list[list[int]]:
     made = []
     for _ in range(count):
         basket = {item for item in _ITEMS if rng.random() < chance[item]}
-        basket |= set(popular) if rng.random() < 0.25 else set()
+        if rng.random() < 0.25:
+            basket.update(popular)
         made.append(rng.sample(sorted(basket), len(basket)) or [rng.choice(_ITEMS)])
     return made
 
@@ -65,32 +64,26 @@ def probes() -> list[Probe]:
             "지지도가 최소 지지도와 꼭 같은 입력",
             True,
             "거래 100건 중 7건에 함께 나오는 항목은 최소 지지도 7%에서 빈발하다.",
-            _THRESHOLD_REMEDY,
             "threshold",
-            argument=0,
         ),
         Probe(
             padded("threshold-between", 5, 44, common, ((3, 4), 3), ((5, 6), 2), ((5,), 3), ((6,), 3)),
             "최소 개수가 정수로 떨어지지 않는 입력",
             True,
             "거래 44건의 5%는 2.2건이므로, 2건에만 함께 나오는 항목은 빈발하지 않다.",
-            _THRESHOLD_REMEDY,
             "threshold",
-            argument=0,
         ),
         Probe(
             padded("long-itemset", 20, 30, ((4, 0, 3, 1, 2), 9), ((1, 2), 4), ((0, 3, 4), 4)),
             "크기 5인 빈발 집합이 있는 입력",
             True,
             "다섯 항목이 함께 빈발하면 그 집합에서도 규칙 30개가 나온다.",
-            "집합의 크기에 상한을 두지 말고, 새 빈발 집합이 나오지 않을 때까지 반복한다.",
         ),
         Probe(
             padded("no-pairs", 20, 30, ((0,), 8), ((1,), 8), ((2,), 8)),
             "빈발 항목끼리 함께 나오지 않는 입력",
             False,
             "빈발 항목은 있지만 빈발한 쌍이 없으므로 결과는 빈 파일이다.",
-            _EMPTY_REMEDY,
             "empty",
         ),
         Probe(
@@ -98,7 +91,6 @@ def probes() -> list[Probe]:
             "빈발 항목이 하나도 없는 입력",
             False,
             "최소 지지도를 넘는 항목이 없으므로 결과는 빈 파일이다.",
-            _EMPTY_REMEDY,
             "empty",
         ),
         Probe(
@@ -106,6 +98,5 @@ def probes() -> list[Probe]:
             "항목 번호가 크고 띄엄띄엄한 입력",
             False,
             "항목 번호에 120과 1005가 있다.",
-            "항목 번호의 범위를 가정하지 말고, 입력에 나온 번호를 딕셔너리로 센다.",
         ),
     ]

@@ -179,7 +179,8 @@ class Trait:
 class Shortcoming:
     """A probe that the program fails, and that can be held only against a program of the identified kind."""
 
-    probe: Probe
+    probe: Probe  # its title states the fault, and its story what was observed
+    remedy: str
     control: Case | None = None  # the same input without what brings the fault about
     unless: str = ""  # a pattern for words in the code or the report that would make it legitimate
     only_if: str = ""  # a pattern for words that show that the program is meant to pass

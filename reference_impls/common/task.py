@@ -53,9 +53,7 @@ class Probe:
     title: str
     asked: bool  # whether the handout covers this input
     story: str = ""  # what the input holds and what should come of it
-    remedy: str = ""
     topic: str = ""  # probes of one topic fail for one cause
-    argument: int | None = None  # the command-line argument whose arithmetic is at stake
 
 
 @dataclass(frozen=True)

@@ -140,8 +140,10 @@ def read_cluster(points: Points, name: str, data: bytes) -> WrittenCluster:
         elif (row := points.rows.get(int(value))) is None:
             unknown.append(line)
         else:
-            repeated += [line] * (row in rows)
-            loose += [line] * (line.text.strip() != str(int(value)))
+            if row in rows:
+                repeated.append(line)
+            if line.text.strip() != str(int(value)):
+                loose.append(line)
             rows.add(row)
     return WrittenCluster(name, frozenset(rows), unknown, unread, repeated, loose)
 

@@ -35,7 +35,8 @@ def read_output(problem: Problem, output: bytes, name: str) -> Reading:
         and not _is_row(problem, rows[0][1])
     ):
         line, header = rows.pop(0)
-        form += flaws("header", "머리글이 학습 파일의 머리글과 다르다.", [line] * (header != problem.header), name)
+        if header != problem.header:
+            form += flaws("header", "머리글이 학습 파일의 머리글과 다르다.", [line], name)
     else:
         form += flaws("header", "머리글 줄이 없다.", lines[:1], name)
     untabbed = [line for line, row in rows if len(row) > 1 and "\t" not in line.text]
@@ -84,7 +85,10 @@ def judge(case: Case, output: bytes) -> Verdict:
     errors = flaws("missing", "예측이 빠진 테스트 행이 {n}개 있다.", absent)
     form = [*reading.form, *flaws("surplus", "테스트 행보다 {n}줄을 더 썼다.", reading.surplus, name)]
     classless = flaws("non-class", "클래스가 아닌 값을 예측으로 쓴 행이 {n}개 있다.", reading.classless, name)
-    (errors if len(reading.classless) > _FEW * len(problem.test) else form).extend(classless)
+    if len(reading.classless) > _FEW * len(problem.test):
+        errors += classless
+    else:
+        form += classless
     if not errors:
         errors = _misclassified(case, reading)
     metrics = score(reading.labels, answers) if answers else {}

@@ -27,7 +27,6 @@ BUYERS: Mapping[str, Row] = {
 CLASS_COLUMN, CLASSES = "car_evaluation", ("unacc", "acc", "good", "vgood")
 _CAR_HEADER = (*CARS, CLASS_COLUMN)
 FILES = ("dt_train1.txt", "dt_test1.txt", "dt_result1.txt")
-UNSEEN_REMEDY = "노드마다 다수 클래스를 저장해 두고, 값에 맞는 가지가 없으면 그 클래스로 답한다."
 
 
 def _graded(row: Row) -> str:
@@ -90,14 +89,12 @@ def probes() -> list[Probe]:
             "속성은 같고 클래스만 다른 학습 행",
             True,
             "학습 데이터에 속성이 모두 같고 클래스만 다른 행이 있다. 더 나눌 속성이 없으면 다수결로 답해야 한다.",
-            "남은 속성이 없거나 어느 속성으로도 행이 나뉘지 않으면, 다수 클래스를 답하는 잎을 만든다.",
         ),
         Probe(
             case_of("missing-branch", others, [*others[:4], *rare[:4]]),
             "트리에 가지가 없는 값의 조합",
             True,
             "테스트 행의 값은 모두 학습 데이터에 있지만, 그 조합은 없다. 그래도 클래스 하나를 답해야 한다.",
-            UNSEEN_REMEDY,
             "unseen",
         ),
         Probe(
@@ -105,7 +102,6 @@ def probes() -> list[Probe]:
             "학습 데이터에 없는 속성 값",
             False,
             "테스트 행에 학습 데이터에 한 번도 나오지 않은 값이 있다. 그래도 클래스 하나를 답해야 한다.",
-            UNSEEN_REMEDY,
             "unseen",
         ),
         Probe(
@@ -113,7 +109,6 @@ def probes() -> list[Probe]:
             "열 이름이 다른 입력",
             True,
             "데이터는 그대로이고 머리글의 이름만 다르다.",
-            "열 이름을 코드에 적지 말고 머리글에서 읽는다. 클래스는 언제나 마지막 열이다.",
         ),
     ]
 

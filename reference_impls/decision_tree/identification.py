@@ -13,9 +13,10 @@ from reference_impls.common.abilities import Identity, Shortcoming, Specimen, Tr
 from reference_impls.common.task import Case, Probe
 from reference_impls.decision_tree.checked_probes import listed_case
 from reference_impls.decision_tree.comparison import read_output
-from reference_impls.decision_tree.data import CLASSES, UNSEEN_REMEDY
+from reference_impls.decision_tree.data import CLASSES
 from reference_impls.decision_tree.files import certain_of, problem_of
 from reference_impls.decision_tree.methods import Method
+from reference_impls.decision_tree.variants import NODE_MAJORITY
 
 # By criterion: its name, and how a report calls it.
 _NAMES = {
@@ -157,9 +158,11 @@ def _no_criterion(failed: Sequence[Case]) -> Identity:
         True,
         f"정보 이득, 이득비, 지니 지수가 모두 한 속성을 뚜렷이 앞세우는 표 {len(agreed_cases())}개 중 "
         f"{len(failed)}개에서, 다른 속성으로 먼저 나눈 트리의 답을 냈다.",
-        "노드마다 그 노드의 행만으로 기준값을 구하는지, 가장 좋은 값을 고르는지 작은 표에서 확인한다.",
     )
-    return Identity("알려진 분할 기준을 따르지 않는 트리", tuple(failed), (), (Shortcoming(probe, unless=_RANDOMISED),))
+    remedy = "노드마다 그 노드의 행만으로 기준값을 구하는지, 가장 좋은 값을 고르는지 작은 표에서 확인한다."
+    return Identity(
+        "알려진 분할 기준을 따르지 않는 트리", tuple(failed), (), (Shortcoming(probe, remedy, unless=_RANDOMISED),)
+    )
 
 
 def _arbitrary_branch(program: Specimen) -> tuple[Shortcoming, ...]:
@@ -177,6 +180,5 @@ def _arbitrary_branch(program: Specimen) -> tuple[Shortcoming, ...]:
         "값에 맞는 가지가 없으면 행이 적은 가지의 클래스를 답한다",
         False,
         "노드의 행 33개 중 28개가 한 클래스이고 전체의 다수 클래스도 그것인데, 5행뿐인 가지의 클래스를 답했다.",
-        UNSEEN_REMEDY,
     )
-    return (Shortcoming(probe, control),)
+    return (Shortcoming(probe, NODE_MAJORITY, control),)

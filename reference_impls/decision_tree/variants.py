@@ -11,7 +11,7 @@ from reference_impls.decision_tree.algorithm import Row, entropy, majority, spli
 from reference_impls.decision_tree.files import problem_of
 
 _OWN_MAJORITY = "더 나눌 수 없는 노드는 그 노드의 행에서 가장 많은 클래스를 답한다."
-_NODE_MAJORITY = "노드마다 다수 클래스를 저장해 두고, 값에 맞는 가지가 없으면 그 클래스로 답한다."
+NODE_MAJORITY = "노드마다 다수 클래스를 저장해 두고, 값에 맞는 가지가 없으면 그 클래스로 답한다."
 _BEST_SPLIT = "속성마다 이득을 구해, 가장 큰 속성으로 나눈다."
 # By id: the mistake, and its remedy.
 _MISTAKES = {
@@ -29,8 +29,8 @@ _MISTAKES = {
         "없는 클래스가 하나라도 있는 가지의 엔트로피를 0으로 계산한다.",
         "개수가 0인 클래스는 그 항만 건너뛰고 나머지 항을 더한다.",
     ),
-    "root-fallback": ("값에 맞는 가지가 없으면 그 노드가 아니라 전체의 다수 클래스를 답한다.", _NODE_MAJORITY),
-    "first-branch-fallback": ("값에 맞는 가지가 없으면 첫 가지를 따라간다.", _NODE_MAJORITY),
+    "root-fallback": ("값에 맞는 가지가 없으면 그 노드가 아니라 전체의 다수 클래스를 답한다.", NODE_MAJORITY),
+    "first-branch-fallback": ("값에 맞는 가지가 없으면 첫 가지를 따라간다.", NODE_MAJORITY),
 }
 
 

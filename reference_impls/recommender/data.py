@@ -12,7 +12,6 @@ from reference_impls.common.task import Case, Probe
 Rating = tuple[int, int, int]
 _FILES = ("u1.base", "u1.test")
 _USERS, _ITEMS = 60, 70
-_COLD_REMEDY = "학습 데이터에 없는 사용자나 아이템은 아는 쪽의 평균으로, 둘 다 모르면 전체 평균으로 답한다."
 
 
 def ratings(users: int, items: int, count: int, seed: int) -> tuple[list[Rating], list[Rating]]:
@@ -52,7 +51,6 @@ def probes() -> list[Probe]:
             "학습 데이터에 없는 아이템",
             False,
             "테스트 파일에 학습 데이터의 어느 아이템보다 번호가 큰 아이템이 나온다.",
-            _COLD_REMEDY,
             "cold-start",
         ),
         Probe(
@@ -60,7 +58,6 @@ def probes() -> list[Probe]:
             "학습 데이터에 없는 사용자",
             False,
             "테스트 파일에 평점을 한 번도 남기지 않은 사용자가 나온다.",
-            _COLD_REMEDY,
             "cold-start",
         ),
     ]

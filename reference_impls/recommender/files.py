@@ -82,7 +82,8 @@ def _predictions(test_data: bytes, name: str, output: bytes) -> Predictions:
             surplus.append(line)
         else:
             found[pair] = line, number(match[3])
-            loose += [line] * (not _EXACT.fullmatch(line.text))
+            if not _EXACT.fullmatch(line.text):
+                loose.append(line)
     rows = [found.get(pair, (None, None)) for pair in pairs]
     values = np.array([value for _, value in rows], dtype=float).clip(-_HUGE, _HUGE)
     return Predictions(values, [line for line, _ in rows], unread, surplus, loose)

@@ -54,9 +54,9 @@ def identify(program: Specimen) -> Identity | None:
             f"두 무리가 서로 반대쪽 아이템에 4~5점을, 나머지에 1~2점을 준 데이터에서 RMSE가 {error:.2f}이다. "
             f"전체 평균으로만 답해도 {plain:.2f}이고, 취향을 배우면 0.5 가까이 내려간다. "
             "필수 케이스에서도 사용자·아이템 평균을 넘어서지 못했다.",
-            "유사도나 잠재 요인이 예측에 실제로 반영되는지, 학습이 너무 일찍 끝나지는 않는지 이 입력에서 확인한다.",
         )
-        shortcomings.append(Shortcoming(probe, only_if=_PERSONALISED))
+        remedy = "유사도나 잠재 요인이 예측에 실제로 반영되는지, 학습이 너무 일찍 끝나지는 않는지 확인한다."
+        shortcomings.append(Shortcoming(probe, remedy, only_if=_PERSONALISED))
     return Identity(phrase, (case,), traits if similarity == COSINE else (), tuple(shortcomings)) if phrase else None
 
 

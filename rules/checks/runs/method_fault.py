@@ -61,7 +61,7 @@ def _finding(subject: Subject, shortcoming: Shortcoming) -> Finding:
         line=place.line,
         note=place.note,
         detail=probe.story,
-        remedy=probe.remedy,
+        remedy=shortcoming.remedy,
         evidence=(run.evidence("방법을 가리려고 만든 입력"),),
     )
 
