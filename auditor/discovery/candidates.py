@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from auditor.course.driven import loadable_files
 from auditor.course.model import Assignment
 from auditor.intake.archive import is_archive
-from auditor.runtimes.languages import FOREIGN, could_be_program, language_of, sources_of
+from auditor.runtimes.languages import FOREIGN, could_be_program, language_of, runtime_of, sources_of
 from rules.source.project import Project
 
 _IGNORED = re.compile(
@@ -88,7 +88,7 @@ def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candid
             standing -= 6
         takes_arguments = bool(_ARGUMENTS.search(text))
         for fit, profile in fits:
-            likely = profile is best and (fit >= _ENOUGH or (len(profiles) == 1 and bool(language_of(path))))
+            likely = profile is best and (fit >= _ENOUGH or (len(profiles) == 1 and bool(runtime_of(path))))
             if likely or (takes_arguments and language_of(path) and (profile is best or fit >= _ENOUGH or unclaimed)):
                 score = min(fit, 12) / 3 + standing + 4 * profile.names(path)
                 recognised = profile.recognises(path, words, takes_arguments)
@@ -100,6 +100,18 @@ def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candid
         name: sorted(found, key=lambda c: (not c.likely, -c.score, len(c.path), c.path))
         for name, found in ranked.items()
     }
+
+
+def programs_in(project: Project) -> list[str]:
+    """Return the files that are meant to be started, and are neither tests nor another program's modules."""
+    programs = [path for path in project.files if _program_text(project, path) is not None]
+    imported = {source for path in programs for source in sources_of(project, path)[1:]}
+    return [
+        path
+        for path in programs
+        if not PurePosixPath(path).name.startswith("test_")
+        and (path not in imported or "__main__" in _text(project, path))
+    ]
 
 
 def _loadable(project: Project, profile: Profile, alone: bool) -> list[Candidate]:
@@ -121,7 +133,7 @@ def could_be_work(path: str) -> bool:
 def _program_text(project: Project, path: str) -> str | None:
     """The text of a file that could be started as a program."""
     suffix, language = PurePosixPath(path).suffix.lower(), language_of(path)
-    if _IGNORED.search(path) or not (language or suffix in FOREIGN):
+    if _IGNORED.search(path) or not (runtime_of(path) or suffix in FOREIGN):
         return None
     text = _text(project, path)
     if suffix == ".py":
@@ -139,7 +151,7 @@ def _standing(path: str, own: str, text: str) -> float:
         (-4, _is_side_name(place.stem)),
         (-3, any(map(_is_side_name, place.parts[:-1]))),
         (-4, _READY_MADE.search(text)),
-        (-20, not language_of(path)),
+        (-20, not language_of(path)),  # a notebook too is the program only where no source file is
     )
     return sum(points for points, seen in signs if seen)
 

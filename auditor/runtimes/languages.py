@@ -9,7 +9,7 @@ from rules.source.project import Project
 
 _LANGUAGES = {".py": "python", ".java": "java", ".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++"}
 # Programs that we cannot run are still found, so that they are "not checked" and never "absent".
-FOREIGN = frozenset((".ipynb", ".r", ".m", ".js", ".ts", ".go", ".rs", ".kt", ".scala", ".cs", ".swift", ".rb", ".jl"))
+FOREIGN = frozenset((".r", ".m", ".js", ".ts", ".go", ".rs", ".kt", ".scala", ".cs", ".swift", ".rb", ".jl"))
 _OTHER_FORMS = frozenset(
     (".pyw", ".pyx", ".pyc", ".rmd", ".class", ".jar", ".hs", ".ml", ".pl", ".php", ".lua", ".sql")
 )
@@ -19,7 +19,7 @@ _NOT_WORK = re.compile(r"(^|/)(\.[^/]*/|\._|__MACOSX/|__pycache__/|site-packages
 def could_be_program(path: str) -> bool:
     """Tell whether a name may be a program's, in any language, also with a second suffix as in `main.py.txt`."""
     name = PurePosixPath(path.lower())
-    known = name.suffix in FOREIGN | _OTHER_FORMS or language_of(path) or language_of(name.stem)
+    known = name.suffix in FOREIGN | _OTHER_FORMS or runtime_of(path) or language_of(name.stem)
     return bool(known) and not _NOT_WORK.search(path)
 
 
@@ -28,11 +28,20 @@ def language_of(path: str) -> str | None:
     return _LANGUAGES.get(PurePosixPath(path).suffix.lower())
 
 
+def is_notebook(path: str) -> bool:
+    return PurePosixPath(path).suffix.lower() == ".ipynb"
+
+
+def runtime_of(path: str) -> str | None:
+    """Return the language whose runtime starts a file. A notebook runs on Python, though it is no source file."""
+    return "python" if is_notebook(path) else language_of(path)
+
+
 def sources_of(project: Project, entry: str) -> Sequence[str]:
     """The entry, then the submission's own files that it uses."""
     known = project.derived(_known)
     if entry not in known:
-        language = language_of(entry)
+        language = runtime_of(entry)
         if language == "python":
             known[entry] = tuple(module.path for module in project.closure(entry)) or (entry,)
         elif language is None:

@@ -10,7 +10,7 @@ from auditor.runtimes import eras
 from auditor.runtimes.installer import install
 from auditor.runtimes.interpreters import Interpreter, Interpreters
 from auditor.runtimes.java import JavaRuntime
-from auditor.runtimes.languages import language_of
+from auditor.runtimes.languages import runtime_of
 from auditor.runtimes.native import OPTIMISATION, NativeRuntime
 from auditor.runtimes.needs import Needs, needs_of, written_in_python2
 from auditor.runtimes.python import PythonRuntime
@@ -65,6 +65,20 @@ class Runtimes:
         self._interpreters.exactly(max(eras.python_of(day), needs.least))
         return _as_second_choice(self._of_day(needs, day))
 
+    def with_kernel(self, needs: Needs, minor: eras.Minor, day: date) -> PythonRuntime:
+        """Return the libraries of a day together with IPython, on this Python or else the nearest one.
+
+        IPython is always the newest for that Python, since the older releases need packages that have no wheels.
+        """
+        self._refuse_large(needs.packages)
+        try:
+            interpreter = self._interpreters.exactly(minor)
+        except NotChecked:
+            interpreter = self._interpreters.nearest(minor)
+        found = self._resolve(interpreter, needs, max(day, eras.in_use_from(interpreter.minor)))
+        kernel = resolve(interpreter, Needs(packages=("ipython",)), None)
+        return self._python(interpreter, replace(found, pins=found.pins | kernel.pins))
+
     def other_dialect(self, project: Project, entry: str, written: date | None, tried: Runtime) -> Runtime | None:
         """Python 2 after Python 3, or the reverse. None if the source rules the other out."""
         if not isinstance(tried, PythonRuntime):
@@ -82,7 +96,7 @@ class Runtimes:
 
     def current(self, project: Project, entry: str) -> Runtime:
         """The newest interpreter here with today's libraries, whatever versions the submission declares."""
-        if language_of(entry) != "python":
+        if runtime_of(entry) != "python":
             return self._plans(project, entry, None)[0]()
         return self._today(replace(needs_of(project, entry), constraints=()))
 
@@ -119,7 +133,7 @@ class Runtimes:
             return self._interpreters.nearest((major, minor))
 
     def _plans(self, project: Project, entry: str, written: date | None) -> list[Callable[[], Runtime]]:
-        language = language_of(entry)
+        language = runtime_of(entry)
         if language is None:
             raise NotChecked(f"실행할 수 없는 종류의 파일이다: {quote(entry)}", "조교가 직접 실행해 확인한다.")
         if language == "java":

@@ -10,6 +10,8 @@ from pathlib import Path
 from auditor.runtimes.eras import PYTHON2
 from auditor.runtimes.extensions import build_extensions
 from auditor.runtimes.interpreters import Interpreter
+from auditor.runtimes.languages import is_notebook
+from auditor.runtimes.notebook_script import STARTER, script_of
 from auditor.runtimes.runtime import Runtime
 from auditor.runtimes.shelf import Lease
 from auditor.runtimes.tracebacks import python_failure
@@ -50,14 +52,19 @@ class PythonRuntime:
         return variables | ({"PYTHONUSERBASE": str(self.folder)} if self.interpreter.minor == PYTHON2 else {})
 
     def build(self, files: Files, entry: str) -> Files:
+        if is_notebook(entry):
+            return {entry: script_of(files[entry], entry)}
         if "cython" not in self.environment.packages or not any(path.endswith(".pyx") for path in files):
             return {}
         return build_extensions(self, self.sandbox, str(self.folder / "bin" / "python"), files)
 
     def command(self, root: Path, entry: str) -> tuple[str, ...]:
-        return str(self.folder / "bin" / "python"), str(root / entry)
+        starter = ("-c", STARTER) if is_notebook(entry) else ()
+        return str(self.folder / "bin" / "python"), *starter, str(root / entry)
 
     def typed(self, entry: str) -> str:
+        if is_notebook(entry):
+            return shlex.join(["ipython", posixpath.basename(entry)])
         return shlex.join(["python2" if self.interpreter.minor == PYTHON2 else "python", posixpath.basename(entry)])
 
     def failure(self, stderr: str, root: Path, files: Files) -> Failure | None:

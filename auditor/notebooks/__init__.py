@@ -1,0 +1,1 @@
+"""Running notebooks from the top, in the sandbox."""

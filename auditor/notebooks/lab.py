@@ -1,0 +1,174 @@
+"""The lab of one notebook: meets `rules.notebooks.lab.NotebookLab`."""
+
+import json
+import posixpath
+from collections import ChainMap
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from auditor.lab.recipe import Product, Recipe
+from auditor.lab.workshop import Workshop
+from auditor.notebooks.environment import day_of, needs_of_notebook, python_for
+from auditor.runtimes.languages import sources_of
+from auditor.runtimes.needs import Needs
+from auditor.runtimes.python import PythonRuntime
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Files
+from reference_impls.common.text import decode, quote
+from rules.lab import BudgetSpent, Conditions, NotChecked
+from rules.notebooks.cells import Notebook, output_of, read_notebook
+from rules.notebooks.lab import CellRun, Libraries, NotebookRun
+from rules.source.project import Project
+
+_KERNEL, _LOG = ".auditor-kernel.py", ".auditor-cells.jsonl"
+_START_UP = 10  # CPU seconds on top of the cells' own limit
+_MOST_BYTES = 256 << 20
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_CELL_RUN = TypeAdapter(CellRun)
+_ENDINGS = {
+    "timed-out": "제한 시간 안에 끝나지 않았다.",
+    "out-of-memory": "메모리 한도를 넘었다.",
+    "output-limit": "파일이나 출력의 크기 한도를 넘었다.",
+    "process-limit": "프로세스 수의 한도를 넘었다.",
+}
+
+
+@dataclass
+class Allowance:
+    """The CPU seconds of one run, and those left for all runs. A cached run costs what it cost the first time."""
+
+    each: float
+    left: float = float("inf")
+    charged: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class KernelLab:
+    """`files` are the tree to run in. An earlier version of a notebook uses the environments of `newest`."""
+
+    workshop: Workshop
+    files: Files
+    path: str
+    allowance: Allowance
+    newest: "KernelLab | None" = None
+
+    @cached_property
+    def notebook(self) -> Notebook:
+        return read_notebook(self.files[self.path], self.path)
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        """The notebook, then the submission's own modules that it imports."""
+        return tuple(sources_of(self._project, self.path))
+
+    @property
+    def exact_python(self) -> bool:
+        return self.notebook.python in (None, self.runtime("newest").interpreter.minor)
+
+    @property
+    def uses_libraries(self) -> bool:
+        return bool(self._needs.packages or self._needs.optional)
+
+    def runtime(self, libraries: Libraries) -> PythonRuntime:
+        if self.newest:
+            return self.newest.runtime(libraries)
+        if libraries not in self._runtimes:
+            commits = self.workshop.history.touching([self.path])
+            written = max((date.fromisoformat(commit.date[:10]) for commit in commits), default=None)
+            python = python_for(self.notebook, self._needs, written)
+            day = day_of(libraries, python, written)
+            self._runtimes[libraries] = self.workshop.runtimes.with_kernel(self._needs, python, day)
+        return self._runtimes[libraries]
+
+    def run(self, conditions: Conditions, until: int | None = None, libraries: Libraries = "newest") -> NotebookRun:
+        if self.allowance.left <= 0:
+            raise BudgetSpent("노트북을 실행할 CPU 예산이 모자랐다.", "`--budget` 값을 늘려 다시 감사한다.")
+        runtime = self.runtime(libraries)
+        cells = [
+            {"number": c.number, "code": c.code, "was_run": c.was_run, "saved_error": c.saved and c.saved.error}
+            for c in self.notebook.cells
+            if until is None or c.number <= until
+        ]
+        entry = posixpath.join(posixpath.dirname(self.path), _KERNEL)
+        recipe = Recipe(
+            code={entry: Path(__file__).with_name("kernel.py").read_bytes()},
+            entry=entry,
+            environment=runtime.environment,
+            args=(),
+            inputs=self._inputs,
+            stdin=json.dumps({"cells": cells, "log": _LOG, "cpu_limit": self.allowance.each}).encode(),
+            conditions=conditions,
+        )
+        product = self.workshop.perform(recipe, runtime, self.allowance.each + _START_UP)
+        if recipe.key not in self.allowance.charged:
+            self.allowance.charged.add(recipe.key)
+            self.allowance.left -= product.cpu
+        return self._as_run(product)
+
+    def at(self, commit: str) -> "KernelLab | None":
+        history = self.workshop.history
+        path = history.path_at(self.path, commit)
+        if path is None:
+            return None
+        earlier = replace(self, files=history.files_at(commit), path=path, newest=self)
+        try:
+            return earlier if earlier.notebook.cells else None
+        except InputError as error:
+            raise NotChecked(str(error)) from error
+
+    @cached_property
+    def _runtimes(self) -> dict[Libraries, PythonRuntime]:
+        return {}
+
+    @cached_property
+    def _project(self) -> Project:
+        """The static reader knows only today's format, so it is given the cells as they were read here."""
+        cells = [{"cell_type": "code", "source": cell.code} for cell in self.notebook.cells]
+        return Project(ChainMap({self.path: json.dumps({"cells": cells}).encode()}, self.files))  # type: ignore[arg-type]
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return needs_of_notebook(self._project, self.path, self.notebook)
+
+    @cached_property
+    def _inputs(self) -> Files:
+        """The modules, what lies in the notebook's folder, and what its code names. The smallest files come first."""
+        modules = (decode(self.files[path], path) for path in self.sources[1:])
+        code = "\n".join([*(cell.code for cell in self.notebook.cells), *modules])
+        folder = posixpath.join(posixpath.dirname(self.path), "")
+        wanted = {}
+        for path in self.files:
+            named = any(part in code for part in path.split("/"))
+            if path.endswith(".ipynb"):
+                named = posixpath.basename(path) in code
+            elif path.startswith(folder) or path.endswith(".py"):
+                named = True
+            if named and not self.files[path].startswith(_LFS_POINTER):
+                wanted[path] = len(self.files[path])
+        inputs, size = {}, 0
+        for path in sorted(wanted, key=lambda path: (wanted[path], path)):
+            size += wanted[path]
+            if size <= _MOST_BYTES:
+                inputs[path] = self.files[path]
+        return inputs
+
+    def _as_run(self, product: Product) -> NotebookRun:
+        """Read the kernel's log. The notebook could have written to it, so one that makes no sense is no result."""
+        if _LOG not in product.written:
+            error = product.stderr.strip().rpartition("\n")[2]
+            raise NotChecked(_ENDINGS.get(product.ending) or f"노트북의 커널을 시작하지 못했다: {quote(error)}")
+        cells, stopped = {}, _ENDINGS.get(product.ending, "커널이 도중에 끝났다.")
+        try:
+            for record in map(json.loads, product.written[_LOG].split(b"\n")[:-1]):
+                if "out_of_time" in record:
+                    stopped = f"제한 시간(CPU {self.allowance.each:g}초) 안에 여기까지 실행되지 않았다."
+                else:
+                    output = output_of(record["outputs"])
+                    cells[int(record["cell"])] = _CELL_RUN.validate_python({**record, "output": output})
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise NotChecked("커널이 남긴 실행 기록을 읽을 수 없다.") from error
+        return NotebookRun(cells, stopped)

@@ -1,0 +1,1 @@
+"""Whether the outputs that a notebook has saved are what its code gives."""
