@@ -92,6 +92,7 @@ def audit(
     budget: float | None = None,
     course: _Path | None = None,
     data: _Path | None = None,
+    no_course: bool = False,
 ) -> dict[str, Any]:
     """Do what `auditor audit` does, silently, and return the content of `audit.json`. Bad input raises `InputError`."""
     request = Request.build(
@@ -100,6 +101,7 @@ def audit(
         only=only.split(",") if isinstance(only, str) else only,
         budget=budget,
         run=run,
+        no_course=no_course,
         selection=Selection(skip=(Path(out).resolve(),)),
     )
     return dict(json.loads(dump_audit(audit_into(os.fspath(source), Path(out), request))))

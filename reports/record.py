@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from reports.complaints import complaint as complaint
-from rules.finding import Assessment, Figure, Finding, ProbeResult, Skip
+from rules.finding import Assessment, Figure, Finding, ProbeResult, Skip, Table
 from rules.history import Commit
 from rules.rule import Theme
 
@@ -329,6 +329,7 @@ class Settings(Model):
     budget: float
     ran: bool
     sandbox: Literal["bubblewrap", "landlock", "none"] | None = None
+    ungraded: bool = False  # no course was asked for, or the submission has none of its programs
 
 
 class Audit(Model):
@@ -346,6 +347,7 @@ class Audit(Model):
     rules: dict[str, RuleText] = {}
     commits: dict[str, Commit] = {}
     decisions: list[Decision] = []
+    checklist: Table | None = None  # in an ungraded review, what each program lacks of a reproduction bundle
 
 
 def dump_audit(audit: Audit) -> bytes:

@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from reference_impls.common.task import Files
     from rules.classroom import Classroom, Remark
     from rules.finding import Finding, Result, Skip
+    from rules.notebooks.checking import NotebookCheck
     from rules.source.project import Project
     from rules.subject import Subject
 
     Check = Callable[[Project], Iterable[Finding | Skip]]
     Examine = Callable[[Subject], Iterable[Result]]
+    Rerun = Callable[[NotebookCheck], Iterable[Finding | Skip]]
     Survey = Callable[[Classroom], Iterable[Remark]]
     Repair = Callable[[Project, Finding], Files]
 
@@ -76,6 +78,7 @@ class Rule:
     silent: tuple[Example, ...] = ()
     check: Check | None = None
     examine: Examine | None = None
+    rerun: Rerun | None = None
     survey: Survey | None = None
     fix: Repair | None = None
 
@@ -88,6 +91,11 @@ class Rule:
         """Attach the function that runs one assignment's program."""
         self.examine = examine
         return examine
+
+    def reruns(self, rerun: Rerun) -> Rerun:
+        """Attach the function that reports on a notebook which was run from the top."""
+        self.rerun = rerun
+        return rerun
 
     def surveys(self, survey: Survey) -> Survey:
         """Attach the function that looks at a whole class."""
@@ -135,7 +143,7 @@ def validated(rules: Iterable[Rule]) -> dict[str, Rule]:
     for rule in by_id.values():
         if unknown := [name for name in rule.explains if name not in by_id]:
             raise ValueError(f"{rule.id} explains {unknown[0]}, which is not a rule")
-        if not (rule.check or rule.examine or rule.survey):
+        if not (rule.check or rule.examine or rule.rerun or rule.survey):
             raise ValueError(f"{rule.id} has no logic")
         if rule.symptom and (rule.symptom not in get_args(SymptomKind) or not rule.examine):
             raise ValueError(f"{rule.id} declares a symptom that no run of its own can show")

@@ -8,7 +8,7 @@ from auditor.discovery.candidates import Candidate, Profile, could_be_work, home
 from auditor.intake.archive import is_archive
 from auditor.intake.nested import why_unopened
 from auditor.intake.submission import Opened
-from auditor.runtimes.languages import could_be_program, language_of, sources_of
+from auditor.runtimes.languages import could_be_program, language_of, runtime_of, sources_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from rules.lab import NotChecked
@@ -115,7 +115,7 @@ def _why_not_graded(path: str, data: bytes) -> str | None:
         return "내용 대신 Git LFS 포인터만 들어 있다."
     if is_archive(path):
         return why_unopened(path, data)
-    if language_of(path):
+    if runtime_of(path):
         return "어느 과제의 프로그램인지 가리지 못한 소스 파일이다."
     if language_of(PurePosixPath(path).stem):
         return "소스 파일 이름 뒤에 다른 확장자가 붙어 있다."

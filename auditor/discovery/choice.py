@@ -9,7 +9,7 @@ from auditor.discovery.candidates import Candidate
 from auditor.discovery.confirmation import Confirmed, Confirmer
 from auditor.discovery.search import BEST, merit, require_faithful
 from auditor.lab.call import Call
-from auditor.runtimes.languages import language_of
+from auditor.runtimes.languages import is_notebook, runtime_of
 from reference_impls.common.task import Case
 from reference_impls.common.text import quote
 from rules.finding import Skip
@@ -72,16 +72,30 @@ def _against_rivals(
 
 def _attempt(confirmer: Confirmer, candidate: Candidate, cases: Sequence[Case], call: Call | None) -> Choice:
     try:
-        if not language_of(candidate.path):
+        if not runtime_of(candidate.path):
             raise NotChecked(f"제출물({quote(candidate.path)})이 자동으로 실행할 수 있는 형식이 아니다.", _CORRECTION)
         require_content(confirmer.workshop.project, candidate.path)
         confirmed = confirmer.on_required(confirmer.on_tiny(candidate.path, call), cases)
+        _require_notebook_result(candidate, confirmed)
         _require_control(candidate, confirmed)
         _require_identity(candidate, confirmed)
         require_faithful(confirmer.workshop, confirmed.program, confirmed.required)
     except NotChecked as reason:
         return Choice(candidate.path, reason)
     return Choice(candidate.path, confirmed)
+
+
+def _require_notebook_result(candidate: Candidate, confirmed: Confirmed) -> None:
+    """A notebook may be written to be run by hand, cell by cell, with its settings edited in place."""
+    if not is_notebook(candidate.path):
+        return
+    trials = (confirmed.tiny, *confirmed.required)
+    fixed = not candidate.takes_arguments and confirmed.program.task.parameters
+    if any(not t.produced for t in confirmed.required) or (fixed and any(merit(t) < BEST for t in trials)):
+        raise NotChecked(
+            f"{quote(candidate.path)} 노트북을 처음부터 실행했지만, 채점 케이스에 맞는 결과를 얻지 못했다.",
+            f"조교가 노트북을 직접 실행해 보고 점수를 정한다. {_CORRECTION}",
+        )
 
 
 def _require_control(candidate: Candidate, confirmed: Confirmed) -> None:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from auditor import __version__
+from auditor.pipeline.checklist import with_checklist
 from auditor.pipeline.evidence import with_inputs
 from auditor.pipeline.examination import examine
 from auditor.pipeline.excerpts import with_excerpts
+from auditor.pipeline.notebooks import in_cells, rerun_notebooks
 from auditor.pipeline.session import Session
 from auditor.replay.bundle import bundle_files
 from reports.record import AssignmentResult, Audit, RuleText, Settings
@@ -27,18 +29,22 @@ class Outcome:
 
 def audit_session(session: Session) -> Outcome:
     results = [examine(session, assignment) for assignment in session.request.assignments]
+    ran = rerun_notebooks(session) or bool(session.labs)
     session.progress("원인을 잇고 보고서를 쓰는 중")
     _follow_up(session)
-    workshop = session.workshop if session.labs else None
+    workshop = session.workshop if ran else None
     performed = workshop.performed if workshop else {}
     on_course_data = {key for lab in session.labs.values() for key in lab.runs_on(session.course_inputs)}
     findings = []
     files: dict[str, bytes] = {}
     for finding in session.ledger.findings.values():
-        cited, inputs = with_inputs(with_excerpts(finding, session.opened.files), performed, on_course_data)
+        placed = in_cells(finding, session.project)
+        cited, inputs = with_inputs(with_excerpts(placed, session.opened.files), performed, on_course_data)
         findings.append(cited)
         files |= inputs
-    audit = _record(session, results, findings)
+    audit = _record(session, results, findings, ran)
+    if session.foreign:
+        audit = with_checklist(audit, session.project)
     files |= bundle_files(audit, performed, session.request.course.limits.memory_mib)
     return Outcome(audit, files, workshop.fresh_cpu if workshop else 0)
 
@@ -53,7 +59,7 @@ def _follow_up(session: Session) -> None:
         ledger.add(Skip("마감 시각", "git 이력이 없는 제출물이어서 받은 파일을 그대로 감사했다."))
 
 
-def _record(session: Session, results: list[AssignmentResult], findings: list[Finding]) -> Audit:
+def _record(session: Session, results: list[AssignmentResult], findings: list[Finding], ran: bool) -> Audit:
     request, rules, history = session.request, all_rules(), session.opened.history
     order = {result.id: position for position, result in enumerate(results)}
     findings.sort(key=lambda f: (order.get(f.assignment or "", len(order)), SEVERITIES.index(f.severity)))
@@ -63,10 +69,11 @@ def _record(session: Session, results: list[AssignmentResult], findings: list[Fi
         submission=session.opened.record,
         settings=Settings(
             version=__version__,
-            course=request.course.name,
+            course="" if request.no_course else request.course.name,
             budget=request.budget,
             ran=request.run,
-            sandbox=session.workshop.sandbox.tier if session.labs else None,
+            sandbox=session.workshop.sandbox.tier if ran else None,
+            ungraded=session.foreign,
         ),
         rubric=request.course.rubric,
         assignments=results,

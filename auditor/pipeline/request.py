@@ -34,6 +34,7 @@ class Request:
     corrections: Mapping[str, Correction] = field(default_factory=dict)
     allow_uncontained: bool = False
     allow_large: bool = False
+    no_course: bool = False  # an ungraded review, which takes only its limits from `course`
 
     @classmethod
     def build(
@@ -46,6 +47,8 @@ class Request:
         **rest: Any,
     ) -> Self:
         """Load the course and its data, and check the settings against them."""
+        if rest.get("no_course") and any([course, data, only, seed, rest.get("cases"), rest.get("corrections")]):
+            raise InputError("--no-course 옵션은 과목, 데이터, 과제, 케이스, 시드를 정하는 옵션과 함께 쓸 수 없다.")
         loaded = load_course(course)
         if seed is not None:
             if not seed.strip():
@@ -74,4 +77,4 @@ class Request:
 
     @property
     def assignments(self) -> list[Assignment]:
-        return self.course.pick(self.only)
+        return [] if self.no_course else self.course.pick(self.only)

@@ -69,6 +69,8 @@ class Session:
     @cached_property
     def foreign(self) -> bool:
         """Whether the code is not of this course. A TA who names an assignment or a file has said that it is."""
+        if self.request.no_course:
+            return True
         return not (self.request.only or self.request.corrections) and is_foreign(self.opened.files, self._ranked)
 
     @cached_property
@@ -90,6 +92,8 @@ class Session:
     @cached_property
     def owners(self) -> dict[str, str]:
         """The assignment of each path. A module belongs to the one program that uses it, wherever it lies."""
+        if self.foreign:
+            return {}
         entries = self.project.entries
         uses = {name: set(sources_of(self.project, entry)) for name, entry in entries.items() if language_of(entry)}
         sole = {
