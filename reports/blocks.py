@@ -7,15 +7,27 @@ from dataclasses import dataclass
 
 from rules.finding import Excerpt, Table
 
+APPENDIX = "appendix.html"
+
+
+@dataclass(frozen=True)
+class Link:
+    """A link to a file in the audit's folder. With `content`, a page holds the file itself."""
+
+    label: str
+    path: str
+    content: str = ""
+
 
 @dataclass(frozen=True)
 class Paragraph:
-    """`label` leads it in bold; `link` is the anchor of the card that tells more."""
+    """`label` leads it in bold; `link` is the anchor of the part of the report that tells more."""
 
     text: str
     label: str = ""
     link: str = ""
     tone: str = ""  # "quiet", "notice" or a severity
+    links: Sequence[Link] = ()
 
 
 @dataclass(frozen=True)
@@ -38,6 +50,23 @@ class Diff:
 
 
 @dataclass(frozen=True)
+class Command:
+    """A shell command that runs as it stands, in the place that `where` names."""
+
+    where: str
+    text: str  # verbatim
+    needs_folder: bool = False  # it is left out of a report that travels without the audit's folder
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A run on a small input. `panels` pair a title with a text, and all of it is verbatim."""
+
+    command: str
+    panels: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
 class Picture:
     """`panels` are SVG elements, shown side by side."""
 
@@ -53,7 +82,7 @@ class Fold:
 
 @dataclass(frozen=True)
 class Card:
-    """One problem or strength. `tags` stand under its title."""
+    """One problem or strength. `tags` stand under its title, or for a `brief` one in its one paragraph."""
 
     anchor: str
     tone: str
@@ -62,6 +91,8 @@ class Card:
     tags: Sequence[str]
     blocks: Sequence[Block]
     folded: bool = False
+    brief: bool = False
+    evidence: Link | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +103,7 @@ class Section:
     badge: str = ""
 
 
-Block = Paragraph | Bullets | Table | Grid | Excerpt | Diff | Picture | Fold | Card | Section
+Block = Paragraph | Bullets | Table | Grid | Excerpt | Diff | Command | Sample | Picture | Fold | Card | Section
 
 
 @dataclass(frozen=True)
@@ -82,10 +113,11 @@ class Document:
     grade: str
     score: str
     sections: Sequence[Section]
+    appendix: Sequence[Section] = ()
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Every block, in reading order."""
+    """Yield every block, in reading order."""
     for block in blocks:
         yield block
         if isinstance(block, Fold | Card | Section):

@@ -13,12 +13,14 @@ from pygments.lexers.special import TextLexer
 from pygments.util import ClassNotFound
 
 from reference_impls.common.text import printable
+from reports.patches import can_be_copied
 from rules.finding import Excerpt
 
 
 def span_of(excerpt: Excerpt) -> str:
     last = excerpt.first_line + len(excerpt.lines) - 1
-    return f"{excerpt.path}:{excerpt.first_line}" + f"–{last}" * (last > excerpt.first_line)
+    start = f"{excerpt.path}:{excerpt.first_line}"
+    return f"{start}–{last}" if last > excerpt.first_line else start
 
 
 def highlighted(excerpt: Excerpt) -> list[tuple[int, Markup, str | None]]:
@@ -32,7 +34,9 @@ def highlighted(excerpt: Excerpt) -> list[tuple[int, Markup, str | None]]:
 
 
 def changed_lines(diff: str) -> list[str]:
-    """A patch for reading: without the lines that only git needs."""
+    """Return a patch's lines for a page. If it `can_be_copied`, they still apply."""
+    if can_be_copied(diff):
+        return [line for line in diff.removesuffix("\n").split("\n") if not line.startswith(("diff --git", "index "))]
     if "\nGIT binary patch\n" in diff:  # of a file in another encoding; a readable copy precedes it as comments
         diff = re.sub(
             r"(?ms)^diff --git(?:(?!^diff --git).)*?^GIT binary patch$.*?(?=^diff --git|^# |\Z)|^# ", "", diff

@@ -3,88 +3,128 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
+from urllib.parse import quote as in_url
 
 from reference_impls.common.text import printable, quote
-from reports.blocks import Block, Bullets, Card, Diff, Document, Fold, Grid, Paragraph, Picture, Section, walk
+from reports.blocks import (
+    Block,
+    Bullets,
+    Card,
+    Command,
+    Diff,
+    Document,
+    Fold,
+    Grid,
+    Paragraph,
+    Picture,
+    Sample,
+    Section,
+    walk,
+)
 from reports.listing import changed_lines, span_of
 from reports.pages import standalone
+from reports.patches import can_be_copied
 from reports.prose import to_html, to_markdown, to_plain
-from rules.finding import Excerpt, Table
+from rules.finding import SEVERITY_NAMES, Excerpt, Table
 
 _LANGUAGES = {".py": "python", ".pyx": "cython", ".java": "java", ".c": "c", ".cpp": "cpp", ".cc": "cpp"}
 
 
-def as_markdown(document: Document) -> str:
-    writer = _Writer(document)
-    grade = " · ".join(filter(None, [document.grade, document.score]))
-    head = [f"# {to_markdown(document.title)}", f"{to_markdown(document.subtitle)} — 종합 **{to_markdown(grade)}**"]
-    return "\n\n".join([*head, *writer.blocks(document.sections, 2)]) + "\n"
+def as_markdown(document: Document, alone: bool = False) -> str:
+    """Return the report. If it travels `alone`, it holds its appendix and refers to no other file."""
+    subtitle = to_markdown(document.subtitle)
+    if grade := " · ".join(filter(None, [document.grade, document.score])):
+        subtitle += f" — 종합 **{to_markdown(grade)}**"
+    sections = [*document.sections, *document.appendix] if alone else document.sections
+    body = _Writer(document, alone).blocks(sections, 2)
+    return "\n\n".join([f"# {to_markdown(document.title)}", subtitle, *body]) + "\n"
 
 
 def figure_files(document: Document) -> dict[str, bytes]:
-    """The pictures that the Markdown refers to."""
-    return {path: standalone(panel).encode() for panel, path in _Writer(document).paths.items()}
+    """Return the pictures that the Markdown refers to."""
+    return {path: standalone(panel).encode() for panel, path in _Writer(document, False).paths.items()}
 
 
 class _Writer:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, alone: bool) -> None:
         panels = (panel for block in walk(document.sections) if isinstance(block, Picture) for panel in block.panels)
         self.paths = {panel: f"figures/{index}.svg" for index, panel in enumerate(dict.fromkeys(panels), 1)}
+        self._alone = alone
 
     def blocks(self, blocks: Iterable[Block], level: int) -> Iterator[str]:
         for block in blocks:
             match block:
                 case Section():
-                    yield f"{'#' * level} {to_markdown(block.title + f' ({block.badge})' * bool(block.badge))}"
+                    title = f"{block.title} ({block.badge})" if block.badge else block.title
+                    yield f"{'#' * level} {to_markdown(title)}"
                     yield from self.blocks(block.blocks, level + 1)
                 case Card():
                     yield from self._card(block, level)
                 case Fold():
                     yield from _details(block.summary, self.blocks(block.blocks, level))
-                case Picture():
+                case Picture() if not self._alone:
                     yield " ".join(f"![그림]({self.paths[panel]})" for panel in block.panels)
                     yield to_markdown(block.caption)
-                case _:
-                    yield _leaf(block)
+                case Command() if not (self._alone and block.needs_folder):
+                    yield f"{to_markdown(block.where)}:\n\n{_fenced([printable(block.text)], 'sh')}"
+                case Paragraph():
+                    yield f"> {self._line(block)}" if block.tone == "notice" else self._line(block)
+                case Bullets():
+                    items = enumerate(map(self._line, block.items), 1)
+                    yield "\n".join(f"{n}. {item}" if block.ordered else f"- {item}" for n, item in items)
+                case Table() | Grid() | Excerpt() | Sample() | Diff():
+                    yield _exhibit(block)
 
     def _card(self, card: Card, level: int) -> Iterator[str]:
-        body = [*filter(None, [to_markdown(" · ".join(card.tags))]), *self.blocks(card.blocks, level + 1)]
-        badge = f"[{card.badge}] " * bool(card.badge)
-        if card.folded:
-            yield from _details(badge + card.title, body)
+        tags = to_markdown(" · ".join(card.tags))
+        if card.brief:
+            # The section's heading already says that its entries are minor faults or notes.
+            badge = "" if card.badge in (SEVERITY_NAMES["minor"], SEVERITY_NAMES["note"]) else f"[{card.badge}] "
+            title = f"**{badge}{to_markdown(card.title)}**" if card.blocks else badge + to_markdown(card.title)
+            lines = [self._line(block) for block in card.blocks if isinstance(block, Paragraph)]
+            yield " ".join(filter(None, [f"- {title}", tags and f"({tags})", *lines]))
         else:
-            yield from (f"{'#' * level} {badge}{to_markdown(card.title)}", *body)
+            yield f"{'#' * level} [{card.badge}] {to_markdown(card.title)}"
+            yield from filter(None, [tags, *self.blocks(card.blocks, level + 1)])
+
+    def _line(self, paragraph: Paragraph) -> str:
+        parts = [to_markdown(paragraph.text)]
+        if label := paragraph.label:
+            parts.insert(0, f"**{to_markdown(label if label.endswith('.') else f'{label}:')}**")
+        if not self._alone:
+            parts += [
+                f"[{to_markdown(link.label)}]({in_url(link.path, '/#', errors='replace')})" for link in paragraph.links
+            ]
+        return " ".join(filter(None, parts))
 
 
 def _details(summary: str, body: Iterable[str]) -> list[str]:
     return [f"<details><summary>{to_html(summary)}</summary>", *body, "</details>"]
 
 
-def _leaf(block: Paragraph | Bullets | Table | Grid | Excerpt | Diff) -> str:
+def _exhibit(block: Table | Grid | Excerpt | Sample | Diff) -> str:
     match block:
-        case Paragraph():
-            return "> " * (block.tone == "notice") + _line(block)
-        case Bullets():
-            return "\n".join(
-                f"{f'{n}.' if block.ordered else '-'} {_line(item)}" for n, item in enumerate(block.items, 1)
-            )
-        case Table() | Grid():
-            return _table(block if isinstance(block, Table) else block.table)
+        case Table():
+            return _table(block)
+        case Grid():
+            return _table(block.table)
         case Excerpt():
             return _excerpt(block)
+        case Sample():
+            return _sample(block)
         case Diff():
-            return _fenced(changed_lines(block.text), "diff")
-
-
-def _line(paragraph: Paragraph) -> str:
-    label = paragraph.label + ":" * (not paragraph.label.endswith("."))
-    return f"**{to_markdown(label)}** " * bool(paragraph.label) + to_markdown(paragraph.text)
+            return _fenced(changed_lines(block.text), "diff" if can_be_copied(block.text) else "text")
 
 
 def _table(table: Table) -> str:
     head, *rows = ([to_markdown(cell, in_table=True) for cell in row] for row in (table.headers, *table.rows))
-    lines = (f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
-    return f"{to_markdown(table.caption)}\n\n" * bool(table.caption) + "\n".join(lines)
+    text = "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
+    return f"{to_markdown(table.caption)}\n\n{text}" if table.caption else text
+
+
+def _sample(sample: Sample) -> str:
+    panels = (f"[{title}]\n{text}" for title, text in [("명령", sample.command), *sample.panels])
+    return _fenced(map(printable, panels), "text")
 
 
 def _excerpt(excerpt: Excerpt) -> str:

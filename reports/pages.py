@@ -1,11 +1,15 @@
 """Self-contained HTML pages from the templates."""
 
+import base64
 import re
 from functools import cache
+from urllib.parse import quote as in_url
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from reference_impls.common.text import printable
+from reports.blocks import APPENDIX, Link
 from reports.listing import changed_lines, highlighted, span_of
 from reports.prose import to_html, to_plain
 from rules.finding import Table
@@ -19,14 +23,29 @@ def page(template: str, **values: object) -> str:
 
 
 def standalone(panel: str) -> str:
-    """An inline picture as a file of its own, with the page's colours."""
+    """Return an inline picture as a file of its own, with the page's colours."""
     start, _, rest = str(panel).partition(">")
     style = f"<style>{page('colours.css')}{page('plot.css')}svg{{background:var(--paper)}}</style>"
     return f'{start} xmlns="http://www.w3.org/2000/svg">{style}{rest}\n'
 
 
+def _address(link: Link, part: str) -> str:
+    """Return a link's `href` in a page of the report, the appendix or both, or nothing if the page cannot reach it."""
+    if link.content:
+        return "data:text/x-diff;base64," + base64.b64encode(link.content.encode(errors="replace")).decode()
+    if link.path.startswith(f"{APPENDIX}#"):
+        anchor = in_url(link.path.partition("#")[2], errors="replace")
+        return f"{APPENDIX}#{anchor}" if part == "report" else f"#{anchor}"
+    return "" if part == "both" else in_url(link.path, errors="replace")
+
+
+def _verbatim(line: str) -> Markup:
+    """Escape a patch's line. A browser would drop a carriage return that is not written as a reference."""
+    return Markup(str(escape(line)).replace("\r", "&#13;"))
+
+
 def _columns(table: Table) -> list[str]:
-    """How each column is set: numbers to the right, short words unbroken."""
+    """Return how each column is set: numbers to the right, short words unbroken."""
     kinds = []
     for index in range(len(table.headers)):
         cells = [to_plain(row[index]) for row in table.rows if index < len(row)]
@@ -51,6 +70,8 @@ def _environment() -> Environment:
         "printable": printable,
         "highlighted": highlighted,
         "changed_lines": changed_lines,
+        "address": _address,
+        "verbatim": _verbatim,
         "span": span_of,
         "columns": _columns,
         "kind": lambda block: type(block).__name__,

@@ -29,17 +29,23 @@ def to_plain(text: str) -> str:
 
 
 def sentence(text: str) -> str:
-    """A headline as a sentence."""
+    """Return a headline as a sentence."""
     return f"{text.strip().rstrip('.')}." if text.strip() else ""
 
 
 def opening(text: str, count: int = 1) -> str:
-    """The first sentences. A full stop inside a code span ends none."""
+    """Return the first sentences. A full stop inside a code span ends none."""
     return " ".join(part.strip() for part in _SENTENCE.findall(text.strip())[:count])
 
 
+def predicate(noun: str) -> str:
+    """Return a noun phrase as the end of a sentence, without the full stop."""
+    ends_in_vowel = "가" <= noun[-1:] <= "힣" and (ord(noun[-1]) - ord("가")) % 28 == 0
+    return f"{noun}다" if ends_in_vowel else f"{noun}이다"
+
+
 def number(value: float) -> str:
-    """A metric or a number of points, without needless digits."""
+    """Return a metric or a number of points, without needless digits."""
     return f"{value:,.4f}".rstrip("0").rstrip(".")
 
 

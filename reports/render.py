@@ -1,26 +1,36 @@
 """Every file that is made from one audit record."""
 
+from reports.blocks import APPENDIX
 from reports.gradescope import results_json
 from reports.markdown import as_markdown, figure_files
-from reports.narrative.cards import patch_path
 from reports.narrative.document import compose
 from reports.narrative.issues import Review
 from reports.pages import page
+from reports.patches import patch_of, patch_path
 from reports.record import Audit, dump_audit
 
 
 def render_files(audit: Audit) -> dict[str, bytes]:
-    """Contents by path within the audit's folder. The record comes last, so that a saved one implies the rest."""
+    """Return contents by path within the audit's folder. The record comes last, so a saved one implies the rest."""
     review = Review(audit)
     document = compose(review)
-    patches = {
-        path: finding.fix.diff.encode() for finding in audit.findings if finding.fix and (path := patch_path(finding))
-    }
+    patches = {path: patch_of(f, audit.findings).encode() for f in audit.findings if (path := patch_path(f))}
     return {
         **patches,
         **figure_files(document),
+        APPENDIX: page("report.html", document=document, part="appendix").encode(),
         "report.md": as_markdown(document).encode(),
-        "report.html": page("report.html", document=document).encode(),
+        "report.html": page("report.html", document=document, part="report").encode(),
         "results.json": results_json(review, document),
         "audit.json": dump_audit(audit),
     }
+
+
+def single_page(audit: Audit) -> str:
+    """Return the report and its appendix as one page, for a reader who gets no other file."""
+    return page("report.html", document=compose(Review(audit)), part="both")
+
+
+def single_markdown(audit: Audit) -> str:
+    """Return the report and its appendix as one Markdown text, which refers to no other file."""
+    return as_markdown(compose(Review(audit)), alone=True)

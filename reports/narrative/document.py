@@ -1,32 +1,51 @@
 """The order of a report's sections."""
 
+from collections.abc import Iterator
+
 from reference_impls.common.text import quote
-from reports.blocks import Document, Section
-from reports.narrative.appendix import history_section, points_section, scope_section, skipped_section
+from reports.blocks import Document, Paragraph, Section
+from reports.narrative.appendix import TIERS, appendix_sections, audited, unchecked
 from reports.narrative.issues import Review
+from reports.narrative.ledger import deductions_section
+from reports.narrative.links import to_appendix
 from reports.narrative.overview import overview
 from reports.narrative.patterns import patterns_section, steps_section
-from reports.narrative.results import assignment_section, findings_of, has_section
+from reports.narrative.results import assignment_section, has_section
+from reports.narrative.stories import stories
 from reports.words import HELD, points
 
 
 def compose(review: Review) -> Document:
+    """Return the report with its appendix."""
     audit = review.audit
-    shared = list(findings_of(review, None))
     sections = [
         overview(review),
-        *(
-            assignment_section(review, assignment)
-            for assignment in audit.assignments
-            if has_section(review, assignment)
-        ),
-        *([Section("저장소 전체", shared, "repository")] if shared else []),
+        *(assignment_section(review, a) for a in audit.assignments if has_section(review, a)),
+        *_repository_section(review),
         *patterns_section(review),
         *steps_section(review),
-        *history_section(review),
-        points_section(review),
-        *skipped_section(audit),
-        scope_section(audit),
+        *deductions_section(review),
+        _closing_section(review),
     ]
+    title, grade = "코드 리뷰", ""
+    if audit.assignments:
+        title, grade = f"{audit.settings.course} 코드 리뷰", audit.grade or HELD
     name = quote(audit.submission.name)
-    return Document(f"{audit.settings.course} 코드 리뷰", name, audit.grade or HELD, points(audit.score), sections)
+    return Document(title, name, grade, points(audit.score), sections, list(appendix_sections(review)))
+
+
+def _repository_section(review: Review) -> Iterator[Section]:
+    if blocks := list(stories(review, None)):
+        yield Section("저장소 전체" if review.audit.assignments else "찾은 것", blocks, "repository")
+
+
+def _closing_section(review: Review) -> Section:
+    audit = review.audit
+    parts = [f"감사한 것은 {audited(audit)}이다.", TIERS[audit.settings.sandbox]]
+    if count := len(unchecked(audit)):
+        parts.append(f"검사하지 못한 것이 {count}가지 있으며, 그것은 통과로 치지도 감점하지도 않았다.")
+    text = "지적마다의 번호와 입력, 다시 실행하는 명령, 측정값과 실행 환경은 부록에 있다."
+    if audit.assignments:
+        text += " 감점에 이의가 있으면 그 지적의 번호와 이유를 조교에게 보낸다."
+    blocks = [Paragraph(" ".join(parts)), Paragraph(text, links=[to_appendix("부록", "contents")])]
+    return Section("근거", blocks, "grounds")

@@ -49,11 +49,11 @@ class Review:
         self.anchors = {finding.id: issue.lead.id for issue in self.issues for finding in issue.findings}
 
     def of(self, assignment: str | None) -> list[Issue]:
-        """An assignment's issues, or with None the repository's, worst first."""
+        """Return an assignment's issues, or with None the repository's, worst first."""
         return [issue for issue in self.issues if self._home(issue.lead) == assignment]
 
     def faults(self, assignment: str | None = None) -> list[Issue]:
-        """The issues that may be stated as facts, in one assignment or in all."""
+        """Return the issues that may be stated as facts, in one assignment or in all."""
         issues = self.of(assignment) if assignment else self.issues
         return [issue for issue in issues if self.standing.certain(issue.lead)]
 
@@ -65,14 +65,18 @@ class Review:
         unknown = RuleText(name=finding.rule, why="", remedy="", theme="correctness", minutes=10)
         return self.audit.rules.get(finding.rule, unknown)
 
-    def cost(self, issue: Issue) -> float:
-        """Return the points of the issue's own ledger lines, and of the share of wrong results that it reports."""
+    def lines(self, issue: Issue) -> list[Charge]:
+        """Return the issue's own ledger lines, and the one for the share of wrong results that it reports."""
         ids = {finding.id for finding in issue.findings}
-        lines = (charge for assignment in self.audit.assignments for charge in assignment.charges)
-        return round(sum(c.points for c in lines if (c.instead if c.kind == "share" else c.finding) in ids), 2)
+        charges = (charge for assignment in self.audit.assignments for charge in assignment.charges)
+        return [charge for charge in charges if (charge.instead if charge.kind == "share" else charge.finding) in ids]
+
+    def cost(self, issue: Issue) -> float:
+        """Return the points that the issue costs."""
+        return round(sum(charge.points for charge in self.lines(issue)), 2)
 
     def origin(self, issue: Issue) -> Finding | None:
-        """The same cause in the assignment where it first appeared, if that is another."""
+        """Return the same cause in the assignment where it first appeared, if that is another."""
         root = self.standing.lineage(issue.lead)[-1]
         return root if self._home(root) != self._home(issue.lead) else None
 
@@ -96,7 +100,8 @@ class Review:
         alike: dict[object, list[Issue]] = defaultdict(list)
         for issue in sorted(issues, key=self._rank):
             lead = issue.lead
-            apart = lead.id if issue.linked or lead.severity == "strength" else None
+            has_own_story = issue.linked or lead.reason or lead.counterexample or lead.severity == "strength"
+            apart = lead.id if has_own_story else None
             alike[self._home(lead), lead.rule, lead.severity, self._doubt(lead), lead.proposed, apart].append(issue)
         grouped = []
         for first, *rest in alike.values():

@@ -4,20 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reports.blocks import Block, Bullets, Paragraph, Section
-from reports.narrative.cards import cure_of, patch_path, remedy_of
+from reports.blocks import Bullets, Paragraph, Section
 from reports.narrative.issues import Issue, Review
+from reports.narrative.wording import cure_of, lacks_cause, remedy_of, verified_in
 from reports.prose import opening, sentence
 from reports.words import place_of, points
-from rules.finding import Finding
 from rules.rule import Theme
 
-# What the findings of a theme have in common, and the habit that prevents them.
+# What the findings of a theme have in common, and the habit that prevents them. Wrong results have too
+# little in common to make a pattern.
 _HABITS: dict[Theme, tuple[str, str]] = {
-    "correctness": (
-        "계산이 의도한 대로 되지 않는 곳이 있다",
-        "손으로 풀 수 있는 작은 입력을 만들어 답을 먼저 맞춰 본다.",
-    ),
     "wiring": (
         "써 놓은 코드가 실제 동작에 이어지지 않는다",
         "고친 뒤에는 그 부분을 한 번 실행해 출력이 달라지는지 본다.",
@@ -40,96 +36,92 @@ _HABITS: dict[Theme, tuple[str, str]] = {
         "커밋 전에 바뀐 내용을 훑어보고, 소스가 아닌 파일은 `.gitignore` 파일에 적는다.",
     ),
 }
-_EXAMPLES, _STEPS, _LONE_REPEATS = 7, 8, 3
+_EXAMPLES, _PATTERNS, _STEPS = 4, 3, 5
 _RECHECK_MINUTES = 10  # any fix must be run and checked, so a trivial one is not worth infinitely much
 
 
 @dataclass(frozen=True)
 class Pattern:
+    """Faults of one theme in several assignments."""
+
     theme: Theme
-    findings: Sequence[Finding]
+    issues: Sequence[Issue]
 
     @property
     def assignments(self) -> list[str]:
-        return sorted({finding.assignment for finding in self.findings if finding.assignment})
+        return sorted({issue.lead.assignment for issue in self.issues if issue.lead.assignment})
 
     @property
     def summary(self) -> str:
-        headline, habit = _HABITS[self.theme]
-        where = f"{', '.join(self.assignments)} 과제" if self.assignments else "저장소"
-        return f"{headline}. {where}에서 {len(self.findings)}건이 나왔다. {habit}"
+        return f"{_HABITS[self.theme][0]}. {', '.join(self.assignments)} 과제가 그렇다."
 
 
 def patterns(review: Review) -> list[Pattern]:
-    """Themes that several assignments share, or that one shows in several ways, the weightiest first."""
+    """Return the themes that several assignments share, the weightiest first. A copied fault counts once."""
     themes: dict[Theme, list[Issue]] = defaultdict(list)
     for issue in review.faults():
-        themes[review.rule(issue.lead).theme].append(issue)
-    found = []
-    for theme, issues in sorted(themes.items(), key=lambda item: -sum(issue.weight for issue in item[1])):
-        pattern = Pattern(theme, [issue.lead for issue in issues])
-        if len(pattern.assignments) > 1 or len({issue.lead.rule for issue in issues}) >= _LONE_REPEATS:
-            found.append(pattern)
-    return found
+        own = (review.rule(finding).theme for finding in (issue.lead, *issue.linked))
+        theme = next((theme for theme in own if theme in _HABITS), None)
+        if theme and not issue.wrong and review.origin(issue) is None:
+            themes[theme].append(issue)
+    found = [Pattern(theme, issues) for theme, issues in themes.items()]
+    found.sort(key=lambda pattern: -sum(issue.weight for issue in pattern.issues))
+    return [pattern for pattern in found if len(pattern.assignments) > 1][:_PATTERNS]
 
 
 def patterns_section(review: Review) -> Iterator[Section]:
-    blocks: list[Block] = []
+    """Yield each pattern with its occasions and the habit that prevents it."""
+    paragraphs = []
     for pattern in patterns(review):
         headline, habit = _HABITS[pattern.theme]
-        blocks += [Paragraph(habit, sentence(headline)), Bullets(list(_examples(pattern)))]
-    if blocks:
-        yield Section("반복되는 패턴", blocks, "patterns")
+        paragraphs.append(Paragraph(f"{_occasions(review, pattern)} {habit}", sentence(headline)))
+    if paragraphs:
+        yield Section("반복되는 패턴", paragraphs, "patterns")
 
 
-def _examples(pattern: Pattern) -> Iterator[Paragraph]:
-    alike: dict[str, list[Finding]] = defaultdict(list)
-    for finding in pattern.findings:
-        alike[finding.title].append(finding)
-    for title, findings in list(alike.items())[:_EXAMPLES]:
-        where = ", ".join(sorted({finding.assignment or "저장소" for finding in findings}))
-        yield Paragraph(f"{where}: {sentence(title)}", link=findings[0].id)
+def _occasions(review: Review, pattern: Pattern) -> str:
+    homes: dict[str, set[str]] = defaultdict(set)
+    for issue in pattern.issues:
+        rules = (review.rule(finding) for finding in (issue.lead, *issue.linked))
+        homes[next(rule.name for rule in rules if rule.theme == pattern.theme)].add(issue.lead.assignment or "저장소")
+    listed = ", ".join(f"{name}({', '.join(sorted(where))})" for name, where in list(homes.items())[:_EXAMPLES])
+    return f"{listed}에서 드러난다."
 
 
 def steps(review: Review) -> list[list[Issue]]:
-    """Wrong results first, and then by gain for effort. One cause is one step, wherever it was copied."""
+    """Return what to mend: wrong results first, and then by gain for effort. A copied fault is one step."""
     causes: dict[object, list[Issue]] = defaultdict(list)
     for issue in review.faults():
         causes[review.standing.lineage(issue.lead)[-1].title, remedy_of(review, issue)].append(issue)
 
-    def urgency(issues: list[Issue]) -> tuple[bool, float]:
+    def urgency(issues: list[Issue]) -> tuple[bool, bool, float]:
         gain = sum(issue.weight * (0.5 if issue.lead.scope == "hygiene" else 1) for issue in issues)
-        return not issues[0].wrong, -gain / (_minutes(review, issues) + _RECHECK_MINUTES)
+        first = issues[0]
+        return not first.wrong, first.lead.severity == "minor", -gain / (_minutes(review, issues) + _RECHECK_MINUTES)
 
     return sorted(causes.values(), key=urgency)[:_STEPS]
 
 
 def steps_section(review: Review) -> Iterator[Section]:
-    if chosen := steps(review):
-        first = "틀린 결과를 맨 앞에 두고, " * chosen[0][0].wrong
-        lead = Paragraph(f"{first}들이는 시간에 비해 얻는 것이 큰 순서로 적었다. 시간은 어림값이다.", tone="quiet")
-        yield Section(
-            "지금 손본다면", [lead, Bullets([_step(review, issues) for issues in chosen], ordered=True)], "steps"
-        )
+    """Yield the first things to do. One thing alone needs no list."""
+    chosen = steps(review)
+    if len(chosen) > 1:
+        yield Section("지금 손본다면", [Bullets([_step(review, issues) for issues in chosen], ordered=True)], "steps")
 
 
 def _minutes(review: Review, issues: Sequence[Issue]) -> int:
-    return sum(1 if _verified(issue) else review.rule(cure_of(review, issue)).minutes for issue in issues)
-
-
-def _verified(issue: Issue) -> Finding | None:
-    return next((f for f in (issue.lead, *issue.linked) if f.fix and f.fix.status == "verified"), None)
+    return sum(1 if verified_in(issue) else review.rule(cure_of(review, issue)).minutes for issue in issues)
 
 
 def _step(review: Review, issues: Sequence[Issue]) -> Paragraph:
-    issue, cost = issues[0], sum(map(review.cost, issues))
-    places = list(dict.fromkeys(filter(None, (place_of(other.lead) for other in issues))))
-    fixed = _verified(issue)
-    facts = [*places[:2], f"약 {_minutes(review, issues)}분", cost and f"감점 {points(cost)}"]
-    parts = [
-        opening(remedy_of(review, issue), 2),
-        fixed and patch_path(fixed) and "실행해서 확인한 패치가 있다.",
-        f"({' · '.join(fact for fact in facts if fact)})",
-    ]
-    where = ", ".join(sorted({other.lead.assignment or "저장소" for other in issues}))
-    return Paragraph(" ".join(part for part in parts if part), f"{where}: {sentence(issue.lead.title)}", issue.lead.id)
+    issue, cure = issues[0], cure_of(review, issues[0])
+    action = opening(remedy_of(review, issue))
+    if cure.reason and verified_in(issue):
+        action = "이 줄에 검증한 패치를 적용한다."
+    elif lacks_cause(review, issue) or not action:
+        action = f"{sentence(issue.lead.title)} {action}".strip()
+    homes = ", ".join(sorted({other.lead.assignment for other in issues if other.lead.assignment}))
+    label = f"{homes} {place_of(cure)}".strip() or "저장소"
+    if cost := sum(map(review.cost, issues)):
+        label += f" (감점 {points(cost)})"
+    return Paragraph(action, label, issue.lead.id)

@@ -12,7 +12,7 @@ from reference_impls.common.text import quote
 from reports.listing import changed_lines
 from reports.overrides import load_overrides
 from reports.record import load_audit
-from reports.render import render_files
+from reports.render import render_files, single_markdown, single_page
 from reports.rubric import grade
 from reports.terminal import verdict
 from rules.finding import Evidence, Excerpt, Figure, Fix, Place, Series, Skip, Table
@@ -55,32 +55,41 @@ def sample():
 def test_the_sections_come_in_the_reviews_order(sample):
     titles = [title.split(" (")[0] for title in re.findall("^## (.+)", markdown(sample), re.MULTILINE)]
     assert titles[:4] == ["총평", "A2 — 의사결정 트리", "A3 — DBSCAN", "A4 — 추천 시스템"]
-    assert titles[4:] == ["저장소 전체", "지금 손본다면", "커밋 이력", "점수", "검사하지 못한 것", "감사 대상과 환경"]
+    assert titles[4:] == ["저장소 전체", "지금 손본다면", "점수", "근거"]
 
 
 def test_a_card_tells_the_whole_story_with_its_consequence_inside(sample):
-    card = markdown(sample).split("#### [치명적]")[1].split("<summary>[경미]")[0]
-    told = [
-        "hw2/tree.py:12",
-        "감점 12점",
-        "# ↑ 이 값은",
-        "`--trees` 옵션이 아무것도",
-        "2222222",
-        "+    model =",
-        "git apply",
-    ]
+    card = markdown(sample).split("### [치명적]")[1].split("\n### ")[0]
+    told = ["hw2/tree.py:12", "감점 12점", "# ↑ 이 값은", "`--trees` 옵션이 아무것도", "2222222", "+    model ="]
     assert [card.index(part) for part in told] == sorted(card.index(part) for part in told)
-    assert "auditor replay . dead-option-" in card
 
 
-def test_the_page_needs_no_other_file_and_every_link_lands(sample):
+def test_the_appendix_has_every_finding_and_command_that_the_report_leaves_out(sample):
     files = render_files(sample)
-    page = Page(files["report.html"].decode())
+    appendix = Page(files["appendix.html"].decode()).text
+    assert all(f.id in appendix for f in sample.findings)
+    assert "auditor replay . dead-option-" in appendix and "auditor replay" not in markdown(sample)
+
+
+def test_every_link_lands(sample):
+    files = render_files(sample)
+    pages = {name: Page(files[name].decode()) for name in ("report.html", "appendix.html")}
+    for name, page in pages.items():
+        assert not page.values("src") and len(set(page.values("id"))) == len(page.values("id"))
+        for link in page.values("href"):
+            file, _, anchor = link.partition("#")
+            assert anchor in pages[file or name].values("id") if anchor else file.startswith(("data:", "in", "report"))
+    assert sum(tag == "svg" for tag, _ in pages["appendix.html"].tags) == 6
+    assert {link.partition("#")[0] for link in re.findall(r"\]\((.+?)\)", markdown(sample))} <= set(files)
+
+
+def test_a_report_that_travels_alone_holds_its_appendix_and_refers_to_no_file(sample):
+    page, text = Page(single_page(sample)), single_markdown(sample)
     ids = page.values("id")
-    assert not page.values("src") and len(set(ids)) == len(ids)
-    assert set(page.values("href")) <= {f"#{name}" for name in ids}
-    assert sum(tag == "svg" for tag, _ in page.tags) == 6
-    assert set(re.findall(r"\]\((.+?)\)", markdown(sample))) == {path for path in files if path.startswith("figures/")}
+    assert len(set(ids)) == len(ids)
+    assert all(link.startswith("data:") or link[1:] in ids for link in page.values("href"))
+    assert all(f.id in page.text and f.id in text for f in sample.findings)
+    assert "](" not in text and "auditor replay" not in text + page.text
 
 
 def test_the_overview_names_the_worst_certain_fault():
@@ -115,20 +124,22 @@ def test_two_wrong_results_are_two_steps_and_a_copied_fault_is_one():
     text = section(
         markdown(record(findings, [assignment(name, quality="wrong") for name in ("A1", "A2")])), "지금 손본다면"
     )
-    assert re.findall(r"\*\*(.+?)\*\*", text) == ["A1: 이것.", "A2: 저것.", "A1, A2: 같은 결함."]
+    assert re.findall(r"\*\*(.+?)\*\*", text) == ["A1 (감점 26점):", "A2 (감점 26점):", "A1, A2 (감점 5점):"]
 
 
-def test_a_pattern_needs_more_than_one_occasion():
-    both = [assignment("A1"), assignment("A2")]
-    assert "반복되는 패턴" not in markdown(record([finding()], both))
-    assert "A1, A2 과제에서" in markdown(record([finding(), finding(assignment="A2")], both))
+def test_a_pattern_needs_two_assignments_and_more_in_common_than_being_wrong():
+    both, twice = [assignment("A1"), assignment("A2")], [finding(), finding(assignment="A2")]
+    assert "반복되는 패턴" not in markdown(record([finding()], both, theme="speed"))
+    assert "반복되는 패턴" not in markdown(record(twice, both, theme="correctness"))
+    assert "A1, A2 과제가" in markdown(record(twice, both, theme="speed"))
 
 
-def test_repeats_share_one_folded_card_and_none_is_lost():
+def test_repeats_share_one_entry_and_none_is_lost():
     findings = [finding("minor", "same") for _ in range(9)]
-    page = Page(render_files(record(findings))["report.html"].decode())
-    assert [tag for tag, attrs in page.tags if attrs.get("class", "").startswith("card")] == ["details"]
-    assert "외 8건" in page.text and all(f.id in page.text for f in findings)
+    files = render_files(record(findings))
+    assert files["report.html"].count(b'class="card ') == 1
+    assert "나머지 4건" in files["report.md"].decode()
+    assert all(f.id.encode() in files["appendix.html"] for f in findings)
 
 
 @pytest.mark.parametrize("status", ["absent", "not-checked", "timed-out", "failed"])
@@ -139,7 +150,7 @@ def test_a_program_that_did_not_run_is_never_called_right(status):
 
 def test_an_empty_submission_gets_a_short_report():
     text = markdown(record([], [assignment(name, "absent", remedy="파일을 지정한다.") for name in ("A1", "A2")]))
-    assert re.findall("^## (.+)", text, re.MULTILINE) == ["총평", "점수", "감사 대상과 환경"]
+    assert re.findall("^## (.+)", text, re.MULTILINE) == ["총평", "점수", "근거"]
     assert text.count("파일을 지정한다.") == 1
 
 
@@ -169,7 +180,7 @@ def hostile():
         related=(Place(path, 9, text),),
         tables=(Table((text,), ((text,),), text),),
         figures=(Figure("spread", text, (Series(HOSTILE, (1, 2)),), HOSTILE),),
-        evidence=(Evidence(text, HOSTILE, "run", "ok", (path,)),),
+        evidence=(Evidence(text, HOSTILE, "run", "ok", (f"inputs/1/{path}",)),),
         excerpts=(Excerpt(path, 1, (HOSTILE, "```"), ((1, text),)),),
         fix=Fix("+" + HOSTILE.replace("\udcff", "") + "\n```\n", "verified", text),
     )
@@ -182,12 +193,13 @@ def hostile():
 def test_student_text_stays_text_in_html_and_markdown(hostile):
     files = render_files(hostile)
     from_markdown = MarkdownIt("commonmark").enable("table").render(files["report.md"].decode())
-    for html in (files["report.html"].decode(), from_markdown):
+    for html in (files["report.html"].decode(), files["appendix.html"].decode(), single_page(hostile), from_markdown):
         page = Page(html)
         assert "<img src=x>|[a](http://a.example)" in page.text
         assert not re.search("[\x1b\u202e]", html)
         assert [tag for tag, _ in page.tags if tag in ("blink", "h1")] == ["h1"]
-        assert all(link.startswith(("#", "figures/")) for link in page.values("href") + page.values("src"))
+        own = ("#", "figures/", "patches/", "inputs/", "appendix.html#", "report.html", "data:text/x-diff;")
+        assert all(link.startswith(own) for link in page.values("href") + page.values("src"))
 
 
 def test_student_text_stays_text_in_the_terminal(hostile):
