@@ -11,12 +11,13 @@ from rules.diagnosis.edits import Chain, Edit
 from rules.diagnosis.examples import Examples
 from rules.diagnosis.runner import Example, Runner
 from rules.diagnosis.shrinking import shrunk
-from rules.diagnosis.validation import Validated
+from rules.diagnosis.validation import Validated, limit_for
 from rules.diagnosis.variants import Variants
 from rules.experiments.probing import PLAIN_INPUT, symptom
 from rules.experiments.refutation import RESULT_THEMES
 from rules.experiments.symptom import outcome
 from rules.finding import SEVERITIES, Finding, Fix, Place, Scope, Severity
+from rules.lab import Experiment
 from rules.patches.diffs import git_diff
 from rules.rule import all_rules
 from rules.subject import Trial
@@ -56,12 +57,9 @@ class Causes:
 
     def _curing(self, trials: list[Trial]) -> _Need | None:
         """Return the edit that answers for a finding, if the patch makes all of the finding's failing runs pass."""
-        right = [
-            trial.case for trial in self._validated.repaired if trial.produced and trial.verdict.quality == "right"
-        ]
         examples = [self._examples.find(trial.case) for trial in trials]
         for trial, example in zip(trials, examples, strict=True):
-            if not (self._runner.passes(example, self._chain) if example else trial.case in right):
+            if not (self._runner.passes(example, self._chain) if example else self._cures_large(trial)):
                 return None
         shown = {symptom(trial) for trial in trials}
 
@@ -70,6 +68,14 @@ class Causes:
             return any(example in need.examples for example in examples), alike
 
         return max(self._needs, key=fit)
+
+    def _cures_large(self, before: Trial) -> bool:
+        """Say whether the patch cures a failure on an input that the search could not afford."""
+        after = next((trial for trial in self._validated.repaired if trial.case == before.case), None)
+        if after is None and before.run.ending != "timed-out":
+            experiment = Experiment(before.case, patch=self._runner.patch(self._chain))
+            after = self._subject.judged(self._subject.lab.run(experiment, limit_for(self._subject, before)))
+        return after is not None and after.produced and after.verdict.quality == "right"
 
     def _cause(self, position: int, need: _Need) -> Finding:
         edit, subject = need.edit, self._subject

@@ -18,7 +18,6 @@ _LEAST_GENERATED, _USUAL_GENERATED, _MOST_GENERATED = 4, 24, 100
 _CLEAN_WORK, _FAULTY_WORK = 60, 250  # for generated inputs, before and after anything has failed
 _MOST_HANGS = 2
 _SLOWEST_COURSE_CASE = 10.0  # CPU seconds
-_LARGEST_SMALL_INPUT = 32 << 10
 _HELD_BACK_EVERY, _LEAST_TO_HOLD_BACK = 4, 8
 
 
@@ -50,9 +49,9 @@ def gather(runner: Runner) -> Examples:
         if probed.probe.case.id != FRACTIONAL_EPS and not examples.find(probed.probe.case):
             _add(examples, probed.probe.case, "probe" if probed.probe.asked else "extra")
     course = [trial.case for trial in subject.required]
+    largest = max((example.size for example in examples.known), default=0)
     for trial in (trial for trials in examples.shown_by.values() for trial in trials):
-        is_small = sum(map(len, trial.case.inputs.values())) <= _LARGEST_SMALL_INPUT
-        if trial.case not in course and is_small and not examples.find(trial.case):
+        if trial.case not in course and _size(trial) <= largest and not examples.find(trial.case):
             examples.known.append(Example(trial.case, "probe", strict=True))
     if isinstance(subject.task, Generative) and subject.tiny.run.ending not in ("timed-out", "build-failed"):
         runner.trail(tiny)
@@ -87,14 +86,19 @@ def _take_given(subject: Subject, examples: Examples) -> None:
     examples.held_back = held
 
 
+def _size(trial: Trial) -> int:
+    return sum(map(len, trial.case.inputs.values()))
+
+
 def _is_right(trial: Trial) -> bool:
     return trial.produced and trial.verdict.quality == "right"
 
 
 def _generate(runner: Runner, task: Generative, examples: Examples) -> None:
-    """A slow program gets fewer inputs. One that fails only on a course case gets more, and then that case itself."""
-    subject, started = runner.subject, runner.work
-    wrong = [trial for trial in subject.required if not _is_right(trial) and trial.run.ending != "timed-out"]
+    """A slow program gets fewer inputs. One that fails only on a large case gets more, and then that case itself."""
+    started = runner.work
+    shown = (trial for trials in examples.shown_by.values() for trial in trials)
+    wrong = [trial for trial in shown if not examples.find(trial.case) and trial.run.ending != "timed-out"]
     failed = hangs = 0
     for seed in range(_MOST_GENERATED):
         allowed = _FAULTY_WORK if failed or wrong else _CLEAN_WORK
@@ -106,7 +110,7 @@ def _generate(runner: Runner, task: Generative, examples: Examples) -> None:
         failed += not runner.passes(example)
         hangs += runner.trial(example).run.ending == "timed-out"
     if wrong and not failed and not runner.failing(examples.known):
-        cheapest = min(wrong, key=lambda trial: sum(map(len, trial.case.inputs.values())))
+        cheapest = min(wrong, key=_size)
         if cheapest.run.cpu <= _SLOWEST_COURSE_CASE:
             examples.known.append(Example(cheapest.case, "course", strict=True))
             runner.trail(examples.known[-1])

@@ -38,6 +38,8 @@ def unexplained(
     first_by_mistake: dict[str, str] = {}
     findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     for rank, finding in enumerate(findings):
+        if finding.cause in explained:  # it looked like that fault, but the patch for that one left it
+            finding = replace(finding, cause=None)
         failing = sorted(shown[finding.id], key=lambda example: example.size)
         if failing and rank < _MOST_SHRUNK:
             finding = _with_smallest(runner, finding, failing[0])

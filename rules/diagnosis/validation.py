@@ -10,14 +10,14 @@ from rules.diagnosis.examples import Examples
 from rules.diagnosis.runner import Example, Runner
 from rules.experiments.probing import symptom
 from rules.lab import Experiment
-from rules.subject import Trial
+from rules.subject import Subject, Trial
 
 FRESH_INPUTS = 100
 _LEAST_CURED = 3  # inputs that an edit without a name must cure, unless it cures a course case
 _LEAST_SHARE = 1 / 3  # of the failing inputs, that a named edit must cure if its symptom is still seen
 _TOLERANCE = 0.03  # by which a course case's score may fall
 _MOST_COURSE_ROUNDS = 3
-_PATIENCE, _GRACE = 4, 10.0
+_PATIENCE, _GRACE = 5, 10.0
 _QUALITIES = ("missing", "wrong", "collapsed", "weak", "right")
 
 
@@ -136,10 +136,8 @@ class Validator:
         for before in sorted(subject.required, key=lambda trial: trial.run.cpu):
             if before.run.ending == "timed-out" and not self._examples.find(before.case):
                 continue
-            limit = subject.marking.case_cpu
-            if _quality(before) == "right":
-                limit = min(limit, _GRACE + _PATIENCE * before.run.cpu)
-            after = subject.judged(subject.lab.run(Experiment(before.case, patch=self._runner.patch(chain)), limit))
+            experiment = Experiment(before.case, patch=self._runner.patch(chain))
+            after = subject.judged(subject.lab.run(experiment, limit_for(subject, before)))
             if self._is_worse(before, after):
                 return None
             trials.append(after)
@@ -156,6 +154,12 @@ class Validator:
             return new < old
         first, second = (trial.verdict.metrics.get(task.metric, 0) for trial in (before, after))
         return (first - second if task.higher_is_better else second - first) > _TOLERANCE * abs(first)
+
+
+def limit_for(subject: Subject, before: Trial) -> float:
+    """Return the CPU seconds that a large case gets under a patch. A crash says nothing of how long it takes."""
+    limit = subject.marking.case_cpu
+    return min(limit, _GRACE + _PATIENCE * before.run.cpu) if before.produced else limit
 
 
 def _quality(trial: Trial) -> str:
