@@ -48,7 +48,7 @@ class Candidates:
         for edit in self._catalogue([*failing, *passing]):
             places = [(edit.path, line) for line in edit.lines]
             score = max(scores.get(place, 0) * (_POINTED_AT if place in self._pointed_at else 1) for place in places)
-            is_apt = not edit.kind.for_crash or any(_is_near(place, crash[-1:]) for place in places)
+            is_apt = not edit.kind.for_crash or any(_is_near(place, crash[-2:]) for place in places)
             if score and is_apt and not any(edit.overlaps(other) for other in chain):
                 ranked.append((score * edit.kind.prior, edit))
         return sorted(ranked, key=lambda pair: -pair[0])

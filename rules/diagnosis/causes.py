@@ -43,6 +43,7 @@ class Causes:
         self._subject, self._chain = runner.subject, validated.chain
         self._needs = [self._need(edit) for edit in self._chain]
         self._cured = {name: self._curing(trials) for name, trials in examples.shown_by.items()}
+        self.confirmed = True  # whether cold runs showed what the warm ones had
         self.found: list[Finding] = []
         self.explained: list[Finding] = []
         for position, need in enumerate(self._needs):
@@ -140,6 +141,7 @@ class Causes:
         plain, masked = runner.trial(small), runner.trial(small, need.others)
         is_visible = (plain.run.outputs, plain.run.ending) == (masked.run.outputs, masked.run.ending)
         before, after = runner.cold(small, () if is_visible else need.others), runner.cold(small, self._chain)
+        self.confirmed = self.confirmed and runner.is_right(small, after) and not runner.is_right(small, before)
         shown = counterexample_of(self._subject, before)
         setting = "아래 입력에서" if shown else f"{quote(small.case.id)} 입력에서"
         if not is_visible:
@@ -161,6 +163,7 @@ class Causes:
             return (
                 f"{together} 탐색에 쓰지 않은 새 입력 {validated.fresh}개 중 {passed}개를 통과하고, "
                 "전에 맞던 입력은 하나도 틀리지 않는다."
+                + (f" 다만 출력 형식은 더 손봐야 한다: {validated.new_flaw}" if validated.new_flaw else "")
             )
         if isinstance(self._subject.task, Generative):
             return f"{together} 필수 케이스와, 탐색에 쓰지 않은 새 입력 {validated.fresh}개를 모두 통과한다."

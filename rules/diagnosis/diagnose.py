@@ -32,6 +32,8 @@ def diagnose(subject: Subject) -> Diagnosis:
     outcome = repair(runner, examples) if supplied is None or isinstance(supplied, Skip) else Repair(supplied)
     variants, validated = Variants(runner), outcome.validated
     causes = Causes(runner, examples, variants, validated) if validated else None
+    if causes and not causes.confirmed:
+        causes, outcome = None, Repair(searched=True)
     explained = causes.explained if causes else []
     results += [*(causes.found if causes else ()), *explained]
     results += unexplained(runner, examples, variants, outcome, {finding.id for finding in explained})

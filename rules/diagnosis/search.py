@@ -172,7 +172,7 @@ class Search:
     def _single_instead(self, chain: Chain) -> Chain | None:
         """Several edits can work round a fault that one edit mends, so that one is looked for first, near them."""
         added = chain[len(self.base) :]
-        if len(added) < 2 or all(edit.kind.named for edit in added) or not self._roots:
+        if len(added) < 2 or all(edit.kind.named for edit in added) or not (self._roots and self._roots[0].waiting):
             return None
         root, limit = self._roots[0], self.runner.work + _SECOND_LOOK
         assert root.target

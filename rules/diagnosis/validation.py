@@ -30,6 +30,7 @@ class Validated:
     repaired: tuple[Trial, ...]  # the required cases under it
     fresh: int  # the inputs that it was tried on which the search never saw
     still_failing: int = 0  # of those
+    new_flaw: str = ""  # a flaw of format that it brings in, in Korean
 
 
 class Validator:
@@ -54,7 +55,8 @@ class Validator:
         if repaired is None or not all(_quality(trial) == "right" for trial in repaired):
             self.objection = "필수 케이스를 통과하지 못한다."
             return False
-        self.accepted = Validated(chain, True, repaired, len(fresh))
+        flaw = self._new_format_flaw(chain)
+        self.accepted = Validated(chain, not flaw, repaired, len(fresh), new_flaw=flaw)
         return True
 
     def partial(self, chain: Chain) -> Validated | None:
@@ -63,12 +65,22 @@ class Validator:
         seen = [*self._examples.known, *self._examples.extras]
         if not isinstance(self._subject.task, Generative):
             return None
-        if any(runner.passes(example) for example in runner.failing(seen, chain)):
+        if any(runner.passes(example) for example in runner.failing(seen, chain)) or not self._cures(chain, []):
             return None
         for example in self._fresh():
             if not runner.passes(example, chain) and runner.passes(example):
                 return None
             fresh.append(example)
+        if not self._cures(chain, fresh):
+            return None
+        self._course_rounds = 0
+        repaired = None if self._leaks(chain) else self._required(chain)
+        still_failing = len(runner.failing(fresh, chain))
+        return None if repaired is None else Validated(chain, False, repaired, len(fresh), still_failing)
+
+    def _cures(self, chain: Chain, fresh: list[Example]) -> bool:
+        """Say whether each edit removes a symptom for good. For a named edit, a fair share of the failures will do."""
+        runner = self._runner
         failing = runner.failing([*self._examples.known, *fresh], chain)
         left = {symptom(runner.trial(example, chain)) for example in failing}
         for edit in chain:
@@ -81,11 +93,8 @@ class Validator:
             else:
                 is_sound = is_gone and len(cured) >= _LEAST_CURED
             if not is_sound:
-                return None
-        self._course_rounds = 0
-        repaired = None if self._leaks(chain) else self._required(chain)
-        still_failing = sum(example in fresh for example in failing)
-        return None if repaired is None else Validated(chain, False, repaired, len(fresh), still_failing)
+                return False
+        return True
 
     def _refuse(self, example: Example) -> bool:
         if example in self._examples.held_back:
@@ -118,6 +127,12 @@ class Validator:
             if len(cured) < _LEAST_CURED and not is_course_cure:
                 return False
         return True
+
+    def _new_format_flaw(self, chain: Chain) -> str:
+        pairs = [(self._runner.trial(each), self._runner.trial(each, chain)) for each in self._examples.known]
+        known = {flaw.kind for before, _ in pairs for flaw in before.verdict.format_flaws}
+        flaws = (flaw for before, after in pairs if before.produced for flaw in after.verdict.format_flaws)
+        return next((flaw.text for flaw in flaws if flaw.kind not in known), "")
 
     def _leaks(self, chain: Chain) -> bool:
         """Say whether the patched program's result depends on answers that lie in its input."""

@@ -18,6 +18,8 @@ OPERATOR = Kind(_INSTEAD, 0.4)
 CONSTANT = Kind(_INSTEAD, 0.4)
 OFF_BY_ONE = Kind("{new} 값이어야 할 자리에 하나 어긋난 {old} 값을 쓴다.", 0.33)
 VARIABLE = Kind("{old} 변수가 아니라 {new} 변수를 써야 한다.", 0.3)
+UNREAD = Kind(VARIABLE.reason, 0.55)
+OTHER_TYPE = Kind(VARIABLE.reason, 0.25, for_crash=True)
 SHORTER = Kind(_INSTEAD, 0.28)
 UNLIKELY = Kind(_INSTEAD, 0.18)
 
@@ -69,7 +71,7 @@ _RELATED = (
     ("list", "tuple", "set"),
     ("combinations", "permutations"),
 )
-_MOST_VARIABLES = 5
+_MOST_VARIABLES, _NEAREST = 10, 3
 
 
 def operators(code: Code) -> Iterator[Edit]:
@@ -232,11 +234,29 @@ def variables(code: Code) -> Iterator[Edit]:
             known = [*code.names(node, shared=True), *code.module.scope.variables, *dir(builtins)]
             for name in dict.fromkeys([*get_close_matches(node.id, known, 2), *code.names(node)[:_MOST_VARIABLES]]):
                 yield from code.replace(MISSPELT, node, name)
-        elif (types := code.types(node)) and not types & {"module", "function", "type"} and node.id != "self":
-            alike = (name for name in code.names(node, shared=True) if _are_alike(types, code.types_of(name, node)))
-            others = [name for name in alike if name != node.id]
-            for rank, name in enumerate(others[:_MOST_VARIABLES]):
-                yield from code.replace(VARIABLE if rank < 3 else UNLIKELY, node, name)
+        elif code.module.variable(node) and node.id != "self" and not _is_called_or_library(code, node):
+            yield from _other_variables(code, node)
+
+
+def _is_called_or_library(code: Code, node: ast.Name) -> bool:
+    is_called = getattr(code.module.parent(node), "func", None) is node
+    return bool(code.types(node) & {"module"}) or (is_called and bool(code.types(node) & {"function", "type"}))
+
+
+def _other_variables(code: Code, node: ast.Name) -> Iterator[Edit]:
+    """A variable that nothing reads is the likeliest, then one of the same type. A crash can come from any."""
+    others = [name for name in code.names(node, shared=True) if name != node.id]
+    alike = [name for name in others if _are_alike(code.types(node), code.types_of(name, node))]
+    scope = code.module.scope_of(node)
+    for name in others[:_MOST_VARIABLES]:
+        variable = scope.lookup(name)
+        if variable and not variable.reads:
+            yield from code.replace(UNREAD if name in alike else VARIABLE, node, name)
+    for rank, name in enumerate(alike[:_MOST_VARIABLES]):
+        yield from code.replace(VARIABLE if rank < _NEAREST else UNLIKELY, node, name)
+    for name in others[:_MOST_VARIABLES]:
+        if name not in alike:
+            yield from code.replace(OTHER_TYPE, node, name)
 
 
 def attributes(code: Code) -> Iterator[Edit]:

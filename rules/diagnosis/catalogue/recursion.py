@@ -24,7 +24,7 @@ NARROW_BASE_CASE = Kind("재귀를 멈추는 조건 {old}에 더 나눌 수 없�
 NOT_THE_MAJORITY = Kind("{old} 식은 가장 많은 값이 아니라 맨 앞에 있는 값을 고른다.", 0.7, named=True)
 LARGEST_KEY = Kind("{old} 식은 개수가 가장 많은 키를 고르지 못한다.", 0.9, named=True)
 
-_DISTINCT = ("unique", "set", "frozenset", "list", "sorted", "tuple", "iter", "tolist", "keys")
+_DISTINCT = ("unique", "set", "frozenset", "list", "sorted", "tuple", "iter", "tolist")
 _MOST_LEAVES, _LONGEST_LEAF = 4, 5
 
 
@@ -50,10 +50,11 @@ def base_cases(code: Code) -> Iterator[Edit]:
 
 
 def majorities(code: Code) -> Iterator[Edit]:
-    for function in _recursive(code):
-        for node in ast.walk(function):
-            if isinstance(node, (ast.Subscript, ast.Call)) and (majority := _majority_for(code, node)):
-                yield from code.replace(NOT_THE_MAJORITY, node, majority)
+    recursive = _recursive(code)
+    for node in code.nodes(ast.Subscript, ast.Call):
+        is_answer = code.module.function_of(node) in recursive or isinstance(code.module.parent(node), ast.Return)
+        if (is_answer or ".keys()" in code.text(node)) and (majority := _majority_for(code, node)):
+            yield from code.replace(NOT_THE_MAJORITY, node, majority)
     for call in code.calls("max"):
         counts = call.args[0] if len(call.args) == 1 and not call.keywords else None
         if called(counts) == "keys":
@@ -161,7 +162,7 @@ def _majority_for(code: Code, node: ast.expr) -> str | None:
     """Return the most frequent value of the column from which an expression takes just any value."""
     node = code.value_of(node)
     if isinstance(node, ast.Call) and called(node) in ("pop", "next"):
-        holder = receiver(node) if called(node) == "pop" else node.args[0]
+        holder = receiver(node) if called(node) == "pop" else next(iter(node.args), None)
         return _most_frequent_of(code, holder) if holder else None
     if not isinstance(node, ast.Subscript):
         return None
@@ -183,6 +184,8 @@ def _most_frequent_of(code: Code, holder: ast.expr) -> str:
         if code.types(holder) & MAPPINGS:
             return f"max({code.text(holder)}, key={code.text(holder)}.get)"
         source = _unpacked_from(code, holder) or code.value_of(holder)
+        if called(source) == "keys" and (counts := receiver(source)):
+            return f"max({code.text(counts)}, key={code.text(counts)}.get)"
         if isinstance(source, ast.Attribute) and source.attr in ("iloc", "values", "iat"):
             holder = source.value
         elif isinstance(source, ast.Call) and called(source) in _DISTINCT:
