@@ -14,7 +14,7 @@ from tests.support.programs import APRIORI, DBSCAN, TREE, planted
 THRESHOLD = "count * 100 >= min_support * len(transactions)"
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def few_fresh_inputs(monkeypatch):
     monkeypatch.setattr(validation, "FRESH_INPUTS", 12)
 
@@ -47,14 +47,14 @@ def test_one_slip_behind_many_symptoms_is_one_cause_with_a_small_input_and_a_pat
     assert "list(source)[1:]" in line_of(source, cause)
     symptoms = [finding for finding in findings if finding is not cause]
     assert len(symptoms) > 1 and {finding.cause for finding in symptoms} == {cause.id}
-    assert (cause.fix.status, diagnosis.fresh, diagnosis.changed_lines) == ("verified", 100, 1)
+    assert (cause.fix.status, diagnosis.fresh, diagnosis.changed_lines) == ("verified", 12, 1)
     assert apply_diff({"clustering.py": source.encode()}, cause.fix.diff).files == diagnosis.patch
     assert [trial.verdict.quality for trial in diagnosis.repaired] == ["right", "right"]
     shown = cause.counterexample
     assert len(shown.inputs[0][1].splitlines()) <= 12 and shown.expected != shown.actual
 
 
-def test_a_fault_that_a_crash_had_masked_is_found_too(subject_of, few_fresh_inputs):
+def test_a_fault_that_a_crash_had_masked_is_found_too(subject_of):
     source = planted(APRIORI, THRESHOLD, "count >= int(min_support * len(transactions) / 100)")
     source = planted(source, "float(sys.argv[1])", "sys.argv[1]")
     diagnosis, findings = diagnosed(subject_of("A1", {"apriori.py": source}, budget=0))
@@ -63,7 +63,7 @@ def test_a_fault_that_a_crash_had_masked_is_found_too(subject_of, few_fresh_inpu
     assert all(finding.cause for finding in findings if finding.rule != "located-fault")
 
 
-def test_a_missing_base_case_gets_a_majority_leaf(subject_of, few_fresh_inputs):
+def test_a_missing_base_case_gets_a_majority_leaf(subject_of):
     source = planted(TREE, " or not attributes", "")
     (cause,) = diagnosed(subject_of("A2", {"dt.py": source}, budget=0))[0].causes
     assert "가장 많은 값" in cause.reason or "멈추는 조건" in cause.reason
@@ -78,12 +78,12 @@ def test_without_a_search_a_variant_names_the_mistake_and_nothing_else_is_assume
     mistakes = {variant.mistake: variant.remedy for variant in subject.task.variants()}
     assert not diagnosis.patch and sum(finding.cause is None for finding in findings) == 1
     assert all(mistakes[finding.reason] == finding.remedy for finding in findings)
-    odd = planted(APRIORI, THRESHOLD, f"{THRESHOLD} and count % 7")
+    odd = planted(APRIORI, "confidence = 100 *", "confidence = 90 *")
     _, findings = diagnosed(subject_of("A1", {"apriori.py": odd}, budget=0))
     assert findings and all("원인은 찾지 못했다" in f.detail and not f.remedy and not f.reason for f in findings)
 
 
-def test_the_tas_patch_is_verified_before_it_is_believed(subject_of, few_fresh_inputs, monkeypatch):
+def test_the_tas_patch_is_verified_before_it_is_believed(subject_of, monkeypatch):
     monkeypatch.setattr(repair, "_HEAVIEST", 0)
     source = planted(APRIORI, "100 * counts[itemset] / counts[left]", "50.0")
     subject = subject_of("A1", {"apriori.py": source}, budget=0)
@@ -98,7 +98,9 @@ def test_the_tas_patch_is_verified_before_it_is_believed(subject_of, few_fresh_i
     assert {finding.cause for finding in findings} == {None, cause.id}
     # Dividing by a little more is right to two places on many inputs, and not on all.
     diagnosis, _ = supplying(planted(APRIORI, "/ counts[left]", "/ (counts[left] + 0.0001)"))
-    assert not diagnosis.patch and any(isinstance(result, Skip) for result in diagnosis.results)
+    assert not diagnosis.patch and diagnosis.results[0].fix.status == "partial"
+    diagnosis, _ = supplying(planted(source, "50.0", "60.0"))
+    assert not diagnosis.patch and isinstance(diagnosis.results[0], Skip)
 
 
 def test_without_a_generator_some_cases_are_held_back_and_the_patch_says_so(subject_of, tmp_path):
