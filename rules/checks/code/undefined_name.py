@@ -83,6 +83,7 @@ _GIVEN_BY_IPYTHON = ("display", "get_ipython", "In", "Out")
 _NOTEBOOK_HISTORY = r"_{1,3}|_i{1,3}|_i?\d+|_[iod]h|_exit_code"
 _KINDS = ("UndefinedName", "ImportStarUsage")
 _MOST_SUGGESTIONS = 30
+_LEAST_FOR_MISSING_CELLS = 3
 
 
 def _suspects(project: Project, module: Module) -> list[ast.Name]:
@@ -201,6 +202,9 @@ def check(project: Project) -> Iterator[Finding | Skip]:
             continue
         if undefined and module.kind == "notebook":
             yield from _beyond_magic(module, undefined)
+            if len(undefined) >= _LEAST_FOR_MISSING_CELLS:
+                yield _missing_cells(project, module, undefined)
+                continue
         for name, (first, *others) in undefined.items():
             meant = _meant(module, first) if len(undefined) <= _MOST_SUGGESTIONS else None
             yield finding(
@@ -219,6 +223,24 @@ def check(project: Project) -> Iterator[Finding | Skip]:
                     *(module.place(other, "여기서도 읽는다") for other in others[:5]),
                 ],
             )
+
+
+def _missing_cells(project: Project, module: Module, undefined: dict[str, list[ast.Name]]) -> Finding:
+    """Many undefined names in a notebook have one cause: the cells that defined them were deleted or moved."""
+    first, *others = (reads[0] for reads in undefined.values())
+    return finding(
+        project,
+        module,
+        first,
+        rule=RULE.id,
+        key="<cells>",
+        title=f"정의되지 않은 이름 {len(undefined)}개를 읽는다: {quote(', '.join(undefined), 80)}",
+        severity="major",
+        note="여기서 `NameError`가 난다",
+        detail="이 이름들을 정의하는 셀이 없거나 읽는 셀보다 아래에 있어, 노트북을 위에서부터 실행할 수 없다.",
+        remedy="빠진 `import`와 정의를 위쪽 셀에 넣고, 커널을 다시 시작해 처음부터 실행해 본다.",
+        related=[module.place(read, _detail(module, read)) for read in others[:10]],
+    )
 
 
 def _beyond_magic(module: Module, undefined: dict[str, list[ast.Name]]) -> Iterator[Skip]:

@@ -203,6 +203,16 @@ def _is_starter_code(function: Function) -> bool:
     return is_unwritten(module, function.node) or any(is_blank_name(name, unbound, module) for name in own)
 
 
+def _is_leftover(function: Function, name: str, why: Fate) -> bool:
+    """An ignored setting misleads its caller, and so may one of a pair. Any other unread parameter is only clutter."""
+    has_sibling = any(other != name and _is_pair(name, other) for other in function.parameters)
+    return why == "unread" and function.default(name) is None and not has_sibling
+
+
+def _is_pair(first: str, second: str) -> bool:
+    return _are_siblings(first, second) and len(words(first)) == len(words(second))
+
+
 def _finding(project: Project, function: Function, arg: ast.arg, why: Fate) -> Finding:
     module = function.module
     twice = _stand_in(function, function.variable(arg.arg)) if why == "unread" else None
@@ -214,7 +224,7 @@ def _finding(project: Project, function: Function, arg: ast.arg, why: Fate) -> F
         rule=RULE.id,
         key=f"{module.label(arg)}:{arg.arg}",
         title=f"{quote(function.node.name)} 함수가 매개변수 {quote(arg.arg)} 값을 쓰지 않는다",
-        severity="major" if twice else "minor",
+        severity="major" if twice else "note" if _is_leftover(function, arg.arg, why) else "minor",
         scope="required" if twice else "hygiene",
         note="이 값은 결과에 영향을 주지 않는다",
         detail=_DETAILS[why] + mistaken,

@@ -9,9 +9,10 @@ from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.catalogue import makes_weights
 from rules.source.randomness.draws import Draw, Draws
-from rules.source.syntax import last_name
+from rules.source.syntax import argument, last_name, literal
 from rules.source.usage import Usage
 
+_HANDFUL = 10
 _LOADING = ("load_state_dict", "load_weights", "load_from_checkpoint")
 _TRAINING = ("backward", "fit", "fit_generator", "minimize", "apply_gradients", "train_on_batch")
 
@@ -58,7 +59,9 @@ def _is_a_peek(draw: Draw) -> bool:
         return False
     user = draw.module.parent(draw.node)
     shown = isinstance(user, ast.Call) and last_name(user.func) in ("print", "display") and draw.name == "sample"
-    return shown or (isinstance(user, ast.Expr) and draw.module.parent(user) is draw.module.tree)
+    count = literal(argument(draw.node, 0, "n")) if isinstance(draw.node, ast.Call) else None
+    is_handful = draw.name == "sample" and isinstance(count, int) and count <= _HANDFUL
+    return shown or is_handful or (isinstance(user, ast.Expr) and draw.module.parent(user) is draw.module.tree)
 
 
 def _scripts(project: Project, module: Module) -> list[Module]:

@@ -80,3 +80,8 @@ def test_colab_drops_counts_from_cells_that_did_run():
     document = json.loads(notebook(("print(1)", 1, OUT), ("print(1)", None, OUT))["main.ipynb"])
     document["cells"][1]["metadata"] = {"outputId": "a"}
     assert results({"main.ipynb": json.dumps(document)}) == []
+
+
+def test_the_names_of_a_deleted_cell_are_one_finding():
+    (found,) = results(unrun("print(np.ones(size))", "plt.show()"))
+    assert (found.cell, [place.cell for place in found.related]) == (1, [1, 2])

@@ -115,3 +115,9 @@ def test_look_alikes_are_silent(example):
 )
 def test_a_dropped_result_that_does_no_harm_is_a_note(source):
     assert weights(source) == [("discarded-result", "note", "required", "read")]
+
+
+@pytest.mark.parametrize(("signature", "severity"), [("rows, spare", "note"), ("rows, rate=0.1", "minor")])
+def test_an_ignored_setting_weighs_more_than_a_leftover_parameter(signature, severity):
+    (found,) = results(f"def total({signature}):\n    return sum(rows)\ntotal([1], 2)")
+    assert (found.rule, found.severity) == ("unused-parameter", severity)
