@@ -35,6 +35,8 @@ class _Watcher(object):
         self._looks = {}  # type: dict[tuple[str, int], int]
         self._told = set()  # type: set[tuple[Any, ...]]
         self._open = None  # type: Any
+        self._has_seed = False  # a `RandomState` is being made from a seed
+        self._wrapped = False
 
     def step(self, frame, event):
         # type: (FrameType, str) -> None
@@ -52,12 +54,14 @@ class _Watcher(object):
 
     def entropy(self, generator):
         # type: (str) -> None
-        """An unseeded generator is being made. Those of a library's import, or of `tempfile`, are not the program's."""
+        """An unseeded generator is being made. That of an import, a copy or `tempfile` is not the program's."""
+        if self._has_seed:
+            return
         frame = sys._getframe()  # type: Any
         while frame is not None and not self._session.path(frame):
             if frame.f_code.co_name in ("<module>", "execute_and_tell", "load_module", "reseed_child"):
                 return
-            if frame.f_globals.get("__name__") == "tempfile":
+            if frame.f_globals.get("__name__") in ("tempfile", "numpy.random._pickle"):
                 return
             frame = frame.f_back
         if frame is not None:
@@ -68,6 +72,27 @@ class _Watcher(object):
         """Seeding is no draw. The same line may still draw, as the first use of `np.random` also imports it."""
         if self._open:
             self._open[2][generator] = _state(generator)
+        if generator == "numpy" and not self._wrapped and hasattr(sys.modules["numpy.random"], "SeedSequence"):
+            self._wrapped = True
+            self._wrap_random_state(sys.modules["numpy.random"])
+
+    def _wrap_random_state(self, random):
+        # type: (Any) -> None
+        """`RandomState(0)` asks for entropy too, and then overwrites it with the seed."""
+        original = random.RandomState
+
+        def make(cls, *args, **kwargs):
+            # type: (Any, *Any, **Any) -> Any
+            if cls is not stand_in:
+                return type.__call__(cls, *args, **kwargs)
+            self._has_seed = any(seed is not None for seed in list(args) + list(kwargs.values()))
+            try:
+                return original(*args, **kwargs)
+            finally:
+                self._has_seed = False
+
+        kind = type("Kind", (type,), {"__call__": make, "__instancecheck__": lambda _, v: isinstance(v, original)})
+        stand_in = random.RandomState = kind("RandomState", (original,), {"__module__": random.__name__})
 
     def _settle(self):
         # type: () -> None

@@ -27,6 +27,7 @@ class Source:
         return self.field.removesuffix("_seed") if self.cause == "rng" else None
 
 
+CLOCK = Source("clock", "clock", "시계", "시각과 걸린 시간은 결과와 따로 기록하고, 시드로 쓰지 않는다.")
 # Addresses come first, since a change of any other condition moves objects in memory too.
 SOURCES = (
     Source(
@@ -46,7 +47,7 @@ SOURCES = (
     Source("numpy_seed", "rng", "NumPy 난수", "`np.random.seed(0)`, `default_rng(0)`처럼 고정된 시드를 준다."),
     Source("python_seed", "rng", "`random` 모듈의 난수", "처음에 `random.seed(0)`처럼 고정된 시드를 준다."),
     Source("torch_seed", "rng", "PyTorch 난수", "처음에 `torch.manual_seed(0)`처럼 고정된 시드를 준다."),
-    Source("clock", "clock", "시계", "시각과 걸린 시간은 결과와 따로 기록하고, 시드로 쓰지 않는다."),
+    CLOCK,
     Source("threads", "threads", "스레드 수", "스레드 수를 고정하고 결과와 함께 기록한다.", machine=True),
     Source("listing", "directory-order", "폴더 나열 순서", "파일 목록을 `sorted()` 함수로 정렬한다.", machine=True),
     Source("locale", "locale", "로캘", "인코딩과 정렬 기준을 코드에 명시한다.", machine=True),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reference_impls.common.text import quote
-from rules.experiments.variation import CONTROL, SOURCES, varied
+from rules.experiments.variation import CLOCK, CONTROL, SOURCES, varied
 from rules.lab import NotChecked
 from rules.notebooks.cells import Cell, Output
 from rules.notebooks.lab import CellRun, NotebookLab, NotebookRun
@@ -18,7 +18,6 @@ Verdict = Literal["same", "stale", "random", "environment", "fails", "no-output"
 
 # A set of two strings keeps its order under half of all hash seeds, so few rounds would often miss it.
 _ROUNDS, _LEAST_ROUNDS = 6, 3
-_CLOCK = [source for source in SOURCES if source.cause == "clock"]
 _CHANCE = [source for source in SOURCES if source.cause not in ("clock", "locale")]
 _SUSPECT = ("stale", "fails")
 _INTERRUPTED = "KeyboardInterrupt"
@@ -91,7 +90,7 @@ class _Check:
         """Find the lines that follow the clock, and compare the rest."""
         if not (suspects := self.suspects()):
             return
-        later = self._lab.run(varied(_CLOCK, 1), suspects[-1].number)
+        later = self._lab.run(varied([CLOCK], 1), suspects[-1].number)
         for cell in suspects:
             first, second = self.control.cells[cell.number], later.cells.get(cell.number)
             if second is None or not first.timed:

@@ -64,6 +64,29 @@ def test_numpy_with_the_wrong_generator_seeded(repro):
     assert (answer["causes"], answer["details"][0]["generator"], lines(answer)) == (["rng"], "numpy", [4])
 
 
+def test_a_generator_made_from_a_seed_is_not_blamed(repro):
+    source = """
+        import copy, numpy as np
+        fixed = copy.deepcopy(np.random.RandomState(0)).rand()
+        print(fixed, np.random.RandomState().rand())
+    """
+    assert lines(repro(source)[1]) == [3]
+
+
+def test_a_printed_time_and_a_dated_name_are_told_from_the_result(repro):
+    source = """
+        import time
+        start = time.perf_counter()
+        open(time.strftime("%m%d-%H%M.txt"), "w").write("0.5")
+        print("score 0.5")
+        print(time.perf_counter() - start)
+    """
+    status, answer = repro(source)
+    assert (status, answer["repeatable"], answer["causes"]) == (0, True, [])
+    assert [(time["kind"], time["line"]) for time in answer["times"]] == [("dated-name", None), ("printed-time", 2)]
+    assert [place["line"] for place in answer["times"][0]["places"]] == [2, 3, 5]
+
+
 def test_a_scikit_learn_forest_without_a_seed(repro):
     source = """
         from sklearn.ensemble import RandomForestRegressor
