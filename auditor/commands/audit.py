@@ -19,6 +19,7 @@ from reports.terminal import verdict
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help="체크아웃, bare 저장소, 폴더, zip 파일 또는 git 주소")
+    parser.add_argument("--no-course", action="store_true", help="과목 없이, 채점하지 않고 검토만 한다")
     add_audit_options(parser)
 
 

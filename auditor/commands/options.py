@@ -61,6 +61,7 @@ def request_from(args: argparse.Namespace) -> Request:
         corrections=_corrections(args.entry, args.call),
         allow_uncontained=args.no_sandbox,
         allow_large=args.allow_large,
+        no_course=getattr(args, "no_course", False),
     )
 
 

@@ -16,7 +16,7 @@ from auditor.results.output import REPORTS, prepare_folder, stamps_of, write_aud
 from auditor.results.state import Member, Slot, State, Terms
 from reference_impls.common.errors import InputError
 from reports.overrides import Overrides
-from reports.record import Audit
+from reports.record import Audit, load_audit
 from reports.render import render_files
 
 
@@ -33,6 +33,11 @@ def audit_into(
         raise InputError("--out 폴더는 제출물 폴더와 달라야 한다. 예: --out review")
     name = name_of(source)
     folder = ClassFolder.for_one(out, name)
+    if request.no_course:
+        review = _review_into(source, out, request, folder, overrides, progress)
+        if notices is not None:
+            notices += folder.notices
+        return review
     earlier_record(folder, name)  # its decisions reach the store
     if overrides:
         folder.notices += feed(folder.decisions, overrides, name)
@@ -54,6 +59,21 @@ def audit_into(
     if notices is not None:
         notices += folder.notices
     return audit
+
+
+def _review_into(
+    source: str, out: Path, request: Request, folder: ClassFolder, overrides: OverridesFiles | None, progress: Progress
+) -> Audit:
+    """Write an ungraded review. It never takes the place of a graded audit."""
+    if overrides:
+        raise InputError("--no-course 옵션으로는 채점하지 않으므로 --overrides 옵션을 쓸 수 없다.")
+    if not folder.lone or ((out / "audit.json").exists() and load_audit(out).assignments):
+        raise InputError(f"{out}: 채점한 결과가 든 폴더다. --no-course 검토에는 다른 --out 폴더를 준다.")
+    with open_session(source, request, progress) as session:
+        prepare_folder(out, REPORTS)
+        outcome = audit_session(session)
+    folder.note_copies(write_audit(out, outcome.files | render_files(outcome.audit)))
+    return outcome.audit
 
 
 def bring_course(state: State, course: Course) -> list[str]:
