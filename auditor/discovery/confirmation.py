@@ -19,6 +19,7 @@ from rules.lab import Experiment, NotChecked
 from rules.subject import Slow, Trial
 
 _TINY_PATIENCE = 2  # times the probe limit
+_RETRY_PATIENCE = 5  # times the CPU of the run that is tried again in another way
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Confirmer:
             # Other arguments did not cure this very crash on the tiny input, and here each try could take minutes.
             known = bool(failed[0].run.failure) and signature(failed[0].run) == signature(best.tiny.run)
             limit = self.workshop.limits.case_cpu
+            if failed[0].produced:  # it did all its work, so another call that takes far longer only hangs
+                limit = min(limit, self._tiny_limit + _RETRY_PATIENCE * failed[0].run.cpu)
             other, _ = self._improve(best.program, failed[0].case, limit, keep_arguments=working or known)
             if other != best.program:
                 retried = self._paced(Confirmed(other, self._trial(other, self.task.tiny(), self._tiny_limit)), cases)
