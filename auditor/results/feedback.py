@@ -24,7 +24,7 @@ from reports.narrative.overview import key_verdict
 from reports.overrides import submission_of
 from reports.prose import to_html
 from reports.record import Audit
-from reports.render import render_files
+from reports.render import render_files, single_markdown, single_page
 from reports.rubric import was_set
 from reports.words import grade_of, named, points
 
@@ -129,35 +129,36 @@ def _downloads(folder: ClassFolder) -> int:
 
 
 def _add(feedback: Feedback, name: str, audit: Audit, upload: Upload | None) -> None:
-    rendered = render_files(audit)
+    page = single_page(audit).encode()
     label = f"feedback-{audit.assignments[0].id}" if len(audit.assignments) == 1 else "feedback"
     feedback.comments[name] = _comment(audit)
     if upload is None:
-        feedback.files[f"{name}-{label}.html"] = rendered["report.html"]
+        feedback.files[f"{name}-{label}.html"] = page
     elif upload.platform == "moodle":
         # Moodle before 4.1 needs the last underscore, and later versions accept it.
-        feedback.files[f"{upload.prefix}_assignsubmission_file_/{label}.html"] = rendered["report.html"]
+        feedback.files[f"{upload.prefix}_assignsubmission_file_/{label}.html"] = page
     else:
         # Canvas takes a file only as an answer to one of the student's, and shows it under that file's name.
-        forms = {number: _in_the_form_of(file, rendered) for number, file in upload.attachments.items()}
+        forms = {number: _in_the_form_of(file, audit) for number, file in upload.attachments.items()}
         number = min(forms, key=lambda number: (not upload.attachments[number].endswith(".zip"), not forms[number]))
         extension = PurePosixPath(upload.attachments[number]).suffix if forms[number] else ".html"
-        feedback.files[f"{upload.prefix}_{number}_feedback{extension}"] = forms[number] or rendered["report.html"]
+        feedback.files[f"{upload.prefix}_{number}_feedback{extension}"] = forms[number] or page
         if not forms[number]:
             feedback.notes[_WRONG_EXTENSION].append(name)
 
 
-def _in_the_form_of(file: str, rendered: Mapping[str, bytes]) -> bytes | None:
+def _in_the_form_of(file: str, audit: Audit) -> bytes | None:
     """Return the report as something that opens under a file's name, if there is such a form."""
     extension = PurePosixPath(file).suffix.lower()
     if extension == ".zip":
-        return zipped({name: data for name, data in rendered.items() if name.endswith((".html", ".patch"))})
+        patches = {name: data for name, data in render_files(audit).items() if name.endswith(".patch")}
+        return zipped({"report.html": single_page(audit).encode(), **patches})
     if extension in (".html", ".htm"):
-        return rendered["report.html"]
+        return single_page(audit).encode()
     if extension == ".ipynb":
-        cell = {"cell_type": "markdown", "metadata": {}, "source": rendered["report.md"].decode()}
+        cell = {"cell_type": "markdown", "metadata": {}, "source": single_markdown(audit)}
         return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()
-    return rendered["report.md"] if extension in (".md", ".txt") or language_of(file) else None
+    return single_markdown(audit).encode() if extension in (".md", ".txt") or language_of(file) else None
 
 
 def _comment(audit: Audit) -> str:
