@@ -24,9 +24,9 @@ def results_policy(audit: Audit) -> str:
 
 
 def marks_table(assignment: AssignmentResult) -> Table | None:
-    """Return each case on which the mark rests, with its weight and what the program achieved on it."""
+    """Return each case on which the mark rests, with what the program achieved on it. A void result has none."""
     achieved = assignment.achievement
-    if achieved is None:
+    if achieved is None or any(charge.kind == "no-algorithm" for charge in assignment.charges):
         return None
     levels = any(mark.level is not None for mark in achieved.cases)
 
