@@ -3,14 +3,14 @@
 import csv
 import io
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from reports.blocks import Picture
 from reports.concerns import ABSENT, ADVICE, FAILED, OPTIONAL, STALE, Concern, failure, grouped, stakes_text
-from reports.fault_kinds import FaultKind
+from reports.fault_kinds import FaultKind, common_label
 from reports.gradebook.sheet import inert
 from reports.pages import page
 from reports.pictures.scores import scores_picture
@@ -107,8 +107,8 @@ def frequent_faults(marks: Mapping[str, Mark]) -> list[FrequentFault]:
             alike[kind][who] = fault
     faults = []
     for kind, holders in alike.items():
-        label = Counter(fault.label for fault in holders.values()).most_common(1)[0][0]
-        clearest = max(holders, key=lambda who: (holders[who].clarity, holders[who].label == label))
+        label = common_label(fault.label for fault in holders.values())
+        clearest = max(holders, key=lambda who: holders[who].clarity)
         faults.append(FrequentFault(kind, label, holders, clearest))
     return sorted(faults, key=lambda fault: (-len(fault.holders), fault.kind))
 

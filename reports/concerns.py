@@ -3,12 +3,12 @@
 import hashlib
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from reports.adjustments import unmarked_items
-from reports.fault_kinds import kind_of, label_of
+from reports.fault_kinds import common_label, kind_of, label_of
 from reports.narrative.decisions import account
 from reports.narrative.issues import Issue, Review
 from reports.narrative.overview import key_verdict
@@ -107,7 +107,7 @@ def grouped(concerns: Iterable[Concern]) -> list[Group]:
     groups = []
     for (kind, assignment, key), members in alike.items():
         id = hashlib.sha256(json.dumps([kind, assignment, key]).encode()).hexdigest()[:10]
-        topic = Counter(concern.topic for concern in members).most_common(1)[0][0]
+        topic = common_label(concern.topic for concern in members)
         groups.append(Group(id, kind, assignment, topic, members))
     return sorted(groups, key=lambda g: (list(ADVICE).index(g.kind), -len(g.concerns), g.assignment, g.topic))
 

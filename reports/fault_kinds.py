@@ -1,11 +1,16 @@
 """Which findings of different submissions are the same fault."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from reports.causes import standing
 from reports.record import Audit
 from rules.finding import Finding
 from rules.rule import all_rules
+
+_PARTICULAR = re.compile(r"`[^`]*` ?|\d[\d,.]*")  # a name from the code, or a measurement
 
 
 class FaultKind(NamedTuple):
@@ -26,6 +31,21 @@ def label_of(audit: Audit, finding: Finding) -> str:
     if _is_about_an_input(finding) or finding.rule not in audit.rules:
         return finding.title
     return audit.rules[finding.rule].name
+
+
+def common_label(labels: Iterable[str]) -> str:
+    """Return one label for several: the commonest, without the names and numbers that not all of them have."""
+    counts = Counter(labels)
+    shared = set.intersection(*(set(_PARTICULAR.findall(label)) for label in counts))
+
+    def general(match: re.Match[str]) -> str:
+        if match[0] in shared:
+            return match[0]
+        return "" if match[0].startswith("`") else "N"
+
+    generals = Counter(_PARTICULAR.sub(general, label) for label in counts.elements())
+    label = generals.most_common(1)[0][0]
+    return label if len(generals) == 1 else f"{label} (비슷한 경우 포함)"
 
 
 def certain_faults(audit: Audit) -> list[Finding]:

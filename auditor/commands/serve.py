@@ -29,8 +29,8 @@ def run(args: argparse.Namespace) -> int:
     listener, token = _listen(args.port), secrets.token_urlsafe(24)
     board = Board(folder, args.author or default_author(), writer.notify)
     board.update()
-    if any(student.audit.decisions != student.record.decisions for student in board.students.values()):
-        writer.notify()  # an earlier desk was stopped between a decision and its reports
+    if folder.decisions.events():
+        writer.notify()  # an earlier desk may have been stopped between a decision and its reports
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # with one thread, a queue is normal
     say(*folder.notices, "채점 데스크를 열었다. 아래 주소를 브라우저에서 연다. 끝내려면 Ctrl-C를 누른다.")
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}", flush=True)

@@ -4,7 +4,6 @@ The desk sends a byte for each change. When the desk ends, even by a kill, the w
 """
 
 import os
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -27,7 +26,8 @@ class Writer:
         """Ask for the files to be brought up to date."""
         if self._process is None or self._process.poll() is not None:
             command = [sys.executable, "-P", "-m", __name__, str(self._path)]
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0)
+            # In a session of its own, it is not reached by the Ctrl-C that ends the desk.
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True)
         with suppress(BrokenPipeError):  # it has just died, and the next change starts another
             assert self._process.stdin
             self._process.stdin.write(b".")
@@ -51,7 +51,6 @@ def _write(folder: ClassFolder) -> None:
 
 
 def _main(path: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is meant for the desk, which then waits for us
     folder = ClassFolder.open(path)
     # One read takes all the bytes that came during the last round, so a burst of decisions costs one more round.
     while os.read(sys.stdin.fileno(), 1 << 16):

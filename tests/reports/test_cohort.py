@@ -178,14 +178,14 @@ def test_links_of_a_missing_program_have_an_anchor():
 
 
 def test_faults_on_different_inputs_are_different_rows():
-    def crash(key):
-        return finding(rule="edge-crash", key=key, title=f"{key} 입력에서 오류로 끝난다")
+    def crash(key, error="KeyError"):
+        return finding(rule="edge-crash", key=key, title=f"{key} 입력에서 `{error}` 오류로 끝난다")
 
-    audits = [student("가", [crash("빈"), crash("큰")]), student("나", [crash("빈")])]
+    audits = [student("가", [crash("빈"), crash("큰")]), student("나", [crash("빈", "IndexError")])]
     faults = frequent_faults({audit.submission.name: summarise(audit).marks["A1"] for audit in audits})
-    assert [(fault.label[:4], list(fault.holders)) for fault in faults] == [
-        ("빈 입력", ["가", "나"]),
-        ("큰 입력", ["가"]),
+    assert [(fault.label, list(fault.holders)) for fault in faults] == [
+        ("빈 입력에서 오류로 끝난다", ["가", "나"]),
+        ("큰 입력에서 `KeyError` 오류로 끝난다", ["가"]),
     ]
 
 
