@@ -1,7 +1,9 @@
 """A whole class, as the rules in `rules.checks.cohort` see it."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -49,7 +51,8 @@ class Classroom:
         self.members = [*students, *archive]
         self.size = len(students)
         self.starter = [profile_of(source) for source in starter]
-        self.profiles = [[profile_of(source) for source in member.files] for member in self.members]
+        with _without_cycle_collection():
+            self.profiles = [[profile_of(source) for source in member.files] for member in self.members]
         self.ranking = Ranking(self.profiles, self.size, self.starter)
 
     @cached_property
@@ -83,3 +86,15 @@ class Classroom:
     def remarks(self) -> list[Remark]:
         """Run every class-wide rule."""
         return [remark for rule in rules_in("cohort") if rule.survey for remark in rule.survey(self)]
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Parsing makes millions of short-lived objects and no cycles, so looking for cycles meanwhile is wasted time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

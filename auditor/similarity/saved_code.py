@@ -12,7 +12,7 @@ from auditor.intake.submission import Opened
 from reference_impls.common.errors import InputError
 from reports.record import Audit
 from rules.history import History
-from rules.similarity.sources import SourceFile, Version, read_source, read_sources
+from rules.similarity.sources import SourceFile, Sources, Version, read_source, read_sources
 
 _MOST_COMMITS = 300
 
@@ -25,9 +25,16 @@ class SavedCode(BaseModel):
     versions: dict[str, list[Version]] = {}
 
 
+def sources_of(opened: Opened) -> Sources:
+    """Read a submission's code, and note the places that could not be opened and may hold more."""
+    sources = read_sources(opened.files)
+    sources.skipped += [f"{path}: {cause}" for path, cause in opened.files.unopened.items()]
+    return sources
+
+
 def code_files(opened: Opened) -> dict[str, bytes]:
     """Return the file to save, by its path within the audit's folder."""
-    sources = read_sources(opened.files)
+    sources = sources_of(opened)
     versions = {}
     if len(opened.history.touching(file.path for file in sources.files)) <= _MOST_COMMITS:
         versions = {file.path: versions_of(opened.history, file.path) for file in sources.files}

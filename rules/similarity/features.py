@@ -12,6 +12,7 @@ from rules.similarity.sources import SourceFile
 from rules.similarity.statements import Statement, parse
 
 Hashes, Numbers = NDArray[np.uint64], NDArray[np.int64]
+_ODD, _OTHER_ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +89,5 @@ def _hashed(groups: Sequence[Collection[bytes]]) -> tuple[Hashes, Numbers]:
 
 def _joined(first: Hashes, second: Hashes) -> Hashes:
     """Hash ordered pairs, by multiplying with large odd numbers and folding the high bits down."""
-    mixed = first * np.uint64(0x9E3779B97F4A7C15) + second
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    return mixed ^ (mixed >> np.uint64(27))
+    mixed = (first * _ODD + second) * _OTHER_ODD
+    return mixed ^ (mixed >> _HALF)
