@@ -20,12 +20,11 @@ from reference_impls.common.errors import InputError
 from reports.cohort import assignment_ids, frequent_faults
 from reports.concerns import ADVICE, FAILED, OPTIONAL, Concern, Group, stakes_text
 from reports.narrative.decisions import account
-from reports.narrative.document import compose
-from reports.narrative.issues import Review
 from reports.overrides import submission_of, target_of
 from reports.pages import page
 from reports.prose import number
 from reports.record import Decision
+from reports.render import single_page
 from reports.scripts import script
 from reports.words import STATUSES
 from rules.finding import SEVERITY_NAMES
@@ -88,7 +87,7 @@ class _Desk:
         if path in _CLASS_FILES:
             return send_from_directory(folder.root.resolve(), path)
         if name in self.board.students and rest == "report.html":
-            return page("report.html", document=compose(Review(self.board.students[name].audit)))
+            return single_page(self.board.students[name].audit)
         if name not in self.board.students or rest not in audit_files(folder.folder_of(name)):
             abort(404)
         binary = PurePosixPath(rest).suffix in (".zip", ".gz")

@@ -12,9 +12,9 @@ from auditor.similarity.saved_code import load_code
 from reports.concerns import Group, Stakes, anchor_of, stakes_of
 from reports.fault_kinds import kind_of
 from reports.listing import highlighted
-from reports.narrative.appendix import points_section
 from reports.narrative.cards import card
 from reports.narrative.issues import Issue, Review
+from reports.narrative.ledger import points_section
 from reports.overrides import submission_of, target_of
 from reports.record import AssignmentResult
 from rules.finding import Excerpt

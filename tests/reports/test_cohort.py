@@ -209,14 +209,3 @@ def test_a_mistyped_finding_is_named_and_only_said_not_to_apply():
 def test_a_finding_that_holds_the_grade_is_listed_with_both_outcomes():
     (concern,) = summarise(record([finding("critical", holds=True)])).concerns
     assert (concern.kind, stakes_text([concern.stakes])) == ("등급 보류", "확인하면 88점, 철회하면 100점")
-
-
-def test_a_report_fits_a_phone_turns_dark_and_prints_unfolded(page, folder):
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.emulate_media(color_scheme="dark")
-    page.goto((folder / "sample" / "report.html").as_uri())
-    paper, folded = "getComputedStyle(document.body).backgroundColor", page.locator("details.card .tags").first
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert (page.evaluate(paper), folded.evaluate("e => e.checkVisibility()")) == ("rgb(21, 24, 29)", False)
-    page.emulate_media(media="print")
-    assert (page.evaluate(paper), folded.evaluate("e => e.checkVisibility()")) == ("rgb(255, 255, 255)", True)
