@@ -30,17 +30,19 @@ def needs_of_notebook(project: Project, path: str, notebook: Notebook) -> Needs:
     return replace(needs, packages=tuple(sorted(packages)), optional=optional)
 
 
-def python_for(notebook: Notebook, needs: Needs, written: date | None) -> eras.Minor:
-    """Return the Python that saved the notebook, or else that of its day."""
-    return max(notebook.python or eras.python_of(written or date.today()), needs.least)
+def python_for(notebook: Notebook, needs: Needs, written: date | None) -> eras.Minor | None:
+    """Return the Python that saved the notebook, or else that of its day, or None if neither is known."""
+    if notebook.python:
+        return max(notebook.python, needs.least)
+    return max(eras.python_of(written), needs.least) if written else None
 
 
-def day_of(libraries: Libraries, python: eras.Minor, written: date | None) -> date:
+def day_of(libraries: Libraries, python: eras.Minor | None, written: date | None) -> date:
     """Return the day of the newest or the oldest libraries that the author can have had.
 
     The oldest came with that Python. The newest are those of the end of the quarter, so notebooks share environments.
     """
-    first = eras.in_use_from(python)
+    first = eras.in_use_from(python or eras.OLDEST)
     if libraries == "oldest":
         return min(first, date.today())
     last = max(written or date.today(), first)

@@ -88,6 +88,9 @@ class KernelLab:
         if self.allowance.left <= 0:
             raise BudgetSpent("노트북을 실행할 CPU 예산이 모자랐다.", "`--budget` 값을 늘려 다시 감사한다.")
         runtime = self.runtime(libraries)
+        if libraries == "oldest" and (runtime.stand_in or not self.exact_python):
+            lacking = runtime.stand_in or "저장할 때의 Python"
+            raise NotChecked(f"라이브러리의 버전 탓인지 확인할 환경({lacking})을 만들 수 없다.")
         cells = [
             {"number": c.number, "code": c.code, "was_run": c.was_run, "saved_error": c.saved and c.saved.error}
             for c in self.notebook.cells

@@ -92,7 +92,7 @@ def _differ_in_time(first: str, later: str, shift: int) -> bool:
 def _is_time(first: str, later: str, shift: int) -> bool:
     """Whatever its label or unit, a duration grows as the clock's step does, and a moment moves by the shift."""
     a, b = float(first), float(later)
-    rounding = 10.0 ** -len(first.partition(".")[2]) / 2
+    rounding = 0.501 * 10.0 ** -len(first.partition(".")[2])
     if a and abs(b - a * _GROWTH) <= rounding * (_GROWTH + 1):
         return True
     return any(math.isclose(b - a, shift * unit, rel_tol=1e-3) for unit in (1, 10**3, 10**6, 10**9))

@@ -153,12 +153,14 @@ def _only_python3(module: Module) -> bool:
     return (
         annotated
         or ("print_function" not in module.text and any(call.keywords for call in printing))
-        or module.python312
+        or bool(module.newest_syntax)
         or bool(module.nodes(*_PYTHON3_NODES))
         or re.match(r"#!.*python3", module.text) is not None
     )
 
 
 def _least_python(module: Module) -> Minor:
-    signs = {(3, 12): module.python312, (3, 10): module.nodes(ast.Match), (3, 8): module.nodes(ast.NamedExpr)}
+    if module.newest_syntax:
+        return module.newest_syntax[0], module.newest_syntax[1]
+    signs = {(3, 10): module.nodes(ast.Match), (3, 8): module.nodes(ast.NamedExpr)}
     return next((minor for minor, seen in signs.items() if seen), OLDEST)

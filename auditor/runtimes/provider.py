@@ -65,19 +65,25 @@ class Runtimes:
         self._interpreters.exactly(max(eras.python_of(day), needs.least))
         return _as_second_choice(self._of_day(needs, day))
 
-    def with_kernel(self, needs: Needs, minor: eras.Minor, day: date) -> PythonRuntime:
-        """Return the libraries of a day together with IPython, on this Python or else the nearest one.
+    def with_kernel(self, needs: Needs, minor: eras.Minor | None, day: date) -> PythonRuntime:
+        """Return the libraries of a day together with IPython, on this Python or the nearest. None is any Python.
 
         IPython is always the newest for that Python, since the older releases need packages that have no wheels.
         """
         self._refuse_large(needs.packages)
         try:
-            interpreter = self._interpreters.exactly(minor)
+            interpreter = self._interpreters.exactly(minor) if minor else self._interpreters.newest()
         except NotChecked:
-            interpreter = self._interpreters.nearest(minor)
-        found = self._resolve(interpreter, needs, max(day, eras.in_use_from(interpreter.minor)))
+            interpreter = self._interpreters.nearest(minor or eras.OLDEST)
+        cutoff = min(max(day, eras.in_use_from(interpreter.minor)), date.today())
+        found = self._resolve(interpreter, needs, cutoff)
         kernel = resolve(interpreter, Needs(packages=("ipython",)), None)
-        return self._python(interpreter, replace(found, pins=found.pins | kernel.pins))
+        runtime = self._python(interpreter, replace(found, pins=found.pins | kernel.pins))
+        if minor and interpreter.minor != minor:
+            return replace(runtime, stand_in=f"Python {eras.dotted(minor)} 인터프리터")
+        if found.cutoff not in (None, str(cutoff)):
+            return replace(runtime, stand_in=f"{cutoff} 당시의 라이브러리")
+        return runtime
 
     def other_dialect(self, project: Project, entry: str, written: date | None, tried: Runtime) -> Runtime | None:
         """Python 2 after Python 3, or the reverse. None if the source rules the other out."""
