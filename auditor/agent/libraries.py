@@ -4,6 +4,7 @@
 """
 
 import atexit
+import os
 import sys
 
 MYPY = False
@@ -37,7 +38,7 @@ def install(session, emit):
             if caller is not None and session.path(caller):
                 name = _name(frame)
                 called = name.split(".")[-2 if code.co_name == "__init__" else -1]
-                is_import = code.co_name == "<module>" or "importlib" in code.co_filename
+                is_import = code.co_name in ("<module>", "paused_import") or "importlib" in code.co_filename
                 site[0] = None if is_import else (session.path(caller), caller.f_lineno, called)
                 if site[0]:
                     note(site[0], name, True)
@@ -46,7 +47,31 @@ def install(session, emit):
                 note(site[0], _name(frame), False)
 
     atexit.register(sys.setprofile, None)  # code still runs while Python 2 empties our modules
+    _pause_for_imports(session)
     sys.setprofile(on_event)
+
+
+def _pause_for_imports(session):
+    # type: (Session) -> None
+    """Stop watching while an installed library is imported, which makes far more calls than the program does."""
+    builtins = vars(sys.modules.get("__builtin__") or sys.modules["builtins"])
+    original = builtins["__import__"]
+    installed = [folder for folder in sys.path if folder.endswith("-packages")]
+
+    def paused_import(name, *arguments, **options):
+        # type: (str, *Any, **Any) -> Any
+        profile, trace, top = sys.getprofile(), sys.gettrace(), name.partition(".")[0]
+        if profile is None or not top or not any(os.path.isdir(os.path.join(folder, top)) for folder in installed):
+            return original(name, *arguments, **options)
+        sys.setprofile(None)
+        sys.settrace(None)
+        try:
+            return original(name, *arguments, **options)
+        finally:
+            sys.settrace(trace)
+            sys.setprofile(profile)
+
+    builtins["__import__"] = paused_import
 
 
 def _name(frame):

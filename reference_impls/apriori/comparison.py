@@ -36,7 +36,11 @@ def judge(case: Case, output: bytes) -> Verdict:
     right = len(found - {rule.sides for rule in off})
     metrics = {"rules": len(found), "exact": right, "expected": len(expected), "written": len(written)}
     if errors:
-        summary = f"참조 구현의 규칙 {len(expected):,}개 중 {right:,}개가 맞는다. " if expected else ""
+        summary = ""
+        if right < len(expected):
+            summary = f"참조 구현의 규칙 {len(expected):,}개 중 {right:,}개가 맞는다. "
+        elif expected:
+            summary = f"참조 구현의 규칙 {right:,}개는 모두 있지만, "
         return Verdict("wrong", summary + " ".join(e.text for e in errors), metrics, tuple(errors), tuple(form))
     summary = (
         f"규칙 {right:,}개의 지지도와 신뢰도가 모두 참조 구현과 일치한다." if right else "참조 구현처럼 규칙이 없다."

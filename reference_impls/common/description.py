@@ -6,7 +6,6 @@ from typing import TypeVar
 
 T = TypeVar("T")
 _CHANCE = 0.1  # a trait is told only if so many rows, drawn at random, would all have it less often than this
-_MOST_TRAITS = 2
 
 
 class Boundary(str):
@@ -16,7 +15,7 @@ class Boundary(str):
 def shared_traits(
     noun: str, wrong: Collection[T], population: Collection[T], traits: Callable[[T], Iterable[str]]
 ) -> list[str]:
-    """Return a Korean sentence for each of the rarest traits that all the wrong rows have.
+    """Return a Korean sentence for each of the two rarest traits that all the wrong rows have.
 
     `population` holds the wrong rows too. `traits` gives a row's traits as predicates, such as "경계점이다".
     """
@@ -27,8 +26,8 @@ def shared_traits(
     rare = {trait for trait in common if (having[trait] / len(population)) ** len(wrong) < _CHANCE}
     telling = [trait for trait in common if trait in rare or isinstance(trait, Boundary)]
     subject = f"{noun} {len(wrong):,}개는 모두" if len(wrong) > 1 else f"{noun} 1개는"
-    rarest = sorted(telling, key=lambda trait: (not isinstance(trait, Boundary), having[trait], trait))[:_MOST_TRAITS]
-    return [f"{subject} {trait}." for trait in rarest]
+    rarest = sorted(telling, key=lambda trait: (not isinstance(trait, Boundary), having[trait], trait))
+    return [f"{opening} {trait}." for opening, trait in zip((subject, "또"), rarest, strict=False)]
 
 
 def position_traits(row: int, count: int, file: str) -> list[str]:

@@ -25,13 +25,13 @@ def describe(case: Case, output: bytes) -> list[str]:
         query = problem.test[index]
         yield from position_traits(index, len(problem.test), "테스트 파일")
         for name, value in zip(problem.header, query, strict=False):
-            yield f"{quote(name)} 열에 {quote(value)} 값이 있다"
+            yield f"{quote(name)} 열에 {quote(value)} 값을 가진다"
         if not seen.issuperset(enumerate(query)):
-            yield Boundary("학습 데이터에 없는 값이 있다")
+            yield Boundary("학습 데이터에 없는 값을 가진다")
         elif query not in trained:
             yield Boundary("값의 조합이 학습 데이터에 없다")
         elif len(set(trained[query])) > 1:
-            yield Boundary("속성은 같고 클래스만 다른 학습 행들이 있다")
+            yield Boundary("학습 데이터에 여러 클래스로 들어 있다")
 
     rows = range(len(labels))
     unanswered = [index for index in rows if labels[index] not in problem.classes]

@@ -17,9 +17,10 @@ def excess(case: Case, output: bytes) -> Excess | None:
     low, high = int((values < LOWEST - _SLACK).sum()), int((values > HIGHEST + _SLACK).sum())
     if not low + high:
         return None
+    sides = [f"{side} 예측이 {count:,}개" for side, count in (("1보다 작은", low), ("5보다 큰", high)) if count]
     return Excess(
         f"예측 {len(values):,}개 중 {low + high:,}개가 평점 범위(1~5)를 벗어난다",
-        f"{quote(case.id)} 케이스에서 1보다 작은 예측이 {low:,}개, 5보다 큰 예측이 {high:,}개다"
+        f"{quote(case.id)} 케이스에서 {', '.join(sides)}다"
         f"(최소 {values.min():.2f}, 최대 {values.max():.2f}). 범위 안으로 자르면 RMSE가 "
         f"{rmse(values, truth):.4f}에서 {rmse(values.clip(LOWEST, HIGHEST), truth):.4f}까지 내려간다.",
     )

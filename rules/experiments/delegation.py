@@ -87,6 +87,8 @@ def _seen(run: Run, names: Sequence[str]) -> Iterator[LibraryCall]:
     for row, name in rows:
         if name in chosen:
             yield LibraryCall(row["path"], row["line"], row["called"], name)
+            if not row["direct"]:  # a decorator hides the name that the line used
+                yield LibraryCall(row["path"], row["line"], row["name"].rpartition(".")[2], name)
 
 
 def _named_on_lines_run(subject: Subject, run: Run, names: Sequence[str]) -> Iterator[LibraryCall]:

@@ -34,7 +34,7 @@ def examine(subject: Subject) -> Iterator[Finding | Method | Skip]:
         if found and found.effect != "same":
             yield _finding(subject, found, is_forbidden)
             if found.effect == "changed":
-                yield Method(f"{quote(found.calls[0].name)} 라이브러리 호출")
+                yield Method(f"{quote(found.calls[0].name)} 라이브러리에 과제를 맡기는 구현")
             return
 
 
