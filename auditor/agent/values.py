@@ -18,7 +18,7 @@ if MYPY:
 
 _MOST_CALLS, _MOST_ITEMS, _MOST_OTHER_RESULTS = 150, 600, 12
 _TEXT = (str, type(b"".decode()))
-_COLLECTIONS = (list, tuple, set, frozenset, type({}.values()))
+_COLLECTIONS = (list, tuple, set, frozenset, type({}.values()))  # type: tuple[type, ...]
 
 
 def install(session, emit):

@@ -1,7 +1,7 @@
 """What the misclassified and unanswered test rows of an output have in common."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from reference_impls.common.description import Boundary, position_traits, shared_traits
 from reference_impls.common.task import Case
@@ -15,7 +15,7 @@ def describe(case: Case, output: bytes) -> list[str]:
     """Return Korean sentences about the wrong rows. None of them gives away an answer that training does not hold."""
     problem, certain = problem_of(case), certain_of(case)
     labels = read_output(problem, output, case.args[2]).labels
-    truth = answers_of(case) or [certain.get(row) for row in problem.test]
+    truth: Sequence[str | None] = answers_of(case) or [certain.get(row) for row in problem.test]
     seen = {pair for row in problem.train for pair in enumerate(row)}
     trained: dict[Row, list[str]] = defaultdict(list)
     for row in problem.train:
@@ -42,7 +42,7 @@ def describe(case: Case, output: bytes) -> list[str]:
     ]
     if wrong and len(labels) > 1 and len(set(labels)) == 1:
         sentences.insert(0, f"테스트 {len(labels):,}행을 모두 {quote(labels[0])} 클래스로 예측했다.")
-    copies = [(labels[index], Counter(trained.get(problem.test[index], ()))) for index in wrong]
+    copies = [(str(labels[index]), Counter(trained.get(problem.test[index], ()))) for index in wrong]
     if wrong and all(len(counts) == 1 for _, counts in copies):
         sentences.append("틀린 행은 학습 데이터에 한 가지 클래스로만 그대로 들어 있다.")
     elif wrong and all(label in counts and counts[label] < max(counts.values()) for label, counts in copies):
