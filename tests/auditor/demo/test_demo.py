@@ -24,10 +24,14 @@ def test_the_saved_record_renders_to_the_saved_report():
     assert render_files(load_audit(SNAPSHOT))["report.md"].decode() == (SNAPSHOT / "report.md").read_text("utf-8")
 
 
-def test_the_demo_audits_its_sample_and_tells_the_typos_whole_story(tmp_path):
+def test_the_demo_audits_its_sample_and_diagnoses_the_wrong_program_and_the_typo(tmp_path):
     assert main(["demo", "--out", str(tmp_path)]) == 0
     assert essence(tmp_path) == essence(SNAPSHOT)
     audit = load_audit(tmp_path)
+    [wrong] = [finding for finding in audit.findings if finding.scope == "result"]
+    [cause] = [finding for finding in audit.findings if finding.id == wrong.cause]
+    assert (cause.path, cause.line, cause.fix.status) == ("hw1/apriori.py", 45, "verified")
+    assert cause.counterexample.expected != cause.counterexample.actual
     [typo] = [finding for finding in audit.findings if finding.rule == "lost-assignment"]
     assert (typo.basis, typo.fix.status) == ("proven", "verified")
     assert {f.rule: f.commit for f in audit.findings if f.cause == typo.id} == dict.fromkeys(
