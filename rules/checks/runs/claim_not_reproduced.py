@@ -6,7 +6,6 @@ from reference_impls.common.text import quote
 from rules.experiments.claims import display
 from rules.experiments.claims.checking import Check, checks_of
 from rules.finding import Finding, Severity
-from rules.numerics.intervals import Sample
 from rules.rule import Rule, Stage
 from rules.subject import Subject
 
@@ -30,7 +29,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
     refuted = [check for check in subject.derived(checks_of) if check.judgement.outcome == "not-reproduced"]
     if not refuted:
         return
-    refuted.sort(key=lambda check: -_overstated(check))
+    refuted.sort(key=lambda check: -display.overstated(check))
     worst = refuted[0]
     label = worst.claim.measure.label
     yield Finding(
@@ -50,15 +49,8 @@ def examine(subject: Subject) -> Iterator[Finding]:
     )
 
 
-def _overstated(check: Check) -> float:
-    """By what share the claim is better than our mean. A count has no better side."""
-    mean = Sample.of(check.judgement.scores).mean
-    gap = (check.claim.reported.value - mean) / (abs(mean) or 1)
-    return {True: gap, False: -gap, None: abs(gap)}[check.claim.measure.higher_is_better]
-
-
 def _severity(check: Check) -> Severity:
-    gap = _overstated(check)
+    gap = display.overstated(check)
     return "major" if gap > _LARGE else "minor" if gap > _SMALL else "note"
 
 
@@ -70,7 +62,7 @@ def _detail(check: Check) -> str:
         )
     else:
         how = f"같은 데이터와 옵션으로 {runs}번 실행한 결과는 매번 {display.measured(check)}이다."
-    gap = _overstated(check)
+    gap = display.overstated(check)
     if abs(gap) <= _SMALL:
         how += " 차이가 작아서, 실행 환경에 따라 동점 처리나 난수가 달라진 탓일 수도 있다."
     elif gap < 0:

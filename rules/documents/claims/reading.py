@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reference_impls.common.task import Case
@@ -14,6 +14,8 @@ from rules.documents.claims.vocabulary import Call, Mention, Vocabulary
 from rules.documents.document import Document
 
 _CONTEXT_LINES = 6
+_EXACT_DECIMALS = 4
+_EQUALS = r" ?(?:값)?(?:[=:은는이가]|is|was|of) ?"
 _FILE = re.compile(r"[a-z0-9_-]\S{0,80}\.(?:py|exe|txt|jar)")
 _WORD = re.compile(r"[a-z]+|[가-힣]+")
 
@@ -45,8 +47,15 @@ class Reader:
                     yield self._claim(statement, score)
 
     def _numbers(self, text: str) -> list[tuple[re.Match[str], Number, Unit]]:
-        numbers = [(match, Number.of(match)) for match in NUMBER.finditer(text)]
+        numbers = [(match, self._number(match)) for match in NUMBER.finditer(text)]
         return [(match, n, unit) for match, n in numbers if (unit := self.measure.unit_of(n, self.sizes))]
+
+    def _number(self, match: re.Match[str]) -> Number:
+        """Read a number. A bare 0 right after the measure's name, as in `RMSE = 0`, is a score and is meant exactly."""
+        number, before = Number.of(match), match.string[: match.start()]
+        if number.text == "0" and re.search(rf"(?:{self.measure.words}){_EQUALS}$", before):
+            return replace(number, decimals=_EXACT_DECIMALS)
+        return number
 
     def _in_sentence(self, statement: Statement) -> Iterator[_Score]:
         """Of several scores, each takes the mentions since the one before it."""
@@ -87,6 +96,9 @@ class Reader:
             return True
         if score.number.total is not None:
             return score.number.total > 10 or not self._strange(score)
+        is_outcome = wording.RESULTS.search(score.words) and not wording.ANOTHER_QUANTITY.search(score.words)
+        if is_outcome and self._fitting(score):
+            return True
         around = " ".join(self._context(statement))
         tied = score.mentions or self._context_mentions(statement)
         return bool(
@@ -117,7 +129,7 @@ class Reader:
         context = self._context_mentions(statement)
         own = self._cases(score.mentions)
         sized = self.sizes.get(score.number.total or 0)
-        cases = [sized] if sized else own or self._cases(context)
+        cases = [sized] if sized else own or self._cases(context) or self._fitting(score)
         mentions = [*(mention for mention in context if mention.kind != "choice"), *score.mentions]
         if len(self.vocabulary.data_sets) == 1 and (
             not self.vocabulary.numbers or any(m.kind == "argument" for m in mentions)
@@ -131,7 +143,15 @@ class Reader:
         call = self.vocabulary.call(cases[0], mentions)
         if not self.vocabulary.is_ordinary(call):
             return None, "함께 적힌 인자가 과목의 값과 너무 멀어 제대로 읽었는지 알 수 없다."
-        return call, "어느 데이터의 값인지를 앞줄에서 짐작했다." if inferred else ""
+        return call, "어느 데이터의 값인지 그 문장에 적혀 있지 않아 짐작했다." if inferred else ""
+
+    def _fitting(self, score: _Score) -> list[Case]:
+        """Return the test sets on which some count of right rows prints as this percentage, to two decimals or more."""
+        if score.unit != "percent" or score.number.decimals < 2:
+            return []
+        reported = score.number.reported(1)
+        shares = {total: 100 * round(reported.value * total / 100) / total for total in self.sizes}
+        return [self.sizes[total] for total, share in shares.items() if reported.matches(share)]
 
     def _doubt(self, statement: Statement, score: _Score, call: Call) -> str:
         context = " ".join(self._context(statement))

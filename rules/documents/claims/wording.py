@@ -13,6 +13,10 @@ NOT_A_RESULT = _any(
     r"|confidence|threshold|tolerance",
     r"(?:학습|훈련) ?(?:데이터\S* ?)?(?:정확도|오차|rmse)|검증|임계",
 )
+ANOTHER_QUANTITY = _any(
+    r"faster|slower|time|speed|memory|improv\w+|increas\w+|decreas\w+|reduc\w+|support",
+    r"시간|속도|메모리|향상|증가|감소|단축|지지도|비율",
+)
 APPROXIMATE = _any(
     r"about|around|approx\w*|roughly|nearly|almost|at least|at most|up to|above|below|between|(?:more|less) than",
     r"(?<![가-힣])약(?![가-힣])|대략|정도|가량|내외|안팎|이상|이하|미만|초과|전후|[~∼≈<>]",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from reference_impls.common.text import quote
@@ -34,6 +35,13 @@ def measured(check: Check) -> str:
         return show(scores[0]) if scores else "-"
     sample = Sample.of(scores)
     return f"{show(sample.mean, 1)} ± {show(sample.spread, 1)}"
+
+
+def overstated(check: Check) -> float:
+    """Return by what share the claim is better than our mean. A count has no better side."""
+    mean = fmean(check.judgement.scores)
+    gap = (check.claim.reported.value - mean) / (abs(mean) or 1)
+    return {True: gap, False: -gap, None: abs(gap)}[check.claim.measure.higher_is_better]
 
 
 def table(checks: Sequence[Check]) -> Table:

@@ -56,6 +56,20 @@ def read(task_name, text, name="README.md"):
     ]
 
 
+@pytest.mark.parametrize(
+    ("task", "text", "expected"),
+    [
+        ("decision_tree", "터미널에서 돌려 보니 각 100%, 93.50% 결과가 나왔다.", ["93.5 large?"]),
+        ("decision_tree", "터미널에서 돌려 보니 93.27% 결과가 나왔다.", []),
+        ("decision_tree", "실험 결과 실행 시간이 93.50% 줄었다.", []),
+        ("recommender", "To my surprise I got RMSE = 0 everywhere.", ["0 ambiguous"]),
+        ("recommender", "RMSE를 잴 때 유사도가 0 인 사용자는 뺀다.", []),
+    ],
+)
+def test_scores_in_loose_prose_are_read(task, text, expected):
+    assert read(task, text) == expected
+
+
 GRID = "## 성능\n\n| | Gini | Gain ratio |\n|-|-|-|\n| dataset0 | 80.0% | 60.0% |\n| dataset1 | 91.5% | **93.5%** |\n"
 GRID_CLAIMS = ["80 small", "60 small --split gain_ratio", "91.5 large", "93.5 large --split gain_ratio"]
 
