@@ -4,7 +4,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from reports.narrative.issues import Review
+from reports.narrative.issues import Review, as_told
 from reports.narrative.overview import key_verdict
 from reports.prose import to_plain
 from reports.record import Audit
@@ -16,8 +16,8 @@ _LISTED = 10
 
 def verdict(audit: Audit) -> Table:
     """Return the table of verdicts. Every cell is a `Text`, so that users' text is never console markup."""
-    review = Review(audit)
-    if not audit.assignments:
+    review = as_told(Review(audit))
+    if not review.audit.assignments:
         return _worst_faults(review)
     total = " ".join(filter(None, ["종합", audit.grade or HELD, points(audit.score)]))
     table = Table(box=box.SIMPLE_HEAD, caption=Text(to_plain(total), "bold"), caption_justify="right")

@@ -16,7 +16,7 @@ from reports.pictures.timeline import timeline
 from reports.prose import number, sentence
 from reports.record import AssignmentResult, Audit, Environment
 from reports.rubric import was_set
-from reports.words import commit_of, named
+from reports.words import commit_of, named, place_of
 from rules.finding import Table
 
 _SOURCES = {
@@ -50,7 +50,7 @@ def appendix_sections(review: Review) -> Iterator[Section]:
         yield Section("저장소 전체", shared, "measured")
     if any(map(was_set, audit.assignments)):
         yield points_section(review)
-    yield from _history_section(review)
+        yield from history_section(review)
     if rows := unchecked(audit):
         lead = Paragraph("아래 항목은 통과한 것도 틀린 것도 아니며, 감점하지 않았다.", tone="quiet")
         yield Section("검사하지 못한 것", [lead, Table(("과제", "항목", "이유와 방법"), rows)], "skipped")
@@ -61,7 +61,8 @@ def _evidence(review: Review, assignment: str | None) -> list[Card]:
     return [replace(card(review, i), anchor=evidence_anchor(i), folded=False) for i in review.of(assignment)]
 
 
-def _history_section(review: Review) -> Iterator[Section]:
+def history_section(review: Review) -> Iterator[Section]:
+    """Yield the commits that brought faults, with a picture of each assignment's history."""
     audit = review.audit
     dated = {(commit, issue.lead.id): issue for issue in review.faults() if (commit := commit_in(issue))}
     weights = Counter[tuple[str, str | None]]()
@@ -71,13 +72,17 @@ def _history_section(review: Review) -> Iterator[Section]:
         (a.id, [(audit.commits[c], weights[c, a.id]) for c in a.commits if c in audit.commits])
         for a in audit.assignments
     ]
-    if not any(weight for _, commits in rows for _, weight in commits[1:]):
-        return  # a program that was uploaded whole has no story
+    # A program that was uploaded whole has no story.
+    has_story = any(weight for _, commits in rows for _, weight in commits[1:]) if rows else bool(dated)
+    if not has_story or audit.submission.commit_count == 1:
+        return
     order = sorted(dated, key=lambda key: (audit.commits[key[0]].date if key[0] in audit.commits else "", key[0]))
-    cells = tuple((dated[key].lead.assignment or "저장소", commit_of(audit, key[0]), dated[key].title) for key in order)
-    table = Grid(Table(("과제", "커밋", "이때 들어온 것"), cells), [anchor for _, anchor in order])
-    caption = "과제의 코드를 바꾼 커밋을 순서대로 놓았다. 마름모는 지적한 결함이 들어온 커밋이다."
-    yield Section("커밋 이력", [Picture(caption, [timeline(rows)]), table], "history")
+    cells = tuple((commit_of(audit, key[0]), place_of(dated[key].lead), dated[key].title) for key in order)
+    blocks: list[Block] = [Grid(Table(("커밋", "위치", "이때 들어온 것"), cells), [anchor for _, anchor in order])]
+    if rows:
+        caption = "과제의 코드를 바꾼 커밋을 순서대로 놓았다. 마름모는 지적한 결함이 들어온 커밋이다."
+        blocks.insert(0, Picture(caption, [timeline(rows)]))
+    yield Section("커밋 이력", blocks, "history")
 
 
 def unchecked(audit: Audit) -> tuple[tuple[str, str, str], ...]:

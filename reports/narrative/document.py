@@ -4,19 +4,21 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from reports.blocks import Document, Paragraph, Section
-from reports.narrative.appendix import TIERS, appendix_sections, audited, unchecked
-from reports.narrative.issues import Review
+from reports.narrative.appendix import TIERS, appendix_sections, audited, history_section, unchecked
+from reports.narrative.issues import Review, as_told
 from reports.narrative.ledger import deductions_section
 from reports.narrative.links import to_appendix
 from reports.narrative.overview import overview
 from reports.narrative.patterns import patterns_section, steps_section
 from reports.narrative.results import assignment_section, has_section
 from reports.narrative.stories import stories
+from reports.record import Audit
 from reports.words import HELD, points
 
 
 def compose(review: Review) -> Document:
     """Return the report with its appendix."""
+    review = as_told(review)
     audit = review.audit
     sections = [
         overview(review),
@@ -24,7 +26,8 @@ def compose(review: Review) -> Document:
         *_repository_section(review),
         *patterns_section(review),
         *steps_section(review),
-        *deductions_section(review),
+        *_checklist_section(audit),
+        *(deductions_section(review) if audit.assignments else history_section(review)),
         _closing_section(review),
     ]
     title, grade = "코드 리뷰", ""
@@ -37,6 +40,12 @@ def compose(review: Review) -> Document:
 def _repository_section(review: Review) -> Iterator[Section]:
     if blocks := list(stories(review, None)):
         yield Section("저장소 전체" if review.audit.assignments else "찾은 것", blocks, "repository")
+
+
+def _checklist_section(audit: Audit) -> Iterator[Section]:
+    if audit.checklist and audit.checklist.rows:
+        text = "남이 결과를 다시 만들려면 아래 다섯 가지가 모두 있어야 한다. 빠진 것은 README 파일에 적는다."
+        yield Section("재현 묶음 점검표", [Paragraph(text), audit.checklist], "checklist")
 
 
 def _closing_section(review: Review) -> Section:

@@ -115,3 +115,11 @@ class Review:
         lead = issue.lead
         standing = (self._doubt(lead), not issue.wrong, SEVERITIES.index(lead.severity), lead.scope == "hygiene")
         return *standing, -self.cost(issue), -len(issue.linked), lead.basis != "proven", lead.cell is not None
+
+
+def as_told(review: Review) -> Review:
+    """Return the review that a student reads. Where no course applies it has no assignments, until one is scored."""
+    audit = review.audit
+    if audit.settings.ungraded and audit.assignments and all(a.score is None for a in audit.assignments):
+        return Review(audit.model_copy(update={"assignments": []}))
+    return review

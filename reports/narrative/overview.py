@@ -110,7 +110,7 @@ def _what_ran(review: Review) -> str:
     audit = review.audit
     assignments = [assignment for assignment in audit.assignments if was_set(assignment)]
     if not audit.assignments:
-        return f"파일 {audit.submission.file_count:,}개의 코드와 문서를 살펴봤다. 과제 채점이 아니므로 점수는 없다."
+        return _what_was_read(review)
     if all(assignment.status == "absent" for assignment in audit.assignments):
         return f"파일 {audit.submission.file_count:,}개를 살펴봤지만 과제 프로그램을 하나도 찾지 못했다."
     if not audit.settings.ran:
@@ -123,6 +123,16 @@ def _what_ran(review: Review) -> str:
     if held := [assignment.id for assignment in assignments if assignment.score is None]:
         sentences.append(f"{', '.join(held)} 과제의 등급은 조교가 정할 때까지 보류한다. 0점이라는 뜻이 아니다.")
     return " ".join(sentences)
+
+
+def _what_was_read(review: Review) -> str:
+    """Open a review without grades."""
+    audit = review.audit
+    reason = "과목 없이 검토했으므로 점수와 등급은 없다."
+    if audit.settings.course:
+        reason = "이 과목의 과제로 알아볼 수 있는 프로그램이 없어 채점하지 않고 검토만 했다. 0점이라는 뜻이 아니다."
+    ran = "노트북만 실행했다" if audit.settings.sandbox else "아무것도 실행하지 않았다"
+    return f"{reason} 파일 {audit.submission.file_count:,}개의 코드와 문서, 이력을 읽었고 {ran}."
 
 
 def _tally(review: Review) -> str:

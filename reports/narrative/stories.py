@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reports.blocks import Block, Card, Fold, Paragraph, Section
+from reports.blocks import Block, Bullets, Card, Fold, Paragraph, Section
 from reports.narrative.cards import patch_blocks, tables_of
 from reports.narrative.decisions import decisions_on
 from reports.narrative.issues import Issue, Review
@@ -84,9 +84,7 @@ def _story(review: Review, issue: Issue) -> Iterator[Block]:
     # A diagnosed line is in its patch, and its title says what is wrong with it.
     if not (cure.reason and cure in patched):
         yield from map(_around_marks, (cure.excerpts or lead.excerpts)[:1])
-    if others := [f for f in issue.linked if review.standing.certain(f) and f not in review.standing.lineage(lead)]:
-        said = (_with_measurement(other, lead, measured=example is None) for other in others[:_LISTED])
-        yield Paragraph(" ".join(dict.fromkeys(said)), "원인이 같은 문제")
+    yield from _companions(review, issue, measured=example is None)
     if background := _background(review, issue):
         yield Paragraph(background)
     if not (cure.reason and cure in patched):
@@ -94,6 +92,21 @@ def _story(review: Review, issue: Issue) -> Iterator[Block]:
     if repeats := _repeats(review, issue):
         yield Paragraph(repeats)
     yield from _fixes(review, issue, patched)
+
+
+def _companions(review: Review, issue: Issue, measured: bool) -> Iterator[Block]:
+    """Yield one finding of each other rule that the same cause explains. A counterexample replaces their details."""
+    lead, label = issue.lead, "원인이 같은 문제"
+    by_rule: dict[str, Finding] = {}
+    for finding in filter(review.standing.certain, issue.linked):
+        if finding not in review.standing.lineage(lead):
+            by_rule.setdefault(finding.rule, finding)
+    said = [_with_measurement(f, lead, measured or _is_a_claim(review, f)) for f in list(by_rule.values())[:_LISTED]]
+    if measured and len(said) > 1:
+        yield Paragraph("", label)
+        yield Bullets([Paragraph(text) for text in said])
+    elif said:
+        yield Paragraph(" ".join(said), label)
 
 
 def _advice(review: Review, issue: Issue) -> Iterator[Paragraph]:
@@ -146,7 +159,7 @@ def _brief(review: Review, issue: Issue) -> Card:
             parts.append(NO_CAUSE)
         parts.append(opening(remedy_of(review, issue), 2))
         if fixed and fixed.fix and not fixed.reason:
-            parts.append(f"고쳐서 실행해 봤다. {opening(fixed.fix.effect)}")
+            parts.append(f"고쳐서 확인했다. {sentence(fixed.fix.effect)}".strip())
         elif lead.fix and lead.fix.status in ("harmful", "ineffective"):
             parts.append(opening(fix_words(lead.fix)[1]))
         links = [link for finding in issue.findings for link in patch_links(review, finding)]
@@ -205,6 +218,10 @@ def _located(finding: Finding, lead: Finding) -> str:
         f"{finding.line}행" if finding.path == lead.path and not (finding.cell or finding.page) else place_of(finding)
     )
     return f"{finding.title.rstrip('.')}({place})."
+
+
+def _is_a_claim(review: Review, finding: Finding) -> bool:
+    return review.rule(finding).theme in ("docs", "results")
 
 
 def _with_measurement(finding: Finding, lead: Finding, measured: bool) -> str:

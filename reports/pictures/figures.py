@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 
 from reports.blocks import Picture
-from reports.pictures.svg import WIDTH, Scale, colour, element, legend, path, svg, text, tip, x_axis, y_axis
+from reports.pictures.svg import COLOURS, WIDTH, Scale, colour, element, legend, path, svg, text, tip, x_axis, y_axis
 from reports.prose import number
 from rules.finding import Figure, Series
 
@@ -16,7 +16,7 @@ _PANEL, _ROW, _FEW = 320, 50, 100
 
 
 def picture(figure: Figure) -> Picture | None:
-    """None if it holds nothing that can be drawn."""
+    """Return a figure as a picture, or None if it holds nothing that can be drawn."""
     series = tuple(kept for one in figure.series if (kept := _drawable(one, figure.kind)).x)
     if not series:
         return None
@@ -47,7 +47,18 @@ def _clusters(figure: Figure) -> Iterator[str]:
             for group, points in sorted(groups.items())
         )
         frame = element("rect", x=0.5, y=22, width=_PANEL - 1, height=height, rx=4, kind="grid")
-        yield svg(_PANEL, height + 23, series.label, [text(0, 14, series.label), frame, *dots])
+        marks = [text(0, 14, series.label), frame, *dots, *_cluster_legend(sorted(groups), height + 39)]
+        yield svg(_PANEL, height + 45, series.label, marks)
+
+
+def _cluster_legend(groups: Sequence[int], y: float) -> Iterator[str]:
+    clusters = [group for group in groups if group >= 0]
+    for index, group in enumerate(clusters[:COLOURS]):
+        yield element("circle", cx=5 + 9 * index, cy=y - 4, r=4, kind=f"dot {colour(group)}")
+    yield text(4 + 9 * len(clusters[:COLOURS]), y, f"클러스터 {len(clusters)}개", kind="tick")
+    if len(clusters) < len(groups):
+        yield element("circle", cx=175, cy=y - 4, r=4, kind="dot noise")
+        yield text(183, y, "클러스터에 없는 점", kind="tick")
 
 
 def _spread(figure: Figure) -> str:
@@ -71,7 +82,10 @@ def _curves(figure: Figure) -> str:
     """Growth draws every series as a line on log axes; a search only its first, inside its band."""
     log = figure.kind == "growth"
     bounds = [
-        y + side * w * (not log) for s in figure.series for y, w in zip(s.y, s.spread, strict=True) for side in (-1, 1)
+        y if log else y + side * w
+        for s in figure.series
+        for y, w in zip(s.y, s.spread, strict=True)
+        for side in (-1, 1)
     ]
     across = Scale.fit((x for series in figure.series for x in series.x), _LEFT, _RIGHT, log)
     up = Scale.fit(bounds, _BOTTOM, _TOP, log)

@@ -16,7 +16,14 @@ def timeline(rows: Sequence[tuple[str, Sequence[Weighed]]]) -> str:
     """Commits are evenly spaced: by date, one late upload would squeeze a whole term into a point."""
     rows = [row for row in rows if row[1]]
     marks = (mark for index, (name, commits) in enumerate(rows) for mark in _row(name, commits, _ROW * index + 28))
-    return svg(WIDTH, _ROW * len(rows), "커밋 이력", marks)
+    y = _ROW * len(rows) + 12
+    legend = [
+        element("circle", cx=_LEFT, cy=y - 4, r=3.5, kind="dot noise"),
+        text(_LEFT + 10, y, "커밋", kind="tick"),
+        element("path", d=f"M{_LEFT + 60} {y - 11}l7 7-7 7-7-7z", kind="dot fault"),
+        text(_LEFT + 72, y, "결함이 들어온 커밋", kind="tick"),
+    ]
+    return svg(WIDTH, y + 6, "커밋 이력", [*marks, *legend])
 
 
 def _row(name: str, commits: Sequence[Weighed], y: int) -> Iterator[str]:

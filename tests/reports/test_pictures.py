@@ -55,4 +55,4 @@ def test_any_numbers_give_valid_svg_with_every_mark_inside(kind):
 def test_the_timeline_names_the_commit_that_brought_a_fault():
     commits = [(Commit(digit * 40, f"2026-01-0{digit}T00:00:00+09:00", "<s>"), digit == "2") for digit in "123"]
     texts = [text.text for text in ElementTree.fromstring(timeline([("A1", commits), ("A2", [])])).iter("text")]
-    assert texts == ["A1", "2026-01-01", "2026-01-03", "2222222"]
+    assert texts == ["A1", "2026-01-01", "2026-01-03", "2222222", "커밋", "결함이 들어온 커밋"]

@@ -1,0 +1,27 @@
+from rules.checks.runs import case_handled
+
+PROGRAM = """
+import sys
+from collections import defaultdict
+
+def read(path):
+    return [line.split() for line in open(path) if line.strip()]
+
+ratings = defaultdict(list)
+for user, item, rating, _ in read(sys.argv[1]):
+    ratings[user].append(float(rating))
+with open(sys.argv[1] + "_prediction.txt", "w") as out:
+    for user, item, *_ in read(sys.argv[2]):
+        if user in ratings:
+            guess = sum(ratings[user]) / len(ratings[user])
+        else:
+            guess = FALLBACK
+        print(user, item, guess, sep="\\t", file=out)
+"""
+
+
+def test_a_branch_for_an_unseen_user_is_praised_at_its_line_only_if_it_works(subject_of):
+    source = PROGRAM.replace("FALLBACK", "3.5")
+    [praised] = case_handled.examine(subject_of("A4", {"recommender.py": source}))
+    assert source.split("\n")[praised.line - 1].strip() == "guess = 3.5"
+    assert not list(case_handled.examine(subject_of("A4", {"recommender.py": PROGRAM})))
