@@ -34,6 +34,24 @@ def no_hidden_error(request, log_file):
         assert not logged, f"the auditor hid an internal error:\n{logged}"
 
 
+@pytest.fixture(scope="session")
+def report_problems():
+    """What is wrong with the reports of the audits made so far, also by fixtures of a wider scope than a test."""
+    from tests.support.invariants import check_every_audit
+
+    with pytest.MonkeyPatch.context() as patch:
+        yield check_every_audit(patch)
+
+
+@pytest.fixture(autouse=True)
+def sound_reports(report_problems):
+    """Fails a test that made an audit whose report breaks an invariant."""
+    yield
+    problems = report_problems.copy()
+    report_problems.clear()
+    assert not problems
+
+
 @pytest.fixture
 def error_log(log_file):
     """The log's path, for a test that provokes an internal error."""
