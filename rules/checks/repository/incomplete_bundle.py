@@ -76,7 +76,8 @@ def check(project: Project) -> Iterator[Finding]:
 
 def gaps_of(project: Project, entry: str, prose: str) -> tuple[str, ...]:
     """Return what each of `PARTS` lacks for one program, or an empty text."""
-    home = library(project).coverage.home(entry)
+    # Data and outputs lie beside a source folder, not in it.
+    home = re.sub(r"(?i)(?:^|/)(?:src|sources?|code)(?:/.*)?$", "", library(project).coverage.home(entry))
     near = [path for path in project.files if inside(path, home) and not MANIFEST.search(path)]
     tables = [path for path in near if re.search(_DATA_FILE, path) and "readme" not in path.lower()]
     names = {path: posixpath.basename(path) for path in tables}

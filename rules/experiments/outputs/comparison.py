@@ -35,6 +35,7 @@ class Comparison:
     variation: float = 0
     runs: int = 1
     reason: str = ""
+    remedy: str = ""
 
     @property
     def tolerance(self) -> float:
@@ -85,7 +86,7 @@ def _compare(subject: Subject, sampler: Sampler, output: Committed) -> Compariso
             return nearest
         return _beyond_variation(subject, sampler, nearest, nearest.run.experiment)
     except NotChecked as error:
-        return Comparison(output, "not-checked", reason=error.reason)
+        return Comparison(output, "not-checked", reason=error.reason, remedy=error.remedy)
     except InputError as error:  # the task refuses the arguments that a document gives
         return Comparison(output, "not-checked", reason=str(error))
 
@@ -144,7 +145,8 @@ def _beyond_variation(subject: Subject, sampler: Sampler, nearest: Comparison, e
         if nearest.distance <= nearest.tolerance:
             return replace(nearest, state="within-variation")
     if not (steady and not variation) and len(runs) < LEAST_RERUNS:
-        return replace(nearest, state="not-checked", reason="실행마다 결과가 달라지는 폭을 잴 CPU 예산이 없었다.")
+        reason = "실행마다 결과가 달라지는 폭을 잴 CPU 예산이 없었다."
+        return replace(nearest, state="not-checked", reason=reason, remedy="`--budget` 값을 늘려 다시 감사한다.")
     if nearest.distance < variation * _BEYOND or (sampler.varies and not variation):
         return replace(nearest, state="not-checked", reason="프로그램 자체의 실행 간 변동과 구별할 수 없는 차이다.")
     return nearest

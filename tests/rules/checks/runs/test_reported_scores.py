@@ -1,6 +1,14 @@
+from dataclasses import replace
+
 import pytest
 
-from rules.checks.runs import claim_not_reproduced, claim_reproduced, missing_baseline, missing_variance
+from rules.checks.runs import (
+    claim_contradicted,
+    claim_not_reproduced,
+    claim_reproduced,
+    missing_baseline,
+    missing_variance,
+)
 from rules.experiments.variation import reseeded
 from rules.finding import Finding, Skip
 from rules.lab import Experiment
@@ -78,3 +86,13 @@ def test_one_run_of_a_noisy_program_is_reproduced_but_lacks_its_spread(audit, sc
 def test_it_takes_twenty_runs_to_refute_a_noisy_program(audit):
     finding = audit(GUESSING, "dt_test1.txt accuracy: 99.9%")["claim-not-reproduced"]
     assert (finding.severity, len(finding.figures[0].series[0].x)) == ("major", 20)
+
+
+def test_an_uncertain_score_is_set_beside_the_measurement_or_inside_what_voids_it(subject_of):
+    files = {"dt.py": TREE, "README.md": "가지치기를 손본 덕에 dt_test1.txt 정확도가 100.0% 나왔다."}
+    subject = as_course_data(subject_of("A2", files))
+    [note] = claim_contradicted.examine(subject)
+    assert (note.severity, note.path) == ("note", "README.md") and "`100.0%`인데" in note.title
+    void = Finding(rule="stored-answers", title="답을 베낀다", severity="critical", basis="proven", voids=True)
+    [linked] = claim_contradicted.examine(replace(subject, findings={void.id: void}))
+    assert (linked.cause, linked.scope) == (void.id, "hygiene")
