@@ -12,6 +12,7 @@ from reference_impls.common.task import Case
 
 Sides = tuple[Itemset, Itemset]
 Count = Callable[[Itemset], int]
+_ENOUGH_RULES = 4
 
 
 def describe(case: Case, output: bytes) -> list[str]:
@@ -67,7 +68,8 @@ def _numbers(mining: Mining, rules: Sequence[WrittenRule], traits: Callable[[Sid
             for what in others[off[0]]
             if all(abs(value - others[sides][what]) <= ROUNDING for sides, value in values.items())
         ]
-        if alike:
+        # On a few rules, several quantities coincide.
+        if alike and len(off) >= _ENOUGH_RULES:
             yield f"{name} 칸의 값은 모두 {alike[0]} 같다."
         else:
             yield from shared_traits(f"{name}가 다른 규칙", off, values, traits)
