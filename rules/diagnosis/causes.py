@@ -143,13 +143,13 @@ class Causes:
         before, after = runner.cold(small, () if is_visible else need.others), runner.cold(small, self._chain)
         self.confirmed = self.confirmed and runner.is_right(small, after) and not runner.is_right(small, before)
         shown = counterexample_of(self._subject, before)
-        setting = "아래 입력에서" if shown else f"{quote(small.case.id)} 입력에서"
+        setting = "작은 입력에서" if shown else f"{quote(small.case.id)} 입력에서"
         if not is_visible:
             setting = f"다른 원인을 먼저 고쳐도 {setting}"
         sentences = [f"{setting} {outcome(self._subject, before)}", *(shown.observed[1:] if shown else ())]
         return replace(
             finding,
-            detail=" ".join([*sentences, "이 줄을 고치면 같은 입력에서 맞는 결과가 나온다."]),
+            detail=" ".join(sentences),
             counterexample=shown,
             tables=(table_of(shown),) if shown else (),
             evidence=(before.run.evidence("고치기 전"), after.run.evidence("고친 뒤")),
@@ -210,10 +210,10 @@ def _weight(need: _Need, cured: list[Finding]) -> tuple[Severity, Scope]:
 
 def _remedy(edit: Edit) -> str:
     if edit.files is not None or "\n" in edit.old + edit.new or max(len(edit.old), len(edit.new)) > 2 * _SHOWN_CODE:
-        return "아래 패치대로 고친다."
+        return "패치대로 고친다."
     if edit.old and edit.new:
         return f"{quote(edit.old)} 부분을 {quote(edit.new)} 코드로 바꾼다."
-    return f"{quote(edit.new)} 문장을 넣는다." if edit.new else "아래 패치대로 고친다."
+    return f"{quote(edit.new)} 문장을 넣는다." if edit.new else "패치대로 고친다."
 
 
 def _place(finding: Finding) -> str:

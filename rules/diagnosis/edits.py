@@ -26,7 +26,8 @@ class Kind:
 
     A `named` kind mends one known mistake, so its reason says why the program was wrong. `prior` says how often the
     kind is the cure. One that is `for_crash` is tried only on the lines of a traceback. A `plain` one only takes code
-    away, so it is preferred to an unnamed edit of the same line that cures as much.
+    away, so it is preferred to an unnamed edit of the same line that cures as much. An `unfinished` one shows
+    the fault, but may leave the output's format for the student to put right.
     """
 
     reason: str
@@ -34,6 +35,7 @@ class Kind:
     named: bool = False
     for_crash: bool = False
     plain: bool = False
+    unfinished: bool = False
 
 
 @dataclass(frozen=True)

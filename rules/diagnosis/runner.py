@@ -64,6 +64,7 @@ class Runner:
         self._trails: dict[tuple[Example, Chain], Trail] = {}
         self._expected: dict[Example, Files] = {}
         self._steps: dict[Example, int] = {}
+        self._own_flaws = {flaw.kind for trial in subject.required for flaw in trial.verdict.format_flaws}
         self._cpu: dict[Example, float] = {}
         self._latest: tuple[Chain, Files] = (), {}
 
@@ -90,6 +91,8 @@ class Runner:
         if result not in self._verdicts:
             self._verdicts[result] = self.subject.judged(run).verdict
         trial = self._trials[example, chain] = Trial(run, self._verdicts[result])
+        if not chain:
+            self._own_flaws.update(flaw.kind for flaw in trial.verdict.format_flaws)
         return trial
 
     def cold(self, example: Example, chain: Chain = ()) -> Trial:
@@ -98,7 +101,17 @@ class Runner:
         return self.subject.judged(self.subject.lab.run(Experiment(example.case, patch=self.patch(chain)), limit))
 
     def passes(self, example: Example, chain: Chain = (), hasty: bool = False) -> bool:
-        return self.is_right(example, self.trial(example, chain, hasty))
+        """Say whether the result is right. An edit that gets there by spoiling the format does not pass."""
+        if not self.is_right(example, self.trial(example, chain, hasty)):
+            return False
+        return any(edit.kind.unfinished for edit in chain) or not self.new_format_flaw(example, chain)
+
+    def new_format_flaw(self, example: Example, chain: Chain) -> str:
+        """Describe a flaw of format that the result has under a chain, and the original's has not."""
+        flaws = self.trial(example, chain, hasty=True).verdict.format_flaws if chain else ()
+        if all(flaw.kind in self._own_flaws for flaw in flaws) or not self.trial(example).produced:
+            return ""
+        return next((flaw.text for flaw in flaws if flaw.kind not in self._own_flaws), "")
 
     def failing(self, examples: Iterable[Example], chain: Chain = ()) -> list[Example]:
         return [example for example in examples if not self.passes(example, chain)]
@@ -110,9 +123,9 @@ class Runner:
     def closeness(self, example: Example, chain: Chain) -> float:
         """Return 1 for a right result and 0 for none. A wrong one lies between, by how far off it is."""
         trial = self.trial(example, chain, hasty=True)
-        if self.is_right(example, trial):
+        if self.passes(example, chain, hasty=True):
             return 1
-        if not trial.produced:
+        if not trial.produced or self.is_right(example, trial):
             return 0
         outputs, expected = trial.run.outputs, self.expected(example)
         result = example, tuple(outputs.items())

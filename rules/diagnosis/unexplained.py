@@ -45,7 +45,7 @@ def unexplained(
             finding = _with_smallest(runner, finding, failing[0])
         if variant := variants.followed(failing[:_TRACED]):
             first = first_by_mistake.setdefault(variant.id, finding.id)
-            detail = f"{finding.detail} 참조 구현에 다음 실수를 넣은 것과 결과가 같다: {variant.mistake}"
+            detail = f"{finding.detail} {variant.mistake} 참조 구현에 같은 실수를 넣으면 결과가 똑같이 나온다."
             cause = finding.cause if first == finding.id else first
             finding = replace(finding, detail=detail, reason=variant.mistake, remedy=variant.remedy, cause=cause)
         elif finding.line is None:
@@ -96,11 +96,11 @@ def _with_smallest(runner: Runner, finding: Finding, example: Example) -> Findin
     shown = None if runner.is_right(small, trial) else counterexample_of(runner.subject, trial)
     if shown is None:
         return finding
-    observed = [sentence for sentence in shown.observed if sentence not in finding.detail]
+    observed = [sentence for sentence in shown.observed[len(trial.verdict.errors) :] if sentence not in finding.detail]
     cited = any(evidence.run == trial.run.key for evidence in finding.evidence)
     return replace(
         finding,
-        detail=" ".join([finding.detail, "아래의 작은 입력에서도 같은 증상이 난다.", *observed]),
+        detail=" ".join([finding.detail, "입력을 줄여도 같은 증상이 난다.", *observed]),
         counterexample=shown,
         tables=(*finding.tables, table_of(shown)),
         evidence=finding.evidence if cited else (*finding.evidence, trial.run.evidence("줄인 입력")),

@@ -55,7 +55,7 @@ class Validator:
         if repaired is None or not all(_quality(trial) == "right" for trial in repaired):
             self.objection = "필수 케이스를 통과하지 못한다."
             return False
-        flaw = self._new_format_flaw(chain)
+        flaw = next(filter(None, (runner.new_format_flaw(example, chain) for example in self._examples.known)), "")
         self.accepted = Validated(chain, not flaw, repaired, len(fresh), new_flaw=flaw)
         return True
 
@@ -83,6 +83,8 @@ class Validator:
         runner = self._runner
         failing = runner.failing([*self._examples.known, *fresh], chain)
         left = {symptom(runner.trial(example, chain)) for example in failing}
+        if self._hides_crash(chain):
+            return False
         for edit in chain:
             others = tuple(other for other in chain if other is not edit)
             before = runner.failing(self._examples.known, others)
@@ -95,6 +97,20 @@ class Validator:
             if not is_sound:
                 return False
         return True
+
+    def _hides_crash(self, chain: Chain) -> bool:
+        """Say whether a program that mostly works now gives, where it crashed, a wrong answer of a new kind."""
+        runner, known = self._runner, self._examples.known
+        failing = runner.failing(known)
+        if len(failing) == len(known):
+            return False
+        before = {symptom(runner.trial(example)) for example in failing}
+        after = (
+            runner.trial(example, chain)
+            for example in runner.failing(failing, chain)
+            if not runner.trial(example).run.ok
+        )
+        return any(trial.produced and symptom(trial) not in before for trial in after)
 
     def _refuse(self, example: Example) -> bool:
         if example in self._examples.held_back:
@@ -127,12 +143,6 @@ class Validator:
             if len(cured) < _LEAST_CURED and not is_course_cure:
                 return False
         return True
-
-    def _new_format_flaw(self, chain: Chain) -> str:
-        pairs = [(self._runner.trial(each), self._runner.trial(each, chain)) for each in self._examples.known]
-        known = {flaw.kind for before, _ in pairs for flaw in before.verdict.format_flaws}
-        flaws = (flaw for before, after in pairs if before.produced for flaw in after.verdict.format_flaws)
-        return next((flaw.text for flaw in flaws if flaw.kind not in known), "")
 
     def _leaks(self, chain: Chain) -> bool:
         """Say whether the patched program's result depends on answers that lie in its input."""

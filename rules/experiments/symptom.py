@@ -145,10 +145,10 @@ def number(value: float | None) -> str:
 def outcome(subject: Subject, trial: Trial) -> str:
     """How a run went, in one sentence."""
     if trial.produced and trial.verdict.errors:
-        return f"결과가 틀리다({trial.verdict.errors[0].text.removesuffix('.')})."
+        return f"결과가 틀린다({trial.verdict.errors[0].text.removesuffix('.')})."
     if trial.produced:
         quality = {"right": "결과가 맞다", "weak": "성능이 낮다", "collapsed": "베이스라인을 넘지 못한다"}
-        return f"{quality.get(trial.verdict.quality, '결과가 틀리다')}({score(subject, trial)})."
+        return f"{quality.get(trial.verdict.quality, '결과가 틀린다')}({score(subject, trial)})."
     if trial.run.ending == "timed-out":
         return "제한 시간 안에 끝나지 않는다."
     failure = trial.run.failure

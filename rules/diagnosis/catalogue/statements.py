@@ -7,7 +7,7 @@ from rules.diagnosis.catalogue.code import INTEGERS, SIMPLE, SIZED, Code, called
 from rules.diagnosis.edits import Edit, Kind
 
 SURPLUS = Kind("{old} 문장은 실행되면 안 된다.", 0.3, plain=True)
-EARLY_STOP = Kind("개수를 채우자마자 반복을 멈춰서, 뒤에 있는 것은 살펴보지 않는다.", 0.5, named=True)
+EARLY_STOP = Kind("개수를 채우자마자 반복을 멈춰서, 뒤에 있는 것은 살펴보지 않는다.", 0.5, named=True, unfinished=True)
 JUMP = Kind("{old} 자리에는 {new} 문장이 와야 한다.", 0.45)
 NO_JUMP = Kind("여기서 반복을 끝내는 {new} 문장이 빠져 있다.", 0.22)
 TOO_DEEP = Kind("{old} 문장은 이 블록 안이 아니라 블록이 끝난 뒤에 실행되어야 한다.", 0.38)
