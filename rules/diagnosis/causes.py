@@ -60,7 +60,7 @@ class Causes:
         """Return the edit that answers for a finding, if the patch makes all of the finding's failing runs pass."""
         examples = [self._examples.find(trial.case) for trial in trials]
         for trial, example in zip(trials, examples, strict=True):
-            if not (self._runner.passes(example, self._chain) if example else self._cures_large(trial)):
+            if not self._cures(trial, example):
                 return None
         shown = {symptom(trial) for trial in trials}
 
@@ -70,10 +70,14 @@ class Causes:
 
         return max(self._needs, key=fit)
 
-    def _cures_large(self, before: Trial) -> bool:
-        """Say whether the patch cures a failure on an input that the search could not afford."""
+    def _cures(self, before: Trial, example: Example | None) -> bool:
+        """Say whether the patch cures one failure. For a course case that gave no result, any result will do."""
+        if example and self._runner.passes(example, self._chain):
+            return True
         after = next((trial for trial in self._validated.repaired if trial.case == before.case), None)
-        if after is None and before.run.ending != "timed-out":
+        if after and after.produced and not before.produced:
+            return True
+        if after is None and example is None and before.run.ending != "timed-out":
             experiment = Experiment(before.case, patch=self._runner.patch(self._chain))
             after = self._subject.judged(self._subject.lab.run(experiment, limit_for(self._subject, before)))
         return after is not None and after.produced and after.verdict.quality == "right"

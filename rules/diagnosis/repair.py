@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rules.diagnosis.edits import Chain
+from rules.diagnosis.edits import Chain, Edit
 from rules.diagnosis.examples import Examples
 from rules.diagnosis.runner import Runner
 from rules.diagnosis.search import Branch, Search
@@ -12,16 +12,17 @@ _SEARCH_WORK = 1000
 _EXTRA_WORK, _MOST_EXTRAS = 80, 2
 _HEAVIEST = 60  # the work of one run, beyond which a hundred of them cost too much
 _HEAVIEST_FOR_EXTRAS, _LARGEST_FOR_EXTRAS = 6, 200 << 10  # an input that nobody asked for gets a patch if that is cheap
-_MOST_PARTIALS = 3
+_MOST_PARTIALS, _MOST_LEADS = 3, 4
+_TELLING_GAIN = 0.5  # what an unnamed edit must put right to be worth pointing at
 
 
 @dataclass(frozen=True)
 class Repair:
-    """`searched` says whether edits were tried at all. `lead` is a chain that helped, though it was not validated."""
+    """`searched` says whether edits were tried at all. `leads` are edits that helped but were not validated."""
 
     validated: Validated | None = None
     searched: bool = False
-    lead: Chain = ()
+    leads: tuple[Edit, ...] = ()
 
 
 def repair(runner: Runner, examples: Examples) -> Repair:
@@ -43,12 +44,13 @@ def repair(runner: Runner, examples: Examples) -> Repair:
 
 def _partial(validator: Validator, helpful: list[Branch]) -> Repair:
     """Of the chains that help, validate the best. A named one goes before one that merely cures as much."""
-    ranked = sorted(helpful, key=lambda b: (sum(not e.kind.named for e in b.chain), -b.cured, len(b.chain), -b.gain))
-    for branch in ranked[:_MOST_PARTIALS]:
-        if validated := validator.partial(branch.chain):
-            return Repair(validated, searched=True)
-    lead = max(helpful, key=lambda branch: (-len(branch.chain), branch.gain), default=None)
-    return Repair(searched=True, lead=lead.chain if lead and lead.gain >= 0.5 else ())
+    curing = [branch for branch in helpful if branch.cured]
+    curing.sort(key=lambda b: (sum(not edit.kind.named for edit in b.chain), -b.cured, len(b.chain), -b.gain))
+    validated = next(filter(None, (validator.partial(branch.chain) for branch in curing[:_MOST_PARTIALS])), None)
+    single = [b for b in helpful if len(b.chain) == 1 and (b.chain[0].kind.named or b.gain >= _TELLING_GAIN)]
+    single.sort(key=lambda branch: -branch.gain)
+    leads = (branch.chain[0] for branch in single if not validated or branch.chain[0] not in validated.chain)
+    return Repair(validated, searched=True, leads=tuple(leads)[:_MOST_LEADS])
 
 
 def _with_extras(runner: Runner, examples: Examples, chain: Chain) -> Chain:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from statistics import median_high
 from typing import Literal
 
@@ -20,6 +21,7 @@ _TIME_OUT = 6
 _LEAST_LIMIT, _UNKNOWN_LIMIT, _PATIENCE = 0.1, 1.0, 5  # CPU seconds for a candidate, and times the original's
 _GENEROUS_LIMIT = 3.0
 _TRACING_SLOWDOWN = 4
+_SHORT_OUTPUT = 200  # bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +132,11 @@ class Runner:
         outputs, expected = trial.run.outputs, self.expected(example)
         result = example, tuple(outputs.items())
         if result not in self._distances:
-            self._distances[result] = self.subject.task.distance(example.case, outputs, expected) if expected else 1
+            distance = self.subject.task.distance(example.case, outputs, expected) if expected else 1
+            ours, theirs = b"".join(outputs.values()), b"".join(expected.values())
+            if distance == 1 and expected and max(len(ours), len(theirs)) <= _SHORT_OUTPUT:
+                distance -= SequenceMatcher(None, ours, theirs).ratio() / 2  # one wrong line can still be nearly right
+            self._distances[result] = distance
         return 0.7 - 0.6 * self._distances[result]
 
     def expected(self, example: Example) -> Files:

@@ -15,6 +15,7 @@ _WATCHED_FAILING, _WATCHED_PASSING = 8, 5  # the inputs on which chains are comp
 _MOST_TARGETS, _SHRINKING_RUNS = 3, 25
 _TURN_WORK, _LEAST_PER_TURN = 30, 6
 _FIRST_TURNS = 2  # that single edits get before any longer chain; after those they get every other turn
+_MOSTLY, _RARE_TURNS = 0.5, 6  # or only every sixth, once named edits put half of it right
 _GAIN, _NAMED, _UNNAMED, _TURN_COST = 0.6, 0.15, -0.15, 0.08  # the terms of a branch's priority
 _SECOND_LOOK, _NEAR_LINES, _NEAR_WEIGHT = 150, 3, 4
 _LIVELY = 1.6  # the weight of a line at which an edit has brought the result closer
@@ -63,14 +64,18 @@ class Search:
         self._behaviours: set[object] = set()
         self._roots = [Branch(self.base, -0.2 * rank, True, target=each) for rank, each in enumerate(targets)]
         self._deeper: list[Branch] = []
+        self._reserve: list[Branch] = []  # chains that gain nothing yet, for when there is nothing else left
 
     def run(self, work: float) -> Chain | None:
         """Return the first chain that is accepted, or None when the work is spent or nothing is left to try."""
         limit = self.runner.work + work
         roots, turn = self._roots, 0
-        while (roots or self._deeper) and self.runner.work < limit:
+        while (roots or self._deeper or self._reserve) and self.runner.work < limit:
+            if not roots and not self._deeper:
+                self._deeper.append(self._reserve.pop(0))
             best = max((*roots, *self._deeper), key=lambda branch: branch.priority)
-            if roots and (turn < _FIRST_TURNS or turn % 2):
+            is_explained = any(b.gain >= _MOSTLY and all(edit.kind.named for edit in b.chain) for b in self.helpful)
+            if roots and (turn < _FIRST_TURNS or turn % (_RARE_TURNS if is_explained else 2) == 1):
                 best = max(roots, key=lambda branch: branch.priority)
             if not best.measured:
                 self._measure(best)
@@ -124,7 +129,16 @@ class Search:
             if after > 0.1 and branch.waiting and not any(e.lines == edit.lines for e in self._others(branch, edit)):
                 boosted = ((s * (_LIVELY if e.lines[0] == edit.lines[0] else 1), e) for s, e in branch.waiting)
                 branch.waiting = sorted(boosted, key=lambda pair: -pair[0])
+        elif after < 1 and edit.kind.named:
+            self._keep_in_reserve(chain, target)
         return None
+
+    def _keep_in_reserve(self, chain: Chain, target: Example) -> None:
+        """Of two edits that are both needed, the first may only change how the program fails."""
+        before, after = (self.runner.trial(target, each, hasty=True) for each in (chain[:-1], chain))
+        has_effect = (before.run.outputs, symptom(before)) != (after.run.outputs, symptom(after))
+        if has_effect and after.run.ending != "timed-out" and len(chain) - len(self.base) < self.longest:
+            self._reserve.append(Branch(chain, measured=True, target=target))
 
     def _others(self, branch: Branch, edit: Edit) -> list[Edit]:
         """Return the other edits that have helped after this branch."""
@@ -191,7 +205,9 @@ class Search:
         """Run a branch on the watched inputs. It is dropped if it breaks one, or acts just as an earlier one does."""
         runner, chain = self.runner, branch.chain
         branch.measured = True
-        if not all(runner.passes(example, chain, hasty=True) for example in self._passing[:_WATCHED_PASSING]):
+        guards = self._passing[:_WATCHED_PASSING]
+        if broken := next((example for example in guards if not runner.passes(example, chain, hasty=True)), None):
+            self._keep_in_reserve(chain, broken)
             self._deeper.remove(branch)
             return
         watched = self._failing[:_WATCHED_FAILING]
@@ -199,7 +215,7 @@ class Search:
         branch.gain = (after - before) / (len(watched) - before)
         failing = [example for example in watched if not runner.passes(example, chain, hasty=True)]
         branch.cured = len(watched) - len(failing)
-        if branch.cured:
+        if branch.cured or branch.gain > 0:
             self.helpful.append(branch)
         trials = (runner.trial(example, chain, hasty=True) for example in watched)
         behaviour = tuple((tuple(trial.run.outputs.values()), symptom(trial)) for trial in trials)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
-from rules.diagnosis.edits import Chain
+from rules.diagnosis.edits import Edit
 from rules.diagnosis.examples import Examples
 from rules.diagnosis.ranking import base_case, only_in_failing
 from rules.diagnosis.repair import Repair
@@ -51,7 +51,7 @@ def unexplained(
         elif finding.line is None:
             tried = "작은 수정 여러 가지를 시험했지만 " if repair.searched and finding.scope != "extra" else ""
             finding = replace(finding, detail=f"{finding.detail} {tried}원인은 찾지 못했다.")
-        yield _with_suspects(runner, examples, finding, failing, repair.lead)
+        yield _with_suspects(runner, examples, finding, failing, repair.leads)
 
 
 def _failing_inputs(runner: Runner, examples: Examples, finding: Finding, remaining: list[Example]) -> list[Example]:
@@ -108,7 +108,7 @@ def _with_smallest(runner: Runner, finding: Finding, example: Example) -> Findin
 
 
 def _with_suspects(
-    runner: Runner, examples: Examples, finding: Finding, failing: list[Example], lead: Chain
+    runner: Runner, examples: Examples, finding: Finding, failing: list[Example], leads: tuple[Edit, ...]
 ) -> Finding:
     """Point at the lines that the runs single out. They are worth a look, and are not said to be the cause."""
     if not failing or runner.subject.language != "python":
@@ -119,9 +119,11 @@ def _with_suspects(
         return replace(finding, path=test[0], line=test[1], note="재귀를 멈출 조건인데 이 입력에서는 멈추지 않는다")
     if finding.line is not None:
         return finding
-    places = []
-    if lead and any(runner.passes(example, lead) for example in failing[:_TRACED]):
-        places.append(Place(lead[0].path, lead[0].lines[0], "이 줄을 바꾸면 틀리던 입력 일부가 맞는다"))
+    few = failing[:_TRACED]
+    gains = {edit: sum(runner.closeness(each, (edit,)) - runner.closeness(each, ()) for each in few) for edit in leads}
+    helping = sorted((edit for edit in leads if gains[edit] > 0), key=lambda edit: -gains[edit])
+    lines = dict.fromkeys((edit.path, edit.lines[0]) for edit in helping)
+    places = [Place(*line, "이 줄을 바꾸면 결과가 기대한 것에 가까워진다") for line in lines]
     passing = [example for example in examples.known if runner.passes(example)]
     trails = ([runner.trail(example).lines for example in group[:_TRACED]] for group in (failing, passing))
     own = [line for line in only_in_failing(*trails) if line[0] in runner.subject.sources]

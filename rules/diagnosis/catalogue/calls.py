@@ -18,7 +18,7 @@ UNSORTED = Kind("크기순으로 정렬하지 않은 채 앞에서부터 고른�
 SET_ORDER = Kind("{old} 식의 순서가 정해져 있지 않은데, 정렬되어 있다고 가정한다.", 0.6, named=True)
 CHARACTERS = Kind("{old} 식에 문자열 하나가 들어오면 한 항목이 아니라 글자들의 모음이 된다.", 0.9, named=True)
 DISCARDED = Kind("{old} 호출은 새 값을 돌려줄 뿐인데 그 값을 버린다.", 0.9, named=True)
-RETURNS_NONE = Kind("{old} 호출은 제자리에서 바꾸고 `None`을 돌려주는데, 그것을 결과로 쓴다.", 1, named=True)
+RETURNS_NONE = Kind("{new} 호출은 제자리에서 바꾸고 `None`을 돌려주는데, 그것을 결과로 쓴다.", 1, named=True)
 NOT_CALLED = Kind("{old} 뒤에 괄호가 없어서 호출되지 않는다.", 0.9, named=True)
 CHANGED_IN_LOOP = Kind("{old} 값을 순회하는 도중에 바꿔서 항목을 건너뛴다.", 0.9, named=True)
 SHARED = Kind("{old} 값을 복사하지 않고 함께 써서, 한쪽을 바꾸면 다른 쪽도 바뀐다.", 0.4, named=True)
@@ -94,7 +94,8 @@ def results(code: Code) -> Iterator[Edit]:
         if holder.value and called(holder.value) in _IN_PLACE and (changed := receiver(holder.value)):
             call, name = code.text(holder.value), code.text(changed)
             then = code.text(holder).replace(call, name)
-            yield from code.restate(RETURNS_NONE, [holder], call if then == f"{name} = {name}" else f"{call}\n{then}")
+            rest = [] if then == f"{name} = {name}" else list(code.append(RETURNS_NONE, holder, then))
+            yield joined([*code.replace(RETURNS_NONE, holder, call), *rest])
     for node in code.nodes(ast.Attribute):
         is_method = node.attr in (*_IN_PLACE, *_LAZY, "close", "copy", "pop", "strip", "split", "isdigit")
         if is_method and node.attr != "values" and getattr(code.module.parent(node), "func", None) is not node:

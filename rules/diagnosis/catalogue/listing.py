@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from rules.diagnosis.catalogue import calls, expressions, guards, numbers, recursion, statements, states
+from rules.diagnosis.catalogue import calls, expressions, guards, lists, numbers, recursion, statements, states
 from rules.diagnosis.catalogue.code import Code, Types, joined
 from rules.diagnosis.edits import Edit, Kind
 from rules.source.module import Module
@@ -14,6 +14,7 @@ _MAKERS = (
     *recursion.IDIOMS,
     *states.IDIOMS,
     *calls.IDIOMS,
+    *lists.IDIOMS,
     *expressions.CHANGES,
     *statements.CHANGES,
 )

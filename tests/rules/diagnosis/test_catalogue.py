@@ -33,6 +33,7 @@ def named_results(source, **types):
         ("total = 1 + gain / info\n", {}, "total = 1 + (gain / info if info != 0 else 0)\n"),
         ("t = pd.read_csv(\n    name,\n)\n", {}, "header=None"),
         ("label = list(node.counts.keys())[0]\n", {}, "label = max(node.counts, key=node.counts.get)\n"),
+        ("kept = []\nkept += item\n", {"kept": "list"}, "kept += [item]\n"),
         ("groups.pop(NOISE)\n", {}, "groups.pop(NOISE, None)\n"),
         ("for i in range(n):\n\tuse(found[i])\n", {}, "range(min(n, len(found)))"),
         ("for p in ps:\n  if mark[p] == 0:\n    mark[p] = -1\n", {}, "if mark[p] in (0, -1):"),
