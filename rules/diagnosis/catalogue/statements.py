@@ -16,6 +16,7 @@ NOT_RESET = Kind("{old} 문장이 반복문 밖에 있어서, 앞 차례의 값�
 ALWAYS_RESET = Kind("{old} 문장이 반복문 안에 있어서, 모아 둔 값이 차례마다 지워진다.", 0.45, named=True)
 ORDER = Kind("이 문장과 다음 문장의 순서가 바뀌어 있다.", 0.2)
 UNCONDITIONAL = Kind("이 분기의 문장은 조건과 상관없이 언제나 실행되어야 한다.", 0.3, plain=True)
+NEVER = Kind("이 조건의 분기는 실행되면 안 된다.", 0.25, plain=True)
 EARLY_RETURN = Kind("반복문의 첫 차례에서 바로 돌아가 버려서 나머지 항목을 보지 않는다.", 0.8, named=True)
 NO_RETURN = Kind("함수가 끝까지 가면 아무 값도 돌려주지 않는다.", 0.6, named=True)
 RETURNED = Kind("{old} 자리에는 {new} 코드가 와야 한다.", 0.25)
@@ -52,6 +53,7 @@ def jumps(code: Code) -> Iterator[Edit]:
         elif not branch.orelse:
             yield from code.restate(UNCONDITIONAL, [branch], code.block_text(branch.body))
         elif not code.is_elif(branch.orelse[0]):
+            yield from code.restate(NEVER, [branch], code.block_text(branch.orelse))
             shared = f"{code.block_text(branch.orelse)}\n{_without_else(code, branch)}"
             yield from code.restate(UNCONDITIONAL, [branch], shared, branch.orelse[0].lineno - 1)
 
