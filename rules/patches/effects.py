@@ -72,7 +72,10 @@ def _on_unexplained(subject: Subject, patch: Files) -> Iterator[Effect]:
 
 def _on_symptom(symptom: Symptom, patch: Files, shown: Finding | None = None) -> Effect:
     before, after = symptom.now, symptom.look(patch=patch)
-    evidence = tuple(run.evidence("패치를 적용한 뒤") for run in after.runs)
+    evidence = (
+        *(run.evidence("고치기 전") for run in before.runs),
+        *(run.evidence("패치를 적용한 뒤") for run in after.runs),
+    )
     text = f"{symptom.setting}으로 실행하면 고치기 전에는 {before.text} 고친 뒤에는 {after.text}"
     if after.present is False:
         return Effect("verified", text, evidence, (shown,) if shown else ())
@@ -133,7 +136,10 @@ def _on_result(subject: Subject, patch: Files) -> Effect | None:
     after = _patched(subject, before, patch)
     if after.run.ending == "timed-out":
         return None
-    case, evidence = f"{quote(before.case.id)} 케이스", (after.run.evidence("패치를 적용한 뒤"),)
+    case, evidence = (
+        f"{quote(before.case.id)} 케이스",
+        (before.run.evidence("고치기 전"), after.run.evidence("패치를 적용한 뒤")),
+    )
     change = f"{case}에서 고치기 전에는 {outcome(subject, before)} 고친 뒤에는 {outcome(subject, after)}"
     if _rank(after) != _rank(before):
         return Effect("verified" if _rank(after) > _rank(before) else "harmful", change, evidence)
