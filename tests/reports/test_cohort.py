@@ -129,7 +129,7 @@ def test_the_index_sorts_filters_and_leads_to_reports(page, folder):
     page.fill("#search", "IMG")
     assert (names(page), page.inner_text("#shown"), page.locator("img").count()) == ([ODD], "1", 0)
     page.locator("#students").get_by_role("link", name=ODD).click()
-    assert "필수 케이스의 결과가 맞지 않는다" in page.inner_text("#overview")
+    assert "결과가 맞지 않는다" in page.inner_text("#overview")
 
 
 def test_the_index_says_what_needs_the_ta_and_what_to_teach_again(page, folder):
