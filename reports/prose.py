@@ -38,6 +38,13 @@ def opening(text: str, count: int = 1) -> str:
     return " ".join(part.strip() for part in _SENTENCE.findall(text.strip())[:count])
 
 
+def unsaid(text: str, said: str) -> str:
+    """Return a text without the sentences that repeat, or end by repeating, one that was said."""
+    known = tuple(part.strip() for part in _SENTENCE.findall(said.strip()) if part.strip())
+    sentences = (part.strip() for part in _SENTENCE.findall(text.strip()))
+    return " ".join(part for part in sentences if not part.endswith(known))
+
+
 def predicate(noun: str) -> str:
     """Return a noun phrase as the end of a sentence, without the full stop."""
     ends_in_vowel = "가" <= noun[-1:] <= "힣" and (ord(noun[-1]) - ord("가")) % 28 == 0

@@ -8,7 +8,7 @@ from reference_impls.common.text import quote
 from reports.blocks import Block, Bullets, Card, Grid, Paragraph, Picture, Section
 from reports.narrative.cards import card
 from reports.narrative.issues import Review
-from reports.narrative.ledger import points_section as points_section
+from reports.narrative.ledger import points_section
 from reports.narrative.links import evidence_anchor
 from reports.narrative.measurements import measurements
 from reports.narrative.wording import commit_in

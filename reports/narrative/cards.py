@@ -49,7 +49,7 @@ def patch_blocks(review: Review, finding: Finding) -> Iterator[Block]:
     if is_shown and (earlier := prerequisites(finding, review.audit.findings)):
         text += f" 맞닿은 줄({', '.join(map(place_of, earlier))})의 수정도 함께 들어 있다."
     if is_shown and not can_be_copied(patch):
-        text += " 파일에 그대로 보여 줄 수 없는 문자가 있어서, 아래 내용은 복사해서 적용할 수 없다."
+        text += " 파일에 그대로 보여 줄 수 없는 문자가 있어서, 화면의 내용을 복사해서는 적용할 수 없다."
     yield Paragraph(text, label, links=patch_links(review, finding))
     if is_shown:
         yield Diff(patch)

@@ -1,5 +1,6 @@
 """The points: each assignment's deductions in a line for the report, and the whole ledger for the appendix."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
@@ -59,10 +60,13 @@ def deductions_section(review: Review) -> Iterator[Section]:
 
 
 def _deductions(review: Review, assignment: AssignmentResult) -> str:
-    parts = []
+    costs: dict[str, list[float]] = defaultdict(list)
     for issue in review.of(assignment.id):
         if cost := review.cost(issue):
-            parts.append(f"{_short_name(review, issue)} {_change(cost)}")
+            costs[_short_name(review, issue)].append(cost)
+    parts = []
+    for name, each in costs.items():
+        parts.append(f"{name} {len(each)}건 {_change(sum(each))}" if each[1:] else f"{name} {_change(each[0])}")
     own = [charge for charge in assignment.charges if not charge.finding]
     parts += [f"{_KINDS[charge.kind]} {_change(charge.points)}" for charge in own if charge.kind != "share"]
     if not parts:
@@ -73,7 +77,7 @@ def _deductions(review: Review, assignment: AssignmentResult) -> str:
 
 def _short_name(review: Review, issue: Issue) -> str:
     cure = cure_of(review, issue)
-    name = review.rule(issue.lead).name
+    name = "원인을 찾은 결함" if cure.reason and cure.line else review.rule(issue.lead).name
     return f"{name}({cure.line}행)" if cure.line and (cure.reason or is_symptom(cure)) else name
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from reports.blocks import Bullets, Paragraph, Section
 from reports.narrative.issues import Issue, Review
-from reports.narrative.wording import cure_of, lacks_cause, remedy_of, verified_in
+from reports.narrative.wording import cure_of, is_symptom, lacks_cause, remedy_of, verified_in
 from reports.prose import opening, sentence
 from reports.words import place_of, points
 from rules.rule import Theme
@@ -89,10 +89,12 @@ def _occasions(review: Review, pattern: Pattern) -> str:
 
 
 def steps(review: Review) -> list[list[Issue]]:
-    """Return what to mend: wrong results first, and then by gain for effort. A copied fault is one step."""
+    """Return what to mend: wrong results first, and then by gain for effort. One remedy is one step."""
     causes: dict[object, list[Issue]] = defaultdict(list)
     for issue in review.faults():
-        causes[review.standing.lineage(issue.lead)[-1].title, remedy_of(review, issue)].append(issue)
+        root = review.standing.lineage(issue.lead)[-1]
+        kind = root.id if root.reason or is_symptom(root) else root.rule
+        causes[kind, remedy_of(review, issue)].append(issue)
 
     def urgency(issues: list[Issue]) -> tuple[bool, bool, float]:
         gain = sum(issue.weight * (0.5 if issue.lead.scope == "hygiene" else 1) for issue in issues)
@@ -117,11 +119,15 @@ def _step(review: Review, issues: Sequence[Issue]) -> Paragraph:
     issue, cure = issues[0], cure_of(review, issues[0])
     action = opening(remedy_of(review, issue))
     if cure.reason and verified_in(issue):
-        action = "이 줄에 검증한 패치를 적용한다."
+        action = f"{sentence(cure.title)} 검증한 패치를 적용하면 된다."
+    elif lacks_cause(review, issue) and not issue.lead.remedy:
+        action = f"{opening(sentence(issue.lead.title))} 이 실패를 재현해 원인부터 찾는다."
     elif lacks_cause(review, issue) or not action:
         action = f"{sentence(issue.lead.title)} {action}".strip()
     homes = ", ".join(sorted({other.lead.assignment for other in issues if other.lead.assignment}))
     label = f"{homes} {place_of(cure)}".strip() or "저장소"
+    if len(issues) > 1:
+        label += f" 외 {len(issues) - 1}곳"
     if cost := sum(map(review.cost, issues)):
         label += f" (감점 {points(cost)})"
     return Paragraph(action, label, issue.lead.id)

@@ -63,8 +63,8 @@ def praise(review: Review, assignment: AssignmentResult) -> Iterator[Paragraph]:
     levels = [mark.level for mark in unseen if mark.level is not None]
     if levels and all(mark.right for mark in marks) and min(levels) >= 1 and fmean(levels) >= _ABOVE_REFERENCE:
         text = (
-            f"처음 보는 데이터 {len(levels)}가지에서 성능이 참조 구현보다 좋다. "
-            f"베이스라인을 0, 참조 구현을 1로 놓으면 {fmean(levels):.2f}이다."
+            "채점용으로 새로 만든 데이터에서 성능이 참조 구현보다 좋다. "
+            f"그 데이터만 보면 베이스라인이 0, 참조 구현이 1일 때 {fmean(levels):.2f}이다."
         )
         yield Paragraph(text, "잘한 것", tone="strength")
     for issue in uncontested(review, assignment):

@@ -81,19 +81,20 @@ def _result(review: Review, assignment: AssignmentResult) -> Iterator[str]:
         yield (
             f"필수 케이스 {len(cases)}개 중 {right}개가 맞는다"
             if right
-            else f"필수 케이스 {len(cases)}개가 모두 맞지 않는다"
+            else f"필수 케이스 {len(cases)}개 중 맞는 것이 없다"
         )
     elif len(cases) > 1 and not is_distrusted(review, assignment):
         yield f"필수 케이스 {len(cases)}개가 모두 맞는다"
     if not case or not case.summary:
         return
     sample = f"{quote(case.stands_for)} 케이스를 줄인 입력" if case.stands_for else f"{quote(case.id)} 케이스"
+    if is_distrusted(review, assignment):
+        yield f"{sample}에서 {opening(case.summary)} 다만 아래 지적 때문에 이 결과를 프로그램의 성능으로 볼 수 없다"
+        return
     yield f"{sample}에서 {case.summary}"
     reference = case.reference.get(assignment.metric)
-    if case.baselines and reference is not None and number(reference) not in opening(case.summary, 9):
+    if case.baselines and reference is not None and number(reference) not in case.summary:
         yield f"참조 구현의 {assignment.metric_label} 값은 {number(reference)}이다"
-    if is_distrusted(review, assignment):
-        yield "다만 아래 지적 때문에 이 수치를 프로그램의 성능으로 볼 수 없다"
     if case.data == "generated":
         yield "과제 데이터가 없어 같은 형식으로 생성한 데이터로 잰 값이다"
 
@@ -109,5 +110,7 @@ def _first_fix(review: Review, assignment: AssignmentResult) -> str:
         return f"가장 먼저 고칠 곳은 {place_of(cure)} 줄이고, 실행해서 확인한 패치가 아래에 있다"
     if cure.title.endswith("다") and ". " not in cure.title and (cure.reason or is_symptom(cure)):
         return f"가장 먼저 고칠 것은 {cure.title}는 점이다"
+    if is_symptom(cure):
+        return "가장 먼저 할 일은 아래의 실패를 재현해 원인을 찾는 것이다"
     first = f"가장 먼저 고칠 것은 {predicate(review.rule(cure).name)}"
     return f"{first}({place_of(cure)})" if cure.line else first

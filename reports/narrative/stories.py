@@ -25,7 +25,7 @@ from reports.narrative.wording import (
 )
 from reports.patches import patch_of, patch_path
 from reports.pictures.figures import picture
-from reports.prose import opening, sentence
+from reports.prose import opening, sentence, unsaid
 from reports.words import commit_of, place_of
 from rules.finding import Excerpt, Finding, Table
 
@@ -73,7 +73,8 @@ def _story(review: Review, issue: Issue) -> Iterator[Block]:
     lead, cure = issue.lead, cure_of(review, issue)
     example = next((f.counterexample for f in (lead, *issue.linked) if f.counterexample), None)
     patched = [finding for finding in issue.findings if _has_short_patch(review, finding)]
-    yield from (Paragraph(part) for part in lead.detail.split("\n\n") if part.strip())
+    said = _said_in_the_opening(review, issue)
+    yield from (Paragraph(text) for part in lead.detail.split("\n\n") if (text := unsaid(part, said)))
     if example:
         yield short_sample(example)
     else:
@@ -92,6 +93,13 @@ def _story(review: Review, issue: Issue) -> Iterator[Block]:
     if repeats := _repeats(review, issue):
         yield Paragraph(repeats)
     yield from _fixes(review, issue, patched)
+
+
+def _said_in_the_opening(review: Review, issue: Issue) -> str:
+    """Return the result with which the issue's assignment opens, if the issue is about that result alone."""
+    assignment = next((a for a in review.audit.assignments if a.id == issue.lead.assignment), None)
+    failing = [case for case in assignment.cases if case.required and case.quality != "right"] if assignment else []
+    return failing[0].summary if len(failing) == 1 and is_symptom(issue.lead) and issue.lead.scope == "result" else ""
 
 
 def _companions(review: Review, issue: Issue, measured: bool) -> Iterator[Block]:
@@ -124,12 +132,16 @@ def _advice(review: Review, issue: Issue) -> Iterator[Paragraph]:
 def _fixes(review: Review, issue: Issue, patched: Sequence[Finding]) -> Iterator[Block]:
     """Yield every different patch that was run. A long one is only linked."""
     tried = {f.fix.diff or f.id: (f, f.fix) for f in reversed(issue.findings) if f.fix and f.fix.status != "not-run"}
+    said = set()
     for finding, fix in reversed(tried.values()):
+        label, text = fix_words(fix)
+        words, *diff = patch_blocks(review, finding)
+        if text in said and finding.line:
+            words = Paragraph(f"{place_of(finding)} 줄도 함께 고친다.", label, links=patch_links(review, finding))
+        said.add(text)
+        yield words
         if finding in patched:
-            yield from patch_blocks(review, finding)
-        else:
-            label, text = fix_words(fix)
-            yield Paragraph(text, label, links=patch_links(review, finding))
+            yield from diff
 
 
 def _has_short_patch(review: Review, finding: Finding) -> bool:
@@ -155,9 +167,10 @@ def _brief(review: Review, issue: Issue) -> Card:
         parts.append(f"{origin.assignment or '저장소'}의 지적({place_of(origin)})과 원인이 같다.")
     elif lead.id not in review.standing.dismissed:
         parts += _what_happens(review, issue)
-        if lacks_cause(review, issue) and not lead.remedy and NO_CAUSE not in " ".join(parts):
+        if not lacks_cause(review, issue) or lead.remedy:
+            parts.append(opening(remedy_of(review, issue), 2))
+        elif NO_CAUSE not in " ".join(parts):
             parts.append(NO_CAUSE)
-        parts.append(opening(remedy_of(review, issue), 2))
         if fixed and fixed.fix and not fixed.reason:
             parts.append(f"고쳐서 확인했다. {sentence(fixed.fix.effect)}".strip())
         elif lead.fix and lead.fix.status in ("harmful", "ineffective"):
@@ -181,8 +194,10 @@ def _what_happens(review: Review, issue: Issue) -> list[str]:
         return [opening(lead.detail), lead.reason]
     if lead.scope == "hygiene" and lead.basis != "proven":
         detail = opening(lead.detail)
-        return [detail] if len(detail) <= _SHORT_SENTENCE else []
-    return [opening(lead.detail, 2)]
+        return [detail] if len(detail) <= _SHORT_SENTENCE and not detail.startswith(place_of(lead) or " ") else []
+    if lead.rule == "output-format" and lead.tables and lead.tables[0].rows and lead.tables[0].rows[0][-1]:
+        return [f"예: {lead.tables[0].rows[0][-1]}.", opening(lead.detail)]
+    return [opening(lead.detail, 3 if is_symptom(lead) else 2)]
 
 
 def _note(review: Review, issue: Issue) -> Card:

@@ -105,7 +105,8 @@ def test_the_overview_names_the_worst_certain_fault():
 
 
 def test_a_wrong_result_is_the_first_step_and_then_gain_for_effort():
-    findings = [finding("minor", "small"), finding("major", "slow"), finding("major", "quick"), wrong_result()]
+    findings = [finding("minor", "small"), finding("major", "slow"), finding("major", "quick")]
+    findings.append(wrong_result(remedy="wrong-result 처방."))
     audit = record(findings, [assignment(quality="wrong")])
     minutes = {"small": 10, "slow": 60, "quick": 1, "wrong-result": 600}
     audit.rules.update({name: text.model_copy(update={"minutes": minutes[name]}) for name, text in audit.rules.items()})
@@ -124,7 +125,7 @@ def test_two_wrong_results_are_two_steps_and_a_copied_fault_is_one():
     text = section(
         markdown(record(findings, [assignment(name, quality="wrong") for name in ("A1", "A2")])), "지금 손본다면"
     )
-    assert re.findall(r"\*\*(.+?)\*\*", text) == ["A1 (감점 26점):", "A2 (감점 26점):", "A1, A2 (감점 5점):"]
+    assert re.findall(r"\*\*(.+?)\*\*", text) == ["A1 (감점 26점):", "A2 (감점 26점):", "A1, A2 외 1곳 (감점 5점):"]
 
 
 def test_a_pattern_needs_two_assignments_and_more_in_common_than_being_wrong():

@@ -47,10 +47,9 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
     unchecked = defaultdict(list)
     for comparison in compared:
         if comparison.state == "not-checked":
-            unchecked[comparison.reason].append(comparison.output)
-    for reason, outputs in unchecked.items():
+            unchecked[comparison.reason, comparison.remedy].append(comparison.output)
+    for (reason, remedy), outputs in unchecked.items():
         more = f" 외 {len(outputs) - 1}건" if len(outputs) > 1 else ""
-        remedy = "`--budget` 값을 늘려 다시 감사한다." if "예산" in reason else ""
         yield Skip(f"커밋된 결과 {outputs[0].label}{more}", reason, remedy, subject.assignment)
 
 
