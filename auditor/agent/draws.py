@@ -91,7 +91,11 @@ class _Watcher(object):
             finally:
                 self._has_seed = False
 
-        kind = type("Kind", (type,), {"__call__": make, "__instancecheck__": lambda _, v: isinstance(v, original)})
+        def is_instance(_, value):
+            # type: (Any, Any) -> bool
+            return isinstance(value, original)
+
+        kind = type("Kind", (type,), {"__call__": make, "__instancecheck__": is_instance})
         stand_in = random.RandomState = kind("RandomState", (original,), {"__module__": random.__name__})
 
     def _settle(self):

@@ -232,7 +232,6 @@ def main() -> None:
     sys.argv = ["ipykernel_launcher.py", "-f", "kernel.json"]
     config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"display_page": True}})
     shell = ZMQInteractiveShell.instance(config=config, displayhook_class=Results, display_pub_class=Displays)
-    shell.display_formatter.active_types = ["text/plain"]
     watch = Watch("\n".join(cell["code"] for cell in request["cells"]))
     with open(request["log"], "w") as log, open(os.devnull, "wb") as nowhere:
         sys.stdout = Printed(nowhere, encoding="utf-8")

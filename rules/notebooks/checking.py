@@ -191,11 +191,12 @@ def _hindrance(cell: Cell, ran: CellRun) -> str:
 
 def _compared(cell: Cell, ran: CellRun) -> CellVerdict:
     saved, fresh = cell.saved or Output(), ran.output
-    if not fresh.error and not saved.error and not result_lines(saved):
+    has_result = bool(saved.error or result_lines(saved))
+    if not has_result and not fresh.error:
         return CellVerdict(cell.number, "no-output")
     if same_meaning(saved, fresh):
         return CellVerdict(cell.number, "same")
     if not fresh.error and _ABOUT_MACHINE.search(cell.code):
         return CellVerdict(cell.number, "environment", "컴퓨터나 세션에 따라 달라지는 것을 출력하는 셀이다.")
     before, after = first_difference(saved, fresh)
-    return CellVerdict(cell.number, "stale" if cell.saved else "fails", saved=before, fresh=after, line=ran.line)
+    return CellVerdict(cell.number, "stale" if has_result else "fails", saved=before, fresh=after, line=ran.line)

@@ -12,7 +12,7 @@ from rules.numerics.timings import without_times
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 # Whole lines that are no result: what a plotting call returns, progress bars, and the reports of %time and %timeit.
 _NO_RESULT = re.compile(
-    r"<(matplotlib|mpl_toolkits|seaborn)\.|<(Axes|Figure|BarContainer|ErrorbarContainer|a list of \d+ Patch)"
+    r"<(matplotlib|mpl_toolkits|seaborn|PIL)\.|<(Axes|Figure|BarContainer|ErrorbarContainer|a list of \d+ Patch)"
     r"|^[\s\[(]*Text\(|\d+%\|.*\||\d(it/s|s/it)\b|^(CPU times|Wall time|Compiler|Parser) ?:|\bper loop\b"
     r"|^The slowest run took|^Populating the interactive|^Using matplotlib backend|^The \w+ extension is already"
     r"|^\s*%reload_ext|^memory usage: "

@@ -33,10 +33,11 @@ def test_a_fresh_notebook_is_reproduced_and_its_folder_left_alone(repro, tmp_pat
         ("object()", value("<object at 0x10b3c2e40>")),
         ("%time total = sum(range(4))\ndisplay(total)", value("6")),
         ("1 / 0", error("ZeroDivisionError")),
+        ("class Picture:\n    def _repr_png_(self): return b'png'\nprint('drawn')\nPicture()", "drawn"),
         ("open('made.txt', 'w').close()", None),
     )
     status, answer = repro(text)
-    assert (status, verdicts(answer)) == (0, ["same"] * 4 + ["no-output"])
+    assert (status, verdicts(answer)) == (0, ["same"] * 5 + ["no-output"])
     assert not (tmp_path / "made.txt").exists()
 
 

@@ -68,5 +68,11 @@ def test_facts_about_the_machine_are_never_stale(code):
     assert verdict(lambda c, age: "2", code) == "environment"
 
 
+def test_an_error_makes_only_a_saved_result_stale():
+    broken = CellRun(Output(error="NameError"))
+    assert verdict(lambda c, age: broken) == "stale"
+    assert verdict(lambda c, age: broken, saved=Output("3 ms per loop")) == "fails"
+
+
 def test_an_interrupted_cell_is_not_checked():
     assert verdict(lambda c, age: "2", saved=Output("1", "KeyboardInterrupt")) == "not-checked"
