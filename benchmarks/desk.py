@@ -92,6 +92,8 @@ def kills(root: Path, audits: list[Audit], count: int) -> None:
     rng, confirmed = random.Random(0), []
     for round in range(count):
         desk = Desk(root)
+        desk.dismiss([audits[0]], f"{round} first")  # outside the kill's reach, so that a refusal is not taken for it
+        confirmed.append(f"{round} first")
         threading.Timer(rng.uniform(0.5, 2), desk.process.kill).start()
         with suppress(OSError, http.client.HTTPException):
             while True:

@@ -17,7 +17,7 @@ from reports.narrative.issues import Issue, Review
 from reports.narrative.ledger import points_section
 from reports.overrides import submission_of, target_of
 from reports.record import AssignmentResult
-from rules.finding import Excerpt
+from rules.finding import Excerpt, Finding, Place
 from rules.similarity.sources import SourceFile
 
 _MOST_LINES, _LONGEST_LINE = 5000, 500
@@ -90,14 +90,15 @@ def _source(
 ) -> SourceFile | None:
     by_path = {file.path: file for file in files}
     wanted = [asked, *(finding.path for finding in issue.findings)] if issue else [asked]
-    wanted += [assignment and assignment.entry, *by_path]
+    wanted += [assignment.entry if assignment else None, *by_path]
     return next((by_path[path] for path in wanted if path in by_path), None)
 
 
 def _lines(source: SourceFile, student: Student, assignment: str, issue: Issue | None) -> list[Line]:
     marked = set()
     if issue:
-        places = [*issue.findings, *(place for finding in issue.findings for place in finding.related)]
+        places: list[Finding | Place] = list(issue.findings)
+        places += [place for finding in issue.findings for place in finding.related]
         marked = {(place.cell, place.line) for place in places if place.path == source.path}
     comments = defaultdict(list)
     for entry in student.entries:

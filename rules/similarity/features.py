@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from rules.similarity.sources import SourceFile
 from rules.similarity.statements import Statement, parse
 
-Hashes, Numbers = NDArray[np.uint64], NDArray[np.int64]
+Hashes = NDArray[np.uint64]
+Numbers = NDArray[np.int64]
 _ODD, _OTHER_ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(32)
 
 
