@@ -129,7 +129,9 @@ class Reader:
         context = self._context_mentions(statement)
         own = self._cases(score.mentions)
         sized = self.sizes.get(score.number.total or 0)
-        cases = [sized] if sized else own or self._cases(context) or self._fitting(score)
+        cases = [sized] if sized else own or self._cases(context)
+        if len(cases) != 1:
+            cases = self._fitting(score)
         mentions = [*(mention for mention in context if mention.kind != "choice"), *score.mentions]
         if len(self.vocabulary.data_sets) == 1 and (
             not self.vocabulary.numbers or any(m.kind == "argument" for m in mentions)
