@@ -51,11 +51,6 @@ class Module:
         # From 3.12 on, the parser takes the new f-strings whichever grammar it is asked for.
         return strings_need(self.text)
 
-    @property
-    def python312(self) -> bool:
-        """Whether it needs Python 3.12 or later."""
-        return bool(self.newest_syntax)
-
     @cached_property
     def python3(self) -> bool:
         """Whether something in it rules Python 2 out. Much code is valid in both."""

@@ -34,7 +34,7 @@ RULE = Rule(
     remedy="철자를 확인하고, 빠진 `import`나 대입을 넣는다.",
     theme="correctness",
     minutes=3,
-    explains=("run-failure", "edge-crash", "option-crash"),
+    explains=("run-failure", "edge-crash", "option-crash", "stale-notebook"),
     firing=(
         """
         def mean(values):

@@ -32,8 +32,8 @@ def rerun(check: NotebookCheck) -> Iterator[Finding | Skip]:
             _at(base, "stale", stale),
             title=f"셀 {len(stale)}개의 저장된 출력이 지금의 코드가 내는 것과 다르다",
             note="다시 실행하면 다른 출력이 나온다",
-            detail="새 커널에서 처음부터 실행해 비교했다. 시각과 난수를 바꿔 여러 번 실행해도 이 출력은 그대로였고, "
-            "저장된 것과는 달랐다.",
+            detail=f"{cells_named(stale[:1])}에 저장된 출력은 {shown(stale[0].saved)}인데, 처음부터 다시 실행한 "
+            f"출력은 {shown(stale[0].fresh)}이다. 시각과 난수를 바꿔 여러 번 실행해도 그대로였다.",
             tables=(_differences(stale),),
             commit=stale[0].commit,
         )
