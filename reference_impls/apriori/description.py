@@ -71,7 +71,7 @@ def _numbers(mining: Mining, rules: Sequence[WrittenRule], traits: Callable[[Sid
         # On a few rules, several quantities coincide.
         if alike and len(off) >= _ENOUGH_RULES:
             yield f"{name} 칸의 값은 모두 {alike[0]} 같다."
-        else:
+        elif len(off) < len(values):  # where all are off, no trait sets them apart
             yield from shared_traits(f"{name}가 다른 규칙", off, values, traits)
 
 
