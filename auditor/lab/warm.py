@@ -28,7 +28,7 @@ _START_UP = 5.0  # CPU seconds that a cold run gets on top of a warm run's limit
 _TIMERS = (-signal.SIGVTALRM, -signal.SIGALRM, -signal.SIGXCPU)
 # Python 3.13 imports `traceback` to print an error.
 _OWN_IMPORTS = (
-    "from _auditor_agent import shallow, trail",
+    "from _auditor_agent import no_plots, shallow, trail",
     "import sys\nif sys.version_info >= (3, 13): import traceback",
 )
 _AGENT_MODULES = ("warm", "warm_keeper", "warm_run")

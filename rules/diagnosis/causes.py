@@ -73,7 +73,7 @@ class Causes:
     def _cures(self, before: Trial, example: Example | None) -> bool:
         """Say whether the patch cures one failure. For a course case that gave no result, any result will do."""
         if example and self._runner.passes(example, self._chain):
-            return True
+            return not self._runner.passes(example)  # or only a cold run shows this failure
         after = next((trial for trial in self._validated.repaired if trial.case == before.case), None)
         if after and after.produced and not before.produced:
             return True
@@ -126,6 +126,10 @@ class Causes:
             is_one_line = (earlier.edit.path, earlier.edit.lines[0]) == (need.edit.path, need.edit.lines[0])
             if earlier.examples == need.examples or is_one_line:
                 return cause.cause or cause.id
+        needed = [example.case for example in need.examples]
+        for name, trials in self._examples.shown_by.items():
+            if self._cured[name] is None and any(trial.case in needed for trial in trials):
+                return name  # the edit cures a part of what that finding is charged for
         before = {trial.case.id: trial.run.outputs for trial in self._subject.required}
         if any(trial.run.outputs != before[trial.case.id] for trial in self._validated.repaired):
             unmended = (self._subject.findings[name] for name, curing in self._cured.items() if curing is None)

@@ -58,6 +58,7 @@ class Runner:
         self.modules = [module for module in modules if module]
         self.patcher = Patcher(subject.project, self.modules)
         self.work = 0.0
+        self._draws = any("pyplot" in module.text for module in self.modules)
         probes = (probed.trial.run for probed in subject.derived(probing))
         self._is_endless = subject.language == "python" and any(map(recurses_endlessly, probes))
         self._trials: dict[tuple[Example, Chain], Trial] = {}
@@ -175,6 +176,8 @@ class Runner:
         return 1 + steps / _STEPS_PER_UNIT
 
     def _experiment(self, example: Example, chain: Chain, *instruments: str) -> Experiment:
+        if self._draws:
+            instruments = (*instruments, "no_plots")
         if self._is_endless and example.origin != "course":
             instruments = (*instruments, "shallow")
         return Experiment(example.case, patch=self.patch(chain), instruments=instruments)

@@ -42,7 +42,7 @@ def unexplained(
             finding = replace(finding, cause=None)
         failing = sorted(shown[finding.id], key=lambda example: example.size)
         if failing and rank < _MOST_SHRUNK:
-            finding = _with_smallest(runner, finding, failing[0])
+            finding = _with_smallest(runner, finding, failing[0], examples.shown_by.get(finding.id, []))
         if variant := variants.followed(failing[:_TRACED]):
             first = first_by_mistake.setdefault(variant.id, finding.id)
             detail = f"{finding.detail} {variant.mistake} 참조 구현에 같은 실수를 넣으면 결과가 똑같이 나온다."
@@ -88,22 +88,22 @@ def _crash_place(trial: Trial) -> Place | None:
     return trial.run.failure.place if trial.run.failure and not trial.run.ok else None
 
 
-def _with_smallest(runner: Runner, finding: Finding, example: Example) -> Finding:
+def _with_smallest(runner: Runner, finding: Finding, example: Example, cited: list[Trial]) -> Finding:
     if runner.trial(example).run.ending == "timed-out":
         return finding
     small = shrunk(runner, example)
     trial = runner.cold(small)
     shown = None if runner.is_right(small, trial) else counterexample_of(runner.subject, trial)
-    if shown is None:
+    if shown is None or (cited and not any(set(symptom(trial)) <= set(symptom(other)) for other in cited)):
         return finding
     observed = [sentence for sentence in shown.observed[len(trial.verdict.errors) :] if sentence not in finding.detail]
-    cited = any(evidence.run == trial.run.key for evidence in finding.evidence)
+    is_cited = any(evidence.run == trial.run.key for evidence in finding.evidence)
     return replace(
         finding,
         detail=" ".join([finding.detail, "입력을 줄여도 같은 증상이 난다.", *observed]),
         counterexample=shown,
         tables=(*finding.tables, table_of(shown)),
-        evidence=finding.evidence if cited else (*finding.evidence, trial.run.evidence("줄인 입력")),
+        evidence=finding.evidence if is_cited else (*finding.evidence, trial.run.evidence("줄인 입력")),
     )
 
 

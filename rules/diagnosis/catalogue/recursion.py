@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from rules.diagnosis.catalogue.code import (
@@ -39,11 +40,13 @@ def base_cases(code: Code) -> Iterator[Edit]:
         last = max((index for index, step in enumerate(function.body[:-1]) if step in tests[:2]), default=-1)
         later = function.body[last + 1 :]
         start = tests[0] if tests and last < 0 and tests[0] in later else later[0]
+        stop = function.body[last] if last >= 0 else start  # what is at fault is the test that lets this case through
         for leaf in leaves:
-            for condition in _same_rows(code, function):
-                yield from code.insert(UNDIVIDABLE, start, code.under(f"if {condition}", leaf))
-            for condition in _dead_ends(code, start, code.names(start)):
-                yield from code.insert(NO_BASE_CASE, start, code.under(f"if {condition}", leaf))
+            conditions = [(UNDIVIDABLE, condition) for condition in _same_rows(code, function)]
+            conditions += [(NO_BASE_CASE, condition) for condition in _dead_ends(code, start, code.names(start))]
+            for kind, condition in conditions:
+                for edit in code.insert(kind, start, code.under(f"if {condition}", leaf)):
+                    yield replace(edit, lines=tuple(dict.fromkeys((stop.lineno, start.lineno))))
             for before, after in _steps(later):
                 for condition in _dead_ends(code, after, _assigned(before)):
                     yield from code.insert(NO_BASE_CASE, after, code.under(f"if {condition}", leaf))
