@@ -90,7 +90,7 @@ def results(code: Code) -> Iterator[Edit]:
             yield from code.replace(DISCARDED, statement, f"{code.text(arguments[0])} = {text}")
         elif called(value) == "print" and len(arguments) == 1 and code.module.function_of(statement):
             yield from code.replace(PRINTED, statement, f"return {code.text(arguments[0])}", "return")
-    for holder in code.nodes(ast.Assign, ast.Return):
+    for holder in code.results:
         if holder.value and called(holder.value) in _IN_PLACE and (changed := receiver(holder.value)):
             call, name = code.text(holder.value), code.text(changed)
             then = code.text(holder).replace(call, name)

@@ -96,6 +96,11 @@ class Code:
         found = self.module.nodes(*types)
         return [node for node in found if not isinstance(node, ast.expr) or 0 < len(self.text(node)) <= _LONGEST]
 
+    @cached_property
+    def results(self) -> list[ast.Assign | ast.Return]:
+        """The statements that store or return a value."""
+        return [*self.nodes(ast.Assign), *self.nodes(ast.Return)]
+
     def calls(self, *names: str) -> list[ast.Call]:
         return [call for call in self.nodes(ast.Call) if called(call) in names]
 

@@ -148,7 +148,7 @@ def off_by_one(code: Code) -> Iterator[Edit]:
     places += [side for node in code.nodes(ast.Compare) for side in node.comparators if called(side) == "len"]
     places += [node.comparators[0] for node in code.nodes(ast.Compare) if called(node.left) == "len"]
     places += [node.slice for node in code.nodes(ast.Subscript) if code.types(node.slice) & INTEGERS]
-    values = (statement.value for statement in code.nodes(ast.Return, ast.Assign))
+    values = (statement.value for statement in code.results)
     places += [value for value in values if value and (called(value) == "len" or code.types(value) & INTEGERS)]
     for place in places:
         if place is not None and integer(place) is None and code.may_be(place, NUMBERS):
@@ -157,7 +157,12 @@ def off_by_one(code: Code) -> Iterator[Edit]:
 
 
 def conditions(code: Code) -> Iterator[Edit]:
-    for holder in code.nodes(ast.If, ast.While, ast.IfExp):
+    holders: list[ast.If | ast.While | ast.IfExp] = [
+        *code.nodes(ast.If),
+        *code.nodes(ast.While),
+        *code.nodes(ast.IfExp),
+    ]
+    for holder in holders:
         if not isinstance(holder.test, (ast.Compare, ast.UnaryOp, ast.Constant)):
             yield from code.replace(OPPOSITE, holder.test, f"not {code.operand(holder.test)}")
     for negation in code.nodes(ast.UnaryOp):

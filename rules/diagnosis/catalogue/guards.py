@@ -35,7 +35,8 @@ def removals(code: Code) -> Iterator[Edit]:
             yield from code.add_argument(MISSING_ITEM, call, "None")
     for call in code.calls("drop"):
         yield from code.add_argument(MISSING_ITEM, call, "errors='ignore'")
-    for statement in code.nodes(ast.Expr, ast.Delete):
+    statements: list[ast.Expr | ast.Delete] = [*code.nodes(ast.Expr), *code.nodes(ast.Delete)]
+    for statement in statements:
         target = statement.value if isinstance(statement, ast.Expr) else statement.targets[0]
         holder, item = None, None
         if isinstance(target, ast.Call) and called(target) == "remove" and target.args:

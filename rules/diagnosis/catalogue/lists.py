@@ -16,7 +16,8 @@ NEVER_READ = Kind("{new} 변수에 넣어야 할 값을 아무도 읽지 않는 
 
 
 def items(code: Code) -> Iterator[Edit]:
-    additions = [(node.target, node.value) for node in code.nodes(ast.AugAssign) if isinstance(node.op, ast.Add)]
+    additions: list[tuple[ast.expr, ast.expr]] = []
+    additions += [(node.target, node.value) for node in code.nodes(ast.AugAssign) if isinstance(node.op, ast.Add)]
     additions += [(node.left, node.right) for node in code.nodes(ast.BinOp) if isinstance(node.op, ast.Add)]
     for holder, added in additions:
         if not code.types(holder) & {"list", "tuple"} or isinstance(added, (ast.List, ast.Tuple)):

@@ -85,7 +85,7 @@ def conversions(code: Code) -> Iterator[Edit]:
 
 
 def scales(code: Code) -> Iterator[Edit]:
-    for statement in code.nodes(ast.Assign, ast.Return):
+    for statement in code.results:
         value = statement.value
         if value and any(isinstance(part, ast.Div) for part in _operators(value)):
             yield from code.replace(SCALE, value, f"{code.text(value)} * 100", "percent")
