@@ -71,6 +71,7 @@ def explains(cause: Finding, effect: Finding) -> bool:
         effect.rule in all_rules()[cause.rule].explains
         and cause.line is not None
         and (cause.assignment, cause.path, cause.line) == (effect.assignment, effect.path, effect.line)
+        and cause.cell == effect.cell
     )
 
 
