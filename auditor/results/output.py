@@ -141,8 +141,7 @@ def _install(out: Path, manifest: _Manifest, files: Mapping[str, bytes]) -> list
     # Until the last file is in place, either content is ours.
     manifest.digests |= {name: [wanted[name], present.get(name, "")] for name in changed}
     if changed:
-        _save(out, manifest)
-        _replace(out, {name: files[name] for name in changed})
+        _replace(out, {_MANIFEST: manifest.model_dump_json().encode(), **{name: files[name] for name in changed}})
     manifest.digests |= {name: [wanted[name]] for name in files}
     return kept
 

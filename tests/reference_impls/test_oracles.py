@@ -63,7 +63,7 @@ def test_dbscan_labels_every_point_as_scikit_learn_does(seed):
 
 @pytest.mark.parametrize(("ours", "theirs"), [("gain", "entropy"), ("gini", "gini")])
 @pytest.mark.parametrize("seed", range(5))
-def test_a_split_has_the_merit_that_scikit_learn_finds(ours, theirs, seed):
+def test_a_split_has_the_score_that_scikit_learn_finds(ours, theirs, seed):
     """On two-valued attributes, a branch for each value is a binary split."""
     from sklearn.tree import DecisionTreeClassifier
 
@@ -74,15 +74,15 @@ def test_a_split_has_the_merit_that_scikit_learn_finds(ours, theirs, seed):
     stump = DecisionTreeClassifier(criterion=theirs, max_depth=1).fit(x, y).tree_
     gain = stump.impurity[0] - stump.impurity[1:] @ stump.n_node_samples[1:] / 200
     assert tree.grow(rows, ours).column == stump.feature[0]
-    assert tree.merit(rows, stump.feature[0], ours) == pytest.approx(gain)
+    assert tree.split_score(rows, stump.feature[0], ours) == pytest.approx(gain)
 
 
 def test_gain_ratio_and_error_by_hand():
     rows = [("a", "p", "yes"), ("b", "p", "yes"), ("c", "q", "no"), ("d", "q", "no")]
-    assert [tree.merit(rows, column, "gain") for column in (0, 1)] == [1, 1]
-    assert [tree.merit(rows, column, "ratio") for column in (0, 1)] == [0.5, 1]
-    assert tree.merit([*rows[:3], ("d", "q", "yes")], 1, "error") == 0
-    assert tree.merit(rows, 1, "error") == 0.5
+    assert [tree.split_score(rows, column, "gain") for column in (0, 1)] == [1, 1]
+    assert [tree.split_score(rows, column, "ratio") for column in (0, 1)] == [0.5, 1]
+    assert tree.split_score([*rows[:3], ("d", "q", "yes")], 1, "error") == 0
+    assert tree.split_score(rows, 1, "error") == 0.5
 
 
 def test_an_unseen_value_gets_the_majority_of_its_node():

@@ -34,7 +34,7 @@ def test_format_1_files_still_open_and_grade_the_same():
     overrides = load_overrides(FIXTURES / "overrides-1.toml")
     decided = grade(audit, overrides)
     assert ([a.score for a in decided.assignments], decided.score, decided.grade) == ([86, 99, 85], 90, "A")
-    assert overrides.corrections("other") == {"A2": ("src/main.py", "--train {0} --test {1} --out {2}")}
+    assert overrides.corrections("other") == {"A2": ("src/main.py", "--train {0} --test {1} --out {2}", None)}
 
 
 def test_a_record_comes_back_as_it_was_saved(tmp_path):

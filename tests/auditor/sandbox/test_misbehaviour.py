@@ -212,7 +212,7 @@ def test_outputs_that_link_outside_or_are_pipes_are_not_read(run, outside):
 def test_locked_and_deep_folders_are_still_removed(run):
     source = """
         import os
-        print(os.getcwd())
+        print(os.getcwd(), flush=True)
         for _ in range(40):
             os.mkdir("d" * 200)
             os.chdir("d" * 200)
