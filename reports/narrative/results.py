@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
+from reports.adjustments import unmarked_items
 from reports.blocks import Block, Paragraph, Section
 from reports.narrative.decisions import decisions_about
 from reports.narrative.issues import Review
@@ -55,7 +56,10 @@ def _introduction(review: Review, assignment: AssignmentResult) -> Iterator[str]
     yield from _result(review, assignment)
     yield routine_checks(review, assignment)
     yield from (assignment.reason, assignment.remedy)
-    if assignment.score is None and not assignment.reason:
+    waiting = unmarked_items(review.audit, assignment)
+    if assignment.score is None and waiting:
+        yield f"조교가 채점할 항목({', '.join(item.title for item in waiting)})이 남아 있어 아직 등급이 없다."
+    elif assignment.score is None and not assignment.reason:
         yield "결과를 판정하는 검사를 끝내지 못해 등급을 보류한다. 조교가 확인해서 정한다."
     yield _first_fix(review, assignment)
 

@@ -85,7 +85,7 @@ def _story(review: Review, issue: Issue) -> Iterator[Block]:
     # A diagnosed line is in its patch, and its title says what is wrong with it.
     if not (cure.reason and cure in patched):
         yield from map(_around_marks, (cure.excerpts or lead.excerpts)[:1])
-    yield from _companions(review, issue, measured=example is None)
+    yield from _companions(review, issue, measured=example is None and not is_symptom(lead))
     if background := _background(review, issue):
         yield Paragraph(background)
     if not (cure.reason and cure in patched):

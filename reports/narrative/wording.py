@@ -44,7 +44,7 @@ def price_of(review: Review, issue: Issue) -> str:
         return ""
     if cost := review.cost(issue):
         is_held = any(a.id == issue.lead.assignment and a.score is None for a in review.audit.assignments)
-        return f"감점 {points(cost)}(등급 보류 중)" if is_held else f"감점 {points(cost)}"
+        return f"감점 {points(cost)}, 등급 보류 중" if is_held else f"감점 {points(cost)}"
     kind = charge.kind if charge else None
     if kind == "same-cause" and (origin := review.origin(issue)) and origin.assignment:
         return f"{origin.assignment}에서 한 번만 감점"

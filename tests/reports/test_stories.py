@@ -5,7 +5,7 @@ import pytest
 from reports.blocks import Command, Section
 from reports.narrative.samples import short_sample
 from reports.patches import patch_of
-from reports.record import Achievement, CaseMark, Settings
+from reports.record import Achievement, CaseMark, ManualItem, Settings
 from reports.render import render_files
 from rules.finding import Counterexample, Fix, ProbeResult, Table
 from rules.patches.diffs import git_diff
@@ -103,6 +103,11 @@ def test_what_is_weak_leaked_or_charged_is_not_praised(quality, fields):
 def test_clearly_beating_the_reference_on_unseen_data_is_praised(level, is_praised):
     achieved = Achievement(cases=[CaseMark(id="new", kind="unseen", right=True, share=1, level=level)])
     assert ("참조 구현보다 좋다" in markdown(record([], [assignment(achievement=achieved)]))) == is_praised
+
+
+def test_a_grade_that_waits_for_a_manual_item_is_not_blamed_on_the_audit():
+    text = markdown(record([], [assignment(manual=[ManualItem(id="paper", title="보고서", points=20)])]))
+    assert "조교가 채점할 항목(보고서)" in text and "끝내지 못해" not in text
 
 
 def test_a_program_that_timed_out_gets_advice():
