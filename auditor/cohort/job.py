@@ -9,7 +9,7 @@ from auditor.intake.submission import open_submission
 from auditor.pipeline.audit import Outcome, audit_session
 from auditor.pipeline.request import Correction, Request
 from auditor.pipeline.session import Session
-from auditor.similarity.saved_code import code_files
+from auditor.results.saved_code import code_files
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reports.record import Submission

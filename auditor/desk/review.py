@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from auditor.desk.board import Board, Student
 from auditor.desk.forms import Target, cell_label, issue_with
-from auditor.similarity.saved_code import load_code
+from auditor.results.saved_code import load_code
 from reports.concerns import Group, Stakes, anchor_of, stakes_of
 from reports.fault_kinds import kind_of
 from reports.listing import highlighted

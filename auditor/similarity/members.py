@@ -11,7 +11,7 @@ from auditor.cohort.listing import list_class
 from auditor.intake.repository import is_git_dir
 from auditor.intake.submission import Selection, name_of, open_submission
 from auditor.replay.manifest import MANIFEST, Manifest
-from auditor.similarity.saved_code import load_code, sources_of, uploads_of, versions_of
+from auditor.results.saved_code import load_code, sources_of, uploads_of, versions_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.fault_kinds import certain_faults, kind_of, label_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reference_impls.common.abilities import Delegable
 from reference_impls.common.text import quote
-from rules.experiments.delegation import Delegation, delegation
+from rules.diagnosis.delegation import Delegation, delegation
 from rules.finding import Finding, Method, Skip
 from rules.rule import Rule, Stage
 from rules.subject import Subject

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from rules.checks.runs import library_solution, method_fault, method_misreported, wrong_formula
-from rules.experiments.delegation import listed_name
+from rules.diagnosis.delegation import listed_name
 from rules.finding import Finding, Method
 from tests.support.programs import APRIORI, TREE, planted
 
