@@ -40,9 +40,12 @@ class _Watcher(object):
 
     def step(self, frame, event):
         # type: (FrameType, str) -> None
-        if self._open:
-            self._settle()
         running = self._session.own_frame(frame.f_back) if event == "return" else frame
+        if self._open:
+            # The turns of a comprehension are one run of its line, or they would use up its looks.
+            if running is not None and self._open[:2] == (self._session.path(running), running.f_lineno):
+                return
+            self._settle()
         if running is None:
             return
         place = running.f_code.co_filename, running.f_lineno
