@@ -75,7 +75,9 @@ def _entry(rule: Rule) -> Iterator[str]:
     if rule.remedy:
         yield f"Remedy: {rule.remedy}"
     for title, examples in (("Fires", rule.firing), ("Silent", rule.silent)):
-        for index, (path, text) in enumerate(_files(examples[0]) if examples else ()):
+        if not examples:
+            continue
+        for index, (path, text) in enumerate(_files(examples[0])):
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
             yield f"{'with' if index else f'{title} on'} `{path}`:"
             yield f"{fence}{_LANGUAGES.get(path.rpartition('.')[2], 'text')}\n{text}\n{fence}"

@@ -37,8 +37,9 @@ def run_locally(jobs: Iterable[Job], request: Request, workers: int) -> Iterator
                 else:
                     pending.append((job, True))
     finally:
-        for worker in set(multiprocessing.active_children()) - others if running else ():
-            worker.terminate()
+        if running:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
         for pool in idle:
             pool.shutdown()
 

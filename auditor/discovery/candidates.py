@@ -50,7 +50,10 @@ class Profile:
         worded = any(len(word) > 3 and _squash(word) in _squash(lowered) for word in self._words)
         numbers = _NUMBERED.findall(lowered)
         number = re.search(r"\d+$", self.assignment.id)
-        return 3.0 * worded + 2.5 * bool(number and numbers and int(numbers[-1]) == int(number[0]))
+        score = 3.0 if worded else 0.0
+        if number and numbers and int(numbers[-1]) == int(number[0]):
+            score += 2.5
+        return score
 
     def text_score(self, text: str) -> float:
         counts = (len(re.findall(rf"(?<![a-z]){re.escape(word.lower())}", text)) for word in self.keywords)

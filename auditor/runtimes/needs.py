@@ -122,7 +122,8 @@ def _declared(project: Project, entry: str) -> dict[str, str]:
     paths = (posixpath.normpath(folder / "requirements.txt") for folder in PurePosixPath(entry).parents)
     manifest = next((path for path in paths if path in project.files), None)
     declared: dict[str, str] = {}
-    for line in text_of(project.files[manifest]).splitlines() if manifest else ():
+    text = text_of(project.files[manifest]) if manifest else ""
+    for line in text.splitlines():
         with suppress(InvalidRequirement, RecursionError):
             requirement = Requirement(line.partition("#")[0].strip().removesuffix("\\"))
             if not requirement.marker:

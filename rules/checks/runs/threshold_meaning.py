@@ -145,7 +145,9 @@ def _finding(subject: Subject, task: GainDriven, knob: _Knob, trials: list[Trial
 
 def _collapses(subject: Subject, knob: _Knob, found: Finding) -> Iterator[Finding]:
     """The threshold is blamed for a collapse only if switching it off ends the collapse."""
-    for collapse in subject.found("baseline-collapse") if knob.option else ():
+    if knob.option is None:
+        return
+    for collapse in subject.found("baseline-collapse"):
         if symptom := symptom_of(subject, collapse):
             run = symptom.runs[0]
             trial = attempt(subject, subject.judged(run), (*run.experiment.options, knob.name, "0"))
