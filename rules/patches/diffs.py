@@ -21,12 +21,13 @@ def git_diff(before: Files, after: Files) -> str:
 
 
 def changed_lines(before: Files, after: Files) -> int:
-    """Count the lines that a patch replaces, adds or removes."""
-    matchers = (
-        SequenceMatcher(None, before[path].splitlines(), new.splitlines(), False) for path, new in after.items()
-    )
-    changes = (change for matcher in matchers for change in matcher.get_opcodes())
-    return sum(max(b - a, d - c) for tag, a, b, c, d in changes if tag != "equal")
+    """Count the lines that a patch replaces, adds or removes. A block that only changes its depth adds nothing."""
+    count = 0
+    for path, new in after.items():
+        old_lines, new_lines = ([line.strip() for line in data.splitlines()] for data in (before[path], new))
+        changes = SequenceMatcher(None, old_lines, new_lines, autojunk=False).get_opcodes()
+        count += max(sum(max(b - a, d - c) for tag, a, b, c, d in changes if tag != "equal"), 1)
+    return count
 
 
 def _file_diff(path: str, old: bytes, new: bytes) -> str:
