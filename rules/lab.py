@@ -86,7 +86,8 @@ class Run:
     def evidence(self, label: str) -> Evidence:
         """Cite this run in a finding, which also puts it in the bundle."""
         seed = self.experiment.conditions.hash_seed
-        return Evidence(label, f"PYTHONHASHSEED={seed} " * bool(seed) + self.command, self.key, self.ending)
+        command = f"PYTHONHASHSEED={seed} {self.command}" if seed else self.command
+        return Evidence(label, command, self.key, self.ending)
 
 
 class NotChecked(Exception):

@@ -39,7 +39,9 @@ def examine(subject: Subject) -> Iterator[Finding]:
     for group in failures(subject, "crashed"):
         yield _finding(subject, group)
     typed = set(subject.tiny.run.command.split())
-    for option in program_options(subject.project, subject.entry) if subject.tiny.produced else ():
+    if not subject.tiny.produced:
+        return
+    for option in program_options(subject.project, subject.entry):
         if option.flags and not option.switch and typed.isdisjoint(option.flags):
             yield from _missing_folder(subject, option)
 

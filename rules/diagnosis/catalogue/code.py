@@ -146,7 +146,8 @@ class Code:
         statement = self.module.statement(where)
         while True:
             is_near = scope is own.frame or isinstance(scope.node, COMPREHENSIONS)
-            for name, variable in scope.variables.items() if is_near or shared else ():
+            visible = scope.variables if is_near or shared else {}
+            for name, variable in visible.items():
                 bindings = [b for b in variable.bindings if b.kind not in ("import", "function", "class", "declare")]
                 lines = [getattr(binding.node, "lineno", 0) for binding in bindings]
                 earlier = [line for line in lines if line < statement.lineno or scope is not own.frame]
