@@ -28,7 +28,7 @@ def execute(recipe: Recipe, runtime: Runtime, sandbox: Sandbox, cpu_limit: float
             workspace=space.path,
             cwd=space.root / here,
             limits=Limits(cpu=cpu_limit, wall=cpu_limit + _IDLE_GRACE, memory=memory_mib << 20),
-            env=_variables(recipe, runtime, space),
+            env=run_variables(recipe, runtime, space),
             stdin=recipe.stdin,
             readable=(*runtime.readable, *instrumentation.READABLE),
             random_addresses=bool(recipe.conditions.addresses),
@@ -41,20 +41,21 @@ def execute(recipe: Recipe, runtime: Runtime, sandbox: Sandbox, cpu_limit: float
             cpu=outcome.cpu,
             memory=outcome.memory,
             written={posixpath.relpath(path, here): data for path, data in space.changes().items()},
-            stdout=_placeless(stdout, space),
-            stderr=_placeless(stderr, space),
-            failure=failure and replace(failure, message=_placeless(failure.message, space)),
+            stdout=placeless(stdout, space),
+            stderr=placeless(stderr, space),
+            failure=failure and replace(failure, message=placeless(failure.message, space)),
             observations=instrumentation.collect(space.path),
         )
 
 
-def _variables(recipe: Recipe, runtime: Runtime, space: Workspace) -> dict[str, str]:
+def run_variables(recipe: Recipe, runtime: Runtime, space: Workspace) -> dict[str, str]:
+    """Return the environment variables of a run, with those that start the agent."""
     agent = instrumentation.prepare(space.path, space.root, recipe.conditions, recipe.instruments)
     own = None if recipe.import_root is None else str(space.root / recipe.import_root)
     search = filter(None, (agent["PYTHONPATH"], own, runtime.variables.get("PYTHONPATH")))
     return {**runtime.variables, **agent, "PYTHONPATH": os.pathsep.join(search)}
 
 
-def _placeless(text: str, space: Workspace) -> str:
-    """Without the temporary folder's name, which differs in every run."""
+def placeless(text: str, space: Workspace) -> str:
+    """Return the text without the temporary folder's name, which differs in every run."""
     return text.replace(f"{space.root}/", "").replace(str(space.root), ".").replace(str(space.path), "..")

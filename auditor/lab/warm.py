@@ -1,7 +1,6 @@
 """Small runs of one Python program, each forked from an interpreter that stays warm in the sandbox."""
 
 import ast
-import os
 import posixpath
 import signal
 import tempfile
@@ -13,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from auditor.agent.warm_run import FILE_LIMIT
 from auditor.cache.storage import digest
 from auditor.lab import instrumentation, store
+from auditor.lab.execution import placeless, run_variables
 from auditor.lab.recipe import Product, Recipe
 from auditor.lab.warm_server import Launch, Reply, WarmServer
 from auditor.lab.warm_store import WarmStore
@@ -118,19 +118,14 @@ def library_imports(code: Files, entries: tuple[str, ...]) -> list[str]:
 
 def _variables(recipe: Recipe, runtime: Runtime, space: Workspace) -> dict[str, str]:
     """Return a cold run's variables, less the one that starts the agent: each fork starts its own."""
-    agent = instrumentation.prepare(space.path, space.root, recipe.conditions)
-    del agent["AUDITOR_AGENT"]
-    own = None if recipe.import_root is None else str(space.root / recipe.import_root)
-    search = filter(None, (agent["PYTHONPATH"], own, runtime.variables.get("PYTHONPATH")))
-    return {**runtime.variables, **agent, "PYTHONPATH": os.pathsep.join(search)}
+    variables = run_variables(replace(recipe, instruments=()), runtime, space)
+    del variables["AUDITOR_AGENT"]
+    return variables
 
 
 def _product(reply: Reply, recipe: Recipe, runtime: Runtime, space: Workspace, cpu_limit: float) -> Product:
     if reply.exit_code in _TIMERS:
         return Product(ending="timed-out", cpu=cpu_limit)
-
-    def placeless(text: str) -> str:
-        return text.replace(f"{space.root}/", "").replace(str(space.root), ".").replace(str(space.path), "..")
 
     here = posixpath.dirname(recipe.entry) or "."
     logs = {f"{name}.jsonl": b"" for name in recipe.instruments} | _as_files(reply.logs)
@@ -142,9 +137,9 @@ def _product(reply: Reply, recipe: Recipe, runtime: Runtime, space: Workspace, c
         cpu=reply.cpu,
         memory=reply.memory,
         written={posixpath.relpath(path, here): data for path, data in _as_files(reply.written).items()},
-        stdout=placeless(stdout),
-        stderr=placeless(stderr),
-        failure=failure and replace(failure, message=placeless(failure.message)),
+        stdout=placeless(stdout, space),
+        stderr=placeless(stderr, space),
+        failure=failure and replace(failure, message=placeless(failure.message, space)),
         observations=instrumentation.summarise(logs),
     )
 
