@@ -115,7 +115,8 @@ def copies(code: Code) -> Iterator[Edit]:
         parent, types = code.module.parent(name), code.types(name)
         function = code.module.function_of(name)
         is_kept = isinstance(parent, ast.Assign) and parent.value is name
-        is_passed = name in getattr(parent, "args", ()) and called(parent) in ("append", function and function.name)
+        is_argument = isinstance(parent, ast.Call) and name in parent.args
+        is_passed = is_argument and called(parent) in ("append", function and function.name)
         if (is_kept or is_passed) and len(types) == 1 and types <= {"list", "set", "dict"}:
             yield from code.replace(SHARED, name, f"{min(types)}({name.id})")
 

@@ -94,3 +94,8 @@ def test_lines_rank_by_coverage_and_by_the_source_of_the_bad_value():
     assert [line for _, line in sorted(scores, key=scores.get, reverse=True)][:3] == [6, 1, 4]
     assert ("m.py", 5) not in scores
     assert only_in_failing([failing], [passing]) == [("m.py", 4)]
+
+
+def test_a_name_directly_under_a_function_or_lambda_does_not_stop_the_catalogue():
+    source = "@cache\ndef f(groups) -> dict:\n    del groups[-1]\n    return lambda: groups\n"
+    assert any("if -1 in groups" in text or "if (-1) in groups" in text for text in named_results(source))
