@@ -175,7 +175,10 @@ def _worst(review: Review) -> Iterator[Paragraph]:
     if issue is None:
         return
     lead, cure = issue.lead, cure_of(review, issue)
-    where = "의 ".join(filter(None, [lead.assignment and f"{lead.assignment} 과제", cure.line and place_of(cure)]))
+    places = [f"{lead.assignment} 과제"] if lead.assignment else []
+    if cure.line:
+        places.append(place_of(cure))
+    where = "의 ".join(places)
     parts = [f"{where}에 있다." if where else "", sentence(cure.title)]
     effects = [f for f in (lead, *issue.linked) if f is not cure and f.basis == "proven" and review.standing.certain(f)]
     parts += [sentence(finding.title) for finding in effects[:1]]
