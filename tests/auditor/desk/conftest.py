@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,6 +7,11 @@ import pytest
 
 from tests.support import classes
 from tests.support.records import assignment
+
+
+def _heed_interrupts():
+    """A test run that was started in the background passes on its deafness to Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @pytest.fixture
@@ -33,7 +39,11 @@ def serve(room):
 
     def start():
         command = [sys.executable, "-m", "auditor", "serve", str(room.out), "--author", "조교"]
-        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"))
+        started.append(
+            subprocess.Popen(
+                command, preexec_fn=_heed_interrupts, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
+            )
+        )
         return started[-1], next(line for line in started[-1].stdout if line.startswith("http")).strip()
 
     yield start

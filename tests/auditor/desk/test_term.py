@@ -98,7 +98,7 @@ def test_a_whole_term(room, serve, page):
     page.get_by_role("button", name="그대로 둔다").click()
     expect(page.locator("#next")).to_contain_text("auditor feedback")
     server.send_signal(signal.SIGINT)
-    assert (server.communicate()[1], server.returncode) == ("", 0)
+    assert (server.communicate(timeout=PATIENCE / 1000)[1], server.returncode) == ("", 0)
 
     assert [[row[name] for name in ("학번", "A1 점수", "A2 점수")] for row in room.table("out/term.csv")] == [
         ["001", "98", "100"],
