@@ -49,6 +49,7 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
     for kind, group in alike.items():
         run, failure = group[0].run, group[0].run.failure
         place = (failure and failure.place) or Place(subject.entry)
+        callers = failure.frames[-3:-1] if failure else ()
         cases = ", ".join(quote(trial.case.id) for trial in group)
         named = f"{quote(failure.kind)} " if failure and run.ending == "crashed" else ""
         yield Finding(
@@ -64,7 +65,7 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
             line=place.line,
             note=f"여기서 {quote(failure.kind)} 오류가 난다" if failure else "",
             detail=_account(subject, run),
-            related=tuple(Place(f.path, f.line, "여기서 호출한다") for f in (failure.frames[-3:-1] if failure else ())),
+            related=tuple(Place(f.path, f.line, "여기서 호출한다") for f in callers),
             evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in group),
         )
 

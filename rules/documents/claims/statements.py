@@ -60,7 +60,8 @@ def _aligned(lines: Sequence[Line]) -> Iterator[Table]:
     """Tables that are only spaced text, as in a PDF: a line of words, then lines of one label and as many numbers."""
     rows: list[Row] = []
     for line in lines:
-        words = tuple(word for word in plain(line.text).split() if word != "|") if line.style != "table" else ()
+        text = "" if line.style == "table" else plain(line.text)
+        words = tuple(word for word in text.split() if word != "|")
         numeric = len(words) > 1 and not NUMBER.match(words[0]) and all(map(NUMBER.fullmatch, words[1:]))
         if numeric and len(rows) == 1 and len(rows[0].cells) == len(words) - 1 > 1:
             rows[0] = Row(("", *rows[0].cells), rows[0].line)

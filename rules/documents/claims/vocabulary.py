@@ -56,8 +56,9 @@ class Vocabulary:
         # One case for each data set; the others differ from it only in their arguments.
         by_data = {tuple(case.inputs): case for case in reversed(list(self.cases.values()))}
         self.data_sets = [case for case in self.cases.values() if by_data[tuple(case.inputs)] is case]
-        for case in self.data_sets if self.numbers else ():
-            self._add_command(case)
+        if self.numbers:
+            for case in self.data_sets:
+                self._add_command(case)
         for option in self.options:
             self._add_option(option)
         for index in self.numbers:
