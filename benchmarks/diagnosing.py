@@ -34,6 +34,7 @@ def diagnosed(session: Session, assignment: str) -> tuple[Subject, Diagnosis, fl
     started = cpu_seconds()
     diagnosis = subject.derived(diagnose)
     spent = cpu_seconds() - started
+    session.labs[assignment].warm.close()  # if it ended during the next measurement, its time would vanish from that
     for result in diagnosis.results:
         session.ledger.add(result, assignment)
     return subject, diagnosis, spent

@@ -3,29 +3,33 @@
     python benchmarks/planted_faults.py --data DIR [--faults 200] [--seed S] REPOSITORY[:A1]...
 
 A program is correct if it passes its required cases, the probes that the handout covers and 30 generated inputs. A
-fault counts if the program then fails one of the small ones. The last three kinds have no inverse in the catalogue, and
-are reported apart. It also times a candidate beside a cold run of the same experiment.
+fault counts if the program then fails one of the small ones. Every fifth is of a kind that has no inverse in the
+catalogue, and these are reported apart. For each program's first fault, some of the search's own runs are timed again,
+warm and cold.
 """
 
 import argparse
 import ast
 import hashlib
+import math
 import statistics
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
+from unittest import mock
 
 from diagnosing import cpu_seconds, diagnosed
 
 from auditor.intake.snapshot import Blob, Snapshot
-from auditor.pipeline.request import Request
+from auditor.lab.program_lab import ProgramLab
+from auditor.pipeline.request import Correction, Request
 from auditor.pipeline.session import Session, open_session
 from reference_impls.common.task import Case, Files
 from rules.experiments.probing import outcome_of
-from rules.lab import Experiment, NotChecked
+from rules.lab import Experiment, NotChecked, Run
 from rules.patches.saving import saved
 from rules.source.module import Module
 from rules.subject import Subject
@@ -33,6 +37,8 @@ from rules.subject import Subject
 COVERED = ("comparison", "arithmetic", "constant", "variable", "logic", "function")
 UNFORESEEN = ("lost statement", "frozen value", "wrong text")
 SCREENING, FURTHER = range(50_000, 50_030), range(60_000, 60_100)
+_TIMED_RUNS = 5
+_UNFORESEEN_EVERY = 5
 OPERATORS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.BitOr: ast.BitAnd}
 COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 FUNCTIONS = {"min": "max", "max": "min", "any": "all", "all": "any", "issubset": "issuperset", "append": "extend"}
@@ -52,6 +58,7 @@ class Outcome:
     patched: bool
     differs: bool
     cpu: float
+    speed_up: float | None = None
 
 
 def changes(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, str]]:
@@ -102,7 +109,7 @@ def small_cases(subject: Subject) -> list[Case]:
     return [subject.tiny.case, *probes, *map(subject.task.small_case, SCREENING)]
 
 
-def correct_program(session: Session, assignment: str) -> Subject | None:
+def correct_program(session: Session, assignment: str, slowest: float = math.inf) -> Subject | None:
     try:
         subject = session.subject(assignment)
     except NotChecked:
@@ -111,27 +118,30 @@ def correct_program(session: Session, assignment: str) -> Subject | None:
     is_right = all(trial.produced and trial.verdict.quality == "right" for trial in subject.required)
     if module is None or module.python2 or subject.slow or not is_right:
         return None
+    if sum(trial.run.cpu for trial in subject.required) > slowest:
+        return None
     return subject if all(passes(subject, case, {}) for case in small_cases(subject)) else None
 
 
-def plant(subject: Subject, rng: Random) -> tuple[Fault, bytes] | None:
+def plant(subject: Subject, rng: Random, kinds: tuple[str, ...] = COVERED) -> tuple[Fault, bytes] | None:
     """Draw a kind and then a place. Return None if that fault changes no behaviour."""
     module = subject.project.module(subject.entry)
     traced = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("trail",)), 30)
     faults = faults_of(module, set(traced.observations["trail"]["lines"][subject.entry]), rng)
-    fault = rng.choice(faults[rng.choice(sorted(faults))])
+    fault = rng.choice(faults[rng.choice([kind for kind in kinds if kind in faults])])
     source = saved(subject.project.files[subject.entry], module, {range(fault.line - 1, fault.line): [fault.text]})
-    if all(passes(subject, case, {subject.entry: source}) for case in small_cases(subject)):
-        return None
-    return fault, source
+    is_harmless = all(passes(subject, case, {subject.entry: source}) for case in small_cases(subject))
+    return None if is_harmless else (fault, source)
 
 
-def measure(session: Session, original: Subject, fault: Fault, source: bytes) -> Outcome:
+def measure(session: Session, original: Subject, fault: Fault, source: bytes, timed: bool = False) -> Outcome:
     blob = Blob(hashlib.sha1(b"blob %d\0%b" % (len(source), source)).hexdigest(), len(source), lambda: source)
     files = Snapshot({**session.opened.files.blobs, original.entry: blob})
-    faulty = Session(replace(session.opened, files=files), session.request)
+    same_entry = {original.assignment: Correction(entry=original.entry)}  # or a working file beside it is chosen
+    faulty = Session(replace(session.opened, files=files), replace(session.request, corrections=same_entry))
     try:
-        subject, diagnosis, cpu = diagnosed(faulty, original.assignment)
+        with noted_candidates() as candidates:
+            subject, diagnosis, cpu = diagnosed(faulty, original.assignment)
     except NotChecked:
         return Outcome(fault, False, False, False, 0)
     causes = [finding for finding in subject.findings.values() if finding.rule == "located-fault"]
@@ -143,22 +153,40 @@ def measure(session: Session, original: Subject, fault: Fault, source: bytes) ->
     differs = any(not passes(original, case, diagnosis.patch) and passes(original, case, {}) for case in further)
     print(f"  line {fault.line} ({fault.kind}): {fault.text.strip()[:90]}")
     print(f"    at {lead and lead.line}, {len(diagnosis.causes)} verified, differs {differs}, {cpu:.1f} s", flush=True)
-    return Outcome(fault, located, bool(diagnosis.patch), differs, cpu)
+    ratio = speed_up(faulty, original.assignment, candidates) if timed and candidates else None
+    return Outcome(fault, located, bool(diagnosis.patch), differs, cpu, ratio)
 
 
-def speed_up(subject: Subject) -> float:
-    """Return how many candidates cost as much as one cold run, all processes counted, on a generated input."""
-    source, case = subject.project.files[subject.entry], subject.task.small_case(0)
+def speed_up(session: Session, assignment: str, candidates: list[Experiment]) -> float:
+    """Return how many of a search's runs cost as much as one of them run cold, all processes counted."""
+    lab, sample = session.labs[assignment], Random(0).sample(candidates, min(len(candidates), _TIMED_RUNS))
     times = []
-    for run, count in ((subject.lab.run_small, 20), (subject.lab.run, 4)):
-        patches = ({subject.entry: source + b"\n# %d\n" % time.time_ns()} for _ in range(count + 1))
-        run(Experiment(case, patch=next(patches)), 30)
+    for run, rounds in ((lab.run_small, 4), (lab.run, 1)):
+        run(replace(sample[0], repeat=time.time_ns()), 30)  # the warm interpreter starts once for a whole search
         started = cpu_seconds()
-        for patch in patches:
-            run(Experiment(case, patch=patch), 30)
-        times.append((cpu_seconds() - started) / count)
-    print(f"  a candidate takes {1000 * times[0]:.0f} ms, and a cold run {1000 * times[1]:.0f} ms", flush=True)
+        for experiment in sample * rounds:
+            run(replace(experiment, repeat=time.time_ns()), 30)  # which no cache knows
+        times.append((cpu_seconds() - started) / rounds / len(sample))
+    lab.warm.close()
+    print(f"    a candidate takes {1000 * times[0]:.0f} ms, and a cold run {1000 * times[1]:.0f} ms", flush=True)
     return times[1] / times[0]
+
+
+@contextmanager
+def noted_candidates() -> Iterator[list[Experiment]]:
+    """Collect the first run of each patch, unless it had to be stopped."""
+    noted, seen, run_small = [], set(), ProgramLab.run_small
+
+    def noting(lab: ProgramLab, experiment: Experiment, cpu_limit: float) -> Run:
+        run = run_small(lab, experiment, cpu_limit)
+        patch = tuple(experiment.patch.values())
+        if patch and patch not in seen and run.ending != "timed-out":
+            noted.append(experiment)
+        seen.add(patch)
+        return run
+
+    with mock.patch.object(ProgramLab, "run_small", noting):
+        yield noted
 
 
 def report(title: str, outcomes: list[Outcome]) -> None:
@@ -178,31 +206,36 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", help="a folder, or FOLDER:A1 for one of its assignments")
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--faults", type=int, default=200, help="how many that change behaviour")
+    parser.add_argument(
+        "--slowest", type=float, default=12, help="CPU seconds that a program's required cases may take"
+    )
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    programs, outcomes, ratios, rng = [], [], [], Random(args.seed)
+    programs, outcomes, rng = [], [], Random(args.seed)
     with ExitStack() as stack:
         for folder, _, only in (repository.partition(":") for repository in args.repositories):
             for assignment in [only] if only else ["A1", "A2", "A3"]:
                 request = Request.build(data=args.data, only=[assignment], budget=0)
                 session = stack.enter_context(open_session(folder, request))
-                if subject := correct_program(session, assignment):
+                if subject := correct_program(session, assignment, args.slowest):
                     print(f"{Path(folder).name} {assignment} is correct")
-                    ratios.append(speed_up(subject))
                     # A planted endless loop would otherwise use up the course's whole limit.
-                    limit = 5 + 5 * max(trial.run.cpu for trial in subject.required)
-                    limits = request.course.limits.model_copy(update={"case_cpu": limit, "probe_cpu": min(limit, 5)})
+                    limit = round(5 + 5 * max(trial.run.cpu for trial in subject.required))
+                    limits = request.course.limits.model_copy(update={"case_cpu": limit, "probe_cpu": 3})
                     session.request = replace(request, course=request.course.model_copy(update={"limits": limits}))
                     programs.append((session, subject))
         while programs and len(outcomes) < args.faults:
             session, subject = programs[len(outcomes) % len(programs)]
-            if planted := plant(subject, rng):
+            kinds = COVERED if (len(outcomes) + 1) % _UNFORESEEN_EVERY else UNFORESEEN
+            if planted := plant(subject, rng, kinds):
                 print(f"{session.opened.record.name} {subject.assignment}")
-                outcomes.append(measure(session, subject, *planted))
+                outcomes.append(measure(session, subject, *planted, timed=len(outcomes) < len(programs)))
     report("all", outcomes)
     report("kinds that the catalogue covers", [outcome for outcome in outcomes if outcome.fault.kind in COVERED])
     report("other kinds", [outcome for outcome in outcomes if outcome.fault.kind in UNFORESEEN])
-    if ratios:
+    for kind in (*COVERED, *UNFORESEEN):
+        report(f"  {kind}", [outcome for outcome in outcomes if outcome.fault.kind == kind])
+    if ratios := [outcome.speed_up for outcome in outcomes if outcome.speed_up]:
         print(f"a cold run costs {statistics.median(ratios):.1f} candidates at the median of {len(ratios)} programs")
 
 

@@ -43,7 +43,7 @@ def standing(audit: Audit) -> Standing:
                     finding = _with_severity(finding, override.severity)
                 if override.confirm and source.id == finding.id:
                     basis = "read" if finding.basis == "suspected" else finding.basis
-                    finding = replace(finding, proposed=False, holds=False, basis=basis)
+                    finding = replace(finding, proposed=False, holds=False, basis=basis, charged_with=None)
         findings[finding.id] = finding
     rank = SEVERITIES.index
     lowered = (name for name, finding in findings.items() if rank(finding.severity) > rank(original[name].severity))

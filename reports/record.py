@@ -28,6 +28,7 @@ ChargeKind = Literal[
     "capped",  # cut by the cap on all findings
     "extra-capped",  # cut by the cap on features that nobody asked for
     "same-cause",
+    "maybe-same-cause",  # no experiment tells this fault from a failure that is charged
     "repeat",
     "suspected",
     "proposed",

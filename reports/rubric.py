@@ -148,7 +148,9 @@ def _charges(
     results = Results(rubric, assignment, now, live, partial(_price, rubric)).charges()
     yield from results
     settled = {charge.finding for charge in results}
-    others = [finding for finding in live if finding.id not in settled]
+    doubted = [finding for finding in live if finding.id not in settled and finding.charged_with in payers]
+    yield from (Charge(finding=f.id, kind="maybe-same-cause", instead=payers[f.charged_with or ""]) for f in doubted)
+    others = [finding for finding in live if finding.id not in settled and finding not in doubted]
     floor = rubric.no_algorithm_score if assignment.achievement else 0
     room = min(rubric.findings_cap, max(round(FULL - floor - sum(charge.points for charge in results), 2), 0))
     yield from _within_caps(rubric, [f for f in others if payers[f.id] == f.id], room)

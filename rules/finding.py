@@ -150,6 +150,7 @@ class Finding:
     reason: str = ""  # one sentence on why the program goes wrong, where an experiment showed it
     commit: str | None = None  # the commit that introduced it
     cause: str | None = None  # the id of the finding that explains this one
+    charged_with: str | None = None  # the id of a failure that it may be the cause of, so that only that one is charged
     proposed: bool = False  # it rests on budgeted evidence, so it costs nothing unless the TA confirms it
     silenced: bool = False  # the student hid it from the hook
     holds: bool = False  # the grade waits until the TA confirms the finding, dismisses it or gives it a severity

@@ -5,6 +5,7 @@ A row of `types` says that a variable of the function that starts at that line (
 """
 
 import atexit
+import os
 import sys
 import threading
 
@@ -15,50 +16,69 @@ if MYPY:
 
     from .session import Session  # noqa: F401
 
+_NO_LIMIT = float("inf")
 _LOOKS = 12  # how many returns of one function are looked at
 _LIBRARY_CALL = 12  # a call inside a library takes about as long as this many of the program's lines
 
 
-def install(session, emit):
-    # type: (Session, Callable[[list[Any]], None]) -> None
-    lines, types = set(), set()  # type: tuple[set[tuple[str, int]], set[tuple[Any, ...]]]
-    looks = {}  # type: dict[Any, int]
-    steps = [0]
+class _Tracer(object):
+    def __init__(self, session, emit, most_steps):
+        # type: (Session, Callable[[list[Any]], None], float) -> None
+        self._session, self._emit, self._most_steps = session, emit, most_steps
+        self._lines = set()  # type: set[tuple[str, int]]
+        self._types = set()  # type: set[tuple[Any, ...]]
+        self._looks = {}  # type: dict[Any, int]
+        self._steps = 0
 
-    def note_types(frame):
-        # type: (FrameType) -> None
-        code = frame.f_code
-        looks[code] = looks.get(code, 0) + 1
-        if looks[code] <= _LOOKS:
-            start = 0 if code.co_name == "<module>" else code.co_firstlineno
-            for name, value in list(frame.f_locals.items()):
-                types.add((session.path(frame), start, name, type(value).__name__))
-
-    def on_event(frame, event, _):
+    def on_call(self, frame, _event, _):
         # type: (FrameType, str, Any) -> Any
-        steps[0] += 1
-        if event == "return":
-            note_types(frame)
-        elif (frame.f_code.co_filename, frame.f_lineno) not in lines:
-            lines.add((frame.f_code.co_filename, frame.f_lineno))
-            emit(["line", session.path(frame), frame.f_lineno])
-        return on_event
-
-    def on_call(frame, _event, _):
-        # type: (FrameType, str, Any) -> Any
-        if session.path(frame):
-            return on_event
-        steps[0] += _LIBRARY_CALL
+        if self._session.path(frame):
+            return self._on_event
+        self._steps += _LIBRARY_CALL
         return None
 
-    def finish():
+    def finish(self):
         # type: () -> None
         sys.settrace(None)
-        emit(["end", steps[0], sorted(types)])
+        self._emit(["end", self._steps, sorted(self._types)])
 
-    atexit.register(finish)
-    threading.settrace(on_call)
-    sys.settrace(on_call)
+    def _on_event(self, frame, event, _):
+        # type: (FrameType, str, Any) -> Any
+        self._steps += 1
+        if self._steps > self._most_steps:
+            self._stop(frame)
+        if event == "return":
+            self._note_types(frame)
+        elif (frame.f_code.co_filename, frame.f_lineno) not in self._lines:
+            self._lines.add((frame.f_code.co_filename, frame.f_lineno))
+            self._emit(["line", self._session.path(frame), frame.f_lineno])
+        return self._on_event
+
+    def _note_types(self, frame):
+        # type: (FrameType) -> None
+        code = frame.f_code
+        self._looks[code] = self._looks.get(code, 0) + 1
+        if self._looks[code] <= _LOOKS:
+            start = 0 if code.co_name == "<module>" else code.co_firstlineno
+            for name, value in list(frame.f_locals.items()):
+                self._types.add((self._session.path(frame), start, name, type(value).__name__))
+
+    def _stop(self, frame):
+        # type: (FrameType | None) -> None
+        while frame is not None:
+            if self._session.path(frame):
+                self._note_types(frame)
+            frame = frame.f_back
+        self.finish()
+        os._exit(1)
+
+
+def install(session, emit, most_steps=_NO_LIMIT):
+    # type: (Session, Callable[[list[Any]], None], float) -> None
+    tracer = _Tracer(session, emit, most_steps)
+    atexit.register(tracer.finish)
+    threading.settrace(tracer.on_call)
+    sys.settrace(tracer.on_call)
 
 
 def summarise(rows):

@@ -35,6 +35,7 @@ _IMPURITIES: Mapping[str, tuple[Impurity, str, str]] = {  # each with the names 
 }
 _RATIO = "이득비는 부모의 엔트로피에서 자식들의 가중 엔트로피를 뺀 뒤에 분할 정보로 나눈 값이고, 클수록 좋다."
 _WEIGHTS = "자식의 엔트로피마다 그 자식이 차지하는 행의 비율을 곱해서 더한다."
+_SHARES = "이 함수에 넘기는 값을 만드는 곳에서, 클래스별 개수를 그 개수들의 합으로 나눈다."
 # By id: the quantity meant, what is computed, and the remedy.
 _MISTAKES = {
     "no-parent": ("이득비", "부모의 엔트로피에서 빼지 않은 채, 자식들의 가중 엔트로피를 분할 정보로 나눈다.", _RATIO),
@@ -102,9 +103,18 @@ def _misnamed(name: str, calls: Sequence[Call]) -> Formula | None:
         return None
     for quantity, (impurity, pattern, remedy) in _IMPURITIES.items():
         if re.fullmatch(rf"_*((get|calc|calculate|compute)_?)?{pattern}", name, re.I):
+            for call, numbers in zip(calls, given, strict=True):
+                if not _are_counts_or_shares(numbers):
+                    shown = ", ".join(f"{number:g}" for number in numbers)
+                    observed = f"이 함수가 받은 값({shown})이 클래스별 개수도, 합이 1인 비율도 아니다."
+                    return Formula(quantity, FormulaError(call, observed, _SHARES))
             observed = "로그의 밑이나 부호를 바꾸어도 맞는 값이 없다. " + _example(calls[0], given[0], 1, impurity)
             return Formula(quantity, FormulaError(calls[0], observed, remedy))
     return None
+
+
+def _are_counts_or_shares(numbers: Counts) -> bool:
+    return all(number == round(number) for number in numbers) or abs(sum(numbers) - 1) <= _CLOSE
 
 
 def _is_some_impurity(value: float, counts: Counts) -> bool:

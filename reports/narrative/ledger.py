@@ -27,6 +27,7 @@ _KINDS: dict[ChargeKind, str] = {
     "capped": "감점 상한 적용",
     "extra-capped": "추가 기능의 감점 상한 적용",
     "same-cause": "같은 원인은 한 번만 감점",
+    "maybe-same-cause": "원인이 같을 수 있어 한 번만 감점",
     "repeat": "같은 종류의 반복",
     "suspected": "의심 단계",
     "proposed": "조교 확인 전",

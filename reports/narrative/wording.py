@@ -50,6 +50,8 @@ def price_of(review: Review, issue: Issue) -> str:
         return f"{origin.assignment}에서 한 번만 감점"
     if kind == "same-cause":
         return "다른 지적에서 한 번만 감점"
+    if kind == "maybe-same-cause":
+        return "원인을 찾지 못한 실패와 같은 결함일 수 있어 그쪽에서만 감점"
     if kind == "held":
         return "조교가 정할 때까지 등급 보류"
     if kind == "proposed":

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from reference_impls.declared.comparison import STREAM
 from rules.diagnosis.catalogue.listing import edits_of
-from rules.diagnosis.edits import Chain, Edit, Kind, line_splices
-from rules.diagnosis.ranking import Line, suspicion
+from rules.diagnosis.doubts import faults_in_code
+from rules.diagnosis.edits import Chain, Edit, Kind, are_near, line_splices
+from rules.diagnosis.ranking import Line, endless_loops, suspicion
 from rules.diagnosis.runner import Example, Runner, Trail, recurses_endlessly
 from rules.experiments.probing import symptom
 from rules.experiments.refutation import RESULT_THEMES
@@ -18,6 +19,7 @@ _TRACED = 3  # failing inputs, and as many passing ones
 _MOST_TRACING = 100  # units of work for them
 _POINTED_AT = 2.0  # the weight of a line at which another rule has found a fault
 _STATIC_PRIOR = 1.5
+_NEAR_WEIGHT = 4  # one slip often takes two edits, side by side
 
 
 class Candidates:
@@ -48,6 +50,11 @@ class Candidates:
         for edit in self._catalogue([*failing, *passing]):
             places = [(edit.path, line) for line in edit.lines]
             score = max(scores.get(place, 0) * (_POINTED_AT if place in self._pointed_at else 1) for place in places)
+            near = [other for other in chain if are_near(edit, other)]
+            if edit.kind.guard and any(other.kind.guard for other in near):
+                continue  # guards side by side only hide that the value was never stored
+            if near:
+                score *= _NEAR_WEIGHT
             is_apt = not edit.kind.for_crash or any(_is_near(place, crash[-2:]) for place in places)
             if score and is_apt and not any(edit.overlaps(other) for other in chain):
                 ranked.append((score * edit.kind.prior, edit))
@@ -60,8 +67,10 @@ class Candidates:
         ]
 
     def crash(self, target: Example, chain: Chain) -> list[Line]:
-        """Return the lines of the original files in a run's traceback, innermost last."""
+        """Return the lines of the original files in a run's traceback, innermost last, or the loops that hang."""
         run, own = self._runner.trial(target, chain, hasty=True).run, self._runner.patcher.original_line
+        if run.ending == "timed-out":
+            return endless_loops(self._runner.modules, self._runner.trail(target, chain).lines)
         frames = run.failure.frames if run.failure and not run.ok else ()
         lines = [(frame.path, own(chain, frame.path, frame.line or 0)) for frame in frames]
         if recurses_endlessly(run):  # only the calls that repeat say anything
@@ -90,12 +99,7 @@ class Candidates:
 
     @cached_property
     def _pointed_at(self) -> set[Line]:
-        rules = all_rules()
-        return {
-            (finding.path or "", finding.line or 0)
-            for finding in self._runner.subject.findings.values()
-            if rules[finding.rule].theme in RESULT_THEMES and not rules[finding.rule].symptom and not finding.proposed
-        }
+        return {(finding.path or "", finding.line or 0) for finding in faults_in_code(self._runner.subject)}
 
     @cached_property
     def _static_fixes(self) -> list[Edit]:

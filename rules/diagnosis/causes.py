@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from reference_impls.common.abilities import Generative
 from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
-from rules.diagnosis.edits import Chain, Edit
+from rules.diagnosis.edits import Chain, Edit, are_near
 from rules.diagnosis.examples import Examples
 from rules.diagnosis.runner import Example, Runner
 from rules.diagnosis.shrinking import shrunk
@@ -122,9 +122,7 @@ class Causes:
     def _shared_cause(self, position: int, need: _Need) -> str | None:
         """Return the finding under which this edit is charged, if it is not a fault of its own."""
         for earlier, cause in zip(self._needs[:position], self.found, strict=True):
-            # No input tells the two apart, or they are in one line.
-            is_one_line = (earlier.edit.path, earlier.edit.lines[0]) == (need.edit.path, need.edit.lines[0])
-            if earlier.examples == need.examples or is_one_line:
+            if _are_one_fault(earlier, need):
                 return cause.cause or cause.id
         needed = [example.case for example in need.examples]
         for name, trials in self._examples.shown_by.items():
@@ -147,7 +145,7 @@ class Causes:
         small = shrunk(runner, first, need.others, also=lambda example: runner.passes(example, self._chain))
         # The program as it was handed in is shown wherever it fails in the same way.
         plain, masked = runner.trial(small), runner.trial(small, need.others)
-        is_visible = (plain.run.outputs, plain.run.ending) == (masked.run.outputs, masked.run.ending)
+        is_visible = (plain.run.outputs, symptom(plain)) == (masked.run.outputs, symptom(masked))
         before, after = runner.cold(small, () if is_visible else need.others), runner.cold(small, self._chain)
         self.confirmed = self.confirmed and runner.is_right(small, after) and not runner.is_right(small, before)
         shown = counterexample_of(self._subject, before)
@@ -201,6 +199,14 @@ class Causes:
         function = _function_at(module.tree, edit.lines[0])
         is_watched = rule.theme == "correctness" and rule.check is None and rule.symptom is None
         return is_watched and function is not None and function is _function_at(module.tree, finding.line)
+
+
+def _are_one_fault(first: _Need, second: _Need) -> bool:
+    """They are if no input tells them apart, if they share a line, or if one only completes its neighbour."""
+    ours, theirs = set(first.examples), set(second.examples)
+    if ours == theirs or (first.edit.path, first.edit.lines[0]) == (second.edit.path, second.edit.lines[0]):
+        return True
+    return are_near(first.edit, second.edit) and (ours < theirs or theirs < ours)
 
 
 def _weight(need: _Need, cured: list[Finding]) -> tuple[Severity, Scope]:

@@ -1,7 +1,8 @@
 """The whole diagnosis of one program: generate, shrink, describe, rank, repair, validate and link."""
 
 from rules.diagnosis.causes import Causes
-from rules.diagnosis.examples import gather
+from rules.diagnosis.doubts import same_fault_doubts
+from rules.diagnosis.examples import Examples, gather
 from rules.diagnosis.repair import Repair, repair
 from rules.diagnosis.result import Diagnosis
 from rules.diagnosis.runner import Runner
@@ -24,19 +25,17 @@ def diagnose(subject: Subject) -> Diagnosis:
     supplied = validate_supplied(runner, examples) if subject.supplied_patch else None
     if isinstance(supplied, Skip):
         results.append(supplied)
-    is_faulty = bool(examples.shown_by) or any(
-        not runner.passes(example) for example in examples.known if example.origin == "generated"
-    )
-    if not is_faulty or not examples.known:
+    if not examples.known or not _is_faulty(runner, examples):
         return Diagnosis(results=tuple(results))
     outcome = repair(runner, examples) if supplied is None or isinstance(supplied, Skip) else Repair(supplied)
-    variants, validated = Variants(runner), outcome.validated
+    variants, validated = Variants(runner, examples.known), outcome.validated
     causes = Causes(runner, examples, variants, validated) if validated else None
     if causes and not causes.confirmed:
         causes, outcome = None, Repair(searched=True)
     explained = causes.explained if causes else []
     results += [*(causes.found if causes else ()), *explained]
     results += unexplained(runner, examples, variants, outcome, {finding.id for finding in explained})
+    results += same_fault_doubts(runner, examples, results)
     if not causes or not validated or not validated.complete:
         return Diagnosis(results=tuple(results))
     patch = runner.patch(validated.chain)
@@ -48,3 +47,9 @@ def diagnose(subject: Subject) -> Diagnosis:
         fresh=validated.fresh,
         results=tuple(results),
     )
+
+
+def _is_faulty(runner: Runner, examples: Examples) -> bool:
+    if examples.shown_by or runner.always_hangs:
+        return True
+    return any(not runner.passes(example) for example in examples.known if example.origin == "generated")

@@ -11,6 +11,8 @@ from rules.patches.saving import saved
 from rules.source.module import Module
 from rules.source.project import Project
 
+_NEAR_LINES = 3
+
 
 class Splice(NamedTuple):
     """The characters from `start` to `end` become `text`."""
@@ -27,7 +29,8 @@ class Kind:
     A `named` kind mends one known mistake, so its reason says why the program was wrong. `prior` says how often the
     kind is the cure. One that is `for_crash` is tried only on the lines of a traceback. A `plain` one only takes code
     away, so it is preferred to an unnamed edit of the same line that cures as much. An `unfinished` one shows
-    the fault, but may leave the output's format for the student to put right.
+    the fault, but may leave the output's format for the student to put right. A `blunt` one often passes by luck
+    although it is named, so it needs as much evidence as an unnamed one. A `guard` steps round a missing value.
     """
 
     reason: str
@@ -36,6 +39,13 @@ class Kind:
     for_crash: bool = False
     plain: bool = False
     unfinished: bool = False
+    blunt: bool = False
+    guard: bool = False
+
+    @property
+    def explains(self) -> bool:
+        """Whether its being the cure is itself evidence of the cause."""
+        return self.named and not self.blunt
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,10 @@ class Edit:
 
 
 Chain = tuple[Edit, ...]
+
+
+def are_near(first: Edit, second: Edit) -> bool:
+    return first.path == second.path and abs(first.lines[0] - second.lines[0]) <= _NEAR_LINES
 
 
 def narrowed(start: int, old: str, new: str) -> tuple[Splice, ...]:

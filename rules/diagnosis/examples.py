@@ -17,7 +17,7 @@ _FIRST_FRESH_SEED = 1000
 _LEAST_GENERATED, _USUAL_GENERATED, _MOST_GENERATED = 4, 24, 100
 _CLEAN_WORK, _FAULTY_WORK = 60, 250  # for generated inputs, before and after anything has failed
 _MOST_HANGS = 2
-_SLOWEST_COURSE_CASE = 10.0  # CPU seconds
+SLOWEST_COURSE_CASE = 10.0  # CPU seconds
 _HELD_BACK_EVERY, _LEAST_TO_HOLD_BACK = 4, 8
 
 
@@ -42,6 +42,8 @@ def gather(runner: Runner) -> Examples:
     if isinstance(subject.task, Generative):
         tiny = Example(subject.tiny.case, "probe")
         examples.known.append(tiny)
+        if runner.always_hangs:  # every further input would use up its whole limit
+            return examples
     else:
         _take_given(subject, examples)
         tiny = min(examples.known, key=lambda example: example.size, default=Example(subject.tiny.case, "course"))
@@ -76,7 +78,9 @@ def _shown(subject: Subject, finding: Finding) -> list[Trial]:
 
 def _take_given(subject: Subject, examples: Examples) -> None:
     """Keep every fourth case from the search, if there are enough and that leaves it a failure to work on."""
-    quick = [trial for trial in subject.required if trial.run.cpu <= _SLOWEST_COURSE_CASE or not trial.run.ok]
+    quick = [trial for trial in subject.required if trial.run.cpu <= SLOWEST_COURSE_CASE or not trial.run.ok]
+    hanging = [trial for trial in quick if trial.run.ending == "timed-out"]
+    quick = [trial for trial in quick if trial not in hanging[_MOST_HANGS:]]
     given = [Example(trial.case, "course", strict=True) for trial in quick]
     held = given[_HELD_BACK_EVERY - 1 :: _HELD_BACK_EVERY] if len(given) >= _LEAST_TO_HOLD_BACK else []
     wrong = [example for example, trial in zip(given, quick, strict=True) if not _is_right(trial)]
@@ -111,6 +115,6 @@ def _generate(runner: Runner, task: Generative, examples: Examples) -> None:
         hangs += runner.trial(example).run.ending == "timed-out"
     if wrong and not failed and not runner.failing(examples.known):
         cheapest = min(wrong, key=_size)
-        if cheapest.run.cpu <= _SLOWEST_COURSE_CASE:
+        if cheapest.run.cpu <= SLOWEST_COURSE_CASE:
             examples.known.append(Example(cheapest.case, "course", strict=True))
             runner.trail(examples.known[-1])

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from math import sqrt
 
+from rules.source.flow import following
 from rules.source.module import Module
 
 Line = tuple[str, int]
@@ -65,6 +66,17 @@ def base_case(modules: Sequence[Module], traceback: Sequence[Line]) -> Line | No
     return None
 
 
+def endless_loops(modules: Sequence[Module], executed: Lines) -> list[Line]:
+    """Return the `while` loops that a run which never ended entered and was not seen to leave, innermost last."""
+    loops = []
+    for module in modules:
+        for loop in module.nodes(ast.While):
+            has_left = any((module.path, after.lineno) in executed for after in following(module, loop, 1))
+            if (module.path, loop.body[0].lineno) in executed and not has_left:
+                loops.append((module.path, loop.lineno))
+    return sorted(loops)
+
+
 def _statements(module: Module) -> Iterator[ast.stmt]:
     return (node for node in ast.walk(module.tree) if isinstance(node, ast.stmt))
 
@@ -98,6 +110,13 @@ class _Statement:
     def is_in(self, lines: Lines) -> bool:
         return any(line in lines for line in self.lines)
 
+    def can_jump(self) -> bool:
+        """Say whether it decides if later statements run. A test does so even where its jump was not taken."""
+        jumps = (ast.Break, ast.Continue, ast.Return)
+        if isinstance(self.node, ast.If):
+            return any(isinstance(block[-1], jumps) for block in (self.node.body, self.node.orelse) if block)
+        return isinstance(self.node, jumps)
+
     def is_output(self, prints: bool) -> bool:
         return bool(self.calls & _WRITERS) or (prints and ("print" in self.calls or isinstance(self.node, ast.Return)))
 
@@ -126,7 +145,7 @@ def _steps_back(executed: list[_Statement], start: list[_Statement]) -> dict[_St
             sources[name].append(statement)
         for name in statement.calls:
             sources["call", name].append(statement)
-        if isinstance(statement.node, (ast.Break, ast.Continue, ast.Return)):
+        if statement.can_jump():
             for outer in statement.outer:
                 sources[outer].append(statement)
     steps, queue = dict.fromkeys(start, 0), list(start)

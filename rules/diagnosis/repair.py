@@ -8,7 +8,7 @@ from rules.diagnosis.runner import Runner
 from rules.diagnosis.search import Branch, Search
 from rules.diagnosis.validation import Validated, Validator
 
-_SEARCH_WORK = 1000
+_SEARCH_WORK = 2000
 _EXTRA_WORK, _MOST_EXTRAS = 80, 2
 _HEAVIEST = 60  # the work of one run, beyond which a hundred of them cost too much
 _HEAVIEST_FOR_EXTRAS, _LARGEST_FOR_EXTRAS = 6, 200 << 10  # an input that nobody asked for gets a patch if that is cheap
@@ -49,7 +49,8 @@ def _partial(validator: Validator, helpful: list[Branch]) -> Repair:
     validated = next(filter(None, (validator.partial(branch.chain) for branch in curing[:_MOST_PARTIALS])), None)
     single = [b for b in helpful if len(b.chain) == 1 and (b.chain[0].kind.named or b.gain >= _TELLING_GAIN)]
     single.sort(key=lambda branch: -branch.gain)
-    leads = (branch.chain[0] for branch in single if not validated or branch.chain[0] not in validated.chain)
+    edits = [*(chain[0] for chain in validator.unsupported if len(chain) == 1), *(branch.chain[0] for branch in single)]
+    leads = (edit for edit in edits if not validated or edit not in validated.chain)
     return Repair(validated, searched=True, leads=tuple(leads)[:_MOST_LEADS])
 
 

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from statistics import median_high
 from typing import Literal
 
+from reference_impls.common.marking import Divisible, share_of
 from reference_impls.common.task import Case, Files, Verdict
 from rules.diagnosis.edits import Chain, Patcher
 from rules.experiments.probing import outcome_of, probing
@@ -19,6 +20,7 @@ _STEPS_PER_UNIT = 50_000
 _COMPILED_RUN = 12
 _TIME_OUT = 6
 _LEAST_LIMIT, _UNKNOWN_LIMIT, _PATIENCE = 0.1, 1.0, 5  # CPU seconds for a candidate, and times the original's
+_HANGING_LIMIT = 0.2  # nearly every candidate of a program that always hangs uses all of it
 _GENEROUS_LIMIT = 3.0
 _TRACING_SLOWDOWN = 4
 _SHORT_OUTPUT = 200  # bytes
@@ -58,6 +60,7 @@ class Runner:
         self.modules = [module for module in modules if module]
         self.patcher = Patcher(subject.project, self.modules)
         self.work = 0.0
+        self.always_hangs = subject.tiny.run.ending == "timed-out" and not subject.working
         self._draws = any("pyplot" in module.text for module in self.modules)
         probes = (probed.trial.run for probed in subject.derived(probing))
         self._is_endless = subject.language == "python" and any(map(recurses_endlessly, probes))
@@ -100,7 +103,8 @@ class Runner:
 
     def cold(self, example: Example, chain: Chain = ()) -> Trial:
         """Run in a fresh sandbox, so that a finding can cite the run."""
-        limit = _GENEROUS_LIMIT + self._limit(example, hasty=False) + self.subject.tiny.run.cpu
+        start_up = 0 if self.always_hangs else self.subject.tiny.run.cpu
+        limit = _GENEROUS_LIMIT + self._limit(example, hasty=False) + start_up
         return self.subject.judged(self.subject.lab.run(Experiment(example.case, patch=self.patch(chain)), limit))
 
     def passes(self, example: Example, chain: Chain = (), hasty: bool = False) -> bool:
@@ -137,6 +141,8 @@ class Runner:
             ours, theirs = b"".join(outputs.values()), b"".join(expected.values())
             if distance == 1 and expected and max(len(ours), len(theirs)) <= _SHORT_OUTPUT:
                 distance -= SequenceMatcher(None, ours, theirs).ratio() / 2  # one wrong line can still be nearly right
+            if isinstance(self.subject.task, Divisible):  # a row that is half right is no nearer by its distance
+                distance = (distance + 1 - share_of(self.subject.task, example.case, outputs, trial.verdict)) / 2
             self._distances[result] = distance
         return 0.7 - 0.6 * self._distances[result]
 
@@ -150,11 +156,13 @@ class Runner:
         if self.subject.language != "python":
             return Trail()
         if (example, chain) not in self._trails:
-            experiment = self._experiment(example, chain, "trail")
-            hangs = self.trial(example, chain).run.ending == "timed-out"
-            limit = _UNKNOWN_LIMIT if hangs else self._limit(example, hasty=False) * _TRACING_SLOWDOWN
-            seen = self.subject.lab.run_small(experiment, limit).observations.get("trail", {})
-            self._steps[example] = max(self._steps.get(example, 0), seen.get("steps", 0))
+            hangs = self.trial(example, chain, hasty=bool(chain)).run.ending == "timed-out"
+            instrument = "short_trail" if hangs else "trail"
+            limit = self._limit(example, hasty=False) * (1 if hangs else _TRACING_SLOWDOWN)
+            run = self.subject.lab.run_small(self._experiment(example, chain, instrument), limit)
+            seen = run.observations.get(instrument, {})
+            if not hangs:
+                self._steps[example] = max(self._steps.get(example, 0), seen.get("steps", 0))
             self.work += self.weight(example) * 2
             own = self.patcher.original_line
             lines = {(path, own(chain, path, line)) for path, ran in seen.get("lines", {}).items() for line in ran}
@@ -185,6 +193,9 @@ class Runner:
     def _limit(self, example: Example, hasty: bool) -> float:
         usual = self._cpu.get(example) or max(self._cpu.values(), default=None)
         if not hasty:
-            given = (trial.run.cpu for trial in self.subject.required if trial.case is example.case)
-            return _GENEROUS_LIMIT + _PATIENCE * max([usual or 0, *given, self.subject.tiny.run.cpu])
-        return _UNKNOWN_LIMIT if usual is None else _LEAST_LIMIT + _PATIENCE * usual
+            given = (trial for trial in self.subject.required if trial.case is example.case)
+            ended = (trial.run.cpu for trial in (self.subject.tiny, *given) if trial.run.ending != "timed-out")
+            return _GENEROUS_LIMIT + _PATIENCE * max([usual or 0, *ended])
+        if usual is None:
+            return _HANGING_LIMIT if self.always_hangs else _UNKNOWN_LIMIT
+        return _LEAST_LIMIT + _PATIENCE * usual

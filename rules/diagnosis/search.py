@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from rules.diagnosis.candidates import Candidates
-from rules.diagnosis.edits import Chain, Edit
+from rules.diagnosis.edits import Chain, Edit, are_near
 from rules.diagnosis.runner import Example, Runner
 from rules.diagnosis.shrinking import shrunk
 from rules.experiments.probing import symptom
@@ -17,7 +17,7 @@ _TURN_WORK, _LEAST_PER_TURN = 30, 6
 _FIRST_TURNS = 2  # that single edits get before any longer chain; after those they get every other turn
 _MOSTLY, _RARE_TURNS = 0.5, 6  # or only every sixth, once named edits put half of it right
 _GAIN, _NAMED, _UNNAMED, _TURN_COST = 0.6, 0.15, -0.15, 0.08  # the terms of a branch's priority
-_SECOND_LOOK, _NEAR_LINES, _NEAR_WEIGHT = 150, 3, 4
+_SECOND_LOOK, _NEAR_WEIGHT = 150, 4
 _LIVELY = 1.6  # the weight of a line at which an edit has brought the result closer
 
 
@@ -32,11 +32,13 @@ class Branch:
     target: Example | None = None
     waiting: list[tuple[float, Edit]] | None = None
     turns: int = 0
+    slowness: int = 1  # a branch with twice as much gets half as many turns
 
     @property
     def priority(self) -> float:
         kinds = [_NAMED if edit.kind.named else _UNNAMED for edit in self.chain]
-        return _GAIN * self.gain + min(kinds, default=0) + sum(min(k, 0) for k in kinds[1:]) - _TURN_COST * self.turns
+        worth = _GAIN * self.gain + min(kinds, default=0) + sum(min(k, 0) for k in kinds[1:])
+        return worth - _TURN_COST * self.turns * self.slowness
 
 
 @dataclass
@@ -62,7 +64,11 @@ class Search:
         self._tried: set[tuple[frozenset[Edit], Example]] = set()
         self._queued: set[frozenset[Edit]] = set()
         self._behaviours: set[object] = set()
-        self._roots = [Branch(self.base, -0.2 * rank, True, target=each) for rank, each in enumerate(targets)]
+        # One edit that mends everything also mends the first target, so the others are only for further faults.
+        self._roots = [
+            Branch(self.base, gain=-0.2 * rank, measured=True, target=target, slowness=1 + 3 * rank)
+            for rank, target in enumerate(targets)
+        ]
         self._deeper: list[Branch] = []
         self._reserve: list[Branch] = []  # chains that gain nothing yet, for when there is nothing else left
 
@@ -186,13 +192,13 @@ class Search:
     def _single_instead(self, chain: Chain) -> Chain | None:
         """Several edits can work round a fault that one edit mends, so that one is looked for first, near them."""
         added = chain[len(self.base) :]
-        if len(added) < 2 or all(edit.kind.named for edit in added) or not (self._roots and self._roots[0].waiting):
+        if len(added) < 2 or all(edit.kind.explains for edit in added) or not (self._roots and self._roots[0].waiting):
             return None
         root, limit = self._roots[0], self.runner.work + _SECOND_LOOK
         assert root.target
 
         def nearness(pair: tuple[float, Edit]) -> float:
-            is_near = any(abs(pair[1].lines[0] - edit.lines[0]) <= _NEAR_LINES for edit in added)
+            is_near = any(are_near(pair[1], edit) for edit in added)
             return pair[0] * (_NEAR_WEIGHT if is_near else 1)
 
         root.waiting = sorted(root.waiting or [], key=nearness, reverse=True)

@@ -30,7 +30,9 @@ def unexplained(
     remaining = [example for example in runner.failing(examples.known) if not runner.passes(example, chain)]
     findings = [subject.findings[name] for name in examples.shown_by if name not in explained]
     shown = {finding.id: _failing_inputs(runner, examples, finding, remaining) for finding in findings}
-    generated = [example for example in remaining if example.origin == "generated"]
+    # What a partial patch leaves of a symptom that it is charged for is no second fault.
+    told = {symptom(trial) for name in explained for trial in examples.shown_by.get(name, ())}
+    generated = [each for each in remaining if each.origin == "generated" and symptom(runner.trial(each)) not in told]
     is_told = any(finding.scope != "extra" for finding in findings) or not runner.passes(examples.known[0], chain)
     if generated and not is_told and (new := _generated_failure(runner, generated)):
         findings.append(new)

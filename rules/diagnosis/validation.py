@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from reference_impls.common.abilities import Generative, Leakable
-from rules.diagnosis.edits import Chain
+from rules.diagnosis.doubts import faults_in_code
+from rules.diagnosis.edits import Chain, Edit
 from rules.diagnosis.examples import Examples
 from rules.diagnosis.runner import Example, Runner
 from rules.experiments.probing import symptom
@@ -17,6 +19,7 @@ _LEAST_CURED = 3  # inputs that an edit without a name must cure, unless it cure
 _LEAST_SHARE = 1 / 3  # of the failing inputs, that a named edit must cure if its symptom is still seen
 _TOLERANCE = 0.03  # by which a course case's score may fall
 _MOST_COURSE_ROUNDS = 3
+_QUICK_COURSE_CASE = 2.0  # CPU seconds; a slower one is only run after the small inputs
 _PATIENCE, _GRACE = 5, 10.0
 _QUALITIES = ("missing", "wrong", "collapsed", "weak", "right")
 
@@ -38,20 +41,25 @@ class Validator:
         self._runner, self._examples, self._subject = runner, examples, runner.subject
         self._course_rounds = 0
         self.accepted: Validated | None = None
+        self.unsupported: list[Chain] = []  # those that fail no input, but cure too few to rule out luck
         self.objection = ""  # why the last chain was refused, in Korean
 
     def accept(self, chain: Chain) -> bool:
         """Say whether the program passes everything under a chain. An input on which it fails becomes a known one."""
         runner, fresh = self._runner, []
         passed_before = [extra for extra in self._examples.extras if runner.passes(extra)]
-        for example in (*self._examples.known, *passed_before):
+        for example in (*self._examples.known, *passed_before, *self._wrong_course_cases):
             if not runner.passes(example, chain):
                 return self._refuse(example)
         for example in self._fresh():
             if not runner.passes(example, chain):
                 return self._refuse(example)
             fresh.append(example)
-        repaired = self._required(chain) if self._is_supported(chain, fresh) and not self._leaks(chain) else None
+        if not self._is_supported(chain, fresh):
+            self.unsupported.append(chain)
+            self.objection = "달라지는 입력이 너무 적다."
+            return False
+        repaired = None if self._leaks(chain) else self._required(chain)
         if repaired is None or not all(_quality(trial) == "right" for trial in repaired):
             self.objection = "필수 케이스를 통과하지 못한다."
             return False
@@ -82,15 +90,15 @@ class Validator:
         """Say whether each edit removes a symptom for good. For a named edit, a fair share of the failures will do."""
         runner = self._runner
         failing = runner.failing([*self._examples.known, *fresh], chain)
-        left = {symptom(runner.trial(example, chain)) for example in failing}
+        left = {sign for example in failing for sign in _signs(runner.trial(example, chain))}
         if self._hides_crash(chain):
             return False
         for edit in chain:
             others = tuple(other for other in chain if other is not edit)
             before = runner.failing(self._examples.known, others)
             cured = [example for example in before if runner.passes(example, chain)]
-            is_gone = any(symptom(runner.trial(example, others)) not in left for example in cured)
-            if edit.kind.named:
+            is_gone = any(left.isdisjoint(_signs(runner.trial(example, others))) for example in cured)
+            if self._has_reason(edit):
                 is_sound = is_gone or len(cured) >= max(_LEAST_SHARE * len(before), _LEAST_CURED)
             else:
                 is_sound = is_gone and len(cured) >= _LEAST_CURED
@@ -112,10 +120,19 @@ class Validator:
         )
         return any(trial.produced and symptom(trial) not in before for trial in after)
 
+    @cached_property
+    def _wrong_course_cases(self) -> list[Example]:
+        """The smallest course case that is wrong. It stops a lucky edit sooner than a hundred small inputs do."""
+        wrong = [trial for trial in self._subject.required if trial.produced and _quality(trial) != "right"]
+        smallest = min(wrong, key=lambda trial: sum(map(len, trial.case.inputs.values())), default=None)
+        if smallest is None or smallest.run.cpu > _QUICK_COURSE_CASE or self._examples.find(smallest.case):
+            return []
+        return [Example(smallest.case, "course", strict=True)]
+
     def _refuse(self, example: Example) -> bool:
         if example in self._examples.held_back:
             self._examples.held_back.remove(example)
-        if example not in self._examples.known:
+        if example not in self._examples.known and example not in self._wrong_course_cases:
             self._examples.known.append(example)
         self.objection = f"`{example.case.id}` 입력을 통과하지 못한다."
         return False
@@ -132,7 +149,7 @@ class Validator:
         """Fresh inputs say nothing for an edit unless the program needs it on some of them."""
         if not isinstance(self._subject.task, Generative):
             return True
-        for edit in (edit for edit in chain if not edit.kind.named):
+        for edit in (edit for edit in chain if not self._has_reason(edit)):
             others = tuple(other for other in chain if other is not edit)
             needing = (each for each in (*self._examples.known, *fresh) if not self._runner.passes(each, others))
             cured = list(islice(needing, _LEAST_CURED))
@@ -143,6 +160,13 @@ class Validator:
             if len(cured) < _LEAST_CURED and not is_course_cure:
                 return False
         return True
+
+    def _has_reason(self, edit: Edit) -> bool:
+        """Say whether an edit mends a known mistake, or a line at which another rule saw a serious fault."""
+        if edit.kind.explains:
+            return True
+        serious = (fault for fault in faults_in_code(self._subject) if fault.severity in ("critical", "major"))
+        return any(fault.path == edit.path and fault.line in edit.lines for fault in serious)
 
     def _leaks(self, chain: Chain) -> bool:
         """Say whether the patched program's result depends on answers that lie in its input."""
@@ -159,7 +183,8 @@ class Validator:
             return None
         subject, trials = self._subject, []
         for before in sorted(subject.required, key=lambda trial: trial.run.cpu):
-            if before.run.ending == "timed-out" and not self._examples.find(before.case):
+            is_too_slow = before.run.ending == "timed-out" and not self._runner.always_hangs
+            if is_too_slow and not self._examples.find(before.case):
                 continue
             experiment = Experiment(before.case, patch=self._runner.patch(chain))
             after = subject.judged(subject.lab.run(experiment, limit_for(subject, before)))
@@ -185,6 +210,11 @@ def limit_for(subject: Subject, before: Trial) -> float:
     """Return the CPU seconds that a large case gets under a patch. A crash says nothing of how long it takes."""
     limit = subject.marking.case_cpu
     return min(limit, _GRACE + _PATIENCE * before.run.cpu) if before.produced else limit
+
+
+def _signs(trial: Trial) -> tuple[object, ...]:
+    """Return each kind of error in a wrong result, or the one way in which a run crashed."""
+    return symptom(trial) if trial.run.ok else (symptom(trial),)
 
 
 def _quality(trial: Trial) -> str:

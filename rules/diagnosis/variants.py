@@ -6,10 +6,12 @@ from reference_impls.common.abilities import Fallible, Variant
 from rules.diagnosis.edits import Chain
 from rules.diagnosis.runner import Example, Runner
 
+_MOST_CHECKED = 24
+
 
 class Variants:
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, runner: Runner, known: Sequence[Example]) -> None:
+        self._runner, self._known = runner, known
         self._separating: list[Example] = []
 
     def followed(self, failing: Sequence[Example], chain: Chain = ()) -> Variant | None:
@@ -25,10 +27,21 @@ class Variants:
         for variant in task.variants():
             if all(self._agrees(variant, example, chain) for example in failing):
                 agreeing = [example for example in self._separating if self._agrees(variant, example, chain)]
-                if all(example in agreeing for example in self._separating if self._shows(variant, example)):
+                shown = (example for example in self._separating if self._shows(variant, example))
+                if all(example in agreeing for example in shown) and not self._is_refuted(variant, chain):
                     agreements[variant] = len(agreeing)
         best = [variant for variant, count in agreements.items() if count == max(agreements.values())]
         return best[0] if len(best) == 1 else None
+
+    def _is_refuted(self, variant: Variant, chain: Chain) -> bool:
+        """Say whether the program is right on an input that the mistake gets wrong."""
+        subject = self._runner.subject
+        generated = [example for example in self._known if example.origin == "generated"][:_MOST_CHECKED]
+        for example in generated:
+            verdict = subject.task.judge(example.case, variant.solve(example.case), subject.conventions)
+            if verdict.quality == "wrong" and self._runner.passes(example, chain):
+                return True
+        return False
 
     def _shows(self, variant: Variant, example: Example) -> bool:
         task, case = self._runner.subject.task, example.case

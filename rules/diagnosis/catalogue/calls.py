@@ -13,7 +13,7 @@ LINE_END = Kind("줄 끝의 줄바꿈 문자가 마지막 값에 붙은 채로 �
 LAST_CHARACTER = Kind("{old} 식은 줄바꿈이 없는 마지막 줄에서 값의 끝 글자를 지운다.", 0.6, named=True)
 EXHAUSTED = Kind("{old} 호출을 되풀이하는데, 파일은 처음 한 번에 다 읽혀서 그다음부터는 비어 있다.", 1, named=True)
 DIRECTION = Kind("정렬 방향이 반대다.", 0.7, named=True)
-SORT_KEY = Kind("{old} 호출이 엉뚱한 기준으로 정렬한다.", 0.4, named=True)
+SORT_KEY = Kind("{old} 호출이 엉뚱한 기준으로 정렬한다.", 0.4, named=True, blunt=True)
 UNSORTED = Kind("크기순으로 정렬하지 않은 채 앞에서부터 고른다.", 0.5, named=True)
 SET_ORDER = Kind("{old} 식의 순서가 정해져 있지 않은데, 정렬되어 있다고 가정한다.", 0.6, named=True)
 CHARACTERS = Kind("{old} 식에 문자열 하나가 들어오면 한 항목이 아니라 글자들의 모음이 된다.", 0.9, named=True)

@@ -253,6 +253,13 @@ class Code:
         old = self.block_text(statements)
         yield Edit(self.module.path, splices, kind, (line or first.lineno,), old, new, f"{old} {new}")
 
+    def deepen(self, kind: Kind, statements: Sequence[ast.stmt], step: str) -> Edit:
+        """Indent consecutive statements further."""
+        spanned = range(statements[0].lineno, (statements[-1].end_lineno or 0) + 1)
+        lines = tuple(line for line in spanned if self.module.lines[line - 1].strip())
+        splices = tuple(Splice(self._starts[line - 1], self._starts[line - 1], step) for line in lines)
+        return Edit(self.module.path, splices, kind, lines, self.block_text(statements))
+
     def _needs_parentheses(self, node: ast.expr, new: ast.expr) -> bool:
         parent, (start, end) = self.module.parent(node), self._span(node)
         if _binding(new) == _ATOM:

@@ -11,7 +11,7 @@ from rules.diagnosis.catalogue.code import INTEGERS, NUMBERS, SETS, SIZED, Code,
 from rules.diagnosis.edits import Edit, Kind
 
 _INSTEAD = "{old} 자리에는 {new} 코드가 와야 한다."
-BOUNDARY = Kind("{old} 비교가 양쪽 값이 같은 경우를 반대로 처리한다.", 0.95, named=True)
+BOUNDARY = Kind("{old} 비교가 양쪽 값이 같은 경우를 반대로 처리한다.", 0.95, named=True, blunt=True)
 MISSPELT = Kind("{new} 이름을 써야 할 자리에 정의되지 않은 {old} 이름을 쓴다.", 1, named=True, for_crash=True)
 OPPOSITE = Kind(_INSTEAD, 0.5)
 OPERATOR = Kind(_INSTEAD, 0.4)
@@ -20,6 +20,8 @@ OFF_BY_ONE = Kind("{new} 값이어야 할 자리에 하나 어긋난 {old} 값�
 VARIABLE = Kind("{old} 변수가 아니라 {new} 변수를 써야 한다.", 0.3)
 UNREAD = Kind(VARIABLE.reason, 0.55)
 OTHER_TYPE = Kind(VARIABLE.reason, 0.25, for_crash=True)
+FIXED_SIZE = Kind("{old} 값을 고정해 두어서 크기가 다른 입력에서는 맞지 않는다.", 0.35, named=True, blunt=True)
+SURPLUS_TERM = Kind(_INSTEAD, 0.33, plain=True)
 SHORTER = Kind(_INSTEAD, 0.28)
 UNLIKELY = Kind(_INSTEAD, 0.18)
 
@@ -129,10 +131,10 @@ def constants(code: Code) -> Iterator[Edit]:
 
 def _sizes(code: Code, node: ast.expr) -> Iterator[Edit]:
     """A number that fits only the course's data may stand for the size of something."""
-    kind = Kind("{old} 값을 고정해 두어서 크기가 다른 입력에서는 맞지 않는다.", 0.45, named=True)
+    around = code.text(code.module.parent(node) or node)
     for name in code.names(node, shared=True)[:12]:
-        if code.types_of(name, node) & SIZED:
-            yield from code.replace(kind, node, f"len({name})")
+        if code.types_of(name, node) & SIZED and f"len({name})" not in around:
+            yield from code.replace(FIXED_SIZE, node, f"len({name})")
         elif code.types_of(name, node) & INTEGERS:
             yield from code.replace(UNLIKELY, node, name)
 
@@ -182,7 +184,7 @@ def terms(code: Code) -> Iterator[Edit]:
         if isinstance(node.op, ast.Mod):
             continue
         left, right = code.operand(node.left), code.operand(node.right)
-        yield from code.replace(OFF_BY_ONE if integer(node.right) == 1 else SHORTER, node, code.text(node.left))
+        yield from code.replace(SURPLUS_TERM if integer(node.right) == 1 else SHORTER, node, code.text(node.left))
         yield from code.replace(UNLIKELY, node, code.text(node.right))
         sign = {ast.Sub: "-", ast.Div: "/", ast.Add: "+"}.get(type(node.op))
         if sign and (sign != "+" or not code.may_be(node.left, NUMBERS) or isinstance(node.right, ast.List)):
@@ -250,7 +252,10 @@ def _is_called_or_library(code: Code, node: ast.Name) -> bool:
 
 def _other_variables(code: Code, node: ast.Name) -> Iterator[Edit]:
     """A variable that nothing reads is the likeliest, then one of the same type. A crash can come from any."""
-    others = [name for name in code.names(node, shared=True) if name != node.id]
+    parent = code.module.parent(node)
+    # Comparing a variable with itself only switches a branch on or off, which other edits do plainly.
+    compared = [getattr(side, "id", "") for side in ast.iter_child_nodes(parent)] if type(parent) is ast.Compare else []
+    others = [name for name in code.names(node, shared=True) if name != node.id and name not in compared]
     alike = [name for name in others if _are_alike(code.types(node), code.types_of(name, node))]
     scope = code.module.scope_of(node)
     for name in others[:_MOST_VARIABLES]:

@@ -18,9 +18,9 @@ from rules.diagnosis.catalogue.code import (
 from rules.diagnosis.edits import Edit, Kind
 
 _ABSENT = "{old} 코드는 찾는 항목이 언제나 있다고 가정하는데, 없는 입력이 있다."
-MISSING_ITEM = Kind(_ABSENT, 1, named=True, for_crash=True)
-MISSING_KEY = Kind(_ABSENT, 0.7, named=True, for_crash=True)
-SKIPPED_LOOKUP = Kind(_ABSENT, 0.5, named=True, for_crash=True)
+MISSING_ITEM = Kind(_ABSENT, 1, named=True, for_crash=True, guard=True)
+MISSING_KEY = Kind(_ABSENT, 0.7, named=True, for_crash=True, guard=True)
+SKIPPED_LOOKUP = Kind(_ABSENT, 0.5, named=True, for_crash=True, guard=True)
 PAST_THE_END = Kind("실제로 있는 개수보다 많이 반복해서 목록의 끝을 넘어간다.", 0.9, named=True)
 EMPTY = Kind("이 줄이 쓰는 목록이 비어 있는 경우를 따로 처리하지 않는다.", 0.6, named=True, for_crash=True)
 EMPTY_ARGUMENT = Kind("비어 있는 값을 받는 경우를 따로 처리하지 않는다.", 0.3, named=True)

@@ -7,16 +7,17 @@ from rules.diagnosis.catalogue.code import FLOATS, NUMBERS, TEXTS, Code, called,
 from rules.diagnosis.edits import Edit, Kind
 
 _FLOAT_ERROR = "부동소수점 오차 때문에 기준값과 정확히 같아야 할 값이 기준에서 아주 조금 벗어난다."
-INEXACT_PRODUCT = Kind(_FLOAT_ERROR, 0.8, named=True)
-INEXACT_COMPARISON = Kind(_FLOAT_ERROR, 0.7, named=True)
+INEXACT_PRODUCT = Kind(_FLOAT_ERROR, 0.8, named=True, blunt=True)
+INEXACT_COMPARISON = Kind(_FLOAT_ERROR, 0.7, named=True, blunt=True)
 ROUNDING = Kind("{old} 식이 값을 올리거나 버려서, 그 값을 쓰는 비교나 계산이 어긋난다.", 1, named=True)
+ROUNDING_AND_ERROR = Kind(ROUNDING.reason, 0.75, named=True)  # after the error alone, which `ceil` may magnify
 INTEGER_DIVISION = Kind("{old} 식은 정수 나눗셈이어서 소수 부분을 버린다.", 1, named=True)
 ZERO_DIVISION = Kind("{old} 식의 분모가 0이 되는 경우를 따로 처리하지 않는다.", 0.6, named=True)
 LOG_OF_ZERO = Kind("{old} 식에 0이 들어오는 경우를 따로 처리하지 않는다.", 0.6, named=True)
 STILL_TEXT = Kind("{old} 값을 숫자로 바꾸지 않고 문자열인 채로 쓴다.", 0.8, named=True)
 WHOLE_ONLY = Kind("{old} 식은 소수점이 있는 값을 받지 못한다.", 0.6, named=True)
-SCALE = Kind("{old} 값에서 비율과 백분율이 섞여 크기가 100배 어긋난다.", 0.35, named=True)
-SQUARED = Kind("{old} 비교의 한쪽만 제곱한 값이다.", 0.3, named=True)
+SCALE = Kind("{old} 값에서 비율과 백분율이 섞여 크기가 100배 어긋난다.", 0.35, named=True, blunt=True)
+SQUARED = Kind("{old} 비교의 한쪽만 제곱한 값이다.", 0.3, named=True, blunt=True)
 
 _ROUNDERS = ("int", "round", "floor", "ceil", "trunc", "around", "rint")
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -42,7 +43,7 @@ def rounding(code: Code) -> Iterator[Edit]:
             value = call.args[0]
         if value is not None and (called(call) != "int" or not isinstance(value, (ast.Subscript, ast.Call))):
             yield from code.replace(ROUNDING, call, code.text(value), called(call))
-            yield from code.replace(ROUNDING, call, f"round({code.text(value)}, 9)", f"{called(call)} 9")
+            yield from code.replace(ROUNDING_AND_ERROR, call, f"round({code.text(value)}, 9)", f"{called(call)} 9")
             if len(call.args) == 2 and integer(call.args[1]) in (0, 1):
                 yield from code.replace(ROUNDING, call, f"round({code.text(value)}, 2)", "two places")
     for node in code.nodes(ast.BinOp):

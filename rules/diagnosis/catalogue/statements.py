@@ -14,6 +14,7 @@ TOO_DEEP = Kind("{old} 문장은 이 블록 안이 아니라 블록이 끝난 �
 TOO_SHALLOW = Kind("{old} 문장은 바로 앞 블록 안에서 실행되어야 한다.", 0.3)
 NOT_RESET = Kind("{old} 문장이 반복문 밖에 있어서, 앞 차례의 값이 다음 차례로 넘어간다.", 0.45, named=True)
 ALWAYS_RESET = Kind("{old} 문장이 반복문 안에 있어서, 모아 둔 값이 차례마다 지워진다.", 0.45, named=True)
+LEFT_OUTSIDE = Kind("이 문장이 반복문 밖에 있어서, 마지막 차례의 값만 처리한다.", 0.9, named=True)
 ORDER = Kind("이 문장과 다음 문장의 순서가 바뀌어 있다.", 0.2)
 UNCONDITIONAL = Kind("이 분기의 문장은 조건과 상관없이 언제나 실행되어야 한다.", 0.3, plain=True)
 NEVER = Kind("이 조건의 분기는 실행되면 안 된다.", 0.25, plain=True)
@@ -66,6 +67,7 @@ def moves(code: Code) -> Iterator[Edit]:
             if following is not None and not isinstance(following, (ast.FunctionDef, ast.ClassDef)):
                 yield from _past(code, statement, following)
         yield from _resets(code, block)
+        yield from _left_outside(code, block)
 
 
 def _out_of(code: Code, compound: ast.For | ast.While | ast.If) -> Iterator[Edit]:
@@ -88,6 +90,25 @@ def _past(code: Code, statement: ast.stmt, following: ast.stmt) -> Iterator[Edit
         yield from _moved(code, TOO_SHALLOW, following, inside)
     if isinstance(statement, (*SIMPLE, ast.If)) and not isinstance(following, ast.Return):
         yield from _moved(code, ORDER, statement, code.append(ORDER, following, code.block_text([statement])))
+
+
+def _left_outside(code: Code, block: list[ast.stmt]) -> Iterator[Edit]:
+    """The statements after a loop use a value that the loop only stores, and so see only that of its last turn."""
+    for index, loop in enumerate(block):
+        if not isinstance(loop, ast.For) or loop.orelse or not code.starts_line(loop.body[0]):
+            continue
+        unused = _names(loop, ast.Store) - _names(loop, ast.Load)
+        users = []
+        for later in block[index + 1 :]:
+            if unused.isdisjoint(_names(later, ast.Load)):
+                break
+            users.append(later)
+        if users:
+            yield code.deepen(LEFT_OUTSIDE, users, code.indent(loop.body[0]).removeprefix(code.indent(loop)))
+
+
+def _names(statement: ast.stmt, context: type) -> set[str]:
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
 
 
 def _resets(code: Code, block: list[ast.stmt]) -> Iterator[Edit]:
