@@ -19,6 +19,7 @@ _TRACED = 3  # failing inputs, and as many passing ones
 _MOST_TRACING = 100  # units of work for them
 _POINTED_AT = 2.0  # the weight of a line at which another rule has found a fault
 _STATIC_PRIOR = 1.5
+_FAR_WEIGHT = 0.5  # a value of the wrong type may also crash far from where it was taken
 _NEAR_WEIGHT = 4  # one slip often takes two edits, side by side
 
 
@@ -55,8 +56,9 @@ class Candidates:
                 continue  # guards side by side only hide that the value was never stored
             if near:
                 score *= _NEAR_WEIGHT
-            is_apt = not edit.kind.for_crash or any(_is_near(place, crash[-2:]) for place in places)
-            if score and is_apt and not any(edit.overlaps(other) for other in chain):
+            if edit.kind.for_crash and not any(_is_near(place, crash[-2:]) for place in places):
+                score *= 0 if edit.kind.named else _FAR_WEIGHT
+            if score and not any(edit.overlaps(other) for other in chain):
                 ranked.append((score * edit.kind.prior, edit))
         return sorted(ranked, key=lambda pair: -pair[0])
 

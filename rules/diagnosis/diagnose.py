@@ -19,6 +19,9 @@ def diagnose(subject: Subject) -> Diagnosis:
     # A result that is no work of the program's has no slip to find.
     if any(finding.voids for finding in subject.findings.values()):
         return Diagnosis()
+    # Each run would take the warm interpreter down with it.
+    if subject.tiny.run.ending in ("out-of-memory", "process-limit"):
+        return Diagnosis()
     runner = Runner(subject)
     examples = gather(runner)
     results: list[Result] = []

@@ -27,7 +27,7 @@ class Kind:
     """A kind of edit. `reason` is a Korean sentence, in which `{old}` and `{new}` stand for the code.
 
     A `named` kind mends one known mistake, so its reason says why the program was wrong. `prior` says how often the
-    kind is the cure. One that is `for_crash` is tried only on the lines of a traceback. A `plain` one only takes code
+    kind is the cure. One that is `for_crash` belongs on the lines of a traceback. A `plain` one only takes code
     away, so it is preferred to an unnamed edit of the same line that cures as much. An `unfinished` one shows
     the fault, but may leave the output's format for the student to put right. A `blunt` one often passes by luck
     although it is named, so it needs as much evidence as an unnamed one. A `guard` steps round a missing value.

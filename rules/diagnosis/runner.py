@@ -51,6 +51,12 @@ def recurses_endlessly(run: Run) -> bool:
     return run.failure is not None and "maximum recursion depth" in run.failure.message
 
 
+def _always_hangs(subject: Subject) -> bool:
+    """Say whether the program computes without end on every input. One that only waits uses up no CPU limit."""
+    is_busy = any(trial.run.cpu >= subject.marking.case_cpu for trial in subject.required)
+    return subject.tiny.run.ending == "timed-out" and not subject.working and is_busy
+
+
 class Runner:
     """Asking twice for the same run costs nothing more."""
 
@@ -60,7 +66,7 @@ class Runner:
         self.modules = [module for module in modules if module]
         self.patcher = Patcher(subject.project, self.modules)
         self.work = 0.0
-        self.always_hangs = subject.tiny.run.ending == "timed-out" and not subject.working
+        self.always_hangs = _always_hangs(subject)
         self._draws = any("pyplot" in module.text for module in self.modules)
         probes = (probed.trial.run for probed in subject.derived(probing))
         self._is_endless = subject.language == "python" and any(map(recurses_endlessly, probes))

@@ -156,6 +156,13 @@ def test_a_split_score_is_looked_up_among_the_values_of_the_table(function, expe
     assert outcome(TREE.recognise("entropy", calls)) == expected
 
 
+def test_a_sound_formula_that_is_given_unsound_shares_sends_the_student_to_its_caller():
+    given = [[count / 2.7 for count in counts(rows)] for rows in nodes() if len(set(counts(rows))) > 1]
+    calls = [Call((shares,), -sum(p * math.log2(p) for p in shares if p), 1, {}) for shares in given]
+    error = TREE.recognise("entropy", calls).error
+    assert "이 함수가 받은 값" in error.mistake and "넘기는 값을 만드는 곳" in error.remedy
+
+
 def pearson_parts(first, second):
     shared = sorted(first.keys() & second.keys())
     a, b = (np.array([user[item] for item in shared]) - np.mean(list(user.values())) for user in (first, second))

@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 from pydantic import ValidationError
 
-from reports.record import CaseResult, Rubric
+from reports.overrides import Overrides
+from reports.record import CaseResult, Override, Rubric
 from reports.rubric import grade, letter
 from tests.support.records import assignment, finding, record, wrong_result
 
@@ -50,6 +51,20 @@ def test_a_cause_is_charged_once_at_its_dearest_consequence():
         cause.id: ("same-cause", 0),
         other.id: ("same-cause", 0),
     }
+
+
+def test_a_fault_that_may_be_a_failures_cause_is_free_while_that_failure_is_charged():
+    failure = finding("major")
+    fault = finding("major", charged_with=failure.id)
+    audit = record([failure, fault])
+    assert ledger(audit) == {failure.id: ("charged", 5), fault.id: ("maybe-same-cause", 0)}
+
+    def decided(**decision):
+        override = Override(submission=audit.submission.name, reason="확인했다", **decision)
+        return ledger(grade(audit, Overrides(overrides=[override])))
+
+    assert decided(finding=failure.id, dismiss=True)[fault.id] == ("charged", 5)
+    assert decided(finding=fault.id, confirm=True) == {failure.id: ("charged", 5), fault.id: ("charged", 5)}
 
 
 def test_a_suspected_cause_does_not_excuse_a_proven_consequence():

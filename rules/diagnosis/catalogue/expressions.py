@@ -34,11 +34,11 @@ _BOUNDARIES = {
 }
 _COMPARISONS: _Operators = {
     cst.LessThan: (cst.GreaterThan, cst.GreaterThanEqual, cst.Equal, cst.NotEqual),
-    cst.LessThanEqual: (cst.GreaterThanEqual, cst.GreaterThan, cst.Equal),
+    cst.LessThanEqual: (cst.GreaterThanEqual, cst.GreaterThan, cst.Equal, cst.NotEqual),
     cst.GreaterThan: (cst.LessThan, cst.LessThanEqual, cst.Equal, cst.NotEqual),
-    cst.GreaterThanEqual: (cst.LessThanEqual, cst.LessThan, cst.Equal),
+    cst.GreaterThanEqual: (cst.LessThanEqual, cst.LessThan, cst.Equal, cst.NotEqual),
     cst.Equal: (cst.NotEqual, cst.LessThanEqual, cst.GreaterThanEqual, cst.LessThan, cst.GreaterThan),
-    cst.NotEqual: (cst.Equal, cst.LessThan, cst.GreaterThan),
+    cst.NotEqual: (cst.Equal, cst.LessThan, cst.GreaterThan, cst.LessThanEqual, cst.GreaterThanEqual),
     cst.In: (cst.NotIn,),
     cst.NotIn: (cst.In,),
     cst.Is: (cst.IsNot, cst.Equal),
@@ -164,9 +164,12 @@ def conditions(code: Code) -> Iterator[Edit]:
         *code.nodes(ast.While),
         *code.nodes(ast.IfExp),
     ]
-    for holder in holders:
-        if not isinstance(holder.test, (ast.Compare, ast.UnaryOp, ast.Constant)):
-            yield from code.replace(OPPOSITE, holder.test, f"not {code.operand(holder.test)}")
+    tests = [holder.test for holder in holders]
+    tests += [test for loop in code.module.nodes(ast.comprehension) for test in loop.ifs]
+    tests += [value for node in code.nodes(ast.BoolOp) for value in node.values]
+    for test in tests:
+        if not isinstance(test, (ast.Compare, ast.UnaryOp, ast.Constant)):
+            yield from code.replace(OPPOSITE, test, f"not {code.operand(test)}")
     for negation in code.nodes(ast.UnaryOp):
         if integer(negation) is None:
             yield from code.replace(OPPOSITE, negation, code.text(negation.operand))

@@ -4,7 +4,7 @@ import pytest
 
 from rules.diagnosis.catalogue.listing import edits_of
 from rules.diagnosis.edits import Patcher
-from rules.diagnosis.ranking import only_in_failing, suspicion
+from rules.diagnosis.ranking import endless_loops, only_in_failing, suspicion
 from rules.source.project import Project
 from tests.support.programs import APRIORI, DBSCAN, TREE
 
@@ -44,6 +44,7 @@ def named_results(source, **types):
             {},
             "content = f.readlines()\ncols = [[x[i] for x in content]",
         ),
+        ("for row in rows:\n  key = row[0]\nseen.add(key)\nend()\n", {}, "  seen.add(key)\nend()"),
         ("def f(xs):\n    return xs.sort()\n", {}, "    xs.sort()\n    return xs\n"),
         ("same = set(a) == b\na = 1\n", {"a": "str tuple"}, "set([a] if isinstance(a, str) else a)"),
         ("def f(xs):\n for x in xs:\n  if x:\n   return 1\n  else:\n   return 0\n", {}, "   continue\n return 0\n"),
@@ -94,6 +95,26 @@ def test_lines_rank_by_coverage_and_by_the_source_of_the_bad_value():
     assert [line for _, line in sorted(scores, key=scores.get, reverse=True)][:3] == [6, 1, 4]
     assert ("m.py", 5) not in scores
     assert only_in_failing([failing], [passing]) == [("m.py", 4)]
+
+
+def test_a_test_whose_jump_was_not_taken_is_a_source_of_the_crash_after_it():
+    source = "for n in sizes:\n    if n < 0:\n        continue\n    other = 2\n    share = 1 / n\n"
+    module = Project({"m.py": source.encode()}).module("m.py")
+    scores = suspicion([module], [{("m.py", line) for line in (1, 2, 4, 5)}], [], [("m.py", 5)], prints=False)
+    assert scores["m.py", 2] > 1 > scores["m.py", 4]
+
+
+def test_only_a_loop_that_was_entered_and_never_left_is_taken_for_endless():
+    source = "while a:\n    a -= 1\nwhile b:\n    while c:\n        c -= 1\n    b += 1\ndone()\n"
+    module = Project({"m.py": source.encode()}).module("m.py")
+    assert endless_loops([module], {("m.py", line) for line in range(1, 7)}) == [("m.py", 3)]
+
+
+def test_no_edit_compares_a_value_with_itself():
+    edits, patcher = catalogue("def f(left, k, n):\n    return len(left) < 3 or k < n\n", left="list", k="int", n="int")
+    results = [patcher.patch((edit,))["main.py"].decode() for edit in edits]
+    assert any("len(left) < 2" in text for text in results)
+    assert not any(same in text for text in results for same in ("len(left) < len(left)", "k < k", "n < n"))
 
 
 def test_a_name_directly_under_a_function_or_lambda_does_not_stop_the_catalogue():

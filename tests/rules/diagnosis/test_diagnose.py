@@ -5,7 +5,9 @@ import pytest
 from rules.checks.runs import edge_crash, edge_wrong, run_failure, wrong_result
 from rules.diagnosis import repair, validation
 from rules.diagnosis.applying import apply_diff
+from rules.diagnosis.candidates import Candidates
 from rules.diagnosis.diagnose import diagnose
+from rules.diagnosis.runner import Example, Runner
 from rules.finding import Finding, Skip
 from rules.patches.diffs import git_diff
 from tests.support.options import after
@@ -68,6 +70,21 @@ def test_a_missing_base_case_gets_a_majority_leaf(subject_of):
     (cause,) = diagnosed(subject_of("A2", {"dt.py": source}, budget=0))[0].causes
     assert "가장 많은 값" in cause.reason or "멈추는 조건" in cause.reason
     assert cause.counterexample.error.startswith("ValueError")
+
+
+def test_guards_are_not_stacked_round_a_value_that_was_never_stored(subject_of):
+    source = planted(TREE, "parts = {}", "parts, sizes = {}, {}")
+    source = planted(
+        source,
+        "        parts.setdefault",
+        "        sizes[row[0]] += 1\n        sizes[row[1]] += 1\n        parts.setdefault",
+    )
+    runner = Runner(subject_of("A2", {"dt.py": source}, budget=0))
+    target = Example(runner.subject.tiny.case, "probe")
+    candidates = Candidates(runner, [target], [])
+    first = next(edit for _, edit in candidates.ranked(target, ()) if edit.kind.guard)
+    further = [edit for _, edit in candidates.ranked(target, (first,))]
+    assert further and not any(edit.kind.guard for edit in further)
 
 
 def test_without_a_search_a_variant_names_the_mistake_and_nothing_else_is_assumed(subject_of, monkeypatch):
