@@ -57,7 +57,7 @@ class Candidates:
             if near:
                 score *= _NEAR_WEIGHT
             if edit.kind.for_crash and not any(_is_near(place, crash[-2:]) for place in places):
-                score *= 0 if edit.kind.named else _FAR_WEIGHT
+                score *= _FAR_WEIGHT if crash and not edit.kind.named else 0
             if score and not any(edit.overlaps(other) for other in chain):
                 ranked.append((score * edit.kind.prior, edit))
         return sorted(ranked, key=lambda pair: -pair[0])
