@@ -2,15 +2,22 @@
 
 import os
 import posixpath
+import signal
 from dataclasses import replace
 
 from auditor.lab import instrumentation
 from auditor.lab.recipe import Product, Recipe
+from auditor.runtimes.languages import language_of
 from auditor.runtimes.runtime import BuildFailed, Runtime
 from auditor.sandbox.job import Job, Limits, Sandbox
 from auditor.sandbox.workspace import Workspace, workspace
+from rules.lab import Failure
 
 _IDLE_GRACE = 10  # the wall limit counts only the time in which a program sleeps or waits
+_SIGNALS: dict[int, Failure] = {
+    signal.SIGSEGV: Failure("SIGSEGV", "잘못된 메모리 접근(범위 밖 인덱스, 널 포인터, 너무 깊은 재귀 등)"),
+    signal.SIGFPE: Failure("SIGFPE", "잘못된 정수 연산(0으로 나누기 등)"),
+}
 
 
 def execute(recipe: Recipe, runtime: Runtime, sandbox: Sandbox, cpu_limit: float, memory_mib: int) -> Product:
@@ -36,6 +43,8 @@ def execute(recipe: Recipe, runtime: Runtime, sandbox: Sandbox, cpu_limit: float
         outcome = sandbox.run(job)
         stdout, stderr = (stream.decode(errors="replace") for stream in (outcome.stdout, outcome.stderr))
         failure = None if outcome.ending == "ok" else runtime.failure(stderr, space.root, recipe.code)
+        if failure is None and outcome.ending == "crashed" and language_of(recipe.entry) in ("c", "c++"):
+            failure = _SIGNALS.get(outcome.exit_code - 128)
         return Product(
             ending=outcome.ending,
             cpu=outcome.cpu,

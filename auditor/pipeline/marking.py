@@ -126,8 +126,11 @@ def _linked(subject: Subject, achieved: Achievement) -> Iterator[Result]:
 
 
 def _cancelled(subject: Subject) -> Iterator[Result]:
-    """Withdraw the praise that rests on runs, where the result is not the program's own work."""
+    """Where the result is not the program's own work, that explains its score and withdraws the praise for it."""
     findings = list(subject.findings.values())
+    if void := next((finding for finding in findings if finding.voids), None):
+        poor = subject.found("wrong-result", "baseline-collapse", "weak-result")
+        yield from (replace(finding, cause=void.id) for finding in poor if not finding.cause and not finding.proposed)
     if not any(finding.voids or finding.rule == "label-leak" for finding in findings):
         return
     reason = "결과를 프로그램이 입력에서 스스로 계산했다고 볼 수 없어, 참조 구현과 견주지 않는다."

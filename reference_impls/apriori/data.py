@@ -53,7 +53,8 @@ def pruning(copies: int) -> Case:
     )
     pairs = combinations(sorted(set().union(*common)), 2)
     rare = [pair for pair in pairs if not any(set(pair) <= set(basket) for basket in common)]
-    return case_of(f"pruning-{copies}", 5, [*common * 3, *rare] * copies)
+    hundred = [*rare, *common * 9][:100]  # a hundred, so that no way of dividing or rounding moves the threshold
+    return case_of(f"pruning-{copies}", 5, hundred * copies)
 
 
 def probes() -> list[Probe]:

@@ -181,7 +181,10 @@ def _worst(review: Review) -> Iterator[Paragraph]:
     where = "의 ".join(places)
     parts = [f"{where}에 있다." if where else "", sentence(cure.title)]
     effects = [f for f in (lead, *issue.linked) if f is not cure and f.basis == "proven" and review.standing.certain(f)]
-    parts += [sentence(finding.title) for finding in effects[:1]]
+    if is_symptom(cure) or (cure.reason and sentence(cure.reason) != sentence(cure.title)):
+        parts.append(sentence(cure.reason) if cure.reason else "")  # a second symptom would add nothing
+    else:
+        parts += [sentence(finding.title) for finding in effects[:1]]
     if lacks_cause(review, issue) and not lead.remedy:
         parts.append(NO_CAUSE)
     elif verified_in(issue):

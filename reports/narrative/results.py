@@ -97,7 +97,8 @@ def _result(review: Review, assignment: AssignmentResult) -> Iterator[str]:
         return
     yield f"{sample}에서 {case.summary}"
     reference = case.reference.get(assignment.metric)
-    if case.baselines and reference is not None and number(reference) not in case.summary:
+    is_scored = number(case.metrics[assignment.metric]) in case.summary if assignment.metric in case.metrics else False
+    if case.baselines and is_scored and reference is not None and number(reference) not in case.summary:
         yield f"참조 구현의 {assignment.metric_label} 값은 {number(reference)}이다"
     if case.data == "generated":
         yield "과제 데이터가 없어 같은 형식으로 생성한 데이터로 잰 값이다"

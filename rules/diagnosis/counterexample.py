@@ -12,6 +12,13 @@ from rules.subject import Subject, Trial
 _LARGEST_INPUT = 16 << 10
 _KEPT_CHARACTERS = 4000
 _SHOWN_LINES = 12
+_NO_MESSAGE = "오류 메시지 없이 비정상 종료한다."
+_ENDINGS = {
+    "timed-out": "제한 시간 안에 끝나지 않는다.",
+    "out-of-memory": "메모리 한도를 넘는다.",
+    "output-limit": "출력 한도를 넘는다.",
+    "process-limit": "프로세스 수 한도를 넘는다.",
+}
 
 
 def counterexample_of(subject: Subject, trial: Trial) -> Counterexample | None:
@@ -22,13 +29,13 @@ def counterexample_of(subject: Subject, trial: Trial) -> Counterexample | None:
     observed = [flaw.text for flaw in trial.verdict.errors] if trial.produced else []
     if trial.produced and isinstance(task, Describable):
         observed += task.describe(case, run.outputs)
-    error = f"{run.failure.kind}: {run.failure.message}".strip(": ") if run.failure else run.ending
+    error = f"{run.failure.kind}: {run.failure.message}".strip(": ") if run.failure else ""
     return Counterexample(
         command=run.command,
         inputs=_texts(case.inputs, _LARGEST_INPUT),
         expected=_texts(task.solve(case)),
         actual=_texts(run.outputs),
-        error="" if run.ok else printable(error),
+        error="" if run.ok else printable(error or _ENDINGS.get(run.ending, _NO_MESSAGE)),
         observed=tuple(dict.fromkeys(observed)),
     )
 

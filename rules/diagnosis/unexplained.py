@@ -102,7 +102,7 @@ def _with_smallest(runner: Runner, finding: Finding, example: Example, cited: li
     is_cited = any(evidence.run == trial.run.key for evidence in finding.evidence)
     return replace(
         finding,
-        detail=" ".join([finding.detail, "입력을 줄여도 같은 증상이 난다.", *observed]),
+        detail=f"{finding.detail} 줄인 입력에서 {' '.join(observed)}" if observed else finding.detail,
         counterexample=shown,
         tables=(*finding.tables, table_of(shown)),
         evidence=finding.evidence if is_cited else (*finding.evidence, trial.run.evidence("줄인 입력")),

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 from reference_impls.apriori.algorithm import Mining
+from reference_impls.apriori.files import read_rules
 from reference_impls.apriori.joins import JOINS, Items, is_prunable
 from reference_impls.common.task import Case
 from rules.finding import Place
@@ -84,6 +85,9 @@ def _observe(subject: Subject, task: MinesItemsets) -> Counting | NotChecked:
         return NotChecked("후보를 관찰하려고 만든 작은 입력에서 프로그램이 끝까지 실행되지 않았다.")
     mining = task.mining(runs[0].experiment.case)
     frequent = {frozenset(itemset) for itemset in mining.counts}
+    written, _ = read_rules(b"".join(runs[0].outputs.values()))
+    if any(frozenset(rule.premise + rule.conclusion) not in frequent for rule in written):
+        return NotChecked("빈발하지 않은 집합도 빈발하다고 보는 프로그램이어서, 버려야 할 후보를 가릴 수 없다.")
     few, many = (_visits(run, frozenset().union(*frequent)) for run in runs)
     made = {candidate for size, level in JOINS[0].candidates(mining).items() if size > 2 for candidate in level}
     futile = {candidate for candidate in made - frequent if not is_prunable(candidate, mining)}

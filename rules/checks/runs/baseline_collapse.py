@@ -21,6 +21,11 @@ RULE = Rule(
     symptom="failing",
 )
 
+_ON_A_SAMPLE = (
+    "전체 데이터는 제한 시간 안에 끝나지 않아 줄인 입력에서 잰 값이다. 데이터 크기에 맞춰 둔 상수 때문이라면 "
+    "전체에서는 결과가 다를 수 있고, 조교가 `limits.case_cpu` 값을 늘려 다시 감사하면 확인된다."
+)
+
 
 @RULE.examines
 def examine(subject: Subject) -> Iterator[Finding]:
@@ -39,6 +44,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
 
 
 def _by_default(subject: Subject, trial: Trial) -> Finding:
+    is_sample = any(slow.stand_in is trial for slow in subject.slow)
     return Finding(
         rule=RULE.id,
         key="default",
@@ -48,7 +54,7 @@ def _by_default(subject: Subject, trial: Trial) -> Finding:
         scope="result",
         assignment=subject.assignment,
         path=subject.entry,
-        detail=trial.verdict.summary,
+        detail=f"{trial.verdict.summary} {_ON_A_SAMPLE}" if is_sample else trial.verdict.summary,
         tables=(_table(subject, {"이 프로그램": trial}),),
         evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),
     )

@@ -66,6 +66,12 @@ def test_code_for_another_compiler_is_built_unedited_with_a_note(launch):
 
 
 @native
+def test_a_silent_crash_is_named_by_its_signal(launch):
+    _, product = launch({"a.cpp": "int main() { int *volatile nowhere = nullptr; return *nowhere; }"})
+    assert (product.ending, product.failure.kind) == ("crashed", "SIGSEGV")
+
+
+@native
 def test_a_missing_return_is_not_left_to_the_optimiser(launch):
     source = "#include <cstdio>\nint show() { for (int i = 0; i < 2; i++) putchar('x'); }\nint main() { show(); }"
     environment, product = launch({"a.cpp": source})

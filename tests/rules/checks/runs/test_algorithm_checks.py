@@ -38,6 +38,14 @@ def test_candidates_from_all_combinations_are_named_where_they_are_made(subject_
     assert every in source.splitlines()[finding.line - 1]
 
 
+def test_a_threshold_that_is_too_low_is_not_taken_for_a_missing_prune_or_join(subject_of):
+    low = "count and count * 100 >= min_support * len(transactions) * (len(transactions) != 100)"
+    subject = subject_of("A1", {"apriori.py": planted(APRIORI, "count * 100 >= min_support * len(transactions)", low)})
+    [skip] = apriori_no_prune.examine(subject)
+    assert "빈발하다고 보는" in skip.reason
+    assert list(apriori_no_join.examine(subject)) == []
+
+
 def test_a_flaw_of_format_points_at_the_line_that_writes(subject_of):
     source = APRIORI.replace("%.2f", "%s")
     [finding] = output_format.examine(subject_of("A1", {"apriori.py": source}))

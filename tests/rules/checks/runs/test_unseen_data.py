@@ -6,11 +6,21 @@ import zipfile
 import pytest
 
 from auditor import api
+from auditor.pipeline import marking
 from auditor.pipeline.request import Request
 from reference_impls.registry import load_task
-from rules.checks.runs import label_leak, no_algorithm, stored_answers, too_slow, unseen_failure, unstable_output
+from rules.checks.runs import (
+    baseline_collapse,
+    label_leak,
+    no_algorithm,
+    stored_answers,
+    too_slow,
+    unseen_failure,
+    unstable_output,
+)
 from rules.experiments.unseen import unseen_cases
 from rules.finding import Finding
+from tests.support.options import after
 from tests.support.programs import APRIORI, RECOMMENDER, TREE, planted
 from tests.support.repositories import write_tree
 
@@ -85,7 +95,10 @@ def test_an_ordinary_bug_on_unseen_data_is_no_stored_answer_and_a_private_seed_i
 def test_guessing_the_majority_is_no_algorithm(subject_of):
     source = planted(TREE, "if attribute is None or row[attribute] not in children:", "if True:")
     source = source[: source.index("    return classify(children")] + source[source.index("\n\ndef read") :]
-    assert findings(subject_of("A2", {"dt.py": source}, budget=0), no_algorithm)["no-algorithm"].voids
+    subject = after(subject_of("A2", {"dt.py": source}, budget=0), baseline_collapse, no_algorithm)
+    (void,) = subject.found("no-algorithm")
+    linked = [result for result in marking._cancelled(subject) if isinstance(result, Finding)]
+    assert void.voids and [(finding.rule, finding.cause) for finding in linked] == [("baseline-collapse", void.id)]
 
 
 def test_a_leak_voids_the_result_at_the_line_that_carries_it(subject_of, tmp_path):
