@@ -32,6 +32,7 @@ from rules.experiments.probing import outcome_of
 from rules.lab import Experiment, NotChecked, Run
 from rules.patches.saving import saved
 from rules.source.module import Module
+from rules.source.scopes import Variable
 from rules.subject import Subject
 
 COVERED = ("comparison", "arithmetic", "constant", "variable", "logic", "function")
@@ -61,6 +62,10 @@ class Outcome:
     speed_up: float | None = None
 
 
+def holds_data(variable: Variable) -> bool:
+    return bool(variable.bindings) and variable.bindings[0].kind not in ("import", "function", "class")
+
+
 def changes(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, str]]:
     """Yield the kinds of fault that fit a node, each with the node's new code."""
     if isinstance(node, ast.Compare) and isinstance(node.ops[0], COMPARISONS) and len(node.ops) == 1:
@@ -79,9 +84,9 @@ def changes(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, s
     if isinstance(node, (ast.Name, ast.Attribute)) and (name := ast.unparse(node).rpartition(".")[2]) in FUNCTIONS:
         yield "function", ast.unparse(node).removesuffix(name) + FUNCTIONS[name]
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and (variable := module.variable(node)):
-        others = sorted(name for name in variable.scope.variables if name != node.id)
-        if others and variable.bindings and variable.bindings[0].kind not in ("import", "function", "class"):
-            yield "variable", rng.choice(others)
+        names = sorted(name for name, each in variable.scope.variables.items() if holds_data(each))
+        if node.id in names and len(names) > 1:
+            yield "variable", rng.choice([name for name in names if name != node.id])
     if isinstance(node, (ast.AugAssign, ast.Expr)):
         yield "lost statement", "pass"
     if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("len", "sum", "int", "float"):
@@ -206,9 +211,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", help="a folder, or FOLDER:A1 for one of its assignments")
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--faults", type=int, default=200, help="how many that change behaviour")
-    parser.add_argument(
-        "--slowest", type=float, default=12, help="CPU seconds that a program's required cases may take"
-    )
+    parser.add_argument("--slowest", type=float, default=6, help="CPU seconds that a program's required cases may take")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     programs, outcomes, rng = [], [], Random(args.seed)

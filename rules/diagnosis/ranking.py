@@ -14,6 +14,7 @@ Lines = Collection[Line]
 _UNRELATED = 0.35  # the weight of a line whose value does not reach the failure
 _FADING = 0.7  # by which the weight of a crash's source falls with each step back
 _CRASH_WEIGHT = 2.0
+_DEAD_BRANCH_WEIGHT = 1.7
 _WRITERS = frozenset(("write", "writelines", "writerow", "writerows", "to_csv", "savetxt", "dump"))
 
 
@@ -31,6 +32,7 @@ def suspicion(
         steps = _steps_back(executed, [statement for statement in executed if statement.is_in(crash[-1:])])
     else:
         steps = _steps_back(executed, [statement for statement in executed if statement.is_output(prints)])
+    ever_executed = {line for run in (*failing, *passing) for line in run}
     scores: dict[Line, float] = {}
     for statement in executed:
         failed, passed = (sum(statement.is_in(run) for run in runs) for runs in (failing, passing))
@@ -41,6 +43,8 @@ def suspicion(
             weight = 1 + _CRASH_WEIGHT * _FADING ** steps[statement] if crash else 1
         if statement.is_in(crash):
             weight = max(weight, _CRASH_WEIGHT)
+        if statement.has_dead_branch(ever_executed):
+            weight *= _DEAD_BRANCH_WEIGHT
         if statement.only_shows(prints) and not statement.is_in(crash):
             continue
         scores |= dict.fromkeys(statement.lines, ochiai * weight)
@@ -109,6 +113,11 @@ class _Statement:
 
     def is_in(self, lines: Lines) -> bool:
         return any(line in lines for line in self.lines)
+
+    def has_dead_branch(self, executed: Lines) -> bool:
+        """Say whether it is a test that never let one of its branches run."""
+        blocks = (self.node.body, self.node.orelse) if isinstance(self.node, ast.If) else ()
+        return any((self.lines[0][0], block[0].lineno) not in executed for block in blocks if block)
 
     def can_jump(self) -> bool:
         """Say whether it decides if later statements run. A test does so even where its jump was not taken."""

@@ -100,7 +100,7 @@ def operators(code: Code) -> Iterator[Edit]:
 def _comparisons(code: Code, node: ast.Compare, syntax: cst.Comparison) -> Iterator[Edit]:
     for part in syntax.comparisons:
         operator = type(part.operator)
-        choices = [(OPPOSITE if rank == 0 else SHORTER, other) for rank, other in enumerate(_COMPARISONS[operator])]
+        choices = [(OPPOSITE if rank == 0 else OPERATOR, other) for rank, other in enumerate(_COMPARISONS[operator])]
         if operator in _BOUNDARIES:
             choices.append((BOUNDARY, _BOUNDARIES[operator]))
         for kind, other in choices:

@@ -104,6 +104,12 @@ def test_a_test_whose_jump_was_not_taken_is_a_source_of_the_crash_after_it():
     assert scores["m.py", 2] > 1 > scores["m.py", 4]
 
 
+def test_a_test_with_a_branch_that_no_run_takes_ranks_above_one_without():
+    module = Project({"m.py": b"if a:\n    x = 1\nif b:\n    x = 2\n"}).module("m.py")
+    scores = suspicion([module], [{("m.py", line) for line in (1, 2, 3)}], [], [], prints=False)
+    assert scores["m.py", 3] > scores["m.py", 1]
+
+
 def test_only_a_loop_that_was_entered_and_never_left_is_taken_for_endless():
     source = "while a:\n    a -= 1\nwhile b:\n    while c:\n        c -= 1\n    b += 1\ndone()\n"
     module = Project({"m.py": source.encode()}).module("m.py")
