@@ -131,7 +131,7 @@ def constants(code: Code) -> Iterator[Edit]:
 
 def _sizes(code: Code, node: ast.expr) -> Iterator[Edit]:
     """A number that fits only the course's data may stand for the size of something."""
-    around = code.text(code.module.parent(node) or node)
+    around = code.module.lines[node.lineno - 1]
     for name in code.names(node, shared=True)[:12]:
         if code.types_of(name, node) & SIZED and f"len({name})" not in around:
             yield from code.replace(FIXED_SIZE, node, f"len({name})")

@@ -124,5 +124,5 @@ def test_no_edit_compares_a_value_with_itself():
 
 
 def test_a_name_directly_under_a_function_or_lambda_does_not_stop_the_catalogue():
-    source = "@cache\ndef f(groups) -> dict:\n    del groups[-1]\n    return lambda: groups\n"
+    source = "@cache\ndef f(groups, most=5) -> dict:\n    del groups[-1]\n    return lambda: groups\n"
     assert any("if -1 in groups" in text or "if (-1) in groups" in text for text in named_results(source))
