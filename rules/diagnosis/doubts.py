@@ -37,7 +37,7 @@ def same_fault_doubts(runner: Runner, examples: Examples, results: Sequence[Resu
     doubts = []
     for name, trials in examples.shown_by.items():
         failure = latest[name]
-        if not _is_serious(failure) or failure.reason or _has_cause(failure, latest.values()):
+        if not _is_serious(failure) or _has_cause(failure, latest.values()):
             continue
         if fault := next(_possible_causes(runner, examples, trials, faults), None):
             faults.remove(fault)

@@ -20,7 +20,6 @@ RULE = Rule(
     remedy="반복할 때마다 세는 변수를 늘리거나 `for` 문으로 바꾼다.",
     theme="correctness",
     minutes=2,
-    explains=("run-failure",),
     firing=(
         """
         def show(clusters, count):

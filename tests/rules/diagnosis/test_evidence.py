@@ -6,13 +6,14 @@ import pytest
 
 from auditor.cli import main
 from reports.record import Audit
-from rules.checks.runs import wrong_result
+from rules.checks.runs import edge_wrong, run_failure, wrong_result
 from rules.diagnosis import repair, validation
 from rules.diagnosis.diagnose import diagnose
 from rules.diagnosis.edits import Edit, Kind, line_splices
 from rules.diagnosis.examples import gather
 from rules.diagnosis.runner import Runner
 from rules.diagnosis.variants import Variants
+from rules.experiments.symptom import explains
 from rules.finding import Finding
 from rules.patches.diffs import git_diff
 from tests.support.options import after
@@ -88,6 +89,23 @@ def test_a_fault_that_may_be_the_unexplained_failures_cause_is_charged_with_it(s
     never_run, reached, second = (seen_at(subject, line) for line in (15, 11, 9))
     results = diagnose(having(subject, never_run, reached, second)).results
     assert {result.id: result.charged_with for result in results if result.charged_with} == {reached.id: failure.id}
+
+
+def test_a_variant_names_no_line_so_a_fault_in_the_code_is_still_charged_with_its_failure(subject_of, monkeypatch):
+    monkeypatch.setattr(repair, "_HEAVIEST", 0)
+    source = planted(TREE, "or not attributes", "or len(attributes) <= 1")
+    subject = after(subject_of("A2", {"dt.py": source}, budget=0), edge_wrong)
+    fault = seen_at(subject, source[: source.index("or len(attributes)")].count("\n") + 1)
+    results = {result.id: result for result in diagnose(having(subject, fault)).results}
+    assert results[results[fault.id].charged_with].reason
+
+
+def test_a_crash_in_the_test_of_an_endless_loop_is_not_blamed_on_the_loop(subject_of, course):
+    source = planted(planted(LARGEST, "index += 1", "pass"), "index < len(numbers)", "index < str(len(numbers))")
+    subject = after(subject_of("HW1", {"largest.py": source}, budget=0, course=course), run_failure)
+    (crash,) = subject.found("run-failure")
+    assert not explains(seen_at(subject, crash.line, "endless-loop"), crash)
+    assert explains(seen_at(subject, crash.line, "call-mismatch"), crash)
 
 
 def test_an_unnamed_edit_that_one_input_needs_is_believed_only_where_a_rule_saw_the_fault(subject_of):
