@@ -4,9 +4,11 @@ import posixpath
 import shlex
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import PurePosixPath
 
 from auditor.discovery.confirmation import Confirmed
 from auditor.lab.call import fill
+from reference_impls.common.task import Case
 from reference_impls.common.text import quote
 from rules.subject import Adaptation
 
@@ -63,10 +65,15 @@ def _of_outputs(confirmed: Confirmed) -> Iterator[Adaptation]:
         yield Adaptation("late-failure", text, deviates=False)
     for trial in confirmed.required:
         for name, path in task.collect(trial.case, trial.run.written).items():
-            # Clusters may be numbered in any order, so a name counts as changed only if more than digits differ.
-            if _shape(posixpath.normpath(path)) != _shape(name):
+            if not _is_same_name(trial.case, name, posixpath.normpath(path)):
                 yield Adaptation("output-name", f"결과를 명세의 {quote(name)} 대신 {quote(path)} 파일에서 읽었다.")
                 return
+
+
+def _is_same_name(case: Case, name: str, path: str) -> bool:
+    """Clusters may be numbered in any order, so digits may differ, unless they come from an input's name."""
+    stems = (PurePosixPath(given).stem for given in case.inputs)
+    return _shape(path) == _shape(name) and all(stem in path for stem in stems if stem in name)
 
 
 def _shape(name: str) -> str:

@@ -21,10 +21,11 @@ class Probed:
     probe: Probe
     outcome: Outcome
     trial: Trial
+    fixed_name: str = ""  # the file that got the result, though this input asks for another name
 
     @property
     def result(self) -> ProbeResult:
-        return ProbeResult(self.probe.case.id, self.probe.title, self.outcome)
+        return ProbeResult(self.probe.case.id, self.probe.title, "wrong" if self.fixed_name else self.outcome)
 
     @property
     def topic(self) -> str:
@@ -46,8 +47,16 @@ def probing(subject: Subject) -> list[Probed]:
         trial = _tried(subject, probe.case)
         outcome = outcome_of(subject, trial)
         masked = outcome == control == "wrong" and set(symptom(trial)) <= set(symptom(subject.tiny))
-        found.append(Probed(probe, "not-checked" if masked else outcome, trial))
+        fixed_name = _fixed_name(subject, trial) if outcome == "passed" else ""
+        found.append(Probed(probe, "not-checked" if masked else outcome, trial, fixed_name))
     return found
+
+
+def _fixed_name(subject: Subject, trial: Trial) -> str:
+    """Return a file that is named as for the tiny input, though the handout names it otherwise for this one."""
+    usual, these = (subject.task.collect(each.case, each.run.written) for each in (subject.tiny, trial))
+    is_fixed = usual.keys().isdisjoint(these) and set(these.values()) <= set(usual.values())
+    return min(these.values(), default="") if is_fixed else ""
 
 
 def _tried(subject: Subject, case: Case) -> Trial:

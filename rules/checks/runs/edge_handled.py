@@ -23,7 +23,7 @@ def examine(subject: Subject) -> Iterator[Result]:
     if unchecked := [probed.probe.title for probed in probes if probed.outcome == "not-checked"]:
         reason = "평범한 작은 입력에서도 맞는 결과를 얻지 못해 경계 조건의 영향을 가릴 수 없었다."
         yield Skip(f"경계 입력 {len(unchecked)}가지", reason, assignment=subject.assignment)
-    passed = [probed for probed in probes if probed.outcome == "passed"]
+    passed = [probed for probed in probes if probed.result.outcome == "passed"]
     # One constant answer passes every probe that only asks for some answer.
     if passed and any(trial.verdict.quality in ("right", "weak") for trial in subject.working):
         titles = [probed.probe.title for probed in passed]

@@ -1,11 +1,15 @@
 """The program ran only after the call was adapted."""
 
+import ast
+import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
+from reference_impls.common.text import quote
+from rules.experiments.probing import Probed, probing
 from rules.finding import Finding, Place
 from rules.rule import Rule, Stage
-from rules.subject import Subject
+from rules.subject import Adaptation, Subject
 
 RULE = Rule(
     id="interface-deviation",
@@ -26,6 +30,7 @@ _HEADLINES = {
     "input-name": "입력 파일 이름이 코드에 고정돼 있다",
     "output-folder": "출력 폴더가 미리 있어야만 실행된다",
     "output-name": "결과를 명세와 다른 경로에 쓴다",
+    "output-fixed": "결과 파일 이름이 코드에 고정돼 있다",
     "stdout": "결과를 파일이 아니라 화면에 쓴다",
 }
 
@@ -33,6 +38,9 @@ _HEADLINES = {
 @RULE.examines
 def examine(subject: Subject) -> Iterator[Finding]:
     deviations = [adaptation for adaptation in subject.adaptations if adaptation.deviates]
+    renamed = next((probed for probed in subject.derived(probing) if probed.fixed_name), None)
+    if renamed:
+        deviations.append(_fixed_name(subject, renamed))
     places = [place for adaptation in deviations for place in adaptation.places]
     if not deviations or not (subject.working or places):
         return
@@ -41,6 +49,9 @@ def examine(subject: Subject) -> Iterator[Finding]:
         fixed_paths = [found for found in subject.found("hardcoded-path") if found.path in subject.sources]
     places += [Place(found.path, found.line, "경로가 고정된 곳") for found in fixed_paths if found.path]
     primary, *related = places or [Place(subject.entry)]
+    evidence = [(subject.working or subject.required)[0].run.evidence("호출을 맞춘 실행")]
+    if renamed:
+        evidence.append(subject.lab.run(renamed.trial.run.experiment).evidence(renamed.probe.title))
     finding = Finding(
         rule=RULE.id,
         title=_HEADLINES[deviations[0].kind],
@@ -52,8 +63,21 @@ def examine(subject: Subject) -> Iterator[Finding]:
         note=primary.note,
         detail=" ".join(["제출한 파일은 그대로 두고 실행 방법을 맞춰서 채점했다.", *(a.text for a in deviations)]),
         related=tuple(related),
-        evidence=((subject.working or subject.required)[0].run.evidence("호출을 맞춘 실행"),),
+        evidence=tuple(evidence),
     )
     yield finding
     # The run has shown what the fixed path costs, and that is less than reading the code suggested.
     yield from (replace(fixed, cause=finding.id, severity="minor") for fixed in fixed_paths)
+
+
+def _fixed_name(subject: Subject, probed: Probed) -> Adaptation:
+    """The result's name does not follow the arguments. Only a probe shows that, if the name suits the course's case."""
+    name, asked = probed.fixed_name, min(probed.trial.run.outputs)
+    text = f"{quote(probed.trial.run.command)} 명령의 결과도 {quote(asked)} 대신 {quote(name)} 파일에 쓴다."
+    places = (
+        module.place(node, "결과 파일 이름이 고정된 곳")
+        for module in subject.project.closure(subject.entry)
+        for node in module.nodes(ast.Constant)
+        if isinstance(node.value, str) and posixpath.basename(node.value) == posixpath.basename(name)
+    )
+    return Adaptation("output-fixed", text, places=tuple(places))

@@ -1,6 +1,14 @@
 import pytest
 
-from rules.checks.runs import edge_crash, edge_handled, edge_wrong, label_leak, no_leak, out_of_range
+from rules.checks.runs import (
+    edge_crash,
+    edge_handled,
+    edge_wrong,
+    interface_deviation,
+    label_leak,
+    no_leak,
+    out_of_range,
+)
 from rules.experiments import fractional_eps
 from rules.finding import Finding
 from tests.support.programs import APRIORI, DBSCAN, RECOMMENDER, TREE, planted
@@ -74,3 +82,17 @@ def test_a_run_proves_an_integer_radius(subject_of):
 def test_predictions_are_checked_for_leaks_and_range(subject_of, old, new, expected):
     subject = subject_of("A4", {"recommender.py": planted(RECOMMENDER, old, new)})
     assert {found.rule for found in findings(subject, *RATINGS)} == expected
+
+
+@pytest.mark.parametrize(("fold", "adapted"), [("u1", []), ("u5", ["output-name"])])
+def test_a_result_that_always_gets_one_folds_name_is_charged_at_that_line_and_not_praised(subject_of, fold, adapted):
+    source = planted(RECOMMENDER, 'sys.argv[1] + "_prediction.txt"', f'"{fold}.base_prediction.txt"')
+    subject = subject_of("A4", {"recommender.py": source}, budget=0)
+    deviation, praise = findings(subject, interface_deviation, *EDGES)
+    assert [adaptation.kind for adaptation in subject.adaptations] == adapted
+    assert f"{fold}.base" in line_of(source, deviation) and "`u2.base_prediction.txt` 대신" in deviation.detail
+    assert "폴드" not in praise.detail
+
+
+def test_a_result_that_is_named_after_its_input_is_no_deviation(subject_of):
+    assert findings(subject_of("A4", {"recommender.py": RECOMMENDER}, budget=0), interface_deviation) == []
