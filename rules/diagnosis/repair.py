@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rules.diagnosis.edits import Chain, Edit
 from rules.diagnosis.examples import Examples
 from rules.diagnosis.runner import Runner
-from rules.diagnosis.search import Branch, Search
+from rules.diagnosis.search import Search
 from rules.diagnosis.validation import Validated, Validator
 
 _SEARCH_WORK = 2000
@@ -35,19 +35,20 @@ def repair(runner: Runner, examples: Examples) -> Repair:
         search = Search(runner, examples.known, validator.accept)
         chain = search.run(_SEARCH_WORK)
         if chain is None:
-            return _partial(validator, search.helpful)
+            return _partial(validator, search)
     longer = _with_extras(runner, examples, chain or ())
     if longer != chain:
         validator.accept(longer)
     return Repair(validator.accepted, searched=bool(chain or longer))
 
 
-def _partial(validator: Validator, helpful: list[Branch]) -> Repair:
+def _partial(validator: Validator, search: Search) -> Repair:
     """Of the chains that help, validate the best. A named one goes before one that merely cures as much."""
-    curing = [branch for branch in helpful if branch.cured]
+    curing = [branch for branch in search.helpful if branch.cured]
     curing.sort(key=lambda b: (sum(not edit.kind.named for edit in b.chain), -b.cured, len(b.chain), -b.gain))
-    validated = next(filter(None, (validator.partial(branch.chain) for branch in curing[:_MOST_PARTIALS])), None)
-    single = [b for b in helpful if len(b.chain) == 1 and (b.chain[0].kind.named or b.gain >= _TELLING_GAIN)]
+    chains = dict.fromkeys(search.plainest(branch.chain) for branch in curing[:_MOST_PARTIALS])
+    validated = next(filter(None, map(validator.partial, chains)), None)
+    single = [b for b in search.helpful if len(b.chain) == 1 and (b.chain[0].kind.named or b.gain >= _TELLING_GAIN)]
     single.sort(key=lambda branch: -branch.gain)
     edits = [*(chain[0] for chain in validator.unsupported if len(chain) == 1), *(branch.chain[0] for branch in single)]
     leads = (edit for edit in edits if not validated or edit not in validated.chain)

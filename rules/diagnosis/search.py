@@ -93,6 +93,28 @@ class Search:
                 (roots if best in roots else self._deeper).remove(best)
         return None
 
+    def plainest(self, chain: Chain) -> Chain:
+        """A changed condition may only be a roundabout way of switching its branch off, or on."""
+        for edit in chain[len(self.base) :]:
+            if edit.kind.explains or edit.kind.plain:
+                continue
+            for plain in self._candidates.plain_at(edit):
+                other = tuple(plain if each is edit else each for each in chain)
+                if any(plain.overlaps(each) for each in chain if each is not edit):
+                    continue
+                # Many results can pass, so an edit with a name gives way only to one that does the very same.
+                if self._acts_alike(chain, other) or (not edit.kind.named and self._passes_all(other)):
+                    chain = other
+                    break
+        return chain
+
+    def _acts_alike(self, chain: Chain, other: Chain) -> bool:
+        for example in dict.fromkeys((*self._failing, *self.known)):
+            first, second = (self.runner.trial(example, each, hasty=True).run for each in (chain, other))
+            if (first.ending, first.outputs) != (second.ending, second.outputs):
+                return False
+        return True
+
     def _take_turn(self, branch: Branch) -> Chain | None:
         """Try the next few edits after a branch."""
         assert branch.target
@@ -120,7 +142,7 @@ class Search:
         self._tried.add((frozenset(chain), target))
         before, after = runner.closeness(target, branch.chain), runner.closeness(target, chain)
         if after == 1 and self._passes_all(chain):
-            chain = self._plainest(self._without_surplus(chain))
+            chain = self.plainest(self._without_surplus(chain))
             if single := self._single_instead(chain):
                 return single
             if self.accept(chain):
@@ -175,18 +197,6 @@ class Search:
             shorter = tuple(other for other in chain if other is not edit)
             if self._passes_all(shorter):
                 chain = shorter
-        return chain
-
-    def _plainest(self, chain: Chain) -> Chain:
-        """A changed condition may only be a roundabout way of switching its branch off, or on."""
-        for edit in chain[len(self.base) :]:
-            if edit.kind.named or edit.kind.plain:
-                continue
-            for plain in self._candidates.plain_at(edit):
-                other = tuple(plain if each is edit else each for each in chain)
-                if not any(plain.overlaps(each) for each in chain if each is not edit) and self._passes_all(other):
-                    chain = other
-                    break
         return chain
 
     def _single_instead(self, chain: Chain) -> Chain | None:

@@ -12,12 +12,13 @@ from rules.diagnosis.diagnose import diagnose
 from rules.diagnosis.edits import Edit, Kind, line_splices
 from rules.diagnosis.examples import gather
 from rules.diagnosis.runner import Runner
+from rules.diagnosis.search import Search
 from rules.diagnosis.variants import Variants
 from rules.experiments.symptom import explains
 from rules.finding import Finding
 from rules.patches.diffs import git_diff
 from tests.support.options import after
-from tests.support.programs import APRIORI, TREE, planted
+from tests.support.programs import APRIORI, DBSCAN, TREE, planted
 from tests.support.repositories import write_tree
 
 LARGEST = """\
@@ -131,6 +132,23 @@ def test_a_blunt_edit_that_leaves_its_symptom_is_no_partial_cure(subject_of):
     named = edit_to("apriori.py", source, often_right, Kind("", 1, named=True))
     assert validator.partial((named,))
     assert not validator.partial((replace(named, kind=replace(named.kind, blunt=True)),))
+
+
+def test_a_blunt_edit_that_only_switches_a_branch_off_is_told_as_that(subject_of):
+    merging = "    if len(clusters) > n:\n        clusters[0] += clusters[n]\n    for number,"
+    source = planted(DBSCAN, "    for number,", merging)
+    line = source.splitlines().index("    if len(clusters) > n:") + 1
+    runner = Runner(subject_of("A3", {"clustering.py": source}, budget=0))
+    search = Search(runner, gather(runner).known, lambda _: False)
+    assert search.run(1) is None
+
+    def plainest(test):
+        blunt = Kind("", 1, named=True, blunt=True)
+        edit = edit_to("clustering.py", source, planted(source, "(clusters) > n:", test), blunt, line)
+        return search.plainest((edit,))[0].kind
+
+    assert plainest("(clusters) > n + 100:").plain
+    assert plainest("(clusters) == n + 1:").blunt
 
 
 def test_a_variant_is_not_named_if_the_program_is_right_where_that_mistake_shows(subject_of):
