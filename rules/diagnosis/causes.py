@@ -1,6 +1,5 @@
 """Patches decide causes: each edit of a validated patch is one finding, which explains those that it cures."""
 
-import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -88,7 +87,7 @@ class Causes:
         severity, scope = _weight(need, cured)
         reason = self._reason(need)
         module = subject.project.module(edit.path)
-        function = _function_at(module.tree, edit.lines[0]) if module else None
+        function = module.function_at(edit.lines[0]) if module else None
         before = {**subject.project.files, **self._runner.patch(self._chain[:position])}
         diff = git_diff(before, self._runner.patch(self._chain[: position + 1]))
         finding = Finding(
@@ -196,9 +195,9 @@ class Causes:
             return False
         if finding.line in edit.lines:
             return finding.scope != "extra"
-        function = _function_at(module.tree, edit.lines[0])
+        function = module.function_at(edit.lines[0])
         is_watched = rule.theme == "correctness" and rule.check is None and rule.symptom is None
-        return is_watched and function is not None and function is _function_at(module.tree, finding.line)
+        return is_watched and function is not None and function is module.function_at(finding.line)
 
 
 def _are_one_fault(first: _Need, second: _Need) -> bool:
@@ -232,9 +231,3 @@ def _remedy(edit: Edit) -> str:
 
 def _place(finding: Finding) -> str:
     return f"{quote(finding.path)} 파일 {finding.line}번째 줄"
-
-
-def _function_at(tree: ast.Module, line: int) -> ast.FunctionDef | None:
-    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
-    around = [node for node in functions if node.lineno <= line <= (node.end_lineno or 0)]
-    return around[-1] if around else None

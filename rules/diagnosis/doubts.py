@@ -27,19 +27,20 @@ def faults_in_code(subject: Subject) -> list[Finding]:
 
 
 def same_fault_doubts(runner: Runner, examples: Examples, results: Sequence[Result]) -> list[Finding]:
-    """Pair each unexplained failure with at most one serious fault that could have caused it."""
+    """Pair each unexplained failure with at most one fault that could have caused it."""
     subject = runner.subject
     latest = {**subject.findings, **{result.id: result for result in results if isinstance(result, Finding)}}
     pairs = ((one, other) for one in latest.values() for other in latest.values() if one is not other)
     linked = {f.id for one, other in pairs if other.cause == one.id or explains(one, other) for f in (one, other)}
     faults = [latest[fault.id] for fault in faults_in_code(subject)]
-    faults = [fault for fault in faults if _is_serious(fault) and fault.id not in linked]
+    faults = [fault for fault in faults if _is_charged(fault) and fault.id not in linked]
     doubts = []
     for name, trials in examples.shown_by.items():
         failure = latest[name]
         if not _is_serious(failure) or _has_cause(failure, latest.values()):
             continue
-        if fault := next(_possible_causes(runner, examples, trials, faults), None):
+        near = [fault for fault in faults if fault.severity == "minor" and _share_function(subject, fault, failure)]
+        if fault := next(_possible_causes(runner, examples, trials, [*filter(_is_serious, faults), *near]), None):
             faults.remove(fault)
             doubts.append(replace(fault, charged_with=failure.id))
     return doubts
@@ -49,9 +50,18 @@ def _has_cause(failure: Finding, findings: Iterable[Finding]) -> bool:
     return bool(failure.cause) or any(explains(other, failure) for other in findings)
 
 
+def _is_charged(finding: Finding) -> bool:
+    return finding.basis != "suspected" and finding.scope != "extra" and not finding.holds
+
+
 def _is_serious(finding: Finding) -> bool:
-    is_charged = finding.basis != "suspected" and finding.scope != "extra" and not finding.holds
-    return is_charged and finding.severity in ("critical", "major")
+    return _is_charged(finding) and finding.severity in ("critical", "major")
+
+
+def _share_function(subject: Subject, fault: Finding, failure: Finding) -> bool:
+    module = subject.project.module(fault.path or "") if fault.path == failure.path else None
+    function = module.function_at(failure.line or 0) if module else None
+    return module is not None and function is not None and function is module.function_at(fault.line or 0)
 
 
 def _possible_causes(

@@ -112,6 +112,11 @@ class Module:
             scope = scope.parent
         return cast("Def", scope.node) if scope else None
 
+    def function_at(self, line: int) -> ast.FunctionDef | None:
+        """The innermost `def` round a line."""
+        around = [node for node in self.nodes(ast.FunctionDef) if node.lineno <= line <= (node.end_lineno or 0)]
+        return max(around, key=lambda node: node.lineno, default=None)
+
     def loops(self, node: ast.AST) -> list[Loop]:
         """The loops and comprehensions of its own function that repeat `node`, innermost first."""
         loops: list[Loop] = []

@@ -92,6 +92,15 @@ def test_a_fault_that_may_be_the_unexplained_failures_cause_is_charged_with_it(s
     assert {result.id: result.charged_with for result in results if result.charged_with} == {reached.id: failure.id}
 
 
+def test_a_minor_fault_is_charged_with_a_crash_only_in_its_own_function(subject_of, course, monkeypatch):
+    monkeypatch.setattr(repair, "_HEAVIEST", 0)
+    source = planted(LARGEST, "return numbers[best]", "return numbers[index]")
+    subject = after(subject_of("HW1", {"largest.py": source}, budget=0, course=course), run_failure)
+    elsewhere, near = (replace(seen_at(subject, line), severity="minor") for line in (18, 6))
+    results = diagnose(having(subject, elsewhere, near)).results
+    assert [result.id for result in results if result.charged_with] == [near.id]
+
+
 def test_a_variant_names_no_line_so_a_fault_in_the_code_is_still_charged_with_its_failure(subject_of, monkeypatch):
     monkeypatch.setattr(repair, "_HEAVIEST", 0)
     source = planted(TREE, "or not attributes", "or len(attributes) <= 1")
