@@ -3,9 +3,9 @@
     python benchmarks/planted_faults.py --data DIR [--faults 200] [--seed S] REPOSITORY[:A1]...
 
 A program is correct if it passes its required cases, the probes that the handout covers and 30 generated inputs. A
-fault counts if the program then fails one of the small ones. Every fifth is of a kind that has no inverse in the
-catalogue, and these are reported apart. For each program's first fault, some of the search's own runs are timed again,
-warm and cold.
+fault counts if the program then fails one of the small ones, and none is planted twice. Every fifth is of a kind that
+has no inverse in the catalogue, and these are reported apart. For each program's first fault, some of the search's own
+runs are timed again, warm and cold.
 """
 
 import argparse
@@ -40,6 +40,7 @@ UNFORESEEN = ("lost statement", "frozen value", "wrong text")
 SCREENING, FURTHER = range(50_000, 50_030), range(60_000, 60_100)
 _TIMED_RUNS = 5
 _UNFORESEEN_EVERY = 5
+_MOST_MISSES = 50
 OPERATORS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.BitOr: ast.BitAnd}
 COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 FUNCTIONS = {"min": "max", "max": "min", "any": "all", "all": "any", "issubset": "issuperset", "append": "extend"}
@@ -128,13 +129,16 @@ def correct_program(session: Session, assignment: str, slowest: float = math.inf
     return subject if all(passes(subject, case, {}) for case in small_cases(subject)) else None
 
 
-def plant(subject: Subject, rng: Random, kinds: tuple[str, ...] = COVERED) -> tuple[Fault, bytes] | None:
-    """Draw a kind and then a place. Return None if that fault changes no behaviour."""
+def plant(subject: Subject, rng: Random, kinds: tuple[str, ...], drawn: set[bytes]) -> tuple[Fault, bytes] | None:
+    """Draw a kind and then a place. Return None if that fault changes no behaviour, or was `drawn` before."""
     module = subject.project.module(subject.entry)
     traced = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("trail",)), 30)
     faults = faults_of(module, set(traced.observations["trail"]["lines"][subject.entry]), rng)
     fault = rng.choice(faults[rng.choice([kind for kind in kinds if kind in faults])])
     source = saved(subject.project.files[subject.entry], module, {range(fault.line - 1, fault.line): [fault.text]})
+    if source in drawn:
+        return None
+    drawn.add(source)
     is_harmless = all(passes(subject, case, {subject.entry: source}) for case in small_cases(subject))
     return None if is_harmless else (fault, source)
 
@@ -214,7 +218,7 @@ def main() -> None:
     parser.add_argument("--slowest", type=float, default=6, help="CPU seconds that a program's required cases may take")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    programs, outcomes, rng = [], [], Random(args.seed)
+    programs, outcomes, drawn, rng = [], [], set(), Random(args.seed)
     with ExitStack() as stack:
         for folder, _, only in (repository.partition(":") for repository in args.repositories):
             for assignment in [only] if only else ["A1", "A2", "A3"]:
@@ -227,10 +231,13 @@ def main() -> None:
                     limits = request.course.limits.model_copy(update={"case_cpu": limit, "probe_cpu": 3})
                     session.request = replace(request, course=request.course.model_copy(update={"limits": limits}))
                     programs.append((session, subject))
-        while programs and len(outcomes) < args.faults:
-            session, subject = programs[len(outcomes) % len(programs)]
+        misses = 0  # a program whose faults have run out passes its turn on
+        while programs and len(outcomes) < args.faults and misses < _MOST_MISSES * len(programs):
+            session, subject = programs[(len(outcomes) + misses // _MOST_MISSES) % len(programs)]
+            misses += 1
             kinds = COVERED if (len(outcomes) + 1) % _UNFORESEEN_EVERY else UNFORESEEN
-            if planted := plant(subject, rng, kinds):
+            if planted := plant(subject, rng, kinds, drawn):
+                misses = 0
                 print(f"{session.opened.record.name} {subject.assignment}")
                 outcomes.append(measure(session, subject, *planted, timed=len(outcomes) < len(programs)))
     report("all", outcomes)

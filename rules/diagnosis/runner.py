@@ -7,7 +7,7 @@ from statistics import median_high
 from typing import Literal
 
 from reference_impls.common.marking import Divisible, share_of
-from reference_impls.common.task import Case, Files, Verdict
+from reference_impls.common.task import Case, Files, Flaw, Verdict
 from rules.diagnosis.edits import Chain, Patcher
 from rules.experiments.probing import outcome_of, probing
 from rules.lab import Experiment, Run
@@ -121,10 +121,13 @@ class Runner:
 
     def new_format_flaw(self, example: Example, chain: Chain) -> str:
         """Describe a flaw of format that the result has under a chain, and the original's has not."""
+        flaws = self.strange_flaws(example, chain)
+        return flaws[0].text if flaws and self.trial(example).produced else ""
+
+    def strange_flaws(self, example: Example, chain: Chain) -> list[Flaw]:
+        """Return the flaws of format that the original was never seen to have. A crash may only have hidden them."""
         flaws = self.trial(example, chain, hasty=True).verdict.format_flaws if chain else ()
-        if all(flaw.kind in self._own_flaws for flaw in flaws) or not self.trial(example).produced:
-            return ""
-        return next((flaw.text for flaw in flaws if flaw.kind not in self._own_flaws), "")
+        return [flaw for flaw in flaws if flaw.kind not in self._own_flaws]
 
     def failing(self, examples: Iterable[Example], chain: Chain = ()) -> list[Example]:
         return [example for example in examples if not self.passes(example, chain)]

@@ -1,5 +1,6 @@
 """The search for a chain of edits that makes every known input pass. It is bounded by a count of work."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -17,7 +18,7 @@ _TURN_WORK, _LEAST_PER_TURN = 30, 6
 _FIRST_TURNS = 2  # that single edits get before any longer chain; after those they get every other turn
 _MOSTLY, _RARE_TURNS = 0.5, 6  # or only every sixth, once named edits put half of it right
 _GAIN, _NAMED, _UNNAMED, _TURN_COST = 0.6, 0.15, -0.15, 0.08  # the terms of a branch's priority
-_SECOND_LOOK, _NEAR_WEIGHT = 150, 4
+_SECOND_LOOK, _LONG_LOOK, _NEAR_WEIGHT = 150, 600, 4
 _LIVELY = 1.6  # the weight of a line at which an edit has brought the result closer
 
 
@@ -69,6 +70,7 @@ class Search:
             Branch(self.base, gain=-0.2 * rank, measured=True, target=target, slowness=1 + 3 * rank)
             for rank, target in enumerate(targets)
         ]
+        self._most_flaws = math.inf  # of format; bounded while a better patch than a known one is looked for
         self._deeper: list[Branch] = []
         self._reserve: list[Branch] = []  # chains that gain nothing yet, for when there is nothing else left
 
@@ -103,10 +105,13 @@ class Search:
                 if any(plain.overlaps(each) for each in chain if each is not edit):
                     continue
                 # Many results can pass, so an edit with a name gives way only to one that does the very same.
-                if self._acts_alike(chain, other) or (not edit.kind.named and self._passes_all(other)):
+                if self._acts_alike(chain, other) or (not edit.kind.named and self._is_as_good(chain, other)):
                     chain = other
                     break
         return chain
+
+    def _is_as_good(self, chain: Chain, other: Chain) -> bool:
+        return self._passes_all(other) and self._flaw_count(other) <= self._flaw_count(chain)
 
     def _acts_alike(self, chain: Chain, other: Chain) -> bool:
         for example in dict.fromkeys((*self._failing, *self.known)):
@@ -142,6 +147,8 @@ class Search:
         self._tried.add((frozenset(chain), target))
         before, after = runner.closeness(target, branch.chain), runner.closeness(target, chain)
         if after == 1 and self._passes_all(chain):
+            if self._flaw_count(chain) > self._most_flaws:
+                return None
             chain = self.plainest(self._without_surplus(chain))
             if single := self._single_instead(chain):
                 return single
@@ -200,22 +207,27 @@ class Search:
         return chain
 
     def _single_instead(self, chain: Chain) -> Chain | None:
-        """Several edits can work round a fault that one edit mends, so that one is looked for first, near them."""
-        added = chain[len(self.base) :]
-        if len(added) < 2 or all(edit.kind.explains for edit in added) or not (self._roots and self._roots[0].waiting):
+        """Several edits, or one that spoils the format, can work round a fault. So a better one is looked for first."""
+        added, flaws = chain[len(self.base) :], self._flaw_count(chain)
+        is_roundabout = len(added) > 1 and not all(edit.kind.explains for edit in added)
+        if not (is_roundabout or flaws) or not (self._roots and self._roots[0].waiting):
             return None
-        root, limit = self._roots[0], self.runner.work + _SECOND_LOOK
-        assert root.target
+        root, limit = self._roots[0], self.runner.work + (_LONG_LOOK if flaws else _SECOND_LOOK)
 
         def nearness(pair: tuple[float, Edit]) -> float:
             is_near = any(are_near(pair[1], edit) for edit in added)
             return pair[0] * (_NEAR_WEIGHT if is_near else 1)
 
         root.waiting = sorted(root.waiting or [], key=nearness, reverse=True)
-        while root.waiting and self.runner.work < limit:
-            if found := self._take_turn(root):
-                return found
-        return None
+        found, usual = None, self._most_flaws
+        self._most_flaws = flaws if is_roundabout else flaws - 1
+        while not found and root.waiting and self.runner.work < limit:
+            found = self._take_turn(root)
+        self._most_flaws = usual
+        return found
+
+    def _flaw_count(self, chain: Chain) -> int:
+        return len({flaw.kind for example in self._failing for flaw in self.runner.strange_flaws(example, chain)})
 
     def _measure(self, branch: Branch) -> None:
         """Run a branch on the watched inputs. It is dropped if it breaks one, or acts just as an earlier one does."""

@@ -87,6 +87,22 @@ def test_guards_are_not_stacked_round_a_value_that_was_never_stored(subject_of):
     assert further and not any(edit.kind.guard for edit in further)
 
 
+def test_a_guard_that_ends_a_crash_but_spoils_the_format_gives_way_to_the_real_fix(subject_of):
+    source = planted(
+        TREE,
+        "        for row in test:\n",
+        "        names = []\n"
+        "        for name in header[:-1]:\n"
+        "            names.extend(name)\n"
+        "        for row in test:\n"
+        "            record = dict(zip(header, row))\n"
+        "            cells = [record[name] for name in names]\n",
+    )
+    source = planted(source, "join(row + [", "join(cells[: len(row)] + [")
+    (cause,) = diagnosed(subject_of("A2", {"dt.py": source}, budget=0))[0].causes
+    assert line_of(source, cause) == "names.extend(name)"
+
+
 def test_without_a_search_a_variant_names_the_mistake_and_nothing_else_is_assumed(subject_of, monkeypatch):
     monkeypatch.setattr(repair, "_HEAVIEST", 0)
     strict = planted(APRIORI, THRESHOLD, THRESHOLD.replace(">=", ">"))
