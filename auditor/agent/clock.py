@@ -39,9 +39,10 @@ def install(session):
 
     now = reading(time.time, shift, _EPOCH)
     _replace_clock("time", now)
-    for name in _STOPWATCHES if stepped else ():
-        if hasattr(time, name):
-            _replace_clock(name, reading(getattr(time, name), 0, 0))
+    if stepped:
+        for name in _STOPWATCHES:
+            if hasattr(time, name):
+                _replace_clock(name, reading(getattr(time, name), 0, 0))
     _replace_calendar(now)
     when_imported("datetime", "timedelta", lambda module: _replace_datetime(module.datetime, now))
 

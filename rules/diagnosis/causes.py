@@ -195,9 +195,8 @@ class Causes:
             return False
         if finding.line in edit.lines:
             return finding.scope != "extra"
-        function = module.function_at(edit.lines[0])
         is_watched = rule.theme == "correctness" and rule.check is None and rule.symptom is None
-        return is_watched and function is not None and function is module.function_at(finding.line)
+        return is_watched and module.in_one_function(edit.lines[0], finding.line)
 
 
 def _are_one_fault(first: _Need, second: _Need) -> bool:

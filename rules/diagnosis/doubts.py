@@ -60,8 +60,7 @@ def _is_serious(finding: Finding) -> bool:
 
 def _share_function(subject: Subject, fault: Finding, failure: Finding) -> bool:
     module = subject.project.module(fault.path or "") if fault.path == failure.path else None
-    function = module.function_at(failure.line or 0) if module else None
-    return module is not None and function is not None and function is module.function_at(fault.line or 0)
+    return module is not None and module.in_one_function(failure.line or 0, fault.line or 0)
 
 
 def _possible_causes(

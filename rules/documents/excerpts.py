@@ -36,7 +36,9 @@ def _lines(project: Project, place: Place) -> list[str]:
         return module.lines
     if kind_of(place.path) in BINARY:
         document = library(project).get(place.path)
-        lines = [line for line in (document.lines if document else ()) if line.page == place.page]
+        if not document:
+            return []
+        lines = [line for line in document.lines if line.page == place.page]
         texts = [""] * max((line.number or 0 for line in lines), default=0)
         for line in lines:
             texts[(line.number or 1) - 1] += f"{line.text} "

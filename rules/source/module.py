@@ -117,6 +117,11 @@ class Module:
         around = [node for node in self.nodes(ast.FunctionDef) if node.lineno <= line <= (node.end_lineno or 0)]
         return max(around, key=lambda node: node.lineno, default=None)
 
+    def in_one_function(self, first: int, second: int) -> bool:
+        """Whether the same `def` is the innermost round both lines."""
+        function = self.function_at(first)
+        return function is not None and function is self.function_at(second)
+
     def loops(self, node: ast.AST) -> list[Loop]:
         """The loops and comprehensions of its own function that repeat `node`, innermost first."""
         loops: list[Loop] = []

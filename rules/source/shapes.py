@@ -82,7 +82,9 @@ def trimmed(shape: Shape, depth: int = 4) -> Shape:
         return shape
     if depth == 0:
         return Shape(shape.kinds, order=shape.order)
-    fields = tuple(trimmed(field, depth - 1) for field in shape.fields) if depth > 1 else ()
+    fields: tuple[Shape, ...] = ()
+    if depth > 1:
+        fields = tuple(trimmed(field, depth - 1) for field in shape.fields)
     item, key = (part and trimmed(part, depth - 1) for part in (shape.item, shape.key))
     return Shape(shape.kinds, item, key, fields, shape.order)
 

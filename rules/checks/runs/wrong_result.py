@@ -25,12 +25,14 @@ def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) ->
     wrong = [trial for trial in trials if trial.produced and trial.verdict.quality == "wrong"]
     if not wrong:
         return
-    flaws = [flaw for trial in wrong for flaw in trial.verdict.errors]
-    lead = (flaws[0].text if flaws else wrong[0].verdict.summary).rstrip(".")
+    lead, tables = wrong[0].verdict.summary, []
+    if flaws := [(trial, flaw) for trial in wrong for flaw in trial.verdict.errors]:
+        _, first = flaws[0]
+        lead, tables = first.text, [flaw_table(flaws)]
     yield Finding(
         rule=RULE.id,
         key="required" if required else "optional",
-        title=f"{quote(wrong[0].case.id)} 케이스의 결과가 틀렸다. {lead}",
+        title=f"{quote(wrong[0].case.id)} 케이스의 결과가 틀렸다. {lead.rstrip('.')}",
         severity="critical" if required else "major",
         basis="proven",
         scope="result" if required else "required",
@@ -38,7 +40,7 @@ def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) ->
         assignment=subject.assignment,
         path=subject.entry,
         detail=" ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in wrong),
-        tables=(flaw_table([(trial, flaw) for trial in wrong for flaw in trial.verdict.errors]),) if flaws else (),
+        tables=tuple(tables),
         evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in wrong),
         cause=None if required else next((finding.id for finding in subject.found(RULE.id)), None),
     )
