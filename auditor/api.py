@@ -37,7 +37,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.marking import Divisible, Improvable, Renewable, Sampleable
 from reference_impls.common.provenance import Traceable
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
-from reports.record import dump_audit, load_audit
+from reports.record.model import dump_audit, load_audit
 
 __all__ = [
     "Bounded",

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from auditor.results.class_folder import ClassFolder
-from reports.record import Override, dump_audit, load_audit
+from reports.record.model import Override, dump_audit, load_audit
 
 DECISIONS = 10
 

@@ -25,9 +25,9 @@ import psutil
 
 from auditor.results.class_folder import ClassFolder
 from auditor.results.output import write_audit
-from reports.fault_kinds import certain_faults
-from reports.record import Audit, dump_audit, load_audit
-from reports.rubric import grade
+from reports.grading.grade import grade
+from reports.record.model import Audit, dump_audit, load_audit
+from reports.staff.fault_kinds import certain_faults
 
 SAMPLE = Path(__file__).parents[1] / "tests/reports/fixtures/audit-1.json"
 

@@ -9,8 +9,8 @@ from auditor.course.model import Assignment
 from auditor.pipeline.request import Request
 from auditor.results.state import Member, Slot, State
 from reports.gradebook.worksheet import Participants
-from reports.overrides import submission_of
-from reports.record import Audit
+from reports.record.model import Audit
+from reports.record.overrides import submission_of
 
 _OUTDATED = (
     "새 제출물로 매긴 점수가 아니다. 새 제출물에서 이 과제의 프로그램을 찾지 못했거나 실행하지 않았다. "

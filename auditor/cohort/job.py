@@ -12,7 +12,7 @@ from auditor.pipeline.session import Session
 from auditor.results.saved_code import code_files
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
-from reports.record import Submission
+from reports.record.model import Submission
 
 _PACKAGES = ("auditor", "reports", "rules", "reference_impls")
 

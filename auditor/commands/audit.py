@@ -12,9 +12,9 @@ from auditor.results.feeding import read_overrides
 from auditor.results.output import write_files
 from auditor.results.publishing import audit_into
 from reference_impls.common.errors import InputError
-from reports.gradescope import unaudited_json
-from reports.record import Audit
-from reports.terminal import verdict
+from reports.record.model import Audit
+from reports.student.gradescope import unaudited_json
+from reports.student.terminal import verdict
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

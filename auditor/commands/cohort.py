@@ -24,9 +24,9 @@ from auditor.sandbox.workspace import scratch_folder
 from auditor.similarity.class_pass import compare_class
 from auditor.similarity.options import add_similarity_options
 from reference_impls.common.errors import InputError
-from reports.adjustments import unmarked_items
 from reports.gradebook.students import read_roster
 from reports.gradebook.worksheet import read_worksheet
+from reports.grading.adjustments import unmarked_items
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,8 +9,16 @@ from rich.text import Text
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable
-from reports.environments import ENVIRONMENTS, Change, Environments, changes, differences, load_saved, machine_changes
-from reports.record import Environment
+from reports.record.environments import (
+    ENVIRONMENTS,
+    Change,
+    Environments,
+    changes,
+    differences,
+    load_saved,
+    machine_changes,
+)
+from reports.record.model import Environment
 
 _SIDE = "보고서 폴더나 env.json 파일. 뒤에 `:과제`, `:지문`, `:실행 키`를 붙이면 환경 하나를 고른다"
 

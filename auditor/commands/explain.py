@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
-from reports.rule_pages import rule_list, rule_page, rule_reference
+from reports.hook.rule_pages import rule_list, rule_page, rule_reference
 from rules.rule import Rule, all_rules
 
 

@@ -13,9 +13,9 @@ from auditor.results.overview import term_of
 from reference_impls.common.errors import InputError
 from reports.gradebook.filling import Score, fill
 from reports.gradebook.term import Term
-from reports.prose import to_plain
-from reports.record import Audit
-from reports.words import points
+from reports.layout.prose import to_plain
+from reports.record.model import Audit
+from reports.student.words import points
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -19,9 +19,9 @@ from auditor.pipeline.session import Session, open_session
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Files
 from reference_impls.common.text import printable
-from reports.pages import standalone
+from reports.layout.pages import standalone
+from reports.layout.prose import to_plain
 from reports.pictures.figures import picture
-from reports.prose import to_plain
 from rules.experiments.outputs import display
 from rules.experiments.outputs.recovery import Recovery
 from rules.experiments.outputs.target import Ranges, recovery_of

@@ -10,7 +10,7 @@ from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable, quote
-from reports.record import Audit, load_audit
+from reports.record.model import Audit, load_audit
 from rules.finding import Evidence
 from rules.lab import NotChecked
 

@@ -16,10 +16,10 @@ from auditor.results.feeding import feed, read_overrides
 from auditor.results.state import State, Terms
 from reference_impls.common.errors import InputError
 from reports.gradebook.students import read_roster
-from reports.narrative.decisions import account
-from reports.prose import to_plain
-from reports.terminal import verdict
-from reports.words import HELD, points
+from reports.layout.prose import to_plain
+from reports.student.decisions import account
+from reports.student.terminal import verdict
+from reports.student.words import HELD, points
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

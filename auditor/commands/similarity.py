@@ -11,7 +11,7 @@ from auditor.similarity.members import read_archive, read_class, read_starter
 from auditor.similarity.options import add_similarity_options
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable
-from reports.similarity import is_similarity_page, similarity_json, similarity_page, similarity_text, unread
+from reports.staff.similarity import is_similarity_page, similarity_json, similarity_page, similarity_text, unread
 from rules.classroom import Classroom
 
 

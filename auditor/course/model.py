@@ -15,8 +15,8 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from reference_impls.declared.comparison import Comparison
 from reference_impls.registry import NAMES
-from reports.complaints import complaint, toml_complaint
-from reports.record import LatePolicy, ManualItem, Moment, Rubric
+from reports.record.complaints import complaint, toml_complaint
+from reports.record.model import LatePolicy, ManualItem, Moment, Rubric
 from rules.rule import all_rules
 
 BUILT_IN = Path(__file__).with_name("ite4005.toml")

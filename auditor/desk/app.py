@@ -17,16 +17,16 @@ from auditor.results.decisions import Entry, Event, Made
 from auditor.results.output import as_input_error, audit_files
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
-from reports.cohort import assignment_ids, frequent_faults
-from reports.concerns import ADVICE, FAILED, OPTIONAL, Concern, Group, stakes_text
-from reports.narrative.decisions import account
-from reports.overrides import submission_of, target_of
-from reports.pages import page
-from reports.prose import number
-from reports.record import Decision
-from reports.render import single_page
-from reports.scripts import script
-from reports.words import STATUSES
+from reports.layout.pages import page
+from reports.layout.prose import number
+from reports.layout.scripts import script
+from reports.record.model import Decision
+from reports.record.overrides import submission_of, target_of
+from reports.staff.cohort import assignment_ids, frequent_faults
+from reports.staff.concerns import ADVICE, FAILED, OPTIONAL, Concern, Group, stakes_text
+from reports.student.decisions import account
+from reports.student.render import single_page
+from reports.student.words import STATUSES
 from rules.finding import SEVERITY_NAMES
 
 _CLASS_FILES = ("index.html", "similarity.html", "grades.csv", "term.csv", "term.xlsx")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from auditor.results.class_folder import ClassFolder, ScoreChange, score_changes
 from auditor.results.decisions import Entry, Event
 from auditor.results.state import State
-from reports.concerns import Group, failure, grouped
-from reports.record import Audit
-from reports.summary import Summary, summarise
+from reports.record.model import Audit
+from reports.staff.concerns import Group, failure, grouped
+from reports.staff.summary import Summary, summarise
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from werkzeug.datastructures import MultiDict
 from auditor.desk.board import Board
 from auditor.results.decisions import Made
 from reference_impls.common.errors import InputError
-from reports.complaints import complaint
-from reports.concerns import to_confirm, to_dismiss
-from reports.narrative.issues import Issue, Review
-from reports.overrides import submission_of
-from reports.prose import number
-from reports.record import AssignmentResult, Audit, Override
+from reports.layout.prose import number
+from reports.record.complaints import complaint
+from reports.record.model import AssignmentResult, Audit, Override
+from reports.record.overrides import submission_of
+from reports.staff.concerns import to_confirm, to_dismiss
+from reports.student.issues import Issue, Review
 
 Form = MultiDict[str, str]
 USUAL_REASONS = {"confirm": "조교가 코드와 증거를 읽고 확인했다", "dismiss": "조교가 코드를 읽고 철회했다"}

@@ -9,14 +9,14 @@ from markupsafe import Markup
 from auditor.desk.board import Board, Student
 from auditor.desk.forms import Target, cell_label, issue_with
 from auditor.results.saved_code import load_code
-from reports.concerns import Group, Stakes, anchor_of, stakes_of
-from reports.fault_kinds import kind_of
-from reports.listing import highlighted
-from reports.narrative.cards import card
-from reports.narrative.issues import Issue, Review
-from reports.narrative.ledger import points_section
-from reports.overrides import submission_of, target_of
-from reports.record import AssignmentResult
+from reports.layout.listing import highlighted
+from reports.record.model import AssignmentResult
+from reports.record.overrides import submission_of, target_of
+from reports.staff.concerns import Group, Stakes, anchor_of, stakes_of
+from reports.staff.fault_kinds import kind_of
+from reports.student.cards import card
+from reports.student.issues import Issue, Review
+from reports.student.ledger import points_section
 from rules.finding import Excerpt, Finding, Place
 from rules.similarity.sources import SourceFile
 

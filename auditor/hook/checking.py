@@ -10,7 +10,7 @@ from auditor import __version__
 from auditor.hook.worktree import Files, open_worktree
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable, quote
-from reports.check_text import Checked, blocks, render_text, skip_line
+from reports.hook.check_text import Checked, blocks, render_text, skip_line
 from rules.documents.excerpts import with_marked_lines
 from rules.finding import Finding, Skip
 from rules.rule import all_rules, static_rules
@@ -88,13 +88,13 @@ def _print_diff(repair: "Repair", skips: list[Skip]) -> None:
 
 def _render(checked: Checked, style: str, project: Project, files: Files) -> str:
     if style == "json":
-        from reports.check_json import render_json
+        from reports.hook.check_json import render_json
 
         return render_json(checked, project)
     if style == "sarif":
         from pathlib import Path
 
-        from reports.check_sarif import render_sarif
+        from reports.hook.check_sarif import render_sarif
 
         return render_sarif(checked, __version__, Path(files.root).as_uri(), files)
 

@@ -22,7 +22,7 @@ from auditor.sandbox.disk import is_full, no_room
 from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
-from reports.record import Submission
+from reports.record.model import Submission
 from rules.finding import Skip
 
 _URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")

@@ -8,7 +8,7 @@ from typing import Any
 from auditor.cache.storage import digest
 from auditor.lab import instrumentation
 from reference_impls.common.task import Files
-from reports.record import Environment
+from reports.record.model import Environment
 from rules.lab import Conditions, Ending, Failure
 
 

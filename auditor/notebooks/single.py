@@ -13,7 +13,7 @@ from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
-from reports.record import Environment
+from reports.record.model import Environment
 from rules.history import Commit
 from rules.lab import NotChecked
 from rules.notebooks.cells import read_notebook

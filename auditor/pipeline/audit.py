@@ -10,7 +10,7 @@ from auditor.pipeline.excerpts import with_excerpts
 from auditor.pipeline.notebooks import in_cells, rerun_notebooks
 from auditor.pipeline.session import Session
 from auditor.replay.bundle import bundle_files
-from reports.record import AssignmentResult, Audit, RuleText, Settings
+from reports.record.model import AssignmentResult, Audit, RuleText, Settings
 from rules.diagnosis.links import link
 from rules.finding import SEVERITIES, Finding, Skip
 from rules.patches.verification import attach_patches

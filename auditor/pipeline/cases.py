@@ -10,7 +10,7 @@ from auditor.course.cases import CourseCase
 from reference_impls.common.abilities import Plottable
 from reference_impls.common.task import Case, Metrics, Task
 from reference_impls.common.text import quote
-from reports.record import CaseResult, Status
+from reports.record.model import CaseResult, Status
 from rules.experiments.unseen import hidden
 from rules.finding import Figure, Series
 from rules.subject import Slow, Subject, Trial

@@ -2,7 +2,7 @@
 
 from auditor.discovery.candidates import programs_in
 from reference_impls.common.text import quote
-from reports.record import Audit
+from reports.record.model import Audit
 from rules.checks.repository.incomplete_bundle import PARTS, RULE, gaps_of
 from rules.documents.dependencies import prose_for
 from rules.finding import Table

@@ -8,7 +8,7 @@ from auditor.pipeline.cases import case_results, status_of
 from auditor.pipeline.marking import achievement
 from auditor.pipeline.session import Session
 from auditor.runtimes.languages import language_of
-from reports.record import AssignmentResult, Status
+from reports.record.model import AssignmentResult, Status
 from rules.checks.runs.run_failure import failure_findings
 from rules.checks.runs.wrong_result import wrong_findings
 from rules.experiments.unseen import hidden

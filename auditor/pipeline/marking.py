@@ -10,7 +10,7 @@ from auditor.pipeline.cases import reference_metrics
 from auditor.pipeline.ledger import Ledger
 from reference_impls.common.marking import Improvable
 from reference_impls.common.task import Files
-from reports.record import Achievement, CaseMark
+from reports.record.model import Achievement, CaseMark
 from rules.diagnosis.diagnose import diagnose
 from rules.experiments.unseen import hidden, is_right, is_sound, share, unseen, unseen_cases, unseen_limit
 from rules.finding import Assessment, Result, Withdrawal

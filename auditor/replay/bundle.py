@@ -17,8 +17,8 @@ from auditor.lab.recipe import Product
 from auditor.lab.workshop import Performed
 from auditor.replay.manifest import FILES, MANIFEST, Code, Data, Expected, Manifest, Score, Settings, results_of
 from reference_impls.common.task import Files
-from reports.environments import ENVIRONMENTS, Environments, Machine
-from reports.record import Audit
+from reports.record.environments import ENVIRONMENTS, Environments, Machine
+from reports.record.model import Audit
 
 _OUTPUT_BYTES = 32 << 20  # beyond this, outputs are recorded by digest alone
 

@@ -4,8 +4,8 @@ import json
 from typing import Literal
 
 from auditor.lab.recipe import Product
-from reports.environments import Machine
-from reports.record import Environment, Model
+from reports.record.environments import Machine
+from reports.record.model import Environment, Model
 from rules.lab import Conditions, Ending, Failure
 
 MANIFEST, FILES = "bundle/manifest.json", "bundle/files.zip"

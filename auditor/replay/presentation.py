@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from auditor.replay.manifest import results_of
 from auditor.replay.repeat import Repeat, Verdict
 from reference_impls.common.text import quote
-from reports.environments import changes
+from reports.record.environments import changes
 from rules.lab import Ending, Failure
 from rules.numerics.difference import Difference, line_change
 

@@ -13,7 +13,7 @@ from auditor.lab import instrumentation
 from auditor.lab.recipe import Recipe
 from auditor.replay.manifest import FILES, MANIFEST, Expected, Manifest, Settings
 from reference_impls.common.errors import InputError
-from reports.environments import load_saved
+from reports.record.environments import load_saved
 
 _RUN_BYTES = 512 << 20
 _RUN_FILES = 20_000

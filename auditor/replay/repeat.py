@@ -10,7 +10,7 @@ from auditor.replay.manifest import results_of
 from auditor.replay.reading import Recorded
 from auditor.runtimes.runtime import Runtime
 from auditor.sandbox.job import Sandbox
-from reports.record import Environment
+from reports.record.model import Environment
 from rules.lab import Failure
 from rules.numerics.difference import Difference, compare_bytes
 

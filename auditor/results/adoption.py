@@ -14,7 +14,7 @@ from auditor.results.output import as_input_error
 from auditor.results.state import RESERVED, Member, Slot, State
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
-from reports.record import Audit, load_audit
+from reports.record.model import Audit, load_audit
 
 
 def adopt_class(root: Path, state: State, store: DecisionStore) -> list[str]:

@@ -21,11 +21,11 @@ from auditor.results.output import as_input_error, write_files
 from auditor.results.overview import overview_files, term_files, term_of
 from auditor.results.state import STATE, Member, Slot, State
 from reference_impls.common.errors import InputError
-from reports.complaints import complaint
-from reports.overrides import submission_of, target_of
-from reports.record import AssignmentResult, Audit, Decision, Override, load_audit
-from reports.render import render_files
-from reports.rubric import grade
+from reports.grading.grade import grade
+from reports.record.complaints import complaint
+from reports.record.model import AssignmentResult, Audit, Decision, Override, load_audit
+from reports.record.overrides import submission_of, target_of
+from reports.student.render import render_files
 
 _Version = tuple[int, int, int] | None
 

@@ -20,9 +20,9 @@ from auditor.cache.storage import digest
 from auditor.intake.snapshot import normal
 from auditor.results.durable import write_durably
 from reference_impls.common.errors import InputError
-from reports.complaints import complaint
-from reports.overrides import subjects_of
-from reports.record import Audit, Model, Override
+from reports.record.complaints import complaint
+from reports.record.model import Audit, Model, Override
+from reports.record.overrides import subjects_of
 
 _FROM_A_RECORD = "audit.json"
 

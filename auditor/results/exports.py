@@ -9,7 +9,7 @@ from auditor.results.durable import write_durably
 from auditor.results.output import as_input_error
 from auditor.results.state import STATE
 from reference_impls.common.errors import InputError
-from reports.record import Audit
+from reports.record.model import Audit
 
 
 def check_target(folder: ClassFolder, path: Path, force: bool) -> None:

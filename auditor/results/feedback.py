@@ -17,16 +17,16 @@ from auditor.results.class_folder import ClassFolder
 from auditor.results.state import Upload
 from auditor.runtimes.languages import language_of
 from reference_impls.common.errors import InputError
-from reports.causes import standing
-from reports.narrative.decisions import account
-from reports.narrative.issues import Review
-from reports.narrative.overview import key_verdict
-from reports.overrides import submission_of
-from reports.prose import to_html
-from reports.record import Audit
-from reports.render import render_files, single_markdown, single_page
-from reports.rubric import was_set
-from reports.words import grade_of, named, points
+from reports.grading.grade import was_set
+from reports.grading.standing import standing
+from reports.layout.prose import to_html
+from reports.record.model import Audit
+from reports.record.overrides import submission_of
+from reports.student.decisions import account
+from reports.student.issues import Review
+from reports.student.overview import key_verdict
+from reports.student.render import render_files, single_markdown, single_page
+from reports.student.words import grade_of, named, points
 
 _WRONG_EXTENSION = (
     "Canvas가 학생이 낸 파일의 이름으로 보여 주므로, 받은 파일의 확장자를 .html로 바꿔 열어야 하는 제출물"

@@ -8,10 +8,10 @@ from pathlib import Path
 from auditor.intake.snapshot import normal
 from auditor.results.decisions import DecisionStore, Entry, Made, default_author
 from reference_impls.common.text import quote
-from reports.narrative.decisions import account
-from reports.overrides import Overrides, load_overrides
-from reports.prose import to_plain
-from reports.record import Decision, Override
+from reports.layout.prose import to_plain
+from reports.record.model import Decision, Override
+from reports.record.overrides import Overrides, load_overrides
+from reports.student.decisions import account
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from typing import Any
 from auditor.pipeline.audit import Outcome
 from auditor.replay.manifest import FILES, MANIFEST
 from auditor.results.output import audit_files
-from reports.environments import ENVIRONMENTS
-from reports.overrides import submission_of
-from reports.record import AssignmentResult, Audit
+from reports.record.environments import ENVIRONMENTS
+from reports.record.model import AssignmentResult, Audit
+from reports.record.overrides import submission_of
 
 
 def kept_from(earlier: Audit, new: Audit, protected: Collection[str] = ()) -> list[str]:

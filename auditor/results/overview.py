@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from auditor.results.state import State
-from reports.cohort import cohort_files
 from reports.gradebook.term import Submitter, Term
-from reports.record import Audit
+from reports.record.model import Audit
+from reports.staff.cohort import cohort_files
 
 
 def overview_files(

@@ -15,9 +15,9 @@ from auditor.results.joining import joined, kept_from
 from auditor.results.output import REPORTS, prepare_folder, stamps_of, write_audit
 from auditor.results.state import Member, Slot, State, Terms
 from reference_impls.common.errors import InputError
-from reports.overrides import Overrides
-from reports.record import Audit, load_audit
-from reports.render import render_files
+from reports.record.model import Audit, load_audit
+from reports.record.overrides import Overrides
+from reports.student.render import render_files
 
 
 def audit_into(

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from auditor.intake.submission import Opened
 from reference_impls.common.errors import InputError
-from reports.record import Audit
+from reports.record.model import Audit
 from rules.history import History
 from rules.similarity.sources import SourceFile, Sources, Version, read_source, read_sources
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from auditor.course.model import Course
 from reports.gradebook.students import Student
 from reports.gradebook.worksheet import Times
-from reports.record import AssignmentResult, Audit, HandIn, LatePolicy, ManualItem, Model, Rubric
+from reports.record.model import AssignmentResult, Audit, HandIn, LatePolicy, ManualItem, Model, Rubric
 
 STATE = "_state"
 OVERVIEW_FILES = ("index.html", "grades.csv", "failures.json", "term.csv", "term.xlsx")

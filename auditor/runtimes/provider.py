@@ -21,7 +21,7 @@ from auditor.runtimes.tools import describe
 from auditor.sandbox.job import Sandbox
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
-from reports.record import Environment
+from reports.record.model import Environment
 from rules.lab import NotChecked
 from rules.source.project import Project
 

@@ -17,7 +17,7 @@ from auditor.runtimes.shelf import Lease
 from auditor.runtimes.tracebacks import python_failure
 from auditor.sandbox.job import Sandbox
 from reference_impls.common.task import Files
-from reports.record import Environment
+from reports.record.model import Environment
 from rules.lab import Conditions, Failure, NotChecked
 
 _OPTIONAL_MODULE = re.compile(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from reference_impls.common.task import Files
-from reports.record import Environment
+from reports.record.model import Environment
 from rules.lab import Failure
 
 

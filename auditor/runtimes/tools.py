@@ -13,7 +13,7 @@ from auditor.cache.storage import digest
 from auditor.sandbox.disk import disk_errors_named
 from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.text import quote
-from reports.record import Environment
+from reports.record.model import Environment
 
 _PATIENCE = 3600
 

@@ -9,7 +9,7 @@ from auditor.results.output import write_files
 from auditor.similarity.members import audited_member, read_archive, read_starter
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
-from reports.similarity import PAGE, similarity_page
+from reports.staff.similarity import PAGE, similarity_page
 from rules.classroom import Classroom, Member
 
 

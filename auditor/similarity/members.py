@@ -14,8 +14,8 @@ from auditor.replay.manifest import MANIFEST, Manifest
 from auditor.results.saved_code import load_code, sources_of, uploads_of, versions_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
-from reports.fault_kinds import certain_faults, kind_of, label_of
-from reports.record import Audit
+from reports.record.model import Audit
+from reports.staff.fault_kinds import certain_faults, kind_of, label_of
 from rules.classroom import Member
 from rules.similarity.sources import SourceFile, Version, read_sources
 

@@ -11,7 +11,7 @@ from reference_impls.common.text import quote
 from reports.gradebook.roster import Matching, matching_for
 from reports.gradebook.sheet import Sheet, key, read_sheet
 from reports.gradebook.worksheet import is_canvas, participants
-from reports.rubric import FULL
+from reports.grading.grade import FULL
 
 _CANVAS_ROWS = re.compile("points possible|muted|manual posting.*")
 

@@ -10,7 +10,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.sheet import Sheet, key, read_sheet
 from reports.gradebook.worksheet import is_canvas
-from reports.record import Model
+from reports.record.model import Model
 
 SUBMISSION_HEADERS = ("submission", "제출물")
 _NUMBER_HEADERS = ("학번", "student id", "student number", "sis user id", "id number", "id")  # best first

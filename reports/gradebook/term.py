@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reports.gradebook.students import Student, students_of
-from reports.record import AssignmentResult, Audit, Rubric
-from reports.rubric import letter, was_set
+from reports.grading.grade import letter, was_set
+from reports.record.model import AssignmentResult, Audit, Rubric
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from dateutil.parser import parse
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.sheet import Sheet, key, read_sheet
-from reports.record import Model
+from reports.record.model import Model
 
 _PARTICIPANT = re.compile(r"([^\d@]+?)\s?(\d+)")
 _SUBMITTED = re.compile(r".*\((submission|제출물?|과제 ?제출)\)|submitted|제출 ?(시각|일시)")

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 
-from reports.blocks import Picture
+from reports.layout.blocks import Picture
+from reports.layout.prose import number
 from reports.pictures.svg import COLOURS, WIDTH, Scale, colour, element, legend, path, svg, text, tip, x_axis, y_axis
-from reports.prose import number
 from rules.finding import Figure, Series
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, WIDTH - 14, 26, 200

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 
 from reference_impls.common.text import quote
-from reports.blocks import Picture
+from reports.layout.blocks import Picture
+from reports.layout.prose import number
 from reports.pictures.svg import WIDTH, Scale, colour, element, legend, path, svg, tip, x_axis, y_axis
-from reports.prose import number
-from reports.record import AssignmentResult, CaseResult
+from reports.record.model import AssignmentResult, CaseResult
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, WIDTH - 14, 26, 220
 _SHORTEST = 0.01  # seconds; a log axis has no zero

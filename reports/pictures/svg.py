@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
-from reports.prose import to_plain
+from reports.layout.prose import to_plain
 
 WIDTH, COLOURS = 440, 8
 

@@ -1,8 +1,8 @@
 import pytest
 
-from reports.record import HandIn, LatePolicy, ManualItem
-from reports.render import render_files
-from reports.rubric import grade
+from reports.grading.grade import grade
+from reports.record.model import HandIn, LatePolicy, ManualItem
+from reports.student.render import render_files
 from rules.history import Commit
 from tests.support.records import assignment, finding, overrides, record
 

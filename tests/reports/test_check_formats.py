@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from reports.check_json import render_json
-from reports.check_sarif import render_sarif
-from reports.check_text import Checked, blocks, render_text
+from reports.hook.check_json import render_json
+from reports.hook.check_sarif import render_sarif
+from reports.hook.check_text import Checked, blocks, render_text
 from rules.finding import Excerpt, Finding, Place, Skip
 from rules.rule import Rule
 

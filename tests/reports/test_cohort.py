@@ -7,13 +7,13 @@ import weakref
 import pytest
 from playwright.sync_api import expect
 
-from reports.cohort import cohort_files, frequent_faults
-from reports.concerns import stakes_text
-from reports.overrides import load_overrides
-from reports.record import load_audit
-from reports.render import render_files
-from reports.rubric import grade
-from reports.summary import summarise
+from reports.grading.grade import grade
+from reports.record.model import load_audit
+from reports.record.overrides import load_overrides
+from reports.staff.cohort import cohort_files, frequent_faults
+from reports.staff.concerns import stakes_text
+from reports.staff.summary import summarise
+from reports.student.render import render_files
 from rules.finding import ProbeResult
 from tests.support.browser import chromium
 from tests.support.records import FIXTURES, assignment, finding, overrides, record, wrong_result

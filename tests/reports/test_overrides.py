@@ -3,9 +3,9 @@ import unicodedata
 import pytest
 
 from reference_impls.common.errors import InputError
-from reports.overrides import Overrides, load_overrides
-from reports.render import render_files
-from reports.rubric import grade
+from reports.grading.grade import grade
+from reports.record.overrides import Overrides, load_overrides
+from reports.student.render import render_files
 from tests.support.records import assignment, finding, overrides, record, wrong_result
 
 FILE = '[[overrides]]\nsubmission = "김학생"\nassignment = "A1"\nscore = 80\nreason = "구두 설명으로 확인"\n'

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from reports.pages import standalone
+from reports.layout.pages import standalone
 from reports.pictures.figures import picture
 from reports.pictures.timeline import timeline
 from rules.finding import Figure, Series

@@ -4,7 +4,7 @@ import re
 from markdown_it import MarkdownIt
 
 from reference_impls.common.text import quote
-from reports.prose import number, opening, to_html, to_markdown, to_plain
+from reports.layout.prose import number, opening, to_html, to_markdown, to_plain
 
 PIECES = [*"*_[]()<>&|~#!\\-+=.:`$@ 가a1", "<b>", "&amp;", "http://a.example", "](x)", "\n", "\x1b[31m", "1. ", "---"]
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -5,10 +5,10 @@ import jsonschema
 import pytest
 
 from reference_impls.common.errors import InputError
-from reports.overrides import load_overrides
-from reports.record import dump_audit, load_audit
-from reports.rubric import grade
-from reports.schema import schema_text
+from reports.grading.grade import grade
+from reports.record.model import dump_audit, load_audit
+from reports.record.overrides import load_overrides
+from reports.record.schema import schema_text
 from tests.support.records import FIXTURES, finding, record
 
 PUBLISHED = Path(__file__).parents[2] / "docs" / "audit.schema.json"
@@ -16,7 +16,7 @@ PUBLISHED = Path(__file__).parents[2] / "docs" / "audit.schema.json"
 
 def test_the_published_schema_is_current():
     published = json.loads(PUBLISHED.read_text(encoding="utf-8"))
-    assert published == json.loads(schema_text()), "run: python -m reports.schema > docs/audit.schema.json"
+    assert published == json.loads(schema_text()), "run: python -m reports.record.schema > docs/audit.schema.json"
 
 
 def test_old_and_new_records_meet_the_schema():

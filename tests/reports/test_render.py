@@ -9,12 +9,12 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from reference_impls.common.text import quote
-from reports.listing import changed_lines
-from reports.overrides import load_overrides
-from reports.record import load_audit
-from reports.render import render_files, single_markdown, single_page
-from reports.rubric import grade
-from reports.terminal import verdict
+from reports.grading.grade import grade
+from reports.layout.listing import changed_lines
+from reports.record.model import load_audit
+from reports.record.overrides import load_overrides
+from reports.student.render import render_files, single_markdown, single_page
+from reports.student.terminal import verdict
 from rules.finding import Evidence, Excerpt, Figure, Fix, Place, Series, Skip, Table
 from rules.history import Commit
 from tests.support.records import FIXTURES, assignment, finding, overrides, record, wrong_result

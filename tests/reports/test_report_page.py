@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from pypdfium2 import PdfDocument
 
-from reports.record import load_audit
-from reports.render import render_files, single_page
+from reports.record.model import load_audit
+from reports.student.render import render_files, single_page
 from rules.finding import Fix, Table
 from rules.patches.diffs import git_diff
 from tests.support.browser import chromium

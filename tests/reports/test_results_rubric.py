@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from reports.record import Achievement, Audit, CaseMark, Rubric, dump_audit, load_audit
-from reports.render import render_files
-from reports.rubric import grade, is_wrong
+from reports.grading.grade import grade, is_wrong
+from reports.record.model import Achievement, Audit, CaseMark, Rubric, dump_audit, load_audit
+from reports.student.render import render_files
 from tests.support.records import FIXTURES, assignment, finding, overrides, record, wrong_result
 
 

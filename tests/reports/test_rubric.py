@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 from pydantic import ValidationError
 
-from reports.overrides import Overrides
-from reports.record import CaseResult, Override, Rubric
-from reports.rubric import grade, letter
+from reports.grading.grade import grade, letter
+from reports.record.model import CaseResult, Override, Rubric
+from reports.record.overrides import Overrides
 from tests.support.records import assignment, finding, record, wrong_result
 
 

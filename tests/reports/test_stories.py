@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from reports.blocks import Command, Section
-from reports.narrative.samples import short_sample
-from reports.patches import patch_of
-from reports.record import Achievement, CaseMark, ManualItem, Settings
-from reports.render import render_files
+from reports.layout.blocks import Command, Section
+from reports.layout.patches import patch_of
+from reports.record.model import Achievement, CaseMark, ManualItem, Settings
+from reports.student.render import render_files
+from reports.student.samples import short_sample
 from rules.finding import Counterexample, Fix, ProbeResult, Table
 from rules.patches.diffs import git_diff
 from tests.support import invariants

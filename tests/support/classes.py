@@ -12,7 +12,7 @@ from auditor.cohort import job
 from auditor.commands import cohort
 from auditor.pipeline.audit import Outcome
 from auditor.results import publishing
-from reports.record import Audit, Settings, load_audit
+from reports.record.model import Audit, Settings, load_audit
 from rules.finding import Finding
 from tests.support.records import assignment
 from tests.support.repositories import write_tree

@@ -7,12 +7,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from reports.blocks import Card, Command, Diff, Paragraph, walk
-from reports.listing import changed_lines
-from reports.narrative.document import compose
-from reports.narrative.issues import Review, as_told
-from reports.patches import can_be_copied, patch_path
-from reports.rubric import grade, is_wrong, was_set
+from reports.grading.grade import grade, is_wrong, was_set
+from reports.layout.blocks import Card, Command, Diff, Paragraph, walk
+from reports.layout.listing import changed_lines
+from reports.layout.patches import can_be_copied, patch_path
+from reports.student.document import compose
+from reports.student.issues import Review, as_told
 from rules.finding import SEVERITY_NAMES
 
 _PATH = os.environ["PATH"]  # as it was before any test changed it

@@ -3,9 +3,9 @@
 import itertools
 from pathlib import Path
 
-from reports.overrides import Overrides
-from reports.record import AssignmentResult, Audit, CaseResult, Rubric, RuleText, Settings, Submission
-from reports.rubric import grade
+from reports.grading.grade import grade
+from reports.record.model import AssignmentResult, Audit, CaseResult, Rubric, RuleText, Settings, Submission
+from reports.record.overrides import Overrides
 from rules.finding import Finding
 
 FIXTURES = Path(__file__).parents[1] / "reports" / "fixtures"

@@ -1,7 +1,7 @@
 import pytest
 
 from auditor.cli import main
-from reports.record import dump_audit
+from reports.record.model import dump_audit
 from tests.support.records import assignment, finding, record
 from tests.support.repositories import write_tree
 

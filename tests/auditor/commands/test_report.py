@@ -4,7 +4,7 @@ import pytest
 
 from auditor.cli import main
 from auditor.course.model import BUILT_IN
-from reports.record import dump_audit, load_audit
+from reports.record.model import dump_audit, load_audit
 from tests.support.records import FIXTURES, finding, record
 from tests.support.repositories import write_tree
 

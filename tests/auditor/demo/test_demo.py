@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from auditor.cli import main
-from reports.record import load_audit
-from reports.render import render_files
+from reports.record.model import load_audit
+from reports.student.render import render_files
 
 SNAPSHOT = Path(__file__).with_name("snapshot")
 

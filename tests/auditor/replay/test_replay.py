@@ -13,7 +13,7 @@ from auditor.replay.bundle import bundle_files
 from auditor.results.output import write_files
 from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
-from reports.record import AssignmentResult, Audit, CaseResult, Rubric, Settings, Submission, dump_audit
+from reports.record.model import AssignmentResult, Audit, CaseResult, Rubric, Settings, Submission, dump_audit
 from rules.finding import Evidence, Figure, Finding, Series
 from rules.source.project import Project
 from tests.support.package_index import AFTER, BEFORE, THEN, PackageIndex

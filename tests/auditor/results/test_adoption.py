@@ -9,7 +9,7 @@ import pytest
 from auditor.cli import main
 from auditor.replay.manifest import FILES, MANIFEST, Manifest
 from auditor.results.class_folder import ClassFolder
-from reports.record import dump_audit, load_audit
+from reports.record.model import dump_audit, load_audit
 from tests.support.classes import Classroom
 from tests.support.word_count import COURSE, RIGHT
 

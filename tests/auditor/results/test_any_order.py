@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from auditor.results.class_folder import ClassFolder
-from reports.record import Override
+from reports.record.model import Override
 from tests.support.classes import Classroom
 
 NAMES = ("kim", "lee", "park")

@@ -5,7 +5,7 @@ import pytest
 
 from auditor.cli import main
 from auditor.results.class_folder import ClassFolder
-from reports.record import load_audit
+from reports.record.model import load_audit
 from tests.support.classes import Classroom
 
 NAMES = ("kim", "lee", "park")

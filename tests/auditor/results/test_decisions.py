@@ -6,8 +6,8 @@ from auditor.results.class_folder import ClassFolder, ScoreChange
 from auditor.results.decisions import DecisionStore, Made
 from auditor.results.feeding import OverridesFiles, feed
 from reference_impls.common.errors import InputError
-from reports.overrides import Overrides
-from reports.record import Override, dump_audit, load_audit
+from reports.record.model import Override, dump_audit, load_audit
+from reports.record.overrides import Overrides
 from tests.support.classes import finding_of
 from tests.support.records import record
 from tests.support.repositories import write_tree

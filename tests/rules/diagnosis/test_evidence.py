@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from auditor.cli import main
-from reports.record import Audit
+from reports.record.model import Audit
 from rules.checks.runs import edge_wrong, run_failure, wrong_result
 from rules.diagnosis import repair, validation
 from rules.diagnosis.diagnose import diagnose

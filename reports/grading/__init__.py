@@ -1,0 +1,1 @@
+"""All that decides a mark. It reads the record alone, and runs nothing."""

@@ -1,0 +1,70 @@
+"""Findings as they stand after the TA's decisions, gathered by their first cause."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from reports.record.model import Audit
+from rules.finding import SEVERITIES, Finding, Severity
+
+FAULTS = ("critical", "major", "minor")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`findings` have the TA's severities and confirmations; the record itself keeps what the rules said."""
+
+    findings: Mapping[str, Finding]
+    dismissed: frozenset[str]
+    lowered: frozenset[str] = frozenset()  # the findings that the TA made less severe
+
+    def lineage(self, finding: Finding) -> list[Finding]:
+        """The finding, its cause, that one's cause and so on."""
+        return list(_lineage(self.findings, finding))
+
+    def certain(self, finding: Finding) -> bool:
+        """Whether it is a fault that the report may state as a fact."""
+        return finding.severity in FAULTS and finding.basis != "suspected" and finding.id not in self.dismissed
+
+
+def standing(audit: Audit) -> Standing:
+    """A decision about a cause covers its consequences too, except a wrong result, which needs its own."""
+    original = {finding.id: finding for finding in audit.findings}
+    overrides = [decision.override for decision in audit.decisions if decision.override.finding]
+    findings, dismissed = {}, set()
+    for finding in audit.findings:
+        inherits = finding.scope != "result" and finding.severity in FAULTS
+        for source in reversed(list(_lineage(original, finding))) if inherits else [finding]:
+            for override in (override for override in overrides if override.finding == source.id):
+                if override.dismiss:
+                    dismissed.add(finding.id)
+                elif override.confirm or override.severity:
+                    dismissed.discard(finding.id)
+                if override.severity:
+                    finding = _with_severity(finding, override.severity)
+                if override.confirm and source.id == finding.id:
+                    basis = "read" if finding.basis == "suspected" else finding.basis
+                    finding = replace(finding, proposed=False, holds=False, basis=basis, charged_with=None)
+        findings[finding.id] = finding
+    rank = SEVERITIES.index
+    lowered = (name for name, finding in findings.items() if rank(finding.severity) > rank(original[name].severity))
+    return Standing(findings, frozenset(dismissed), frozenset(lowered))
+
+
+def _with_severity(finding: Finding, severity: Severity) -> Finding:
+    """A severity prices a finding that held the grade, and anything less than critical lifts a wrong result's cap."""
+    if severity == "critical" and not finding.holds:
+        return replace(finding, severity=severity)
+    scope = "required" if finding.scope == "result" else finding.scope
+    return replace(finding, severity=severity, scope=scope, holds=False, voids=False)
+
+
+def _lineage(findings: Mapping[str, Finding], finding: Finding) -> Iterator[Finding]:
+    chain: dict[str, Finding] = {}
+    link: Finding | None = finding
+    while link and link.id not in chain:
+        chain[link.id] = link
+        link = findings.get(link.cause or "")
+    ids = list(chain)
+    # Findings that name each other as the cause all end at the same one.
+    end = ids.index(min(ids[ids.index(link.id) :])) + 1 if link else len(ids)
+    return (chain[name] for name in ids[:end])

@@ -1,0 +1,1 @@
+"""What `auditor check` and `auditor explain` print. Nothing here imports anything heavy."""

@@ -1,0 +1,1 @@
+"""Prose, blocks and listings, and how they become Markdown and HTML."""

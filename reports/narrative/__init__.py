@@ -1,1 +1,0 @@
-"""What the report says, section by section, from the record alone."""

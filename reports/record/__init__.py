@@ -1,0 +1,1 @@
+"""What is saved: `audit.json`, `env.json` and the overrides file."""

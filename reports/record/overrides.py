@@ -1,0 +1,138 @@
+"""The TA's overrides file, and how its decisions attach to an audit."""
+
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError, field_validator
+
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode
+from reports.record.complaints import complaint, toml_complaint
+from reports.record.model import Audit, Decision, Override, Submission, Written
+
+
+class Overrides(Written):
+    """The whole file. A key may be added, with a default, but never changed."""
+
+    format: Literal[1] = 1
+    overrides: tuple[Override, ...] = ()
+
+    @field_validator("overrides", mode="before")
+    @classmethod
+    def _one_finding_each(cls, given: object) -> object:
+        """An entry whose `finding` is a list stands for the same entry about each of them."""
+        if not isinstance(given, list):
+            return given
+        entries = []
+        for entry in given:
+            if isinstance(entry, dict) and isinstance(entry.get("finding"), list) and entry["finding"]:
+                entries += [entry | {"finding": finding} for finding in entry["finding"]]
+            else:
+                entries.append(entry)
+        return entries
+
+    def of(self, submission: str) -> list[Override]:
+        """One submission's overrides, in the file's order."""
+        return [override for override in self.overrides if _same(override.submission, submission)]
+
+    def corrections(self, submission: str) -> dict[str, tuple[str | None, str | None, str | None]]:
+        """By assignment, the program, the call and the patch that the TA gave."""
+        own = self.of(submission)
+        entries = {o.assignment: o.entry for o in own if o.assignment and o.entry}
+        calls = {o.assignment: o.call for o in own if o.assignment and o.entry}
+        patches = {o.assignment: o.patch for o in own if o.assignment and o.patch}
+        return {id: (entries.get(id), calls.get(id), patches.get(id)) for id in [*entries, *patches]}
+
+    def strangers(self, submissions: Iterable[str]) -> list[str]:
+        """The names in the file that are none of these submissions."""
+        known = {unicodedata.normalize("NFC", name) for name in submissions}
+        return sorted({override.submission for override in self.overrides} - known)
+
+
+def load_overrides(path: Path) -> Overrides:
+    """Read an overrides file."""
+    try:
+        text = unicodedata.normalize("NFC", decode(path.read_bytes(), str(path)))
+        return Overrides.model_validate(tomllib.loads(text))
+    except OSError as error:
+        raise InputError(f"{path}: 조정 파일을 읽을 수 없다 ({error.strerror}).") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: 조정 파일의 TOML 문법이 틀렸다. {toml_complaint(error)}") from error
+    except ValidationError as error:
+        raise InputError(f"{path}: 조정 파일의 {complaint(error)}") from error
+
+
+def decide(audit: Audit, overrides: Overrides | None) -> list[Decision]:
+    """Return the decisions that now hold: the file's if one is given, else those already in the record."""
+    seen = {decision.override: decision.fingerprint for decision in audit.decisions}
+    holding = list(seen) if overrides is None else overrides.of(audit.submission.name)
+    decisions = []
+    for place, override in enumerate(holding):
+        now = submission_of(audit, target_of(audit, override)).fingerprint
+        then = override.fingerprint or seen.get(override, now)
+        decisions.append(
+            Decision(
+                override=override,
+                fingerprint=then,
+                changed=not now.startswith(then) and not _is_extension(override),
+                unmatched=not _fits(audit, override),
+                overtaken=_is_overtaken(audit, override, holding[place + 1 :]),
+            )
+        )
+    return decisions
+
+
+def target_of(audit: Audit, override: Override) -> str | None:
+    """Return the assignment that a decision is about, itself or through its finding."""
+    return override.assignment or next((f.assignment for f in audit.findings if f.id == override.finding), None)
+
+
+def submission_of(audit: Audit, assignment: str | None) -> Submission:
+    """Return the upload that an assignment came with. One record may join several."""
+    return next((a.submission for a in audit.assignments if a.id == assignment and a.submission), audit.submission)
+
+
+def subjects_of(override: Override) -> dict[tuple[str | None, ...], object]:
+    """Return what a decision says, by the matter that it settles. Of two on one matter, the later holds."""
+    said: dict[tuple[str | None, ...], object] = {}
+    if override.dismiss or override.confirm or override.severity:
+        said["finding", override.finding] = override.dismiss, override.severity
+    if override.item:
+        said["item", override.assignment, override.item] = override.points
+    for name in ("score", "entry", "patch", "due", "submitted"):
+        if (value := getattr(override, name)) is not None:
+            said[name, override.assignment] = value
+    return said
+
+
+def _is_extension(override: Override) -> bool:
+    """An extension is given so that the submission may change."""
+    said = override.model_dump(exclude_defaults=True).keys()
+    return "due" in said and said <= {"submission", "assignment", "due", "reason", "comment", "fingerprint"}
+
+
+def _fits(audit: Audit, override: Override) -> bool:
+    if override.finding:
+        return any(finding.id == override.finding for finding in audit.findings)
+    if not override.assignment:
+        return True
+    result = next((result for result in audit.assignments if result.id == override.assignment), None)
+    if result is None or override.entry not in (None, result.entry):
+        return False
+    points = override.points or 0
+    return not override.item or any(item.id == override.item and points <= item.points for item in result.manual)
+
+
+def _is_overtaken(audit: Audit, override: Override, later: Sequence[Override]) -> bool:
+    """A fixed score hides what is decided afterwards about its assignment's findings, until it is set again."""
+    if override.score is None or any(o.score is not None and o.assignment == override.assignment for o in later):
+        return False
+    appeals = (other for other in later if other.dismiss or other.confirm or other.severity)
+    return any(target_of(audit, appeal) == override.assignment for appeal in appeals)
+
+
+def _same(first: str, second: str) -> bool:
+    return unicodedata.normalize("NFC", first) == unicodedata.normalize("NFC", second)

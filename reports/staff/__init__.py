@@ -1,0 +1,1 @@
+"""What the TA reads about a whole class."""

@@ -1,0 +1,173 @@
+"""Shared code, for the TA: a page, a table for the terminal, and JSON. Each states facts and no verdict."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from markupsafe import Markup
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from reference_impls.common.text import printable
+from reports.layout.listing import highlighted
+from reports.layout.pages import page
+from rules.classroom import Classroom
+from rules.finding import Excerpt
+from rules.rule import rules_in
+from rules.similarity.passages import passages
+from rules.similarity.ranking import Match, Pair
+from rules.similarity.sources import SourceFile
+
+PAGE = "similarity.html"
+_SIGNATURE = '<meta name="generator" content="auditor similarity">'
+_LANGUAGES = {"python": "Python", "java": "Java", "c++": "C, C++"}
+_MOST_FILES, _MOST_LINES = 4, 400  # shown for one pair, and for one of its files
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One half of a passage. Each line has its label, its HTML and whether it matches."""
+
+    place: str
+    lines: list[tuple[str, Markup, bool]]
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """Two files side by side. `left_out` counts the passages that the page has no room for."""
+
+    match: Match
+    passages: list[tuple[_Side, _Side]]
+    matched_lines: tuple[int, int]
+    left_out: int
+
+
+def similarity_page(classroom: Classroom) -> bytes:
+    """Render the self-contained page."""
+    remarks = defaultdict(list)
+    for remark in classroom.remarks():
+        remarks[remark.pair].append(remark)
+    comparisons = {
+        pair: [_comparison(classroom, match) for match in pair.matches[:_MOST_FILES]] for pair in classroom.examined
+    }
+    return page(
+        "similarity.html",
+        signature=Markup(_SIGNATURE),
+        classroom=classroom,
+        names=[member.name for member in classroom.members],
+        headline=_headline(classroom),
+        groups=_groups(classroom.offered, len(classroom.members)),
+        remarks=remarks,
+        comparisons=comparisons,
+        rules={rule.id: rule for rule in rules_in("cohort")},
+        languages=_LANGUAGES,
+        common=_common_files(classroom),
+        unread=unread(classroom),
+    ).encode()
+
+
+def is_similarity_page(path: Path) -> bool:
+    """Whether a file is a page that we wrote, and so may replace."""
+    try:
+        with path.open("rb") as file:
+            return _SIGNATURE.encode() in file.read(1000)
+    except OSError:
+        return False
+
+
+def similarity_json(classroom: Classroom, pairs: Sequence[Pair]) -> dict[str, object]:
+    """Return the value that `--format json` prints."""
+    return {
+        "pairs": [
+            {
+                "a": classroom.members[pair.first].name,
+                "b": classroom.members[pair.second].name,
+                "score": pair.score,
+                "worth_a_look": pair.stands_out,
+                "archive": pair.second >= classroom.size,
+                "files": [pair.matches[0].first.source.path, pair.matches[0].second.source.path]
+                if pair.matches
+                else [],
+            }
+            for pair in pairs
+        ],
+        "unread": [{"name": name, "reason": reason} for name, reason in unread(classroom)],
+    }
+
+
+def similarity_text(classroom: Classroom, pairs: Sequence[Pair]) -> str:
+    """Return a line for each pair, under a headline."""
+    lines = [_headline(classroom)]
+    for pair in pairs:
+        first, second = classroom.members[pair.first].name, classroom.members[pair.second].name
+        if pair.second >= classroom.size:
+            second += " [보관]"
+        if pair.matches:
+            first += f" ({pair.matches[0].first.source.path})"
+            second += f" ({pair.matches[0].second.source.path})"
+        lines.append(f"{pair.score:.2f}  {first}  ↔  {second}".replace("\n", " "))
+    return printable("\n".join(lines))
+
+
+def unread(classroom: Classroom) -> list[tuple[str, str]]:
+    """Return each submission's name with each reason why it, or one of its files, was not compared."""
+    found = []
+    for member in classroom.members:
+        found += [(member.name, reason) for reason in member.skipped]
+        if not member.files and not member.skipped:
+            found.append((member.name, "Python, 노트북, Java, C, C++ 파일이 없다."))
+    return found
+
+
+def _headline(classroom: Classroom) -> str:
+    archived = len(classroom.members) - classroom.size
+    pairs = classroom.size * (classroom.size - 1) // 2 + classroom.size * archived
+    compared = f"제출물 {classroom.size:,}개"
+    if archived:
+        compared += f"와 보관 자료 {archived:,}개"
+    if not classroom.offered:
+        return f"{compared}에서 나온 {pairs:,}쌍 중 코드가 유난히 많이 겹치는 쌍은 없다."
+    return f"{compared}에서 나온 {pairs:,}쌍 중 {len(classroom.offered):,}쌍의 코드가 유난히 많이 겹친다."
+
+
+def _groups(pairs: Sequence[Pair], size: int) -> list[tuple[list[int], list[int]]]:
+    """Return each set of three or more submissions that pairs connect: its members, and the ranks of its pairs."""
+    ends = ([pair.first for pair in pairs], [pair.second for pair in pairs])
+    _, labels = connected_components(csr_array(([1] * len(pairs), ends), shape=(size, size)), directed=False)
+    ranks = defaultdict(list)
+    for rank, pair in enumerate(pairs, 1):
+        ranks[labels[pair.first]].append(rank)
+    return [((labels == label).nonzero()[0].tolist(), own) for label, own in ranks.items() if len(own) > 1]
+
+
+def _common_files(classroom: Classroom) -> dict[str, list[int]]:
+    """Return, by file name, the students whose file of that name holds only code that counts for nothing."""
+    holders = defaultdict(set)
+    for index in classroom.ranking.indexes.values():
+        for row, owner in enumerate(index.owners.tolist()):
+            if owner < classroom.size and index.is_common(row):
+                holders[index.files[row].source.path.rpartition("/")[2]].add(owner)
+    return {name: sorted(holders[name]) for name in sorted(holders, key=lambda name: (-len(holders[name]), name))}
+
+
+def _comparison(classroom: Classroom, match: Match) -> _Comparison:
+    first, second = match.first.source, match.second.source
+    found = passages(first, second, classroom.shared_features(match))
+    shown, room = [], _MOST_LINES
+    for passage in found:
+        if room > 0:
+            shown.append((_side(first, passage.first), _side(second, passage.second)))
+            room -= len(shown[-1][0].lines)
+    matched = (sum(len(passage.first) for passage in found), sum(len(passage.second) for passage in found))
+    return _Comparison(match, shown, matched, len(found) - len(shown))
+
+
+def _side(source: SourceFile, matched: set[int]) -> _Side:
+    start, end = min(matched), max(matched)
+    lines = source.text.split("\n")[start - 1 : end]
+    path = "cell.py" if source.cells else source.path
+    rows = highlighted(Excerpt(path, start, tuple(line[:400] for line in lines[: 2 * _MOST_LINES])))
+    cell, line = source.locate(start)
+    place = f"{source.path} {cell}번 셀 {line}행부터" if cell else f"{source.path}:{start}–{end}"
+    return _Side(place, [(str(source.locate(number)[1]), html, number in matched) for number, html, _ in rows])

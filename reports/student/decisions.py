@@ -1,0 +1,53 @@
+"""The TA's decisions, shown where they apply."""
+
+from collections.abc import Iterable, Iterator
+
+from reference_impls.common.text import quote
+from reports.grading.adjustments import moment_text
+from reports.layout.blocks import Paragraph
+from reports.layout.prose import sentence
+from reports.record.model import Audit, Decision
+from reports.student.issues import Review
+from reports.student.words import points
+from rules.finding import SEVERITY_NAMES, Finding
+
+
+def decisions_on(review: Review, findings: Iterable[Finding]) -> Iterator[Paragraph]:
+    ids = {finding.id for finding in findings}
+    return (notice(decision) for decision in review.audit.decisions if decision.override.finding in ids)
+
+
+def decisions_about(audit: Audit, assignment: str | None) -> Iterator[Paragraph]:
+    """Those about one assignment as a whole, or with None about the whole submission."""
+    return (notice(d) for d in audit.decisions if not d.override.finding and d.override.assignment == assignment)
+
+
+def notice(decision: Decision) -> Paragraph:
+    return Paragraph(account(decision), "조교 결정" if decision.override.reason else "조교 의견", tone="notice")
+
+
+def account(decision: Decision) -> str:
+    """What was decided and why, and whether it still fits the submission."""
+    o = decision.override
+    if decision.unmatched and not o.entry:
+        target = " ".join(map(quote, filter(None, [o.finding or o.assignment, o.item])))
+        return f"결정의 대상({target})이 이번 감사에 없거나 값이 맞지 않아서 적용하지 않았다. {o.comment}".strip()
+    parts = [
+        o.dismiss and "이 지적을 철회했다.",
+        o.confirm and "이 지적을 확인하고 채점에 반영했다.",
+        o.severity and f"심각도를 ‘{SEVERITY_NAMES[o.severity]}’ 단계로 바꿨다.",
+        o.score is not None and f"점수를 {points(o.score)}으로 정했다.",
+        o.entry and f"채점할 프로그램을 지정했다({quote(' '.join(filter(None, [o.entry, o.call])))}).",
+        o.adjust is not None and f"{points(abs(o.adjust))}을 {'뺐다' if o.adjust < 0 else '더했다'}.",
+        o.bonus is not None and f"가산점 {points(o.bonus)}을 주었다.",
+        o.item and f"{quote(o.item)} 항목에 {points(o.points)}을 주었다.",
+        o.due and f"기한을 {moment_text(o.due)}까지로 정했다.",
+        o.submitted and f"제출 시각을 확인했다({moment_text(o.submitted)}).",
+        o.path and quote(f"{o.path}:{o.line}" if o.line else o.path),
+        o.reason and f"이유: {sentence(o.reason)}",
+        o.comment,
+        decision.changed and "이 결정을 내린 뒤에 제출물이 바뀌었으므로 조교가 다시 확인해야 한다.",
+        decision.overtaken and "점수를 정해 두어서, 그 뒤에 지적에 대해 내린 결정이 점수에 반영되지 않는다.",
+        decision.unmatched and "이 감사는 그 프로그램으로 한 것이 아니므로 다시 감사해야 한다.",
+    ]
+    return " ".join(part for part in parts if part)

@@ -1,0 +1,153 @@
+"""The points: each assignment's deductions in a line for the report, and the whole ledger for the appendix."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reference_impls.common.text import quote
+from reports.grading.grade import was_set
+from reports.layout.blocks import Block, Bullets, Fold, Grid, Paragraph, Section
+from reports.layout.prose import number, sentence
+from reports.record.model import AssignmentResult, Audit, Charge, ChargeKind
+from reports.student.decisions import account, notice
+from reports.student.issues import Issue, Review
+from reports.student.links import to_appendix
+from reports.student.marks_words import marks_table, results_policy
+from reports.student.wording import cure_of, is_symptom, price_of
+from reports.student.words import HELD, grade_of, points
+from rules.finding import SEVERITY_NAMES, Table
+
+_KINDS: dict[ChargeKind, str] = {
+    "charged": "",
+    "result": "필수 케이스의 결과",
+    "slip": "검증한 수정안으로 맞게 되는 결과",
+    "share": "결과 가운데 맞지 않은 몫",
+    "level": "더 좋은 성능을 낼 여지",
+    "no-algorithm": "알고리즘이 낸 결과로 볼 수 없음",
+    "held": "조교가 정할 때까지 등급 보류",
+    "capped": "감점 상한 적용",
+    "extra-capped": "추가 기능의 감점 상한 적용",
+    "same-cause": "같은 원인은 한 번만 감점",
+    "maybe-same-cause": "원인이 같을 수 있어 한 번만 감점",
+    "repeat": "같은 종류의 반복",
+    "suspected": "의심 단계",
+    "proposed": "조교 확인 전",
+    "hygiene": "저장소 정리 사항",
+    "dismissed": "조교가 철회",
+    "absent": "프로그램을 찾지 못함",
+    "override": "조교가 정한 점수",
+    "program-share": "프로그램 배점으로 환산",
+    "manual": "조교 채점 항목",
+    "late": "제출 기한",
+    "adjustment": "조교의 점수 조정",
+    "bonus": "가산점",
+}
+
+
+def deductions_section(review: Review) -> Iterator[Section]:
+    """Yield one line for each assignment, which accounts for every point that it lost."""
+    audit = review.audit
+    assignments = [assignment for assignment in audit.assignments if was_set(assignment)]
+    if not assignments:
+        return
+    lines = [Paragraph(_deductions(review, a), f"{a.id} {points(a.score) or HELD}") for a in assignments]
+    known = review.standing.findings
+    stray = [notice(d) for d in audit.decisions if d.override.finding and d.override.finding not in known]
+    text = "과제마다 100점에서 뺀 점수다."
+    if len(assignments) > 1 and audit.score is not None:
+        mean = "평균" if len({assignment.weight for assignment in assignments}) == 1 else "가중 평균"
+        text += f" 총점 {points(audit.score)}은 그 결과의 {mean}이다."
+    lead = Paragraph(text, tone="quiet", links=[to_appendix("채점 기준과 전체 내역", "ledger")])
+    yield Section("점수", [lead, Bullets(lines), *stray], "points")
+
+
+def _deductions(review: Review, assignment: AssignmentResult) -> str:
+    costs: dict[str, list[float]] = defaultdict(list)
+    for issue in review.of(assignment.id):
+        if cost := review.cost(issue):
+            costs[_short_name(review, issue)].append(cost)
+    parts = []
+    for name, each in costs.items():
+        parts.append(f"{name} {len(each)}건 {_change(sum(each))}" if each[1:] else f"{name} {_change(each[0])}")
+    own = [charge for charge in assignment.charges if not charge.finding]
+    parts += [f"{_KINDS[charge.kind]} {_change(charge.points)}" for charge in own if charge.kind != "share"]
+    if not parts:
+        return "감점이 없다." if assignment.score is not None else "조교가 정할 때까지 점수가 없다."
+    listed = ", ".join(parts) + ("." if assignment.score is not None else " (아직 반영하지 않았다).")
+    return " ".join([listed, *(sentence(charge.note) for charge in own if charge.note)])
+
+
+def _short_name(review: Review, issue: Issue) -> str:
+    cure = cure_of(review, issue)
+    name = "원인을 찾은 결함" if cure.reason and cure.line else review.rule(issue.lead).name
+    return f"{name}({cure.line}행)" if cure.line and (cure.reason or is_symptom(cure)) else name
+
+
+def _change(lost: float) -> str:
+    if not lost:
+        return "0"
+    return f"−{number(lost)}" if lost > 0 else f"+{number(-lost)}"
+
+
+def points_section(review: Review) -> Section:
+    """Return the whole ledger, with the TA's decisions and the rules of the marking."""
+    audit = review.audit
+    assignments = [assignment for assignment in audit.assignments if was_set(assignment)]
+    rows = [(a.id, number(a.weight), points(a.score) or "–", grade_of(a)) for a in assignments]
+    rows.append(("총점(가중 평균)", "", points(audit.score) or "–", audit.grade or HELD))
+    blocks: list[Block] = [Table(("과제", "가중치", "점수", "등급"), tuple(rows))]
+    for assignment in assignments:
+        blocks += _ledger(review, assignment)
+    if audit.decisions:
+        targets = [d.override.finding or d.override.assignment or audit.submission.name for d in audit.decisions]
+        decided = tuple((quote(target), account(d)) for target, d in zip(targets, audit.decisions, strict=True))
+        blocks.append(Table(("대상", "결정"), decided, "조교의 결정과 의견"))
+    return Section("채점 기준과 전체 내역", [*blocks, Paragraph(_policy(audit), tone="quiet")], "ledger")
+
+
+def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
+    """Yield a row for each issue, as its card prices it, and for each line that has no finding."""
+    headers = ("지적", "근거", "점수")
+    issues = [issue for issue in review.of(assignment.id) if any(f.id in review.charges for f in issue.findings)]
+    paid = [issue for issue in issues if review.cost(issue)]
+    own = [charge for charge in assignment.charges if not charge.finding and charge.kind != "share"]
+    rows = [(issue.title, _grounds(issue, review.lines(issue)), _change(review.cost(issue))) for issue in paid]
+    rows += [(_KINDS[charge.kind], charge.note, _change(charge.points)) for charge in own]
+    if rows:
+        outcome = "등급을 보류해 아직 반영하지 않은 감점"
+        if assignment.score is not None:
+            outcome = f"100점 → {points(assignment.score)}"
+        anchors = [issue.lead.id for issue in paid] + [""] * len(own)
+        yield Grid(Table(headers, tuple(rows), f"{assignment.id}: {outcome}"), anchors)
+    if marks := marks_table(assignment):
+        yield Fold(marks.caption, [marks])
+    if free := [issue for issue in issues if issue not in paid]:
+        cells = tuple((i.title, _grounds(i, review.lines(i)) or price_of(review, i), "0") for i in free)
+        grid = Grid(Table(headers, cells), [issue.lead.id for issue in free])
+        yield Fold(f"{assignment.id}에서 감점하지 않은 지적 {len(free)}건", [grid])
+
+
+def _grounds(issue: Issue, lines: list[Charge]) -> str:
+    paid = [charge for charge in lines if charge.points]
+    if len(paid) > 1:
+        kinds = [f"{_KINDS[charge.kind] or '지적'} {_change(charge.points)}" for charge in paid]
+    else:
+        kinds = list(dict.fromkeys(_KINDS[charge.kind] for charge in paid or lines))
+    listed = ", ".join(filter(None, [SEVERITY_NAMES[issue.lead.severity], *kinds]))
+    return ". ".join([listed, *(charge.note for charge in lines if charge.note)])
+
+
+def _policy(audit: Audit) -> str:
+    rubric = audit.rubric
+    parts = [
+        f"100점에서 치명적 {points(rubric.critical)}, 중대 {points(rubric.major)}, 경미 {points(rubric.minor)}을 뺀다."
+    ]
+    if rubric.minor_extra < rubric.minor:
+        parts.append(f"과제가 요구하지 않은 부분의 경미한 지적은 {points(rubric.minor_extra)}이다.")
+    if rubric.rules:
+        parts.append("과목이 감점을 따로 정한 규칙도 있다.")
+    parts.append(
+        f"이 감점은 과제마다 모두 합쳐 {points(rubric.findings_cap)}, 그중 요구하지 않은 기능에서는 "
+        f"{points(rubric.extras_cap)}을 넘지 않는다. 필수 케이스의 결과가 틀리면 {points(rubric.wrong_cap)}, "
+        f"결과가 하나도 없으면 {points(rubric.failed_cap)}에서 시작한다."
+    )
+    return " ".join(filter(None, [*parts, results_policy(audit), "원인이 같으면 한 번만 감점한다."]))

@@ -1,0 +1,193 @@
+"""총평: what ran, the best thing, the worst thing, the recurring pattern and the table of verdicts."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reports.grading.grade import is_wrong, was_set
+from reports.layout.blocks import Block, Grid, Paragraph, Section
+from reports.layout.prose import number, opening, sentence
+from reports.record.model import AssignmentResult, Audit
+from reports.student.decisions import decisions_about
+from reports.student.issues import Issue, Review
+from reports.student.patterns import patterns
+from reports.student.praise import is_distrusted, is_sound, praise
+from reports.student.results import has_section, headline_case
+from reports.student.wording import NO_CAUSE, cure_of, is_symptom, lacks_cause, verified_in
+from reports.student.words import STATUSES, grade_of, named, place_of
+from rules.finding import SEVERITY_NAMES, Table
+
+_RAN = ("ran", "ran-adapted")
+_FATES = {
+    "right": "필수 케이스에서 맞는 결과를 냈다",
+    "slow": "줄인 입력에서는 맞는 결과를 내지만 과제 데이터 전체는 제한 시간 안에 끝내지 못한다",
+    "weak": "끝까지 돌지만 성능이 참조 구현에 크게 못 미친다",
+    "distrusted": "결과를 내지만 그대로 인정할 수 없다",
+    "wrong": "끝까지 돌지만 결과가 맞지 않는다",
+    "failed": "필수 케이스에서 결과를 내지 못했다",
+    "timed-out": "제한 시간 안에 끝나지 않았다",
+    "not-checked": "실행해 볼 수 없었다",
+    "absent": "프로그램을 찾지 못했다",
+}
+
+
+def overview(review: Review) -> Section:
+    """Return the report's first section."""
+    audit = review.audit
+    blocks: list[Block] = [
+        Paragraph(f"{_what_ran(review)} {_tally(review)}"),
+        *_notices(audit),
+        *decisions_about(audit, None),
+        *_best(review),
+        *_worst(review),
+    ]
+    if found := patterns(review):
+        blocks.append(Paragraph(found[0].summary, "반복되는 패턴", "patterns"))
+    if audit.assignments:
+        rows = tuple((named(a), key_verdict(review, a), grade_of(a)) for a in audit.assignments)
+        links = [f"assignment-{a.id}" if has_section(review, a) else "" for a in audit.assignments]
+        blocks.append(Grid(Table(("과제", "핵심 판정", "등급"), rows), links))
+    return Section("총평", blocks, "overview")
+
+
+def key_verdict(review: Review, assignment: AssignmentResult) -> str:
+    """Return an assignment's result and its worst fault, in two or three sentences."""
+    if not was_set(assignment):
+        return "제출물이 없다. 선택 과제라서 총점에 넣지 않았다."
+    faults, fate = review.faults(assignment.id), _fate(review, assignment)
+    serious = [issue for issue in faults if issue.lead.severity != "minor"]
+    worst = _symptom(review, serious[0]) if serious else ""
+    if len(serious) > 1:
+        worst += f" 큰 문제가 {len(serious) - 1}건 더 있다."
+    if assignment.status not in (*_RAN, "failed"):
+        return f"{opening(assignment.reason) or sentence(STATUSES[assignment.status])} {worst}".strip()
+    if fate in ("wrong", "failed", "distrusted") and worst:
+        return worst
+    result = _result(assignment) or sentence(_FATES[fate])
+    if fate not in ("right", "slow"):
+        return f"{result} {worst}".strip()
+    if worst:
+        return f"{result} 그러나 {worst}"
+    return (
+        f"{result} 경미한 지적만 {len(faults)}건 있다." if faults else f"{result} 검사한 범위에서 결함은 찾지 못했다."
+    )
+
+
+def _symptom(review: Review, issue: Issue) -> str:
+    """Return how an issue shows. A diagnosed cause means little without the failure that it explains."""
+    failures = [finding for finding in issue.linked if is_symptom(finding) and review.standing.certain(finding)]
+    return sentence(failures[0].title if issue.lead.reason and failures else issue.lead.title)
+
+
+def _result(assignment: AssignmentResult) -> str:
+    """Return the headline case's result, with the strongest baseline unless the result is the reference's."""
+    case, metric = headline_case(assignment), assignment.metric
+    if not case or not case.summary:
+        return ""
+    result = opening(case.summary).rstrip(".")
+    baselines = [scores[metric] for scores in case.baselines.values() if metric in scores]
+    if (
+        not baselines
+        or case.metrics[metric] == case.reference.get(metric)
+        or number(case.metrics[metric]) not in result
+    ):
+        return f"{result}."
+    return f"{result}(베이스라인 {number(max(baselines) if assignment.higher_is_better else min(baselines))})."
+
+
+def _fate(review: Review, assignment: AssignmentResult) -> str:
+    if assignment.status not in _RAN:
+        return assignment.status
+    if is_distrusted(review, assignment):
+        return "distrusted"
+    if is_wrong(assignment):
+        return "wrong"
+    if not is_sound(review, assignment):
+        return "weak"
+    return "slow" if any(case.required and case.status == "timed-out" for case in assignment.cases) else "right"
+
+
+def _what_ran(review: Review) -> str:
+    audit = review.audit
+    assignments = [assignment for assignment in audit.assignments if was_set(assignment)]
+    if not audit.assignments:
+        return _what_was_read(review)
+    if all(assignment.status == "absent" for assignment in audit.assignments):
+        return f"파일 {audit.submission.file_count:,}개를 살펴봤지만 과제 프로그램을 하나도 찾지 못했다."
+    if not audit.settings.ran:
+        return "프로그램을 실행하지 않고 코드와 문서, 이력만 읽었다. 결과가 맞는지 확인하지 않았으므로 등급은 보류한다."
+    fates = {fate: [named(a) for a in assignments if _fate(review, a) == fate] for fate in _FATES}
+    if len(fates["right"]) == len(assignments) > 1:
+        sentences = [f"과제 {len(assignments)}개를 모두 실행했고, 전부 {_FATES['right']}."]
+    else:
+        sentences = [f"{', '.join(names)} 과제는 {_FATES[fate]}." for fate, names in fates.items() if names]
+    if held := [assignment.id for assignment in assignments if assignment.score is None]:
+        sentences.append(f"{', '.join(held)} 과제의 등급은 조교가 정할 때까지 보류한다. 0점이라는 뜻이 아니다.")
+    return " ".join(sentences)
+
+
+def _what_was_read(review: Review) -> str:
+    """Open a review without grades."""
+    audit = review.audit
+    reason = "과목 없이 검토했으므로 점수와 등급은 없다."
+    if audit.settings.course:
+        reason = "이 과목의 과제로 알아볼 수 있는 프로그램이 없어 채점하지 않고 검토만 했다. 0점이라는 뜻이 아니다."
+    ran = "노트북만 실행했다" if audit.settings.sandbox else "아무것도 실행하지 않았다"
+    return f"{reason} 파일 {audit.submission.file_count:,}개의 코드와 문서, 이력을 읽었고 {ran}."
+
+
+def _tally(review: Review) -> str:
+    counts = Counter(issue.lead.severity for issue in review.faults())
+    parts = [f"{name} {counts[severity]}건" for severity, name in SEVERITY_NAMES.items() if counts[severity]]
+    if not parts:
+        return "" if review.audit.assignments else "검사한 범위에서 고칠 것은 찾지 못했다."
+    return f"고칠 것은 {', '.join(parts)}이다."
+
+
+def _notices(audit: Audit) -> Iterator[Paragraph]:
+    submission = audit.submission
+    if submission.uncommitted:
+        text = f"커밋하지 않은 변경이 파일 {len(submission.uncommitted)}개에 있다. 이 변경은 감사하지 않았다."
+        yield Paragraph(text, tone="notice")
+    if submission.late_commits:
+        yield Paragraph(f"마감 뒤의 커밋 {submission.late_commits}개는 감사하지 않았다.", tone="notice")
+    missed = (a.remedy for a in audit.assignments if a.status == "absent" and was_set(a) and a.remedy)
+    yield from (Paragraph(f"찾지 못한 과제가 있다. {remedy}", tone="notice") for remedy in dict.fromkeys(missed))
+    if stale := sum(decision.changed for decision in audit.decisions):
+        text = f"조교 결정 {stale}건은 제출물이 바뀌기 전에 내린 것이라 다시 확인해야 한다."
+        yield Paragraph(text, tone="notice")
+
+
+def _best(review: Review) -> Iterator[Paragraph]:
+    """Yield the best-marked assignment that earned praise and has no serious fault, if there are several to compare."""
+    candidates = [
+        assignment
+        for assignment in review.audit.assignments
+        if any(praise(review, assignment)) and all(i.lead.severity == "minor" for i in review.faults(assignment.id))
+    ]
+    if candidates and len(review.audit.assignments) > 1:
+        best = max(candidates, key=lambda assignment: assignment.score or 0)
+        text = f"{named(best)} 과제다. {opening(next(praise(review, best)).text)}"
+        yield Paragraph(text, "가장 잘한 것", f"assignment-{best.id}", "strength")
+
+
+def _worst(review: Review) -> Iterator[Paragraph]:
+    issue = next((issue for issue in review.faults() if issue.lead.severity != "minor"), None)
+    if issue is None:
+        return
+    lead, cure = issue.lead, cure_of(review, issue)
+    places = [f"{lead.assignment} 과제"] if lead.assignment else []
+    if cure.line:
+        places.append(place_of(cure))
+    where = "의 ".join(places)
+    parts = [f"{where}에 있다." if where else "", sentence(cure.title)]
+    effects = [f for f in (lead, *issue.linked) if f is not cure and f.basis == "proven" and review.standing.certain(f)]
+    if is_symptom(cure) or (cure.reason and sentence(cure.reason) != sentence(cure.title)):
+        parts.append(sentence(cure.reason) if cure.reason else "")  # a second symptom would add nothing
+    else:
+        parts += [sentence(finding.title) for finding in effects[:1]]
+    if lacks_cause(review, issue) and not lead.remedy:
+        parts.append(NO_CAUSE)
+    elif verified_in(issue):
+        parts.append("실행해서 확인한 패치가 있다.")
+    label = "가장 치명적인 것" if lead.severity == "critical" else "가장 큰 문제"
+    yield Paragraph(" ".join(filter(None, parts)), label, lead.id, lead.severity)

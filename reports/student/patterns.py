@@ -1,0 +1,133 @@
+"""반복되는 패턴 and 지금 손본다면: what holds across assignments, and what to do first."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reports.layout.blocks import Bullets, Paragraph, Section
+from reports.layout.prose import opening, sentence
+from reports.student.issues import Issue, Review
+from reports.student.wording import cure_of, is_symptom, lacks_cause, remedy_of, verified_in
+from reports.student.words import place_of, points
+from rules.rule import Theme
+
+# What the findings of a theme have in common, and the habit that prevents them. Wrong results have too
+# little in common to make a pattern.
+_HABITS: dict[Theme, tuple[str, str]] = {
+    "wiring": (
+        "써 놓은 코드가 실제 동작에 이어지지 않는다",
+        "고친 뒤에는 그 부분을 한 번 실행해 출력이 달라지는지 본다.",
+    ),
+    "edges": ("과제 데이터를 조금만 벗어나면 깨진다", "빈 결과, 경계값, 처음 보는 값이 든 입력을 하나씩 돌려 본다."),
+    "speed": ("하지 않아도 되는 계산에 시간을 쓴다", "입력을 두 배로 늘려 시간을 재고, 가장 안쪽 반복문부터 살핀다."),
+    "variation": (
+        "실행 조건에 따라 결과가 달라진다",
+        "시드와 순서를 고정하고, 두 번 돌린 출력을 `diff` 명령으로 비교한다.",
+    ),
+    "docs": ("문서가 코드와 결과를 제대로 설명하지 못한다", "제출 직전에 문서의 명령과 수치를 그대로 따라 해 본다."),
+    "results": ("결과물에 확인하지 않은 곳이 남아 있다", "마지막 코드로 결과를 다시 만들고, 열어 본 뒤에 커밋한다."),
+    "copying": (
+        "다른 곳에 맞춰 쓴 내용이 그대로 남아 있다",
+        "파일을 가져다 쓸 때는 머리말과 이름을 고치고 출처를 적는다.",
+    ),
+    "portability": ("특정한 폴더 구조나 환경에서만 돌아간다", "빈 폴더에 새로 받아 문서에 적힌 대로만 실행해 본다."),
+    "hygiene": (
+        "정리하지 않은 것이 저장소에 남아 있다",
+        "커밋 전에 바뀐 내용을 훑어보고, 소스가 아닌 파일은 `.gitignore` 파일에 적는다.",
+    ),
+}
+_EXAMPLES, _PATTERNS, _STEPS = 4, 3, 5
+_RECHECK_MINUTES = 10  # any fix must be run and checked, so a trivial one is not worth infinitely much
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Faults of one theme in several assignments."""
+
+    theme: Theme
+    issues: Sequence[Issue]
+
+    @property
+    def assignments(self) -> list[str]:
+        return sorted({issue.lead.assignment for issue in self.issues if issue.lead.assignment})
+
+    @property
+    def summary(self) -> str:
+        return f"{_HABITS[self.theme][0]}. {', '.join(self.assignments)} 과제가 그렇다."
+
+
+def patterns(review: Review) -> list[Pattern]:
+    """Return the themes that several assignments share, the weightiest first. A copied fault counts once."""
+    themes: dict[Theme, list[Issue]] = defaultdict(list)
+    for issue in review.faults():
+        own = (review.rule(finding).theme for finding in (issue.lead, *issue.linked))
+        theme = next((theme for theme in own if theme in _HABITS), None)
+        if theme and not issue.wrong and review.origin(issue) is None:
+            themes[theme].append(issue)
+    found = [Pattern(theme, issues) for theme, issues in themes.items()]
+    found.sort(key=lambda pattern: -sum(issue.weight for issue in pattern.issues))
+    return [pattern for pattern in found if len(pattern.assignments) > 1][:_PATTERNS]
+
+
+def patterns_section(review: Review) -> Iterator[Section]:
+    """Yield each pattern with its occasions and the habit that prevents it."""
+    paragraphs = []
+    for pattern in patterns(review):
+        headline, habit = _HABITS[pattern.theme]
+        paragraphs.append(Paragraph(f"{_occasions(review, pattern)} {habit}", sentence(headline)))
+    if paragraphs:
+        yield Section("반복되는 패턴", paragraphs, "patterns")
+
+
+def _occasions(review: Review, pattern: Pattern) -> str:
+    homes: dict[str, set[str]] = defaultdict(set)
+    for issue in pattern.issues:
+        rules = (review.rule(finding) for finding in (issue.lead, *issue.linked))
+        homes[next(rule.name for rule in rules if rule.theme == pattern.theme)].add(issue.lead.assignment or "저장소")
+    listed = ", ".join(f"{name}({', '.join(sorted(where))})" for name, where in list(homes.items())[:_EXAMPLES])
+    return f"{listed}에서 드러난다."
+
+
+def steps(review: Review) -> list[list[Issue]]:
+    """Return what to mend: wrong results first, and then by gain for effort. One remedy is one step."""
+    causes: dict[object, list[Issue]] = defaultdict(list)
+    for issue in review.faults():
+        root = review.standing.lineage(issue.lead)[-1]
+        kind = root.id if root.reason or is_symptom(root) else root.rule
+        causes[kind, remedy_of(review, issue)].append(issue)
+
+    def urgency(issues: list[Issue]) -> tuple[bool, bool, float]:
+        gain = sum(issue.weight * (0.5 if issue.lead.scope == "hygiene" else 1) for issue in issues)
+        first = issues[0]
+        return not first.wrong, first.lead.severity == "minor", -gain / (_minutes(review, issues) + _RECHECK_MINUTES)
+
+    return sorted(causes.values(), key=urgency)[:_STEPS]
+
+
+def steps_section(review: Review) -> Iterator[Section]:
+    """Yield the first things to do. One thing alone needs no list."""
+    chosen = steps(review)
+    if len(chosen) > 1:
+        yield Section("지금 손본다면", [Bullets([_step(review, issues) for issues in chosen], ordered=True)], "steps")
+
+
+def _minutes(review: Review, issues: Sequence[Issue]) -> int:
+    return sum(1 if verified_in(issue) else review.rule(cure_of(review, issue)).minutes for issue in issues)
+
+
+def _step(review: Review, issues: Sequence[Issue]) -> Paragraph:
+    issue, cure = issues[0], cure_of(review, issues[0])
+    action = opening(remedy_of(review, issue))
+    if cure.reason and verified_in(issue):
+        action = f"{sentence(cure.title)} 검증한 패치를 적용하면 된다."
+    elif lacks_cause(review, issue) and not issue.lead.remedy:
+        action = f"{opening(sentence(issue.lead.title))} 이 실패를 재현해 원인부터 찾는다."
+    elif lacks_cause(review, issue) or not action:
+        action = f"{sentence(issue.lead.title)} {action}".strip()
+    homes = ", ".join(sorted({other.lead.assignment for other in issues if other.lead.assignment}))
+    label = f"{homes} {place_of(cure)}".strip() or "저장소"
+    if len(issues) > 1:
+        label += f" 외 {len(issues) - 1}곳"
+    if cost := sum(map(review.cost, issues)):
+        label += f" (감점 {points(cost)})"
+    return Paragraph(action, label, issue.lead.id)

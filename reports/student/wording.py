@@ -1,0 +1,109 @@
+"""What the report's cards and the appendix's both say of an issue: its badge, price, remedy and patch."""
+
+from reports.layout.prose import sentence
+from reports.student.issues import Issue, Review
+from reports.student.words import points
+from rules.finding import SEVERITY_NAMES, Finding, Fix
+
+BASES = {"proven": "실행으로 확인", "read": "파일에서 확인", "suspected": "의심 단계"}
+NO_CAUSE = "원인은 찾지 못했다."
+_FIXES = {
+    "verified": ("검증한 수정", "적용하고 다시 실행해 확인했다."),
+    "partial": ("일부만 고치는 수정", "이 증상은 사라지지만 다른 결함이 남는다."),
+    "harmful": ("권하지 않는 수정", "가장 간단한 수정은 적용해 보니 프로그램을 망가뜨렸다."),
+    "no-effect": ("수정안", "적용해 실행했지만 결과에서 잴 수 있는 차이는 없었다."),
+    "ineffective": ("권하지 않는 수정", "가장 간단한 수정은 적용해 보니 결과가 나아지지 않았다."),
+    "not-run": ("수정안", "실행해서 확인하지는 않았다."),
+}
+# These rules report that the program fails, and not why.
+_SYMPTOMS = {
+    "wrong-result",
+    "run-failure",
+    "edge-wrong",
+    "edge-crash",
+    "weak-result",
+    "baseline-collapse",
+    "unseen-failure",
+    "hidden-failure",
+}
+
+
+def badge_and_tone(review: Review, issue: Issue) -> tuple[str, str]:
+    """Return the word before an issue's title, and the name of its colour."""
+    if issue.lead.id in review.standing.dismissed:
+        return "철회", "note"
+    if issue.lead.basis == "suspected":
+        return "의심", "note"
+    return SEVERITY_NAMES[issue.lead.severity], issue.lead.severity
+
+
+def price_of(review: Review, issue: Issue) -> str:
+    """Return what the issue costs, or why it costs nothing. A review without grades has no prices."""
+    charge = review.charges.get(issue.lead.id)
+    if not review.audit.assignments:
+        return ""
+    if cost := review.cost(issue):
+        is_held = any(a.id == issue.lead.assignment and a.score is None for a in review.audit.assignments)
+        return f"감점 {points(cost)}, 등급 보류 중" if is_held else f"감점 {points(cost)}"
+    kind = charge.kind if charge else None
+    if kind == "same-cause" and (origin := review.origin(issue)) and origin.assignment:
+        return f"{origin.assignment}에서 한 번만 감점"
+    if kind == "same-cause":
+        return "다른 지적에서 한 번만 감점"
+    if kind == "maybe-same-cause":
+        return "원인을 찾지 못한 실패와 같은 결함일 수 있어 그쪽에서만 감점"
+    if kind == "held":
+        return "조교가 정할 때까지 등급 보류"
+    if kind == "proposed":
+        return "조교가 확인하기 전에는 감점 없음"
+    if kind in ("capped", "extra-capped"):
+        return "상한에 닿아 추가 감점 없음"
+    return "" if issue.lead.severity in ("note", "strength") else "감점 없음"
+
+
+def is_symptom(finding: Finding) -> bool:
+    """Say whether a finding reports a failure without naming its cause."""
+    return finding.rule in _SYMPTOMS and not finding.reason
+
+
+def lacks_cause(review: Review, issue: Issue) -> bool:
+    """Say whether an issue is a failure whose cause no experiment showed."""
+    certain = filter(review.standing.certain, (issue.lead, *issue.linked))
+    return is_symptom(issue.lead) and all(map(is_symptom, certain)) and not verified_in(issue)
+
+
+def cure_of(review: Review, issue: Issue) -> Finding:
+    """Return the first cause that is certain and has a remedy, since mending it mends the rest."""
+    family = (finding for finding in (issue.lead, *issue.linked) if finding.remedy or review.rule(finding).remedy)
+    certain = filter(review.standing.certain, family)
+    return min(certain, key=lambda f: (is_symptom(f), len(review.standing.lineage(f))), default=issue.lead)
+
+
+def remedy_for(review: Review, finding: Finding) -> str:
+    """Return a finding's advice. Advice that was tried and did not help is not given."""
+    if finding.fix and finding.fix.status == "ineffective":
+        return ""
+    return finding.remedy or review.rule(finding).remedy
+
+
+def remedy_of(review: Review, issue: Issue) -> str:
+    """Return the advice that mends the whole issue."""
+    return remedy_for(review, cure_of(review, issue))
+
+
+def verified_in(issue: Issue) -> Finding | None:
+    """Return the first of an issue's causes and symptoms whose patch was verified."""
+    return next((f for f in (issue.lead, *issue.linked) if f.fix and f.fix.status == "verified"), None)
+
+
+def commit_in(issue: Issue) -> str | None:
+    """Return the commit that brought the issue, if that is known."""
+    return next((finding.commit for finding in (issue.lead, *issue.linked) if finding.commit), None)
+
+
+def fix_words(fix: Fix) -> tuple[str, str]:
+    """Return a label for a patch, and what running it showed."""
+    label, said = _FIXES[fix.status]
+    if fix.effect and fix.status in ("verified", "no-effect"):
+        return label, sentence(fix.effect)
+    return label, f"{said} {sentence(fix.effect)}".strip()

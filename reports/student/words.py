@@ -1,0 +1,51 @@
+"""The Korean names of the record's values, shared by every rendering."""
+
+from typing import Literal
+
+from reference_impls.common.text import quote
+from reports.grading.grade import was_set
+from reports.layout.prose import number
+from reports.record.model import AssignmentResult, Audit, Status
+from rules.finding import Finding, Place
+
+Outcome = Literal["passed", "wrong", "crashed", "not-checked"]
+
+HELD = "보류"
+STATUSES: dict[Status, str] = {
+    "ran": "실행됨",
+    "ran-adapted": "호출을 맞춰 실행됨",
+    "failed": "실행 실패",
+    "timed-out": "시간 초과",
+    "absent": "제출물 없음",
+    "not-checked": "검사하지 못함",
+}
+OUTCOMES: dict[Outcome, str] = {"passed": "통과", "wrong": "오답", "crashed": "오류", "not-checked": "검사하지 못함"}
+
+
+def grade_of(assignment: AssignmentResult) -> str:
+    return assignment.grade or (HELD if was_set(assignment) else "제외")
+
+
+def points(value: float | None) -> str:
+    return "" if value is None else f"{number(value)}점"
+
+
+def named(assignment: AssignmentResult) -> str:
+    return f"{assignment.id} {assignment.title}"
+
+
+def place_of(place: Finding | Place) -> str:
+    """`file:line` as prose, or nothing for a finding about no one file."""
+    if not place.path:
+        return ""
+    if place.page is not None:
+        return f"{quote(place.path)} {place.page}쪽"
+    if place.cell is not None:
+        return f"{quote(place.path)} {place.cell}번 셀" + (f" {place.line}행" if place.line else "")
+    return quote(f"{place.path}:{place.line}" if place.line else place.path, 300)
+
+
+def commit_of(audit: Audit, commit: str) -> str:
+    """Its short id, with its date and subject where the record has them."""
+    known = audit.commits.get(commit)
+    return quote(commit[:7]) + (f"({known.date[:10]}, {quote(known.subject, 60)})" if known else "")
