@@ -133,7 +133,7 @@ def plant(subject: Subject, rng: Random, kinds: tuple[str, ...], drawn: set[byte
     """Draw a kind and then a place. Return None if that fault changes no behaviour, or was `drawn` before."""
     module = subject.project.module(subject.entry)
     traced = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("trail",)), 30)
-    faults = faults_of(module, set(traced.observations["trail"]["lines"][subject.entry]), rng)
+    faults = faults_of(module, set(traced.readings["trail"]["lines"][subject.entry]), rng)
     fault = rng.choice(faults[rng.choice([kind for kind in kinds if kind in faults])])
     source = saved(subject.project.files[subject.entry], module, {range(fault.line - 1, fault.line): [fault.text]})
     if source in drawn:

@@ -7,6 +7,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Literal
 
+from rules.observation import Observation
+
 Severity = Literal["critical", "major", "minor", "note", "strength"]
 Basis = Literal["proven", "read", "suspected"]
 Scope = Literal["result", "required", "extra", "hygiene"]
@@ -148,6 +150,7 @@ class Finding:
     fix: Fix | None = None
     counterexample: Counterexample | None = None
     reason: str = ""  # one sentence on why the program goes wrong, where an experiment showed it
+    observed: tuple[str, ...] = ()  # the ids of the observations that it reports
     commit: str | None = None  # the commit that introduced it
     cause: str | None = None  # the id of the finding that explains this one
     charged_with: str | None = None  # the id of a failure that it may be the cause of, so that only that one is charged
@@ -181,6 +184,14 @@ class Withdrawal:
 
 
 @dataclass(frozen=True)
+class Link:
+    """One finding explains another. Both are ids. A link changes how a mark is told, and never the mark."""
+
+    effect: str
+    cause: str
+
+
+@dataclass(frozen=True)
 class Assessment:
     """One level of reproducibility: same environment, another environment, or an independent implementation."""
 
@@ -207,4 +218,4 @@ class Method:
     phrase: str
 
 
-Result = Finding | Skip | Withdrawal | Assessment | ProbeResult | Method
+Result = Finding | Observation | Link | Skip | Withdrawal | Assessment | ProbeResult | Method

@@ -77,7 +77,7 @@ class Run:
     stdout: str = ""
     stderr: str = ""
     failure: Failure | None = None
-    observations: Mapping[str, Any] = field(default_factory=dict)  # by instrument
+    readings: Mapping[str, Any] = field(default_factory=dict)  # by instrument
 
     @property
     def ok(self) -> bool:

@@ -9,6 +9,7 @@ from reference_impls.common.task import Case, Task, Verdict
 from rules.finding import Finding, Place
 from rules.history import History
 from rules.lab import Experiment, Lab, Run
+from rules.observation import Observation
 from rules.rule import all_rules
 from rules.source.project import Project
 
@@ -88,6 +89,7 @@ class Subject:
     adaptations: tuple[Adaptation, ...] = ()
     supplied_patch: str = ""  # a unified diff from the TA, still to be verified
     findings: Mapping[str, Finding] = field(default_factory=dict)  # this assignment's so far, by id; a live view
+    observations: Mapping[str, Observation] = field(default_factory=dict)  # likewise
     _derived: dict[Any, Any] = field(default_factory=dict)
 
     def judged(self, run: Run) -> Trial:

@@ -116,7 +116,7 @@ class ProgramLab:
             stdout=product.stdout,
             stderr=product.stderr,
             failure=product.failure,
-            observations=product.observations,
+            readings=product.observations,
         )
 
     def _outputs(self, case: Case, product: Product) -> dict[str, bytes]:

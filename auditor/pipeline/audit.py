@@ -73,6 +73,7 @@ def _record(session: Session, results: list[AssignmentResult], findings: list[Fi
             budget=request.budget,
             ran=request.run,
             sandbox=session.workshop.sandbox.tier if ran else None,
+            marks_only=request.marks_only,
             ungraded=session.foreign,
         ),
         rubric=request.course.rubric,

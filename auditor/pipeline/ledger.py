@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from reference_impls.common.error_log import log_error
-from rules.finding import Assessment, Finding, Method, ProbeResult, Result, Skip, Withdrawal
+from rules.finding import Assessment, Finding, Link, Method, ProbeResult, Result, Skip, Withdrawal
 from rules.lab import NotChecked
+from rules.observation import Observation
 
 
 @dataclass
 class Ledger:
     findings: dict[str, Finding] = field(default_factory=dict)
+    observations: dict[str | None, dict[str, Observation]] = field(default_factory=lambda: defaultdict(dict))
+    links: list[Link] = field(default_factory=list)
     skipped: list[Skip] = field(default_factory=list)
     assessments: dict[str | None, dict[str, Assessment]] = field(default_factory=lambda: defaultdict(dict))
     probes: dict[str | None, dict[str, ProbeResult]] = field(default_factory=lambda: defaultdict(dict))
@@ -32,6 +35,10 @@ class Ledger:
         match result:
             case Finding():
                 self.findings[result.id] = result
+            case Observation():
+                self.observations[result.assignment][result.id] = result
+            case Link():
+                self.links.append(result)
             case Withdrawal():
                 self.findings.pop(result.finding, None)
             case Assessment():

@@ -29,6 +29,7 @@ class Request:
     only: tuple[str, ...] = ()
     cases: tuple[str, ...] = ()  # cases asked for, which then always run
     run: bool = True
+    marks_only: bool = False  # whether to stop after the first pass
     own_data: bool = True  # whether missing course data may come from the submission
     selection: Selection = field(default_factory=Selection)
     corrections: Mapping[str, Correction] = field(default_factory=dict)

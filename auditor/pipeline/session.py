@@ -154,6 +154,7 @@ class Session:
             adaptations=adaptations(confirmed),
             supplied_patch=self.request.corrections.get(assignment_id, Correction()).patch or "",
             findings=self.ledger.of(assignment_id),
+            observations=self.ledger.observations[assignment_id],
         )
 
     def _choose(self, assignment: Assignment, candidates: list[Candidate], call: Call | None) -> Choice | None:

@@ -13,6 +13,7 @@ from reference_impls.common.text import decode
 from reports.record.complaints import complaint as complaint
 from rules.finding import Assessment, Figure, Finding, ProbeResult, Skip, Table
 from rules.history import Commit
+from rules.observation import Observation
 from rules.rule import Theme
 
 Status = Literal["ran", "ran-adapted", "failed", "timed-out", "absent", "not-checked"]
@@ -170,58 +171,6 @@ class ManualItem(Written):
     points: float = Field(gt=0, le=100)
 
 
-class HandIn(Model):
-    """What the learning platform says about when an assignment came."""
-
-    at: Moment | None = None
-    late: bool | None = None  # its own mark, where it gives no time
-    extended_to: Moment | None = None
-
-
-class AssignmentResult(Model):
-    """One assignment. `reason` and `remedy` explain a status other than `ran`."""
-
-    id: str
-    title: str
-    status: Status
-    weight: float = 1
-    optional: bool = False  # not set in every year, so its absence costs nothing
-    entry: str | None = None
-    language: str | None = None
-    reason: str = ""
-    remedy: str = ""
-    score: float | None = None
-    grade: str | None = None
-    metric: str = ""
-    metric_label: str = ""
-    higher_is_better: bool = True
-    cases: list[CaseResult] = []
-    adaptations: list[str] = []
-    environment: Environment | None = None
-    assessments: list[Assessment] = []
-    probes: list[ProbeResult] = []
-    method: str = ""  # a noun phrase for the method that experiments identified, where they could
-    commits: list[str] = []  # ids of the commits that changed its program, oldest first
-    budget_spent: float = 0
-    achievement: Achievement | None = None  # a record without one is marked by its findings alone
-    charges: list[Charge] = []
-    due: Moment | None = None
-    late: LatePolicy = LatePolicy()
-    manual: list[ManualItem] = []
-    hand_in: HandIn | None = None
-    submission: Submission | None = None  # where it came with an earlier upload than the record's own
-
-
-class RuleText(Model):
-    """A rule's own words, saved so that the record renders alone."""
-
-    name: str
-    why: str
-    remedy: str
-    theme: Theme
-    minutes: int
-
-
 class Rubric(Written):
     """The course file's `[rubric]`."""
 
@@ -263,6 +212,62 @@ class Rubric(Written):
         return self
 
 
+class HandIn(Model):
+    """What the learning platform says about when an assignment came."""
+
+    at: Moment | None = None
+    late: bool | None = None  # its own mark, where it gives no time
+    extended_to: Moment | None = None
+
+
+class AssignmentResult(Model):
+    """One assignment. `reason` and `remedy` explain a status other than `ran`."""
+
+    id: str
+    title: str
+    status: Status
+    weight: float = 1
+    optional: bool = False  # not set in every year, so its absence costs nothing
+    entry: str | None = None
+    language: str | None = None
+    reason: str = ""
+    remedy: str = ""
+    score: float | None = None
+    grade: str | None = None
+    metric: str = ""
+    metric_label: str = ""
+    higher_is_better: bool = True
+    cases: list[CaseResult] = []
+    adaptations: list[str] = []
+    environment: Environment | None = None
+    assessments: list[Assessment] = []
+    probes: list[ProbeResult] = []
+    method: str = ""  # a noun phrase for the method that experiments identified, where they could
+    commits: list[str] = []  # ids of the commits that changed its program, oldest first
+    budget_spent: float = 0
+    scheme: Literal[1, 2] = 1  # the rules by which it is marked
+    achievement: Achievement | None = None  # what scheme 1 marks; without it, the findings alone
+    observations: list[Observation] = []  # what scheme 2 marks
+    repaired: list[Observation] = []  # the same under the verified patch, for the TA to grant
+    rubric: Rubric | None = None  # in place of the record's
+    charges: list[Charge] = []
+    due: Moment | None = None
+    late: LatePolicy = LatePolicy()
+    manual: list[ManualItem] = []
+    hand_in: HandIn | None = None
+    submission: Submission | None = None  # where it came with an earlier upload than the record's own
+
+
+class RuleText(Model):
+    """A rule's own words, saved so that the record renders alone."""
+
+    name: str
+    why: str
+    remedy: str
+    theme: Theme
+    minutes: int
+
+
 class Override(Written):
     """One decision of the TA, about a finding, an assignment or the whole submission."""
 
@@ -276,6 +281,7 @@ class Override(Written):
     entry: str | None = None
     call: str | None = None
     patch: str | None = None  # a unified diff that the TA believes to cure the program
+    repair: bool | None = None  # grants the mark that the program earns under its verified patch
     adjust: float | None = Field(default=None, ge=-100, le=100)  # points added or subtracted, within 0 to 100
     bonus: Points | None = None  # points added, also beyond 100
     item: str | None = None  # a manual item, with its `points`
@@ -291,7 +297,7 @@ class Override(Written):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         on_finding = sum([self.dismiss, self.confirm or bool(self.severity)])
-        values = (self.score, self.adjust, self.bonus, self.due, self.submitted)
+        values = (self.score, self.repair, self.adjust, self.bonus, self.due, self.submitted)
         on_assignment = any(value is not None for value in values) or bool(self.entry) or bool(self.patch)
         problems = {
             "finding 항목과 assignment 항목은 둘 중 하나만 적는다": self.finding and self.assignment,
@@ -317,6 +323,7 @@ class Decision(Model):
 
     override: Override
     fingerprint: str  # of the submission when the decision was made
+    covers: list[str] = []  # the ids of the findings and observations that it was about when it was made
     changed: bool = False  # the submission is no longer that one
     unmatched: bool = False  # its finding, assignment or entry is not in this audit
     overtaken: bool = False  # it fixes a score, which hides a later decision about one of that assignment's findings
@@ -330,6 +337,7 @@ class Settings(Model):
     budget: float
     ran: bool
     sandbox: Literal["bubblewrap", "landlock", "none"] | None = None
+    marks_only: bool = False  # it stopped after the first pass
     ungraded: bool = False  # no course was asked for, or the submission has none of its programs
 
 

@@ -60,7 +60,7 @@ def delegation(subject: Subject, names: Sequence[str]) -> Delegation | None:
     if not patch:
         return Delegation(calls, "unknown", [watched])
     spoiled = subject.lab.run(Experiment(case, patch=patch, instruments=("spoiling",)), limit)
-    if not (watched.ok and spoiled.observations.get("spoiling")):
+    if not (watched.ok and spoiled.readings.get("spoiling")):
         return Delegation(calls, "unknown", [watched])
     if spoiled.outputs and not subject.task.distance(case, watched.outputs, spoiled.outputs):
         return Delegation(calls, "same", [watched, spoiled])
@@ -82,7 +82,7 @@ def listed_name(name: str, names: Sequence[str]) -> str | None:
 
 def _seen(run: Run, names: Sequence[str]) -> Iterator[LibraryCall]:
     """Yield the watched calls. An indirect one counts only if the program also calls that name itself."""
-    rows = [(row, name) for row in run.observations.get("libraries", ()) if (name := listed_name(row["name"], names))]
+    rows = [(row, name) for row in run.readings.get("libraries", ()) if (name := listed_name(row["name"], names))]
     chosen = {name for row, name in rows if row["direct"]}
     for row, name in rows:
         if name in chosen:
@@ -94,7 +94,7 @@ def _seen(run: Run, names: Sequence[str]) -> Iterator[LibraryCall]:
 def _named_on_lines_run(subject: Subject, run: Run, names: Sequence[str]) -> Iterator[LibraryCall]:
     """Yield the calls that ran and name a listed class written in C, which the interpreter does not report."""
     for module in subject.project.closure(subject.entry):
-        lines = set(run.observations.get("coverage", {}).get(module.path, ()))
+        lines = set(run.readings.get("coverage", {}).get(module.path, ()))
         for call in module.nodes(ast.Call):
             is_conditional = any(
                 isinstance(outer, (ast.IfExp, ast.BoolOp, ast.Lambda)) for outer in module.ancestors(call)

@@ -169,7 +169,7 @@ class Runner:
             instrument = "short_trail" if hangs else "trail"
             limit = self._limit(example, hasty=False) * (1 if hangs else _TRACING_SLOWDOWN)
             run = self.subject.lab.run_small(self._experiment(example, chain, instrument), limit)
-            seen = run.observations.get(instrument, {})
+            seen = run.readings.get(instrument, {})
             if not hangs:
                 self._steps[example] = max(self._steps.get(example, 0), seen.get("steps", 0))
             self.work += self.weight(example) * 2

@@ -47,11 +47,11 @@ class Counting:
     @property
     def made(self) -> set[Items]:
         """Every itemset that the program handled, whether it went on to count it or not."""
-        return {frozenset(row["items"]) for row in self.run.observations["itemsets"]}
+        return {frozenset(row["items"]) for row in self.run.readings["itemsets"]}
 
     def origin(self, candidates: Collection[Items]) -> tuple[Place, Place]:
         """Return the line that makes these candidates, and the last one of its function to collect them uncounted."""
-        rows = [row for row in self.run.observations["itemsets"] if frozenset(row["items"]) in candidates]
+        rows = [row for row in self.run.readings["itemsets"] if frozenset(row["items"]) in candidates]
         # A list of single items can look like one candidate, so only the lines that handle many of them count.
         breadth = Counter((row["path"], row["line"], bool(row["times"])) for row in rows)
         least = min(len(candidates) / 3, max(breadth.values()))
@@ -105,7 +105,7 @@ def _observe(subject: Subject, task: MinesItemsets) -> Counting | NotChecked:
 
 def _visits(run: Run, items: Items) -> Visits:
     visits: dict[Items, Counter[Place]] = defaultdict(Counter)
-    for row in run.observations.get("itemsets", ()):
+    for row in run.readings.get("itemsets", ()):
         if row["times"] and len(row["items"]) > 2 and items.issuperset(row["items"]):
             visits[frozenset(row["items"])][Place(row["path"], row["line"])] += row["times"]
     return dict(visits)

@@ -31,7 +31,7 @@ class Reason:
 
 def covered(run: Run) -> Lines:
     """The lines that ran under the `coverage` instrument."""
-    return frozenset((path, line) for path, lines in run.observations.get("coverage", {}).items() for line in lines)
+    return frozenset((path, line) for path, lines in run.readings.get("coverage", {}).items() for line in lines)
 
 
 def may_be_dead(subject: Subject, option: Option) -> bool:

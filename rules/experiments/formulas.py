@@ -29,7 +29,7 @@ def recognised_formulas(subject: Subject) -> Sequence[Recognised]:
         return []
     run = subject.lab.run(Experiment(task.watch_case(), instruments=("values",)), 3 * small_limit(subject))
     found = []
-    for function in run.observations.get("values", ()):
+    for function in run.readings.get("values", ()):
         calls = [Call(tuple(c["arguments"]), c["value"], c["line"], c["variables"]) for c in function["calls"]]
         if formula := task.recognise(function["name"], calls):
             found.append(Recognised(function["path"], function["name"], formula, run))

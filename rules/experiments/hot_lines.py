@@ -11,7 +11,7 @@ _HOT = 0.25
 
 def hot_lines(run: Run) -> list[Place]:
     """Return the hottest line, then the lines that spend much of the time in calls."""
-    rows = run.observations.get("profile", [])
+    rows = run.readings.get("profile", [])
     if not rows:
         return []
     callers = sorted((row for row in rows[1:] if row["within"] >= _HOT), key=lambda row: row["within"])

@@ -100,7 +100,7 @@ def _is_same(subject: Subject, finding: Finding, before: Run, after: Run) -> boo
 def _is_executed(subject: Subject, finding: Finding) -> bool:
     experiment = Experiment(subject.tiny.case, instruments=("trail",))
     run = subject.lab.run_small(experiment, patience(subject, subject.tiny.run))
-    return finding.line in run.observations.get("trail", {}).get("lines", {}).get(finding.path, ())
+    return finding.line in run.readings.get("trail", {}).get("lines", {}).get(finding.path, ())
 
 
 def _keeps_course_result(subject: Subject, patch: Files) -> bool:

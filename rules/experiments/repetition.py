@@ -87,7 +87,7 @@ class Repetition:
         if self.subject.language != "python" or not self.tiny:
             return {}
         run = self.subject.lab.run(Experiment(self.tiny.case, instruments=TRACE))
-        return run.observations if run.ok else {}
+        return run.readings if run.ok else {}
 
 
 def repetition(subject: Subject) -> Repetition | None:

@@ -60,7 +60,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
 
 def _executed(subject: Subject, case: Case) -> Lines:
     run = subject.lab.run_small(Experiment(case, instruments=("trail",)), patience(subject, subject.tiny.run))
-    lines = run.observations.get("trail", {}).get("lines", {})
+    lines = run.readings.get("trail", {}).get("lines", {})
     return {(path, line) for path, numbers in lines.items() for line in numbers}
 
 

@@ -77,4 +77,4 @@ def _own_line(subject: Subject, case: Case, control: Case | None) -> Place | Non
 
 def _lines(subject: Subject, case: Case) -> set[tuple[str, int]]:
     run = subject.lab.run_small(Experiment(case, instruments=("coverage",)), small_limit(subject))
-    return {(path, line) for path, lines in run.observations.get("coverage", {}).items() for line in lines}
+    return {(path, line) for path, lines in run.readings.get("coverage", {}).items() for line in lines}

@@ -52,7 +52,7 @@ def _writing_line(subject: Subject, flaw: Flaw) -> Place | None:
     if subject.language != "python":
         return None
     run = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("coverage",)), small_limit(subject))
-    lines = run.observations.get("coverage", {})
+    lines = run.readings.get("coverage", {})
     writes = [
         (module, call)
         for module in subject.project.closure(subject.entry)

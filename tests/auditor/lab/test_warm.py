@@ -62,8 +62,8 @@ def test_a_run_that_passes_a_limit_leaves_the_next_one_unharmed(subject):
 def test_a_trail_names_lines_and_types_and_a_run_is_remembered(subject):
     traced = experiment(subject, "def f(x):\n    return x\nif f(0):\n    f('a')\n", instruments=("trail",))
     run = subject.lab.run_small(traced, 5)
-    assert run.observations["trail"]["lines"] == {"apriori.py": [1, 2, 3]}
-    assert ["apriori.py", 1, "x", "int"] in run.observations["trail"]["types"]
+    assert run.readings["trail"]["lines"] == {"apriori.py": [1, 2, 3]}
+    assert ["apriori.py", 1, "x", "int"] in run.readings["trail"]["types"]
     assert subject.lab.run_small(traced, 5) == run
 
 
