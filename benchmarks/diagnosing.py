@@ -6,8 +6,7 @@ from functools import partial
 import psutil
 
 from auditor.pipeline.session import Session
-from rules.diagnosis.diagnose import diagnose
-from rules.diagnosis.result import Diagnosis
+from rules.diagnosis.diagnose import Diagnosis, diagnose
 from rules.rule import all_rules
 from rules.subject import Subject
 

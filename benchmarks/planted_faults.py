@@ -30,7 +30,7 @@ from auditor.pipeline.session import Session, open_session
 from reference_impls.common.task import Case, Files
 from rules.experiments.probing import outcome_of
 from rules.lab import Experiment, NotChecked, Run
-from rules.patches.saving import saved
+from rules.repair.saving import saved
 from rules.source.module import Module
 from rules.source.scopes import Variable
 from rules.subject import Subject

@@ -12,6 +12,15 @@ from rules.observation import Observation
 Severity = Literal["critical", "major", "minor", "note", "strength"]
 Basis = Literal["proven", "read", "suspected"]
 Scope = Literal["result", "required", "extra", "hygiene"]
+FixStatus = Literal["verified", "partial", "no-effect", "ineffective", "harmful", "not-run"]
+LinkKind = Literal[  # the strongest first
+    "refuted",  # a patch cured the supposed cause and left the effect, so no other link between the two holds
+    "cured",  # the effect is gone once the cause is mended
+    "same-mistake",  # both act as the reference does with one known mistake
+    "declared",  # a rule says so
+    "same-line",  # both lie at one line, or in one function that was seen to return a wrong value
+    "copy",  # the effect is the same code in a later assignment
+]
 SEVERITIES: tuple[Severity, ...] = ("critical", "major", "minor", "note", "strength")
 SEVERITY_NAMES: dict[Severity, str] = {
     "critical": "치명적",
@@ -98,7 +107,7 @@ class Fix:
     """
 
     diff: str
-    status: Literal["verified", "partial", "no-effect", "ineffective", "harmful", "not-run"] = "not-run"
+    status: FixStatus = "not-run"
     effect: str = ""
 
 
@@ -152,8 +161,8 @@ class Finding:
     reason: str = ""  # one sentence on why the program goes wrong, where an experiment showed it
     observed: tuple[str, ...] = ()  # the ids of the observations that it reports
     commit: str | None = None  # the commit that introduced it
-    cause: str | None = None  # the id of the finding that explains this one
-    charged_with: str | None = None  # the id of a failure that it may be the cause of, so that only that one is charged
+    cause: str | None = None  # the id of the finding that explains this one; in a record, that of its `Fault`
+    charged_with: str | None = None  # in records of scheme 1: a failure that is charged in its place
     proposed: bool = False  # it rests on budgeted evidence, so it costs nothing unless the TA confirms it
     silenced: bool = False  # the student hid it from the hook
     holds: bool = False  # the grade waits until the TA confirms the finding, dismisses it or gives it a severity
@@ -189,6 +198,20 @@ class Link:
 
     effect: str
     cause: str
+    kind: LinkKind = "declared"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault:
+    """One thing that is wrong, and all that it explains. It has the id and the place, if any, of its root finding."""
+
+    id: str
+    findings: tuple[str, ...]  # the root first
+    observations: tuple[str, ...] = ()
+    path: str | None = None
+    line: int | None = None
+    cell: int | None = None
+    patches: tuple[str, ...] = ()  # the findings whose `fix` was seen to cure something
 
 
 @dataclass(frozen=True)

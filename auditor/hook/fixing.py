@@ -11,8 +11,8 @@ from typing import NamedTuple
 from auditor.hook.worktree import Files
 from reference_impls.common.text import quote
 from rules.finding import Finding, Skip
-from rules.patches.apply import fixed_files, risk_of
-from rules.patches.diffs import git_diff
+from rules.repair.diffs import git_diff
+from rules.repair.fixes import fixed_files, risk_of
 from rules.rule import Rule, static_rules
 from rules.silencing import mark_silenced
 from rules.source.project import Project

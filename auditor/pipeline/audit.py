@@ -12,8 +12,9 @@ from auditor.pipeline.session import Session
 from auditor.replay.bundle import bundle_files
 from reports.record.model import AssignmentResult, Audit, RuleText, Settings
 from rules.diagnosis.links import link
+from rules.diagnosis.resolver import resolve
 from rules.finding import SEVERITIES, Finding, Skip
-from rules.patches.verification import attach_patches
+from rules.repair.fix_effects import attach_patches
 from rules.rule import all_rules
 from rules.silencing import mark_silenced
 
@@ -52,7 +53,7 @@ def audit_session(session: Session) -> Outcome:
 def _follow_up(session: Session) -> None:
     ledger, project, history = session.ledger, session.project, session.opened.history
     ledger.take("수정안 만들기", lambda: attach_patches(project, list(ledger.findings.values())))
-    ledger.take("원인 잇기", lambda: link(project, history, list(ledger.findings.values())))
+    ledger.take("원인 잇기", lambda: link(project, history, list(ledger.findings.values()), ledger.links))
     ledger.take("훅에서 끈 지적 찾기", lambda: mark_silenced(project, list(ledger.findings.values())))
     ledger.take("읽지 않은 파일", session.opened.skips)
     if session.request.selection.before and not session.opened.record.deadline:
@@ -79,6 +80,7 @@ def _record(session: Session, results: list[AssignmentResult], findings: list[Fi
         rubric=request.course.rubric,
         assignments=results,
         findings=findings,
+        faults=resolve(findings),
         skipped=session.ledger.skipped,
         rules={
             r.id: RuleText(name=r.name, why=r.why, remedy=r.remedy, theme=r.theme, minutes=r.minutes) for r in cited

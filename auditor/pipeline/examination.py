@@ -14,7 +14,7 @@ from rules.checks.runs.wrong_result import wrong_findings
 from rules.experiments.unseen import hidden
 from rules.finding import Skip
 from rules.lab import Experiment, NotChecked
-from rules.patches.verification import verify_fixes
+from rules.repair.fix_effects import verify_fixes
 from rules.rule import Stage, all_rules
 from rules.subject import Subject, Trial
 

@@ -14,6 +14,7 @@ from auditor.results.output import audit_files
 from reports.record.environments import ENVIRONMENTS
 from reports.record.model import AssignmentResult, Audit
 from reports.record.overrides import submission_of
+from rules.diagnosis.resolver import resolve
 
 
 def kept_from(earlier: Audit, new: Audit, protected: Collection[str] = ()) -> list[str]:
@@ -45,11 +46,13 @@ def joined(earlier: Audit, folder: Path, outcome: Outcome, kept: Collection[str]
     causes = {finding.cause for finding in findings}
     findings += [finding for finding in earlier.findings if finding.assignment is None and finding.id in causes]
     findings += [finding for finding in new.findings if finding.assignment not in kept]
+    findings = list({finding.id: finding for finding in findings}.values())
     skipped = [skip for skip in earlier.skipped if skip.assignment in kept]
     audit = new.model_copy(
         update={
             "assignments": [results[id] for id in dict.fromkeys([*order, *results]) if id in results],
-            "findings": list({finding.id: finding for finding in findings}.values()),
+            "findings": findings,
+            "faults": resolve(findings),
             "skipped": skipped + [skip for skip in new.skipped if skip.assignment not in kept],
             "rules": earlier.rules | new.rules,
             "commits": earlier.commits | new.commits,

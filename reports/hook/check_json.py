@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from reports.hook.check_text import Checked, blocks
 from rules.finding import Finding, Fix, Skip
-from rules.patches.apply import fixed_files, risk_of
+from rules.repair.fixes import fixed_files, risk_of
 from rules.source.project import Project
 
 
@@ -35,7 +35,7 @@ def _fix(project: Project, finding: Finding) -> dict[str, object] | None:
     files = fixed_files(project, finding)
     if isinstance(files, Skip) or not files:
         return None
-    from rules.patches.diffs import git_diff
+    from rules.repair.diffs import git_diff
 
     risk = risk_of(finding, files)
     return asdict(Fix(git_diff(project.files, files))) | {"safe": not risk, "risk": risk}

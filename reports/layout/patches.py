@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from reference_impls.common.text import printable
 from rules.finding import Finding
+from rules.repair.diffs import Hunk, hunks
 
-_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _BINARY = "\nGIT binary patch\n"
 
 
@@ -49,22 +49,19 @@ def trimmed(diff: str) -> str:
     """Return a diff with one line of context before and after each hunk's changes."""
     if _BINARY in diff:
         return diff
-    parts = re.split(r"(?m)^(?=@@ -|diff --git )", diff)
-    return "".join(_trimmed_hunk(part) if _HUNK.match(part) else part for part in parts)
+    for hunk in list(hunks(diff)):
+        diff = diff.replace(hunk.text, _trimmed_hunk(hunk), 1)
+    return diff
 
 
-def _trimmed_hunk(hunk: str) -> str:
-    header, *lines = re.findall(r"[^\n]*\n(?:\\[^\n]*\n)?", hunk)
-    changed = [index for index, line in enumerate(lines) if line.startswith(("+", "-"))]
-    numbers = _HUNK.match(header)
-    if not numbers or not changed:
-        return hunk
-    first = max(changed[0] - 1, 0)
-    kept = lines[first : changed[-1] + 2]
-    if kept == lines:
-        return hunk
+def _trimmed_hunk(hunk: Hunk) -> str:
+    changed = [index for index, line in enumerate(hunk.lines) if line.startswith(("+", "-"))]
+    first = max(min(changed, default=0) - 1, 0)
+    kept = hunk.lines[first : max(changed, default=len(hunk.lines)) + 2]
+    if kept == hunk.lines:
+        return hunk.text
     old, new = (sum(not line.startswith(sign) for line in kept) for sign in "+-")
-    return f"@@ -{int(numbers[1]) + first},{old} +{int(numbers[3]) + first},{new} @@\n{''.join(kept)}"
+    return f"@@ -{hunk.old_start + first},{old} +{hunk.new_start + first},{new} @@\n{''.join(kept)}"
 
 
 def _diff(finding: Finding) -> str:
@@ -79,6 +76,5 @@ def _builds_on(later: Finding, earlier: Finding) -> bool:
 
 def _neighbours(diff: str, side: str) -> Iterator[tuple[str, str]]:
     """Yield each pair of neighbouring lines before (`-`) or after (`+`) the change."""
-    for hunk in re.split(r"(?m)^@@ .*\n", diff)[1:]:
-        lines = [line[1:] for line in hunk.partition("\ndiff --git ")[0].split("\n") if line.startswith((" ", side))]
-        yield from pairwise(lines)
+    for hunk in hunks(diff):
+        yield from pairwise(line[1:] for line in hunk.lines if line.startswith((" ", side)))

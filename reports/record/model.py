@@ -11,7 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from reports.record.complaints import complaint as complaint
-from rules.finding import Assessment, Figure, Finding, ProbeResult, Skip, Table
+from rules.diagnosis.resolver import resolve
+from rules.finding import Assessment, Fault, Figure, Finding, ProbeResult, Skip, Table
 from rules.history import Commit
 from rules.observation import Observation
 from rules.rule import Theme
@@ -352,11 +353,18 @@ class Audit(Model):
     grade: str | None = None
     assignments: list[AssignmentResult]
     findings: list[Finding]
+    faults: list[Fault] = []  # records of earlier releases have none, and get theirs from `Finding.cause`
     skipped: list[Skip] = []
     rules: dict[str, RuleText] = {}
     commits: dict[str, Commit] = {}
     decisions: list[Decision] = []
     checklist: Table | None = None  # in an ungraded review, what each program lacks of a reproduction bundle
+
+
+def faults_of(audit: Audit) -> list[Fault]:
+    """Return the faults. Where the record holds none for its findings, they follow from each finding's `cause`."""
+    covered = {name for fault in audit.faults for name in fault.findings}
+    return audit.faults if covered == {finding.id for finding in audit.findings} else resolve(audit.findings)
 
 
 def dump_audit(audit: Audit) -> bytes:

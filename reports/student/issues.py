@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reports.grading.standing import standing
-from reports.record.model import Audit, Charge, RuleText
+from reports.record.model import Audit, Charge, RuleText, faults_of
 from rules.finding import SEVERITIES, Finding
 
 _WEIGHTS = {"critical": 12, "major": 5, "minor": 1}
@@ -45,6 +45,7 @@ class Review:
         self.audit, self.standing = audit, standing(audit)
         self.charges: dict[str, Charge] = {c.finding: c for a in audit.assignments for c in a.charges if c.finding}
         self._assignments = {assignment.id for assignment in audit.assignments}
+        self._roots = {name: fault.id for fault in faults_of(audit) for name in fault.findings}
         self.issues = sorted(self._grouped(self._families()), key=self._rank)
         self.anchors = {finding.id: issue.lead.id for issue in self.issues for finding in issue.findings}
 
@@ -77,7 +78,7 @@ class Review:
 
     def origin(self, issue: Issue) -> Finding | None:
         """Return the same cause in the assignment where it first appeared, if that is another."""
-        root = self.standing.lineage(issue.lead)[-1]
+        root = self.standing.findings[self._roots[issue.lead.id]]
         return root if self._home(root) != self._home(issue.lead) else None
 
     def _home(self, finding: Finding) -> str | None:
@@ -87,13 +88,13 @@ class Review:
         return 2 if finding.id in self.standing.dismissed else int(finding.basis == "suspected")
 
     def _families(self) -> list[Issue]:
+        """Return an issue for each fault in each assignment. Praise and what was dismissed stand alone."""
         families: dict[object, list[Finding]] = defaultdict(list)
         for finding in self.standing.findings.values():
             alone = finding.severity == "strength" or finding.id in self.standing.dismissed
-            root = finding if alone else self.standing.lineage(finding)[-1]
-            families[self._home(finding), root.id, alone].append(finding)
+            families[finding.id if alone else (self._home(finding), self._roots[finding.id])].append(finding)
         for family in families.values():
-            family.sort(key=lambda f: (self._doubt(f), SEVERITIES.index(f.severity), len(self.standing.lineage(f))))
+            family.sort(key=lambda f: (self._doubt(f), SEVERITIES.index(f.severity), self._roots[f.id] != f.id))
         return [Issue(family[0], tuple(family[1:])) for family in families.values()]
 
     def _grouped(self, issues: Sequence[Issue]) -> list[Issue]:

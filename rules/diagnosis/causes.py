@@ -1,4 +1,4 @@
-"""Patches decide causes: each edit of a validated patch is one finding, which explains those that it cures."""
+"""Patches decide causes: each edit of an upheld patch is one finding, which explains those that it cures."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 from reference_impls.common.abilities import Generative
 from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
-from rules.diagnosis.edits import Chain, Edit, are_near
-from rules.diagnosis.examples import Examples
-from rules.diagnosis.runner import Example, Runner
-from rules.diagnosis.shrinking import shrunk
-from rules.diagnosis.validation import Validated, limit_for
 from rules.diagnosis.variants import Variants
 from rules.experiments.probing import PLAIN_INPUT, symptom
-from rules.experiments.refutation import RESULT_THEMES
 from rules.experiments.symptom import outcome
-from rules.finding import SEVERITIES, Finding, Fix, Place, Scope, Severity
+from rules.finding import SEVERITIES, Finding, Fix, Link, Place, Scope, Severity
 from rules.lab import Experiment
-from rules.patches.diffs import git_diff
+from rules.repair.candidates import RESULT_THEMES
+from rules.repair.diffs import git_diff
+from rules.repair.edits import Chain, Edit, are_near, without
+from rules.repair.examples import SLOWEST_COURSE_CASE, Examples
+from rules.repair.repairing import FORMAT, limit_for
+from rules.repair.runner import Example, Runner
+from rules.repair.shrinking import shrunk
+from rules.repair.verifier import PatchCheck
 from rules.rule import all_rules
 from rules.subject import Trial
 
@@ -27,33 +28,54 @@ _SHOWN_CODE = 60
 
 @dataclass(frozen=True)
 class _Need:
-    """An edit, the patch without it, and the inputs that then fail."""
+    """An edit with those that only complete it, the rest of the patch, and the inputs that fail under that rest."""
 
-    edit: Edit
+    edits: Chain
     others: Chain
     examples: tuple[Example, ...]
 
+    @property
+    def edit(self) -> Edit:
+        return self.edits[0]
+
 
 class Causes:
-    """`found` has a finding for each edit, and `explained` the earlier findings that now point at one of them."""
+    """`found` has a finding for each fault, and `explained` the ids of the failures that the patch cures."""
 
-    def __init__(self, runner: Runner, examples: Examples, variants: Variants, validated: Validated) -> None:
-        self._runner, self._examples, self._variants, self._validated = runner, examples, variants, validated
-        self._subject, self._chain = runner.subject, validated.chain
-        self._needs = [self._need(edit) for edit in self._chain]
+    def __init__(self, runner: Runner, examples: Examples, variants: Variants, check: PatchCheck) -> None:
+        self._runner, self._examples, self._variants, self._check = runner, examples, variants, check
+        self._subject, self._chain = runner.subject, check.patch.edits
+        self._cases = [each.after for each in check.comparisons if each.evidence and each.after]  # run cold
+        self._needs = self._students_own([self._need((edit,)) for edit in self._chain])
         self._cured = {name: self._curing(trials) for name, trials in examples.shown_by.items()}
+        self.explained = {name for name, need in self._cured.items() if need}
         self.confirmed = True  # whether cold runs showed what the warm ones had
         self.found: list[Finding] = []
-        self.explained: list[Finding] = []
+        self.results: list[Finding | Link] = []
         for position, need in enumerate(self._needs):
             cause = self._cause(position, need)
             self.found.append(cause)
-            self.explained += self._linked(cause, need)
+            self.results += [cause, *self._links(cause, need)]
 
-    def _need(self, edit: Edit) -> _Need:
-        runner, others = self._runner, tuple(other for other in self._chain if other is not edit)
+    def _need(self, edits: Chain) -> _Need:
+        runner, others = self._runner, without(self._chain, *edits)
         failing = runner.failing((*self._examples.known, *self._examples.extras), others)
-        return _Need(edit, others, tuple(example for example in failing if runner.passes(example, self._chain)))
+        return _Need(edits, others, tuple(example for example in failing if runner.passes(example, self._chain)))
+
+    def _students_own(self, needs: list[_Need]) -> list[_Need]:
+        """An edit that only mends what our other edits brought about is no fault, and joins the nearest that is."""
+        own = [need for need in needs if not need.examples or not all(self._is_ours(e, need) for e in need.examples)]
+        groups = {need.edit: [need.edit] for need in own or needs[:1]}
+        for edit in without(self._chain, *groups):
+            groups[min(groups, key=lambda lead: (lead.path != edit.path, abs(lead.lines[0] - edit.lines[0])))].append(
+                edit
+            )
+        return [self._need(tuple(edits)) for edits in groups.values()]
+
+    def _is_ours(self, example: Example, need: _Need) -> bool:
+        """Say whether an input fails, or crashes, only under the rest of the patch and not as it was handed in."""
+        handed_in, patched = self._runner.trial(example), self._runner.trial(example, need.others)
+        return self._runner.passes(example) or (handed_in.run.ok and not patched.run.ok)
 
     def _curing(self, trials: list[Trial]) -> _Need | None:
         """Return the edit that answers for a finding, if the patch makes all of the finding's failing runs pass."""
@@ -73,11 +95,11 @@ class Causes:
         """Say whether the patch cures one failure. For a course case that gave no result, any result will do."""
         if example and self._runner.passes(example, self._chain):
             return not self._runner.passes(example)  # or only a cold run shows this failure
-        after = next((trial for trial in self._validated.repaired if trial.case == before.case), None)
+        after = next((trial for trial in self._cases if trial.case == before.case), None)
         if after and after.produced and not before.produced:
             return True
-        if after is None and example is None and before.run.ending != "timed-out":
-            experiment = Experiment(before.case, patch=self._runner.patch(self._chain))
+        if after is None and example is None and before.run.cpu <= SLOWEST_COURSE_CASE:
+            experiment = Experiment(before.case, patch=self._check.patch.files)
             after = self._subject.judged(self._subject.lab.run(experiment, limit_for(self._subject, before)))
         return after is not None and after.produced and after.verdict.quality == "right"
 
@@ -88,8 +110,10 @@ class Causes:
         reason = self._reason(need)
         module = subject.project.module(edit.path)
         function = module.function_at(edit.lines[0]) if module else None
-        before = {**subject.project.files, **self._runner.patch(self._chain[:position])}
-        diff = git_diff(before, self._runner.patch(self._chain[: position + 1]))
+        earlier = tuple(each for other in self._needs[:position] for each in other.edits)
+        before = {**subject.project.files, **self._runner.patch(earlier)}
+        diff = git_diff(before, self._runner.patch((*earlier, *need.edits)))
+        lines = [(each.path, line) for each in need.edits for line in each.lines]
         finding = Finding(
             rule=RULE_ID,
             key=" ".join(f"{function.name if function else ''} {edit.old} {edit.new}".split())[:200],
@@ -102,9 +126,9 @@ class Causes:
             line=edit.lines[0],
             note="원인이 있는 줄이다",
             reason=reason,
-            remedy=_remedy(edit),
-            related=tuple(Place(edit.path, line, "함께 고치는 줄이다") for line in edit.lines[1:]),
-            fix=Fix(diff, "verified" if self._validated.complete else "partial", self._effect(need)),
+            remedy=_remedy(edit) if len(need.edits) == 1 else "패치대로 고친다.",
+            related=tuple(Place(*line, "함께 고치는 줄이다") for line in lines[1:]),
+            fix=Fix(diff, self._check.status, self._effect(need)),
             cause=self._shared_cause(position, need),
         )
         return self._with_witness(finding, need)
@@ -122,13 +146,13 @@ class Causes:
         """Return the finding under which this edit is charged, if it is not a fault of its own."""
         for earlier, cause in zip(self._needs[:position], self.found, strict=True):
             if _are_one_fault(earlier, need):
-                return cause.cause or cause.id
+                return cause.id
         needed = [example.case for example in need.examples]
         for name, trials in self._examples.shown_by.items():
             if self._cured[name] is None and any(trial.case in needed for trial in trials):
                 return name  # the edit cures a part of what that finding is charged for
         before = {trial.case.id: trial.run.outputs for trial in self._subject.required}
-        if any(trial.run.outputs != before[trial.case.id] for trial in self._validated.repaired):
+        if any(trial.run.outputs != before[trial.case.id] for trial in self._cases):
             unmended = (self._subject.findings[name] for name, curing in self._cured.items() if curing is None)
             return next((finding.id for finding in unmended if finding.scope == "result"), None)
         return None
@@ -136,15 +160,17 @@ class Causes:
     def _with_witness(self, finding: Finding, need: _Need) -> Finding:
         """Add the smallest input that fails without the edit and passes with it."""
         runner = self._runner
-        if not need.examples:
+
+        def shows(example: Example) -> bool:
+            return runner.passes(example, self._chain) and not self._is_ours(example, need)
+
+        first = min(filter(shows, need.examples), key=lambda each: (each.origin == "extra", each.size), default=None)
+        if first is None:
             return finding
-        first = min(
-            need.examples, key=lambda example: (example.origin == "extra", runner.passes(example), example.size)
-        )
-        small = shrunk(runner, first, need.others, also=lambda example: runner.passes(example, self._chain))
+        small = shrunk(runner, first, need.others, also=shows)
         # The program as it was handed in is shown wherever it fails in the same way.
-        plain, masked = runner.trial(small), runner.trial(small, need.others)
-        is_visible = (plain.run.outputs, symptom(plain)) == (masked.run.outputs, symptom(masked))
+        handed_in, masked = runner.trial(small), runner.trial(small, need.others)
+        is_visible = (handed_in.run.outputs, symptom(handed_in)) == (masked.run.outputs, symptom(masked))
         before, after = runner.cold(small, () if is_visible else need.others), runner.cold(small, self._chain)
         self.confirmed = self.confirmed and runner.is_right(small, after) and not runner.is_right(small, before)
         shown = counterexample_of(self._subject, before)
@@ -161,30 +187,30 @@ class Causes:
         )
 
     def _effect(self, need: _Need) -> str:
-        validated = self._validated
+        check, fresh = self._check, len(self._check.fresh)
         together = f"다른 수정 {len(need.others)}개와 함께 적용하면" if need.others else "적용하면"
-        if not validated.complete:
-            passed = validated.fresh - validated.still_failing
-            return (
-                f"{together} 탐색에 쓰지 않은 새 입력 {validated.fresh}개 중 {passed}개를 통과하고, "
-                "전에 맞던 입력은 하나도 틀리지 않는다."
-                + (f" 다만 출력 형식은 더 손봐야 한다: {validated.new_flaw}" if validated.new_flaw else "")
-            )
-        if isinstance(self._subject.task, Generative):
-            return f"{together} 필수 케이스와, 탐색에 쓰지 않은 새 입력 {validated.fresh}개를 모두 통과한다."
-        if validated.fresh:
-            return f"{together} 탐색에 쓰지 않고 남겨 둔 {validated.fresh}개를 포함해 주어진 케이스를 모두 통과한다."
-        return f"{together} 주어진 케이스를 모두 통과한다. 그 밖의 입력으로는 확인하지 못했다."
+        if check.status == "partial":
+            passed = sum(each.passes for each in check.fresh)
+            tried = f"탐색에 쓰지 않은 새 입력 {fresh}개 중 {passed}개를 통과하고, " if fresh else ""
+            flaws = (f" 다만 출력 형식은 더 손봐야 한다: {each.text}" for each in check.leaves if each.name == FORMAT)
+            return f"{together} {tried}전에 맞던 입력은 하나도 틀리지 않는다.{next(flaws, '')}"
+        if not fresh:
+            return f"{together} 주어진 케이스를 모두 통과한다. 그 밖의 입력으로는 확인하지 못했다."
+        if not isinstance(self._subject.task, Generative):
+            return f"{together} 탐색에 쓰지 않고 남겨 둔 {fresh}개를 포함해 주어진 케이스를 모두 통과한다."
+        cases = "" if self._subject.slow else "필수 케이스와, "
+        return f"{together} {cases}탐색에 쓰지 않은 새 입력 {fresh}개를 모두 통과한다."
 
-    def _linked(self, cause: Finding, need: _Need) -> Iterator[Finding]:
+    def _links(self, cause: Finding, need: _Need) -> Iterator[Finding | Link]:
+        """A failure that the edit cures also takes its advice, and its line if it has none."""
         for finding in self._subject.findings.values():
             if self._cured.get(finding.id) is need:
-                linked = replace(finding, cause=cause.id, remedy=f"원인은 {_place(cause)}에 있다. {cause.remedy}")
-                if finding.line is None:
-                    linked = replace(linked, path=cause.path, line=cause.line, note=cause.note)
-                yield linked
-            elif finding.cause is None and finding.id not in self._cured and self._is_same_fault(finding, need.edit):
-                yield replace(finding, cause=cause.id)
+                yield Link(finding.id, cause.id, "cured")
+                place = f"{quote(cause.path)} 파일 {cause.line}번째 줄"
+                told = replace(finding, remedy=f"원인은 {place}에 있다. {cause.remedy}")
+                yield replace(told, path=cause.path, line=cause.line, note=cause.note) if told.line is None else told
+            elif finding.id not in self._cured and self._is_same_fault(finding, need.edit):
+                yield Link(finding.id, cause.id, "same-line")
 
     def _is_same_fault(self, finding: Finding, edit: Edit) -> bool:
         """Say whether another rule saw the fault at the edited line, or saw that function return a wrong value."""
@@ -226,7 +252,3 @@ def _remedy(edit: Edit) -> str:
     if edit.old and edit.new:
         return f"{quote(edit.old)} 부분을 {quote(edit.new)} 코드로 바꾼다."
     return f"{quote(edit.new)} 문장을 넣는다." if edit.new else "패치대로 고친다."
-
-
-def _place(finding: Finding) -> str:
-    return f"{quote(finding.path)} 파일 {finding.line}번째 줄"

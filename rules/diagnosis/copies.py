@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from reference_impls.common.text import quote
-from rules.finding import Finding, Place
+from rules.finding import Finding, Link, Place
 from rules.history import History
 from rules.rule import SOURCE_PACKAGES, rules_in
 from rules.source.project import Project
 
 
-def copies(project: Project, history: History, findings: Mapping[str, Finding]) -> Iterator[Finding]:
+def copies(project: Project, history: History, findings: Mapping[str, Finding]) -> Iterator[Finding | Link]:
     """Findings of one rule in the same code in several assignments: the first explains the later ones."""
     about_code = {rule.id for package in SOURCE_PACKAGES for rule in rules_in(package)}
     alike: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
@@ -51,7 +51,7 @@ def _by_age(history: History, group: list[Finding]) -> list[Finding]:
     )
 
 
-def _noted(first: Finding, *others: Finding) -> Iterator[Finding]:
+def _noted(first: Finding, *others: Finding) -> Iterator[Finding | Link]:
     later = [other for other in others if other.assignment != first.assignment and other.cause is None]
     if not later:
         return
@@ -64,4 +64,5 @@ def _noted(first: Finding, *others: Finding) -> Iterator[Finding]:
             f"{other.detail} {first.assignment} 과제의 {quote(first.path)} 파일과 같은 코드이므로 거기서 한 번만 센다."
         )
         place = Place(str(first.path), first.line, f"{first.assignment} 과제에 있는 같은 코드")
-        yield replace(other, cause=first.id, detail=detail.strip(), related=(*other.related, place))
+        yield Link(other.id, first.id, "copy")
+        yield replace(other, detail=detail.strip(), related=(*other.related, place))

@@ -12,8 +12,8 @@ from typing import Literal
 from rules.experiments.formulas import small_limit
 from rules.finding import Place
 from rules.lab import Experiment, Run
-from rules.patches.edit import Replace
-from rules.patches.rewriting import rewrite
+from rules.repair.edit import Replace
+from rules.repair.rewriting import rewrite
 from rules.source.module import Module
 from rules.source.syntax import last_name
 from rules.subject import Subject

@@ -1,58 +1,54 @@
-"""The whole diagnosis of one program: generate, shrink, describe, rank, repair, validate and link."""
+"""The whole diagnosis of one program: gather inputs, find a patch, and say what it explains and what it leaves."""
 
+from dataclasses import dataclass, field
+
+from reference_impls.common.task import Files
 from rules.diagnosis.causes import Causes
-from rules.diagnosis.doubts import same_fault_doubts
-from rules.diagnosis.examples import Examples, gather
-from rules.diagnosis.repair import Repair, repair
-from rules.diagnosis.result import Diagnosis
-from rules.diagnosis.runner import Runner
-from rules.diagnosis.supplied import validate_supplied
 from rules.diagnosis.unexplained import unexplained
 from rules.diagnosis.variants import Variants
-from rules.finding import Result, Skip
-from rules.patches.diffs import changed_lines
+from rules.finding import Finding, Result
+from rules.repair.examples import gather
+from rules.repair.repairing import Repair
+from rules.repair.runner import CPU_FOR, Runner
 from rules.subject import Subject
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`patch` is empty unless it was verified, and then `causes` has one finding for each fault that it mends."""
+
+    patch: Files = field(default_factory=dict)
+    causes: tuple[Finding, ...] = ()
+    results: tuple[Result, ...] = ()  # all that there is to report, the causes included
 
 
 def diagnose(subject: Subject) -> Diagnosis:
     """Use it as `subject.derived(diagnose)`, once the rules that report failures have had their turn."""
-    # A result that is no work of the program's has no slip to find.
-    if any(finding.voids for finding in subject.findings.values()):
-        return Diagnosis()
     # Each run would take the warm interpreter down with it.
     if subject.tiny.run.ending in ("out-of-memory", "process-limit"):
         return Diagnosis()
+    # A result that was shown to be no work of the program's has no slip to find.
+    is_void = any(finding.voids and not finding.holds for finding in subject.findings.values())
+    if is_void and not subject.supplied_patch:
+        return Diagnosis()
     runner = Runner(subject)
     examples = gather(runner)
-    results: list[Result] = []
-    supplied = validate_supplied(runner, examples) if subject.supplied_patch else None
-    if isinstance(supplied, Skip):
-        results.append(supplied)
-    if not examples.known or not _is_faulty(runner, examples):
+    repair = Repair(runner, examples)
+    refusal = repair.take_supplied() if subject.supplied_patch else None
+    results: list[Result] = [refusal] if refusal else []
+    generated = (example for example in examples.known if example.origin == "generated")
+    is_faulty = examples.shown_by or runner.always_hangs or runner.failing(generated)
+    if is_void or not examples.known or not is_faulty:
         return Diagnosis(results=tuple(results))
-    outcome = repair(runner, examples) if supplied is None or isinstance(supplied, Skip) else Repair(supplied)
-    variants, validated = Variants(runner, examples.known), outcome.validated
-    causes = Causes(runner, examples, variants, validated) if validated else None
+    if not repair.check:
+        repair.search()
+    runner.allow(CPU_FOR["explaining"])
+    variants = Variants(runner, examples.known)
+    causes = Causes(runner, examples, variants, repair.check) if repair.check else None
     if causes and not causes.confirmed:
-        causes, outcome = None, Repair(searched=True)
-    explained = causes.explained if causes else []
-    results += [*(causes.found if causes else ()), *explained]
-    results += unexplained(runner, examples, variants, outcome, {finding.id for finding in explained})
-    results += same_fault_doubts(runner, examples, results)
-    if not causes or not validated or not validated.complete:
-        return Diagnosis(results=tuple(results))
-    patch = runner.patch(validated.chain)
-    return Diagnosis(
-        patch=patch,
-        repaired=validated.repaired,
-        causes=tuple(causes.found),
-        changed_lines=changed_lines(subject.project.files, patch),
-        fresh=validated.fresh,
-        results=tuple(results),
-    )
-
-
-def _is_faulty(runner: Runner, examples: Examples) -> bool:
-    if examples.shown_by or runner.always_hangs:
-        return True
-    return any(not runner.passes(example) for example in examples.known if example.origin == "generated")
+        causes = repair.check = None
+    results += causes.results if causes else []
+    results += unexplained(runner, examples, variants, repair, causes.explained if causes else set())
+    if causes and repair.check and repair.check.status == "verified":
+        return Diagnosis(repair.check.patch.files, tuple(causes.found), tuple(results))
+    return Diagnosis(results=tuple(results))

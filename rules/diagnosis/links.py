@@ -1,31 +1,29 @@
-"""One cause, one story: each finding that another explains points at it through `cause`, and is charged only there."""
+"""The end of an audit: the links that reading alone shows join those that runs showed, and all are resolved."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from rules.diagnosis.copies import copies
+from rules.diagnosis.resolver import resolve, with_causes
 from rules.experiments.symptom import explains
-from rules.finding import Finding
+from rules.finding import Finding, Link
 from rules.history import History
 from rules.rule import all_rules
 from rules.source.project import Project
 
 
-def link(project: Project, history: History, findings: Iterable[Finding]) -> Iterator[Finding]:
-    """The findings that gained or lost a cause, a commit or a note on a copy. Every `cause` ends up at a root."""
-    before = {finding.id: finding for finding in findings}
-    linked = dict(before)
-    for step in (_explained, _dated, lambda known: copies(project, history, known), _rooted):
-        linked |= {finding.id: finding for finding in list(step(linked))}
-    return (finding for finding in linked.values() if finding != before[finding.id])
-
-
-def _explained(findings: dict[str, Finding]) -> Iterator[Finding]:
-    causes = [finding for finding in findings.values() if all_rules()[finding.rule].explains]
-    for effect in findings.values():
-        cause = None if effect.cause in findings else next((c for c in causes if explains(c, effect)), None)
-        if cause:
-            yield replace(effect, cause=cause.id)
+def link(project: Project, history: History, findings: Sequence[Finding], shown: Iterable[Link]) -> list[Finding]:
+    """Return the findings with their causes, and with what a regression or a copy adds to them."""
+    known = {finding.id: finding for finding in findings}
+    known |= {finding.id: finding for finding in _dated(known)}
+    causes = [finding for finding in findings if all_rules()[finding.rule].explains]
+    links = [*shown, *(Link(f.id, cause.id, "same-line") for f in findings for cause in causes if explains(cause, f))]
+    for result in list(copies(project, history, known)):
+        if isinstance(result, Link):
+            links.append(result)
+        else:
+            known[result.id] = result
+    return with_causes(known.values(), resolve(list(known.values()), links))
 
 
 def _dated(findings: dict[str, Finding]) -> Iterator[Finding]:
@@ -34,12 +32,3 @@ def _dated(findings: dict[str, Finding]) -> Iterator[Finding]:
         traced = findings.get(regression.cause or "") if all_rules()[regression.rule].dates_cause else None
         if traced and regression.commit and not traced.commit:
             yield replace(traced, commit=regression.commit)
-
-
-def _rooted(findings: dict[str, Finding]) -> Iterator[Finding]:
-    for finding in findings.values():
-        chain = [finding.id]
-        while (cause := findings[chain[-1]].cause) in findings and cause not in chain:
-            chain.append(str(cause))
-        root = min(chain[chain.index(cause) :]) if cause in chain else chain[-1]  # a ring has no root, so choose one
-        yield replace(finding, cause=None if root == finding.id else root)

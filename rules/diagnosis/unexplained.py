@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
-from rules.diagnosis.edits import Edit
-from rules.diagnosis.examples import Examples
-from rules.diagnosis.ranking import base_case, only_in_failing
-from rules.diagnosis.repair import Repair
-from rules.diagnosis.runner import Example, Runner, recurses_endlessly
-from rules.diagnosis.shrinking import shrunk
 from rules.diagnosis.variants import Variants
 from rules.experiments.probing import symptom
-from rules.experiments.symptom import outcome
-from rules.finding import SEVERITIES, Finding, Place
+from rules.finding import SEVERITIES, Finding, Link, Place
+from rules.repair.edits import Chain, Edit
+from rules.repair.examples import Examples
+from rules.repair.ranking import base_case, only_in_failing
+from rules.repair.repairing import Repair
+from rules.repair.runner import Example, Runner, recurses_endlessly
+from rules.repair.shrinking import shrunk
 from rules.subject import Trial
 
 _MOST_SHRUNK = 4
@@ -24,70 +22,37 @@ _TRACED = 3
 
 def unexplained(
     runner: Runner, examples: Examples, variants: Variants, repair: Repair, explained: set[str]
-) -> Iterator[Finding]:
+) -> Iterator[Finding | Link]:
     """Yield the findings that were not `explained`, with what the experiments showed about them."""
-    subject, chain = runner.subject, repair.validated.chain if repair.validated else ()
-    remaining = [example for example in runner.failing(examples.known) if not runner.passes(example, chain)]
+    subject, chain = runner.subject, repair.check.patch.edits if repair.check else ()
     findings = [subject.findings[name] for name in examples.shown_by if name not in explained]
-    shown = {finding.id: _failing_inputs(runner, examples, finding, remaining) for finding in findings}
-    # What a partial patch leaves of a symptom that it is charged for is no second fault.
-    told = {symptom(trial) for name in explained for trial in examples.shown_by.get(name, ())}
-    generated = [each for each in remaining if each.origin == "generated" and symptom(runner.trial(each)) not in told]
-    is_told = any(finding.scope != "extra" for finding in findings) or not runner.passes(examples.known[0], chain)
-    if generated and not is_told and (new := _generated_failure(runner, generated)):
-        findings.append(new)
-        shown[new.id] = generated
     first_by_mistake: dict[str, str] = {}
-    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
-    for rank, finding in enumerate(findings):
-        if finding.cause in explained:  # it looked like that fault, but the patch for that one left it
-            finding = replace(finding, cause=None)
-        failing = sorted(shown[finding.id], key=lambda example: example.size)
+    for rank, finding in enumerate(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))):
+        if finding.cause and finding.cause in explained:
+            yield Link(finding.id, finding.cause, "refuted")
+        failing = sorted(_failing_inputs(runner, examples, finding, chain), key=lambda example: example.size)
         if failing and rank < _MOST_SHRUNK:
-            finding = _with_smallest(runner, finding, failing[0], examples.shown_by.get(finding.id, []))
+            finding = _with_smallest(runner, finding, failing[0], examples.shown_by[finding.id])
         if variant := variants.followed(failing[:_TRACED]):
-            first = first_by_mistake.setdefault(variant.id, finding.id)
+            if first_by_mistake.setdefault(variant.id, finding.id) != finding.id:
+                yield Link(finding.id, first_by_mistake[variant.id], "same-mistake")
             detail = f"{finding.detail} {variant.mistake} 참조 구현에 같은 실수를 넣으면 결과가 똑같이 나온다."
-            cause = finding.cause if first == finding.id else first
-            finding = replace(finding, detail=detail, reason=variant.mistake, remedy=variant.remedy, cause=cause)
+            finding = replace(finding, detail=detail, reason=variant.mistake, remedy=variant.remedy)
         elif finding.line is None:
             tried = "작은 수정 여러 가지를 시험했지만 " if repair.searched and finding.scope != "extra" else ""
             finding = replace(finding, detail=f"{finding.detail} {tried}원인은 찾지 못했다.")
         yield _with_suspects(runner, examples, finding, failing, repair.leads)
 
 
-def _failing_inputs(runner: Runner, examples: Examples, finding: Finding, remaining: list[Example]) -> list[Example]:
+def _failing_inputs(runner: Runner, examples: Examples, finding: Finding, chain: Chain) -> list[Example]:
     """Return the small inputs behind a finding. For a course case, these are the small ones that fail alike."""
     trials = examples.shown_by[finding.id]
     own = [example for trial in trials if (example := examples.find(trial.case)) and not runner.passes(example)]
     kinds = [set(symptom(trial)) for trial in trials]
-    return own or [each for each in remaining if any(set(symptom(runner.trial(each))) <= kind for kind in kinds)]
-
-
-def _generated_failure(runner: Runner, failing: list[Example]) -> Finding | None:
-    """Report a failure that only generated inputs show, once a cold run has shown it too."""
-    subject, first = runner.subject, min(failing, key=lambda example: example.size)
-    trial = runner.cold(first)
-    if runner.is_right(first, trial):
-        return None
-    place = _crash_place(trial) or Place(subject.entry)
-    return Finding(
-        rule="edge-wrong" if trial.run.ok else "edge-crash",
-        key="generated",
-        title=f"명세에 맞는 작은 입력에서 {'결과가 틀린다' if trial.run.ok else '결과를 내지 못한다'}",
-        severity="major",
-        basis="proven",
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
-        note=f"여기서 {quote(trial.run.failure.kind)} 오류가 난다" if trial.run.failure and place.line else "",
-        detail=f"새로 만든 입력 {len(failing)}개에서 실패한다. 그중 하나에서는 {outcome(subject, trial)}",
-        evidence=(trial.run.evidence("새로 만든 입력"),),
+    remaining = (
+        each for each in runner.affordable(examples.known) if not (runner.passes(each) or runner.passes(each, chain))
     )
-
-
-def _crash_place(trial: Trial) -> Place | None:
-    return trial.run.failure.place if trial.run.failure and not trial.run.ok else None
+    return own or [each for each in remaining if any(set(symptom(runner.trial(each))) <= kind for kind in kinds)]
 
 
 def _with_smallest(runner: Runner, finding: Finding, example: Example, cited: list[Trial]) -> Finding:
@@ -96,7 +61,7 @@ def _with_smallest(runner: Runner, finding: Finding, example: Example, cited: li
     small = shrunk(runner, example)
     trial = runner.cold(small)
     shown = None if runner.is_right(small, trial) else counterexample_of(runner.subject, trial)
-    if shown is None or (cited and not any(set(symptom(trial)) <= set(symptom(other)) for other in cited)):
+    if shown is None or not any(set(symptom(trial)) <= set(symptom(other)) for other in cited):
         return finding
     observed = [sentence for sentence in shown.observed[len(trial.verdict.errors) :] if sentence not in finding.detail]
     is_cited = any(evidence.run == trial.run.key for evidence in finding.evidence)
@@ -110,7 +75,7 @@ def _with_smallest(runner: Runner, finding: Finding, example: Example, cited: li
 
 
 def _with_suspects(
-    runner: Runner, examples: Examples, finding: Finding, failing: list[Example], leads: tuple[Edit, ...]
+    runner: Runner, examples: Examples, finding: Finding, failing: list[Example], leads: list[Edit]
 ) -> Finding:
     """Point at the lines that the runs single out. They are worth a look, and are not said to be the cause."""
     if not failing or runner.subject.language != "python":
@@ -119,7 +84,7 @@ def _with_suspects(
     frames = [(frame.path, frame.line or 0) for frame in run.failure.frames] if run.failure else []
     if recurses_endlessly(run) and (test := base_case(runner.modules, frames)):
         return replace(finding, path=test[0], line=test[1], note="재귀를 멈출 조건인데 이 입력에서는 멈추지 않는다")
-    if finding.line is not None:
+    if finding.line is not None or runner.is_slow:
         return finding
     few = failing[:_TRACED]
     gains = {edit: sum(runner.closeness(each, (edit,)) - runner.closeness(each, ()) for each in few) for edit in leads}

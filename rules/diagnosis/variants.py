@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from reference_impls.common.abilities import Fallible, Variant
-from rules.diagnosis.edits import Chain
-from rules.diagnosis.runner import Example, Runner
+from rules.repair.edits import Chain
+from rules.repair.runner import Example, Runner
 
 _MOST_CHECKED = 24
 
@@ -20,7 +20,7 @@ class Variants:
         The program may have a second fault, so it need not agree elsewhere. Of several, the one that agrees most wins.
         """
         task = self._runner.subject.task
-        if not isinstance(task, Fallible) or not failing:
+        if not isinstance(task, Fallible) or not failing or self._runner.is_slow:
             return None
         self._separating = self._separating or [Example(case, "probe") for case in task.separating_cases()]
         agreements = {}

@@ -8,7 +8,7 @@ from pypdfium2 import PdfDocument
 from reports.record.model import load_audit
 from reports.student.render import render_files, single_page
 from rules.finding import Fix, Table
-from rules.patches.diffs import git_diff
+from rules.repair.diffs import git_diff
 from tests.support.browser import chromium
 from tests.support.invariants import git_refuses
 from tests.support.records import finding, record

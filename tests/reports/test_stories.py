@@ -8,7 +8,7 @@ from reports.record.model import Achievement, CaseMark, ManualItem, Settings
 from reports.student.render import render_files
 from reports.student.samples import short_sample
 from rules.finding import Counterexample, Fix, ProbeResult, Table
-from rules.patches.diffs import git_diff
+from rules.repair.diffs import git_diff
 from tests.support import invariants
 from tests.support.invariants import git_refuses, problems_of
 from tests.support.records import assignment, finding, record, wrong_result

@@ -6,7 +6,7 @@ import pytest
 
 from rules.examples import example_files
 from rules.finding import Finding, Skip
-from rules.patches.apply import fixed_files
+from rules.repair.fixes import fixed_files
 from rules.rule import static_rules
 from rules.source.project import Project
 from rules.static import run_static

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.common.text import quote
 from rules.finding import Finding, Severity
-from rules.patches.edit import Replace
-from rules.patches.rewriting import rewrite
+from rules.repair.edit import Replace
+from rules.repair.rewriting import rewrite
 from rules.rule import Rule
 from rules.source.attribute_slips import Slip, attribute_slips
 from rules.source.lost_values import Lost, lost_values

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from reference_impls.common.text import quote
 from rules.finding import Finding
-from rules.patches.edit import Insert
-from rules.patches.rewriting import rewrite
+from rules.repair.edit import Insert
+from rules.repair.rewriting import rewrite
 from rules.rule import Rule
 from rules.source.project import Project
 from rules.source.report import finding

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reference_impls.common.text import quote
 from rules.finding import Finding
-from rules.patches.edit import Insert, Replace
-from rules.patches.rewriting import rewrite
+from rules.repair.edit import Insert, Replace
+from rules.repair.rewriting import rewrite
 from rules.rule import Rule
 from rules.source.flow import following
 from rules.source.module import Module

@@ -133,7 +133,7 @@ def _report(project: Project, missing: MissingSeed) -> Finding:
 
 @RULE.fixes
 def fix(project: Project, found: Finding) -> Files:
-    from rules.patches.seeding import seeded
+    from rules.repair.seeding import seeded
 
     for missing in project.derived(missing_seeds):
         if (missing.draws[0].module.path, missing.key) == (found.path, found.key):

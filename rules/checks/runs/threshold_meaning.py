@@ -13,10 +13,10 @@ from reference_impls.common.task import Case
 from reference_impls.common.text import quote
 from rules.experiments.settings import attempt, mentions, settings
 from rules.experiments.symptom import outcome, symptom_of
-from rules.finding import Finding, Place, Table
+from rules.finding import Finding, Link, Place, Table
 from rules.lab import Experiment
-from rules.patches.edit import Declined, Replace
-from rules.patches.rewriting import rewrite
+from rules.repair.edit import Declined, Replace
+from rules.repair.rewriting import rewrite
 from rules.rule import Rule, Stage
 from rules.source.options import Option
 from rules.source.syntax import last_name, literal
@@ -46,7 +46,7 @@ class _Knob:
 
 
 @RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+def examine(subject: Subject) -> Iterator[Finding | Link]:
     task = subject.task
     if not isinstance(task, GainDriven) or not subject.working:
         return
@@ -143,7 +143,7 @@ def _finding(subject: Subject, task: GainDriven, knob: _Knob, trials: list[Trial
     )
 
 
-def _collapses(subject: Subject, knob: _Knob, found: Finding) -> Iterator[Finding]:
+def _collapses(subject: Subject, knob: _Knob, found: Finding) -> Iterator[Finding | Link]:
     """The threshold is blamed for a collapse only if switching it off ends the collapse."""
     if knob.option is None:
         return
@@ -156,9 +156,9 @@ def _collapses(subject: Subject, knob: _Knob, found: Finding) -> Iterator[Findin
             sentence = f"{given} 옵션을 함께 줘도 {result} 이 기준값만의 문제는 아니다."
             if cured:
                 sentence = f"{given} 옵션을 함께 주면 {result} 원인은 이 기준값이다."
+                yield Link(collapse.id, found.id, "cured")
             yield replace(
                 collapse,
-                cause=found.id if cured else collapse.cause,
                 detail=f"{collapse.detail} {sentence}",
                 evidence=(*collapse.evidence, trial.run.evidence("기준값을 끈 실행")),
             )

@@ -3,13 +3,13 @@ from dataclasses import replace
 import pytest
 
 from rules.checks.runs import edge_crash, edge_wrong, run_failure, wrong_result
-from rules.diagnosis import repair, validation
-from rules.diagnosis.applying import apply_diff
-from rules.diagnosis.candidates import Candidates
 from rules.diagnosis.diagnose import diagnose
-from rules.diagnosis.runner import Example, Runner
-from rules.finding import Finding, Skip
-from rules.patches.diffs import git_diff
+from rules.diagnosis.resolver import resolve, with_causes
+from rules.finding import Finding, Link, Skip
+from rules.repair import examples, repairing
+from rules.repair.candidates import Candidates
+from rules.repair.diffs import apply_diff, git_diff
+from rules.repair.runner import Example, Runner
 from tests.support.options import after
 from tests.support.programs import APRIORI, DBSCAN, TREE, planted
 
@@ -18,7 +18,7 @@ THRESHOLD = "count * 100 >= min_support * len(transactions)"
 
 @pytest.fixture(autouse=True)
 def few_fresh_inputs(monkeypatch):
-    monkeypatch.setattr(validation, "FRESH_INPUTS", 12)
+    monkeypatch.setattr(examples, "FRESH_INPUTS", 12)
 
 
 def diagnosed(subject):
@@ -26,8 +26,9 @@ def diagnosed(subject):
     subject = after(subject, run_failure, wrong_result, edge_crash, edge_wrong)
     diagnosis = diagnose(subject)
     found = {**subject.findings, **{r.id: r for r in diagnosis.results if isinstance(r, Finding)}}
+    faults = resolve(list(found.values()), [r for r in diagnosis.results if isinstance(r, Link)])
     rules = ("located-fault", "run-failure", "wrong-result", "edge-crash", "edge-wrong")
-    return diagnosis, [finding for finding in found.values() if finding.rule in rules]
+    return diagnosis, [finding for finding in with_causes(found.values(), faults) if finding.rule in rules]
 
 
 def line_of(source, finding):
@@ -49,9 +50,8 @@ def test_one_slip_behind_many_symptoms_is_one_cause_with_a_small_input_and_a_pat
     assert "list(source)[1:]" in line_of(source, cause)
     symptoms = [finding for finding in findings if finding is not cause]
     assert len(symptoms) > 1 and {finding.cause for finding in symptoms} == {cause.id}
-    assert (cause.fix.status, diagnosis.fresh, diagnosis.changed_lines) == ("verified", 12, 1)
-    assert apply_diff({"clustering.py": source.encode()}, cause.fix.diff).files == diagnosis.patch
-    assert [trial.verdict.quality for trial in diagnosis.repaired] == ["right", "right"]
+    assert cause.fix.status == "verified" and "새 입력 12개" in cause.fix.effect
+    assert apply_diff({"clustering.py": source.encode()}, cause.fix.diff)[0] == diagnosis.patch
     shown = cause.counterexample
     assert len(shown.inputs[0][1].splitlines()) <= 12 and shown.expected != shown.actual
 
@@ -104,7 +104,7 @@ def test_a_guard_that_ends_a_crash_but_spoils_the_format_gives_way_to_the_real_f
 
 
 def test_without_a_search_a_variant_names_the_mistake_and_nothing_else_is_assumed(subject_of, monkeypatch):
-    monkeypatch.setattr(repair, "_HEAVIEST", 0)
+    monkeypatch.setattr(repairing, "_HEAVIEST", 0)
     strict = planted(APRIORI, THRESHOLD, THRESHOLD.replace(">=", ">"))
     subject = subject_of("A1", {"apriori.py": strict}, budget=0)
     diagnosis, findings = diagnosed(subject)
@@ -117,7 +117,7 @@ def test_without_a_search_a_variant_names_the_mistake_and_nothing_else_is_assume
 
 
 def test_the_tas_patch_is_verified_before_it_is_believed(subject_of, monkeypatch):
-    monkeypatch.setattr(repair, "_HEAVIEST", 0)
+    monkeypatch.setattr(repairing, "_HEAVIEST", 0)
     source = planted(APRIORI, "100 * counts[itemset] / counts[left]", "50.0")
     subject = subject_of("A1", {"apriori.py": source}, budget=0)
 
@@ -146,4 +146,4 @@ def test_without_a_generator_some_cases_are_held_back_and_the_patch_says_so(subj
     diagnosis, _ = diagnosed(subject_of("HW1", {"total.py": source}, budget=0, course=tmp_path / "course.toml"))
     (cause,) = diagnosis.causes
     assert b"range(last + 1)" in diagnosis.patch["total.py"]
-    assert diagnosis.fresh == 2 and "남겨 둔 2개" in cause.fix.effect
+    assert "남겨 둔 2개" in cause.fix.effect

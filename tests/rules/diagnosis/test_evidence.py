@@ -1,4 +1,4 @@
-"""What a patch or a variant must show before it is believed, and what is charged when neither is found."""
+"""What a patch or a variant must show before it is believed, and what is never laid at the student's door."""
 
 from dataclasses import replace
 
@@ -6,17 +6,18 @@ import pytest
 
 from auditor.cli import main
 from reports.record.model import Audit
-from rules.checks.runs import edge_wrong, run_failure, wrong_result
-from rules.diagnosis import repair, validation
+from rules.checks.runs import run_failure
 from rules.diagnosis.diagnose import diagnose
-from rules.diagnosis.edits import Edit, Kind, line_splices
-from rules.diagnosis.examples import gather
-from rules.diagnosis.runner import Runner
-from rules.diagnosis.search import Search
 from rules.diagnosis.variants import Variants
 from rules.experiments.symptom import explains
 from rules.finding import Finding
-from rules.patches.diffs import git_diff
+from rules.repair import examples, repairing
+from rules.repair.diffs import git_diff
+from rules.repair.edits import Edit, Kind, line_splices
+from rules.repair.examples import gather
+from rules.repair.patch import Patch
+from rules.repair.runner import Runner
+from rules.repair.search import Search
 from tests.support.options import after
 from tests.support.programs import APRIORI, DBSCAN, TREE, planted
 from tests.support.repositories import write_tree
@@ -46,7 +47,7 @@ GUESS = Kind("", 0.3)
 
 @pytest.fixture(autouse=True)
 def few_fresh_inputs(monkeypatch):
-    monkeypatch.setattr(validation, "FRESH_INPUTS", 8)
+    monkeypatch.setattr(examples, "FRESH_INPUTS", 8)
 
 
 @pytest.fixture
@@ -64,6 +65,15 @@ def edit_to(path, source, new, kind, line=1):
     return Edit(path, line_splices(source, new), kind, (line,))
 
 
+def patch_of(edit, text):
+    return Patch((edit,), {edit.path: text.encode()}, 1, "search")
+
+
+def repair_of(subject):
+    runner = Runner(subject)
+    return repairing.Repair(runner, gather(runner))
+
+
 def seen_at(subject, line, rule="last-turn-only"):
     place = {"assignment": subject.assignment, "path": subject.entry, "line": line}
     return Finding(rule=rule, key=str(line), title="결함", severity="major", basis="read", **place)
@@ -74,40 +84,12 @@ def having(subject, *findings):
 
 
 def test_a_program_that_never_ends_gets_its_line_and_a_patch(subject_of, course, monkeypatch):
-    monkeypatch.setattr("rules.diagnosis.runner._GENEROUS_LIMIT", 0.4)
-    monkeypatch.setattr("rules.diagnosis.runner._HANGING_LIMIT", 0.04)
+    monkeypatch.setattr("rules.repair.runner._GENEROUS_LIMIT", 0.4)
+    monkeypatch.setattr("rules.repair.runner._HANGING_LIMIT", 0.04)
     source = planted(LARGEST, "index += 1", "index += 0")
     (cause,) = diagnose(subject_of("HW1", {"largest.py": source}, budget=0, course=course)).causes
     assert source.splitlines()[cause.line - 1].strip() == "index += 0"
     assert "+        index += 1" in cause.fix.diff
-
-
-def test_a_fault_that_may_be_the_unexplained_failures_cause_is_charged_with_it(subject_of, course, monkeypatch):
-    monkeypatch.setattr(repair, "_HEAVIEST", 0)
-    source = planted(LARGEST, "return numbers[best]", "return numbers[index - 1]")
-    subject = after(subject_of("HW1", {"largest.py": source}, budget=0, course=course), wrong_result)
-    (failure,) = subject.found("wrong-result")
-    never_run, reached, second = (seen_at(subject, line) for line in (15, 11, 9))
-    results = diagnose(having(subject, never_run, reached, second)).results
-    assert {result.id: result.charged_with for result in results if result.charged_with} == {reached.id: failure.id}
-
-
-def test_a_minor_fault_is_charged_with_a_crash_only_in_its_own_function(subject_of, course, monkeypatch):
-    monkeypatch.setattr(repair, "_HEAVIEST", 0)
-    source = planted(LARGEST, "return numbers[best]", "return numbers[index]")
-    subject = after(subject_of("HW1", {"largest.py": source}, budget=0, course=course), run_failure)
-    elsewhere, near = (replace(seen_at(subject, line), severity="minor") for line in (18, 6))
-    results = diagnose(having(subject, elsewhere, near)).results
-    assert [result.id for result in results if result.charged_with] == [near.id]
-
-
-def test_a_variant_names_no_line_so_a_fault_in_the_code_is_still_charged_with_its_failure(subject_of, monkeypatch):
-    monkeypatch.setattr(repair, "_HEAVIEST", 0)
-    source = planted(TREE, "or not attributes", "or len(attributes) <= 1")
-    subject = after(subject_of("A2", {"dt.py": source}, budget=0), edge_wrong)
-    fault = seen_at(subject, source[: source.index("or len(attributes)")].count("\n") + 1)
-    results = {result.id: result for result in diagnose(having(subject, fault)).results}
-    assert results[results[fault.id].charged_with].reason
 
 
 def test_a_crash_in_the_test_of_an_endless_loop_is_not_blamed_on_the_loop(subject_of, course):
@@ -119,45 +101,42 @@ def test_a_crash_in_the_test_of_an_endless_loop_is_not_blamed_on_the_loop(subjec
 
 
 def test_an_unnamed_edit_that_one_input_needs_is_believed_only_where_a_rule_saw_the_fault(subject_of):
-    source = planted(APRIORI, "    counts = freq", "    min_support += 50 * (transactions == [])\n    counts = freq")
+    (table,) = subject_of("A1", {"apriori.py": APRIORI}, budget=0).task.small_case(3).inputs.values()
+    is_that_input = f"open(sys.argv[2]).read().split() == {table.decode().split()}"
+    source = planted(APRIORI, "    counts = freq", f"    min_support += 50 * ({is_that_input})\n    counts = freq")
     subject = subject_of("A1", {"apriori.py": source}, budget=0)
     chain = (edit_to("apriori.py", source, APRIORI, GUESS, line=30),)
 
-    def validator(subject):
-        runner = Runner(subject)
-        return validation.Validator(runner, gather(runner))
-
-    doubting = validator(subject)
-    assert not doubting.accept(chain) and doubting.unsupported == [chain]
-    assert not doubting.accept((replace(chain[0], kind=Kind("", 1, named=True, blunt=True)),))
-    assert validator(having(subject, seen_at(subject, 30))).accept(chain)
+    doubting = repair_of(subject)
+    assert not doubting.examine(patch_of(chain[0], APRIORI)) and doubting.leads == list(chain)
+    assert not doubting.examine(patch_of(replace(chain[0], kind=Kind("", 1, named=True, often_lucky=True)), APRIORI))
+    assert repair_of(having(subject, seen_at(subject, 30))).examine(patch_of(chain[0], APRIORI)).status == "verified"
 
 
-def test_a_blunt_edit_that_leaves_its_symptom_is_no_partial_cure(subject_of):
+def test_an_often_lucky_edit_that_leaves_its_symptom_is_no_partial_cure(subject_of):
     source = planted(APRIORI, "confidence = 100 *", "confidence = 90 *")
-    runner = Runner(subject_of("A1", {"apriori.py": source}, budget=0))
-    validator = validation.Validator(runner, gather(runner))
+    repair = repair_of(subject_of("A1", {"apriori.py": source}, budget=0))
     often_right = planted(source, "= 90 *", "= (90 if len(transactions) == 25 else 100) *")
     named = edit_to("apriori.py", source, often_right, Kind("", 1, named=True))
-    assert validator.partial((named,))
-    assert not validator.partial((replace(named, kind=replace(named.kind, blunt=True)),))
+    assert repair.examine(patch_of(named, often_right)).status == "partial"
+    assert not repair.examine(patch_of(replace(named, kind=replace(named.kind, often_lucky=True)), often_right))
 
 
-def test_a_blunt_edit_that_only_switches_a_branch_off_is_told_as_that(subject_of):
+def test_an_often_lucky_edit_that_only_switches_a_branch_off_is_told_as_that(subject_of):
     merging = "    if len(clusters) > n:\n        clusters[0] += clusters[n]\n    for number,"
     source = planted(DBSCAN, "    for number,", merging)
     line = source.splitlines().index("    if len(clusters) > n:") + 1
     runner = Runner(subject_of("A3", {"clustering.py": source}, budget=0))
-    search = Search(runner, gather(runner).known, lambda _: False)
-    assert search.run(1) is None
+    search = Search(runner, gather(runner).known)
+    list(search.chains(1))  # so that it knows the program's edits
 
-    def plainest(test):
-        blunt = Kind("", 1, named=True, blunt=True)
-        edit = edit_to("clustering.py", source, planted(source, "(clusters) > n:", test), blunt, line)
-        return search.plainest((edit,))[0].kind
+    def simplified(test):
+        lucky = Kind("", 1, named=True, often_lucky=True)
+        edit = edit_to("clustering.py", source, planted(source, "(clusters) > n:", test), lucky, line)
+        return search.simplified((edit,))[0].kind
 
-    assert plainest("(clusters) > n + 100:").plain
-    assert plainest("(clusters) == n + 1:").blunt
+    assert simplified("(clusters) > n + 100:").removes_code
+    assert simplified("(clusters) == n + 1:").often_lucky
 
 
 def test_a_variant_is_not_named_if_the_program_is_right_where_that_mistake_shows(subject_of):
@@ -180,7 +159,7 @@ def test_a_variant_is_not_named_if_the_program_is_right_where_that_mistake_shows
 
 
 def test_the_tas_patch_comes_from_the_overrides_file_and_turns_an_attempt_into_a_slip(course, tmp_path, monkeypatch):
-    monkeypatch.setattr(repair, "_HEAVIEST", 0)
+    monkeypatch.setattr(repairing, "_HEAVIEST", 0)
     source = planted(LARGEST, "return numbers[best]", "return numbers[index - 1]")
     diff = git_diff({"largest.py": source.encode()}, {"largest.py": LARGEST.encode()})
     overrides, out = tmp_path / "overrides.toml", tmp_path / "out"

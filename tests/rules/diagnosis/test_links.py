@@ -16,7 +16,7 @@ def made(rule, **fields):
 
 def linked(findings, files=(), history=None):
     project = Project({path: text.encode() for path, text in dict(files).items()})
-    changed = {finding.id: finding for finding in link(project, history or GitHistory(), findings)}
+    changed = {finding.id: finding for finding in link(project, history or GitHistory(), findings, [])}
     return [changed.get(finding.id, finding) for finding in findings]
 
 

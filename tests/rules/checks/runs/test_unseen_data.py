@@ -93,7 +93,7 @@ def test_an_ordinary_bug_on_unseen_data_is_no_stored_answer_and_a_private_seed_i
 
 
 def test_guessing_the_majority_is_no_algorithm(subject_of, monkeypatch):
-    monkeypatch.setattr("rules.diagnosis.repair._SEARCH_WORK", 40)
+    monkeypatch.setattr("rules.repair.proposers._SEARCH_WORK", 40)
     source = planted(TREE, "if attribute is None or row[attribute] not in children:", "if True:")
     source = source[: source.index("    return classify(children")] + source[source.index("\n\ndef read") :]
     subject = after(subject_of("A2", {"dt.py": source}, budget=0), baseline_collapse, no_algorithm)

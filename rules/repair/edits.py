@@ -1,0 +1,148 @@
+"""Small edits as changes to the original text, so that any of them can be combined, and taken out again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from itertools import accumulate
+from typing import NamedTuple
+
+from reference_impls.common.task import Files
+from rules.repair.saving import saved
+from rules.source.module import Module
+from rules.source.project import Project
+
+_NEAR_LINES = 3
+
+
+class Splice(NamedTuple):
+    """The characters from `start` to `end` become `text`."""
+
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of edit. `reason` is a Korean sentence, in which `{old}` and `{new}` stand for the code."""
+
+    reason: str
+    prior: float  # how often the kind is the cure
+    named: bool = False  # it is an idiom: it mends one known mistake, so its reason says why the program was wrong
+    for_crash: bool = False  # it belongs on the lines of a traceback
+    removes_code: bool = False  # so it is preferred to a general edit of the same line that cures as much
+    may_spoil_format: bool = False  # it shows the fault, and may leave the output's format to the student
+    often_lucky: bool = False  # so it needs as much evidence as a general edit, although it is named
+    guard: bool = False  # it steps round a missing value
+
+    @property
+    def explains(self) -> bool:
+        """Whether its being the cure is itself evidence of the cause."""
+        return self.named and not self.often_lucky
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One edit of one file. Edits of one kind and `family` are also tried together, as one mistake made many times."""
+
+    path: str
+    splices: tuple[Splice, ...]
+    kind: Kind = field(compare=False)
+    lines: tuple[int, ...] = field(compare=False)  # the faulty lines, the main one first
+    old: str = field(default="", compare=False)
+    new: str = field(default="", compare=False)
+    family: str = field(default="", compare=False)
+    files: Files | None = field(default=None, compare=False)  # a whole patch that somebody else wrote
+
+    def overlaps(self, other: "Edit") -> bool:
+        pairs = ((ours, theirs) for ours in self.splices for theirs in other.splices)
+        return self.path == other.path and any(
+            a[:2] == b[:2] or (a.start < b.end and b.start < a.end) for a, b in pairs
+        )
+
+
+Chain = tuple[Edit, ...]
+
+
+def without(chain: Chain, *edits: Edit) -> Chain:
+    return tuple(edit for edit in chain if edit not in edits)
+
+
+def are_near(first: Edit, second: Edit) -> bool:
+    return first.path == second.path and abs(first.lines[0] - second.lines[0]) <= _NEAR_LINES
+
+
+def narrowed(start: int, old: str, new: str) -> tuple[Splice, ...]:
+    """Return the splices that turn `old` into `new` and leave what they share open to other edits."""
+    end = start + len(old)
+    if old and old in new:
+        before, _, after = new.partition(old)
+        splices = [Splice(start, start, before), Splice(end, end, after)]
+    elif new and new in old:
+        before, _, after = old.partition(new)
+        splices = [Splice(start, start + len(before), ""), Splice(end - len(after), end, "")]
+    else:
+        head = _shared(old, new)
+        tail = _shared(old[head:][::-1], new[head:][::-1])
+        splices = [Splice(start + head, end - tail, new[head : len(new) - tail])]
+    return tuple(splice for splice in splices if splice.text or splice.start < splice.end)
+
+
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    """Count the items with which both begin."""
+    differing = (index for index, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(differing, min(len(first), len(second)))
+
+
+def line_splices(old: str, new: str) -> tuple[Splice, ...]:
+    """Return the splices of whole lines that turn one text into the other."""
+    before, after = ([line + "\n" for line in text.split("\n")] for text in (old, new))
+    starts = [0, *accumulate(map(len, before))]
+    changes = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    return tuple(Splice(starts[a], starts[b], "".join(after[c:d])) for tag, a, b, c, d in changes if tag != "equal")
+
+
+class Patcher:
+    """Applies chains of edits to a program's files."""
+
+    def __init__(self, project: Project, modules: Sequence[Module]) -> None:
+        self._project = project
+        self._modules: Mapping[str, Module] = {module.path: module for module in modules}
+
+    def patch(self, chain: Chain) -> Files:
+        """Return the new content of the files that change. Raises `Unfixable` if a file's encoding cannot hold it."""
+        if chain and chain[0].files is not None:
+            return chain[0].files
+        patch = {}
+        for path in dict.fromkeys(edit.path for edit in chain):
+            module = self._modules[path]
+            old, new = module.lines, self._text(chain, path).split("\n")
+            # One unchanged line stays in the range, so that it is never empty.
+            head = max(_shared(old, new) - 1, 0)
+            tail = _shared(old[head + 1 :][::-1], new[head + 1 :][::-1])
+            changes = {range(head, len(old) - tail): new[head : len(new) - tail]}
+            patch[path] = saved(self._project.files[path], module, changes)
+        return patch
+
+    def original_line(self, chain: Chain, path: str, line: int) -> int:
+        """Return the line of the original file that a line of the patched one came from."""
+        for splice in _splices(chain, path):
+            text = self._modules[path].text
+            first = text.count("\n", 0, splice.start) + 1
+            added, removed = splice.text.count("\n"), text.count("\n", splice.start, splice.end)
+            if line < first:
+                break
+            if line < first + added:
+                return first
+            line += removed - added
+        return line
+
+    def _text(self, chain: Chain, path: str) -> str:
+        text = self._modules[path].text
+        for start, end, new in reversed(_splices(chain, path)):
+            text = text[:start] + new + text[end:]
+        return text
+
+
+def _splices(chain: Chain, path: str) -> list[Splice]:
+    return sorted(splice for edit in chain if edit.path == path for splice in edit.splices)

@@ -1,0 +1,34 @@
+"""The fix for a finding, whichever rule made it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from reference_impls.common.error_log import log_error
+from reference_impls.common.text import quote
+from rules.finding import Finding, Skip
+from rules.repair.edit import Declined, Unsafe
+from rules.rule import static_rules
+from rules.source.project import Project
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
+
+
+def risk_of(found: Finding, files: Files) -> str:
+    """How a fix could harm a working program or its data, in Korean. It is empty for a safe fix."""
+    if isinstance(files, Unsafe):
+        return files.risk
+    return "지적이 확실하지 않아, 잘못이 없는 코드를 바꿀 수 있다." if found.basis == "suspected" else ""
+
+
+def fixed_files(project: Project, found: Finding) -> Files | Skip:
+    """The files that the fix changes, which are none where no fix is clear; or why a clear fix could not be made."""
+    fix = next((rule.fix for rule in static_rules() if rule.id == found.rule), None)
+    what = f"{quote(found.path)} 파일의 {quote(found.rule)} 자동 수정"
+    try:
+        files = fix(project, found) if fix else {}
+    except Exception as error:
+        logged = log_error(error, f"fix of {found.rule}")
+        return Skip(what, f"검사 도구의 내부 오류({logged})로 고치지 못했다.", assignment=found.assignment)
+    return Skip(what, files.reason, assignment=found.assignment) if isinstance(files, Declined) else files

@@ -1,0 +1,61 @@
+"""Whether an edit that cures something did so by luck, as blind edits often do on a few inputs."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from rules.experiments.probing import symptom
+from rules.repair.candidates import faults_in_code
+from rules.repair.edits import Chain, Edit, without
+from rules.repair.runner import Example, Runner
+from rules.repair.verifier import quality
+from rules.subject import Trial
+
+_LEAST_CURED = 3  # inputs that an edit without a reason must cure, unless it cures a course case
+_LEAST_SHARE = 1 / 3  # of the failing inputs, that an edit with a reason must cure if its kind of failure is still seen
+
+
+def is_needed_often(runner: Runner, chain: Chain, inputs: Sequence[Example]) -> bool:
+    """For a chain that passes everything. Inputs say nothing for an edit unless the program needs it on some."""
+    for edit in (edit for edit in chain if not _has_reason(runner, edit)):
+        others = without(chain, edit)
+        cured = list(islice((each for each in inputs if not runner.passes(each, others)), _LEAST_CURED))
+        is_course_cure = any(e.origin == "course" and quality(runner.trial(e, others)) != "weak" for e in cured)
+        if len(cured) < _LEAST_CURED and not is_course_cure:
+            return False
+    return True
+
+
+def ends_a_failure(runner: Runner, chain: Chain, known: Sequence[Example], fresh: Sequence[Example] = ()) -> bool:
+    """For a chain that leaves another fault. Each edit must end one kind of failure, or with a reason a fair share."""
+    left = {kind for each in runner.failing([*known, *fresh], chain) for kind in _kinds(runner.trial(each, chain))}
+    for edit in chain:
+        others = without(chain, edit)
+        before = runner.failing(known, others)
+        cured = [example for example in before if runner.passes(example, chain)]
+        is_gone = any(left.isdisjoint(_kinds(runner.trial(example, others))) for example in cured)
+        if _has_reason(runner, edit):
+            is_sound = is_gone or len(cured) >= max(_LEAST_SHARE * len(before), _LEAST_CURED)
+        else:
+            is_sound = is_gone and len(cured) >= _LEAST_CURED
+        if not is_sound:
+            return False
+    return not _hides_crash(runner, chain, known)
+
+
+def _hides_crash(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool:
+    """Say whether a program that mostly works now gives, where it crashed, a wrong answer of a new kind."""
+    failing = runner.failing(known)
+    before = {symptom(runner.trial(example)) for example in failing}
+    after = (runner.trial(each, chain) for each in runner.failing(failing, chain) if not runner.trial(each).run.ok)
+    return len(failing) < len(known) and any(trial.produced and symptom(trial) not in before for trial in after)
+
+
+def _has_reason(runner: Runner, edit: Edit) -> bool:
+    """Say whether an edit mends a known mistake, or a line at which another rule saw a serious fault."""
+    serious = (fault for fault in faults_in_code(runner.subject) if fault.severity in ("critical", "major"))
+    return edit.kind.explains or any(fault.path == edit.path and fault.line in edit.lines for fault in serious)
+
+
+def _kinds(trial: Trial) -> tuple[object, ...]:
+    """Return each kind of error in a wrong result, or the one way in which a run crashed."""
+    return symptom(trial) if trial.run.ok else (symptom(trial),)

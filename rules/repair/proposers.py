@@ -1,0 +1,106 @@
+"""Who suggests patches. A proposer sees only the known inputs, which are all public, and verifies nothing itself."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from reference_impls.common.errors import InputError
+from rules.repair.candidates import rule_edits
+from rules.repair.diffs import apply_diff, changed_lines
+from rules.repair.edits import Chain
+from rules.repair.examples import Examples
+from rules.repair.patch import Origin, Patch, whole_patch
+from rules.repair.runner import Runner
+from rules.repair.search import Search
+from rules.subject import Subject
+
+_SEARCH_WORK, _EXTRA_WORK = 2000, 80
+_MOST_EXTRAS, _MOST_PARTIALS = 2, 3
+_HEAVIEST_FOR_EXTRAS, _LARGEST_FOR_EXTRAS = 6, 200 << 10  # an input that nobody asked for gets a patch if that is cheap
+_ALWAYS_ALLOWED, _MOST_LINES = 2, 10  # changed by the TA; between them, a third of the program is allowed
+
+
+class Proposer(Protocol):
+    def propose(self) -> Iterator[Patch]:
+        """Yield patches, the likeliest first. It is asked for the next one only if the last was refused."""
+
+
+@dataclass(frozen=True)
+class FromTa:
+    """The patch of an override. It must be a mend, since students read it, and a rewrite would hand out a solution."""
+
+    subject: Subject
+
+    def propose(self) -> Iterator[Patch]:
+        """Raises `InputError` if the diff does not apply or is too large."""
+        subject, reason = self.subject, "조교가 찾은 원인으로, 이 줄을 패치대로 고치면 결과가 맞는다."
+        sources = {path: subject.project.files[path] for path in subject.sources}
+        files, lines = apply_diff(sources, subject.supplied_patch)
+        patch = whole_patch(subject.project, files, next(iter(lines.values())), "ta", reason)
+        written = sum(bool(line.strip()) for data in sources.values() for line in data.splitlines())
+        allowed = max(_ALWAYS_ALLOWED, min(_MOST_LINES, written // 3))
+        if patch.size > allowed:
+            raise InputError(f"패치가 {patch.size}줄을 바꾸어서 쓰지 않았다. 이 프로그램에는 {allowed}줄까지만 받는다.")
+        yield patch
+
+
+@dataclass(frozen=True)
+class FromRules:
+    """A static rule's own fix, where it alone makes every known input pass. The search also tries it in chains."""
+
+    runner: Runner
+    examples: Examples
+
+    def propose(self) -> Iterator[Patch]:
+        failing = self.runner.failing(self.examples.known)
+        for edit in rule_edits(self.runner):
+            if all(self.runner.passes(each, (edit,), short_limit=True) for each in (*failing, *self.examples.known)):
+                yield _patch_of(self.runner, (edit,), "rule")
+
+
+@dataclass(frozen=True)
+class FromSearch:
+    """Idioms and general edits: first the chains that mend everything, then the best of those that mend a part."""
+
+    search: Search
+
+    def propose(self) -> Iterator[Patch]:
+        search = self.search
+        for chain in search.chains(_SEARCH_WORK):
+            yield _patch_of(search.runner, chain)
+        # A chain of idioms goes before one that merely cures as much.
+        curing = [branch for branch in search.helpful if branch.cured]
+        curing.sort(key=lambda b: (sum(not edit.kind.named for edit in b.chain), -b.cured, len(b.chain), -b.gain))
+        for chain in dict.fromkeys(search.simplified(branch.chain) for branch in curing[:_MOST_PARTIALS]):
+            yield _patch_of(search.runner, chain)
+
+
+@dataclass(frozen=True)
+class ForExtras:
+    """`base` with idioms for failures that the handout does not cover.
+
+    Generated inputs never hold these cases, so they could not expose a general edit that passes by luck.
+    """
+
+    runner: Runner
+    examples: Examples
+    base: Chain
+
+    def propose(self) -> Iterator[Patch]:
+        runner, examples, chain = self.runner, self.examples, self.base
+        size = sum(len(data) for trial in runner.subject.required for data in trial.case.inputs.values())
+        if runner.weight() > _HEAVIEST_FOR_EXTRAS or size > _LARGEST_FOR_EXTRAS:
+            return
+        shown = [trial.case for trials in examples.shown_by.values() for trial in trials]
+        for extra in runner.failing([extra for extra in examples.extras if extra.case in shown], chain)[:_MOST_EXTRAS]:
+            if not runner.passes(extra, chain):
+                passing = [other for other in examples.extras if runner.passes(other, chain)]
+                search = Search(runner, [extra, *passing, *examples.known], base=chain, named_only=True, longest=1)
+                chain = next(search.chains(_EXTRA_WORK), chain)
+        if chain != self.base:
+            yield _patch_of(runner, chain)
+
+
+def _patch_of(runner: Runner, chain: Chain, origin: Origin = "search") -> Patch:
+    files = runner.patch(chain)
+    return Patch(chain, files, changed_lines(runner.subject.project.files, files), origin)

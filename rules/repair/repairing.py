@@ -1,0 +1,162 @@
+"""From failing inputs to the first proposed patch that the verifier upholds, and the runs that it must stand."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from reference_impls.common.abilities import Generative, Leakable
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import quote
+from rules.finding import Skip
+from rules.lab import Experiment
+from rules.repair.edits import Edit
+from rules.repair.examples import SLOWEST_COURSE_CASE, Examples
+from rules.repair.luck import ends_a_failure, is_needed_often
+from rules.repair.patch import Patch
+from rules.repair.proposers import ForExtras, FromRules, FromSearch, FromTa, Proposer
+from rules.repair.runner import CPU_FOR, Example, Runner
+from rules.repair.search import Search
+from rules.repair.verifier import Comparison, PatchCheck, on_case, on_small_input, quality, verify
+from rules.subject import Subject, Trial
+
+FORMAT = "format"  # the name of the comparison that a patch fails by bringing in a flaw of format
+_HEAVIEST = 60  # the work of one run, beyond which a hundred of them cost too much
+_LEAST_FRESH = 10  # inputs, however long they take
+_MOST_COURSE_ROUNDS, _MOST_LEADS = 3, 4
+_QUICK_COURSE_CASE = 2.0  # CPU seconds; a slower one is only run after the small inputs
+_PATIENCE, _GRACE = 5, 10.0
+_TELLING_GAIN = 0.5  # what a general edit must put right to be worth pointing at
+_REMEDY = "결정 파일의 `patch` 항목을 고친다. 저장소 최상위에서 만든 `git diff` 출력이어야 한다."
+
+
+class Repair:
+    """`check` is that of the best patch so far. `leads` are edits that helped, but are in no such patch."""
+
+    def __init__(self, runner: Runner, examples: Examples) -> None:
+        self._runner, self._examples, self._subject = runner, examples, runner.subject
+        self.check: PatchCheck | None = None
+        self.searched = False
+        self.leads: list[Edit] = []
+        self._objection = ""  # why the last patch was refused, in Korean
+        self._course_rounds = 0
+
+    def take_supplied(self) -> Skip | None:
+        """Verify the TA's patch. Return why it is not used, if it is not."""
+        try:
+            if self._take(FromTa(self._subject)):
+                return None
+            reason = f"{self._objection} 그래서 쓰지 않았다."
+        except InputError as error:
+            reason = str(error)
+        return Skip("조교가 준 패치", reason, _REMEDY, self._subject.assignment)
+
+    def search(self) -> None:
+        """Mend what the handout covers, and then what it does not."""
+        runner, examples = self._runner, self._examples
+        if self._subject.language != "python" or not runner.modules or runner.is_slow or runner.weight() > _HEAVIEST:
+            return
+        if runner.failing(examples.known):
+            self.searched, search = True, Search(runner, examples.known)
+            runner.allow(CPU_FOR["search"])
+            if not self._take(FromRules(runner, examples)):
+                self._take(FromSearch(search))
+            if not self.check or runner.failing(examples.known, self.check.patch.edits):
+                self._keep_leads(search)
+                return
+        runner.allow(CPU_FOR["extras"])
+        self._take(ForExtras(runner, examples, self.check.patch.edits if self.check else ()))
+
+    def _keep_leads(self, search: Search) -> None:
+        single = [branch for branch in search.helpful if len(branch.chain) == 1]
+        single.sort(key=lambda branch: -branch.gain)
+        edits = [*self.leads, *(b.chain[0] for b in single if b.chain[0].kind.named or b.gain >= _TELLING_GAIN)]
+        self.leads = [edit for edit in edits if not self.check or edit not in self.check.patch.edits][:_MOST_LEADS]
+
+    def _take(self, proposer: Proposer) -> bool:
+        upheld = next(filter(None, map(self.examine, proposer.propose())), None)
+        self.check = upheld or self.check
+        return upheld is not None
+
+    def examine(self, patch: Patch) -> PatchCheck | None:
+        """Return the check of a patch that is verified or partial. The cheapest runs come first.
+
+        A proposed patch that passes all known inputs must pass the others too, and one that it fails becomes known.
+        """
+        runner, examples, edits = self._runner, self._examples, patch.edits
+        can_generate = isinstance(self._subject.task, Generative)
+        passes_known = not runner.failing(examples.known, edits)
+        strict = not can_generate or (passes_known and patch.origin != "ta")
+        check = verify(patch, self._on_seen(patch, passes_known), strict)
+        if self._is_refused(check, strict):
+            return None
+        self._objection = "패치를 적용해도 달라지는 입력이 너무 적다."
+        if not passes_known and not ends_a_failure(runner, edits, examples.known):
+            return None
+        fresh: list[Example] = []
+        check = verify(patch, chain(check.comparisons, self._on_fresh(patch, fresh)), strict)
+        if self._is_refused(check, strict):
+            examples.known.append(fresh[-1])
+            return None
+        if check.leaves and not ends_a_failure(runner, edits, examples.known, fresh):
+            return None
+        if not check.leaves and can_generate and not is_needed_often(runner, edits, [*examples.known, *fresh]):
+            self.leads += edits if len(edits) == 1 else ()
+            return None
+        self._course_rounds += strict
+        if self._leaks(patch) or (strict and self._course_rounds > _MOST_COURSE_ROUNDS):
+            self._objection = "패치를 적용하면 결과가 입력에 든 정답에 따라 달라진다."
+            return None
+        check = verify(patch, chain(check.comparisons, self._on_required(patch, bool(check.leaves))), strict)
+        if self._is_refused(check, strict) or not check.cures:
+            return None
+        flaw = next(filter(None, (runner.new_format_flaw(example, edits) for example in examples.known)), "")
+        return verify(patch, (*check.comparisons, Comparison(FORMAT, "different", False, flaw))) if flaw else check
+
+    def _is_refused(self, check: PatchCheck, strict: bool) -> bool:
+        against = check.breaks or (check.leaves if strict else [])
+        if against:
+            self._objection = f"패치를 적용해도 {quote(against[0].name)} 입력을 통과하지 못한다."
+        return bool(against)
+
+    def _on_seen(self, patch: Patch, passes_known: bool) -> Iterator[Comparison]:
+        """The smallest wrong course case comes last. It stops a lucky edit sooner than a hundred small inputs do."""
+        runner, examples = self._runner, self._examples
+        yield from (on_small_input(runner, example, patch) for example in examples.known)
+        yield from (replace(on_small_input(runner, example, patch), aimed_at=False) for example in examples.extras)
+        wrong = [trial for trial in self._subject.required if quality(trial) not in ("right", "missing")]
+        smallest = min(wrong, key=lambda trial: sum(map(len, trial.case.inputs.values())), default=None)
+        if passes_known and smallest and smallest.run.cpu <= _QUICK_COURSE_CASE and not examples.find(smallest.case):
+            yield on_small_input(runner, Example(smallest.case, "course", strict=True), patch)
+
+    def _on_fresh(self, patch: Patch, tried: list[Example]) -> Iterator[Comparison]:
+        limit = self._runner.cpu + CPU_FOR["fresh"]
+        for example in self._examples.fresh(self._subject.task):
+            if example.origin == "generated" and len(tried) >= _LEAST_FRESH and self._runner.cpu > limit:
+                return
+            tried.append(example)
+            yield on_small_input(self._runner, example, patch, fresh=True)
+
+    def _on_required(self, patch: Patch, is_partial: bool) -> Iterator[Comparison]:
+        """Run the required cases cold. One that is too slow is left out, and for a partial patch any that is dear."""
+        subject = self._subject
+        for before in sorted(subject.required, key=lambda trial: trial.run.cpu):
+            is_too_slow = before.run.ending == "timed-out" and not self._runner.always_hangs
+            is_dear = is_partial and before.run.cpu > SLOWEST_COURSE_CASE
+            if self._examples.find(before.case) or not (is_too_slow or is_dear):
+                run = subject.lab.run(Experiment(before.case, patch=patch.files), limit_for(subject, before))
+                self._runner.cpu += run.cpu
+                yield on_case(subject, before, run)
+
+    def _leaks(self, patch: Patch) -> bool:
+        """Say whether the patched program's result depends on answers that lie in its input."""
+        task, case = self._subject.task, self._subject.tiny.case
+        if not isinstance(task, Leakable):
+            return False
+        first, second = (self._runner.trial(Example(one, "probe"), patch.edits) for one in (case, task.scrambled(case)))
+        return task.distance(case, first.run.outputs, second.run.outputs) > 0
+
+
+def limit_for(subject: Subject, before: Trial) -> float:
+    """Return the CPU seconds that a large case gets under a patch. A crash says nothing of how long it takes."""
+    limit = subject.marking.case_cpu
+    return min(limit, _GRACE + _PATIENCE * before.run.cpu) if before.produced else limit

@@ -1,0 +1,51 @@
+"""Applies edits to a file.
+
+libcst is given one statement at a time. So a fix costs the same in a file of any size, and works in Python 2, Cython
+and notebooks wherever that statement is also valid Python 3.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from rules.repair.edit import TOO_LARGE, Declined, Insert, Replace, Unfixable, Unsafe
+from rules.source.loading import load
+from rules.source.module import Module
+from rules.source.project import Project
+from rules.source.source import Source
+
+if TYPE_CHECKING:
+    from reference_impls.common.task import Files
+
+
+def rewrite(project: Project, module: Module, *edits: Replace | Insert, risk: str = "") -> Files:
+    """The module's file after the edits, by path. `risk` says in Korean how they could harm a working program."""
+    from rules.repair.saving import saved
+
+    try:
+        data = saved(project.files[module.path], module, _changes(module, edits))
+    except Unfixable as error:
+        return Declined(str(error))
+    except RecursionError:
+        return Declined(TOO_LARGE)
+    after = load(data, module.kind)
+    if not isinstance(after, Source) or len(after.broken_cells) > len(module.broken_cells):
+        return Declined("고친 코드가 문법에 맞지 않아 적용하지 않았다.")
+    return Unsafe({module.path: data}, risk) if risk else {module.path: data}
+
+
+def wrap_sorted(project: Project, module: Module, node: ast.expr, key: str = "") -> Files:
+    """`sorted(...)` round an expression; `key` is the code of its sort key."""
+    return rewrite(project, module, Replace(node, f"sorted(OLD, key={key})" if key else "sorted(OLD)"))
+
+
+def _changes(module: Module, edits: tuple[Replace | Insert, ...]) -> dict[range, list[str]]:
+    """New lines for ranges of the module's lines, counted from 0."""
+    from rules.repair.statement import edited, lines_of
+
+    grouped: dict[range, list[Replace | Insert]] = defaultdict(list)
+    for edit in edits:
+        grouped[lines_of(module, edit.node)].append(edit)
+    return {span: edited(module, span, group) for span, group in grouped.items()}

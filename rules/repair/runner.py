@@ -1,0 +1,235 @@
+"""Runs the program on small inputs under chains of edits, and counts the work that this takes."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from statistics import median_high
+from typing import Literal
+
+from reference_impls.common.marking import Divisible, share_of
+from reference_impls.common.task import Case, Files, Flaw, Verdict
+from rules.experiments.probing import outcome_of, probing
+from rules.lab import Experiment, Run
+from rules.repair.edits import Chain, Patcher
+from rules.subject import Subject, Trial
+
+Origin = Literal["course", "probe", "extra", "generated", "shrunk"]
+
+# Counts miss the time that is spent inside libraries, so each step of a diagnosis also has so many CPU seconds.
+CPU_FOR = {"gathering": 3, "search": 14, "fresh": 5, "extras": 2, "explaining": 4}
+_SLOW_RUN = 1.0  # CPU seconds on a small input, beyond which a program is neither traced nor searched
+# Work is counted in units of one run of a trivial program, from counts alone, so that it is the same on any machine.
+_STEPS_PER_UNIT = 50_000
+_COMPILED_RUN = 12
+_TIME_OUT = 6
+_LEAST_LIMIT, _UNKNOWN_LIMIT, _PATIENCE = 0.1, 1.0, 5  # CPU seconds for a candidate, and times the original's
+_HANGING_LIMIT = 0.2  # nearly every candidate of a program that always hangs uses all of it
+_GENEROUS_LIMIT = 3.0
+_TRACING_SLOWDOWN = 4
+_SHORT_OUTPUT = 200  # bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """An input, and where it came from. An `extra` is one that the handout does not cover."""
+
+    case: Case
+    origin: Origin
+    strict: bool = False  # whether a weak result fails on it, as on a course case
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.case.inputs.values()))
+
+
+@dataclass(frozen=True)
+class Trail:
+    """The lines of the original files that one run executed, and the types that its variables held."""
+
+    lines: frozenset[tuple[str, int]] = frozenset()
+    types: Mapping[tuple[str, int, str], frozenset[str]] = field(default_factory=dict)
+
+
+def recurses_endlessly(run: Run) -> bool:
+    return run.failure is not None and "maximum recursion depth" in run.failure.message
+
+
+def _always_hangs(subject: Subject) -> bool:
+    """Say whether the program computes without end on every input. One that only waits uses up no CPU limit."""
+    is_busy = any(trial.run.cpu >= subject.marking.case_cpu for trial in subject.required)
+    return subject.tiny.run.ending == "timed-out" and not subject.working and is_busy
+
+
+class Runner:
+    """Asking twice for the same run costs nothing more."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        modules = (subject.project.module(path) for path in subject.sources if path.endswith(".py"))
+        self.modules = [module for module in modules if module]
+        self.patcher = Patcher(subject.project, self.modules)
+        self.work = 0.0
+        self.cpu = 0.0
+        self._cpu_limit = math.inf
+        self.always_hangs = _always_hangs(subject)
+        self._draws = any("pyplot" in module.text for module in self.modules)
+        probes = (probed.trial.run for probed in subject.derived(probing))
+        self._is_endless = subject.language == "python" and any(map(recurses_endlessly, probes))
+        self._trials: dict[tuple[Example, Chain], Trial] = {}
+        self._verdicts: dict[object, Verdict] = {}
+        self._distances: dict[object, float] = {}
+        self._trails: dict[tuple[Example, Chain], Trail] = {}
+        self._expected: dict[Example, Files] = {}
+        self._steps: dict[Example, int] = {}
+        self._own_flaws = {flaw.kind for trial in subject.required for flaw in trial.verdict.format_flaws}
+        self._cpu: dict[Example, float] = {}
+        self._latest: tuple[Chain, Files] = (), {}
+
+    def allow(self, seconds: float) -> None:
+        """Start a step that may take so much CPU time."""
+        self._cpu_limit = self.cpu + seconds
+
+    @property
+    def has_time(self) -> bool:
+        return self.cpu < self._cpu_limit
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether even its quickest run so far took long."""
+        return min(self._cpu.values(), default=0) > _SLOW_RUN
+
+    def affordable(self, examples: Iterable[Example]) -> Iterator[Example]:
+        """Yield the inputs that have been run already, and the others for as long as there is time."""
+        return (example for example in examples if self.has_time or (example, ()) in self._trials)
+
+    def patch(self, chain: Chain) -> Files:
+        if self._latest[0] != chain:
+            self._latest = chain, self.patcher.patch(chain)
+        return self._latest[1]
+
+    def trial(self, example: Example, chain: Chain = (), short_limit: bool = False) -> Trial:
+        """Run and judge. With `short_limit`, a run is given up soon after the time that the original takes."""
+        known = self._trials.get((example, chain))
+        limit = self._limit(example, short_limit)
+        if known and (known.run.ending != "timed-out" or short_limit or known.run.cpu >= _GENEROUS_LIMIT):
+            return known
+        run = self.subject.lab.run_small(self._experiment(example, chain), limit)
+        self.work += self.weight(example)
+        self.cpu += run.cpu
+        if run.ending == "timed-out":
+            self.work += _TIME_OUT + _PATIENCE * self.weight(example)
+        self._is_endless = self._is_endless or (not chain and example.origin != "course" and recurses_endlessly(run))
+        if run.ok and not chain:
+            self._cpu[example] = run.cpu
+        # Most edits change nothing, or change the same thing, and judging can cost more than running.
+        result = example, tuple(run.outputs.items())
+        if result not in self._verdicts:
+            self._verdicts[result] = self.subject.judged(run).verdict
+        trial = self._trials[example, chain] = Trial(run, self._verdicts[result])
+        if not chain:
+            self._own_flaws.update(flaw.kind for flaw in trial.verdict.format_flaws)
+        return trial
+
+    def cold(self, example: Example, chain: Chain = ()) -> Trial:
+        """Run in a fresh sandbox, so that a finding can cite the run."""
+        start_up = 0 if self.always_hangs else self.subject.tiny.run.cpu
+        limit = _GENEROUS_LIMIT + self._limit(example, short_limit=False) + start_up
+        return self.subject.judged(self.subject.lab.run(Experiment(example.case, patch=self.patch(chain)), limit))
+
+    def passes(self, example: Example, chain: Chain = (), short_limit: bool = False) -> bool:
+        """Say whether the result is right. An edit that gets there by spoiling the format does not pass."""
+        if not self.is_right(example, self.trial(example, chain, short_limit)):
+            return False
+        return any(edit.kind.may_spoil_format for edit in chain) or not self.new_format_flaw(example, chain)
+
+    def new_format_flaw(self, example: Example, chain: Chain) -> str:
+        """Describe a flaw of format that the result has under a chain, and the original's has not."""
+        flaws = self.strange_flaws(example, chain)
+        return flaws[0].text if flaws and self.trial(example).produced else ""
+
+    def strange_flaws(self, example: Example, chain: Chain) -> list[Flaw]:
+        """Return the flaws of format that the original was never seen to have. A crash may only have hidden them."""
+        flaws = self.trial(example, chain, short_limit=True).verdict.format_flaws if chain else ()
+        return [flaw for flaw in flaws if flaw.kind not in self._own_flaws]
+
+    def failing(self, examples: Iterable[Example], chain: Chain = ()) -> list[Example]:
+        return [example for example in examples if not self.passes(example, chain)]
+
+    def is_right(self, example: Example, trial: Trial) -> bool:
+        passed = outcome_of(self.subject, trial) == "passed"
+        return passed and (not example.strict or trial.verdict.quality == "right")
+
+    def closeness(self, example: Example, chain: Chain) -> float:
+        """Return 1 for a right result and 0 for none. A wrong one lies between, by how far off it is."""
+        trial = self.trial(example, chain, short_limit=True)
+        if self.passes(example, chain, short_limit=True):
+            return 1
+        if not trial.produced or self.is_right(example, trial):
+            return 0
+        outputs, expected = trial.run.outputs, self.expected(example)
+        result = example, tuple(outputs.items())
+        if result not in self._distances:
+            distance = self.subject.task.distance(example.case, outputs, expected) if expected else 1
+            ours, theirs = b"".join(outputs.values()), b"".join(expected.values())
+            if distance == 1 and expected and max(len(ours), len(theirs)) <= _SHORT_OUTPUT:
+                distance -= SequenceMatcher(None, ours, theirs).ratio() / 2  # one wrong line can still be nearly right
+            if isinstance(self.subject.task, Divisible):  # a row that is half right is no nearer by its distance
+                distance = (distance + 1 - share_of(self.subject.task, example.case, outputs, trial.verdict)) / 2
+            self._distances[result] = distance
+        return 0.7 - 0.6 * self._distances[result]
+
+    def expected(self, example: Example) -> Files:
+        if example not in self._expected:
+            self._expected[example] = self.subject.task.solve(example.case)
+        return self._expected[example]
+
+    def trail(self, example: Example, chain: Chain = ()) -> Trail:
+        """Trace a run, which also tells how much work this input is. A compiled program leaves no trail."""
+        if self.subject.language != "python":
+            return Trail()
+        if (example, chain) not in self._trails:
+            hangs = self.trial(example, chain, short_limit=bool(chain)).run.ending == "timed-out"
+            instrument = "short_trail" if hangs else "trail"
+            limit = self._limit(example, short_limit=False) * (1 if hangs else _TRACING_SLOWDOWN)
+            run = self.subject.lab.run_small(self._experiment(example, chain, instrument), limit)
+            self.cpu += run.cpu
+            seen = run.readings.get(instrument, {})
+            if not hangs:
+                self._steps[example] = max(self._steps.get(example, 0), seen.get("steps", 0))
+            self.work += self.weight(example) * 2
+            own = self.patcher.original_line
+            lines = {(path, own(chain, path, line)) for path, ran in seen.get("lines", {}).items() for line in ran}
+            types: dict[tuple[str, int, str], frozenset[str]] = {}
+            for path, start, name, held in seen.get("types", ()):
+                key = path, start and own(chain, path, start), name
+                types[key] = types.get(key, frozenset()) | {held}
+            self._trails[example, chain] = Trail(frozenset(lines), types)
+        return self._trails[example, chain]
+
+    def weight(self, example: Example | None = None) -> float:
+        """Return the work of one run on this input, or on a typical small one."""
+        if self.subject.language != "python":
+            return _COMPILED_RUN
+        steps = self._steps.get(example) if example else None
+        if steps is None:
+            small = [count for known, count in self._steps.items() if known.origin != "course"]
+            steps = median_high(small or list(self._steps.values()) or [0])
+        return 1 + steps / _STEPS_PER_UNIT
+
+    def _experiment(self, example: Example, chain: Chain, *instruments: str) -> Experiment:
+        if self._draws:
+            instruments = (*instruments, "no_plots")
+        if self._is_endless and example.origin != "course":
+            instruments = (*instruments, "shallow")
+        return Experiment(example.case, patch=self.patch(chain), instruments=instruments)
+
+    def _limit(self, example: Example, short_limit: bool) -> float:
+        usual = self._cpu.get(example) or max(self._cpu.values(), default=None)
+        if not short_limit:
+            given = (trial for trial in self.subject.required if trial.case is example.case)
+            ended = (trial.run.cpu for trial in (self.subject.tiny, *given) if trial.run.ending != "timed-out")
+            return _GENEROUS_LIMIT + _PATIENCE * max([usual or 0, *ended])
+        if usual is None:
+            return _HANGING_LIMIT if self.always_hangs else _UNKNOWN_LIMIT
+        return _LEAST_LIMIT + _PATIENCE * usual
