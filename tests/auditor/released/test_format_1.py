@@ -4,7 +4,6 @@ That release made everything under `format-1`, from three small programs of our 
 `cohort`, then `report --overrides`. Only the rendered reports were left out. Never edit or regenerate these files.
 """
 
-import csv
 import json
 import shutil
 import tomllib
@@ -14,7 +13,10 @@ import pytest
 
 from auditor import api
 from auditor.course.model import load_course
+from auditor.results.class_folder import ClassFolder
+from reports.record.model import Override
 from tests.support.package_index import PackageIndex
+from tests.support.released import leaves, marks_in
 
 KEPT = Path(__file__).with_name("format-1")
 MARKS = {"crash": 65, "right": 100, "wrong": 74}
@@ -23,18 +25,6 @@ MARKS = {"crash": 65, "right": 100, "wrong": 74}
 @pytest.fixture
 def graded(tmp_path):
     return shutil.copytree(KEPT / "graded", tmp_path / "graded")
-
-
-def leaves(value, path=()):
-    if not isinstance(value, dict | list):
-        return {path: value}
-    children = value.items() if isinstance(value, dict) else enumerate(value)
-    return {place: leaf for key, child in children for place, leaf in leaves(child, (*path, key)).items()}
-
-
-def marks_in(folder):
-    with (folder / "grades.csv").open(encoding="utf-8-sig") as table:
-        return {row["제출물"]: float(row["총점"]) for row in csv.DictReader(table)}
 
 
 @pytest.mark.parametrize("name", MARKS)
@@ -63,6 +53,13 @@ def test_an_overrides_file_still_applies(graded, tmp_path):
     changed.write_text((KEPT / "overrides.toml").read_text().replace("score = 65", "score = 61"))
     assert api.main(["report", str(graded), "--overrides", str(changed)]) == 0
     assert marks_in(graded) == MARKS | {"crash": 61}
+
+
+def test_a_class_takes_a_new_decision_beside_its_stored_ones(graded):
+    adjustment = Override(submission="wrong", assignment="HW1", adjust=6, reason="이의 신청을 받아들였다")
+    ClassFolder.open(graded).decide([adjustment], "ta")
+    assert api.main(["report", str(graded)]) == 0
+    assert marks_in(graded) == MARKS | {"wrong": 80}
 
 
 @pytest.mark.parametrize(("name", "evidence"), [("wrong", "HW1"), ("crash", "run-failure")])
