@@ -1,3 +1,3 @@
 """Audits student repositories. The supported Python surface is `auditor.api`; every other module is internal."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
