@@ -78,6 +78,12 @@ class Run:
     stderr: str = ""
     failure: Failure | None = None
     readings: Mapping[str, Any] = field(default_factory=dict)  # by instrument
+    pace: float = 1  # how many times slower than the standard the machine was
+
+    @property
+    def calibrated_cpu(self) -> float:
+        """The CPU seconds that it would have taken on the standard machine."""
+        return self.cpu / self.pace
 
     @property
     def ok(self) -> bool:

@@ -27,7 +27,8 @@ CASES: tuple[Kind, ...] = ("course", "hidden", "unseen")
 class Observation:
     """One fixed experiment and its verdict. It holds no points.
 
-    For `code` and `effect`, `case` is the id of the static finding. `reason` says why a verdict is `unknown`.
+    For `code` and `effect`, `case` is the id of the static finding. `reason` and `remedy` explain an
+    `unknown` verdict.
     """
 
     id: str = ""
@@ -36,6 +37,7 @@ class Observation:
     case: str
     verdict: Literal["passed", "failed", "unknown"]
     reason: str = ""
+    remedy: str = ""
     asked: bool = True  # whether the handout covers it
     signature: tuple[str, ...] = ()  # how it failed: the ending of a run, or the kinds of flaw in its output
     topic: str = ""  # failures of one topic are of one kind, whatever their signatures
@@ -43,7 +45,7 @@ class Observation:
 
     # Of a case.
     weight: float = 1
-    produced: bool = True  # whether there was a result to judge
+    quality: Literal["right", "weak", "collapsed", "wrong", "missing"] | None = None
     share: float = 0  # of the result that is right, from 0 to 1
     awarded: float | None = None  # the part of the case's points that the course's own checker gave
     level: float | None = None  # where a result can be better or worse: 0 is the trivial baseline, 1 the reference

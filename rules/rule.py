@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rules.classroom import Classroom, Remark
     from rules.finding import Finding, Result, Skip
     from rules.notebooks.checking import NotebookCheck
+    from rules.observation import Kind
     from rules.source.project import Project
     from rules.subject import Subject
 
@@ -42,7 +43,7 @@ Verification = Literal["result", "hash-seeds", "leftover-output", "symptom"]
 
 
 class Stage(IntEnum):
-    """When a run rule takes its turn. Earlier stages have first call on the budget."""
+    """When a run rule takes its turn within a pass. In the second, earlier stages have first call on the budget."""
 
     CASES = 1
     PROBES = 2
@@ -69,6 +70,7 @@ class Rule:
     theme: Theme
     minutes: int = 10  # the rough effort of a fix
     stage: Stage = Stage.PROBES
+    kind: Kind = "code"  # of the observation that a first-pass finding stands for, where it names none
     explains: tuple[str, ...] = ()  # the rules that see this fault again when they point at the same line
     symptom: SymptomKind | None = None
     verification: Verification = "result"
@@ -77,6 +79,7 @@ class Rule:
     firing: tuple[Example, ...] = ()
     silent: tuple[Example, ...] = ()
     check: Check | None = None
+    observe: Examine | None = None
     examine: Examine | None = None
     rerun: Rerun | None = None
     survey: Survey | None = None
@@ -87,8 +90,13 @@ class Rule:
         self.check = check
         return check
 
+    def observes(self, observe: Examine) -> Examine:
+        """Attach the function for the first pass, on which marks rest. It makes fixed runs only, and has no budget."""
+        self.observe = observe
+        return observe
+
     def examines(self, examine: Examine) -> Examine:
-        """Attach the function that runs one assignment's program."""
+        """Attach the function for the second pass. What it finds explains a mark, or is proposed to the TA."""
         self.examine = examine
         return examine
 
@@ -143,9 +151,9 @@ def validated(rules: Iterable[Rule]) -> dict[str, Rule]:
     for rule in by_id.values():
         if unknown := [name for name in rule.explains if name not in by_id]:
             raise ValueError(f"{rule.id} explains {unknown[0]}, which is not a rule")
-        if not (rule.check or rule.examine or rule.rerun or rule.survey):
+        if not (rule.check or rule.observe or rule.examine or rule.rerun or rule.survey):
             raise ValueError(f"{rule.id} has no logic")
-        if rule.symptom and (rule.symptom not in get_args(SymptomKind) or not rule.examine):
+        if rule.symptom and (rule.symptom not in get_args(SymptomKind) or not (rule.observe or rule.examine)):
             raise ValueError(f"{rule.id} declares a symptom that no run of its own can show")
         if rule.verification != "result" and (rule.verification not in get_args(Verification) or not rule.fix):
             raise ValueError(f"{rule.id} declares a verification that cannot be applied")

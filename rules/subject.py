@@ -1,15 +1,15 @@
 """One assignment of one submission, as run rules see it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from reference_impls.common.task import Case, Task, Verdict
+from reference_impls.common.task import Case, Metrics, Task, Verdict
 from rules.finding import Finding, Place
 from rules.history import History
 from rules.lab import Experiment, Lab, Run
-from rules.observation import Observation
+from rules.observation import Kind, Observation
 from rules.rule import all_rules
 from rules.source.project import Project
 
@@ -44,15 +44,36 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class Timing:
+    """The CPU seconds that one of an assignment's cases may take."""
+
+    usual: float = 120  # what costs no points, in calibrated seconds
+    limit: float = 120  # beyond this, further experiments take a sample in the case's place
+    wait: float = 600  # a run is stopped here
+    # Where running out of time fails a case, a run that ends after these calibrated seconds is too near that to tell.
+    near: float | None = None
+    is_cut_short: bool = False  # whether `wait` is less than a full audit's
+
+    @property
+    def is_binding(self) -> bool:
+        """Whether a run that is stopped has failed its case. Otherwise the mark is held."""
+        return self.near is not None and not self.is_cut_short
+
+
+@dataclass(frozen=True)
 class Slow:
-    """A required case that cannot finish within the limit. `stand_in`, on a smaller input, is judged in its place."""
+    """A required case that takes longer than the limit. Experiments use the smaller `stand_in` in its place."""
 
     case: Case
     stand_in: Trial
     samples: tuple[Trial, ...]  # the smaller inputs that finished, smallest first
     estimate: float | None  # CPU seconds for the whole case, where the samples tell
-    limit: float
-    attempt: Run | None = None  # the run of the whole case, if one was started
+    attempt: Trial | None = None  # the whole case, if it was started
+
+    @property
+    def whole(self) -> Trial | None:
+        """The whole case, if it was run to its end."""
+        return self.attempt if self.attempt and self.attempt.run.ending != "timed-out" else None
 
 
 @dataclass(frozen=True)
@@ -60,9 +81,14 @@ class Marking:
     """What a mark rests on besides the required cases. No rule may cite or quote a case that is kept from students."""
 
     hidden: tuple[Case, ...] = ()  # the course's hidden required cases, which `Subject.cases` leaves out
-    seed: int = 0  # of the unseen cases
+    seed: int = 0  # of the unseen cases and the batch
     private: bool = False  # whether the TA chose the seed
-    case_cpu: float = 120
+    case_cpu: float = 120  # the most that a further run of a course case may take
+    timing: Timing = Timing()
+    points: Mapping[str, float] = field(default_factory=dict)  # of the required cases, by id
+    by_cases: bool = False  # whether the mark is the points of the cases passed
+    by_checker: bool = False  # whether the share of a result is the score that the course's checker gave it
+    reference_metrics: Callable[[Case], Metrics] = lambda case: {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +106,7 @@ class Subject:
     history: History
     lab: Lab
     cases: Mapping[str, Case]  # every course case, required or not
-    required: tuple[Trial, ...]  # the required cases, already run
+    required: tuple[Trial, ...]  # the required cases, already run, or what stands in for the slow ones
     tiny: Trial  # the task's tiny input, already run
     generated: frozenset[str] = frozenset()  # ids of the cases on generated data, for want of the course's
     slow: tuple[Slow, ...] = ()  # the required cases for which `required` holds a stand-in
@@ -106,9 +132,24 @@ class Subject:
         """The required cases on which the program produced a result."""
         return [trial for trial in self.required if trial.produced]
 
+    @property
+    def graded(self) -> list[Trial]:
+        """The required cases themselves, on which the mark rests. One that was not waited for is left out."""
+        stand_ins = [slow.stand_in for slow in self.slow]
+        quick = [trial for trial in self.required if not any(trial is stand_in for stand_in in stand_ins)]
+        trials = [*quick, *filter(None, (slow.whole for slow in self.slow))]
+        return sorted(trials, key=lambda trial: list(self.cases).index(trial.case.id))
+
+    def observation_id(self, kind: Kind, case: str) -> str:
+        return Observation(assignment=self.assignment, kind=kind, case=case, verdict="unknown").id
+
+    def ids_of(self, trials: Iterable[Trial], kind: Kind = "course") -> tuple[str, ...]:
+        """Return the ids of the observations that these trials are."""
+        return tuple(self.observation_id(kind, trial.case.id) for trial in trials)
+
     def attempt(self, case: Case) -> Trial:
         """Any course case with default settings: free if it is required, else from the budget."""
-        known = next((trial for trial in self.required if trial.case.id == case.id and trial.case == case), None)
+        known = next((trial for trial in self.graded if trial.case.id == case.id and trial.case == case), None)
         return known or self.judged(self.lab.spend(Experiment(case), self.estimate(case)))
 
     def estimate(self, case: Case) -> float:

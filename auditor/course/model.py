@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
@@ -52,6 +52,7 @@ class Assignment(Section):
     optional: bool = False
     due: Moment | None = None
     late: LatePolicy | None = None  # in place of the course's
+    rubric: dict[str, Any] = {}  # keys in place of the course's
     manual: tuple[ManualItem, ...] = ()
     names: tuple[str, ...] = ()  # what the handout calls the program, without an extension
     keywords: tuple[str, ...] = ()
@@ -141,7 +142,7 @@ class Course(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _unique([assignment.id for assignment in self.assignments])
-        for name in self.rubric.rules:
+        for name in {*self.rubric.rules, *(name for one in self.assignments for name in self.rubric_of(one).rules)}:
             if name not in all_rules():
                 similar = difflib.get_close_matches(name, all_rules(), n=1)
                 hint = f"비슷한 규칙: {similar[0]}" if similar else "목록은 `auditor explain` 명령으로 본다"
@@ -151,6 +152,13 @@ class Course(Section):
     @property
     def folder(self) -> Path:
         return self._folder
+
+    def rubric_of(self, assignment: Assignment) -> Rubric:
+        """Return the rubric by which an assignment is marked."""
+        try:
+            return self.rubric.for_assignment(assignment.rubric, assignment.declared)
+        except ValidationError as error:
+            raise ValueError(f"{assignment.id} 과제의 rubric 표에서 {complaint(error)}") from error
 
     def pick(self, ids: Sequence[str]) -> list[Assignment]:
         """The named assignments in the course's order; all of them if none is named."""

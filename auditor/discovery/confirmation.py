@@ -10,13 +10,12 @@ from auditor.discovery.search import BEST, Search, merit, runtimes_for
 from auditor.lab.call import Call
 from auditor.lab.program_lab import Program, ProgramLab, signature
 from auditor.lab.workshop import Workshop
-from auditor.runtimes.languages import language_of
 from reference_impls.common.lines import NOTHING_WRITTEN
 from reference_impls.common.task import Case, Task
 from reference_impls.common.text import quote
 from rules.experiments.pacing import Pacer
 from rules.lab import Experiment, NotChecked
-from rules.subject import Slow, Trial
+from rules.subject import Slow, Timing, Trial
 
 _TINY_PATIENCE = 2  # times the probe limit
 _RETRY_PATIENCE = 5  # times the CPU of the run that is tried again in another way
@@ -36,6 +35,7 @@ class Confirmer:
     assignment: Assignment
     task: Task
     course_files: frozenset[str]
+    timing: Timing
 
     def solves_tiny(self, entry: str) -> bool:
         """Whether a file solves the tiny input at the first try."""
@@ -57,7 +57,7 @@ class Confirmer:
             working = any(trial.produced for trial in (best.tiny, *best.required))
             # Other arguments did not cure this very crash on the tiny input, and here each try could take minutes.
             known = bool(failed[0].run.failure) and signature(failed[0].run) == signature(best.tiny.run)
-            limit = self.workshop.limits.case_cpu
+            limit = self.timing.wait
             if failed[0].produced:  # it did all its work, so another call that takes far longer only hangs
                 limit = min(limit, self._tiny_limit + _RETRY_PATIENCE * failed[0].run.cpu)
             other, _ = self._improve(best.program, failed[0].case, limit, keep_arguments=working or known)
@@ -74,10 +74,9 @@ class Confirmer:
         return best
 
     def _paced(self, confirmed: Confirmed, cases: Sequence[Case]) -> Confirmed:
-        """Run each case, or a sample of it where the program is too slow for the whole."""
-        limit, program = self.workshop.limits.case_cpu, confirmed.program
-        python = language_of(program.entry) == "python"
-        pacer = Pacer(self.task, partial(self._perform, program, limit=limit), confirmed.tiny, limit, profiled=python)
+        """Run each case, and a sample of it where the program is slow."""
+        perform = partial(self._perform, confirmed.program, limit=self.timing.wait)
+        pacer = Pacer(self.task, perform, confirmed.tiny, self.timing)
         results = [pacer.run(case) for case in cases]
         required = tuple(result.stand_in if isinstance(result, Slow) else result for result in results)
         return replace(confirmed, required=required, slow=tuple(r for r in results if isinstance(r, Slow)))
@@ -88,7 +87,7 @@ class Confirmer:
 
     @property
     def _tiny_limit(self) -> float:
-        return self.workshop.limits.probe_cpu * _TINY_PATIENCE
+        return min(self.workshop.limits.probe_cpu * _TINY_PATIENCE, self.timing.wait)
 
     def _program(self, entry: str, call: Call | None = None) -> Program:
         runtime = next(runtimes_for(self.workshop, self.assignment, entry))

@@ -117,6 +117,7 @@ class ProgramLab:
             stderr=product.stderr,
             failure=product.failure,
             readings=product.observations,
+            pace=product.pace,
         )
 
     def _outputs(self, case: Case, product: Product) -> dict[str, bytes]:

@@ -43,6 +43,7 @@ class Product:
 
     ending: Ending
     cpu: float = 0
+    pace: float = 1  # how many times slower than the standard the machine was just then
     memory: int = 0
     written: Files = field(default_factory=dict)
     stdout: str = ""

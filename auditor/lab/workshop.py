@@ -1,10 +1,11 @@
 """What all the labs of one submission share: the sandbox, the runtimes, the code of each commit, and past runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from auditor.course.model import Limits
 from auditor.lab import store
+from auditor.lab.calibration import pace
 from auditor.lab.execution import execute
 from auditor.lab.layout import program_paths
 from auditor.lab.recipe import Product, Recipe
@@ -16,6 +17,8 @@ from reference_impls.common.task import Files
 from rules.history import History
 from rules.lab import NotChecked
 from rules.source.project import Project
+
+_CALIBRATED_FROM = 1.0  # CPU seconds
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Workshop:
             with disk_errors_named():
                 product = execute(recipe, runtime, self.sandbox, cpu_limit, self.limits.memory_mib)
             self.fresh_cpu += product.cpu
+            if product.cpu >= _CALIBRATED_FROM:
+                product = replace(product, pace=pace(product.cpu))
             # Running out of wall time may be the machine's doing, so it is not remembered.
             if product.ending != "timed-out" or product.cpu >= cpu_limit:
                 store.save(key, product)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from auditor import __version__
 from auditor.pipeline.checklist import with_checklist
+from auditor.pipeline.dating import date
 from auditor.pipeline.evidence import with_inputs
 from auditor.pipeline.examination import examine
 from auditor.pipeline.excerpts import with_excerpts
@@ -30,7 +31,13 @@ class Outcome:
 
 def audit_session(session: Session) -> Outcome:
     results = [examine(session, assignment) for assignment in session.request.assignments]
-    ran = rerun_notebooks(session) or bool(session.labs)
+    ran = bool(session.labs)
+    if not session.request.marks_only:
+        ran = rerun_notebooks(session) or ran
+        unexamined = [finding for finding in session.ledger.findings.values() if finding.assignment not in session.labs]
+        session.ledger.take(
+            "결함이 들어온 커밋 찾기", lambda: date(unexamined, session.opened.history, session.project)
+        )
     session.progress("원인을 잇고 보고서를 쓰는 중")
     _follow_up(session)
     workshop = session.workshop if ran else None

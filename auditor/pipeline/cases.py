@@ -23,12 +23,12 @@ def status_of(trial: Trial, adapted: bool) -> Status:
 
 
 def case_results(subject: Subject, cases: Sequence[CourseCase], trials: Mapping[str, Trial]) -> list[CaseResult]:
-    """Return the cases that were meant to run. One that is too slow is followed by the sample that was judged."""
+    """Return the cases that were meant to run. One that was not waited for is followed by a sample."""
     adapted, slow = bool(subject.adaptations), {one.case.id: one for one in subject.slow}
     secret = dict(zip((case.id for case in subject.marking.hidden), subject.derived(hidden), strict=False))
     results: list[CaseResult] = []
     for case in cases:
-        if case.case.id in slow:
+        if case.case.id in slow and not slow[case.case.id].whole:
             results += _slow_results(subject, case, slow[case.case.id])
         elif case.hidden and case.case.id in secret:
             results.append(_hidden_result(secret[case.case.id], case, adapted))
@@ -37,8 +37,10 @@ def case_results(subject: Subject, cases: Sequence[CourseCase], trials: Mapping[
     return results
 
 
-def _hidden_result(trial: Trial, course_case: CourseCase, adapted: bool) -> CaseResult:
+def _hidden_result(trial: Trial | None, course_case: CourseCase, adapted: bool) -> CaseResult:
     """Record how a hidden case ended, and nothing that tells of its data, its answer or the program's output."""
+    if trial is None:
+        return CaseResult(id=course_case.case.id, status="timed-out", data=course_case.origin, hidden=True)
     return CaseResult(
         id=course_case.case.id,
         status=status_of(trial, adapted),
@@ -54,7 +56,7 @@ def _slow_results(subject: Subject, course_case: CourseCase, slow: Slow) -> Iter
     estimate = None if slow.estimate is None else round(slow.estimate)
     whole = case_result(task, course_case, None, adapted)
     yield whole.model_copy(update={"status": "timed-out", "estimated_cpu": estimate})
-    if sample.case.id not in subject.cases:
+    if sample is not subject.tiny:
         judged = case_result(task, replace(course_case, case=sample.case), sample, adapted)
         yield judged.model_copy(update={"stands_for": slow.case.id})
 

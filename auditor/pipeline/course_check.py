@@ -111,7 +111,7 @@ def _solution_mistakes(request: Request, assignment: Assignment, path: Path, cas
                 if adaptation.deviates:
                     yield f"풀이가 과목 파일에 적힌 대로는 실행되지 않는다. {adaptation.text}"
             for case in cases:
-                yield from _run_mistakes(subject, case, request.course.limits.case_cpu)
+                yield from _run_mistakes(subject, case, subject.marking.timing.limit)
             if assignment.tests:
                 yield from _unlisted_tests(subject, cases)
 

@@ -1,17 +1,19 @@
-"""The dynamic half of an audit, for one assignment: its run rules in order, within its budget."""
+"""The dynamic half of an audit, for one assignment: the first pass, and then the second within its budget."""
 
 from functools import partial
 
 from auditor.course.cases import CourseCase
 from auditor.course.model import Assignment
 from auditor.pipeline.cases import case_results, status_of
-from auditor.pipeline.marking import achievement
+from auditor.pipeline.dating import date
+from auditor.pipeline.marking import first_pass
+from auditor.pipeline.repaired import cured_links, repaired
 from auditor.pipeline.session import Session
 from auditor.runtimes.languages import language_of
 from reports.record.model import AssignmentResult, Status
 from rules.checks.runs.run_failure import failure_findings
 from rules.checks.runs.wrong_result import wrong_findings
-from rules.experiments.unseen import hidden
+from rules.experiments.unseen import hidden, is_decided
 from rules.finding import Skip
 from rules.lab import Experiment, NotChecked
 from rules.repair.fix_effects import verify_fixes
@@ -29,6 +31,8 @@ def examine(session: Session, assignment: Assignment) -> AssignmentResult:
         id=assignment.id,
         title=assignment.title,
         status="absent",
+        scheme=2,
+        rubric=session.request.course.rubric_of(assignment),
         weight=assignment.weight,
         optional=session.request.is_optional(assignment),
     )
@@ -45,8 +49,24 @@ def examine(session: Session, assignment: Assignment) -> AssignmentResult:
         session.ledger.add(doubt, assignment.id)
         result = result.model_copy(update={"reason": doubt.reason, "remedy": doubt.remedy})
     _, cases = session.prepared(assignment)
-    trials = _run_rules(session, subject, cases)
+    ledger, lab, marks_only = session.ledger, session.labs[assignment.id], session.request.marks_only
+    session.progress(f"{assignment.id}: 점수의 바탕이 되는 실행을 하는 중")
+    is_brief = marks_only and (_waits(subject) or (assignment.declared and subject.marking.by_cases))
+    lab.reserve = lab.budget  # no mark may rest on the budget
+    result = result.model_copy(update={"observations": first_pass(ledger, subject, is_brief)})
+    lab.reserve = 0
+    trials = {trial.case.id: trial for trial in subject.graded}
+    if not marks_only:
+        _second_pass(session, subject, cases, trials)
+        if not ledger.take("고친 프로그램의 점수", partial(cured_links, subject), assignment.id):
+            result = result.model_copy(update={"repaired": subject.derived(repaired)})
     return result.model_copy(update=_outcome(session, subject, cases, trials))
+
+
+def _waits(subject: Subject) -> bool:
+    """Say whether the mark waits for a required case that has not ended."""
+    ended = [trial for trial in subject.graded if is_decided(subject, trial)]
+    return len(ended) < len(subject.required) or None in subject.derived(hidden)
 
 
 def _absence(session: Session, result: AssignmentResult) -> dict[str, object]:
@@ -58,9 +78,11 @@ def _absence(session: Session, result: AssignmentResult) -> dict[str, object]:
     }
 
 
-def _run_rules(session: Session, subject: Subject, cases: list[CourseCase]) -> dict[str, Trial]:
+def _second_pass(session: Session, subject: Subject, cases: list[CourseCase], trials: dict[str, Trial]) -> None:
+    """Explain the first pass, and look further. The optional cases that were run are added to `trials`."""
     ledger, lab, name = session.ledger, session.labs[subject.assignment], subject.assignment
-    trials = {trial.case.id: trial for trial in subject.required}
+    findings = list(subject.findings.values())
+    ledger.take("결함이 들어온 커밋 찾기", partial(date, findings, session.opened.history, subject.project), name)
     optional = [case.case.id for case in cases if case.when == "budget" and not case.hidden] if subject.working else []
     _run_optional(subject, optional, trials, lab.budget * _CHEAP_SHARE)
     lab.reserve = lab.budget * _FIX_SHARE
@@ -76,11 +98,10 @@ def _run_rules(session: Session, subject: Subject, cases: list[CourseCase]) -> d
     ledger.take("수정안 검증", partial(verify_fixes, subject), name)
     _run_optional(subject, optional, trials, lab.budget)
     further = [trials[case] for case in optional if case in trials]
-    for findings in (failure_findings, wrong_findings):
-        ledger.take("선택 케이스", partial(findings, subject, further, required=False), name)
+    for report in (failure_findings, wrong_findings):
+        ledger.take("선택 케이스", partial(report, subject, further, required=False), name)
     for case in sorted(set(optional) - trials.keys()):
         ledger.add(Skip(f"선택 케이스 `{case}`", "CPU 예산이 모자랐다.", f"`--case {case}` 옵션으로 실행한다."), name)
-    return trials
 
 
 def _run_optional(subject: Subject, ids: list[str], trials: dict[str, Trial], allowance: float) -> None:
@@ -100,17 +121,12 @@ def _outcome(
 ) -> dict[str, object]:
     lab, task, adapted = session.labs[subject.assignment], subject.task, bool(subject.adaptations)
     status = min((status_of(trial, adapted) for trial in subject.required), key=_WORST_FIRST.index)
-    limit = session.request.course.limits.case_cpu
-    slow = {
-        "reason": f"필수 케이스가 제한 시간(CPU {limit:g}초) 안에 끝나지 않았고, 작은 입력에서도 결과가 없었다.",
-        "remedy": "조교가 점수를 정하거나, 과목 파일의 `limits.case_cpu` 값을 늘려 다시 감사한다.",
-    }
-    return (slow if status == "timed-out" else {}) | {
-        "status": status,
+    has_failed = any(not trial.produced and is_decided(subject, trial) for trial in subject.graded)
+    return {
+        "status": "failed" if has_failed else status,
         "metric": task.metric,
         "metric_label": task.metric_label,
         "higher_is_better": task.higher_is_better,
-        "achievement": achievement(session.ledger, subject, cases),
         "cases": case_results(subject, cases, trials),
         "adaptations": [adaptation.text for adaptation in subject.adaptations],
         "environment": lab.program.runtime.environment,

@@ -9,6 +9,8 @@ from rules.finding import Assessment, Finding, Link, Method, ProbeResult, Result
 from rules.lab import NotChecked
 from rules.observation import Observation
 
+_WEIGHT = ("severity", "scope", "observed", "proposed", "holds", "voids")
+
 
 @dataclass
 class Ledger:
@@ -19,27 +21,34 @@ class Ledger:
     assessments: dict[str | None, dict[str, Assessment]] = field(default_factory=lambda: defaultdict(dict))
     probes: dict[str | None, dict[str, ProbeResult]] = field(default_factory=lambda: defaultdict(dict))
     methods: dict[str | None, str] = field(default_factory=dict)
+    sealed: set[str] = field(default_factory=set)  # the findings that report what a mark rests on
 
-    def take(self, what: str, results: Callable[[], Iterable[Result]], assignment: str | None = None) -> None:
-        """Keep results as they come. Whatever cuts them short is listed, and is never the student's fault."""
+    def take(self, what: str, results: Callable[[], Iterable[Result]], assignment: str | None = None) -> Skip | None:
+        """Keep results as they come. Whatever cuts them short is listed and returned, and costs no points."""
         try:
             for result in results():
                 self.add(result, assignment)
+            return None
         except NotChecked as error:
-            self.add(Skip(what, error.reason, error.remedy), assignment)
+            skip = Skip(what, error.reason, error.remedy)
         except Exception as error:
             reason = f"감사 도구의 내부 오류({log_error(error, what)})로 끝내지 못했다."
-            self.add(Skip(what, reason, "도구 관리자에게 알린다. 점수에는 영향이 없다."), assignment)
+            skip = Skip(what, reason, "도구 관리자에게 알린다. 이 오류로 감점하지는 않는다.")
+        self.add(skip, assignment)
+        return skip
 
     def add(self, result: Result, assignment: str | None = None) -> None:
         match result:
+            case Finding() if result.id in self.sealed:
+                # The second pass may tell such a finding better, and may not weigh it anew.
+                self.findings[result.id] = replace(result, **{n: getattr(self.findings[result.id], n) for n in _WEIGHT})
             case Finding():
                 self.findings[result.id] = result
             case Observation():
                 self.observations[result.assignment][result.id] = result
             case Link():
                 self.links.append(result)
-            case Withdrawal():
+            case Withdrawal() if result.finding not in self.sealed:
                 self.findings.pop(result.finding, None)
             case Assessment():
                 self.assessments[assignment][result.level] = result

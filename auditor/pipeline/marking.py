@@ -1,136 +1,130 @@
-"""What a program achieved, as the record holds it for the rubric, and what a failing result cancels."""
+"""The first pass: the fixed runs of one assignment, and the observations on which its mark rests."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from zlib import crc32
 
+from auditor.cache.storage import digest
 from auditor.course.cases import CourseCase
-from auditor.course.model import Course
+from auditor.course.model import Assignment
 from auditor.pipeline.cases import reference_metrics
 from auditor.pipeline.ledger import Ledger
-from reference_impls.common.marking import Improvable
-from reference_impls.common.task import Files
-from reports.record.model import Achievement, CaseMark
-from rules.diagnosis.diagnose import diagnose
-from rules.experiments.unseen import hidden, is_right, is_sound, share, unseen, unseen_cases, unseen_limit
-from rules.finding import Assessment, Result, Withdrawal
-from rules.lab import Experiment
-from rules.subject import Marking, Subject, Trial
+from auditor.pipeline.request import Request
+from reference_impls.common.task import Task
+from rules.diagnosis.copies import _code as code_around
+from rules.experiments import observed
+from rules.finding import Assessment, Finding, Link, Place, Result, Withdrawal
+from rules.observation import CASES, Kind, Observation
+from rules.rule import SOURCE_PACKAGES, Stage, all_rules, rules_in
+from rules.subject import Marking, Subject
 
-_CASE_RULES = ("wrong-result", "run-failure", "weak-result", "baseline-collapse", "hidden-failure", "unseen-failure")
 _SEEDS = 10**9  # so that a generator may read its seed as a 32-bit integer
-_CLEAR_GAIN = 0.02  # the least gain of the reference beside which a level means something
+_LONGEST_FURTHER_RUN = 120  # CPU seconds, unless the limit is higher
+_SEEN_BY_RUNNING = ("speed", "variation")  # themes in which a static finding and a run see one fault
 
 
-def marking_of(course: Course, cases: Sequence[CourseCase]) -> Marking:
-    """Return what the rules need to know of the course in order to run the cases that students do not see."""
+def marking_of(request: Request, assignment: Assignment, task: Task, cases: Sequence[CourseCase]) -> Marking:
+    """Return what the rules need to know of the course."""
+    course, timing = request.course, request.timings[assignment.id]
     return Marking(
         hidden=tuple(case.case for case in cases if case.hidden and case.when == "required"),
         seed=crc32((course.seed or "public").encode()) % _SEEDS,
         private=course.seed is not None,
-        case_cpu=course.limits.case_cpu,
+        case_cpu=min(timing.wait, max(timing.limit, _LONGEST_FURTHER_RUN)),
+        timing=timing,
+        points={case.case.id: case.points for case in cases if case.when == "required"},
+        by_cases=course.rubric_of(assignment).marking == "cases",
+        by_checker=assignment.declared and assignment.compare.kind == "command",
+        reference_metrics=partial(reference_metrics, task),
     )
 
 
-def achievement(ledger: Ledger, subject: Subject, cases: Sequence[CourseCase]) -> Achievement | None:
-    """Mark every case. If that fails, the failure is listed and the program is marked by its findings alone."""
-    made: list[Achievement] = []
-
-    def mark() -> Iterator[Result]:
-        made.append(_achieved(subject, {case.case.id: case.points for case in cases}))
-        yield from _linked(subject, made[0])
-        yield from _cancelled(subject)
-
-    ledger.take("케이스별 점수", mark, subject.assignment)
-    return next(iter(made), None)
-
-
-def _achieved(subject: Subject, points: Mapping[str, float]) -> Achievement:
-    wholes = {slow.stand_in.case.id: slow.case.id for slow in subject.slow if slow.stand_in is not subject.tiny}
-    unjudged = [slow.case.id for slow in subject.slow if slow.stand_in is subject.tiny]
-    named = {wholes.get(trial.case.id, trial.case.id): trial for trial in subject.required}
-    course = [(name, trial) for name, trial in named.items() if name in points]
-    secret = list(zip((case.id for case in subject.marking.hidden), subject.derived(hidden), strict=False))
-    fresh = subject.derived(unseen).trials
-
-    def marks(patch: Files) -> list[CaseMark]:
-        limit = subject.marking.case_cpu
-        # No sample of such a case finished, so nothing of it is known to be right.
-        found = [CaseMark(id=name, kind="course", points=points[name], right=False, share=0) for name in unjudged]
-        for kind, trials in (("course", course), ("hidden", secret)):
-            found += [_mark(subject, _under(subject, t, patch, limit), name, kind, points[name]) for name, t in trials]
-        return found + [_unseen_mark(subject, trial) for trial in _unseen_under(subject, fresh, patch)]
-
-    own = marks({})
-    answering = [f.id for f in subject.found(*_CASE_RULES) if not f.proposed and f.severity in ("critical", "major")]
-    if unjudged:
-        answering += [finding.id for finding in subject.found("too-slow")]
-    patch = subject.derived(diagnose).patch
-    if not patch or (all(mark.right for mark in own) and not isinstance(subject.task, Improvable)):
-        return Achievement(cases=own, answering=answering)
-    repaired = marks(patch)
-    cured = answering if all(mark.right for mark in repaired) else []
-    return Achievement(cases=own, repaired=repaired, cured=cured, answering=answering)
+def first_pass(ledger: Ledger, subject: Subject, is_brief: bool) -> list[Observation]:
+    """Make the fixed runs. A brief pass stops after the required cases, where nothing else could decide the mark."""
+    name = subject.assignment
+    steps: dict[Kind, Callable[[Subject], Iterable[Observation]]] = {"course": observed.required_cases}
+    if not is_brief:
+        steps |= {"unseen": observed.unseen_cases, "batch": observed.small_inputs}
+    for kind, step in steps.items():
+        if skip := ledger.take("점수의 바탕이 되는 실행", partial(step, subject), name):
+            unknown = Observation(assignment=name, kind=kind, case="unfinished", verdict="unknown")
+            ledger.add(replace(unknown, reason=skip.reason, remedy=skip.remedy))
+    works = bool(subject.working) or subject.tiny.produced
+    for rule in sorted(all_rules().values(), key=lambda rule: (rule.stage, rule.id)):
+        is_due = rule.stage == Stage.CASES or (not is_brief and (works or rule.kind == "origin"))
+        if rule.observe and is_due:
+            ledger.take(rule.name, partial(rule.observe, subject), name)
+    ledger.take("결과의 출처", partial(_cancelled, subject), name)
+    _seal(ledger, subject)
+    return list(subject.observations.values())
 
 
-def _under(subject: Subject, trial: Trial, patch: Files, limit: float) -> Trial:
-    if not patch or trial.run.ending == "timed-out":
-        return trial
-    run = subject.lab.run(Experiment(trial.case, patch=patch), limit)
-    return Trial(run, subject.task.judge(trial.case, run.outputs))
+def _seal(ledger: Ledger, subject: Subject) -> None:
+    """Tie each failure to the finding that reports it. From here on, nothing changes what the mark rests on."""
+    for finding in list(subject.findings.values()):
+        is_certain = finding.basis != "suspected" and not finding.proposed and finding.scope != "hygiene"
+        if finding.severity not in ("critical", "major", "minor") or not is_certain:
+            continue
+        reported = [subject.observations[name] for name in finding.observed if name in subject.observations]
+        _report(ledger, finding, reported or [_stood_for(subject, finding)])
+    cases = [one for one in subject.observations.values() if one.kind in CASES and one.failed]
+    # A program that fails the course's cases is not told again that it fails the unseen ones.
+    if lead := next((one.finding for one in cases if one.finding), None):
+        _report(ledger, subject.findings[lead], [one for one in cases if one.finding in (None, lead)])
+    refuted = {one.case for one in subject.observations.values() if one.kind == "effect" and not one.failed}
+    ledger.sealed |= {one.finding for one in subject.observations.values() if one.finding} - refuted
+    ledger.take("같은 실패 잇기", partial(_same_failures, subject), subject.assignment)
 
 
-def _unseen_under(subject: Subject, trials: Sequence[Trial], patch: Files) -> list[Trial]:
-    """A program that gave no result at all has not met the unseen cases yet, and its repair must."""
-    if not patch:
-        return list(trials)
-    cases = [trial.case for trial in trials] if subject.working else subject.derived(unseen_cases)
-    runs = (subject.lab.run(Experiment(case, patch=patch), unseen_limit(subject)) for case in cases)
-    return [Trial(run, subject.task.judge(run.experiment.case, run.outputs)) for run in runs]
+def _report(ledger: Ledger, finding: Finding, observations: Sequence[Observation]) -> None:
+    places = [Place(str(finding.path), finding.line, cell=finding.cell)]
+    if observations[0].kind != "code":
+        places += finding.related
+    lines = tuple(f"{place.path}:{place.line}" for place in places if place.line and place.cell is None)
+    assert finding.severity != "note" and finding.severity != "strength"
+    for one in observations:
+        ledger.add(replace(one, finding=finding.id, rule=finding.rule, severity=finding.severity, lines=lines))
+    ledger.add(replace(finding, observed=tuple(one.id for one in observations)))
 
 
-def _mark(subject: Subject, trial: Trial, name: str, kind: str, points: float) -> CaseMark:
-    right, part = is_right(trial), round(share(subject, trial), 4)
-    return CaseMark.model_validate(
-        {"id": name, "kind": kind, "points": points, "right": right, "share": part, "level": _level(subject, trial)}
+def _stood_for(subject: Subject, finding: Finding) -> Observation:
+    """Return the observation of a rule that makes its own experiment, or of a static finding."""
+    rule = all_rules()[finding.rule]
+    is_in_source = any(rule in rules_in(package) for package in SOURCE_PACKAGES)
+    code = code_around(subject.project, finding) if is_in_source else None
+    return Observation(
+        id=finding.id if rule.kind == "code" else "",
+        assignment=subject.assignment,
+        kind=rule.kind,
+        case=finding.id if rule.kind == "code" else f"{rule.id} {finding.key}".strip(),
+        verdict="unknown" if finding.holds else "failed",
+        reason=finding.title if finding.holds else "",
+        asked=finding.scope != "extra",
+        signature=(digest([rule.id, finding.key, code]),) if code else (),
+        topic=rule.theme if rule.theme in _SEEN_BY_RUNNING and rule.kind in ("code", "repeat") else "",
+        share=0 if finding.voids or finding.holds else 1,
     )
 
 
-def _unseen_mark(subject: Subject, trial: Trial) -> CaseMark:
-    """A weak result on generated data passes, and shows in the level where the task's unseen cases can show one."""
-    telling = isinstance(subject.task, Improvable) and subject.task.unseen_shows_level
-    return CaseMark(
-        id=trial.case.id,
-        kind="unseen",
-        right=is_sound(trial),
-        share=1 if is_sound(trial) else round(share(subject, trial), 4),
-        level=_level(subject, trial) if telling else None,
-    )
-
-
-def _level(subject: Subject, trial: Trial) -> float | None:
-    task = subject.task
-    if not isinstance(task, Improvable) or not trial.produced:
-        return None
-    gain = task.gain(trial.case, trial.verdict.metrics)
-    ours = None if gain is None else task.gain(trial.case, reference_metrics(task, trial.case))
-    return round(gain / ours, 3) if gain is not None and ours is not None and ours >= _CLEAR_GAIN else None
-
-
-def _linked(subject: Subject, achieved: Achievement) -> Iterator[Result]:
-    """A diagnosis never sees the cases that are kept from students, so what its patch cures there is linked here."""
-    causes = subject.derived(diagnose).causes
-    for finding in list(subject.found("hidden-failure", "unseen-failure")):
-        if causes and finding.id in achieved.cured and not finding.cause:
-            yield replace(finding, cause=causes[0].id)
+def _same_failures(subject: Subject) -> Iterator[Link]:
+    """Tell as one the failures that are charged as one: those that end alike, or that have one topic."""
+    failed = [one for one in subject.observations.values() if one.failed and one.finding and one.signature]
+    failed = [one for one in failed if one.kind != "code"]
+    for place, one in enumerate(failed):
+        for other in failed[:place]:
+            is_alike = other.kind in CASES and set(one.signature) <= set(other.signature)
+            if one.finding != other.finding and (is_alike or (one.topic and one.topic == other.topic)):
+                yield Link(str(one.finding), str(other.finding))
+                break
 
 
 def _cancelled(subject: Subject) -> Iterator[Result]:
-    """Where the result is not the program's own work, that explains its score and withdraws the praise for it."""
+    """Where the result may not be the program's own work, that explains its score and withdraws the praise for it."""
     findings = list(subject.findings.values())
     if void := next((finding for finding in findings if finding.voids), None):
-        poor = subject.found("wrong-result", "baseline-collapse", "weak-result")
-        yield from (replace(finding, cause=void.id) for finding in poor if not finding.cause and not finding.proposed)
+        poor = subject.found("wrong-result", "baseline-collapse", "weak-result", "run-failure")
+        yield from (Link(finding.id, void.id) for finding in poor)
     if not any(finding.voids or finding.rule == "label-leak" for finding in findings):
         return
     reason = "결과를 프로그램이 입력에서 스스로 계산했다고 볼 수 없어, 참조 구현과 견주지 않는다."

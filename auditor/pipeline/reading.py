@@ -1,11 +1,9 @@
-"""The static half of an audit: run the rules, give each finding its assignment, and date it."""
+"""The static half of an audit: run the rules, and give each finding its assignment."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from auditor.cache.memo import Memo
-from auditor.intake.history import GitHistory
-from auditor.pipeline.dating import date
 from auditor.pipeline.ledger import Ledger
 from rules.documents.library import library
 from rules.finding import Finding
@@ -13,15 +11,13 @@ from rules.source.project import Project
 from rules.static import run_static
 
 
-def read_statically(project: Project, owners: Mapping[str, str], history: GitHistory, only: Collection[str]) -> Ledger:
+def read_statically(project: Project, owners: Mapping[str, str], only: Collection[str]) -> Ledger:
     library(project).memo = Memo("documents")
     ledger = Ledger()
     for result in run_static(project):
         attributed = replace(result, assignment=_owner(result, owners)) if isinstance(result, Finding) else result
         if not only or attributed.assignment in (None, *only):
             ledger.add(attributed)
-    findings = list(ledger.findings.values())
-    ledger.take("결함이 들어온 커밋 찾기", lambda: date(findings, history, project))
     return ledger
 
 

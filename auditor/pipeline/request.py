@@ -8,8 +8,10 @@ from typing import Any, Self
 from auditor.course.data import course_data
 from auditor.course.model import Assignment, Course, load_course
 from auditor.course.solutions import reference_answers
+from auditor.course.timing import timing_of
 from auditor.intake.submission import Selection
 from reference_impls.common.errors import InputError
+from rules.subject import Timing
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Request:
     course: Course
     data: Mapping[str, bytes]  # by the fingerprint or path that the course file gives
     budget: float
+    timings: Mapping[str, Timing] = field(default_factory=dict)  # by assignment
     only: tuple[str, ...] = ()
     cases: tuple[str, ...] = ()  # cases asked for, which then always run
     run: bool = True
@@ -64,9 +67,9 @@ class Request:
             raise InputError("예산은 0 이상의 초여야 한다.")
         files = course_data(loaded, data)
         files |= reference_answers(loaded, chosen, files)
-        return cls(
-            course=loaded, data=files, only=tuple(only), budget=loaded.budget if budget is None else budget, **rest
-        )
+        timings = {one.id: timing_of(loaded, one, files, rest.get("marks_only", False)) for one in chosen}
+        budget = loaded.budget if budget is None else budget
+        return cls(course=loaded, data=files, timings=timings, only=tuple(only), budget=budget, **rest)
 
     def corrected(self, corrections: Mapping[str, Correction]) -> Self:
         """With one submission's corrections, which the command line's take precedence over."""

@@ -106,7 +106,7 @@ class Session:
         """The results so far, starting with the static rules'."""
         project = self.project
         self.progress("코드와 문서를 읽는 중")
-        return read_statically(project, self.owners, self.opened.history, self.request.only)
+        return read_statically(project, self.owners, self.request.only)
 
     def prepared(self, assignment: Assignment) -> tuple[Task, list[CourseCase]]:
         if assignment.id not in self._prepared:
@@ -131,7 +131,7 @@ class Session:
         task, cases = self.prepared(assignment)
         lab = self.labs[assignment_id] = ProgramLab(self.workshop, confirmed.program, self.request.budget)
         # Discovery has paid for these runs already.
-        for trial in (*confirmed.required, confirmed.tiny):
+        for trial in (*confirmed.required, confirmed.tiny, *filter(None, (slow.attempt for slow in confirmed.slow))):
             lab.remember(trial.run)
         return Subject(
             assignment=assignment_id,
@@ -148,7 +148,7 @@ class Session:
             required=confirmed.required,
             tiny=confirmed.tiny,
             slow=confirmed.slow,
-            marking=marking_of(self.request.course, cases),
+            marking=marking_of(self.request, assignment, task, cases),
             generated=frozenset(case.case.id for case in cases if case.origin == "generated"),
             forbidden=assignment.forbidden,
             adaptations=adaptations(confirmed),
@@ -167,7 +167,8 @@ class Session:
         self.progress(f"{assignment.id} {assignment.title}: 환경을 준비하고 필수 케이스를 실행하는 중")
         task, cases = self.prepared(assignment)
         required = [case.case for case in cases if case.when == "required" and not case.hidden]
-        return choose(Confirmer(workshop, assignment, task, self._course_files), candidates, required, call)
+        confirmer = Confirmer(workshop, assignment, task, self._course_files, self.request.timings[assignment.id])
+        return choose(confirmer, candidates, required, call)
 
     def _corrected(self, assignment: Assignment, ranked: list[Candidate]) -> tuple[list[Candidate], Call | None]:
         correction = self.request.corrections.get(assignment.id)

@@ -18,9 +18,11 @@ _SAMPLE_SHARES = (0.4, 0.6)  # of the items
 
 
 class AprioriMarking:
-    """Meets `Sampleable`, `Divisible` and `Renewable`."""
+    """Meets `Sampleable`, `Paced`, `Divisible` and `Renewable`."""
 
     time_follows_size = False  # it follows the number of candidates
+    usual_cpu = 10.0
+    batch_size = 16
 
     def samples(self, case: Case) -> Sequence[Case]:
         """Keep only the commonest items, numbered from 0."""

@@ -18,6 +18,14 @@ class Sampleable(Protocol):
 
 
 @runtime_checkable
+class Paced(Protocol):
+    """A task that knows how long its programs take."""
+
+    usual_cpu: float  # seconds on a course case that cost no points
+    batch_size: int  # how many small generated inputs every program gets
+
+
+@runtime_checkable
 class Divisible(Protocol):
     """A task whose result can be partly right."""
 

@@ -18,9 +18,11 @@ _POINTS_PER_MIN_POINT = 25  # in each unseen cluster
 
 
 class DbscanMarking:
-    """Meets `Sampleable`, `Divisible` and `Renewable`."""
+    """Meets `Sampleable`, `Paced`, `Divisible` and `Renewable`."""
 
     time_follows_size = True
+    usual_cpu = 10.0
+    batch_size = 16
 
     def samples(self, case: Case) -> Sequence[Case]:
         """Keep the leftmost points, so that the density stays, and ask for no more clusters than they hold."""

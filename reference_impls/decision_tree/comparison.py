@@ -12,6 +12,7 @@ from reference_impls.decision_tree.files import Problem, answers_of, cells, cert
 
 _ENOUGH_ROWS = 30  # on fewer, correct trees differ too much for a score to mean anything
 _CLEAR_LEAD = 0.1  # the share of rows by which the reference must beat the majority class
+SOUND_FROM = 0.75  # of the way from the majority class to the reference. Every legitimate tree gets further.
 _FEW = 0.1  # the share of rows that may lack a class before the result is wrong
 
 
@@ -100,7 +101,8 @@ def judge(case: Case, output: bytes) -> Verdict:
     floor, ours = majority_score(problem, answers)["correct"], score(problem.predictions, answers)["correct"]
     quality: Literal["right", "weak", "collapsed"] = "right"
     if total >= _ENOUGH_ROWS and ours - floor >= _CLEAR_LEAD * total:
-        quality = "collapsed" if correct <= floor else "weak" if correct < (floor + ours) / 2 else "right"
+        progress = (correct - floor) / (ours - floor)
+        quality = "collapsed" if progress <= 0 else "weak" if progress < SOUND_FROM else "right"
     summary = (
         f"테스트 {total:,}행 중 {correct:,}행({correct / total:.2%})을 맞혔다. "
         f"참조 구현은 {ours:,}행, 다수 클래스로만 답하면 {floor:,}행을 맞힌다."

@@ -9,7 +9,7 @@ from reference_impls.common.lines import write_rows
 from reference_impls.common.marking import other_ending, sample_id
 from reference_impls.common.task import Case, Files, Metrics, Probe, Verdict
 from reference_impls.decision_tree.algorithm import Row
-from reference_impls.decision_tree.comparison import majority_score, read_output, score
+from reference_impls.decision_tree.comparison import SOUND_FROM, majority_score, read_output, score
 from reference_impls.decision_tree.data import CARS, case_of, tiny
 from reference_impls.decision_tree.files import answers_of, problem_of
 
@@ -18,13 +18,14 @@ _ENOUGH_ROWS = 30  # on fewer, correct trees differ too much for a score to mean
 _FEW_ROWS, _TRAIN_ROWS, _TEST_ROWS = 150, 900, 400
 _WEIGHTS = (3, 2, 2, 1, 0, 0)  # of the attributes in an unseen concept
 _CLASSES = {"unacc": 0.3, "acc": 0.75, "good": 0.9, "vgood": 1.0}  # by the quantile of worth up to which each goes
-_RIGHT_FROM = 0.5  # the part of the reference's gain below which a result is weak
 
 
 class TreeMarking:
-    """Meets `Sampleable`, `Divisible`, `Improvable`, `Renewable` and `HasTies`."""
+    """Meets `Sampleable`, `Paced`, `Divisible`, `Improvable`, `Renewable` and `HasTies`."""
 
     time_follows_size = True
+    usual_cpu = 10.0
+    batch_size = 16
     plausible_gain = 0.95
     unseen_shows_level = True
 
@@ -61,7 +62,7 @@ class TreeMarking:
         ours = self.gain(case, score(problem_of(case).predictions, answers))
         if gain is None or ours is None or ours <= 0:
             return verdict.metrics.get("correct", 0) / len(answers)
-        return gain / ours / (_RIGHT_FROM if verdict.quality == "weak" else 1)
+        return gain / ours / (SOUND_FROM if verdict.quality == "weak" else 1)
 
     def unseen(self, like: Case, seed: int) -> Case:
         """Rate the course's cars by another taste, in which the order of each attribute's values still counts."""

@@ -12,7 +12,7 @@ from reference_impls.recommender.files import Predictions, output_name, ratings_
 
 _ENOUGH_ROWS = 1000  # on less data, a sound method may well lose to a mean
 _FEW = 0.01  # the share of rows that may lack a number before the result is wrong
-_LEAST_PROGRESS = 1 / 3  # of the way from the global mean to the biased mean
+SOUND_FROM = 0.95  # of the way from the global mean to the biased mean. A model that gets less far loses to it.
 
 
 def baselines(case: Case) -> Mapping[str, Metrics]:
@@ -49,7 +49,7 @@ def judge(case: Case, output: bytes) -> Verdict:
     quality: Literal["right", "weak", "collapsed"] = "right"
     if len(blank) >= _ENOUGH_ROWS and biased < plain:
         progress = (plain - error) / (plain - biased)
-        quality = "collapsed" if progress < 0.02 else "weak" if progress < _LEAST_PROGRESS else "right"
+        quality = "collapsed" if progress < 0.02 else "weak" if progress < SOUND_FROM else "right"
     summary = (
         f"테스트 {len(blank):,}행의 RMSE는 {error:.4f}이다. "
         f"전체 평균으로만 답하면 {plain:.4f}, 사용자·아이템 평균을 쓰면 {biased:.4f}이다."

@@ -9,19 +9,21 @@ import numpy as np
 from reference_impls.common.marking import other_ending, sample_id
 from reference_impls.common.task import Case, Files, Metrics, Probe, Verdict
 from reference_impls.recommender.algorithm import biased_mean, global_mean, rmse
+from reference_impls.recommender.comparison import SOUND_FROM
 from reference_impls.recommender.data import Rating, case_of, ratings, tiny
 from reference_impls.recommender.files import output_name, ratings_of, read_predictions
 
 _SAMPLE_SHARES = (1 / 16, 1 / 8, 1 / 4)  # of the users, and of the items
 _ENOUGH_ROWS = 1000  # on fewer, a sound method may well lose to a mean
 _UNSEEN_USERS, _UNSEEN_ITEMS, _UNSEEN_TRAINING = 60, 70, 1600
-_RIGHT_FROM = 1 / 3  # the part of the biased mean's gain below which a result is weak
 
 
 class RecommenderMarking:
-    """Meets `Sampleable`, `Divisible`, `Improvable` and `Renewable`."""
+    """Meets `Sampleable`, `Paced`, `Divisible`, `Improvable` and `Renewable`."""
 
     time_follows_size = True
+    usual_cpu = 60.0
+    batch_size = 2  # these inputs are dear, and only check that every row gets a number
     plausible_gain = 0.4
     unseen_shows_level = False  # on so few ratings, plain means do as well as any model
 
@@ -60,7 +62,7 @@ class RecommenderMarking:
         biased = self.gain(case, {"rmse": rmse(biased_mean(train, test), test.values)})
         if gain is None or biased is None or not biased > 0:
             return 0
-        return gain / biased / (_RIGHT_FROM if verdict.quality == "weak" else 1)
+        return gain / biased / (SOUND_FROM if verdict.quality == "weak" else 1)
 
     def unseen(self, like: Case, seed: int) -> Case:
         """Keep the training part small, so that a slow program can afford it, and the test part large enough."""

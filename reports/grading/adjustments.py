@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from reference_impls.common.text import quote
+from reports.grading.points import FULL
 from reports.layout.prose import number
 from reports.record.model import AssignmentResult, Audit, Charge, HandIn, LatePolicy, ManualItem, Override
 
-_FULL = 100.0
 _DAY = timedelta(days=1)
 
 
@@ -29,7 +29,7 @@ def adjusted(audit: Audit, assignment: AssignmentResult, score: float | None) ->
     changes.sort(key=lambda change: change[0] < 0)
     lines += [Charge(finding=None, kind="adjustment", points=-change, note=reason) for change, reason in changes]
     reached = _less(score, lines)
-    if excess := round(reached - min(max(reached, 0), max(score, _FULL)), 2):
+    if excess := round(reached - min(max(reached, 0), max(score, FULL)), 2):
         note = "조정한 점수는 0점과 100점 사이로 맞춘다."
         lines.append(Charge(finding=None, kind="adjustment", points=excess, note=note))
     lines += [Charge(finding=None, kind="bonus", points=-d.bonus, note=d.reason) for d in decisions if d.bonus]
@@ -61,8 +61,8 @@ def _points_given(item: ManualItem, decisions: Sequence[Override]) -> float | No
 def _manual_lines(assignment: AssignmentResult, decisions: Sequence[Override], score: float) -> list[Charge]:
     lines = []
     manual = sum(item.points for item in assignment.manual)
-    if returned := round((_FULL - score) * manual / _FULL, 2):
-        note = f"프로그램의 배점은 {number(_FULL - manual)}점이어서 위의 감점도 그 비율로 줄인다."
+    if returned := round((FULL - score) * manual / FULL, 2):
+        note = f"프로그램의 배점은 {number(FULL - manual)}점이어서 위의 감점도 그 비율로 줄인다."
         lines.append(Charge(finding=None, kind="program-share", points=-returned, note=note))
     for item in assignment.manual:
         given = _points_given(item, decisions)
@@ -128,5 +128,5 @@ def _penalty(policy: LatePolicy, days: int, earned: float) -> float:
         return earned
     amount = min(policy.per_day * days, policy.most)
     if policy.unit == "percent":
-        amount = earned * amount / _FULL
+        amount = earned * amount / FULL
     return round(min(amount, earned), 2)

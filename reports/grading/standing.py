@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from reports.record.model import Audit
+from reports.record.model import Audit, ChargeKind, Decision
 from rules.finding import SEVERITIES, Finding, Severity
 
 FAULTS = ("critical", "major", "minor")
@@ -27,27 +27,52 @@ class Standing:
 
 
 def standing(audit: Audit) -> Standing:
-    """A decision about a cause covers its consequences too, except a wrong result, which needs its own."""
+    """Apply the decisions about findings."""
     original = {finding.id: finding for finding in audit.findings}
-    overrides = [decision.override for decision in audit.decisions if decision.override.finding]
+    by_observations = {assignment.id for assignment in audit.assignments if assignment.scheme > 1}
+    decisions = [decision for decision in audit.decisions if decision.override.finding]
     findings, dismissed = {}, set()
     for finding in audit.findings:
-        inherits = finding.scope != "result" and finding.severity in FAULTS
-        for source in reversed(list(_lineage(original, finding))) if inherits else [finding]:
-            for override in (override for override in overrides if override.finding == source.id):
-                if override.dismiss:
-                    dismissed.add(finding.id)
-                elif override.confirm or override.severity:
-                    dismissed.discard(finding.id)
-                if override.severity:
-                    finding = _with_severity(finding, override.severity)
-                if override.confirm and source.id == finding.id:
-                    basis = "read" if finding.basis == "suspected" else finding.basis
-                    finding = replace(finding, proposed=False, holds=False, basis=basis, charged_with=None)
+        if finding.assignment in by_observations:
+            about = [decision for decision in decisions if _covers(decision, finding)]
+        else:
+            # A decision about a cause covers its consequences too, except a wrong result, which needs its own.
+            inherits = finding.scope != "result" and finding.severity in FAULTS
+            sources = reversed(list(_lineage(original, finding))) if inherits else [finding]
+            about = [d for source in sources for d in decisions if d.override.finding == source.id]
+        for override in (decision.override for decision in about):
+            if override.dismiss:
+                dismissed.add(finding.id)
+            elif override.confirm or override.severity:
+                dismissed.discard(finding.id)
+            if override.severity:
+                finding = _with_severity(finding, override.severity)
+            if override.confirm and override.finding == finding.id:
+                basis = "read" if finding.basis == "suspected" else finding.basis
+                finding = replace(finding, proposed=False, holds=False, basis=basis, charged_with=None)
         findings[finding.id] = finding
     rank = SEVERITIES.index
     lowered = (name for name, finding in findings.items() if rank(finding.severity) > rank(original[name].severity))
     return Standing(findings, frozenset(dismissed), frozenset(lowered))
+
+
+def _covers(decision: Decision, finding: Finding) -> bool:
+    if finding.id == decision.override.finding:
+        return True
+    return finding.severity in FAULTS and set(finding.observed or [finding.id]) <= set(decision.covers)
+
+
+def excuse(finding: Finding, now: Standing) -> ChargeKind | None:
+    """Return why a fault costs nothing as it stands, if there is such a reason."""
+    if finding.id in now.dismissed:
+        return "dismissed"
+    if finding.holds:
+        return "held"
+    if finding.basis == "suspected":
+        return "suspected"
+    if finding.scope == "hygiene":
+        return "hygiene"
+    return "proposed" if finding.proposed else None
 
 
 def _with_severity(finding: Finding, severity: Severity) -> Finding:

@@ -6,11 +6,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
+from reports.record.base import Model as Model
+from reports.record.base import Points
+from reports.record.base import Written as Written
 from reports.record.complaints import complaint as complaint
+from reports.record.rubric import Rubric as Rubric
 from rules.diagnosis.resolver import resolve
 from rules.finding import Assessment, Fault, Figure, Finding, ProbeResult, Skip, Table
 from rules.history import Commit
@@ -18,19 +22,20 @@ from rules.observation import Observation
 from rules.rule import Theme
 
 Status = Literal["ran", "ran-adapted", "failed", "timed-out", "absent", "not-checked"]
-Points = Annotated[float, Field(ge=0, le=100)]
 ChargeKind = Literal[
     "charged",  # in full
     "result",  # a wrong result on a required case
-    "slip",  # a wrong result that a verified patch makes right costs only its fault's price
-    "share",  # the part of the results that is not right
+    "slip",  # in scheme 1, a wrong result that a verified patch makes right costs only its fault's price
+    "share",  # in scheme 1, the part of the results that is not right
+    "shortfall",  # a weak result, or a failure on unseen data, where no required case is wrong
+    "repair",  # what the TA gave back for a verified patch
     "level",  # a right result that could be better
     "no-algorithm",  # a stub, a constant, stored or leaked answers
     "held",  # the grade waits for the TA's decision about this finding
     "capped",  # cut by the cap on all findings
     "extra-capped",  # cut by the cap on features that nobody asked for
     "same-cause",
-    "maybe-same-cause",  # no experiment tells this fault from a failure that is charged
+    "maybe-same-cause",  # in scheme 1, no experiment tells this fault from a failure that is charged
     "repeat",
     "suspected",
     "proposed",
@@ -58,18 +63,6 @@ def _moment(value: object) -> str:
 
 
 Moment = Annotated[str, BeforeValidator(_moment)]
-
-
-class Model(BaseModel):
-    """The base of everything saved."""
-
-    model_config = ConfigDict(frozen=True, validate_default=True)  # a default saves as it would after loading
-
-
-class Written(BaseModel):
-    """The base of what people write by hand, where a misspelt key must not pass."""
-
-    model_config = Model.model_config | ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class Submission(Model):
@@ -121,7 +114,7 @@ class CaseResult(Model):
     figures: list[Figure] = []
     hidden: bool = False  # nothing of its data or its output is recorded
     stands_for: str | None = None  # the case, too slow to finish, of which this is a sample
-    estimated_cpu: float | None = None  # of a case that cannot finish within the limit
+    estimated_cpu: float | None = None  # of a case that was not waited for
 
 
 class CaseMark(Model):
@@ -151,7 +144,8 @@ class Charge(Model):
     kind: ChargeKind
     points: float = 0
     instead: str | None = None  # the finding that carries the charge for the same cause
-    note: str = ""  # the grounds of a line that has no finding
+    note: str = ""  # the grounds, where the finding does not give them
+    observed: list[str] = []  # the ids of the observations that it prices
 
 
 class LatePolicy(Written):
@@ -170,47 +164,6 @@ class ManualItem(Written):
     id: str
     title: str
     points: float = Field(gt=0, le=100)
-
-
-class Rubric(Written):
-    """The course file's `[rubric]`."""
-
-    critical: Points = 16
-    major: Points = 8
-    minor: Points = 2
-    minor_extra: Points = 1  # the most for a minor finding about something that nobody asked for
-    rules: dict[str, Points] = {}  # a rule's own price, whatever the severity
-    repeats: int = Field(default=2, ge=1)  # findings of one rule that are charged in one assignment
-    wrong_cap: Points = 74  # the best score with a wrong result on a required case
-    failed_cap: Points = 50  # the best score with no result on any required case
-    findings_cap: Points = 24  # the most that all other findings cost together
-    extras_cap: Points = 12  # of which features that nobody asked for
-    absent_score: Points = 0
-    no_algorithm_score: Points = 10  # a stub, a constant, stored or leaked answers
-    attempt_score: Points = 40  # a real attempt of which nothing is right
-    cap_slips: bool = False  # whether the two caps also bind a program that a verified patch makes right
-    unseen_weight: float = Field(default=0.5, ge=0, le=1)  # the part of the results that rests on unseen cases
-    level_points: Points = 18  # what separates a right result at `best_level` from one at the baseline's level
-    best_level: float = Field(default=1.2, gt=0)  # the level that loses nothing; the reference's is 1
-    grades: dict[str, Points] = {"A+": 95, "A": 90, "B+": 85, "B": 80, "C+": 75, "C": 70, "D+": 65, "D": 60, "F": 0}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _caps_bind(cls, given: object) -> object:
-        """A course that sets a cap means it for every wrong result, unless it says otherwise."""
-        if isinstance(given, dict) and given.keys() & {"wrong_cap", "failed_cap"}:
-            return {"cap_slips": True, **given}
-        return given
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if 0 not in self.grades.values():
-            raise ValueError("grades 표에는 0점부터 시작하는 등급이 있어야 한다")
-        if len(set(self.grades.values())) < len(self.grades):
-            raise ValueError("grades 표에 기준 점수가 같은 등급이 있다")
-        if self.failed_cap > self.wrong_cap:
-            raise ValueError("failed_cap 값은 wrong_cap 값보다 클 수 없다")
-        return self
 
 
 class HandIn(Model):

@@ -7,11 +7,11 @@ from reference_impls.common.text import quote
 from reports.grading.grade import was_set
 from reports.layout.blocks import Block, Bullets, Fold, Grid, Paragraph, Section
 from reports.layout.prose import number, sentence
-from reports.record.model import AssignmentResult, Audit, Charge, ChargeKind
+from reports.record.model import AssignmentResult, Charge, ChargeKind
 from reports.student.decisions import account, notice
 from reports.student.issues import Issue, Review
 from reports.student.links import to_appendix
-from reports.student.marks_words import marks_table, results_policy
+from reports.student.marks_words import marks_table, policies
 from reports.student.wording import cure_of, is_symptom, price_of
 from reports.student.words import HELD, grade_of, points
 from rules.finding import SEVERITY_NAMES, Table
@@ -21,6 +21,8 @@ _KINDS: dict[ChargeKind, str] = {
     "result": "필수 케이스의 결과",
     "slip": "검증한 수정안으로 맞게 되는 결과",
     "share": "결과 가운데 맞지 않은 몫",
+    "shortfall": "제대로 구현한 방법에 못 미친 몫",
+    "repair": "검증한 수정을 조교가 인정",
     "level": "더 좋은 성능을 낼 여지",
     "no-algorithm": "알고리즘이 낸 결과로 볼 수 없음",
     "held": "조교가 정할 때까지 등급 보류",
@@ -101,7 +103,9 @@ def points_section(review: Review) -> Section:
         targets = [d.override.finding or d.override.assignment or audit.submission.name for d in audit.decisions]
         decided = tuple((quote(target), account(d)) for target, d in zip(targets, audit.decisions, strict=True))
         blocks.append(Table(("대상", "결정"), decided, "조교의 결정과 의견"))
-    return Section("채점 기준과 전체 내역", [*blocks, Paragraph(_policy(audit), tone="quiet")], "ledger")
+    return Section(
+        "채점 기준과 전체 내역", [*blocks, *(Paragraph(text, tone="quiet") for text in policies(audit))], "ledger"
+    )
 
 
 def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
@@ -118,7 +122,7 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
             outcome = f"100점 → {points(assignment.score)}"
         anchors = [issue.lead.id for issue in paid] + [""] * len(own)
         yield Grid(Table(headers, tuple(rows), f"{assignment.id}: {outcome}"), anchors)
-    if marks := marks_table(assignment):
+    if marks := marks_table(review.audit, assignment):
         yield Fold(marks.caption, [marks])
     if free := [issue for issue in issues if issue not in paid]:
         cells = tuple((i.title, _grounds(i, review.lines(i)) or price_of(review, i), "0") for i in free)
@@ -134,20 +138,3 @@ def _grounds(issue: Issue, lines: list[Charge]) -> str:
         kinds = list(dict.fromkeys(_KINDS[charge.kind] for charge in paid or lines))
     listed = ", ".join(filter(None, [SEVERITY_NAMES[issue.lead.severity], *kinds]))
     return ". ".join([listed, *(charge.note for charge in lines if charge.note)])
-
-
-def _policy(audit: Audit) -> str:
-    rubric = audit.rubric
-    parts = [
-        f"100점에서 치명적 {points(rubric.critical)}, 중대 {points(rubric.major)}, 경미 {points(rubric.minor)}을 뺀다."
-    ]
-    if rubric.minor_extra < rubric.minor:
-        parts.append(f"과제가 요구하지 않은 부분의 경미한 지적은 {points(rubric.minor_extra)}이다.")
-    if rubric.rules:
-        parts.append("과목이 감점을 따로 정한 규칙도 있다.")
-    parts.append(
-        f"이 감점은 과제마다 모두 합쳐 {points(rubric.findings_cap)}, 그중 요구하지 않은 기능에서는 "
-        f"{points(rubric.extras_cap)}을 넘지 않는다. 필수 케이스의 결과가 틀리면 {points(rubric.wrong_cap)}, "
-        f"결과가 하나도 없으면 {points(rubric.failed_cap)}에서 시작한다."
-    )
-    return " ".join(filter(None, [*parts, results_policy(audit), "원인이 같으면 한 번만 감점한다."]))

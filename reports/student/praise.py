@@ -10,6 +10,7 @@ from reports.layout.prose import opening, sentence
 from reports.record.model import AssignmentResult
 from reports.student.issues import Issue, Review
 from reports.student.links import evidence_anchor, to_appendix
+from reports.student.marks_words import case_marks
 from reports.student.words import place_of
 
 _ROUTINE = {"no-leak": "정답 누수", "repeatable": "반복 실행", "output-reproduced": "커밋된 결과 파일의 재현"}
@@ -58,7 +59,7 @@ def praise(review: Review, assignment: AssignmentResult) -> Iterator[Paragraph]:
     """Yield the strengths that have a line of their own, after a result that beats the reference on unseen data."""
     if not is_sound(review, assignment):
         return
-    marks = assignment.achievement.cases if assignment.achievement else []
+    marks = case_marks(assignment)
     unseen = [mark for mark in marks if mark.kind == "unseen"]
     levels = [mark.level for mark in unseen if mark.level is not None]
     if levels and all(mark.right for mark in marks) and min(levels) >= 1 and fmean(levels) >= _ABOVE_REFERENCE:

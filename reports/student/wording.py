@@ -46,8 +46,9 @@ def price_of(review: Review, issue: Issue) -> str:
         is_held = any(a.id == issue.lead.assignment and a.score is None for a in review.audit.assignments)
         return f"감점 {points(cost)}, 등급 보류 중" if is_held else f"감점 {points(cost)}"
     kind = charge.kind if charge else None
-    if kind == "same-cause" and (origin := review.origin(issue)) and origin.assignment:
-        return f"{origin.assignment}에서 한 번만 감점"
+    payer = review.standing.findings.get(charge.instead or "") if charge else None
+    if kind == "same-cause" and payer and payer.assignment not in (None, issue.lead.assignment):
+        return f"{payer.assignment}에서 한 번만 감점"
     if kind == "same-cause":
         return "다른 지적에서 한 번만 감점"
     if kind == "maybe-same-cause":

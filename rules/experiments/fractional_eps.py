@@ -11,7 +11,7 @@ from rules.subject import Subject
 _RULE = "integer-eps"
 
 
-def examine(subject: Subject) -> Iterator[Result]:
+def observe(subject: Subject) -> Iterator[Result]:
     probed = next((probed for probed in subject.derived(probing) if probed.probe.case.id == FRACTIONAL_EPS), None)
     if probed is None or probed.outcome == "not-checked":
         return
@@ -37,6 +37,7 @@ def examine(subject: Subject) -> Iterator[Result]:
     yield replace(
         next((finding for finding in suspicions if finding.path == place.path), next(iter(suspicions), unsuspected)),
         basis="proven",
+        observed=(subject.observation_id("probe", FRACTIONAL_EPS),),
         detail=f"{quote(run.command)} 명령은 {outcome} 과목 데이터의 Eps는 모두 정수여서 드러나지 않는다.",
         evidence=(run.evidence("Eps가 0.5인 실행"),),
     )

@@ -1,4 +1,4 @@
-"""Running a required case within its limit: a run that cannot finish is not started, and a sample is judged instead."""
+"""Running a required case: one that cannot finish while we wait is not started, and a slow one gets a stand-in."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,42 +7,41 @@ from dataclasses import dataclass
 from reference_impls.common.marking import Sampleable
 from reference_impls.common.task import Case, Task
 from rules.lab import Experiment
-from rules.subject import Slow, Trial
+from rules.subject import Slow, Timing, Trial
 
-_HOPELESS = 1.5  # times the limit: an estimate beyond this cannot be the error of timing or of extrapolation
-_BEYOND_DOUBT = 4  # times the limit: beyond this, no larger sample is timed to make sure
+_BEYOND_DOUBT = 2  # times the wait: beyond this estimate, no larger sample is timed to make sure
 _MEASURABLE = 1.5  # the least ratio of two times that shows growth, and not only the start-up
 _STEEPEST = 2  # the power of the input's size that is assumed until the growth has been measured
 
 
 @dataclass(frozen=True)
 class Pacer:
-    """`perform` runs an experiment within `limit` CPU seconds. `tiny` is the same program on the tiny input."""
+    """`perform` runs an experiment within `timing.wait`. `tiny` is the same program on the tiny input."""
 
     task: Task
     perform: Callable[[Experiment], Trial]
     tiny: Trial
-    limit: float
-    profiled: bool = False  # whether the smallest sample is profiled, which spares a slow program one more run
+    timing: Timing
 
     def run(self, case: Case) -> Trial | Slow:
-        """Return the case's trial, or what stands in for it. Either has timed out only if nothing finishes."""
+        """Return the case's trial, with a stand-in if it is slow and a sample of it gives a result."""
         timed = self._timed_samples(case)
         estimate = estimate_cpu(timed, case)
         # A program can also hang on one input, so a sample that timed out condemns the case only with more evidence.
-        stuck = bool(timed) and _timed_out(timed[-1]) and (len(timed) > 1 or _timed_out(self.tiny))
+        is_stuck = bool(timed) and _timed_out(timed[-1]) and (len(timed) > 1 or _timed_out(self.tiny))
         whole = None
-        if not stuck and (estimate is None or estimate <= _HOPELESS * self.limit):
+        if not is_stuck and (estimate is None or estimate <= self.timing.wait):
             whole = self.perform(Experiment(case))
-            if not _timed_out(whole):
+            if whole.run.cpu <= self.timing.limit and not _timed_out(whole):
                 return whole
-        finished = [trial for trial in self._judged_samples(case, timed) if trial.run.ok]
-        stand_in = _stand_in(finished) or self.tiny
-        if not stand_in.produced:
-            return whole or Slow(case, timed[-1], (), None, self.limit)
-        if estimate is not None and estimate < self.limit:
-            estimate = None
-        return Slow(case, stand_in, tuple(finished), estimate, self.limit, whole.run if whole else None)
+        if self.timing.is_cut_short and whole and _timed_out(whole):
+            return Slow(case, self.tiny, (), None, whole) if self._samples(case) and self.tiny.produced else whole
+        finished = [trial for trial in self._first_samples(case, timed) if trial.run.ok]
+        stand_in = next((trial for trial in reversed(finished[:2]) if trial.produced), None)
+        if whole and not (stand_in and (whole.produced or _timed_out(whole))):
+            return whole
+        stand_in = stand_in or (self.tiny if self.tiny.produced else timed[-1])
+        return Slow(case, stand_in, tuple(finished), estimate, whole)
 
     def _samples(self, case: Case) -> Sequence[Case]:
         return self.task.samples(case) if isinstance(self.task, Sampleable) else ()
@@ -53,29 +52,24 @@ class Pacer:
             return []
         trials: list[Trial] = []
         for sample in self._samples(case):
-            instruments = ("profile",) if self.profiled and not trials else ()
-            trials.append(self.perform(Experiment(sample, instruments=instruments)))
+            trials.append(self.perform(Experiment(sample)))
             if not trials[-1].produced or self._fits(trials[-1], case):
                 break
             estimate = estimate_cpu(trials, case)
-            if estimate is not None and not self.limit / 2 < estimate <= _BEYOND_DOUBT * self.limit:
+            if estimate is not None and not self.timing.wait / 2 < estimate <= _BEYOND_DOUBT * self.timing.wait:
                 break
         return trials
 
     def _fits(self, trial: Trial, case: Case) -> bool:
         """Whether the case would finish in time even if all of this run's time grew steeply."""
-        return not _timed_out(trial) and trial.run.cpu * _ratio(case, trial.case) ** _STEEPEST <= self.limit
+        return not _timed_out(trial) and trial.run.cpu * _ratio(case, trial.case) ** _STEEPEST <= self.timing.wait
 
-    def _judged_samples(self, case: Case, timed: Sequence[Trial]) -> list[Trial]:
-        """Go on to the second sample, and further while the result is poor, since learning needs enough data."""
+    def _first_samples(self, case: Case, timed: Sequence[Trial]) -> list[Trial]:
+        """Go on to the second sample, which is the first that is fit to stand in."""
         trials = list(timed)
-        for sample in self._samples(case)[len(trials) :]:
-            if trials and _timed_out(trials[-1]):
-                break
-            poor = bool(trials) and trials[-1].verdict.quality in ("weak", "collapsed")
-            if len(trials) >= 2 and not (poor and (estimate_cpu(trials, sample) or 0) <= self.limit):
-                break
-            trials.append(self.perform(Experiment(sample)))
+        for sample in self._samples(case)[len(trials) : 2]:
+            if not (trials and _timed_out(trials[-1])):
+                trials.append(self.perform(Experiment(sample)))
         return trials
 
 
@@ -91,13 +85,6 @@ def estimate_cpu(trials: Sequence[Trial], case: Case) -> float | None:
     by_line = large.run.cpu + (large.run.cpu - small.run.cpu) * (rest - 1) * step / (step - 1)
     exponent = min(math.log(large.run.cpu / small.run.cpu, step), _STEEPEST)
     return max(by_line, large.run.cpu * math.pow(rest, exponent))
-
-
-def _stand_in(finished: Sequence[Trial]) -> Trial | None:
-    """Prefer the first right sample that is fit to be judged, so that a faster machine judges the same one."""
-    produced = [trial for trial in finished if trial.produced]
-    right = [trial for trial in produced[1:] if trial.verdict.quality == "right"]
-    return right[0] if right else next(reversed(produced), None)
 
 
 def _timed_out(trial: Trial) -> bool:

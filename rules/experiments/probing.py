@@ -1,9 +1,11 @@
-"""The task's edge cases, run once for all the rules that report on them."""
+"""The task's edge cases and a batch of generated inputs, run once for all the rules that report on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from reference_impls.common.abilities import Generative
+from reference_impls.common.marking import Paced
 from reference_impls.common.task import Case, Probe
 from rules.finding import Finding, ProbeResult
 from rules.lab import Experiment
@@ -14,6 +16,10 @@ FRACTIONAL_EPS = "fractional-eps"  # this probe has a rule of its own
 _PATIENCE, _GRACE = 4, 6.0  # a probe may take so many times the tiny input's time, and so many seconds more
 _WARM_LIMIT = 1.0
 PLAIN_INPUT = "plain-input"  # the topic of the control, where that fails too
+GENERATED = "generated"  # the topic of the batch
+_BATCH_SIZE = 16
+_FIRST_PRIVATE_SEED = 2_000_000  # beyond the seeds that a diagnosis searches with, and those of the unseen cases
+_MOST_HANGS = 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,10 @@ class Probed:
     def topic(self) -> str:
         return self.probe.topic or self.probe.case.id
 
+    @property
+    def kind(self) -> Literal["probe", "batch"]:
+        return "batch" if self.topic == GENERATED else "probe"
+
 
 def probing(subject: Subject) -> list[Probed]:
     """For `subject.derived`. The tiny input is the control: a probe that fails just as it does shows nothing."""
@@ -46,10 +56,33 @@ def probing(subject: Subject) -> list[Probed]:
     for probe in probes:
         trial = _tried(subject, probe.case)
         outcome = outcome_of(subject, trial)
-        masked = outcome == control == "wrong" and set(symptom(trial)) <= set(symptom(subject.tiny))
         fixed_name = _fixed_name(subject, trial) if outcome == "passed" else ""
-        found.append(Probed(probe, "not-checked" if masked else outcome, trial, fixed_name))
+        found.append(Probed(probe, "not-checked" if _is_masked(subject, trial) else outcome, trial, fixed_name))
     return found
+
+
+def batch(subject: Subject) -> list[Probed]:
+    """For `subject.derived`. Every program of a class gets the same inputs, and as many."""
+    task, marking = subject.task, subject.marking
+    if not isinstance(task, Generative) or not subject.tiny.produced:
+        return []
+    first = _FIRST_PRIVATE_SEED + marking.seed if marking.private else 0
+    found: list[Probed] = []
+    for number in range(task.batch_size if isinstance(task, Paced) else _BATCH_SIZE):
+        case = task.small_case(first + number)
+        case = replace(case, id=f"generated{number + 1}") if marking.private else case
+        trial = _tried(subject, case, [probed.trial for probed in found if probed.outcome != "passed"])
+        outcome = "not-checked" if _is_masked(subject, trial) else outcome_of(subject, trial)
+        found.append(Probed(Probe(case, "명세에 맞는 작은 입력", True, topic=GENERATED), outcome, trial))
+        # All failures of the batch cost as one kind, so more of these dear ones would change no mark.
+        if sum(probed.trial.run.ending == "timed-out" for probed in found) >= _MOST_HANGS:
+            break
+    return found
+
+
+def _is_masked(subject: Subject, trial: Trial) -> bool:
+    are_wrong = outcome_of(subject, trial) == outcome_of(subject, subject.tiny) == "wrong"
+    return are_wrong and set(symptom(trial)) <= set(symptom(subject.tiny))
 
 
 def _fixed_name(subject: Subject, trial: Trial) -> str:
@@ -59,14 +92,14 @@ def _fixed_name(subject: Subject, trial: Trial) -> str:
     return min(these.values(), default="") if is_fixed else ""
 
 
-def _tried(subject: Subject, case: Case) -> Trial:
-    """A pass in the warm interpreter is enough. A failure is run cold, since a finding will cite it."""
-    limit = _GRACE + _PATIENCE * subject.tiny.run.cpu
+def _tried(subject: Subject, case: Case, failed: Sequence[Trial] = ()) -> Trial:
+    """The warm interpreter's word is enough for a pass, or for a failure like one of `failed`. Others run cold."""
     if subject.language == "python":
         warm = subject.judged(subject.lab.run_small(Experiment(case), _WARM_LIMIT + subject.tiny.run.cpu))
-        if outcome_of(subject, warm) == "passed":
+        is_known = warm.run.ending != "timed-out" and symptom(warm) in map(symptom, failed)
+        if outcome_of(subject, warm) == "passed" or is_known or _is_masked(subject, warm):
             return warm
-    return subject.judged(subject.lab.run(Experiment(case), limit))
+    return subject.judged(subject.lab.run(Experiment(case), _GRACE + _PATIENCE * subject.tiny.run.cpu))
 
 
 def _plain(case: Case) -> Probe:
@@ -107,7 +140,17 @@ def failures(subject: Subject, outcome: Outcome) -> list[list[Probed]]:
             if group is None:
                 groups.append(group := [])
             group.append(probed)
-    return groups
+    generated: list[Probed] = []
+    for probed in (probed for probed in subject.derived(batch) if probed.outcome == outcome):
+        alike = (group for group in groups if any(_fails_alike(probed, other) for other in group))
+        next(alike, generated).append(probed)
+    return [*groups, generated] if generated else groups
+
+
+def _fails_alike(generated: Probed, probed: Probed) -> bool:
+    """A generated input may show only some of a probe's flaws, or these and more."""
+    ours, theirs = set(symptom(generated.trial)), set(symptom(probed.trial))
+    return ours == theirs or (generated.outcome == "wrong" and not ours.isdisjoint(theirs))
 
 
 def _one_cause(first: Probed, second: Probed) -> bool:
@@ -119,21 +162,31 @@ def _one_cause(first: Probed, second: Probed) -> bool:
 def edge_finding(subject: Subject, rule: str, group: Sequence[Probed], ending: str, account: str) -> Finding:
     """Return what edge-crash and edge-wrong share. It says what was observed, and leaves the cause to the diagnosis."""
     probe, trial = group[0].probe, group[0].trial
-    sentences = [probe.story, account]
-    evidence = [probed.trial.run.evidence(probed.probe.title) for probed in group]
-    if len(group) > 1:
-        sentences.append(f"다음 입력에서도 실패한다: {', '.join(probed.probe.title for probed in group[1:])}.")
-    if not probe.asked and trial is not subject.tiny:
+    cited = cited_in(subject, group)
+    sentences = [probe.story, account if cited else "입력과 출력은 과목이 공개하지 않는다."]
+    if others := [probed.probe.title for probed in cited[1:]]:
+        sentences.append(f"다음 입력에서도 실패한다: {', '.join(others)}.")
+    if generated := [probed for probed in group if probed.topic == GENERATED]:
+        sentences.append(f"새로 만든 입력 {len(subject.derived(batch))}개 중 {len(generated)}개에서 이렇게 실패한다.")
+    if not probe.asked and trial is not subject.tiny and not generated:
         sentences.append("과제 명세가 다루지 않는 입력이다.")
+    is_asked = any(probed.probe.asked for probed in group)
     return Finding(
         rule=rule,
         key=group[0].topic,
         title=f"{probe.title}에서 {ending}",
-        severity="major" if probe.asked else "minor",
+        severity="major" if is_asked else "minor",
         basis="proven",
-        scope="required" if probe.asked else "extra",
+        scope="required" if is_asked else "extra",
         assignment=subject.assignment,
         path=subject.entry,
-        detail=" ".join(sentences),
-        evidence=tuple(evidence),
+        detail=" ".join(filter(None, sentences)),
+        evidence=tuple(probed.trial.run.evidence(probed.probe.title) for probed in cited),
+        observed=tuple(subject.observation_id(probed.kind, probed.probe.case.id) for probed in group),
     )
+
+
+def cited_in(subject: Subject, group: Sequence[Probed]) -> list[Probed]:
+    """Return the failures that a finding may show: the probes, or else the first input of a batch that is public."""
+    probes = [probed for probed in group if probed.topic != GENERATED]
+    return probes or ([] if subject.marking.private else [group[0]])

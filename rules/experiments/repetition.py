@@ -90,17 +90,28 @@ class Repetition:
         return run.readings if run.ok else {}
 
 
+def fixed_repetition(subject: Subject) -> Repetition | None:
+    """For `subject.derived`: the fixed runs alone. None if no second run of a small input could be made."""
+    tiny = _tiny_study(subject, _sources(subject))
+    if tiny is None:
+        return None
+    confirming = _confirming_study(subject, tiny, [source for effect in tiny.effects for source in effect.sources])
+    outweighed = confirming is not None and not confirming.variation.witness
+    return Repetition(subject, _sources(subject), tiny, (confirming,) if confirming else (), outweighed)
+
+
+def _sources(subject: Subject) -> tuple[Source, ...]:
+    return tuple(source for source in SOURCES if subject.language == "python" or source.field in _OUTSIDE_PYTHON)
+
+
 def repetition(subject: Subject) -> Repetition | None:
-    """For `subject.derived`. None if the program gives no result, or no second run could be made."""
-    python = subject.language == "python"
-    sources = tuple(source for source in SOURCES if python or source.field in _OUTSIDE_PYTHON)
-    tiny = _tiny_study(subject, sources)
-    known = [source for effect in tiny.effects for source in effect.sources] if tiny else []
-    confirming = _confirming_study(subject, tiny, known) if tiny else None
-    courses = [confirming] if confirming else []
+    """For `subject.derived`: the fixed runs, and as many reruns of the required cases as the budget allows."""
+    fixed = subject.derived(fixed_repetition) or Repetition(subject, _sources(subject), None, (), False)
+    known = [source for effect in fixed.tiny.effects for source in effect.sources] if fixed.tiny else []
+    sources, courses = fixed.tried, list(fixed.courses)
     floor = subject.lab.remaining * (1 - _SHARE)
     for trial in sorted(subject.working, key=lambda trial: trial.run.cpu):
-        if confirming and trial.case == confirming.case:
+        if any(trial.case == study.case for study in fixed.courses):
             continue
         affordable = int((subject.lab.remaining - floor) / max(trial.run.cpu, 0.05))
         try:
@@ -110,8 +121,7 @@ def repetition(subject: Subject) -> Repetition | None:
                 courses.append(_course_study(subject, trial, sources, min(affordable, _MOST_ROUNDS)))
         except NotChecked:
             break
-    outweighed = confirming is not None and not confirming.variation.witness
-    return Repetition(subject, sources, tiny, tuple(courses), outweighed) if tiny or courses else None
+    return replace(fixed, courses=tuple(courses)) if fixed.tiny or courses else None
 
 
 def compare_runs(subject: Subject, first: Run, second: Run) -> Difference:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from rules.experiments.culprits import SET_ORDER, UNSEEDED, draws_at, executed, suspects
 from rules.experiments.repetition import Repetition, Study
@@ -9,12 +10,21 @@ from rules.experiments.variation import Effect, Source
 from rules.finding import Finding, Withdrawal
 from rules.lab import Run
 from rules.numerics.difference import Difference
+from rules.observation import Observation
 
 
 def candidates(found: Repetition) -> list[Finding]:
     """Those in the program that was run. Its runs say nothing of a side script, or of what is only printed."""
     subject = found.subject
     return [f for f in subject.found(UNSEEDED, SET_ORDER) if f.path in subject.sources and f.severity != "note"]
+
+
+def effects_of(found: Repetition) -> Iterator[Observation]:
+    """Say of each candidate whether the fixed runs showed something that it could be the cause of."""
+    for finding in candidates(found):
+        is_shown = _could_show(found.deciding, finding)
+        verdict: Literal["failed", "passed"] = "failed" if is_shown else "passed"
+        yield Observation(assignment=found.subject.assignment, kind="effect", case=finding.id, verdict=verdict)
 
 
 def explaining(found: Repetition, effect: Effect[Run]) -> list[Finding]:

@@ -24,6 +24,7 @@ class Unseen:
     original: Trial
     relabelled: Trial | None = None
     stored: bool = False  # the program answers the course's file well, and cannot solve the same problem relabelled
+    is_unfinished: bool = False  # whether a run on which the mark rests was not waited for
 
     @property
     def failed(self) -> list[Trial]:
@@ -44,21 +45,23 @@ def share(subject: Subject, trial: Trial) -> float:
     return share_of(subject.task, trial.case, trial.run.outputs, trial.verdict) if trial.produced else 0.0
 
 
-def hidden(subject: Subject) -> list[Trial]:
-    """Run the course's hidden cases, unless nothing finishes. Call it through `subject.derived`."""
-    if all(trial.run.ending == "timed-out" for trial in subject.required):
-        return []
-    limit = subject.marking.case_cpu
-    pacer = Pacer(subject.task, lambda one: subject.judged(subject.lab.run(one, limit)), subject.tiny, limit)
-    trials = []
-    for result in map(pacer.run, subject.marking.hidden):
-        if not isinstance(result, Slow):
-            trials.append(result)
-        elif result.attempt and result.stand_in is subject.tiny:
-            trials.append(subject.judged(result.attempt))
-        else:
-            trials.append(result.stand_in)
-    return trials
+def hidden(subject: Subject) -> list[Trial | None]:
+    """Run the course's hidden cases. None stands for one that was not waited for. Call it through `subject.derived`."""
+    timing = subject.marking.timing
+    if not timing.is_binding and all(trial.run.ending == "timed-out" for trial in subject.graded):
+        return [None for _ in subject.marking.hidden]
+    pacer = Pacer(subject.task, lambda one: subject.judged(subject.lab.run(one, timing.wait)), subject.tiny, timing)
+    results = map(pacer.run, subject.marking.hidden)
+    trials = [result.whole if isinstance(result, Slow) else result for result in results]
+    return [trial if trial and is_decided(subject, trial) else None for trial in trials]
+
+
+def is_decided(subject: Subject, trial: Trial) -> bool:
+    """Say whether a case's verdict would be the same on a somewhat faster or slower machine."""
+    timing = subject.marking.timing
+    if trial.run.ending == "timed-out":
+        return timing.is_binding
+    return timing.near is None or trial.run.calibrated_cpu <= timing.near or not trial.produced
 
 
 def unseen_cases(subject: Subject) -> list[Case]:
@@ -74,8 +77,8 @@ def unseen_cases(subject: Subject) -> list[Case]:
 
 def unseen_limit(subject: Subject) -> float:
     """Return the CPU limit of an unseen case, as a multiple of the program's own time, which load does not change."""
-    longest = max(trial.run.cpu for trial in (subject.tiny, *subject.required))
-    return min(_LEAST_SECONDS + _PATIENCE * longest, subject.marking.case_cpu)
+    longest = max(trial.run.cpu for trial in (subject.tiny, *subject.required, *subject.graded))
+    return min(_LEAST_SECONDS + _PATIENCE * longest, subject.marking.timing.wait)
 
 
 def unseen(subject: Subject) -> Unseen:
@@ -85,10 +88,11 @@ def unseen(subject: Subject) -> Unseen:
         return Unseen((), original)
     limit = unseen_limit(subject)
     trials = [subject.judged(subject.lab.run(Experiment(case), limit)) for case in subject.derived(unseen_cases)]
-    if subject.slow:  # its time is charged already
-        trials = [trial for trial in trials if trial.run.ending != "timed-out"]
-    found = Unseen(tuple(trials), original)
-    if is_right(original) and (found.failed or _too_good(subject, original)):
+    # A run that we stopped waiting for has not been shown to hang.
+    is_hang = limit < subject.marking.timing.wait or subject.marking.timing.is_binding
+    ended = [trial for trial in trials if is_hang or trial.run.ending != "timed-out"]
+    found = Unseen(tuple(ended), original, is_unfinished=len(ended) < len(trials))
+    if is_sound(original) and (found.failed or _too_good(subject, original)):
         with suppress(NotChecked):
             return _settled(subject, found)
     return found
@@ -98,19 +102,20 @@ def _settled(subject: Subject, found: Unseen) -> Unseen:
     """Tell a program that knows only the course's file from one that needs the kind of data which that file holds."""
     original, twin = found.original, None
     for case in _relabelled(subject, original):
-        twin = subject.judged(subject.lab.run(Experiment(case), subject.marking.case_cpu))
+        twin = subject.judged(subject.lab.run(Experiment(case), subject.marking.timing.wait))
         if is_sound(twin):
             break
     if twin is None or twin.run.ending == "timed-out":
-        return found
+        return replace(found, is_unfinished=found.is_unfinished or twin is not None)
     # An ordinary bug can fail the copy too. It cannot make the copy's output answer the original.
     recited = subject.task.judge(original.case, twin.run.outputs).quality == "right"
-    defeated = twin.produced and not is_sound(twin) and (recited or twin.verdict.quality == "collapsed")
+    is_lost = twin.verdict.quality == "collapsed" and is_right(original)
+    defeated = twin.produced and not is_sound(twin) and (recited or is_lost)
     lost = defeated and bool(found.failed)
     fell = _too_good(subject, original) and twin.produced and _gain(subject, twin) < _gain(subject, original) / 2
     # A method that learns from the course's data may learn nothing from our smaller set, and that is no fault.
     trials = [t for t in found.trials if not (is_sound(twin) and t.produced and t.verdict.quality == "collapsed")]
-    return Unseen(tuple(trials), original, twin, stored=lost or fell)
+    return Unseen(tuple(trials), original, twin, lost or fell, found.is_unfinished)
 
 
 def _relabelled(subject: Subject, original: Trial) -> Iterator[Case]:
@@ -134,4 +139,4 @@ def _gain(subject: Subject, trial: Trial) -> float:
 
 
 def _largest(subject: Subject) -> Trial:
-    return max(subject.required, key=lambda trial: sum(map(len, trial.case.inputs.values())))
+    return max(subject.graded or subject.required, key=lambda trial: sum(map(len, trial.case.inputs.values())))

@@ -122,11 +122,11 @@ def check(project: Project) -> Iterator[Finding]:
             )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterable[Result]:
+@RULE.observes
+def observe(subject: Subject) -> Iterable[Result]:
     from rules.experiments import fractional_eps
 
-    return fractional_eps.examine(subject)
+    return fractional_eps.observe(subject)
 
 
 @RULE.fixes

@@ -19,11 +19,12 @@ RULE = Rule(
     theme="speed",
     minutes=10,
     stage=Stage.ALGORITHM,
+    kind="method",
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     seen = subject.derived(counting)
     if not isinstance(seen, Counting):
         return

@@ -24,13 +24,14 @@ RULE = Rule(
     theme="speed",
     minutes=10,
     stage=Stage.ALGORITHM,
+    kind="method",
 )
 
 _PRUNING = r"prun(e|ing)|가지 ?치기|프루닝"
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding | Method | Skip]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding | Method | Skip]:
     seen = subject.derived(counting)
     if isinstance(seen, NotChecked):
         yield Skip(RULE.name, seen.reason, assignment=subject.assignment)

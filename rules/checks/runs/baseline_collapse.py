@@ -21,10 +21,11 @@ RULE = Rule(
     symptom="failing",
 )
 
-_ON_A_SAMPLE = (
-    "전체 데이터는 제한 시간 안에 끝나지 않아 줄인 입력에서 잰 값이다. 데이터 크기에 맞춰 둔 상수 때문이라면 "
-    "전체에서는 결과가 다를 수 있고, 조교가 `limits.case_cpu` 값을 늘려 다시 감사하면 확인된다."
-)
+
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
+    if collapsed := [trial for trial in subject.graded if trial.produced and trial.verdict.quality == "collapsed"]:
+        yield replace(_by_default(subject, largest(collapsed)), observed=subject.ids_of(collapsed))
 
 
 @RULE.examines
@@ -32,9 +33,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
     if not subject.working:
         return
     default = largest(subject.working)
-    if collapsed := [trial for trial in subject.working if trial.verdict.quality == "collapsed"]:
-        yield _by_default(subject, largest(collapsed))
-    elif default.verdict.quality == "right" and subject.task.baselines(default.case):
+    if default.verdict.quality == "right" and subject.task.baselines(default.case):
         # Any number can be set to a useless value. A choice is the author's own claim that it works.
         for setting in (setting for setting in subject.derived(settings) if setting.offered):
             for words in setting.tries:
@@ -44,7 +43,6 @@ def examine(subject: Subject) -> Iterator[Finding]:
 
 
 def _by_default(subject: Subject, trial: Trial) -> Finding:
-    is_sample = any(slow.stand_in is trial for slow in subject.slow)
     return Finding(
         rule=RULE.id,
         key="default",
@@ -54,7 +52,7 @@ def _by_default(subject: Subject, trial: Trial) -> Finding:
         scope="result",
         assignment=subject.assignment,
         path=subject.entry,
-        detail=f"{trial.verdict.summary} {_ON_A_SAMPLE}" if is_sample else trial.verdict.summary,
+        detail=trial.verdict.summary,
         tables=(_table(subject, {"이 프로그램": trial}),),
         evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),
     )

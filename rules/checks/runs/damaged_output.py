@@ -19,8 +19,8 @@ RULE = Rule(
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     for output in subject.derived(committed_outputs):
         if not (flaws := damage_of(subject, output)):
             continue

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reference_impls.common.text import quote
-from rules.experiments.probing import Probed, edge_finding, failures, symptom
+from rules.experiments.probing import Probed, cited_in, edge_finding, failures
 from rules.finding import Finding, Place
 from rules.lab import Experiment, Run
 from rules.rule import Rule, Stage
@@ -20,6 +20,7 @@ RULE = Rule(
     theme="edges",
     minutes=10,
     stage=Stage.PROBES,
+    kind="probe",
     symptom="failing",
 )
 
@@ -34,8 +35,8 @@ _OUTPUT_PLACE = re.compile(r"(out(put)?|result|save)s?_?(dir(ectory)?|folder|pat
 _NEW_FOLDER = "new_folder"
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     for group in failures(subject, "crashed"):
         yield _finding(subject, group)
     typed = set(subject.tiny.run.command.split())
@@ -58,11 +59,10 @@ def _finding(subject: Subject, group: Sequence[Probed]) -> Finding:
         last = next(reversed((run.stderr or run.stdout).strip().splitlines()), "")
         said = f"{failure.kind}: {failure.message}".strip(": ") if failure else last
         account = f"{quote(run.command)} 명령이 실패한다" + (f": {quote(said)}." if said else ".")
+    if not cited_in(subject, group):  # a program can put its input into an error's name
+        return edge_finding(subject, RULE.id, group, _ENDINGS.get(run.ending, "오류로 끝난다"), account)
     ending = _ENDINGS.get(run.ending) or f"{quote(failure.kind) + ' ' if failure else ''}오류로 끝난다"
-    finding = _located(edge_finding(subject, RULE.id, group, ending, account), run)
-    same = [other.run.key for other in subject.required if symptom(other) == symptom(trial)]
-    causes = (f.id for f in subject.found("run-failure") if any(evidence.run in same for evidence in f.evidence))
-    return replace(finding, cause=next(causes, None))
+    return _located(edge_finding(subject, RULE.id, group, ending, account), run)
 
 
 def _located(finding: Finding, run: Run) -> Finding:

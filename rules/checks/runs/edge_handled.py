@@ -16,8 +16,8 @@ RULE = Rule(
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Result]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Result]:
     probes = subject.derived(probing)
     yield from (probed.result for probed in probes if probed.probe.case != subject.tiny.case)
     if unchecked := [probed.probe.title for probed in probes if probed.outcome == "not-checked"]:

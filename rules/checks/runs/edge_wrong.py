@@ -1,10 +1,10 @@
 """A small valid input gets a wrong answer, even under the conventions that the program itself follows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from reference_impls.common.text import quote
-from rules.experiments.probing import Probed, edge_finding, failures, symptom
+from rules.experiments.probing import cited_in, edge_finding, failures
 from rules.finding import Finding, Table
 from rules.rule import Rule, Stage
 from rules.subject import Subject
@@ -17,12 +17,13 @@ RULE = Rule(
     theme="edges",
     minutes=15,
     stage=Stage.PROBES,
+    kind="probe",
     symptom="failing",
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     for group in failures(subject, "wrong"):
         trial = group[0].trial
         ending = "결과를 쓰지 않는다" if trial.verdict.quality == "missing" else "결과가 틀린다"
@@ -32,16 +33,8 @@ def examine(subject: Subject) -> Iterator[Finding]:
         finding = edge_finding(subject, RULE.id, group, ending, account)
         rows = tuple(
             (probed.probe.title, flaw.text, ", ".join(flaw.examples[:2]))
-            for probed in group
+            for probed in cited_in(subject, group)
             for flaw in probed.trial.verdict.errors
         )
         tables = (Table(("입력", "차이", "예"), rows), *finding.tables) if rows else finding.tables
-        yield replace(finding, tables=tables, cause=_cause(subject, group))
-
-
-def _cause(subject: Subject, group: Sequence[Probed]) -> str | None:
-    """The same fault, already reported on a course case or as a crash on a sibling probe."""
-    kinds = {kind for probed in group for kind in symptom(probed.trial)}
-    if any(kinds.intersection(symptom(trial)) for trial in subject.working if trial.verdict.quality == "wrong"):
-        return next((finding.id for finding in subject.found("wrong-result")), None)
-    return next((finding.id for finding in subject.found("edge-crash") if finding.key == group[0].topic), None)
+        yield replace(finding, tables=tables)

@@ -21,15 +21,15 @@ RULE = Rule(
 _OUTCOMES = {"wrong": "틀림", "weak": "성능 낮음", "collapsed": "베이스라인 수준", "missing": "출력 없음"}
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     """The finding quotes nothing that a run read, wrote or printed, since a program can print its input."""
     trials = subject.derived(hidden)
-    failed = [(case, trial) for case, trial in zip(subject.marking.hidden, trials, strict=False) if not is_right(trial)]
+    failed = [trial for trial in trials if trial and not is_right(trial)]
     if not failed:
         return
-    wrong = any(not trial.produced or trial.verdict.quality != "weak" for _, trial in failed)
-    rows = tuple((quote(case.id), _outcome(trial), f"{share(subject, trial):.0%}") for case, trial in failed)
+    wrong = any(not trial.produced or trial.verdict.quality != "weak" for trial in failed)
+    rows = tuple((quote(trial.case.id), _outcome(trial), f"{share(subject, trial):.0%}") for trial in failed)
     yield Finding(
         rule=RULE.id,
         title=f"비공개 케이스 {len(trials)}개 중 {len(failed)}개를 통과하지 못했다",
@@ -40,6 +40,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
         path=subject.entry,
         detail="이 케이스의 입력과 정답, 프로그램의 출력은 보고서에 싣지 않는다.",
         tables=(Table(("케이스", "결과", "맞은 비율"), rows),),
+        observed=subject.ids_of(failed, "hidden"),
     )
 
 

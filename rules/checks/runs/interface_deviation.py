@@ -19,6 +19,7 @@ RULE = Rule(
     theme="portability",
     minutes=5,
     stage=Stage.CASES,
+    kind="form",
 )
 
 
@@ -35,8 +36,8 @@ _HEADLINES = {
 }
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     deviations = [adaptation for adaptation in subject.adaptations if adaptation.deviates]
     renamed = next((probed for probed in subject.derived(probing) if probed.fixed_name), None)
     if renamed:

@@ -16,11 +16,12 @@ RULE = Rule(
     theme="correctness",
     minutes=30,
     stage=Stage.PROBES,
+    kind="origin",
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     test = subject.derived(leakage)
     if test is None or not test.leaks:
         return

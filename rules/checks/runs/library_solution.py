@@ -18,11 +18,12 @@ RULE = Rule(
     theme="copying",
     minutes=120,
     stage=Stage.CASES,
+    kind="origin",
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding | Method | Skip]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding | Method | Skip]:
     if subject.language != "python":
         if subject.forbidden:
             reason = "라이브러리 호출은 Python 프로그램에서만 관찰할 수 있다."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
+from rules.experiments.unseen import is_decided, is_right
 from rules.finding import Assessment, Finding
 from rules.rule import Rule, Stage
 from rules.subject import Subject
@@ -16,13 +17,12 @@ RULE = Rule(
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding | Assessment]:
-    trials = subject.required
-    right = [trial for trial in subject.working if trial.verdict.quality == "right"]
-    unfinished = [trial for trial in trials if trial.run.ending == "timed-out"]
-    holds = False if len(right) + len(unfinished) < len(trials) else None if unfinished else True
-    account = " ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in subject.working)
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding | Assessment]:
+    trials = [trial for trial in subject.graded if is_decided(subject, trial)]
+    right = list(filter(is_right, trials))
+    holds = None if len(right) == len(trials) < len(subject.required) else len(right) == len(trials)
+    account = " ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in trials if trial.produced)
     yield Assessment(
         "agrees", holds, "입력과 인자", "구현(제출물과 참조 구현)", account or "비교할 결과를 얻지 못했다."
     )

@@ -19,14 +19,15 @@ RULE = Rule(
     theme="correctness",
     minutes=20,
     stage=Stage.ALGORITHM,
+    kind="method",
     symptom="failing",
 )
 
 _MOST_OWN_LINES = 4  # beyond these, the lines that only the failing input runs point at nothing in particular
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding | Method]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding | Method]:
     identity = subject.derived(identification)
     if identity is None:
         return

@@ -25,8 +25,8 @@ RULE = Rule(
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     documents = library(subject.project)
     claims = [claim for claim in subject.derived(claims_of) if claim.places[0].cell is None]
     # A count of rules, or agreement with an answer key, is read without a baseline.

@@ -1,12 +1,18 @@
-"""The program is a stub or a constant: what it writes does not depend on what it reads."""
+"""What the program writes does not depend on what it reads.
+
+That alone may be one bug in a real attempt. So the program is marked as having no algorithm only where a run shows it,
+is left alone where a run shows it working out the task's formulas, and is otherwise held for the TA.
+"""
 
 import ast
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from reference_impls.common.marking import Improvable
-from rules.diagnosis.diagnose import diagnose
+from rules.experiments.formulas import recognised_formulas, small_limit
 from rules.experiments.unseen import is_right, unseen
 from rules.finding import Finding
+from rules.lab import Experiment
 from rules.rule import Rule, Stage
 from rules.subject import Subject, Trial
 
@@ -17,33 +23,55 @@ RULE = Rule(
     remedy="입력에서 답을 계산하는 부분을 구현한다. 이미 구현했다면 그 결과가 출력까지 전달되는지 확인한다.",
     theme="correctness",
     minutes=120,
-    stage=Stage.DIAGNOSIS,
+    stage=Stage.PROBES,
+    kind="origin",
 )
 
 _LEAST_INPUTS = 3  # a real program may well give one wrong answer to two inputs
 _LOOPS = (ast.For, ast.While, ast.comprehension)
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
-    if all(map(is_right, subject.required)):
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
+    if not subject.graded or all(map(is_right, subject.graded)):
         return
-    trials = [*subject.required, *subject.derived(unseen).trials]
-    observed = _one_prediction(subject, trials) or _one_output([*trials, subject.tiny]) or _stub(subject, trials)
-    if observed and not subject.derived(diagnose).patch:
-        title, detail = observed
-        yield Finding(
-            rule=RULE.id,
-            title=title,
-            severity="critical",
-            basis="proven",
-            scope="result",
-            voids=True,
-            assignment=subject.assignment,
-            path=subject.entry,
-            detail=detail,
-            evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in subject.required[-2:]),
-        )
+    trials = [*subject.graded, *subject.derived(unseen).trials]
+    observed = _one_prediction(subject, trials) or _one_output([*trials, subject.tiny]) or _no_output(subject, trials)
+    if observed is None:
+        return
+    title, detail = observed
+    # Where only the cases count, this is told and decides nothing.
+    proof = None if subject.marking.by_cases else _proof(subject)
+    if not proof and (subject.derived(recognised_formulas) or (subject.marking.by_cases and not subject.working)):
+        return
+    is_held = not proof and not subject.marking.by_cases
+    doubt = "구현한 알고리즘의 결함 하나 때문일 수도 있으므로, 조교가 코드를 읽고 정한다." if is_held else ""
+    yield Finding(
+        rule=RULE.id,
+        title=title,
+        severity="critical",
+        basis="proven",
+        scope="result",
+        voids=bool(proof),
+        holds=is_held,
+        assignment=subject.assignment,
+        path=subject.entry,
+        detail=f"{detail} {proof or doubt}".strip(),
+        evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in subject.graded[-2:]),
+    )
+
+
+def _proof(subject: Subject) -> str | None:
+    """Return what shows that the program does not even try."""
+    has_loop = subject.language != "python" or any(m.nodes(*_LOOPS) for m in subject.project.closure(subject.entry))
+    if not subject.working:
+        return None if has_loop else "소스에는 입력을 훑는 반복문도 없다."
+    case = subject.tiny.case
+    if not any(case.inputs.values()) or not subject.tiny.produced:
+        return None
+    emptied = subject.lab.run(Experiment(replace(case, inputs=dict.fromkeys(case.inputs, b""))), small_limit(subject))
+    is_same = emptied.ok and emptied.outputs == subject.tiny.run.outputs
+    return "입력을 비워도 같은 내용을 쓴다." if is_same and any(emptied.outputs.values()) and not has_loop else None
 
 
 def _one_prediction(subject: Subject, trials: Sequence[Trial]) -> tuple[str, str] | None:
@@ -64,12 +92,11 @@ def _one_output(trials: Sequence[Trial]) -> tuple[str, str] | None:
     return "입력이 달라도 언제나 같은 내용을 출력한다", f"서로 다른 입력 {len(inputs)}개에서 출력이 바이트까지 같았다."
 
 
-def _stub(subject: Subject, trials: Sequence[Trial]) -> tuple[str, str] | None:
+def _no_output(subject: Subject, trials: Sequence[Trial]) -> tuple[str, str] | None:
     def gave_up(trial: Trial) -> bool:
         failure = trial.run.failure
         return (trial.run.ok and not trial.produced) or (failure is not None and failure.kind == "NotImplementedError")
 
-    modules = subject.project.closure(subject.entry) if subject.language == "python" else []
-    if not modules or any(module.nodes(*_LOOPS) for module in modules) or not all(map(gave_up, trials)):
+    if not all(map(gave_up, [*trials, subject.tiny])):
         return None
-    return "결과를 계산하는 코드가 없다", "어느 케이스에서도 결과를 쓰지 않고, 소스에는 입력을 훑는 반복문이 없다."
+    return "어느 입력에서도 결과를 쓰지 않는다", "모든 케이스에서 결과 없이 끝나거나 `NotImplementedError` 오류를 낸다."

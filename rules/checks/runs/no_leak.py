@@ -17,8 +17,8 @@ RULE = Rule(
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding | Skip]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding | Skip]:
     if not isinstance(subject.task, Leakable):
         return
     test = subject.derived(leakage)

@@ -16,14 +16,15 @@ RULE = Rule(
     theme="results",
     minutes=2,
     stage=Stage.PROBES,
+    kind="form",
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     if not isinstance(subject.task, Bounded):
         return
-    for trial in subject.working:
+    for trial in (trial for trial in subject.graded if trial.produced):
         excess = subject.task.excess(trial.case, trial.run.outputs)
         if excess is None:
             continue

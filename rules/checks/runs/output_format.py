@@ -21,14 +21,17 @@ RULE = Rule(
     theme="results",
     minutes=5,
     stage=Stage.CASES,
+    kind="form",
 )
 
 _WRITERS = ("write", "writelines", "writerow", "writerows", "to_csv", "savetxt")
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
-    flaws = {flaw.kind: (trial, flaw) for trial in subject.working for flaw in trial.verdict.format_flaws}
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
+    flaws = {
+        flaw.kind: (trial, flaw) for trial in subject.graded if trial.produced for flaw in trial.verdict.format_flaws
+    }
     if flaws:
         trial, first = next(iter(flaws.values()))
         place = _writing_line(subject, first) or Place(subject.entry)

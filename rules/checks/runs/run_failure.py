@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from reference_impls.common.text import quote
+from rules.experiments.unseen import is_decided
 from rules.finding import Finding, Place
 from rules.lab import Run
 from rules.rule import Rule, Stage
@@ -17,6 +18,7 @@ RULE = Rule(
     theme="correctness",
     minutes=20,
     stage=Stage.CASES,
+    kind="form",
     explains=("edge-crash", "option-crash"),
     symptom="failing",
 )
@@ -25,6 +27,7 @@ RULE = Rule(
 _ENDINGS = {
     "ok": "결과 파일을 쓰지 않고 끝난다",
     "crashed": "오류로 끝난다",
+    "timed-out": "제한 시간을 훨씬 넘겨도 끝나지 않는다",
     "build-failed": "빌드에 실패한다",
     "out-of-memory": "메모리 한도를 넘는다",
     "output-limit": "출력 한도를 넘는다",
@@ -32,19 +35,19 @@ _ENDINGS = {
 }
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
-    yield from failure_findings(subject, subject.required, required=True)
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
+    yield from failure_findings(subject, subject.graded, required=True)
     run = subject.required[0].run
     if run.ok and run.failure and run.failure.place:
         yield _late_failure(subject, run, run.failure.place)
 
 
 def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) -> Iterator[Finding]:
-    """One finding for each distinct failure. Running out of time is no failure: it leaves the grade to the TA."""
+    """One finding for each distinct failure. Running out of time is one only where the limit is binding."""
     alike: dict[str, list[Trial]] = defaultdict(list)
     for trial in trials:
-        if not trial.produced and trial.run.ending != "timed-out":
+        if not trial.produced and is_decided(subject, trial):
             alike[trial.run.failure.kind if trial.run.failure else trial.run.ending].append(trial)
     for kind, group in alike.items():
         run, failure = group[0].run, group[0].run.failure
@@ -67,17 +70,21 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
             detail=_account(subject, run),
             related=tuple(Place(f.path, f.line, "여기서 호출한다") for f in callers),
             evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in group),
+            observed=subject.ids_of(group) if required else (),
         )
 
 
 def _account(subject: Subject, run: Run) -> str:
     said = run.failure.message if run.failure else next(reversed((run.stderr or run.stdout).strip().splitlines()), "")
     sentences = [f"{quote(run.command)} 명령이 {_ENDINGS[run.ending]}."]
-    if said:
+    if run.ending == "timed-out":
+        timing = subject.marking.timing
+        sentences.append(f"제한 시간은 CPU {timing.limit:g}초이고, {timing.wait:g}초까지 기다렸다.")
+    elif said:
         sentences.append(f"마지막 메시지는 다음과 같다: {quote(said)}.")
     if subject.working:
         sentences.append(f"{', '.join(quote(trial.case.id) for trial in subject.working)} 케이스에서는 결과를 낸다.")
-    elif not subject.tiny.produced:
+    elif not subject.tiny.produced and run.ending != "timed-out":
         sentences.append("아주 작은 입력에서도, 인자와 파일 위치를 달리 줘도 결과를 얻지 못했다.")
     return " ".join(sentences)
 

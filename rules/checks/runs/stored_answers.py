@@ -16,11 +16,12 @@ RULE = Rule(
     theme="correctness",
     minutes=120,
     stage=Stage.PROBES,
+    kind="origin",
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     found = subject.derived(unseen)
     original, twin = found.original, found.relabelled
     if not found.stored or twin is None:

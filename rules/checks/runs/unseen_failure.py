@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from reference_impls.common.text import quote
 from rules.checks.runs.wrong_result import flaw_table
-from rules.experiments.probing import symptom
-from rules.experiments.symptom import failures
 from rules.experiments.unseen import Unseen, is_right, is_sound, share, unseen
 from rules.finding import Finding, Place
 from rules.rule import Rule, Stage
@@ -22,13 +20,16 @@ RULE = Rule(
     symptom="failing",
 )
 
+_ENDINGS = {"weak": "성능이 제대로 구현한 방법의 수준에 못 미친다", "missing": "결과를 내지 못한다"}
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     found = subject.derived(unseen)
-    if not found.failed or found.stored or not all(map(is_right, subject.required)):
+    failed = [trial for trial in found.trials if subject.observations[subject.ids_of([trial], "unseen")[0]].failed]
+    if not failed or found.stored or not all(map(is_right, subject.graded)):
         return
-    failed, private = found.failed, subject.marking.private
+    private = subject.marking.private
     # Whatever else it is given, it fails: the course's file alone makes it look right.
     by_luck = len(failed) == len(found.trials) and _fails_relabelled(found) and not is_sound(subject.tiny)
     failure = failed[0].run.failure
@@ -37,7 +38,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
     yield Finding(
         rule=RULE.id,
         title="과제 파일에서는 맞지만, 형식이 같은 새 데이터에서는 "
-        + ("결과가 맞지 않는다" if failed[0].produced else "결과를 내지 못한다"),
+        + _ENDINGS.get(failed[0].verdict.quality if failed[0].run.ok else "missing", "결과가 맞지 않는다"),
         severity="critical" if by_luck else "major",
         basis="proven",
         scope="result" if by_luck else "required",
@@ -45,10 +46,10 @@ def examine(subject: Subject) -> Iterator[Finding]:
         path=place.path,
         line=place.line,
         note="여기서 오류가 난다" if place.line else "",
-        detail=" ".join(_account(subject, found)),
+        detail=" ".join(_account(subject, found, failed)),
         tables=(flaw_table(flaws),) if flaws and not private else (),
         evidence=() if private else tuple(trial.run.evidence("새 데이터") for trial in failed),
-        cause=_same_fault(subject, failed),
+        observed=subject.ids_of(failed, "unseen"),
     )
 
 
@@ -56,9 +57,9 @@ def _fails_relabelled(found: Unseen) -> bool:
     return found.relabelled is not None and not is_sound(found.relabelled)
 
 
-def _account(subject: Subject, found: Unseen) -> Iterator[str]:
-    trial, failure = found.failed[0], found.failed[0].run.failure
-    yield f"모든 제출물에 똑같이 주는 새 데이터 {len(found.trials)}개 중 {len(found.failed)}개를 통과하지 못했다."
+def _account(subject: Subject, found: Unseen, failed: Sequence[Trial]) -> Iterator[str]:
+    trial, failure = failed[0], failed[0].run.failure
+    yield f"모든 제출물에 똑같이 주는 새 데이터 {len(found.trials)}개 중 {len(failed)}개를 통과하지 못했다."
     if trial.run.ending == "timed-out":
         yield "과제 파일보다 크지 않은 입력인데도 제한 시간 안에 끝나지 않았다."
     if subject.marking.private:
@@ -71,13 +72,3 @@ def _account(subject: Subject, found: Unseen) -> Iterator[str]:
         yield f"마지막 메시지는 다음과 같다: {quote(f'{failure.kind}: {failure.message}')}."
     if _fails_relabelled(found):
         yield "과제 파일에서 번호나 이름만 바꾼 입력도 통과하지 못했다."
-
-
-def _same_fault(subject: Subject, failed: Sequence[Trial]) -> str | None:
-    """Return the finding about a probe that fails in the same way."""
-    ours = {symptom(trial) for trial in failed}
-    for finding in failures(subject):
-        runs = filter(None, (subject.lab.recall(evidence.run) for evidence in finding.evidence))
-        if finding.rule != RULE.id and any(symptom(subject.judged(run)) in ours for run in runs):
-            return finding.id
-    return None

@@ -6,12 +6,13 @@ from dataclasses import replace
 from reference_impls.common.text import quote
 from rules.experiments.culprits import drawing_places
 from rules.experiments.onset import dated
-from rules.experiments.repetition import Repetition, Study, repetition
-from rules.experiments.suspicions import cleared, explaining, promoted
+from rules.experiments.repetition import Repetition, Study, fixed_repetition, repetition
+from rules.experiments.suspicions import cleared, effects_of, explaining, promoted
 from rules.experiments.variation import UNCONTROLLED_REMEDY, Effect
 from rules.finding import Finding, Place, Severity, Table, Withdrawal
 from rules.lab import Run
 from rules.numerics.difference import Difference, line_change
+from rules.observation import Observation
 from rules.rule import Rule, Stage
 from rules.subject import Subject
 
@@ -23,11 +24,21 @@ RULE = Rule(
     theme="variation",
     minutes=5,
     stage=Stage.VARIATION,
+    kind="repeat",
     symptom="varying",
 )
 
 
 _MOST_PLACES = 4
+
+
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding | Observation]:
+    found = subject.derived(fixed_repetition)
+    if found is None:
+        return
+    yield from effects_of(found)
+    yield from (_finding(found, study, effect, _on_tiny(found, effect)) for study, effect in _distinct(found))
 
 
 @RULE.examines
@@ -40,6 +51,8 @@ def examine(subject: Subject) -> Iterator[Finding | Withdrawal]:
     for study, effect in _distinct(found):
         small = _on_tiny(found, effect)
         finding = _finding(found, study, effect, small)
+        # More runs can place the same cause elsewhere, and it is still the finding that the first pass made.
+        finding = replace(finding, id=next((f.id for f in subject.found(RULE.id) if f.key == finding.key), finding.id))
         yield finding
         yield from promoted(found, study, effect, fixed=small is not None)
         # The static finding behind a random draw is dated by reading, which costs no runs.

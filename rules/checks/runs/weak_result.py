@@ -1,8 +1,9 @@
-"""The program works, but scores far below the reference."""
+"""The program works, but scores below every sound method."""
 
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
+from rules.experiments.unseen import share
 from rules.finding import Finding
 from rules.rule import Rule, Stage
 from rules.subject import Subject
@@ -10,7 +11,7 @@ from rules.subject import Subject
 RULE = Rule(
     id="weak-result",
     name="낮은 성능",
-    why="구현마다 생기는 차이보다 훨씬 큰 격차는 대개 학습이나 예측 어딘가의 결함에서 나온다.",
+    why="구현마다 생기는 차이보다 큰 격차는 대개 학습이나 예측 어딘가의 결함에서 나온다.",
     remedy="학습 데이터를 그대로 예측해 본다. 거기서도 낮으면 학습이, 높으면 처음 보는 입력의 처리가 원인이다.",
     theme="correctness",
     minutes=60,
@@ -18,18 +19,22 @@ RULE = Rule(
     symptom="failing",
 )
 
+_FAR_BELOW = 0.7  # the share of a sound result
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
-    weak = [trial for trial in subject.working if trial.verdict.quality == "weak"]
-    if weak:
-        yield Finding(
-            rule=RULE.id,
-            title=f"{quote(weak[0].case.id)} 케이스의 성능이 참조 구현에 크게 못 미친다",
-            severity="critical",
-            basis="proven",
-            assignment=subject.assignment,
-            path=subject.entry,
-            detail=" ".join(trial.verdict.summary for trial in weak),
-            evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in weak),
-        )
+
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
+    weak = [trial for trial in subject.graded if trial.produced and trial.verdict.quality == "weak"]
+    if not weak:
+        return
+    yield Finding(
+        rule=RULE.id,
+        title=f"{quote(weak[0].case.id)} 케이스의 성능이 제대로 구현한 방법의 수준에 못 미친다",
+        severity="critical" if min(share(subject, trial) for trial in weak) < _FAR_BELOW else "major",
+        basis="proven",
+        assignment=subject.assignment,
+        path=subject.entry,
+        detail=" ".join(trial.verdict.summary for trial in weak),
+        evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in weak),
+        observed=subject.ids_of(weak),
+    )

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from reference_impls.common.text import quote
 from rules.experiments.formulas import place_of, recognised_formulas
 from rules.finding import Finding
-from rules.lab import Run
 from rules.rule import Rule, Stage
 from rules.subject import Subject
 
@@ -17,11 +16,12 @@ RULE = Rule(
     theme="correctness",
     minutes=10,
     stage=Stage.ALGORITHM,
+    kind="method",
 )
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
     functions = subject.derived(recognised_formulas)
     reported: set[str] = set()
     # The innermost function returns first, and a wrapper that hands its number on is not a second fault.
@@ -45,12 +45,4 @@ def examine(subject: Subject) -> Iterator[Finding]:
             detail=f"작은 입력으로 실행하면서 이 함수가 돌려주는 값을 참조 구현의 값과 맞춰 보았다. {error.mistake}",
             remedy=error.remedy,
             evidence=(function.run.evidence("함수의 값을 관찰한 실행"),),
-            cause=_explained_by(subject, function.run),
         )
-
-
-def _explained_by(subject: Subject, run: Run) -> str | None:
-    """Return the finding that already charges for a wrong result, if the watched run's result is wrong too."""
-    if subject.judged(run).verdict.quality != "wrong":
-        return None
-    return next((finding.id for finding in subject.found("wrong-result")), None)

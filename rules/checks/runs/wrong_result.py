@@ -42,6 +42,7 @@ def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) ->
         detail=" ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in wrong),
         tables=tuple(tables),
         evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in wrong),
+        observed=subject.ids_of(wrong) if required else (),
         cause=None if required else next((finding.id for finding in subject.found(RULE.id)), None),
     )
 
@@ -55,6 +56,6 @@ def _shown(example: str) -> str:
     return example if "`" in example else quote(example)
 
 
-@RULE.examines
-def examine(subject: Subject) -> Iterator[Finding]:
-    return wrong_findings(subject, subject.required, required=True)
+@RULE.observes
+def observe(subject: Subject) -> Iterator[Finding]:
+    return wrong_findings(subject, subject.graded, required=True)

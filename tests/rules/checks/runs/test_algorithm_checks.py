@@ -23,32 +23,32 @@ PRUNE = "{c for c in joined if all(frozenset(s) in level for s in combinations(c
 def test_the_prune_step_is_judged_by_what_gets_counted(subject_of, candidates, accused):
     source = planted(APRIORI, PRUNE, candidates).replace("    size = 1\n", "    size, SEEN = 1, set(transactions)\n")
     subject, lines = subject_of("A1", {"apriori.py": source}), source.splitlines()
-    method, *found = apriori_no_prune.examine(subject)
+    method, *found = apriori_no_prune.observe(subject)
     assert ("가지치기 없이" in method.phrase) == accused == bool(found)
     for finding in found:
         assert lines[finding.line - 1].strip() == f"candidates = {candidates}"
         assert "count = sum(" in lines[finding.related[0].line - 1]
-    assert list(apriori_no_join.examine(subject)) == []
+    assert list(apriori_no_join.observe(subject)) == []
 
 
 def test_candidates_from_all_combinations_are_named_where_they_are_made(subject_of):
     every = "set(map(frozenset, combinations(frozenset().union(*level), size)))"
     source = planted(APRIORI, "{a | b for a in level for b in level if len(a | b) == size}", every)
-    [finding] = apriori_no_join.examine(subject_of("A1", {"apriori.py": source}))
+    [finding] = apriori_no_join.observe(subject_of("A1", {"apriori.py": source}))
     assert every in source.splitlines()[finding.line - 1]
 
 
 def test_a_threshold_that_is_too_low_is_not_taken_for_a_missing_prune_or_join(subject_of):
     low = "count and count * 100 >= min_support * len(transactions) * (len(transactions) != 100)"
     subject = subject_of("A1", {"apriori.py": planted(APRIORI, "count * 100 >= min_support * len(transactions)", low)})
-    [skip] = apriori_no_prune.examine(subject)
+    [skip] = apriori_no_prune.observe(subject)
     assert "빈발하다고 보는" in skip.reason
-    assert list(apriori_no_join.examine(subject)) == []
+    assert list(apriori_no_join.observe(subject)) == []
 
 
 def test_a_flaw_of_format_points_at_the_line_that_writes(subject_of):
     source = APRIORI.replace("%.2f", "%s")
-    [finding] = output_format.examine(subject_of("A1", {"apriori.py": source}))
+    [finding] = output_format.observe(subject_of("A1", {"apriori.py": source}))
     assert "out.write(" in source.splitlines()[finding.line - 1]
 
 

@@ -1,0 +1,57 @@
+"""How long an assignment's cases may take: as the course says, or else in step with its reference."""
+
+import math
+import os
+from collections.abc import Mapping
+
+from auditor.course.data import files_of
+from auditor.course.model import Assignment, Course
+from auditor.course.plugins import task_of
+from auditor.course.solutions import patience, run_reference
+from auditor.lab.calibration import pace
+from reference_impls.common.marking import Paced
+from reference_impls.common.task import Case
+from rules.subject import Timing
+
+_WAIT = 5  # times the limit
+_LEAST_LIMIT, _LIMIT_WITHOUT_REFERENCE = 2, 24  # CPU seconds
+_ROOM_BESIDE_QUICK, _ROOM_BESIDE_SLOW = 20, 4  # times the reference's time
+_MARKS_ONLY_WAIT = 40  # CPU seconds
+
+
+def timing_of(course: Course, assignment: Assignment, data: Mapping[str, bytes], marks_only: bool) -> Timing:
+    """Only a declared assignment can fail for time, and only against a limit that the course or its reference sets."""
+    limit, is_binding = course.limits.case_cpu, assignment.declared
+    if assignment.declared and "case_cpu" not in course.limits.model_fields_set:
+        seconds = _reference_seconds(course, assignment, data)
+        limit, is_binding = _limit_beside(seconds), seconds is not None
+    task = None if assignment.declared else task_of(assignment)
+    usual = min(task.usual_cpu, limit) if isinstance(task, Paced) else limit
+    wait = _WAIT * limit * max(round(pace()), 1)  # a slow machine waits longer
+    if marks_only and wait > _MARKS_ONLY_WAIT:
+        return Timing(usual, limit, _MARKS_ONLY_WAIT, near=_WAIT * limit / 2 if is_binding else None, is_cut_short=True)
+    return Timing(usual, limit, wait, near=_WAIT * limit / 2 if is_binding else None)
+
+
+def _limit_beside(seconds: float | None) -> float:
+    if seconds is None:
+        return _LIMIT_WITHOUT_REFERENCE
+    roomy = min(_ROOM_BESIDE_QUICK * seconds, _LIMIT_WITHOUT_REFERENCE)
+    return math.ceil(max(_LEAST_LIMIT, roomy, _ROOM_BESIDE_SLOW * seconds))
+
+
+def _reference_seconds(course: Course, assignment: Assignment, data: Mapping[str, bytes]) -> float | None:
+    """Return the calibrated CPU time of the reference command on its slowest required case."""
+    times = []
+    for spec in assignment.cases:
+        inputs = files_of(spec.inputs, data)
+        if assignment.reference and spec.when == "required" and inputs is not None:
+            before = _children_cpu()
+            run_reference(assignment, Case(spec.id, spec.args, inputs), patience(course))
+            times.append(_children_cpu() - before)
+    return max(times) / pace() if times else None
+
+
+def _children_cpu() -> float:
+    spent = os.times()
+    return spent.children_user + spent.children_system

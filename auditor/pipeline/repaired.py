@@ -1,0 +1,83 @@
+"""What a program would achieve under its verified patch. It becomes a mark only if the TA grants it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from reference_impls.common.task import Files
+from rules.diagnosis.diagnose import diagnose
+from rules.experiments import observed
+from rules.finding import Link
+from rules.lab import Era, Experiment, Lab, Run
+from rules.observation import CASES, Observation
+from rules.subject import Subject, Trial
+
+_RUN_AGAIN = (*CASES, "probe", "batch")
+
+
+@dataclass(frozen=True)
+class _PatchedLab:
+    """Meets `Lab`, and lays one patch under every experiment."""
+
+    lab: Lab
+    patch: Files
+    remaining: float = 0
+
+    def run(self, experiment: Experiment, cpu_limit: float | None = None) -> Run:
+        return self.lab.run(replace(experiment, patch=self.patch), cpu_limit)
+
+    def run_small(self, experiment: Experiment, cpu_limit: float) -> Run:
+        return self.lab.run_small(replace(experiment, patch=self.patch), cpu_limit)
+
+    def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
+        return self.lab.spend(replace(experiment, patch=self.patch), estimate, cpu_limit)
+
+    def recall(self, key: str) -> Run | None:
+        return self.lab.recall(key)
+
+    def environment(self, era: Era) -> Mapping[str, str]:
+        return self.lab.environment(era)
+
+
+def repaired(subject: Subject) -> list[Observation]:
+    """Make the cases, the probes and the batch again under the patch. Call it through `subject.derived`."""
+    before = subject.observations
+    if subject.slow or not any(one.failed and one.kind in CASES for one in before.values()):
+        return []
+    patch = subject.derived(diagnose).patch
+    if not patch:
+        return []
+    lab = _PatchedLab(subject.lab, patch)
+
+    def again(trial: Trial) -> Trial:
+        run = lab.run(Experiment(trial.case), subject.marking.case_cpu)
+        return Trial(run, subject.task.judge(trial.case, run.outputs))
+
+    mended = replace(
+        subject, lab=lab, required=tuple(map(again, subject.required)), tiny=again(subject.tiny), _derived={}
+    )
+    after = [*observed.required_cases(mended), *observed.unseen_cases(mended), *observed.small_inputs(mended)]
+    after = [_told_as(one, before.get(one.id)) for one in after]
+    cured = [before[one.id] for one in after if one.id in before and before[one.id].failed and not one.failed]
+    return [*after, *(one for one in before.values() if _stays(one, cured, before))]
+
+
+def cured_links(subject: Subject) -> Iterator[Link]:
+    """A diagnosis never sees the cases that are kept from students, so what its patch cures there is linked here."""
+    passing = {one.id for one in subject.derived(repaired) if one.verdict == "passed"}
+    for finding in subject.found("hidden-failure", "unseen-failure"):
+        if passing and set(finding.observed) <= passing:
+            yield from (Link(finding.id, cause.id) for cause in subject.derived(diagnose).causes[:1])
+
+
+def _told_as(one: Observation, before: Observation | None) -> Observation:
+    return replace(one, finding=before.finding, rule=before.rule) if before and one.failed else one
+
+
+def _stays(one: Observation, cured: list[Observation], before: Mapping[str, Observation]) -> bool:
+    """Say whether an observation that is not made again still holds. A static finding goes with what it caused."""
+    if one.kind in (*_RUN_AGAIN, "time") or one.rule == "no-algorithm":
+        return False
+    cures = {
+        name for effect in before.values() if effect.kind == "effect" and effect.case == one.id for name in effect.cures
+    }
+    return one.kind != "code" or not any(other.id in cures or set(one.lines) & set(other.lines) for other in cured)

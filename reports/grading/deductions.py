@@ -1,0 +1,121 @@
+"""The parts of a mark besides the result: robustness, method, and code and documents."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from reports.grading.points import price, shared, total
+from reports.grading.rulings import Ruled
+from reports.record.model import Charge, ChargeKind, Rubric
+from rules.observation import CASES, Observation
+
+_DOUBLINGS = 4  # of the usual time, at which slowness costs its whole price
+
+
+def deductions(rubric: Rubric, now: Ruled, earlier: Mapping[tuple[str, ...], Observation]) -> list[Charge]:
+    """Return the lines before the caps on all findings. `earlier` are other assignments' static findings."""
+    failed = [one for one in now.observations if one.failed]
+    cases = [one for one in failed if one.kind in CASES]
+    lines = _robustness(rubric, [one for one in failed if one.kind in ("probe", "batch")], cases)
+    for one in (one for one in failed if one.kind in ("method", "time", "form", "repeat")):
+        same = _same_failure([one], cases)
+        lines.append(_line([one], "same-cause", instead=same) if same else _line([one], "charged", _price(rubric, one)))
+    # A failure that the TA has priced is still the one that a static finding shows again.
+    charged = [*(one for one in failed if one.kind not in ("code", "effect")), *(o for g in now.priced for o in g)]
+    return _without_repeats(rubric, [*lines, *_code(rubric, now, charged, earlier)], failed)
+
+
+def capped(
+    lines: Sequence[Charge], cap: float, kind: ChargeKind, among: Collection[Charge] | None = None
+) -> list[Charge]:
+    """Shrink the lines, or those `among` them, in proportion until they cost `cap` together."""
+    bound = [index for index, line in enumerate(lines) if line.points and (among is None or line in among)]
+    if total([lines[index] for index in bound]) <= cap:
+        return list(lines)
+    shares = dict(zip(bound, shared(cap, [lines[index].points for index in bound]), strict=True))
+    return [
+        line.model_copy(update={"points": shares[index], "kind": kind}) if index in shares else line
+        for index, line in enumerate(lines)
+    ]
+
+
+def _robustness(rubric: Rubric, failed: Sequence[Observation], cases: Sequence[Observation]) -> list[Charge]:
+    """The first kind of failure that the handout covers costs `major`, and each further kind half of that."""
+    kinds: dict[str, list[Observation]] = defaultdict(list)
+    for one in failed:
+        kinds[one.topic or one.id].append(one)
+    lines, asked = [], []
+    for kind in kinds.values():
+        kind.sort(key=lambda one: not one.asked)
+        if same := _same_failure(kind, cases):
+            lines.append(_line(kind, "same-cause", instead=same))
+        elif kind[0].asked and kind[0].rule not in rubric.rules:
+            asked.append(kind)
+        else:
+            lines.append(_line(kind, "charged", rubric.rules.get(kind[0].rule, price(rubric, "minor", asked=False))))
+    points = min(rubric.major * (len(asked) + 1) / 2, rubric.robustness_cap)
+    shares = zip(asked, shared(points, [1] * len(asked)), strict=True)
+    return [*(_line(kind, "charged", share) for kind, share in shares), *lines]
+
+
+def _same_failure(group: Sequence[Observation], cases: Sequence[Observation]) -> Observation | None:
+    """Return a failed case that has the ending and all the flaws of one of these failures."""
+    signatures = [set(one.signature) for one in group if one.signature]
+    return next((case for case in cases if any(signature <= set(case.signature) for signature in signatures)), None)
+
+
+def _code(
+    rubric: Rubric, now: Ruled, charged: list[Observation], earlier: Mapping[tuple[str, ...], Observation]
+) -> list[Charge]:
+    """A static finding costs more than `minor` only if a run showed its effect, and nothing if that is charged."""
+    effects = {one.case: one for one in now.observations if one.kind == "effect"}
+    static = [one for one in now.observations if one.kind == "code" and one.failed]
+    lines = []
+    for one in sorted(static, key=lambda one: (-_price(rubric, one), one.id)):
+        effect, is_confirmed = effects.get(one.case), one.id in now.confirmed
+        if effect and not effect.failed and not is_confirmed:
+            continue
+        same = earlier.get(one.signature) or next((other for other in charged if _shows(other, one, effect)), None)
+        if same:
+            lines.append(_line([one], "same-cause", instead=same))
+            continue
+        points = _price(rubric, one)
+        if not (effect or is_confirmed or one.rule in rubric.rules):
+            points = min(points, price(rubric, "minor", one.asked))
+        lines.append(_line([one], "charged", points))
+        charged = [*charged, one]
+    return lines
+
+
+def _shows(charged: Observation, static: Observation, effect: Observation | None) -> bool:
+    """Say whether a charged failure is a static finding's: its fix cures it, or they share a line or a topic."""
+    if effect and charged.id in effect.cures:
+        return True
+    is_on_topic = bool(static.topic) and static.topic == charged.topic and charged.kind != "code"
+    return is_on_topic or not set(static.lines).isdisjoint(charged.lines)
+
+
+def _price(rubric: Rubric, one: Observation) -> float:
+    if one.seconds and one.usual_seconds:
+        part = min(max(math.log2(one.seconds / one.usual_seconds), 0) / _DOUBLINGS, 1)
+        return round(rubric.rules.get(one.rule, rubric.major) * part)
+    return rubric.rules.get(one.rule, price(rubric, one.severity, one.asked))
+
+
+def _without_repeats(rubric: Rubric, lines: Sequence[Charge], failed: Sequence[Observation]) -> list[Charge]:
+    """Charge only the first few findings of one rule. Kinds of failure that the handout covers have their own cap."""
+    rules = {one.id: one.rule for one in failed if not (one.kind in ("probe", "batch") and one.asked)}
+    seen, kept = Counter[str](), []
+    for line in lines:
+        rule = rules.get(line.observed[0], "") if line.points else ""
+        seen[rule] += 1
+        is_repeat = bool(rule) and seen[rule] > rubric.repeats
+        kept.append(line.model_copy(update={"points": 0.0, "kind": "repeat"}) if is_repeat else line)
+    return kept
+
+
+def _line(
+    group: Sequence[Observation], kind: ChargeKind, points: float = 0, instead: Observation | None = None
+) -> Charge:
+    ids, payer = [one.id for one in group], instead.finding if instead else None
+    return Charge(finding=group[0].finding, kind=kind, points=points, instead=payer, observed=ids)

@@ -1,0 +1,48 @@
+"""What both marking schemes are written in: prices, shares and ledgers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from reports.record.model import Charge, Rubric
+
+FULL = 100.0
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """A program's own lines. `reason` and `remedy` explain a hold that the assignment's status does not."""
+
+    charges: list[Charge]
+    is_held: bool = False
+    reason: str = ""
+    remedy: str = ""
+
+    @property
+    def score(self) -> float | None:
+        return None if self.is_held else round(FULL - total(self.charges), 2)
+
+
+def finding_hold(charges: list[Charge], title: str) -> Ledger:
+    """Return a ledger that waits for the TA's word on the finding with this title."""
+    remedy = "조교가 그 지적을 확정하거나, 취소하거나, 심각도를 정하면 등급이 나온다."
+    return Ledger(charges, True, f"조교가 확인할 지적이 있어 등급을 보류한다. {title}", remedy)
+
+
+def price(rubric: Rubric, severity: str, asked: bool) -> float:
+    """Return what a fault of this severity costs. It is not `asked` if it lies in something that nobody asked for."""
+    minor = rubric.minor if asked else min(rubric.minor, rubric.minor_extra)
+    return {"critical": rubric.critical, "major": rubric.major, "minor": minor}.get(severity, 0)
+
+
+def total(charges: Sequence[Charge]) -> float:
+    return round(sum(charge.points for charge in charges), 2)
+
+
+def shared(points: float, weights: Sequence[float]) -> list[float]:
+    """Split points by weight into tenths, so that the shares add up to them exactly."""
+    if not weights:
+        return []
+    weights = weights if any(weights) else [1] * len(weights)
+    cuts = [min(round(points * part / sum(weights), 1), points) for part in accumulate(weights[:-1])]
+    return [round(end - start, 2) for start, end in pairwise([0, *cuts, points])]

@@ -1,0 +1,55 @@
+"""Observations as they stand after the TA's decisions. A decision reaches only the ids that it covered when made."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from reports.record.model import Audit, Decision
+from rules.observation import CASES, Observation
+
+
+@dataclass(frozen=True)
+class Ruled:
+    """In `observations`, a failure that the TA dismissed or priced has passed.
+
+    Each group in `priced` is the failures to which one decision gave a severity. They carry that severity.
+    """
+
+    observations: list[Observation]
+    priced: list[list[Observation]]
+    confirmed: frozenset[str]
+
+
+def ruled(audit: Audit, observations: Sequence[Observation]) -> Ruled:
+    """Apply the decisions in their order, so that the later one holds."""
+    decisions = [(decision.override, _covered(audit, decision)) for decision in audit.decisions]
+    standing, confirmed = [], set()
+    priced: dict[str | None, list[Observation]] = defaultdict(list)
+    for observation in observations:
+        about = [said for said, ids in decisions if observation.id in ids and observation.verdict != "passed"]
+        about = [said for said in about if said.dismiss or said.confirm or said.severity]
+        pricing = next((said for said in reversed(about) if said.severity), None)
+        is_result = observation.failed and observation.kind in (*CASES, "origin")
+        if observation.verdict == "unknown" and observation.kind != "origin":
+            pass  # no word about a finding tells how a run would have ended
+        elif about and about[-1].dismiss:
+            observation = _passed(observation)
+        elif pricing and not (is_result and pricing.severity == "critical"):
+            if pricing.severity and pricing.severity != "note":
+                priced[pricing.finding].append(replace(observation, severity=pricing.severity))
+            observation = _passed(observation)
+        elif any(said.confirm and said.finding == observation.finding for said in about):
+            confirmed.add(observation.id)
+            observation = replace(observation, verdict="failed")
+        standing.append(observation)
+    return Ruled(standing, list(priced.values()), frozenset(confirmed))
+
+
+def _covered(audit: Audit, decision: Decision) -> set[str]:
+    """Return the ids that a decision stored, and the observations which the finding that it names reports."""
+    named = (finding for finding in audit.findings if finding.id == decision.override.finding)
+    return {*decision.covers, *(name for finding in named for name in finding.observed)}
+
+
+def _passed(observation: Observation) -> Observation:
+    return replace(observation, verdict="passed", quality="right", share=1, awarded=None, level=None)

@@ -1,0 +1,118 @@
+"""The fixed runs of the first pass as observations: the cases, their time, the probes and the batch."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reference_impls.common.marking import Improvable
+from reference_impls.common.text import quote
+from rules.experiments.probing import GENERATED, Probed, batch, failures, probing, symptom
+from rules.experiments.unseen import hidden, is_decided, is_right, is_sound, share, unseen
+from rules.lab import NotChecked
+from rules.observation import Kind, Observation
+from rules.subject import Subject, Trial
+
+_CLEAR_GAIN = 0.02  # the least gain of the reference beside which a level means something
+_FULL_AUDIT = "`--marks-only` 옵션 없이 다시 감사하면 끝까지 기다린다."
+_LONGER_LIMIT = "과목 파일의 `limits.case_cpu` 값을 늘려 다시 감사하거나, 조교가 점수를 정한다."
+
+
+def required_cases(subject: Subject) -> Iterator[Observation]:
+    """Yield the course's and the hidden cases, and the time of the slowest."""
+    public = {trial.case.id: trial for trial in subject.graded if is_decided(subject, trial)}
+    secret = dict(zip((case.id for case in subject.marking.hidden), subject.derived(hidden), strict=True))
+    for name, points in subject.marking.points.items():
+        kind: Kind = "hidden" if name in secret else "course"
+        if trial := secret.get(name) or public.get(name):
+            yield replace(_case(subject, kind, trial, is_right(trial)), weight=points)
+        else:
+            yield replace(_unfinished(subject, kind, name, f"{quote(name)} 케이스"), weight=points)
+    times = [trial.run.calibrated_cpu for trial in (*public.values(), *secret.values()) if trial and trial.produced]
+    if times:
+        seconds, usual = round(max(times), 1), subject.marking.timing.usual
+        timed = _plain(subject, "time", "required", passed=seconds <= usual)
+        yield replace(timed, seconds=seconds, usual_seconds=usual, topic="speed")
+
+
+def unseen_cases(subject: Subject) -> Iterator[Observation]:
+    """A weak result on generated data passes, unless the task's unseen cases hold enough data to show a level."""
+    found = subject.derived(unseen)
+    shows_level = isinstance(subject.task, Improvable) and subject.task.unseen_shows_level
+    for trial in found.trials:
+        observation = _case(subject, "unseen", trial, is_right(trial) if shows_level else is_sound(trial))
+        yield observation if shows_level else replace(observation, level=None)
+    if found.is_unfinished:
+        yield _unfinished(subject, "unseen", "unfinished", "새로 만든 데이터")
+
+
+def small_inputs(subject: Subject) -> Iterator[Observation]:
+    """Yield the probes and the batch. Failures that are told as one have one topic."""
+    if subject.tiny.run.ending == "timed-out" and subject.working and subject.task.probes():
+        remedy = "과목 파일의 `limits.probe_cpu` 값을 늘려 다시 감사하거나, 조교가 점수를 정한다."
+        raise NotChecked("작은 입력도 제한 시간 안에 끝나지 않아 경계 입력을 시험하지 못했다.", remedy)
+    groups = (*failures(subject, "crashed"), *failures(subject, "wrong"))
+    topics = {probed.probe.case.id: group[0].topic for group in groups for probed in group}
+    for probed in _small_runs(subject):
+        observation = _plain(subject, probed.kind, probed.probe.case.id, probed.outcome == "passed")
+        observation = replace(observation, asked=probed.probe.asked, topic=topics.get(observation.case, probed.topic))
+        yield replace(observation, signature=signature(subject, probed.trial) if observation.failed else ())
+
+
+def public_failures(subject: Subject) -> dict[str, Trial]:
+    """Return the runs of the failed observations that a patch may be tried on, by the observations' ids."""
+    trials = {subject.observation_id("course", trial.case.id): trial for trial in subject.graded}
+    for probed in _small_runs(subject):
+        if probed.topic != GENERATED or not subject.marking.private:
+            trials[subject.observation_id(probed.kind, probed.probe.case.id)] = probed.trial
+    if not subject.marking.private:
+        trials |= {subject.observation_id("unseen", trial.case.id): trial for trial in subject.derived(unseen).trials}
+    return {name: trials[name] for name, seen in subject.observations.items() if seen.failed and name in trials}
+
+
+def signature(subject: Subject, trial: Trial) -> tuple[str, ...]:
+    """Return how a run failed. It holds nothing that the program printed, since the record goes to the student."""
+    if trial.run.ok:
+        return tuple(map(str, symptom(trial)))
+    failure = trial.run.failure
+    if failure and "maximum recursion depth" in failure.message:
+        return ("endless recursion",)
+    place = failure.place if failure and failure.place and failure.place.path in subject.sources else None
+    return (f"{trial.run.ending} at {place.path}:{place.line}" if place else trial.run.ending,)
+
+
+def _small_runs(subject: Subject) -> list[Probed]:
+    return [one for one in (*subject.derived(probing), *subject.derived(batch)) if one.outcome != "not-checked"]
+
+
+def _plain(subject: Subject, kind: Kind, case: str, passed: bool) -> Observation:
+    return Observation(assignment=subject.assignment, kind=kind, case=case, verdict="passed" if passed else "failed")
+
+
+def _case(subject: Subject, kind: Kind, trial: Trial, passed: bool) -> Observation:
+    part = 1 if passed else round(share(subject, trial), 4)
+    return replace(
+        _plain(subject, kind, trial.case.id, passed),
+        quality=trial.verdict.quality if trial.run.ok else "missing",
+        signature=() if passed else signature(subject, trial),
+        share=part,
+        awarded=part if subject.marking.by_checker else None,
+        level=_level(subject, trial),
+    )
+
+
+def _unfinished(subject: Subject, kind: Kind, case: str, what: str) -> Observation:
+    timing = subject.marking.timing
+    if timing.is_binding:
+        reason = f"{what}의 실행 시간이 실패로 치는 한도에 가까워, 컴퓨터에 따라 판정이 갈릴 수 있다."
+    else:
+        reason = f"{what}의 결과를 기다리는 시간(CPU {timing.wait:g}초) 안에 얻지 못했다."
+    remedy = _FULL_AUDIT if timing.is_cut_short else _LONGER_LIMIT
+    return replace(_plain(subject, kind, case, False), verdict="unknown", reason=reason, remedy=remedy)
+
+
+def _level(subject: Subject, trial: Trial) -> float | None:
+    task = subject.task
+    if not isinstance(task, Improvable) or not trial.produced:
+        return None
+    gain = task.gain(trial.case, trial.verdict.metrics)
+    ours = None if gain is None else task.gain(trial.case, subject.marking.reference_metrics(trial.case))
+    return round(gain / ours, 3) if gain is not None and ours is not None and ours >= _CLEAR_GAIN else None
