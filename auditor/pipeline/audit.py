@@ -58,9 +58,10 @@ def audit_session(session: Session) -> Outcome:
 
 
 def _follow_up(session: Session) -> None:
-    ledger, project, history = session.ledger, session.project, session.opened.history
+    ledger, project = session.ledger, session.project
+    order = [assignment.id for assignment in session.request.course.assignments]
     ledger.take("수정안 만들기", lambda: attach_patches(project, list(ledger.findings.values())))
-    ledger.take("원인 잇기", lambda: link(project, history, list(ledger.findings.values()), ledger.links))
+    ledger.take("원인 잇기", lambda: link(project, order, list(ledger.findings.values()), ledger.links))
     ledger.take("훅에서 끈 지적 찾기", lambda: mark_silenced(project, list(ledger.findings.values())))
     ledger.take("읽지 않은 파일", session.opened.skips)
     if session.request.selection.before and not session.opened.record.deadline:

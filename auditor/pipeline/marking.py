@@ -12,10 +12,11 @@ from auditor.pipeline.cases import reference_metrics
 from auditor.pipeline.ledger import Ledger
 from auditor.pipeline.request import Request
 from reference_impls.common.task import Task
-from rules.diagnosis.copies import _code as code_around
+from rules.diagnosis.copies import code_around
 from rules.experiments import observed
 from rules.finding import Assessment, Finding, Link, Place, Result, Withdrawal
 from rules.observation import CASES, Kind, Observation
+from rules.repair.own_fixes import try_own_fixes
 from rules.rule import SOURCE_PACKAGES, Stage, all_rules, rules_in
 from rules.subject import Marking, Subject
 
@@ -55,6 +56,8 @@ def first_pass(ledger: Ledger, subject: Subject, is_brief: bool) -> list[Observa
         is_due = rule.stage == Stage.CASES or (not is_brief and (works or rule.kind == "origin"))
         if rule.observe and is_due:
             ledger.take(rule.name, partial(rule.observe, subject), name)
+    if not is_brief:
+        ledger.take("수정안으로 지적을 확인하기", partial(try_own_fixes, subject), name)
     ledger.take("결과의 출처", partial(_cancelled, subject), name)
     _seal(ledger, subject)
     return list(subject.observations.values())

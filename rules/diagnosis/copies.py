@@ -2,29 +2,31 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reference_impls.common.text import quote
 from rules.finding import Finding, Link, Place
-from rules.history import History
 from rules.rule import SOURCE_PACKAGES, rules_in
 from rules.source.project import Project
 
 
-def copies(project: Project, history: History, findings: Mapping[str, Finding]) -> Iterator[Finding | Link]:
-    """Findings of one rule in the same code in several assignments: the first explains the later ones."""
+def copies(project: Project, order: Sequence[str], findings: Mapping[str, Finding]) -> Iterator[Finding | Link]:
+    """Findings of one rule in the same code in several assignments: the first in `order` explains the later ones."""
     about_code = {rule.id for package in SOURCE_PACKAGES for rule in rules_in(package)}
     alike: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
     for finding in findings.values():
-        if finding.rule in about_code and finding.assignment and (code := _code(project, finding)):
+        if finding.rule in about_code and finding.assignment and (code := code_around(project, finding)):
             alike[finding.rule, finding.key, code].append(finding)
     for group in alike.values():
         if len({finding.assignment for finding in group}) > 1:
-            yield from _noted(*_by_age(history, group))
+            # A side script never takes the charge.
+            yield from _noted(
+                *sorted(group, key=lambda f: (f.scope == "hygiene", order.index(str(f.assignment)), f.path))
+            )
 
 
-def _code(project: Project, finding: Finding) -> str | None:
+def code_around(project: Project, finding: Finding) -> str | None:
     """The function round a finding, or its statement outside any, without regard to layout and comments."""
     module = project.module(finding.path or "")
     if not module or finding.line is None or finding.cell is not None:
@@ -34,21 +36,6 @@ def _code(project: Project, finding: Finding) -> str | None:
         return None
     function = node if isinstance(node, ast.FunctionDef) else module.function_of(node)
     return module.source(function or module.statement(node))
-
-
-def _by_age(history: History, group: list[Finding]) -> list[Finding]:
-    """Oldest first, by the commits that brought them if all are known. A side script never takes the charge."""
-    commits = [commit.id for commit in history.touching({finding.path for finding in group if finding.path})]
-    dated = all(finding.commit in commits for finding in group)
-    return sorted(
-        group,
-        key=lambda f: (
-            f.scope == "hygiene",
-            commits.index(f.commit) if dated and f.commit else 0,
-            f.assignment,
-            f.path,
-        ),
-    )
 
 
 def _noted(first: Finding, *others: Finding) -> Iterator[Finding | Link]:

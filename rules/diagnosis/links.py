@@ -7,18 +7,17 @@ from rules.diagnosis.copies import copies
 from rules.diagnosis.resolver import resolve, with_causes
 from rules.experiments.symptom import explains
 from rules.finding import Finding, Link
-from rules.history import History
 from rules.rule import all_rules
 from rules.source.project import Project
 
 
-def link(project: Project, history: History, findings: Sequence[Finding], shown: Iterable[Link]) -> list[Finding]:
+def link(project: Project, order: Sequence[str], findings: Sequence[Finding], shown: Iterable[Link]) -> list[Finding]:
     """Return the findings with their causes, and with what a regression or a copy adds to them."""
     known = {finding.id: finding for finding in findings}
     known |= {finding.id: finding for finding in _dated(known)}
     causes = [finding for finding in findings if all_rules()[finding.rule].explains]
     links = [*shown, *(Link(f.id, cause.id, "same-line") for f in findings for cause in causes if explains(cause, f))]
-    for result in list(copies(project, history, known)):
+    for result in list(copies(project, order, known)):
         if isinstance(result, Link):
             links.append(result)
         else:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import chain
 
 from reference_impls.common.abilities import Generative
+from rules.experiments.observed import public_failures
 from rules.experiments.probing import probing
 from rules.experiments.settings import largest, settings
 from rules.experiments.symptom import explains, patience
@@ -34,7 +35,7 @@ def try_own_fixes(subject: Subject) -> Iterator[Result]:
     if not any(patch for _, patch in fixes):
         return
     runner, inputs = Runner(subject), _inputs(subject)
-    failures = {name: trial for name, trial in _public_failures(subject).items() if _is_small(trial)}
+    failures = {name: trial for name, trial in public_failures(subject).items() if _is_small(trial)}
     for finding, patch in fixes:
         if patch:
             yield from _tried(runner, finding, patch, inputs, failures)
@@ -60,13 +61,6 @@ def _is_worth_trying(subject: Subject, finding: Finding) -> bool:
     is_charged = finding.severity in ("critical", "major", "minor") and finding.basis != "suspected"
     can_show = bool(rule.fix) and rule.verification == "result" and finding.path in subject.sources
     return is_charged and can_show and finding.scope != "hygiene"
-
-
-def _public_failures(subject: Subject) -> dict[str, Trial]:
-    trials = {("course", trial.case.id): trial for trial in subject.required}
-    trials |= {("probe", probed.probe.case.id): probed.trial for probed in subject.derived(probing)}
-    failed = (seen for seen in subject.observations.values() if seen.failed and (seen.kind, seen.case) in trials)
-    return {seen.id: trials[seen.kind, seen.case] for seen in failed}
 
 
 def _inputs(subject: Subject) -> list[Example]:
