@@ -93,6 +93,7 @@ def audit(
     course: _Path | None = None,
     data: _Path | None = None,
     no_course: bool = False,
+    marks_only: bool = False,
 ) -> dict[str, Any]:
     """Do what `auditor audit` does, silently, and return the content of `audit.json`. Bad input raises `InputError`."""
     request = Request.build(
@@ -102,6 +103,7 @@ def audit(
         budget=budget,
         run=run,
         no_course=no_course,
+        marks_only=marks_only,
         selection=Selection(skip=(Path(out).resolve(),)),
     )
     return dict(json.loads(dump_audit(audit_into(os.fspath(source), Path(out), request))))

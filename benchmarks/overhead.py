@@ -26,7 +26,7 @@ from auditor.results.publishing import publish
 def audit_once(args: argparse.Namespace) -> None:
     with open_session(args.path, request_from(args)) as session:
         outcome = audit_session(session)
-    publish(ClassFolder.for_one(cache_root() / "out", outcome.audit.submission.name), outcome)
+    publish(ClassFolder.for_one(cache_root() / "out", outcome.audit.submission.name), outcome, session.request)
     print(json.dumps(outcome.student_cpu))
 
 

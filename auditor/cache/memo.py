@@ -27,7 +27,7 @@ class Memo(MutableMapping[str, str]):
             head, separator, value = self._path(key).read_bytes().decode(errors="surrogatepass").partition("\0")
         except (OSError, UnicodeError):
             raise KeyError(key) from None
-        if not separator or head not in (key, _head(key, value)):  # the first release wrote no checksum
+        if not separator or head != _head(key, value):
             raise KeyError(key)
         return value
 

@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from auditor.cache.storage import digest
 from auditor.cohort.listing import Listing
-from auditor.course.model import Assignment
 from auditor.pipeline.request import Request
-from auditor.results.state import Member, Slot, State
+from auditor.results.state import Member, Slot, State, basis_of
 from reports.gradebook.worksheet import Participants
 from reports.record.model import Audit
 from reports.record.overrides import submission_of
@@ -16,7 +14,6 @@ _OUTDATED = (
     "새 제출물로 매긴 점수가 아니다. 새 제출물에서 이 과제의 프로그램을 찾지 못했거나 실행하지 않았다. "
     "--only 옵션으로 이 과제를 지정해 다시 채점한다."
 )
-_NOT_IN_BASIS = {"title", "weight", "optional", "due", "late", "manual", "names", "keywords", "solution"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ class Enrolment:
         """Hold every mark that this run may change, so that none is exported if the run is stopped."""
         state.named = list(dict.fromkeys([*state.named, *self.request.only]))
         if self.request.run:
-            state.bases |= {assignment.id: _basis(assignment, self.request) for assignment in self.request.assignments}
+            state.bases |= {one.id: basis_of(one, self.request) for one in self.request.assignments}
         self._missing = self._taken_out(state)
         self.newcomers = [name for name in self.listing.submissions if name not in state.members]
         for name, listed in self.listing.submissions.items():
@@ -77,6 +74,7 @@ class Enrolment:
     def audited(self, state: State, name: str, audit: Audit, fingerprint: str) -> None:
         """Note what a submission's record now holds. `fingerprint` is that of the listed upload."""
         state.members[name].failure = ""
+        state.note_schemes(name, audit)
         self._seen[name] = {}
         for result in audit.assignments:
             if result.id in self.ids:
@@ -178,17 +176,3 @@ class Enrolment:
 def _handed_in(state: State) -> set[str]:
     members = (member for member in state.members.values() if member.active)
     return {id for member in members for id, slot in member.slots.items() if slot.handed_in and not slot.withdrawn}
-
-
-def _basis(assignment: Assignment, request: Request) -> str:
-    """Return a key for all that makes two students' marks in one assignment comparable."""
-    refs = [ref for case in assignment.cases for ref in (*case.inputs.values(), *case.answers.values())]
-    return digest(
-        [
-            assignment.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_IN_BASIS),
-            {ref: digest(request.data[ref]) for ref in refs if ref in request.data},
-            [case.id for case in assignment.cases if case.id in request.cases],
-            assignment.staff.version,
-            request.course.seed,
-        ]
-    )

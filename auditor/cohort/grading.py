@@ -13,9 +13,9 @@ from auditor.cohort.enrolment import Enrolment
 from auditor.cohort.job import Done, Job, crashed, is_complete
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
-from auditor.results.decisions import Made, default_author
-from auditor.results.output import REPORTS, prepare_folder, stamps_of
-from auditor.results.publishing import corrections_for, earlier_record, publish
+from auditor.results.decisions import default_author
+from auditor.results.output import REPORTS, contents_of, prepare_folder
+from auditor.results.publishing import corrections_for, publish
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 
@@ -52,7 +52,10 @@ class Grading:
         self._follow_renames()
         self._write_everything()
         if self._unfinished:
-            heading = f"점수가 모두 나왔다: {self.folder.root / 'index.html'}\n이제 점수와 무관한 추가 증거를 모은다."
+            heading = (
+                f"점수가 모두 나왔다: {self.folder.root / 'index.html'}\n"
+                "이제 원인을 진단하고 추가 증거를 모은다. 느려서 보류한 프로그램이 있으면 마저 실행한다."
+            )
             with countdown(len(self._unfinished), heading) as finished:
                 for done in runner([self._job(name) for name in self._unfinished], request):
                     self._unfinished.remove(done.name)
@@ -61,15 +64,16 @@ class Grading:
             self._write_everything()
 
     def _marks(self, names: Collection[str], runner: Runner) -> Iterator[Done]:
-        jobs = []
+        jobs, request = [], self.enrolment.request
+        has_two_rounds = len(names) > 1 and request.run and request.budget > 0
         for name in names:
             if refusal := self._refusal(name):
                 yield Done(name, failure=refusal)
             else:
                 # A finding that the TA has decided on may rest on further evidence, and must not vanish meanwhile.
                 decided = any(entry.override.finding for entry in self.folder.decisions.in_force(name))
-                jobs.append(self._job(name, marks_only=len(names) > 1 and not decided))
-        yield from runner(jobs, self.enrolment.request)
+                jobs.append(self._job(name, marks_only=has_two_rounds and not decided))
+        yield from runner(jobs, request)
 
     def _refusal(self, name: str) -> str:
         try:
@@ -80,7 +84,7 @@ class Grading:
         return self.enrolment.listing.submissions[name].refusal
 
     def _job(self, name: str, marks_only: bool = False) -> Job:
-        saved = stamps_of(self.folder.folder_of(name)) if earlier_record(self.folder, name) else {}
+        saved = contents_of(self.folder.folder_of(name)).stamps if self.folder.readable_record(name) else {}
         stamps = {saved.get(id) for id in self.enrolment.ids}
         stamp = stamps.pop() if len(stamps) == 1 else None
         source = self.enrolment.listing.submissions[name].source
@@ -113,7 +117,7 @@ class Grading:
         protected = [] if request.only or request.selection.before else self.enrolment.ids
         try:
             if done.outcome:
-                publish(self.folder, done.outcome, done.stamp, protected)
+                publish(self.folder, done.outcome, request, done.stamp, protected)
             with self.folder.editing() as state:
                 self.enrolment.audited(state, done.name, self.folder.record(done.name), done.fingerprint)
             self.folder.refresh([done.name])
@@ -132,7 +136,7 @@ class Grading:
     def _follow_renames(self) -> None:
         """A submission that only changed its name takes its decisions along."""
         for old in self.enrolment.withdrawn:
-            entries, record = self.folder.decisions.in_force(old), earlier_record(self.folder, old)
+            entries, record = self.folder.decisions.in_force(old), self.folder.readable_record(old)
             if not entries or record is None:
                 continue
             newcomers = [name for name in self.enrolment.newcomers if name in self.audited]
@@ -140,9 +144,7 @@ class Grading:
             same = [name for name in newcomers if self.folder.record(name).submission.fingerprint == fingerprint]
             if len(same) == 1:
                 renamed = {"submission": same[0]}
-                made = [
-                    Made(override=e.override.model_copy(update=renamed), fingerprint=e.fingerprint) for e in entries
-                ]
+                made = [e.made.model_copy(update={"override": e.override.model_copy(update=renamed)}) for e in entries]
                 event = self.folder.decisions.add(made, default_author())
                 self.folder.notices.append(
                     f"이름만 바뀐 제출물이어서 결정 {len(made)}건을 옮겼다: {old} → {same[0]} (결정 번호 {event.id})"

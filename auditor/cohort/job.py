@@ -15,6 +15,7 @@ from reference_impls.common.errors import InputError
 from reports.record.model import Submission
 
 _PACKAGES = ("auditor", "reports", "rules", "reference_impls")
+_MARKS = "marks"  # the depth of an audit that stopped after the first pass. That of a full one is its budget.
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Job:
     source: str
     stamp: str | None = None  # of the audit that is already saved
     corrections: dict[str, Correction] = field(default_factory=dict)
-    marks_only: bool = False  # spend no budget, and let a saved audit of any budget stand
+    marks_only: bool = False  # whatever the request says, stop after the first pass
 
 
 @dataclass(frozen=True)
@@ -35,18 +36,21 @@ class Done:
     stamp: str | None = None
     failure: str | None = None
     fingerprint: str = ""  # of the submission
-    budget: float = 0  # that the audit had
+    depth: str = _MARKS  # how far the audit went
 
 
 def perform(job: Job, request: Request) -> Done:
     """Never raises for a submission's sake."""
-    request = replace(request.corrected(job.corrections), budget=0 if job.marks_only else request.budget)
+    request = request.corrected(job.corrections)
+    if job.marks_only or request.marks_only:
+        request = replace(request, marks_only=True, budget=0)
+    depth = _MARKS if request.marks_only else str(float(request.budget))
     try:
         with open_submission(job.source, request.selection, job.name) as opened:
             key, fingerprint = _key(opened.record, request), opened.record.fingerprint
-            saved_key, _, saved_budget = (job.stamp or "").partition(" ")
-            if key == saved_key and (job.marks_only or float(saved_budget) == request.budget):
-                return Done(job.name, fingerprint=fingerprint, budget=float(saved_budget))
+            saved_key, _, saved_depth = (job.stamp or "").partition(" ")
+            if key == saved_key and (request.marks_only or saved_depth == depth):
+                return Done(job.name, fingerprint=fingerprint, depth=saved_depth)
             outcome = audit_session(Session(opened, request))
             outcome = replace(outcome, files=outcome.files | code_files(opened))
     except InputError as error:
@@ -55,13 +59,13 @@ def perform(job: Job, request: Request) -> Done:
         return crashed(job.name, log_error(error, f"audit of {job.name}"))
     # What could not be run is tried again next time: the TA may have installed what was missing.
     settled = not request.run or all(result.status != "not-checked" for result in outcome.audit.assignments)
-    stamp = f"{key} {request.budget}" if settled else None
-    return Done(job.name, outcome, stamp, fingerprint=fingerprint, budget=request.budget)
+    stamp = f"{key} {depth}" if settled else None
+    return Done(job.name, outcome, stamp, fingerprint=fingerprint, depth=depth)
 
 
 def is_complete(done: Done, request: Request) -> bool:
     """Whether an audit has all the evidence that the request pays for."""
-    return not request.run or done.budget == request.budget
+    return not request.run or request.marks_only or done.depth == str(float(request.budget))
 
 
 def crashed(name: str, cause: str) -> Done:
@@ -69,8 +73,8 @@ def crashed(name: str, cause: str) -> Done:
 
 
 def _key(submission: Submission, request: Request) -> str:
-    """Return a key for all that an audit is made from, apart from its budget."""
-    settings = replace(request, data={}, budget=0, selection=replace(request.selection, skip=()))
+    """Return a key for all that an audit is made from, apart from its depth."""
+    settings = replace(request, data={}, budget=0, marks_only=False, selection=replace(request.selection, skip=()))
     data = {ref: digest(content) for ref, content in request.data.items()}
     return digest([submission.model_dump_json(), repr(settings), data, own_code()])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from auditor.commands.options import add_audit_options, request_from
+from auditor.commands.options import LEFT_OUT, add_audit_options, request_from
 from auditor.commands.progress import say, steps
 from auditor.results.feeding import read_overrides
 from auditor.results.output import write_files
@@ -35,6 +35,8 @@ def run(args: argparse.Namespace) -> int:
         raise
     say(*notices)
     announce(audit, args.out)
+    if audit.settings.marks_only:
+        say(LEFT_OUT)
     return 0
 
 

@@ -12,10 +12,9 @@ from auditor.cohort.grading import Grading, Runner
 from auditor.cohort.listing import LAYOUTS, Listing, list_class
 from auditor.cohort.local import run_locally
 from auditor.cohort.pooling import with_pooled_data
-from auditor.commands.options import add_audit_options, add_roster_option, request_from
+from auditor.commands.options import LEFT_OUT, add_audit_options, add_roster_option, request_from
 from auditor.commands.progress import countdown, say
-from auditor.commands.report import doubt_lines
-from auditor.results.class_folder import ClassFolder, saved_state
+from auditor.results.class_folder import ClassFolder, ScoreChange, saved_state
 from auditor.results.feeding import OverridesFiles, feed, read_overrides
 from auditor.results.output import prepare_folder
 from auditor.results.publishing import bring_course
@@ -57,17 +56,21 @@ def run(args: argparse.Namespace) -> int:
         worksheet = read_worksheet(args.worksheet, listing.submissions) if args.worksheet else {}
         prepare_folder(args.out, OVERVIEW_FILES)
         folder = ClassFolder.for_class(args.out)
+        before = folder.saved_scores()
         with folder.editing() as state:
             folder.notices += adopted + bring_course(state, request.course)
             state.course_file = str(args.course.resolve()) if args.course else None
             state.roster = roster or state.roster
         if overrides:
-            folder.notices += feed(folder.decisions, overrides)
+            folder.notices += feed(folder.decisions, overrides, covers=folder.covers)
         request = with_pooled_data(request, listing.sources.values(), args.out / STATE / "data")
         grading = Grading(folder, Enrolment(listing, request, worksheet))
         grading.run(runner, countdown)
-    compared = compare_class(folder, args.archive, args.starter)
-    say(*_summary(grading, overrides), compared)
+    if request.marks_only:
+        ending = f"{LEFT_OUT} 코드 유사도도 그때 비교한다."
+    else:
+        ending = compare_class(folder, args.archive, args.starter)
+    say(*_summary(grading, overrides, folder.changes_since(before)), ending)
     return 0
 
 
@@ -89,7 +92,7 @@ def _listing(args: argparse.Namespace, scratch: Path) -> Listing:
     return list_class(args.path, scratch, skip, {name: member.origin for name, member in members.items()}, args.layout)
 
 
-def _summary(grading: Grading, overrides: OverridesFiles | None) -> list[str]:
+def _summary(grading: Grading, overrides: OverridesFiles | None, changes: list[ScoreChange]) -> list[str]:
     folder, enrolment, listing = grading.folder, grading.enrolment, grading.enrolment.listing
     counts = f"제출물 {len(listing.submissions)}개 중 {len(grading.audited)}개를 채점했다."
     if grading.reused:
@@ -123,7 +126,8 @@ def _summary(grading: Grading, overrides: OverridesFiles | None) -> list[str]:
         *(f"감사하지 못한 제출물 {name}: {reason}" for name, reason in sorted(grading.failures.items())),
         *(f"{label}: {', '.join(names)}" for label, names in lists.items() if names),
         *dict.fromkeys(folder.notices),
-        *doubt_lines(folder, folder.names()),
+        *map(str, changes),
+        *folder.doubt_lines(folder.names()),
         f"분반 현황: {folder.root / 'index.html'}",
         f"성적표: {folder.root / 'grades.csv'}",
         f"학기 성적표: {folder.root / 'term.xlsx'}",

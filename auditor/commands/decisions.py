@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from auditor.commands.progress import say
-from auditor.commands.report import change_lines
 from auditor.intake.snapshot import normal
 from auditor.results.class_folder import ClassFolder
 from auditor.results.decisions import Entry, Event, default_author
@@ -27,12 +26,12 @@ def run(args: argparse.Namespace) -> int:
     if args.merge:
         known = len(folder.decisions.events())
         changes = folder.merge(args.merge)
-        say(f"결정 이력 {len(folder.decisions.events()) - known}건을 가져왔다.", *change_lines(changes))
+        say(f"결정 이력 {len(folder.decisions.events()) - known}건을 가져왔다.", *map(str, changes))
         folder.write_overview()
     elif args.undo or args.restore:
         act = folder.undo if args.undo else folder.restore
         decided = act(args.undo or args.restore, default_author())
-        say(f"저장했다. 이 변경의 번호: {decided.event.id}", *change_lines(decided.changes))
+        say(f"저장했다. 이 변경의 번호: {decided.event.id}", *map(str, decided.changes))
         folder.write_overview()
     else:
         name = args.submission or folder.only

@@ -9,6 +9,11 @@ from auditor.intake.submission import Selection
 from auditor.pipeline.request import Correction, Request
 from reference_impls.common.errors import InputError
 
+LEFT_OUT = (
+    "점수만 매겼다. 원인 진단, 수정안, 추가 증거와 느린 프로그램의 남은 실행은 "
+    "--marks-only 옵션 없이 같은 명령을 다시 실행하면 채워진다."
+)
+
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -29,6 +34,7 @@ def add_audit_options(parser: argparse.ArgumentParser) -> None:
     add("--only", type=_ids, action="extend", default=[], metavar="A1,A2", help="이 과제만 감사한다")
     add("--case", type=_ids, action="extend", default=[], metavar="ID", help="이 케이스도 필수로 실행한다. 예: u2,u3")
     add("--seed", metavar="TEXT", help="채점용 새 데이터를 만드는 비밀 시드. 그 데이터는 학생 폴더에 남지 않는다")
+    add("--marks-only", action="store_true", help="점수만 빨리 매긴다. 원인 진단과 수정안은 나중의 실행에 맡긴다")
     add("--no-run", action="store_true", help="프로그램을 실행하지 않고 읽기만 한다")
     add_overrides_option(parser)
     add_run_options(parser)
@@ -57,6 +63,7 @@ def request_from(args: argparse.Namespace) -> Request:
         seed=getattr(args, "seed", None),
         cases=tuple(getattr(args, "case", ())),
         run=not getattr(args, "no_run", False),
+        marks_only=getattr(args, "marks_only", False),
         selection=Selection(_deadline(args.before), args.working_files, (Path(out).resolve(),) if out else ()),
         corrections=_corrections(args.entry, args.call),
         allow_uncontained=args.no_sandbox,

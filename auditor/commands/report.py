@@ -1,7 +1,7 @@
 """`auditor report`: grade saved audits again and write their reports. It runs nothing."""
 
 import argparse
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -10,16 +10,13 @@ from auditor.commands.options import add_overrides_option, add_roster_option
 from auditor.commands.progress import say
 from auditor.course.model import load_course
 from auditor.intake.snapshot import normal
-from auditor.results.class_folder import ClassFolder, ScoreChange
+from auditor.results.class_folder import ClassFolder
 from auditor.results.exports import check_one_rubric
 from auditor.results.feeding import feed, read_overrides
 from auditor.results.state import State, Terms
 from reference_impls.common.errors import InputError
 from reports.gradebook.students import read_roster
-from reports.layout.prose import to_plain
-from reports.student.decisions import account
 from reports.student.terminal import verdict
-from reports.student.words import HELD, points
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,11 +43,11 @@ def run(args: argparse.Namespace) -> int:
             state.set_terms(terms)
     names = folder.names()
     if overrides:
-        folder.notices += feed(folder.decisions, overrides, folder.only)
+        folder.notices += feed(folder.decisions, overrides, folder.only, folder.covers)
     asked = [folder.only] if folder.only else names
     changes = folder.refresh(asked, always=True) + folder.refresh(names)
     folder.write_overview()
-    say(*folder.notices, *change_lines(changes), *doubt_lines(folder, asked))
+    say(*folder.notices, *map(str, changes), *folder.doubt_lines(asked))
     if folder.only:
         Console().print(verdict(folder.audit(folder.only)))
         say(f"보고서: {(args.path if args.path.is_dir() else args.path.parent) / 'report.html'}")
@@ -60,24 +57,6 @@ def run(args: argparse.Namespace) -> int:
     if overrides and (strangers := overrides.overrides.strangers(folder.state.members)):
         say(f"조정 파일에만 있는 제출물 이름: {', '.join(strangers)}")
     return 0
-
-
-def change_lines(changes: Iterable[ScoreChange]) -> list[str]:
-    """Return a line for each score that changed."""
-    return [f"{c.submission} {c.assignment}: {points(c.before) or HELD} → {points(c.after) or HELD}" for c in changes]
-
-
-def doubt_lines(folder: ClassFolder, names: Iterable[str]) -> Iterator[str]:
-    """Yield a line for each decision that needs another look, and for each mark that is not fresh."""
-    state = folder.state
-    for name in names:
-        for decision in folder.record(name).decisions:
-            if decision.changed or decision.unmatched or decision.overtaken:
-                target = decision.override.finding or decision.override.assignment or ""
-                yield f"{name} {target}: {to_plain(account(decision))}"
-        for id, slot in state.members[name].slots.items():
-            if not slot.withdrawn and (doubt := state.doubt(slot, id)):
-                yield f"{name} {id}: 점수를 보류한다. {doubt}"
 
 
 def _set_membership(state: State, withdraw: Sequence[str], readmit: Sequence[str]) -> None:

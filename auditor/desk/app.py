@@ -21,7 +21,6 @@ from reports.layout.pages import page
 from reports.layout.prose import number
 from reports.layout.scripts import script
 from reports.record.model import Decision
-from reports.record.overrides import submission_of, target_of
 from reports.staff.cohort import assignment_ids, frequent_faults
 from reports.staff.concerns import ADVICE, FAILED, OPTIONAL, Concern, Group, stakes_text
 from reports.student.decisions import account
@@ -111,8 +110,8 @@ class _Desk:
         if entry is None or entry.submission not in self.board.students:
             raise InputError("이미 되돌렸거나 없는 결정이다.")
         audit = self.board.students[entry.submission].audit
-        now = submission_of(audit, target_of(audit, entry.override)).fingerprint
-        made = Made(override=entry.override.model_copy(update={"fingerprint": None}), fingerprint=now)
+        made = Made.on(audit, entry.override.model_copy(update={"fingerprint": None}))
+        made = made.model_copy(update={"covers": made.covers or entry.made.covers})  # its finding may be gone
         rivals = [other for pair in self.store.conflicts() if entry in pair for other in pair if other is not entry]
         with as_input_error(self.store.folder):
             return self._answer(self.store.add([made], self.board.author, [entry, *rivals]), moves_on=True)

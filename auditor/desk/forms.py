@@ -52,7 +52,7 @@ def decisions_from(form: Form, board: Board) -> list[Made]:
             overrides = [Override(submission=target.name, **fields) for fields in _fields(form, audit, target, spared)]
         except ValidationError as error:
             raise InputError(complaint(error)) from error
-        made += [Made(override=override, fingerprint=target.fingerprint) for override in overrides]
+        made += [Made.on(audit, override) for override in overrides]
     if not made:
         raise InputError("정할 지적이 하나도 남지 않았다.")
     return made
@@ -113,6 +113,10 @@ def _comment(form: Form, audit: Audit, target: Target, words: str) -> dict[str, 
 
 
 def _about_assignment(form: Form, action: str, assignment: AssignmentResult, words: str) -> dict[str, Any]:
+    if action == "repair":
+        if not assignment.repaired:
+            raise InputError("이 과제에는 검증한 수정이 없다.")
+        return {"repair": True, "reason": words or "조교가 수정안을 읽고 작은 실수로 판단했다"}
     value = form.get("value", "").strip()
     if not value:
         raise InputError("값을 적어야 한다.")

@@ -12,7 +12,7 @@ from auditor.results.saved_code import load_code
 from reports.layout.listing import highlighted
 from reports.record.model import AssignmentResult
 from reports.record.overrides import submission_of, target_of
-from reports.staff.concerns import Group, Stakes, anchor_of, stakes_of
+from reports.staff.concerns import Group, Stakes, anchor_of, repaired_score, stakes_of
 from reports.staff.fault_kinds import kind_of
 from reports.student.cards import card
 from reports.student.issues import Issue, Review
@@ -66,6 +66,7 @@ def review_values(board: Board, student: Student, asked: Mapping[str, str]) -> d
         "issue_target": issue and Target(name, id, issue.lead.id, fingerprint),
         "issue_card": issue and replace(card(review, issue), folded=False),
         "stakes": stakes_of(review, issue) if issue else None,
+        "repaired_score": assignment and repaired_score(audit, assignment),
         "issues": [(own, card(review, own)) for own in _faults(review, id)],
         "sharers": _sharers(board, name, group, issue),
         "group": group,

@@ -9,7 +9,6 @@ from pydantic import TypeAdapter
 
 from auditor.cache.storage import UNREADABLE, cache_root, keep
 from auditor.lab.recipe import Product
-from auditor.sandbox.disk import complains_of_room
 
 _PRODUCT = TypeAdapter(Product)
 _FACTS, _FILES = "product.json", "written/"
@@ -25,8 +24,6 @@ def load(key: str, cpu_limit: float) -> Product | None:
     except UNREADABLE:
         return None
     if product.ending == "timed-out" and product.cpu < cpu_limit:
-        return None
-    if complains_of_room(product.stderr):  # the first release remembered such runs
         return None
     return within(replace(product, written=written), cpu_limit)
 

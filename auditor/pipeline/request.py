@@ -53,6 +53,8 @@ class Request:
         """Load the course and its data, and check the settings against them."""
         if rest.get("no_course") and any([course, data, only, seed, rest.get("cases"), rest.get("corrections")]):
             raise InputError("--no-course 옵션은 과목, 데이터, 과제, 케이스, 시드를 정하는 옵션과 함께 쓸 수 없다.")
+        if rest.get("marks_only") and (rest.get("no_course") or not rest.get("run", True)):
+            raise InputError("--marks-only 옵션은 채점하지 않는 --no-run, --no-course 옵션과 함께 쓸 수 없다.")
         loaded = load_course(course)
         if seed is not None:
             if not seed.strip():

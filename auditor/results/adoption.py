@@ -58,6 +58,7 @@ def adopt_folders(root: Path, state: State, store: DecisionStore) -> list[str]:
             results = audit.assignments if audit else []
             state.members[name] = Member(slots={r.id: Slot(handed_in=r.status != "absent") for r in results})
             if audit:
+                state.note_schemes(name, audit)
                 store.adopt(audit)
     return notices
 

@@ -4,7 +4,7 @@ A mark is always worked out from three things: the saved results, the class's te
 on disk only show it, so a kill between a decision and its reports loses nothing.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,11 +21,13 @@ from auditor.results.output import as_input_error, write_files
 from auditor.results.overview import overview_files, term_files, term_of
 from auditor.results.state import STATE, Member, Slot, State
 from reference_impls.common.errors import InputError
-from reports.grading.grade import grade
+from reports.grading.grade import grade, was_set
+from reports.layout.prose import to_plain
 from reports.record.complaints import complaint
 from reports.record.model import AssignmentResult, Audit, Decision, Override, load_audit
-from reports.record.overrides import submission_of, target_of
+from reports.student.decisions import account
 from reports.student.render import render_files
+from reports.student.words import HELD, points
 
 _Version = tuple[int, int, int] | None
 
@@ -38,6 +40,9 @@ class ScoreChange:
     assignment: str
     before: float | None
     after: float | None
+
+    def __str__(self) -> str:
+        return f"{self.submission} {self.assignment}: {points(self.before) or HELD} → {points(self.after) or HELD}"
 
 
 @dataclass(frozen=True)
@@ -157,7 +162,24 @@ class ClassFolder:
             self._records[name] = version, audit
         return self._records[name][1]
 
-    def audit(self, name: str, further: Sequence[Override] = ()) -> Audit:
+    def readable_record(self, name: str) -> Audit | None:
+        """Return a member's record, unless there is none or it is broken."""
+        try:
+            return self.record(name)
+        except InputError:
+            return None
+
+    def saved_scores(self) -> dict[tuple[str, str], float | None]:
+        """Return the score in each record, by submission and assignment, except of what was neither set nor done."""
+        results = ((name, result) for name in self.names() for result in self.record(name).assignments)
+        return {(name, result.id): result.score for name, result in results if was_set(result)}
+
+    def changes_since(self, before: Mapping[tuple[str, str], float | None]) -> list[ScoreChange]:
+        """Return the scores that differ from those which `saved_scores` gave earlier."""
+        after = self.saved_scores()
+        return [ScoreChange(*key, score, after[key]) for key, score in before.items() if after.get(key, score) != score]
+
+    def audit(self, name: str) -> Audit:
         """Return a member's marks for the TA. A mark that is not fresh is held, and a withdrawn one is left out."""
         record, state = self.record(name), self.state
         results = {result.id: result for result in record.assignments}
@@ -167,36 +189,30 @@ class ClassFolder:
             elif doubt := state.doubt(slot, id):
                 title = state.terms.assignments[id].title if state.terms and id in state.terms.assignments else id
                 result = results.get(id) or AssignmentResult(id=id, title=title, status="not-checked")
-                results[id] = result.model_copy(update={"status": "not-checked", "reason": doubt, "remedy": ""})
-        return self.graded(record.model_copy(update={"assignments": list(results.values())}), further)
+                held = {"status": "not-checked", "reason": doubt, "remedy": "", "observations": []}
+                results[id] = result.model_copy(update=held)
+        return self.graded(record.model_copy(update={"assignments": list(results.values())}))
 
-    def graded(self, record: Audit, further: Sequence[Override] = ()) -> Audit:
-        """Return a record graded under the class's terms and today's decisions, and any `further` ones."""
+    def graded(self, record: Audit) -> Audit:
+        """Return a record graded under the class's terms and today's decisions."""
         name, state = normal(record.submission.name), self.state
         slots = state.members.get(name, Member()).slots
-        seen = {decision.override: decision.fingerprint for decision in record.decisions}
-        made = [(entry.override, entry.fingerprint) for entry in self.decisions.in_force(name)]
-        decisions = [
-            Decision(override=override, fingerprint=then or seen.get(override) or _fingerprint(record, override))
-            for override, then in [*made, *((override, None) for override in further)]
-        ]
+        decisions = [_decision(record, entry.made) for entry in self.decisions.in_force(name)]
         if state.terms:
             record = state.terms.applied(record)
         results = [slots.get(result.id, Slot()).applied(result) for result in record.assignments]
         return grade(record.model_copy(update={"assignments": results, "decisions": decisions}))
 
-    def preview(self, overrides: Sequence[Override]) -> list[ScoreChange]:
-        """Return what these decisions would do to the scores. Nothing is saved."""
-        changes = []
-        for name in sorted({normal(override.submission) for override in overrides}):
-            further = [override for override in overrides if normal(override.submission) == name]
-            changes += score_changes(self.audit(name), self.audit(name, further))
-        return changes
+    def covers(self, override: Override) -> tuple[str, ...]:
+        """Return the ids that a decision would cover in the saved record, if there is one."""
+        name = normal(override.submission)
+        record = self.readable_record(name) if name in self.state.members else None
+        return Made.on(record, override).covers if record else ()
 
     def decide(self, overrides: Sequence[Override], author: str) -> Decided:
         """Save decisions as one event, and rewrite the reports of the students concerned."""
         with self.locked():
-            made = [Made(override=o, fingerprint=_fingerprint(self.record(normal(o.submission)), o)) for o in overrides]
+            made = [Made.on(self.record(normal(override.submission)), override) for override in overrides]
             return self._after(self.decisions.add(made, author))
 
     def undo(self, id: str, author: str) -> Decided:
@@ -222,9 +238,9 @@ class ClassFolder:
         changes = []
         for name in names:
             with self.locked():
-                if name not in self.state.members or not self._is_readable(name):
+                before = self.readable_record(name) if name in self.state.members else None
+                if before is None:
                     continue
-                before = self.record(name)
                 after = self.graded(before)
                 if always or after != before:
                     self.note_copies(write_files(self.folder_of(name), render_files(after)))
@@ -246,19 +262,23 @@ class ClassFolder:
         files |= overview_files(audits, failures, waiting, gathering, linked)
         self.note_copies(write_files(self.root, files))
 
+    def doubt_lines(self, names: Iterable[str]) -> Iterator[str]:
+        """Yield a line for each decision that needs another look, and for each mark that is not fresh."""
+        for name in names:
+            for decision in self.record(name).decisions:
+                if decision.changed or decision.unmatched or decision.overtaken:
+                    target = decision.override.finding or decision.override.assignment or ""
+                    yield f"{name} {target}: {to_plain(account(decision))}"
+            for id, slot in self.state.members[name].slots.items():
+                if not slot.withdrawn and (doubt := self.state.doubt(slot, id)):
+                    yield f"{name} {id}: 점수를 보류한다. {doubt}"
+
     def note_copies(self, copies: Collection[Path]) -> None:
         """Tell the TA where files that they had edited were kept."""
         self.notices += [f"auditor가 쓴 뒤에 바뀐 파일이어서 따로 남겼다: {copy}" for copy in copies]
 
     def _after(self, event: Event) -> Decided:
         return Decided(event, self.refresh(self.decisions.concerned([event])))
-
-    def _is_readable(self, name: str) -> bool:
-        try:
-            self.record(name)
-        except InputError:
-            return False
-        return True
 
     def _problem(self, name: str) -> str | None:
         """Return None for a member with a record to show, an empty text for one that waits, and else the cause."""
@@ -305,8 +325,12 @@ def _is_pending(member: Member) -> bool:
     return any(slot.pending for slot in member.slots.values())
 
 
-def _fingerprint(record: Audit, override: Override) -> str:
-    return submission_of(record, target_of(record, override)).fingerprint
+def _decision(record: Audit, made: Made) -> Decision:
+    """What an event does not say comes from the record in which the decision first held, or else from this one."""
+    held = next((decision for decision in record.decisions if decision.override == made.override), None)
+    fingerprint = made.fingerprint or (held or Made.on(record, made.override)).fingerprint or ""
+    covers = made.covers or (held.covers if held else ())
+    return Decision(override=made.override, fingerprint=fingerprint, covers=list(covers))
 
 
 def _version(path: Path) -> _Version:

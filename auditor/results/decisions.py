@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, ValidationError
 
@@ -22,16 +22,23 @@ from auditor.results.durable import write_durably
 from reference_impls.common.errors import InputError
 from reports.record.complaints import complaint
 from reports.record.model import Audit, Model, Override
-from reports.record.overrides import subjects_of
+from reports.record.overrides import covered_by, subjects_of, submission_of, target_of
 
 _FROM_A_RECORD = "audit.json"
 
 
 class Made(Model):
-    """A decision, with the fingerprint of the submission that the TA had before them, if that is known."""
+    """A decision, with what the TA had before them, if that is known: the submission, and the ids on the card."""
 
     override: Override
     fingerprint: str | None = None
+    covers: tuple[str, ...] = ()
+
+    @classmethod
+    def on(cls, audit: Audit, override: Override) -> Self:
+        """Return a decision about a record as it is now."""
+        fingerprint = submission_of(audit, target_of(audit, override)).fingerprint
+        return cls(override=override, fingerprint=fingerprint, covers=tuple(covered_by(audit, override)))
 
 
 class Event(Model):
@@ -51,10 +58,13 @@ class Entry:
     """One decision in the history. Its id is its event's, a full stop, and its place in that event."""
 
     id: str
-    override: Override
-    fingerprint: str | None
+    made: Made
     event: Event
     undone_by: Event | None = None
+
+    @property
+    def override(self) -> Override:
+        return self.made.override
 
     @property
     def author(self) -> str:
@@ -130,7 +140,7 @@ class DecisionStore:
         again = [entry for entry in self.entries() if entry.undone_by and entry.undone_by.id == id]
         if not undone and not again:
             raise InputError(f"{id}: 이미 되돌린 결정이다.")
-        return self.add(_made_again(again), author, undone)
+        return self.add([entry.made for entry in again], author, undone)
 
     def restore(self, id: str, author: str) -> Event:
         """Put an undone entry back in force, or all that an event added or removed."""
@@ -139,7 +149,7 @@ class DecisionStore:
         again = [entry for entry in removed or self._named(id) if entry.override not in holding]
         if not again:
             raise InputError(f"{id}: 이미 적용 중인 결정이다.")
-        return self.add(_made_again(again), author)
+        return self.add([entry.made for entry in again], author)
 
     def merge(self, other: "DecisionStore") -> list[Event]:
         """Copy in the events that only the other store has, and return them."""
@@ -153,7 +163,7 @@ class DecisionStore:
         """Take in the decisions that only a record holds. Two TAs who adopt one record make the same event."""
         known = {entry.override for entry in self.entries(normal(audit.submission.name))} if audit.decisions else set()
         added = tuple(
-            Made(override=decision.override, fingerprint=decision.fingerprint)
+            Made(override=decision.override, fingerprint=decision.fingerprint, covers=tuple(decision.covers))
             for decision in audit.decisions
             if decision.override not in known
         )
@@ -184,10 +194,6 @@ class DecisionStore:
             self._history, self._files = _history(_in_order(files.values())), files
 
 
-def _made_again(entries: Iterable[Entry]) -> list[Made]:
-    return [Made(override=entry.override, fingerprint=entry.fingerprint) for entry in entries]
-
-
 def _in_order(events: Iterable[Event]) -> list[Event]:
     return sorted({event.id: event for event in events}.values(), key=lambda event: (event.at, event.id))
 
@@ -198,7 +204,7 @@ def _history(events: Sequence[Event]) -> list[Entry]:
     for event in events:
         for place, made in enumerate(event.added, 1):
             id = f"{event.id}.{place}"
-            entries.append(Entry(id, made.override, made.fingerprint, event, undoers.get(id)))
+            entries.append(Entry(id, made, event, undoers.get(id)))
     return entries
 
 

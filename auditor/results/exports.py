@@ -9,7 +9,7 @@ from auditor.results.durable import write_durably
 from auditor.results.output import as_input_error
 from auditor.results.state import STATE
 from reference_impls.common.errors import InputError
-from reports.record.model import Audit
+from reports.record.model import Audit, Rubric
 
 
 def check_target(folder: ClassFolder, path: Path, force: bool) -> None:
@@ -31,13 +31,16 @@ def write_export(folder: ClassFolder, path: Path, content: bytes) -> None:
 
 
 def check_one_rubric(audits: Collection[Audit]) -> None:
-    """Refuse marks that were given under different rubrics, as a folder of version 0.1.0 may hold."""
-    first = next(iter(audits), None)
-    if first and (other := next((audit for audit in audits if audit.rubric != first.rubric), None)):
-        raise InputError(
-            f"채점 기준이 서로 다른 기록이 섞여 있다({first.submission.name}, {other.submission.name}). "
-            "report 명령에 --course 옵션을 주어 한 기준으로 다시 채점한다."
-        )
+    """Refuse marks that were given under different rubrics, as records that were gathered by hand may be."""
+    first: dict[str | None, tuple[str, Rubric]] = {}  # by assignment, and under None the course's own
+    for audit in audits:
+        for id, rubric in [(None, audit.rubric), *((a.id, a.rubric) for a in audit.assignments if a.rubric)]:
+            name, used = first.setdefault(id, (audit.submission.name, rubric))
+            if used != rubric:
+                raise InputError(
+                    f"채점 기준이 서로 다른 기록이 섞여 있다({name}, {audit.submission.name}). "
+                    "report 명령에 --course 옵션을 주어 한 기준으로 다시 채점한다."
+                )
 
 
 def _receipt(folder: ClassFolder, content: bytes) -> Path:

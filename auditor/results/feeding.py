@@ -1,7 +1,7 @@
 """Overrides files feed the decision store: those that are given replace what files said before, and nothing else."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from reports.layout.prose import to_plain
 from reports.record.model import Decision, Override
 from reports.record.overrides import Overrides, load_overrides
 from reports.student.decisions import account
+
+Covers = Callable[[Override], tuple[str, ...]]  # gives the ids that a new decision is about
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ def read_overrides(paths: Sequence[Path]) -> OverridesFiles | None:
     return OverridesFiles(", ".join(normal(path.name) for path in paths), Overrides(overrides=merged))
 
 
-def feed(store: DecisionStore, files: OverridesFiles, only: str | None = None) -> list[str]:
+def feed(
+    store: DecisionStore, files: OverridesFiles, only: str | None = None, covers: Covers = lambda override: ()
+) -> list[str]:
     """Bring the store in line with the files, for all submissions or for one. Return what the TA must be told."""
     history = store.entries(only)
     given = files.overrides.of(only) if only else list(files.overrides.overrides)
@@ -42,7 +46,7 @@ def feed(store: DecisionStore, files: OverridesFiles, only: str | None = None) -
     added, moved = _additions(wanted, [entry for entry in from_files if entry.override in wanted])
     notices = [f"되돌린 결정이어서 조정 파일에 있어도 적용하지 않는다: {describe(entry)}" for entry in refused]
     if added or removed:
-        made = [Made(override=o, fingerprint=latest[o].fingerprint if o in latest else None) for o in added]
+        made = [latest[o].made if o in latest else Made(override=o, covers=covers(o)) for o in added]
         event = store.add(made, default_author(), [*removed, *moved], files.names)
         notices += [f"조정 파일에 없어서 뺀 결정: {describe(entry)}" for entry in removed]
         if removed:

@@ -24,11 +24,12 @@ _MANIFEST, _DRAFT = ".written.json", ".auditor-draft-"
 _BESIDE_REPORTS = ("env.json", "sample.bundle", "bundle/*", "figures/*", "patches/*", "inputs/*/*")
 
 
-class _Manifest(BaseModel):
+class Contents(BaseModel):
     """`files` make up the audit. `digests` has what we wrote under each name; an empty list means any content."""
 
     files: list[str] = []
     stamps: dict[str, str] = {}  # by assignment, all that its result was made from
+    explained: dict[str, str] = {}  # by assignment that had a full audit, its submission, scheme and course
     digests: dict[str, list[str]] = {}
 
 
@@ -49,25 +50,30 @@ def write_files(out: Path, files: Mapping[str, bytes]) -> list[Path]:
         return kept
 
 
-def write_audit(out: Path, files: Mapping[str, bytes], stamps: Mapping[str, str] | None = None) -> list[Path]:
+def write_audit(
+    out: Path,
+    files: Mapping[str, bytes],
+    stamps: Mapping[str, str] | None = None,
+    explained: Mapping[str, str] | None = None,
+) -> list[Path]:
     """Replace an earlier audit's files, and no others. Return where edited files were kept."""
     with _locked(out):
         manifest = _manifest(out)
         leftovers = set(manifest.files) - files.keys()
         # The stamps are void from the first replaced file until the last.
-        manifest.files, manifest.stamps = sorted(leftovers | files.keys()), {}
+        manifest.files, manifest.stamps, manifest.explained = sorted(leftovers | files.keys()), {}, {}
         kept = _install(out, manifest, files)
         for name in leftovers:
             _remove(out, name, manifest.digests.pop(name, []))
-        manifest.files, manifest.stamps = sorted(files), dict(stamps or {})
+        manifest.files, manifest.stamps, manifest.explained = sorted(files), dict(stamps or {}), dict(explained or {})
         _save(out, manifest)
         return kept
 
 
-def stamps_of(out: Path) -> dict[str, str]:
-    """Return the stamps of the audit in a folder, if it is all there."""
+def contents_of(out: Path) -> Contents:
+    """Return what is known of the audit in a folder, which is nothing unless it is all there."""
     manifest = _manifest(out)
-    return manifest.stamps if all((out / name).is_file() for name in manifest.files) else {}
+    return manifest if all((out / name).is_file() for name in manifest.files) else Contents()
 
 
 def audit_files(out: Path) -> list[str]:
@@ -84,11 +90,11 @@ def as_input_error(out: Path) -> Iterator[None]:
         raise InputError(f"{error.filename or out}: 보고서를 쓸 수 없다 ({error.strerror}).") from error
 
 
-def _manifest(out: Path) -> _Manifest:
+def _manifest(out: Path) -> Contents:
     try:
-        manifest = _Manifest.model_validate_json((out / _MANIFEST).read_bytes())
+        manifest = Contents.model_validate_json((out / _MANIFEST).read_bytes())
     except (OSError, ValidationError):
-        manifest = _Manifest()
+        manifest = Contents()
     if not manifest.digests:
         manifest.digests = {name: [] for name in (*manifest.files, *_recognised(out))}
     return manifest
@@ -120,7 +126,7 @@ def _begins(path: Path, text: str) -> bool:
         return False
 
 
-def _refuse_others(out: Path, manifest: _Manifest, names: Iterable[str]) -> None:
+def _refuse_others(out: Path, manifest: Contents, names: Iterable[str]) -> None:
     if others := [name for name in names if name not in manifest.digests and os.path.lexists(out / name)]:
         raise InputError(
             f"{out}: auditor가 쓰지 않은 파일이 있어 덮어쓰지 않는다: {', '.join(others)}. "
@@ -128,7 +134,7 @@ def _refuse_others(out: Path, manifest: _Manifest, names: Iterable[str]) -> None
         )
 
 
-def _install(out: Path, manifest: _Manifest, files: Mapping[str, bytes]) -> list[Path]:
+def _install(out: Path, manifest: Contents, files: Mapping[str, bytes]) -> list[Path]:
     present = {name: digest((out / name).read_bytes()) for name in files if (out / name).is_file()}
     wanted = {name: digest(content) for name, content in files.items()}
     changed = [name for name in files if present.get(name) != wanted[name]]
@@ -169,7 +175,7 @@ def _is_inside(out: Path, name: str) -> bool:
     return is_safe(name) and (out / name).resolve().is_relative_to(out.resolve())
 
 
-def _save(out: Path, manifest: _Manifest) -> None:
+def _save(out: Path, manifest: Contents) -> None:
     _replace(out, {_MANIFEST: manifest.model_dump_json().encode()})
 
 

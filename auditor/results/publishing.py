@@ -1,8 +1,9 @@
 """Grading a new audit and saving it with its reports."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from auditor.cache.storage import digest
 from auditor.course.model import Course
 from auditor.intake.snapshot import normal
 from auditor.intake.submission import is_url, name_of
@@ -12,11 +13,11 @@ from auditor.pipeline.session import Progress, open_session
 from auditor.results.class_folder import ClassFolder
 from auditor.results.feeding import OverridesFiles, feed
 from auditor.results.joining import joined, kept_from
-from auditor.results.output import REPORTS, prepare_folder, stamps_of, write_audit
-from auditor.results.state import Member, Slot, State, Terms
+from auditor.results.output import REPORTS, contents_of, prepare_folder, write_audit
+from auditor.results.state import Member, Slot, State, Terms, basis_of
 from reference_impls.common.errors import InputError
-from reports.record.model import Audit, load_audit
-from reports.record.overrides import Overrides
+from reports.record.model import AssignmentResult, Audit, load_audit
+from reports.record.overrides import Overrides, decide
 from reports.student.render import render_files
 
 
@@ -38,9 +39,10 @@ def audit_into(
         if notices is not None:
             notices += folder.notices
         return review
-    earlier_record(folder, name)  # its decisions reach the store
+    folder.readable_record(name)  # its decisions reach the store
+    before = folder.saved_scores()
     if overrides:
-        folder.notices += feed(folder.decisions, overrides, name)
+        folder.notices += feed(folder.decisions, overrides, name, folder.covers)
     with open_session(source, request.corrected(corrections_for(folder, name)), progress) as session:
         prepare_folder(out, REPORTS)
         outcome = audit_session(session)
@@ -52,12 +54,14 @@ def audit_into(
             earlier = slots.get(result.id, Slot())
             fresh = {"handed_in": result.status != "absent", "pending": None, "doubt": "", "basis": None}
             slots[result.id] = earlier.model_copy(update=fresh)
-    audit = publish(folder, outcome)
+    audit = publish(folder, outcome, request)
     if not folder.lone:
+        with folder.editing() as state:
+            state.note_schemes(name, audit)
         folder.refresh(folder.members())
         folder.write_overview()
     if notices is not None:
-        notices += folder.notices
+        notices += [*folder.notices, *map(str, folder.changes_since(before)), *folder.doubt_lines(folder.names())]
     return audit
 
 
@@ -78,10 +82,11 @@ def _review_into(
 
 def bring_course(state: State, course: Course) -> list[str]:
     """Keep a class under one rubric: a course file that changed since the last audit applies to everyone."""
-    terms, earlier = Terms.of(course), state.terms
+    terms = Terms.of(course)
+    earlier = state.terms = state.terms and state.terms.with_own_rubrics(course)
     if earlier and earlier.course != terms.course and not _titles(earlier) & _titles(terms):
         raise InputError(f"다른 과목({earlier.course})을 채점한 폴더다. 그 과목 파일을 주거나 다른 --out 폴더를 준다.")
-    unchanged = terms == state.audited_under
+    unchanged = state.audited_under and state.audited_under.with_own_rubrics(course) == terms
     state.audited_under = terms
     if earlier and unchanged:
         same = earlier.rubric == terms.rubric and terms.assignments.items() <= earlier.assignments.items()
@@ -92,27 +97,44 @@ def bring_course(state: State, course: Course) -> list[str]:
     return []
 
 
-def publish(folder: ClassFolder, outcome: Outcome, stamp: str | None = None, protected: Collection[str] = ()) -> Audit:
-    """Join an outcome with what its folder holds, grade it and save it. `protected` is as for `kept_from`."""
+def publish(
+    folder: ClassFolder, outcome: Outcome, request: Request, stamp: str | None = None, protected: Collection[str] = ()
+) -> Audit:
+    """Join an outcome with what its folder holds, grade it and save it. `protected` is as for `kept_from`.
+
+    An audit that only read the code replaces no mark, and one of the marks only replaces no full audit of the same.
+    """
     new = outcome.audit
     name = normal(new.submission.name)
-    out = folder.folder_of(name)
+    out, request = folder.folder_of(name), request.corrected(corrections_for(folder, name))
+    keys = {result.id: _explained_key(new, result, request) for result in new.assignments}
     with folder.locked():
-        stamps = {result.id: stamp for result in new.assignments if stamp}
-        earlier = earlier_record(folder, name)
+        stamps = {id: stamp for id in keys if stamp}
+        is_full = new.settings.ran and not new.settings.marks_only
+        explained = {r.id: keys[r.id] for r in new.assignments if is_full and r.status != "not-checked"}
+        earlier = folder.readable_record(name)
         if earlier and _same_course(earlier, new):
-            kept = kept_from(earlier, new, protected)
-            earlier_stamps = {id: old for id, old in stamps_of(out).items() if id in kept}
-            if not new.settings.ran and earlier.settings.ran and {result.id for result in new.assignments} <= set(kept):
-                folder.notices.append(f"{name}: --no-run 옵션으로는 채점한 결과를 바꾸지 않는다.")
+            saved = contents_of(out)
+            same = {id for id in keys if new.settings.marks_only and saved.explained.get(id) == keys[id]}
+            kept = {*kept_from(earlier, new, protected), *same}
+            untouched = same if new.settings.ran else kept
+            if not is_full and earlier.settings.ran and keys.keys() <= untouched:
+                if not new.settings.ran:
+                    folder.notices.append(f"{name}: --no-run 옵션으로는 채점한 결과를 바꾸지 않는다.")
                 folder.refresh([name])
                 return folder.record(name)
-            stamps = earlier_stamps | {id: value for id, value in stamps.items() if new.settings.ran or id not in kept}
+            stamps = _only(saved.stamps, kept) | _only(stamps, keys.keys() - untouched)
+            explained = _only(saved.explained, kept) | _only(explained, keys.keys() - kept)
             terms = folder.state.terms
             outcome = joined(earlier, out, outcome, kept, list(terms.assignments) if terms else [])
-        audit = folder.graded(outcome.audit.model_copy(update={"decisions": earlier.decisions if earlier else []}))
-        folder.note_copies(write_audit(out, outcome.files | render_files(audit), stamps))
+        # A decision that has not said what it covers does so now, from the record that the TA saw.
+        audit = folder.graded(outcome.audit.model_copy(update={"decisions": decide(earlier, None) if earlier else []}))
+        folder.note_copies(write_audit(out, outcome.files | render_files(audit), stamps, explained))
     return audit
+
+
+def _only(by_assignment: Mapping[str, str], ids: Collection[str]) -> dict[str, str]:
+    return {id: value for id, value in by_assignment.items() if id in ids}
 
 
 def corrections_for(folder: ClassFolder, name: str) -> dict[str, Correction]:
@@ -121,12 +143,12 @@ def corrections_for(folder: ClassFolder, name: str) -> dict[str, Correction]:
     return {assignment: Correction(*words) for assignment, words in in_force.corrections(name).items()}
 
 
-def earlier_record(folder: ClassFolder, name: str) -> Audit | None:
-    """Return the record that a new audit would replace, unless there is none or it is broken."""
-    try:
-        return folder.record(name)
-    except InputError:
-        return None
+def _explained_key(audit: Audit, result: AssignmentResult, request: Request) -> str:
+    """Return a key for what a result was made from: the submission, the scheme and the course."""
+    [assignment] = request.course.pick([result.id])
+    found_by = [assignment.names, assignment.keywords, repr(request.corrections.get(result.id))]
+    course = [basis_of(assignment, request), request.course.limits.model_dump(), result.optional]
+    return digest([audit.submission.model_dump_json(), result.scheme, found_by, course])
 
 
 def _titles(terms: Terms) -> set[tuple[str, str]]:

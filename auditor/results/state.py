@@ -3,12 +3,15 @@
 A field may be added, with a default, but never changed.
 """
 
+from contextlib import suppress
 from datetime import datetime, tzinfo
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PlainSerializer
 
-from auditor.course.model import Course
+from auditor.cache.storage import digest
+from auditor.course.model import Assignment, Course
+from auditor.pipeline.request import Request
 from reports.gradebook.students import Student
 from reports.gradebook.worksheet import Times
 from reports.record.model import AssignmentResult, Audit, HandIn, LatePolicy, ManualItem, Model, Rubric
@@ -18,6 +21,9 @@ OVERVIEW_FILES = ("index.html", "grades.csv", "failures.json", "term.csv", "term
 RESERVED = (STATE, *OVERVIEW_FILES, "similarity.html")
 
 Platform = Literal["moodle", "canvas"]
+# The file leaves out other defaults. A rubric is saved whole, since its defaults differ between releases.
+WholeRubric = Annotated[Rubric, PlainSerializer(lambda rubric: rubric.model_dump())]
+_NOT_IN_BASIS = {"title", "weight", "optional", "due", "late", "manual", "rubric", "names", "keywords", "solution"}
 
 
 class AssignmentTerms(Model):
@@ -29,13 +35,14 @@ class AssignmentTerms(Model):
     due: str | None = None
     late: LatePolicy = LatePolicy()
     manual: list[ManualItem] = Field(default_factory=list)
+    rubric: WholeRubric | None = None  # None in terms that version 0.1.0 saved
 
 
 class Terms(Model):
     """The part of a course that turns results into marks. Changing it needs no program to run again."""
 
     course: str
-    rubric: Rubric
+    rubric: WholeRubric
     assignments: dict[str, AssignmentTerms]
 
     @classmethod
@@ -48,10 +55,20 @@ class Terms(Model):
                 due=a.due,
                 late=a.late or course.late,
                 manual=list(a.manual),
+                rubric=course.rubric_of(a),
             )
             for a in course.assignments
         }
         return cls(course=course.name, rubric=course.rubric, assignments=assignments)
+
+    def with_own_rubrics(self, course: Course) -> Self:
+        """Give each assignment that was saved without a rubric the one that these terms would give it today."""
+        assignments, under_these = dict(self.assignments), course.model_copy(update={"rubric": self.rubric})
+        for one in course.assignments:
+            if one.id in assignments and assignments[one.id].rubric is None:
+                with suppress(ValueError):  # its own keys contradict this rubric, so the course file's holds
+                    assignments[one.id] = assignments[one.id].model_copy(update={"rubric": under_these.rubric_of(one)})
+        return self.model_copy(update={"assignments": assignments})
 
     def applied(self, audit: Audit) -> Audit:
         """Return the record under these terms, not yet graded."""
@@ -61,7 +78,8 @@ class Terms(Model):
         terms = self.assignments.get(result.id)
         if terms is None:
             return result
-        return result.model_copy(update={name: getattr(terms, name) for name in ("weight", "due", "late", "manual")})
+        said = {name: getattr(terms, name) for name in ("weight", "due", "late", "manual")}
+        return result.model_copy(update=said | {"rubric": terms.rubric or result.rubric})
 
 
 class Upload(Model):
@@ -81,6 +99,7 @@ class Slot(BaseModel):
     times: Times | None = None
     fingerprint: str | None = None  # of the upload that those times belong to
     basis: str | None = None  # of the cases and data that it was audited on
+    scheme: int = 1  # by which it is marked
     handed_in: bool = False
     expected: bool | None = None  # whether its absence costs marks; None leaves that to the record
     pending: str | None = None  # the download of a run that has begun on it and has not finished
@@ -124,6 +143,7 @@ class State(BaseModel):
     audited_under: Terms | None = None  # those of the course file that the last audit was given
     course_file: str | None = None
     bases: dict[str, str] = {}  # by assignment, of the cases and data that the last audit used
+    schemes: dict[str, int] = {}  # by assignment, the newest by which a submission is marked
     named: list[str] = []  # assignments that were asked for by name, and so were set
     members: dict[str, Member] = {}
     roster: list[Student] = []
@@ -135,13 +155,40 @@ class State(BaseModel):
         earlier = self.terms.assignments if self.terms else {}
         self.terms = terms.model_copy(update={"assignments": earlier | terms.assignments})
 
+    def note_schemes(self, name: str, audit: Audit) -> None:
+        """Note by which scheme each of a member's saved results is marked."""
+        for result in audit.assignments:
+            if slot := self.members[name].slots.get(result.id):
+                slot.scheme = result.scheme
+            if result.status not in ("absent", "not-checked"):
+                self.schemes[result.id] = max(result.scheme, self.schemes.get(result.id, 1))
+
     def doubt(self, slot: Slot, assignment: str) -> str:
         """Return why a mark is not fresh, or nothing if it is."""
         if slot.pending:
             return "이 과제의 채점이 아직 끝나지 않았다. 중단했다면 cohort 명령을 다시 실행한다."
         if not slot.doubt and slot.handed_in and slot.basis not in (None, self.bases.get(assignment)):
             return "다른 제출물과 다른 케이스나 데이터로 채점한 점수다. 이 제출물도 cohort 명령으로 다시 채점한다."
+        if not slot.doubt and slot.handed_in and slot.scheme < self.schemes.get(assignment, 1):
+            return (
+                "예전 버전의 채점 방식으로 매긴 점수여서 새로 매긴 점수와 견줄 수 없다. "
+                f"이 과제의 제출물을 모두 `auditor cohort --only {assignment}` 명령으로 다시 채점한다."
+            )
         return slot.doubt
+
+
+def basis_of(assignment: Assignment, request: Request) -> str:
+    """Return a key for the cases and data that make two students' marks in one assignment comparable."""
+    refs = [ref for case in assignment.cases for ref in (*case.inputs.values(), *case.answers.values())]
+    return digest(
+        [
+            assignment.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_IN_BASIS),
+            {ref: digest(request.data[ref]) for ref in refs if ref in request.data},
+            [case.id for case in assignment.cases if case.id in request.cases],
+            assignment.staff.version,
+            request.course.seed,
+        ]
+    )
 
 
 def _in_zone(moment: datetime | None, zone: tzinfo | None) -> str | None:

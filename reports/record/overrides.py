@@ -67,27 +67,43 @@ def load_overrides(path: Path) -> Overrides:
 
 def decide(audit: Audit, overrides: Overrides | None) -> list[Decision]:
     """Return the decisions that now hold: the file's if one is given, else those already in the record."""
-    seen = {decision.override: decision.fingerprint for decision in audit.decisions}
+    seen = {decision.override: decision for decision in audit.decisions}
     holding = list(seen) if overrides is None else overrides.of(audit.submission.name)
     decisions = []
     for place, override in enumerate(holding):
-        now = submission_of(audit, target_of(audit, override)).fingerprint
-        then = override.fingerprint or seen.get(override, now)
+        stored = seen.get(override)
+        covers = _with_observations(audit, stored.covers) if stored and stored.covers else covered_by(audit, override)
+        now = submission_of(audit, target_of(audit, override, covers)).fingerprint
+        then = override.fingerprint or (stored.fingerprint if stored else now)
         decisions.append(
             Decision(
                 override=override,
                 fingerprint=then,
+                covers=covers,
                 changed=not now.startswith(then) and not _is_extension(override),
-                unmatched=not _fits(audit, override),
+                unmatched=not _fits(audit, override, covers),
                 overtaken=_is_overtaken(audit, override, holding[place + 1 :]),
             )
         )
     return decisions
 
 
-def target_of(audit: Audit, override: Override) -> str | None:
-    """Return the assignment that a decision is about, itself or through its finding."""
-    return override.assignment or next((f.assignment for f in audit.findings if f.id == override.finding), None)
+def covered_by(audit: Audit, override: Override) -> list[str]:
+    """Return the ids that a decision made now is about: its finding, the consequences, and what they observed.
+
+    A wrong result does not follow its cause. It needs a decision of its own.
+    """
+    family = [finding for finding in audit.findings if finding.id == override.finding]
+    for cause in family:  # the list grows as consequences are found
+        family += [finding for finding in audit.findings if finding.cause == cause.id and finding not in family]
+    following = [f for f in family[1:] if f.scope != "result" and f.severity not in ("note", "strength")]
+    return sorted({id for finding in [*family[:1], *following] for id in (finding.id, *finding.observed)})
+
+
+def target_of(audit: Audit, override: Override, covers: Sequence[str] = ()) -> str | None:
+    """Return the assignment that a decision is about: itself, through its finding, or through what it covers."""
+    homes = _faults(audit)
+    return override.assignment or next((homes[id] for id in (override.finding, *covers) if id in homes), None)
 
 
 def submission_of(audit: Audit, assignment: str | None) -> Submission:
@@ -102,7 +118,7 @@ def subjects_of(override: Override) -> dict[tuple[str | None, ...], object]:
         said["finding", override.finding] = override.dismiss, override.severity
     if override.item:
         said["item", override.assignment, override.item] = override.points
-    for name in ("score", "entry", "patch", "due", "submitted"):
+    for name in ("score", "entry", "patch", "repair", "due", "submitted"):
         if (value := getattr(override, name)) is not None:
             said[name, override.assignment] = value
     return said
@@ -114,13 +130,26 @@ def _is_extension(override: Override) -> bool:
     return "due" in said and said <= {"submission", "assignment", "due", "reason", "comment", "fingerprint"}
 
 
-def _fits(audit: Audit, override: Override) -> bool:
+def _faults(audit: Audit) -> dict[str | None, str | None]:
+    """Return the assignment of each finding, and of each observation that did not pass, by its id."""
+    observations = [one for result in audit.assignments for one in result.observations if one.verdict != "passed"]
+    return {one.id: one.assignment for one in observations} | {f.id: f.assignment for f in audit.findings}
+
+
+def _with_observations(audit: Audit, covers: list[str]) -> list[str]:
+    """Under scheme 1 a decision covered findings alone. It takes in their observations at the first audit with some."""
+    observed = {id for finding in audit.findings if finding.id in covers for id in finding.observed}
+    known = {one.id for result in audit.assignments for one in result.observations if one.kind != "code"}
+    return sorted({*covers, *observed}) if known.isdisjoint(covers) else covers
+
+
+def _fits(audit: Audit, override: Override, covers: Sequence[str]) -> bool:
     if override.finding:
-        return any(finding.id == override.finding for finding in audit.findings)
+        return not _faults(audit).keys().isdisjoint([override.finding, *covers])
     if not override.assignment:
         return True
     result = next((result for result in audit.assignments if result.id == override.assignment), None)
-    if result is None or override.entry not in (None, result.entry):
+    if result is None or override.entry not in (None, result.entry) or (override.repair and not result.repaired):
         return False
     points = override.points or 0
     return not override.item or any(item.id == override.item and points <= item.points for item in result.manual)

@@ -87,7 +87,7 @@ def concerns_of(review: Review) -> Iterator[Concern]:
             "정해 둔 점수가 나중의 결정을 가린다": decision.overtaken,
         }
         if topic := next((text for text, holds in doubts.items() if holds), None):
-            target = target_of(audit, decision.override)
+            target = target_of(audit, decision.override, decision.covers)
             known = any(assignment.id == target for assignment in audit.assignments)
             yield Concern(STALE, name, account(decision), topic, topic, target if target and known else "", "points")
     for assignment in filter(was_set, audit.assignments):
@@ -135,22 +135,23 @@ def to_dismiss(review: Review, issue: Issue) -> tuple[str, ...]:
 
 
 def stakes_of(review: Review, issue: Issue) -> Stakes:
-    """Grade the audit under each answer. Manual items that are not marked yet count in full, so that a score shows."""
+    """Grade the audit under each answer."""
     audit, name = review.audit, review.audit.submission.name
     assignment = next((result for result in audit.assignments if result.id == issue.lead.assignment), None)
     if assignment is None:
         return Stakes(None, None, None)
-    assumed = [
-        Override(submission=name, assignment=assignment.id, item=item.id, points=item.points)
-        for item in unmarked_items(audit, assignment)
-    ]
     confirmed = [Override(submission=name, finding=id, confirm=True, reason="-") for id in to_confirm(review, issue)]
     dismissed = [Override(submission=name, finding=id, dismiss=True, reason="-") for id in to_dismiss(review, issue)]
-    return Stakes(
-        _score_with(audit, assignment.id, assumed) if assumed else assignment.score,
-        _score_with(audit, assignment.id, assumed + confirmed),
-        _score_with(audit, assignment.id, assumed + dismissed),
-    )
+    return Stakes(*(_score_with(audit, assignment, answer) for answer in ([], confirmed, dismissed)))
+
+
+def repaired_score(audit: Audit, assignment: AssignmentResult) -> float | None:
+    """Return the score that granting the verified patch would give, if that is more than the present one."""
+    if not assignment.repaired:
+        return None
+    grant = Override(submission=audit.submission.name, assignment=assignment.id, repair=True, reason="-")
+    now, granted = _score_with(audit, assignment, []), _score_with(audit, assignment, [grant])
+    return granted if now is not None and granted is not None and granted > now else None
 
 
 def stakes_text(all_stakes: Iterable[Stakes | None]) -> str:
@@ -177,9 +178,16 @@ def _span(values: Sequence[float]) -> str:
     return low if low == high else f"{low}~{high}"
 
 
-def _score_with(audit: Audit, assignment: str, further: Sequence[Override]) -> float | None:
-    overrides = Overrides(overrides=(*(decision.override for decision in audit.decisions), *further))
-    return next(result.score for result in grade(audit, overrides).assignments if result.id == assignment)
+def _score_with(audit: Audit, assignment: AssignmentResult, further: Sequence[Override]) -> float | None:
+    """Grade under further decisions. Manual items that are not marked yet count in full, so that a score shows."""
+    assumed = [
+        Override(submission=audit.submission.name, assignment=assignment.id, item=item.id, points=item.points)
+        for item in unmarked_items(audit, assignment)
+    ]
+    if not assumed and not further:
+        return assignment.score
+    overrides = Overrides(overrides=(*(decision.override for decision in audit.decisions), *assumed, *further))
+    return next(result.score for result in grade(audit, overrides).assignments if result.id == assignment.id)
 
 
 def _about_program(review: Review, assignment: AssignmentResult, blank: Concern) -> Iterator[Concern]:

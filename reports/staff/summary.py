@@ -73,7 +73,7 @@ def summarise(audit: Audit) -> Summary:
     for decision in audit.decisions:
         finding = review.standing.findings.get(decision.override.finding or "")
         text = f"{sentence(finding.title)} {account(decision)}" if finding else account(decision)
-        decisions.append((target_of(audit, decision.override) or "", text))
+        decisions.append((target_of(audit, decision.override, decision.covers) or "", text))
     return Summary(audit.submission.name, audit.score, audit.grade, marks, list(concerns_of(review)), decisions)
 
 

@@ -13,8 +13,12 @@ from rules.finding import SEVERITY_NAMES, Finding
 
 
 def decisions_on(review: Review, findings: Iterable[Finding]) -> Iterator[Paragraph]:
-    ids = {finding.id for finding in findings}
-    return (notice(decision) for decision in review.audit.decisions if decision.override.finding in ids)
+    """Those that name one of these findings, and those whose own finding is gone but which cover one."""
+    ids = {id for finding in findings for id in (finding.id, *finding.observed)}
+    for decision in review.audit.decisions:
+        named = decision.override.finding
+        if named in ids or (named not in review.standing.findings and not ids.isdisjoint(decision.covers)):
+            yield notice(decision)
 
 
 def decisions_about(audit: Audit, assignment: str | None) -> Iterator[Paragraph]:
@@ -38,6 +42,9 @@ def account(decision: Decision) -> str:
         o.severity and f"심각도를 ‘{SEVERITY_NAMES[o.severity]}’ 단계로 바꿨다.",
         o.score is not None and f"점수를 {points(o.score)}으로 정했다.",
         o.entry and f"채점할 프로그램을 지정했다({quote(' '.join(filter(None, [o.entry, o.call])))}).",
+        o.patch and "조교가 쓴 수정안을 검증하게 했다.",
+        o.repair and "검증한 수정안대로 고친 프로그램의 점수를 인정하기로 했다.",
+        o.repair is False and "고치기 전의 프로그램으로 채점한다.",
         o.adjust is not None and f"{points(abs(o.adjust))}을 {'뺐다' if o.adjust < 0 else '더했다'}.",
         o.bonus is not None and f"가산점 {points(o.bonus)}을 주었다.",
         o.item and f"{quote(o.item)} 항목에 {points(o.points)}을 주었다.",
