@@ -19,6 +19,10 @@ _LIMITS = job.Limits(cpu=60, wall=60)
 _STREAM_NAMES = {"inputs": "stdin", "outputs": "stdout", "answers": "stdout"}  # by folder, in the checker's order
 
 
+class CheckerFailed(NotChecked):
+    """The checker gave no verdict on an output."""
+
+
 @dataclass
 class CheckerCommand:
     """Meets `Checker`. A checker that fails raises `NotChecked`, so that no student pays for it."""
@@ -91,5 +95,5 @@ def _read_result(outcome: job.Outcome) -> tuple[float, str]:
     return float(score), str(message)
 
 
-def _failed(how: str) -> NotChecked:
-    return NotChecked(f"과목의 채점기가 {how}.", "조교가 채점기를 고치고 `auditor init --check` 명령으로 확인한다.")
+def _failed(how: str) -> CheckerFailed:
+    return CheckerFailed(f"과목의 채점기가 {how}.", "조교가 채점기를 고치고 `auditor init --check` 명령으로 확인한다.")

@@ -2,6 +2,9 @@
 
 A change that only hands the program what it asks for is kept as far as it helps. One that changes the question, such
 as another unit or another dialect, is kept only if it makes the result right: it must never merely hide a crash.
+
+A trial that is not adopted leaves no trace. So where the checker cannot judge a trial's output, the trial is dropped,
+unless the program's own failure asked for that very change: then the result is unknown, and the mark is held.
 """
 
 import re
@@ -11,6 +14,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain
 
+from auditor.course.checker import CheckerFailed
 from auditor.course.model import Assignment
 from auditor.discovery.adaptation import Adapter, is_speculative, missing_path
 from auditor.lab.call import Call
@@ -101,7 +105,12 @@ class Search:
             return None
         if runtime is None:
             return None
-        other = self._best_call(replace(program, runtime=runtime), keep_arguments=True)
+        try:
+            other = self._best_call(replace(program, runtime=runtime), keep_arguments=True)
+        except CheckerFailed:
+            if _says(trial, _OTHER_DIALECT):
+                raise
+            return None
         return other if merit(other[1]) == BEST or _got_past(_OTHER_DIALECT, trial, other[1]) else None
 
     def _best_call(self, program: Program, keep_arguments: bool) -> Attempt:
@@ -112,15 +121,20 @@ class Search:
             c for c in guesses if not keep_arguments or (c.args, c.stdin) == (program.call.args, program.call.stdin)
         )
         pending: Iterator[Call] = chain(adapter.mended(program.call, first), guesses)
+        unjudged: set[Call] = set()
         mended = program.call  # as far as supplying what was missing gets, which is where the program's own fault is
         while (
             max(map(merit, tried.values())) < BEST and len(tried) < _MOST_CALLS and first.run.ending != "build-failed"
         ):
-            call = next((call for call in pending if call not in tried), None)
+            call = next((call for call in pending if call not in tried and call not in unjudged), None)
             if call is None:
                 break
-            trial = tried[call] = self.attempt(replace(program, call=call))
-            supplies = call in adapter.mended(mended, tried[mended]) and not is_speculative(call, mended, trial.case)
+            supplies = call in adapter.mended(mended, tried[mended]) and not is_speculative(call, mended, first.case)
+            trial = self._judged(replace(program, call=call), is_needed=supplies and not tried[mended].produced)
+            if trial is None:
+                unjudged.add(call)
+                continue
+            tried[call] = trial
             if supplies and trial.run.stderr != tried[mended].run.stderr:
                 mended = call
                 if call.relocations and merit(trial) < BEST and not keep_arguments:
@@ -135,6 +149,14 @@ class Search:
         ]
         call = max(allowed, key=lambda call: (merit(tried[call]), call == mended))
         return replace(program, call=call), tried[call]
+
+    def _judged(self, program: Program, is_needed: bool) -> Trial | None:
+        try:
+            return self.attempt(program)
+        except CheckerFailed:
+            if is_needed:
+                raise
+            return None
 
 
 def require_faithful(workshop: Workshop, program: Program, trials: Sequence[Trial]) -> None:
