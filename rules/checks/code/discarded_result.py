@@ -124,6 +124,8 @@ _METHODS_OF: dict[Sort | None, frozenset[str]] = {
 }
 _AMBIGUOUS = frozenset().union(*_METHODS_OF.values())
 _ACTIONS = word_set("close flush sort reverse clear pop popleft backward zero_grad step show exit")
+# A statement that calls one of these skips a header or a line, whatever it then does with the value.
+_CONSUMING = word_set("input raw_input next __next__ read readline readlines recv pop popleft get_nowait fetchone")
 # Dropping one of these leaves the form of the data as it was, and not its content.
 _MILD = word_set("astype strip rstrip lstrip round around reset_index close flush show")
 
@@ -141,7 +143,7 @@ class _Idle(NamedTuple):
 def _idle(project: Project, module: Module, statement: ast.Expr) -> _Idle | None:
     value = statement.value
     if isinstance(value, ast.Call):
-        return _pure_call(project, module, value)
+        return None if _consumes_input(project, module, value) else _pure_call(project, module, value)
     if isinstance(value, ast.Compare) and [type(op) for op in value.ops] == [ast.Eq] and _is_target(value.left):
         repair = f"{module.source(value.left)} = {module.source(value.comparators[0])}"
         return _Idle(
@@ -152,6 +154,12 @@ def _idle(project: Project, module: Module, statement: ast.Expr) -> _Idle | None
         repair = "" if _is_used_after_closing(module, statement) else "OLD()"
         return _Idle(last_name(value), title, "함수의 이름만 쓴 문장은 아무 일도 하지 않는다.", value, repair)
     return None
+
+
+def _consumes_input(project: Project, module: Module, value: ast.expr) -> bool:
+    called = (node.func for node in ast.walk(value) if isinstance(node, ast.Call))
+    names = (project.qualified(module, function) or last_name(function) for function in called)
+    return any(name.rpartition(".")[2] in _CONSUMING for name in names)
 
 
 def _pure_call(project: Project, module: Module, call: ast.Call) -> _Idle | None:
