@@ -96,7 +96,9 @@ def _observe(subject: Subject, task: MinesItemsets) -> Counting | NotChecked:
     if places := _shared(scans, futile):
         return Counting(runs[0], mining, frozenset(scans), places[0])
     # Counted inside a library or with bit sets: then a candidate is counted if it goes wherever the needed ones go.
-    if places := _shared(few, futile):
+    # That holds only if no needed one is dropped on the way, or the last line that they share may be the pruning.
+    mined = {frozenset(rule.premise + rule.conclusion) for rule in written}
+    if (places := _shared(few, futile)) and all(itemset in mined for itemset in frequent if len(itemset) > 2):
         alike = frozenset(c for c, visited in few.items() if all(place in visited for place in places))
         if len(places) > 1:
             return Counting(runs[0], mining, alike, max(places, key=lambda place: place.line or 0))

@@ -46,6 +46,20 @@ def test_a_threshold_that_is_too_low_is_not_taken_for_a_missing_prune_or_join(su
     assert list(apriori_no_join.observe(subject)) == []
 
 
+def test_a_prune_step_that_drops_needed_candidates_is_not_taken_for_the_counting(subject_of):
+    loop = """set()
+        known = {tuple(sorted(itemset)) for itemset in level}
+        for offer in joined:
+            viable = True
+            for part in combinations(set(offer), size - 1):
+                if part not in known:  # in the set's order, which need not be sorted
+                    viable = False
+            if viable:
+                candidates.add(offer)"""
+    [skip] = apriori_no_prune.examine(subject_of("A1", {"apriori.py": planted(APRIORI, PRUNE, loop)}))
+    assert "세는 곳을 찾지 못했다" in skip.reason
+
+
 def test_a_flaw_of_format_points_at_the_line_that_writes(subject_of):
     source = APRIORI.replace("%.2f", "%s")
     [finding] = output_format.observe(subject_of("A1", {"apriori.py": source}))
