@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from rules.rule import rules_in
 from rules.similarity.features import Profile, profile_of
 from rules.similarity.ranking import Match, Pair, Ranking
 from rules.similarity.sources import SourceFile, Version
@@ -82,10 +81,6 @@ class Classroom:
         """Gather one kind of text from each member's files, leaving out what the starter code has."""
         given = {text for file in self.starter for text in of(file)}
         return [{text for file in files for text in of(file)} - given for files in self.profiles]
-
-    def remarks(self) -> list[Remark]:
-        """Run every class-wide rule."""
-        return [remark for rule in rules_in("cohort") if rule.survey for remark in rule.survey(self)]
 
 
 @contextmanager

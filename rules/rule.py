@@ -136,6 +136,11 @@ def all_rules() -> Mapping[str, Rule]:
     return validated([*static_rules(), *rules_in("runs")])
 
 
+def remarks_on(classroom: Classroom) -> list[Remark]:
+    """Run every class-wide rule."""
+    return [remark for rule in rules_in("cohort") if rule.survey for remark in rule.survey(classroom)]
+
+
 def rules_where(holds: Callable[[Rule], bool]) -> list[str]:
     """Return the ids of the rules whose declaration passes a test."""
     return [rule.id for rule in all_rules().values() if holds(rule)]

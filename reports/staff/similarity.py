@@ -14,7 +14,7 @@ from reports.layout.listing import highlighted
 from reports.layout.pages import page
 from rules.classroom import Classroom
 from rules.finding import Excerpt
-from rules.rule import rules_in
+from rules.rule import remarks_on, rules_in
 from rules.similarity.passages import passages
 from rules.similarity.ranking import Match, Pair
 from rules.similarity.sources import SourceFile
@@ -46,7 +46,7 @@ class _Comparison:
 def similarity_page(classroom: Classroom) -> bytes:
     """Render the self-contained page."""
     remarks = defaultdict(list)
-    for remark in classroom.remarks():
+    for remark in remarks_on(classroom):
         remarks[remark.pair].append(remark)
     comparisons = {
         pair: [_comparison(classroom, match) for match in pair.matches[:_MOST_FILES]] for pair in classroom.examined

@@ -1,18 +1,15 @@
 """What a name or a dotted expression refers to, across imports and aliases."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import posixpath
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
+from rules.source.imports import Finder
 from rules.source.module import Module
 from rules.source.scopes import Binding, Variable
 from rules.source.syntax import word_set
-
-if TYPE_CHECKING:
-    from rules.source.project import Project
 
 # With those that only some versions, systems or ways of starting Python have.
 BUILTINS = frozenset(dir(builtins)).difference("_") | word_set(
@@ -56,9 +53,8 @@ Target = str | Package | Definition | None
 class Names:
     """An outside name resolves to its dotted spelling, such as `numpy.random.shuffle` or `builtins.open`."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._finder = project.finder
+    def __init__(self, finder: Finder, module_at: Callable[[str], Module | None]) -> None:
+        self._finder, self._module_at = finder, module_at
         self._known: dict[tuple[Module, Variable], Target] = {}
         self._stars: dict[Module, list[Target]] = {}
 
@@ -89,7 +85,7 @@ class Names:
     def module_of(self, target: Target) -> Module | None:
         """The parsed file behind a package or module of the project."""
         path = self._finder.files.get(target.stem) if isinstance(target, Package) else None
-        return self._project.module(path) if path else None
+        return self._module_at(path) if path else None
 
     def imported(self, module: Module, alias: ast.alias, hops: int = 0) -> Target:
         """What one name of an import statement binds."""

@@ -91,7 +91,7 @@ class Project:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self)
+        return Names(self.finder, self.module)
 
     def resolve(self, module: Module, node: ast.AST) -> str | Module | Definition | None:
         """What a name or dotted expression means: an outside name, or a module or definition of the project."""

@@ -4,6 +4,7 @@ import pytest
 
 from rules.classroom import Classroom, Member
 from rules.history import Commit
+from rules.rule import remarks_on
 from rules.similarity.passages import passages
 from rules.similarity.sources import Version, read_source, read_sources
 from tests.support import lookalikes as code
@@ -117,7 +118,7 @@ def test_remarks_give_what_is_rare_and_leave_out_what_is_common():
         member("b", header + PYTHON, versions=versions("2026-03-09", PYTHON), **audit),
         *(member(str(n), header + unrelated(n), faults=everyone) for n in range(6)),
     ]
-    remarks = {remark.rule: remark for remark in Classroom(students).remarks()}
+    remarks = {remark.rule: remark for remark in remarks_on(Classroom(students))}
     assert remarks["shared-comments"].items == ("`every line of the file is one shopping basket` (제출물 2개)",)
     assert [item.split("`")[1] for item in remarks["shared-constants"].items] == ["frequent item found:", "0.00137"]
     assert remarks["shared-fault"].items == ("드문 결함 (제출물 2개)",)
