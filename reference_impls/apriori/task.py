@@ -1,9 +1,8 @@
 """`SUPPORT input.txt output.txt`"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from reference_impls.apriori import comparison, data, description, formulas, provenance, small, variants
-from reference_impls.apriori.algorithm import Mining
 from reference_impls.apriori.files import mining_of, read_rule, write_rules
 from reference_impls.apriori.marking import AprioriMarking
 from reference_impls.common.abilities import Call, Formula, Variant
@@ -33,6 +32,14 @@ class Apriori(AprioriMarking):
         Parameter("output", ("output", "out", "result", "write", "o")),
     )
 
+    mining = staticmethod(mining_of)
+    pruning_case = staticmethod(data.pruning)
+    small_case = staticmethod(small.small_case)
+    smaller = staticmethod(small.smaller)
+    separating_cases = staticmethod(variants.separating_cases)
+    watch_case = staticmethod(formulas.watch_case)
+    tiny = staticmethod(data.tiny)
+
     def solve(self, case: Case) -> Files:
         return {case.args[2]: write_rules(mining_of(case))}
 
@@ -59,35 +66,14 @@ class Apriori(AprioriMarking):
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return Case(case_id, args, {args[1]: write_rows(data.baskets(500, seed))})
 
-    def mining(self, case: Case) -> Mining:
-        return mining_of(case)
-
-    def pruning_case(self, copies: int) -> Case:
-        return data.pruning(copies)
-
-    def small_case(self, seed: int) -> Case:
-        return small.small_case(seed)
-
-    def smaller(self, case: Case) -> Iterable[Case]:
-        return small.smaller(case)
-
     def describe(self, case: Case, outputs: Files) -> Sequence[str]:
         return description.describe(case, outputs.get(case.args[2], b""))
 
     def variants(self) -> Sequence[Variant]:
         return variants.VARIANTS
 
-    def separating_cases(self) -> Sequence[Case]:
-        return variants.separating_cases()
-
-    def watch_case(self) -> Case:
-        return formulas.watch_case()
-
     def recognise(self, name: str, calls: Sequence[Call]) -> Formula | None:
         return formulas.recognise(calls)
-
-    def tiny(self) -> Case:
-        return data.tiny()
 
     def probes(self) -> Sequence[Probe]:
         return [*data.probes(), *self.changes_of_form()]

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-Files = Mapping[str, bytes]
+from reference_impls.common.text import Files as Files
+
 Metrics = Mapping[str, float]
 
 

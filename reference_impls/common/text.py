@@ -1,9 +1,11 @@
 """Users' text on its way in (bytes to text) and on its way into our sentences."""
 
 import re
+from collections.abc import Mapping
 
 from reference_impls.common.errors import InputError
 
+Files = Mapping[str, bytes]  # contents by path
 _CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 

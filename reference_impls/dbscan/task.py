@@ -1,11 +1,10 @@
 """`input.txt N EPS MINPTS`"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from reference_impls.common.abilities import Identity, Plot, Specimen, Variant
+from reference_impls.common.abilities import Variant
 from reference_impls.common.lines import NOTHING_WRITTEN
-from reference_impls.common.provenance import Implied
-from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
+from reference_impls.common.task import Case, Files, Metrics, Parameter, Probe, Task, Verdict
 from reference_impls.dbscan import comparison, data, description, identification, provenance, small, variants
 from reference_impls.dbscan.files import find_clusters, problem_of, write_clusters
 from reference_impls.dbscan.marking import DbscanMarking
@@ -39,6 +38,17 @@ class Dbscan(DbscanMarking):
         Parameter("number", ("minpts", "pts", "minpoints", "min", "m")),
     )
 
+    distance = staticmethod(comparison.distance)
+    damage = staticmethod(comparison.damage)
+    implied_arguments = staticmethod(provenance.implied_arguments)
+    plot = staticmethod(plot)
+    small_case = staticmethod(small.small_case)
+    smaller = staticmethod(small.smaller)
+    describe = staticmethod(description.describe)
+    separating_cases = staticmethod(variants.separating_cases)
+    identify = staticmethod(identification.identify)
+    tiny = staticmethod(data.tiny)
+
     def solve(self, case: Case) -> Files:
         problem = problem_of(case)
         return write_clusters(case.args[0], ([problem.points.ids[row] for row in rows] for rows in problem.clusters()))
@@ -54,44 +64,14 @@ class Dbscan(DbscanMarking):
     def baselines(self, case: Case) -> Mapping[str, Metrics]:
         return {"모든 점을 한 클러스터로": scores(case, [frozenset(range(len(problem_of(case).points.ids)))])}
 
-    def distance(self, case: Case, first: Files, second: Files) -> float:
-        return comparison.distance(case, first, second)
-
-    def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
-        return comparison.damage(case, outputs)
-
-    def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
-        return provenance.implied_arguments(case, outputs)
-
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.scatter(case_id, args, max(2000, 40 * int(args[1]) * int(args[3])), seed)
 
     def scaled(self, size: int) -> Case:
         return data.scatter(f"points-{size}", ("input3.txt", "4", "5", "5"), size, 0)
 
-    def plot(self, case: Case, outputs: Files) -> Plot:
-        return plot(case, outputs)
-
-    def small_case(self, seed: int) -> Case:
-        return small.small_case(seed)
-
-    def smaller(self, case: Case) -> Iterable[Case]:
-        return small.smaller(case)
-
-    def describe(self, case: Case, outputs: Files) -> Sequence[str]:
-        return description.describe(case, outputs)
-
     def variants(self) -> Sequence[Variant]:
         return variants.VARIANTS
-
-    def separating_cases(self) -> Sequence[Case]:
-        return variants.separating_cases()
-
-    def identify(self, program: Specimen) -> Identity | None:
-        return identification.identify(program)
-
-    def tiny(self) -> Case:
-        return data.tiny()
 
     def probes(self) -> Sequence[Probe]:
         return [*data.probes(), *self.changes_of_form()]

@@ -1,8 +1,8 @@
 """`dt_train.txt dt_test.txt dt_result.txt`"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from reference_impls.common.abilities import Call, Formula, Identity, Specimen, Variant
+from reference_impls.common.abilities import Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
 from reference_impls.common.provenance import Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
@@ -45,6 +45,17 @@ class DecisionTree(TreeMarking):
         Parameter("output", ("output", "result", "out", "o")),
     )
 
+    generate = staticmethod(data.generate)
+    shuffled = staticmethod(data.shuffled)
+    gain_case = staticmethod(gain_tables.gain_case)
+    small_case = staticmethod(small.small_case)
+    smaller = staticmethod(small.smaller)
+    separating_cases = staticmethod(variants.separating_cases)
+    watch_case = staticmethod(formulas.watch_case)
+    recognise = staticmethod(formulas.recognise)
+    identify = staticmethod(identification.identify)
+    tiny = staticmethod(data.tiny)
+
     def solve(self, case: Case) -> Files:
         problem = problem_of(case)
         return {case.args[2]: problem.written(problem.predictions)}
@@ -70,44 +81,14 @@ class DecisionTree(TreeMarking):
     def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
         return provenance.implied_arguments(case, outputs.get(case.args[2], b""))
 
-    def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
-        return data.generate(case_id, args, seed)
-
-    def shuffled(self, case: Case, seed: int) -> Case:
-        return data.shuffled(case, seed)
-
-    def gain_case(self, args: tuple[str, ...], large: bool) -> Case:
-        return gain_tables.gain_case(args, large)
-
     def rows_learnt(self, case: Case, outputs: Files) -> tuple[int, int]:
         return gain_tables.rows_learnt(case, b"".join(outputs.values()))
-
-    def small_case(self, seed: int) -> Case:
-        return small.small_case(seed)
-
-    def smaller(self, case: Case) -> Iterable[Case]:
-        return small.smaller(case)
 
     def describe(self, case: Case, outputs: Files) -> Sequence[str]:
         return description.describe(case, outputs.get(case.args[2], b""))
 
     def variants(self) -> Sequence[Variant]:
         return variants.VARIANTS
-
-    def separating_cases(self) -> Sequence[Case]:
-        return variants.separating_cases()
-
-    def watch_case(self) -> Case:
-        return formulas.watch_case()
-
-    def recognise(self, name: str, calls: Sequence[Call]) -> Formula | None:
-        return formulas.recognise(name, calls)
-
-    def identify(self, program: Specimen) -> Identity | None:
-        return identification.identify(program)
-
-    def tiny(self) -> Case:
-        return data.tiny()
 
     def probes(self) -> Sequence[Probe]:
         return [*data.probes(), *checked_probes.probes(), *self.changes_of_form()]

@@ -1,12 +1,12 @@
 """`u1.base u1.test`"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from zlib import crc32
 
-from reference_impls.common.abilities import Call, Excess, Formula, Identity, Specimen, Variant
+from reference_impls.common.abilities import Call, Excess, Formula, Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
 from reference_impls.common.provenance import Implied
-from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
+from reference_impls.common.task import Case, Files, Flaw, Parameter, Probe, Task, Verdict
 from reference_impls.recommender import (
     comparison,
     data,
@@ -43,6 +43,15 @@ class Recommender(RecommenderMarking):
         Parameter("input", ("test", "testing")),
     )
 
+    baselines = staticmethod(comparison.baselines)
+    scrambled = staticmethod(data.scrambled)
+    small_case = staticmethod(small.small_case)
+    smaller = staticmethod(small.smaller)
+    separating_cases = staticmethod(variants.separating_cases)
+    watch_case = staticmethod(data.tiny)
+    identify = staticmethod(identification.identify)
+    tiny = staticmethod(data.tiny)
+
     def solve(self, case: Case) -> Files:
         train, test = ratings_of(case)
         return {output_name(case): write_predictions(test, predict(train, test, Settings()))}
@@ -53,9 +62,6 @@ class Recommender(RecommenderMarking):
     def judge(self, case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
         output = outputs.get(output_name(case))
         return comparison.judge(case, output) if output else NOTHING_WRITTEN
-
-    def baselines(self, case: Case) -> Mapping[str, Metrics]:
-        return comparison.baselines(case)
 
     def distance(self, case: Case, first: Files, second: Files) -> float:
         return comparison.distance(case, first.get(output_name(case), b""), second.get(output_name(case), b""))
@@ -69,17 +75,8 @@ class Recommender(RecommenderMarking):
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.case_of(case_id, *data.ratings(943, 1682, 100_000, seed + crc32(case_id.encode())), args)
 
-    def scrambled(self, case: Case) -> Case:
-        return data.scrambled(case)
-
     def excess(self, case: Case, outputs: Files) -> Excess | None:
         return scale.excess(case, outputs[output_name(case)])
-
-    def small_case(self, seed: int) -> Case:
-        return small.small_case(seed)
-
-    def smaller(self, case: Case) -> Iterable[Case]:
-        return small.smaller(case)
 
     def describe(self, case: Case, outputs: Files) -> Sequence[str]:
         return description.describe(case, outputs.get(output_name(case), b""))
@@ -87,20 +84,8 @@ class Recommender(RecommenderMarking):
     def variants(self) -> Sequence[Variant]:
         return variants.VARIANTS
 
-    def separating_cases(self) -> Sequence[Case]:
-        return variants.separating_cases()
-
-    def watch_case(self) -> Case:
-        return data.tiny()
-
     def recognise(self, name: str, calls: Sequence[Call]) -> Formula | None:
         return formulas.recognise(calls)
-
-    def identify(self, program: Specimen) -> Identity | None:
-        return identification.identify(program)
-
-    def tiny(self) -> Case:
-        return data.tiny()
 
     def probes(self) -> Sequence[Probe]:
         return [*data.probes(), *self.changes_of_form()]

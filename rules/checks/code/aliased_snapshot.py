@@ -1,12 +1,10 @@
 """The best model so far is "saved" under a second name, while training keeps changing it in place."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding
 from rules.repair.edit import Replace
 from rules.repair.rewriting import rewrite
@@ -16,10 +14,6 @@ from rules.source.module import Loop, Module
 from rules.source.project import Project
 from rules.source.report import finding
 from rules.source.syntax import last_name, method_name
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
-
 
 RULE = Rule(
     id="aliased-snapshot",

@@ -1,12 +1,9 @@
 """An output file that is appended to and never emptied."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding
 from rules.repair.edit import Insert, Replace
 from rules.repair.rewriting import rewrite
@@ -21,10 +18,6 @@ from rules.source.report import finding
 from rules.source.syntax import last_name, literal, word_set, words
 from rules.source.unread import is_placeholder
 from rules.source.usage import Usage
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
-
 
 RULE = Rule(
     id="append-output",

@@ -1,12 +1,10 @@
 """A statement that only computes a value, and drops it."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding, Severity
 from rules.repair.edit import Replace
 from rules.repair.rewriting import rewrite
@@ -22,10 +20,6 @@ from rules.source.report import finding, node_at
 from rules.source.roles import is_tooling
 from rules.source.scopes import FUNCTIONS, Binding, Variable
 from rules.source.syntax import argument, last_name, literal, root_of, word_set
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
-
 
 RULE = Rule(
     id="discarded-result",

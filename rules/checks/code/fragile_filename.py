@@ -1,13 +1,11 @@
 """A file name from the command line is cut by position, at its first dot, or with `rstrip`."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding
 from rules.repair.edit import Replace
 from rules.repair.rewriting import rewrite
@@ -20,10 +18,6 @@ from rules.source.project import Project
 from rules.source.report import finding
 from rules.source.syntax import last_name, literal, method_name
 from rules.source.usage import Usage
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
-
 
 RULE = Rule(
     id="fragile-filename",

@@ -1,12 +1,10 @@
 """A value that matters is assigned and never read."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding, Severity
 from rules.repair.edit import Replace
 from rules.repair.rewriting import rewrite
@@ -15,10 +13,6 @@ from rules.source.attribute_slips import Slip, attribute_slips
 from rules.source.lost_values import Lost, lost_values
 from rules.source.project import Project
 from rules.source.report import finding
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
-
 
 RULE = Rule(
     id="lost-assignment",

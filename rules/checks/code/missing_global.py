@@ -1,12 +1,9 @@
 """A function assigns a local where the outer variable that others read was meant."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding
 from rules.repair.edit import Insert
 from rules.repair.rewriting import rewrite
@@ -16,10 +13,6 @@ from rules.source.report import finding
 from rules.source.scopes import FUNCTIONS
 from rules.source.shadowing import Shadowing, is_shared, shadowings
 from rules.source.unread import assignments, is_placeholder
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
-
 
 RULE = Rule(
     id="missing-global",

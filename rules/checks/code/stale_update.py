@@ -1,12 +1,10 @@
 """In a paired gradient step, one factor is updated from the other's new value."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding
 from rules.repair.edit import Insert, Replace
 from rules.repair.rewriting import rewrite
@@ -16,10 +14,6 @@ from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import finding
 from rules.source.syntax import last_name
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
-
 
 RULE = Rule(
     id="stale-update",

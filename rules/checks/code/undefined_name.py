@@ -1,14 +1,11 @@
 """A name that is read and never defined. The model picks the files worth asking pyflakes about."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding, Skip
 from rules.repair.edit import Replace
 from rules.repair.rewriting import rewrite
@@ -22,10 +19,6 @@ from rules.source.scopes import Scope, Variable, position
 from rules.source.spelling import is_plain_slip, is_restyled, is_slip
 from rules.source.syntax import word_set
 from rules.source.usage import Usage
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
-
 
 RULE = Rule(
     id="undefined-name",

@@ -1,12 +1,9 @@
 """The order in which the file system lists a folder decides a split, a numbering or a pairing."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding
 from rules.repair.edit import Replace
 from rules.repair.rewriting import rewrite
@@ -17,9 +14,6 @@ from rules.source.project import Project
 from rules.source.randomness.order_uses import gives_numbers
 from rules.source.report import finding
 from rules.source.syntax import argument, last_name, method_name
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
 
 RULE = Rule(
     id="listing-order",

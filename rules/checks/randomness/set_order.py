@@ -1,12 +1,9 @@
 """The order of a set of strings or plain objects reaches output or a tie-break."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding
 from rules.repair.edit import Replace
 from rules.repair.rewriting import rewrite
@@ -17,10 +14,6 @@ from rules.source.randomness.order_uses import Use, order_uses
 from rules.source.report import finding
 from rules.source.scopes import position
 from rules.source.shapes import Site
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
-
 
 RULE = Rule(
     id="set-order",

@@ -1,11 +1,8 @@
 """Random numbers are drawn from a generator that no seed reaches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.project import Project
@@ -13,9 +10,6 @@ from rules.source.randomness.catalogue import SVDS, Generator
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.randomness.missing_seeds import MissingSeed, missing_seeds
 from rules.source.report import finding
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
 
 RULE = Rule(
     id="unseeded-rng",
