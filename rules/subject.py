@@ -10,7 +10,6 @@ from rules.finding import Finding, Place
 from rules.history import History
 from rules.lab import Experiment, Lab, Run
 from rules.observation import Kind, Observation
-from rules.rule import all_rules
 from rules.source.project import Project
 
 T = TypeVar("T")
@@ -108,6 +107,7 @@ class Subject:
     cases: Mapping[str, Case]  # every course case, required or not
     required: tuple[Trial, ...]  # the required cases, already run, or what stands in for the slow ones
     tiny: Trial  # the task's tiny input, already run
+    rule_ids: frozenset[str]  # of every rule that there is
     generated: frozenset[str] = frozenset()  # ids of the cases on generated data, for want of the course's
     slow: tuple[Slow, ...] = ()  # the required cases for which `required` holds a stand-in
     marking: Marking = Marking()
@@ -161,7 +161,7 @@ class Subject:
 
     def found(self, *rules: str) -> Iterator[Finding]:
         """Yield the findings so far of these rules. An id that no rule has raises `ValueError`."""
-        if unknown := set(rules) - all_rules().keys():
+        if unknown := set(rules) - self.rule_ids:
             raise ValueError(f"no such rule: {', '.join(sorted(unknown))}")
         return iter([finding for finding in self.findings.values() if finding.rule in rules])
 

@@ -74,9 +74,11 @@ def crashed(name: str, cause: str) -> Done:
 
 def _key(submission: Submission, request: Request) -> str:
     """Return a key for all that an audit is made from, apart from its depth."""
-    settings = replace(request, data={}, budget=0, marks_only=False, selection=replace(request.selection, skip=()))
+    # The timings are measured, and differ between runs. The limits that the course stated stand for them.
+    selection, limits = replace(request.selection, skip=()), request.course.limits.model_dump(exclude_unset=True)
+    settings = replace(request, data={}, budget=0, marks_only=False, timings={}, selection=selection)
     data = {ref: digest(content) for ref, content in request.data.items()}
-    return digest([submission.model_dump_json(), repr(settings), data, own_code()])
+    return digest([submission.model_dump_json(), repr(settings), limits, data, own_code()])
 
 
 @cache

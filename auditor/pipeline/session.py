@@ -29,6 +29,7 @@ from auditor.sandbox.choose import choose_sandbox
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Task
 from rules.lab import NotChecked
+from rules.rule import all_rules
 from rules.source.project import Project
 from rules.subject import Subject
 
@@ -147,6 +148,7 @@ class Session:
             cases={case.case.id: case.case for case in cases if not case.hidden},
             required=confirmed.required,
             tiny=confirmed.tiny,
+            rule_ids=frozenset(all_rules()),
             slow=confirmed.slow,
             marking=marking_of(self.request, assignment, task, cases),
             generated=frozenset(case.case.id for case in cases if case.origin == "generated"),

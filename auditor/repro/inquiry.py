@@ -10,13 +10,13 @@ from auditor.repro.times import Mention, clock_places, has_result, times_between
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from rules.experiments.culprits import TRACE, drawing_places, suspects
-from rules.experiments.variation import CLOCK, CONTROL, SOURCES, Source, Variation, isolate, varied
 from rules.finding import Finding, Place
 from rules.lab import Conditions
 from rules.numerics.difference import Difference, compare_files
 from rules.rule import rules_in
 from rules.source.project import Project
 from rules.static import run_static
+from rules.variation import CLOCK, CONTROL, SOURCES, Source, Variation, isolate, varied
 
 # A set of two strings keeps its order under half of all hash seeds, so few rounds would often miss it.
 _ROUNDS, _REPEATS = 6, 2

@@ -6,8 +6,8 @@ from typing import Any
 from auditor.repro.inquiry import Inquiry
 from auditor.repro.runner import EXIT_STATUS, STDOUT, Attempt
 from reference_impls.common.text import quote
-from rules.experiments.variation import CLOCK, SOURCES, UNCONTROLLED_REMEDY, Effect, Source
 from rules.numerics.difference import Difference, compare_files, line_change
+from rules.variation import CLOCK, SOURCES, UNCONTROLLED_REMEDY, Effect, Source
 
 _NAMES = {STDOUT: "표준 출력", EXIT_STATUS: "종료 코드"}
 _LISTED = 8

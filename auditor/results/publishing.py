@@ -147,7 +147,7 @@ def _explained_key(audit: Audit, result: AssignmentResult, request: Request) -> 
     """Return a key for what a result was made from: the submission, the scheme and the course."""
     [assignment] = request.course.pick([result.id])
     found_by = [assignment.names, assignment.keywords, repr(request.corrections.get(result.id))]
-    course = [basis_of(assignment, request), request.course.limits.model_dump(), result.optional]
+    course = [basis_of(assignment, request), request.course.limits.model_dump(exclude_unset=True), result.optional]
     return digest([audit.submission.model_dump_json(), result.scheme, found_by, course])
 
 

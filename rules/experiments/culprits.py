@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rules.experiments.variation import Source
 from rules.finding import Finding, Place
+from rules.variation import Source
 
 TRACE = ("coverage", "draws")
 Trace = Mapping[str, Any]  # the observations of those instruments

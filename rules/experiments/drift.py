@@ -8,11 +8,11 @@ from typing import Literal
 
 from rules.documents.dependencies import spelling
 from rules.experiments.repetition import compare_runs, repetition
-from rules.experiments.variation import reseeded
 from rules.lab import BudgetSpent, Era, Experiment, NotChecked, Run, Upgrade
 from rules.numerics.difference import Difference
 from rules.numerics.intervals import CONFIRMING_LEVEL, CONFIRMING_RUNS, REFUTING_LEVEL, Interval, Sample
 from rules.subject import Subject, Trial
+from rules.variation import reseeded
 
 Outcome = Literal["fails", "differs", "unclear", "within-spread", "same"]  # worst first
 _ORDER: tuple[Outcome, ...] = ("fails", "differs", "unclear", "within-spread", "same")

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from reference_impls.common.text import quote
 from rules.experiments.repetition import compare_runs
-from rules.experiments.variation import CONTROL, Effect, varied
 from rules.finding import Finding
 from rules.history import Commit
 from rules.lab import BudgetSpent, Experiment, NotChecked, Run
 from rules.numerics.bisection import bisect
 from rules.subject import Subject
+from rules.variation import CONTROL, Effect, varied
 
 _SHARE = 0.25  # of the budget that is left
 _TRIES = 3  # a commit counts as steady only after this many changes of the conditions

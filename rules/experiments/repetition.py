@@ -11,10 +11,10 @@ from functools import cached_property, partial
 from reference_impls.common.marking import HasTies
 from reference_impls.common.task import Case
 from rules.experiments.culprits import TRACE, Trace
-from rules.experiments.variation import CONTROL, SOURCES, Effect, Source, Variation, isolate, varied
 from rules.lab import BudgetSpent, Conditions, Experiment, NotChecked, Run
 from rules.numerics.difference import Difference, is_noise
 from rules.subject import Subject, Trial
+from rules.variation import CONTROL, SOURCES, Effect, Source, Variation, isolate, varied
 
 _OUTSIDE_PYTHON = ("addresses", "threads", "locale")  # what can be set without an agent in the interpreter
 _LEAST_SECONDS = 10

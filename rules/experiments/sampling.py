@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from reference_impls.common.task import Case
 from rules.experiments.repetition import repetition
-from rules.experiments.variation import reseeded
 from rules.lab import BudgetSpent, Experiment, Run
 from rules.numerics.difference import Difference
 from rules.subject import Subject
+from rules.variation import reseeded
 
 
 class Sampler:

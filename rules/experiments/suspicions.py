@@ -6,11 +6,11 @@ from typing import Literal
 
 from rules.experiments.culprits import SET_ORDER, UNSEEDED, draws_at, executed, suspects
 from rules.experiments.repetition import Repetition, Study
-from rules.experiments.variation import Effect, Source
 from rules.finding import Finding, Withdrawal
 from rules.lab import Run
 from rules.numerics.difference import Difference
 from rules.observation import Observation
+from rules.variation import Effect, Source
 
 
 def candidates(found: Repetition) -> list[Finding]:

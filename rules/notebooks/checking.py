@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reference_impls.common.text import quote
-from rules.experiments.variation import CLOCK, CONTROL, SOURCES, varied
 from rules.lab import NotChecked
 from rules.notebooks.cells import Cell, Output
 from rules.notebooks.lab import CellRun, NotebookLab, NotebookRun
 from rules.notebooks.meaning import differing_lines, first_difference, result_lines, same_but_for_order, same_meaning
+from rules.variation import CLOCK, CONTROL, SOURCES, varied
 
 Verdict = Literal["same", "stale", "random", "environment", "fails", "no-output", "not-checked"]
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from rules.experiments.variation import CONTROL
 from rules.history import History
 from rules.lab import NotChecked
 from rules.notebooks.cells import Cell
 from rules.notebooks.checking import NotebookCheck
 from rules.notebooks.lab import NotebookLab
 from rules.notebooks.meaning import same_meaning
+from rules.variation import CONTROL
 
 _MOST_DATED = 3
 

@@ -40,6 +40,7 @@ class Classroom:
         self.stop_after = None  # the next run is interrupted after this many audits
         self.audits = []  # the name and the budget of each audit that was made
         self.before_audit = lambda: None
+        self.amend = lambda audit: audit  # makes the outcome of an audit other than the file names say
         monkeypatch.chdir(root)
         monkeypatch.setattr(job, "audit_session", self._audit)
         monkeypatch.setattr(publishing, "audit_session", self._audit)
@@ -105,12 +106,18 @@ class Classroom:
             results.append(assignment(spec.id, status, title=spec.title, optional=request.is_optional(spec)))
             words = opened.files[programs[spec.id]].decode().split() if spec.id in programs else []
             findings += [finding_of(spec.id, word) for word in dict.fromkeys(words) if word in ("major", "minor")]
-        settings = Settings(version="0", course=request.course.name, budget=request.budget, ran=request.run)
+        settings = Settings(
+            version="0",
+            course=request.course.name,
+            budget=request.budget,
+            ran=request.run,
+            marks_only=request.marks_only,
+        )
         rubric = request.course.rubric
         audit = Audit(
             submission=opened.record, settings=settings, rubric=rubric, assignments=results, findings=findings
         )
-        return Outcome(audit, {})
+        return Outcome(self.amend(audit), {})
 
 
 def finding_of(id, severity):

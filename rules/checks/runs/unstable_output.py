@@ -8,13 +8,13 @@ from rules.experiments.culprits import drawing_places
 from rules.experiments.onset import dated
 from rules.experiments.repetition import Repetition, Study, fixed_repetition, repetition
 from rules.experiments.suspicions import cleared, effects_of, explaining, promoted
-from rules.experiments.variation import UNCONTROLLED_REMEDY, Effect
 from rules.finding import Finding, Place, Severity, Table, Withdrawal
 from rules.lab import Run
 from rules.numerics.difference import Difference, line_change
 from rules.observation import Observation
 from rules.rule import Rule, Stage
 from rules.subject import Subject
+from rules.variation import UNCONTROLLED_REMEDY, Effect
 
 RULE = Rule(
     id="unstable-output",

@@ -80,3 +80,21 @@ def test_a_stored_decision_can_be_undone_and_an_undone_one_restored(graded):
     dismissal = Override(submission="slip", finding="wrong-result-4ecd80", dismiss=True, reason="확인함")
     folder.decide([dismissal], "ta")
     assert dismissal in [decision.override for decision in folder.record("slip").decisions if not decision.unmatched]
+
+
+def test_one_more_upload_holds_the_older_marks_of_its_assignment_until_they_are_regraded(graded, capsys):
+    shutil.copytree("submissions/slip", "late/newcomer")
+    shutil.copytree("submissions/slip", "again/slip")
+    options = ["--out", "graded", "--course", "course/course.toml", "--only", "HW1", "--marks-only", "--jobs", "1"]
+    before = ClassFolder.open(graded).saved_scores()
+    assert api.main(["cohort", "late", *options]) == 0
+    said, folder = capsys.readouterr().out, ClassFolder.open(graded)
+    assert "auditor cohort --only HW1" in said and "채점 기준이 달라져서" not in said
+    assert folder.audit("newcomer").score == 66.67
+    for name in MARKS:
+        assert [result.score for result in folder.audit(name).assignments] == [None, before[name, "HW2"]]
+    assert api.main(["cohort", "again", *options]) == 0
+    assert "slip HW1: 84점 → 66.67점" in capsys.readouterr().out
+    assert [result.score for result in folder.audit("slip").assignments] == [66.67, before["slip", "HW2"]]
+    (graded / "_state/class.json").unlink()
+    assert ClassFolder.open(graded).audit("appeal").assignments[0].score is None

@@ -33,9 +33,8 @@ def folder(tmp_path):
     return ClassFolder.open(write_tree(tmp_path / "out", records))
 
 
-def test_a_decision_is_priced_saved_and_undone_for_its_student_alone(folder):
+def test_a_decision_is_saved_and_undone_for_its_student_alone(folder):
     change = ScoreChange("kim", "A1", 95, 100)
-    assert folder.preview([DISMISS]) == [change] and not folder.decisions.events()
     decided = folder.decide([DISMISS], "ta1")
     assert decided.changes == [change] and load_audit(folder.root / "kim").score == 100
     assert not (folder.root / "lee/report.html").exists()

@@ -9,9 +9,9 @@ from rules.checks.runs import (
     missing_baseline,
     missing_variance,
 )
-from rules.experiments.variation import reseeded
 from rules.finding import Finding, Skip
 from rules.lab import Experiment
+from rules.variation import reseeded
 from tests.support.programs import TREE
 from tests.support.tunable import GUESSING, TUNABLE, as_course_data
 

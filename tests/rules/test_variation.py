@@ -2,8 +2,8 @@ import itertools
 
 import pytest
 
-from rules.experiments.variation import CONTROL, SOURCES, isolate, reseeded
 from rules.numerics.difference import Difference, compare_bytes
+from rules.variation import CONTROL, SOURCES, isolate, reseeded
 
 
 def search(program):
