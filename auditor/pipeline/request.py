@@ -8,8 +8,8 @@ from typing import Any, Self
 from auditor.course.data import course_data
 from auditor.course.model import Assignment, Course, load_course
 from auditor.course.solutions import reference_answers
-from auditor.course.timing import timing_of
 from auditor.intake.submission import Selection
+from auditor.pipeline.timing import timing_of
 from reference_impls.common.errors import InputError
 from rules.subject import Timing
 

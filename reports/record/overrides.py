@@ -12,6 +12,8 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from reports.record.complaints import complaint, toml_complaint
 from reports.record.model import Audit, Decision, Override, Submission, Written
+from rules.finding import Finding
+from rules.observation import Observation
 
 
 class Overrides(Written):
@@ -103,7 +105,7 @@ def covered_by(audit: Audit, override: Override) -> list[str]:
 def target_of(audit: Audit, override: Override, covers: Sequence[str] = ()) -> str | None:
     """Return the assignment that a decision is about: itself, through its finding, or through what it covers."""
     homes = _faults(audit)
-    return override.assignment or next((homes[id] for id in (override.finding, *covers) if id in homes), None)
+    return override.assignment or next((homes[id] for id in (override.finding or "", *covers) if id in homes), None)
 
 
 def submission_of(audit: Audit, assignment: str | None) -> Submission:
@@ -130,10 +132,11 @@ def _is_extension(override: Override) -> bool:
     return "due" in said and said <= {"submission", "assignment", "due", "reason", "comment", "fingerprint"}
 
 
-def _faults(audit: Audit) -> dict[str | None, str | None]:
+def _faults(audit: Audit) -> dict[str, str | None]:
     """Return the assignment of each finding, and of each observation that did not pass, by its id."""
     observations = [one for result in audit.assignments for one in result.observations if one.verdict != "passed"]
-    return {one.id: one.assignment for one in observations} | {f.id: f.assignment for f in audit.findings}
+    faults: list[Observation | Finding] = [*observations, *audit.findings]
+    return {fault.id: fault.assignment for fault in faults}
 
 
 def _with_observations(audit: Audit, covers: list[str]) -> list[str]:
