@@ -14,6 +14,7 @@ from reports.record.complaints import complaint, toml_complaint
 from reports.record.model import Audit, Decision, Override, Submission, Written
 from rules.finding import Finding
 from rules.observation import Observation
+from rules.repair.diffs import MOST_LINES, written_lines
 
 
 class Overrides(Written):
@@ -58,13 +59,19 @@ def load_overrides(path: Path) -> Overrides:
     """Read an overrides file."""
     try:
         text = unicodedata.normalize("NFC", decode(path.read_bytes(), str(path)))
-        return Overrides.model_validate(tomllib.loads(text))
+        overrides = Overrides.model_validate(tomllib.loads(text))
     except OSError as error:
         raise InputError(f"{path}: 조정 파일을 읽을 수 없다 ({error.strerror}).") from error
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: 조정 파일의 TOML 문법이 틀렸다. {toml_complaint(error)}") from error
     except ValidationError as error:
         raise InputError(f"{path}: 조정 파일의 {complaint(error)}") from error
+    # A decision is saved in the student's folder, so a patch that is too large must not become one.
+    for override in overrides.overrides:
+        if (size := written_lines(override.patch or "")) > MOST_LINES:
+            limit = f"학생이 보게 되므로 {MOST_LINES}줄까지만 받는다."
+            raise InputError(f"{path}: {override.submission} 제출물의 patch 항목이 {size}줄을 새로 쓴다. {limit}")
+    return overrides
 
 
 def decide(audit: Audit, overrides: Overrides | None) -> list[Decision]:

@@ -73,10 +73,6 @@ class Library:
         return self._having("report", self.paths)
 
     @cached_property
-    def handouts(self) -> list[Document]:
-        return self._having("handout", self.paths)
-
-    @cached_property
     def checked(self) -> list[Document]:
         """The reports to report on."""
         if self._project.focus is None:

@@ -7,6 +7,7 @@ import io
 import json
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher, diff_bytes, unified_diff
 from itertools import groupby
@@ -17,6 +18,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.task import Files
 from reference_impls.common.text import decode, printable, quote
 
+MOST_LINES = 6  # that a TA's patch may change. Students read it, so it must be a mend and never a solution.
 _LENGTHS = ascii_uppercase + ascii_lowercase  # a line of a binary patch opens with its byte count, 1 to 52
 _FILE_HEADER = re.compile(r"^--- .*\n\+\+\+ (.*)\n", re.MULTILINE)
 # An editor may have stripped the space from an empty line of context. "\ No newline" belongs to the line before it.
@@ -102,6 +104,13 @@ def hunks(diff: str) -> Iterator[Hunk]:
         for found in _HUNK.finditer(body):
             start = int(found["old"]) + (found["length"] == "0")
             yield Hunk(target, start, int(found["new"]), re.findall(_LINE, found["lines"]), found[0])
+
+
+def written_lines(diff: str) -> int:
+    """Count the lines that a diff writes anew. Blank ones, and those that it only moves or indents, are not counted."""
+    lines = [line for hunk in hunks(diff.replace("\r\n", "\n") + "\n") for line in hunk.lines if line[1:].strip()]
+    added, removed = (Counter(line[1:].strip() for line in lines if line[0] == mark) for mark in "+-")
+    return (added - removed).total()
 
 
 def apply_diff(files: Files, diff: str) -> tuple[dict[str, bytes], dict[str, tuple[int, ...]]]:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from reference_impls.common.errors import InputError
 from rules.repair.candidates import rule_edits
-from rules.repair.diffs import apply_diff, changed_lines
+from rules.repair.diffs import MOST_LINES, apply_diff, changed_lines
 from rules.repair.edits import Chain
 from rules.repair.examples import Examples
 from rules.repair.patch import Origin, Patch, whole_patch
@@ -17,7 +17,7 @@ from rules.subject import Subject
 _SEARCH_WORK, _EXTRA_WORK = 2000, 80
 _MOST_EXTRAS, _MOST_PARTIALS = 2, 3
 _HEAVIEST_FOR_EXTRAS, _LARGEST_FOR_EXTRAS = 6, 200 << 10  # an input that nobody asked for gets a patch if that is cheap
-_ALWAYS_ALLOWED, _MOST_LINES = 2, 10  # changed by the TA; between them, a third of the program is allowed
+_ALWAYS_ALLOWED = 2  # lines that the TA may change. From there to `MOST_LINES`, a third of the program is allowed.
 
 
 class Proposer(Protocol):
@@ -38,7 +38,7 @@ class FromTa:
         files, lines = apply_diff(sources, subject.supplied_patch)
         patch = whole_patch(subject.project, files, next(iter(lines.values())), "ta", reason)
         written = sum(bool(line.strip()) for data in sources.values() for line in data.splitlines())
-        allowed = max(_ALWAYS_ALLOWED, min(_MOST_LINES, written // 3))
+        allowed = max(_ALWAYS_ALLOWED, min(MOST_LINES, written // 3))
         if patch.size > allowed:
             raise InputError(f"패치가 {patch.size}줄을 바꾸어서 쓰지 않았다. 이 프로그램에는 {allowed}줄까지만 받는다.")
         yield patch

@@ -6,7 +6,6 @@ and notebooks wherever that statement is also valid Python 3.
 
 from __future__ import annotations
 
-import ast
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
@@ -34,11 +33,6 @@ def rewrite(project: Project, module: Module, *edits: Replace | Insert, risk: st
     if not isinstance(after, Source) or len(after.broken_cells) > len(module.broken_cells):
         return Declined("고친 코드가 문법에 맞지 않아 적용하지 않았다.")
     return Unsafe({module.path: data}, risk) if risk else {module.path: data}
-
-
-def wrap_sorted(project: Project, module: Module, node: ast.expr, key: str = "") -> Files:
-    """`sorted(...)` round an expression; `key` is the code of its sort key."""
-    return rewrite(project, module, Replace(node, f"sorted(OLD, key={key})" if key else "sorted(OLD)"))
 
 
 def _changes(module: Module, edits: tuple[Replace | Insert, ...]) -> dict[range, list[str]]:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from auditor.cli import main
-from reports.record.model import Audit
-from rules.checks.runs import run_failure
+from reports.record.model import load_audit
+from rules.checks.runs import run_failure, wrong_result
+from rules.diagnosis.causes import Causes
 from rules.diagnosis.diagnose import diagnose
 from rules.diagnosis.variants import Variants
 from rules.experiments.symptom import explains
@@ -16,7 +17,7 @@ from rules.repair.diffs import git_diff
 from rules.repair.edits import Edit, Kind, line_splices
 from rules.repair.examples import gather
 from rules.repair.patch import Patch
-from rules.repair.runner import Runner
+from rules.repair.runner import CPU_FOR, Example, Runner
 from rules.repair.search import Search
 from tests.support.options import after
 from tests.support.programs import APRIORI, DBSCAN, TREE, planted
@@ -158,17 +159,86 @@ def test_a_variant_is_not_named_if_the_program_is_right_where_that_mistake_shows
     assert not Variants(runner, known).followed(failing, chain)
 
 
-def test_the_tas_patch_comes_from_the_overrides_file_and_turns_an_attempt_into_a_slip(course, tmp_path, monkeypatch):
-    monkeypatch.setattr(repairing, "_HEAVIEST", 0)
-    source = planted(LARGEST, "return numbers[best]", "return numbers[index - 1]")
-    diff = git_diff({"largest.py": source.encode()}, {"largest.py": LARGEST.encode()})
+def audit_with_patch(course, tmp_path, source, patched):
+    """Return the exit code of an audit whose overrides file turns `source` into `patched`, and its folder."""
+    diff = git_diff({"largest.py": source.encode()}, {"largest.py": patched.encode()})
     overrides, out = tmp_path / "overrides.toml", tmp_path / "out"
     entry = 'submission = "s1"\nassignment = "HW1"\nreason = "마지막 값을 돌려준다."'
     overrides.write_text(f"[[overrides]]\n{entry}\npatch = '''\n{diff}'''\n", encoding="utf-8")
     folder = write_tree(tmp_path / "s1", {"largest.py": source})
     options = ["--course", str(course), "--overrides", str(overrides), "--budget", "0", "--out", str(out)]
-    assert main(["audit", str(folder), *options]) == 0
-    audit = Audit.model_validate_json((out / "audit.json").read_bytes())
+    return main(["audit", str(folder), *options]), out
+
+
+def test_the_tas_patch_names_the_fault_and_moves_no_mark(course, tmp_path, monkeypatch):
+    monkeypatch.setattr(repairing, "_HEAVIEST", 0)
+    source = planted(LARGEST, "return numbers[best]", "return numbers[index - 1]")
+    _, out = audit_with_patch(course, tmp_path, source, LARGEST)
+    audit = load_audit(out)
     (cause,) = (finding for finding in audit.findings if finding.rule == "located-fault")
     assert (cause.line, cause.fix.status) == (11, "verified")
-    assert [charge.kind for charge in audit.assignments[0].charges if charge.points] == ["slip"]
+    (fault,) = (fault for fault in audit.faults if fault.id == cause.id)
+    assert (fault.line, fault.patches) == (11, (cause.id,)) and len(fault.findings) > 1
+
+
+def test_a_whole_solution_is_refused_before_anything_is_saved(course, tmp_path, capsys):
+    code, out = audit_with_patch(course, tmp_path, "import sys\nprint(sys.argv[1])\n", LARGEST)
+    assert code != 0 and "6줄까지만" in capsys.readouterr().err
+    assert not [path for path in out.rglob("*") if path.is_file() and b"best = index" in path.read_bytes()]
+
+
+def test_a_short_patch_that_rewrites_a_short_program_is_refused_too(subject_of, course, monkeypatch):
+    monkeypatch.setattr(repairing, "_HEAVIEST", 0)
+    stub = "import sys\nprint(sys.argv[1])\n"
+    solution = "import sys\nnumbers = map(int, sys.argv[1:])\nbest = max(numbers)\nprint(best)\n"
+    subject = after(subject_of("HW1", {"largest.py": stub}, budget=0, course=course), wrong_result)
+    diff = git_diff({"largest.py": stub.encode()}, {"largest.py": solution.encode()})
+    diagnosis = diagnose(replace(subject, supplied_patch=diff))
+    assert not diagnosis.patch and "2줄까지만" in diagnosis.results[0].reason
+
+
+def test_a_crash_that_only_our_own_edit_brings_in_is_no_fault_of_the_students(subject_of):
+    source = planted(APRIORI, "confidence = 100 *", "confidence = 90 *")
+    line = source[: source.index("confidence = 90")].count("\n") + 1
+    named = Kind("원인이다.", 1, named=True)
+    mend = edit_to("apriori.py", source, planted(source, "= 90 *", "= WHOLE *"), named, line)
+    completion = edit_to("apriori.py", source, "WHOLE = 100\n" + source, named)
+    runner = Runner(after(subject_of("A1", {"apriori.py": source}, budget=0), wrong_result))
+    inputs, chain = gather(runner), (completion, mend)
+    check = repairing.Repair(runner, inputs).examine(Patch(chain, runner.patch(chain), 2, "search"))
+    (cause,) = Causes(runner, inputs, Variants(runner, inputs.known), check).found
+    assert cause.line == line and not cause.counterexample.error
+    assert "+WHOLE = 100" in cause.fix.diff and "WHOLE *" in cause.fix.diff
+
+
+def test_fresh_inputs_are_counted_once_and_never_include_a_known_one(subject_of, monkeypatch):
+    task = subject_of("A1", {"apriori.py": APRIORI}, budget=0).task
+    few = [task.small_case(seed) for seed in range(4)]
+    monkeypatch.setattr(type(task), "small_case", lambda _, seed: few[seed % 4])
+    assert [each.case for each in examples.Examples(known=[Example(few[0], "generated")]).fresh(task)] == few[1:]
+
+
+def test_the_search_ends_when_its_cpu_time_is_spent(subject_of, monkeypatch):
+    source = planted(APRIORI, "confidence = 100 *", "confidence = 100 /")
+    subject = after(subject_of("A1", {"apriori.py": source}, budget=0), wrong_result)
+    assert diagnose(subject).patch
+    monkeypatch.setitem(CPU_FOR, "search", 0)
+    assert not diagnose(subject).patch
+
+
+def test_a_program_that_is_slow_on_the_tiny_input_is_neither_traced_nor_searched(subject_of, monkeypatch):
+    monkeypatch.setattr("rules.repair.runner._SLOW_RUN", -1)
+    source = planted(APRIORI, "confidence = 100 *", "confidence = 100 /")
+    subject = after(subject_of("A1", {"apriori.py": source}, budget=0), wrong_result)
+    runs, run_small = [], subject.lab.run_small
+    subject.lab.run_small = lambda experiment, limit: runs.append(experiment) or run_small(experiment, limit)
+    assert diagnose(subject).results
+    assert runs and not any(run.patch or run.instruments for run in runs)
+
+
+def test_a_failure_on_private_inputs_gets_a_public_counterexample(subject_of, monkeypatch):
+    monkeypatch.setattr(repairing, "_HEAVIEST", 0)
+    subject = subject_of("A1", {"apriori.py": planted(APRIORI, "confidence = 100 *", "confidence = 90 *")}, budget=0)
+    secret = replace(seen_at(subject, None, "edge-wrong"), key="generated")
+    (told,) = (r for r in diagnose(having(subject, secret)).results if getattr(r, "id", "") == secret.id)
+    assert told.counterexample.expected != told.counterexample.actual

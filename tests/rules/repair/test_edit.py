@@ -4,9 +4,9 @@ import json
 import pytest
 
 from rules.finding import Finding, Skip
-from rules.repair.edit import Declined
+from rules.repair.edit import Declined, Replace
 from rules.repair.fixes import fixed_files
-from rules.repair.rewriting import wrap_sorted
+from rules.repair.rewriting import rewrite
 from rules.rule import rules_in
 from rules.source.project import Project
 from rules.static import run_static
@@ -98,13 +98,15 @@ def test_an_expression_is_wrapped_wherever_it_stands(code):
     project = Project({"a.py": code.replace("«S»", "S").encode()})
     module = project.module("a.py")
     target = [name for name in module.nodes(ast.Name) if name.id == "S"][-1]
-    assert wrap_sorted(project, module, target) == {"a.py": code.replace("«S»", "sorted(S)").encode()}
+    assert rewrite(project, module, Replace(target, "sorted(OLD)")) == {
+        "a.py": code.replace("«S»", "sorted(S)").encode()
+    }
 
 
 def test_a_statement_that_is_only_python2_is_declined():
     project = Project({"a.py": b"print ', '.join(S)\n"})
     module = project.module("a.py")
-    declined = wrap_sorted(project, module, module.nodes(ast.Name)[-1])
+    declined = rewrite(project, module, Replace(module.nodes(ast.Name)[-1], "sorted(OLD)"))
     assert isinstance(declined, Declined)
     assert "Python 3" in declined.reason
 
