@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from reports.record.model import Audit, ChargeKind, Decision
+from reports.record.model import Audit, ChargeKind, Decision, faults_of
+from rules.diagnosis.resolver import with_causes
 from rules.finding import SEVERITIES, Finding, Severity
 
 FAULTS = ("critical", "major", "minor")
@@ -18,7 +19,7 @@ class Standing:
     lowered: frozenset[str] = frozenset()  # the findings that the TA made less severe
 
     def lineage(self, finding: Finding) -> list[Finding]:
-        """The finding, its cause, that one's cause and so on."""
+        """The finding, and then the root of its fault if that is another."""
         return list(_lineage(self.findings, finding))
 
     def certain(self, finding: Finding) -> bool:
@@ -28,11 +29,11 @@ class Standing:
 
 def standing(audit: Audit) -> Standing:
     """Apply the decisions about findings."""
-    original = {finding.id: finding for finding in audit.findings}
+    original = {finding.id: finding for finding in with_causes(audit.findings, faults_of(audit))}
     by_observations = {assignment.id for assignment in audit.assignments if assignment.scheme > 1}
     decisions = [decision for decision in audit.decisions if decision.override.finding]
     findings, dismissed = {}, set()
-    for finding in audit.findings:
+    for finding in original.values():
         if finding.assignment in by_observations:
             about = [decision for decision in decisions if _covers(decision, finding)]
         else:
@@ -84,12 +85,6 @@ def _with_severity(finding: Finding, severity: Severity) -> Finding:
 
 
 def _lineage(findings: Mapping[str, Finding], finding: Finding) -> Iterator[Finding]:
-    chain: dict[str, Finding] = {}
-    link: Finding | None = finding
-    while link and link.id not in chain:
-        chain[link.id] = link
-        link = findings.get(link.cause or "")
-    ids = list(chain)
-    # Findings that name each other as the cause all end at the same one.
-    end = ids.index(min(ids[ids.index(link.id) :])) + 1 if link else len(ids)
-    return (chain[name] for name in ids[:end])
+    yield finding
+    if finding.cause in findings:
+        yield findings[finding.cause]

@@ -28,8 +28,7 @@ def unexplained(
     findings = [subject.findings[name] for name in examples.shown_by if name not in explained]
     first_by_mistake: dict[str, str] = {}
     for rank, finding in enumerate(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))):
-        if finding.cause and finding.cause in explained:
-            yield Link(finding.id, finding.cause, "refuted")
+        yield from (Link(finding.id, cured, "refuted") for cured in sorted(explained))
         failing = sorted(_failing_inputs(runner, examples, finding, chain), key=lambda example: example.size)
         if failing and rank < _MOST_SHRUNK:
             finding = _with_smallest(runner, finding, failing[0], examples.shown_by[finding.id])

@@ -6,7 +6,7 @@ from itertools import islice
 
 from reference_impls.common.abilities import Generative
 from reference_impls.common.task import Case, Task
-from rules.experiments.probing import FRACTIONAL_EPS, probing
+from rules.experiments.probing import FRACTIONAL_EPS, GENERATED, probing
 from rules.experiments.symptom import failures
 from rules.finding import Finding
 from rules.lab import Experiment
@@ -87,7 +87,7 @@ def _stand_in_for_private_inputs(runner: Runner, examples: Examples) -> None:
     failing = runner.failing(example for example in examples.known if example.origin == "generated")
     for finding in runner.subject.found("edge-wrong", "edge-crash"):
         alike = [trial for trial in map(runner.trial, failing) if trial.run.ok == (finding.rule == "edge-wrong")]
-        if finding.key == "generated" and not finding.evidence and alike:
+        if finding.key == GENERATED and not finding.evidence and alike:
             examples.shown_by[finding.id] = alike
 
 

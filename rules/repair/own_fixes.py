@@ -15,7 +15,7 @@ from rules.experiments.settings import largest, settings
 from rules.experiments.symptom import explains, patience
 from rules.finding import Finding, Fix, Result
 from rules.lab import Experiment
-from rules.observation import Observation
+from rules.observation import CASES, Observation
 from rules.repair.candidates import RESULT_THEMES
 from rules.repair.diffs import git_diff
 from rules.repair.patch import Patch, own_fix
@@ -74,18 +74,22 @@ def _inputs(subject: Subject) -> list[Example]:
     return [Example(case, "probe") for case in cases]
 
 
+def _size(trial: Trial) -> int:
+    return sum(map(len, trial.case.inputs.values()))
+
+
 def _is_small(trial: Trial) -> bool:
     """A run that never ended is left out too, as it would take its whole limit again for each fix."""
-    return sum(map(len, trial.case.inputs.values())) <= _LARGEST_CASE and trial.run.ending != "timed-out"
+    return _size(trial) <= _LARGEST_CASE and trial.run.ending != "timed-out"
 
 
 def _tried(
     runner: Runner, finding: Finding, patch: Patch, inputs: list[Example], failures: Mapping[str, Trial]
 ) -> Iterator[Result]:
     subject = runner.subject
-    on_failures = (replace(_on_failure(runner, trial, patch), name=name) for name, trial in failures.items())
-    check = verify(patch, chain(on_failures, (on_tiny_input(runner, example, patch) for example in inputs)))
-    cases = [trial for trial in subject.required if _is_small(trial)]
+    on_inputs = (on_tiny_input(runner, example, patch) for example in inputs)
+    check = verify(patch, chain(_on_failures(runner, failures, patch), on_inputs))
+    cases = [trial for trial in subject.graded if _is_small(trial)]
     if cases and _changes_nothing(check):  # some faults need more data to show
         check = verify(patch, (*check.comparisons, _on_course_case(subject, largest(cases), patch)))
     seen = Observation(assignment=subject.assignment, kind="effect", case=finding.id, verdict="passed")
@@ -105,10 +109,17 @@ def _tried(
         yield replace(finding, severity="note", detail=detail.strip(), fix=fix)
 
 
-def _on_failure(runner: Runner, failed: Trial, patch: Patch) -> Comparison:
-    if any(failed.case == trial.case for trial in runner.subject.required):
-        return _on_course_case(runner.subject, failed, patch)
-    return on_small_input(runner, Example(failed.case, "probe", strict=failed.verdict.quality == "weak"), patch)
+def _on_failures(runner: Runner, failures: Mapping[str, Trial], patch: Patch) -> Iterator[Comparison]:
+    """Whole cases are dear, so they come last, the smallest first, and end with the first that the fix leaves."""
+    subject = runner.subject
+    cases = [name for name in failures if subject.observations[name].kind in CASES]
+    for name in (name for name in failures if name not in cases):
+        yield replace(on_small_input(runner, Example(failures[name].case, "probe"), patch), name=name)
+    for name in sorted(cases, key=lambda name: _size(failures[name])):
+        comparison = _on_course_case(subject, failures[name], patch)
+        yield replace(comparison, name=name)
+        if not comparison.passes:
+            return
 
 
 def _on_course_case(subject: Subject, before: Trial, patch: Patch) -> Comparison:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rules.finding import Finding
 from tests.support.programs import TREE, planted
 
 _MAIN = """\
@@ -59,6 +60,7 @@ def with_option(declaration, old, new):
 def after(subject, *rules):
     """The subject with these run rules' findings added to its own."""
     for rule in rules:
-        found = {finding.id: finding for finding in rule.RULE.examine(subject)}
+        results = [result for logic in (rule.RULE.observe, rule.RULE.examine) if logic for result in logic(subject)]
+        found = {result.id: result for result in results if isinstance(result, Finding)}
         subject = replace(subject, findings={**subject.findings, **found})
     return subject

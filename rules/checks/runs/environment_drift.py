@@ -26,11 +26,10 @@ _MOST_NAMED = 4
 
 
 @RULE.examines
-def examine(subject: Subject) -> Iterator[Finding | Assessment | Withdrawal]:
+def examine(subject: Subject) -> Iterator[Finding | Assessment]:
     if subject.language != "python":
         yield _unchecked("없음", "컴파일러는 이 컴퓨터에 있는 한 가지만 써서, 비교할 다른 환경이 없다.")
         return
-    yield from _of_python3_only(subject)
     try:
         then, now = subject.lab.environment("period"), subject.lab.environment("current")
         found = comparisons(subject) if then != now else []
@@ -58,9 +57,10 @@ def examine(subject: Subject) -> Iterator[Finding | Assessment | Withdrawal]:
             yield Assessment("reproduces", None if found[0].outcome == "unclear" else True, _FIXED, varied, detail)
 
 
-def _of_python3_only(subject: Subject) -> Iterator[Withdrawal]:
-    """Python 2 draws no hash seed, so a set of strings has the same order in every run."""
-    if subject.lab.environment("period").get("python", "").startswith("2."):
+@RULE.observes
+def withdraw_set_order(subject: Subject) -> Iterator[Withdrawal]:
+    """Python 2 draws no hash seed, so a set of strings has the same order in every run. That bears on the mark."""
+    if subject.language == "python" and subject.lab.environment("period").get("python", "").startswith("2."):
         for finding in subject.found("set-order"):
             if finding.path in subject.sources and not finding.key.endswith("addresses"):
                 yield Withdrawal(finding.id, "Python 2에서는 문자열 집합의 순서가 실행마다 같다.")

@@ -179,6 +179,8 @@ def test_the_tas_patch_names_the_fault_and_moves_no_mark(course, tmp_path, monke
     assert (cause.line, cause.fix.status) == (11, "verified")
     (fault,) = (fault for fault in audit.faults if fault.id == cause.id)
     assert (fault.line, fault.patches) == (11, (cause.id,)) and len(fault.findings) > 1
+    main(["audit", str(tmp_path / "s1"), "--course", str(course), "--budget", "0", "--out", str(tmp_path / "plain")])
+    assert 0 < load_audit(tmp_path / "plain").score == audit.score < 100
 
 
 def test_a_whole_solution_is_refused_before_anything_is_saved(course, tmp_path, capsys):

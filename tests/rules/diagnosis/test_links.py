@@ -1,11 +1,8 @@
 from dataclasses import replace
 
-from auditor.intake.history import GitHistory
-from auditor.intake.submission import open_submission
 from rules.diagnosis.links import link
 from rules.finding import Finding
 from rules.source.project import Project
-from tests.support.repositories import commit_trees
 
 TIMER = "started = 0\n\ndef begin():\n    started = 5\n"
 
@@ -14,9 +11,9 @@ def made(rule, **fields):
     return Finding(**{"rule": rule, "title": rule, "severity": "major", "basis": "read", "assignment": "A1", **fields})
 
 
-def linked(findings, files=(), history=None):
+def linked(findings, files=(), order=("A1", "A2")):
     project = Project({path: text.encode() for path, text in dict(files).items()})
-    changed = {finding.id: finding for finding in link(project, history or GitHistory(), findings, [])}
+    changed = {finding.id: finding for finding in link(project, order, findings, [])}
     return [changed.get(finding.id, finding) for finding in findings]
 
 
@@ -44,21 +41,11 @@ def timers():
     return [made("missing-global", key="k", assignment=name, path=f"{name}/t.py", line=4) for name in ("A1", "A2")]
 
 
-def test_a_copy_is_charged_where_it_first_appeared(tmp_path):
+def test_a_copy_is_told_under_the_assignment_that_comes_first_in_the_course():
     files = {"A1/t.py": TIMER.replace("= 5", "= 5  # now"), "A2/t.py": TIMER}
-    commit_trees(tmp_path / "r", [{"A2/t.py": TIMER}, files])
-    with open_submission(str(tmp_path / "r")) as opened:
-        older, newer = (commit.id for commit in opened.history.touching(files))
-        copy, original = linked(
-            [replace(f, commit=c) for f, c in zip(timers(), (newer, older), strict=True)], files, opened.history
-        )
+    copy, original = linked(timers(), files, order=("A2", "A1"))
     assert (copy.cause, original.cause) == (original.id, None)
     assert [place.path for place in original.related] == ["A1/t.py"]
-
-
-def test_without_history_the_earlier_assignment_is_charged():
-    first, second = linked(timers(), {"A1/t.py": TIMER, "A2/t.py": TIMER})
-    assert (first.cause, second.cause) == (None, first.id)
 
 
 def test_the_same_mistake_in_other_code_is_no_copy():

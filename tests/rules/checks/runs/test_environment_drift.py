@@ -64,3 +64,12 @@ def test_other_draws_from_the_same_seed_are_no_drift(examined):
 def test_one_environment_is_no_comparison(examined):
     assessment, findings = examined("", {"apriori.py": APRIORI})
     assert assessment.holds is None and not findings
+
+
+def test_the_first_pass_withdraws_a_set_order_finding_under_python_2_only(subject_of):
+    source = planted(planted(APRIORI, "int(item) for", "item for"), "in sorted(itemset)) +", "in itemset) +")
+    subject = subject_of("A1", {"apriori.py": source}, budget=0)
+    (found,) = subject.found("set-order")
+    assert not list(RULE.observe(subject))
+    subject.lab.environment = lambda era: {"python": "2.7.18"}
+    assert [withdrawal.finding for withdrawal in RULE.observe(subject)] == [found.id]
