@@ -4,12 +4,7 @@ import sys
 import time
 
 from .patching import replace, when_imported
-
-MYPY = False
-if MYPY:
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, Session  # noqa: F401
 
 _STOPWATCHES = ("perf_counter", "monotonic", "process_time", "clock")
 _EPOCH = 1700000000

@@ -3,11 +3,7 @@
 import os
 
 from . import clock, listing, seeding
-from .session import Session
-
-MYPY = False
-if MYPY:
-    from typing import Any, Callable  # noqa: F401
+from .session import Any, Callable, Session  # noqa: F401
 
 _ballast = []  # type: list[bytes]
 

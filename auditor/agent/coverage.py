@@ -1,13 +1,7 @@
 """The lines that ran: `{path: [line, ...]}`."""
 
+from .session import Any, Callable, FrameType, Session  # noqa: F401
 from .tracing import follow
-
-MYPY = False
-if MYPY:
-    from types import FrameType  # noqa: F401
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
 
 
 def install(session, emit):

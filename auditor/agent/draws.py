@@ -6,14 +6,8 @@ draws inside libraries and compiled code. A generator object is listed where it 
 
 import sys
 
+from .session import Any, Callable, FrameType, Session  # noqa: F401
 from .tracing import follow
-
-MYPY = False
-if MYPY:
-    from types import FrameType  # noqa: F401
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
 
 _LOOKS = 8  # reading the states is dear, so a line is watched only the first few times that it runs
 

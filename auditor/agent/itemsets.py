@@ -10,14 +10,8 @@ import linecache
 import os
 import re
 
+from .session import Any, Callable, FrameType, Session  # noqa: F401
 from .tracing import follow
-
-MYPY = False
-if MYPY:
-    from types import FrameType  # noqa: F401
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
 
 _CHAIN = re.compile(r"(?<![\w.])[^\W\d]\w*(?:\.\w+|\[\w+\])*", re.U)
 _STEP = re.compile(r"[.\[]?\w+", re.U)

@@ -7,12 +7,7 @@ import atexit
 import os
 import sys
 
-MYPY = False
-if MYPY:
-    from types import FrameType  # noqa: F401
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, FrameType, Session  # noqa: F401
 
 _MOST_ROWS = 50000
 

@@ -3,12 +3,7 @@
 import os
 
 from .patching import replace
-
-MYPY = False
-if MYPY:
-    from typing import Any  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Session  # noqa: F401
 
 
 class _Entries(object):

@@ -1,12 +1,7 @@
 """Leaves out the drawing of plots, which no task judges and which can cost far more than the rest of a small run."""
 
 from .patching import when_imported
-
-MYPY = False
-if MYPY:
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, Session  # noqa: F401
 
 _DRAWING = ("scatter", "plot", "show", "savefig", "legend", "colorbar", "title", "xlabel", "ylabel", "grid", "text")
 

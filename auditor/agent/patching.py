@@ -2,9 +2,7 @@
 
 import sys
 
-MYPY = False
-if MYPY:
-    from typing import Any, Callable  # noqa: F401
+from .session import Any, Callable  # noqa: F401
 
 
 class _Builtin(object):

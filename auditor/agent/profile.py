@@ -7,12 +7,7 @@ import atexit
 import os
 import signal
 
-MYPY = False
-if MYPY:
-    from types import FrameType  # noqa: F401
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, FrameType, Session  # noqa: F401
 
 _INTERVAL, _DEPTH, _KEPT = 0.01, 30, 40
 

@@ -2,10 +2,15 @@
 
 import os
 
+__all__ = ["Any", "Callable", "CodeType", "FrameType", "Session"]
+
+# Type comments name these. The agent must not load their modules: Python 2.7 lacks one, and a program may shadow both.
 MYPY = False
 if MYPY:
-    from types import FrameType  # noqa: F401
-    from typing import Callable  # noqa: F401
+    from types import CodeType, FrameType
+    from typing import Any, Callable
+else:
+    Any = Callable = CodeType = FrameType = None
 
 
 class Session(object):

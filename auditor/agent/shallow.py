@@ -3,12 +3,7 @@
 import sys
 
 from .patching import replace
-
-MYPY = False
-if MYPY:
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, Session  # noqa: F401
 
 _DEPTH = 110
 

@@ -1,12 +1,7 @@
 """The trail of a run that is known to hang, which is ended after a fixed number of steps."""
 
 from . import trail
-
-MYPY = False
-if MYPY:
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, Session  # noqa: F401
 
 _MOST_STEPS = 300000
 

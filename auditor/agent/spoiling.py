@@ -7,11 +7,7 @@ import itertools
 import sys
 import types
 
-MYPY = False
-if MYPY:
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, Session  # noqa: F401
 
 
 def install(session, emit):

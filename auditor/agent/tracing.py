@@ -4,12 +4,7 @@ import atexit
 import sys
 import threading
 
-MYPY = False
-if MYPY:
-    from types import FrameType  # noqa: F401
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, FrameType, Session  # noqa: F401
 
 _listeners = []  # type: list[Callable[[FrameType, str], None]]
 

@@ -9,12 +9,7 @@ import os
 import sys
 import threading
 
-MYPY = False
-if MYPY:
-    from types import FrameType  # noqa: F401
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, FrameType, Session  # noqa: F401
 
 _NO_LIMIT = float("inf")
 _LOOKS = 12  # how many returns of one function are looked at

@@ -9,12 +9,7 @@ import inspect
 import math
 import sys
 
-MYPY = False
-if MYPY:
-    from types import CodeType, FrameType  # noqa: F401
-    from typing import Any, Callable  # noqa: F401
-
-    from .session import Session  # noqa: F401
+from .session import Any, Callable, CodeType, FrameType, Session  # noqa: F401
 
 _MOST_CALLS, _MOST_ITEMS, _MOST_OTHER_RESULTS = 150, 600, 12
 _TEXT = (str, type(b"".decode()))

@@ -8,10 +8,7 @@ import shutil
 import stat
 
 from . import warm_run
-
-MYPY = False
-if MYPY:
-    from typing import Any  # noqa: F401
+from .session import Any  # noqa: F401
 
 _IDLE_SECONDS = 15  # the auditor starts another server if it needs one after that
 _LAID_AT = 1500000000  # as in a cold run

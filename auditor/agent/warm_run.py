@@ -12,10 +12,7 @@ import weakref
 
 from . import core
 from .patching import replace
-
-MYPY = False
-if MYPY:
-    from typing import Any  # noqa: F401
+from .session import Any  # noqa: F401
 
 FOLDER = ".agent"
 FILE_LIMIT = 4 << 20

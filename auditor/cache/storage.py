@@ -1,11 +1,13 @@
 """Where the cache lives, and writes that a kill or a second auditor cannot leave half done."""
 
 import hashlib
+import io
 import json
 import os
 import uuid
 import zipfile
 import zlib
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from platformdirs import user_cache_path
 
 # What reading a zip file of the cache raises when it is missing or damaged. The work is then done again.
 UNREADABLE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_FACTS, _FILES = "facts.json", "files/"
 
 
 def cache_root() -> Path:
@@ -38,6 +41,29 @@ def keep(path: Path, data: bytes) -> bool:
     except OSError:
         return False
     return True
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """Return a zip file whose bytes depend on nothing but these files and their order. Speed counts more than size."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o100644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return packed.getvalue()
+
+
+def keep_result(path: Path, facts: bytes, files: Mapping[str, bytes]) -> None:
+    """Keep what a run or a build gave: its description, and the files that it made."""
+    keep(path, zipped({_FACTS: facts} | {_FILES + name: data for name, data in files.items()}))
+
+
+def kept_result(path: Path) -> tuple[bytes, dict[str, bytes]]:
+    """Return what `keep_result` was given, or raise one of `UNREADABLE`."""
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if name.startswith(_FILES)]
+        return archive.read(_FACTS), {name.removeprefix(_FILES): archive.read(name) for name in names}
 
 
 @cache

@@ -12,7 +12,13 @@ from auditor.cohort.grading import Grading, Runner
 from auditor.cohort.listing import LAYOUTS, Listing, list_class
 from auditor.cohort.local import run_locally
 from auditor.cohort.pooling import with_pooled_data
-from auditor.commands.options import LEFT_OUT, add_audit_options, add_roster_option, request_from
+from auditor.commands.options import (
+    LEFT_OUT,
+    add_audit_options,
+    add_roster_option,
+    add_similarity_options,
+    request_from,
+)
 from auditor.commands.progress import countdown, say
 from auditor.results.class_folder import ClassFolder, ScoreChange, saved_state
 from auditor.results.feeding import OverridesFiles, feed, read_overrides
@@ -21,7 +27,6 @@ from auditor.results.publishing import bring_course
 from auditor.results.state import OVERVIEW_FILES, STATE
 from auditor.sandbox.workspace import scratch_folder
 from auditor.similarity.class_pass import compare_class
-from auditor.similarity.options import add_similarity_options
 from reference_impls.common.errors import InputError
 from reports.gradebook.students import read_roster
 from reports.gradebook.worksheet import read_worksheet

@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
+from auditor.cache.storage import zipped
 from auditor.commands.progress import say
 from auditor.results.class_folder import ClassFolder
 from auditor.results.exports import check_one_rubric, check_target, write_export
-from auditor.results.feedback import gather, zipped
+from auditor.results.feedback import gather
 from reference_impls.common.errors import InputError
 from reports.gradebook.comments import with_comments
 

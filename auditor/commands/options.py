@@ -1,4 +1,4 @@
-"""The options that every command which runs a submission shares."""
+"""The options that several commands share."""
 
 import argparse
 import shlex
@@ -100,3 +100,19 @@ def _pairs(flag: str, values: list[str]) -> dict[str, str]:
     if malformed := [value for value in values if "=" not in value]:
         raise InputError(f"{flag} 값은 과제=값 꼴이어야 한다: {shlex.quote(malformed[0])}")
     return {name.strip(): rest for name, _, rest in (value.partition("=") for value in values)}
+
+
+def add_similarity_options(parser: argparse.ArgumentParser) -> None:
+    """Add `--archive` and `--starter`, each of which may be repeated."""
+    meanings = {
+        "--archive": "코드 유사도에서 함께 비교할 지난 학기 제출물이나 라이브러리를 모은 폴더",
+        "--starter": "코드 유사도에서 뺄, 학생에게 나눠 준 코드",
+    }
+    for flag, meaning in meanings.items():
+        parser.add_argument(flag, type=_existing, action="append", default=[], metavar="DIR", help=meaning)
+
+
+def _existing(text: str) -> Path:
+    if not Path(text).exists():
+        raise argparse.ArgumentTypeError(f"{text}: 그런 파일이나 폴더가 없다")
+    return Path(text).resolve()

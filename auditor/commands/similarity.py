@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from auditor.cache.storage import write_atomically
+from auditor.commands.options import add_similarity_options
 from auditor.similarity.members import read_archive, read_class, read_starter
-from auditor.similarity.options import add_similarity_options
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable
 from reports.staff.similarity import is_similarity_page, similarity_json, similarity_page, similarity_text, unread

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 
 from reference_impls.common.errors import InputError
+from rules.source.syntax import last_name
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _NOT_GRADED = ("skip", "xfail", "fixture")
@@ -86,8 +87,4 @@ def _constant(tree: ast.Module, name: ast.Name) -> ast.expr:
 
 def _last_name(node: ast.expr) -> str:
     """Return `skip` for each of `skip`, `pytest.mark.skip` and `pytest.mark.skip(reason=...)`."""
-    if isinstance(node, ast.Call):
-        node = node.func
-    if isinstance(node, ast.Attribute):
-        return node.attr
-    return node.id if isinstance(node, ast.Name) else ""
+    return last_name(node.func if isinstance(node, ast.Call) else node)

@@ -1,26 +1,21 @@
 """Finished runs on disk, one zip file each."""
 
-import io
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from auditor.cache.storage import UNREADABLE, cache_root, keep
+from auditor.cache.storage import UNREADABLE, cache_root, keep_result, kept_result
 from auditor.lab.recipe import Product
 
 _PRODUCT = TypeAdapter(Product)
-_FACTS, _FILES = "product.json", "written/"
 
 
 def load(key: str, cpu_limit: float) -> Product | None:
     """What running again under this limit would give, if an earlier run tells."""
     try:
-        with zipfile.ZipFile(_path(key)) as archive:
-            product = _PRODUCT.validate_json(archive.read(_FACTS))
-            names = [name for name in archive.namelist() if name.startswith(_FILES)]
-            written = {name.removeprefix(_FILES): archive.read(name) for name in names}
+        facts, written = kept_result(_path(key))
+        product = _PRODUCT.validate_json(facts)
     except UNREADABLE:
         return None
     if product.ending == "timed-out" and product.cpu < cpu_limit:
@@ -34,12 +29,7 @@ def within(product: Product, cpu_limit: float) -> Product:
 
 
 def save(key: str, product: Product) -> None:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(_FACTS, _PRODUCT.dump_json(replace(product, written={})))
-        for path, data in product.written.items():
-            archive.writestr(_FILES + path, data)
-    keep(_path(key), buffer.getvalue())
+    keep_result(_path(key), _PRODUCT.dump_json(replace(product, written={})), product.written)
 
 
 def _path(key: str) -> Path:

@@ -6,8 +6,7 @@ from typing import Any
 
 from auditor.notebooks.single import Answer
 from reference_impls.common.text import quote
-from rules.notebooks.checking import CellVerdict, NotebookCheck
-from rules.notebooks.words import cells_named, shown
+from rules.notebooks.checking import CellVerdict, NotebookCheck, cells_named, shown
 
 _HEADINGS = {"random": "실행마다 달라진다", "environment": "환경에 따라 달라진다", "not-checked": "확인하지 못했다"}
 

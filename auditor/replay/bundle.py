@@ -3,16 +3,14 @@
 A run's recipe holds only what went into the sandbox, so no answer file can reach the bundle.
 """
 
-import io
 import os
 import platform
 import statistics
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from auditor.cache.storage import digest
+from auditor.cache.storage import digest, zipped
 from auditor.lab.recipe import Product
 from auditor.lab.workshop import Performed
 from auditor.replay.manifest import FILES, MANIFEST, Code, Data, Expected, Manifest, Score, Settings, results_of
@@ -57,7 +55,7 @@ def bundle_files(audit: Audit, performed: Mapping[str, Performed], memory_mib: i
     return {
         ENVIRONMENTS: environments.model_dump_json(indent=1).encode(),
         MANIFEST: manifest.model_dump_json(indent=1).encode(),
-        FILES: blobs.archive(),
+        FILES: zipped(dict(sorted(blobs.items()))),
     }
 
 
@@ -73,13 +71,6 @@ class _Blobs(dict[str, bytes]):
 
     def offer(self, data: bytes) -> str:
         return self.add(data) if sum(map(len, self.values())) + len(data) <= _OUTPUT_BYTES else digest(data)
-
-    def archive(self) -> bytes:
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
-            for name, data in sorted(self.items()):
-                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
-        return buffer.getvalue()
 
 
 def _settings(run: Performed, memory_mib: int) -> Settings:

@@ -5,14 +5,12 @@ about the class can get in.
 """
 
 import html
-import io
 import json
-import zipfile
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from auditor.cache.storage import zipped
 from auditor.results.class_folder import ClassFolder
 from auditor.results.state import Upload
 from auditor.runtimes.languages import language_of
@@ -21,7 +19,7 @@ from reports.grading.grade import was_set
 from reports.grading.standing import standing
 from reports.layout.prose import to_html
 from reports.record.model import Audit
-from reports.record.overrides import submission_of
+from reports.record.overrides import submission_of, target_of
 from reports.student.decisions import account
 from reports.student.issues import Review
 from reports.student.overview import key_verdict
@@ -69,17 +67,6 @@ def gather(folder: ClassFolder, assignment: str | None) -> Feedback:
     return feedback
 
 
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    """Return a zip file whose bytes depend on nothing but these files."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in files.items():
-            member = zipfile.ZipInfo(name)
-            member.external_attr = 0o100644 << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
-
-
 def _narrowed(audit: Audit, assignment: str | None) -> Audit:
     """Return the record of one assignment alone. It is not graded again, since a cause may be charged elsewhere."""
     results = [result for result in audit.assignments if was_set(result) and assignment in (None, result.id)]
@@ -92,7 +79,8 @@ def _narrowed(audit: Audit, assignment: str | None) -> Audit:
     decisions = [
         decision
         for decision in audit.decisions
-        if decision.override.finding in (None, *ids) and decision.override.assignment in (None, assignment)
+        if (decision.override.finding in (None, *ids) and decision.override.assignment in (None, assignment))
+        or target_of(audit, decision.override, decision.covers) == assignment
     ]
     return audit.model_copy(
         update={

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from auditor.cache.storage import zipped
 from auditor.pipeline.audit import Outcome
 from auditor.replay.manifest import FILES, MANIFEST
 from auditor.results.output import audit_files
@@ -94,12 +95,8 @@ def _joined_json(earlier: bytes, new: bytes, kept: Collection[str]) -> bytes:
 
 
 def _joined_zip(*archives: bytes) -> bytes:
-    members: dict[str, tuple[zipfile.ZipInfo, bytes]] = {}
+    members: dict[str, bytes] = {}
     for archive in archives:
         with zipfile.ZipFile(io.BytesIO(archive)) as source:
-            members |= {info.filename: (info, source.read(info)) for info in source.infolist()}
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as target:
-        for name in sorted(members):
-            target.writestr(*members[name])
-    return packed.getvalue()
+            members |= {name: source.read(name) for name in source.namelist()}
+    return zipped(dict(sorted(members.items())))

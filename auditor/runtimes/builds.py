@@ -1,14 +1,12 @@
 """Compilers run in the sandbox, and what they made is kept by the content that went in."""
 
-import io
-import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from auditor.cache.storage import UNREADABLE, cache_root, code_version, digest, keep
+from auditor.cache.storage import UNREADABLE, cache_root, code_version, digest, keep_result, kept_result
 from auditor.runtimes.runtime import BuildFailed
 from auditor.sandbox.disk import complains_of_room, disk_errors_named, no_room
 from auditor.sandbox.job import Job, Limits, Sandbox
@@ -19,7 +17,6 @@ from rules.lab import Failure, NotChecked
 PRODUCTS = ".build"  # the folder of the tree that holds what a compiler made
 _LIMITS = Limits(cpu=300, wall=1800)
 _BUILDERS = [f"auditor/runtimes/{name}.py" for name in ("native", "dialects", "java", "extensions")]
-_FACTS, _FILES = "build.json", "files/"
 
 
 @dataclass(frozen=True)
@@ -47,19 +44,12 @@ def cached_build(setting: object, sources: Files, build: Callable[[], Build]) ->
     key = digest([code_version(*_BUILDERS), setting, {path: digest(data) for path, data in sources.items()}])
     path = cache_root() / "builds" / f"{key}.zip"
     try:
-        with zipfile.ZipFile(path) as archive:
-            names = [name for name in archive.namelist() if name.startswith(_FILES)]
-            files = {name.removeprefix(_FILES): archive.read(name) for name in names}
-            return replace(_BUILD.validate_json(archive.read(_FACTS)), files=files)
+        facts, files = kept_result(path)
+        return replace(_BUILD.validate_json(facts), files=files)
     except UNREADABLE:
         with disk_errors_named():
             made = build()
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(_FACTS, _BUILD.dump_json(replace(made, files={})))
-        for name, data in made.files.items():
-            archive.writestr(_FILES + name, data)
-    keep(path, buffer.getvalue())
+    keep_result(path, _BUILD.dump_json(replace(made, files={})), made.files)
     return made
 
 

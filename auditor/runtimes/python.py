@@ -11,15 +11,22 @@ from auditor.runtimes.eras import PYTHON2
 from auditor.runtimes.extensions import build_extensions
 from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.languages import is_notebook
-from auditor.runtimes.notebook_script import STARTER, script_of
 from auditor.runtimes.runtime import Runtime
 from auditor.runtimes.shelf import Lease
 from auditor.runtimes.tracebacks import python_failure
 from auditor.sandbox.job import Sandbox
+from reference_impls.common.errors import InputError
 from reference_impls.common.task import Files
+from reference_impls.common.text import decode, quote
 from reports.record.model import Environment
 from rules.lab import Conditions, Failure, NotChecked
+from rules.source.notebook import code_cells, parse_cell
 
+# `display` is built into a notebook's kernel.
+STARTER = (
+    "import builtins, runpy, sys; builtins.display = print; del sys.argv[0]; "
+    "runpy.run_path(sys.argv[0], run_name='__main__')"
+)
 _OPTIONAL_MODULE = re.compile(
     r"No module named '?(_?[tT]kinter|_bz2|_lzma|_ctypes|_sqlite3|_ssl|_curses|msvcrt|winsound)\b"
 )
@@ -81,3 +88,24 @@ class PythonRuntime:
                 "`auditor cache clear environments` 명령을 실행하고 다시 감사한다.",
             )
         return failure
+
+
+def script_of(data: bytes, path: str) -> bytes:
+    """Return the cells without IPython's own syntax. Each line keeps the number that the static rules give it."""
+    try:
+        cells = code_cells(decode(data, path))
+    except InputError as error:
+        raise NotChecked(f"{quote(path)} 노트북을 읽을 수 없다. {error}") from error
+    lines: list[str] = []
+    for _, code in cells:
+        end = len(lines) + code.count("\n") + 1
+        lines += _plain(code).split("\n")
+        lines += [""] * (end - len(lines))
+    return "\n".join(lines).encode(errors="replace")
+
+
+def _plain(code: str) -> str:
+    try:
+        return parse_cell(code).text
+    except SyntaxError:
+        return code  # the run reports it

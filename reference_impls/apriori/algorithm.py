@@ -15,21 +15,10 @@ MOST_RULES = 2_000_000
 
 
 @dataclass(frozen=True)
-class Level:
-    """The candidates of one size: those that the join makes, and those left to count after the prune step."""
-
-    size: int
-    joined: int
-    needed: int
-    frequent: int
-
-
-@dataclass(frozen=True)
 class Mining:
     total: int
     least: int  # the fewest transactions that make an itemset frequent
     counts: Mapping[Itemset, int]  # of the frequent itemsets
-    levels: tuple[Level, ...]  # from pairs up
 
     def rules(self) -> Iterator[Rule]:
         """Every split of every frequent itemset into a premise and a conclusion."""
@@ -59,13 +48,13 @@ def mine(transactions: Sequence[Collection[int]], percent: Fraction) -> Mining:
         (item,): bits for item, bits in sorted(_item_bits(transactions).items()) if bits.bit_count() >= least
     }
     counts: dict[Itemset, int] = {}
-    levels, rules = [], 0
+    size, rules = 1, 0
     while level:
         counts |= {itemset: bits.bit_count() for itemset, bits in level.items()}
-        level, tally = _next_level(level, least, MOST_RULES - rules)
-        rules += tally.frequent * (2**tally.size - 2)
-        levels.append(tally)
-    return Mining(len(transactions), least, counts, tuple(tally for tally in levels if tally.joined))
+        size += 1
+        level = _next_level(level, size, least, MOST_RULES - rules)
+        rules += len(level) * (2**size - 2)
+    return Mining(len(transactions), least, counts)
 
 
 def _item_bits(transactions: Sequence[Collection[int]]) -> dict[int, int]:
@@ -77,22 +66,18 @@ def _item_bits(transactions: Sequence[Collection[int]]) -> dict[int, int]:
     return {item: int(row, 2) for item, row in digits.items()}
 
 
-def _next_level(level: Mapping[Itemset, int], least: int, most_rules: int) -> tuple[dict[Itemset, int], Level]:
-    size = len(next(iter(level))) + 1
+def _next_level(level: Mapping[Itemset, int], size: int, least: int, most_rules: int) -> dict[Itemset, int]:
     most = most_rules // (2**size - 2)
     frequent: dict[Itemset, int] = {}
-    joined = needed = 0
     for _, siblings in groupby(level, key=lambda itemset: itemset[:-1]):
         for first, second in combinations(siblings, 2):
-            joined += 1
             candidate = first + second[-1:]
             for skipped in range(size - 2):  # the other two subsets are the joined ones
                 if candidate[:skipped] + candidate[skipped + 1 :] not in level:
                     break
             else:
-                needed += 1
                 if (bits := level[first] & level[second]).bit_count() >= least:
                     frequent[candidate] = bits
         if len(frequent) > most:
             raise InputError(f"규칙이 {MOST_RULES:,}개를 넘는다. 최소 지지도를 높여야 한다.")
-    return frequent, Level(size, joined, needed, len(frequent))
+    return frequent

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from reference_impls.common.abilities import Variant
 from reference_impls.common.lines import NOTHING_WRITTEN
+from reference_impls.common.provenance import MOST, Implied
 from reference_impls.common.task import Case, Files, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.dbscan import comparison, data, description, identification, provenance, small, variants
-from reference_impls.dbscan.files import find_clusters, problem_of, write_clusters
+from reference_impls.dbscan import comparison, data, description, identification, small, variants
+from reference_impls.dbscan.files import find_clusters, problem_of, read_clusters, read_points, write_clusters
 from reference_impls.dbscan.marking import DbscanMarking
 from reference_impls.dbscan.plot import plot
 from reference_impls.dbscan.scores import scores
@@ -40,7 +41,6 @@ class Dbscan(DbscanMarking):
 
     distance = staticmethod(comparison.distance)
     damage = staticmethod(comparison.damage)
-    implied_arguments = staticmethod(provenance.implied_arguments)
     plot = staticmethod(plot)
     small_case = staticmethod(small.small_case)
     smaller = staticmethod(small.smaller)
@@ -63,6 +63,18 @@ class Dbscan(DbscanMarking):
 
     def baselines(self, case: Case) -> Mapping[str, Metrics]:
         return {"모든 점을 한 클러스터로": scores(case, [frozenset(range(len(problem_of(case).points.ids)))])}
+
+    def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
+        """Clusters belong to the points whose ids they list, and their number shows how many were asked for.
+
+        The course's number comes first: a program may find fewer clusters, or write more.
+        """
+        clusters = read_clusters(read_points(case.inputs[case.args[0]], case.args[0]), outputs)
+        known = sum(len(cluster.rows) for cluster in clusters)
+        strange = sum(len(cluster.unknown) + len(cluster.unread) for cluster in clusters)
+        if not known or known < MOST * (known + strange):
+            return None
+        return {1: list(dict.fromkeys((case.args[1], str(len(clusters)))))}
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.scatter(case_id, args, max(2000, 40 * int(args[1]) * int(args[3])), seed)

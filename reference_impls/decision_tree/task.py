@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from reference_impls.common.abilities import Variant
-from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
-from reference_impls.common.provenance import Implied
+from reference_impls.common.lines import NOTHING_WRITTEN, output_lines, pick_output
+from reference_impls.common.provenance import MOST, Implied
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 from reference_impls.decision_tree import (
     checked_probes,
@@ -14,7 +14,6 @@ from reference_impls.decision_tree import (
     formulas,
     gain_tables,
     identification,
-    provenance,
     small,
     variants,
 )
@@ -79,7 +78,15 @@ class DecisionTree(TreeMarking):
         return comparison.damage(case, outputs.get(case.args[2], b""))
 
     def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
-        return provenance.implied_arguments(case, outputs.get(case.args[2], b""))
+        """A result belongs to the test table whose rows it repeats.
+
+        They come in the test table's order, since a training table can hold the same rows.
+        """
+        problem = problem_of(case)
+        rows = [cells(line.text)[:-1] for line in output_lines(outputs.get(case.args[2], b""))]
+        rows = rows if rows[:1] == problem.test[:1] else rows[1:]
+        same = sum(row == test for row, test in zip(rows, problem.test, strict=False))
+        return {} if same and same >= MOST * len(rows) else None
 
     def rows_learnt(self, case: Case, outputs: Files) -> tuple[int, int]:
         return gain_tables.rows_learnt(case, b"".join(outputs.values()))

@@ -5,7 +5,7 @@ from zlib import crc32
 
 from reference_impls.common.abilities import Call, Excess, Formula, Variant
 from reference_impls.common.lines import NOTHING_WRITTEN, pick_output
-from reference_impls.common.provenance import Implied
+from reference_impls.common.provenance import MOST, Implied
 from reference_impls.common.task import Case, Files, Flaw, Parameter, Probe, Task, Verdict
 from reference_impls.recommender import (
     comparison,
@@ -13,13 +13,18 @@ from reference_impls.recommender import (
     description,
     formulas,
     identification,
-    provenance,
     scale,
     small,
     variants,
 )
 from reference_impls.recommender.algorithm import Settings, predict
-from reference_impls.recommender.files import is_prediction, output_name, ratings_of, write_predictions
+from reference_impls.recommender.files import (
+    is_prediction,
+    output_name,
+    ratings_of,
+    read_predictions,
+    write_predictions,
+)
 from reference_impls.recommender.marking import RecommenderMarking
 
 
@@ -70,7 +75,10 @@ class Recommender(RecommenderMarking):
         return comparison.damage(case, outputs.get(output_name(case), b""))
 
     def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
-        return provenance.implied_arguments(case, outputs.get(output_name(case), b""))
+        """Predictions belong to the test set whose pairs of user and item they are for."""
+        read = read_predictions(case, outputs.get(output_name(case), b""))
+        known = sum(line is not None for line in read.lines)
+        return {} if known and known >= MOST * (known + len(read.surplus) + len(read.unread)) else None
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return data.case_of(case_id, *data.ratings(943, 1682, 100_000, seed + crc32(case_id.encode())), args)

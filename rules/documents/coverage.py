@@ -8,18 +8,13 @@ from functools import cached_property
 
 from rules.documents.document import Document, Line
 from rules.documents.topics import numbers_in, topics_in
+from rules.source.imports import folders_above
 from rules.source.project import Project
 
 CODE_SUFFIXES = (".py", ".pyx", ".java", ".c", ".cc", ".cpp", ".h", ".hpp", ".ipynb")
 _PARTS_OF_A_PROGRAM = re.compile(
     r"(?i)src|sources?|code|lib|libs|main|app|bin|scripts?|utils?|tests?|docs?|data|models?|notebooks?|examples?"
 )
-
-
-def folders_above(path: str) -> list[str]:
-    """From the file's own folder out to the root, which is the empty string."""
-    parts = path.split("/")[:-1]
-    return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]
 
 
 def inside(path: str, folder: str) -> bool:

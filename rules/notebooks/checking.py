@@ -4,6 +4,7 @@ A saved output is stale only if every other explanation was tried: the clock, ch
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -14,6 +15,7 @@ from rules.notebooks.lab import CellRun, NotebookLab, NotebookRun
 from rules.notebooks.meaning import differing_lines, first_difference, result_lines, same_but_for_order, same_meaning
 from rules.variation import CLOCK, CONTROL, SOURCES, varied
 
+_MOST_NAMED = 8
 Verdict = Literal["same", "stale", "random", "environment", "fails", "no-output", "not-checked"]
 
 # A set of two strings keeps its order under half of all hash seeds, so few rounds would often miss it.
@@ -200,3 +202,12 @@ def _compared(cell: Cell, ran: CellRun) -> CellVerdict:
         return CellVerdict(cell.number, "environment", "컴퓨터나 세션에 따라 달라지는 것을 출력하는 셀이다.")
     before, after = first_difference(saved, fresh)
     return CellVerdict(cell.number, "stale" if has_result else "fails", saved=before, fresh=after, line=ran.line)
+
+
+def cells_named(cells: Sequence[CellVerdict]) -> str:
+    named = ", ".join(str(cell.cell) for cell in cells[:_MOST_NAMED]) + "번 셀"
+    return f"{named} 외 {len(cells) - _MOST_NAMED}개" if len(cells) > _MOST_NAMED else named
+
+
+def shown(line: str) -> str:
+    return quote(line) if line else "(없음)"

@@ -1,18 +1,11 @@
 """The fix for a finding, whichever rule made it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from reference_impls.common.error_log import log_error
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding, Skip
 from rules.repair.edit import Declined, Unsafe
 from rules.rule import static_rules
 from rules.source.project import Project
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
 
 
 def risk_of(found: Finding, files: Files) -> str:

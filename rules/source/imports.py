@@ -42,7 +42,7 @@ class Finder:
             if kind_of(path) in ("python", "cython"):
                 folder, name = posixpath.split(stem := path.rpartition(".")[0])
                 self.files[folder if name == "__init__" else stem] = path
-                self._folders.update(_upwards(folder))
+                self._folders.update(folders_above(path))
         for stem in sorted({*self.files, *self._folders}):
             self._by_name[posixpath.basename(stem)].append(stem)
 
@@ -51,7 +51,7 @@ class Finder:
 
     def find(self, importer: Module, name: str, level: int = 0) -> str | None:
         """The stem that `name` means in `importer`, or None if it is not in the project."""
-        folders = _upwards(posixpath.dirname(importer.path))
+        folders = folders_above(importer.path)
         if level:
             stem = "/".join(filter(None, (*folders[level - 1 : level], *name.split("."))))
             return stem if level <= len(folders) and self.exists(stem) else None
@@ -84,6 +84,7 @@ def is_standard(top: str) -> bool:
     return top in stdlib_module_names or top in PYTHON2_LIBRARY or top in _IN_SOME_VERSIONS
 
 
-def _upwards(folder: str) -> list[str]:
-    parts = folder.split("/") if folder else []
+def folders_above(path: str) -> list[str]:
+    """From the file's own folder out to the root, which is the empty string."""
+    parts = path.split("/")[:-1]
     return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]

@@ -140,7 +140,11 @@ class Project:
     def closure(self, path: str) -> list[Module]:
         """The module at `path`, then all that it imports from the project, directly or not."""
         start = self.module(path)
-        order = [start] if start else []
+        return self.with_imports([start] if start else [])
+
+    def with_imports(self, modules: Collection[Module]) -> list[Module]:
+        """These modules, then all that they import from the project, directly or not."""
+        order = list(modules)
         seen = set(order)
         for module in order:
             for imported in self.imports(module):

@@ -33,14 +33,7 @@ class Usage:
 
     def program(self, module: Module) -> list[Module]:
         """The modules that may run together with this one: it, its importers, and all that they import."""
-        modules = [module, *self.importers(module)]
-        seen = set(modules)
-        for member in modules:
-            for imported in self._project.imports(member):
-                if imported.target and imported.target not in seen:
-                    seen.add(imported.target)
-                    modules.append(imported.target)
-        return modules
+        return self._project.with_imports([module, *self.importers(module)])
 
     def mentions(self, module: Module) -> set[str]:
         """The names that a module may take from another: attributes, imports, unbound names and one-word strings."""

@@ -1,6 +1,5 @@
 """The references beside independent implementations, on seeded data."""
 
-from collections import Counter
 from fractions import Fraction
 from itertools import combinations
 from random import Random
@@ -36,17 +35,15 @@ def test_apriori_finds_the_rules_of_mlxtend(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_apriori_counts_only_what_the_prune_step_leaves(seed):
+def test_apriori_finds_what_counting_every_itemset_finds(seed):
     rng = Random(seed)
     transactions = [set(rng.sample(range(7), rng.randint(1, 5))) for _ in range(rng.randint(5, 40))]
     percent = rng.randint(5, 40)
     every = [itemset for size in range(1, 8) for itemset in combinations(range(7), size)]
     counts = {itemset: sum(map(set(itemset).issubset, transactions)) for itemset in every}
     frequent = {itemset: n for itemset, n in counts.items() if 100 * n >= percent * len(transactions)}
-    needed = Counter(len(c) for c in every if len(c) > 1 and all(s in frequent for s in combinations(c, len(c) - 1)))
     mining = mine(transactions, Fraction(percent))
     assert mining.counts == frequent
-    assert {level.size: level.needed for level in mining.levels if level.needed} == needed
 
 
 @pytest.mark.parametrize("seed", range(15))

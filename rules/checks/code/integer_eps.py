@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import Files, quote
 from rules.finding import Finding, Result
 from rules.repair.edit import Replace
 from rules.repair.rewriting import rewrite
@@ -21,7 +21,6 @@ from rules.source.report import finding
 from rules.source.syntax import argument, last_name, words
 
 if TYPE_CHECKING:
-    from reference_impls.common.task import Files
     from rules.subject import Subject
 
 

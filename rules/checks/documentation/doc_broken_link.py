@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.documents.coverage import folders_above
 from rules.documents.document import Document, Link, clean
 from rules.documents.library import library
 from rules.finding import Finding, Skip
 from rules.rule import Rule
+from rules.source.imports import folders_above
 from rules.source.project import Project
 
 ID = "doc-broken-link"

@@ -8,9 +8,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 from reference_impls.common.text import quote
-from rules.documents.coverage import folders_above
 from rules.finding import Finding, Place
 from rules.rule import Rule
+from rules.source.imports import folders_above
 from rules.source.packaging import declarations, packaging_files, text_of
 from rules.source.project import Project
 

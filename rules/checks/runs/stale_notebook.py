@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from reference_impls.common.text import quote
 from rules.finding import Finding, Place, Skip, Table
-from rules.notebooks.checking import CellVerdict, NotebookCheck
-from rules.notebooks.words import cells_named, shown
+from rules.notebooks.checking import CellVerdict, NotebookCheck, cells_named, shown
 from rules.rule import Rule
 
 RULE = Rule(

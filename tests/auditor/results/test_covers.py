@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from auditor.results.class_folder import ClassFolder
+from auditor.results.feedback import gather
 from reports.record.model import Override, load_audit
 from reports.record.overrides import covered_by
 from rules.observation import Observation
@@ -67,6 +68,8 @@ def test_a_later_search_neither_widens_nor_orphans_a_decision(room, by_file):
     renamed = audit(room, replace(ON_EMPTY, id="renamed"), ON_HUGE)
     assert charged(renamed) == {HUGE.id} and not renamed.decisions[0].unmatched
     assert "이 지적을 철회했다" in (room.out / "kim/report.md").read_text(encoding="utf-8")
+    [comment] = gather(ClassFolder.open(room.out), "A1").comments.values()
+    assert "이 지적을 철회했다" in comment
 
 
 def test_what_a_decision_covers_outlives_undoing_merging_and_adoption(room):
