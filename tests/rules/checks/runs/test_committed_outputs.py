@@ -14,7 +14,11 @@ CONSTANT = planted(TREE, "len(counts) == 1 or not attributes", "True")
 
 
 def results(subject):
-    return [result for rule in (damaged_output, output_reproduced, stale_output) for result in rule.examine(subject)]
+    return [
+        result
+        for rule in (damaged_output, output_reproduced, stale_output)
+        for result in (rule.RULE.observe or rule.examine)(subject)
+    ]
 
 
 def verdicts(subject):

@@ -8,7 +8,7 @@ RULES = ("run-failure", "wrong-result", "weak-result", "output-format", "interfa
 
 
 def findings(subject):
-    results = (result for name in RULES for result in all_rules()[name].examine(subject))
+    results = (result for name in RULES for result in all_rules()[name].observe(subject))
     return {result.rule: result for result in results if isinstance(result, Finding) and result.rule in RULES}
 
 

@@ -18,7 +18,7 @@ RATINGS = (label_leak, no_leak, out_of_range)
 
 
 def findings(subject, *modules):
-    return [found for module in modules for found in module.examine(subject) if isinstance(found, Finding)]
+    return [found for module in modules for found in module.observe(subject) if isinstance(found, Finding)]
 
 
 def line_of(source, finding):

@@ -33,7 +33,7 @@ def score_of(subject_of):
 def audit(subject_of):
     def results(source, readme, budget=30):
         subject = as_course_data(subject_of("A2", {"dt.py": source, "README.md": readme}, budget=budget))
-        found = (result for rule in RULES for result in rule.examine(subject))
+        found = (result for rule in RULES for result in (rule.RULE.observe or rule.examine)(subject))
         return {result.rule if isinstance(result, Finding) else "skip": result for result in found}
 
     return results

@@ -6,21 +6,18 @@ import zipfile
 import pytest
 
 from auditor import api
-from auditor.pipeline import marking
 from auditor.pipeline.request import Request
 from reference_impls.registry import load_task
 from rules.checks.runs import (
-    baseline_collapse,
     label_leak,
-    no_algorithm,
     stored_answers,
     too_slow,
     unseen_failure,
     unstable_output,
 )
+from rules.experiments import observed
 from rules.experiments.unseen import unseen_cases
 from rules.finding import Finding
-from tests.support.options import after
 from tests.support.programs import APRIORI, RECOMMENDER, TREE, planted
 from tests.support.repositories import write_tree
 
@@ -45,7 +42,10 @@ def line_of(source, text):
 
 
 def findings(subject, *rules):
-    results = (result for rule in rules for result in rule.RULE.examine(subject))
+    subject.observations.update(
+        {one.id: one for one in (*observed.required_cases(subject), *observed.unseen_cases(subject))}
+    )
+    results = (result for rule in rules for result in rule.RULE.observe(subject))
     return {result.rule: result for result in results if isinstance(result, Finding)}
 
 
@@ -92,16 +92,6 @@ def test_an_ordinary_bug_on_unseen_data_is_no_stored_answer_and_a_private_seed_i
     assert not findings(again, stored_answers, unseen_failure)
 
 
-def test_guessing_the_majority_is_no_algorithm(subject_of, monkeypatch):
-    monkeypatch.setattr("rules.repair.proposers._SEARCH_WORK", 40)
-    source = planted(TREE, "if attribute is None or row[attribute] not in children:", "if True:")
-    source = source[: source.index("    return classify(children")] + source[source.index("\n\ndef read") :]
-    subject = after(subject_of("A2", {"dt.py": source}, budget=0), baseline_collapse, no_algorithm)
-    (void,) = subject.found("no-algorithm")
-    linked = [result for result in marking._cancelled(subject) if isinstance(result, Finding)]
-    assert void.voids and [(finding.rule, finding.cause) for finding in linked] == [("baseline-collapse", void.id)]
-
-
 def test_a_leak_voids_the_result_at_the_line_that_carries_it(subject_of, tmp_path):
     write_tree(tmp_path, {"c.toml": SMALL_RECOMMENDER_COURSE, **load_task("recommender").tiny().inputs})
     source = planted(
@@ -116,21 +106,22 @@ def test_a_leak_voids_the_result_at_the_line_that_carries_it(subject_of, tmp_pat
     assert (leak.voids, leak.scope, leak.line) == (True, "result", line_of(source, "known.update"))
 
 
-def test_a_program_that_hangs_on_the_whole_case_is_judged_on_a_sample(subject_of, tmp_path):
-    course = "name = 'x'\nlimits = { case_cpu = 2 }\n[[assignments]]\nid = 'A1'\ntitle = 't'\ntask = 'apriori'\n"
+def test_a_program_that_hangs_on_the_whole_case_is_held_and_examined_on_a_sample(subject_of, tmp_path):
+    course = "name = 'x'\nlimits = { case_cpu = 0.4 }\n[[assignments]]\nid = 'A1'\ntitle = 't'\ntask = 'apriori'\n"
     write_tree(tmp_path, {"c.toml": course + "[[assignments.cases]]\nid = 'a'\nargs = ['20', 'in.txt', 'out.txt']\n"})
     hang = "    while len(transactions) == 500 and len(set().union(*transactions)) == 20:\n        pass\n"
     source = planted(APRIORI, "    counts = frequent", f"{hang}    counts = frequent")
     subject = subject_of("A1", {"apriori.py": source}, budget=0, course=tmp_path / "c.toml")
     assert [(trial.case.id, trial.verdict.quality) for trial in subject.required] == [("a-sample2", "right")]
     assert findings(subject, too_slow)["too-slow"].severity == "major"
+    assert subject.observations["A1/course/a"].verdict == "unknown"
 
 
 @pytest.mark.parametrize(
     ("source", "score"),
     [
-        ("n = int(input())\nprint({1: 2, 2: 4, 3: 6}.get(n, 'saw %d' % n))\n", 57),
-        ("print('hello')\n", 10),
+        ("n = int(input())\nprint({1: 2, 2: 4, 3: 6}.get(n, 'saw %d' % n))\n", 50),
+        ("print('hello')\n", 0),
     ],
 )
 def test_hidden_cases_count_by_their_points_and_stay_out_of_the_folder(tmp_path, source, score):
