@@ -25,8 +25,9 @@ def by_rubric(rubric: Rubric, observations: Sequence[Observation]) -> list[Charg
     """Charge by the share of the results that is right and, where no required case is wrong, by their level."""
     cases = [one for one in observations if one.kind in CASES and one.verdict != "unknown"]
     failed = [one for one in observations if one.failed and one.kind in (*CASES, "origin")]
-    share = _mean(rubric, cases, lambda one: one.share)
-    share = 1 if share is None else share
+    # A case that is too small to show a level must not make up for a weak result on one that can.
+    groups = (cases, [one for one in cases if one.level is not None])
+    share = min((s for group in groups if (s := _mean(rubric, group, lambda one: one.share)) is not None), default=1)
     lost = [one.weight * (1 - one.share) for one in failed]
     note = f"부분 점수와 배점을 반영한 맞은 비율은 {number(round(100 * share, 1))}%다."
     if (top := ceiling(rubric, observations)) < FULL or any(map(_is_wrong, failed)):

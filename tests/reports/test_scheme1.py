@@ -148,7 +148,7 @@ def test_the_course_sets_prices_and_grades():
         {"wrong_cap": 101},
         {"grades": {"A": 90}},
         {"grades": {"A": 0, "B": 0}},
-        {"failed_cap": 80},
+        {"failed_cap": 90},
     ],
 )
 def test_a_rubric_that_makes_no_sense_is_refused(written):

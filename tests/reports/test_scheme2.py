@@ -86,6 +86,11 @@ def test_a_model_that_loses_to_the_simple_baseline_is_well_below_one_that_beats_
     assert [model(level) for level in (0, 0.4, 0.79, 0.8)] == [30, 62, 93.3, 94]
 
 
+def test_a_case_that_cannot_show_a_level_does_not_make_up_for_a_weak_one():
+    weak = wrong(0.5, quality="weak", level=0.4)
+    assert score(weak, right("small"), right("new", "unseen")) == score(weak)
+
+
 def test_by_cases_only_the_required_cases_count():
     rest = [wrong(0, "u", "unseen"), seen("probe"), static("s"), seen("batch", verdict="unknown")]
     assert score(right("a"), right("b"), wrong(0.9), *rest, marking="cases") == 66.67

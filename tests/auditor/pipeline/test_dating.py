@@ -1,3 +1,4 @@
+from auditor.pipeline.audit import audit_session
 from auditor.pipeline.request import Request
 from auditor.pipeline.session import open_session
 from tests.support.programs import planted
@@ -26,7 +27,7 @@ FAULTY = planted(SOUND, "    global started\n", "")
 
 def commit_of(folder):
     with open_session(folder, Request.build(run=False)) as session:
-        [finding] = [f for f in session.ledger.findings.values() if f.rule == "missing-global"]
+        [finding] = [f for f in audit_session(session).audit.findings if f.rule == "missing-global"]
     return finding.commit
 
 
