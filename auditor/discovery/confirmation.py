@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from auditor.course.checker import CheckerFailed
 from auditor.course.model import Assignment
 from auditor.discovery.adaptation import Adapter
 from auditor.discovery.search import BEST, Search, merit, runtimes_for
@@ -62,9 +63,7 @@ class Confirmer:
                 limit = min(limit, self._tiny_limit + _RETRY_PATIENCE * failed[0].run.cpu)
             other, _ = self._improve(best.program, failed[0].case, limit, keep_arguments=working or known)
             if other != best.program:
-                retried = self._paced(Confirmed(other, self._trial(other, self.task.tiny(), self._tiny_limit)), cases)
-                if sum(map(merit, retried.required)) > sum(map(merit, best.required)):
-                    best = retried
+                best = self._better(best, other, cases)
         for trial in best.required:
             if not trial.run.ok and (answers := self._adapter(best.program.entry).needs_answers(trial)):
                 raise NotChecked(
@@ -72,6 +71,14 @@ class Confirmer:
                     "정답을 읽는 부분이 결과에 영향을 주는지 조교가 확인하고 점수를 정한다.",
                 )
         return best
+
+    def _better(self, best: Confirmed, other: Program, cases: Sequence[Case]) -> Confirmed:
+        """Return the other way of running the program, if the cases fare better under it."""
+        try:
+            retried = self._paced(Confirmed(other, self._trial(other, self.task.tiny(), self._tiny_limit)), cases)
+        except CheckerFailed:
+            return best
+        return retried if sum(map(merit, retried.required)) > sum(map(merit, best.required)) else best
 
     def _paced(self, confirmed: Confirmed, cases: Sequence[Case]) -> Confirmed:
         """Run each case, and a sample of it where the program is slow."""

@@ -45,12 +45,16 @@ def first_pass(ledger: Ledger, subject: Subject, is_brief: bool) -> list[Observa
     """Make the fixed runs. A brief pass stops after the required cases, where nothing else could decide the mark."""
     name = subject.assignment
     steps: dict[Kind, Callable[[Subject], Iterable[Observation]]] = {"course": observed.required_cases}
-    if not is_brief:
+    unfinished = Observation(assignment=name, kind="batch", case="unfinished", verdict="unknown")
+    if is_brief:
+        reason = "필수 케이스만 실행했다."
+        rest = [replace(unfinished, reason=reason, remedy="과목 파일을 주고 `--marks-only` 옵션 없이 다시 감사한다.")]
+        steps["batch"] = lambda _: rest
+    else:
         steps |= {"unseen": observed.unseen_cases, "batch": observed.small_inputs}
     for kind, step in steps.items():
         if skip := ledger.take("점수의 바탕이 되는 실행", partial(step, subject), name):
-            unknown = Observation(assignment=name, kind=kind, case="unfinished", verdict="unknown")
-            ledger.add(replace(unknown, reason=skip.reason, remedy=skip.remedy))
+            ledger.add(replace(unfinished, id="", kind=kind, reason=skip.reason, remedy=skip.remedy))
     works = bool(subject.working) or subject.tiny.produced
     for rule in sorted(all_rules().values(), key=lambda rule: (rule.stage, rule.id)):
         is_due = rule.stage == Stage.CASES or (not is_brief and (works or rule.kind == "origin"))
@@ -73,7 +77,8 @@ def _seal(ledger: Ledger, subject: Subject) -> None:
         _report(ledger, finding, reported or [_stood_for(subject, finding)])
     cases = [one for one in subject.observations.values() if one.kind in CASES and one.failed]
     # A program that fails the course's cases is not told again that it fails the unseen ones.
-    if lead := next((one.finding for one in cases if one.finding), None):
+    lead = next((one.finding for one in cases if one.finding), None)
+    if lead and not subject.marking.by_cases:
         _report(ledger, subject.findings[lead], [one for one in cases if one.finding in (None, lead)])
     refuted = {one.case for one in subject.observations.values() if one.kind == "effect" and not one.failed}
     ledger.sealed |= {one.finding for one in subject.observations.values() if one.finding} - refuted

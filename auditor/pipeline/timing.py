@@ -16,7 +16,7 @@ from rules.subject import Timing
 _WAIT = 5  # times the limit
 _LEAST_LIMIT, _LIMIT_WITHOUT_REFERENCE = 2, 24  # CPU seconds
 _ROOM_BESIDE_QUICK, _ROOM_BESIDE_SLOW = 20, 4  # times the reference's time
-_LEAST_MARKS_ONLY_WAIT = 30  # CPU seconds; otherwise `--marks-only` waits only until the limit
+_LEAST_MARKS_ONLY_WAIT = 30  # CPU seconds; otherwise `--marks-only` waits only as long as time costs no points
 
 
 def timing_of(course: Course, assignment: Assignment, data: Mapping[str, bytes], marks_only: bool) -> Timing:
@@ -28,7 +28,7 @@ def timing_of(course: Course, assignment: Assignment, data: Mapping[str, bytes],
     task = None if assignment.declared else task_of(assignment)
     usual = min(task.usual_cpu, limit) if isinstance(task, Paced) else limit
     wait = _WAIT * limit * max(round(pace()), 1)  # a slow machine waits longer
-    waited = min(wait, max(limit, _LEAST_MARKS_ONLY_WAIT)) if marks_only else wait
+    waited = min(wait, max(usual, _LEAST_MARKS_ONLY_WAIT)) if marks_only else wait
     return Timing(usual, limit, waited, near=_WAIT * limit / 2 if is_binding else None, is_cut_short=waited < wait)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from reports.record.model import Audit, Decision
+from reports.record.model import Audit
 from rules.observation import CASES, Observation
 
 
@@ -22,7 +22,7 @@ class Ruled:
 
 def ruled(audit: Audit, observations: Sequence[Observation]) -> Ruled:
     """Apply the decisions in their order, so that the later one holds."""
-    decisions = [(decision.override, _covered(audit, decision)) for decision in audit.decisions]
+    decisions = [(decision.override, set(decision.covers)) for decision in audit.decisions]
     standing, confirmed = [], set()
     priced: dict[str | None, list[Observation]] = defaultdict(list)
     for observation in observations:
@@ -43,12 +43,6 @@ def ruled(audit: Audit, observations: Sequence[Observation]) -> Ruled:
             observation = replace(observation, verdict="failed")
         standing.append(observation)
     return Ruled(standing, list(priced.values()), frozenset(confirmed))
-
-
-def _covered(audit: Audit, decision: Decision) -> set[str]:
-    """Return the ids that a decision stored, and the observations which the finding that it names reports."""
-    named = (finding for finding in audit.findings if finding.id == decision.override.finding)
-    return {*decision.covers, *(name for finding in named for name in finding.observed)}
 
 
 def _passed(observation: Observation) -> Observation:

@@ -58,7 +58,8 @@ def standing(audit: Audit) -> Standing:
 
 
 def _covers(decision: Decision, finding: Finding) -> bool:
-    if finding.id == decision.override.finding:
+    """A finding that now reports more failures than the TA saw still stands."""
+    if finding.id == decision.override.finding and not finding.observed:
         return True
     return finding.severity in FAULTS and set(finding.observed or [finding.id]) <= set(decision.covers)
 

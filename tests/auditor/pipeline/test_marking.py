@@ -1,10 +1,10 @@
 """Whole audits of small programs: the mark rests on the first pass alone."""
 
 import pytest
+from auditor.course.timing import timing_of
 
 from auditor import api
 from auditor.course.model import load_course
-from auditor.course.timing import timing_of
 from auditor.pipeline.ledger import Ledger
 from auditor.pipeline.request import Request
 from rules.finding import Withdrawal
@@ -99,11 +99,11 @@ def test_without_a_limit_of_the_course_the_wait_follows_the_reference(tmp_path, 
     assert (untimed.is_binding, untimed.wait) == (False, 120)
 
 
-def test_a_slow_machine_waits_longer_and_marks_only_waits_until_the_limit(monkeypatch):
+def test_a_slow_machine_waits_longer_and_marks_only_hardly_waits(monkeypatch):
     monkeypatch.setattr("auditor.course.timing.pace", lambda: 2.1)
     course = load_course()
     waits = [timing_of(course, course.assignments[0], {}, marks_only).wait for marks_only in (False, True)]
-    assert waits == [1200, 120]
+    assert waits == [1200, 30]
 
 
 def test_the_second_pass_can_neither_weigh_anew_nor_withdraw_what_a_mark_rests_on():
@@ -113,3 +113,10 @@ def test_the_second_pass_can_neither_weigh_anew_nor_withdraw_what_a_mark_rests_o
     ledger.add(finding("note", id="f", line=7, proposed=True))
     ledger.add(Withdrawal("f", "없던 일이다."))
     assert [(f.severity, f.proposed, f.line) for f in ledger.findings.values()] == [("major", False, 7)]
+
+
+def test_marks_only_by_cases_is_held_if_the_course_then_asks_for_the_rubric(tmp_path):
+    assert audited(tmp_path, SQUARE, marks_only=True)["score"] == 100
+    course = write_course(tmp_path, f"names = ['square']\nrubric.minor = 1\n{CASES}", DATA)
+    assert api.main(["report", str(tmp_path / "out"), "--course", str(course)]) == 0
+    assert api.load(tmp_path / "out")["score"] is None
