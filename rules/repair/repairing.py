@@ -137,12 +137,13 @@ class Repair:
             yield on_small_input(self._runner, example, patch, fresh=True)
 
     def _on_required(self, patch: Patch, is_partial: bool) -> Iterator[Comparison]:
-        """Run the required cases cold. One that is too slow is left out, and for a partial patch any that is dear."""
+        """Run the required cases cold. Of the dear ones that were right, the cheapest speaks for all."""
         subject = self._subject
-        for before in sorted(subject.required, key=lambda trial: trial.run.cpu):
+        for rank, before in enumerate(sorted(subject.required, key=lambda trial: trial.run.cpu)):
             is_too_slow = before.run.ending == "timed-out" and not self._runner.always_hangs
             is_dear = is_partial and before.run.cpu > SLOWEST_COURSE_CASE
-            if self._examples.find(before.case) or not (is_too_slow or is_dear):
+            is_spared = rank > 0 and quality(before) == "right" and before.run.cpu > _QUICK_COURSE_CASE
+            if self._examples.find(before.case) or not (is_too_slow or is_dear or is_spared):
                 run = subject.lab.run(Experiment(before.case, patch=patch.files), limit_for(subject, before))
                 self._runner.cpu += run.cpu
                 yield on_case(subject, before, run)

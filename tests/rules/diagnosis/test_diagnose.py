@@ -147,3 +147,15 @@ def test_without_a_generator_some_cases_are_held_back_and_the_patch_says_so(subj
     (cause,) = diagnosis.causes
     assert b"range(last + 1)" in diagnosis.patch["total.py"]
     assert "남겨 둔 2개" in cause.fix.effect
+
+
+def test_a_dear_case_that_was_right_is_not_run_again_and_is_not_said_to_pass(subject_of):
+    source = planted(TREE, " or not attributes", "")
+    subject = subject_of("A2", {"dt.py": source}, budget=0)
+    right = subject_of("A2", {"dt.py": TREE}, budget=0).required
+    dear = tuple(replace(trial, run=replace(trial.run, cpu=5)) for trial in right)
+    patched, run = [], subject.lab.run
+    subject.lab.run = lambda each, limit=None: patched.append(each.patch and each.case.id) or run(each, limit)
+    (cause,) = diagnosed(replace(subject, required=dear))[0].causes
+    assert [trial.case.id in patched for trial in dear] == [True, False]
+    assert cause.fix.status == "verified" and "필수 케이스" not in cause.fix.effect
