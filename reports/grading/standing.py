@@ -87,5 +87,5 @@ def _with_severity(finding: Finding, severity: Severity) -> Finding:
 
 def _lineage(findings: Mapping[str, Finding], finding: Finding) -> Iterator[Finding]:
     yield finding
-    if finding.cause in findings:
+    if finding.cause and finding.cause in findings:
         yield findings[finding.cause]
