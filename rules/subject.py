@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Required, TypedDict, TypeVar, Unpack
 
 from reference_impls.common.task import Case, Metrics, Task, Verdict
-from rules.finding import Finding, Place
+from rules.finding import Basis, Evidence, Figure, Finding, Place, Scope, Severity, Table
 from rules.history import History
 from rules.lab import Experiment, Lab, Run
 from rules.observation import Kind, Observation
@@ -90,6 +90,32 @@ class Marking:
     reference_metrics: Callable[[Case], Metrics] = lambda case: {}
 
 
+class _Fields(TypedDict, total=False):
+    """The fields of a `Finding` that a run rule fills in."""
+
+    title: Required[str]
+    severity: Required[Severity]
+    key: str
+    basis: Basis
+    scope: Scope
+    path: str | None
+    line: int | None
+    cell: int | None
+    note: str
+    detail: str
+    remedy: str
+    related: tuple[Place, ...]
+    tables: tuple[Table, ...]
+    figures: tuple[Figure, ...]
+    evidence: tuple[Evidence, ...]
+    observed: tuple[str, ...]
+    commit: str | None
+    cause: str | None
+    proposed: bool
+    holds: bool
+    voids: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Subject:
     """The program, its course cases and the lab that runs it."""
@@ -117,6 +143,12 @@ class Subject:
     findings: Mapping[str, Finding] = field(default_factory=dict)  # this assignment's so far, by id; a live view
     observations: Mapping[str, Observation] = field(default_factory=dict)  # likewise
     _derived: dict[Any, Any] = field(default_factory=dict)
+
+    def finding(self, rule: str, place: Place | None = None, **fields: Unpack[_Fields]) -> Finding:
+        """A finding on this assignment. By default it is proven, and lies at `place` or else in the entry file."""
+        place = place or Place(self.entry)
+        usual: dict[str, Any] = {"basis": "proven", "path": place.path, "line": place.line, "note": place.note}
+        return Finding(rule=rule, assignment=self.assignment, **{**usual, **fields})
 
     def judged(self, run: Run) -> Trial:
         """Judge a run under the conventions that the program follows on the required cases."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reference_impls.common.text import quote
 from rules.experiments.probing import FRACTIONAL_EPS, probing
-from rules.finding import Finding, Place, Result, Withdrawal
+from rules.finding import Place, Result, Withdrawal
 from rules.subject import Subject
 
 _RULE = "integer-eps"
@@ -21,14 +21,12 @@ def observe(subject: Subject) -> Iterator[Result]:
         return
     run, failure = probed.trial.run, probed.trial.run.failure
     place = (failure and failure.place) or Place(subject.entry)
-    unsuspected = Finding(
-        rule=_RULE,
+    unsuspected = subject.finding(
+        _RULE,
         key="eps",
         title="소수점이 있는 Eps를 처리하지 못한다",
         severity="minor",
-        basis="proven",
         scope="extra",
-        assignment=subject.assignment,
         path=place.path,
         line=place.line,
     )

@@ -35,14 +35,11 @@ def observe(subject: Subject) -> Iterator[Finding]:
     if not unjoinable or not triples <= seen.made:
         return
     place, _ = seen.origin(unjoinable)
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
+        place,
         title="후보를 빈발 집합끼리 잇지 않고 항목의 조합 전체에서 만든다",
         severity="minor",
-        basis="proven",
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
         note="빈발한 쌍이 하나도 없는 조합까지 여기서 나온다",
         detail=f"작은 입력에서 크기 3인 조합 {len(triples):,}개를 모두 만든다. "
         f"앞부분이 같은 빈발 집합끼리 이으면 {len(JOINS[0].candidates(seen.mining)[3]):,}개면 된다.",

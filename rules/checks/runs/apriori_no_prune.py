@@ -67,14 +67,11 @@ def _finding(subject: Subject, task: MinesItemsets, seen: Counting) -> Finding:
     for document, line in claims(subject, _PRUNING)[:1]:
         detail += f" 보고서는 가지치기를 말하지만({quote(line.text.strip(), 80)}), 세기 전에 버리지는 않는다."
         related.append(document.place(line, "보고서의 설명"))
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
+        place,
         title=title,
         severity="major",
-        basis="proven",
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
         note="버릴 수 있는 후보가 여기서 걸러지지 않는다",
         related=tuple(related),
         detail=detail,

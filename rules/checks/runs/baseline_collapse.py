@@ -43,15 +43,12 @@ def examine(subject: Subject) -> Iterator[Finding]:
 
 
 def _by_default(subject: Subject, trial: Trial) -> Finding:
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
         key="default",
         title=f"{quote(trial.case.id)} 케이스의 성능이 단순한 베이스라인을 넘지 못한다",
         severity="critical",
-        basis="proven",
         scope="result",
-        assignment=subject.assignment,
-        path=subject.entry,
         detail=trial.verdict.summary,
         tables=(_table(subject, {"이 프로그램": trial}),),
         evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),

@@ -44,12 +44,10 @@ def examine(subject: Subject) -> Iterator[Finding]:
                 own -= _executed(subject, other.probe.case)
         if own:
             path, line = min(own)
-            yield Finding(
-                rule=RULE.id,
+            yield subject.finding(
+                RULE.id,
                 title=f"명세에 없는 경우인 ‘{probed.probe.title}’도 따로 처리한다",
                 severity="strength",
-                basis="proven",
-                assignment=subject.assignment,
                 path=path,
                 line=line,
                 note="이 입력에서만 실행되는 분기다",

@@ -54,13 +54,11 @@ def _beside_measurement(subject: Subject, check: Check) -> Finding:
 
 
 def _finding(subject: Subject, claim: Claim, title: str, detail: str, cause: str | None) -> Finding:
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
         title=title,
         severity="minor" if cause else "note",
-        basis="proven",
         scope="hygiene",
-        assignment=subject.assignment,
         detail=detail,
         cause=cause,
         **display.located([claim]),

@@ -32,13 +32,11 @@ def examine(subject: Subject) -> Iterator[Finding]:
     refuted.sort(key=lambda check: -display.overstated(check))
     worst = refuted[0]
     label = worst.claim.measure.label
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
         title=f"문서에 적힌 {label} 값 {len(refuted)}개가 제출한 코드에서 나오지 않는다",
         severity=_severity(worst),
-        basis="proven",
         scope="extra",
-        assignment=subject.assignment,
         note=f"다시 잰 값: {display.measured(worst)}",
         detail=_detail(worst),
         tables=(display.table(refuted),),

@@ -31,14 +31,12 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
     if shown := held + consistent:
         label = shown[0].claim.measure.label
         count = f"{len(held)}개가 모두" if len(held) == len(checks) > 1 else f"{len(held)}개가"
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
             title=f"문서에 적힌 {label} 값 {count} 재현된다"
             if held
             else f"문서에 적힌 {label} 값이 실행 간 변동과 모순되지 않는다",
             severity="strength" if held else "note",
-            basis="proven",
-            assignment=subject.assignment,
             detail=_detail(held, consistent),
             tables=(display.table([check for check in checks if check in shown]),),
             figures=display.figures(shown),

@@ -29,14 +29,13 @@ def observe(subject: Subject) -> Iterator[Finding]:
         sound = [trial for trial in subject.working if trial.case in output.cases]
         detail = [flaw.text for flaw in flaws]
         detail += ["지금의 프로그램은 같은 입력에서 이런 결과를 내지 않는다."] if sound else []
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
             title="커밋된 결과 파일이 손상돼 있다",
             # Under the course's own name it passes for the result that was handed in.
             severity="major" if sound and path.rpartition("/")[2] in output.paths else "minor",
             basis="read",
             scope="extra",
-            assignment=subject.assignment,
             path=path,
             line=flaws[0].line,
             detail=" ".join(detail),

@@ -77,18 +77,14 @@ def _finding(subject: Subject, setting: Setting, reason: Reason, trials: list[Tr
     declared = (
         () if (reason.place.path, reason.place.line) == (setting.place.path, setting.place.line) else (setting.place,)
     )
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
+        reason.place,
         key=setting.option.name,
         title=f"{quote(name)} 옵션이 아무 일도 하지 않는다",
         severity="major" if documented else "minor",
-        basis="proven",
         scope="extra",
         proposed=True,
-        assignment=subject.assignment,
-        path=reason.place.path,
-        line=reason.place.line,
-        note=reason.place.note,
         detail=f"{quote(default.case.id)} 케이스에서 {quote(typed)} 옵션을 준 결과가 기본 실행과 바이트까지 같다. "
         f"{reason.text}",
         related=(*declared, *reason.related, *documented[:1]),

@@ -85,15 +85,12 @@ def _missing_folder(subject: Subject, option: Option) -> Iterator[Finding]:
         return
     run = subject.lab.run(Experiment(subject.tiny.case, options=(option.name, _NEW_FOLDER)))
     if run.ending == "crashed" and run.failure and _NEW_FOLDER in run.failure.message and not run.outputs:
-        finding = Finding(
-            rule=RULE.id,
+        finding = subject.finding(
+            RULE.id,
             key=f"folder {option.name}",
             title=f"{quote(option.name)} 옵션에 아직 없는 폴더를 주면 결과를 쓰지 못하고 끝난다",
             severity="minor",
-            basis="proven",
             scope="extra",
-            assignment=subject.assignment,
-            path=subject.entry,
             detail=f"폴더를 만들지 않고 그 안에 파일을 쓰려다 실패한다: {quote(run.failure.message)}.",
             remedy="계산을 시작하기 전에 `os.makedirs(폴더, exist_ok=True)`로 폴더를 만든다.",
             evidence=(run.evidence("없는 폴더를 준 실행"),),

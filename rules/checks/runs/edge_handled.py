@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rules.experiments.probing import probing
-from rules.finding import Finding, Result, Skip
+from rules.finding import Result, Skip
 from rules.rule import Rule, Stage
 from rules.subject import Subject
 
@@ -30,13 +30,10 @@ def observe(subject: Subject) -> Iterator[Result]:
         count = (
             f"{len(passed)}가지를 모두" if len(passed) == len(probes) else f"{len(probes)}가지 중 {len(passed)}가지를"
         )
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
             title=f"경계 입력 {count} 올바르게 처리한다",
             severity="strength",
-            basis="proven",
-            assignment=subject.assignment,
-            path=subject.entry,
             detail=f"통과한 입력은 다음과 같다: {', '.join(titles)}.",
             evidence=(subject.lab.run(passed[0].trial.run.experiment).evidence(titles[0]),),
         )

@@ -127,14 +127,11 @@ def _finding(subject: Subject, drift: Comparison, culprit: Blame | None, detail:
     evidence = [drift.then.run.evidence("채점한 환경"), run.evidence("최신 환경")]
     if culprit and culprit.run:
         evidence.append(culprit.run.evidence(f"{_named(culprit.library)} 버전만 올린 환경"))
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
+        place,
         title=f"최신 {_named(culprit.library) if culprit else '환경'}에서는 {effect}",
         severity="note",
-        basis="proven",
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
         note="최신 환경에서는 여기서 멈춘다" if place.line else "",
         detail=detail,
         tables=(table,),

@@ -30,14 +30,11 @@ def observe(subject: Subject) -> Iterator[Finding]:
         return
     wrong = any(not trial.produced or trial.verdict.quality != "weak" for trial in failed)
     rows = tuple((quote(trial.case.id), _outcome(trial), f"{share(subject, trial):.0%}") for trial in failed)
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
         title=f"비공개 케이스 {len(trials)}개 중 {len(failed)}개를 통과하지 못했다",
         severity="critical",
-        basis="proven",
         scope="result" if wrong else "required",
-        assignment=subject.assignment,
-        path=subject.entry,
         detail="이 케이스의 입력과 정답, 프로그램의 출력은 보고서에 싣지 않는다.",
         tables=(Table(("케이스", "결과", "맞은 비율"), rows),),
         observed=subject.ids_of(failed, "hidden"),

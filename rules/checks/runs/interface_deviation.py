@@ -53,15 +53,11 @@ def observe(subject: Subject) -> Iterator[Finding]:
     evidence = [(subject.working or subject.required)[0].run.evidence("호출을 맞춘 실행")]
     if renamed:
         evidence.append(subject.lab.run(renamed.trial.run.experiment).evidence(renamed.probe.title))
-    finding = Finding(
-        rule=RULE.id,
+    finding = subject.finding(
+        RULE.id,
+        primary,
         title=_HEADLINES[deviations[0].kind],
         severity="minor",
-        basis="proven",
-        assignment=subject.assignment,
-        path=primary.path,
-        line=primary.line,
-        note=primary.note,
         detail=" ".join(["제출한 파일은 그대로 두고 실행 방법을 맞춰서 채점했다.", *(a.text for a in deviations)]),
         related=tuple(related),
         evidence=tuple(evidence),

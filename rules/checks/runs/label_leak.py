@@ -35,17 +35,13 @@ def observe(subject: Subject) -> Iterator[Finding]:
     if read:
         places.insert(0, Place(read.path or subject.entry, read.line, read.note))
     place = next(iter(places), Place(subject.entry))
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
+        place,
         title="테스트 파일의 정답 평점이 예측에 영향을 준다",
         severity="critical",
-        basis="proven",
         scope="result",
         voids=test.follows,
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
-        note=place.note,
         related=tuple(places[1:]),
         detail=f"학습 파일과 난수 시드는 그대로 두고 테스트 파일의 평점만 무작위로 바꿨다. {measured}",
         evidence=(test.original.run.evidence("원래 평점"), test.scrambled.run.evidence("바꾼 평점")),

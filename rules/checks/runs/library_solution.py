@@ -53,15 +53,12 @@ def _finding(subject: Subject, found: Delegation, is_forbidden: bool) -> Finding
     if not is_charged:
         detail += " 조교가 판단할 때까지 성적을 보류한다."
     labels = ("호출을 관찰한 실행", "호출의 결과를 바꾼 실행")
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
+        first,
         title=title,
         severity="critical",
-        basis="proven",
         scope="result",
-        assignment=subject.assignment,
-        path=first.path,
-        line=first.line,
         note="여기서 라이브러리를 부른다",
         detail=detail,
         related=tuple(replace(place, note="여기서도 부른다") for place in others[:3]),

@@ -28,13 +28,10 @@ def observe(subject: Subject) -> Iterator[Finding | Assessment]:
     )
     if holds:
         largest = max(reversed(right), key=lambda trial: sum(map(len, trial.case.inputs.values())))
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
             title=largest.verdict.summary.split(". ")[0].rstrip("."),
             severity="strength",
-            basis="proven",
-            assignment=subject.assignment,
-            path=subject.entry,
             detail=account if len(right) > 1 else largest.verdict.summary.partition(". ")[2],
             evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in right),
         )

@@ -50,17 +50,13 @@ def _finding(subject: Subject, shortcoming: Shortcoming) -> Finding:
     probe = shortcoming.probe
     run = subject.lab.run(Experiment(probe.case), small_limit(subject))
     place = _own_line(subject, probe.case, shortcoming.control) or Place(subject.entry)
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
+        place,
         key=probe.case.id,
         title=probe.title,
         severity="major" if probe.asked else "minor",
-        basis="proven",
         scope="required" if probe.asked else "extra",
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
-        note=place.note,
         detail=probe.story,
         remedy=shortcoming.remedy,
         evidence=(run.evidence("방법을 가리려고 만든 입력"),),

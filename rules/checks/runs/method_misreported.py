@@ -36,14 +36,12 @@ def examine(subject: Subject) -> Iterator[Finding]:
         document, line = claimed[0]
         runs = [subject.lab.run(Experiment(case), small_limit(subject)) for case in identity.cases[::2]]
         same = (f.id for f in subject.found("doc-wrong-default", "doc-missing-feature") if f.path == document.path)
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
             key=trait.label,
             title=f"보고서에 적힌 방법은 {trait.label}인데, 실행해 보면 {identity.phrase}에 해당한다",
             severity="minor",
-            basis="proven",
             scope="hygiene",
-            assignment=subject.assignment,
             **document.where(line),
             detail=f"방법마다 답이 갈리는 입력으로 확인했다. 보고서의 문장: {quote(line.text.strip())}",
             evidence=tuple(run.evidence("방법을 가리려고 만든 입력") for run in runs),

@@ -41,13 +41,12 @@ def observe(subject: Subject) -> Iterator[Finding]:
     scores = {name: score for name, score in baselines.items() if score is not None}
     if not scores or _compares(text, claims, scores):
         return
-    finding = Finding(
-        rule=RULE.id,
+    finding = subject.finding(
+        RULE.id,
         title=f"{claim.measure.label} 값을 견줄 베이스라인이 문서에 없다",
         severity="minor",
         basis="read",
         scope="extra",
-        assignment=subject.assignment,
         detail="문서는 이 프로그램의 점수만 적는다.",
         remedy=f"점수 옆에 {', '.join(scores)} 같은 단순한 방법의 점수를 함께 적는다.",
         **display.located([claim]),

@@ -46,13 +46,11 @@ def examine(subject: Subject) -> Iterator[Finding]:
     )
     if excess := unsupported_digits(claim.reported.step, Sample.of(scores).spread):
         detail += f" {quote(claim.text)}의 마지막 {excess}자리는 이 변동보다 훨씬 작아서 뜻이 없다."
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
         title=f"실행마다 달라지는 {claim.measure.label} 값을 편차 없이 보고한다",
         severity="minor",
-        basis="proven",
         scope="extra",
-        assignment=subject.assignment,
         detail=detail,
         figures=() if any(subject.found("claim-reproduced", "claim-not-reproduced")) else display.figures(bare),
         evidence=tuple(run.evidence(f"{number}번째 시드") for number, run in enumerate(check.runs[:2], 1)),

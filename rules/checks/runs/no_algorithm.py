@@ -46,16 +46,13 @@ def observe(subject: Subject) -> Iterator[Finding]:
         return
     is_held = not proof and not subject.marking.by_cases
     doubt = "구현한 알고리즘의 결함 하나 때문일 수도 있으므로, 조교가 코드를 읽고 정한다." if is_held else ""
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
         title=title,
         severity="critical",
-        basis="proven",
         scope="result",
         voids=bool(proof),
         holds=is_held,
-        assignment=subject.assignment,
-        path=subject.entry,
         detail=f"{detail} {proof or doubt}".strip(),
         evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in subject.graded[-2:]),
     )

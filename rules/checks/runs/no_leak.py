@@ -28,13 +28,10 @@ def observe(subject: Subject) -> Iterator[Finding | Skip]:
         reason = "같은 입력으로도 예측이 매번 달라, 테스트 평점의 작은 영향은 가릴 수 없었다."
         yield Skip("정답 누수", reason, "난수 시드를 고정하면 확인할 수 있다.", subject.assignment)
     elif not test.distance and any(trial.verdict.quality in ("right", "weak") for trial in subject.working):
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
             title="테스트 파일의 정답 평점을 예측에 쓰지 않는다",
             severity="strength",
-            basis="proven",
-            assignment=subject.assignment,
-            path=subject.entry,
             detail="작은 입력에서 테스트 파일의 평점만 무작위로 바꿔 다시 실행했는데 예측이 하나도 달라지지 않았다.",
             evidence=(test.original.run.evidence("원래 평점"), test.scrambled.run.evidence("바꾼 평점")),
         )

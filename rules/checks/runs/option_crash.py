@@ -66,17 +66,14 @@ def _finding(subject: Subject, setting: Setting, runs: list[Run]) -> Finding:
     assert failure is not None
     place, documented = failure.place or Place(subject.entry), mentions(subject, setting.option)
     others = "".join(f" {quote(' '.join(run.experiment.options))} 옵션도 마찬가지다." for run in runs[1:])
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
+        place,
         key=setting.option.name,
         title=f"{quote(typed)} 옵션을 주면 {quote(failure.kind)} 오류로 끝난다",
         severity="major" if documented else "minor",
-        basis="proven",
         scope="extra",
         proposed=True,
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
         note=f"여기서 {quote(failure.kind)} 오류가 난다",
         detail=f"기본값으로는 결과를 내는 {quote(runs[0].experiment.case.id)} 케이스에서 이 옵션만 더하면 "
         f"실패한다.{others} "

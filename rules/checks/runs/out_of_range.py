@@ -31,12 +31,10 @@ def observe(subject: Subject) -> Iterator[Finding]:
         modules = subject.project.closure(subject.entry) if subject.language == "python" else ()
         writes = [access for module in modules for access in accesses(subject.project, module) if access.mode in "wa"]
         place = writes[0].module.place(writes[0].call) if len(writes) == 1 else None
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
             title=excess.title,
             severity="minor",
-            basis="proven",
-            assignment=subject.assignment,
             path=place.path if place else subject.entry,
             line=place.line if place else None,
             note="여기서 예측을 파일에 쓴다",

@@ -35,15 +35,11 @@ def observe(subject: Subject) -> Iterator[Finding]:
     if flaws:
         trial, first = next(iter(flaws.values()))
         place = _writing_line(subject, first) or Place(subject.entry)
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
+            place,
             title=f"출력 형식이 명세와 다르다. {first.text.rstrip('.')}",
             severity="minor",
-            basis="proven",
-            assignment=subject.assignment,
-            path=place.path,
-            line=place.line,
-            note=place.note,
             detail="내용은 형식의 차이를 걷어 내고 채점했다.",
             tables=(flaw_table(list(flaws.values())),),
             evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),

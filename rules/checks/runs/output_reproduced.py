@@ -32,12 +32,10 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
     if same := [(c, c.run) for c in compared if c.state in _LIKENESS and c.run]:
         files = sum(len(comparison.output.paths) for comparison, _ in same)
         rows = [(c.output.label, _call(subject, c), _LIKENESS[c.state]) for c, _ in same]
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
             title=f"커밋된 결과 파일 {files}개가 지금의 코드로 재현된다",
             severity="strength",
-            basis="proven",
-            assignment=subject.assignment,
             path=same[0][0].output.path,
             detail="결과 파일에서 입력과 인자를 알아내 다시 실행하고 대조했다.",
             related=tuple(Place(comparison.output.path) for comparison, _ in same[1:_MOST_CITED]),

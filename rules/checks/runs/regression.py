@@ -121,17 +121,15 @@ def _finding(subject: Subject, fault: Finding, good: Commit, boundary: Boundary[
         (quote(commit.id[:7]), commit.date[:10], quote(commit.subject, 60), state)
         for commit, state in ((good, "동작한다"), (bad, "동작하지 않는다"))
     )
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
         key=fault.id,
         title=f"{quote(good.id[:7])} 커밋까지는 {what} {worked}"
         if boundary.untested
         else f"{quote(bad.id[:7])} 커밋 전에는 {what} {worked}",
         severity="minor" if fault.severity == "minor" else "major",
-        basis="proven",
         scope="extra" if fault.scope == "extra" else "required",
         proposed=True,
-        assignment=subject.assignment,
         path=fault.path,
         line=fault.line,
         detail=detail,

@@ -60,13 +60,10 @@ def _account(found: Repetition) -> str:
 
 def _strength(subject: Subject, found: Repetition) -> Finding:
     study = found.courses[-1]
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
         title="다시 실행해도 출력이 바이트까지 같다",
         severity="strength",
-        basis="proven",
-        assignment=subject.assignment,
-        path=subject.entry,
         detail=_account(found),
         evidence=(
             study.variation.control.evidence("기준 실행"),

@@ -49,13 +49,10 @@ def examine(subject: Subject) -> Iterator[Finding]:
             *((f"섞은 순서 {index + 1}", share, shuffles[index]) for index, share in enumerate(shares)),
         ]
     ]
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
         title=f"학습 행의 순서만 바꿔도 예측의 {max(shares):.1%}가 달라진다",
         severity="note",
-        basis="proven",
-        assignment=subject.assignment,
-        path=subject.entry,
         detail=f"{quote(trial.case.id)} 케이스의 학습 행을 섞어 {len(shuffles)}번 다시 실행했다. "
         "행의 내용과 테스트 파일, 난수 시드는 그대로다.",
         tables=(Table(("학습 행", "달라진 예측", "정확도"), tuple(rows)),),

@@ -55,17 +55,14 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
         callers = failure.frames[-3:-1] if failure else ()
         cases = ", ".join(quote(trial.case.id) for trial in group)
         named = f"{quote(failure.kind)} " if failure and run.ending == "crashed" else ""
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
+            place,
             key=kind if required else f"optional {kind}",
             title=f"{cases} 케이스에서 {named}{_ENDINGS[run.ending]}",
             severity="critical" if required else "major",
-            basis="proven",
             scope="result" if required else "required",
             proposed=not required,
-            assignment=subject.assignment,
-            path=place.path,
-            line=place.line,
             note=f"여기서 {quote(failure.kind)} 오류가 난다" if failure else "",
             detail=_account(subject, run),
             related=tuple(Place(f.path, f.line, "여기서 호출한다") for f in callers),
@@ -92,13 +89,11 @@ def _account(subject: Subject, run: Run) -> str:
 def _late_failure(subject: Subject, run: Run, place: Place) -> Finding:
     said = run.stderr.strip().splitlines()[-1]
     missing = "No such file" in run.stderr or "does not exist" in run.stderr
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
         key="after the output",
         title="결과를 다 쓴 뒤에 오류로 끝난다",
         severity="note" if missing else "minor",
-        basis="proven",
-        assignment=subject.assignment,
         path=place.path,
         line=place.line,
         detail=f"결과 파일은 온전해서 그대로 채점했다. 그 뒤의 오류는 다음과 같다: {quote(said)}.",

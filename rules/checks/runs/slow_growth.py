@@ -98,16 +98,12 @@ def _finding(
         (f"{n:,}", f"{theirs:.2f}초", f"{own:.3f}초") for n, theirs, own in zip(sizes, seconds, ours, strict=True)
     )
     series = Series("제출물", sizes, seconds, errors), Series("참조 구현", sizes, ours)
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
+        place,
         title=f"실행 시간이 대략 {task.unit} 수의 {power}에 비례해 늘어난다",
         severity="minor",
-        basis="proven",
         proposed=True,
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
-        note=place.note,
         detail=f"밀도를 그대로 두고 {task.unit} 수를 {sizes[-1] / sizes[0]:.3g}배로 늘리자 시간이 "
         f"{seconds[-1] / seconds[0]:.0f}배가 됐다. 시작 비용 {start_up:.2f}초를 빼고 맞춘 지수는 "
         f"{growth.exponent:.2f} ± {growth.margin:.2f}이다. {sizes[-1]:,}개에서 제출물은 {seconds[-1]:.1f}초, "

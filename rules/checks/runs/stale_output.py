@@ -76,13 +76,11 @@ def _finding(subject: Subject, comparison: Comparison, run: Run) -> Finding:
     sides = {"커밋된 파일": comparison.output.files, "지금의 코드": run.outputs}
     scores = {name: task.judge(case, files).metrics.get(task.metric) for name, files in sides.items()}
     rows = tuple((name, f"{score:,.4f}".removesuffix(".0000")) for name, score in scores.items() if score is not None)
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
         title="커밋된 결과 파일이 지금의 코드가 내는 결과와 다르다",
         severity="minor",
-        basis="proven",
         scope="extra",
-        assignment=subject.assignment,
         path=comparison.output.path,
         detail=detail,
         tables=(Table(("결과", task.metric_label), rows),) if len(rows) == len(sides) else (),

@@ -32,15 +32,12 @@ def observe(subject: Subject) -> Iterator[Finding]:
     else:
         measured = twin.verdict.summary
         evidence.append(twin.run.evidence("번호나 이름을 바꾼 입력"))
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
         title="과제 파일의 답은 맞히지만, 번호나 이름만 바꾼 같은 문제는 풀지 못한다",
         severity="critical",
-        basis="proven",
         scope="result",
         voids=True,
-        assignment=subject.assignment,
-        path=subject.entry,
         detail=f"{quote(original.case.id)} 케이스: {original.verdict.summary} 번호나 이름만 바꾼 입력: {measured}",
         evidence=tuple(evidence),
     )

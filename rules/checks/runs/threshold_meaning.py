@@ -119,18 +119,14 @@ def _finding(subject: Subject, task: GainDriven, knob: _Knob, trials: list[Trial
         ("이득이 거의 없고 남는 불순도가 큰 표", "일찍 멈춘다", "끝까지 나눈다(모두 정답)"),
     )
     labels = ("이득이 큰 표", "이득이 큰 표, 기준값 0", "이득이 거의 없는 표")
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
+        place,
         key=knob.name,
         title=f"{quote(knob.name)} 값은 정보 이득이 아니라 남은 불순도의 기준으로 작동한다",
         severity="major",
-        basis="proven",
         scope="extra",
         proposed=True,
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
-        note=place.note,
         detail=f"이름과 반대로 움직인다. 값을 {task.gain_threshold} 하나로 두고 작은 표 둘을 학습시키면, 이득이 큰 "
         "분할에서는 멈추고 "
         "이득이 거의 없는 분할은 끝까지 이어 간다. 값이 0이면 앞의 표도 모두 맞힌다.",

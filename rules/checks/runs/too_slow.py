@@ -29,13 +29,10 @@ _PROFILED_SECONDS = 1.0  # beyond the start-up: enough work for the start-up not
 @RULE.observes
 def observe(subject: Subject) -> Iterator[Finding]:
     timed = subject.observations.get(subject.observation_id("time", "required"))
-    finding = Finding(
-        rule=RULE.id,
+    finding = subject.finding(
+        RULE.id,
         title="",
         severity="major",
-        basis="proven",
-        assignment=subject.assignment,
-        path=subject.entry,
         remedy=subject.task.speed_remedy if isinstance(subject.task, Scalable) else "",
         tables=tuple(_times(subject, slow) for slow in subject.slow[:1] if slow.samples),
     )

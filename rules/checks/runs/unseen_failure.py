@@ -35,16 +35,13 @@ def observe(subject: Subject) -> Iterator[Finding]:
     failure = failed[0].run.failure
     place = (failure and failure.place) or Place(subject.entry)
     flaws = [(trial, flaw) for trial in failed for flaw in trial.verdict.errors if trial.produced]
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
+        place,
         title="과제 파일에서는 맞지만, 형식이 같은 새 데이터에서는 "
         + _ENDINGS.get(failed[0].verdict.quality if failed[0].run.ok else "missing", "결과가 맞지 않는다"),
         severity="critical" if by_luck else "major",
-        basis="proven",
         scope="result" if by_luck else "required",
-        assignment=subject.assignment,
-        path=place.path,
-        line=place.line,
         note="여기서 오류가 난다" if place.line else "",
         detail=" ".join(_account(subject, found, failed)),
         tables=(flaw_table(flaws),) if flaws and not private else (),

@@ -100,17 +100,13 @@ def _finding(found: Repetition, study: Study, effect: Effect[Run], small: Effect
     places = _places(found, effect, behind)
     severity = _severity(subject, control, effect)
     as_bad_on_tiny = small and found.tiny and _severity(subject, found.tiny.variation.control, small) == severity
-    return Finding(
-        rule=RULE.id,
+    return subject.finding(
+        RULE.id,
+        places[0],
         key="+".join(dict.fromkeys(source.cause for source in effect.sources)) or "uncontrolled",
         title=_title(effect),
         severity=severity,
-        basis="proven",
         proposed=severity != "note" and not as_bad_on_tiny,
-        assignment=subject.assignment,
-        path=places[0].path,
-        line=places[0].line,
-        note=places[0].note,
         related=tuple(places[1:_MOST_PLACES]),
         detail=" ".join(_account(found, study, effect)),
         remedy=" ".join(source.remedy for source in effect.sources) or (UNCONTROLLED_REMEDY if study.isolated else ""),

@@ -27,13 +27,10 @@ def observe(subject: Subject) -> Iterator[Finding]:
     weak = [trial for trial in subject.graded if trial.produced and trial.verdict.quality == "weak"]
     if not weak:
         return
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
         title=f"{quote(weak[0].case.id)} 케이스의 성능이 제대로 구현한 방법의 수준에 못 미친다",
         severity="critical" if min(share(subject, trial) for trial in weak) < _FAR_BELOW else "major",
-        basis="proven",
-        assignment=subject.assignment,
-        path=subject.entry,
         detail=" ".join(trial.verdict.summary for trial in weak),
         evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in weak),
         observed=subject.ids_of(weak),

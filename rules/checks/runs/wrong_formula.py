@@ -31,15 +31,12 @@ def observe(subject: Subject) -> Iterator[Finding]:
             continue
         reported.add(quantity)
         place = place_of(subject, function.path, error)
-        yield Finding(
-            rule=RULE.id,
+        yield subject.finding(
+            RULE.id,
+            place,
             key=function.name,
             title=f"{quote(function.name)} 함수의 {quantity} 계산이 정의와 다르다",
             severity="major" if error.serious else "minor",
-            basis="proven",
-            assignment=subject.assignment,
-            path=place.path,
-            line=place.line,
             cell=place.cell,
             note="여기서 정의와 다른 값이 나온다",
             detail=f"작은 입력으로 실행하면서 이 함수가 돌려주는 값을 참조 구현의 값과 맞춰 보았다. {error.mistake}",

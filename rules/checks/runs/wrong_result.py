@@ -29,16 +29,13 @@ def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) ->
     if flaws := [(trial, flaw) for trial in wrong for flaw in trial.verdict.errors]:
         _, first = flaws[0]
         lead, tables = first.text, [flaw_table(flaws)]
-    yield Finding(
-        rule=RULE.id,
+    yield subject.finding(
+        RULE.id,
         key="required" if required else "optional",
         title=f"{quote(wrong[0].case.id)} 케이스의 결과가 틀렸다. {lead.rstrip('.')}",
         severity="critical" if required else "major",
-        basis="proven",
         scope="result" if required else "required",
         proposed=not required,
-        assignment=subject.assignment,
-        path=subject.entry,
         detail=" ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in wrong),
         tables=tuple(tables),
         evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in wrong),
