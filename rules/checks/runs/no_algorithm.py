@@ -8,6 +8,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from reference_impls.common.errors import InputError
 from reference_impls.common.marking import Improvable
 from rules.experiments.formulas import recognised_formulas, small_limit
 from rules.experiments.unseen import is_right, unseen
@@ -60,15 +61,18 @@ def observe(subject: Subject) -> Iterator[Finding]:
 
 def _proof(subject: Subject) -> str | None:
     """Return what shows that the program does not even try."""
-    has_loop = subject.language != "python" or any(m.nodes(*_LOOPS) for m in subject.project.closure(subject.entry))
-    if not subject.working:
-        return None if has_loop else "소스에는 입력을 훑는 반복문도 없다."
-    case = subject.tiny.case
-    if not any(case.inputs.values()) or not subject.tiny.produced:
+    if subject.language != "python" or any(module.nodes(*_LOOPS) for module in subject.project.closure(subject.entry)):
         return None
-    emptied = subject.lab.run(Experiment(replace(case, inputs=dict.fromkeys(case.inputs, b""))), small_limit(subject))
-    is_same = emptied.ok and emptied.outputs == subject.tiny.run.outputs
-    return "입력을 비워도 같은 내용을 쓴다." if is_same and any(emptied.outputs.values()) and not has_loop else None
+    if not subject.working:
+        return "소스에는 입력을 훑는 반복문도 없다."
+    case = subject.tiny.case
+    if not any(case.inputs.values()) or not any(subject.tiny.run.outputs.values()):
+        return None
+    try:
+        run = subject.lab.run(Experiment(replace(case, inputs=dict.fromkeys(case.inputs, b""))), small_limit(subject))
+    except InputError:  # the task cannot tell its outputs without its inputs
+        return None
+    return "입력을 비워도 같은 내용을 쓴다." if run.ok and run.outputs == subject.tiny.run.outputs else None
 
 
 def _one_prediction(subject: Subject, trials: Sequence[Trial]) -> tuple[str, str] | None:
