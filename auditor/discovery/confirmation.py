@@ -19,7 +19,7 @@ from rules.lab import Experiment, NotChecked
 from rules.subject import Slow, Timing, Trial
 
 _TINY_PATIENCE = 2  # times the probe limit
-_RETRY_PATIENCE = 5  # times the CPU of the run that is tried again in another way
+_RETRY_PATIENCE, _RETRY_GRACE = 5, 5.0  # another way of running may take so many times as long, and seconds more
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,7 @@ class Confirmer:
             working = any(trial.produced for trial in (best.tiny, *best.required))
             # Other arguments did not cure this very crash on the tiny input, and here each try could take minutes.
             known = bool(failed[0].run.failure) and signature(failed[0].run) == signature(best.tiny.run)
-            limit = self.timing.wait
-            if failed[0].produced:  # it did all its work, so another call that takes far longer only hangs
-                limit = min(limit, self._tiny_limit + _RETRY_PATIENCE * failed[0].run.cpu)
-            other, _ = self._improve(best.program, failed[0].case, limit, keep_arguments=working or known)
+            other, _ = self._improve(best.program, failed[0].case, self.timing.wait, keep_arguments=working or known)
             if other != best.program:
                 best = self._better(best, other, cases)
         for trial in best.required:
@@ -89,8 +86,14 @@ class Confirmer:
         return replace(confirmed, required=required, slow=tuple(r for r in results if isinstance(r, Slow)))
 
     def _improve(self, program: Program, case: Case, limit: float, keep_arguments: bool) -> tuple[Program, Trial]:
-        search = Search(self.workshop, self._adapter(program.entry), lambda other: self._trial(other, case, limit))
-        return search.best(program, keep_arguments)
+        def attempt(other: Program) -> Trial:
+            nonlocal limit
+            trial = self._trial(other, case, limit)
+            if trial.produced:  # it did all its work, so another call that takes far longer only hangs
+                limit = min(limit, _RETRY_GRACE + _RETRY_PATIENCE * trial.run.cpu)
+            return trial
+
+        return Search(self.workshop, self._adapter(program.entry), attempt).best(program, keep_arguments)
 
     @property
     def _tiny_limit(self) -> float:

@@ -22,6 +22,7 @@ from rules.subject import Marking, Subject
 
 _SEEDS = 10**9  # so that a generator may read its seed as a 32-bit integer
 _LONGEST_FURTHER_RUN = 120  # CPU seconds, unless the limit is higher
+_ABOUT_RESULTS = ("correctness", "copying", "speed")  # the themes of a brief pass
 _SEEN_BY_RUNNING = ("speed", "variation")  # themes in which a static finding and a run see one fault
 
 
@@ -57,7 +58,10 @@ def first_pass(ledger: Ledger, subject: Subject, is_brief: bool) -> list[Observa
             ledger.add(replace(unfinished, id="", kind=kind, reason=skip.reason, remedy=skip.remedy))
     works = bool(subject.working) or subject.tiny.produced
     for rule in sorted(all_rules().values(), key=lambda rule: (rule.stage, rule.id)):
-        is_due = rule.stage == Stage.CASES or (not is_brief and (works or rule.kind == "origin"))
+        if is_brief:
+            is_due = rule.stage == Stage.CASES and rule.theme in _ABOUT_RESULTS
+        else:
+            is_due = works or rule.stage == Stage.CASES or rule.kind == "origin"
         if rule.observe and is_due:
             ledger.take(rule.name, partial(rule.observe, subject), name)
     if not is_brief:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import chain
 
 from reference_impls.common.abilities import Generative
+from reference_impls.common.marking import Sampleable
 from rules.experiments.observed import public_failures
 from rules.experiments.probing import probing
 from rules.experiments.settings import largest, settings
@@ -91,7 +92,7 @@ def _tried(
     check = verify(patch, chain(_on_failures(runner, failures, patch), on_inputs))
     cases = [trial for trial in subject.graded if _is_small(trial)]
     if cases and _changes_nothing(check):  # some faults need more data to show
-        check = verify(patch, (*check.comparisons, _on_course_case(subject, largest(cases), patch)))
+        check = verify(patch, (*check.comparisons, _on_course_case(subject, _with_more_data(subject), patch)))
     seen = Observation(assignment=subject.assignment, kind="effect", case=finding.id, verdict="passed")
     if not check.breaks and not _changes_nothing(check):
         cures = tuple(each.name for each in check.cures if each.passes and each.name in failures)
@@ -125,6 +126,15 @@ def _on_failures(runner: Runner, failures: Mapping[str, Trial], patch: Patch) ->
 def _on_course_case(subject: Subject, before: Trial, patch: Patch) -> Comparison:
     limit = patience(subject, before.run) if before.produced else subject.marking.case_cpu
     return on_case(subject, before, subject.lab.run(Experiment(before.case, patch=patch.files), limit))
+
+
+def _with_more_data(subject: Subject) -> Trial:
+    """Return the largest small course case, or a sample of it where that saves much time."""
+    task, trial = subject.task, largest([trial for trial in subject.graded or subject.required if _is_small(trial)])
+    samples = task.samples(trial.case) if isinstance(task, Sampleable) and task.time_follows_size else ()
+    if len(samples) < 2 or not trial.produced:
+        return trial
+    return subject.judged(subject.lab.run(Experiment(samples[1]), subject.marking.case_cpu))
 
 
 def _changes_nothing(check: PatchCheck) -> bool:
