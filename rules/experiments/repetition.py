@@ -18,6 +18,7 @@ from rules.variation import CONTROL, SOURCES, Effect, Source, Variation, isolate
 
 _OUTSIDE_PYTHON = ("addresses", "threads", "locale")  # what can be set without an agent in the interpreter
 _LEAST_SECONDS = 10
+_QUICK = 1.5  # CPU seconds; a slower case gets fewer rounds
 _SHARE = 0.4  # of the budget that is left
 _ISOLATION_RUNS = 6  # what it usually takes to name a cause
 # A tie between two values falls the same way under half of all hash seeds.
@@ -118,7 +119,8 @@ def repetition(subject: Subject) -> Repetition | None:
             if known and affordable < _ISOLATION_RUNS:
                 courses.append(_measure(subject, trial, known, affordable))
             elif affordable:
-                courses.append(_course_study(subject, trial, sources, min(affordable, _MOST_ROUNDS)))
+                rounds = _MOST_ROUNDS if trial.run.cpu < _QUICK else _TINY_ROUNDS
+                courses.append(_course_study(subject, trial, sources, min(affordable, rounds)))
         except NotChecked:
             break
     return replace(fixed, courses=tuple(courses)) if fixed.tiny or courses else None

@@ -102,7 +102,7 @@ def _tried(
     elif check.breaks:
         yield seen
         yield replace(without_advice(finding, check.breaks[0]), severity="note")
-    elif _is_idle(runner, finding, patch, inputs) and (cases or all(quality(t) == "right" for t in subject.required)):
+    elif _is_idle(runner, finding, patch, inputs) and (cases or all(quality(t) == "right" for t in subject.graded)):
         effect = f"입력 {len({each.after.case.id for each in check.comparisons if each.after})}가지에서"
         fix = Fix(git_diff(subject.project.files, patch.files), "no-effect", f"{effect} 고치기 전과 뒤의 결과가 같다.")
         detail = f"{finding.detail} 이 줄은 실행되지만 고쳐도 결과가 달라지지 않아 감점하지 않는다."
@@ -130,7 +130,7 @@ def _on_course_case(subject: Subject, before: Trial, patch: Patch) -> Comparison
 
 def _with_more_data(subject: Subject) -> Trial:
     """Return the largest small course case, or a sample of it where that saves much time."""
-    task, trial = subject.task, largest([trial for trial in subject.graded or subject.required if _is_small(trial)])
+    task, trial = subject.task, largest([trial for trial in subject.graded if _is_small(trial)])
     samples = task.samples(trial.case) if isinstance(task, Sampleable) and task.time_follows_size else ()
     if len(samples) < 2 or not trial.produced:
         return trial
