@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from rules.finding import Finding, Result, Skip
     from rules.notebooks.checking import NotebookCheck
     from rules.observation import Kind
+    from rules.source.module import Module
     from rules.source.project import Project
+    from rules.source.report import Flaw
     from rules.subject import Subject
 
     Check = Callable[[Project], Iterable[Finding | Skip]]
@@ -90,6 +92,16 @@ class Rule:
         self.check = check
         return check
 
+    def checks_module(self, check: Callable[[Project, Module], Iterable[Flaw]]) -> Check:
+        """Attach a function that reads one module. It is called for each module to report on."""
+
+        def check_each(project: Project) -> Iterable[Finding]:
+            for module in project.checked:
+                for flaw in check(project, module):
+                    yield flaw.weighed(self.id, project, module)
+
+        return self.checks(check_each)
+
     def observes(self, observe: Examine) -> Examine:
         """Attach the function for the first pass, on which marks rest. It makes fixed runs only, and has no budget."""
         self.observe = observe
@@ -114,6 +126,15 @@ class Rule:
         """Attach the function that returns the new content of the files to change, or nothing if that is unclear."""
         self.fix = fix
         return fix
+
+    def fixes_module(self, fix: Callable[[Project, Module, Finding], Files]) -> Repair:
+        """As `fixes`, for a function that is also given the finding's module. Without a module there is no fix."""
+
+        def fix_there(project: Project, found: Finding) -> Files:
+            module = project.module(found.path or "")
+            return fix(project, module, found) if module else {}
+
+        return self.fixes(fix_there)
 
 
 @cache

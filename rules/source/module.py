@@ -79,6 +79,10 @@ class Module:
         """The calls of functions or methods that are spelt with one of these names, name by name."""
         return [call for name in names for call in self._calls.get(name, ())]
 
+    def method_calls(self, *names: str) -> list[tuple[ast.Call, ast.Attribute]]:
+        """Those of `calls_named` that are spelt `x.name(...)`, each with its `x.name`."""
+        return [(call, call.func) for call in self.calls_named(*names) if isinstance(call.func, ast.Attribute)]
+
     def nodes(self, *types: type[Node]) -> list[Node]:
         """All nodes of these exact types; those of one type come in the order of the tree."""
         found: list[Any] = []

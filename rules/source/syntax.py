@@ -47,6 +47,13 @@ def root_of(node: ast.AST) -> ast.AST:
     return node
 
 
+def container_of(node: ast.expr) -> ast.expr:
+    """`a.b` for `a.b[c][d]`."""
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    return node
+
+
 def word_set(text: str) -> frozenset[str]:
     """The names in a list that is written with spaces between them."""
     return frozenset(text.split())

@@ -4,12 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import last_name, literal
 
 RULE = Rule(
@@ -46,28 +45,24 @@ RULE = Rule(
 _FILLING = ("append", "extend", "add", "insert", "update")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for statement in module.nodes(ast.Assign):
-            if not _repeats_a_container(statement.value):
-                continue
-            rows = _rows(module, statement)
-            change = next((row for row in rows if _is_changed(module, row)), None)
-            if change and not any(_is_replaced(module, row) for row in rows):
-                name = module.source(statement.targets[0])
-                yield finding(
-                    project,
-                    module,
-                    statement,
-                    rule=RULE.id,
-                    key=f"{module.label(statement)}:{name}",
-                    title=f"{quote(name)} 안의 원소가 모두 같은 객체여서 함께 바뀐다",
-                    severity="major",
-                    note="객체 하나를 되풀이한다",
-                    detail=f"{quote(module.source(change), 60)} 하나만 바꾸려는 코드가 나머지 원소도 똑같이 바꾼다.",
-                    related=[module.place(change, "여기서 바꾼다")],
-                )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for statement in module.nodes(ast.Assign):
+        if not _repeats_a_container(statement.value):
+            continue
+        rows = _rows(module, statement)
+        change = next((row for row in rows if _is_changed(module, row)), None)
+        if change and not any(_is_replaced(module, row) for row in rows):
+            name = module.source(statement.targets[0])
+            yield Flaw(
+                statement,
+                key=f"{module.label(statement)}:{name}",
+                title=f"{quote(name)} 안의 원소가 모두 같은 객체여서 함께 바뀐다",
+                severity="major",
+                note="객체 하나를 되풀이한다",
+                detail=f"{quote(module.source(change), 60)} 하나만 바꾸려는 코드가 나머지 원소도 똑같이 바꾼다.",
+                related=[module.place(change, "여기서 바꾼다")],
+            )
 
 
 def _repeats_a_container(node: ast.expr) -> bool:

@@ -12,8 +12,8 @@ from rules.rule import Rule
 from rules.source.kinds import sort_of
 from rules.source.module import Loop, Module
 from rules.source.project import Project
-from rules.source.report import finding
-from rules.source.syntax import last_name, method_name
+from rules.source.report import Flaw
+from rules.source.syntax import container_of, last_name, method_name
 
 RULE = Rule(
     id="aliased-snapshot",
@@ -95,9 +95,7 @@ def _change(project: Project, module: Module, value: ast.expr, loop: Loop) -> as
         if weights and method_name(node) == "step":
             change = node
         if isinstance(node, (ast.Name, ast.Attribute, ast.Subscript)) and isinstance(node.ctx, ast.Store):
-            base: ast.expr = node
-            while isinstance(base, ast.Subscript):
-                base = base.value
+            base = container_of(node)
             if module.source(base) != name:
                 continue
             if base is node and not isinstance(module.parent(node), ast.AugAssign):
@@ -125,37 +123,30 @@ def _key(module: Module, alias: _Alias) -> str:
     return f"{module.label(alias.statement)}:{module.source(alias.statement.targets[0])}"
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for first, *others in _aliases(project, module):
-            kept, live = quote(module.source(first.statement.targets[0])), quote(module.source(first.statement.value))
-            yield finding(
-                project,
-                module,
-                first.statement,
-                rule=RULE.id,
-                key=_key(module, first),
-                title=f"{kept}에 복사하지 않고 대입해, 가장 좋았던 값이 아니라 마지막 값이 남는다",
-                severity="minor",
-                note="같은 객체를 가리킨다",
-                detail=f"다음 반복이 {live} 내용을 제자리에서 바꾸면 {kept} 내용도 함께 바뀐다.",
-                related=[
-                    module.place(first.change, "제자리에서 바꾼다"),
-                    *(module.place(other.statement, "이것도 복사가 아니다") for other in others),
-                ],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for first, *others in _aliases(project, module):
+        kept, live = quote(module.source(first.statement.targets[0])), quote(module.source(first.statement.value))
+        yield Flaw(
+            first.statement,
+            key=_key(module, first),
+            title=f"{kept}에 복사하지 않고 대입해, 가장 좋았던 값이 아니라 마지막 값이 남는다",
+            severity="minor",
+            note="같은 객체를 가리킨다",
+            detail=f"다음 반복이 {live} 내용을 제자리에서 바꾸면 {kept} 내용도 함께 바뀐다.",
+            related=[
+                module.place(first.change, "제자리에서 바꾼다"),
+                *(module.place(other.statement, "이것도 복사가 아니다") for other in others),
+            ],
+        )
 
 
 _RISK = "두 이름이 일부러 같은 배열을 가리키는 것이라면 결과가 달라진다."
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
     """Only an array's `copy` is known to be deep enough."""
-    module = project.module(found.path or "")
-    if module is None:
-        return {}
     for aliases in _aliases(project, module):
         values = [alias.statement.value for alias in aliases]
         if _key(module, aliases[0]) == found.key and all(sort_of(project, module, v) == "array" for v in values):

@@ -14,7 +14,7 @@ from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.origins import option_at, origins
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import last_name, literal, word_set, words
 from rules.source.unread import is_placeholder
 from rules.source.usage import Usage
@@ -98,26 +98,22 @@ def _appends(project: Project, module: Module) -> list[Access]:
     return [access for access, roots in outputs.items() if not roots & every] if all(emptied) else []
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        grouped: dict[str, list[Access]] = {}
-        for access in _appends(project, module):
-            grouped.setdefault(module.source(access.path), []).append(access)
-        for path, (first, *others) in grouped.items():
-            yield finding(
-                project,
-                module,
-                first.call,
-                rule=RULE.id,
-                key=path,
-                title="출력 파일을 비우지 않고 이어 써서, 다시 실행하면 결과가 겹친다",
-                severity="minor",
-                note="이어 쓰기 모드",
-                detail=f"{quote(path, 60)} 파일을 이어 쓰기로만 열고, 비우거나 지우는 곳이 없다. "
-                "두 번째 실행부터는 이전 결과 뒤에 새 결과가 붙는다.",
-                related=[module.place(other.call, "여기서도 이어 쓴다") for other in others],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    grouped: dict[str, list[Access]] = {}
+    for access in _appends(project, module):
+        grouped.setdefault(module.source(access.path), []).append(access)
+    for path, (first, *others) in grouped.items():
+        yield Flaw(
+            first.call,
+            key=path,
+            title="출력 파일을 비우지 않고 이어 써서, 다시 실행하면 결과가 겹친다",
+            severity="minor",
+            note="이어 쓰기 모드",
+            detail=f"{quote(path, 60)} 파일을 이어 쓰기로만 열고, 비우거나 지우는 곳이 없다. "
+            "두 번째 실행부터는 이전 결과 뒤에 새 결과가 붙는다.",
+            related=[module.place(other.call, "여기서도 이어 쓴다") for other in others],
+        )
 
 
 def _runs_once(project: Project, module: Module, node: ast.AST, hops: int = 0) -> bool:
@@ -130,12 +126,11 @@ def _runs_once(project: Project, module: Module, node: ast.AST, hops: int = 0) -
     return len(sites) == 1 and _runs_once(project, sites[0].module, sites[0].call, hops + 1)
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
     """A file that is opened once is opened for writing; any other is emptied where its name is first known."""
-    module = project.module(found.path or "")
-    same = [access for access in _appends(project, module) if module.source(access.path) == found.key] if module else []
-    if not module or not same:
+    same = [access for access in _appends(project, module) if module.source(access.path) == found.key]
+    if not same:
         return {}
     mode = same[0].mode_node
     if mode and len(same) == 1 and _runs_once(project, module, same[0].call):

@@ -4,14 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.flow import is_read
 from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
-from rules.source.syntax import argument, last_name, literal
+from rules.source.report import Flaw
+from rules.source.syntax import argument, last_name, literal, word_set
 
 RULE = Rule(
     id="assigned-none",
@@ -63,42 +62,29 @@ _METHODS = {
     "dict": ("update",),
     "array": ("sort", "fill"),
 }
-_TABLE_METHODS = (
-    "drop",
-    "dropna",
-    "drop_duplicates",
-    "rename",
-    "reset_index",
-    "set_index",
-    "sort_values",
-    "sort_index",
-)
+_TABLE_METHODS = word_set("drop dropna drop_duplicates rename reset_index set_index sort_values sort_index")
 _BEFORE_PANDAS3 = ("fillna", "replace")  # since then they return the table
 _NAMES = {"shuffle", *_TABLE_METHODS, *_BEFORE_PANDAS3}.union(*_METHODS.values())
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for call in module.calls_named(*sorted(_NAMES)):
-            statement = module.parent(call)
-            variable = module.variable(statement.targets[0]) if isinstance(statement, ast.Assign) else None
-            if variable is None:
-                continue
-            binding = next(binding for binding in variable.bindings if binding.value is call)
-            if _gives_none(project, module, call) and is_read(module, binding):
-                yield finding(
-                    project,
-                    module,
-                    call,
-                    rule=RULE.id,
-                    key=f"{module.label(call)}:{variable.name}",
-                    title=f"{quote(variable.name)} 변수에 데이터가 아니라 `None`이 들어간다",
-                    severity="major",
-                    basis="suspected" if last_name(call.func) in _BEFORE_PANDAS3 else "read",
-                    note="`None`을 돌려준다",
-                    detail=f"{quote(module.source(call), 60)} 호출은 원본을 직접 바꾼다. 뒤의 코드는 `None`을 읽는다.",
-                )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for call in module.calls_named(*sorted(_NAMES)):
+        statement = module.parent(call)
+        variable = module.variable(statement.targets[0]) if isinstance(statement, ast.Assign) else None
+        if variable is None:
+            continue
+        binding = next(binding for binding in variable.bindings if binding.value is call)
+        if _gives_none(project, module, call) and is_read(module, binding):
+            yield Flaw(
+                call,
+                key=f"{module.label(call)}:{variable.name}",
+                title=f"{quote(variable.name)} 변수에 데이터가 아니라 `None`이 들어간다",
+                severity="major",
+                basis="suspected" if last_name(call.func) in _BEFORE_PANDAS3 else "read",
+                note="`None`을 돌려준다",
+                detail=f"{quote(module.source(call), 60)} 호출은 원본을 직접 바꾼다. 뒤의 코드는 `None`을 읽는다.",
+            )
 
 
 def _gives_none(project: Project, module: Module, call: ast.Call) -> bool:

@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.kinds import sort_of
+from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 
 RULE = Rule(
     id="assigned-to-copy",
@@ -41,27 +41,23 @@ RULE = Rule(
 )
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for target in module.nodes(ast.Subscript):
-            rows = target.value
-            if not (isinstance(target.ctx, ast.Store) and isinstance(rows, ast.Subscript) and _is_mask(rows.slice)):
-                continue
-            table = rows.value
-            by_label = isinstance(table, ast.Attribute) and table.attr == "loc"
-            if by_label or sort_of(project, module, table) in ("frame", "array"):
-                yield finding(
-                    project,
-                    module,
-                    target,
-                    rule=RULE.id,
-                    key=f"{module.label(target)}:{module.source(table)}",
-                    title="조건으로 고른 복사본에 대입해 원본이 바뀌지 않는다",
-                    severity="major",
-                    note="복사본이 바뀐다",
-                    detail=f"{quote(module.source(rows), 60)} 식은 고른 행의 복사본을 만든다.",
-                )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for target in module.nodes(ast.Subscript):
+        rows = target.value
+        if not (isinstance(target.ctx, ast.Store) and isinstance(rows, ast.Subscript) and _is_mask(rows.slice)):
+            continue
+        table = rows.value
+        by_label = isinstance(table, ast.Attribute) and table.attr == "loc"
+        if by_label or sort_of(project, module, table) in ("frame", "array"):
+            yield Flaw(
+                target,
+                key=f"{module.label(target)}:{module.source(table)}",
+                title="조건으로 고른 복사본에 대입해 원본이 바뀌지 않는다",
+                severity="major",
+                note="복사본이 바뀐다",
+                detail=f"{quote(module.source(rows), 60)} 식은 고른 행의 복사본을 만든다.",
+            )
 
 
 def _is_mask(index: ast.expr) -> bool:

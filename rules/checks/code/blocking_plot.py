@@ -3,13 +3,12 @@
 import ast
 from collections.abc import Iterator
 
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.files import accesses
 from rules.source.flow import block_of, following
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.roles import is_graded
 from rules.source.syntax import last_name
 
@@ -56,27 +55,23 @@ def _later_write(project: Project, module: Module, show: ast.Call) -> ast.Call |
     return next((call for call in in_frame if not set(rest).isdisjoint(module.ancestors(call))), None)
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        if module.kind == "notebook" or {"ion", "use"} & module.attribute_reads.keys():
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    if module.kind == "notebook" or {"ion", "use"} & module.attribute_reads.keys():
+        return
+    for read in module.attribute_reads.get("show", ()):
+        call = module.parent(read)
+        if not isinstance(call, ast.Call) or call.keywords or project.qualified(module, read) not in _SHOW:
             continue
-        for read in module.attribute_reads.get("show", ()):
-            call = module.parent(read)
-            if not isinstance(call, ast.Call) or call.keywords or project.qualified(module, read) not in _SHOW:
-                continue
-            if (write := _later_write(project, module, call)) and is_graded(project, module.path):
-                yield finding(
-                    project,
-                    module,
-                    call,
-                    rule=RULE.id,
-                    key=module.label(call),
-                    title="그림 창을 닫을 때까지 결과 파일을 쓰지 않는다",
-                    severity="minor",
-                    scope="extra",
-                    note="창을 닫을 때까지 멈춘다",
-                    detail="화면이 있는 컴퓨터에서는 `show()` 호출이 창을 닫아야 끝나는데, 결과는 그 뒤에 쓴다.",
-                    related=[module.place(write, "결과는 그 뒤에 쓴다")],
-                )
-                break
+        if (write := _later_write(project, module, call)) and is_graded(project, module.path):
+            yield Flaw(
+                call,
+                key=module.label(call),
+                title="그림 창을 닫을 때까지 결과 파일을 쓰지 않는다",
+                severity="minor",
+                scope="extra",
+                note="창을 닫을 때까지 멈춘다",
+                detail="화면이 있는 컴퓨터에서는 `show()` 호출이 창을 닫아야 끝나는데, 결과는 그 뒤에 쓴다.",
+                related=[module.place(write, "결과는 그 뒤에 쓴다")],
+            )
+            break

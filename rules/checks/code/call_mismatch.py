@@ -4,13 +4,12 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.calls import CallGraph, CallSite, Function
 from rules.source.flow import expects_failure
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.roles import is_tooling
 from rules.source.scopes import defaults
 from rules.source.syntax import is_ellipsis
@@ -118,27 +117,23 @@ def _sites(project: Project, module: Module) -> Iterator[CallSite]:
             yield sites[0]
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for site in _sites(project, module):
-            function = site.function
-            if (problem := _mismatch(site)) is None or not _is_final(project.derived(CallGraph), site):
-                continue
-            if function.module.python2 and any(isinstance(arg, ast.Tuple) for arg in site.call.args):
-                continue  # the model flattens tuple parameters
-            if any(map(is_ellipsis, site.call.args)):
-                continue  # a blank in starter code
-            callee = f"{function.module.label(function.node)}.{function.node.name}".removeprefix("<module>.")
-            yield finding(
-                project,
-                module,
-                site.call,
-                rule=RULE.id,
-                key=f"{module.label(site.call)}:{callee}",
-                title=f"{quote(callee.removesuffix('.__init__'))} 호출의 인자가 정의와 맞지 않는다",
-                severity="minor" if is_tooling(module.path) else "major",
-                note="여기서 `TypeError`가 난다",
-                detail=f"{problem} 이 줄이 실행되면 `TypeError`가 난다.",
-                related=[function.module.place(function.node, "정의")],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for site in _sites(project, module):
+        function = site.function
+        if (problem := _mismatch(site)) is None or not _is_final(project.derived(CallGraph), site):
+            continue
+        if function.module.python2 and any(isinstance(arg, ast.Tuple) for arg in site.call.args):
+            continue  # the model flattens tuple parameters
+        if any(map(is_ellipsis, site.call.args)):
+            continue  # a blank in starter code
+        callee = f"{function.module.label(function.node)}.{function.node.name}".removeprefix("<module>.")
+        yield Flaw(
+            site.call,
+            key=f"{module.label(site.call)}:{callee}",
+            title=f"{quote(callee.removesuffix('.__init__'))} 호출의 인자가 정의와 맞지 않는다",
+            severity="minor" if is_tooling(module.path) else "major",
+            note="여기서 `TypeError`가 난다",
+            detail=f"{problem} 이 줄이 실행되면 `TypeError`가 난다.",
+            related=[function.module.place(function.node, "정의")],
+        )

@@ -4,11 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 
 RULE = Rule(
     id="constant-condition",
@@ -46,37 +45,30 @@ RULE = Rule(
 _NANS = ("numpy.nan", "numpy.NaN", "math.nan", "torch.nan")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for node in module.nodes(ast.BoolOp):
-            if alone := _lone_literal(module, node):
-                yield finding(
-                    project,
-                    module,
-                    node,
-                    rule=RULE.id,
-                    key=f"{module.label(node)}:{module.source(alone)}",
-                    title=f"조건에서 {quote(module.source(alone), 40)} 값을 아무것과도 비교하지 않는다",
-                    severity="major",
-                    note="비교가 빠졌다",
-                    detail=f"{quote(module.source(node), 80)} 식에서 이 상수는 입력과 무관하므로 "
-                    "조건이 뜻대로 갈리지 않는다.",
-                )
-        if "nan" in module.text.lower():
-            yield from _nan_comparisons(project, module)
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for node in module.nodes(ast.BoolOp):
+        if alone := _lone_literal(module, node):
+            yield Flaw(
+                node,
+                key=f"{module.label(node)}:{module.source(alone)}",
+                title=f"조건에서 {quote(module.source(alone), 40)} 값을 아무것과도 비교하지 않는다",
+                severity="major",
+                note="비교가 빠졌다",
+                detail=f"{quote(module.source(node), 80)} 식에서 이 상수는 입력과 무관하므로 "
+                "조건이 뜻대로 갈리지 않는다.",
+            )
+    if "nan" in module.text.lower():
+        yield from _nan_comparisons(project, module)
 
 
-def _nan_comparisons(project: Project, module: Module) -> Iterator[Finding]:
+def _nan_comparisons(project: Project, module: Module) -> Iterator[Flaw]:
     for node in module.nodes(ast.Compare):
         other = node.comparators[0]
         made = isinstance(other, ast.Call) and module.source(other).lower() == "float('nan')"
         if isinstance(node.ops[0], (ast.Eq, ast.NotEq)) and (made or project.qualified(module, other) in _NANS):
-            yield finding(
-                project,
-                module,
+            yield Flaw(
                 node,
-                rule=RULE.id,
                 key=f"{module.label(node)}:nan",
                 title="NaN과의 비교는 값과 무관하게 결과가 늘 같다",
                 severity="major",

@@ -16,7 +16,7 @@ from rules.source.kinds import Sort, sort_of
 from rules.source.module import Module
 from rules.source.names import Definition
 from rules.source.project import Project
-from rules.source.report import finding, node_at
+from rules.source.report import Flaw, node_at
 from rules.source.roles import is_tooling
 from rules.source.scopes import FUNCTIONS, Binding, Variable
 from rules.source.syntax import argument, last_name, literal, root_of, word_set
@@ -267,20 +267,19 @@ def _is_shown(module: Module, statement: ast.Expr) -> bool:
     return "ast_node_interactivity" in module.text or module.lines[statement.lineno - 1].lstrip().startswith("%")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        if is_tooling(module.path):
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    if is_tooling(module.path):
+        return
+    for statement in module.nodes(ast.Expr):
+        idle = _idle(project, module, statement)
+        if not idle or _is_shown(module, statement):
             continue
-        for statement in module.nodes(ast.Expr):
-            idle = _idle(project, module, statement)
-            if not idle or _is_shown(module, statement):
-                continue
-            if not (expects_failure(module, statement) and _stands_alone(module, statement)):
-                yield _finding(project, module, statement, idle)
+        if not (expects_failure(module, statement) and _stands_alone(module, statement)):
+            yield _flaw(project, module, statement, idle)
 
 
-def _finding(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> Finding:
+def _flaw(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> Flaw:
     severity = _severity(project, module, statement, idle)
     title, detail, remedy = idle.title, idle.detail, ""
     if idle.name == "close" and not idle.repair:
@@ -291,11 +290,8 @@ def _finding(project: Project, module: Module, statement: ast.Expr, idle: _Idle)
         remedy = "안쪽 함수가 값을 직접 바꾼다면 그 호출만 남기고, 아니라면 결과를 변수에 대입한다."
     elif idle.repair:
         remedy = f"{quote(idle.repair.replace('OLD', module.source(statement.value)))}처럼 고친다."
-    return finding(
-        project,
-        module,
+    return Flaw(
         statement,
-        rule=RULE.id,
         key=f"{module.label(statement)}:{idle.name}",
         title=title,
         severity=severity,
@@ -311,12 +307,11 @@ def _stands_alone(module: Module, statement: ast.Expr) -> bool:
     return isinstance(owner, (ast.Try, ast.With)) and len(owner.body) <= 2
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
-    module = project.module(found.path or "")
-    statement = node_at(module, found, ast.Expr) if module else None
-    idle = _idle(project, module, statement) if module and statement else None
-    if not (module and statement and idle and idle.repair):
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
+    statement = node_at(module, found, ast.Expr)
+    idle = _idle(project, module, statement) if statement else None
+    if not (statement and idle and idle.repair):
         return {}
     risk = "지금까지 아무 일도 하지 않던 문장이 실행되므로, 거기에 기대던 뒤의 코드가 달라질 수 있다."
     return rewrite(project, module, Replace(statement, idle.repair), risk=risk)

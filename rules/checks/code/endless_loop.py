@@ -4,13 +4,12 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.calls import CallGraph
 from rules.source.flow import expects_failure, reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import last_name, literal
 
 RULE = Rule(
@@ -48,22 +47,18 @@ RULE = Rule(
 _EXITS = (ast.Break, ast.Return, ast.Raise, ast.Yield, ast.YieldFrom, ast.Assert, ast.Await)
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for loop in module.nodes(ast.While):
-            if (counter := _idle_counter(module, loop)) and not _can_leave(project, module, loop):
-                yield finding(
-                    project,
-                    module,
-                    loop,
-                    rule=RULE.id,
-                    key=f"{module.label(loop)}:{counter}",
-                    title=f"반복 안에서 {quote(counter)} 값이 바뀌지 않아 반복이 끝나지 않는다",
-                    severity="major",
-                    note="이 조건은 바뀌지 않는다",
-                    detail="조건에 쓰는 변수에 대입하는 곳도, `break`나 `return`도 반복 안에 없다.",
-                )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for loop in module.nodes(ast.While):
+        if (counter := _idle_counter(module, loop)) and not _can_leave(project, module, loop):
+            yield Flaw(
+                loop,
+                key=f"{module.label(loop)}:{counter}",
+                title=f"반복 안에서 {quote(counter)} 값이 바뀌지 않아 반복이 끝나지 않는다",
+                severity="major",
+                note="이 조건은 바뀌지 않는다",
+                detail="조건에 쓰는 변수에 대입하는 곳도, `break`나 `return`도 반복 안에 없다.",
+            )
 
 
 def _idle_counter(module: Module, loop: ast.While) -> str | None:

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.flow import block_of
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.scopes import Variable, position
 from rules.source.syntax import argument, last_name, literal
 
@@ -63,32 +62,28 @@ _LISTS_IN_PYTHON2 = ("builtins.map", "builtins.zip", "builtins.filter")
 _CONSUMERS = ("list", "tuple", "set", "sorted", "sum", "max", "min", "dict")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for maker in (*module.calls_named("open", "map", "zip", "filter", "reader"), *module.nodes(ast.GeneratorExp)):
-            holder = module.parent(maker)
-            target = holder.targets[0] if isinstance(holder, ast.Assign) else getattr(holder, "optional_vars", None)
-            variable = module.variable(target) if isinstance(target, ast.Name) else None
-            if not variable or not _reads_once(project, module, maker):
-                continue
-            if pair := _read_twice(module, variable, maker):
-                first, second = pair
-                when = "반복의 두 번째 차례부터는" if first is second else "앞에서 끝까지 읽었으므로 여기서는"
-                by_dialect = isinstance(maker, ast.Call) and project.qualified(module, maker.func) in _LISTS_IN_PYTHON2
-                yield finding(
-                    project,
-                    module,
-                    second,
-                    rule=RULE.id,
-                    key=f"{module.label(second)}:{variable.name}",
-                    title=f"이미 끝까지 읽은 {quote(variable.name)} 값을 다시 읽는다",
-                    severity="major",
-                    basis="suspected" if by_dialect and not module.python3 else "read",
-                    note="남은 내용이 없다",
-                    detail=f"{when} 아무것도 읽지 못한다.",
-                    related=[] if first is second else [module.place(first, "여기서 끝까지 읽는다")],
-                )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for maker in (*module.calls_named("open", "map", "zip", "filter", "reader"), *module.nodes(ast.GeneratorExp)):
+        holder = module.parent(maker)
+        target = holder.targets[0] if isinstance(holder, ast.Assign) else getattr(holder, "optional_vars", None)
+        variable = module.variable(target) if isinstance(target, ast.Name) else None
+        if not variable or not _reads_once(project, module, maker):
+            continue
+        if pair := _read_twice(module, variable, maker):
+            first, second = pair
+            when = "반복의 두 번째 차례부터는" if first is second else "앞에서 끝까지 읽었으므로 여기서는"
+            by_dialect = isinstance(maker, ast.Call) and project.qualified(module, maker.func) in _LISTS_IN_PYTHON2
+            yield Flaw(
+                second,
+                key=f"{module.label(second)}:{variable.name}",
+                title=f"이미 끝까지 읽은 {quote(variable.name)} 값을 다시 읽는다",
+                severity="major",
+                basis="suspected" if by_dialect and not module.python3 else "read",
+                note="남은 내용이 없다",
+                detail=f"{when} 아무것도 읽지 못한다.",
+                related=[] if first is second else [module.place(first, "여기서 끝까지 읽는다")],
+            )
 
 
 def _reads_once(project: Project, module: Module, maker: ast.expr) -> bool:

@@ -11,7 +11,7 @@ from rules.rule import Rule
 from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw, is_at
 from rules.source.syntax import last_name
 
 RULE = Rule(
@@ -76,36 +76,28 @@ def _tests(module: Module) -> Iterator[tuple[ast.expr, ast.Name, ast.expr]]:
             yield test, name, index
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for test, name, index in _tests(module):
-            yield finding(
-                project,
-                module,
-                test,
-                rule=RULE.id,
-                key=f"{module.label(test)}:{name.id}",
-                title=f"{quote(name.id)} 값이 0일 때도 찾지 못한 것으로 처리한다",
-                severity="minor",
-                note="0도 거짓이다",
-                detail="찾지 못하면 `None`, 찾으면 0부터 세는 위치가 들어간다. "
-                "첫 번째 위치를 찾은 경우가 `None`과 구별되지 않는다.",
-                related=[module.place(index, "0일 수 있다")],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for test, name, index in _tests(module):
+        yield Flaw(
+            test,
+            key=f"{module.label(test)}:{name.id}",
+            title=f"{quote(name.id)} 값이 0일 때도 찾지 못한 것으로 처리한다",
+            severity="minor",
+            note="0도 거짓이다",
+            detail="찾지 못하면 `None`, 찾으면 0부터 세는 위치가 들어간다. "
+            "첫 번째 위치를 찾은 경우가 `None`과 구별되지 않는다.",
+            related=[module.place(index, "0일 수 있다")],
+        )
 
 
 _RISK = "0을 일부러 없는 값으로 다루는 코드라면 결과가 달라진다."
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
-    module = project.module(found.path or "")
-    if module is None:
-        return {}
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
     for test, name, _ in _tests(module):
-        place = module.place(test)
-        if (place.line, place.cell) == (found.line, found.cell):
+        if is_at(module, test, found):
             return rewrite(
                 project, module, Replace(test, f"{name.id} is {'not ' if test is name else ''}None"), risk=_RISK
             )

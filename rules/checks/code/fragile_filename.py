@@ -15,8 +15,8 @@ from rules.source.module import Module
 from rules.source.options import Option, module_options
 from rules.source.origins import option_at, options_behind, origins
 from rules.source.project import Project
-from rules.source.report import finding
-from rules.source.syntax import last_name, literal, method_name
+from rules.source.report import Flaw
+from rules.source.syntax import argument, last_name, literal, method_name
 from rules.source.usage import Usage
 
 RULE = Rule(
@@ -75,17 +75,13 @@ class _Cut(NamedTuple):
 
 
 def _cuts(module: Module) -> Iterator[_Cut]:
-    for method in ("split", "partition", "find", "index", "rstrip", "strip"):
-        for read in module.attribute_reads.get(method, ()):
-            call = module.parent(read)
-            text = literal(call.args[0]) if isinstance(call, ast.Call) and call.args else None
-            if not isinstance(call, ast.Call) or not isinstance(text, str):
-                continue
-            if method.endswith("strip"):
-                if re.fullmatch(r"\.\w{2,}", text):
-                    yield _Cut("strip", call, read.value)
-            elif text == "." and (method in ("find", "index") or _takes_first(module, call)):
-                yield _Cut("dot", call, read.value)
+    for call, method in module.method_calls("split", "partition", "find", "index", "rstrip", "strip"):
+        text = literal(argument(call, 0))
+        if method.attr.endswith("strip"):
+            if isinstance(text, str) and re.fullmatch(r"\.\w{2,}", text):
+                yield _Cut("strip", call, method.value)
+        elif text == "." and (method.attr in ("find", "index") or _takes_first(module, call)):
+            yield _Cut("dot", call, method.value)
     for node in module.nodes(ast.Subscript):
         if _is_by_position(node.slice) and not isinstance(module.parent(node), ast.Compare):
             yield _Cut("position", node, node.value)
@@ -144,34 +140,27 @@ def _fragile(project: Project, module: Module) -> Iterator[tuple[_Cut, bool]]:
             yield cut, any(isinstance(v, ast.Call) and last_name(v.func) == "basename" for _, v in values)
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        grouped: dict[str, list[tuple[_Cut, bool]]] = {}
-        for cut, bare in _fragile(project, module):
-            if not (bare and cut.kind == "dot"):  # only a name with two dots would be hurt
-                grouped.setdefault(cut.kind, []).append((cut, bare))
-        for kind, ((first, _), *others) in grouped.items():
-            yield finding(
-                project,
-                module,
-                first.node,
-                rule=RULE.id,
-                key=kind,
-                title=f"파일 이름을 {quote(module.source(first.node), 60)}처럼 잘라서 경로가 조금만 달라도 어긋난다",
-                severity="minor",
-                scope="extra",
-                note="이름의 모양을 가정한다",
-                detail=_DETAILS[kind],
-                related=[module.place(other.node, "여기서도 같은 방식으로 자른다") for other, _ in others],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    grouped: dict[str, list[tuple[_Cut, bool]]] = {}
+    for cut, bare in _fragile(project, module):
+        if not (bare and cut.kind == "dot"):  # only a name with two dots would be hurt
+            grouped.setdefault(cut.kind, []).append((cut, bare))
+    for kind, ((first, _), *others) in grouped.items():
+        yield Flaw(
+            first.node,
+            key=kind,
+            title=f"파일 이름을 {quote(module.source(first.node), 60)}처럼 잘라서 경로가 조금만 달라도 어긋난다",
+            severity="minor",
+            scope="extra",
+            note="이름의 모양을 가정한다",
+            detail=_DETAILS[kind],
+            related=[module.place(other.node, "여기서도 같은 방식으로 자른다") for other, _ in others],
+        )
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
-    module = project.module(found.path or "")
-    if module is None:
-        return {}
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
     edits = []
     for cut in (cut for cut, _ in _fragile(project, module) if cut.kind == found.key):
         stem = f"{module.source(cut.name)}.rsplit('.', 1)"

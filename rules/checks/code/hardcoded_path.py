@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.files import Access, accesses, fixed_start, other_paths, string_parts
 from rules.source.module import Module
 from rules.source.origins import options_behind, origins
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.roles import is_graded, is_tooling
 from rules.source.scopes import position
 from rules.source.syntax import literal
@@ -100,19 +99,18 @@ def _folder(project: Project, access: Access) -> str | None:
     return None if names_data_set else folder
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        grouped: dict[bool, dict[Access, str]] = {}
-        if is_tooling(module.path):
-            continue
-        for access in (*accesses(project, module), *other_paths(project, module)):
-            if folder := _folder(project, access):
-                grouped.setdefault(bool(re.match(_ABSOLUTE, folder + "/")), {})[access] = folder
-        yield from (_finding(project, module, folders, absolute) for absolute, folders in grouped.items())
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    grouped: dict[bool, dict[Access, str]] = {}
+    if is_tooling(module.path):
+        return
+    for access in (*accesses(project, module), *other_paths(project, module)):
+        if folder := _folder(project, access):
+            grouped.setdefault(bool(re.match(_ABSOLUTE, folder + "/")), {})[access] = folder
+    yield from (_flaw(module, folders, absolute) for absolute, folders in grouped.items())
 
 
-def _finding(project: Project, module: Module, folders: dict[Access, str], absolute: bool) -> Finding:
+def _flaw(module: Module, folders: dict[Access, str], absolute: bool) -> Flaw:
     first, *others = sorted(folders, key=lambda access: position(access.call))
     names = ", ".join(map(quote, dict.fromkeys(folders[access] for access in (first, *others))))
     if absolute:
@@ -120,11 +118,8 @@ def _finding(project: Project, module: Module, folders: dict[Access, str], absol
     else:
         title = "명령행으로 받은 파일 이름 앞에 고정된 폴더를 붙인다"
         detail = "이 폴더가 없는 곳에서 실행하거나 다른 위치의 파일을 주면 실패한다."
-    return finding(
-        project,
-        module,
+    return Flaw(
         first.call,
-        rule=RULE.id,
         key="absolute" if absolute else "folder",
         title=title,
         severity="major" if absolute else "minor",

@@ -17,7 +17,7 @@ from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.origins import options_behind
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import argument, last_name, words
 
 if TYPE_CHECKING:
@@ -102,23 +102,19 @@ def _is_typed_in(project: Project, module: Module, value: ast.expr) -> bool:
     return any(option.source == "argv" or option.type != "int" for option in options_behind(project, module, value))
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for node, name in _conversions(project, module)[:1]:
-            yield finding(
-                project,
-                module,
-                node,
-                rule=RULE.id,
-                key="eps",
-                title=f"반경 {quote(name)} 값을 정수로만 받는다",
-                severity="minor",
-                scope="extra",
-                basis="suspected",
-                note="정수로 변환한다",
-                detail="`2.5`처럼 소수점이 있는 반경은 정수로 변환할 수 없다.",
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for node, name in _conversions(project, module)[:1]:
+        yield Flaw(
+            node,
+            key="eps",
+            title=f"반경 {quote(name)} 값을 정수로만 받는다",
+            severity="minor",
+            scope="extra",
+            basis="suspected",
+            note="정수로 변환한다",
+            detail="`2.5`처럼 소수점이 있는 반경은 정수로 변환할 수 없다.",
+        )
 
 
 @RULE.observes
@@ -128,11 +124,10 @@ def observe(subject: Subject) -> Iterable[Result]:
     return fractional_eps.observe(subject)
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
-    module = project.module(found.path or "")
-    names = [node for node, _ in _conversions(project, module) if last_name(node) == "int"] if module else []
-    if not module or not names:
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
+    names = [node for node, _ in _conversions(project, module) if last_name(node) == "int"]
+    if not names:
         return {}
     risk = "반경이 아니라 횟수를 뜻하는 값이면, 정수가 필요한 곳에서 오류가 난다."
     return rewrite(project, module, *(Replace(name, "float") for name in names), risk=risk)

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.scopes import Variable, position
 from rules.source.syntax import literal, root_of, words
 
@@ -79,25 +78,21 @@ class _Fault(NamedTuple):
     remedy: str = ""
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        faults = [*_mistyped_updates(module), *_resets(module)]
-        for loop in module.nodes(ast.For):
-            faults += (*_counted_outside(module, loop), *_winner_ignored(module, loop))
-        for node, name, detail, remedy in faults:
-            yield finding(
-                project,
-                module,
-                node,
-                rule=RULE.id,
-                key=f"{module.label(node)}:{name}",
-                title=f"{quote(name)} 값에 반복의 마지막 차례만 반영된다",
-                severity="major",
-                note="마지막 차례의 값만 남는다",
-                detail=detail,
-                remedy=remedy,
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    faults = [*_mistyped_updates(module), *_resets(module)]
+    for loop in module.nodes(ast.For):
+        faults += (*_counted_outside(module, loop), *_winner_ignored(module, loop))
+    for node, name, detail, remedy in faults:
+        yield Flaw(
+            node,
+            key=f"{module.label(node)}:{name}",
+            title=f"{quote(name)} 값에 반복의 마지막 차례만 반영된다",
+            severity="major",
+            note="마지막 차례의 값만 남는다",
+            detail=detail,
+            remedy=remedy,
+        )
 
 
 def _mistyped_updates(module: Module) -> Iterator[_Fault]:

@@ -12,7 +12,7 @@ from rules.rule import Rule
 from rules.source.attribute_slips import Slip, attribute_slips
 from rules.source.lost_values import Lost, lost_values
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 
 RULE = Rule(
     id="lost-assignment",
@@ -175,11 +175,8 @@ def _key(lost: Lost) -> str:
 def check(project: Project) -> Iterator[Finding]:
     for lost in project.derived(lost_values):
         story, names = _STORIES[lost.kind], {"name": quote(lost.variable.name), "meant": quote(lost.meant)}
-        yield finding(
-            project,
-            lost.module,
+        yield Flaw(
             lost.node,
-            rule=RULE.id,
             key=_key(lost),
             title=story.title.format(**names),
             severity=story.severity if lost.certain else "minor",
@@ -188,14 +185,11 @@ def check(project: Project) -> Iterator[Finding]:
             detail=story.detail.format(**names),
             remedy=story.remedy.format(**names),
             related=[lost.module.place(lost.witness, story.seen)] if lost.witness else [],
-        )
+        ).weighed(RULE.id, project, lost.module)
     for slip in attribute_slips(project):
         name, meant = quote(slip.node.attr), quote(slip.meant)
-        yield finding(
-            project,
-            slip.module,
+        yield Flaw(
             slip.node,
-            rule=RULE.id,
             key=_slip_key(slip),
             title=f"{meant} 대신 {name} 속성에 대입해 값이 버려진다",
             severity="major",
@@ -204,7 +198,7 @@ def check(project: Project) -> Iterator[Finding]:
             f"코드가 읽는 {meant} 속성은 예전 값 그대로다.",
             remedy=f"{meant} 속성에 대입한다.",
             related=[slip.module.place(slip.witness, "이 속성을 읽는다")],
-        )
+        ).weighed(RULE.id, project, slip.module)
 
 
 def _slip_key(slip: Slip) -> str:

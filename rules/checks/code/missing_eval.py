@@ -4,14 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.classes import Classes
 from rules.source.module import Module
 from rules.source.options import constant
 from rules.source.origins import Value, origins
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import argument, last_name, words
 from rules.source.usage import Usage
 
@@ -42,34 +41,26 @@ _MOVES = ("to", "cuda", "cpu", "float", "double", "half")
 _GENERATORS = {"g", "gen", "generator"}
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        guards = module.calls_named("no_grad", "inference_mode")
-        if not guards or any(map(_switches_mode, project.derived(Usage).program(module))):
-            continue
-        calls = (node for guard in guards for node in ast.walk(module.statement(guard)) if isinstance(node, ast.Call))
-        for call in calls:
-            name = last_name(call.func)
-            if (
-                call.args
-                and _GENERATORS.isdisjoint(words(name))
-                and (layer := _modal_layer(project, module, call.func))
-            ):
-                yield finding(
-                    project,
-                    module,
-                    call,
-                    rule=RULE.id,
-                    title=f"{quote(name)} 모델을 학습 모드인 채로 평가한다",
-                    key=name,
-                    severity="major",
-                    note="학습 모드로 실행된다",
-                    detail="이 모델에는 학습할 때와 평가할 때의 동작이 다른 층이 있는데, "
-                    "프로그램 어디에도 `eval()` 호출이 없다.",
-                    related=[layer[0].place(layer[1], "모드에 따라 동작이 다르다")],
-                )
-                break
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    guards = module.calls_named("no_grad", "inference_mode")
+    if not guards or any(map(_switches_mode, project.derived(Usage).program(module))):
+        return
+    calls = (node for guard in guards for node in ast.walk(module.statement(guard)) if isinstance(node, ast.Call))
+    for call in calls:
+        name = last_name(call.func)
+        if call.args and _GENERATORS.isdisjoint(words(name)) and (layer := _modal_layer(project, module, call.func)):
+            yield Flaw(
+                call,
+                title=f"{quote(name)} 모델을 학습 모드인 채로 평가한다",
+                key=name,
+                severity="major",
+                note="학습 모드로 실행된다",
+                detail="이 모델에는 학습할 때와 평가할 때의 동작이 다른 층이 있는데, "
+                "프로그램 어디에도 `eval()` 호출이 없다.",
+                related=[layer[0].place(layer[1], "모드에 따라 동작이 다르다")],
+            )
+            break
 
 
 def _switches_mode(module: Module) -> bool:

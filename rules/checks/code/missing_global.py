@@ -9,7 +9,7 @@ from rules.repair.edit import Insert
 from rules.repair.rewriting import rewrite
 from rules.rule import Rule
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.scopes import FUNCTIONS
 from rules.source.shadowing import Shadowing, is_shared, shadowings
 from rules.source.unread import assignments, is_placeholder
@@ -129,11 +129,8 @@ def check(project: Project) -> Iterator[Finding]:
             if found.crashes
             else f"넣은 값은 함수가 끝나면 사라지고, {where} 변수를 읽는 곳은 예전 값을 그대로 본다."
         )
-        yield finding(
-            project,
-            module,
+        yield Flaw(
             first,
-            rule=RULE.id,
             key=found.key,
             title=f"`{found.keyword}` 선언이 없어 {where} 변수 {name} 값이 바뀌지 않는다",
             severity="minor" if stopwatch or _is_shortcut(found) else "major",
@@ -146,7 +143,7 @@ def check(project: Project) -> Iterator[Finding]:
                 *(module.place(node, "여기서도 지역 변수에 대입한다") for node in others),
                 *(module.place(read, "바뀌지 않은 값을 읽는다") for read in found.outer.reads[:2]),
             ],
-        )
+        ).weighed(RULE.id, project, module)
 
 
 @RULE.fixes

@@ -4,12 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.flow import expects_failure, reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import word_set
 
 RULE = Rule(
@@ -49,34 +48,30 @@ _NAMES: dict[type, str] = {list: "리스트", dict: "딕셔너리", set: "집합
 _ONLY_PYTHON2 = word_set("has_key iteritems iterkeys itervalues viewitems viewkeys viewvalues decode")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        variables = (variable for scope in module.scopes for variable in scope.variables.values())
-        for variable in variables:
-            kinds = {b: _kind(project, module, b.value) for b in variable.bindings if b.kind == "assign"}
-            if not any(kinds.values()):
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    variables = (variable for scope in module.scopes for variable in scope.variables.values())
+    for variable in variables:
+        kinds = {b: _kind(project, module, b.value) for b in variable.bindings if b.kind == "assign"}
+        if not any(kinds.values()):
+            continue
+        for read in variable.reads:
+            use = module.parent(read)
+            if not isinstance(use, ast.Attribute) or all(hasattr(k, use.attr) for k in kinds.values() if k):
                 continue
-            for read in variable.reads:
-                use = module.parent(read)
-                if not isinstance(use, ast.Attribute) or all(hasattr(k, use.attr) for k in kinds.values() if k):
-                    continue
-                seen = {kinds.get(binding) for binding in reaching(module, read)}
-                kind = seen.pop() if len(seen) == 1 else None
-                if kind and not hasattr(kind, use.attr) and _is_certain(module, use, variable.scope.kind):
-                    yield finding(
-                        project,
-                        module,
-                        use,
-                        rule=RULE.id,
-                        key=f"{module.label(use)}:{variable.name}.{use.attr}",
-                        title=f"{_NAMES[kind]}에 없는 속성을 쓴다: {quote(module.source(use))}",
-                        severity="major",
-                        note="여기서 `AttributeError`가 난다",
-                        detail=f"이 자리에서 {quote(variable.name)} 변수의 자료형은 {quote(kind.__name__)}이다.",
-                        related=[module.place(reaching(module, read)[0].node, "여기서 만든다")],
-                    )
-                    break
+            seen = {kinds.get(binding) for binding in reaching(module, read)}
+            kind = seen.pop() if len(seen) == 1 else None
+            if kind and not hasattr(kind, use.attr) and _is_certain(module, use, variable.scope.kind):
+                yield Flaw(
+                    use,
+                    key=f"{module.label(use)}:{variable.name}.{use.attr}",
+                    title=f"{_NAMES[kind]}에 없는 속성을 쓴다: {quote(module.source(use))}",
+                    severity="major",
+                    note="여기서 `AttributeError`가 난다",
+                    detail=f"이 자리에서 {quote(variable.name)} 변수의 자료형은 {quote(kind.__name__)}이다.",
+                    related=[module.place(reaching(module, read)[0].node, "여기서 만든다")],
+                )
+                break
 
 
 def _kind(project: Project, module: Module, value: ast.expr | None) -> type | None:

@@ -4,13 +4,12 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.calls import CallGraph
 from rules.source.module import Module
 from rules.source.origins import origins
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import last_name
 
 _LOOP = """
@@ -37,29 +36,25 @@ RULE = Rule(
 )
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        backwards = [call for call in module.calls_named("backward") if not call.args]
-        if not backwards:
-            continue
-        for step in module.calls_named("step"):
-            loop = next(iter(module.loops(step)), None)
-            backward = next((call for call in backwards if loop and module.contains(loop, call)), None)
-            optimiser = _optimiser(project, module, step)
-            if loop and backward and optimiser and not _may_clear(project, module, loop):
-                yield finding(
-                    project,
-                    module,
-                    backward,
-                    rule=RULE.id,
-                    key=f"{module.label(step)}:{module.source(optimiser)}",
-                    title="학습 반복에서 기울기를 지우지 않아 계속 쌓인다",
-                    severity="major",
-                    note="지난 기울기에 더해진다",
-                    detail=f"{quote(module.source(step))} 호출이 있는 반복 안에 `zero_grad` 호출이 없다.",
-                    related=[module.place(step, "쌓인 기울기로 갱신한다")],
-                )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    backwards = [call for call in module.calls_named("backward") if not call.args]
+    if not backwards:
+        return
+    for step in module.calls_named("step"):
+        loop = next(iter(module.loops(step)), None)
+        backward = next((call for call in backwards if loop and module.contains(loop, call)), None)
+        optimiser = _optimiser(project, module, step)
+        if loop and backward and optimiser and not _may_clear(project, module, loop):
+            yield Flaw(
+                backward,
+                key=f"{module.label(step)}:{module.source(optimiser)}",
+                title="학습 반복에서 기울기를 지우지 않아 계속 쌓인다",
+                severity="major",
+                note="지난 기울기에 더해진다",
+                detail=f"{quote(module.source(step))} 호출이 있는 반복 안에 `zero_grad` 호출이 없다.",
+                related=[module.place(step, "쌓인 기울기로 갱신한다")],
+            )
 
 
 def _optimiser(project: Project, module: Module, step: ast.Call) -> ast.expr | None:

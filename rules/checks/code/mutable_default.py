@@ -4,13 +4,12 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.calls import CallGraph, CallSite, Function, functions
 from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.scopes import defaults
 from rules.source.syntax import last_name, words
 
@@ -62,10 +61,9 @@ RULE = Rule(
 _FILLING = ("append", "extend", "add", "insert")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for function in (function for module in project.checked for function in functions(module)):
-        module = function.module
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for function in functions(module):
         for name, default in defaults(function.node.args).items():
             if not _is_container(default) or not {"memo", "cache"}.isdisjoint(words(name)):
                 continue
@@ -74,11 +72,8 @@ def check(project: Project) -> Iterator[Finding]:
             sites = [site for site in sites if not site.unpacks and site.argument(name) is None]
             if not change or not _is_repeated(sites, function):
                 continue
-            yield finding(
-                project,
-                module,
+            yield Flaw(
                 default,
-                rule=RULE.id,
                 key=f"{module.label(default)}:{name}",
                 title=f"{quote(name)} 매개변수의 기본값을 여러 호출이 함께 쓴다",
                 severity="major",

@@ -12,7 +12,7 @@ from rules.source.flow import following
 from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw, is_at
 from rules.source.syntax import last_name, method_name
 
 RULE = Rule(
@@ -65,11 +65,8 @@ _VIEWS = ("keys", "values", "items")
 
 def _removals(module: Module) -> Iterator[tuple[ast.AST, ast.expr, bool]]:
     """Each removal, its collection, and whether it removes by value. `del frame[name]` is safe on a DataFrame."""
-    for name in ("remove", "discard", "pop", "popitem"):
-        for read in module.attribute_reads.get(name, ()):
-            call = module.parent(read)
-            if isinstance(call, ast.Call) and call.func is read:
-                yield call, read.value, name in ("remove", "discard")
+    for call, method in module.method_calls("remove", "discard", "pop", "popitem"):
+        yield call, method.value, method.attr in ("remove", "discard")
     for statement in module.nodes(ast.Delete):
         yield from (
             (statement, target.value, False) for target in statement.targets if isinstance(target, ast.Subscript)
@@ -121,43 +118,33 @@ def _faults(project: Project, module: Module) -> Iterator[tuple[ast.For, ast.AST
                 yield loop, removal, collection, by_value
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        firsts = {fault[0]: fault for fault in reversed(list(_faults(project, module)))}
-        for loop, removal, collection, _ in firsts.values():
-            sort = sort_of(project, module, collection)
-            crashes = sort in ("dict", "set") or method_name(loop.iter) in _VIEWS
-            certain = module.python3 or method_name(loop.iter) not in _VIEWS
-            skipped = "리스트에서 원소를 지우면 뒤의 원소가 당겨져, 바로 다음 원소는 검사하지 않고 지나간다."
-            yield finding(
-                project,
-                module,
-                removal,
-                rule=RULE.id,
-                key=f"{module.label(removal)}:{module.source(collection)}",
-                title=f"순회 중인 {quote(module.source(collection))}에서 원소를 지운다",
-                severity="major" if crashes and certain else "minor",
-                basis="read" if certain else "suspected",
-                note="순회 중에 지운다",
-                detail="크기가 바뀐 사전이나 집합은 다음 반복에서 `RuntimeError`를 낸다." if crashes else skipped,
-                related=[module.place(loop, "같은 대상을 순회한다")],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    firsts = {fault[0]: fault for fault in reversed(list(_faults(project, module)))}
+    for loop, removal, collection, _ in firsts.values():
+        sort = sort_of(project, module, collection)
+        crashes = sort in ("dict", "set") or method_name(loop.iter) in _VIEWS
+        certain = module.python3 or method_name(loop.iter) not in _VIEWS
+        skipped = "리스트에서 원소를 지우면 뒤의 원소가 당겨져, 바로 다음 원소는 검사하지 않고 지나간다."
+        yield Flaw(
+            removal,
+            key=f"{module.label(removal)}:{module.source(collection)}",
+            title=f"순회 중인 {quote(module.source(collection))}에서 원소를 지운다",
+            severity="major" if crashes and certain else "minor",
+            basis="read" if certain else "suspected",
+            note="순회 중에 지운다",
+            detail="크기가 바뀐 사전이나 집합은 다음 반복에서 `RuntimeError`를 낸다." if crashes else skipped,
+            related=[module.place(loop, "같은 대상을 순회한다")],
+        )
 
 
 _RISK = "반복 도중에 추가되거나 지워지는 원소에 기대는 코드라면 결과가 달라진다."
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
     """A copy keeps values and keys right, but not positions."""
-    module = project.module(found.path or "")
-    if module is None:
-        return {}
     for loop, removal, collection, by_value in _faults(project, module):
-        place = module.place(removal)
-        if (place.line, place.cell) == (found.line, found.cell) and (
-            by_value or sort_of(project, module, collection) == "dict"
-        ):
+        if is_at(module, removal, found) and (by_value or sort_of(project, module, collection) == "dict"):
             return rewrite(project, module, Replace(loop.iter, "list(OLD)"), risk=_RISK)
     return {}

@@ -10,7 +10,7 @@ from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.source import Cell
 
 RULE = Rule(
@@ -42,11 +42,8 @@ def check(project: Project) -> Iterator[Finding]:
         one_session = len({cell.run_number for cell in run}) == len(run)
         if one_session and (crossed := _value_from_below(module)):
             read, source = crossed
-            yield finding(
-                project,
-                module,
+            yield Flaw(
                 read,
-                rule=RULE.id,
                 key="order",
                 title=f"저장된 출력이 아래 셀에서 정한 {quote(read.id)} 값으로 계산되었다",
                 severity="minor",
@@ -54,7 +51,7 @@ def check(project: Project) -> Iterator[Finding]:
                 detail=f"실행 번호를 보면 셀 {module.place(source).cell}의 대입이 이 셀보다 먼저 실행되었다. "
                 "위에서부터 실행하면 이 셀은 그 대입을 거치지 않은 값을 읽는다.",
                 related=[module.place(source, "먼저 실행된 대입")],
-            )
+            ).weighed(RULE.id, project, module)
             continue
         above, below = swapped[0]
         yield Finding(

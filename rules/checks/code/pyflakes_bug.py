@@ -10,7 +10,7 @@ from rules.finding import Finding, Severity, Skip
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.scopes import parameters, position
 from rules.source.syntax import last_name, literal
 
@@ -99,11 +99,8 @@ def check(project: Project) -> Iterator[Finding | Skip]:
             severity = "note" if flake.kind == "IsLiteral" and _works_by_luck(node) else bug.severity
             groups.setdefault((bug, severity), []).append((node, flake.text))
         for (bug, severity), ((first, text), *others) in groups.items():
-            yield finding(
-                project,
-                module,
+            yield Flaw(
                 first,
-                rule=RULE.id,
                 key=f"{next(kind for kind, known in _BUGS.items() if known is bug)} {severity}",
                 title=bug.title,
                 severity=severity,
@@ -111,7 +108,7 @@ def check(project: Project) -> Iterator[Finding | Skip]:
                 detail=f"pyflakes의 설명: {quote(text)}",
                 remedy=bug.remedy,
                 related=[module.place(node, "여기도 같다") for node, _ in others[:5]],
-            )
+            ).weighed(RULE.id, project, module)
 
 
 def _works_by_luck(node: ast.AST) -> bool:

@@ -3,11 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import last_name, literal
 
 RULE = Rule(
@@ -58,20 +57,16 @@ def _treats_all_alike(module: Module, loop: ast.For) -> bool:
     return any(isinstance(use, ast.Subscript) for use in uses) and not any(isinstance(n.value, ast.Name) for n in first)
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for loop in module.nodes(ast.For):
-            if _stops_at_one(loop) and _treats_all_alike(module, loop):
-                yield finding(
-                    project,
-                    module,
-                    loop,
-                    rule=RULE.id,
-                    key=module.label(loop),
-                    title="거꾸로 도는 반복이 첫 번째 원소를 빠뜨린다",
-                    severity="minor",
-                    basis="suspected",
-                    note="1에서 끝난다",
-                    detail="`range`는 끝 값을 포함하지 않으므로 0번 위치는 처리하지 않는다.",
-                )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for loop in module.nodes(ast.For):
+        if _stops_at_one(loop) and _treats_all_alike(module, loop):
+            yield Flaw(
+                loop,
+                key=module.label(loop),
+                title="거꾸로 도는 반복이 첫 번째 원소를 빠뜨린다",
+                severity="minor",
+                basis="suspected",
+                note="1에서 끝난다",
+                detail="`range`는 끝 값을 포함하지 않으므로 0번 위치는 처리하지 않는다.",
+            )

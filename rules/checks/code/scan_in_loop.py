@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.kinds import sort_of
 from rules.source.module import Loop, Module
 from rules.source.origins import origins
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.roles import is_tooling
 from rules.source.syntax import literal, method_name
 
@@ -76,21 +75,15 @@ _BY_SET = "반복문 밖에서 `set`을 한 번 만들어 두고 확인한다."
 
 
 def _searches(project: Project, module: Module) -> Iterator[_Search]:
-    for name in ("where", "argwhere", "flatnonzero"):
-        for call in map(module.parent, module.attribute_reads.get(name, ())):
-            if (
-                isinstance(call, ast.Call)
-                and len(call.args) == 1
-                and _takes_first(module, call, 2 if name == "where" else 1)
-            ):
-                test = call.args[0]
-                if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq):
-                    yield _Search(call, test.left, test.comparators[0], True, _BY_DICT)
-                    yield _Search(call, test.comparators[0], test.left, True, _BY_DICT)
-    for read in module.attribute_reads.get("index", ()):
-        call = module.parent(read)
-        if isinstance(call, ast.Call) and call.func is read and len(call.args) == 1:
-            yield _Search(call, read.value, call.args[0], False, _BY_DICT)
+    for call, method in module.method_calls("where", "argwhere", "flatnonzero"):
+        if len(call.args) == 1 and _takes_first(module, call, 2 if method.attr == "where" else 1):
+            test = call.args[0]
+            if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq):
+                yield _Search(call, test.left, test.comparators[0], True, _BY_DICT)
+                yield _Search(call, test.comparators[0], test.left, True, _BY_DICT)
+    for call, method in module.method_calls("index"):
+        if len(call.args) == 1:
+            yield _Search(call, method.value, call.args[0], False, _BY_DICT)
     for test in module.nodes(ast.Compare):
         if isinstance(test.ops[0], (ast.In, ast.NotIn)):
             table = test.comparators[0]
@@ -129,28 +122,24 @@ def _is_long_list(project: Project, module: Module, table: ast.expr, loop: Loop)
     return any(isinstance(use, ast.Attribute) and use.attr in ("append", "extend") for use in uses)
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        grouped: dict[tuple[str, bool], list[_Search]] = {}
-        if is_tooling(module.path):
-            continue
-        for search in _searches(project, module):
-            if _is_hot(project, module, search):
-                grouped.setdefault((module.label(search.node), search.certain), []).append(search)
-        for (label, certain), (first, *others) in grouped.items():
-            nested = len(module.loops(first.node)) > 1
-            yield finding(
-                project,
-                module,
-                first.node,
-                rule=RULE.id,
-                key=f"{label}:{'array' if certain else 'list'}",
-                title=f"반복할 때마다 {quote(module.source(first.table), 60)} 전체를 처음부터 찾는다",
-                severity="minor" if certain and nested else "note",
-                basis="read" if certain else "suspected",
-                note="선형 탐색",
-                detail="한 번 찾는 시간이 길이에 비례하므로, 전체 시간은 반복 횟수와 길이의 곱으로 늘어난다.",
-                remedy=first.remedy,
-                related=[module.place(other.node, "여기서도 선형 탐색을 한다") for other in others],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    grouped: dict[tuple[str, bool], list[_Search]] = {}
+    if is_tooling(module.path):
+        return
+    for search in _searches(project, module):
+        if _is_hot(project, module, search):
+            grouped.setdefault((module.label(search.node), search.certain), []).append(search)
+    for (label, certain), (first, *others) in grouped.items():
+        nested = len(module.loops(first.node)) > 1
+        yield Flaw(
+            first.node,
+            key=f"{label}:{'array' if certain else 'list'}",
+            title=f"반복할 때마다 {quote(module.source(first.table), 60)} 전체를 처음부터 찾는다",
+            severity="minor" if certain and nested else "note",
+            basis="read" if certain else "suspected",
+            note="선형 탐색",
+            detail="한 번 찾는 시간이 길이에 비례하므로, 전체 시간은 반복 횟수와 길이의 곱으로 늘어난다.",
+            remedy=first.remedy,
+            related=[module.place(other.node, "여기서도 선형 탐색을 한다") for other in others],
+        )

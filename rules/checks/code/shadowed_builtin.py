@@ -4,14 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.flow import block_of, precedes, reaching
 from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.names import BUILTINS
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.scopes import Binding, Variable
 from rules.source.syntax import last_name
 
@@ -52,27 +51,21 @@ RULE = Rule(
 _GIVE_DATA = ("sum", "len", "max", "min", "int", "float", "round", "abs", "range")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        shadows = (
-            scope.variables[name] for scope in module.scopes for name in sorted(BUILTINS & scope.variables.keys())
-        )
-        for variable in shadows:
-            calls = (read for read in variable.reads if getattr(module.parent(read), "func", None) is read)
-            if read := next((read for read in calls if _fails(project, module, variable, read)), None):
-                yield finding(
-                    project,
-                    module,
-                    read,
-                    rule=RULE.id,
-                    key=f"{module.label(read)}:{variable.name}",
-                    title=f"내장 함수 {quote(variable.name)} 대신 같은 이름의 변수를 호출한다",
-                    severity="major",
-                    note="여기서 오류가 난다",
-                    detail="이 이름은 여기서 함수가 아니라 변수를 가리키므로, 이 줄이 실행되면 오류가 난다.",
-                    related=[module.place(variable.bindings[0].node, "이 변수가 내장 함수를 가린다")],
-                )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    shadows = (scope.variables[name] for scope in module.scopes for name in sorted(BUILTINS & scope.variables.keys()))
+    for variable in shadows:
+        calls = (read for read in variable.reads if getattr(module.parent(read), "func", None) is read)
+        if read := next((read for read in calls if _fails(project, module, variable, read)), None):
+            yield Flaw(
+                read,
+                key=f"{module.label(read)}:{variable.name}",
+                title=f"내장 함수 {quote(variable.name)} 대신 같은 이름의 변수를 호출한다",
+                severity="major",
+                note="여기서 오류가 난다",
+                detail="이 이름은 여기서 함수가 아니라 변수를 가리키므로, 이 줄이 실행되면 오류가 난다.",
+                related=[module.place(variable.bindings[0].node, "이 변수가 내장 함수를 가린다")],
+            )
 
 
 def _fails(project: Project, module: Module, variable: Variable, read: ast.Name) -> bool:

@@ -12,8 +12,8 @@ from rules.rule import Rule
 from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
-from rules.source.syntax import last_name
+from rules.source.report import Flaw, is_at
+from rules.source.syntax import container_of, last_name
 
 RULE = Rule(
     id="stale-update",
@@ -106,49 +106,35 @@ def _pairs(module: Module) -> Iterator[tuple[_Step, _Step]]:
         for statement in following(module, first.statement, 3):
             if not (second := _step(module, statement)):
                 break  # the error may have been worked out again
-            distinct = module.source(_table(first)) != module.source(_table(second))
+            distinct = module.source(container_of(first.target)) != module.source(container_of(second.target))
             if distinct and _multipliers(module, first, second) & _multipliers(module, second, first):
                 yield first, second
 
 
-def _table(step: _Step) -> ast.expr:
-    node: ast.expr = step.target
-    while isinstance(node, ast.Subscript):
-        node = node.value
-    return node
-
-
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for first, second in _pairs(module):
-            old, new = quote(module.source(first.target)), quote(module.source(second.target))
-            yield finding(
-                project,
-                module,
-                second.statement,
-                rule=RULE.id,
-                key=f"{module.label(second.statement)}:{last_name(_table(second))}",
-                title=f"{new} 갱신에 방금 바뀐 {old} 값을 쓴다",
-                severity="minor",
-                note="윗줄에서 바뀐 값을 읽는다",
-                detail="오차는 갱신 전의 두 값으로 계산했는데 둘째 기울기만 갱신 후의 값으로 계산하므로 수식과 다르다. "
-                "학습률이 작으면 결과의 차이도 작다.",
-                related=[module.place(first.statement, "여기서 먼저 바뀐다")],
-            )
-
-
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
-    """The second change is worked out first, which is right for numbers and for rows of an array alike."""
-    module = project.module(found.path or "")
-    if module is None:
-        return {}
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
     for first, second in _pairs(module):
-        place, name = module.place(second.statement), f"{last_name(_table(second))}_step"
+        old, new = quote(module.source(first.target)), quote(module.source(second.target))
+        yield Flaw(
+            second.statement,
+            key=f"{module.label(second.statement)}:{last_name(container_of(second.target))}",
+            title=f"{new} 갱신에 방금 바뀐 {old} 값을 쓴다",
+            severity="minor",
+            note="윗줄에서 바뀐 값을 읽는다",
+            detail="오차는 갱신 전의 두 값으로 계산했는데 둘째 기울기만 갱신 후의 값으로 계산하므로 수식과 다르다. "
+            "학습률이 작으면 결과의 차이도 작다.",
+            related=[module.place(first.statement, "여기서 먼저 바뀐다")],
+        )
+
+
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
+    """The second change is worked out first, which is right for numbers and for rows of an array alike."""
+    for first, second in _pairs(module):
+        name = f"{last_name(container_of(second.target))}_step"
         free = module.scope_of(second.statement).lookup(name) is None
         if (
-            (place.line, place.cell) == (found.line, found.cell)
+            is_at(module, second.statement, found)
             and free
             and following(module, first.statement, 1) == [second.statement]
         ):

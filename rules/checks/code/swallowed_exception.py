@@ -4,11 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.spelling import is_slip
 from rules.source.syntax import last_name, method_name
 
@@ -59,33 +58,29 @@ _COMMON_METHODS = ("split", "strip", "append", "extend", "replace", "format", "l
 _REAL_METHODS = ("lstrip", "rstrip", "rsplit", "readline", "expand", "extent", "splits", "power", "floor")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for node in module.nodes(ast.Try):
-            handler = next(filter(_hides_everything, node.handlers), None)
-            if handler is None:
-                continue
-            parts = [part for statement in node.body for part in ast.walk(statement)]
-            slip = next((part for part in parts if _is_misspelt(module, method_name(part))), None)
-            collects = any(method_name(part) in _COLLECTING or isinstance(part, ast.AugAssign) for part in parts)
-            if not slip and not (collects and module.loops(node)):
-                continue
-            detail = "이 블록에서 어떤 오류가 나든 그 항목은 결과에서 빠지고, 아무것도 출력되지 않는다."
-            if slip:
-                detail += f" {quote(method_name(slip))} 메서드는 철자가 틀린 것으로 보이며, 그렇다면 매번 실패한다."
-            yield finding(
-                project,
-                module,
-                handler,
-                rule=RULE.id,
-                key=module.label(node),
-                title="모든 예외를 말없이 넘겨, 데이터가 빠져도 알 수 없다",
-                severity="minor" if slip else "note",
-                note="버그도 여기서 사라진다",
-                detail=detail,
-                related=[module.place(slip, "철자를 확인한다")] if slip else [],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for node in module.nodes(ast.Try):
+        handler = next(filter(_hides_everything, node.handlers), None)
+        if handler is None:
+            continue
+        parts = [part for statement in node.body for part in ast.walk(statement)]
+        slip = next((part for part in parts if _is_misspelt(module, method_name(part))), None)
+        collects = any(method_name(part) in _COLLECTING or isinstance(part, ast.AugAssign) for part in parts)
+        if not slip and not (collects and module.loops(node)):
+            continue
+        detail = "이 블록에서 어떤 오류가 나든 그 항목은 결과에서 빠지고, 아무것도 출력되지 않는다."
+        if slip:
+            detail += f" {quote(method_name(slip))} 메서드는 철자가 틀린 것으로 보이며, 그렇다면 매번 실패한다."
+        yield Flaw(
+            handler,
+            key=module.label(node),
+            title="모든 예외를 말없이 넘겨, 데이터가 빠져도 알 수 없다",
+            severity="minor" if slip else "note",
+            note="버그도 여기서 사라진다",
+            detail=detail,
+            related=[module.place(slip, "철자를 확인한다")] if slip else [],
+        )
 
 
 def _hides_everything(handler: ast.ExceptHandler) -> bool:

@@ -6,13 +6,12 @@ from itertools import combinations
 from typing import NamedTuple
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.calls import Function, functions
 from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.roles import is_tooling
 from rules.source.scopes import defaults
 from rules.source.syntax import literal
@@ -111,27 +110,23 @@ def _swaps(project: Project, module: Module) -> Iterator[tuple[Pair, Pair]]:
                 seen.setdefault((function.owner, a.plain, b.plain, a.value, b.value), (a, b))
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        swaps = {} if is_tooling(module.path) else dict(_swaps(project, module))
-        for (a, b), (other_a, other_b) in swaps.items():
-            first, second = sorted((a.node, b.node), key=lambda node: node.lineno)
-            yield finding(
-                project,
-                module,
-                first,
-                rule=RULE.id,
-                key=f"{module.label(first)}:{a.plain},{b.plain}",
-                title=f"두 설정의 기본값이 서로 바뀌어 있다: {quote(a.name)}, {quote(b.name)}",
-                severity="minor",
-                note="다른 곳과 값이 반대다",
-                detail=f"여기서는 {quote(f'{a.name}={a.value}, {b.name}={b.value}')}, "
-                f"{quote(other_a.module.label(other_a.node))}에서는 "
-                f"{quote(f'{a.name}={b.value}, {b.name}={a.value}')}이다. "
-                "어느 쪽 기본값을 거치는지에 따라 동작이 달라진다.",
-                related=[
-                    module.place(second, "짝이 되는 설정"),
-                    *(s.module.place(s.node, f"여기서는 {quote(f'{s.name}={s.value}')}") for s in (other_a, other_b)),
-                ],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    swaps = {} if is_tooling(module.path) else dict(_swaps(project, module))
+    for (a, b), (other_a, other_b) in swaps.items():
+        first, second = sorted((a.node, b.node), key=lambda node: node.lineno)
+        yield Flaw(
+            first,
+            key=f"{module.label(first)}:{a.plain},{b.plain}",
+            title=f"두 설정의 기본값이 서로 바뀌어 있다: {quote(a.name)}, {quote(b.name)}",
+            severity="minor",
+            note="다른 곳과 값이 반대다",
+            detail=f"여기서는 {quote(f'{a.name}={a.value}, {b.name}={b.value}')}, "
+            f"{quote(other_a.module.label(other_a.node))}에서는 "
+            f"{quote(f'{a.name}={b.value}, {b.name}={a.value}')}이다. "
+            "어느 쪽 기본값을 거치는지에 따라 동작이 달라진다.",
+            related=[
+                module.place(second, "짝이 되는 설정"),
+                *(s.module.place(s.node, f"여기서는 {quote(f'{s.name}={s.value}')}") for s in (other_a, other_b)),
+            ],
+        )

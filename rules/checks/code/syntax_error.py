@@ -8,7 +8,7 @@ from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.roles import is_graded, is_tooling
 from rules.source.source import Unreadable
 
@@ -93,17 +93,14 @@ def _misplaced(project: Project, module: Module) -> Iterator[Finding]:
     outside += [(node, "함수") for node in module.nodes(ast.Return) if module.scope_of(node).kind != "function"]
     for node, home in outside:
         word = type(node).__name__.lower()
-        yield finding(
-            project,
-            module,
+        yield Flaw(
             node,
-            rule=RULE.id,
             key=f"{module.label(node)}:{word}",
             title=f"{home} 밖의 `{word}` 때문에 이 파일을 실행할 수 없다",
             severity="critical",
             note=f"{home} 안이 아니다",
             detail="첫 줄을 실행하기도 전에 `SyntaxError`가 난다.",
-        )
+        ).weighed(RULE.id, project, module)
 
 
 def _in_loop(module: Module, node: ast.stmt) -> bool:

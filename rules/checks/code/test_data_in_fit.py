@@ -11,7 +11,7 @@ from rules.rule import Rule
 from rules.source.leakage import may_learn
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.roles import is_tooling
 from rules.source.usage import Usage
 
@@ -196,11 +196,8 @@ def _finding(project: Project, key: str, leaks: list[Leak]) -> Finding:
     module, node = leak.site
     others = [site for site in dict.fromkeys(other.site for other in leaks) if site != leak.site]
     is_mild = leak.kind == "chosen" and leak.rows.parts  # what is split off as "test" may be meant for validation
-    return finding(
-        project,
-        module,
+    return Flaw(
         node,
-        rule=RULE.id,
         key=key,
         title=story.title,
         severity="minor" if is_mild else story.severity,
@@ -211,4 +208,4 @@ def _finding(project: Project, key: str, leaks: list[Leak]) -> Finding:
             *(owner.place(step, note) for (owner, step), note in leak.path),
             *(owner.place(other, "여기도 평가에 쓸 행이 들어온다") for owner, other in others[:3]),
         ],
-    )
+    ).weighed(RULE.id, project, module)

@@ -14,7 +14,7 @@ from rules.source.flow import expects_failure
 from rules.source.module import Module
 from rules.source.names import BUILTINS
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.scopes import Scope, Variable, position
 from rules.source.spelling import is_plain_slip, is_restyled, is_slip
 from rules.source.syntax import word_set
@@ -200,11 +200,8 @@ def check(project: Project) -> Iterator[Finding | Skip]:
                 continue
         for name, (first, *others) in undefined.items():
             meant = _meant(module, first) if len(undefined) <= _MOST_SUGGESTIONS else None
-            yield finding(
-                project,
-                module,
+            yield Flaw(
                 first,
-                rule=RULE.id,
                 key=name,
                 title=f"정의되지 않은 이름을 읽는다: {quote(name)}",
                 severity="major",
@@ -215,17 +212,14 @@ def check(project: Project) -> Iterator[Finding | Skip]:
                     *(module.place(node, "여기서 처음 정의한다") for node in _definitions(module, first)[:1]),
                     *(module.place(other, "여기서도 읽는다") for other in others[:5]),
                 ],
-            )
+            ).weighed(RULE.id, project, module)
 
 
 def _missing_cells(project: Project, module: Module, undefined: dict[str, list[ast.Name]]) -> Finding:
     """Many undefined names in a notebook have one cause: the cells that defined them were deleted or moved."""
     first, *others = (reads[0] for reads in undefined.values())
-    return finding(
-        project,
-        module,
+    return Flaw(
         first,
-        rule=RULE.id,
         key="<cells>",
         title=f"정의되지 않은 이름 {len(undefined)}개를 읽는다: {quote(', '.join(undefined), 80)}",
         severity="major",
@@ -233,7 +227,7 @@ def _missing_cells(project: Project, module: Module, undefined: dict[str, list[a
         detail="이 이름들을 정의하는 셀이 없거나 읽는 셀보다 아래에 있어, 노트북을 위에서부터 실행할 수 없다.",
         remedy="빠진 `import`와 정의를 위쪽 셀에 넣고, 커널을 다시 시작해 처음부터 실행해 본다.",
         related=[module.place(read, _detail(module, read)) for read in others[:10]],
-    )
+    ).weighed(RULE.id, project, module)
 
 
 def _beyond_magic(module: Module, undefined: dict[str, list[ast.Name]]) -> Iterator[Skip]:
@@ -269,11 +263,8 @@ def _detail(module: Module, name: ast.Name) -> str:
     return f"이 이름은 아래의 셀 {cell}에서 처음 정의한다. 노트북을 위에서부터 실행하면 여기서 멈춘다."
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
-    module = project.module(found.path or "")
-    if module is None:
-        return {}
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
     names = _undefined(project, module).get(found.key, [])
     edits = [Replace(name, meant) for name in names if (meant := _meant(module, name))]
     if not edits or len(edits) != len(names):

@@ -13,7 +13,7 @@ from rules.source.calls import CallGraph, Function
 from rules.source.module import Module
 from rules.source.options import Option, module_options
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.scopes import FUNCTIONS
 from rules.source.syntax import last_name, literal
 from rules.source.usage import Usage
@@ -175,15 +175,12 @@ def _finding(project: Project, module: Module, option: Option) -> Finding:
     positional = option.source == "argv" and option.position is not None
     spelling = f"sys.argv[{(option.position or 0) + 1}]" if positional else option.name
     alias = f"({quote(option.dest)})" if positional and option.dest else ""
-    return finding(
-        project,
-        module,
+    return Flaw(
         option.node,
-        rule=RULE.id,
         key=spelling,
         title=f"명령행 인자 {quote(spelling)}{alias} 값을 받기만 하고 쓰지 않는다",
         severity="minor",
         scope="required" if option.required else "extra",
         note="이 값은 계산에 쓰이지 않는다",
         detail="값이 가는 곳을 모두 따라가도 계산이나 출력에 쓰는 곳이 없다. 무엇을 주어도 결과가 같다.",
-    )
+    ).weighed(RULE.id, project, module)

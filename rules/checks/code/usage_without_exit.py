@@ -3,13 +3,12 @@
 import ast
 from collections.abc import Iterator
 
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import last_name
 
 RULE = Rule(
@@ -54,28 +53,24 @@ def _only_complains(project: Project, module: Module, branch: ast.If) -> bool:
     return printing and project.qualified(module, test.left.args[0]) == "sys.argv"
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        if "argv" not in module.text:
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    if "argv" not in module.text:
+        return
+    for branch in module.nodes(ast.If):
+        if not _only_complains(project, module, branch):
             continue
-        for branch in module.nodes(ast.If):
-            if not _only_complains(project, module, branch):
-                continue
-            rest = following(module, branch)
-            taken = (option.node for option in module_options(project, module) if option.source == "argv")
-            certain = (node for node in taken if module.contains(module.tree, node) and module.statement(node) in rest)
-            if uses := list(certain):
-                yield finding(
-                    project,
-                    module,
-                    branch.body[-1],
-                    rule=RULE.id,
-                    key=module.label(branch),
-                    title="인자가 모자라면 사용법을 출력한 뒤에도 계속 실행한다",
-                    severity="note",
-                    scope="extra",
-                    note="출력만 하고 끝내지 않는다",
-                    detail="곧이어 없는 인자를 읽으므로, 사용법 뒤에 예외가 이어진다.",
-                    related=[module.place(uses[-1], "없는 인자를 읽는다")],
-                )
+        rest = following(module, branch)
+        taken = (option.node for option in module_options(project, module) if option.source == "argv")
+        certain = (node for node in taken if module.contains(module.tree, node) and module.statement(node) in rest)
+        if uses := list(certain):
+            yield Flaw(
+                branch.body[-1],
+                key=module.label(branch),
+                title="인자가 모자라면 사용법을 출력한 뒤에도 계속 실행한다",
+                severity="note",
+                scope="extra",
+                note="출력만 하고 끝내지 않는다",
+                detail="곧이어 없는 인자를 읽으므로, 사용법 뒤에 예외가 이어진다.",
+                related=[module.place(uses[-1], "없는 인자를 읽는다")],
+            )

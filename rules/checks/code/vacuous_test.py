@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from rules.finding import Finding
 from rules.rule import Rule
+from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import literal
 
 RULE = Rule(
@@ -53,20 +53,16 @@ def _flaw(test: ast.expr) -> str | None:
     return None
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for statement in module.nodes(ast.Assert):
-            if flaw := _flaw(statement.test):
-                yield finding(
-                    project,
-                    module,
-                    statement,
-                    rule=RULE.id,
-                    key=module.label(statement),
-                    title="틀린 값도 통과하는 `assert`가 있다",
-                    severity="note",
-                    scope="hygiene",
-                    note="틀려도 통과한다",
-                    detail=flaw,
-                )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for statement in module.nodes(ast.Assert):
+        if flaw := _flaw(statement.test):
+            yield Flaw(
+                statement,
+                key=module.label(statement),
+                title="틀린 값도 통과하는 `assert`가 있다",
+                severity="note",
+                scope="hygiene",
+                note="틀려도 통과한다",
+                detail=flaw,
+            )

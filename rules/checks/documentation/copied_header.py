@@ -12,10 +12,8 @@ from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.project import Project
 
-ID = "copied-header"
-
 RULE = Rule(
-    id=ID,
+    id="copied-header",
     name="복사한 뒤 고치지 않은 머리말",
     why="머리말은 파일에서 가장 먼저 읽는 설명이다. 다른 과제의 설명이 남아 있으면 파일의 역할을 잘못 알게 된다.",
     remedy="머리말을 이 파일이 하는 일에 맞게 고친다.",
@@ -52,7 +50,7 @@ def check(project: Project) -> Iterator[Finding]:
         faults += _other_file(project, path, header)
         if faults:
             yield Finding(
-                rule=ID,
+                rule=RULE.id,
                 title="파일 머리말이 다른 과제나 다른 모듈을 설명한다",
                 severity="minor",
                 basis="read",

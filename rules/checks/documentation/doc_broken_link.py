@@ -12,10 +12,8 @@ from rules.rule import Rule
 from rules.source.imports import folders_above
 from rules.source.project import Project
 
-ID = "doc-broken-link"
-
 RULE = Rule(
-    id=ID,
+    id="doc-broken-link",
     name="깨진 링크와 그림",
     why="내 컴퓨터의 경로나 커밋하지 않은 파일을 가리키는 그림과 링크는 작성한 사람에게만 보인다.",
     remedy="파일을 저장소에 커밋하고, 문서가 있는 폴더에서 시작하는 상대 경로로 가리킨다. 대소문자도 맞춘다.",
@@ -88,7 +86,7 @@ def _finding(project: Project, report: Document, links: list[Link], key: str, fa
     if copy:
         detail += f" 같은 내용의 PDF({quote(copy)})가 함께 있으며, 이 지적은 그 PDF에는 해당하지 않는다."
     return Finding(
-        rule=ID,
+        rule=RULE.id,
         key=key,
         title=f"문서의 {what} {len(links)}개가 {fault}",
         severity="minor",

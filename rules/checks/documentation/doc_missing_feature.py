@@ -19,7 +19,6 @@ from rules.source.options import Option, module_options, program_options
 from rules.source.project import Project
 from rules.source.syntax import literal, method_name
 
-ID = "doc-missing-feature"
 _PROGRAM = """
     import argparse
 
@@ -30,7 +29,7 @@ _PROGRAM = """
 _FUNCTIONS = "def read_rows(): ...\ndef write_rows(): ...\n"
 
 RULE = Rule(
-    id=ID,
+    id="doc-missing-feature",
     name="문서에만 있는 기능",
     why="문서가 안내하는 옵션이나 선택지가 코드에 없으면, 그대로 따라 한 사람은 오류를 만난다.",
     remedy="기능을 구현하거나 문서에서 그 설명을 지운다.",
@@ -203,7 +202,7 @@ def _finding(
 ) -> Finding:
     where = report.where(line)
     return Finding(
-        rule=ID,
+        rule=RULE.id,
         key=key,
         title=title,
         severity=severity,

@@ -17,12 +17,10 @@ from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import finding
-
-ID = "doc-missing-file"
+from rules.source.report import Flaw
 
 RULE = Rule(
-    id=ID,
+    id="doc-missing-file",
     name="실행 안내에 없는 파일",
     why="실행 안내는 채점자가 가장 먼저 따라 하는 부분이다. 거기 적힌 파일이 없으면 첫 명령부터 실패한다.",
     remedy="파일 이름을 실제 이름으로 고치거나 빠진 파일을 커밋한다. 새로 받은 사본에서 안내를 그대로 따라 해 본다.",
@@ -72,7 +70,7 @@ def _in_report(project: Project, report: Document) -> Iterator[Finding]:
         for name in _named_in(line):
             if _is_missing(project, name, report.path, report.text):
                 yield Finding(
-                    rule=ID,
+                    rule=RULE.id,
                     key=name,
                     title=f"실행 안내에 나오는 {quote(name)} 파일이 없다",
                     severity="minor",
@@ -117,18 +115,15 @@ def _in_usage(project: Project, module: Module) -> Iterator[Finding]:
         if isinstance(node.value, str) and (usage := re.search(_USAGE, node.value)):
             for name in dict.fromkeys(match[1] for match in scripts_run_in(node.value[usage.start() :])):
                 if _is_missing(project, name.replace("\\", "/"), module.path, node.value):
-                    found = finding(
-                        project,
-                        module,
+                    found = Flaw(
                         node,
-                        rule=ID,
                         key=name,
                         title=f"사용법 안내에 나오는 {quote(name)} 파일이 없다",
                         severity="minor",
                         scope="hygiene",
                         note=f"이 파일의 이름은 {quote(posixpath.basename(module.path))}",
                         remedy="파일 이름을 직접 적지 말고 `sys.argv[0]`을 쓴다.",
-                    )
+                    ).weighed(RULE.id, project, module)
                     lines = module.lines[node.lineno - 1 : node.end_lineno]
                     below = next((offset for offset, text in enumerate(lines) if name in text), 0)
                     yield replace(found, line=(found.line or 1) + below)

@@ -24,9 +24,8 @@ from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.options import Option, module_options
 from rules.source.project import Project
-from rules.source.report import finding
+from rules.source.report import Flaw
 
-ID = "doc-wrong-default"
 _PROGRAM = """
     import argparse
 
@@ -38,7 +37,7 @@ _PROGRAM = """
 _TRAINING = "EPOCHS = 20\nfor epoch in range(EPOCHS):\n    print(epoch)\n"
 
 RULE = Rule(
-    id=ID,
+    id="doc-wrong-default",
     name="문서와 다른 기본값",
     why="문서에 적힌 기본값이나 설정이 코드와 다르면, 읽는 사람은 보고된 결과가 어느 설정에서 나왔는지 알 수 없다.",
     remedy="결과를 낸 값이 어느 쪽인지 확인하고 문서와 코드를 그 값으로 맞춘다.",
@@ -133,7 +132,7 @@ def _finding(report: Document, statement: Statement, name: str, setting: Setting
     what = "기본값" if statement.default else "값"
     said, actual = quote(statement.value), quote(setting.value)
     return Finding(
-        rule=ID,
+        rule=RULE.id,
         key=f"{name}={statement.value}",
         title=f"문서에 적힌 {quote(setting.name)}의 {what}이 코드와 다르다 (문서 {said}, 코드 {actual})",
         severity="minor",
@@ -153,15 +152,12 @@ def _in_help(project: Project, module: Module) -> Iterator[Finding]:
         stated = re.search(rf"{DEFAULT}{VALUE}\s*(?:[)\]]|\.?$)", option.help, re.I)
         said = stated["value"] if stated and not option.switch else None
         if said and _comparable(said, option) and not agrees(said, option.default):
-            yield finding(
-                project,
-                module,
+            yield Flaw(
                 option.node,
-                rule=ID,
                 key=option.name,
                 title=f"{quote(option.name)} 옵션의 도움말에 적힌 기본값이 실제와 다르다",
                 severity="minor",
                 scope="extra",
                 note=f"도움말 {quote(said)}, 실제 {quote(option.default)}",
                 remedy="도움말에 값을 직접 적지 말고 `%(default)s`를 쓴다.",
-            )
+            ).weighed(RULE.id, project, module)

@@ -12,7 +12,7 @@ from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.order_uses import gives_numbers
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import argument, last_name, method_name
 
 RULE = Rule(
@@ -68,29 +68,22 @@ _DRAWING = ("shuffle", "sample", "permutation", "train_test_split")
 _MOST_STEPS = 60
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        for listing, use, effect in _faults(project, module):
-            yield finding(
-                project,
-                module,
-                listing,
-                rule=RULE.id,
-                key=_key(module, listing),
-                title=f"폴더를 나열한 순서에 따라 {effect} 달라진다",
-                severity="minor",
-                note="정렬하지 않는다",
-                detail=f"{quote(module.source(listing), 60)} 호출의 결과를 정렬하지 않고 그 순서대로 쓴다.",
-                related=[module.place(use, "여기서 순서가 결과를 정한다")],
-            )
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    for listing, use, effect in _faults(project, module):
+        yield Flaw(
+            listing,
+            key=_key(module, listing),
+            title=f"폴더를 나열한 순서에 따라 {effect} 달라진다",
+            severity="minor",
+            note="정렬하지 않는다",
+            detail=f"{quote(module.source(listing), 60)} 호출의 결과를 정렬하지 않고 그 순서대로 쓴다.",
+            related=[module.place(use, "여기서 순서가 결과를 정한다")],
+        )
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
-    module = project.module(found.path or "")
-    if module is None:
-        return {}
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
     for listing, _, _ in _faults(project, module):
         if _key(module, listing) == found.key and last_name(listing.func) != "scandir":
             risk = "지금의 순서로 만들어 둔 분할, 번호, 가중치와 맞지 않게 된다."

@@ -11,7 +11,7 @@ from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.order_uses import Use, order_uses
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.scopes import position
 from rules.source.shapes import Site
 
@@ -124,11 +124,8 @@ def check(project: Project) -> Iterator[Finding]:
         lines = {(place.path, place.cell, place.line): place for place in reversed(places)}
         here = module.place(site.node)
         lines.pop((here.path, here.cell, here.line), None)
-        yield finding(
-            project,
-            module,
+        yield Flaw(
             site.node,
-            rule=RULE.id,
             key=key,
             title=_TITLES[use.purpose],
             severity="note" if use.purpose == "print" else "minor",
@@ -137,7 +134,7 @@ def check(project: Project) -> Iterator[Finding]:
             detail=f"{quote(module.source(site.node), 60)} 값은 {_REASONS[site.hashed]} {_CONSEQUENCES[use.purpose]}",
             remedy=_remedy(site),
             related=reversed(lines.values()),
-        )
+        ).weighed(RULE.id, project, module)
 
 
 def _remedy(site: Site) -> str:
@@ -167,12 +164,11 @@ def _remoteness(site: Site, use: Use) -> tuple[object, ...]:
     return site.hashed == "cell", site.module is not use.module, lines, position(site.node), position(use.node)
 
 
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
+@RULE.fixes_module
+def fix(project: Project, module: Module, found: Finding) -> Files:
     """`sorted()` round every set that reaches the use, if that cures each of them."""
-    module = project.module(found.path or "")
-    sites = {site for site, _ in project.derived(_stories).get((module, found.key), ())} if module else set()
-    if not module or not sites or any(site.sort_key is None for site in sites):
+    sites = {site for site, _ in project.derived(_stories).get((module, found.key), ())}
+    if not sites or any(site.sort_key is None for site in sites):
         return {}
     edits = (
         Replace(site.node, f"sorted(OLD, key={site.sort_key})" if site.sort_key else "sorted(OLD)")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from rules.finding import Finding
 from rules.rule import Rule
+from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.catalogue import Purpose, purpose_of
 from rules.source.randomness.draws import Draw, Draws
-from rules.source.report import finding
+from rules.source.report import Flaw
 
 RULE = Rule(
     id="shared-global-rng",
@@ -57,31 +57,27 @@ RULE = Rule(
 _PURPOSES: dict[Purpose, str] = {"order": "순서 섞기", "selection": "표본 뽑기", "values": "값 생성"}
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    if "seed" not in module.text:
+        return
     draws = project.derived(Draws)
-    for module in project.checked:
-        if "seed" not in module.text:
+    for generator in ("python", "numpy"):
+        seedings = draws.beside(module, generator)
+        if len(seedings) != 1 or not seedings[0].effective:  # seeding anew for each step keeps them apart
             continue
-        for generator in ("python", "numpy"):
-            seedings = draws.beside(module, generator)
-            if len(seedings) != 1 or not seedings[0].effective:  # seeding anew for each step keeps them apart
-                continue
-            uses: dict[Purpose, Draw] = {}
-            for draw in (draw for other in project.closure(module.path) for draw in draws.of(other)):
-                if draw.generator == generator:
-                    uses.setdefault(purpose_of(draw.name), draw)
-            if len({(draw.module, draw.module.function_of(draw.node)) for draw in uses.values()}) > 1:
-                yield finding(
-                    project,
-                    module,
-                    seedings[0].node,
-                    rule=RULE.id,
-                    key=generator,
-                    title="전역 난수 생성기 하나를 여러 용도에 함께 쓴다",
-                    severity="note",
-                    note="이 시드 하나에 모두 걸려 있다",
-                    detail=f"{', '.join(_PURPOSES[purpose] for purpose in uses)} 단계가 같은 난수열을 나눠 쓴다. "
-                    "앞 단계에서 난수를 하나만 더 뽑아도 뒤 단계의 결과가 모두 바뀐다.",
-                    related=(draw.module.place(draw.node, _PURPOSES[purpose]) for purpose, draw in uses.items()),
-                )
+        uses: dict[Purpose, Draw] = {}
+        for draw in (draw for other in project.closure(module.path) for draw in draws.of(other)):
+            if draw.generator == generator:
+                uses.setdefault(purpose_of(draw.name), draw)
+        if len({(draw.module, draw.module.function_of(draw.node)) for draw in uses.values()}) > 1:
+            yield Flaw(
+                seedings[0].node,
+                key=generator,
+                title="전역 난수 생성기 하나를 여러 용도에 함께 쓴다",
+                severity="note",
+                note="이 시드 하나에 모두 걸려 있다",
+                detail=f"{', '.join(_PURPOSES[purpose] for purpose in uses)} 단계가 같은 난수열을 나눠 쓴다. "
+                "앞 단계에서 난수를 하나만 더 뽑아도 뒤 단계의 결과가 모두 바뀐다.",
+                related=(draw.module.place(draw.node, _PURPOSES[purpose]) for purpose, draw in uses.items()),
+            )

@@ -9,7 +9,7 @@ from rules.source.project import Project
 from rules.source.randomness.catalogue import SVDS, Generator
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.randomness.missing_seeds import MissingSeed, missing_seeds
-from rules.source.report import finding
+from rules.source.report import Flaw
 
 RULE = Rule(
     id="unseeded-rng",
@@ -107,11 +107,8 @@ def _report(project: Project, missing: MissingSeed) -> Finding:
     more = f" 이 프로그램에서 모두 {len(missing.draws)}곳이 그렇다." if len(missing.draws) > 1 else ""
     code, is_svds = quote(first.module.source(first.node), 70), first.name == SVDS
     seeded_for_old_scipy = is_svds and draws.is_seeded(first._replace(generator="numpy"))
-    return finding(
-        project,
-        first.module,
+    return Flaw(
         first.node,
-        rule=RULE.id,
         key=missing.key,
         title="`svds` 함수의 시작 벡터에 시드가 없다"
         if is_svds
@@ -122,7 +119,7 @@ def _report(project: Project, missing: MissingSeed) -> Finding:
         detail=f"{code} 코드가 쓰는 난수는 실행마다 달라진다.{more} {reason}".strip(),
         remedy=_SVDS_REMEDY if is_svds else _REMEDIES[first.generator],
         related=[*places, *(draw.module.place(draw.node, "여기서도 시드 없이 난수를 쓴다") for draw in others)],
-    )
+    ).weighed(RULE.id, project, first.module)
 
 
 @RULE.fixes

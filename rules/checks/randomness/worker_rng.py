@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.calls import CallGraph, Class
 from rules.source.module import Module
@@ -12,7 +11,7 @@ from rules.source.names import Definition
 from rules.source.options import constant
 from rules.source.project import Project
 from rules.source.randomness.catalogue import CONSTRUCTORS
-from rules.source.report import finding
+from rules.source.report import Flaw
 from rules.source.syntax import argument
 
 _DATASET = """
@@ -41,18 +40,17 @@ RULE = Rule(
 )
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        if "DataLoader" not in module.text:
-            continue
-        for call in module.nodes(ast.Call):
-            name = project.qualified(module, call.func) or ""
-            if name.startswith("torch.") and name.endswith(".DataLoader"):
-                yield from _loader(project, module, call)
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Flaw]:
+    if "DataLoader" not in module.text:
+        return
+    for call in module.nodes(ast.Call):
+        name = project.qualified(module, call.func) or ""
+        if name.startswith("torch.") and name.endswith(".DataLoader"):
+            yield from _loader(project, module, call)
 
 
-def _loader(project: Project, module: Module, call: ast.Call) -> Iterator[Finding]:
+def _loader(project: Project, module: Module, call: ast.Call) -> Iterator[Flaw]:
     dataset, workers = argument(call, 0, "dataset"), argument(call, 5, "num_workers")
     count = constant(project, module, workers)
     if not dataset or not workers or count == 0 or argument(call, None, "worker_init_fn"):
@@ -60,11 +58,8 @@ def _loader(project: Project, module: Module, call: ast.Call) -> Iterator[Findin
     for cls in project.derived(CallGraph).classes.of(module, dataset):
         if use := next(_shared_generators(project, cls), None):
             owner, node = use
-            yield finding(
-                project,
-                module,
+            yield Flaw(
                 call,
-                rule=RULE.id,
                 key=cls.node.name,
                 title="DataLoader 워커들이 같은 난수 생성기의 복사본을 쓴다",
                 severity="minor",

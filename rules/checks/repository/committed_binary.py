@@ -8,10 +8,8 @@ from rules.rule import Rule
 from rules.source.inventory import Item, gathered, inventory
 from rules.source.project import Project
 
-ID = "committed-binary"
-
 RULE = Rule(
-    id=ID,
+    id="committed-binary",
     name="커밋된 실행 파일",
     why="실행 파일은 내용을 검토할 수 없고 어느 소스에서 나왔는지도 알 수 없다. 한번 커밋하면 지워도 이력에 남는다.",
     remedy="`git rm --cached`로 추적을 멈추고 `.gitignore`에 적는다. 받은 채점 도구라면 받는 곳을 README에 적는다. "
@@ -31,7 +29,7 @@ _FIRST_CLASS_VERSION = 45  # a universal Mach-O file has the same magic, then it
 def check(project: Project) -> Iterator[Finding]:
     kinds = ((item.path, _kind(item)) for item in project.derived(inventory))
     groups = {path: [Place(path, note=kind)] for path, kind in kinds if kind and not litter(project, path)}
-    return gathered(project, ID, "minor", "실행 파일 {count}개가 커밋되어 있다", groups)
+    return gathered(project, RULE.id, "minor", "실행 파일 {count}개가 커밋되어 있다", groups)
 
 
 def _kind(item: Item) -> str | None:

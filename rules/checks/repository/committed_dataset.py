@@ -12,11 +12,10 @@ from rules.source.file_names import looks_like_output
 from rules.source.inventory import Item, gathered, inventory
 from rules.source.project import Project
 
-ID = "committed-dataset"
 _LARGE = bytes(3 * 2**20)
 
 RULE = Rule(
-    id=ID,
+    id="committed-dataset",
     name="커밋된 원본 데이터",
     why="큰 데이터는 저장소를 받는 모든 사람이 함께 내려받아야 하고, 지워도 이력에 남는다. "
     "재배포를 금지하는 데이터도 있다.",
@@ -44,7 +43,7 @@ def check(project: Project) -> Iterator[Finding]:
     groups = {folder: [Place(i.path, note="원본 데이터") for i in items] for folder, items in large.items()}
     total = _mib(sum(item.size for items in large.values() for item in items))
     return gathered(
-        project, ID, "note", "큰 원본 데이터 파일 {count}개가 커밋되어 있다", groups, f"모두 합해 {total}다."
+        project, RULE.id, "note", "큰 원본 데이터 파일 {count}개가 커밋되어 있다", groups, f"모두 합해 {total}다."
     )
 
 

@@ -8,10 +8,8 @@ from rules.rule import Rule
 from rules.source.inventory import gathered
 from rules.source.project import VENV_FOLDERS, Project
 
-ID = "committed-junk"
-
 RULE = Rule(
-    id=ID,
+    id="committed-junk",
     name="커밋된 부산물",
     why="편집기와 운영체제가 만든 파일은 과제와 상관없이 바뀌어 변경 내역을 흐리고, 개인 컴퓨터의 경로를 담기도 한다.",
     remedy="`git rm -r --cached`로 추적을 멈추고 `.gitignore`에 적는다.",
@@ -43,7 +41,7 @@ def check(project: Project) -> Iterator[Finding]:
     for path in sorted(filter(project.in_focus, project.files)):
         if found := litter(project, path):
             groups.setdefault(found[0], []).append(Place(path, note=found[1]))
-    return gathered(project, ID, "minor", "편집기나 운영체제 등이 만든 파일 {count}개가 커밋되어 있다", groups)
+    return gathered(project, RULE.id, "minor", "편집기나 운영체제 등이 만든 파일 {count}개가 커밋되어 있다", groups)
 
 
 def litter(project: Project, path: str) -> tuple[str, str] | None:

@@ -12,11 +12,10 @@ from rules.rule import Rule
 from rules.source.packaging import declarations, packaging_files, text_of
 from rules.source.project import Project
 
-ID = "foreign-entry-point"
 _SETUP = "from setuptools import setup\nsetup(entry_points={'console_scripts': ['rank = ranker.cli:main']})\n"
 
 RULE = Rule(
-    id=ID,
+    id="foreign-entry-point",
     name="저장소에 없는 진입점",
     why="없는 모듈을 가리키는 진입점은 동작하지 않는다. "
     "다른 프로젝트에서 가져온 설정일 수 있으므로 사실만 알리고 감점하지 않는다.",
@@ -46,7 +45,7 @@ def check(project: Project) -> Iterator[Finding]:
             for top in re.findall(_TARGET, declared.text):
                 if not _is_here(project, path, top) and not _is_provided(project, path, top):
                     yield Finding(
-                        rule=ID,
+                        rule=RULE.id,
                         key=top,
                         title=f"패키지 설정이 저장소에 없는 {quote(top)} 모듈을 진입점으로 가리킨다",
                         severity="minor",

@@ -17,7 +17,6 @@ from rules.source.project import Project
 from rules.source.randomness.draws import Draws
 from rules.source.roles import is_graded
 
-ID = "incomplete-bundle"
 _COMPLETE = {
     "main.py": "import sys\nprint(open(sys.argv[1]).read())",
     "points.txt": "1 2",
@@ -26,7 +25,7 @@ _COMPLETE = {
 _RANDOM = "import random, sys\nprint(random.choice(open(sys.argv[1]).read()))"
 
 RULE = Rule(
-    id=ID,
+    id="incomplete-bundle",
     name="불완전한 재현 묶음",
     why="남이 결과를 다시 만들려면 코드, 환경, 데이터, 설정, 기대 결과가 모두 있어야 한다. "
     "기대 결과가 없으면 다시 실행해도 재현됐는지 판정할 수 없다.",
@@ -64,7 +63,7 @@ def check(project: Project) -> Iterator[Finding]:
     if missing:
         rows = tuple((name, *(gap or "있음" for gap in row)) for name, row in gaps.items())
         yield Finding(
-            rule=ID,
+            rule=RULE.id,
             title=f"재현에 필요한 기록을 다 찾지 못했다: {', '.join(missing)}",
             severity="note",
             basis="read",

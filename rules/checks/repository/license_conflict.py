@@ -14,11 +14,10 @@ from rules.source.imports import folders_above
 from rules.source.packaging import declarations, packaging_files, text_of
 from rules.source.project import Project
 
-ID = "license-conflict"
 _MIT = "MIT License\n\nPermission is hereby granted, free of charge, ..."
 
 RULE = Rule(
-    id=ID,
+    id="license-conflict",
     name="서로 다른 라이선스 표기",
     why="라이선스 파일과 패키지 정보가 서로 다른 라이선스를 말하면, "
     "코드를 쓰려는 사람은 어느 조건을 따라야 할지 알 수 없다.",
@@ -73,7 +72,7 @@ def check(project: Project) -> Iterator[Finding]:
         if any(first.licences.isdisjoint(second.licences) for first, second in combinations(sources, 2)):
             said = [f"{source.label}: {quote(', '.join(sorted(source.licences)))}" for source in sources]
             yield Finding(
-                rule=ID,
+                rule=RULE.id,
                 title="라이선스 표기가 서로 어긋난다",
                 severity="minor",
                 basis="read",

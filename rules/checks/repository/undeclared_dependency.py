@@ -10,10 +10,8 @@ from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.project import Project
 
-ID = "undeclared-dependency"
-
 RULE = Rule(
-    id=ID,
+    id="undeclared-dependency",
     name="적어 두지 않은 의존성",
     why="필요한 패키지가 적혀 있지 않으면, 다른 사람은 `ModuleNotFoundError`를 하나씩 만나 가며 알아내야 한다.",
     remedy="`requirements.txt`에 패키지 이름과 실제로 쓴 버전을 적는다.",
@@ -39,7 +37,7 @@ def check(project: Project) -> Iterator[Finding]:
             first, *others = missing
             names = ", ".join(map(quote, dict.fromkeys(use.package for use in missing)))
             yield Finding(
-                rule=ID,
+                rule=RULE.id,
                 title=f"필요한 외부 패키지가 어디에도 적혀 있지 않다: {names}",
                 severity="note",
                 basis="read",

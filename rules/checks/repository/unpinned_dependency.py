@@ -9,10 +9,8 @@ from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.project import Project
 
-ID = "unpinned-dependency"
-
 RULE = Rule(
-    id=ID,
+    id="unpinned-dependency",
     name="기록되지 않은 패키지 버전",
     why="버전을 적지 않으면 나중에 설치하는 사람은 그때의 최신판을 받는다. "
     "같은 코드가 실패하거나 다른 결과를 낼 수 있다.",
@@ -66,7 +64,7 @@ def _unpinned(project: Project, uses: list[Use]) -> Finding | None:
     place = next((Place(name, number) for name, number, line in lines if _any(named, "", line)), first_use)
     bounded = " `>=`는 하한만 정하므로 그보다 새로운 어떤 버전이든 설치될 수 있다." if ">=" in listed else ""
     return Finding(
-        rule=ID,
+        rule=RULE.id,
         title=f"실행에 쓴 패키지 버전이 기록되어 있지 않다: {', '.join(map(quote, named))}",
         severity="note",
         basis="read",
