@@ -12,6 +12,7 @@ from auditor.lab.call import Call
 from auditor.lab.program_lab import Program, ProgramLab, signature
 from auditor.lab.workshop import Workshop
 from reference_impls.common.lines import NOTHING_WRITTEN
+from reference_impls.common.marking import Sampleable
 from reference_impls.common.task import Case, Task
 from reference_impls.common.text import quote
 from rules.experiments.pacing import Pacer
@@ -58,7 +59,8 @@ class Confirmer:
             working = any(trial.produced for trial in (best.tiny, *best.required))
             # Other arguments did not cure this very crash on the tiny input, and here each try could take minutes.
             known = bool(failed[0].run.failure) and signature(failed[0].run) == signature(best.tiny.run)
-            other, _ = self._improve(best.program, failed[0].case, self.timing.wait, keep_arguments=working or known)
+            case = self._cheapest_like(best.program, failed[0])
+            other, _ = self._improve(best.program, case, self.timing.wait, keep_arguments=working or known)
             if other != best.program:
                 best = self._better(best, other, cases)
         for trial in best.required:
@@ -68,6 +70,14 @@ class Confirmer:
                     "정답을 읽는 부분이 결과에 영향을 주는지 조교가 확인하고 점수를 정한다.",
                 )
         return best
+
+    def _cheapest_like(self, program: Program, failed: Trial) -> Case:
+        """Return a sample on which the program crashes just as on the case, or else the case."""
+        samples = self.task.samples(failed.case) if isinstance(self.task, Sampleable) and failed.run.failure else ()
+        for sample in samples[1:2]:
+            if signature(self._trial(program, sample, self.timing.wait).run) == signature(failed.run):
+                return sample
+        return failed.case
 
     def _better(self, best: Confirmed, other: Program, cases: Sequence[Case]) -> Confirmed:
         """Return the other way of running the program, if the cases fare better under it."""
