@@ -13,7 +13,7 @@ from reports.record.model import Achievement, AssignmentResult, Audit, CaseMark,
 from rules.finding import Finding
 
 _GRADED = ("ran", "ran-adapted", "failed")
-_DEFAULTS = {"major": 8, "wrong_cap": 74, "findings_cap": 24, "attempt_score": 40}
+_DEFAULTS = {"major": 8, "minor": 2, "minor_extra": 1, "wrong_cap": 74, "findings_cap": 24, "attempt_score": 40}
 
 
 def rubric_of(audit: Audit) -> Rubric:

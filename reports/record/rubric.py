@@ -15,15 +15,15 @@ class Rubric(Written):
 
     marking: Literal["rubric", "cases"] = "rubric"  # `cases` is the points of the cases passed, and nothing else
     critical: Points = 16
-    major: Points = 10
-    minor: Points = 2
-    minor_extra: Points = 1  # the most for a minor finding about something that nobody asked for
+    major: Points = 12
+    minor: Points = 3
+    minor_extra: Points = 2  # the most for a minor finding about something that nobody asked for
     rules: dict[str, Points] = Field(default_factory=dict)  # a rule's own price, whatever the severity
     repeats: int = Field(default=2, ge=1)  # findings of one rule that are charged in one assignment
-    wrong_cap: Points = 85  # the best score with a wrong result on a required case
+    wrong_cap: Points = 88  # the best score with a wrong result on a required case
     failed_cap: Points = 50  # the best score with no result on any required case
-    robustness_cap: Points = 20  # the most that failures on small inputs cost together
-    findings_cap: Points = 35  # the most that all but the result costs together
+    robustness_cap: Points = 24  # the most that failures on small inputs cost together
+    findings_cap: Points = 40  # the most that all but the result costs together
     extras_cap: Points = 12  # of which features that nobody asked for
     absent_score: Points = 0
     no_algorithm_score: Points = 10  # a stub, stored or leaked answers

@@ -64,7 +64,7 @@ def decided(audit, *entries):
 def test_marks_rise_from_no_algorithm_through_attempts_to_better_results():
     stub = seen("origin", "stub")
     assert score(wrong(), stub) == 10
-    assert [score(wrong(share)) for share in (0, 0.5, 0.9995)] == [30, 57.5, 85]
+    assert [score(wrong(share)) for share in (0, 0.5, 0.9995)] == [30, 59, 88]
     assert [score(right(level=level)) for level in (0.9, 1, 1.3)] == [95.5, 97, 100]
 
 
@@ -103,27 +103,27 @@ def test_one_kind_of_failure_costs_most_and_further_kinds_less_up_to_a_cap():
     def failing(kinds):
         return score(right(), *(seen("probe", f"p{n}", topic=f"t{n}") for n in range(kinds)))
 
-    assert [failing(kinds) for kinds in range(6)] == [100, 90, 85, 80, 80, 80]
-    assert score(right(), *(seen("batch", f"b{n}", topic="generated") for n in range(9))) == 90
-    assert score(right(), seen("probe", asked=False)) == 99
+    assert [failing(kinds) for kinds in range(6)] == [100, 88, 82, 76, 76, 76]
+    assert score(right(), *(seen("batch", f"b{n}", topic="generated") for n in range(9))) == 88
+    assert score(right(), seen("probe", asked=False)) == 98
 
 
 def test_a_failure_like_a_charged_case_costs_nothing_more():
     case = wrong(0.5, signature=("missing", "support"))
     assert score(case, seen("probe", signature=("missing",))) == score(case)
-    assert score(case, seen("probe", signature=("extra",))) == score(case) - 10
+    assert score(case, seen("probe", signature=("extra",))) == score(case) - 12
 
 
 def test_time_is_charged_gradually():
     def taking(seconds):
         return score(right(), seen("time", seconds=seconds, usual_seconds=10))
 
-    assert [taking(seconds) for seconds in (10.1, 16, 40, 160, 600)] == [100, 98, 95, 90, 90]
+    assert [taking(seconds) for seconds in (10.1, 16, 40, 160, 600)] == [100, 98, 94, 88, 88]
 
 
 def test_a_static_finding_costs_more_than_the_minor_price_only_where_a_run_showed_its_effect():
-    assert score(right(), static("s")) == 98
-    assert score(right(), static("s"), seen("effect", "s")) == 90
+    assert score(right(), static("s")) == 97
+    assert score(right(), static("s"), seen("effect", "s")) == 88
     assert score(right(), static("s"), seen("effect", "s", "passed")) == 100
     assert score(right(), static("s"), rules={"rule-code-s": 7}) == 93
 
@@ -137,7 +137,7 @@ def test_a_static_finding_costs_more_than_the_minor_price_only_where_a_run_showe
     ],
 )
 def test_a_static_finding_is_free_where_a_run_is_charged_for_it(finding_fields, probe_fields, effects):
-    assert score(right(), seen("probe", **probe_fields), static("s", **finding_fields), *effects) == 90
+    assert score(right(), seen("probe", **probe_fields), static("s", **finding_fields), *effects) == 88
 
 
 def test_copied_code_is_charged_in_the_earlier_assignment_alone():
@@ -146,14 +146,14 @@ def test_copied_code_is_charged_in_the_earlier_assignment_alone():
         tied, own = told([right(assignment=name), static(f"s{name}", assignment=name, signature=("same",))])
         results.append(assignment(name, scheme=2, observations=tied, rubric=Rubric()))
         findings += own
-    assert [result.score for result in record(findings, results).assignments] == [98, 100]
+    assert [result.score for result in record(findings, results).assignments] == [97, 100]
 
 
 def test_the_caps_bind_and_an_attempt_stays_above_a_stub():
     methods = [seen("method", f"m{n}", severity="major") for n in range(5)]
-    assert (score(right(), *methods), score(wrong(), *methods)) == (65, 20)
+    assert (score(right(), *methods), score(wrong(), *methods)) == (60, 20)
     assert score(right(), *(replace(one, asked=False) for one in methods)) == 88
-    assert score(right(), *(replace(one, rule="one") for one in methods)) == 80
+    assert score(right(), *(replace(one, rule="one") for one in methods)) == 76
 
 
 def test_what_is_not_known_is_held_with_its_reason_until_the_ta_sets_a_score():
@@ -164,7 +164,7 @@ def test_what_is_not_known_is_held_with_its_reason_until_the_ta_sets_a_score():
 
 
 @pytest.mark.parametrize(
-    ("decision", "then"), [({"confirm": True}, 10), ({"dismiss": True}, 30), ({"severity": "minor"}, 28)]
+    ("decision", "then"), [({"confirm": True}, 10), ({"dismiss": True}, 30), ({"severity": "minor"}, 27)]
 )
 def test_a_doubt_about_the_origin_holds_the_mark_until_the_ta_decides(decision, then):
     audit = marked(wrong(), seen("origin", verdict="unknown"))
@@ -174,7 +174,7 @@ def test_a_doubt_about_the_origin_holds_the_mark_until_the_ta_decides(decision, 
 
 @pytest.mark.parametrize(
     ("decision", "then"),
-    [({"dismiss": True}, 100), ({"severity": "major"}, 90), ({"severity": "note"}, 100), ({"confirm": True}, 57.5)],
+    [({"dismiss": True}, 100), ({"severity": "major"}, 88), ({"severity": "note"}, 100), ({"confirm": True}, 59)],
 )
 def test_the_ta_can_lift_a_wrong_result(decision, then):
     audit = marked(wrong(0.5))
@@ -185,7 +185,7 @@ def test_a_finding_of_the_second_pass_costs_nothing_unless_it_is_proposed_and_th
     cause, proposal = finding("critical"), finding("major", proposed=True)
     audit = marked(right(), others=[cause, proposal])
     assert audit.score == decided(audit, {"finding": cause.id, "confirm": True}) == 100
-    assert decided(audit, {"finding": proposal.id, "confirm": True}) == 90
+    assert decided(audit, {"finding": proposal.id, "confirm": True}) == 88
 
 
 def test_a_patch_changes_a_mark_only_by_the_tas_grant():
@@ -193,7 +193,7 @@ def test_a_patch_changes_a_mark_only_by_the_tas_grant():
     audit = marked(wrong(), repaired=[right(level=1)])
     assert (audit.score, decided(audit, grant), decided(audit, grant, grant | {"repair": False})) == (30, 81, 30)
     assert decided(marked(wrong(), repaired=[right()], wrong_cap=60), grant) == 60
-    assert decided(marked(wrong(0.9995), repaired=[right(level=1)]), grant) == 85
+    assert decided(marked(wrong(0.9995), repaired=[right(level=1)]), grant) == 88
 
 
 def test_a_rubric_is_by_cases_for_a_declared_assignment_unless_a_scoring_key_is_set():
@@ -255,4 +255,4 @@ def test_the_report_accounts_for_every_point():
     audit = marked(
         wrong(0.5), seen("probe"), seen("probe", "d"), seen("time", seconds=40, usual_seconds=10), static("s")
     )
-    assert audit.score == 35.5 and not problems_of(audit)
+    assert audit.score == 32 and not problems_of(audit)
