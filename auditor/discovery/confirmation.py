@@ -89,8 +89,7 @@ class Confirmer:
 
     def _paced(self, confirmed: Confirmed, cases: Sequence[Case]) -> Confirmed:
         """Run each case, and a sample of it where the program is slow."""
-        perform = partial(self._perform, confirmed.program, limit=self.timing.wait)
-        pacer = Pacer(self.task, perform, confirmed.tiny, self.timing)
+        pacer = Pacer(self.task, partial(self._perform, confirmed.program), confirmed.tiny, self.timing)
         results = [pacer.run(case) for case in cases]
         required = tuple(result.stand_in if isinstance(result, Slow) else result for result in results)
         return replace(confirmed, required=required, slow=tuple(r for r in results if isinstance(r, Slow)))

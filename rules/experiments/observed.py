@@ -104,7 +104,7 @@ def _unfinished(subject: Subject, kind: Kind, case: str, what: str) -> Observati
     if timing.is_binding:
         reason = f"{what}의 실행 시간이 실패로 치는 한도에 가까워, 컴퓨터에 따라 판정이 갈릴 수 있다."
     else:
-        reason = f"{what}의 결과를 기다리는 시간(CPU {timing.wait:g}초) 안에 얻지 못했다."
+        reason = f"{what}의 실행이 너무 오래 걸려 결과를 얻지 못했다."
     remedy = _FULL_AUDIT if timing.is_cut_short else _LONGER_LIMIT
     return replace(_plain(subject, kind, case, False), verdict="unknown", reason=reason, remedy=remedy)
 

@@ -16,10 +16,10 @@ _STEEPEST = 2  # the power of the input's size that is assumed until the growth 
 
 @dataclass(frozen=True)
 class Pacer:
-    """`perform` runs an experiment within `timing.wait`. `tiny` is the same program on the tiny input."""
+    """`perform` runs an experiment within a CPU limit. `tiny` is the same program on the tiny input."""
 
     task: Task
-    perform: Callable[[Experiment], Trial]
+    perform: Callable[[Experiment, float], Trial]
     tiny: Trial
     timing: Timing
 
@@ -31,7 +31,7 @@ class Pacer:
         is_stuck = bool(timed) and _timed_out(timed[-1]) and (len(timed) > 1 or _timed_out(self.tiny))
         whole = None
         if not is_stuck and (estimate is None or estimate <= self.timing.wait):
-            whole = self.perform(Experiment(case))
+            whole = self.perform(Experiment(case), self._wait(self.timing.wait))
             if whole.run.cpu <= self.timing.limit and not _timed_out(whole):
                 return whole
         if self.timing.is_cut_short and whole and _timed_out(whole):
@@ -43,6 +43,10 @@ class Pacer:
         stand_in = stand_in or (self.tiny if self.tiny.produced else timed[-1])
         return Slow(case, stand_in, tuple(finished), estimate, whole)
 
+    def _wait(self, seconds: float) -> float:
+        """A program that does not even finish the tiny input is not waited for beyond the limit."""
+        return min(seconds, self.timing.limit) if _timed_out(self.tiny) and self.timing.near is None else seconds
+
     def _samples(self, case: Case) -> Sequence[Case]:
         return self.task.samples(case) if isinstance(self.task, Sampleable) else ()
 
@@ -52,7 +56,7 @@ class Pacer:
             return []
         trials: list[Trial] = []
         for sample in self._samples(case):
-            trials.append(self.perform(Experiment(sample)))
+            trials.append(self.perform(Experiment(sample), self._wait(self.timing.wait / 2)))
             if not trials[-1].produced or self._fits(trials[-1], case):
                 break
             estimate = estimate_cpu(trials, case)
@@ -69,7 +73,7 @@ class Pacer:
         trials = list(timed)
         for sample in self._samples(case)[len(trials) : 2]:
             if not (trials and _timed_out(trials[-1])):
-                trials.append(self.perform(Experiment(sample)))
+                trials.append(self.perform(Experiment(sample), self._wait(self.timing.wait / 2)))
         return trials
 
 

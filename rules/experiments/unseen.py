@@ -50,7 +50,7 @@ def hidden(subject: Subject) -> list[Trial | None]:
     timing = subject.marking.timing
     if not timing.is_binding and all(trial.run.ending == "timed-out" for trial in subject.graded):
         return [None for _ in subject.marking.hidden]
-    pacer = Pacer(subject.task, lambda one: subject.judged(subject.lab.run(one, timing.wait)), subject.tiny, timing)
+    pacer = Pacer(subject.task, lambda *run: subject.judged(subject.lab.run(*run)), subject.tiny, timing)
     results = map(pacer.run, subject.marking.hidden)
     trials = [result.whole if isinstance(result, Slow) else result for result in results]
     return [trial if trial and is_decided(subject, trial) else None for trial in trials]

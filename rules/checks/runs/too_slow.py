@@ -34,7 +34,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
         title="",
         severity="major",
         remedy=subject.task.speed_remedy if isinstance(subject.task, Scalable) else "",
-        tables=tuple(_times(subject, slow) for slow in subject.slow[:1] if slow.samples),
+        tables=tuple(_times(slow) for slow in subject.slow[:1] if slow.samples),
     )
     unfinished = [slow for slow in subject.slow if slow.stand_in.produced and not slow.whole]
     timing = subject.marking.timing
@@ -42,7 +42,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
         slow = unfinished[0]
         yield replace(
             finding,
-            title=f"{quote(slow.case.id)} 케이스를 CPU {timing.wait:g}초 안에 끝내지 못한다",
+            title=f"{quote(slow.case.id)} 케이스를 제한 시간(CPU {timing.limit:g}초) 안에 끝내지 못한다",
             detail=" ".join(_account(slow)),
             evidence=(slow.stand_in.run.evidence("줄인 입력"),),
         )
@@ -82,18 +82,18 @@ def _hot_places(subject: Subject) -> list[Place]:
 
 def _account(slow: Slow) -> Iterator[str]:
     if slow.attempt:
-        yield "그때까지 끝나지 않아 중단했다."
+        yield f"CPU {slow.attempt.run.cpu:,.0f}초가 지나도 끝나지 않아 중단했다."
     elif slow.estimate is not None:
         yield f"입력을 줄여 잰 시간으로 어림하면 적게 잡아도 {_rough(slow.estimate):,}초쯤 걸려서 실행하지 않았다."
     yield f"이 보고서의 다른 실험은 줄인 입력({quote(slow.stand_in.case.id)})으로 했고, 점수는 그것으로 매기지 않는다."
 
 
-def _times(subject: Subject, slow: Slow) -> Table:
+def _times(slow: Slow) -> Table:
     def row(trial: Trial) -> tuple[str, str, str]:
         return quote(trial.case.id), f"{_size(trial) / whole:.1%}", f"{trial.run.cpu:,.1f}초"
 
     whole = max(sum(map(len, slow.case.inputs.values())), 1)
-    unfinished = quote(slow.case.id), "100%", f"{subject.marking.timing.wait:g}초 초과"
+    unfinished = quote(slow.case.id), "100%", "끝까지 실행하지 못함"
     rows = (*map(row, slow.samples), row(slow.whole) if slow.whole else unfinished)
     return Table(("입력", "크기", "이 컴퓨터에서 잰 CPU 시간"), rows)
 

@@ -23,7 +23,7 @@ def paced(seconds, task=None):
     """The result on 10,000 bytes of a program whose time is a function of the size, and the sizes that it ran on."""
     sizes = []
 
-    def perform(experiment, limit=WAIT):
+    def perform(experiment, limit):
         size = len(experiment.case.inputs["input"])
         sizes.append(size)
         ending = "ok" if seconds(size) < limit else "timed-out"
@@ -67,4 +67,4 @@ def test_a_task_without_samples_is_only_ever_judged_on_the_case():
 
 def test_the_limit_is_spent_once_when_nothing_finishes():
     result, sizes = paced(lambda size: 1000)
-    assert sizes == [200] and isinstance(result, Slow) and result.stand_in.run.ending == "timed-out"
+    assert sizes == [200] and isinstance(result, Slow) and result.stand_in.run.cpu == LIMIT
