@@ -34,7 +34,7 @@ from reference_impls.common.abilities import (
     Watchable,
 )
 from reference_impls.common.errors import InputError
-from reference_impls.common.marking import Divisible, Improvable, Renewable, Sampleable
+from reference_impls.common.marking import Divisible, Improvable, Paced, Renewable, Sampleable
 from reference_impls.common.provenance import Traceable
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 from reports.record.model import dump_audit, load_audit
@@ -59,6 +59,7 @@ __all__ = [
     "InputError",
     "Leakable",
     "Metrics",
+    "Paced",
     "Parameter",
     "Plot",
     "Plottable",

@@ -327,7 +327,8 @@ def _is_pending(member: Member) -> bool:
 
 def _decision(record: Audit, made: Made) -> Decision:
     """What an event does not say comes from the record in which the decision first held, or else from this one."""
-    held = next((decision for decision in record.decisions if decision.override == made.override), None)
+    said = made.override.without_patch_text()
+    held = next((decision for decision in record.decisions if decision.override.without_patch_text() == said), None)
     fingerprint = made.fingerprint or (held or Made.on(record, made.override)).fingerprint or ""
     covers = made.covers or (held.covers if held else ())
     return Decision(override=made.override, fingerprint=fingerprint, covers=list(covers))

@@ -161,11 +161,12 @@ class DecisionStore:
 
     def adopt(self, audit: Audit) -> None:
         """Take in the decisions that only a record holds. Two TAs who adopt one record make the same event."""
-        known = {entry.override for entry in self.entries(normal(audit.submission.name))} if audit.decisions else set()
+        entries = self.entries(normal(audit.submission.name)) if audit.decisions else []
+        known = {entry.override.without_patch_text() for entry in entries}
         added = tuple(
             Made(override=decision.override, fingerprint=decision.fingerprint, covers=tuple(decision.covers))
             for decision in audit.decisions
-            if decision.override not in known
+            if decision.override.without_patch_text() not in known
         )
         if added:
             id = digest([made.model_dump(exclude_defaults=True) for made in added])[:10]

@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import datetime
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -19,6 +20,7 @@ from rules.diagnosis.resolver import resolve
 from rules.finding import Assessment, Fault, Figure, Finding, ProbeResult, Skip, Table
 from rules.history import Commit
 from rules.observation import Observation
+from rules.repair.diffs import WITHHELD
 from rules.rule import Theme
 
 Status = Literal["ran", "ran-adapted", "failed", "timed-out", "absent", "not-checked"]
@@ -270,6 +272,12 @@ class Override(Written):
         if problem := next((text for text, found in problems.items() if found), None):
             raise ValueError(problem)
         return self
+
+    def without_patch_text(self) -> Self:
+        """Return the decision as a student may hold it: a patch that was not used could be a whole solution."""
+        if not self.patch or self.patch.startswith(WITHHELD):
+            return self
+        return self.model_copy(update={"patch": WITHHELD + sha256(self.patch.encode()).hexdigest()[:12]})
 
 
 class Decision(Model):

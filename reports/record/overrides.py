@@ -66,18 +66,15 @@ def load_overrides(path: Path) -> Overrides:
         raise InputError(f"{path}: 조정 파일의 TOML 문법이 틀렸다. {toml_complaint(error)}") from error
     except ValidationError as error:
         raise InputError(f"{path}: 조정 파일의 {complaint(error)}") from error
-    # A decision is saved in the student's folder, so a patch that is too large must not become one.
-    for override in overrides.overrides:
-        if (size := written_lines(override.patch or "")) > MOST_LINES:
-            limit = f"학생이 보게 되므로 {MOST_LINES}줄까지만 받는다."
-            raise InputError(f"{path}: {override.submission} 제출물의 patch 항목이 {size}줄을 새로 쓴다. {limit}")
-    return overrides
+    # Decisions may be saved in the student's folder, so the text of a patch that is too large goes no further.
+    kept = (o.without_patch_text() if written_lines(o.patch or "") > MOST_LINES else o for o in overrides.overrides)
+    return Overrides(overrides=tuple(kept))
 
 
 def decide(audit: Audit, overrides: Overrides | None) -> list[Decision]:
     """Return the decisions that now hold: the file's if one is given, else those already in the record."""
-    seen = {decision.override: decision for decision in audit.decisions}
-    holding = list(seen) if overrides is None else overrides.of(audit.submission.name)
+    seen = {decision.override.without_patch_text(): decision for decision in audit.decisions}
+    holding = list(seen) if overrides is None else [o.without_patch_text() for o in overrides.of(audit.submission.name)]
     decisions = []
     for place, override in enumerate(holding):
         stored = seen.get(override)

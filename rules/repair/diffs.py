@@ -19,6 +19,7 @@ from reference_impls.common.task import Files
 from reference_impls.common.text import decode, printable, quote
 
 MOST_LINES = 6  # that a TA's patch may change. Students read it, so it must be a mend and never a solution.
+WITHHELD = "sha256:"  # opens the digest that stands in for the text of a patch
 _LENGTHS = ascii_uppercase + ascii_lowercase  # a line of a binary patch opens with its byte count, 1 to 52
 _FILE_HEADER = re.compile(r"^--- .*\n\+\+\+ (.*)\n", re.MULTILINE)
 # An editor may have stripped the space from an empty line of context. "\ No newline" belongs to the line before it.

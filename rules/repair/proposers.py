@@ -6,7 +6,7 @@ from typing import Protocol
 
 from reference_impls.common.errors import InputError
 from rules.repair.candidates import rule_edits
-from rules.repair.diffs import MOST_LINES, apply_diff, changed_lines
+from rules.repair.diffs import MOST_LINES, WITHHELD, apply_diff, changed_lines
 from rules.repair.edits import Chain
 from rules.repair.examples import Examples
 from rules.repair.patch import Origin, Patch, whole_patch
@@ -33,6 +33,10 @@ class FromTa:
 
     def propose(self) -> Iterator[Patch]:
         """Raises `InputError` if the diff does not apply or is too large."""
+        if self.subject.supplied_patch.startswith(WITHHELD):
+            raise InputError(
+                f"학생이 보게 되므로 패치는 {MOST_LINES}줄까지만 받는다. 이 패치는 저장하지도 쓰지도 않았다."
+            )
         subject, reason = self.subject, "조교가 찾은 원인으로, 이 줄을 패치대로 고치면 결과가 맞는다."
         sources = {path: subject.project.files[path] for path in subject.sources}
         files, lines = apply_diff(sources, subject.supplied_patch)

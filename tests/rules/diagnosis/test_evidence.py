@@ -175,6 +175,7 @@ def test_the_tas_patch_names_the_fault_and_moves_no_mark(course, tmp_path, monke
     source = planted(LARGEST, "return numbers[best]", "return numbers[index - 1]")
     _, out = audit_with_patch(course, tmp_path, source, LARGEST)
     audit = load_audit(out)
+    assert audit.decisions[0].override.patch.startswith("sha256:")
     (cause,) = (finding for finding in audit.findings if finding.rule == "located-fault")
     assert (cause.line, cause.fix.status) == (11, "verified")
     (fault,) = (fault for fault in audit.faults if fault.id == cause.id)
@@ -183,9 +184,9 @@ def test_the_tas_patch_names_the_fault_and_moves_no_mark(course, tmp_path, monke
     assert 0 < load_audit(tmp_path / "plain").score == audit.score < 100
 
 
-def test_a_whole_solution_is_refused_before_anything_is_saved(course, tmp_path, capsys):
+def test_a_whole_solution_is_neither_used_nor_saved(course, tmp_path):
     code, out = audit_with_patch(course, tmp_path, "import sys\nprint(sys.argv[1])\n", LARGEST)
-    assert code != 0 and "6줄까지만" in capsys.readouterr().err
+    assert code == 0 and any("6줄까지만" in skip.reason for skip in load_audit(out).skipped)
     assert not [path for path in out.rglob("*") if path.is_file() and b"best = index" in path.read_bytes()]
 
 
