@@ -5,7 +5,7 @@ Prose is Korean plain text in which `backticks` are the only markup; users' text
 
 import hashlib
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Required, TypedDict
 
 from rules.observation import Observation
 
@@ -172,6 +172,32 @@ class Finding:
         if not self.id:
             identity = repr((self.assignment, self.path, self.key)).encode()
             object.__setattr__(self, "id", f"{self.rule}-{hashlib.sha256(identity).hexdigest()[:6]}")
+
+
+class FindingFields(TypedDict, total=False):
+    """The fields of a `Finding` that a rule fills in."""
+
+    title: Required[str]
+    severity: Required[Severity]
+    key: str
+    basis: Basis
+    scope: Scope
+    path: str | None
+    line: int | None
+    cell: int | None
+    note: str
+    detail: str
+    remedy: str
+    related: tuple[Place, ...]
+    tables: tuple[Table, ...]
+    figures: tuple[Figure, ...]
+    evidence: tuple[Evidence, ...]
+    observed: tuple[str, ...]
+    commit: str | None
+    cause: str | None
+    proposed: bool
+    holds: bool
+    voids: bool
 
 
 @dataclass(frozen=True)

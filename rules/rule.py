@@ -5,20 +5,21 @@ from __future__ import annotations
 import importlib
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import IntEnum
 from functools import cache
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
+
+from rules.finding import Finding, FindingFields, Place, Result, Skip
 
 if TYPE_CHECKING:
     from reference_impls.common.task import Files
     from rules.classroom import Classroom, Remark
-    from rules.finding import Finding, Result, Skip
     from rules.notebooks.checking import NotebookCheck
     from rules.observation import Kind
     from rules.source.module import Module
     from rules.source.project import Project
-    from rules.source.report import Flaw
+    from rules.source.report import NodeFinding
     from rules.subject import Subject
 
     Check = Callable[[Project], Iterable[Finding | Skip]]
@@ -87,18 +88,23 @@ class Rule:
     survey: Survey | None = None
     fix: Repair | None = None
 
+    def finding(self, place: Place | None, **fields: Unpack[FindingFields]) -> Finding:
+        """A finding at `place`, from reading alone. By default it is a matter of hygiene."""
+        usual: dict[str, Any] = {"basis": "read", "scope": "hygiene", **(asdict(place) if place else {})}
+        return Finding(rule=self.id, **{**usual, **fields})
+
     def checks(self, check: Check) -> Check:
         """Attach the function that reads a project."""
         self.check = check
         return check
 
-    def checks_module(self, check: Callable[[Project, Module], Iterable[Flaw]]) -> Check:
+    def checks_module(self, check: Callable[[Project, Module], Iterable[NodeFinding]]) -> Check:
         """Attach a function that reads one module. It is called for each module to report on."""
 
         def check_each(project: Project) -> Iterable[Finding]:
             for module in project.checked:
-                for flaw in check(project, module):
-                    yield flaw.weighed(self.id, project, module)
+                for found in check(project, module):
+                    yield found.weighed(self.id, project, module)
 
         return self.checks(check_each)
 

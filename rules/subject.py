@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Required, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 from reference_impls.common.task import Case, Metrics, Task, Verdict
-from rules.finding import Basis, Evidence, Figure, Finding, Place, Scope, Severity, Table
+from rules.finding import Finding, FindingFields, Place
 from rules.history import History
 from rules.lab import Experiment, Lab, Run
 from rules.observation import Kind, Observation
@@ -90,32 +90,6 @@ class Marking:
     reference_metrics: Callable[[Case], Metrics] = lambda case: {}
 
 
-class _Fields(TypedDict, total=False):
-    """The fields of a `Finding` that a run rule fills in."""
-
-    title: Required[str]
-    severity: Required[Severity]
-    key: str
-    basis: Basis
-    scope: Scope
-    path: str | None
-    line: int | None
-    cell: int | None
-    note: str
-    detail: str
-    remedy: str
-    related: tuple[Place, ...]
-    tables: tuple[Table, ...]
-    figures: tuple[Figure, ...]
-    evidence: tuple[Evidence, ...]
-    observed: tuple[str, ...]
-    commit: str | None
-    cause: str | None
-    proposed: bool
-    holds: bool
-    voids: bool
-
-
 @dataclass(frozen=True, kw_only=True)
 class Subject:
     """The program, its course cases and the lab that runs it."""
@@ -144,7 +118,7 @@ class Subject:
     observations: Mapping[str, Observation] = field(default_factory=dict)  # likewise
     _derived: dict[Any, Any] = field(default_factory=dict)
 
-    def finding(self, rule: str, place: Place | None = None, **fields: Unpack[_Fields]) -> Finding:
+    def finding(self, rule: str, place: Place | None = None, **fields: Unpack[FindingFields]) -> Finding:
         """A finding on this assignment. By default it is proven, and lies at `place` or else in the entry file."""
         place = place or Place(self.entry)
         usual: dict[str, Any] = {"basis": "proven", "path": place.path, "line": place.line, "note": place.note}
@@ -188,8 +162,8 @@ class Subject:
         """CPU seconds that a case is likely to take, scaled by input size from the largest required case."""
         if not self.working:
             return 0
-        known = max(self.working, key=lambda trial: _size(trial.case))
-        return known.run.cpu * _size(case) / max(_size(known.case), 1)
+        known = max(self.working, key=lambda trial: input_size(trial.case))
+        return known.run.cpu * input_size(case) / max(input_size(known.case), 1)
 
     def found(self, *rules: str) -> Iterator[Finding]:
         """Yield the findings so far of these rules. An id that no rule has raises `ValueError`."""
@@ -205,5 +179,6 @@ class Subject:
         return value
 
 
-def _size(case: Case) -> int:
+def input_size(case: Case) -> int:
+    """The bytes of all its input files."""
     return sum(map(len, case.inputs.values()))

@@ -1,10 +1,8 @@
 """One submission's audit as a value that can travel to a worker and back."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache
-from pathlib import Path
 
-from auditor.cache.storage import digest
+from auditor.cache.storage import code_version, digest
 from auditor.intake.submission import open_submission
 from auditor.pipeline.audit import Outcome, audit_session
 from auditor.pipeline.request import Correction, Request
@@ -14,7 +12,6 @@ from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reports.record.model import Submission
 
-_PACKAGES = ("auditor", "reports", "rules", "reference_impls")
 _MARKS = "marks"  # the depth of an audit that stopped after the first pass. That of a full one is its budget.
 
 
@@ -81,8 +78,6 @@ def _key(submission: Submission, request: Request) -> str:
     return digest([submission.model_dump_json(), repr(settings), limits, data, own_code()])
 
 
-@cache
 def own_code() -> str:
     """Return a digest of this installation's source."""
-    root = Path(__file__).parents[2]
-    return digest([digest(path.read_bytes()) for name in _PACKAGES for path in sorted((root / name).rglob("*.py"))])
+    return code_version("auditor", "reports", "rules", "reference_impls")

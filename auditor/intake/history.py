@@ -10,6 +10,7 @@ from auditor.intake.repository import Repository
 from auditor.intake.snapshot import Snapshot, normal
 from reference_impls.common.errors import InputError
 from rules.history import Commit
+from rules.memo import remembered
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,6 @@ class GitHistory:
         self._order: list[Commit] = []
         self._parents: dict[str, list[str]] = {}
         self._changes: dict[str, list[_Change]] = defaultdict(list)
-        self._known_renames: dict[str, list[_Change]] = {}
         if repository and head:
             self._parse(_log(repository, head))
 
@@ -68,10 +68,9 @@ class GitHistory:
     def _positions(self) -> dict[str, int]:
         return {commit.id: position for position, commit in enumerate(self._order)}
 
+    @remembered
     def _renames(self, path: str) -> list[_Change]:
-        if path not in self._known_renames:
-            self._known_renames[path] = [change for change in self._lineage(path) if change.before != change.after]
-        return self._known_renames[path]
+        return [change for change in self._lineage(path) if change.before != change.after]
 
     def _lineage(self, path: str) -> Iterator[_Change]:
         """Yield a file's changes, newest first, through renames and back to where it was added."""

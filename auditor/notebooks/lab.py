@@ -20,6 +20,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.task import Files
 from reference_impls.common.text import decode, quote
 from rules.lab import BudgetSpent, Conditions, NotChecked
+from rules.memo import remembered
 from rules.notebooks.cells import Notebook, output_of, read_notebook
 from rules.notebooks.lab import CellRun, Libraries, NotebookRun
 from rules.source.project import Project
@@ -73,16 +74,14 @@ class KernelLab:
     def uses_libraries(self) -> bool:
         return bool(self._needs.packages or self._needs.optional)
 
+    @remembered
     def runtime(self, libraries: Libraries) -> PythonRuntime:
         if self.newest:
             return self.newest.runtime(libraries)
-        if libraries not in self._runtimes:
-            commits = self.workshop.history.touching([self.path])
-            written = max((date.fromisoformat(commit.date[:10]) for commit in commits), default=None)
-            python = python_for(self.notebook, self._needs, written)
-            day = day_of(libraries, python, written)
-            self._runtimes[libraries] = self.workshop.runtimes.with_kernel(self._needs, python, day)
-        return self._runtimes[libraries]
+        commits = self.workshop.history.touching([self.path])
+        written = max((date.fromisoformat(commit.date[:10]) for commit in commits), default=None)
+        python = python_for(self.notebook, self._needs, written)
+        return self.workshop.runtimes.with_kernel(self._needs, python, day_of(libraries, python, written))
 
     def run(self, conditions: Conditions, until: int | None = None, libraries: Libraries = "newest") -> NotebookRun:
         if self.allowance.left <= 0:
@@ -122,10 +121,6 @@ class KernelLab:
             return earlier if earlier.notebook.cells else None
         except InputError as error:
             raise NotChecked(str(error)) from error
-
-    @cached_property
-    def _runtimes(self) -> dict[Libraries, PythonRuntime]:
-        return {}
 
     @cached_property
     def _project(self) -> Project:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from auditor.runtimes.sources import java_sources, native_sources
+from rules.memo import remembered
 from rules.source.project import Project
 
 _LANGUAGES = {".py": "python", ".java": "java", ".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++"}
@@ -37,19 +38,12 @@ def runtime_of(path: str) -> str | None:
     return "python" if is_notebook(path) else language_of(path)
 
 
+@remembered
 def sources_of(project: Project, entry: str) -> Sequence[str]:
     """The entry, then the submission's own files that it uses."""
-    known = project.derived(_known)
-    if entry not in known:
-        language = runtime_of(entry)
-        if language == "python":
-            known[entry] = tuple(module.path for module in project.closure(entry)) or (entry,)
-        elif language is None:
-            known[entry] = (entry,)
-        else:
-            known[entry] = tuple((java_sources if language == "java" else native_sources)(project.files, entry))
-    return known[entry]
-
-
-def _known(project: Project) -> dict[str, tuple[str, ...]]:
-    return {}
+    language = runtime_of(entry)
+    if language == "python":
+        return tuple(module.path for module in project.closure(entry)) or (entry,)
+    if language is None:
+        return (entry,)
+    return tuple((java_sources if language == "java" else native_sources)(project.files, entry))

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from reports.hook.check_text import Checked, blocks, within
 from rules.finding import Finding, Place
+from rules.memo import remembered
 from rules.rule import Rule
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -20,7 +21,6 @@ class _Lines:
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._files = files
-        self._sources: dict[str, list[tuple[int, bool]]] = {}
 
     def of(self, place: Finding | Place) -> int:
         if not within(place):
@@ -31,14 +31,13 @@ class _Lines:
         key_line, is_listed = sources[place.cell - 1]
         return key_line + (place.line or 1) if is_listed else key_line
 
+    @remembered
     def _cell_sources(self, path: str) -> list[tuple[int, bool]]:
         """The line of each cell's `source` key, and whether its lines follow one by one, as Jupyter writes them."""
-        if path not in self._sources:
-            lines = enumerate(self._files.get(path, b"").splitlines(), 1)
-            keys = [(number, key) for number, line in lines if (key := re.match(rb'(\s*)"source": ?(\[$)?', line))]
-            depth = min((len(key[1]) for _, key in keys), default=0)  # outputs may have a deeper key of that name
-            self._sources[path] = [(number, bool(key[2])) for number, key in keys if len(key[1]) == depth]
-        return self._sources[path]
+        lines = enumerate(self._files.get(path, b"").splitlines(), 1)
+        keys = [(number, key) for number, line in lines if (key := re.match(rb'(\s*)"source": ?(\[$)?', line))]
+        depth = min((len(key[1]) for _, key in keys), default=0)  # outputs may have a deeper key of that name
+        return [(number, bool(key[2])) for number, key in keys if len(key[1]) == depth]
 
 
 def render_sarif(checked: Checked, version: str, root_uri: str, files: Mapping[str, bytes] | None = None) -> str:

@@ -11,6 +11,7 @@ from rules.documents.coverage import Coverage
 from rules.documents.document import Document, Role
 from rules.documents.formats import BINARY, is_unsupported, kind_of, read
 from rules.finding import Skip
+from rules.memo import remembered
 from rules.source.project import Project
 
 _NOT_WRITTEN_HERE = frozenset(("site-packages", "node_modules", ".ipynb_checkpoints", "__MACOSX", ".pytest_cache"))
@@ -31,7 +32,6 @@ class Library:
         self._project = project
         self._loaded: dict[str, Document | None] = {}
         self._problems: dict[str, str] = {}
-        self._about: dict[str, list[Document]] = {}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -79,12 +79,11 @@ class Library:
             return self.reports
         return self._having("report", list(filter(self._project.in_focus, self.paths)))
 
+    @remembered
     def about(self, entry: str) -> list[Document]:
         """The reports on the program at `entry`. One that covers several programs is cut to the sections on this."""
-        if entry not in self._about:
-            reports = self._having("report", self._near(entry))
-            self._about[entry] = [part for report in reports if (part := self.coverage.part_about(report, entry))]
-        return self._about[entry]
+        reports = self._having("report", self._near(entry))
+        return [part for report in reports if (part := self.coverage.part_about(report, entry))]
 
     def complete(self, entry: str) -> bool:
         """Whether every document that may be about this program has been read."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rules.documents.document import Document, Line
 from rules.finding import Place
 from rules.source.module import Module
+from rules.source.scopes import defaults
 from rules.source.syntax import last_name, literal
 
 NUMBER = r"-?(?:\d{1,3}(?:,\d{3})+|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -114,7 +115,4 @@ def _named_values(module: Module) -> Iterator[tuple[str, ast.AST]]:
     for table in module.nodes(ast.Dict):
         yield from ((str(literal(key) or ""), value) for key, value in zip(table.keys, table.values, strict=True))
     for arguments in module.nodes(ast.arguments):
-        positional = reversed([*arguments.posonlyargs, *arguments.args])
-        pairs = [*zip(positional, reversed(arguments.defaults), strict=False)]
-        named = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
-        yield from ((parameter.arg, default) for parameter, default in (*pairs, *named) if default)
+        yield from defaults(arguments).items()

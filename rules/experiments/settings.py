@@ -9,7 +9,7 @@ from rules.finding import Place
 from rules.lab import Experiment
 from rules.numerics.axes import spell
 from rules.source.options import Option, program_options
-from rules.subject import Subject, Trial
+from rules.subject import Subject, Trial, input_size
 
 _MOST_CHOICES = 6
 _AFFORDABLE_RUNS = 8
@@ -74,7 +74,7 @@ def telling(subject: Subject) -> Trial:
 
 
 def largest(trials: list[Trial]) -> Trial:
-    return max(trials, key=lambda trial: sum(map(len, trial.case.inputs.values())))
+    return max(trials, key=lambda trial: input_size(trial.case))
 
 
 def screen(subject: Subject) -> Trial:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from rules.memo import remembered
 from rules.source.classes import Class, Classes, Function
 from rules.source.module import Module
 from rules.source.names import Definition
@@ -61,16 +62,12 @@ class CallGraph:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.classes = project.derived(Classes)
-        self._sites: dict[tuple[Module, ast.Call], list[CallSite]] = {}
-        self._methods: dict[Module, dict[str, list[Function]]] = {}
 
     def sites(self, module: Module, call: ast.Call) -> list[CallSite]:
         """The project's functions that a call may reach. Calling a class reaches its `__init__`."""
         if isinstance(call.func, ast.Attribute) and call.func.attr not in self._member_names:
             return []
-        if (module, call) not in self._sites:
-            self._sites[module, call] = self._resolve(module, call)
-        return self._sites[module, call]
+        return self._resolve(module, call)
 
     def callers(self, function: Function) -> list[CallSite]:
         return self._callers.get(function, [])
@@ -98,6 +95,7 @@ class CallGraph:
                     found[site.function].append(site)
         return found
 
+    @remembered
     def _resolve(self, module: Module, call: ast.Call) -> list[CallSite]:
         target = self._project.resolve(module, call.func)
         if isinstance(target, Definition):
@@ -139,15 +137,15 @@ class CallGraph:
             if method
         ]
 
+    @remembered
     def methods_near(self, module: Module) -> dict[str, list[Function]]:
         """Methods by name in a module and in those it imports: the guess for a receiver of unknown class."""
-        if module not in self._methods:
-            found = self._methods[module] = defaultdict(list)
-            nearby = dict.fromkeys([module, *(i.target for i in self._project.imports(module) if i.target)])
-            for function in (function for other in nearby for function in functions(other)):
-                if function.owner:
-                    found[function.node.name].append(function)
-        return self._methods[module]
+        found = defaultdict(list)
+        nearby = dict.fromkeys([module, *(i.target for i in self._project.imports(module) if i.target)])
+        for function in (function for other in nearby for function in functions(other)):
+            if function.owner:
+                found[function.node.name].append(function)
+        return found
 
 
 def functions(module: Module) -> list[Function]:

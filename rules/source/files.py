@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rules.memo import remembered
 from rules.source.module import Module
 from rules.source.origins import givers
 from rules.source.project import Project
@@ -33,13 +34,11 @@ class Access(NamedTuple):
     mode_node: ast.expr | None
 
 
+@remembered
 def accesses(project: Project, module: Module) -> list[Access]:
     """Every call in a module that reads or writes a file by its path."""
-    known = project.derived(_known)
-    if module not in known:
-        calls = (call for call in module.nodes(ast.Call) if last_name(call.func) in _NAMES)
-        known[module] = [access for call in calls if (access := _access(project, module, call))]
-    return known[module]
+    calls = (call for call in module.nodes(ast.Call) if last_name(call.func) in _NAMES)
+    return [access for call in calls if (access := _access(project, module, call))]
 
 
 def other_paths(project: Project, module: Module) -> Iterator[Access]:
@@ -51,10 +50,6 @@ def other_paths(project: Project, module: Module) -> Iterator[Access]:
         path = argument(call, 1 if name in ("torch.save", "sys.path.insert") else 0, "root", "directory", *_KEYWORDS)
         if path and name != "builtins.open" and (name or method_name(call) in ("load_weights", "flow_from_directory")):
             yield Access(module, call, path, "look", None)
-
-
-def _known(project: Project) -> dict[Module, list[Access]]:
-    return {}
 
 
 def _access(project: Project, module: Module, call: ast.Call) -> Access | None:

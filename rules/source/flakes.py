@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from pyflakes.checker import Checker
 
+from rules.memo import remembered
 from rules.source.module import Module
 from rules.source.project import Project
 
@@ -16,14 +17,8 @@ class Flake(NamedTuple):
     text: str
 
 
+@remembered
 def flakes(project: Project, module: Module) -> list[Flake]:
     """Return pyflakes's messages. It recurses, so this may raise `RecursionError`."""
-    known = project.derived(_known)
-    if module not in known:
-        messages = Checker(module.tree, module.path, withDoctest=False).messages
-        known[module] = [Flake(type(m).__name__, (m.lineno, m.col), m.message % m.message_args) for m in messages]
-    return known[module]
-
-
-def _known(project: Project) -> dict[Module, list[Flake]]:
-    return {}
+    messages = Checker(module.tree, module.path, withDoctest=False).messages
+    return [Flake(type(m).__name__, (m.lineno, m.col), m.message % m.message_args) for m in messages]

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable
 from typing import NamedTuple
 
+from rules.memo import remembered
 from rules.source.imports import Finder
 from rules.source.module import Module
 from rules.source.scopes import Binding, Variable
@@ -56,7 +57,6 @@ class Names:
     def __init__(self, finder: Finder, module_at: Callable[[str], Module | None]) -> None:
         self._finder, self._module_at = finder, module_at
         self._known: dict[tuple[Module, Variable], Target] = {}
-        self._stars: dict[Module, list[Target]] = {}
 
     def resolve(self, module: Module, node: ast.AST, hops: int = 0) -> Target:
         attributes = []
@@ -75,12 +75,11 @@ class Names:
             target = self._member(target, attribute, hops)
         return target
 
+    @remembered
     def stars(self, module: Module) -> list[Target]:
         """The modules that `module` imports with `*`, last first."""
-        if module not in self._stars:
-            statements = [node for node in module.nodes(ast.ImportFrom) if node.names[0].name == "*"]
-            self._stars[module] = [self._origin(module, node) for node in reversed(statements)]
-        return self._stars[module]
+        statements = [node for node in module.nodes(ast.ImportFrom) if node.names[0].name == "*"]
+        return [self._origin(module, node) for node in reversed(statements)]
 
     def module_of(self, target: Target) -> Module | None:
         """The parsed file behind a package or module of the project."""

@@ -4,6 +4,7 @@ import ast
 from collections import Counter
 from dataclasses import dataclass, field
 
+from rules.memo import remembered
 from rules.source.argv import argv_values
 from rules.source.module import Module
 from rules.source.names import Definition
@@ -67,28 +68,22 @@ def under_main_guard(module: Module, node: ast.AST) -> bool:
     return any(isinstance(test, ast.Compare) and last_name(test.left) == "__name__" for test in tests)
 
 
+@remembered
 def module_options(project: Project, module: Module) -> list[Option]:
     """The options that one module declares. An element of `sys.argv` appears once for each place that takes it."""
-    known = project.derived(_known)
-    if module not in known:
-        known[module] = _declared(project, module) + [
-            Option(
-                source="argv",
-                dest=value.name,
-                position=value.number - 1,
-                type=value.type,
-                required=not value.optional,
-                path=value.module.path,
-                line=value.node.lineno,
-                node=value.node,
-            )
-            for value in argv_values(project, module)
-        ]
-    return known[module]
-
-
-def _known(project: Project) -> dict[Module, list[Option]]:
-    return {}
+    return _declared(project, module) + [
+        Option(
+            source="argv",
+            dest=value.name,
+            position=value.number - 1,
+            type=value.type,
+            required=not value.optional,
+            path=value.module.path,
+            line=value.node.lineno,
+            node=value.node,
+        )
+        for value in argv_values(project, module)
+    ]
 
 
 def _declared(project: Project, module: Module) -> list[Option]:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterable, Iterator
 
+from rules.memo import remembered
 from rules.source.calls import CallGraph, Function
 from rules.source.flow import reaching
 from rules.source.module import Module
@@ -68,19 +69,14 @@ def option_at(project: Project, module: Module, node: ast.AST) -> Option | None:
     """The command-line option whose value this very expression takes, as in `sys.argv[2]` or `args.output`."""
     if not isinstance(node, (ast.Attribute, ast.Subscript, ast.Name, ast.arg)):
         return None
-    known = project.derived(_options_near)
-    if module not in known:
-        imported = (found.target for found in project.imports(module) if found.target)
-        near = dict.fromkeys([module, *imported, *project.derived(Usage).importers(module)])
-        options = [option for other in reversed(near) for option in module_options(project, other)]
-        known[module] = {option.node if option.source == "argv" else option.dest: option for option in options}
+    near = _options_near(project, module)
     if isinstance(node, ast.arg):
-        option = known[module].get(node.arg)
+        option = near.get(node.arg)
         return option if option and module.parent(option.node) is module.scope_of(node).node else None
-    if isinstance(node, ast.Attribute) and node not in known[module]:
-        option = known[module].get(node.attr)
+    if isinstance(node, ast.Attribute) and node not in near:
+        option = near.get(node.attr)
         return option if option and _is_namespace(project, module, node.value) else None
-    return known[module].get(node)
+    return near.get(node)
 
 
 def options_behind(
@@ -90,8 +86,12 @@ def options_behind(
     return [option for value in origins(project, module, node, inner) if (option := option_at(project, *value))]
 
 
-def _options_near(project: Project) -> dict[Module, dict[ast.AST | str, Option]]:
-    return {}
+@remembered
+def _options_near(project: Project, module: Module) -> dict[ast.AST | str, Option]:
+    imported = (found.target for found in project.imports(module) if found.target)
+    near = dict.fromkeys([module, *imported, *project.derived(Usage).importers(module)])
+    options = [option for other in reversed(near) for option in module_options(project, other)]
+    return {option.node if option.source == "argv" else option.dest: option for option in options}
 
 
 def _is_namespace(project: Project, module: Module, node: ast.AST) -> bool:

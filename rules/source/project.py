@@ -6,8 +6,9 @@ import ast
 import posixpath
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
+from rules.memo import remembered
 from rules.source.imports import Finder, Import, is_standard
 from rules.source.loading import load
 from rules.source.module import Module
@@ -29,16 +30,11 @@ class Project:
         self.files = files
         self.entries: Mapping[str, str] = entries or {}
         self.focus = None if focus is None else frozenset(focus)
-        self._loaded: dict[str, Module | Unreadable | None] = {}
-        self._imports: dict[Module, list[Import]] = {}
-        self._targets: dict[tuple[Module, ast.AST], Target] = {}
-        self._derived: dict[Callable[[Project], Any], Any] = {}
 
+    @remembered
     def derived(self, compute: Callable[[Project], T]) -> T:
         """`compute(self)`, worked out once."""
-        if compute not in self._derived:
-            self._derived[compute] = compute(self)
-        return cast("T", self._derived[compute])
+        return compute(self)
 
     def in_focus(self, path: str) -> bool:
         return self.focus is None or path in self.focus
@@ -66,15 +62,13 @@ class Project:
         loaded = self._load(path)
         return loaded if isinstance(loaded, Unreadable) else None
 
+    @remembered
     def _load(self, path: str) -> Module | Unreadable | None:
-        if path not in self._loaded:
-            kind = kind_of(path)
-            if kind and path in self.files and (kind == "python" or self.in_focus(path)):
-                source = load(self.files[path], kind)
-                self._loaded[path] = Module(path, kind, source) if isinstance(source, Source) else source
-            else:
-                self._loaded[path] = None
-        return self._loaded[path]
+        kind = kind_of(path)
+        if not kind or path not in self.files or not (kind == "python" or self.in_focus(path)):
+            return None
+        source = load(self.files[path], kind)
+        return Module(path, kind, source) if isinstance(source, Source) else source
 
     @cached_property
     def modules(self) -> list[Module]:
@@ -103,17 +97,15 @@ class Project:
         target = self._target(module, node)
         return target if isinstance(target, str) else None
 
+    @remembered
     def _target(self, module: Module, node: ast.AST) -> Target:
-        if (module, node) not in self._targets:
-            self._targets[module, node] = self.names.resolve(module, node)
-        return self._targets[module, node]
+        return self.names.resolve(module, node)
 
+    @remembered
     def imports(self, module: Module) -> list[Import]:
         """Every module that `module` imports, with the packages above and the submodules named after `import`."""
-        if module not in self._imports:
-            statements: list[ast.Import | ast.ImportFrom] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
-            self._imports[module] = [found for node in statements for found in self._imported(module, node)]
-        return self._imports[module]
+        statements: list[ast.Import | ast.ImportFrom] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
+        return [found for node in statements for found in self._imported(module, node)]
 
     def _imported(self, module: Module, node: ast.Import | ast.ImportFrom) -> list[Import]:
         members = [alias.name for alias in node.names]

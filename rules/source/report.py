@@ -11,7 +11,7 @@ from rules.source.roles import is_abandoned, is_graded, is_opt_in
 
 
 @dataclass(frozen=True)
-class Flaw:
+class NodeFinding:
     """What a rule has to say about a node. The fields mean what they do in a `Finding`."""
 
     node: ast.AST
@@ -27,7 +27,7 @@ class Flaw:
     related: Iterable[Place] = ()
 
     def weighed(self, rule: str, project: Project, module: Module) -> Finding:
-        """Its finding, weighed by where the node stands.
+        """The `Finding`, weighed by where the node stands.
 
         Outside the graded program, or in a function that nothing uses, it is at most minor and costs nothing. Code that
         only an optional flag switches on is an extra.

@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
 from typing import Literal, NamedTuple
@@ -42,26 +43,20 @@ class Cell(NamedTuple):
     run_recorded: bool  # Colab records a run in the metadata, and drops the count when its session ends
 
 
+@dataclass(eq=False, repr=False)
 class Source:
     """Parsed text. In a notebook the text is its code cells joined.
 
     `respelt_for` is the Python version whose syntax had to be respelt before it could be parsed.
     """
 
-    def __init__(
-        self,
-        text: str,
-        tree: ast.Module,
-        *,
-        python2: bool = False,
-        cells: tuple[Cell, ...] = (),
-        broken_cells: tuple[Unreadable, ...] = (),
-        respelt_for: tuple[int, ...] = (),
-        type_parameters: frozenset[str] = frozenset(),
-    ) -> None:
-        self.text, self.tree, self.python2 = text, tree, python2
-        self.cells, self.broken_cells = cells, broken_cells
-        self.respelt_for, self.type_parameters = respelt_for, type_parameters
+    text: str
+    tree: ast.Module
+    python2: bool = False
+    cells: tuple[Cell, ...] = ()
+    broken_cells: tuple[Unreadable, ...] = ()
+    respelt_for: tuple[int, ...] = ()
+    type_parameters: frozenset[str] = frozenset()
 
     @cached_property
     def index(self) -> Index:

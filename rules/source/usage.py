@@ -4,6 +4,7 @@ import ast
 import re
 from collections import defaultdict
 
+from rules.memo import remembered
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.scopes import Scope
@@ -18,7 +19,6 @@ class Usage:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._importers: dict[Module, list[Module]] | None = None
-        self._mentions: dict[Module, set[str]] = {}
         self._reflective: dict[Module, set[Scope]] = {}
         self._quoted: dict[Module, set[str]] = {}
 
@@ -35,16 +35,15 @@ class Usage:
         """The modules that may run together with this one: it, its importers, and all that they import."""
         return self._project.with_imports([module, *self.importers(module)])
 
+    @remembered
     def mentions(self, module: Module) -> set[str]:
         """The names that a module may take from another: attributes, imports, unbound names and one-word strings."""
-        if module not in self._mentions:
-            self._mentions[module] = {
-                *module.attribute_reads,
-                *(alias.name for alias in module.nodes(ast.alias)),
-                *(name.id for name in module.unbound),
-                *(text for node in module.nodes(ast.Constant) if isinstance(text := node.value, str)),
-            }
-        return self._mentions[module]
+        return {
+            *module.attribute_reads,
+            *(alias.name for alias in module.nodes(ast.alias)),
+            *(name.id for name in module.unbound),
+            *(text for node in module.nodes(ast.Constant) if isinstance(text := node.value, str)),
+        }
 
     def is_exported(self, module: Module, name: str) -> bool:
         """Whether another module may read a top-level name."""

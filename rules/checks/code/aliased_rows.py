@@ -8,7 +8,7 @@ from rules.rule import Rule
 from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import last_name, literal
 
 RULE = Rule(
@@ -46,7 +46,7 @@ _FILLING = ("append", "extend", "add", "insert", "update")
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for statement in module.nodes(ast.Assign):
         if not _repeats_a_container(statement.value):
             continue
@@ -54,7 +54,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
         change = next((row for row in rows if _is_changed(module, row)), None)
         if change and not any(_is_replaced(module, row) for row in rows):
             name = module.source(statement.targets[0])
-            yield Flaw(
+            yield NodeFinding(
                 statement,
                 key=f"{module.label(statement)}:{name}",
                 title=f"{quote(name)} 안의 원소가 모두 같은 객체여서 함께 바뀐다",

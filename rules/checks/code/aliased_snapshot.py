@@ -12,7 +12,7 @@ from rules.rule import Rule
 from rules.source.kinds import sort_of
 from rules.source.module import Loop, Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import container_of, last_name, method_name
 
 RULE = Rule(
@@ -124,10 +124,10 @@ def _key(module: Module, alias: _Alias) -> str:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for first, *others in _aliases(project, module):
         kept, live = quote(module.source(first.statement.targets[0])), quote(module.source(first.statement.value))
-        yield Flaw(
+        yield NodeFinding(
             first.statement,
             key=_key(module, first),
             title=f"{kept}에 복사하지 않고 대입해, 가장 좋았던 값이 아니라 마지막 값이 남는다",

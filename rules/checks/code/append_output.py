@@ -14,7 +14,7 @@ from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.origins import option_at, origins
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import last_name, literal, word_set, words
 from rules.source.unread import is_placeholder
 from rules.source.usage import Usage
@@ -99,12 +99,12 @@ def _appends(project: Project, module: Module) -> list[Access]:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     grouped: dict[str, list[Access]] = {}
     for access in _appends(project, module):
         grouped.setdefault(module.source(access.path), []).append(access)
     for path, (first, *others) in grouped.items():
-        yield Flaw(
+        yield NodeFinding(
             first.call,
             key=path,
             title="출력 파일을 비우지 않고 이어 써서, 다시 실행하면 결과가 겹친다",

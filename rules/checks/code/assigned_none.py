@@ -9,7 +9,7 @@ from rules.source.flow import is_read
 from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import argument, last_name, literal, word_set
 
 RULE = Rule(
@@ -68,7 +68,7 @@ _NAMES = {"shuffle", *_TABLE_METHODS, *_BEFORE_PANDAS3}.union(*_METHODS.values()
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for call in module.calls_named(*sorted(_NAMES)):
         statement = module.parent(call)
         variable = module.variable(statement.targets[0]) if isinstance(statement, ast.Assign) else None
@@ -76,7 +76,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
             continue
         binding = next(binding for binding in variable.bindings if binding.value is call)
         if _gives_none(project, module, call) and is_read(module, binding):
-            yield Flaw(
+            yield NodeFinding(
                 call,
                 key=f"{module.label(call)}:{variable.name}",
                 title=f"{quote(variable.name)} 변수에 데이터가 아니라 `None`이 들어간다",

@@ -8,7 +8,7 @@ from rules.rule import Rule
 from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 
 RULE = Rule(
     id="assigned-to-copy",
@@ -42,7 +42,7 @@ RULE = Rule(
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for target in module.nodes(ast.Subscript):
         rows = target.value
         if not (isinstance(target.ctx, ast.Store) and isinstance(rows, ast.Subscript) and _is_mask(rows.slice)):
@@ -50,7 +50,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
         table = rows.value
         by_label = isinstance(table, ast.Attribute) and table.attr == "loc"
         if by_label or sort_of(project, module, table) in ("frame", "array"):
-            yield Flaw(
+            yield NodeFinding(
                 target,
                 key=f"{module.label(target)}:{module.source(table)}",
                 title="조건으로 고른 복사본에 대입해 원본이 바뀌지 않는다",

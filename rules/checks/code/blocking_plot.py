@@ -8,7 +8,7 @@ from rules.source.files import accesses
 from rules.source.flow import block_of, following
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.roles import is_graded
 from rules.source.syntax import last_name
 
@@ -56,15 +56,14 @@ def _later_write(project: Project, module: Module, show: ast.Call) -> ast.Call |
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     if module.kind == "notebook" or {"ion", "use"} & module.attribute_reads.keys():
         return
-    for read in module.attribute_reads.get("show", ()):
-        call = module.parent(read)
-        if not isinstance(call, ast.Call) or call.keywords or project.qualified(module, read) not in _SHOW:
+    for call, method in module.method_calls("show"):
+        if call.keywords or project.qualified(module, method) not in _SHOW:
             continue
         if (write := _later_write(project, module, call)) and is_graded(project, module.path):
-            yield Flaw(
+            yield NodeFinding(
                 call,
                 key=module.label(call),
                 title="그림 창을 닫을 때까지 결과 파일을 쓰지 않는다",

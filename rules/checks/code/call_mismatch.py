@@ -9,7 +9,7 @@ from rules.source.calls import CallGraph, CallSite, Function
 from rules.source.flow import expects_failure
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.roles import is_tooling
 from rules.source.scopes import defaults
 from rules.source.syntax import is_ellipsis
@@ -118,7 +118,7 @@ def _sites(project: Project, module: Module) -> Iterator[CallSite]:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for site in _sites(project, module):
         function = site.function
         if (problem := _mismatch(site)) is None or not _is_final(project.derived(CallGraph), site):
@@ -128,7 +128,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
         if any(map(is_ellipsis, site.call.args)):
             continue  # a blank in starter code
         callee = f"{function.module.label(function.node)}.{function.node.name}".removeprefix("<module>.")
-        yield Flaw(
+        yield NodeFinding(
             site.call,
             key=f"{module.label(site.call)}:{callee}",
             title=f"{quote(callee.removesuffix('.__init__'))} 호출의 인자가 정의와 맞지 않는다",

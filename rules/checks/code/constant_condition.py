@@ -7,7 +7,7 @@ from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 
 RULE = Rule(
     id="constant-condition",
@@ -46,10 +46,10 @@ _NANS = ("numpy.nan", "numpy.NaN", "math.nan", "torch.nan")
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for node in module.nodes(ast.BoolOp):
         if alone := _lone_literal(module, node):
-            yield Flaw(
+            yield NodeFinding(
                 node,
                 key=f"{module.label(node)}:{module.source(alone)}",
                 title=f"조건에서 {quote(module.source(alone), 40)} 값을 아무것과도 비교하지 않는다",
@@ -62,12 +62,12 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
         yield from _nan_comparisons(project, module)
 
 
-def _nan_comparisons(project: Project, module: Module) -> Iterator[Flaw]:
+def _nan_comparisons(project: Project, module: Module) -> Iterator[NodeFinding]:
     for node in module.nodes(ast.Compare):
         other = node.comparators[0]
         made = isinstance(other, ast.Call) and module.source(other).lower() == "float('nan')"
         if isinstance(node.ops[0], (ast.Eq, ast.NotEq)) and (made or project.qualified(module, other) in _NANS):
-            yield Flaw(
+            yield NodeFinding(
                 node,
                 key=f"{module.label(node)}:nan",
                 title="NaN과의 비교는 값과 무관하게 결과가 늘 같다",

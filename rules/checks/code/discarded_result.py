@@ -16,7 +16,7 @@ from rules.source.kinds import Sort, sort_of
 from rules.source.module import Module
 from rules.source.names import Definition
 from rules.source.project import Project
-from rules.source.report import Flaw, node_at
+from rules.source.report import NodeFinding, node_at
 from rules.source.roles import is_tooling
 from rules.source.scopes import FUNCTIONS, Binding, Variable
 from rules.source.syntax import argument, last_name, literal, root_of, word_set
@@ -163,11 +163,8 @@ def _pure_call(project: Project, module: Module, call: ast.Call) -> _Idle | None
             subject = argument(call, 2 if name == "sub" else 0)
     elif isinstance(call.func, ast.Attribute) and (name in _METHODS or name in _AMBIGUOUS):
         known = name in _METHODS or name in _METHODS_OF.get(sort_of(project, module, call.func.value), ())
-        subject = (
-            call.func.value
-            if known and not (name == "clip" and call.args[2:]) and not _defined_near(project, module, call)
-            else None
-        )
+        if known and not (name == "clip" and call.args[2:]) and not _defined_near(project, module, call):
+            subject = call.func.value
     changes = (
         k
         for k in call.keywords
@@ -268,7 +265,7 @@ def _is_shown(module: Module, statement: ast.Expr) -> bool:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     if is_tooling(module.path):
         return
     for statement in module.nodes(ast.Expr):
@@ -276,10 +273,10 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
         if not idle or _is_shown(module, statement):
             continue
         if not (expects_failure(module, statement) and _stands_alone(module, statement)):
-            yield _flaw(project, module, statement, idle)
+            yield _finding(project, module, statement, idle)
 
 
-def _flaw(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> Flaw:
+def _finding(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> NodeFinding:
     severity = _severity(project, module, statement, idle)
     title, detail, remedy = idle.title, idle.detail, ""
     if idle.name == "close" and not idle.repair:
@@ -290,7 +287,7 @@ def _flaw(project: Project, module: Module, statement: ast.Expr, idle: _Idle) ->
         remedy = "안쪽 함수가 값을 직접 바꾼다면 그 호출만 남기고, 아니라면 결과를 변수에 대입한다."
     elif idle.repair:
         remedy = f"{quote(idle.repair.replace('OLD', module.source(statement.value)))}처럼 고친다."
-    return Flaw(
+    return NodeFinding(
         statement,
         key=f"{module.label(statement)}:{idle.name}",
         title=title,

@@ -9,7 +9,7 @@ from rules.source.calls import CallGraph
 from rules.source.flow import expects_failure, reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import last_name, literal
 
 RULE = Rule(
@@ -48,10 +48,10 @@ _EXITS = (ast.Break, ast.Return, ast.Raise, ast.Yield, ast.YieldFrom, ast.Assert
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for loop in module.nodes(ast.While):
         if (counter := _idle_counter(module, loop)) and not _can_leave(project, module, loop):
-            yield Flaw(
+            yield NodeFinding(
                 loop,
                 key=f"{module.label(loop)}:{counter}",
                 title=f"반복 안에서 {quote(counter)} 값이 바뀌지 않아 반복이 끝나지 않는다",

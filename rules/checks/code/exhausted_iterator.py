@@ -9,7 +9,7 @@ from rules.rule import Rule
 from rules.source.flow import block_of
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.scopes import Variable, position
 from rules.source.syntax import argument, last_name, literal
 
@@ -63,7 +63,7 @@ _CONSUMERS = ("list", "tuple", "set", "sorted", "sum", "max", "min", "dict")
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for maker in (*module.calls_named("open", "map", "zip", "filter", "reader"), *module.nodes(ast.GeneratorExp)):
         holder = module.parent(maker)
         target = holder.targets[0] if isinstance(holder, ast.Assign) else getattr(holder, "optional_vars", None)
@@ -74,7 +74,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
             first, second = pair
             when = "반복의 두 번째 차례부터는" if first is second else "앞에서 끝까지 읽었으므로 여기서는"
             by_dialect = isinstance(maker, ast.Call) and project.qualified(module, maker.func) in _LISTS_IN_PYTHON2
-            yield Flaw(
+            yield NodeFinding(
                 second,
                 key=f"{module.label(second)}:{variable.name}",
                 title=f"이미 끝까지 읽은 {quote(variable.name)} 값을 다시 읽는다",

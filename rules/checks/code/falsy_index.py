@@ -11,7 +11,7 @@ from rules.rule import Rule
 from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw, is_at
+from rules.source.report import NodeFinding, is_at
 from rules.source.syntax import last_name
 
 RULE = Rule(
@@ -77,9 +77,9 @@ def _tests(module: Module) -> Iterator[tuple[ast.expr, ast.Name, ast.expr]]:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for test, name, index in _tests(module):
-        yield Flaw(
+        yield NodeFinding(
             test,
             key=f"{module.label(test)}:{name.id}",
             title=f"{quote(name.id)} 값이 0일 때도 찾지 못한 것으로 처리한다",

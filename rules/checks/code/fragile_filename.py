@@ -15,7 +15,7 @@ from rules.source.module import Module
 from rules.source.options import Option, module_options
 from rules.source.origins import option_at, options_behind, origins
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import argument, last_name, literal, method_name
 from rules.source.usage import Usage
 
@@ -141,13 +141,13 @@ def _fragile(project: Project, module: Module) -> Iterator[tuple[_Cut, bool]]:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     grouped: dict[str, list[tuple[_Cut, bool]]] = {}
     for cut, bare in _fragile(project, module):
         if not (bare and cut.kind == "dot"):  # only a name with two dots would be hurt
             grouped.setdefault(cut.kind, []).append((cut, bare))
     for kind, ((first, _), *others) in grouped.items():
-        yield Flaw(
+        yield NodeFinding(
             first.node,
             key=kind,
             title=f"파일 이름을 {quote(module.source(first.node), 60)}처럼 잘라서 경로가 조금만 달라도 어긋난다",

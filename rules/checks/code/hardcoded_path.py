@@ -10,7 +10,7 @@ from rules.source.files import Access, accesses, fixed_start, other_paths, strin
 from rules.source.module import Module
 from rules.source.origins import options_behind, origins
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.roles import is_graded, is_tooling
 from rules.source.scopes import position
 from rules.source.syntax import literal
@@ -100,17 +100,17 @@ def _folder(project: Project, access: Access) -> str | None:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     grouped: dict[bool, dict[Access, str]] = {}
     if is_tooling(module.path):
         return
     for access in (*accesses(project, module), *other_paths(project, module)):
         if folder := _folder(project, access):
             grouped.setdefault(bool(re.match(_ABSOLUTE, folder + "/")), {})[access] = folder
-    yield from (_flaw(module, folders, absolute) for absolute, folders in grouped.items())
+    yield from (_finding(module, folders, absolute) for absolute, folders in grouped.items())
 
 
-def _flaw(module: Module, folders: dict[Access, str], absolute: bool) -> Flaw:
+def _finding(module: Module, folders: dict[Access, str], absolute: bool) -> NodeFinding:
     first, *others = sorted(folders, key=lambda access: position(access.call))
     names = ", ".join(map(quote, dict.fromkeys(folders[access] for access in (first, *others))))
     if absolute:
@@ -118,7 +118,7 @@ def _flaw(module: Module, folders: dict[Access, str], absolute: bool) -> Flaw:
     else:
         title = "명령행으로 받은 파일 이름 앞에 고정된 폴더를 붙인다"
         detail = "이 폴더가 없는 곳에서 실행하거나 다른 위치의 파일을 주면 실패한다."
-    return Flaw(
+    return NodeFinding(
         first.call,
         key="absolute" if absolute else "folder",
         title=title,

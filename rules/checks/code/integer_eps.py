@@ -17,7 +17,7 @@ from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.origins import options_behind
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import argument, last_name, words
 
 if TYPE_CHECKING:
@@ -103,9 +103,9 @@ def _is_typed_in(project: Project, module: Module, value: ast.expr) -> bool:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for node, name in _conversions(project, module)[:1]:
-        yield Flaw(
+        yield NodeFinding(
             node,
             key="eps",
             title=f"반경 {quote(name)} 값을 정수로만 받는다",

@@ -2,14 +2,13 @@
 
 import ast
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.scopes import Variable, position
 from rules.source.syntax import literal, root_of, words
 
@@ -71,31 +70,28 @@ RULE = Rule(
 )
 
 
-class _Fault(NamedTuple):
-    node: ast.AST
-    name: str
-    detail: str
-    remedy: str = ""
-
-
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
-    faults = [*_mistyped_updates(module), *_resets(module)]
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
+    yield from _mistyped_updates(module)
+    yield from _resets(module)
     for loop in module.nodes(ast.For):
-        faults += (*_counted_outside(module, loop), *_winner_ignored(module, loop))
-    for node, name, detail, remedy in faults:
-        yield Flaw(
-            node,
-            key=f"{module.label(node)}:{name}",
-            title=f"{quote(name)} 값에 반복의 마지막 차례만 반영된다",
-            severity="major",
-            note="마지막 차례의 값만 남는다",
-            detail=detail,
-            remedy=remedy,
-        )
+        yield from _counted_outside(module, loop)
+        yield from _winner_ignored(module, loop)
 
 
-def _mistyped_updates(module: Module) -> Iterator[_Fault]:
+def _finding(module: Module, node: ast.AST, name: str, detail: str, remedy: str = "") -> NodeFinding:
+    return NodeFinding(
+        node,
+        key=f"{module.label(node)}:{name}",
+        title=f"{quote(name)} 값에 반복의 마지막 차례만 반영된다",
+        severity="major",
+        note="마지막 차례의 값만 남는다",
+        detail=detail,
+        remedy=remedy,
+    )
+
+
+def _mistyped_updates(module: Module) -> Iterator[NodeFinding]:
     """`total =+ x`, and `total =- x` where it is spaced like an operator."""
     if "=+" not in module.text and "=- " not in module.text:
         return
@@ -107,7 +103,9 @@ def _mistyped_updates(module: Module) -> Iterator[_Fault]:
             if written == "=- " and not _starts_at_number(module, statement.targets[0]):
                 continue
             detail = f"`={written[1]}` 표기는 누적이 아니라 부호를 붙인 값의 대입이어서 이전 값을 덮어쓴다."
-            yield _Fault(statement, module.source(statement.targets[0]), detail, f"`{written[1]}=` 연산자로 고친다.")
+            yield _finding(
+                module, statement, module.source(statement.targets[0]), detail, f"`{written[1]}=` 연산자로 고친다."
+            )
 
 
 def _starts_at_number(module: Module, target: ast.AST) -> bool:
@@ -117,7 +115,7 @@ def _starts_at_number(module: Module, target: ast.AST) -> bool:
     )
 
 
-def _resets(module: Module) -> Iterator[_Fault]:
+def _resets(module: Module) -> Iterator[NodeFinding]:
     """`total = 0` and then at once `total += x`, on every turn, for a total that is read only afterwards."""
     for statement in module.nodes(ast.Assign):
         if not isinstance(statement.value, ast.Constant) or statement.value.value != 0:
@@ -136,8 +134,11 @@ def _resets(module: Module) -> Iterator[_Fault]:
         later = [read for read in holder.reads if module.statement(read) not in (statement, after[0])]
         updates = [b for b in holder.bindings if b.kind == "augment"]
         if repeats and later and len(updates) <= 1 and not any(module.contains(loops[-1], read) for read in later):
-            yield _Fault(
-                statement, module.source(target), "더하기 직전에 매번 0으로 되돌리므로 앞에서 더한 값이 사라진다."
+            yield _finding(
+                module,
+                statement,
+                module.source(target),
+                "더하기 직전에 매번 0으로 되돌리므로 앞에서 더한 값이 사라진다.",
             )
 
 
@@ -151,7 +152,7 @@ def _ignores_loop(module: Module, cell: ast.Subscript, loop: ast.AST) -> bool:
     return inner is not loop and len(own) == len(keys) == 1
 
 
-def _counted_outside(module: Module, loop: ast.For) -> Iterator[_Fault]:
+def _counted_outside(module: Module, loop: ast.For) -> Iterator[NodeFinding]:
     """The loop only picks a part of each item, and the counting stands after it."""
     picks = loop.body[0]
     if len(loop.body) > 1 or not isinstance(picks, ast.Assign) or not isinstance(picks.value, ast.Subscript):
@@ -162,10 +163,10 @@ def _counted_outside(module: Module, loop: ast.For) -> Iterator[_Fault]:
     for statement in following(module, loop, 3):
         if isinstance(statement, ast.AugAssign) and any(module.contains(statement, read) for read in variable.reads):
             detail = "반복은 값을 꺼내기만 하고, 그 값을 세는 문장은 반복이 끝난 뒤에 한 번만 실행된다."
-            yield _Fault(statement, variable.name, detail, "이 문장을 들여 써서 반복 안에 넣는다.")
+            yield _finding(module, statement, variable.name, detail, "이 문장을 들여 써서 반복 안에 넣는다.")
 
 
-def _winner_ignored(module: Module, loop: ast.For) -> Iterator[_Fault]:
+def _winner_ignored(module: Module, loop: ast.For) -> Iterator[NodeFinding]:
     """The loop records the best position, and the code after it takes the loop's own variable instead."""
     index = module.variable(loop.target)
     if index is None:
@@ -180,7 +181,7 @@ def _winner_ignored(module: Module, loop: ast.For) -> Iterator[_Fault]:
         earlier = [binding.node for binding in index.bindings if position(binding.node) < position(read)]
         if after and earlier[-1:] == [loop.target] and module.scope_of(read).frame is index.scope:
             detail = f"반복에서 찾은 위치는 {quote(winner.name)} 변수에 있는데, 끝까지 돈 반복 변수를 대신 쓴다."
-            yield _Fault(read, index.name, detail, f"{quote(winner.name)} 변수를 쓴다.")
+            yield _finding(module, read, index.name, detail, f"{quote(winner.name)} 변수를 쓴다.")
             return
 
 

@@ -12,7 +12,7 @@ from rules.rule import Rule
 from rules.source.attribute_slips import Slip, attribute_slips
 from rules.source.lost_values import Lost, lost_values
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 
 RULE = Rule(
     id="lost-assignment",
@@ -175,7 +175,7 @@ def _key(lost: Lost) -> str:
 def check(project: Project) -> Iterator[Finding]:
     for lost in project.derived(lost_values):
         story, names = _STORIES[lost.kind], {"name": quote(lost.variable.name), "meant": quote(lost.meant)}
-        yield Flaw(
+        yield NodeFinding(
             lost.node,
             key=_key(lost),
             title=story.title.format(**names),
@@ -188,7 +188,7 @@ def check(project: Project) -> Iterator[Finding]:
         ).weighed(RULE.id, project, lost.module)
     for slip in attribute_slips(project):
         name, meant = quote(slip.node.attr), quote(slip.meant)
-        yield Flaw(
+        yield NodeFinding(
             slip.node,
             key=_slip_key(slip),
             title=f"{meant} 대신 {name} 속성에 대입해 값이 버려진다",

@@ -10,7 +10,7 @@ from rules.source.module import Module
 from rules.source.options import constant
 from rules.source.origins import Value, origins
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import argument, last_name, words
 from rules.source.usage import Usage
 
@@ -42,7 +42,7 @@ _GENERATORS = {"g", "gen", "generator"}
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     guards = module.calls_named("no_grad", "inference_mode")
     if not guards or any(map(_switches_mode, project.derived(Usage).program(module))):
         return
@@ -50,7 +50,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
     for call in calls:
         name = last_name(call.func)
         if call.args and _GENERATORS.isdisjoint(words(name)) and (layer := _modal_layer(project, module, call.func)):
-            yield Flaw(
+            yield NodeFinding(
                 call,
                 title=f"{quote(name)} 모델을 학습 모드인 채로 평가한다",
                 key=name,

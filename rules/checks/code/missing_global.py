@@ -9,7 +9,7 @@ from rules.repair.edit import Insert
 from rules.repair.rewriting import rewrite
 from rules.rule import Rule
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.scopes import FUNCTIONS
 from rules.source.shadowing import Shadowing, is_shared, shadowings
 from rules.source.unread import assignments, is_placeholder
@@ -129,7 +129,7 @@ def check(project: Project) -> Iterator[Finding]:
             if found.crashes
             else f"넣은 값은 함수가 끝나면 사라지고, {where} 변수를 읽는 곳은 예전 값을 그대로 본다."
         )
-        yield Flaw(
+        yield NodeFinding(
             first,
             key=found.key,
             title=f"`{found.keyword}` 선언이 없어 {where} 변수 {name} 값이 바뀌지 않는다",

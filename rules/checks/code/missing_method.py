@@ -8,7 +8,7 @@ from rules.rule import Rule
 from rules.source.flow import expects_failure, reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import word_set
 
 RULE = Rule(
@@ -49,7 +49,7 @@ _ONLY_PYTHON2 = word_set("has_key iteritems iterkeys itervalues viewitems viewke
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     variables = (variable for scope in module.scopes for variable in scope.variables.values())
     for variable in variables:
         kinds = {b: _kind(project, module, b.value) for b in variable.bindings if b.kind == "assign"}
@@ -62,7 +62,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
             seen = {kinds.get(binding) for binding in reaching(module, read)}
             kind = seen.pop() if len(seen) == 1 else None
             if kind and not hasattr(kind, use.attr) and _is_certain(module, use, variable.scope.kind):
-                yield Flaw(
+                yield NodeFinding(
                     use,
                     key=f"{module.label(use)}:{variable.name}.{use.attr}",
                     title=f"{_NAMES[kind]}에 없는 속성을 쓴다: {quote(module.source(use))}",

@@ -9,7 +9,7 @@ from rules.source.calls import CallGraph
 from rules.source.module import Module
 from rules.source.origins import origins
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import last_name
 
 _LOOP = """
@@ -37,7 +37,7 @@ RULE = Rule(
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     backwards = [call for call in module.calls_named("backward") if not call.args]
     if not backwards:
         return
@@ -46,7 +46,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
         backward = next((call for call in backwards if loop and module.contains(loop, call)), None)
         optimiser = _optimiser(project, module, step)
         if loop and backward and optimiser and not _may_clear(project, module, loop):
-            yield Flaw(
+            yield NodeFinding(
                 backward,
                 key=f"{module.label(step)}:{module.source(optimiser)}",
                 title="학습 반복에서 기울기를 지우지 않아 계속 쌓인다",

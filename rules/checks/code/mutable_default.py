@@ -9,7 +9,7 @@ from rules.source.calls import CallGraph, CallSite, Function, functions
 from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.scopes import defaults
 from rules.source.syntax import last_name, words
 
@@ -62,7 +62,7 @@ _FILLING = ("append", "extend", "add", "insert")
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for function in functions(module):
         for name, default in defaults(function.node.args).items():
             if not _is_container(default) or not {"memo", "cache"}.isdisjoint(words(name)):
@@ -72,7 +72,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
             sites = [site for site in sites if not site.unpacks and site.argument(name) is None]
             if not change or not _is_repeated(sites, function):
                 continue
-            yield Flaw(
+            yield NodeFinding(
                 default,
                 key=f"{module.label(default)}:{name}",
                 title=f"{quote(name)} 매개변수의 기본값을 여러 호출이 함께 쓴다",

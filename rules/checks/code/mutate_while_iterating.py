@@ -12,7 +12,7 @@ from rules.source.flow import following
 from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw, is_at
+from rules.source.report import NodeFinding, is_at
 from rules.source.syntax import last_name, method_name
 
 RULE = Rule(
@@ -119,14 +119,14 @@ def _faults(project: Project, module: Module) -> Iterator[tuple[ast.For, ast.AST
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     firsts = {fault[0]: fault for fault in reversed(list(_faults(project, module)))}
     for loop, removal, collection, _ in firsts.values():
         sort = sort_of(project, module, collection)
         crashes = sort in ("dict", "set") or method_name(loop.iter) in _VIEWS
         certain = module.python3 or method_name(loop.iter) not in _VIEWS
         skipped = "리스트에서 원소를 지우면 뒤의 원소가 당겨져, 바로 다음 원소는 검사하지 않고 지나간다."
-        yield Flaw(
+        yield NodeFinding(
             removal,
             key=f"{module.label(removal)}:{module.source(collection)}",
             title=f"순회 중인 {quote(module.source(collection))}에서 원소를 지운다",

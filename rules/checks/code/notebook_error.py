@@ -38,16 +38,10 @@ def check(project: Project) -> Iterator[Finding]:
         failed.sort(key=lambda pair: pair[1].name in _STOPS)
         (cell, error), stopped = failed[0], failed[0][1].name in _STOPS
         more = f" 오류가 저장된 셀은 모두 {len(failed)}개다." if len(failed) > 1 else ""
-        yield Finding(
-            rule=RULE.id,
+        yield RULE.finding(
+            Place(module.path, _line(module, cell, error), "마지막 실행이 여기서 멈췄다", cell.number),
             title="도중에 멈춘 셀의 출력이 저장되어 있다" if stopped else "오류로 끝난 셀의 출력이 저장되어 있다",
             severity="note" if stopped else "minor",
-            basis="read",
-            scope="hygiene",
-            path=module.path,
-            cell=cell.number,
-            line=_line(module, cell, error),
-            note="마지막 실행이 여기서 멈췄다",
             detail=f"저장된 오류: {quote(f'{error.name}: {error.value}'.removesuffix(': '))}.{more}",
             related=tuple(Place(module.path, _line(module, c, e), quote(e.name), c.number) for c, e in failed[1:6]),
         )

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 from reference_impls.common.text import quote
 from rules.examples import notebook, printed
-from rules.finding import Finding
+from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.source import Cell
 
 RULE = Rule(
@@ -42,7 +42,7 @@ def check(project: Project) -> Iterator[Finding]:
         one_session = len({cell.run_number for cell in run}) == len(run)
         if one_session and (crossed := _value_from_below(module)):
             read, source = crossed
-            yield Flaw(
+            yield NodeFinding(
                 read,
                 key="order",
                 title=f"저장된 출력이 아래 셀에서 정한 {quote(read.id)} 값으로 계산되었다",
@@ -54,17 +54,11 @@ def check(project: Project) -> Iterator[Finding]:
             ).weighed(RULE.id, project, module)
             continue
         above, below = swapped[0]
-        yield Finding(
-            rule=RULE.id,
+        yield RULE.finding(
+            Place(module.path, 1, f"실행 번호 {below.run_number}", below.number),
             key="order",
             title="셀을 위에서부터 차례로 실행하지 않았다",
             severity="note",
-            basis="read",
-            scope="hygiene",
-            path=module.path,
-            cell=below.number,
-            line=1,
-            note=f"실행 번호 {below.run_number}",
             detail=f"실행 번호가 {above.run_number}인 셀 다음에 {below.run_number}인 셀이 온다. "
             f"이런 곳이 {len(swapped)}군데 있다.",
             related=(module.place_of_line(above.first_line, f"실행 번호 {above.run_number}"),),

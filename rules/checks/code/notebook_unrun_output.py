@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rules.examples import notebook, printed
-from rules.finding import Finding
+from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.project import Project
 
@@ -27,16 +27,10 @@ def check(project: Project) -> Iterator[Finding]:
         if not unrun:
             continue
         counts_kept = any(cell.run_number for cell in module.cells)  # some tools strip every count and keep the outputs
-        yield Finding(
-            rule=RULE.id,
+        yield RULE.finding(
+            Place(module.path, 1, "실행 번호가 없다", unrun[0].number),
             title="실행 기록이 없는 셀에 출력이 남아 있다",
             severity="minor" if counts_kept else "note",
-            basis="read",
-            scope="hygiene",
-            path=module.path,
-            cell=unrun[0].number,
-            line=1,
-            note="실행 번호가 없다",
             detail=f"출력은 있는데 실행 번호가 없는 셀이 {len(unrun)}개 있다.",
             related=tuple(module.place_of_line(cell.first_line, "이 셀도 그렇다") for cell in unrun[1:6]),
         )

@@ -10,7 +10,7 @@ from rules.finding import Finding, Severity, Skip
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.scopes import parameters, position
 from rules.source.syntax import last_name, literal
 
@@ -99,7 +99,7 @@ def check(project: Project) -> Iterator[Finding | Skip]:
             severity = "note" if flake.kind == "IsLiteral" and _works_by_luck(node) else bug.severity
             groups.setdefault((bug, severity), []).append((node, flake.text))
         for (bug, severity), ((first, text), *others) in groups.items():
-            yield Flaw(
+            yield NodeFinding(
                 first,
                 key=f"{next(kind for kind, known in _BUGS.items() if known is bug)} {severity}",
                 title=bug.title,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import last_name, literal
 
 RULE = Rule(
@@ -58,10 +58,10 @@ def _treats_all_alike(module: Module, loop: ast.For) -> bool:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for loop in module.nodes(ast.For):
         if _stops_at_one(loop) and _treats_all_alike(module, loop):
-            yield Flaw(
+            yield NodeFinding(
                 loop,
                 key=module.label(loop),
                 title="거꾸로 도는 반복이 첫 번째 원소를 빠뜨린다",

@@ -10,7 +10,7 @@ from rules.source.kinds import sort_of
 from rules.source.module import Loop, Module
 from rules.source.origins import origins
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.roles import is_tooling
 from rules.source.syntax import literal, method_name
 
@@ -123,7 +123,7 @@ def _is_long_list(project: Project, module: Module, table: ast.expr, loop: Loop)
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     grouped: dict[tuple[str, bool], list[_Search]] = {}
     if is_tooling(module.path):
         return
@@ -132,7 +132,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
             grouped.setdefault((module.label(search.node), search.certain), []).append(search)
     for (label, certain), (first, *others) in grouped.items():
         nested = len(module.loops(first.node)) > 1
-        yield Flaw(
+        yield NodeFinding(
             first.node,
             key=f"{label}:{'array' if certain else 'list'}",
             title=f"반복할 때마다 {quote(module.source(first.table), 60)} 전체를 처음부터 찾는다",

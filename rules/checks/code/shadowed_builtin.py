@@ -10,7 +10,7 @@ from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.names import BUILTINS
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.scopes import Binding, Variable
 from rules.source.syntax import last_name
 
@@ -52,12 +52,12 @@ _GIVE_DATA = ("sum", "len", "max", "min", "int", "float", "round", "abs", "range
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     shadows = (scope.variables[name] for scope in module.scopes for name in sorted(BUILTINS & scope.variables.keys()))
     for variable in shadows:
         calls = (read for read in variable.reads if getattr(module.parent(read), "func", None) is read)
         if read := next((read for read in calls if _fails(project, module, variable, read)), None):
-            yield Flaw(
+            yield NodeFinding(
                 read,
                 key=f"{module.label(read)}:{variable.name}",
                 title=f"내장 함수 {quote(variable.name)} 대신 같은 이름의 변수를 호출한다",

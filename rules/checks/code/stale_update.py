@@ -12,7 +12,7 @@ from rules.rule import Rule
 from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw, is_at
+from rules.source.report import NodeFinding, is_at
 from rules.source.syntax import container_of, last_name
 
 RULE = Rule(
@@ -112,10 +112,10 @@ def _pairs(module: Module) -> Iterator[tuple[_Step, _Step]]:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for first, second in _pairs(module):
         old, new = quote(module.source(first.target)), quote(module.source(second.target))
-        yield Flaw(
+        yield NodeFinding(
             second.statement,
             key=f"{module.label(second.statement)}:{last_name(container_of(second.target))}",
             title=f"{new} 갱신에 방금 바뀐 {old} 값을 쓴다",

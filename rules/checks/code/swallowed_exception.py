@@ -7,7 +7,7 @@ from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.spelling import is_slip
 from rules.source.syntax import last_name, method_name
 
@@ -59,7 +59,7 @@ _REAL_METHODS = ("lstrip", "rstrip", "rsplit", "readline", "expand", "extent", "
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for node in module.nodes(ast.Try):
         handler = next(filter(_hides_everything, node.handlers), None)
         if handler is None:
@@ -72,7 +72,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
         detail = "이 블록에서 어떤 오류가 나든 그 항목은 결과에서 빠지고, 아무것도 출력되지 않는다."
         if slip:
             detail += f" {quote(method_name(slip))} 메서드는 철자가 틀린 것으로 보이며, 그렇다면 매번 실패한다."
-        yield Flaw(
+        yield NodeFinding(
             handler,
             key=module.label(node),
             title="모든 예외를 말없이 넘겨, 데이터가 빠져도 알 수 없다",

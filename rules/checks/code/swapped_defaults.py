@@ -11,7 +11,7 @@ from rules.source.calls import Function, functions
 from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.roles import is_tooling
 from rules.source.scopes import defaults
 from rules.source.syntax import literal
@@ -111,11 +111,11 @@ def _swaps(project: Project, module: Module) -> Iterator[tuple[Pair, Pair]]:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     swaps = {} if is_tooling(module.path) else dict(_swaps(project, module))
     for (a, b), (other_a, other_b) in swaps.items():
         first, second = sorted((a.node, b.node), key=lambda node: node.lineno)
-        yield Flaw(
+        yield NodeFinding(
             first,
             key=f"{module.label(first)}:{a.plain},{b.plain}",
             title=f"두 설정의 기본값이 서로 바뀌어 있다: {quote(a.name)}, {quote(b.name)}",

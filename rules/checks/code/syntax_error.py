@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
+from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.roles import is_graded, is_tooling
 from rules.source.source import Unreadable
 
@@ -71,17 +71,12 @@ def _refused(project: Project, path: str, problem: Unreadable) -> Finding:
     code = "".join(problem.code.split("\n")[(problem.line or 1) - 1 : problem.line])
     guessed = not project.entries and not is_tooling(path)
     graded = problem.cell is None and (guessed or is_graded(project, path))
-    return Finding(
-        rule=RULE.id,
+    return RULE.finding(
+        Place(path, problem.line, "파서가 여기서 멈춘다", problem.cell),
         key=code.strip(),
         title=f"문법 오류로 이 {'셀' if problem.cell else '파일'}을 실행할 수 없다",
         severity="critical" if graded else "minor",
         scope="required" if graded else "hygiene",
-        basis="read",
-        path=path,
-        line=problem.line,
-        cell=problem.cell,
-        note="파서가 여기서 멈춘다",
         detail=f"Python 3으로도 Python 2로도 읽을 수 없다: {quote(problem.reason)}",
     )
 
@@ -93,7 +88,7 @@ def _misplaced(project: Project, module: Module) -> Iterator[Finding]:
     outside += [(node, "함수") for node in module.nodes(ast.Return) if module.scope_of(node).kind != "function"]
     for node, home in outside:
         word = type(node).__name__.lower()
-        yield Flaw(
+        yield NodeFinding(
             node,
             key=f"{module.label(node)}:{word}",
             title=f"{home} 밖의 `{word}` 때문에 이 파일을 실행할 수 없다",

@@ -11,7 +11,7 @@ from rules.rule import Rule
 from rules.source.leakage import may_learn
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.roles import is_tooling
 from rules.source.usage import Usage
 
@@ -196,7 +196,7 @@ def _finding(project: Project, key: str, leaks: list[Leak]) -> Finding:
     module, node = leak.site
     others = [site for site in dict.fromkeys(other.site for other in leaks) if site != leak.site]
     is_mild = leak.kind == "chosen" and leak.rows.parts  # what is split off as "test" may be meant for validation
-    return Flaw(
+    return NodeFinding(
         node,
         key=key,
         title=story.title,

@@ -14,7 +14,7 @@ from rules.source.flow import expects_failure
 from rules.source.module import Module
 from rules.source.names import BUILTINS
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.scopes import Scope, Variable, position
 from rules.source.spelling import is_plain_slip, is_restyled, is_slip
 from rules.source.syntax import word_set
@@ -200,7 +200,7 @@ def check(project: Project) -> Iterator[Finding | Skip]:
                 continue
         for name, (first, *others) in undefined.items():
             meant = _meant(module, first) if len(undefined) <= _MOST_SUGGESTIONS else None
-            yield Flaw(
+            yield NodeFinding(
                 first,
                 key=name,
                 title=f"정의되지 않은 이름을 읽는다: {quote(name)}",
@@ -218,7 +218,7 @@ def check(project: Project) -> Iterator[Finding | Skip]:
 def _missing_cells(project: Project, module: Module, undefined: dict[str, list[ast.Name]]) -> Finding:
     """Many undefined names in a notebook have one cause: the cells that defined them were deleted or moved."""
     first, *others = (reads[0] for reads in undefined.values())
-    return Flaw(
+    return NodeFinding(
         first,
         key="<cells>",
         title=f"정의되지 않은 이름 {len(undefined)}개를 읽는다: {quote(', '.join(undefined), 80)}",

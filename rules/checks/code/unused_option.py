@@ -13,7 +13,7 @@ from rules.source.calls import CallGraph, Function
 from rules.source.module import Module
 from rules.source.options import Option, module_options
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.scopes import FUNCTIONS
 from rules.source.syntax import last_name, literal
 from rules.source.usage import Usage
@@ -175,7 +175,7 @@ def _finding(project: Project, module: Module, option: Option) -> Finding:
     positional = option.source == "argv" and option.position is not None
     spelling = f"sys.argv[{(option.position or 0) + 1}]" if positional else option.name
     alias = f"({quote(option.dest)})" if positional and option.dest else ""
-    return Flaw(
+    return NodeFinding(
         option.node,
         key=spelling,
         title=f"명령행 인자 {quote(spelling)}{alias} 값을 받기만 하고 쓰지 않는다",

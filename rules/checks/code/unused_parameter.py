@@ -11,7 +11,7 @@ from rules.source.calls import CallGraph, Function, functions
 from rules.source.flow import is_read
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.roles import is_tooling
 from rules.source.scopes import Variable
 from rules.source.syntax import last_name, words
@@ -183,14 +183,14 @@ def _repeats(module: Module, node: ast.expr) -> bool:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for function in [] if is_tooling(module.path) else functions(module):
         signature = function.node.args
         bound = function.owner is not None and "staticmethod" not in function.decorators
         named = [*signature.posonlyargs, *signature.args, *signature.kwonlyargs][bound:]
         idle = [(arg, why) for arg in named if arg.arg[0] != "_" and (why := fate(project, function, arg.arg))]
         if idle and not _has_fixed_signature(project, function) and not _is_starter_code(function):
-            yield from (_flaw(function, arg, why) for arg, why in idle)
+            yield from (_finding(function, arg, why) for arg, why in idle)
 
 
 def _is_starter_code(function: Function) -> bool:
@@ -212,11 +212,11 @@ def _is_pair(first: str, second: str) -> bool:
     return _are_siblings(first, second) and len(words(first)) == len(words(second))
 
 
-def _flaw(function: Function, arg: ast.arg, why: Fate) -> Flaw:
+def _finding(function: Function, arg: ast.arg, why: Fate) -> NodeFinding:
     module = function.module
     twice = _stand_in(function, function.variable(arg.arg)) if why == "unread" else None
     mistaken = f" {quote(module.source(twice))} 식은 다른 매개변수를 두 번 써서 같은 값끼리 계산한다." if twice else ""
-    return Flaw(
+    return NodeFinding(
         arg,
         key=f"{module.label(arg)}:{arg.arg}",
         title=f"{quote(function.node.name)} 함수가 매개변수 {quote(arg.arg)} 값을 쓰지 않는다",

@@ -9,7 +9,7 @@ from rules.rule import Rule
 from rules.source.lost_values import lost_values
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.roles import is_tooling
 from rules.source.scopes import Scope, Variable
 from rules.source.shadowing import shadowings
@@ -75,7 +75,7 @@ def check(project: Project) -> Iterator[Finding]:
         first = variables[0].bindings[0].node
         names = ", ".join(quote(variable.name) for variable in variables[:_MOST_NAMED])
         more = f" 외 {len(variables) - _MOST_NAMED}개" if len(variables) > _MOST_NAMED else ""
-        yield Flaw(
+        yield NodeFinding(
             first,
             key=module.label(first),
             title=f"쓰지 않는 변수가 남아 있다: {names}{more}",

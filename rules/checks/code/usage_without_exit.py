@@ -8,7 +8,7 @@ from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import last_name
 
 RULE = Rule(
@@ -54,7 +54,7 @@ def _only_complains(project: Project, module: Module, branch: ast.If) -> bool:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     if "argv" not in module.text:
         return
     for branch in module.nodes(ast.If):
@@ -64,7 +64,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
         taken = (option.node for option in module_options(project, module) if option.source == "argv")
         certain = (node for node in taken if module.contains(module.tree, node) and module.statement(node) in rest)
         if uses := list(certain):
-            yield Flaw(
+            yield NodeFinding(
                 branch.body[-1],
                 key=module.label(branch),
                 title="인자가 모자라면 사용법을 출력한 뒤에도 계속 실행한다",

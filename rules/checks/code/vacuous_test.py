@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import literal
 
 RULE = Rule(
@@ -54,10 +54,10 @@ def _flaw(test: ast.expr) -> str | None:
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for statement in module.nodes(ast.Assert):
         if flaw := _flaw(statement.test):
-            yield Flaw(
+            yield NodeFinding(
                 statement,
                 key=module.label(statement),
                 title="틀린 값도 통과하는 `assert`가 있다",

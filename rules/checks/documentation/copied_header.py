@@ -8,7 +8,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode, quote
 from rules.documents.coverage import CODE_SUFFIXES
 from rules.documents.topics import numbers_in, topics_in
-from rules.finding import Finding
+from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.project import Project
 
@@ -49,15 +49,10 @@ def check(project: Project) -> Iterator[Finding]:
         faults = [*_other_topic(path, header, text), *_other_number(project, path, header)]
         faults += _other_file(project, path, header)
         if faults:
-            yield Finding(
-                rule=RULE.id,
+            yield RULE.finding(
+                Place(path, faults[0][0], "이 파일과 맞지 않는 설명"),
                 title="파일 머리말이 다른 과제나 다른 모듈을 설명한다",
                 severity="minor",
-                basis="read",
-                scope="hygiene",
-                path=path,
-                line=faults[0][0],
-                note="이 파일과 맞지 않는 설명",
                 detail=" ".join(sentence for _, sentence in faults),
             )
 

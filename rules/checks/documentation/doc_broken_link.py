@@ -85,14 +85,12 @@ def _finding(project: Project, report: Document, links: list[Link], key: str, fa
     copy = next((other.path for other in library(project).checked if other.copy_of == report.path), None)
     if copy:
         detail += f" 같은 내용의 PDF({quote(copy)})가 함께 있으며, 이 지적은 그 PDF에는 해당하지 않는다."
-    return Finding(
-        rule=RULE.id,
+    return RULE.finding(
+        report.place(first.line),
         key=key,
         title=f"문서의 {what} {len(links)}개가 {fault}",
         severity="minor",
-        basis="read",
         scope="hygiene" if copy or what == "링크" else "required",
-        **report.where(first.line),
         detail=detail,
         related=tuple(report.place(link.line) for link in others),
     )

@@ -12,7 +12,7 @@ from rules.documents.document import Document, Line
 from rules.documents.library import library
 from rules.documents.mismatch import modules_for, once_each
 from rules.documents.settings import canonical
-from rules.finding import Finding, Place, Severity
+from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.options import Option, module_options, program_options
@@ -176,39 +176,23 @@ def _functions(code: _Code) -> Iterator[Finding]:
         return
     for name in absent:
         title = f"문서가 설명하는 {quote(name)} 함수가 코드에 없다"
-        yield _finding(code.report, described[name], name, title, "이름이 바뀌었거나 지워진 함수다.", "note")
+        place, detail = code.report.place(described[name]), "이름이 바뀌었거나 지워진 함수다."
+        yield RULE.finding(place, key=name, title=title, severity="note", scope="extra", detail=detail)
 
 
 def _no_flag(report: Document, line: Line, flag: str) -> Finding:
     title = f"문서가 안내하는 {quote(flag)} 옵션이 코드에 없다"
-    return _finding(report, line, flag, title, "프로그램은 이 옵션을 받지 않는다.")
+    detail = "프로그램은 이 옵션을 받지 않는다."
+    return RULE.finding(report.place(line), key=flag, title=title, severity="minor", scope="extra", detail=detail)
 
 
 def _no_choice(report: Document, line: Line, item: str, option: Option) -> Finding:
-    title = f"문서가 안내하는 {quote(item)} 선택지가 코드에 없다"
-    detail = f"{quote(option.name)} 옵션이 받는 값은 {', '.join(map(quote, option.choices))}뿐이다."
-    declared = Place(option.path, option.line, "옵션을 선언한 곳")
-    return _finding(report, line, canonical(item), title, detail, related=(declared,))
-
-
-def _finding(
-    report: Document,
-    line: Line,
-    key: str,
-    title: str,
-    detail: str,
-    severity: Severity = "minor",
-    related: tuple[Place, ...] = (),
-) -> Finding:
-    where = report.where(line)
-    return Finding(
-        rule=RULE.id,
-        key=key,
-        title=title,
-        severity=severity,
-        basis="read",
+    return RULE.finding(
+        report.place(line),
+        key=canonical(item),
+        title=f"문서가 안내하는 {quote(item)} 선택지가 코드에 없다",
+        severity="minor",
         scope="extra",
-        detail=detail,
-        related=related,
-        **where,
+        detail=f"{quote(option.name)} 옵션이 받는 값은 {', '.join(map(quote, option.choices))}뿐이다.",
+        related=(Place(option.path, option.line, "옵션을 선언한 곳"),),
     )

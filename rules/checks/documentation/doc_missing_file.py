@@ -17,7 +17,7 @@ from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 
 RULE = Rule(
     id="doc-missing-file",
@@ -69,14 +69,12 @@ def _in_report(project: Project, report: Document) -> Iterator[Finding]:
     for line in _lines_about_this_repository(project, report):
         for name in _named_in(line):
             if _is_missing(project, name, report.path, report.text):
-                yield Finding(
-                    rule=RULE.id,
+                yield RULE.finding(
+                    report.place(line, "없는 파일"),
                     key=name,
                     title=f"실행 안내에 나오는 {quote(name)} 파일이 없다",
                     severity="minor",
-                    basis="read",
-                    **report.where(line),
-                    note="없는 파일",
+                    scope="required",
                     detail="안내를 그대로 따르면 파일을 찾지 못한다." + _hint(project, name, report.path),
                 )
 
@@ -115,7 +113,7 @@ def _in_usage(project: Project, module: Module) -> Iterator[Finding]:
         if isinstance(node.value, str) and (usage := re.search(_USAGE, node.value)):
             for name in dict.fromkeys(match[1] for match in scripts_run_in(node.value[usage.start() :])):
                 if _is_missing(project, name.replace("\\", "/"), module.path, node.value):
-                    found = Flaw(
+                    found = NodeFinding(
                         node,
                         key=name,
                         title=f"사용법 안내에 나오는 {quote(name)} 파일이 없다",

@@ -24,7 +24,7 @@ from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.options import Option, module_options
 from rules.source.project import Project
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 
 _PROGRAM = """
     import argparse
@@ -131,15 +131,12 @@ def _is_own_call(module: Module, call: ast.Call) -> bool:
 def _finding(report: Document, statement: Statement, name: str, setting: Setting) -> Finding:
     what = "기본값" if statement.default else "값"
     said, actual = quote(statement.value), quote(setting.value)
-    return Finding(
-        rule=RULE.id,
+    return RULE.finding(
+        report.place(statement.line, f"문서의 {what}: {said}"),
         key=f"{name}={statement.value}",
         title=f"문서에 적힌 {quote(setting.name)}의 {what}이 코드와 다르다 (문서 {said}, 코드 {actual})",
         severity="minor",
-        basis="read",
         scope="extra",
-        **report.where(statement.line),
-        note=f"문서의 {what}: {said}",
         detail="문서를 믿고 그대로 실행하면 문서에 적힌 것과 다른 설정으로 동작한다.",
         related=(Place(setting.place.path, setting.place.line, f"코드의 {what}: {actual}", setting.place.cell),),
     )
@@ -152,7 +149,7 @@ def _in_help(project: Project, module: Module) -> Iterator[Finding]:
         stated = re.search(rf"{DEFAULT}{VALUE}\s*(?:[)\]]|\.?$)", option.help, re.I)
         said = stated["value"] if stated and not option.switch else None
         if said and _comparable(said, option) and not agrees(said, option.default):
-            yield Flaw(
+            yield NodeFinding(
                 option.node,
                 key=option.name,
                 title=f"{quote(option.name)} 옵션의 도움말에 적힌 기본값이 실제와 다르다",

@@ -12,7 +12,7 @@ from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.order_uses import gives_numbers
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import argument, last_name, method_name
 
 RULE = Rule(
@@ -69,9 +69,9 @@ _MOST_STEPS = 60
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for listing, use, effect in _faults(project, module):
-        yield Flaw(
+        yield NodeFinding(
             listing,
             key=_key(module, listing),
             title=f"폴더를 나열한 순서에 따라 {effect} 달라진다",

@@ -8,7 +8,7 @@ from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.seeds import Programs
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import argument, last_name, literal
 
 RULE = Rule(
@@ -77,7 +77,9 @@ def check(project: Project) -> Iterator[Finding]:
     for module, kind, node in suspects:
         if module not in strict and (module not in cudnn if kind == "benchmark" else module in on_gpu):
             title, detail = _TEXTS[kind]
-            yield Flaw(node, key=kind, title=title, severity="note", detail=detail).weighed(RULE.id, project, module)
+            yield NodeFinding(node, key=kind, title=title, severity="note", detail=detail).weighed(
+                RULE.id, project, module
+            )
 
 
 def _kernels(project: Project, module: Module) -> dict[str, ast.AST]:

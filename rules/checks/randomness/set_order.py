@@ -11,7 +11,7 @@ from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.order_uses import Use, order_uses
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.scopes import position
 from rules.source.shapes import Site
 
@@ -124,7 +124,7 @@ def check(project: Project) -> Iterator[Finding]:
         lines = {(place.path, place.cell, place.line): place for place in reversed(places)}
         here = module.place(site.node)
         lines.pop((here.path, here.cell, here.line), None)
-        yield Flaw(
+        yield NodeFinding(
             site.node,
             key=key,
             title=_TITLES[use.purpose],

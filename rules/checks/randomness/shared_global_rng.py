@@ -7,7 +7,7 @@ from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.catalogue import Purpose, purpose_of
 from rules.source.randomness.draws import Draw, Draws
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 
 RULE = Rule(
     id="shared-global-rng",
@@ -58,7 +58,7 @@ _PURPOSES: dict[Purpose, str] = {"order": "순서 섞기", "selection": "표본 
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     if "seed" not in module.text:
         return
     draws = project.derived(Draws)
@@ -71,7 +71,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
             if draw.generator == generator:
                 uses.setdefault(purpose_of(draw.name), draw)
         if len({(draw.module, draw.module.function_of(draw.node)) for draw in uses.values()}) > 1:
-            yield Flaw(
+            yield NodeFinding(
                 seedings[0].node,
                 key=generator,
                 title="전역 난수 생성기 하나를 여러 용도에 함께 쓴다",

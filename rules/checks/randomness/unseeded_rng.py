@@ -9,7 +9,7 @@ from rules.source.project import Project
 from rules.source.randomness.catalogue import SVDS, Generator
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.randomness.missing_seeds import MissingSeed, missing_seeds
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 
 RULE = Rule(
     id="unseeded-rng",
@@ -107,7 +107,7 @@ def _report(project: Project, missing: MissingSeed) -> Finding:
     more = f" 이 프로그램에서 모두 {len(missing.draws)}곳이 그렇다." if len(missing.draws) > 1 else ""
     code, is_svds = quote(first.module.source(first.node), 70), first.name == SVDS
     seeded_for_old_scipy = is_svds and draws.is_seeded(first._replace(generator="numpy"))
-    return Flaw(
+    return NodeFinding(
         first.node,
         key=missing.key,
         title="`svds` 함수의 시작 벡터에 시드가 없다"

@@ -11,7 +11,7 @@ from rules.source.names import Definition
 from rules.source.options import constant
 from rules.source.project import Project
 from rules.source.randomness.catalogue import CONSTRUCTORS
-from rules.source.report import Flaw
+from rules.source.report import NodeFinding
 from rules.source.syntax import argument
 
 _DATASET = """
@@ -41,7 +41,7 @@ RULE = Rule(
 
 
 @RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[Flaw]:
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     if "DataLoader" not in module.text:
         return
     for call in module.nodes(ast.Call):
@@ -50,7 +50,7 @@ def check(project: Project, module: Module) -> Iterator[Flaw]:
             yield from _loader(project, module, call)
 
 
-def _loader(project: Project, module: Module, call: ast.Call) -> Iterator[Flaw]:
+def _loader(project: Project, module: Module, call: ast.Call) -> Iterator[NodeFinding]:
     dataset, workers = argument(call, 0, "dataset"), argument(call, 5, "num_workers")
     count = constant(project, module, workers)
     if not dataset or not workers or count == 0 or argument(call, None, "worker_init_fn"):
@@ -58,7 +58,7 @@ def _loader(project: Project, module: Module, call: ast.Call) -> Iterator[Flaw]:
     for cls in project.derived(CallGraph).classes.of(module, dataset):
         if use := next(_shared_generators(project, cls), None):
             owner, node = use
-            yield Flaw(
+            yield NodeFinding(
                 call,
                 key=cls.node.name,
                 title="DataLoader 워커들이 같은 난수 생성기의 복사본을 쓴다",

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from reference_impls.common.text import quote
 from rules.documents.coverage import inside
 from rules.documents.dependencies import MANIFEST
-from rules.finding import Finding
+from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.packaging import declarations, packaging_files, text_of
 from rules.source.project import Project
@@ -44,16 +44,11 @@ def check(project: Project) -> Iterator[Finding]:
                 continue
             for top in re.findall(_TARGET, declared.text):
                 if not _is_here(project, path, top) and not _is_provided(project, path, top):
-                    yield Finding(
-                        rule=RULE.id,
+                    yield RULE.finding(
+                        Place(path, declared.place.line, "이 저장소에 없는 모듈"),
                         key=top,
                         title=f"패키지 설정이 저장소에 없는 {quote(top)} 모듈을 진입점으로 가리킨다",
                         severity="minor",
-                        basis="read",
-                        scope="hygiene",
-                        path=path,
-                        line=declared.place.line,
-                        note="이 저장소에 없는 모듈",
                         detail="패키지를 설치해도 이 진입점은 동작하지 않는다. "
                         "다른 프로젝트의 설정을 가져오거나 모듈 이름을 "
                         "바꾼 뒤에 남는 흔적이다. 이것만으로 코드의 출처를 판단할 수는 없으며, 감점하지 않는다.",

@@ -62,12 +62,10 @@ def check(project: Project) -> Iterator[Finding]:
     missing = [part for index, part in enumerate(PARTS) if any(row[index] for row in gaps.values())]
     if missing:
         rows = tuple((name, *(gap or "있음" for gap in row)) for name, row in gaps.items())
-        yield Finding(
-            rule=RULE.id,
+        yield RULE.finding(
+            None,
             title=f"재현에 필요한 기록을 다 찾지 못했다: {', '.join(missing)}",
             severity="note",
-            basis="read",
-            scope="hygiene",
             detail="제출물의 파일과 문서의 글자에서 찾은 결과다. 그림 속의 글자는 읽지 않았다.",
             tables=(Table(("과제", *PARTS), rows),),
         )

@@ -71,15 +71,10 @@ def check(project: Project) -> Iterator[Finding]:
         sources = [source for source in (*_in_metadata(project, path), _in_files(project, path)) if source]
         if any(first.licences.isdisjoint(second.licences) for first, second in combinations(sources, 2)):
             said = [f"{source.label}: {quote(', '.join(sorted(source.licences)))}" for source in sources]
-            yield Finding(
-                rule=RULE.id,
+            yield RULE.finding(
+                Place(path, sources[0].place.line, said[0]),
                 title="라이선스 표기가 서로 어긋난다",
                 severity="minor",
-                basis="read",
-                scope="hygiene",
-                path=path,
-                line=sources[0].place.line,
-                note=said[0],
                 detail=f"{', '.join(said)}. 어느 조건으로 쓸 수 있는 코드인지 알 수 없다.",
                 related=tuple(replace(source.place, note=note) for source, note in zip(sources, said, strict=True))[1:],
             )

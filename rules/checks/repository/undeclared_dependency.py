@@ -36,16 +36,10 @@ def check(project: Project) -> Iterator[Finding]:
         if missing := _undeclared(project, uses):
             first, *others = missing
             names = ", ".join(map(quote, dict.fromkeys(use.package for use in missing)))
-            yield Finding(
-                rule=RULE.id,
+            yield RULE.finding(
+                replace(first.place, note="따로 설치해야 하는 패키지"),
                 title=f"필요한 외부 패키지가 어디에도 적혀 있지 않다: {names}",
                 severity="note",
-                basis="read",
-                scope="hygiene",
-                path=first.place.path,
-                line=first.place.line,
-                cell=first.place.cell,
-                note="따로 설치해야 하는 패키지",
                 detail="저장소의 의존성 목록에도, 이 프로그램을 설명하는 문서의 본문에도 이름이 나오지 않는다.",
                 related=tuple(replace(use.place, note=quote(use.package)) for use in others),
             )

@@ -63,15 +63,10 @@ def _unpinned(project: Project, uses: list[Use]) -> Finding | None:
     first_use = next(use.place for use in uses if use.package in named)
     place = next((Place(name, number) for name, number, line in lines if _any(named, "", line)), first_use)
     bounded = " `>=`는 하한만 정하므로 그보다 새로운 어떤 버전이든 설치될 수 있다." if ">=" in listed else ""
-    return Finding(
-        rule=RULE.id,
+    return RULE.finding(
+        place,
         title=f"실행에 쓴 패키지 버전이 기록되어 있지 않다: {', '.join(map(quote, named))}",
         severity="note",
-        basis="read",
-        scope="hygiene",
-        path=place.path,
-        line=place.line,
-        cell=place.cell,
         detail=f"의존성 목록과 문서의 본문 어디에도 정확한 버전이 없다.{bounded}",
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from reference_impls.common.task import Case
 from rules.experiments.probing import probing
 from rules.experiments.symptom import patience
-from rules.finding import Finding
+from rules.finding import Finding, Place
 from rules.lab import Experiment
 from rules.rule import Rule, Stage
 from rules.subject import Subject
@@ -43,14 +43,11 @@ def examine(subject: Subject) -> Iterator[Finding]:
             if own and other.topic != probed.topic:
                 own -= _executed(subject, other.probe.case)
         if own:
-            path, line = min(own)
             yield subject.finding(
                 RULE.id,
+                Place(*min(own), "이 입력에서만 실행되는 분기다"),
                 title=f"명세에 없는 경우인 ‘{probed.probe.title}’도 따로 처리한다",
                 severity="strength",
-                path=path,
-                line=line,
-                note="이 입력에서만 실행되는 분기다",
                 detail=f"시험한 입력 가운데 그 입력에서만 이 분기가 실행되고, 결과도 맞는다. {probed.probe.story}",
             )
             return

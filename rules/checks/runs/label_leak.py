@@ -34,10 +34,9 @@ def observe(subject: Subject) -> Iterator[Finding]:
     places = leak_places(subject, test)
     if read:
         places.insert(0, Place(read.path or subject.entry, read.line, read.note))
-    place = next(iter(places), Place(subject.entry))
     yield subject.finding(
         RULE.id,
-        place,
+        places[0] if places else None,
         title="테스트 파일의 정답 평점이 예측에 영향을 준다",
         severity="critical",
         scope="result",

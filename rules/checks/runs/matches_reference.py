@@ -6,7 +6,7 @@ from reference_impls.common.text import quote
 from rules.experiments.unseen import is_decided, is_right
 from rules.finding import Assessment, Finding
 from rules.rule import Rule, Stage
-from rules.subject import Subject
+from rules.subject import Subject, input_size
 
 RULE = Rule(
     id="matches-reference",
@@ -27,7 +27,7 @@ def observe(subject: Subject) -> Iterator[Finding | Assessment]:
         "agrees", holds, "입력과 인자", "구현(제출물과 참조 구현)", account or "비교할 결과를 얻지 못했다."
     )
     if holds:
-        largest = max(reversed(right), key=lambda trial: sum(map(len, trial.case.inputs.values())))
+        largest = max(reversed(right), key=lambda trial: input_size(trial.case))
         yield subject.finding(
             RULE.id,
             title=largest.verdict.summary.split(". ")[0].rstrip("."),

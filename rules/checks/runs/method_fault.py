@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from reference_impls.common.abilities import Shortcoming
 from reference_impls.common.task import Case
+from rules.experiments.dead_code import Lines, covered
 from rules.experiments.formulas import small_limit
 from rules.experiments.identification import identification, is_confirmed, is_spoken_of
 from rules.finding import Finding, Method, Place
@@ -49,10 +50,9 @@ def _applies(subject: Subject, shortcoming: Shortcoming) -> bool:
 def _finding(subject: Subject, shortcoming: Shortcoming) -> Finding:
     probe = shortcoming.probe
     run = subject.lab.run(Experiment(probe.case), small_limit(subject))
-    place = _own_line(subject, probe.case, shortcoming.control) or Place(subject.entry)
     return subject.finding(
         RULE.id,
-        place,
+        _own_line(subject, probe.case, shortcoming.control),
         key=probe.case.id,
         title=probe.title,
         severity="major" if probe.asked else "minor",
@@ -72,6 +72,5 @@ def _own_line(subject: Subject, case: Case, control: Case | None) -> Place | Non
     return Place(*own[-1], "이 입력에서만 실행되는 줄이다") if 0 < len(own) <= _MOST_OWN_LINES else None
 
 
-def _lines(subject: Subject, case: Case) -> set[tuple[str, int]]:
-    run = subject.lab.run_small(Experiment(case, instruments=("coverage",)), small_limit(subject))
-    return {(path, line) for path, lines in run.readings.get("coverage", {}).items() for line in lines}
+def _lines(subject: Subject, case: Case) -> Lines:
+    return covered(subject.lab.run_small(Experiment(case, instruments=("coverage",)), small_limit(subject)))

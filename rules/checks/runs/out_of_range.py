@@ -30,13 +30,11 @@ def observe(subject: Subject) -> Iterator[Finding]:
             continue
         modules = subject.project.closure(subject.entry) if subject.language == "python" else ()
         writes = [access for module in modules for access in accesses(subject.project, module) if access.mode in "wa"]
-        place = writes[0].module.place(writes[0].call) if len(writes) == 1 else None
         yield subject.finding(
             RULE.id,
+            writes[0].module.place(writes[0].call) if len(writes) == 1 else None,
             title=excess.title,
             severity="minor",
-            path=place.path if place else subject.entry,
-            line=place.line if place else None,
             note="여기서 예측을 파일에 쓴다",
             detail=excess.detail,
             evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),

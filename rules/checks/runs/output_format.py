@@ -34,10 +34,9 @@ def observe(subject: Subject) -> Iterator[Finding]:
     }
     if flaws:
         trial, first = next(iter(flaws.values()))
-        place = _writing_line(subject, first) or Place(subject.entry)
         yield subject.finding(
             RULE.id,
-            place,
+            _writing_line(subject, first),
             title=f"출력 형식이 명세와 다르다. {first.text.rstrip('.')}",
             severity="minor",
             detail="내용은 형식의 차이를 걷어 내고 채점했다.",

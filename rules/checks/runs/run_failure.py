@@ -51,13 +51,12 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
             alike[trial.run.failure.kind if trial.run.failure else trial.run.ending].append(trial)
     for kind, group in alike.items():
         run, failure = group[0].run, group[0].run.failure
-        place = (failure and failure.place) or Place(subject.entry)
         callers = failure.frames[-3:-1] if failure else ()
         cases = ", ".join(quote(trial.case.id) for trial in group)
         named = f"{quote(failure.kind)} " if failure and run.ending == "crashed" else ""
         yield subject.finding(
             RULE.id,
-            place,
+            failure.place if failure else None,
             key=kind if required else f"optional {kind}",
             title=f"{cases} 케이스에서 {named}{_ENDINGS[run.ending]}",
             severity="critical" if required else "major",

@@ -4,6 +4,7 @@ import ast
 from functools import cached_property
 from typing import NamedTuple
 
+from rules.memo import remembered
 from rules.source.calls import CallGraph, Function
 from rules.source.module import Module
 from rules.source.options import under_main_guard
@@ -39,16 +40,14 @@ class Draws:
 
     def __init__(self, project: Project) -> None:
         self._project, self._seeds = project, project.derived(Seeds)
-        self._draws: dict[Module, list[Draw]] = {}
         self._seeded: dict[Generator, set[Module]] = {}
 
+    @remembered
     def of(self, module: Module) -> list[Draw]:
         """The draws of a module that can run and have no seed of their own, in the order of the file."""
-        if module not in self._draws:
-            found = self._find(module) if any(word in module.text for word in catalogue.LIBRARIES) else []
-            live = (draw for draw in found if self._is_open(draw) and self._runs(module, draw.node))
-            self._draws[module] = sorted(live, key=lambda draw: position(draw.node))
-        return self._draws[module]
+        found = self._find(module) if any(word in module.text for word in catalogue.LIBRARIES) else []
+        live = (draw for draw in found if self._is_open(draw) and self._runs(module, draw.node))
+        return sorted(live, key=lambda draw: position(draw.node))
 
     @cached_property
     def seedings(self) -> list[Seeding]:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 from functools import cached_property
 
+from rules.memo import remembered
 from rules.source.calls import CallGraph, Function
 from rules.source.module import Module
 from rules.source.options import Option
@@ -62,7 +63,6 @@ class Seeds:
     def __init__(self, project: Project) -> None:
         self._project, self._graph = project, project.derived(CallGraph)
         self._passed: dict[tuple[Function, str], bool] = {}
-        self._named: dict[str, set[Module]] = {}
 
     def is_fixed(self, module: Module, node: ast.expr | None, hops: int = 0) -> bool:
         if node is None or isinstance(node, ast.Constant):
@@ -112,13 +112,12 @@ class Seeds:
             return True  # its callers are outside the project
         return function.module in self._naming(parameter)
 
+    @remembered
     def _naming(self, parameter: str) -> set[Module]:
         """The programs that may pass it where we cannot follow: in a dict, or to a callee that is not resolved."""
-        if parameter not in self._named:
-            modules = (module for module in self._project.modules if parameter in module.text)
-            naming = (module for module in modules if self._names(module, parameter))
-            self._named[parameter] = self._project.derived(Programs).together(naming)
-        return self._named[parameter]
+        modules = (module for module in self._project.modules if parameter in module.text)
+        naming = (module for module in modules if self._names(module, parameter))
+        return self._project.derived(Programs).together(naming)
 
     def _names(self, module: Module, parameter: str) -> bool:
         if any(node.value in (parameter, f"--{parameter}") for node in module.nodes(ast.Constant)):
