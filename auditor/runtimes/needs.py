@@ -47,7 +47,7 @@ _PYTHON2_NAMES = frozenset(("xrange", "raw_input", "unicode", "basestring", "uni
 _PYTHON2_MODULES = frozenset(
     ("Queue", "cPickle", "cStringIO", "StringIO", "ConfigParser", "urllib2", "Tkinter", "sets")
 )
-_PYTHON3_NODES = (ast.JoinedStr, ast.AnnAssign, ast.Nonlocal, ast.YieldFrom, ast.NamedExpr, ast.Match, ast.MatMult)
+_PYTHON3_NODES = (ast.Nonlocal, ast.YieldFrom, ast.NamedExpr, ast.Match, ast.MatMult)
 _IMPORT_LINE = re.compile(r"^(?:from|c?import)[ \t]+(\w+)", re.MULTILINE)
 _PACKAGE_NAME = re.compile(r"[A-Za-z0-9](\w*[A-Za-z0-9])?", re.ASCII)
 
@@ -149,15 +149,7 @@ def _only_python2(module: Module) -> bool:
 def _only_python3(module: Module) -> bool:
     if module.kind != "python" or module.python2:
         return False
-    annotated = any(node.annotation for node in module.nodes(ast.arg))
-    printing = (call for call in module.nodes(ast.Call) if isinstance(call.func, ast.Name) and call.func.id == "print")
-    return (
-        annotated
-        or ("print_function" not in module.text and any(call.keywords for call in printing))
-        or bool(module.newest_syntax)
-        or bool(module.nodes(*_PYTHON3_NODES))
-        or re.match(r"#!.*python3", module.text) is not None
-    )
+    return module.python3 or bool(module.nodes(*_PYTHON3_NODES) or re.match(r"#!.*python3", module.text))
 
 
 def _least_python(module: Module) -> Minor:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from rules.memo import remembered
 from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.names import Definition
@@ -57,7 +58,6 @@ class Classes:
         self._project = project
         self._lineages: dict[Class, list[Class]] = {}
         self._instances: dict[tuple[Module, Variable] | tuple[Class, str], list[Class | None]] = {}
-        self._stores: dict[Module, dict[tuple[ast.ClassDef, str], list[ast.expr]]] = {}
 
     def named(self, module: Module, node: ast.AST) -> Class | None:
         """The class that an expression names."""
@@ -119,18 +119,15 @@ class Classes:
             for value in self._stores_in(member.module).get((member.node, attribute), ())
         ]
 
+    @remembered
     def _stores_in(self, module: Module) -> dict[tuple[ast.ClassDef, str], list[ast.expr]]:
-        if module not in self._stores:
-            found = self._stores[module] = defaultdict(list)
-            pairs = [(node.target, node.value) for node in module.nodes(ast.AnnAssign) if node.value]
-            for target, value in [
-                *pairs,
-                *((t, node.value) for node in module.nodes(ast.Assign) for t in node.targets),
-            ]:
-                for part, own in (paired(target, value) or {target: value}).items():
-                    if isinstance(part, ast.Attribute) and (cls := self.receiver(module, part.value)):
-                        found[cls.node, part.attr].append(own)
-        return self._stores[module]
+        found = defaultdict(list)
+        pairs = [(node.target, node.value) for node in module.nodes(ast.AnnAssign) if node.value]
+        for target, value in [*pairs, *((t, node.value) for node in module.nodes(ast.Assign) for t in node.targets)]:
+            for part, own in (paired(target, value) or {target: value}).items():
+                if isinstance(part, ast.Attribute) and (cls := self.receiver(module, part.value)):
+                    found[cls.node, part.attr].append(own)
+        return found
 
     def of(self, module: Module, node: ast.AST) -> list[Class]:
         """The project's classes of which `node` may be an instance."""

@@ -90,11 +90,10 @@ def _late_failure(subject: Subject, run: Run, place: Place) -> Finding:
     missing = "No such file" in run.stderr or "does not exist" in run.stderr
     return subject.finding(
         RULE.id,
+        Place(place.path, place.line),
         key="after the output",
         title="결과를 다 쓴 뒤에 오류로 끝난다",
         severity="note" if missing else "minor",
-        path=place.path,
-        line=place.line,
         detail=f"결과 파일은 온전해서 그대로 채점했다. 그 뒤의 오류는 다음과 같다: {quote(said)}.",
         evidence=(run.evidence("필수 케이스"),),
     )
