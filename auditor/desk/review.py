@@ -71,7 +71,7 @@ def review_values(board: Board, student: Student, asked: Mapping[str, str]) -> d
         "sharers": _sharers(board, name, group, issue),
         "group": group,
         "ledger": points_section(review).blocks,
-        "entries": [(entry, decisions[entry.override]) for entry in student.entries if entry.override in decisions],
+        "entries": [(e, held) for e in student.entries if (held := decisions.get(e.override.without_patch_text()))],
         "given": {d.item: d.points for d in decisions if d.item and d.assignment == id},
         "anchor": issue.lead.id if issue else anchor_of(review, assignment) if assignment else "",
         "paths": [file.path for file in code.files],

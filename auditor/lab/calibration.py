@@ -7,8 +7,8 @@ _STANDARD_SECONDS = 0.0070  # that one round takes on the machine of docs/figure
 _LEAST_ROUNDS, _MOST_ROUNDS = 3, 41
 
 
-def pace(seconds: float = 10) -> float:
-    """Return how many times slower than the standard this machine runs Python. A longer run gets a closer look."""
+def pace(seconds: float = 0) -> float:
+    """Return how many times slower than the standard this machine is. A run of more `seconds` gets more rounds."""
     rounds = min(max(round(seconds), _LEAST_ROUNDS), _MOST_ROUNDS)
     return median(_round() for _ in range(rounds)) / _STANDARD_SECONDS
 

@@ -45,7 +45,8 @@ class Pacer:
 
     def _wait(self, seconds: float) -> float:
         """A program that does not even finish the tiny input is not waited for beyond the limit."""
-        return min(seconds, self.timing.limit) if _timed_out(self.tiny) and self.timing.near is None else seconds
+        is_hopeless = _timed_out(self.tiny) and isinstance(self.task, Sampleable)  # elsewhere that input is a real case
+        return min(seconds, self.timing.limit) if is_hopeless else seconds
 
     def _samples(self, case: Case) -> Sequence[Case]:
         return self.task.samples(case) if isinstance(self.task, Sampleable) else ()
