@@ -60,7 +60,7 @@ class Confirmer:
             # Other arguments did not cure this very crash on the tiny input, and here each try could take minutes.
             known = bool(failed[0].run.failure) and signature(failed[0].run) == signature(best.tiny.run)
             case = self._cheapest_like(best.program, failed[0])
-            other, _ = self._improve(best.program, case, self.timing.wait, keep_arguments=working or known)
+            other, _ = self._improve(best.program, case, self.timing.wait, working or known, best.tiny)
             if other != best.program:
                 best = self._better(best, other, cases)
         for trial in best.required:
@@ -94,9 +94,17 @@ class Confirmer:
         required = tuple(result.stand_in if isinstance(result, Slow) else result for result in results)
         return replace(confirmed, required=required, slow=tuple(r for r in results if isinstance(r, Slow)))
 
-    def _improve(self, program: Program, case: Case, limit: float, keep_arguments: bool) -> tuple[Program, Trial]:
+    def _improve(
+        self, program: Program, case: Case, limit: float, keep_arguments: bool, tiny: Trial | None = None
+    ) -> tuple[Program, Trial]:
+        """Search on one case. If the program ended on `tiny`, a way of running that hangs there gets no further."""
+
         def attempt(other: Program) -> Trial:
             nonlocal limit
+            if tiny and tiny.run.ending != "timed-out":
+                small = self._trial(other, tiny.case, min(limit, self._tiny_limit))
+                if small.run.ending == "timed-out":
+                    return small
             trial = self._trial(other, case, limit)
             if trial.produced:  # it did all its work, so another call that takes far longer only hangs
                 limit = min(limit, _RETRY_GRACE + _RETRY_PATIENCE * trial.run.cpu)

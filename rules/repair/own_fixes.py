@@ -11,7 +11,7 @@ from itertools import chain
 from reference_impls.common.abilities import Generative
 from reference_impls.common.marking import Sampleable
 from rules.experiments.observed import public_failures
-from rules.experiments.probing import probing
+from rules.experiments.probing import probing, symptom
 from rules.experiments.settings import largest, settings
 from rules.experiments.symptom import explains, patience
 from rules.finding import Finding, Fix, Result
@@ -117,6 +117,9 @@ def _on_failures(runner: Runner, failures: Mapping[str, Trial], patch: Patch) ->
     for name in (name for name in failures if name not in cases):
         yield replace(on_small_input(runner, Example(failures[name].case, "probe"), patch), name=name)
     for name in sorted(cases, key=lambda name: _size(failures[name])):
+        fails_alike = not subject.tiny.produced and symptom(subject.tiny) == symptom(failures[name])
+        if fails_alike and not on_small_input(runner, Example(subject.tiny.case, "probe"), patch).passes:
+            return
         comparison = _on_course_case(subject, failures[name], patch)
         yield replace(comparison, name=name)
         if not comparison.passes:
