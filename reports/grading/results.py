@@ -57,7 +57,8 @@ def _level(rubric: Rubric, cases: Sequence[Observation]) -> list[Charge]:
     points = round(rubric.level_points * min(max(1 - level / best, 0), 1), 1)
     note = f"가장 단순한 답을 0, 참조 구현을 1로 놓은 성능은 {level:.2f}이고, {number(best)}부터 만점이다."
     observed = [one.id for one in cases if one.level is not None]
-    return [Charge(finding=None, kind="level", points=points, note=note, observed=observed)] if points else []
+    weak = next((one.finding for one in cases if one.failed and one.quality == "weak"), None)
+    return [Charge(finding=weak, kind="level", points=points, note=note, observed=observed)] if points else []
 
 
 def _mean(rubric: Rubric, cases: Sequence[Observation], value: Callable[[Observation], float | None]) -> float | None:

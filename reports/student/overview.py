@@ -12,7 +12,7 @@ from reports.student.issues import Issue, Review
 from reports.student.patterns import patterns
 from reports.student.praise import is_distrusted, is_sound, praise
 from reports.student.results import has_section, headline_case
-from reports.student.wording import NO_CAUSE, cure_of, is_symptom, lacks_cause, verified_in
+from reports.student.wording import cure_of, is_symptom, lacks_cause, no_cause, verified_in
 from reports.student.words import STATUSES, grade_of, named, place_of
 from rules.finding import SEVERITY_NAMES, Table
 
@@ -145,6 +145,8 @@ def _tally(review: Review) -> str:
 
 def _notices(audit: Audit) -> Iterator[Paragraph]:
     submission = audit.submission
+    if audit.settings.marks_only:
+        yield Paragraph("점수에 필요한 실행만 했다. 원인 진단과 추가 실험은 전체 감사에서 한다.", tone="notice")
     if submission.uncommitted:
         text = f"커밋하지 않은 변경이 파일 {len(submission.uncommitted)}개에 있다. 이 변경은 감사하지 않았다."
         yield Paragraph(text, tone="notice")
@@ -186,7 +188,7 @@ def _worst(review: Review) -> Iterator[Paragraph]:
     else:
         parts += [sentence(finding.title) for finding in effects[:1]]
     if lacks_cause(review, issue) and not lead.remedy:
-        parts.append(NO_CAUSE)
+        parts.append(no_cause(review))
     elif verified_in(issue):
         parts.append("실행해서 확인한 패치가 있다.")
     label = "가장 치명적인 것" if lead.severity == "critical" else "가장 큰 문제"

@@ -14,13 +14,13 @@ from reports.student.links import evidence_anchor, patch_links, to_appendix
 from reports.student.samples import short_sample
 from reports.student.wording import (
     BASES,
-    NO_CAUSE,
     badge_and_tone,
     commit_in,
     cure_of,
     fix_words,
     is_symptom,
     lacks_cause,
+    no_cause,
     price_of,
     remedy_for,
     remedy_of,
@@ -126,7 +126,7 @@ def _advice(review: Review, issue: Issue) -> Iterator[Paragraph]:
     elif issue.lead.remedy:
         yield Paragraph(f"{remedy} 이런 증상의 흔한 처방이며, 이 코드에 적용해 확인하지는 못했다.", "해 볼 것")
     else:
-        yield Paragraph(remedy if NO_CAUSE in issue.lead.detail else f"{NO_CAUSE} {remedy}", "해 볼 것")
+        yield Paragraph(remedy if no_cause(review) in issue.lead.detail else f"{no_cause(review)} {remedy}", "해 볼 것")
 
 
 def _fixes(review: Review, issue: Issue, patched: Sequence[Finding]) -> Iterator[Block]:
@@ -169,8 +169,8 @@ def _brief(review: Review, issue: Issue) -> Card:
         parts += _what_happens(review, issue)
         if not lacks_cause(review, issue) or lead.remedy:
             parts.append(opening(remedy_of(review, issue), 2))
-        elif NO_CAUSE not in " ".join(parts):
-            parts.append(NO_CAUSE)
+        elif no_cause(review) not in " ".join(parts):
+            parts.append(no_cause(review))
         if fixed and fixed.fix and not fixed.reason:
             parts.append(f"고쳐서 확인했다. {sentence(fixed.fix.effect)}".strip())
         elif lead.fix and lead.fix.status in ("harmful", "ineffective"):

@@ -6,7 +6,6 @@ from reports.student.words import points
 from rules.finding import SEVERITY_NAMES, Finding, Fix
 
 BASES = {"proven": "실행으로 확인", "read": "파일에서 확인", "suspected": "의심 단계"}
-NO_CAUSE = "원인은 찾지 못했다."
 _FIXES = {
     "verified": ("검증한 수정", "적용하고 다시 실행해 확인했다."),
     "partial": ("일부만 고치는 수정", "이 증상은 사라지지만 다른 결함이 남는다."),
@@ -71,6 +70,11 @@ def lacks_cause(review: Review, issue: Issue) -> bool:
     """Say whether an issue is a failure whose cause no experiment showed."""
     certain = filter(review.standing.certain, (issue.lead, *issue.linked))
     return is_symptom(issue.lead) and all(map(is_symptom, certain)) and not verified_in(issue)
+
+
+def no_cause(review: Review) -> str:
+    """Return the sentence on a failure without a cause, which must not claim a search that was never made."""
+    return "원인은 아직 찾아보지 않았다." if review.audit.settings.marks_only else "원인은 찾지 못했다."
 
 
 def cure_of(review: Review, issue: Issue) -> Finding:
