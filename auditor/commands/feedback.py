@@ -9,7 +9,7 @@ from auditor.results.class_folder import ClassFolder
 from auditor.results.exports import check_one_rubric, check_target, write_export
 from auditor.results.feedback import gather
 from reference_impls.common.errors import InputError
-from reports.gradebook.comments import with_comments
+from reports.gradebook.filling import with_comments
 
 _NEXT_STEP = {
     "moodle": "Moodle의 과제 채점 화면에서 여러 피드백 파일을 zip으로 올리는 메뉴에 올린다.",

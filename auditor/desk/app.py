@@ -17,9 +17,8 @@ from auditor.results.decisions import Entry, Event, Made
 from auditor.results.output import as_input_error, audit_files
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
-from reports.layout.pages import page
+from reports.layout.pages import page, script
 from reports.layout.prose import number
-from reports.layout.scripts import script
 from reports.record.model import Decision
 from reports.staff.cohort import assignment_ids, frequent_faults
 from reports.staff.concerns import ADVICE, FAILED, OPTIONAL, Concern, Group, stakes_text

@@ -6,7 +6,7 @@ import secrets
 from flask import Flask, abort, redirect, request
 from werkzeug import Response
 
-from reports.layout.scripts import script
+from reports.layout.pages import script
 
 _HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 

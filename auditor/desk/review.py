@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
@@ -64,7 +64,7 @@ def review_values(board: Board, student: Student, asked: Mapping[str, str]) -> d
         "target": Target(name, id, "", fingerprint),
         "issue": issue,
         "issue_target": issue and Target(name, id, issue.lead.id, fingerprint),
-        "issue_card": issue and replace(card(review, issue), folded=False),
+        "issue_card": issue and card(review, issue),
         "stakes": stakes_of(review, issue) if issue else None,
         "repaired_score": assignment and repaired_score(audit, assignment),
         "issues": [(own, card(review, own)) for own in _faults(review, id)],

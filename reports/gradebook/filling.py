@@ -1,7 +1,7 @@
-"""Writing scores into one column of an export. No other cell changes, and a doubtful match fills nothing."""
+"""Writing scores or comments into one column of an export. No other cell changes; a doubtful match fills nothing."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,10 +10,11 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.roster import Matching, matching_for
 from reports.gradebook.sheet import Sheet, key, read_sheet
-from reports.gradebook.worksheet import is_canvas, participants
+from reports.gradebook.worksheet import is_canvas, participants, rows_of
 from reports.grading.grade import FULL
 
 _CANVAS_ROWS = re.compile("points possible|muted|manual posting.*")
+_COMMENT_HEADER = re.compile(r"feedback comments|피드백 ?(코멘트|댓글|덧글|의견)?")
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def open_column(export: Path, column: str, tab: str | None = None) -> tuple[Shee
     """Return the table and the column's place. The number that Canvas puts after its name may be left off."""
     named = re.compile(re.escape(key(column)) + r"( \(\d+\))?")
     sheet = read_sheet(export, lambda cell: bool(cell and named.fullmatch(cell)), quote(column), tab)
-    found = sheet.columns(key(column).__eq__) or sheet.columns(lambda cell: bool(named.fullmatch(cell)))
+    found = sheet.columns(key(column).__eq__) or sheet.columns(named.fullmatch)
     if len(found) > 1:
         names = ", ".join(quote(sheet.header[index]) for index in found)
         raise InputError(f"{export}: 이름이 맞는 열이 여럿이다: {names}. `--column` 옵션에 하나를 그대로 적는다.")
@@ -124,3 +125,35 @@ def _points(sheet: Sheet, target: int) -> float:
 def _number(cell: str) -> float | None:
     """With either decimal mark. Three digits after one could be thousands, so that is no number."""
     return float(key(cell).replace(",", ".")) if re.fullmatch(r"\d+([.,](\d{1,2}|\d{4,}))?", key(cell)) else None
+
+
+def with_comments(
+    path: Path, comments: Mapping[str, str], column: str | None = None, replace: bool = False
+) -> tuple[Sheet, dict[str, list[str]]]:
+    """Return Moodle's worksheet with each submission's comment, and by reason those whose comment is not in it."""
+    if column:
+        sheet, target = open_column(path, column)
+    else:
+        sheet = read_sheet(
+            path, _COMMENT_HEADER.fullmatch, "`Feedback comments`(이름이 다르면 `--column` 옵션으로 준다)"
+        )
+        target = sheet.columns(_COMMENT_HEADER.fullmatch)[0]
+    numbers = participants(sheet)
+    if not numbers:
+        raise InputError(f"{path}: Moodle의 채점 워크시트가 아니다. 첫 열이 `Participant 17` 같은 식별자여야 한다.")
+    rows = {name: rows_of(name, sheet, numbers) for name in comments}
+    claims = Counter(row for own in rows.values() for row in own)
+    unmatched, occupied = [], []
+    for name, own in rows.items():
+        if not own or any(claims[row] > 1 for row in own):
+            unmatched.append(name)
+        elif not replace and any(key(sheet.rows[row][target]) not in ("", key(comments[name])) for row in own):
+            occupied.append(name)
+        else:
+            for row in own:
+                sheet.put(row, target, comments[name])
+    left = {
+        "워크시트에서 학생을 하나로 정하지 못한 제출물": unmatched,
+        "이미 다른 의견이 적혀 있어 그대로 둔 제출물 (덮어쓰려면 --replace)": occupied,
+    }
+    return sheet, {reason: names for reason, names in left.items() if names}

@@ -30,7 +30,7 @@ class Sheet:
     tab: str | None = None
     _changes: dict[tuple[int, int], str | float] = field(default_factory=dict)
 
-    def columns(self, wanted: Callable[[str], bool]) -> list[int]:
+    def columns(self, wanted: Callable[[str], object]) -> list[int]:
         return [index for index, name in enumerate(self.header) if wanted(key(name))]
 
     def put(self, row: int, column: int, value: str | float) -> None:
@@ -69,7 +69,7 @@ def inert(cell: str) -> str:
     return ";".join(f"'{p}" if start in tuple("=+-@") else p for p, start in zip(pieces, starts, strict=True))
 
 
-def read_sheet(path: Path, wanted: Callable[[str], bool], column: str, tab: str | None = None) -> Sheet:
+def read_sheet(path: Path, wanted: Callable[[str], object], column: str, tab: str | None = None) -> Sheet:
     """Return the table under the first row that has a `wanted` cell beside others. `column` names that cell."""
     found, widest = [], list[str]()
     for delimiter, name, cells in _readings(path, tab):
@@ -93,7 +93,7 @@ def read_sheet(path: Path, wanted: Callable[[str], bool], column: str, tab: str 
     return found[0]
 
 
-def _is_header(row: list[str], wanted: Callable[[str], bool]) -> bool:
+def _is_header(row: list[str], wanted: Callable[[str], object]) -> bool:
     cells = [key(cell) for cell in row]
     return sum(map(bool, cells)) > 1 and any(map(wanted, cells))
 

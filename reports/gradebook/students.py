@@ -9,7 +9,7 @@ from pydantic import Field
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.sheet import Sheet, key, read_sheet
-from reports.gradebook.worksheet import is_canvas
+from reports.gradebook.worksheet import is_canvas, letters
 from reports.record.model import Model
 
 SUBMISSION_HEADERS = ("submission", "제출물")
@@ -81,12 +81,8 @@ def _person(roster: Sequence[Student], identifiers: Sequence[str]) -> Student | 
     """The first identifier is a name, which counts only if no other is known and nobody shares it."""
     name, *exact = identifiers
     found = [student for student in roster if {key(student.number), *student.emails} & set(exact)]
-    found = found or [student for student in roster if _squeezed(name) and _squeezed(student.name) == _squeezed(name)]
+    found = found or [student for student in roster if letters(name) and letters(student.name) == letters(name)]
     return found[0] if len(found) == 1 else None
-
-
-def _squeezed(name: str) -> str:
-    return "".join(filter(str.isalnum, key(name)))
 
 
 def _column(sheet: Sheet, headers: Sequence[str]) -> list[str]:

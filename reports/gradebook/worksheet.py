@@ -53,21 +53,19 @@ def rows_of(submission: str, sheet: Sheet, numbers: list[str]) -> list[int]:
     A team's number is its group's and may equal an outsider's, so the number counts only where the name agrees.
     """
     match = re.fullmatch(r"(.*)_(\d+)", submission, re.S)
-    name, number = (_letters(match[1]), match[2]) if match else (_letters(submission), None)
+    name, number = (letters(match[1]), match[2]) if match else (letters(submission), None)
     numbered = [row for row, own in enumerate(numbers) if own == number]
     # A site may put a login before the name, and Moodle before 4.1 put the group's name there.
-    if any((full := _letters(sheet.rows[row][_NAME])) and name.endswith(full) for row in numbered):
+    if any((full := letters(sheet.rows[row][_NAME])) and name.endswith(full) for row in numbered):
         return numbered
-    team = [row for row, cells in enumerate(sheet.rows) if name and name in map(_letters, cells[_NAME + 1 :])]
-    return team or [row for row in numbered if name.endswith(_letters(sheet.rows[row][0]).removesuffix(number or ""))]
+    team = [row for row, cells in enumerate(sheet.rows) if name and name in map(letters, cells[_NAME + 1 :])]
+    return team or [row for row in numbered if name.endswith(letters(sheet.rows[row][0]).removesuffix(number or ""))]
 
 
 def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Participants]:
     """Return what a worksheet says about each of these submissions that it knows."""
-    sheet = read_sheet(
-        path, lambda cell: bool(_SUBMITTED.fullmatch(cell)), "`Last modified (submission)` 또는 `제출 시각`"
-    )
-    column = sheet.columns(lambda cell: bool(_SUBMITTED.fullmatch(cell)))[0]
+    sheet = read_sheet(path, _SUBMITTED.fullmatch, "`Last modified (submission)` 또는 `제출 시각`")
+    column = sheet.columns(_SUBMITTED.fullmatch)[0]
     numbers = participants(sheet)
     if not numbers:
         raise InputError(f"{path}: Moodle의 채점 워크시트가 아니다. 첫 열이 `Participant 17` 같은 식별자여야 한다.")
@@ -84,7 +82,7 @@ def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Particip
     return found
 
 
-def _letters(text: str) -> str:
+def letters(text: str) -> str:
     """Moodle drops some punctuation from a folder's name, and turns underscores into spaces."""
     return "".join(filter(str.isalnum, key(text)))
 

@@ -90,7 +90,6 @@ class Card:
     title: str
     tags: Sequence[str]
     blocks: Sequence[Block]
-    folded: bool = False
     brief: bool = False
     evidence: Link | None = None
 
@@ -122,3 +121,8 @@ def walk(blocks: Iterable[Block]) -> Iterator[Block]:
         yield block
         if isinstance(block, Fold | Card | Section):
             yield from walk(block.blocks)
+
+
+def to_appendix(label: str, anchor: str) -> Link:
+    """Return a link to a section of the appendix."""
+    return Link(label, f"{APPENDIX}#{anchor}")

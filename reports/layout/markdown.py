@@ -61,7 +61,9 @@ class _Writer:
                 case Card():
                     yield from self._card(block, level)
                 case Fold():
-                    yield from _details(block.summary, self.blocks(block.blocks, level))
+                    yield f"<details><summary>{to_html(block.summary)}</summary>"
+                    yield from self.blocks(block.blocks, level)
+                    yield "</details>"
                 case Picture() if not self._alone:
                     yield " ".join(f"![그림]({self.paths[panel]})" for panel in block.panels)
                     yield to_markdown(block.caption)
@@ -98,10 +100,6 @@ class _Writer:
         return " ".join(filter(None, parts))
 
 
-def _details(summary: str, body: Iterable[str]) -> list[str]:
-    return [f"<details><summary>{to_html(summary)}</summary>", *body, "</details>"]
-
-
 def _exhibit(block: Table | Grid | Excerpt | Sample | Diff) -> str:
     match block:
         case Table():
@@ -111,7 +109,8 @@ def _exhibit(block: Table | Grid | Excerpt | Sample | Diff) -> str:
         case Excerpt():
             return _excerpt(block)
         case Sample():
-            return _sample(block)
+            panels = (f"[{title}]\n{text}" for title, text in [("명령", block.command), *block.panels])
+            return _fenced(map(printable, panels), "text")
         case Diff():
             return _fenced(changed_lines(block.text), "diff" if can_be_copied(block.text) else "text")
 
@@ -120,11 +119,6 @@ def _table(table: Table) -> str:
     head, *rows = ([to_markdown(cell, in_table=True) for cell in row] for row in (table.headers, *table.rows))
     text = "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
     return f"{to_markdown(table.caption)}\n\n{text}" if table.caption else text
-
-
-def _sample(sample: Sample) -> str:
-    panels = (f"[{title}]\n{text}" for title, text in [("명령", sample.command), *sample.panels])
-    return _fenced(map(printable, panels), "text")
 
 
 def _excerpt(excerpt: Excerpt) -> str:

@@ -1,8 +1,10 @@
 """Self-contained HTML pages from the templates."""
 
 import base64
+import hashlib
 import re
 from functools import cache
+from typing import NamedTuple
 from urllib.parse import quote as in_url
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -77,3 +79,17 @@ def _environment() -> Environment:
         "kind": lambda block: type(block).__name__,
     }
     return environment
+
+
+class Script(NamedTuple):
+    """A page's one inline script, with the digest by which its content security policy admits it."""
+
+    text: Markup
+    digest: str
+
+
+@cache
+def script(template: str) -> Script:
+    """Return a script from the templates."""
+    text = page(template)
+    return Script(Markup(text), "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode())

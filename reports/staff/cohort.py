@@ -10,9 +10,8 @@ from statistics import median
 
 from reports.gradebook.sheet import inert
 from reports.layout.blocks import Picture
-from reports.layout.pages import page
+from reports.layout.pages import page, script
 from reports.layout.prose import number
-from reports.layout.scripts import script
 from reports.pictures.scores import scores_picture
 from reports.record.model import Audit
 from reports.staff.concerns import ABSENT, ADVICE, FAILED, OPTIONAL, STALE, Concern, failure, grouped, stakes_text

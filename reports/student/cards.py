@@ -10,7 +10,6 @@ from reports.layout.prose import sentence
 from reports.pictures.figures import picture
 from reports.student.decisions import decisions_on
 from reports.student.issues import Issue, Review
-from reports.student.links import patch_links
 from reports.student.samples import whole_sample
 from reports.student.wording import BASES, badge_and_tone, fix_words, price_of, remedy_for
 from reports.student.words import commit_of, place_of
@@ -30,13 +29,19 @@ def card(review: Review, issue: Issue) -> Card:
         blocks += _finding(review, issue, finding)
     if why := review.rule(lead).why:
         blocks.append(Paragraph(why, "왜 중요한가"))
-    return Card(lead.id, tone, badge, issue.title, tags, blocks, folded=tone in ("minor", "note"))
+    return Card(lead.id, tone, badge, issue.title, tags, blocks)
 
 
 def tables_of(finding: Finding) -> list[Table]:
     """Return a finding's tables, without the one that only repeats its counterexample."""
     repeated = table_of(finding.counterexample) if finding.counterexample else None
     return [table for table in finding.tables if table.rows and table != repeated]
+
+
+def patch_links(review: Review, finding: Finding) -> list[Link]:
+    """Return a link to the finding's patch, if one is saved."""
+    path = patch_path(finding)
+    return [Link("패치 파일", path, patch_of(finding, review.audit.findings))] if path else []
 
 
 def patch_blocks(review: Review, finding: Finding) -> Iterator[Block]:

@@ -29,6 +29,11 @@ class Issue:
         return self.lead.title.rstrip(".") + (f" (외 {len(self.repeats)}건)" if self.repeats else "")
 
     @property
+    def evidence_anchor(self) -> str:
+        """Its anchor in the appendix. In the report that is the id of its lead."""
+        return f"evidence-{self.lead.id}"
+
+    @property
     def weight(self) -> int:
         """How much it matters to a reader, whatever the course charges."""
         return _WEIGHTS.get(self.lead.severity, 0)

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from reports.grading.grade import was_set
-from reports.layout.blocks import Block, Bullets, Fold, Grid, Paragraph, Section
+from reports.layout.blocks import Block, Bullets, Fold, Grid, Paragraph, Section, to_appendix
 from reports.layout.prose import number, sentence
 from reports.record.model import AssignmentResult, Charge, ChargeKind
 from reports.student.decisions import account, notice
 from reports.student.issues import Issue, Review
-from reports.student.links import to_appendix
 from reports.student.marks_words import marks_table, policies
 from reports.student.wording import cure_of, is_symptom, price_of
 from reports.student.words import HELD, grade_of, points

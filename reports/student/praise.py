@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from reports.grading.grade import is_wrong
-from reports.layout.blocks import Paragraph
+from reports.layout.blocks import Paragraph, to_appendix
 from reports.layout.prose import opening, sentence
 from reports.record.model import AssignmentResult
 from reports.student.issues import Issue, Review
-from reports.student.links import evidence_anchor, to_appendix
 from reports.student.marks_words import case_marks
 from reports.student.words import place_of
 
@@ -71,4 +70,4 @@ def praise(review: Review, assignment: AssignmentResult) -> Iterator[Paragraph]:
     for issue in uncontested(review, assignment):
         if issue.lead.line and issue.lead.rule not in _ROUTINE:
             text = f"{issue.lead.title.rstrip('.')}({place_of(issue.lead)}). {sentence(opening(issue.lead.detail))}"
-            yield Paragraph(text, "잘한 것", tone="strength", links=[to_appendix("근거", evidence_anchor(issue))])
+            yield Paragraph(text, "잘한 것", tone="strength", links=[to_appendix("근거", issue.evidence_anchor)])

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reports.layout.blocks import Block, Bullets, Card, Fold, Paragraph, Section
+from reports.layout.blocks import Block, Bullets, Card, Fold, Paragraph, Section, to_appendix
 from reports.layout.patches import patch_of, patch_path
 from reports.layout.prose import opening, sentence, unsaid
 from reports.pictures.figures import picture
-from reports.student.cards import patch_blocks, tables_of
+from reports.student.cards import patch_blocks, patch_links, tables_of
 from reports.student.decisions import decisions_on
 from reports.student.issues import Issue, Review
-from reports.student.links import evidence_anchor, patch_links, to_appendix
 from reports.student.samples import short_sample
 from reports.student.wording import (
     BASES,
@@ -57,7 +56,7 @@ def _is_told_briefly(review: Review, issue: Issue) -> bool:
 
 def _card(review: Review, issue: Issue, tags: Sequence[str], blocks: Sequence[Block], brief: bool = True) -> Card:
     badge, tone = badge_and_tone(review, issue)
-    evidence = to_appendix("근거", evidence_anchor(issue))
+    evidence = to_appendix("근거", issue.evidence_anchor)
     told = [*blocks, *decisions_on(review, issue.findings)]
     title = sentence(issue.lead.title) if brief else issue.lead.title.rstrip(".")
     return Card(issue.lead.id, tone, badge, title, [tag for tag in tags if tag], told, brief=brief, evidence=evidence)

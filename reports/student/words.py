@@ -1,14 +1,10 @@
 """The Korean names of the record's values, shared by every rendering."""
 
-from typing import Literal
-
 from reference_impls.common.text import quote
 from reports.grading.grade import was_set
 from reports.layout.prose import number
 from reports.record.model import AssignmentResult, Audit, Status
 from rules.finding import Finding, Place
-
-Outcome = Literal["passed", "wrong", "crashed", "not-checked"]
 
 HELD = "보류"
 STATUSES: dict[Status, str] = {
@@ -19,7 +15,7 @@ STATUSES: dict[Status, str] = {
     "absent": "제출물 없음",
     "not-checked": "검사하지 못함",
 }
-OUTCOMES: dict[Outcome, str] = {"passed": "통과", "wrong": "오답", "crashed": "오류", "not-checked": "검사하지 못함"}
+OUTCOMES = {"passed": "통과", "wrong": "오답", "crashed": "오류", "not-checked": "검사하지 못함"}
 
 
 def grade_of(assignment: AssignmentResult) -> str:

@@ -11,8 +11,8 @@ from reports.grading.grade import grade, is_wrong, was_set
 from reports.layout.blocks import Card, Command, Diff, Paragraph, walk
 from reports.layout.listing import changed_lines
 from reports.layout.patches import can_be_copied, patch_path
-from reports.student.document import compose
 from reports.student.issues import Review, as_told
+from reports.student.render import compose
 from rules.finding import SEVERITY_NAMES
 
 _PATH = os.environ["PATH"]  # as it was before any test changed it
