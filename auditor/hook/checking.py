@@ -3,7 +3,6 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from auditor import __version__
@@ -24,11 +23,10 @@ if TYPE_CHECKING:
 
 def check_worktree(args: argparse.Namespace) -> int:
     """Return the exit status: 1 if a finding blocks."""
-    worktree = open_worktree(args.files)
-    files = worktree.files
+    files, asked = open_worktree(args.files)
     settings = read_settings(files)
     _require_known_rules(settings)
-    focus = [path for path in worktree.focus if not settings.excludes(path)]
+    focus = [path for path in asked if not settings.excludes(path)]
     project = Project(files, focus=focus)
     checked = _check(project, files)
     if args.fix or args.diff:
@@ -63,12 +61,9 @@ def _check(project: Project, files: Files) -> Checked:
     results = run_static(project)
     findings = mark_silenced(project, (result for result in results if isinstance(result, Finding)))
     findings = [with_marked_lines(project, finding) for finding in findings]
-    skips = [*_unopened(files), *(result for result in results if isinstance(result, Skip))]
+    skips = [Skip(f"{quote(path)} 파일", f"열 수 없다 ({error}).") for path, error in sorted(files.errors.items())]
+    skips += [result for result in results if isinstance(result, Skip)]
     return Checked(findings, skips, {rule.id: rule for rule in static_rules()}, len(project.focus or ()))
-
-
-def _unopened(files: Files) -> Iterator[Skip]:
-    return (Skip(f"{quote(path)} 파일", f"열 수 없다 ({error}).") for path, error in sorted(files.errors.items()))
 
 
 def _print_diff(repair: "Repair", skips: list[Skip]) -> None:

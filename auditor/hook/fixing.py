@@ -38,15 +38,11 @@ class Repair:
 
     def make(self, findings: list[Finding], *, unsafe: bool) -> None:
         """Make the safe fixes and then, if asked, the others. Only files in focus change, and nothing silenced."""
-        self._fix_all(findings, risky=False)
-        if unsafe:
-            self._fix_all(findings, risky=True)
-
-    def _fix_all(self, findings: list[Finding], risky: bool) -> None:
-        for rule in static_rules():
-            paths = [found.path for found in findings if found.rule == rule.id and not found.silenced]
-            if rule.fix and paths:
-                self._fix_rule(rule, paths, risky)
+        for risky in [False, True] if unsafe else [False]:
+            for rule in static_rules():
+                paths = [found.path for found in findings if found.rule == rule.id and not found.silenced]
+                if rule.fix and paths:
+                    self._fix_rule(rule, paths, risky)
 
     def _fix_rule(self, rule: Rule, paths: list[str | None], risky: bool) -> None:
         """The rule looks again after a file has changed, since a fix may move lines or cure other findings."""

@@ -8,7 +8,6 @@ import stat
 import subprocess
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from reference_impls.common.errors import InputError
 from rules.documents import formats
@@ -52,12 +51,7 @@ class Files(Mapping[str, bytes]):
         return len(self._names)
 
 
-class Worktree(NamedTuple):
-    files: Files
-    focus: frozenset[str]
-
-
-def open_worktree(arguments: Sequence[str]) -> Worktree:
+def open_worktree(arguments: Sequence[str]) -> tuple[Files, frozenset[str]]:
     """A folder stands for the files that git tracks in it, and the sources and documents that it does not ignore."""
     given = [_existing(argument) for argument in arguments or ["."]]
     root = top = _root(given)
@@ -76,7 +70,7 @@ def open_worktree(arguments: Sequence[str]) -> Worktree:
                 beside = (entry.path for entry in os.scandir(os.path.dirname(path)) if entry.name.endswith(".py"))
                 names |= {name, *(_relative(file, root) for file in beside)}
             focus.add(name)
-    return Worktree(Files(root, list(names)), frozenset(map(_key, focus)))
+    return Files(root, list(names)), frozenset(map(_key, focus))
 
 
 def _key(name: str) -> str:
