@@ -107,7 +107,8 @@ def audit(
         marks_only=marks_only,
         selection=Selection(skip=(Path(out).resolve(),)),
     )
-    return dict(json.loads(dump_audit(audit_into(os.fspath(source), Path(out), request))))
+    record, _ = audit_into(os.fspath(source), Path(out), request)
+    return dict(json.loads(dump_audit(record)))
 
 
 def load(path: _Path) -> dict[str, Any]:

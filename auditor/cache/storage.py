@@ -23,12 +23,16 @@ def cache_root() -> Path:
     return Path(os.environ.get("AUDITOR_CACHE") or user_cache_path("auditor")).absolute()
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new, never a part."""
+def write_atomically(path: Path, data: bytes, flush: bool = False) -> None:
+    """Readers see the old content or the new, never a part. With `flush`, the new is on the disk before they see it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_bytes(data)
+        with draft.open("wb") as file:
+            file.write(data)
+            if flush:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

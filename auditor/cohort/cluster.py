@@ -15,7 +15,7 @@ from auditor.intake.folder import regular_files
 from auditor.intake.limits import MAX_TOTAL_BYTES
 from auditor.intake.submission import is_url
 from auditor.pipeline.request import Request
-from auditor.sandbox.workspace import scratch_folder
+from auditor.sandbox.workspace import workspace
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 
@@ -121,11 +121,8 @@ def _perform(job: Job, parcel: bytes | None, request: Request, version: str) -> 
         raise InputError(_OTHER_VERSION)
     if parcel is None:
         return perform(job, request)
-    with scratch_folder() as folder:
-        source = Path(folder, Path(job.source).name)
-        for name, content in pickle.loads(parcel).items():
-            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_bytes(content)
+    with workspace(pickle.loads(parcel)) as space:
+        source = space.root / Path(job.source).name
         if not source.exists():
             source.mkdir()
         return perform(replace(job, source=str(source)), request)

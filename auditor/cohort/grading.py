@@ -6,15 +6,20 @@ picks up where one stopped.
 
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from auditor.cache.storage import digest
 from auditor.cohort.enrolment import Enrolment
 from auditor.cohort.job import Done, Job, crashed, is_complete
+from auditor.course.data import data_in
+from auditor.course.model import FINGERPRINT
+from auditor.intake.submission import is_url, open_submission
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
 from auditor.results.decisions import default_author
-from auditor.results.output import REPORTS, contents_of, prepare_folder
+from auditor.results.output import REPORTS, contents_of, prepare_folder, write_durably
 from auditor.results.publishing import corrections_for, publish
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
@@ -159,3 +164,27 @@ class Grading:
         if started >= self._next_overview:
             self.folder.write_overview(len(self._unfinished), tables=False)
             self._next_overview = started + max(_OVERVIEW_SECONDS, (time.monotonic() - started) / _OVERVIEW_SHARE)
+
+
+def with_pooled_data(request: Request, sources: Iterable[str], kept: Path) -> Request:
+    """Give the class one set of data: what `--data` lacks is taken from any submission that has a true copy.
+
+    The data stays in the folder `kept`, so that a resubmission that is graded alone meets the same cases.
+    """
+    data = dict(request.data)
+    cases = [case for assignment in request.assignments for case in assignment.cases] if request.run else []
+    wanted = {ref for case in cases for ref in (*case.inputs.values(), *case.answers.values())}
+    paths = {ref: kept / digest(ref) for ref in sorted(wanted) if ref.startswith(FINGERPRINT)}
+    data |= {ref: path.read_bytes() for ref, path in paths.items() if ref not in data and path.is_file()}
+    for source in sources:
+        if wanted <= data.keys():
+            break
+        if not is_url(source):
+            # A submission that cannot be opened is reported when its turn comes.
+            with suppress(InputError), open_submission(source) as opened:
+                found = data_in(request.course, opened.files, have=data.keys())
+                data |= {ref: content for ref, content in found.items() if ref in wanted}
+    for ref, path in paths.items():
+        if ref in data and not path.exists():
+            write_durably(path, data[ref])
+    return replace(request, data=data, own_data=False)

@@ -3,18 +3,17 @@
 import html
 import re
 import shutil
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from auditor.cohort.lms import Part, canvas_part, is_canvas_download, moodle_part, names_as_uploaded
-from auditor.cohort.naming import names_for
 from auditor.intake.archive import archive_stem, extract, is_archive
 from auditor.intake.git_layout import is_git_dir
 from auditor.intake.snapshot import normal
 from auditor.intake.submission import LITTER, is_url, name_of
-from auditor.results.state import Upload
+from auditor.results.state import RESERVED, Upload
 from auditor.runtimes.languages import language_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode, quote
@@ -25,6 +24,7 @@ LAYOUTS = {
     "moodle": "Moodle에서 내려받은 파일로 보고 학생별로 모았다.",
     "urls": "git 주소의 목록으로 읽었다.",
 }
+_LONGEST_NAME = 80
 
 
 @dataclass(frozen=True)
@@ -130,14 +130,11 @@ def _parts(
     # One student's files alone look like any others, unless the class knows that student or they make one program.
     one_student = len({part.origin for part in canvas.values()}) == 1
     is_known = one_student and all(part.origin in origins for part in canvas.values())
-    is_one_program = one_student and label.startswith("submissions") and not archives and _are_distinct(programs)
+    are_distinct = len({part.file for part in programs}) == len(programs)
+    is_one_program = one_student and label.startswith("submissions") and not archives and are_distinct
     if is_known or is_one_program or is_canvas_download(canvas.values(), programs):
         return moodle | canvas
     return moodle
-
-
-def _are_distinct(parts: Collection[Part]) -> bool:
-    return len({part.file for part in parts}) == len(parts)
 
 
 def _holds_code(name: str) -> bool:
@@ -202,3 +199,52 @@ def _gathered(files: Mapping[Path, str], folder: Path) -> str:
             target = folder / name
             shutil.copyfile(source, folder / source.name if target.exists() or target.is_symlink() else target)
     return str(folder)
+
+
+def names_for(listed: Sequence[tuple[str, str]], known: Mapping[str, str | None]) -> list[str]:
+    """Return a plain and distinct name for each wanted name and origin. `known` has the class's origins by name.
+
+    Names become folders, and stay the same from one download to the next: a known origin keeps its name, and a new
+    origin inherits one only where there is no namesake to mistake it for.
+    """
+    free, names = dict(known), {}
+    for place, (_, origin) in enumerate(listed):
+        if name := next((name for name in free if free[name] == origin), None):
+            names[place] = name
+            del free[name]
+    bases = [_plain_name(wanted) for wanted, _ in listed]
+    counts = Counter(base.casefold() for base in bases)
+    taken = {*RESERVED, *(name.casefold() for name in known)}
+    for place, base in enumerate(bases):
+        if place in names:
+            continue
+        namesakes = [name for name in known if re.fullmatch(rf"{re.escape(base)}( \(\d+\))?", name, re.I)]
+        # A folder of version 0.1.0 has no origins. Its namesakes were numbered in the order of their listing.
+        certain = len(namesakes) == 1 or all(known[name] is None for name in namesakes)
+        heirs = sorted((name for name in namesakes if name in free), key=lambda name: (len(name), name))
+        if heirs and certain and len(namesakes) == counts[base.casefold()]:
+            names[place] = heirs[0]
+            del free[heirs[0]]
+        else:
+            names[place] = _unused_name(base, taken)
+            taken.add(names[place].casefold())
+    return [names[place] for place in range(len(listed))]
+
+
+def _plain_name(wanted: str) -> str:
+    """A long name is cut in the middle, since a platform's number is at its end."""
+    name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", normal(wanted))
+    if len(name) > _LONGEST_NAME:
+        number = re.search(r"_\d{1,20}$", name)
+        ending = number[0] if number else ""
+        name = name[: _LONGEST_NAME - len(ending)] + ending
+    return name.strip(". ") or "_"
+
+
+def _unused_name(base: str, taken: set[str]) -> str:
+    """Names must differ on a disk that ignores case too."""
+    name, number = base, 1
+    while name.casefold() in taken:
+        number += 1
+        name = f"{base} ({number})"
+    return name

@@ -4,17 +4,13 @@ import argparse
 from contextlib import suppress
 from pathlib import Path
 
-from rich.console import Console
-
-from auditor.commands.options import LEFT_OUT, add_audit_options, request_from
-from auditor.commands.progress import say, steps
+from auditor.commands.options import add_audit_options, request_from
+from auditor.commands.progress import LEFT_OUT, announce, say, steps
 from auditor.results.feeding import read_overrides
 from auditor.results.output import write_files
 from auditor.results.publishing import audit_into
 from reference_impls.common.errors import InputError
-from reports.record.model import Audit
 from reports.student.gradescope import unaudited_json
-from reports.student.terminal import verdict
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,10 +22,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     request = request_from(args)
     overrides = read_overrides(args.overrides)
-    notices: list[str] = []
     try:
         with steps() as progress:
-            audit = audit_into(args.path, args.out, request, overrides, progress, notices)
+            audit, notices = audit_into(args.path, args.out, request, overrides, progress)
     except InputError as error:
         _leave_results(Path(args.path), args.out, str(error))
         raise
@@ -45,8 +40,3 @@ def _leave_results(source: Path, out: Path, reason: str) -> None:
     with suppress(OSError, InputError):
         if source.exists() and out.resolve() != source.resolve() and not any(out.iterdir()):
             write_files(out, {"results.json": unaudited_json(reason)})
-
-
-def announce(audit: Audit, out: Path) -> None:
-    Console().print(verdict(audit))
-    say(f"보고서: {out / 'report.html'}")

@@ -8,18 +8,11 @@ import psutil
 
 from auditor.cohort.cluster import run_on_cluster
 from auditor.cohort.enrolment import Enrolment
-from auditor.cohort.grading import Grading, Runner
+from auditor.cohort.grading import Grading, Runner, with_pooled_data
 from auditor.cohort.listing import LAYOUTS, Listing, list_class
 from auditor.cohort.local import run_locally
-from auditor.cohort.pooling import with_pooled_data
-from auditor.commands.options import (
-    LEFT_OUT,
-    add_audit_options,
-    add_roster_option,
-    add_similarity_options,
-    request_from,
-)
-from auditor.commands.progress import countdown, say
+from auditor.commands.options import add_audit_options, add_roster_option, add_similarity_options, request_from
+from auditor.commands.progress import LEFT_OUT, countdown, say
 from auditor.results.class_folder import ClassFolder, ScoreChange, saved_state
 from auditor.results.feeding import OverridesFiles, feed, read_overrides
 from auditor.results.output import prepare_folder

@@ -29,9 +29,11 @@ def run(args: argparse.Namespace) -> int:
         say(f"결정 이력 {len(folder.decisions.events()) - known}건을 가져왔다.", *map(str, changes))
         folder.write_overview()
     elif args.undo or args.restore:
-        act = folder.undo if args.undo else folder.restore
-        decided = act(args.undo or args.restore, default_author())
-        say(f"저장했다. 이 변경의 번호: {decided.event.id}", *map(str, decided.changes))
+        act = folder.decisions.undo if args.undo else folder.decisions.restore
+        with folder.locked():
+            event = act(args.undo or args.restore, default_author())
+            changes = folder.refresh_after([event])
+        say(f"저장했다. 이 변경의 번호: {event.id}", *map(str, changes))
         folder.write_overview()
     else:
         name = args.submission or folder.only

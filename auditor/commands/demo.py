@@ -4,8 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from auditor.commands.audit import announce
-from auditor.commands.progress import steps
+from auditor.commands.progress import announce, steps
 from auditor.demo.history import build_sample
 from auditor.pipeline.request import Request
 from auditor.results.output import write_files
@@ -22,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="auditor-demo-") as scratch, steps() as progress:
         sample = Path(scratch, "sample")
         bundle = build_sample(sample)
-        audit = audit_into(str(sample), args.out, Request.build(budget=_BUDGET), progress=progress)
+        audit, _ = audit_into(str(sample), args.out, Request.build(budget=_BUDGET), progress=progress)
     write_files(args.out, {"sample.bundle": bundle})
     announce(audit, args.out)
     print(f"예제 저장소를 보려면: git clone {args.out / 'sample.bundle'}")

@@ -7,7 +7,6 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -37,25 +36,20 @@ _NEEDED_BY = {
 _LEAST_ROOM = 2 << 30
 
 
-@dataclass(frozen=True)
-class _Diagnosis:
-    name: str
-    works: bool
-    text: str
-    remedy: str = ""
-
-
 def configure(parser: argparse.ArgumentParser) -> None:
     """It takes no options."""
 
 
 def run(args: argparse.Namespace) -> int:
-    diagnoses = [_diagnose(name, check) for name, check in _checks()]
-    for diagnosis in diagnoses:
-        print(printable(f"[{'정상' if diagnosis.works else '문제'}] {diagnosis.name}: {diagnosis.text}"))
-        if diagnosis.remedy:
-            print(f"       고치는 법: {diagnosis.remedy}")
-    print(f"\n{' '.join(_verdict(diagnoses))}")
+    failed = []
+    for name, check in _checks():
+        works, text, remedy = _diagnose(check)
+        print(printable(f"[{'정상' if works else '문제'}] {name}: {text}"))
+        if not works:
+            failed.append(name)
+        if remedy:
+            print(f"       고치는 법: {remedy}")
+    print(f"\n{' '.join(_verdict(failed))}")
     return 0
 
 
@@ -72,13 +66,13 @@ def _checks() -> Iterator[tuple[str, Callable[[], str]]]:
     yield "Java", lambda: str(find_jdk())
 
 
-def _diagnose(name: str, check: Callable[[], str]) -> _Diagnosis:
+def _diagnose(check: Callable[[], str]) -> tuple[bool, str, str]:
     try:
-        return _Diagnosis(name, True, check())
+        return True, check(), ""
     except NotChecked as error:
-        return _Diagnosis(name, False, error.reason, error.remedy)
+        return False, error.reason, error.remedy
     except (ToolFailed, OSError, ImportError) as error:
-        return _Diagnosis(name, False, f"확인하지 못했다: {quote(error, 300)}", "캐시 폴더를 확인하고 다시 설치한다.")
+        return False, f"확인하지 못했다: {quote(error, 300)}", "캐시 폴더를 확인하고 다시 설치한다."
 
 
 def _tier(tier: Tier) -> str:
@@ -131,7 +125,7 @@ def _compiler(language: str) -> str:
     return f"{compiler.program} {compiler.version}"
 
 
-def _verdict(diagnoses: list[_Diagnosis]) -> Iterator[str]:
+def _verdict(failed: list[str]) -> Iterator[str]:
     try:
         tier = choose_sandbox().tier
     except NotChecked as error:
@@ -139,5 +133,5 @@ def _verdict(diagnoses: list[_Diagnosis]) -> Iterator[str]:
         return
     chosen = " `AUDITOR_SANDBOX` 환경 변수로 고른 것이다." if os.environ.get("AUDITOR_SANDBOX") else ""
     yield f"제출물은 {tier} 샌드박스에서 실행한다.{chosen}"
-    if held := [_NEEDED_BY[found.name] for found in diagnoses if not found.works and found.name in _NEEDED_BY]:
+    if held := [_NEEDED_BY[name] for name in failed if name in _NEEDED_BY]:
         yield f"{', '.join(held)}은 실행할 수 없어 감점 없이 보류한다."

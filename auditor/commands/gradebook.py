@@ -9,7 +9,6 @@ from pathlib import Path
 from auditor.commands.progress import say
 from auditor.results.class_folder import ClassFolder
 from auditor.results.exports import check_one_rubric, check_target, write_export
-from auditor.results.overview import term_of
 from reference_impls.common.errors import InputError
 from reports.gradebook.filling import Score, fill
 from reports.gradebook.term import Term
@@ -41,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     check_target(folder, args.out, args.force)
     audits = {name: folder.audit(name) for name in folder.names()}
     check_one_rubric(audits.values())
-    term = term_of(folder.state, list(audits.values()), [*folder.failures(), *folder.waiting()])
+    term = folder.term(audits)
     if args.assignment:
         _check_assignment(args.assignment, audits.values())
     names = [name for name in term.submissions_for(args.assignment) if folder.only in (None, name)]

@@ -9,11 +9,6 @@ from auditor.intake.submission import Selection
 from auditor.pipeline.request import Correction, Request
 from reference_impls.common.errors import InputError
 
-LEFT_OUT = (
-    "점수만 매겼다. 원인 진단, 수정안, 추가 증거와 느린 프로그램의 남은 실행은 "
-    "--marks-only 옵션 없이 같은 명령을 다시 실행하면 채워진다."
-)
-
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument

@@ -4,12 +4,19 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from reference_impls.common.text import printable
+from reports.record.model import Audit
+from reports.student.terminal import verdict
 
+LEFT_OUT = (
+    "점수만 매겼다. 원인 진단, 수정안, 추가 증거와 느린 프로그램의 남은 실행은 "
+    "--marks-only 옵션 없이 같은 명령을 다시 실행하면 채워진다."
+)
 _LOG_INTERVAL = 10
 
 
@@ -17,6 +24,12 @@ def say(*lines: str) -> None:
     """Print results on standard output, with nothing in them that a terminal would obey."""
     for line in lines:
         print(printable(line))
+
+
+def announce(audit: Audit, out: Path) -> None:
+    """Print one audit's verdicts, and where its report is."""
+    Console().print(verdict(audit))
+    say(f"보고서: {out / 'report.html'}")
 
 
 @contextmanager

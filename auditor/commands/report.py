@@ -4,10 +4,8 @@ import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rich.console import Console
-
 from auditor.commands.options import add_overrides_option, add_roster_option
-from auditor.commands.progress import say
+from auditor.commands.progress import announce, say
 from auditor.course.model import load_course
 from auditor.intake.snapshot import normal
 from auditor.results.class_folder import ClassFolder
@@ -16,7 +14,6 @@ from auditor.results.feeding import feed, read_overrides
 from auditor.results.state import State, Terms
 from reference_impls.common.errors import InputError
 from reports.gradebook.students import read_roster
-from reports.student.terminal import verdict
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -49,8 +46,7 @@ def run(args: argparse.Namespace) -> int:
     folder.write_overview()
     say(*folder.notices, *map(str, changes), *folder.doubt_lines(asked))
     if folder.only:
-        Console().print(verdict(folder.audit(folder.only)))
-        say(f"보고서: {(args.path if args.path.is_dir() else args.path.parent) / 'report.html'}")
+        announce(folder.audit(folder.only), args.path if args.path.is_dir() else args.path.parent)
     else:
         say(*_class_lines(folder))
         say(f"제출물 {len(names)}개를 다시 채점했다. 분반 현황: {args.path / 'index.html'}")

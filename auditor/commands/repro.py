@@ -47,18 +47,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check_notebook(args: argparse.Namespace) -> int:
-    from auditor.notebooks import presentation, single
+    from auditor.notebooks import single
 
     if len(args.command) > 1 or args.output:
         raise InputError("노트북은 한 번에 하나만, 인자나 --output 옵션 없이 준다. 다른 옵션은 파일 이름 앞에 적는다.")
     cpu_limit = _NOTEBOOK_CPU if args.cpu_limit is None else args.cpu_limit
     if not 0 < cpu_limit <= 10**6:
         raise InputError("--cpu-limit 값은 0보다 크고 1,000,000 이하인 초여야 한다.")
-    options = single.Options(cpu_limit, args.allow_large, args.no_sandbox)
     with _counting_runs() as on_run:
-        answer = single.check_file(Path(args.command[0]), options, on_run)
-    print(_dumped(presentation.as_json(answer)) if args.format == "json" else presentation.as_text(answer))
-    return presentation.exit_status(answer.check)
+        answer = single.check_file(Path(args.command[0]), cpu_limit, args.allow_large, args.no_sandbox, on_run)
+    print(_dumped(single.as_json(answer)) if args.format == "json" else single.as_text(answer))
+    return single.exit_status(answer.check)
 
 
 @contextmanager

@@ -33,7 +33,11 @@ def run(args: argparse.Namespace) -> int:
         archive = read_archive(args.archive, Path(scratch), [student.name for student in students])
         classroom = Classroom(students, archive, starter)
         if args.out:
-            _write(args.out, similarity_page(classroom))
+            page = similarity_page(classroom)
+            try:
+                write_atomically(args.out, page)
+            except OSError as error:
+                raise InputError(f"{args.out}: 쓸 수 없다 ({error.strerror}).") from error
     pairs = classroom.ranking.pairs(every=True) if args.all else classroom.offered
     for name, reason in unread(classroom):
         print(printable(f"비교하지 못한 것: {name}: {reason}"), file=sys.stderr)
@@ -53,10 +57,3 @@ def _check_target(out: Path) -> None:
         raise InputError(f"--out {out}: .html 파일의 이름을 적는다.")
     if out.exists() and not is_similarity_page(out):
         raise InputError(f"--out {out}: 이 명령이 쓴 파일이 아니어서 덮어쓰지 않는다. 다른 이름을 적는다.")
-
-
-def _write(out: Path, content: bytes) -> None:
-    try:
-        write_atomically(out, content)
-    except OSError as error:
-        raise InputError(f"{out}: 쓸 수 없다 ({error.strerror}).") from error

@@ -50,9 +50,10 @@ def files_of(refs: Mapping[str, str], data: Mapping[str, bytes]) -> dict[str, by
     return files
 
 
-def identify(files: Snapshot, wanted: Collection[str], suffixes: Collection[str]) -> dict[str, str]:
-    """Return the files whose content has one of the wanted fingerprints: path to fingerprint."""
-    known = Memo("fingerprints")
+def copies_in(course: Course, files: Snapshot) -> dict[str, str]:
+    """Return the course's own files within a tree: path to fingerprint."""
+    wanted, known = listed(course), Memo("fingerprints")
+    suffixes = {".txt", *wanted.values()}
     found = {}
     for path, blob in files.blobs.items():
         if PurePosixPath(path).suffix.lower() not in suffixes:
@@ -67,12 +68,6 @@ def identify(files: Snapshot, wanted: Collection[str], suffixes: Collection[str]
     return found
 
 
-def copies_in(course: Course, files: Snapshot) -> dict[str, str]:
-    """Return the course's own files within a tree: path to fingerprint."""
-    named = listed(course)
-    return identify(files, named.keys(), {".txt", *named.values()})
-
-
 def data_in(course: Course, files: Snapshot, have: Collection[str] = ()) -> dict[str, bytes]:
     """Return the content, by fingerprint, of the course's files within a tree."""
     paths = {ref: path for path, ref in copies_in(course, files).items() if ref not in have}
@@ -81,7 +76,10 @@ def data_in(course: Course, files: Snapshot, have: Collection[str] = ()) -> dict
 
 def course_data(course: Course, folder: Path | None) -> dict[str, bytes]:
     """Return what the TA supplies: files that the course file names by path, and those found under `--data`."""
-    _check_cases(course)
+    for assignment in course.assignments:
+        if not assignment.declared:
+            for spec in assignment.cases:
+                _check_case(assignment, task_of(assignment), spec)
     data, refs = _code_versions(course), listed(course)
     for ref in refs:
         if not ref.startswith(FINGERPRINT):
@@ -108,15 +106,8 @@ def _code_versions(course: Course) -> dict[str, bytes]:
     return versions
 
 
-def _check_cases(course: Course) -> None:
-    """Raise `InputError` for a case that its task could not read."""
-    for assignment in course.assignments:
-        if not assignment.declared:
-            for spec in assignment.cases:
-                _check_case(assignment, task_of(assignment), spec)
-
-
 def _check_case(assignment: Assignment, task: Task, spec: CaseSpec) -> None:
+    """Raise `InputError` for a case that its task could not read."""
     where = f"과목 파일의 {assignment.id} 과제, {spec.id} 케이스"
     if len(spec.args) < len(task.parameters):
         names = " ".join(parameter.words[0].upper() if parameter.words else "?" for parameter in task.parameters)

@@ -13,13 +13,13 @@ def loadable_files(assignment: Assignment, paths: Iterable[str]) -> dict[str, bo
     """Return the files in the driver's language, and for each whether it bears one of the assignment's `names`."""
     suffix = PurePosixPath(assignment.driver or assignment.tests).suffix.lower()
     suffixes = _NATIVE if suffix in _NATIVE else (suffix,)
-    names = {_plain(name) for name in assignment.names}
+    names = {squashed(name) for name in assignment.names}
     return {
-        str(path): _plain(path.stem) in names
+        str(path): squashed(path.stem) in names
         for path in map(PurePosixPath, paths)
         if path.suffix.lower() in suffixes and path.name not in assignment.staff.beside
     }
 
 
-def _plain(name: str) -> str:
+def squashed(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.lower())

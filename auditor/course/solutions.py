@@ -4,12 +4,11 @@ import shlex
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from auditor.course.data import files_of
 from auditor.course.model import Assignment, CaseSpec, Course
 from auditor.course.staff import read_path
-from auditor.sandbox.workspace import scratch_folder
+from auditor.sandbox.workspace import workspace
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Files
 from reference_impls.declared.comparison import STREAM
@@ -103,19 +102,11 @@ def _run(
     """Run a command in a folder that holds the inputs. Return its standard output and all the files there."""
     home = assignment.staff.on_disk()
     words = [str(home / word) if word in assignment.staff.private else word for word in command]
-    with scratch_folder() as folder:
-        for name, content in inputs.items():
-            if name != STREAM:
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(content)
+    files = dict(inputs)
+    stdin = files.pop(STREAM, b"")
+    with workspace(files) as space:
         try:
-            done = subprocess.run(
-                [*words, *args],
-                cwd=folder,
-                input=inputs.get(STREAM, b""),
-                capture_output=True,
-                timeout=seconds,
-            )
+            done = subprocess.run([*words, *args], cwd=space.root, input=stdin, capture_output=True, timeout=seconds)
         except OSError as error:
             raise InputError(f"{failed}: 프로그램({command[0]})이 없거나 실행할 수 없다.") from error
         except subprocess.TimeoutExpired as error:
@@ -123,5 +114,5 @@ def _run(
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().splitlines()
             raise InputError(f"{failed}: {said[-1] if said else f'종료 코드 {done.returncode}'}")
-        files = {path.removeprefix("/"): data for path, data in read_path(Path(folder)).items()}
+        files = {path.removeprefix("/"): data for path, data in read_path(space.root).items()}
     return {**files, STREAM: done.stdout}

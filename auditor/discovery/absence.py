@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from auditor.discovery.candidates import Candidate, Profile, could_be_work, home_of
-from auditor.intake.archive import is_archive
-from auditor.intake.nested import why_unopened
+from auditor.intake.archive import is_archive, why_unopened
 from auditor.intake.submission import Opened
 from auditor.runtimes.languages import could_be_program, language_of, runtime_of, sources_of
 from reference_impls.common.errors import InputError
@@ -55,7 +54,8 @@ class Absence:
 
     def _leads(self) -> Iterator[tuple[str, str]]:
         """Yield each path at which work may lie, with the reason why it was not graded."""
-        files, graded = self.opened.files, self._graded_sources()
+        files = self.opened.files
+        graded = {path for entry in self.project.entries.values() for path in sources_of(self.project, entry)}
         yield from files.unopened.items()
         for path in filter(could_be_work, files.unreadable):
             yield path, "저장소에서 내용을 읽을 수 없다."
@@ -74,9 +74,6 @@ class Absence:
             for path in filter(could_be_work, tree):
                 if path not in files or (path not in graded and tree.blobs[path].id != files.blobs[path].id):
                     yield path, f"다른 브랜치({quote(branch)})에 있다."
-
-    def _graded_sources(self) -> set[str]:
-        return {path for entry in self.project.entries.values() for path in sources_of(self.project, entry)}
 
     def _belongs_elsewhere(self, path: str, profile: Profile) -> bool:
         """Tell whether a path is another assignment's by its name, its content or its folder."""

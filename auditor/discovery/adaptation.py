@@ -2,17 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from auditor.discovery.author_folders import relocations
 from auditor.intake.snapshot import is_safe
-from auditor.lab.call import Call
+from auditor.lab.call import Call, Relocation
 from auditor.lab.program_lab import signature
 from auditor.runtimes.languages import sources_of
 from reference_impls.common.task import Case, Parameter
+from rules.finding import Place
 from rules.source.file_names import looks_like_answer
 from rules.source.options import program_options
 from rules.source.project import Project
@@ -29,6 +29,9 @@ _MISSING = re.compile(
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")
 _READS_STDIN = re.compile(r"(?<![\w.])(raw_)?input\s*\(|sys\.stdin|System\.in\b|\bcin\s*>>|\bscanf\s*\(")
 _LITERAL = re.compile(r"""["']((?:\.{1,2}/)*[\w-]+(?:/[\w-]+)*(?:/|\.txt|\.base|\.test))["']""")
+_PATH_LITERAL = re.compile(rb"""(["'])((?:[A-Za-z]:[/\\]|~/|/\w|\.\.[/\\])[^"'\r\n]*)\1""")
+_PERSONAL = re.compile(r"[A-Za-z]:/|~/|/(home|Users|content|mnt|media|root|kaggle|Volumes|workspace)/")
+_FILE_NAME = re.compile(rb"[.{%]")  # an extension, or a place for a name to be filled in
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Adapter:
         """Calls that supply just what a failed run said was missing."""
         run = trial.run
         if path := missing_path(trial):
-            if self._is_outside(path) and not call.relocations and (moved := relocations(self._sources, path)):
+            if self._is_outside(path) and not call.relocations and (moved := _relocations(self._sources, path)):
                 yield replace(call, relocations=moved)
             yield from self._supplied(call, trial, path)
         if (match := _NO_MODULE.search(run.stderr)) and (root := self._import_root(match[1])) is not None:
@@ -58,7 +61,7 @@ class Adapter:
     def guesses(self, call: Call, trial: Trial) -> Iterator[Call]:
         """Calls that are common in submissions, for a failure that names nothing."""
         slots = tuple(f"{{{index}}}" for index in range(len(self.parameters)))
-        if not trial.produced and not call.relocations and (moved := relocations(self._sources)):
+        if not trial.produced and not call.relocations and (moved := _relocations(self._sources)):
             yield replace(call, relocations=moved)
         if self._sees_carriage_returns:
             yield replace(call, unix_newlines=True)
@@ -113,7 +116,7 @@ class Adapter:
             # An empty folder gives no answer away, and the program may only want to write there.
             if folder and folder not in call.folders:
                 yield replace(call, folders=(*call.folders, folder))
-        elif alike := [index for index, name in enumerate(names) if _undigited(name) == _undigited(base)]:
+        elif alike := [index for index, name in enumerate(names) if undigited(name) == undigited(base)]:
             yield replace(call, copies=(*call.copies, (alike[0], path)))
         elif folder and folder not in call.folders:
             yield replace(call, folders=(*call.folders, folder))
@@ -169,8 +172,8 @@ def is_speculative(call: Call, before: Call, case: Case) -> bool:
     """Tell whether a call changes the question: a value in another unit, or an input under an unrelated name."""
     if call.args != before.args and any("%}" in argument for argument in call.args or ()):
         return True
-    related = {"{name}", *map(_undigited, case.inputs)}
-    return any(_undigited(_base(path)) not in related for _, path in set(call.copies) - set(before.copies))
+    related = {"{name}", *map(undigited, case.inputs)}
+    return any(undigited(_base(path)) not in related for _, path in set(call.copies) - set(before.copies))
 
 
 def _match(parameters: Sequence[Parameter], names: Sequence[str]) -> dict[int, str]:
@@ -195,5 +198,48 @@ def _base(path: str) -> str:
     return re.split(r"[/\\]", path)[-1]
 
 
-def _undigited(name: str) -> str:
+def undigited(name: str) -> str:
     return re.sub(r"\d", "", name)
+
+
+def _relocations(sources: Mapping[str, bytes], missing: str = "") -> tuple[Relocation, ...]:
+    """Return each string literal that names a folder of the author's computer, with one that names the working folder.
+
+    `missing` is a path that a run failed to open. A literal that it starts with counts wherever it points.
+    """
+    missing = _with_slashes(missing)
+    found = {}
+    for data in sources.values():
+        for string in _PATH_LITERAL.finditer(data):
+            mark, literal = string.groups()
+            path = _with_slashes(literal.decode(errors="replace"))
+            start = re.split("[{%]", path)[0]
+            starts_missing = missing.startswith(start)
+            if starts_missing or _PERSONAL.match(path):
+                last = re.split(rb"[/\\]", literal)[-1]
+                if starts_missing and start == path:
+                    is_folder = missing[len(path) :].startswith("/")
+                else:
+                    is_folder = bool(last) and not _FILE_NAME.search(last)
+                found[string[0]] = mark + (b"." if is_folder else b"./" + last) + mark
+    moved = (Relocation(old, new, tuple(_places(sources, old))) for old, new in found.items())
+    return tuple(relocation for relocation in moved if relocation.places)
+
+
+def _places(sources: Mapping[str, bytes], literal: bytes) -> Iterator[Place]:
+    """Yield the lines that put a literal into a path. For a named constant, its first use comes before it."""
+    for path, data in sources.items():
+        lines = data.splitlines()
+        for number, line in enumerate(lines, 1):
+            if literal not in line or line.lstrip().startswith((b"#", b"//")):
+                continue
+            if constant := re.search(rb"(\w+)\s*=\s*r?" + re.escape(literal) + rb"\s*(;|#|$)", line):
+                name = re.compile(rb"\b" + constant[1] + rb"\b")
+                uses = (n for n, other in enumerate(lines, 1) if n != number and name.search(other.partition(b"#")[0]))
+                if use := next(uses, None):
+                    yield Place(path, use, "작성한 컴퓨터의 폴더를 쓰는 곳")
+            yield Place(path, number, "작성한 컴퓨터의 폴더")
+
+
+def _with_slashes(path: str) -> str:
+    return re.sub(r"\\+", "/", path)

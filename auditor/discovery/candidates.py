@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from auditor.course.driven import loadable_files
+from auditor.course.driven import loadable_files, squashed
 from auditor.course.model import Assignment
 from auditor.intake.archive import is_archive
 from auditor.runtimes.languages import FOREIGN, could_be_program, language_of, runtime_of, sources_of
@@ -47,7 +47,8 @@ class Profile:
     def path_score(self, path: str) -> float:
         """How strongly a path, by its words and its number, points at this assignment."""
         lowered = path.lower()
-        worded = any(len(word) > 3 and _squash(word) in _squash(lowered) for word in self._words)
+        words = (*self.assignment.names, *self.keywords)
+        worded = any(len(word) > 3 and squashed(word) in squashed(lowered) for word in words)
         numbers = _NUMBERED.findall(lowered)
         number = re.search(r"\d+$", self.assignment.id)
         score = 3.0 if worded else 0.0
@@ -67,11 +68,7 @@ class Profile:
         return self.names(path) or found >= enough or bool(self.assignment.declared)
 
     def names(self, path: str) -> bool:
-        return _squash(PurePosixPath(path).stem) in map(_squash, self.assignment.names)
-
-    @property
-    def _words(self) -> tuple[str, ...]:
-        return (*self.assignment.names, *self.keywords)
+        return squashed(PurePosixPath(path).stem) in map(squashed, self.assignment.names)
 
 
 def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candidate]]:
@@ -168,10 +165,6 @@ def _is_side_name(name: str) -> bool:
 def _text(project: Project, path: str) -> str:
     """Keywords are ASCII or UTF-8, so any other byte may be lost."""
     return project.files[path].decode(errors="ignore").replace("\0", "")
-
-
-def _squash(text: str) -> str:
-    return re.sub(r"[\s_-]", "", text).lower()
 
 
 def owners(paths: Sequence[str], entries: Mapping[str, str], profiles: Sequence[Profile]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import PurePosixPath
 
+from auditor.discovery.adaptation import undigited
 from auditor.discovery.confirmation import Confirmed
 from auditor.lab.call import fill
 from reference_impls.common.task import Case
@@ -73,8 +74,4 @@ def _of_outputs(confirmed: Confirmed) -> Iterator[Adaptation]:
 def _is_same_name(case: Case, name: str, path: str) -> bool:
     """Clusters may be numbered in any order, so digits may differ, unless they come from an input's name."""
     stems = (PurePosixPath(given).stem for given in case.inputs)
-    return _shape(path) == _shape(name) and all(stem in path for stem in stems if stem in name)
-
-
-def _shape(name: str) -> str:
-    return "".join(character for character in name if not character.isdigit())
+    return undigited(path) == undigited(name) and all(stem in path for stem in stems if stem in name)

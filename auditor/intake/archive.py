@@ -1,17 +1,23 @@
-"""Zip, tar and 7z files. Only regular files come out of them, and each is counted before it is unpacked."""
+"""Zip, tar and 7z files, also those inside a submission.
 
+Only regular files come out of them, and each is counted before it is unpacked.
+"""
+
+import io
 import re
 import shutil
 import stat
 import tarfile
+import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from auditor.intake.limits import Tally
-from auditor.intake.snapshot import is_safe, normal
+from auditor.intake.folder import read_folder
+from auditor.intake.limits import Tally, installed_folder
+from auditor.intake.snapshot import Snapshot, is_safe, normal
+from auditor.runtimes.languages import could_be_program, language_of
 from auditor.sandbox.disk import is_full, no_room
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode, quote
@@ -19,6 +25,7 @@ from reference_impls.common.text import decode, quote
 _UTF8_NAMES = 0x800
 _OPENABLE = re.compile(r"\.(zip|7z|tar|tar\.(?:gz|bz2|xz)|tgz|tbz2?|txz)$", re.I)
 _CLOSED = re.compile(r"\.(rar|egg|alz|tar\.zst|z\d\d|(?:zip|7z)\.\d{3})$", re.I)
+_MOST_LEVELS = 3
 
 
 def is_archive(name: str) -> bool:
@@ -39,10 +46,10 @@ def archive_stem(name: str) -> str:
 def extract(archive: Path, target: Path, tally: Tally | None = None) -> None:
     """Unpack an archive's regular files, or raise `InputError` with the cause."""
     with archive.open("rb") as file:
-        unpack(file, archive.name, target, tally or Tally(archive.name))
+        _unpack(file, archive.name, target, tally or Tally(archive.name))
 
 
-def unpack(file: IO[bytes], name: str, target: Path | None, tally: Tally) -> list[str]:
+def _unpack(file: IO[bytes], name: str, target: Path | None, tally: Tally) -> list[str]:
     """Return the paths in an archive, and with a `target` also write the files there."""
     suffix = _OPENABLE.search(name)
     if suffix is None:
@@ -52,14 +59,8 @@ def unpack(file: IO[bytes], name: str, target: Path | None, tally: Tally) -> lis
         )
     kind = suffix[1].lower() if suffix[1].lower() in ("zip", "7z") else "tar"
     reader = {"zip": _unzip, "7z": _un7z, "tar": _untar}[kind]
-    with _explained(name, kind):
-        return list(reader(file, target, tally))
-
-
-@contextmanager
-def _explained(name: str, kind: str) -> Iterator[None]:
     try:
-        yield
+        return list(reader(file, target, tally))
     except InputError:
         raise
     except RuntimeError as error:  # zipfile's word for a password and for an unknown method
@@ -141,3 +142,52 @@ def _tar_name(member: tarfile.TarInfo) -> str:
     if member.name.isascii() or "path" in member.pax_headers:
         return member.name
     return decode(member.name.encode("latin-1"), "tar 안의 파일 이름")
+
+
+def with_archives_opened(files: Snapshot, scratch: Path, name: str) -> Snapshot:
+    """Turn each archive that is the only place where the work can be into a folder of the same name.
+
+    One that lies beside source files is a copy, a library or data, and reviewing it would charge for them.
+    """
+    tally = Tally(name, len(files), sum(blob.size for blob in files.blobs.values()))
+    seen: set[str] = set()
+    for _ in range(_MOST_LEVELS):
+        sources = [path for path in files if language_of(path) and not installed_folder(path)]
+        tops = {path.partition("/")[0] for path in sources}
+        archives = [path for path in files if can_open(path) and path not in seen and not installed_folder(path)]
+        seen.update(archives)
+        for path in archives:
+            beside_sources = path.partition("/")[0] in tops if "/" in path else bool(sources)
+            if not beside_sources and not path.startswith("__MACOSX/"):
+                files = _opened(files, path, scratch, tally)
+    return files
+
+
+def why_unopened(path: str, data: bytes) -> str | None:
+    """Return why an archive that was not opened may hold work, or None if it holds only data."""
+    try:
+        inside = _programs_in(path, data)
+    except InputError as error:
+        return str(error).removeprefix(f"{path}: ")
+    return "소스 파일이 들어 있지만 풀어서 채점하지 않은 압축 파일이다." if inside else None
+
+
+def _programs_in(path: str, data: bytes) -> bool:
+    return any(
+        could_be_program(name) or is_archive(name) for name in _unpack(io.BytesIO(data), path, None, Tally(path))
+    )
+
+
+def _opened(files: Snapshot, path: str, scratch: Path, tally: Tally) -> Snapshot:
+    try:
+        if not _programs_in(path, files[path]):
+            return files
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        _unpack(io.BytesIO(files[path]), path, folder, tally)
+        inner = read_folder(folder, path)
+    except InputError as error:
+        unopened = {**files.unopened, path: str(error).removeprefix(f"{path}: ")}
+        return Snapshot(files.blobs, files.unreadable, unopened, files.left_out)
+    blobs = {other: blob for other, blob in files.blobs.items() if other != path}
+    blobs |= {f"{path}/{name}": blob for name, blob in inner.blobs.items()}
+    return Snapshot(blobs, files.unreadable, files.unopened, (*files.left_out, *tally.left_out, *inner.left_out))

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from auditor.intake.folder import regular_files
 from auditor.intake.git_layout import Layout
-from auditor.intake.git_layout import is_git_dir as is_git_dir
 from auditor.intake.limits import MAX_COMMITS, MAX_FILES, MAX_TOTAL_BYTES, Tally, TooLarge, installed_folder
 from auditor.intake.snapshot import LINK, SUBMODULE, Blob, Snapshot, blob_id, is_safe, normal
 from auditor.runtimes.languages import could_be_program

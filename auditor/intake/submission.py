@@ -9,12 +9,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from auditor.intake.archive import archive_stem, can_open, extract, is_archive
+from auditor.intake.archive import archive_stem, can_open, extract, is_archive, with_archives_opened
 from auditor.intake.folder import read_folder
 from auditor.intake.git_layout import is_git_dir, layout_of
 from auditor.intake.history import GitHistory
 from auditor.intake.limits import Tally
-from auditor.intake.nested import with_archives_opened
 from auditor.intake.repository import Repository, clone
 from auditor.intake.snapshot import Snapshot, normal
 from auditor.runtimes.languages import language_of
@@ -98,7 +97,8 @@ def open_submission(source: str, selection: Selection | None = None, name: str |
             raise InputError(f"{name}: 감사할 파일이 하나도 없는 빈 제출물이다.")
         files = Snapshot(files.blobs, files.unreadable, files.unopened, (*files.left_out, *tally.left_out))
         facts["kind"] = kind or ("folder" if layout is None else "bare" if bare else "checkout")
-        yield _opened(files, history, facts)
+        facts |= {"file_count": len(files), "commit_count": len(history.commits), "unreadable": list(files.unreadable)}
+        yield Opened(Submission(fingerprint=files.fingerprint, **facts), files, history)
 
 
 def _locate(source: str, scratch: Path, tally: Tally) -> tuple[Path, str | None]:
@@ -166,14 +166,3 @@ def _read(
         ours = [path for path in changed if work_tree and any(map((work_tree / path).is_relative_to, selection.skip))]
         facts |= {"audited": "commit", "uncommitted": sorted(set(changed) - set(ours))}
     return files, GitHistory(repository, commit, head), facts
-
-
-def _opened(files: Snapshot, history: GitHistory, facts: dict[str, Any]) -> Opened:
-    record = Submission(
-        fingerprint=files.fingerprint,
-        unreadable=list(files.unreadable),
-        file_count=len(files),
-        commit_count=len(history.commits),
-        **facts,
-    )
-    return Opened(record, files, history)

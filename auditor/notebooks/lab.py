@@ -1,10 +1,14 @@
-"""The lab of one notebook: meets `rules.notebooks.lab.NotebookLab`."""
+"""The lab of one notebook: meets `rules.notebooks.lab.NotebookLab`.
+
+A notebook is tried on its own Python, with the libraries of both ends of its time.
+"""
 
 import json
 import posixpath
+import re
 from collections import ChainMap
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
 
@@ -12,9 +16,9 @@ from pydantic import TypeAdapter
 
 from auditor.lab.recipe import Product, Recipe
 from auditor.lab.workshop import Workshop
-from auditor.notebooks.environment import day_of, needs_of_notebook, python_for
+from auditor.runtimes import eras
 from auditor.runtimes.languages import sources_of
-from auditor.runtimes.needs import Needs
+from auditor.runtimes.needs import Needs, needs_of
 from auditor.runtimes.python import PythonRuntime
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Files
@@ -36,6 +40,8 @@ _ENDINGS = {
     "output-limit": "파일이나 출력의 크기 한도를 넘었다.",
     "process-limit": "프로세스 수의 한도를 넘었다.",
 }
+# These name no package that the index has, or one that the kernel brings.
+_NOT_INSTALLED = ("ipython", "google")
 
 
 @dataclass
@@ -80,8 +86,8 @@ class KernelLab:
             return self.newest.runtime(libraries)
         commits = self.workshop.history.touching([self.path])
         written = max((date.fromisoformat(commit.date[:10]) for commit in commits), default=None)
-        python = python_for(self.notebook, self._needs, written)
-        return self.workshop.runtimes.with_kernel(self._needs, python, day_of(libraries, python, written))
+        python = _python_for(self.notebook, self._needs, written)
+        return self.workshop.runtimes.with_kernel(self._needs, python, _day_of(libraries, python, written))
 
     def run(self, conditions: Conditions, until: int | None = None, libraries: Libraries = "newest") -> NotebookRun:
         if self.allowance.left <= 0:
@@ -130,7 +136,7 @@ class KernelLab:
 
     @cached_property
     def _needs(self) -> Needs:
-        return needs_of_notebook(self._project, self.path, self.notebook)
+        return _needs_of_notebook(self._project, self.path, self.notebook)
 
     @cached_property
     def _inputs(self) -> Files:
@@ -170,3 +176,41 @@ class KernelLab:
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise NotChecked("커널이 남긴 실행 기록을 읽을 수 없다.") from error
         return NotebookRun(cells, stopped)
+
+
+def _needs_of_notebook(project: Project, path: str, notebook: Notebook) -> Needs:
+    """Return what the notebook imports. Raises `NotChecked` if no kernel here can run it."""
+    if not notebook.language.startswith("python"):
+        raise NotChecked("Python 노트북이 아니어서 실행하지 않았다.")
+    needs = needs_of(project, path)
+    module = project.module(path)
+    if notebook.python == eras.PYTHON2 or (notebook.python is None and module and module.python2):
+        raise NotChecked("Python 2 노트북은 실행하지 않는다.")
+    packages = {name for name in needs.packages if name not in _NOT_INSTALLED}
+    if any(re.search(r"^\s*%(matplotlib|pylab)\b", cell.code, re.MULTILINE) for cell in notebook.cells):
+        packages.add("matplotlib")
+    optional = tuple(name for name in needs.optional if name not in (*_NOT_INSTALLED, *packages))
+    return replace(needs, packages=tuple(sorted(packages)), optional=optional)
+
+
+def _python_for(notebook: Notebook, needs: Needs, written: date | None) -> eras.Minor | None:
+    """Return the Python that saved the notebook, or else that of its day, or None if neither is known."""
+    if notebook.python:
+        return max(notebook.python, needs.least)
+    return max(eras.python_of(written), needs.least) if written else None
+
+
+def _day_of(libraries: Libraries, python: eras.Minor | None, written: date | None) -> date:
+    """Return the day of the newest or the oldest libraries that the author can have had.
+
+    The oldest came with that Python. The newest are those of the end of the quarter, so notebooks share environments.
+    """
+    first = eras.in_use_from(python or eras.OLDEST)
+    if libraries == "oldest":
+        return min(first, date.today())
+    last = max(written or date.today(), first)
+    return min(_quarter(_quarter(last) + timedelta(days=92)), date.today())
+
+
+def _quarter(day: date) -> date:
+    return date(day.year, day.month - (day.month - 1) % 3, 1)

@@ -4,7 +4,8 @@ A mark is always worked out from three things: the saved results, the class's te
 on disk only show it, so a kill between a decision and its reports loses nothing.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,15 +17,15 @@ from pydantic import ValidationError
 from auditor.intake.snapshot import normal
 from auditor.results.adoption import adopt_class, adopt_folders
 from auditor.results.decisions import DecisionStore, Event, Made
-from auditor.results.durable import write_durably
-from auditor.results.output import as_input_error, write_files
-from auditor.results.overview import overview_files, term_files, term_of
+from auditor.results.output import as_input_error, write_durably, write_files
 from auditor.results.state import STATE, Member, Slot, State
 from reference_impls.common.errors import InputError
+from reports.gradebook.term import Submitter, Term
 from reports.grading.grade import grade, was_set
 from reports.layout.prose import to_plain
 from reports.record.complaints import complaint
 from reports.record.model import AssignmentResult, Audit, Decision, Override, load_audit
+from reports.staff.cohort import cohort_files
 from reports.student.decisions import account
 from reports.student.render import render_files
 from reports.student.words import HELD, points
@@ -43,14 +44,6 @@ class ScoreChange:
 
     def __str__(self) -> str:
         return f"{self.submission} {self.assignment}: {points(self.before) or HELD} → {points(self.after) or HELD}"
-
-
-@dataclass(frozen=True)
-class Decided:
-    """What was saved, and what it did to the scores."""
-
-    event: Event
-    changes: list[ScoreChange]
 
 
 class ClassFolder:
@@ -209,29 +202,17 @@ class ClassFolder:
         record = self.readable_record(name) if name in self.state.members else None
         return Made.on(record, override).covers if record else ()
 
-    def decide(self, overrides: Sequence[Override], author: str) -> Decided:
-        """Save decisions as one event, and rewrite the reports of the students concerned."""
-        with self.locked():
-            made = [Made.on(self.record(normal(override.submission)), override) for override in overrides]
-            return self._after(self.decisions.add(made, author))
-
-    def undo(self, id: str, author: str) -> Decided:
-        """Take back an entry or an event, and rewrite the reports of the students concerned."""
-        with self.locked():
-            return self._after(self.decisions.undo(id, author))
-
-    def restore(self, id: str, author: str) -> Decided:
-        """Put undone decisions back in force, and rewrite the reports of the students concerned."""
-        with self.locked():
-            return self._after(self.decisions.restore(id, author))
-
     def merge(self, other: Path) -> list[ScoreChange]:
         """Take in the decisions of another TA's copy of this folder, given by its root or by its `decisions` folder."""
         found = [path for path in (other / STATE / "decisions", other / "decisions", other) if path.is_dir()]
         if not found or found[0].name != "decisions":
             raise InputError(f"{other}: 조교의 결정({STATE}/decisions 폴더)이 없다.")
         with self.locked():
-            return self.refresh(self.decisions.concerned(self.decisions.merge(DecisionStore(found[0]))))
+            return self.refresh_after(self.decisions.merge(DecisionStore(found[0])))
+
+    def refresh_after(self, events: Collection[Event]) -> list[ScoreChange]:
+        """Rewrite the reports of the students whose decisions these events changed."""
+        return self.refresh(self.decisions.concerned(events))
 
     def refresh(self, names: Iterable[str], always: bool = False) -> list[ScoreChange]:
         """Grade these members again, and rewrite their reports if anything changed, or `always`."""
@@ -247,19 +228,29 @@ class ClassFolder:
                 changes += score_changes(before, after)
         return changes
 
+    def term(self, audits: Mapping[str, Audit]) -> Term:
+        """Return the class's marks by student. `audits` are those of the members that have a record."""
+        names, state, submitters = self.members(), self.state, []
+        for name in names:
+            member = state.members[name]
+            slots = {id: slot for id, slot in member.slots.items() if not slot.withdrawn}
+            open_ones = [id for id, slot in slots.items() if slot.handed_in or state.doubt(slot, id)]
+            platform = next((slot.upload.platform for slot in slots.values() if slot.upload), None)
+            submitters.append(Submitter(name, audits.get(name), open_ones, member.people, platform))
+        assignments = state.terms.assignments if state.terms else {}
+        optional = [id for id, terms in assignments.items() if terms.optional and id not in state.named]
+        return Term(submitters, state.roster, list(assignments), optional)
+
     def write_overview(self, gathering: int = 0, tables: bool = True) -> None:
         """Rewrite the class's pages and tables. `gathering` submissions still await their further evidence."""
         if self.lone:
             return
-        audits = [self.audit(name) for name in self.names()]
-        failures, waiting = self.failures(), self.waiting()
-        files = term_files(self.root, term_of(self.state, audits, [*failures, *waiting])) if tables else {}
-        linked = [
-            name
-            for name in ("term.csv", "term.xlsx", "similarity.html")
-            if name in files or (self.root / name).is_file()
-        ]
-        files |= overview_files(audits, failures, waiting, gathering, linked)
+        audits, failures = {name: self.audit(name) for name in self.names()}, self.failures()
+        files = _term_files(self.root, self.term(audits)) if tables else {}
+        beside = ("term.csv", "term.xlsx", "similarity.html")
+        linked = [name for name in beside if name in files or (self.root / name).is_file()]
+        files["failures.json"] = json.dumps(failures, indent=1).encode()
+        files |= cohort_files(audits.values(), failures, self.waiting(), gathering, linked)
         self.note_copies(write_files(self.root, files))
 
     def doubt_lines(self, names: Iterable[str]) -> Iterator[str]:
@@ -276,9 +267,6 @@ class ClassFolder:
     def note_copies(self, copies: Collection[Path]) -> None:
         """Tell the TA where files that they had edited were kept."""
         self.notices += [f"auditor가 쓴 뒤에 바뀐 파일이어서 따로 남겼다: {copy}" for copy in copies]
-
-    def _after(self, event: Event) -> Decided:
-        return Decided(event, self.refresh(self.decisions.concerned([event])))
 
     def _problem(self, name: str) -> str | None:
         """Return None for a member with a record to show, an empty text for one that waits, and else the cause."""
@@ -340,3 +328,14 @@ def _version(path: Path) -> _Version:
     except OSError:
         return None
     return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _term_files(root: Path, term: Term) -> dict[str, bytes]:
+    """Return the term's tables, unless those in `root` say the same: a workbook's bytes differ at every saving."""
+    from reports.gradebook.term_table import as_csv, as_xlsx, marks_table  # pandas takes a second to load
+
+    table = marks_table(term)
+    text = as_csv(table)
+    if (root / "term.xlsx").is_file() and (root / "term.csv").is_file() and (root / "term.csv").read_bytes() == text:
+        return {}
+    return {"term.xlsx": as_xlsx(table), "term.csv": text}

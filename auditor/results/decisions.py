@@ -18,7 +18,7 @@ from pydantic import AwareDatetime, Field, ValidationError
 
 from auditor.cache.storage import digest
 from auditor.intake.snapshot import normal
-from auditor.results.durable import write_durably
+from auditor.results.output import write_durably
 from reference_impls.common.errors import InputError
 from reports.record.complaints import complaint
 from reports.record.model import Audit, Model, Override
@@ -69,10 +69,6 @@ class Entry:
     @property
     def author(self) -> str:
         return self.event.author
-
-    @property
-    def at(self) -> datetime:
-        return self.event.at
 
     @property
     def submission(self) -> str:

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from auditor.cache.storage import digest
 from auditor.results.class_folder import ClassFolder
-from auditor.results.durable import write_durably
-from auditor.results.output import as_input_error
+from auditor.results.output import as_input_error, write_durably
 from auditor.results.state import STATE
 from reference_impls.common.errors import InputError
 from reports.record.model import Audit, Rubric

@@ -15,7 +15,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from auditor.cache.storage import cache_root, digest
+from auditor.cache.storage import cache_root, digest, write_atomically
 from auditor.intake.snapshot import is_safe
 from reference_impls.common.errors import InputError
 
@@ -68,6 +68,18 @@ def write_audit(
         manifest.files, manifest.stamps, manifest.explained = sorted(files), dict(stamps or {}), dict(explained or {})
         _save(out, manifest)
         return kept
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    """Replace what cannot be computed again. Once this returns, neither a kill nor a power cut loses the content."""
+    with as_input_error(path):
+        write_atomically(path, data, flush=True)
+        if os.name == "posix":
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
 
 
 def contents_of(out: Path) -> Contents:

@@ -27,18 +27,14 @@ def audit_into(
     request: Request,
     overrides: OverridesFiles | None = None,
     progress: Progress = lambda step: None,
-    notices: list[str] | None = None,
-) -> Audit:
-    """Audit one submission and write its folder. What the user must be told is added to `notices`."""
+) -> tuple[Audit, list[str]]:
+    """Audit one submission and write its folder. Return the record, and what the user must be told."""
     if not is_url(source) and Path(source).resolve() == out.resolve():
         raise InputError("--out 폴더는 제출물 폴더와 달라야 한다. 예: --out review")
     name = name_of(source)
     folder = ClassFolder.for_one(out, name)
     if request.no_course:
-        review = _review_into(source, out, request, folder, overrides, progress)
-        if notices is not None:
-            notices += folder.notices
-        return review
+        return _review_into(source, out, request, folder, overrides, progress), folder.notices
     folder.readable_record(name)  # its decisions reach the store
     before = folder.saved_scores()
     if overrides:
@@ -60,9 +56,7 @@ def audit_into(
             state.note_schemes(name, audit)
         folder.refresh(folder.members())
         folder.write_overview()
-    if notices is not None:
-        notices += [*folder.notices, *map(str, folder.changes_since(before)), *folder.doubt_lines(folder.names())]
-    return audit
+    return audit, [*folder.notices, *map(str, folder.changes_since(before)), *folder.doubt_lines(folder.names())]
 
 
 def _review_into(

@@ -28,6 +28,7 @@ from rules.source.project import Project
 LARGE_MB = 300  # of wheels to download for one program
 # Known to pass that size, or to be useless without a package that does. They are refused without asking the index.
 _LARGE = re.compile(r"torch(vision|audio|-.*)?|(pytorch-)?lightning|tensorflow(-gpu|-cpu)?|keras|jax|mxnet|nvidia-.*")
+_SECOND_CHOICE = "처음 고른 환경에서는 오류로 끝나, 프로그램이 실행되는 다른 시기의 환경을 썼다."
 _MOST_PACKAGES = 300
 _NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,98}[a-z0-9])?")
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.!+]{0,60}")
@@ -54,7 +55,7 @@ class Runtimes:
                 continue
             if runtime.environment.fingerprint not in seen:
                 seen.add(runtime.environment.fingerprint)
-                yield _as_second_choice(runtime)
+                yield _noting(runtime, _SECOND_CHOICE)
 
     def exactly_of(self, project: Project, entry: str, day: date) -> Runtime:
         """The Python and the libraries of a day, with no stand-in. Raises `NotChecked` if they cannot be had."""
@@ -63,7 +64,7 @@ class Runtimes:
             return self._python2(needs)
         day = min(day, date.today())
         self._interpreters.exactly(max(eras.python_of(day), needs.least))
-        return _as_second_choice(self._of_day(needs, day))
+        return _noting(self._of_day(needs, day), _SECOND_CHOICE)
 
     def with_kernel(self, needs: Needs, minor: eras.Minor | None, day: date) -> PythonRuntime:
         """Return the libraries of a day together with IPython, on this Python or the nearest. None is any Python.
@@ -211,10 +212,6 @@ class Runtimes:
     def _refuse_large(self, names: Collection[str]) -> None:
         if not self._allow_large and (large := [name for name in names if _LARGE.fullmatch(name)]):
             raise _too_large(", ".join(map(quote, large[:3])))
-
-
-def _as_second_choice(runtime: Runtime) -> Runtime:
-    return _noting(runtime, "처음 고른 환경에서는 오류로 끝나, 프로그램이 실행되는 다른 시기의 환경을 썼다.")
 
 
 def _noting(runtime: Runtime, note: str) -> Runtime:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from auditor.cohort.listing import list_class
-from auditor.intake.repository import is_git_dir
+from auditor.intake.git_layout import is_git_dir
 from auditor.intake.submission import Selection, name_of, open_submission
 from auditor.replay.manifest import MANIFEST, Manifest
 from auditor.results.saved_code import load_code, sources_of, uploads_of, versions_of

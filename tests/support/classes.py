@@ -12,6 +12,7 @@ from auditor.cohort import job
 from auditor.commands import cohort
 from auditor.pipeline.audit import Outcome
 from auditor.results import publishing
+from auditor.results.decisions import Made
 from reports.record.model import Audit, Settings, load_audit
 from rules.finding import Finding
 from tests.support.records import assignment
@@ -122,3 +123,10 @@ class Classroom:
 
 def finding_of(id, severity):
     return Finding(id=f"{id}-{severity}", rule=severity, title="지적", severity=severity, basis="proven", assignment=id)
+
+
+def save_decisions(folder, overrides, author):
+    """Save decisions as the desk does, rewrite the reports concerned, and return the event."""
+    event = folder.decisions.add([Made.on(folder.record(each.submission), each) for each in overrides], author)
+    folder.refresh_after([event])
+    return event

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.cohort.listing import list_class
+from auditor.cohort.listing import list_class, names_for
 from auditor.cohort.lms import canvas_part, moodle_part, names_as_uploaded
-from auditor.cohort.naming import names_for
 from tests.auditor.cohort.test_listing import contents
 from tests.support.repositories import write_tree
 

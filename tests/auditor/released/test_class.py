@@ -13,6 +13,7 @@ import pytest
 from auditor import api
 from auditor.results.class_folder import ClassFolder
 from reports.record.model import Override
+from tests.support.classes import save_decisions
 from tests.support.released import leaves, marks_in
 
 KEPT = Path(__file__).with_name("0.1.0-class")
@@ -75,10 +76,10 @@ def test_a_stored_decision_can_be_undone_and_an_undone_one_restored(graded):
     folder = ClassFolder.open(graded)
     [undone] = [entry for entry in folder.decisions.entries() if entry.undone_by]
     [bonus] = [entry for entry in folder.decisions.in_force() if entry.override.bonus]
-    assert [change.after for change in folder.restore(undone.id, "ta").changes] == [13]
-    assert [change.after for change in folder.undo(bonus.id, "ta").changes] == [10]
+    assert [change.after for change in folder.refresh_after([folder.decisions.restore(undone.id, "ta")])] == [13]
+    assert [change.after for change in folder.refresh_after([folder.decisions.undo(bonus.id, "ta")])] == [10]
     dismissal = Override(submission="slip", finding="wrong-result-4ecd80", dismiss=True, reason="확인함")
-    folder.decide([dismissal], "ta")
+    save_decisions(folder, [dismissal], "ta")
     assert dismissal in [decision.override for decision in folder.record("slip").decisions if not decision.unmatched]
 
 

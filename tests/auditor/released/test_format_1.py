@@ -15,6 +15,7 @@ from auditor import api
 from auditor.course.model import load_course
 from auditor.results.class_folder import ClassFolder
 from reports.record.model import Override
+from tests.support.classes import save_decisions
 from tests.support.package_index import PackageIndex
 from tests.support.released import leaves, marks_in
 
@@ -57,7 +58,7 @@ def test_an_overrides_file_still_applies(graded, tmp_path):
 
 def test_a_class_takes_a_new_decision_beside_its_stored_ones(graded):
     adjustment = Override(submission="wrong", assignment="HW1", adjust=6, reason="이의 신청을 받아들였다")
-    ClassFolder.open(graded).decide([adjustment], "ta")
+    save_decisions(ClassFolder.open(graded), [adjustment], "ta")
     assert api.main(["report", str(graded)]) == 0
     assert marks_in(graded) == MARKS | {"wrong": 80}
 

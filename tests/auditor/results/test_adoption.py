@@ -35,7 +35,7 @@ def test_its_marks_decisions_failures_and_files_are_all_kept(room):
     assert "손상된 zip" in folder.failures()["broken"] and not list(room.out.rglob("*수정본*"))
     [entry] = folder.decisions.in_force()
     assert entry.override.reason == "구두 설명으로 확인했다"
-    assert folder.undo(entry.id, "ta").changes[0].after == 74
+    assert folder.refresh_after([folder.decisions.undo(entry.id, "ta")])[0].after == 74
 
 
 def test_two_copies_adopt_the_same_decision(room):

@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from auditor.results.class_folder import ClassFolder
 from reports.record.model import Override
-from tests.support.classes import Classroom
+from tests.support.classes import Classroom, save_decisions
 
 NAMES = ("kim", "lee", "park")
 names, ids = st.sampled_from(NAMES), st.sampled_from(["A1", "A2"])
@@ -62,12 +62,13 @@ class Term(RuleBasedStateMachine):
         folder = ClassFolder.open(self.room.out)
         if name in folder.names() and (name, id) not in self.appeals:
             appeal = Override(submission=name, finding=f"{id}-major", dismiss=True, reason="이의 신청")
-            self.appeals[name, id] = folder.decide([appeal], "ta").event.id
+            self.appeals[name, id] = save_decisions(folder, [appeal], "ta").id
 
     @precondition(lambda self: self.appeals)
     @rule()
     def undo(self):
-        ClassFolder.open(self.room.out).undo(self.appeals.popitem()[1], "ta")
+        folder = ClassFolder.open(self.room.out)
+        folder.refresh_after([folder.decisions.undo(self.appeals.popitem()[1], "ta")])
 
     @rule(price=st.sampled_from([10, 20]))
     def change_rubric(self, price):

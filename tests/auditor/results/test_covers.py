@@ -10,7 +10,7 @@ from auditor.results.feedback import gather
 from reports.record.model import Override, load_audit
 from reports.record.overrides import covered_by
 from rules.observation import Observation
-from tests.support.classes import Classroom
+from tests.support.classes import Classroom, save_decisions
 from tests.support.records import finding, record, wrong_result
 
 CASE = Observation(assignment="A1", kind="course", case="one", verdict="passed", share=1)
@@ -61,7 +61,7 @@ def test_a_later_search_neither_widens_nor_orphans_a_decision(room, by_file):
     assert charged(audit(room, CAUSE, replace(ON_EMPTY, cause="cause"), ON_HUGE)) == {EMPTY.id, HUGE.id}
     options = room.overrides('submission = "kim"; finding = "cause"; dismiss = true') if by_file else []
     if not by_file:
-        ClassFolder.open(room.out).decide([DISMISS], "ta")
+        save_decisions(ClassFolder.open(room.out), [DISMISS], "ta")
         (room.out / "kim/audit.json").unlink()  # the event alone must know
     wider = audit(room, CAUSE, replace(ON_EMPTY, cause="cause"), replace(ON_HUGE, cause="cause"), options=options)
     assert charged(wider) == {HUGE.id}
@@ -75,11 +75,13 @@ def test_a_later_search_neither_widens_nor_orphans_a_decision(room, by_file):
 def test_what_a_decision_covers_outlives_undoing_merging_and_adoption(room):
     audit(room, CAUSE, replace(ON_EMPTY, cause="cause"), ON_HUGE)
     other = ClassFolder.open(shutil.copytree(room.out, room.root / "copy"))
-    event = other.decide([DISMISS], "ta").event
+    event = save_decisions(other, [DISMISS], "ta")
     audit(room, ON_EMPTY, ON_HUGE)
     folder = ClassFolder.open(room.out)
     folder.merge(other.root)
-    folder.restore(folder.undo(event.id, "ta").event.id, "ta")
+    undone = folder.decisions.undo(event.id, "ta")
+    folder.refresh_after([undone])
+    folder.refresh_after([folder.decisions.restore(undone.id, "ta")])
     assert charged(folder.audit("kim")) == {HUGE.id}
     shutil.rmtree(room.out / "_state")
     [adopted] = ClassFolder.open(room.out).decisions.in_force()
@@ -88,11 +90,11 @@ def test_what_a_decision_covers_outlives_undoing_merging_and_adoption(room):
 
 def test_a_decision_made_under_scheme_1_reaches_the_observations_of_its_findings(room):
     audit(room, CAUSE, replace(ON_EMPTY, cause="cause", observed=()), scheme=1)
-    ClassFolder.open(room.out).decide([DISMISS], "ta")
+    save_decisions(ClassFolder.open(room.out), [DISMISS], "ta")
     assert charged(audit(room, ON_EMPTY, ON_HUGE)) == {HUGE.id}
 
 
 def test_a_decision_is_unmatched_once_nothing_that_it_covers_is_left(room):
     audit(room, CAUSE, ON_EMPTY, ON_HUGE)
-    ClassFolder.open(room.out).decide([DISMISS], "ta")
+    save_decisions(ClassFolder.open(room.out), [DISMISS], "ta")
     assert audit(room, ON_EMPTY, ON_HUGE).decisions[0].unmatched

@@ -8,7 +8,7 @@ from auditor.results.feeding import OverridesFiles, feed
 from reference_impls.common.errors import InputError
 from reports.record.model import Override, dump_audit, load_audit
 from reports.record.overrides import Overrides
-from tests.support.classes import finding_of
+from tests.support.classes import finding_of, save_decisions
 from tests.support.records import record
 from tests.support.repositories import write_tree
 
@@ -35,15 +35,16 @@ def folder(tmp_path):
 
 def test_a_decision_is_saved_and_undone_for_its_student_alone(folder):
     change = ScoreChange("kim", "A1", 95, 100)
-    decided = folder.decide([DISMISS], "ta1")
-    assert decided.changes == [change] and load_audit(folder.root / "kim").score == 100
+    decided = folder.decisions.add([Made.on(folder.record("kim"), DISMISS)], "ta1")
+    assert folder.refresh_after([decided]) == [change] and load_audit(folder.root / "kim").score == 100
     assert not (folder.root / "lee/report.html").exists()
-    undone = folder.undo(decided.event.id, "ta2")
+    undone = folder.decisions.undo(decided.id, "ta2")
+    folder.refresh_after([undone])
     [entry] = ClassFolder.open(folder.root).decisions.entries()
     assert (entry.author, entry.undone_by.author, load_audit(folder.root / "kim").score) == ("ta1", "ta2", 95)
-    assert folder.undo(undone.event.id, "ta1").changes == [change]
+    assert folder.refresh_after([folder.decisions.undo(undone.id, "ta1")]) == [change]
     with pytest.raises(InputError, match="그런 번호"):
-        folder.undo("nothing", "ta1")
+        folder.decisions.undo("nothing", "ta1")
 
 
 def test_a_decision_counts_though_its_reports_were_never_written(folder):
@@ -52,24 +53,26 @@ def test_a_decision_counts_though_its_reports_were_never_written(folder):
 
 
 def test_a_comment_on_a_line_reaches_the_report(folder):
-    folder.decide([Override(submission="kim", assignment="A1", path="main.py", line=7, comment="<b>좋다</b>")], "ta")
+    save_decisions(
+        folder, [Override(submission="kim", assignment="A1", path="main.py", line=7, comment="<b>좋다</b>")], "ta"
+    )
     page = (folder.root / "kim/report.html").read_text(encoding="utf-8")
     assert "main.py:7" in page and "&lt;b&gt;좋다" in page
 
 
 def test_two_tas_stores_merge_to_the_same_marks_and_name_their_conflicts(folder, tmp_path):
-    shared = folder.decide([DISMISS], "ta1").event
+    shared = save_decisions(folder, [DISMISS], "ta1")
     other = ClassFolder.open(shutil.copytree(folder.root, tmp_path / "copy"))
-    folder.decide([score(70, "lee")], "ta1")
-    other.undo(shared.id, "ta2")
-    other.decide([score(80, "lee")], "ta2")
+    save_decisions(folder, [score(70, "lee")], "ta1")
+    other.refresh_after([other.decisions.undo(shared.id, "ta2")])
+    save_decisions(other, [score(80, "lee")], "ta2")
     folder.merge(other.root)
     other.merge(folder.root)
     assert not folder.merge(other.root)
     assert folder.decisions.events() == other.decisions.events()
     assert [load_audit(folder.root / name).score for name in ("kim", "lee")] == [95, other.audit("lee").score]
     assert [{first.author, second.author} for first, second in folder.decisions.conflicts()] == [{"ta1", "ta2"}]
-    folder.decide([score(75, "lee")], "ta1")
+    save_decisions(folder, [score(75, "lee")], "ta1")
     assert not folder.decisions.conflicts()
 
 

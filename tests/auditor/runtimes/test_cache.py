@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from auditor.cache.memo import Memo
 from auditor.cache.storage import cache_root
 from auditor.cli import main
-from auditor.runtimes.cache import sizes
+from auditor.commands.cache import sizes
 from auditor.runtimes.shelf import Lease, shelved
 
 KILLED = """
