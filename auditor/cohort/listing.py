@@ -10,7 +10,7 @@ from pathlib import Path
 
 from auditor.cohort.lms import Part, canvas_part, is_canvas_download, moodle_part, names_as_uploaded
 from auditor.intake.archive import archive_stem, extract, is_archive
-from auditor.intake.git_layout import is_git_dir
+from auditor.intake.repository import is_git_dir
 from auditor.intake.snapshot import normal
 from auditor.intake.submission import LITTER, is_url, name_of
 from auditor.results.state import RESERVED, Upload

@@ -13,13 +13,13 @@ from auditor.cohort.listing import LAYOUTS, Listing, list_class
 from auditor.cohort.local import run_locally
 from auditor.commands.options import add_audit_options, add_roster_option, add_similarity_options, request_from
 from auditor.commands.progress import LEFT_OUT, countdown, say
-from auditor.results.class_folder import ClassFolder, ScoreChange, saved_state
+from auditor.results.class_folder import ClassFolder, ScoreChange
 from auditor.results.feeding import OverridesFiles, feed, read_overrides
 from auditor.results.output import prepare_folder
 from auditor.results.publishing import bring_course
 from auditor.results.state import OVERVIEW_FILES, STATE
 from auditor.sandbox.workspace import scratch_folder
-from auditor.similarity.class_pass import compare_class
+from auditor.similarity.members import compare_class
 from reference_impls.common.errors import InputError
 from reports.gradebook.students import read_roster
 from reports.gradebook.worksheet import read_worksheet
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--out 폴더는 제출물을 모은 폴더와 달라야 한다.")
     if (args.out / "audit.json").exists():
         raise InputError(f"{args.out}: 제출물 하나의 감사가 든 폴더다. 분반에는 다른 --out 폴더를 준다.")
-    if args.course is None and (remembered := saved_state(args.out).course_file):
+    if args.course is None and (remembered := ClassFolder(args.out).state.course_file):
         args.course = Path(remembered)
     runner, request = _runner(args), request_from(args)
     overrides = read_overrides(args.overrides)
@@ -86,7 +86,7 @@ def _listing(args: argparse.Namespace, scratch: Path) -> Listing:
     # The data folder is often a past submission, and then it is graded like the rest.
     skip = [path.resolve() for path in given if path and not (path / ".git").exists()]
     skip += [*args.archive, *args.starter]
-    members = saved_state(args.out).members
+    members = ClassFolder(args.out).state.members
     return list_class(args.path, scratch, skip, {name: member.origin for name, member in members.items()}, args.layout)
 
 

@@ -56,6 +56,7 @@ def review_values(board: Board, student: Student, asked: Mapping[str, str]) -> d
     group = board.group(asked.get("group", ""))
     code = load_code(board.folder.folder_of(name), fingerprint)
     source = _source(code.files, asked.get("path"), issue, assignment)
+    faults = [own for own in (*review.of(id), *review.of(None)) if own.lead.severity != "strength"]
     decisions = {decision.override: decision for decision in audit.decisions}
     return {
         "student": student.summary,
@@ -67,7 +68,7 @@ def review_values(board: Board, student: Student, asked: Mapping[str, str]) -> d
         "issue_card": issue and card(review, issue),
         "stakes": stakes_of(review, issue) if issue else None,
         "repaired_score": assignment and repaired_score(audit, assignment),
-        "issues": [(own, card(review, own)) for own in _faults(review, id)],
+        "issues": [(own, card(review, own)) for own in faults],
         "sharers": _sharers(board, name, group, issue),
         "group": group,
         "ledger": points_section(review).blocks,
@@ -79,11 +80,6 @@ def review_values(board: Board, student: Student, asked: Mapping[str, str]) -> d
         "source": source,
         "lines": _lines(source, student, id, issue) if source else [],
     }
-
-
-def _faults(review: Review, assignment: str) -> list[Issue]:
-    issues = [*review.of(assignment), *review.of(None)]
-    return [issue for issue in issues if issue.lead.severity != "strength"]
 
 
 def _source(

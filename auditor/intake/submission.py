@@ -11,10 +11,9 @@ from typing import Any
 
 from auditor.intake.archive import archive_stem, can_open, extract, is_archive, with_archives_opened
 from auditor.intake.folder import read_folder
-from auditor.intake.git_layout import is_git_dir, layout_of
 from auditor.intake.history import GitHistory
 from auditor.intake.limits import Tally
-from auditor.intake.repository import Repository, clone
+from auditor.intake.repository import Repository, clone, is_git_dir, layout_of
 from auditor.intake.snapshot import Snapshot, normal
 from auditor.runtimes.languages import language_of
 from auditor.sandbox.disk import is_full, no_room

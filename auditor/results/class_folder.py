@@ -94,7 +94,7 @@ class ClassFolder:
 
     @property
     def state(self) -> State:
-        """The state as it is on disk. Change it only inside `editing`."""
+        """The state as it is on disk, and empty if there is none yet. Change it only inside `editing`."""
         if not self.lone and (version := _version(self._file)) != self._version:
             self._state, self._version = self._read_state(), version
         return self._state
@@ -298,11 +298,6 @@ def score_changes(before: Audit, after: Audit) -> list[ScoreChange]:
     scores = {result.id: result.score for result in before.assignments}
     changed = (result for result in after.assignments if result.score != scores.get(result.id))
     return [ScoreChange(after.submission.name, result.id, scores.get(result.id), result.score) for result in changed]
-
-
-def saved_state(root: Path) -> State:
-    """Return a folder's state without touching the folder. It is empty if there is none yet."""
-    return ClassFolder(root).state
 
 
 def _is_class(root: Path) -> bool:

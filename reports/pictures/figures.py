@@ -1,18 +1,21 @@
-"""The four kinds of `Figure`, drawn."""
+"""The four kinds of `Figure`, and a class's scores, drawn."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 
+from reference_impls.common.text import quote
 from reports.layout.blocks import Picture
 from reports.layout.prose import number
 from reports.pictures.svg import COLOURS, WIDTH, Scale, colour, element, legend, path, svg, text, tip, x_axis, y_axis
+from reports.record.model import AssignmentResult, CaseResult
 from rules.finding import Figure, Series
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, WIDTH - 14, 26, 200
 _PANEL, _ROW, _FEW = 320, 50, 100
+_SHORTEST = 0.01  # seconds; a log axis has no zero
 
 
 def picture(figure: Figure) -> Picture | None:
@@ -104,3 +107,36 @@ def _curves(figure: Figure) -> str:
             ]
     marks += legend([series.label for series in figure.series], _BOTTOM + 54)
     return svg(WIDTH, _BOTTOM + 44 + 18 * len(figure.series), figure.caption, marks)
+
+
+def scores_picture(assignment: AssignmentResult, cases: Mapping[str, CaseResult]) -> Picture | None:
+    """Draw a class's scores and run times on one case, against the reference and the baselines."""
+    metric, bottom = assignment.metric, _BOTTOM + 20
+    scored = {who: case for who, case in cases.items() if math.isfinite(case.metrics.get(metric, math.nan))}
+    if not scored:
+        return None
+    first = next(iter(scored.values()))
+    yardsticks = {
+        name: s[metric] for name, s in {"참조 구현": first.reference, **first.baselines}.items() if metric in s
+    }
+    times = {who: max(case.cpu or 0, _SHORTEST) for who, case in scored.items()}
+    own_time = max(first.reference_cpu or 0, _SHORTEST)
+    across = Scale.fit([*times.values(), own_time], _LEFT, _RIGHT, log=True)
+    up = Scale.fit([*(case.metrics[metric] for case in scored.values()), *yardsticks.values()], bottom, _TOP)
+    marks = [*x_axis(across, _TOP, bottom, "CPU 시간(초)"), *y_axis(up, _LEFT, _RIGHT, assignment.metric_label)]
+    for index, value in enumerate(yardsticks.values(), 1):
+        marks.append(path([(_LEFT, up(value)), (_RIGHT, up(value))], f"mark {colour(index)}"))
+    if metric in first.reference:
+        marks.append(path([(across(own_time), _TOP), (across(own_time), bottom)], f"mark {colour(1)}"))
+    for who, case in scored.items():
+        words = tip(f"{quote(who)}: {number(case.metrics[metric])}, {number(times[who])}초")
+        ink = "dot c0" if case.quality == "right" else "dot c0 hollow"
+        marks.append(element("circle", words, cx=across(times[who]), cy=up(case.metrics[metric]), r=4, kind=ink))
+    labels = [
+        "제출물 (속이 빈 점은 맞지 않거나 낮은 결과)",
+        *(f"{name} {number(value)}" for name, value in yardsticks.items()),
+    ]
+    caption = f"{quote(first.id)} 케이스, 제출물 {len(scored)}개. 세로 점선은 시작 비용을 뺀 참조 구현의 시간이다."
+    return Picture(
+        caption, [svg(WIDTH, bottom + 44 + 18 * len(labels), caption, [*marks, *legend(labels, bottom + 54)])]
+    )

@@ -12,7 +12,7 @@ from reports.gradebook.sheet import inert
 from reports.layout.blocks import Picture
 from reports.layout.pages import page, script
 from reports.layout.prose import number
-from reports.pictures.scores import scores_picture
+from reports.pictures.figures import scores_picture
 from reports.record.model import Audit
 from reports.staff.concerns import ABSENT, ADVICE, FAILED, OPTIONAL, STALE, Concern, failure, grouped, stakes_text
 from reports.staff.fault_kinds import FaultKind, common_label

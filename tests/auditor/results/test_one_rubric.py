@@ -5,7 +5,7 @@ import json
 import pytest
 
 from auditor.cli import main
-from auditor.results.class_folder import saved_state
+from auditor.results.class_folder import ClassFolder
 from tests.support.classes import Classroom
 
 
@@ -17,7 +17,7 @@ def room(tmp_path, monkeypatch):
 
 
 def rubric_in(room, name):
-    return saved_state(room.out).terms.assignments[name].rubric
+    return ClassFolder(room.out).state.terms.assignments[name].rubric
 
 
 @pytest.mark.parametrize(
