@@ -29,13 +29,13 @@ from reference_impls.common.abilities import (
     Shortcoming,
     Shufflable,
     Specimen,
+    Traceable,
     Trait,
     Variant,
     Watchable,
 )
 from reference_impls.common.errors import InputError
 from reference_impls.common.marking import Divisible, Improvable, Paced, Renewable, Sampleable
-from reference_impls.common.provenance import Traceable
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 from reports.record.model import dump_audit, load_audit
 

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from reference_impls.apriori.algorithm import Mining, Rule
-from reference_impls.apriori.files import WrittenRule, mining_of, read_rules, read_transactions, rule_fields
-from reference_impls.common.lines import Line, flaws
-from reference_impls.common.task import Case, Flaw, Verdict
+from reference_impls.apriori.files import WrittenRule, mining_of, output_of, read_rules, rule_fields, transactions_of
+from reference_impls.common.lines import NOTHING_WRITTEN, Line, flaws
+from reference_impls.common.task import Case, Files, Flaw, Verdict
 
 ROUNDING = Fraction(5, 1000)
 _SET = re.compile(r"\{-?\d+(,-?\d+)*\}")
 _TWO_DECIMALS = re.compile(r"\d+\.\d\d")
 
 
-def judge(case: Case, output: bytes) -> Verdict:
-    mining, name = mining_of(case), case.args[2]
+def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
+    mining, name, output = mining_of(case), case.args[2], output_of(case, outputs)
     expected = {rule[:2]: rule for rule in mining.rules()}
+    if expected and not output:
+        return NOTHING_WRITTEN
     written, unread = read_rules(output)
     known = [rule for rule in written if rule.sides in expected]
     off = _off(mining, known, 1)
@@ -71,7 +73,7 @@ def _missing(mining: Mining, missing: Sequence[Rule]) -> list[Flaw]:
 def _extra(case: Case, mining: Mining, extra: Sequence[WrittenRule]) -> list[Flaw]:
     if not extra:
         return []
-    transactions, lines = read_transactions(case.inputs[case.args[1]], case.args[1]), [rule.line for rule in extra]
+    transactions, lines = transactions_of(case), [rule.line for rule in extra]
     itemsets = {frozenset(rule.premise + rule.conclusion) for rule in extra}
     if all(sum(map(itemset.issubset, transactions)) == mining.least - 1 for itemset in itemsets):
         return flaws("below-threshold", "최소 지지도에 못 미치는 규칙 {n}개가 들어 있다.", lines, case.args[2])
@@ -93,11 +95,11 @@ def _form(written: Sequence[WrittenRule], name: str) -> list[Flaw]:
     ]
 
 
-def distance(first: bytes, second: bytes) -> float:
+def distance(case: Case, first: Files, second: Files) -> float:
     """The share of rules that only one output has, or whose numbers differ by more than a rounding tie."""
     if first == second:
         return 0.0
-    ours, theirs = ({rule.sides: rule for rule in read_rules(output)[0]} for output in (first, second))
+    ours, theirs = ({rule.sides: rule for rule in read_rules(output_of(case, files))[0]} for files in (first, second))
     same = sum(
         abs(float(rule.support) - float(theirs[sides].support)) < 0.0101
         and abs(float(rule.confidence) - float(theirs[sides].confidence)) < 0.0101
@@ -107,8 +109,8 @@ def distance(first: bytes, second: bytes) -> float:
     return 1 - same / len(ours | theirs) if ours or theirs else 0.0
 
 
-def damage(output: bytes, name: str) -> list[Flaw]:
-    written, unread = read_rules(output)
+def damage(case: Case, outputs: Files) -> list[Flaw]:
+    (written, unread), name = read_rules(output_of(case, outputs)), case.args[2]
     if not written:
         return []
     impossible = [rule.line for rule in written if float(rule.support) > 100 or float(rule.confidence) > 100]

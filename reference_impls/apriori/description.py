@@ -6,21 +6,21 @@ from functools import cache, partial
 
 from reference_impls.apriori.algorithm import Itemset, Mining
 from reference_impls.apriori.comparison import ROUNDING
-from reference_impls.apriori.files import WrittenRule, mining_of, read_rules, read_transactions
+from reference_impls.apriori.files import WrittenRule, mining_of, output_of, read_rules, transactions_of
 from reference_impls.common.description import Boundary, shared_traits
-from reference_impls.common.task import Case
+from reference_impls.common.task import Case, Files
 
 Sides = tuple[Itemset, Itemset]
 Count = Callable[[Itemset], int]
 _ENOUGH_RULES = 4
 
 
-def describe(case: Case, output: bytes) -> list[str]:
+def describe(case: Case, outputs: Files) -> list[str]:
     """Return Korean sentences about the rules that differ from the reference's."""
-    mining, transactions = mining_of(case), read_transactions(case.inputs[case.args[1]], case.args[1])
+    mining, transactions = mining_of(case), transactions_of(case)
     traits = partial(_traits, mining, cache(lambda items: sum(row.issuperset(items) for row in transactions)))
     expected = {rule[:2] for rule in mining.rules()}
-    written = {rule.sides: rule for rule in read_rules(output)[0]}
+    written = {rule.sides: rule for rule in read_rules(output_of(case, outputs))[0]}
     known = [rule for sides, rule in written.items() if sides in expected]
     return [
         *shared_traits("빠진 규칙", expected - written.keys(), expected, traits),

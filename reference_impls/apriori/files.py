@@ -9,7 +9,7 @@ from functools import lru_cache
 from reference_impls.apriori.algorithm import Itemset, Mining, Rule, mine
 from reference_impls.common.errors import InputError
 from reference_impls.common.lines import Line, bad_line, output_lines, read_lines, write_rows
-from reference_impls.common.task import Case
+from reference_impls.common.task import Case, Files
 from reference_impls.common.text import quote
 
 _ITEM = re.compile(r"-?[0-9]{1,18}")
@@ -51,6 +51,14 @@ def read_support(text: str) -> Fraction:
     if not re.fullmatch(_DECIMAL, digits) or not 0 < Fraction(digits) <= 100:
         raise InputError(f"최소 지지도는 0보다 크고 100 이하인 백분율이어야 한다: {quote(text)}")
     return Fraction(digits)
+
+
+def transactions_of(case: Case) -> list[frozenset[int]]:
+    return read_transactions(case.inputs[case.args[1]], case.args[1])
+
+
+def output_of(case: Case, outputs: Files) -> bytes:
+    return outputs.get(case.args[2], b"")
 
 
 def mining_of(case: Case) -> Mining:

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 
 from reference_impls.apriori.data import padded
-from reference_impls.apriori.files import braces, read_transactions
+from reference_impls.apriori.files import braces, transactions_of
 from reference_impls.common.abilities import Call, Formula, FormulaError
 from reference_impls.common.task import Case
 from reference_impls.common.text import quote
 
 _ENOUGH = 4  # distinct supports
-_NEAR, _EXACT = (
-    1.0,
-    0.0051,
-)  # percentage points: a function within the first is a support, and must be within the second
+# In percentage points: a function within the first is a support, and must be within the second.
+_NEAR, _EXACT = 1.0, 0.0051
 _TOTAL = 47
 
 
@@ -22,10 +20,9 @@ def watch_case() -> Case:
     return padded("formulas", 15, _TOTAL, *groups)
 
 
-def recognise(calls: Sequence[Call]) -> Formula | None:
+def recognise(name: str, calls: Sequence[Call]) -> Formula | None:
     """Recognise a support as a share or in percent, and report one that is rounded too early to stay exact."""
-    case = watch_case()
-    transactions = read_transactions(case.inputs[case.args[1]], case.args[1])
+    transactions = transactions_of(watch_case())
     given = [(call, items) for call in calls if (items := _itemset(call))]
     supports = [100 * sum(map(items.issubset, transactions)) / _TOTAL for _, items in given]
     if len(set(supports)) < _ENOUGH:

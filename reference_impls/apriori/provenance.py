@@ -3,18 +3,18 @@
 import math
 from functools import lru_cache
 
-from reference_impls.apriori.files import read_rules, read_transactions
+from reference_impls.apriori.files import output_of, read_rules, read_transactions
+from reference_impls.common.abilities import MOST, Implied
 from reference_impls.common.errors import InputError
-from reference_impls.common.provenance import MOST, Implied
-from reference_impls.common.task import Case
+from reference_impls.common.task import Case, Files
 
 _SAMPLE = 12
 
 
-def implied_arguments(case: Case, output: bytes) -> Implied | None:
+def implied_arguments(case: Case, outputs: Files) -> Implied | None:
     baskets = _baskets(case.inputs[case.args[1]])
-    sample, least = _digest(output) if baskets else ((), 0)
-    if not baskets or not sample:
+    sample, least = _digest(output_of(case, outputs)) if baskets else ((), 0)
+    if not sample:
         return None
     supports = [(100 * sum(map(items.issubset, baskets)) / len(baskets), stated) for items, stated in sample]
     for scale in (1, 100):

@@ -6,7 +6,7 @@ from functools import partial
 
 from reference_impls.apriori.algorithm import Mining, Rule, hundredths, mine
 from reference_impls.apriori.data import padded
-from reference_impls.apriori.files import read_support, read_transactions, rule_fields
+from reference_impls.apriori.files import read_support, rule_fields, transactions_of
 from reference_impls.common.abilities import Variant
 from reference_impls.common.lines import write_rows
 from reference_impls.common.task import Case, Files
@@ -23,7 +23,7 @@ def _solve(
     rules: Callable[[Mining], Iterable[Rule]] = Mining.rules,
     rows: slice = slice(None),
 ) -> Files:
-    transactions = read_transactions(case.inputs[case.args[1]], case.args[1])
+    transactions = transactions_of(case)
     transactions = transactions[rows] or transactions
     percent, total = read_support(case.args[0]), len(transactions)
     if is_frequent:

@@ -6,6 +6,10 @@ from typing import Protocol, runtime_checkable
 
 from reference_impls.common.task import Case, Files, Probe
 
+# The arguments that an output gives away: candidates by position, likeliest first.
+Implied = Mapping[int, Sequence[str]]
+MOST = 2 / 3  # of an output's lines must fit the input; the rest may be damaged
+
 
 @runtime_checkable
 class Scalable(Protocol):
@@ -218,3 +222,11 @@ class Delegable(Protocol):
     """A task that a library can do for the student."""
 
     libraries: tuple[str, ...]  # dotted names of the modules, classes and functions that do the whole task
+
+
+@runtime_checkable
+class Traceable(Protocol):
+    """A task that can tell its outputs by their content."""
+
+    def implied_arguments(self, case: Case, outputs: Files) -> Implied | None:
+        """None unless these are outputs for the case's input files. They may be wrong, damaged or cut off."""

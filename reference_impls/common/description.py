@@ -1,7 +1,7 @@
 """What the wrong rows of an output have in common, shared by the tasks' descriptions."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -30,11 +30,9 @@ def shared_traits(
     return [f"{opening} {trait}." for opening, trait in zip((subject, "또"), rarest, strict=False)]
 
 
-def position_traits(row: int, count: int, file: str) -> list[str]:
-    """Return the traits that a row has for its place in a file."""
-    traits = []
+def position_traits(row: int, count: int, file: str) -> Iterator[str]:
+    """Yield the traits that a row has for its place in a file."""
     if row == 0:
-        traits.append(f"{file}의 첫 행이다")
+        yield f"{file}의 첫 행이다"
     if row == count - 1:
-        traits.append(f"{file}의 마지막 행이다")
-    return traits
+        yield f"{file}의 마지막 행이다"

@@ -61,7 +61,7 @@ def base_name(path: str) -> str:
     return re.split(r"[/\\]", path)[-1]
 
 
-def pick_output(name: str, written: Files, inputs: Files, fits: Callable[[str], bool]) -> dict[str, str]:
+def pick_output(name: str, written: Files, inputs: Files, fits: Callable[[str], object]) -> dict[str, str]:
     """The file with the expected name in any folder, else the largest one with an early line that `fits`."""
     named = [path for path in written if base_name(path) == name]
     if named:

@@ -19,6 +19,11 @@ class Case:
     answers: Files = field(default_factory=dict)  # for judging only; they never enter the sandbox
     other_ending: bool = False  # its files end with a line break only if the course's own files do not
 
+    @property
+    def size(self) -> int:
+        """The bytes of all its input files."""
+        return sum(map(len, self.inputs.values()))
+
 
 @dataclass(frozen=True)
 class Flaw:

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from reference_impls.common.lines import Line, flaws
+from reference_impls.common.lines import NOTHING_WRITTEN, Line, flaws
 from reference_impls.common.task import Case, Files, Flaw, Verdict
 from reference_impls.dbscan.algorithm import NOISE, Structure
 from reference_impls.dbscan.files import Problem, WrittenCluster, cluster_name, problem_of, read_clusters
@@ -32,11 +32,13 @@ _CLEARLY_LARGER = 1.3
 Fault = tuple[str, str, Collection[int]]  # kind, text, and the points concerned
 
 
-def judge(case: Case, outputs: Files, accepted: frozenset[str] | None) -> Verdict:
+def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
     problem = problem_of(case)
+    if not outputs and problem.structure().count:
+        return NOTHING_WRITTEN
     written = read_clusters(problem.points, outputs)
     clusters = [file.rows for file in written if file.rows]
-    tried = faults_by_convention(problem, clusters, accepted)
+    tried = faults_by_convention(problem, clusters, conventions)
     closest = nearest_convention(tried)
     errors = [
         *_each(written, "unknown", "입력에 없는 id가 {n}개 있다."),

@@ -61,9 +61,8 @@ def _decoy() -> Case:
         f"{doors} {kind}": index == absent for absent, doors in enumerate("234") for index, kind in enumerate(kinds)
     }
     counts = {row: 10 for row, is_absent in rows.items() if not is_absent}
-    return listed_case(
-        "decoy-split", "doors persons lug_boot safety", counts, [row for row in rows if row not in counts]
-    )
+    absent_rows = [row for row in rows if row not in counts]
+    return listed_case("decoy-split", "doors persons lug_boot safety", counts, absent_rows)
 
 
 def weak_attribute() -> Case:
@@ -79,7 +78,6 @@ def node_majority() -> Case:
 
 
 def probes() -> list[Probe]:
-    """Return the probes."""
     return [
         Probe(
             _leaf_majority(),

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from reference_impls.common.lines import Line, flaws, output_lines
-from reference_impls.common.task import Case, Flaw, Metrics, Verdict
+from reference_impls.common.lines import NOTHING_WRITTEN, Line, flaws, output_lines
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Verdict
 from reference_impls.decision_tree.algorithm import Row, majority
 from reference_impls.decision_tree.files import Problem, answers_of, cells, certain_of, problem_of
 
-_ENOUGH_ROWS = 30  # on fewer, correct trees differ too much for a score to mean anything
+ENOUGH_ROWS = 30  # on fewer, correct trees differ too much for a score to mean anything
 _CLEAR_LEAD = 0.1  # the share of rows by which the reference must beat the majority class
 SOUND_FROM = 0.75  # of the way from the majority class to the reference. Every legitimate tree gets further.
 _FEW = 0.1  # the share of rows that may lack a class before the result is wrong
@@ -26,15 +26,13 @@ class Reading:
     form: Sequence[Flaw]
 
 
-def read_output(problem: Problem, output: bytes, name: str) -> Reading:
-    lines, form = output_lines(output), []
+def read_output(case: Case, outputs: Files) -> Reading:
+    problem, name = problem_of(case), case.args[2]
+    lines, form = output_lines(outputs.get(name, b"")), []
     commas = bool(lines) and all("\t" not in line.text and "," in line.text for line in lines)
     rows = [(line, cells(line.text.replace(",", "\t") if commas else line.text) or ("",)) for line in lines]
-    if (
-        rows
-        and (set(rows[0][1]) & set(problem.header) or len(rows) > len(problem.test))
-        and not _is_row(problem, rows[0][1])
-    ):
+    may_have_header = rows and (set(rows[0][1]) & set(problem.header) or len(rows) > len(problem.test))
+    if may_have_header and rows[0][1][:-1] not in problem.test:
         line, header = rows.pop(0)
         if header != problem.header:
             form += flaws("header", "머리글이 학습 파일의 머리글과 다르다.", [line], name)
@@ -57,10 +55,6 @@ def read_output(problem: Problem, output: bytes, name: str) -> Reading:
     return Reading(labels, classless, [line for line, _ in rows[len(order) :]], form)
 
 
-def _is_row(problem: Problem, row: Row) -> bool:
-    return row[:-1] in problem.test
-
-
 def _order(problem: Problem, rows: Sequence[Row]) -> list[int]:
     """The test row that each line answers: by its attributes if every line has a row's, else by position."""
     places: dict[Row, deque[int]] = defaultdict(deque)
@@ -79,9 +73,11 @@ def majority_score(problem: Problem, answers: Sequence[str]) -> Metrics:
     return score([majority(row[-1] for row in problem.train)] * len(answers), answers)
 
 
-def judge(case: Case, output: bytes) -> Verdict:
+def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
+    if not outputs.get(case.args[2]):
+        return NOTHING_WRITTEN
     problem, name, answers = problem_of(case), case.args[2], answers_of(case)
-    reading = read_output(problem, output, name)
+    reading = read_output(case, outputs)
     absent = [Line(0, "\t".join(row)) for row, label in zip(problem.test, reading.labels, strict=True) if label is None]
     errors = flaws("missing", "예측이 빠진 테스트 행이 {n}개 있다.", absent)
     form = [*reading.form, *flaws("surplus", "테스트 행보다 {n}줄을 더 썼다.", reading.surplus, name)]
@@ -100,7 +96,7 @@ def judge(case: Case, output: bytes) -> Verdict:
     correct, total = metrics["correct"], len(answers)
     floor, ours = majority_score(problem, answers)["correct"], score(problem.predictions, answers)["correct"]
     quality: Literal["right", "weak", "collapsed"] = "right"
-    if total >= _ENOUGH_ROWS and ours - floor >= _CLEAR_LEAD * total:
+    if total >= ENOUGH_ROWS and ours - floor >= _CLEAR_LEAD * total:
         progress = (correct - floor) / (ours - floor)
         quality = "collapsed" if progress <= 0 else "weak" if progress < SOUND_FROM else "right"
     summary = (
@@ -120,16 +116,16 @@ def _misclassified(case: Case, reading: Reading) -> list[Flaw]:
     return flaws("misclassified", "어느 분할 기준으로도 답이 하나로 정해지는 테스트 행 {n}개를 다르게 분류했다.", wrong)
 
 
-def distance(case: Case, first: bytes, second: bytes) -> float:
+def distance(case: Case, first: Files, second: Files) -> float:
     """The share of test rows with different predictions."""
-    ours, theirs = (read_output(problem_of(case), output, "").labels for output in (first, second))
+    ours, theirs = (read_output(case, outputs).labels for outputs in (first, second))
     return sum(a != b for a, b in zip(ours, theirs, strict=True)) / len(ours)
 
 
-def damage(case: Case, output: bytes) -> list[Flaw]:
+def damage(case: Case, outputs: Files) -> list[Flaw]:
     """A class cut short or a file that ends early. A whole word such as `None` is the program's own doing."""
     problem, name = problem_of(case), case.args[2]
-    reading = read_output(problem, output, name)
+    reading = read_output(case, outputs)
     cut = [
         line
         for line in reading.classless

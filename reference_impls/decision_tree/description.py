@@ -4,17 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from reference_impls.common.description import Boundary, position_traits, shared_traits
-from reference_impls.common.task import Case
+from reference_impls.common.task import Case, Files
 from reference_impls.common.text import quote
 from reference_impls.decision_tree.algorithm import Row
 from reference_impls.decision_tree.comparison import read_output
 from reference_impls.decision_tree.files import answers_of, certain_of, problem_of
 
 
-def describe(case: Case, output: bytes) -> list[str]:
+def describe(case: Case, outputs: Files) -> list[str]:
     """Return Korean sentences about the wrong rows. None of them gives away an answer that training does not hold."""
     problem, certain = problem_of(case), certain_of(case)
-    labels = read_output(problem, output, case.args[2]).labels
+    labels = read_output(case, outputs).labels
     truth: Sequence[str | None] = answers_of(case) or [certain.get(row) for row in problem.test]
     seen = {pair for row in problem.train for pair in enumerate(row)}
     trained: dict[Row, list[str]] = defaultdict(list)

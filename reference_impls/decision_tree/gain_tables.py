@@ -3,7 +3,7 @@
 from itertools import product
 
 from reference_impls.common.lines import write_rows
-from reference_impls.common.task import Case
+from reference_impls.common.task import Case, Files
 
 THRESHOLD = 0.12
 Rows = dict[tuple[str, ...], int]  # how often each row occurs; its last value is the class
@@ -32,8 +32,8 @@ def gain_case(args: tuple[str, ...], large: bool) -> Case:
     return Case(name, args, {args[0]: write_rows(train), args[1]: write_rows(test)})
 
 
-def rows_learnt(case: Case, output: bytes) -> tuple[int, int]:
+def rows_learnt(case: Case, outputs: Files) -> tuple[int, int]:
     """Count the test rows that got their class, and all of them."""
     rows = _TABLES[case.id]
-    lines = output.strip().splitlines()[-len(rows) :]
+    lines = b"".join(outputs.values()).strip().splitlines()[-len(rows) :]
     return sum(line.split()[-1:] == [row[-1].encode()] for line, row in zip(lines, rows, strict=False)), len(rows)

@@ -5,7 +5,7 @@ test row with both values gets the class of whichever attribute is split first, 
 missing branch. The attributes have two values, so that binary and multiway trees agree.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -52,7 +52,7 @@ def _both_orders(name: str, columns: str, counts: Mapping[str, int], query: str)
     ]
 
 
-def _without_answers(cases: Sequence[Case]) -> list[Case]:
+def _without_answers(cases: Iterable[Case]) -> list[Case]:
     return [replace(case, answers={}) for case in cases]
 
 
@@ -61,9 +61,7 @@ def disputed_cases() -> list[Case]:
     """Return the tables on which the criteria disagree."""
     tables = enumerate(_counts(*table) for table in _DISPUTED)
     query = "2 low small unacc"
-    return _without_answers(
-        [c for n, counts in tables for c in _both_orders(f"criterion-{n}", _COLUMNS, counts, query)]
-    )
+    return _without_answers(c for n, counts in tables for c in _both_orders(f"criterion-{n}", _COLUMNS, counts, query))
 
 
 @cache
@@ -131,9 +129,7 @@ def identify(program: Specimen) -> Identity | None:
     shapes = shape_cases(criterion)
     answers = _answers(program, shapes)
     multiway, binary = (answers == expected(Method(criterion, shape), shapes) for shape in ("multiway", "subset"))
-    splits = {(True, False): "값마다 가지를 내는", (False, True): "이진 분할을 평가하는"}.get(
-        (multiway, binary), "나누는"
-    )
+    splits = "나누는" if multiway == binary else "값마다 가지를 내는" if multiway else "이진 분할을 평가하는"
     return Identity(
         f"{_NAMES[criterion][0]} 기준으로 {splits} 트리",
         tuple(disputed_cases()),
@@ -143,8 +139,7 @@ def identify(program: Specimen) -> Identity | None:
 
 
 def _labels(program: Specimen, case: Case) -> Sequence[str | None]:
-    outputs = program.run(case) or {}
-    return read_output(problem_of(case), outputs.get(case.args[2], b""), "").labels
+    return read_output(case, program.run(case) or {}).labels
 
 
 def _answers(program: Specimen, cases: Sequence[Case]) -> list[str | None]:

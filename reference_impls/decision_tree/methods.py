@@ -30,18 +30,17 @@ class Method:
             label = majority(row[-1] for row in rows)
             if len(rows) < self.least_rows or sum(row[-1] == label for row in rows) >= self.purity * len(rows):
                 return label
-            scored = list(_scored_splits(self, tuple(rows)))
-            if self.last_on_tie:
-                scored.reverse()
+            scored = self._scored_splits(tuple(rows))
             if not scored:
                 return label
-            score, column, split = max(scored, key=lambda entry: entry[0])
+            score, column, split = max(reversed(scored) if self.last_on_tie else scored, key=lambda entry: entry[0])
             branch = next((values for values in split if query[column] in values), None)
             if score <= self.least_gain or branch is None:
                 return label
             rows = [row for row in rows if row[column] in branch]
 
-    def scored_splits(self, rows: Sequence[Row]) -> list[tuple[float, int, Split]]:
+    @lru_cache(maxsize=128)  # noqa: B019 (many queries pass through one node, and a method is a small value)
+    def _scored_splits(self, rows: tuple[Row, ...]) -> list[tuple[float, int, Split]]:
         """Return every split of these rows, with its score and its column."""
         scored = []
         for column in range(len(rows[0]) - 1):
@@ -68,12 +67,6 @@ class Method:
         left = sum(part.total() * impurity(part.values()) for part in parts) / sum(sizes)
         gain = impurity(sum(parts, Counter[str]()).values()) - left
         return round(gain / entropy(sizes) if self.criterion == "ratio" else gain, 12)
-
-
-@lru_cache(maxsize=128)
-def _scored_splits(method: Method, rows: tuple[Row, ...]) -> tuple[tuple[float, int, Split], ...]:
-    """Remember a node's splits, since many queries pass through it."""
-    return tuple(method.scored_splits(rows))
 
 
 PANEL = (

@@ -18,30 +18,28 @@ class Judge(Protocol):
 
     metric: str
     metric_label: str
-    higher_is_better: bool
+    higher_is_better: bool = True
 
     def expected(self, case: Case) -> Files:
         """Return outputs that are known to be right, or none."""
+        return case.answers
 
     def judge(self, case: Case, outputs: Files) -> Verdict:
         """Judge outputs, of which there is at least one."""
 
     def share(self, verdict: Verdict) -> float:
         """Return how much of a wrong result is right all the same, from 0 to 1."""
+        return 0
 
     def distance(self, case: Case, first: Files, second: Files) -> float:
         """Return how far two outputs are apart in meaning, from 0 to 1."""
 
 
 @dataclass
-class ByLines:
+class ByLines(Judge):
     comparison: Comparison
     metric: str = "matching"
     metric_label: str = "일치한 줄"
-    higher_is_better: bool = True
-
-    def expected(self, case: Case) -> Files:
-        return case.answers
 
     def judge(self, case: Case, outputs: Files) -> Verdict:
         errors, wrong, total = [], 0, 0
@@ -68,14 +66,11 @@ class ByLines:
 
 
 @dataclass
-class ByValue:
+class ByValue(Judge):
     comparison: Comparison
     higher_is_better: bool
     metric: str = "value"
     metric_label: str = "측정값"
-
-    def expected(self, case: Case) -> Files:
-        return case.answers
 
     def judge(self, case: Case, outputs: Files) -> Verdict:
         value = self._value(outputs)
@@ -88,9 +83,6 @@ class ByValue:
         flaw = Flaw("threshold", f"측정값({value:g})이 {bar}을 만족하지 못한다.", (show_input(case),))
         return Verdict("wrong", flaw.text, {"value": value}, (flaw,))
 
-    def share(self, verdict: Verdict) -> float:
-        return 0
-
     def distance(self, case: Case, first: Files, second: Files) -> float:
         ours, theirs = self._value(first), self._value(second)
         if ours is None or theirs is None or ours == theirs:
@@ -102,11 +94,10 @@ class ByValue:
 
 
 @dataclass
-class ByChecker:
+class ByChecker(Judge):
     checker: Checker
     metric: str = "score"
     metric_label: str = "채점기 점수"
-    higher_is_better: bool = True
 
     def expected(self, case: Case) -> Files:
         """A checker's answers may be mere hints, such as the best cost, so they do not count as an output."""
@@ -131,12 +122,11 @@ class ByChecker:
 
 
 @dataclass
-class ByTest:
+class ByTest(Judge):
     """Reads what the pytest driver prints: `passed`, `skipped`, or `failed` with the failing line and the reason."""
 
     metric: str = "passed"
     metric_label: str = "통과한 테스트"
-    higher_is_better: bool = True
 
     def expected(self, case: Case) -> Files:
         return {STREAM: b"passed\n"}
@@ -152,9 +142,6 @@ class ByTest:
         else:
             flaw = Flaw("unfinished-test", "과목의 테스트가 끝까지 실행되지 않았다.")
         return Verdict("wrong", flaw.text, {"passed": 0}, (flaw,))
-
-    def share(self, verdict: Verdict) -> float:
-        return 0
 
     def distance(self, case: Case, first: Files, second: Files) -> float:
         return float(_lines(first)[0] != _lines(second)[0])

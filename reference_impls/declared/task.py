@@ -90,4 +90,4 @@ class GeneratingTask(DeclaredTask):
 
 
 def _bytes_in(case: Case) -> int:
-    return sum(map(len, case.inputs.values())) + sum(map(len, case.args))
+    return case.size + sum(map(len, case.args))

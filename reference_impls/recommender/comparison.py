@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from reference_impls.common.lines import Line, flaws
-from reference_impls.common.task import Case, Flaw, Metrics, Verdict
+from reference_impls.common.lines import NOTHING_WRITTEN, Line, flaws
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Verdict
 from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Ints, Ratings, biased_mean, global_mean, rmse
 from reference_impls.recommender.files import Predictions, output_name, ratings_of, read_predictions
 
-_ENOUGH_ROWS = 1000  # on less data, a sound method may well lose to a mean
+ENOUGH_ROWS = 1000  # on less data, a sound method may well lose to a mean
 _FEW = 0.01  # the share of rows that may lack a number before the result is wrong
 SOUND_FROM = 0.95  # of the way from the global mean to the biased mean. A model that gets less far loses to it.
 
@@ -23,8 +23,10 @@ def baselines(case: Case) -> Mapping[str, Metrics]:
     return {name: {"rmse": rmse(method(train, test), test.values)} for name, method in methods.items()}
 
 
-def judge(case: Case, output: bytes) -> Verdict:
-    (train, test), name, read = ratings_of(case), output_name(case), read_predictions(case, output)
+def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None) -> Verdict:
+    if not outputs.get(output_name(case)):
+        return NOTHING_WRITTEN
+    (train, test), name, read = ratings_of(case), output_name(case), read_predictions(case, outputs)
     blank = np.isnan(read.values)
     lines = [(read.lines[row], row) for row in np.flatnonzero(blank).tolist()]
     absent = [Line(0, f"{test.users[row]}\t{test.items[row]}") for line, row in lines if not line]
@@ -47,7 +49,7 @@ def judge(case: Case, output: bytes) -> Verdict:
         return Verdict("right", f"테스트 {len(blank):,}행을 예측했다.", format_flaws=gaps + form)
     plain, biased = floors
     quality: Literal["right", "weak", "collapsed"] = "right"
-    if len(blank) >= _ENOUGH_ROWS and biased < plain:
+    if len(blank) >= ENOUGH_ROWS and biased < plain:
         progress = (plain - error) / (plain - biased)
         quality = "collapsed" if progress < 0.02 else "weak" if progress < SOUND_FROM else "right"
     summary = (
@@ -74,17 +76,17 @@ def _cold_start(train: Ratings, test: Ratings, read: Predictions, name: str) -> 
     return tuple(flaws("cold-start", "처음 보는 사용자나 아이템의 {n}행을 모두 0점 안팎으로 예측했다.", lines, name))
 
 
-def distance(case: Case, first: bytes, second: bytes) -> float:
+def distance(case: Case, first: Files, second: Files) -> float:
     """The mean gap between predictions, as a share of the scale. A row that only one output has is a full gap."""
-    ours, theirs = (read_predictions(case, output).values for output in (first, second))
+    ours, theirs = (read_predictions(case, outputs).values for outputs in (first, second))
     gaps = np.minimum(np.abs(ours - theirs) / (HIGHEST - LOWEST), 1)
     gaps[gaps < 1e-9] = 0  # the last digits of a float, summed in another order
     return float(np.where(np.isnan(gaps), np.isnan(ours) != np.isnan(theirs), gaps).mean())
 
 
-def damage(case: Case, output: bytes) -> list[Flaw]:
+def damage(case: Case, outputs: Files) -> list[Flaw]:
     """A file that holds the first test rows and then stops."""
-    read = read_predictions(case, output)
+    read = read_predictions(case, outputs)
     written = sum(line is not None for line in read.lines)
     if 0 < written < len(read.lines) and all(read.lines[:written]) and not read.surplus:
         text = f"테스트 {len(read.lines):,}행 중 앞의 {written:,}행에서 파일이 끝난다."

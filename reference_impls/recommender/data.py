@@ -1,6 +1,6 @@
 """Ratings of our own, from hidden tastes. As in the course, ids count from 1 and lines are sorted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -33,6 +33,16 @@ def ratings(users: int, items: int, count: int, seed: int) -> tuple[list[Rating]
 def case_of(name: str, train: Iterable[Rating], test: Iterable[Rating], args: Sequence[str] = _FILES) -> Case:
     files = (write_rows((*row, 880_000_000 + 97 * row[0] + row[1]) for row in sorted(part)) for part in (train, test))
     return Case(name, tuple(args), dict(zip(args, files, strict=True)))
+
+
+def numbering(rows: Sequence[Rating]) -> list[dict[int, int]]:
+    """Return new names for the users and for the items, which count from 1 without a gap."""
+    return [{old: new for new, old in enumerate(sorted({row[side] for row in rows}), 1)} for side in (0, 1)]
+
+
+def renamed(rows: Iterable[Rating], users: Mapping[int, int], items: Mapping[int, int]) -> list[Rating]:
+    """Leave out the ratings whose user or item has no new name."""
+    return [(users[user], items[item], value) for user, item, value in rows if user in users and item in items]
 
 
 def _small() -> tuple[list[Rating], list[Rating]]:

@@ -1,21 +1,24 @@
-"""What the unanswered rows of an output have in common, and what its predictions depend on."""
+"""What the unanswered rows of an output have in common, what its predictions depend on, and which leave the scale."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from reference_impls.common.abilities import Excess
 from reference_impls.common.description import Boundary, position_traits, shared_traits
-from reference_impls.common.task import Case
-from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Floats, Ints, Ratings
+from reference_impls.common.task import Case, Files
+from reference_impls.common.text import quote
+from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Floats, Ints, Ratings, rmse
 from reference_impls.recommender.files import ratings_of, read_predictions
 
 _ENOUGH_ROWS = 20
 _FAR = 0.5  # rating points between the mean prediction and the mean rating
+_SLACK = 1e-4  # a weighted mean of fives may come out a hair above 5
 
 
-def describe(case: Case, output: bytes) -> list[str]:
+def describe(case: Case, outputs: Files) -> list[str]:
     """Return Korean sentences about the rows without a usable number, and about the predictions as a whole."""
-    (train, test), values = ratings_of(case), read_predictions(case, output).values
+    (train, test), values = ratings_of(case), read_predictions(case, outputs).values
     users, items = set(train.users.tolist()), set(train.items.tolist())
 
     def traits(row: int) -> Iterator[str]:
@@ -60,7 +63,22 @@ def _as_a_whole(train: Ratings, test: Ratings, values: Floats) -> Iterator[str]:
 def _is_settled_by(ids: Ints, values: Floats) -> bool:
     """Tell whether rows with one id always have one value, where enough ids repeat for that to mean something."""
     distinct = len(set(ids.tolist()))
-    return (
-        len(ids) - distinct >= _ENOUGH_ROWS / 2
-        and len(set(zip(ids.tolist(), values.tolist(), strict=True))) == distinct
+    pairs = set(zip(ids.tolist(), values.tolist(), strict=True))
+    return len(ids) - distinct >= _ENOUGH_ROWS / 2 and len(pairs) == distinct
+
+
+def excess(case: Case, outputs: Files) -> Excess | None:
+    """Count the predictions outside the scale, and measure what clipping them would gain."""
+    read = read_predictions(case, outputs).values
+    numbered = abs(read) >= 0  # false where a row has no number
+    values, truth = read[numbered], ratings_of(case)[1].values[numbered]
+    low, high = int((values < LOWEST - _SLACK).sum()), int((values > HIGHEST + _SLACK).sum())
+    if not low + high:
+        return None
+    sides = [f"{side} 예측이 {count:,}개" for side, count in (("1보다 작은", low), ("5보다 큰", high)) if count]
+    return Excess(
+        f"예측 {len(values):,}개 중 {low + high:,}개가 평점 범위(1~5)를 벗어난다",
+        f"{quote(case.id)} 케이스에서 {', '.join(sides)}다"
+        f"(최소 {values.min():.2f}, 최대 {values.max():.2f}). 범위 안으로 자르면 RMSE가 "
+        f"{rmse(values, truth):.4f}에서 {rmse(values.clip(LOWEST, HIGHEST), truth):.4f}까지 내려간다.",
     )

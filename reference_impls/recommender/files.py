@@ -10,12 +10,12 @@ import numpy as np
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.lines import Line, bad_line, number, output_lines, read_lines, write_rows
-from reference_impls.common.task import Case
+from reference_impls.common.task import Case, Files
 from reference_impls.common.text import quote
 from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Floats, Ratings
 
 _INPUT = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})(?:\s+(\S+)(?:\s+\S+)?)?\s*")
-_OUTPUT = re.compile(r"\s*([0-9]{1,18})(?:\.0*)?[\s,]+([0-9]{1,18})(?:\.0*)?[\s,]+\[*([^\s,\[\]]+)\]*(?:[\s,].*)?")
+PREDICTION = re.compile(r"\s*([0-9]{1,18})(?:\.0*)?[\s,]+([0-9]{1,18})(?:\.0*)?[\s,]+\[*([^\s,\[\]]+)\]*(?:[\s,].*)?")
 _EXACT = re.compile(r"\d+ ?\t ?\d+ ?\t ?[^\s\[\]]+\s*")
 _HUGE = 1e9  # a diverged model's predictions are capped here, so that their squares stay finite
 
@@ -50,10 +50,6 @@ def write_predictions(test: Ratings, estimates: Floats) -> bytes:
     return write_rows(zip(test.users.tolist(), test.items.tolist(), (f"{e:.4f}" for e in estimates), strict=True))
 
 
-def is_prediction(text: str) -> bool:
-    return bool(_OUTPUT.fullmatch(text))
-
-
 @dataclass(frozen=True)
 class Predictions:
     """An output laid against the test rows."""
@@ -65,8 +61,8 @@ class Predictions:
     loose: Sequence[Line]  # readable, but not three cells between tabs
 
 
-def read_predictions(case: Case, output: bytes) -> Predictions:
-    return _predictions(case.inputs[case.args[1]], case.args[1], output)
+def read_predictions(case: Case, outputs: Files) -> Predictions:
+    return _predictions(case.inputs[case.args[1]], case.args[1], outputs.get(output_name(case), b""))
 
 
 @lru_cache(maxsize=4)
@@ -76,7 +72,7 @@ def _predictions(test_data: bytes, name: str, output: bytes) -> Predictions:
     found: dict[tuple[int, int], tuple[Line | None, float | None]] = {}
     wanted, unread, surplus, loose = set(pairs), [], [], []
     for line in output_lines(output):
-        if not (match := _OUTPUT.fullmatch(line.text)):
+        if not (match := PREDICTION.fullmatch(line.text)):
             unread.append(line)
         elif (pair := (int(match[1]), int(match[2]))) not in wanted or pair in found:
             surplus.append(line)

@@ -38,7 +38,7 @@ _MISTAKES = {
 }
 
 
-def recognise(calls: Sequence[Call]) -> Formula | None:
+def recognise(name: str, calls: Sequence[Call]) -> Formula | None:
     """Say which similarity the calls computed on the tiny input, and which known mistake they show."""
     telling, tables = telling_calls(calls), _tables()
     if len(telling) < _ENOUGH:
@@ -51,7 +51,7 @@ def recognise(calls: Sequence[Call]) -> Formula | None:
             return Formula(key)
         quantity, mistake, remedy = _MISTAKES[key]
         observed = f"{mistake} 돌려준 서로 다른 값 {len(telling):,}개 중 {len(matching):,}개가 그렇게 계산한 값과 같다."
-        parts = (name for name in matching[0].variables if key == "product-of-sums" and _is_numerator(name, matching))
+        parts = (part for part in matching[0].variables if key == "product-of-sums" and _is_numerator(part, matching))
         return Formula(quantity, FormulaError(matching[0], observed, remedy, next(parts, ""), key != "one-sided-norm"))
     return None
 

@@ -8,7 +8,7 @@ from reference_impls.common.abilities import Identity, Shortcoming, Specimen, Tr
 from reference_impls.common.task import Case, Files, Probe
 from reference_impls.recommender.algorithm import biased_mean, global_mean, rmse
 from reference_impls.recommender.data import case_of
-from reference_impls.recommender.files import output_name, ratings_of, read_predictions
+from reference_impls.recommender.files import ratings_of, read_predictions
 from reference_impls.recommender.formulas import COSINE, PEARSON
 
 _USERS, _ITEMS, _TRAINING, _TEST = 90, 56, 2000, 150
@@ -61,7 +61,7 @@ def identify(program: Specimen) -> Identity | None:
 
 
 def _error(case: Case, outputs: Files) -> float | None:
-    values = read_predictions(case, outputs.get(output_name(case), b"")).values
+    values = read_predictions(case, outputs).values
     return None if np.isnan(values).any() else rmse(values, ratings_of(case)[1].values)
 
 

@@ -12,7 +12,7 @@ from random import Random
 from reference_impls.common.reduction import without_chunks
 from reference_impls.common.task import Case
 from reference_impls.recommender.algorithm import Ratings
-from reference_impls.recommender.data import Rating, case_of, ratings
+from reference_impls.recommender.data import Rating, case_of, numbering, ratings, renamed
 from reference_impls.recommender.files import ratings_of
 
 _LEAST_RATINGS = 4  # of one user, as in the course's folds
@@ -40,7 +40,9 @@ def smaller(case: Case) -> Iterator[Case]:
     had_unseen = _has_unseen(train, test)
     for kept_train, kept_test in _reductions(train, test):
         if kept_train and kept_test and (had_unseen or not _has_unseen(kept_train, kept_test)):
-            yield replace(case, inputs=case_of(case.id, *_renumbered(kept_train, kept_test), case.args).inputs)
+            names = numbering([*kept_train, *kept_test])
+            reduced = case_of(case.id, renamed(kept_train, *names), renamed(kept_test, *names), case.args)
+            yield replace(case, inputs=reduced.inputs)
 
 
 def _rows(part: Ratings) -> list[Rating]:
@@ -60,11 +62,3 @@ def _reductions(train: list[Rating], test: list[Rating]) -> Iterator[tuple[list[
             yield [row for row in train if row[side] in ids], [row for row in test if row[side] in ids]
     for rows in without_chunks(train):
         yield rows, test
-
-
-def _renumbered(train: list[Rating], test: list[Rating]) -> tuple[list[Rating], list[Rating]]:
-    users, items = (
-        {old: new for new, old in enumerate(sorted({row[side] for row in (*train, *test)}), 1)} for side in (0, 1)
-    )
-    first, second = ([(users[user], items[item], value) for user, item, value in part] for part in (train, test))
-    return first, second

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from reference_impls.common.provenance import Implied, implied_arguments
-from reference_impls.common.task import Case, Files
+from reference_impls.common.abilities import Implied, Traceable
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Case, Files, Task
 from reference_impls.common.text import quote
 from rules.documents.claims.vocabulary import with_arguments
 from rules.experiments.claims.collection import vocabulary_of
@@ -61,18 +62,32 @@ def outputs_among(subject: Subject, files: Files) -> Iterator[Committed]:
     for readings in groups.values():
         fitting: list[tuple[Case, dict[str, str], Implied]] = []
         for case, paths in readings:
-            outputs = {name: files[path] for name, path in paths.items()}
-            named = all(posixpath.basename(path) == name for name, path in paths.items())
-            implied = None if case.id in subject.generated else implied_arguments(subject.task, case, outputs, named)
+            implied = None if case.id in subject.generated else _implied(subject.task, case, paths, files)
             fitting += [] if implied is None else [(case, paths, implied)]
         if fitting:
             _, paths, implied = fitting[0]
             cases = [call for case, own, found in fitting if own == paths for call in _calls(subject, case, found)]
-            yield Committed(
-                paths, {name: files[path] for name, path in paths.items()}, tuple(cases), frozenset(implied)
-            )
-        elif named_ones := [p for _, p in readings if all(posixpath.basename(p[name]) == name for name in p)]:
-            yield Committed(named_ones[0], {name: files[path] for name, path in named_ones[0].items()})
+            yield Committed(paths, _contents(paths, files), tuple(cases), frozenset(implied))
+        elif named := [paths for _, paths in readings if _has_course_names(paths)]:
+            yield Committed(named[0], _contents(named[0], files))
+
+
+def _implied(task: Task, case: Case, paths: Mapping[str, str], files: Files) -> Implied | None:
+    """A task that cannot tell its outputs by their content goes by their names."""
+    if not isinstance(task, Traceable):
+        return {} if _has_course_names(paths) else None
+    try:
+        return task.implied_arguments(case, _contents(paths, files))
+    except InputError:  # a student's own file that only has an input's name
+        return None
+
+
+def _contents(paths: Mapping[str, str], files: Files) -> Files:
+    return {name: files[path] for name, path in paths.items()}
+
+
+def _has_course_names(paths: Mapping[str, str]) -> bool:
+    return all(posixpath.basename(path) == name for name, path in paths.items())
 
 
 def _output_name(subject: Subject, case: Case) -> str | None:
