@@ -192,6 +192,8 @@ class FindingFields(TypedDict, total=False):
     tables: tuple[Table, ...]
     figures: tuple[Figure, ...]
     evidence: tuple[Evidence, ...]
+    fix: Fix | None
+    reason: str
     observed: tuple[str, ...]
     commit: str | None
     cause: str | None

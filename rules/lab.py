@@ -1,13 +1,19 @@
 """The lab as rules see it: experiments go in, runs come out, and every dynamic check compares runs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
 from reference_impls.common.task import Case, Files
 from rules.finding import Evidence, Place
 
 Ending = Literal["ok", "crashed", "build-failed", "timed-out", "out-of-memory", "output-limit", "process-limit"]
+LIMITS_EXCEEDED = {
+    "out-of-memory": "메모리 한도를 넘는다",
+    "output-limit": "출력 한도를 넘는다",
+    "process-limit": "프로세스 수 한도를 넘는다",
+}
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,15 @@ class Run:
     def ok(self) -> bool:
         return self.ending == "ok"
 
+    @property
+    def recurses_endlessly(self) -> bool:
+        return self.failure is not None and "maximum recursion depth" in self.failure.message
+
+    @property
+    def covered(self) -> frozenset[tuple[str, int]]:
+        """The lines that ran under the `coverage` instrument."""
+        return frozenset((path, line) for path, lines in self.readings.get("coverage", {}).items() for line in lines)
+
     def evidence(self, label: str) -> Evidence:
         """Cite this run in a finding, which also puts it in the bundle."""
         seed = self.experiment.conditions.hash_seed
@@ -106,6 +121,16 @@ class NotChecked(Exception):
 
 class BudgetSpent(NotChecked):
     """The budget for further evidence cannot pay for this run."""
+
+
+def if_possible(attempt: Callable[[], T]) -> T | None:
+    """Return None for an experiment that cannot be made. A spent budget still raises, since it ends a whole search."""
+    try:
+        return attempt()
+    except BudgetSpent:
+        raise
+    except NotChecked:
+        return None
 
 
 class Lab(Protocol):

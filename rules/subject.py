@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar, Unpack
 
-from reference_impls.common.task import Case, Metrics, Task, Verdict
+from reference_impls.common.task import Case, Metrics, Quality, Task, Verdict
 from rules.finding import Finding, FindingFields, Place
 from rules.history import History
 from rules.lab import Experiment, Lab, Run
@@ -13,6 +13,7 @@ from rules.observation import Kind, Observation
 from rules.source.project import Project
 
 T = TypeVar("T")
+_PATIENCE, _GRACE = 4, 6.0  # a small input may take so many times the tiny one's time, and so many seconds more
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,33 @@ class Trial:
         return self.run.experiment.case
 
     @property
+    def quality(self) -> Quality:
+        """The verdict's, except that what a failed run left behind counts as `missing`."""
+        return self.verdict.quality if self.run.ok else "missing"
+
+    @property
     def produced(self) -> bool:
         """Whether it ended well and wrote something to judge."""
-        return self.run.ok and self.verdict.quality != "missing"
+        return self.quality != "missing"
+
+    @property
+    def is_right(self) -> bool:
+        return self.quality == "right"
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether a result on generated data passes. A weak one does: the method may be tuned to the course's data."""
+        return self.quality in ("right", "weak")
+
+    @property
+    def failure_mode(self) -> tuple[object, ...]:
+        """What tells one failure from another: the kinds of flaw in a result, or how and where a run ended."""
+        if self.run.ok:
+            return tuple(flaw.kind for flaw in self.verdict.errors) or (self.verdict.quality,)
+        failure = self.run.failure
+        # The line at which the stack ran out is a matter of chance.
+        place = failure.place if failure and not self.run.recurses_endlessly else None
+        return self.run.ending, failure and failure.kind, place
 
 
 @dataclass(frozen=True)
@@ -146,6 +171,11 @@ class Subject:
         trials = [*quick, *filter(None, (slow.whole for slow in self.slow))]
         return sorted(trials, key=lambda trial: list(self.cases).index(trial.case.id))
 
+    @property
+    def small_limit(self) -> float:
+        """The CPU seconds that the program may take on a small input."""
+        return _GRACE + _PATIENCE * self.tiny.run.cpu
+
     def observation_id(self, kind: Kind, case: str) -> str:
         return Observation(assignment=self.assignment, kind=kind, case=case, verdict="unknown").id
 
@@ -162,8 +192,8 @@ class Subject:
         """CPU seconds that a case is likely to take, scaled by input size from the largest required case."""
         if not self.working:
             return 0
-        known = max(self.working, key=lambda trial: input_size(trial.case))
-        return known.run.cpu * input_size(case) / max(input_size(known.case), 1)
+        known = largest(self.working)
+        return known.run.cpu * case.size / max(known.case.size, 1)
 
     def found(self, *rules: str) -> Iterator[Finding]:
         """Yield the findings so far of these rules. An id that no rule has raises `ValueError`."""
@@ -179,6 +209,6 @@ class Subject:
         return value
 
 
-def input_size(case: Case) -> int:
-    """The bytes of all its input files."""
-    return sum(map(len, case.inputs.values()))
+def largest(trials: Iterable[Trial]) -> Trial:
+    """Return the first of those with the most input."""
+    return max(trials, key=lambda trial: trial.case.size)

@@ -12,7 +12,7 @@ from auditor.pipeline.cases import reference_metrics
 from auditor.pipeline.ledger import Ledger
 from auditor.pipeline.request import Request
 from reference_impls.common.task import Task
-from rules.diagnosis.copies import code_around
+from rules.diagnosis.links import code_around
 from rules.experiments import observed
 from rules.finding import Assessment, Finding, Link, Place, Result, Withdrawal
 from rules.observation import CASES, Kind, Observation

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from reference_impls.common.text import Files as Files
 
 Metrics = Mapping[str, float]
+Quality = Literal["right", "weak", "collapsed", "wrong", "missing"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Verdict:
     `weak` is far below the reference, `collapsed` no better than the trivial baseline, `missing` no output at all.
     """
 
-    quality: Literal["right", "weak", "collapsed", "wrong", "missing"]
+    quality: Quality
     summary: str
     metrics: Metrics = field(default_factory=dict)
     errors: tuple[Flaw, ...] = ()

@@ -3,10 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from reference_impls.common.lines import NOTHING_WRITTEN, Line, flaws, output_lines
-from reference_impls.common.task import Case, Files, Flaw, Metrics, Verdict
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Quality, Verdict
 from reference_impls.decision_tree.algorithm import Row, majority
 from reference_impls.decision_tree.files import Problem, answers_of, cells, certain_of, problem_of
 
@@ -95,7 +94,7 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
         return Verdict("right", f"테스트 {len(problem.test):,}행을 모두 분류했다.", format_flaws=tuple(form))
     correct, total = metrics["correct"], len(answers)
     floor, ours = majority_score(problem, answers)["correct"], score(problem.predictions, answers)["correct"]
-    quality: Literal["right", "weak", "collapsed"] = "right"
+    quality: Quality = "right"
     if total >= ENOUGH_ROWS and ours - floor >= _CLEAR_LEAD * total:
         progress = (correct - floor) / (ours - floor)
         quality = "collapsed" if progress <= 0 else "weak" if progress < SOUND_FROM else "right"

@@ -1,12 +1,11 @@
 """Any algorithm is allowed, so predictions are judged by their error beside that of plain means."""
 
 from collections.abc import Mapping
-from typing import Literal
 
 import numpy as np
 
 from reference_impls.common.lines import NOTHING_WRITTEN, Line, flaws
-from reference_impls.common.task import Case, Files, Flaw, Metrics, Verdict
+from reference_impls.common.task import Case, Files, Flaw, Metrics, Quality, Verdict
 from reference_impls.recommender.algorithm import HIGHEST, LOWEST, Ints, Ratings, biased_mean, global_mean, rmse
 from reference_impls.recommender.files import Predictions, output_name, ratings_of, read_predictions
 
@@ -48,7 +47,7 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
     if not floors:
         return Verdict("right", f"테스트 {len(blank):,}행을 예측했다.", format_flaws=gaps + form)
     plain, biased = floors
-    quality: Literal["right", "weak", "collapsed"] = "right"
+    quality: Quality = "right"
     if len(blank) >= ENOUGH_ROWS and biased < plain:
         progress = (plain - error) / (plain - biased)
         quality = "collapsed" if progress < 0.02 else "weak" if progress < SOUND_FROM else "right"

@@ -7,7 +7,7 @@ from reference_impls.common.abilities import Generative
 from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
 from rules.diagnosis.variants import Variants
-from rules.experiments.probing import PLAIN_INPUT, symptom
+from rules.experiments.probing import PLAIN_INPUT
 from rules.experiments.symptom import outcome
 from rules.finding import SEVERITIES, Finding, Fix, Link, Place, Scope, Severity
 from rules.lab import Experiment
@@ -67,9 +67,8 @@ class Causes:
         own = [need for need in needs if not need.examples or not all(self._is_ours(e, need) for e in need.examples)]
         groups = {need.edit: [need.edit] for need in own or needs[:1]}
         for edit in without(self._chain, *groups):
-            groups[min(groups, key=lambda lead: (lead.path != edit.path, abs(lead.lines[0] - edit.lines[0])))].append(
-                edit
-            )
+            nearest = min(groups, key=lambda lead: (lead.path != edit.path, abs(lead.lines[0] - edit.lines[0])))
+            groups[nearest].append(edit)
         return [self._need(tuple(edits)) for edits in groups.values()]
 
     def _is_ours(self, example: Example, need: _Need) -> bool:
@@ -83,10 +82,10 @@ class Causes:
         for trial, example in zip(trials, examples, strict=True):
             if not self._cures(trial, example):
                 return None
-        shown = {symptom(trial) for trial in trials}
+        shown = {trial.failure_mode for trial in trials}
 
         def fit(need: _Need) -> tuple[bool, bool]:
-            alike = any(symptom(self._runner.trial(example, need.others)) in shown for example in need.examples)
+            alike = any(self._runner.trial(example, need.others).failure_mode in shown for example in need.examples)
             return any(example in need.examples for example in examples), alike
 
         return max(self._needs, key=fit)
@@ -101,7 +100,7 @@ class Causes:
         if after is None and example is None and before.run.cpu <= SLOWEST_COURSE_CASE:
             experiment = Experiment(before.case, patch=self._check.patch.files)
             after = self._subject.judged(self._subject.lab.run(experiment, limit_for(self._subject, before)))
-        return after is not None and after.produced and after.verdict.quality == "right"
+        return after is not None and after.is_right
 
     def _cause(self, position: int, need: _Need) -> Finding:
         edit, subject = need.edit, self._subject
@@ -114,17 +113,13 @@ class Causes:
         before = {**subject.project.files, **self._runner.patch(earlier)}
         diff = git_diff(before, self._runner.patch((*earlier, *need.edits)))
         lines = [(each.path, line) for each in need.edits for line in each.lines]
-        finding = Finding(
-            rule=RULE_ID,
+        finding = subject.finding(
+            RULE_ID,
+            Place(edit.path, edit.lines[0], "원인이 있는 줄이다"),
             key=" ".join(f"{function.name if function else ''} {edit.old} {edit.new}".split())[:200],
             title=reason.removesuffix("."),
             severity=severity,
-            basis="proven",
             scope=scope,
-            assignment=subject.assignment,
-            path=edit.path,
-            line=edit.lines[0],
-            note="원인이 있는 줄이다",
             reason=reason,
             remedy=_remedy(edit) if len(need.edits) == 1 else "패치대로 고친다.",
             related=tuple(Place(*line, "함께 고치는 줄이다") for line in lines[1:]),
@@ -164,13 +159,14 @@ class Causes:
         def shows(example: Example) -> bool:
             return runner.passes(example, self._chain) and not self._is_ours(example, need)
 
-        first = min(filter(shows, need.examples), key=lambda each: (each.origin == "extra", each.size), default=None)
+        showing = filter(shows, need.examples)
+        first = min(showing, key=lambda each: (each.origin == "extra", each.case.size), default=None)
         if first is None:
             return finding
         small = shrunk(runner, first, need.others, also=shows)
         # The program as it was handed in is shown wherever it fails in the same way.
         handed_in, masked = runner.trial(small), runner.trial(small, need.others)
-        is_visible = (handed_in.run.outputs, symptom(handed_in)) == (masked.run.outputs, symptom(masked))
+        is_visible = (handed_in.run.outputs, handed_in.failure_mode) == (masked.run.outputs, masked.failure_mode)
         before, after = runner.cold(small, () if is_visible else need.others), runner.cold(small, self._chain)
         self.confirmed = self.confirmed and runner.is_right(small, after) and not runner.is_right(small, before)
         shown = counterexample_of(self._subject, before)

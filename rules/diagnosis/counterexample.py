@@ -7,24 +7,20 @@ from reference_impls.common.task import Files
 from reference_impls.common.text import printable, quote
 from reference_impls.declared.comparison import STREAM
 from rules.finding import Counterexample, Table
+from rules.lab import LIMITS_EXCEEDED
 from rules.subject import Subject, Trial
 
 _LARGEST_INPUT = 16 << 10
 _KEPT_CHARACTERS = 4000
 _SHOWN_LINES = 12
-_NO_MESSAGE = "오류 메시지 없이 비정상 종료한다."
-_ENDINGS = {
-    "timed-out": "제한 시간 안에 끝나지 않는다.",
-    "out-of-memory": "메모리 한도를 넘는다.",
-    "output-limit": "출력 한도를 넘는다.",
-    "process-limit": "프로세스 수 한도를 넘는다.",
-}
+_NO_MESSAGE = "오류 메시지 없이 비정상 종료한다"
+_ENDINGS = {"timed-out": "제한 시간 안에 끝나지 않는다", **LIMITS_EXCEEDED}
 
 
 def counterexample_of(subject: Subject, trial: Trial) -> Counterexample | None:
     """Return None for an input that is too large to read."""
     case, run, task = trial.case, trial.run, subject.task
-    if sum(map(len, case.inputs.values())) > _LARGEST_INPUT:
+    if case.size > _LARGEST_INPUT:
         return None
     observed = [flaw.text for flaw in trial.verdict.errors] if trial.produced else []
     if trial.produced and isinstance(task, Describable):
@@ -35,7 +31,7 @@ def counterexample_of(subject: Subject, trial: Trial) -> Counterexample | None:
         inputs=_texts(case.inputs, _LARGEST_INPUT),
         expected=_texts(task.solve(case)),
         actual=_texts(run.outputs),
-        error="" if run.ok else printable(error or _ENDINGS.get(run.ending, _NO_MESSAGE)),
+        error="" if run.ok else printable(error or f"{_ENDINGS.get(run.ending, _NO_MESSAGE)}."),
         observed=tuple(dict.fromkeys(observed)),
     )
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rules.experiments.formulas import small_limit
 from rules.finding import Place
 from rules.lab import Experiment, Run
 from rules.repair.edit import Replace
@@ -19,6 +18,7 @@ from rules.source.syntax import last_name
 from rules.subject import Subject
 
 _SLOWDOWN = 6  # of watching every call, imports included
+_CONDITIONAL = (ast.IfExp, ast.BoolOp, ast.Lambda)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def delegation(subject: Subject, names: Sequence[str]) -> Delegation | None:
     words = {name.removeprefix("builtins.").partition(".")[0] for name in names}
     if not any(word in text for word in words for text in texts):
         return None
-    case, limit = subject.tiny.case, _SLOWDOWN * small_limit(subject)
+    case, limit = subject.tiny.case, _SLOWDOWN * subject.small_limit
     watched = subject.lab.run(Experiment(case, instruments=("libraries", "coverage")), limit)
     calls = list(dict.fromkeys([*_seen(watched, names), *_named_on_lines_run(subject, watched, names)]))
     if not calls:
@@ -93,16 +93,13 @@ def _seen(run: Run, names: Sequence[str]) -> Iterator[LibraryCall]:
 
 def _named_on_lines_run(subject: Subject, run: Run, names: Sequence[str]) -> Iterator[LibraryCall]:
     """Yield the calls that ran and name a listed class written in C, which the interpreter does not report."""
+    lines = run.covered
     for module in subject.project.closure(subject.entry):
-        lines = set(run.readings.get("coverage", {}).get(module.path, ()))
         for call in module.nodes(ast.Call):
-            is_conditional = any(
-                isinstance(outer, (ast.IfExp, ast.BoolOp, ast.Lambda)) for outer in module.ancestors(call)
-            )
-            if call.lineno in lines and not is_conditional:
-                name = listed_name(subject.project.qualified(module, call.func) or "", names)
-                if name:
-                    yield LibraryCall(module.path, call.lineno, last_name(call.func), name)
+            is_conditional = any(isinstance(outer, _CONDITIONAL) for outer in module.ancestors(call))
+            has_run = (module.path, call.lineno) in lines and not is_conditional
+            if has_run and (name := listed_name(subject.project.qualified(module, call.func) or "", names)):
+                yield LibraryCall(module.path, call.lineno, last_name(call.func), name)
 
 
 def _spoiling_patch(subject: Subject, calls: Sequence[LibraryCall]) -> dict[str, bytes]:

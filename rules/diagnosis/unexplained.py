@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from rules.diagnosis.counterexample import counterexample_of, table_of
 from rules.diagnosis.variants import Variants
-from rules.experiments.probing import symptom
 from rules.finding import SEVERITIES, Finding, Link, Place
 from rules.repair.edits import Chain, Edit
 from rules.repair.examples import Examples
 from rules.repair.ranking import base_case, only_in_failing
 from rules.repair.repairing import Repair
-from rules.repair.runner import Example, Runner, recurses_endlessly
+from rules.repair.runner import Example, Runner
 from rules.repair.shrinking import shrunk
 from rules.subject import Trial
 
@@ -29,7 +28,7 @@ def unexplained(
     first_by_mistake: dict[str, str] = {}
     for rank, finding in enumerate(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))):
         yield from (Link(finding.id, cured, "refuted") for cured in sorted(explained))
-        failing = sorted(_failing_inputs(runner, examples, finding, chain), key=lambda example: example.size)
+        failing = sorted(_failing_inputs(runner, examples, finding, chain), key=lambda example: example.case.size)
         if failing and rank < _MOST_SHRUNK:
             finding = _with_smallest(runner, finding, failing[0], examples.shown_by[finding.id])
         if variant := variants.followed(failing[:_TRACED]):
@@ -47,11 +46,11 @@ def _failing_inputs(runner: Runner, examples: Examples, finding: Finding, chain:
     """Return the small inputs behind a finding. For a course case, these are the small ones that fail alike."""
     trials = examples.shown_by[finding.id]
     own = [example for trial in trials if (example := examples.find(trial.case)) and not runner.passes(example)]
-    kinds = [set(symptom(trial)) for trial in trials]
+    kinds = [set(trial.failure_mode) for trial in trials]
     remaining = (
         each for each in runner.affordable(examples.known) if not (runner.passes(each) or runner.passes(each, chain))
     )
-    return own or [each for each in remaining if any(set(symptom(runner.trial(each))) <= kind for kind in kinds)]
+    return own or [each for each in remaining if any(set(runner.trial(each).failure_mode) <= kind for kind in kinds)]
 
 
 def _with_smallest(runner: Runner, finding: Finding, example: Example, cited: list[Trial]) -> Finding:
@@ -60,7 +59,7 @@ def _with_smallest(runner: Runner, finding: Finding, example: Example, cited: li
     small = shrunk(runner, example)
     trial = runner.cold(small)
     shown = None if runner.is_right(small, trial) else counterexample_of(runner.subject, trial)
-    if shown is None or not any(set(symptom(trial)) <= set(symptom(other)) for other in cited):
+    if shown is None or not any(set(trial.failure_mode) <= set(other.failure_mode) for other in cited):
         return finding
     observed = [sentence for sentence in shown.observed[len(trial.verdict.errors) :] if sentence not in finding.detail]
     is_cited = any(evidence.run == trial.run.key for evidence in finding.evidence)
@@ -81,7 +80,7 @@ def _with_suspects(
         return finding
     run = runner.trial(failing[0]).run
     frames = [(frame.path, frame.line or 0) for frame in run.failure.frames] if run.failure else []
-    if recurses_endlessly(run) and (test := base_case(runner.modules, frames)):
+    if run.recurses_endlessly and (test := base_case(runner.modules, frames)):
         return replace(finding, path=test[0], line=test[1], note="재귀를 멈출 조건인데 이 입력에서는 멈추지 않는다")
     if finding.line is not None or runner.is_slow:
         return finding

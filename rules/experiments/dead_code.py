@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from reference_impls.common.text import quote
 from rules.finding import Finding, Place
-from rules.lab import Run
 from rules.rule import rules_where
 from rules.source.calls import CallGraph, Function, functions
 from rules.source.module import Module
 from rules.source.options import Option
-from rules.source.syntax import last_name
+from rules.source.syntax import called
 from rules.subject import Subject
 
 Lines = frozenset[tuple[str, int]]
@@ -29,11 +28,6 @@ class Reason:
     related: tuple[Place, ...] = ()
 
 
-def covered(run: Run) -> Lines:
-    """The lines that ran under the `coverage` instrument."""
-    return frozenset((path, line) for path, lines in run.readings.get("coverage", {}).items() for line in lines)
-
-
 def may_be_dead(subject: Subject, option: Option) -> bool:
     """Whether `why_dead` could find a reason, so that no run is spent where it cannot."""
     return bool(option.choices) or any(subject.found(*_dropping_rules(), "unused-option", "unused-parameter"))
@@ -49,12 +43,9 @@ def why_dead(subject: Subject, option: Option, default: Lines, changed: Lines) -
         for found in subject.found(*_dropping_rules()):
             if found.path and found.line and (found.path, found.line) in extra:
                 text = f"옵션을 주면 {len(extra)}줄이 더 실행되지만 거기서 만든 값은 버려진다."
-                if unused:
-                    text += idle
-                return Reason(
-                    text, Place(found.path, found.line, "옵션을 줄 때만 실행되고 값은 버려진다"), found, places
-                )
-    return _unread(subject, option, default == changed) if not extra else None
+                place = Place(found.path, found.line, "옵션을 줄 때만 실행되고 값은 버려진다")
+                return Reason(text + idle if unused else text, place, found, places)
+    return _unread(subject, option) if default == changed else None
 
 
 def _acts_unseen(subject: Subject, lines: Lines) -> bool:
@@ -82,10 +73,8 @@ def _ran(function: Function, lines: Lines) -> bool:
     return any((function.module.path, line) in lines for line in body)
 
 
-def _unread(subject: Subject, option: Option, same_lines: bool) -> Reason | None:
+def _unread(subject: Subject, option: Option) -> Reason | None:
     here, same = Place(option.path, option.line, "옵션을 선언한 곳"), "옵션을 줘도 실행되는 줄이 똑같다."
-    if not same_lines:
-        return None
     for found in subject.found("unused-option"):
         if (found.path, found.line) == (option.path, option.line):
             return Reason(f"{same} 받은 값을 읽는 코드가 없다.", here, found)
@@ -119,7 +108,7 @@ def _ignored_by(subject: Subject, module: Module, node: ast.expr) -> Finding | N
 
 def _is_printed(module: Module, node: ast.expr) -> bool:
     statement = module.statement(node)
-    return isinstance(statement, ast.Expr) and last_name(getattr(statement.value, "func", None)) == "print"
+    return isinstance(statement, ast.Expr) and called(statement.value) == "print"
 
 
 def _is_tested(module: Module, node: ast.expr) -> bool:

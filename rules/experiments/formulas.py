@@ -9,8 +9,6 @@ from rules.finding import Place
 from rules.lab import Experiment, Run
 from rules.subject import Subject
 
-_PATIENCE, _GRACE = 4, 6.0  # a small input may take so many times the tiny one, and so many seconds more
-
 
 @dataclass(frozen=True)
 class Recognised:
@@ -27,7 +25,7 @@ def recognised_formulas(subject: Subject) -> Sequence[Recognised]:
     task = subject.task
     if not isinstance(task, Watchable) or subject.language != "python" or not subject.tiny.produced:
         return []
-    run = subject.lab.run(Experiment(task.watch_case(), instruments=("values",)), 3 * small_limit(subject))
+    run = subject.lab.run(Experiment(task.watch_case(), instruments=("values",)), 3 * subject.small_limit)
     found = []
     for function in run.readings.get("values", ()):
         calls = [Call(tuple(c["arguments"]), c["value"], c["line"], c["variables"]) for c in function["calls"]]
@@ -51,8 +49,3 @@ def place_of(subject: Subject, path: str, error: FormulaError) -> Place:
         if module.function_of(node) is module.function_of(exit_node)
     ]
     return module.place_of_line(max(stores, default=exit_node.lineno))
-
-
-def small_limit(subject: Subject) -> float:
-    """Return the CPU seconds that the program may take on a small input."""
-    return _GRACE + _PATIENCE * subject.tiny.run.cpu

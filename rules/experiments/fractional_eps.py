@@ -21,15 +21,8 @@ def observe(subject: Subject) -> Iterator[Result]:
         return
     run, failure = probed.trial.run, probed.trial.run.failure
     place = (failure and failure.place) or Place(subject.entry)
-    unsuspected = subject.finding(
-        _RULE,
-        key="eps",
-        title="소수점이 있는 Eps를 처리하지 못한다",
-        severity="minor",
-        scope="extra",
-        path=place.path,
-        line=place.line,
-    )
+    title, here = "소수점이 있는 Eps를 처리하지 못한다", Place(place.path, place.line)
+    unsuspected = subject.finding(_RULE, here, key="eps", title=title, severity="minor", scope="extra")
     said = failure.message if failure else next(reversed(run.stderr.strip().splitlines()), "")
     outcome = f"결과가 틀린다. {probed.trial.verdict.summary}" if run.ok else f"실패한다: {quote(said or run.ending)}."
     yield replace(

@@ -7,7 +7,7 @@ from reference_impls.common.abilities import Identifiable, Identity, Shortcoming
 from reference_impls.common.task import Case, Files
 from rules.documents.document import Document, Line
 from rules.documents.library import library
-from rules.experiments.formulas import recognised_formulas, small_limit
+from rules.experiments.formulas import recognised_formulas
 from rules.lab import Experiment
 from rules.subject import Subject
 
@@ -22,18 +22,8 @@ _NO_CLAIM = re.compile(
 )
 
 
-def identification(subject: Subject) -> Identity | None:
+def identification(subject: Subject, in_full: Case | None = None) -> Identity | None:
     """Return the program's method, where the task can tell it. Call it through `subject.derived`."""
-    return _identify(subject, None)
-
-
-def is_confirmed(subject: Subject, shortcoming: Shortcoming) -> bool:
-    """Tell whether the shortcoming also shows in a full run of its input, which is the run that a finding cites."""
-    identity = _identify(subject, shortcoming.probe.case)
-    return identity is not None and any(other.probe.case == shortcoming.probe.case for other in identity.shortcomings)
-
-
-def _identify(subject: Subject, in_full: Case | None) -> Identity | None:
     task = subject.task
     if not isinstance(task, Identifiable) or not subject.tiny.produced:
         return None
@@ -43,7 +33,7 @@ def _identify(subject: Subject, in_full: Case | None) -> Identity | None:
 
     def run(case: Case) -> Files | None:
         perform = subject.lab.run if case == in_full else subject.lab.run_small
-        ran = perform(Experiment(case), small_limit(subject))
+        ran = perform(Experiment(case), subject.small_limit)
         return ran.outputs if ran.ok else None
 
     formulas = [each.formula for each in subject.derived(recognised_formulas)]
@@ -52,6 +42,12 @@ def _identify(subject: Subject, in_full: Case | None) -> Identity | None:
     if wrong := [formula.quantity for formula in formulas if formula.error and formula.error.serious]:
         return Identity(f"{', '.join(dict.fromkeys(wrong))} 계산이 정의와 다른 구현")
     return task.identify(Specimen(run, [(trial.case, trial.run.outputs) for trial in subject.working], quantities))
+
+
+def is_confirmed(subject: Subject, shortcoming: Shortcoming) -> bool:
+    """Tell whether the shortcoming also shows in a full run of its input, which is the run that a finding cites."""
+    identity = identification(subject, shortcoming.probe.case)
+    return identity is not None and any(other.probe.case == shortcoming.probe.case for other in identity.shortcomings)
 
 
 def mentions(subject: Subject, pattern: str) -> Iterator[tuple[Document, Line]]:

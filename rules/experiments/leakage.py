@@ -1,10 +1,20 @@
-"""Whether a program's predictions change when only the answers in its input do."""
+"""Whether a program's predictions change when only the answers in its input do, and where those enter."""
 
+import ast
 from dataclasses import dataclass
 
 from reference_impls.common.abilities import Leakable
+from reference_impls.common.task import Files
+from rules.finding import Place
 from rules.lab import Experiment
+from rules.source.module import Module
+from rules.source.origins import option_at, options_behind
+from rules.source.syntax import last_name
 from rules.subject import Subject, Trial
+
+_MOST_TRIES = 12
+_READERS = ("open", "read_csv", "read_table", "loadtxt", "genfromtxt")
+_SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr)
 
 
 @dataclass(frozen=True)
@@ -45,3 +55,78 @@ def leakage(subject: Subject) -> Leakage | None:
     blind_error = task.judge(case, original.run.outputs).metrics[task.metric]
     error = scrambled.verdict.metrics[task.metric]
     return Leakage(original, scrambled, gap, error, blind_error, task.leak_margin, steady)
+
+
+def leak_places(subject: Subject, test: Leakage) -> list[Place]:
+    """Return the statement without which the predictions stop following the answers, then where those are read."""
+    original, scrambled = test.original.case, test.scrambled.case
+    changed = {name for name, data in original.inputs.items() if data != scrambled.inputs[name]}
+    position = next((index for index, arg in enumerate(original.args) if arg in changed), None)
+    if subject.language != "python" or position is None:
+        return []
+    carrier = _carrier(subject, test, position) if test.follows else None
+    return [place for place in (carrier, _reader(subject, position)) if place]
+
+
+def _carrier(subject: Subject, test: Leakage, position: int) -> Place | None:
+    """Leave out one statement at a time. One whose removal leaves every prediction in place is the best witness."""
+    partial = None
+    for module, statement in _nearest(subject, position)[:_MOST_TRIES]:
+        if not (patch := _without(subject, module, statement)):
+            continue
+        experiment = Experiment(test.scrambled.case, patch=patch)
+        trial = subject.judged(subject.lab.run_small(experiment, 2 + 3 * test.scrambled.run.cpu))
+        error = trial.verdict.metrics.get(subject.task.metric)
+        if trial.produced and (error is None or error >= test.error + test.margin):
+            place = module.place(statement, "이 줄을 빼고 실행하면 출력이 정답 평점을 따라가지 않는다")
+            if trial.verdict.quality == "right":
+                return place
+            partial = place
+    return partial
+
+
+def _without(subject: Subject, module: Module, statement: ast.stmt) -> Files:
+    """Return the file with `pass` for a statement that begins its line. It is only run, and never advised."""
+    lines = subject.project.files[module.path].splitlines(keepends=True)
+    if not module.path.endswith(".py") or statement.lineno > len(lines):
+        return {}
+    indent = lines[statement.lineno - 1][: statement.col_offset]
+    if indent.strip():
+        return {}
+    lines[statement.lineno - 1 : statement.end_lineno] = [indent + b"pass\n"]
+    return {module.path: b"".join(lines)}
+
+
+def _nearest(subject: Subject, position: int) -> list[tuple[Module, ast.stmt]]:
+    """Order the simple statements by how many shared variables lie between them and the file's argument."""
+    project = subject.project
+    rest = [(module, node) for module in project.closure(subject.entry) for node in module.nodes(*_SIMPLE)]
+
+    def takes_argument(module: Module, statement: ast.stmt) -> bool:
+        options = (option_at(project, module, node) for node in ast.walk(statement))
+        return any(option and option.position == position for option in options)
+
+    ordered: list[tuple[Module, ast.stmt]] = []
+    ring = [pair for pair in rest if takes_argument(*pair)]
+    while ring:
+        ordered += ring
+        names = {name for _, statement in ring for name in _variables(statement)}
+        rest = [pair for pair in rest if pair not in ring]
+        ring = [pair for pair in rest if names & _variables(pair[1])]
+    return ordered
+
+
+def _variables(statement: ast.stmt) -> set[str]:
+    """Return the names that a statement uses, without the functions that it calls and `sys`."""
+    called = {node.func for node in ast.walk(statement) if isinstance(node, ast.Call)}
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and node not in called} - {"sys"}
+
+
+def _reader(subject: Subject, position: int) -> Place | None:
+    for module in subject.project.closure(subject.entry):
+        for call in module.nodes(ast.Call):
+            if last_name(call.func) in _READERS and call.args:
+                options = options_behind(subject.project, module, call.args[0], ast.iter_child_nodes)
+                if any(option.position == position for option in options):
+                    return module.place(call, "정답 평점이 든 테스트 파일을 여기서 읽는다")
+    return None

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from reference_impls.common.marking import Improvable
 from reference_impls.common.text import quote
-from rules.experiments.probing import GENERATED, Probed, batch, failures, probing, symptom
-from rules.experiments.unseen import hidden, is_decided, is_right, is_sound, share, unseen
+from rules.experiments.probing import GENERATED, Probed, batch, failures, probing
+from rules.experiments.unseen import hidden, is_decided, share, unseen
 from rules.lab import NotChecked
 from rules.observation import Kind, Observation
 from rules.subject import Subject, Trial
@@ -23,7 +23,7 @@ def required_cases(subject: Subject) -> Iterator[Observation]:
     for name, points in subject.marking.points.items():
         kind: Kind = "hidden" if name in secret else "course"
         if trial := secret.get(name) or public.get(name):
-            yield replace(_case(subject, kind, trial, is_right(trial)), weight=points)
+            yield replace(_case(subject, kind, trial, trial.is_right), weight=points)
         else:
             yield replace(_unfinished(subject, kind, name, f"{quote(name)} 케이스"), weight=points)
     times = [trial.run.calibrated_cpu for trial in (*public.values(), *secret.values()) if trial and trial.produced]
@@ -38,7 +38,7 @@ def unseen_cases(subject: Subject) -> Iterator[Observation]:
     found = subject.derived(unseen)
     shows_level = isinstance(subject.task, Improvable) and subject.task.unseen_shows_level
     for trial in found.trials:
-        observation = _case(subject, "unseen", trial, is_right(trial) if shows_level else is_sound(trial))
+        observation = _case(subject, "unseen", trial, trial.is_right if shows_level else trial.is_sound)
         yield observation if shows_level else replace(observation, level=None)
     if found.is_unfinished:
         yield _unfinished(subject, "unseen", "unfinished", "새로 만든 데이터")
@@ -71,10 +71,10 @@ def public_failures(subject: Subject) -> dict[str, Trial]:
 def signature(subject: Subject, trial: Trial) -> tuple[str, ...]:
     """Return how a run failed. It holds nothing that the program printed, since the record goes to the student."""
     if trial.run.ok:
-        return tuple(map(str, symptom(trial)))
-    failure = trial.run.failure
-    if failure and "maximum recursion depth" in failure.message:
+        return tuple(map(str, trial.failure_mode))
+    if trial.run.recurses_endlessly:
         return ("endless recursion",)
+    failure = trial.run.failure
     place = failure.place if failure and failure.place and failure.place.path in subject.sources else None
     return (f"{trial.run.ending} at {place.path}:{place.line}" if place else trial.run.ending,)
 
@@ -91,7 +91,7 @@ def _case(subject: Subject, kind: Kind, trial: Trial, passed: bool) -> Observati
     part = 1 if passed else round(share(subject, trial), 4)
     return replace(
         _plain(subject, kind, trial.case.id, passed),
-        quality=trial.verdict.quality if trial.run.ok else "missing",
+        quality=trial.quality,
         signature=() if passed else signature(subject, trial),
         share=part,
         awarded=part if subject.marking.by_checker else None,

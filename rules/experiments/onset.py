@@ -6,7 +6,7 @@ from reference_impls.common.text import quote
 from rules.experiments.repetition import compare_runs
 from rules.finding import Finding
 from rules.history import Commit
-from rules.lab import BudgetSpent, Experiment, NotChecked, Run
+from rules.lab import BudgetSpent, Experiment, Run, if_possible
 from rules.numerics.bisection import bisect
 from rules.subject import Subject
 from rules.variation import CONTROL, Effect, varied
@@ -62,10 +62,5 @@ class _Search:
         lab, estimate = self._subject.lab, self._effect.result.cpu
         if lab.remaining - estimate < self._floor:
             raise BudgetSpent("이력을 살필 예산이 모자랐다.")
-        try:
-            run = lab.spend(experiment, estimate)
-        except BudgetSpent:
-            raise
-        except NotChecked:
-            return None
-        return None if run.ending == "timed-out" else run
+        run = if_possible(lambda: lab.spend(experiment, estimate))
+        return run if run and run.ending != "timed-out" else None

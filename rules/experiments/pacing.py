@@ -97,5 +97,4 @@ def _timed_out(trial: Trial) -> bool:
 
 
 def _ratio(case: Case, other: Case) -> float:
-    sizes = [max(sum(map(len, one.inputs.values())), 1) for one in (case, other)]
-    return sizes[0] / sizes[1]
+    return max(case.size, 1) / max(other.size, 1)

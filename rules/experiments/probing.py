@@ -13,7 +13,6 @@ from rules.subject import Subject, Trial
 
 Outcome = Literal["passed", "wrong", "crashed", "not-checked"]
 FRACTIONAL_EPS = "fractional-eps"  # this probe has a rule of its own
-_PATIENCE, _GRACE = 4, 6.0  # a probe may take so many times the tiny input's time, and so many seconds more
 _WARM_LIMIT = 1.0
 PLAIN_INPUT = "plain-input"  # the topic of the control, where that fails too
 GENERATED = "generated"  # the topic of the batch
@@ -82,7 +81,7 @@ def batch(subject: Subject) -> list[Probed]:
 
 def _is_masked(subject: Subject, trial: Trial) -> bool:
     are_wrong = outcome_of(subject, trial) == outcome_of(subject, subject.tiny) == "wrong"
-    return are_wrong and set(symptom(trial)) <= set(symptom(subject.tiny))
+    return are_wrong and set(trial.failure_mode) <= set(subject.tiny.failure_mode)
 
 
 def _fixed_name(subject: Subject, trial: Trial) -> str:
@@ -96,10 +95,10 @@ def _tried(subject: Subject, case: Case, failed: Sequence[Trial] = ()) -> Trial:
     """The warm interpreter's word is enough for a pass, or for a failure like one of `failed`. Others run cold."""
     if subject.language == "python":
         warm = subject.judged(subject.lab.run_small(Experiment(case), _WARM_LIMIT + subject.tiny.run.cpu))
-        is_known = warm.run.ending != "timed-out" and symptom(warm) in map(symptom, failed)
+        is_known = warm.run.ending != "timed-out" and any(warm.failure_mode == other.failure_mode for other in failed)
         if outcome_of(subject, warm) == "passed" or is_known or _is_masked(subject, warm):
             return warm
-    return subject.judged(subject.lab.run(Experiment(case), _GRACE + _PATIENCE * subject.tiny.run.cpu))
+    return subject.judged(subject.lab.run(Experiment(case), subject.small_limit))
 
 
 def _plain(case: Case) -> Probe:
@@ -121,16 +120,6 @@ def outcome_of(subject: Subject, trial: Trial) -> Outcome:
     return "wrong" if quality == "collapsed" and subject.tiny.verdict.quality == "right" else "passed"
 
 
-def symptom(trial: Trial) -> tuple[object, ...]:
-    """What tells one failure from another."""
-    failure = trial.run.failure
-    if failure and not trial.run.ok and "maximum recursion depth" in failure.message:
-        return trial.run.ending, failure.kind, None  # the line at which the stack ran out is a matter of chance
-    if not trial.run.ok:
-        return trial.run.ending, failure and failure.kind, failure and failure.place
-    return tuple(flaw.kind for flaw in trial.verdict.errors) or (trial.verdict.quality,)
-
-
 def failures(subject: Subject, outcome: Outcome) -> list[list[Probed]]:
     """The probes that ended so, by cause: one topic, or one error at one line. What the handout covers comes first."""
     groups: list[list[Probed]] = []
@@ -149,14 +138,14 @@ def failures(subject: Subject, outcome: Outcome) -> list[list[Probed]]:
 
 def _fails_alike(generated: Probed, probed: Probed) -> bool:
     """A generated input may show only some of a probe's flaws, or these and more."""
-    ours, theirs = set(symptom(generated.trial)), set(symptom(probed.trial))
+    ours, theirs = set(generated.trial.failure_mode), set(probed.trial.failure_mode)
     return ours == theirs or (generated.outcome == "wrong" and not ours.isdisjoint(theirs))
 
 
 def _one_cause(first: Probed, second: Probed) -> bool:
     failure = first.trial.run.failure
     telling = first.outcome == "wrong" or bool(failure and failure.place)
-    return first.topic == second.topic or (telling and symptom(first.trial) == symptom(second.trial))
+    return first.topic == second.topic or (telling and first.trial.failure_mode == second.trial.failure_mode)
 
 
 def edge_finding(subject: Subject, rule: str, group: Sequence[Probed], ending: str, account: str) -> Finding:
@@ -171,15 +160,12 @@ def edge_finding(subject: Subject, rule: str, group: Sequence[Probed], ending: s
     if not probe.asked and trial is not subject.tiny and not generated:
         sentences.append("과제 명세가 다루지 않는 입력이다.")
     is_asked = any(probed.probe.asked for probed in group)
-    return Finding(
-        rule=rule,
+    return subject.finding(
+        rule,
         key=group[0].topic,
         title=f"{probe.title}에서 {ending}",
         severity="major" if is_asked else "minor",
-        basis="proven",
         scope="required" if is_asked else "extra",
-        assignment=subject.assignment,
-        path=subject.entry,
         detail=" ".join(filter(None, sentences)),
         evidence=tuple(probed.trial.run.evidence(probed.probe.title) for probed in cited),
         observed=tuple(subject.observation_id(probed.kind, probed.probe.case.id) for probed in group),

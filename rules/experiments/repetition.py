@@ -13,7 +13,7 @@ from reference_impls.common.task import Case
 from rules.experiments.culprits import TRACE, Trace
 from rules.lab import BudgetSpent, Conditions, Experiment, NotChecked, Run
 from rules.numerics.difference import Difference, is_noise
-from rules.subject import Subject, Trial
+from rules.subject import Subject, Trial, largest
 from rules.variation import CONTROL, SOURCES, Effect, Source, Variation, isolate, varied
 
 _OUTSIDE_PYTHON = ("addresses", "threads", "locale")  # what can be set without an agent in the interpreter
@@ -66,10 +66,6 @@ class Repetition:
         return sorted(self.courses if self.outweighed else self.studies, key=lambda study: -study.difference)
 
     @property
-    def case(self) -> Case:
-        return self.deciding[0].case
-
-    @property
     def difference(self) -> Difference:
         return self.deciding[0].difference
 
@@ -115,10 +111,14 @@ def repetition(subject: Subject) -> Repetition | None:
         if any(trial.case == study.case for study in fixed.courses):
             continue
         affordable = int((subject.lab.remaining - floor) / max(trial.run.cpu, 0.05))
+        if not affordable:
+            break
         try:
             if known and affordable < _ISOLATION_RUNS:
-                courses.append(_measure(subject, trial, known, affordable))
-            elif affordable:
+                # One run shows on a dear case the size of what the tiny input has already traced to its sources.
+                run = _observer(subject, trial, paid=True)(varied(known, 1), 0)
+                courses.append(_compared(subject, trial, known, run, runs=2))
+            else:
                 rounds = _MOST_ROUNDS if trial.run.cpu < _QUICK else _TINY_ROUNDS
                 courses.append(_course_study(subject, trial, sources, min(affordable, rounds)))
         except NotChecked:
@@ -133,18 +133,21 @@ def compare_runs(subject: Subject, first: Run, second: Run) -> Difference:
     if not first.ok or first.outputs == second.outputs:
         return Difference.IDENTICAL
     alike = first.outputs.keys() == second.outputs.keys()
-    noise = alike and all(is_noise(data, second.outputs[name]) for name, data in first.outputs.items())
-    if noise:
+    if alike and all(is_noise(data, second.outputs[name]) for name, data in first.outputs.items()):
         return Difference.FLOAT_NOISE
     same = subject.task.distance(first.experiment.case, first.outputs, second.outputs) == 0
     return Difference.SAME_MEANING if same else Difference.DIFFERENT
 
 
-def _observer(trial: Trial, perform: Callable[[Experiment], Run]) -> Callable[[Conditions, int], Run]:
+def _observer(subject: Subject, trial: Trial, paid: bool = False) -> Callable[[Conditions, int], Run]:
+    """Return the function that reruns a trial: as a fixed run, or `paid` from the budget."""
+    limit = min(_LEAST_SECONDS + 3 * trial.run.cpu, subject.marking.case_cpu)
+
     def observe(conditions: Conditions, repeat: int) -> Run:
         if (conditions, repeat) == (CONTROL, 0):
             return trial.run
-        run = perform(Experiment(trial.case, conditions=conditions, repeat=repeat))
+        experiment = Experiment(trial.case, conditions=conditions, repeat=repeat)
+        run = subject.lab.spend(experiment, trial.run.cpu) if paid else subject.lab.run(experiment, limit)
         if run.ending == "timed-out":
             raise NotChecked("다시 실행한 것이 제한 시간 안에 끝나지 않았다.")
         return run
@@ -160,7 +163,7 @@ def _tiny_study(subject: Subject, sources: Sequence[Source]) -> Study | None:
     if isinstance(subject.task, HasTies):
         tied = subject.judged(subject.lab.run(Experiment(subject.task.tie_case())))
         trial = tied if tied.produced else trial
-    observe = _observer(trial, partial(subject.lab.run, cpu_limit=_limit(subject, trial)))
+    observe = _observer(subject, trial)
     try:
         return Study(trial.case, isolate(observe, partial(compare_runs, subject), sources, rounds=_TINY_ROUNDS))
     except NotChecked:
@@ -173,8 +176,8 @@ def _confirming_study(subject: Subject, tiny: Study, known: Sequence[Source]) ->
         return None
     if not known or any(source.generator for source in known):
         return None
-    trial = max(subject.working, key=lambda trial: sum(map(len, trial.case.inputs.values())))
-    observe = _observer(trial, partial(subject.lab.run, cpu_limit=_limit(subject, trial)))
+    trial = largest(subject.working)
+    observe = _observer(subject, trial)
     try:
         for number in range(1, _CONFIRMING_ROUNDS + 1):
             study = _compared(subject, trial, known, observe(varied(known, number), 0), runs=number + 1)
@@ -185,12 +188,8 @@ def _confirming_study(subject: Subject, tiny: Study, known: Sequence[Source]) ->
     return study
 
 
-def _limit(subject: Subject, trial: Trial) -> float:
-    return min(_LEAST_SECONDS + 3 * trial.run.cpu, subject.marking.case_cpu)
-
-
 def _course_study(subject: Subject, trial: Trial, sources: Sequence[Source], rounds: int) -> Study:
-    paid = _observer(trial, partial(subject.lab.spend, estimate=trial.run.cpu))
+    paid = _observer(subject, trial, paid=True)
     runs: list[Run] = []
 
     def observe(conditions: Conditions, repeat: int) -> Run:
@@ -205,14 +204,6 @@ def _course_study(subject: Subject, trial: Trial, sources: Sequence[Source], rou
         if not worst.difference:
             raise
         return Study(trial.case, Variation(trial.run, len(runs), runs[-1], worst), isolated=False)
-
-
-def _measure(subject: Subject, trial: Trial, known: Sequence[Source], affordable: int) -> Study:
-    """One run, to show on a dear case the size of what the tiny input has already traced to its sources."""
-    if not affordable:
-        raise BudgetSpent("필수 케이스를 한 번 더 실행할 예산이 없다.")
-    run = _observer(trial, partial(subject.lab.spend, estimate=trial.run.cpu))(varied(known, 1), 0)
-    return _compared(subject, trial, known, run, runs=2)
 
 
 def _compared(subject: Subject, trial: Trial, known: Sequence[Source], run: Run, runs: int) -> Study:

@@ -9,7 +9,7 @@ from rules.finding import Place
 from rules.lab import Experiment
 from rules.numerics.axes import spell
 from rules.source.options import Option, program_options
-from rules.subject import Subject, Trial, input_size
+from rules.subject import Subject, Trial, largest
 
 _MOST_CHOICES = 6
 _AFFORDABLE_RUNS = 8
@@ -71,10 +71,6 @@ def telling(subject: Subject) -> Trial:
     """The largest working case that the budget can afford several times, else the cheapest. One must be working."""
     affordable = [trial for trial in subject.working if trial.run.cpu * _AFFORDABLE_RUNS <= subject.lab.remaining]
     return largest(affordable) if affordable else min(subject.working, key=lambda trial: trial.run.cpu)
-
-
-def largest(trials: list[Trial]) -> Trial:
-    return max(trials, key=lambda trial: input_size(trial.case))
 
 
 def screen(subject: Subject) -> Trial:

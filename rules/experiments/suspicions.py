@@ -22,8 +22,7 @@ def candidates(found: Repetition) -> list[Finding]:
 def effects_of(found: Repetition) -> Iterator[Observation]:
     """Say of each candidate whether the fixed runs showed something that it could be the cause of."""
     for finding in candidates(found):
-        is_shown = _could_show(found.deciding, finding)
-        verdict: Literal["failed", "passed"] = "failed" if is_shown else "passed"
+        verdict: Literal["failed", "passed"] = "failed" if _could_show(found.deciding, finding) else "passed"
         yield Observation(assignment=found.subject.assignment, kind="effect", case=finding.id, verdict=verdict)
 
 

@@ -103,7 +103,7 @@ def patience(subject: Subject, run: Run) -> float:
 def failing(subject: Subject, trials: Sequence[Trial]) -> Sighting:
     """One run that crashes, or whose result is not right."""
     (trial,) = trials
-    present = None if trial.run.ending == "timed-out" else not (trial.produced and trial.verdict.quality == "right")
+    present = None if trial.run.ending == "timed-out" else not trial.is_right
     return Sighting(present, outcome(subject, trial), (trial.run,))
 
 

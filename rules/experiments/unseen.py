@@ -9,7 +9,7 @@ from reference_impls.common.marking import Improvable, Renewable, Sampleable, sh
 from reference_impls.common.task import Case
 from rules.experiments.pacing import Pacer
 from rules.lab import Experiment, NotChecked
-from rules.subject import Slow, Subject, Trial
+from rules.subject import Slow, Subject, Trial, largest
 
 _SMALL_CASES = 5  # where the task has only a generator of small inputs
 _FIRST_SMALL_SEED = 1_000_000  # beyond the seeds that a diagnosis searches with
@@ -28,16 +28,7 @@ class Unseen:
 
     @property
     def failed(self) -> list[Trial]:
-        return [trial for trial in self.trials if not is_sound(trial)]
-
-
-def is_right(trial: Trial) -> bool:
-    return trial.produced and trial.verdict.quality == "right"
-
-
-def is_sound(trial: Trial) -> bool:
-    """Whether a result on generated data passes. A weak one does: the method may be tuned to the course's data."""
-    return trial.produced and trial.verdict.quality in ("right", "weak")
+        return [trial for trial in self.trials if not trial.is_sound]
 
 
 def share(subject: Subject, trial: Trial) -> float:
@@ -68,7 +59,7 @@ def unseen_cases(subject: Subject) -> list[Case]:
     """Return the generated cases, which one seed makes the same for a whole class. Call it through `derived`."""
     task, seed = subject.task, subject.marking.seed
     if isinstance(task, Renewable):
-        return [task.unseen(_largest(subject).case, seed)]
+        return [task.unseen(largest(subject.graded or subject.required).case, seed)]
     if isinstance(task, Generative):
         seeds = range(_FIRST_SMALL_SEED + seed, _FIRST_SMALL_SEED + seed + _SMALL_CASES)
         return [replace(task.small_case(one), id=f"unseen{number}") for number, one in enumerate(seeds, 1)]
@@ -83,7 +74,7 @@ def unseen_limit(subject: Subject) -> float:
 
 def unseen(subject: Subject) -> Unseen:
     """Run the generated cases, and settle any doubt that they raise. Call it through `subject.derived`."""
-    original = _largest(subject)
+    original = largest(subject.graded or subject.required)
     if not subject.working and not subject.tiny.produced:
         return Unseen((), original)
     limit = unseen_limit(subject)
@@ -92,7 +83,7 @@ def unseen(subject: Subject) -> Unseen:
     is_hang = limit < subject.marking.timing.wait or subject.marking.timing.is_binding
     ended = [trial for trial in trials if is_hang or trial.run.ending != "timed-out"]
     found = Unseen(tuple(ended), original, is_unfinished=len(ended) < len(trials))
-    if is_sound(original) and (found.failed or _too_good(subject, original)):
+    if original.is_sound and (found.failed or _too_good(subject, original)):
         with suppress(NotChecked):
             return _settled(subject, found)
     return found
@@ -103,18 +94,18 @@ def _settled(subject: Subject, found: Unseen) -> Unseen:
     original, twin = found.original, None
     for case in _relabelled(subject, original):
         twin = subject.judged(subject.lab.run(Experiment(case), subject.marking.timing.wait))
-        if is_sound(twin):
+        if twin.is_sound:
             break
     if twin is None or twin.run.ending == "timed-out":
         return replace(found, is_unfinished=found.is_unfinished or twin is not None)
     # An ordinary bug can fail the copy too. It cannot make the copy's output answer the original.
     recited = subject.task.judge(original.case, twin.run.outputs).quality == "right"
-    is_lost = twin.verdict.quality == "collapsed" and is_right(original)
-    defeated = twin.produced and not is_sound(twin) and (recited or is_lost)
+    is_lost = twin.verdict.quality == "collapsed" and original.is_right
+    defeated = twin.produced and not twin.is_sound and (recited or is_lost)
     lost = defeated and bool(found.failed)
     fell = _too_good(subject, original) and twin.produced and _gain(subject, twin) < _gain(subject, original) / 2
     # A method that learns from the course's data may learn nothing from our smaller set, and that is no fault.
-    trials = [t for t in found.trials if not (is_sound(twin) and t.produced and t.verdict.quality == "collapsed")]
+    trials = [t for t in found.trials if not (twin.is_sound and t.quality == "collapsed")]
     return Unseen(tuple(trials), original, twin, lost or fell, found.is_unfinished)
 
 
@@ -136,7 +127,3 @@ def _gain(subject: Subject, trial: Trial) -> float:
     if not isinstance(subject.task, Improvable):
         return 0
     return subject.task.gain(trial.case, trial.verdict.metrics) or 0
-
-
-def _largest(subject: Subject) -> Trial:
-    return max(subject.graded or subject.required, key=lambda trial: sum(map(len, trial.case.inputs.values())))

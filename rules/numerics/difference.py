@@ -38,9 +38,8 @@ class Difference(IntEnum):
     @property
     def change(self) -> str:
         """The same as a predicate, to follow a cause."""
-        return ("출력이 그대로다", "출력의 순서나 표기가 달라진다", "결과의 마지막 자리가 달라진다", "결과가 달라진다")[
-            self
-        ]
+        changes = "출력이 그대로다", "출력의 순서나 표기가 달라진다", "결과의 마지막 자리가 달라진다", "결과가 달라진다"
+        return changes[self]
 
 
 @dataclass(frozen=True)

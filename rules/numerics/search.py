@@ -57,10 +57,7 @@ class Search:
         """Bisect on both sides of the match for the last value that still matches, first on the axes that moved."""
         if self.match is None:
             return
-        indices = list(self.moved)
-        if every_axis:
-            indices += self._numeric
-        for index in dict.fromkeys(indices):
+        for index in dict.fromkeys(self.moved + self._numeric if every_axis else self.moved):
             values = self.axes[index].values
             for outside in (-1, len(values)):
                 inside = values.index(self.match[index])

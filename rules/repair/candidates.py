@@ -1,16 +1,14 @@
 """The edits to try on one failing input, the likeliest first."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from reference_impls.declared.comparison import STREAM
-from rules.experiments.probing import symptom
 from rules.finding import Finding
 from rules.repair.catalogue.listing import edits_of
 from rules.repair.edits import Chain, Edit, Kind, are_near, line_splices
 from rules.repair.patch import own_fix
 from rules.repair.ranking import Line, endless_loops, suspicion
-from rules.repair.runner import Example, Runner, Trail, recurses_endlessly
+from rules.repair.runner import Example, Runner, Trail
 from rules.rule import all_rules
 from rules.source.source import source_text
 from rules.subject import Subject
@@ -26,28 +24,26 @@ _NEAR_WEIGHT = 4  # one slip often takes two edits, side by side
 
 class Candidates:
     def __init__(self, runner: Runner, failing: Sequence[Example], passing: Sequence[Example]) -> None:
-        self._runner = runner
+        self._runner, subject = runner, runner.subject
         traced = max(1, min(_TRACED, int(_MOST_TRACING / runner.weight() / 4)))
         self._failing, self._passing = list(failing[:traced]), list(passing[:traced])
-        self._trails: list[Trail] = []
+        self._prints = STREAM in subject.task.solve(subject.tiny.case) or not subject.tiny.run.written
+        self._pointed_at = {(finding.path, finding.line) for finding in faults_in_code(subject)}
+        self._static_fixes = list(rule_edits(runner))
+        self._types: dict[tuple[str, int, str], frozenset[str]] = {}
         self._edits: list[Edit] = []
         self._typed: set[tuple[str, int, str]] | None = None
 
     def ranked(self, target: Example, chain: Chain) -> list[tuple[float, Edit]]:
         """Return the edits that can join a chain, each with its score, for an input on which that chain fails."""
         runner = self._runner
-        wanted = symptom(runner.trial(target, chain))
-        alike = [other for other in self._failing if not chain and symptom(runner.trial(other)) == wanted]
+        wanted = runner.trial(target, chain).failure_mode
+        alike = [other for other in self._failing if not chain and runner.trial(other).failure_mode == wanted]
         failing = [runner.trail(example, chain) for example in (target, *alike)]
         passing = [runner.trail(example) for example in self._passing]
         crash = self.crash(target, chain)
-        scores = suspicion(
-            runner.modules,
-            [trail.lines for trail in failing],
-            [trail.lines for trail in passing],
-            crash,
-            prints=self._prints,
-        )
+        failing_lines, passing_lines = ([trail.lines for trail in trails] for trails in (failing, passing))
+        scores = suspicion(runner.modules, failing_lines, passing_lines, crash, prints=self._prints)
         ranked = []
         for edit in self._catalogue([*failing, *passing]):
             places = [(edit.path, line) for line in edit.lines]
@@ -78,15 +74,14 @@ class Candidates:
             return endless_loops(self._runner.modules, self._runner.trail(target, chain).lines)
         frames = run.failure.frames if run.failure and not run.ok else ()
         lines = [(frame.path, own(chain, frame.path, frame.line or 0)) for frame in frames]
-        if recurses_endlessly(run):  # only the calls that repeat say anything
+        if run.recurses_endlessly:  # only the calls that repeat say anything
             return sorted({line for line in lines if lines.count(line) > 2})
         return lines
 
     def _catalogue(self, trails: list[Trail]) -> list[Edit]:
         """The edits depend on the types seen, so they are made again when a run reaches a function that none had."""
-        self._trails += trails
-        types: dict[tuple[str, int, str], frozenset[str]] = {}
-        for trail in self._trails:
+        types = self._types
+        for trail in trails:
             for key, held in trail.types.items():
                 types[key] = types.get(key, frozenset()) | held
         if self._typed != set(types):
@@ -95,20 +90,6 @@ class Candidates:
                 own = {(start, name): held for (path, start, name), held in types.items() if path == module.path}
                 self._edits += [edit for edit in edits_of(module, own) if edit not in self._static_fixes]
         return self._edits
-
-    @cached_property
-    def _prints(self) -> bool:
-        subject = self._runner.subject
-        run = subject.tiny.run
-        return STREAM in subject.task.solve(subject.tiny.case) or not run.written
-
-    @cached_property
-    def _pointed_at(self) -> set[Line]:
-        return {(finding.path or "", finding.line or 0) for finding in faults_in_code(self._runner.subject)}
-
-    @cached_property
-    def _static_fixes(self) -> list[Edit]:
-        return list(rule_edits(self._runner))
 
 
 def faults_in_code(subject: Subject) -> list[Finding]:

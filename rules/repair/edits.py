@@ -56,9 +56,8 @@ class Edit:
 
     def overlaps(self, other: "Edit") -> bool:
         pairs = ((ours, theirs) for ours in self.splices for theirs in other.splices)
-        return self.path == other.path and any(
-            a[:2] == b[:2] or (a.start < b.end and b.start < a.end) for a, b in pairs
-        )
+        clashes = (a[:2] == b[:2] or (a.start < b.end and b.start < a.end) for a, b in pairs)
+        return self.path == other.path and any(clashes)
 
 
 Chain = tuple[Edit, ...]

@@ -11,7 +11,6 @@ from rules.experiments.symptom import failures
 from rules.finding import Finding
 from rules.lab import Experiment
 from rules.repair.runner import CPU_FOR, Example, Runner
-from rules.repair.verifier import quality
 from rules.subject import Subject, Trial
 
 FRESH_INPUTS = 100
@@ -60,15 +59,15 @@ def gather(runner: Runner) -> Examples:
             return examples
     else:
         _take_given(subject, examples)
-        tiny = min(examples.known, key=lambda example: example.size, default=Example(subject.tiny.case, "course"))
+        tiny = min(examples.known, key=lambda example: example.case.size, default=Example(subject.tiny.case, "course"))
     for probed in subject.derived(probing):
         if probed.probe.case.id != FRACTIONAL_EPS and not examples.find(probed.probe.case):
             group = examples.known if probed.probe.asked else examples.extras
             group.append(Example(probed.probe.case, "probe" if probed.probe.asked else "extra"))
     course = [trial.case for trial in subject.required]
-    largest = max((example.size for example in examples.known), default=0)
+    largest = max((example.case.size for example in examples.known), default=0)
     for trial in (trial for trials in examples.shown_by.values() for trial in trials):
-        if trial.case not in course and _size(trial) <= largest and not examples.find(trial.case):
+        if trial.case not in course and trial.case.size <= largest and not examples.find(trial.case):
             examples.known.append(Example(trial.case, "probe", strict=True))
     can_generate = subject.tiny.run.ending not in ("timed-out", "build-failed")
     if not examples.shown_by and not (can_generate and isinstance(subject.task, Generative)):
@@ -99,7 +98,7 @@ def _shown(subject: Subject, finding: Finding) -> list[Trial]:
     """Return the failing runs that a finding cites, of the program as it was handed in and with its defaults."""
     runs = (subject.lab.recall(evidence.run) for evidence in finding.evidence)
     trials = (subject.judged(run) for run in runs if run and run.experiment == Experiment(run.experiment.case))
-    failing = [trial for trial in trials if quality(trial) != "right"]
+    failing = [trial for trial in trials if not trial.is_right]
     # What rests on the budget must not steer the search, which is the same at any budget.
     return [] if finding.proposed else [trial for trial in failing if trial.case.id != FRACTIONAL_EPS]
 
@@ -111,15 +110,11 @@ def _take_given(subject: Subject, examples: Examples) -> None:
     quick = [trial for trial in quick if trial not in hanging[_MOST_HANGS:]]
     given = [Example(trial.case, "course", strict=True) for trial in quick]
     held = given[_HELD_BACK_EVERY - 1 :: _HELD_BACK_EVERY] if len(given) >= _LEAST_TO_HOLD_BACK else []
-    wrong = [example for example, trial in zip(given, quick, strict=True) if quality(trial) != "right"]
+    wrong = [example for example, trial in zip(given, quick, strict=True) if not trial.is_right]
     if all(example in held for example in wrong):
         held = [example for example in held if example not in wrong]
     examples.known += [example for example in given if example not in held]
     examples.held_back = held
-
-
-def _size(trial: Trial) -> int:
-    return sum(map(len, trial.case.inputs.values()))
 
 
 def _generate(runner: Runner, task: Generative, examples: Examples) -> None:
@@ -141,7 +136,7 @@ def _generate(runner: Runner, task: Generative, examples: Examples) -> None:
         failed += not runner.passes(example)
         hangs += runner.trial(example).run.ending == "timed-out"
     if wrong and not failed and not runner.is_slow and not runner.failing(examples.known):
-        cheapest = min(wrong, key=_size)
+        cheapest = min(wrong, key=lambda trial: trial.case.size)
         if cheapest.run.cpu <= SLOWEST_COURSE_CASE:
             examples.known.append(Example(cheapest.case, "course", strict=True))
             runner.trail(examples.known[-1])

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from rules.experiments.probing import symptom
 from rules.repair.candidates import faults_in_code
 from rules.repair.edits import Chain, Edit, without
 from rules.repair.runner import Example, Runner
-from rules.repair.verifier import quality
 from rules.subject import Trial
 
 _LEAST_CURED = 3  # inputs that an edit without a reason must cure, unless it cures a course case
@@ -19,7 +17,7 @@ def is_needed_often(runner: Runner, chain: Chain, inputs: Sequence[Example]) -> 
     for edit in (edit for edit in chain if not _has_reason(runner, edit)):
         others = without(chain, edit)
         cured = list(islice((each for each in inputs if not runner.passes(each, others)), _LEAST_CURED))
-        is_course_cure = any(e.origin == "course" and quality(runner.trial(e, others)) != "weak" for e in cured)
+        is_course_cure = any(e.origin == "course" and runner.trial(e, others).quality != "weak" for e in cured)
         if len(cured) < _LEAST_CURED and not is_course_cure:
             return False
     return True
@@ -45,9 +43,9 @@ def ends_a_failure(runner: Runner, chain: Chain, known: Sequence[Example], fresh
 def _hides_crash(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool:
     """Say whether a program that mostly works now gives, where it crashed, a wrong answer of a new kind."""
     failing = runner.failing(known)
-    before = {symptom(runner.trial(example)) for example in failing}
+    before = {runner.trial(example).failure_mode for example in failing}
     after = (runner.trial(each, chain) for each in runner.failing(failing, chain) if not runner.trial(each).run.ok)
-    return len(failing) < len(known) and any(trial.produced and symptom(trial) not in before for trial in after)
+    return len(failing) < len(known) and any(trial.produced and trial.failure_mode not in before for trial in after)
 
 
 def _has_reason(runner: Runner, edit: Edit) -> bool:
@@ -58,4 +56,4 @@ def _has_reason(runner: Runner, edit: Edit) -> bool:
 
 def _kinds(trial: Trial) -> tuple[object, ...]:
     """Return each kind of error in a wrong result, or the one way in which a run crashed."""
-    return symptom(trial) if trial.run.ok else (symptom(trial),)
+    return trial.failure_mode if trial.run.ok else (trial.failure_mode,)

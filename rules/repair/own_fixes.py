@@ -11,8 +11,8 @@ from itertools import chain
 from reference_impls.common.abilities import Generative
 from reference_impls.common.marking import Sampleable
 from rules.experiments.observed import public_failures
-from rules.experiments.probing import probing, symptom
-from rules.experiments.settings import largest, settings
+from rules.experiments.probing import probing
+from rules.experiments.settings import settings
 from rules.experiments.symptom import explains, patience
 from rules.finding import Finding, Fix, Result
 from rules.lab import Experiment
@@ -21,9 +21,9 @@ from rules.repair.candidates import RESULT_THEMES
 from rules.repair.diffs import git_diff
 from rules.repair.patch import Patch, own_fix
 from rules.repair.runner import Example, Runner
-from rules.repair.verifier import Comparison, PatchCheck, on_case, on_small_input, quality, verify
+from rules.repair.verifier import Comparison, PatchCheck, on_case, on_small_input, verify
 from rules.rule import all_rules
-from rules.subject import Subject, Trial
+from rules.subject import Subject, Trial, largest
 
 _GENERATED = 4
 _LARGEST_CASE = 200 << 10  # bytes of input
@@ -75,13 +75,9 @@ def _inputs(subject: Subject) -> list[Example]:
     return [Example(case, "probe") for case in cases]
 
 
-def _size(trial: Trial) -> int:
-    return sum(map(len, trial.case.inputs.values()))
-
-
 def _is_small(trial: Trial) -> bool:
     """A run that never ended is left out too, as it would take its whole limit again for each fix."""
-    return _size(trial) <= _LARGEST_CASE and trial.run.ending != "timed-out"
+    return trial.case.size <= _LARGEST_CASE and trial.run.ending != "timed-out"
 
 
 def _tried(
@@ -102,7 +98,7 @@ def _tried(
     elif check.breaks:
         yield seen
         yield replace(without_advice(finding, check.breaks[0]), severity="note")
-    elif _is_idle(runner, finding, patch, inputs) and (cases or all(quality(t) == "right" for t in subject.graded)):
+    elif _is_idle(runner, finding, patch, inputs) and (cases or all(t.is_right for t in subject.graded)):
         effect = f"입력 {len({each.after.case.id for each in check.comparisons if each.after})}가지에서"
         fix = Fix(git_diff(subject.project.files, patch.files), "no-effect", f"{effect} 고치기 전과 뒤의 결과가 같다.")
         detail = f"{finding.detail} 이 줄은 실행되지만 고쳐도 결과가 달라지지 않아 감점하지 않는다."
@@ -116,8 +112,8 @@ def _on_failures(runner: Runner, failures: Mapping[str, Trial], patch: Patch) ->
     cases = [name for name in failures if subject.observations[name].kind in CASES]
     for name in (name for name in failures if name not in cases):
         yield replace(on_small_input(runner, Example(failures[name].case, "probe"), patch), name=name)
-    for name in sorted(cases, key=lambda name: _size(failures[name])):
-        fails_alike = not subject.tiny.produced and symptom(subject.tiny) == symptom(failures[name])
+    for name in sorted(cases, key=lambda name: failures[name].case.size):
+        fails_alike = not subject.tiny.produced and subject.tiny.failure_mode == failures[name].failure_mode
         if fails_alike and not on_small_input(runner, Example(subject.tiny.case, "probe"), patch).passes:
             return
         comparison = _on_course_case(subject, failures[name], patch)
@@ -149,9 +145,8 @@ def _can_be_cleared(subject: Subject, finding: Finding) -> bool:
     rule = all_rules()[finding.rule]
     if finding.cause or any(f.cause == finding.id or explains(finding, f) for f in subject.findings.values()):
         return False
-    return (
-        rule.theme in RESULT_THEMES and subject.tiny.produced and not (rule.drops_value and subject.derived(settings))
-    )
+    can_show = rule.theme in RESULT_THEMES and subject.tiny.produced
+    return can_show and not (rule.drops_value and subject.derived(settings))
 
 
 def _is_idle(runner: Runner, finding: Finding, patch: Patch, inputs: list[Example]) -> bool:

@@ -1,8 +1,9 @@
-"""Who suggests patches. A proposer sees only the known inputs, which are all public, and verifies nothing itself."""
+"""Who suggests patches. A proposer sees only the known inputs, which are all public, and verifies nothing itself.
+
+Each yields its likeliest patch first, and is asked for the next one only if the last was refused.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Protocol
 
 from reference_impls.common.errors import InputError
 from rules.repair.candidates import rule_edits
@@ -20,89 +21,60 @@ _HEAVIEST_FOR_EXTRAS, _LARGEST_FOR_EXTRAS = 6, 200 << 10  # an input that nobody
 _ALWAYS_ALLOWED = 2  # lines that the TA may change. From there to `MOST_LINES`, a third of the program is allowed.
 
 
-class Proposer(Protocol):
-    def propose(self) -> Iterator[Patch]:
-        """Yield patches, the likeliest first. It is asked for the next one only if the last was refused."""
+def from_ta(subject: Subject) -> Iterator[Patch]:
+    """The patch of an override. It must be a mend, since students read it, and a rewrite would hand out a solution.
+
+    Raises `InputError` if the diff does not apply or is too large.
+    """
+    if subject.supplied_patch.startswith(WITHHELD):
+        raise InputError(f"학생이 보게 되므로 패치는 {MOST_LINES}줄까지만 받는다. 이 패치는 저장하지도 쓰지도 않았다.")
+    reason = "조교가 찾은 원인으로, 이 줄을 패치대로 고치면 결과가 맞는다."
+    sources = {path: subject.project.files[path] for path in subject.sources}
+    files, lines = apply_diff(sources, subject.supplied_patch)
+    patch = whole_patch(subject.project, files, next(iter(lines.values())), "ta", reason)
+    written = sum(bool(line.strip()) for data in sources.values() for line in data.splitlines())
+    allowed = max(_ALWAYS_ALLOWED, min(MOST_LINES, written // 3))
+    if patch.size > allowed:
+        raise InputError(f"패치가 {patch.size}줄을 바꾸어서 쓰지 않았다. 이 프로그램에는 {allowed}줄까지만 받는다.")
+    yield patch
 
 
-@dataclass(frozen=True)
-class FromTa:
-    """The patch of an override. It must be a mend, since students read it, and a rewrite would hand out a solution."""
-
-    subject: Subject
-
-    def propose(self) -> Iterator[Patch]:
-        """Raises `InputError` if the diff does not apply or is too large."""
-        if self.subject.supplied_patch.startswith(WITHHELD):
-            raise InputError(
-                f"학생이 보게 되므로 패치는 {MOST_LINES}줄까지만 받는다. 이 패치는 저장하지도 쓰지도 않았다."
-            )
-        subject, reason = self.subject, "조교가 찾은 원인으로, 이 줄을 패치대로 고치면 결과가 맞는다."
-        sources = {path: subject.project.files[path] for path in subject.sources}
-        files, lines = apply_diff(sources, subject.supplied_patch)
-        patch = whole_patch(subject.project, files, next(iter(lines.values())), "ta", reason)
-        written = sum(bool(line.strip()) for data in sources.values() for line in data.splitlines())
-        allowed = max(_ALWAYS_ALLOWED, min(MOST_LINES, written // 3))
-        if patch.size > allowed:
-            raise InputError(f"패치가 {patch.size}줄을 바꾸어서 쓰지 않았다. 이 프로그램에는 {allowed}줄까지만 받는다.")
-        yield patch
-
-
-@dataclass(frozen=True)
-class FromRules:
+def from_rules(runner: Runner, examples: Examples) -> Iterator[Patch]:
     """A static rule's own fix, where it alone makes every known input pass. The search also tries it in chains."""
-
-    runner: Runner
-    examples: Examples
-
-    def propose(self) -> Iterator[Patch]:
-        failing = self.runner.failing(self.examples.known)
-        for edit in rule_edits(self.runner):
-            if all(self.runner.passes(each, (edit,), short_limit=True) for each in (*failing, *self.examples.known)):
-                yield _patch_of(self.runner, (edit,), "rule")
+    failing = runner.failing(examples.known)
+    for edit in rule_edits(runner):
+        if all(runner.passes(each, (edit,), short_limit=True) for each in (*failing, *examples.known)):
+            yield _patch_of(runner, (edit,), "rule")
 
 
-@dataclass(frozen=True)
-class FromSearch:
+def from_search(search: Search) -> Iterator[Patch]:
     """Idioms and general edits: first the chains that mend everything, then the best of those that mend a part."""
-
-    search: Search
-
-    def propose(self) -> Iterator[Patch]:
-        search = self.search
-        for chain in search.chains(_SEARCH_WORK):
-            yield _patch_of(search.runner, chain)
-        # A chain of idioms goes before one that merely cures as much.
-        curing = [branch for branch in search.helpful if branch.cured]
-        curing.sort(key=lambda b: (sum(not edit.kind.named for edit in b.chain), -b.cured, len(b.chain), -b.gain))
-        for chain in dict.fromkeys(search.simplified(branch.chain) for branch in curing[:_MOST_PARTIALS]):
-            yield _patch_of(search.runner, chain)
+    for chain in search.chains(_SEARCH_WORK):
+        yield _patch_of(search.runner, chain)
+    # A chain of idioms goes before one that merely cures as much.
+    curing = [branch for branch in search.helpful if branch.cured]
+    curing.sort(key=lambda b: (sum(not edit.kind.named for edit in b.chain), -b.cured, len(b.chain), -b.gain))
+    for chain in dict.fromkeys(search.simplified(branch.chain) for branch in curing[:_MOST_PARTIALS]):
+        yield _patch_of(search.runner, chain)
 
 
-@dataclass(frozen=True)
-class ForExtras:
+def for_extras(runner: Runner, examples: Examples, base: Chain) -> Iterator[Patch]:
     """`base` with idioms for failures that the handout does not cover.
 
     Generated inputs never hold these cases, so they could not expose a general edit that passes by luck.
     """
-
-    runner: Runner
-    examples: Examples
-    base: Chain
-
-    def propose(self) -> Iterator[Patch]:
-        runner, examples, chain = self.runner, self.examples, self.base
-        size = sum(len(data) for trial in runner.subject.required for data in trial.case.inputs.values())
-        if runner.weight() > _HEAVIEST_FOR_EXTRAS or size > _LARGEST_FOR_EXTRAS:
-            return
-        shown = [trial.case for trials in examples.shown_by.values() for trial in trials]
-        for extra in runner.failing([extra for extra in examples.extras if extra.case in shown], chain)[:_MOST_EXTRAS]:
-            if not runner.passes(extra, chain):
-                passing = [other for other in examples.extras if runner.passes(other, chain)]
-                search = Search(runner, [extra, *passing, *examples.known], base=chain, named_only=True, longest=1)
-                chain = next(search.chains(_EXTRA_WORK), chain)
-        if chain != self.base:
-            yield _patch_of(runner, chain)
+    chain = base
+    size = sum(trial.case.size for trial in runner.subject.required)
+    if runner.weight() > _HEAVIEST_FOR_EXTRAS or size > _LARGEST_FOR_EXTRAS:
+        return
+    shown = [trial.case for trials in examples.shown_by.values() for trial in trials]
+    for extra in runner.failing([extra for extra in examples.extras if extra.case in shown], chain)[:_MOST_EXTRAS]:
+        if not runner.passes(extra, chain):
+            passing = [other for other in examples.extras if runner.passes(other, chain)]
+            search = Search(runner, [extra, *passing, *examples.known], base=chain, named_only=True, longest=1)
+            chain = next(search.chains(_EXTRA_WORK), chain)
+    if chain != base:
+        yield _patch_of(runner, chain)
 
 
 def _patch_of(runner: Runner, chain: Chain, origin: Origin = "search") -> Patch:

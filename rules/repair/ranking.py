@@ -2,11 +2,12 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from math import sqrt
 
 from rules.source.flow import following
 from rules.source.module import Module
+from rules.source.syntax import last_name
 
 Line = tuple[str, int]
 Lines = Collection[Line]
@@ -26,7 +27,8 @@ def suspicion(
     The score is Ochiai's coefficient times the weight of the value's path. `crash` is a traceback, innermost last, and
     `prints` says whether what the program prints is its result.
     """
-    statements = [_Statement(module, node) for module in modules for node in _statements(module)]
+    nodes = ((module, node) for module in modules for node in ast.walk(module.tree))
+    statements = [_Statement(module, node) for module, node in nodes if isinstance(node, ast.stmt)]
     executed = [statement for statement in statements if statement.is_in(failing[0])]
     if crash:
         steps = _steps_back(executed, [statement for statement in executed if statement.is_in(crash[-1:])])
@@ -81,10 +83,6 @@ def endless_loops(modules: Sequence[Module], executed: Lines) -> list[Line]:
     return sorted(loops)
 
 
-def _statements(module: Module) -> Iterator[ast.stmt]:
-    return (node for node in ast.walk(module.tree) if isinstance(node, ast.stmt))
-
-
 class _Statement:
     """A simple statement, or the head of a compound one, with the names that it reads and may change."""
 
@@ -99,9 +97,9 @@ class _Statement:
         self.outer = [outer for outer in module.ancestors(node) if isinstance(outer, ast.stmt)]
         heads = (child for child in ast.iter_child_nodes(node) if not isinstance(child, (ast.stmt, ast.ExceptHandler)))
         parts = [part for head in heads for part in ast.walk(head)]
-        self.calls = {_name(part.func) for part in parts if isinstance(part, ast.Call)}
-        self.reads = {_name(part) for part in parts} - {"", "self"}
-        self.changes = {_name(part) for part in parts if isinstance(getattr(part, "ctx", None), (ast.Store, ast.Del))}
+        self.calls = {last_name(part.func) for part in parts if isinstance(part, ast.Call)}
+        self.reads = {last_name(part) for part in parts} - {"", "self"}
+        self.changes = {last_name(part) for part in parts if type(getattr(part, "ctx", None)) in (ast.Store, ast.Del)}
         if isinstance(node, (ast.Expr, ast.Delete, ast.AugAssign)) or "" in self.changes:
             self.changes |= self.reads  # a call or an item's assignment may change anything that it names
         function = module.function_of(node)
@@ -133,16 +131,8 @@ class _Statement:
         """Say whether it only draws, or prints what nobody judges."""
         if not isinstance(self.node, ast.Expr):
             return False
-        to_screen = "print" in self.calls and not any(word.arg == "file" for word in _keywords(self.node))
-        return "plt" in self.reads or (to_screen and not prints)
-
-
-def _keywords(node: ast.AST) -> Iterator[ast.keyword]:
-    return (part for part in ast.walk(node) if isinstance(part, ast.keyword))
-
-
-def _name(node: ast.AST) -> str:
-    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
+        to_file = any(isinstance(part, ast.keyword) and part.arg == "file" for part in ast.walk(self.node))
+        return "plt" in self.reads or ("print" in self.calls and not to_file and not prints)
 
 
 def _steps_back(executed: list[_Statement], start: list[_Statement]) -> dict[_Statement, int]:

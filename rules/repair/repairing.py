@@ -13,10 +13,10 @@ from rules.repair.edits import Edit
 from rules.repair.examples import SLOWEST_COURSE_CASE, Examples
 from rules.repair.luck import ends_a_failure, is_needed_often
 from rules.repair.patch import Patch
-from rules.repair.proposers import ForExtras, FromRules, FromSearch, FromTa, Proposer
+from rules.repair.proposers import for_extras, from_rules, from_search, from_ta
 from rules.repair.runner import CPU_FOR, Example, Runner
 from rules.repair.search import Search
-from rules.repair.verifier import Comparison, PatchCheck, on_case, on_small_input, quality, verify
+from rules.repair.verifier import Comparison, PatchCheck, on_case, on_small_input, verify
 from rules.subject import Subject, Trial
 
 FORMAT = "format"  # the name of the comparison that a patch fails by bringing in a flaw of format
@@ -43,7 +43,7 @@ class Repair:
     def take_supplied(self) -> Skip | None:
         """Verify the TA's patch. Return why it is not used, if it is not."""
         try:
-            if self._take(FromTa(self._subject)):
+            if self._take(from_ta(self._subject)):
                 return None
             reason = f"{self._objection} 그래서 쓰지 않았다."
         except InputError as error:
@@ -58,13 +58,13 @@ class Repair:
         if runner.failing(examples.known):
             self.searched, search = True, Search(runner, examples.known)
             runner.allow(CPU_FOR["search"])
-            if not self._take(FromRules(runner, examples)):
-                self._take(FromSearch(search))
+            if not self._take(from_rules(runner, examples)):
+                self._take(from_search(search))
             if not self.check or runner.failing(examples.known, self.check.patch.edits):
                 self._keep_leads(search)
                 return
         runner.allow(CPU_FOR["extras"])
-        self._take(ForExtras(runner, examples, self.check.patch.edits if self.check else ()))
+        self._take(for_extras(runner, examples, self.check.patch.edits if self.check else ()))
 
     def _keep_leads(self, search: Search) -> None:
         single = [branch for branch in search.helpful if len(branch.chain) == 1]
@@ -72,8 +72,8 @@ class Repair:
         edits = [*self.leads, *(b.chain[0] for b in single if b.chain[0].kind.named or b.gain >= _TELLING_GAIN)]
         self.leads = [edit for edit in edits if not self.check or edit not in self.check.patch.edits][:_MOST_LEADS]
 
-    def _take(self, proposer: Proposer) -> bool:
-        upheld = next(filter(None, map(self.examine, proposer.propose())), None)
+    def _take(self, proposed: Iterator[Patch]) -> bool:
+        upheld = next(filter(None, map(self.examine, proposed)), None)
         self.check = upheld or self.check
         return upheld is not None
 
@@ -123,8 +123,8 @@ class Repair:
         runner, examples = self._runner, self._examples
         yield from (on_small_input(runner, example, patch) for example in examples.known)
         yield from (replace(on_small_input(runner, example, patch), aimed_at=False) for example in examples.extras)
-        wrong = [trial for trial in self._subject.required if quality(trial) not in ("right", "missing")]
-        smallest = min(wrong, key=lambda trial: sum(map(len, trial.case.inputs.values())), default=None)
+        wrong = [trial for trial in self._subject.required if trial.quality not in ("right", "missing")]
+        smallest = min(wrong, key=lambda trial: trial.case.size, default=None)
         if passes_known and smallest and smallest.run.cpu <= _QUICK_COURSE_CASE and not examples.find(smallest.case):
             yield on_small_input(runner, Example(smallest.case, "course", strict=True), patch)
 
@@ -142,7 +142,7 @@ class Repair:
         for rank, before in enumerate(sorted(subject.required, key=lambda trial: trial.run.cpu)):
             is_too_slow = before.run.ending == "timed-out" and not self._runner.always_hangs
             is_dear = is_partial and before.run.cpu > SLOWEST_COURSE_CASE
-            is_spared = rank > 0 and quality(before) == "right" and before.run.cpu > _QUICK_COURSE_CASE
+            is_spared = rank > 0 and before.is_right and before.run.cpu > _QUICK_COURSE_CASE
             if self._examples.find(before.case) or not (is_too_slow or is_dear or is_spared):
                 run = subject.lab.run(Experiment(before.case, patch=patch.files), limit_for(subject, before))
                 self._runner.cpu += run.cpu

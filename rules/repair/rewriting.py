@@ -4,19 +4,14 @@ libcst is given one statement at a time. So a fix costs the same in a file of an
 and notebooks wherever that statement is also valid Python 3.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
+from reference_impls.common.text import Files
 from rules.repair.edit import TOO_LARGE, Declined, Insert, Replace, Unfixable, Unsafe
 from rules.source.loading import load
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.source import Source
-
-if TYPE_CHECKING:
-    from reference_impls.common.task import Files
 
 
 def rewrite(project: Project, module: Module, *edits: Replace | Insert, risk: str = "") -> Files:

@@ -10,7 +10,8 @@ from typing import Literal
 from reference_impls.common.marking import Divisible, share_of
 from reference_impls.common.task import Case, Files, Flaw, Verdict
 from rules.experiments.probing import outcome_of, probing
-from rules.lab import Experiment, Run
+from rules.lab import Experiment
+from rules.memo import remembered
 from rules.repair.edits import Chain, Patcher
 from rules.subject import Subject, Trial
 
@@ -38,10 +39,6 @@ class Example:
     origin: Origin
     strict: bool = False  # whether a weak result fails on it, as on a course case
 
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.case.inputs.values()))
-
 
 @dataclass(frozen=True)
 class Trail:
@@ -49,10 +46,6 @@ class Trail:
 
     lines: frozenset[tuple[str, int]] = frozenset()
     types: Mapping[tuple[str, int, str], frozenset[str]] = field(default_factory=dict)
-
-
-def recurses_endlessly(run: Run) -> bool:
-    return run.failure is not None and "maximum recursion depth" in run.failure.message
 
 
 def _always_hangs(subject: Subject) -> bool:
@@ -75,12 +68,11 @@ class Runner:
         self.always_hangs = _always_hangs(subject)
         self._draws = any("pyplot" in module.text for module in self.modules)
         probes = (probed.trial.run for probed in subject.derived(probing))
-        self._is_endless = subject.language == "python" and any(map(recurses_endlessly, probes))
+        self._is_endless = subject.language == "python" and any(run.recurses_endlessly for run in probes)
         self._trials: dict[tuple[Example, Chain], Trial] = {}
         self._verdicts: dict[object, Verdict] = {}
         self._distances: dict[object, float] = {}
         self._trails: dict[tuple[Example, Chain], Trail] = {}
-        self._expected: dict[Example, Files] = {}
         self._steps: dict[Example, int] = {}
         self._own_flaws = {flaw.kind for trial in subject.required for flaw in trial.verdict.format_flaws}
         self._cpu: dict[Example, float] = {}
@@ -119,7 +111,7 @@ class Runner:
         self.cpu += run.cpu
         if run.ending == "timed-out":
             self.work += _TIME_OUT + _PATIENCE * self.weight(example)
-        self._is_endless = self._is_endless or (not chain and example.origin != "course" and recurses_endlessly(run))
+        self._is_endless = self._is_endless or (not chain and example.origin != "course" and run.recurses_endlessly)
         if run.ok and not chain:
             self._cpu[example] = run.cpu
         # Most edits change nothing, or change the same thing, and judging can cost more than running.
@@ -179,10 +171,9 @@ class Runner:
             self._distances[result] = distance
         return 0.7 - 0.6 * self._distances[result]
 
+    @remembered
     def expected(self, example: Example) -> Files:
-        if example not in self._expected:
-            self._expected[example] = self.subject.task.solve(example.case)
-        return self._expected[example]
+        return self.subject.task.solve(example.case)
 
     def trail(self, example: Example, chain: Chain = ()) -> Trail:
         """Trace a run, which also tells how much work this input is. A compiled program leaves no trail."""

@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from rules.experiments.probing import symptom
 from rules.repair.candidates import Candidates
 from rules.repair.edit import Unfixable
 from rules.repair.edits import Chain, Edit, are_near, without
@@ -67,9 +66,9 @@ class Search:
     helpful: list[Branch] = field(default_factory=list)  # the measured branches that break nothing
 
     def __post_init__(self) -> None:
-        failing = sorted(self.runner.failing(self.known, self.base), key=lambda example: example.size)
-        by_symptom = {symptom(self.runner.trial(example, self.base)): example for example in reversed(failing)}
-        targets = sorted(by_symptom.values(), key=failing.index)[:_MOST_TARGETS]
+        failing = sorted(self.runner.failing(self.known, self.base), key=lambda example: example.case.size)
+        by_failure = {self.runner.trial(example, self.base).failure_mode: example for example in reversed(failing)}
+        targets = sorted(by_failure.values(), key=failing.index)[:_MOST_TARGETS]
         self._failing = list(dict.fromkeys((*targets, *failing)))[:_WATCHED_FAILING]
         passing = [example for example in self.known if example not in failing]
         self._passing = passing[:: max(len(passing) // _WATCHED_PASSING, 1)][:_WATCHED_PASSING]
@@ -177,7 +176,7 @@ class Search:
     def _keep_in_reserve(self, chain: Chain, target: Example) -> None:
         """Of two edits that are both needed, the first may only change how the program fails."""
         before, after = (self.runner.trial(target, each, short_limit=True) for each in (chain[:-1], chain))
-        has_effect = (before.run.outputs, symptom(before)) != (after.run.outputs, symptom(after))
+        has_effect = (before.run.outputs, before.failure_mode) != (after.run.outputs, after.failure_mode)
         if has_effect and after.run.ending != "timed-out" and len(chain) - len(self.base) < self.longest:
             self._reserve.append(Branch(chain, measured=True, target=target))
 
@@ -248,9 +247,9 @@ class Search:
         if branch.cured or branch.gain > 0:
             self.helpful.append(branch)
         trials = (runner.trial(example, chain, short_limit=True) for example in watched)
-        behaviour = tuple((tuple(trial.run.outputs.values()), symptom(trial)) for trial in trials)
+        behaviour = tuple((tuple(trial.run.outputs.values()), trial.failure_mode) for trial in trials)
         if not failing or behaviour in self._behaviours or len(chain) - len(self.base) >= self.longest:
             self._deeper.remove(branch)
             return
         self._behaviours.add(behaviour)
-        branch.target = min(failing, key=lambda example: example.size)
+        branch.target = min(failing, key=lambda example: example.case.size)

@@ -16,7 +16,7 @@ from rules.source.randomness.catalogue import NUMPY_GLOBAL, SVDS
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.randomness.missing_seeds import MissingSeed
 from rules.source.scopes import position
-from rules.source.syntax import last_name
+from rules.source.syntax import called
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _SEEDERS = {
@@ -81,11 +81,8 @@ def _seed_lines(project: Project, script: Module, seeder: str, library: str) -> 
             if isinstance(target, str) and seeder.startswith(target + "."):
                 return [Insert(anchor, f"{name}{seeder.removeprefix(target)}(0)")]
     # `from random import *` binds `random`, so the import must not take that name.
-    if (
-        package in script.scope.variables
-        or any(name.id == package for name in script.unbound)
-        or project.names.stars(script)
-    ):
+    is_taken = package in script.scope.variables or any(name.id == package for name in script.unbound)
+    if is_taken or project.names.stars(script):
         return [Insert(anchor, f"import {package} as _{package}"), Insert(anchor, f"_{seeder}(0)")]
     return [Insert(anchor, f"import {package}"), Insert(anchor, f"{seeder}(0)")]
 
@@ -124,7 +121,7 @@ def _becomes_text(draw: Draw) -> bool:
     for node, depth in pending:
         statement = module.statement(node)
         outer = [part for part in module.ancestors(node) if isinstance(part, ast.expr)]
-        if any(map(_makes_text, outer)) and last_name(getattr(outer[-1], "func", None)) != "print":
+        if any(map(_makes_text, outer)) and called(outer[-1]) != "print":
             return True
         variable = module.variable(statement.targets[0]) if isinstance(statement, ast.Assign) else None
         if variable and depth < 1 and draw.name.startswith(("random.", "numpy.")):
@@ -135,5 +132,4 @@ def _becomes_text(draw: Draw) -> bool:
 def _makes_text(node: ast.expr) -> bool:
     if isinstance(node, ast.BinOp):
         return isinstance(node.left, ast.Constant) and isinstance(node.left.value, str)
-    called = last_name(node.func) if isinstance(node, ast.Call) else ""
-    return isinstance(node, ast.JoinedStr) or called in ("str", "format", "join", "hex", "chr")
+    return isinstance(node, ast.JoinedStr) or called(node) in ("str", "format", "join", "hex", "chr")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from reference_impls.common.abilities import Generative
-from rules.experiments.probing import symptom
 from rules.repair.edits import Chain
 from rules.repair.runner import Example, Runner
 
@@ -15,7 +14,7 @@ def shrunk(
     runner: Runner,
     example: Example,
     chain: Chain = (),
-    also: Callable[[Example], bool] | None = None,
+    also: Callable[[Example], bool] = lambda example: True,
     most_runs: int = _MOST_RUNS,
 ) -> Example:
     """Take the task's simpler inputs for as long as one fails alike under `chain`, and passes the test `also`."""
@@ -24,7 +23,7 @@ def shrunk(
     is_score = trial.produced and trial.verdict.quality != "wrong"
     if not isinstance(task, Generative) or is_score or trial.run.ending == "timed-out":
         return example
-    wanted, runs, started, skipped = set(symptom(trial)), 0, runner.work, 0
+    wanted, runs, started, skipped = set(trial.failure_mode), 0, runner.work, 0
     while True:
         for index, case in enumerate(task.smaller(example.case)):
             if index < skipped:
@@ -34,7 +33,7 @@ def shrunk(
                 return example
             smaller = Example(case, "shrunk")
             other = runner.trial(smaller, chain, short_limit=True)
-            if not runner.is_right(smaller, other) and set(symptom(other)) <= wanted and (not also or also(smaller)):
+            if not runner.is_right(smaller, other) and set(other.failure_mode) <= wanted and also(smaller):
                 # The reductions that have just failed would mostly fail again.
                 example, skipped = smaller, index * 2 // 3
                 break

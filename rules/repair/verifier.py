@@ -102,7 +102,7 @@ def on_case(subject: Subject, before: Trial, run: Run, noise: float = 0) -> Comp
         text = f"{case}의 결과 파일에는 측정되는 차이가 없다({score(subject, after)})."
     elif change == "different" and noise >= abs(merit(subject, after) - merit(subject, before)) > 0:
         text += f" 차이가 시드에 따른 변동 폭({noise:.2g}) 안에 있어 측정되는 효과는 없다."
-    return Comparison(before.case.id, change, quality(after) == "right", text, _cited([before.run], [run]), after)
+    return Comparison(before.case.id, change, after.is_right, text, _cited([before.run], [run]), after)
 
 
 def on_symptom(symptom: Symptom, patch: Patch, name: str = "") -> Comparison:
@@ -117,10 +117,6 @@ def on_symptom(symptom: Symptom, patch: Patch, name: str = "") -> Comparison:
     return Comparison(name, change, after.present is False, text, _cited(before.runs, after.runs))
 
 
-def quality(trial: Trial) -> str:
-    return trial.verdict.quality if trial.produced else "missing"
-
-
 def merit(subject: Subject, trial: Trial) -> float:
     """Return the headline score, signed so that more is better."""
     value = trial.verdict.metrics.get(subject.task.metric, 0)
@@ -129,17 +125,17 @@ def merit(subject: Subject, trial: Trial) -> float:
 
 def _change(subject: Subject, before: Trial, after: Trial, noise: float) -> Change:
     task, case = subject.task, before.case
-    if (quality(before), quality(after)) == ("weak", "right"):
+    if (before.quality, after.quality) == ("weak", "right"):
         # A score near the bar can cross it by chance, so a cure has to reach the reference's.
         reference = replace(before, verdict=task.judge(case, task.solve(case)))
         return "worse" if _falls(subject, reference, after) else "better"
-    old, new = (_QUALITIES.index(quality(trial)) for trial in (before, after))
+    old, new = (_QUALITIES.index(trial.quality) for trial in (before, after))
     if old != new:
         return "better" if new > old else "worse"
     if _ends_alike(before.run, after.run):
         return "same"
     gain = merit(subject, after) - merit(subject, before)
-    if quality(after) in ("missing", "wrong") or abs(gain) <= noise:
+    if after.quality in ("missing", "wrong") or abs(gain) <= noise:
         is_same = after.produced and not task.distance(case, before.run.outputs, after.run.outputs)
         return "same" if is_same else "different"
     if gain > 0:

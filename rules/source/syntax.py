@@ -16,6 +16,24 @@ def method_name(node: ast.AST | None) -> str:
     return node.func.attr if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else ""
 
 
+def called(node: ast.AST | None) -> str:
+    """Return the last name of the function that a node calls, or nothing if it is no call."""
+    return last_name(node.func) if isinstance(node, ast.Call) else ""
+
+
+def receiver(node: ast.AST | None) -> ast.expr | None:
+    """Return `x` of the call `x.method()`."""
+    return node.func.value if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else None
+
+
+def integer(node: ast.AST | None) -> int | None:
+    """Return the value of a whole-number literal, which may be negative."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        inner = integer(node.operand)
+        return None if inner is None else -inner
+    return node.value if isinstance(node, ast.Constant) and type(node.value) is int else None
+
+
 def argument(call: ast.Call, index: int | None, *keywords: str) -> ast.expr | None:
     """The argument at a position, or under one of these keywords."""
     if index is not None and index < len(call.args):

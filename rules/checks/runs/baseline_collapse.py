@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reference_impls.common.text import quote
-from rules.experiments.settings import Setting, attempt, largest, mentions, settings
+from rules.experiments.settings import Setting, attempt, mentions, settings
 from rules.experiments.symptom import number
 from rules.finding import Finding, Table
 from rules.rule import Rule, Stage
-from rules.subject import Subject, Trial
+from rules.subject import Subject, Trial, largest
 
 RULE = Rule(
     id="baseline-collapse",
@@ -24,7 +24,7 @@ RULE = Rule(
 
 @RULE.observes
 def observe(subject: Subject) -> Iterator[Finding]:
-    if collapsed := [trial for trial in subject.graded if trial.produced and trial.verdict.quality == "collapsed"]:
+    if collapsed := [trial for trial in subject.graded if trial.quality == "collapsed"]:
         yield replace(_by_default(subject, largest(collapsed)), observed=subject.ids_of(collapsed))
 
 
@@ -38,7 +38,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
         for setting in (setting for setting in subject.derived(settings) if setting.offered):
             for words in setting.tries:
                 trial = attempt(subject, default, words)
-                if trial.produced and trial.verdict.quality == "collapsed":
+                if trial.quality == "collapsed":
                     yield _under_option(subject, setting, default, trial)
 
 

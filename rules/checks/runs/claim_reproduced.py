@@ -1,12 +1,14 @@
 """The scores in the documents come out again. Those that could not be judged are listed here too."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
+from rules.documents.claims.measures import MEASURES
+from rules.documents.library import library
 from rules.experiments.claims import display
 from rules.experiments.claims.checking import TOO_DEAR, Check, checks_of
-from rules.experiments.claims.unread import unread_claims
 from rules.finding import Finding, Skip
 from rules.rule import Rule, Stage
 from rules.subject import Subject
@@ -21,6 +23,8 @@ RULE = Rule(
 
 
 _MOST_NAMED = 6
+_SCORE_WORDS = r"score|error|loss|precision|recall|f1|auc|점수|오차|손실|정밀도|재현율"
+_SCORE_NUMBER = re.compile(r"\d\.\d|\d ?%|\d ?/ ?\d")
 
 
 @RULE.examines
@@ -44,7 +48,7 @@ def examine(subject: Subject) -> Iterator[Finding | Skip]:
             **display.located([check.claim for check in shown]),
         )
     yield from _skips(subject, [check for check in checks if check.judgement.outcome == "not-checked"])
-    yield from unread_claims(subject)
+    yield from _unread_claims(subject)
 
 
 def _detail(held: list[Check], consistent: list[Check]) -> str:
@@ -77,3 +81,20 @@ def _skips(subject: Subject, unchecked: list[Check]) -> Iterator[Skip]:
             remedies.get(reason, ""),
             subject.assignment,
         )
+
+
+def _unread_claims(subject: Subject) -> Iterator[Skip]:
+    """Yield a skip for each document that seems to state a score, if no `Measure` describes the task's metric."""
+    if subject.task.metric in MEASURES:
+        return
+    words = [_SCORE_WORDS, *(measure.words for measure in MEASURES.values()), re.escape(subject.task.metric.lower())]
+    named = re.compile(rf"(?<![a-z])(?:{'|'.join(words)})(?![a-z])")
+    for document in library(subject.project).about(subject.entry):
+        text = document.text.lower()
+        if named.search(text) and _SCORE_NUMBER.search(text):
+            yield Skip(
+                f"{quote(document.path)} 문서의 수치",
+                "이 과제의 측정값은 문서에서 읽어 내지 못해, 적힌 수치를 실행 결과와 대조하지 않았다.",
+                "조교가 케이스별 결과와 직접 비교한다.",
+                subject.assignment,
+            )

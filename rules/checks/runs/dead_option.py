@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import compress, islice
 
 from reference_impls.common.text import quote
-from rules.experiments.dead_code import Reason, covered, may_be_dead, why_dead
+from rules.experiments.dead_code import Reason, may_be_dead, why_dead
 from rules.experiments.settings import Setting, attempt, mentions, screen, settings, telling
 from rules.experiments.symptom import score
 from rules.finding import Finding, Table
@@ -54,7 +54,7 @@ def _same(default: Run, other: Run) -> bool:
 
 def _prove(subject: Subject, setting: Setting, small: Trial, words: tuple[str, ...]) -> Finding | None:
     traced = [attempt(subject, small, given, ("coverage",)).run for given in ((), words)]
-    lines = [covered(run) for run in traced]
+    lines = [run.covered for run in traced]
     reason = why_dead(subject, setting.option, *lines) if all(lines) and all(run.ok for run in traced) else None
     if reason is None:
         return None
@@ -74,9 +74,7 @@ def _finding(subject: Subject, setting: Setting, reason: Reason, trials: list[Tr
         ("기본값", score(subject, default), "기준"),
         *((quote(" ".join(t.run.experiment.options)), score(subject, t), "바이트까지 같다") for t in trials[1:]),
     )
-    declared = (
-        () if (reason.place.path, reason.place.line) == (setting.place.path, setting.place.line) else (setting.place,)
-    )
+    is_at_option = (reason.place.path, reason.place.line) == (setting.place.path, setting.place.line)
     return subject.finding(
         RULE.id,
         reason.place,
@@ -87,7 +85,7 @@ def _finding(subject: Subject, setting: Setting, reason: Reason, trials: list[Tr
         proposed=True,
         detail=f"{quote(default.case.id)} 케이스에서 {quote(typed)} 옵션을 준 결과가 기본 실행과 바이트까지 같다. "
         f"{reason.text}",
-        related=(*declared, *reason.related, *documented[:1]),
+        related=(*([] if is_at_option else [setting.place]), *reason.related, *documented[:1]),
         tables=(Table(("옵션", "점수", "결과 파일"), rows),),
         evidence=(
             default.run.evidence("기본 실행"),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from reference_impls.common.text import quote
 from rules.experiments.probing import Probed, cited_in, edge_finding, failures
 from rules.finding import Finding, Place
-from rules.lab import Experiment, Run
+from rules.lab import LIMITS_EXCEEDED, Experiment, Run
 from rules.rule import Rule, Stage
 from rules.source.options import Option, program_options
 from rules.subject import Subject
@@ -25,12 +25,7 @@ RULE = Rule(
 )
 
 
-_ENDINGS = {
-    "timed-out": "끝나지 않는다",
-    "out-of-memory": "메모리 한도를 넘는다",
-    "output-limit": "출력 한도를 넘는다",
-    "process-limit": "프로세스 수 한도를 넘는다",
-}
+_ENDINGS = {"timed-out": "끝나지 않는다", **LIMITS_EXCEEDED}
 _OUTPUT_PLACE = re.compile(r"(out(put)?|result|save)s?_?(dir(ectory)?|folder|path)?", re.I)
 _NEW_FOLDER = "new_folder"
 

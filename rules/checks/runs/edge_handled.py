@@ -25,7 +25,7 @@ def observe(subject: Subject) -> Iterator[Result]:
         yield Skip(f"경계 입력 {len(unchecked)}가지", reason, assignment=subject.assignment)
     passed = [probed for probed in probes if probed.result.outcome == "passed"]
     # One constant answer passes every probe that only asks for some answer.
-    if passed and any(trial.verdict.quality in ("right", "weak") for trial in subject.working):
+    if passed and any(trial.is_sound for trial in subject.working):
         titles = [probed.probe.title for probed in passed]
         count = (
             f"{len(passed)}가지를 모두" if len(passed) == len(probes) else f"{len(probes)}가지 중 {len(passed)}가지를"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.experiments.unseen import hidden, is_right, share
+from rules.experiments.unseen import hidden, share
 from rules.finding import Finding, Table
 from rules.rule import Rule, Stage
 from rules.subject import Subject, Trial
@@ -25,10 +25,10 @@ _OUTCOMES = {"wrong": "틀림", "weak": "성능 낮음", "collapsed": "베이스
 def observe(subject: Subject) -> Iterator[Finding]:
     """The finding quotes nothing that a run read, wrote or printed, since a program can print its input."""
     trials = subject.derived(hidden)
-    failed = [trial for trial in trials if trial and not is_right(trial)]
+    failed = [trial for trial in trials if trial and not trial.is_right]
     if not failed:
         return
-    wrong = any(not trial.produced or trial.verdict.quality != "weak" for trial in failed)
+    wrong = any(trial.quality != "weak" for trial in failed)
     rows = tuple((quote(trial.case.id), _outcome(trial), f"{share(subject, trial):.0%}") for trial in failed)
     yield subject.finding(
         RULE.id,

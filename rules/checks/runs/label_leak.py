@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from rules.experiments.leak_lines import leak_places
-from rules.experiments.leakage import leakage
+from rules.experiments.leakage import leak_places, leakage
 from rules.finding import Finding, Place
 from rules.rule import Rule, Stage
 from rules.subject import Subject

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.experiments.unseen import is_decided, is_right
+from rules.experiments.unseen import is_decided
 from rules.finding import Assessment, Finding
 from rules.rule import Rule, Stage
-from rules.subject import Subject, input_size
+from rules.subject import Subject, largest
 
 RULE = Rule(
     id="matches-reference",
@@ -20,18 +20,17 @@ RULE = Rule(
 @RULE.observes
 def observe(subject: Subject) -> Iterator[Finding | Assessment]:
     trials = [trial for trial in subject.graded if is_decided(subject, trial)]
-    right = list(filter(is_right, trials))
+    right = [trial for trial in trials if trial.is_right]
     holds = None if len(right) == len(trials) < len(subject.required) else len(right) == len(trials)
     account = " ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in trials if trial.produced)
-    yield Assessment(
-        "agrees", holds, "입력과 인자", "구현(제출물과 참조 구현)", account or "비교할 결과를 얻지 못했다."
-    )
+    detail = account or "비교할 결과를 얻지 못했다."
+    yield Assessment("agrees", holds, "입력과 인자", "구현(제출물과 참조 구현)", detail)
     if holds:
-        largest = max(reversed(right), key=lambda trial: input_size(trial.case))
+        summary = largest(reversed(right)).verdict.summary
         yield subject.finding(
             RULE.id,
-            title=largest.verdict.summary.split(". ")[0].rstrip("."),
+            title=summary.split(". ")[0].rstrip("."),
             severity="strength",
-            detail=account if len(right) > 1 else largest.verdict.summary.partition(". ")[2],
+            detail=account if len(right) > 1 else summary.partition(". ")[2],
             evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in right),
         )

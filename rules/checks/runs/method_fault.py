@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from reference_impls.common.abilities import Shortcoming
 from reference_impls.common.task import Case
-from rules.experiments.dead_code import Lines, covered
-from rules.experiments.formulas import small_limit
 from rules.experiments.identification import identification, is_confirmed, is_spoken_of
 from rules.finding import Finding, Method, Place
 from rules.lab import Experiment
@@ -49,7 +47,7 @@ def _applies(subject: Subject, shortcoming: Shortcoming) -> bool:
 
 def _finding(subject: Subject, shortcoming: Shortcoming) -> Finding:
     probe = shortcoming.probe
-    run = subject.lab.run(Experiment(probe.case), small_limit(subject))
+    run = subject.lab.run(Experiment(probe.case), subject.small_limit)
     return subject.finding(
         RULE.id,
         _own_line(subject, probe.case, shortcoming.control),
@@ -67,10 +65,7 @@ def _own_line(subject: Subject, case: Case, control: Case | None) -> Place | Non
     """Return the last of the few lines that the failing input runs and its control does not."""
     if control is None or subject.language != "python":
         return None
-    here, usual = (_lines(subject, each) for each in (case, control))
+    traced = (Experiment(each, instruments=("coverage",)) for each in (case, control))
+    here, usual = (subject.lab.run_small(experiment, subject.small_limit).covered for experiment in traced)
     own = sorted(here - usual)
     return Place(*own[-1], "이 입력에서만 실행되는 줄이다") if 0 < len(own) <= _MOST_OWN_LINES else None
-
-
-def _lines(subject: Subject, case: Case) -> Lines:
-    return covered(subject.lab.run_small(Experiment(case, instruments=("coverage",)), small_limit(subject)))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.experiments.formulas import small_limit
 from rules.experiments.identification import claims, identification
 from rules.finding import Finding
 from rules.lab import Experiment
@@ -34,7 +33,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
         if not claimed:
             continue
         document, line = claimed[0]
-        runs = [subject.lab.run(Experiment(case), small_limit(subject)) for case in identity.cases[::2]]
+        runs = [subject.lab.run(Experiment(case), subject.small_limit) for case in identity.cases[::2]]
         same = (f.id for f in subject.found("doc-wrong-default", "doc-missing-feature") if f.path == document.path)
         yield subject.finding(
             RULE.id,

@@ -13,7 +13,7 @@ from rules.experiments.claims import display
 from rules.experiments.claims.collection import claims_of
 from rules.finding import Finding, Table
 from rules.rule import Rule, Stage
-from rules.subject import Subject, input_size
+from rules.subject import Subject
 
 RULE = Rule(
     id="missing-baseline",
@@ -36,7 +36,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
     if wording.BASELINE.search(text) or not documents.complete(subject.entry):
         return
     tied = [(claim, claim.call.case) for claim in claims if claim.call]
-    claim, case = max(tied, key=lambda pair: (_is_required(subject, pair[1]), input_size(pair[1])))
+    claim, case = max(tied, key=lambda pair: (_is_required(subject, pair[1]), pair[1].size))
     baselines = {name: claim.score(metrics) for name, metrics in subject.task.baselines(case).items()}
     scores = {name: score for name, score in baselines.items() if score is not None}
     if not scores or _compares(text, claims, scores):

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.marking import Improvable
-from rules.experiments.formulas import recognised_formulas, small_limit
-from rules.experiments.unseen import is_right, unseen
+from rules.experiments.formulas import recognised_formulas
+from rules.experiments.unseen import unseen
 from rules.finding import Finding
 from rules.lab import Experiment
 from rules.rule import Rule, Stage
@@ -34,7 +34,7 @@ _LOOPS = (ast.For, ast.While, ast.comprehension)
 
 @RULE.observes
 def observe(subject: Subject) -> Iterator[Finding]:
-    if not subject.graded or all(map(is_right, subject.graded)):
+    if not subject.graded or all(trial.is_right for trial in subject.graded):
         return
     trials = [*subject.graded, *subject.derived(unseen).trials]
     observed = _one_prediction(subject, trials) or _one_output([*trials, subject.tiny]) or _no_output(subject, trials)
@@ -69,7 +69,7 @@ def _proof(subject: Subject) -> str | None:
     if not any(case.inputs.values()) or not any(subject.tiny.run.outputs.values()):
         return None
     try:
-        run = subject.lab.run(Experiment(replace(case, inputs=dict.fromkeys(case.inputs, b""))), small_limit(subject))
+        run = subject.lab.run(Experiment(replace(case, inputs=dict.fromkeys(case.inputs, b""))), subject.small_limit)
     except InputError:  # the task cannot tell its outputs without its inputs
         return None
     return "입력을 비워도 같은 내용을 쓴다." if run.ok and run.outputs == subject.tiny.run.outputs else None

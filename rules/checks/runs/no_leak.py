@@ -27,7 +27,7 @@ def observe(subject: Subject) -> Iterator[Finding | Skip]:
     elif test.distance and not test.leaks:
         reason = "같은 입력으로도 예측이 매번 달라, 테스트 평점의 작은 영향은 가릴 수 없었다."
         yield Skip("정답 누수", reason, "난수 시드를 고정하면 확인할 수 있다.", subject.assignment)
-    elif not test.distance and any(trial.verdict.quality in ("right", "weak") for trial in subject.working):
+    elif not test.distance and any(trial.is_sound for trial in subject.working):
         yield subject.finding(
             RULE.id,
             title="테스트 파일의 정답 평점을 예측에 쓰지 않는다",

@@ -76,8 +76,7 @@ def _finding(subject: Subject, setting: Setting, runs: list[Run]) -> Finding:
         proposed=True,
         note=f"여기서 {quote(failure.kind)} 오류가 난다",
         detail=f"기본값으로는 결과를 내는 {quote(runs[0].experiment.case.id)} 케이스에서 이 옵션만 더하면 "
-        f"실패한다.{others} "
-        f"마지막 메시지는 다음과 같다: {quote(failure.message)}.",
+        f"실패한다.{others} 마지막 메시지는 다음과 같다: {quote(failure.message)}.",
         related=(setting.place, *documented[:1]),
         evidence=tuple(run.evidence("옵션을 준 실행") for run in runs),
     )

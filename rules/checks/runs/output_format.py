@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from reference_impls.common.task import Flaw
 from rules.checks.runs.wrong_result import flaw_table
-from rules.experiments.formulas import small_limit
 from rules.finding import Finding, Place
 from rules.lab import Experiment
 from rules.rule import Rule, Stage
@@ -49,13 +48,13 @@ def _writing_line(subject: Subject, flaw: Flaw) -> Place | None:
     """Return the line that writes the rows or the header, if one function does all the writing."""
     if subject.language != "python":
         return None
-    run = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("coverage",)), small_limit(subject))
-    lines = run.readings.get("coverage", {})
+    run = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("coverage",)), subject.small_limit)
+    lines = run.covered
     writes = [
         (module, call)
         for module in subject.project.closure(subject.entry)
         for call in module.nodes(ast.Call)
-        if call.lineno in lines.get(module.path, ()) and _writes_a_file(module, call)
+        if (module.path, call.lineno) in lines and _writes_a_file(module, call)
     ]
     if len({(module.path, module.label(call)) for module, call in writes}) != 1:
         return None

@@ -7,7 +7,7 @@ from reference_impls.common.text import quote
 from rules.experiments.symptom import Sighting, Symptom, symptom_of
 from rules.finding import SEVERITIES, Finding, Skip, Table
 from rules.history import Commit
-from rules.lab import BudgetSpent, Experiment, NotChecked
+from rules.lab import BudgetSpent, Experiment, if_possible
 from rules.numerics.bisection import Boundary, bisect
 from rules.rule import Rule, Stage, rules_where
 from rules.subject import Subject
@@ -79,12 +79,7 @@ class _Search:
         if commit not in self.verdicts and len(self.verdicts) <= _MOST_COMMITS:
             if self.symptom.subject.lab.remaining - self.symptom.cost < self.floor:
                 raise BudgetSpent("이력을 살필 CPU 예산이 모자랐다.", "`--budget` 값을 늘려 다시 감사한다.")
-            try:
-                self.verdicts[commit] = self._look(commit)
-            except BudgetSpent:
-                raise
-            except NotChecked:
-                self.verdicts[commit] = None
+            self.verdicts[commit] = if_possible(lambda: self._look(commit))
         return self.verdicts.get(commit)
 
     def _look(self, commit: Commit) -> bool | None:

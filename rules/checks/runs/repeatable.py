@@ -39,11 +39,8 @@ def examine(subject: Subject) -> Iterator[Finding | Assessment]:
         yield Assessment("repeats", True, _FIXED, varied, _account(found))
         # Being steadily wrong, or steady by luck, earns no praise.
         right = all(trial.verdict.quality == "right" for trial in subject.required)
-        if (
-            right
-            and len(found.courses) == len(subject.required)
-            and not any(study.variation.witness for study in found.studies)
-        ):
+        is_steady = not any(study.variation.witness for study in found.studies)
+        if right and is_steady and len(found.courses) == len(subject.required):
             yield _strength(subject, found)
 
 

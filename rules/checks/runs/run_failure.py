@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from reference_impls.common.text import quote
 from rules.experiments.unseen import is_decided
 from rules.finding import Finding, Place
-from rules.lab import Run
+from rules.lab import LIMITS_EXCEEDED, Run
 from rules.rule import Rule, Stage
 from rules.subject import Subject, Trial
 
@@ -29,9 +29,7 @@ _ENDINGS = {
     "crashed": "오류로 끝난다",
     "timed-out": "제한 시간을 훨씬 넘겨도 끝나지 않는다",
     "build-failed": "빌드에 실패한다",
-    "out-of-memory": "메모리 한도를 넘는다",
-    "output-limit": "출력 한도를 넘는다",
-    "process-limit": "프로세스 수 한도를 넘는다",
+    **LIMITS_EXCEEDED,
 }
 
 

@@ -11,7 +11,7 @@ from rules.experiments.outputs.ancestry import Ancestor, ancestor
 from rules.experiments.outputs.comparison import Comparison, comparisons, gap
 from rules.experiments.sampling import Sampler
 from rules.finding import Finding, Severity, Table
-from rules.lab import BudgetSpent, NotChecked, Run
+from rules.lab import BudgetSpent, Run, if_possible
 from rules.rule import Rule, Stage
 from rules.source.options import program_options
 from rules.subject import Subject
@@ -90,13 +90,8 @@ def _finding(subject: Subject, comparison: Comparison, run: Run) -> Finding:
 
 
 def _on_current_libraries(subject: Subject, sampler: Sampler, comparison: Comparison, run: Run) -> Run | None:
-    try:
-        current = sampler.run(replace(run.experiment, era="current"))
-    except BudgetSpent:
-        raise
-    except NotChecked:
-        return None
-    distance = gap(subject.task, current, comparison.output.files)
+    current = if_possible(lambda: sampler.run(replace(run.experiment, era="current")))
+    distance = gap(subject.task, current, comparison.output.files) if current else None
     return current if distance is not None and distance <= comparison.tolerance else None
 
 

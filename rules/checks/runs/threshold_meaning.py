@@ -53,12 +53,8 @@ def examine(subject: Subject) -> Iterator[Finding | Link]:
     knob = next(_knobs(subject), None)
     if knob is None:
         return
-    trials = []
-    for large, value, learnt in (
-        (True, task.gain_threshold, False),
-        (True, 0, True),
-        (False, task.gain_threshold, True),
-    ):
+    trials, threshold = [], task.gain_threshold
+    for large, value, learnt in ((True, threshold, False), (True, 0, True), (False, threshold, True)):
         trial = _run(subject, knob, task.gain_case(subject.tiny.case.args, large), value)
         if trial is None or not trial.produced:
             return
@@ -128,8 +124,7 @@ def _finding(subject: Subject, task: GainDriven, knob: _Knob, trials: list[Trial
         scope="extra",
         proposed=True,
         detail=f"이름과 반대로 움직인다. 값을 {task.gain_threshold} 하나로 두고 작은 표 둘을 학습시키면, 이득이 큰 "
-        "분할에서는 멈추고 "
-        "이득이 거의 없는 분할은 끝까지 이어 간다. 값이 0이면 앞의 표도 모두 맞힌다.",
+        "분할에서는 멈추고 이득이 거의 없는 분할은 끝까지 이어 간다. 값이 0이면 앞의 표도 모두 맞힌다.",
         related=(
             *([knob.place] if place != knob.place else []),
             *(mentions(subject, knob.option)[:1] if knob.option else ()),

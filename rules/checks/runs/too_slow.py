@@ -10,7 +10,7 @@ from rules.experiments.hot_lines import hot_lines, scans_at
 from rules.finding import Finding, Link, Place, Table
 from rules.lab import Experiment
 from rules.rule import Rule, Stage
-from rules.subject import Slow, Subject, Trial, input_size
+from rules.subject import Slow, Subject, Trial
 
 RULE = Rule(
     id="too-slow",
@@ -90,9 +90,9 @@ def _account(slow: Slow) -> Iterator[str]:
 
 def _times(slow: Slow) -> Table:
     def row(trial: Trial) -> tuple[str, str, str]:
-        return quote(trial.case.id), f"{input_size(trial.case) / whole:.1%}", f"{trial.run.cpu:,.1f}초"
+        return quote(trial.case.id), f"{trial.case.size / whole:.1%}", f"{trial.run.cpu:,.1f}초"
 
-    whole = max(input_size(slow.case), 1)
+    whole = max(slow.case.size, 1)
     unfinished = quote(slow.case.id), "100%", "끝까지 실행하지 못함"
     rows = (*map(row, slow.samples), row(slow.whole) if slow.whole else unfinished)
     return Table(("입력", "크기", "이 컴퓨터에서 잰 CPU 시간"), rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reference_impls.common.text import quote
 from rules.checks.runs.wrong_result import flaw_table
-from rules.experiments.unseen import Unseen, is_right, is_sound, share, unseen
+from rules.experiments.unseen import Unseen, share, unseen
 from rules.finding import Finding, Place
 from rules.rule import Rule, Stage
 from rules.subject import Subject, Trial
@@ -27,11 +27,11 @@ _ENDINGS = {"weak": "성능이 제대로 구현한 방법의 수준에 못 미�
 def observe(subject: Subject) -> Iterator[Finding]:
     found = subject.derived(unseen)
     failed = [trial for trial in found.trials if subject.observations[subject.ids_of([trial], "unseen")[0]].failed]
-    if not failed or found.stored or not all(map(is_right, subject.graded)):
+    if not failed or found.stored or not all(trial.is_right for trial in subject.graded):
         return
     private = subject.marking.private
     # Whatever else it is given, it fails: the course's file alone makes it look right.
-    by_luck = len(failed) == len(found.trials) and _fails_relabelled(found) and not is_sound(subject.tiny)
+    by_luck = len(failed) == len(found.trials) and _fails_relabelled(found) and not subject.tiny.is_sound
     failure = failed[0].run.failure
     place = (failure and failure.place) or Place(subject.entry)
     flaws = [(trial, flaw) for trial in failed for flaw in trial.verdict.errors if trial.produced]
@@ -39,7 +39,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
         RULE.id,
         place,
         title="과제 파일에서는 맞지만, 형식이 같은 새 데이터에서는 "
-        + _ENDINGS.get(failed[0].verdict.quality if failed[0].run.ok else "missing", "결과가 맞지 않는다"),
+        + _ENDINGS.get(failed[0].quality, "결과가 맞지 않는다"),
         severity="critical" if by_luck else "major",
         scope="result" if by_luck else "required",
         note="여기서 오류가 난다" if place.line else "",
@@ -51,7 +51,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
 
 
 def _fails_relabelled(found: Unseen) -> bool:
-    return found.relabelled is not None and not is_sound(found.relabelled)
+    return found.relabelled is not None and not found.relabelled.is_sound
 
 
 def _account(subject: Subject, found: Unseen, failed: Sequence[Trial]) -> Iterator[str]:

@@ -8,6 +8,7 @@ from rules.experiments.culprits import drawing_places
 from rules.experiments.onset import dated
 from rules.experiments.repetition import Repetition, Study, fixed_repetition, repetition
 from rules.experiments.suspicions import cleared, effects_of, explaining, promoted
+from rules.experiments.symptom import number
 from rules.finding import Finding, Place, Severity, Table, Withdrawal
 from rules.lab import Run
 from rules.numerics.difference import Difference, line_change
@@ -135,7 +136,7 @@ def _severity(subject: Subject, control: Run, effect: Effect[Run]) -> Severity:
     """Major only where chance decides whether there is a right result at all."""
     if effect.difference is Difference.FLOAT_NOISE or any(source.machine for source in effect.sources):
         return "note"
-    qualities = {subject.judged(run).verdict.quality if run.ok else "missing" for run in (control, effect.result)}
+    qualities = {subject.judged(run).quality for run in (control, effect.result)}
     return "major" if len(qualities) > 1 and qualities & {"wrong", "missing"} else "minor"
 
 
@@ -176,10 +177,6 @@ def _comparison(subject: Subject, control: Run, other: Run) -> Iterator[Table]:
         return
     rows = [(f"{quote(change.name)} {change.line:,}번째 줄", quote(change.before, 80), quote(change.after, 80))]
     scores = [subject.judged(run).verdict.metrics.get(subject.task.metric) for run in (control, other)]
-    if scores[0] is not None and scores[1] is not None:
-        rows.append((subject.task.metric_label, _number(scores[0]), _number(scores[1])))
+    if None not in scores:
+        rows.append((subject.task.metric_label, number(scores[0]), number(scores[1])))
     yield Table(("", "첫 번째 실행", "두 번째 실행"), tuple(rows))
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if value == int(value) else f"{value:.4f}"

@@ -24,7 +24,7 @@ _FAR_BELOW = 0.7  # the share of a sound result
 
 @RULE.observes
 def observe(subject: Subject) -> Iterator[Finding]:
-    weak = [trial for trial in subject.graded if trial.produced and trial.verdict.quality == "weak"]
+    weak = [trial for trial in subject.graded if trial.quality == "weak"]
     if not weak:
         return
     yield subject.finding(

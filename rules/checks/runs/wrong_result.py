@@ -22,7 +22,7 @@ RULE = Rule(
 
 def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) -> Iterator[Finding]:
     """One finding for all the wrong cases: they nearly always share their cause."""
-    wrong = [trial for trial in trials if trial.produced and trial.verdict.quality == "wrong"]
+    wrong = [trial for trial in trials if trial.quality == "wrong"]
     if not wrong:
         return
     lead, tables = wrong[0].verdict.summary, []

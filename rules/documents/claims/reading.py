@@ -77,12 +77,10 @@ class Reader:
         for name, cell in statement.row:
             found, rest = self.vocabulary.scan(f"{name} = {cell}" if NUMBER.fullmatch(cell) else cell)
             if not NUMBER.match(cell):
-                mentions, words = (
-                    [*mentions, *found],
-                    f"{words} {rest} {name if self.measure.named.search(name) else ''}",
-                )
+                mentions += found
+                words += f" {rest} {name if self.measure.named.search(name) else ''}"
             elif not NUMBER.search(rest):
-                mentions = [*mentions, *found]
+                mentions += found
         for _, number, unit in self._numbers(statement.text)[:1]:
             yield _Score(number, unit, mentions, f"{words} {statement.text}")
 
@@ -101,9 +99,8 @@ class Reader:
             return True
         around = " ".join(self._context(statement))
         tied = score.mentions or self._context_mentions(statement)
-        return bool(
-            tied and not self._strange(score) and (wording.RESULTS.search(around) or self.measure.named.search(around))
-        )
+        among_results = wording.RESULTS.search(around) or self.measure.named.search(around)
+        return bool(tied and among_results and not self._strange(score))
 
     def _claim(self, statement: Statement, score: _Score) -> Claim:
         nearby = " ".join((statement.text, *self._context(statement), *self._following(statement)))

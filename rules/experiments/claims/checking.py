@@ -1,6 +1,5 @@
 """Re-running what a document reports."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from reference_impls.common.errors import InputError
@@ -79,8 +78,8 @@ class _Checker:
         runs: list[Run] = []
         scores: list[float] = []
         failed = 0
-        for run, score in self._scored(claim, reruns):
-            if score is None:
+        for run in reruns:
+            if (score := self._score(claim, run)) is None:
                 failed += 1
                 if not scores and (self.sampler.varies is False or failed > 1):
                     return Check(claim, failed=failed, reason="그 데이터와 설정으로는 프로그램이 점수를 내지 못했다.")
@@ -97,18 +96,17 @@ class _Checker:
         judgement = replace(judgement, scores=tuple(scores)) if exact else judgement
         return Check(claim, judgement, tuple(runs), failed, TOO_DEAR if judgement.outcome == "not-checked" else "")
 
-    def _scored(self, claim: Claim, runs: Iterator[Run]) -> Iterator[tuple[Run, float | None]]:
-        for run in runs:
-            yield run, claim.score(self.subject.judged(run).verdict.metrics) if run.ok else None
+    def _score(self, claim: Claim, run: Run) -> float | None:
+        return claim.score(self.subject.judged(run).verdict.metrics) if run.ok else None
 
     def _on_current_libraries(self, check: Check, experiment: Experiment) -> Check:
         """The environment of the submission's time is our guess, so a match in today's clears the claim too."""
         try:
-            [(run, score)] = self._scored(check.claim, iter([self.sampler.run(replace(experiment, era="current"))]))
+            run = self.sampler.run(replace(experiment, era="current"))
         except BudgetSpent:
             return replace(check, judgement=replace(check.judgement, outcome="not-checked"), reason=TOO_DEAR)
         except NotChecked:
             return check
-        if score is None or not check.claim.reported.matches(score):
+        if (score := self._score(check.claim, run)) is None or not check.claim.reported.matches(score):
             return check
         return Check(check.claim, judge_exact(check.claim.reported, score), (run,))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from rules.experiments.outputs.comparison import Comparison, gap
 from rules.experiments.sampling import Sampler
 from rules.history import Commit
-from rules.lab import BudgetSpent, Experiment, NotChecked, Run
+from rules.lab import BudgetSpent, Experiment, Run, if_possible
 from rules.numerics.bisection import bisect
 from rules.subject import Subject
 
@@ -34,14 +34,11 @@ def ancestor(subject: Subject, sampler: Sampler, comparison: Comparison, experim
     runs: dict[Commit, Run] = {}
 
     def differs(commit: Commit) -> bool | None:
-        try:
-            runs[commit] = sampler.run(replace(experiment, commit=commit.id))
-        except BudgetSpent:
-            raise
-        except NotChecked:
+        run = if_possible(lambda: sampler.run(replace(experiment, commit=commit.id)))
+        if run is None or (distance := gap(subject.task, run, output.files)) is None:
             return None
-        distance = gap(subject.task, runs[commit], output.files)
-        return None if distance is None else distance > comparison.tolerance
+        runs[commit] = run
+        return distance > comparison.tolerance
 
     producer = next((commit for commit in order[:_MOST_COMMITS] if differs(commit) is False), None)
     if producer is None:

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import MAPPINGS, SETS, TEXTS, Code, called, joined, receiver
+from rules.repair.catalogue.code import MAPPINGS, SETS, TEXTS, Code, joined
 from rules.repair.edits import Edit, Kind
+from rules.source.syntax import called, receiver
 
 HEADER = Kind("머리글이 없는 파일인데 첫 줄을 열 이름으로 읽어서 첫 행이 사라진다.", 1, named=True)
 GUESSED_TYPES = Kind("파일을 읽을 때 문자열 값을 숫자나 결측값으로 바꿔 버린다.", 0.6, named=True)
@@ -73,10 +74,8 @@ def orders(code: Code) -> Iterator[Edit]:
 def characters(code: Code) -> Iterator[Edit]:
     for call in code.calls("set", "frozenset", "tuple", "list", "sorted"):
         if len(call.args) == 1 and code.types(call.args[0]) & TEXTS:
-            name = code.text(call.args[0])
-            whole = (
-                f"[{name}]" if code.types(call.args[0]) <= TEXTS else f"[{name}] if isinstance({name}, str) else {name}"
-            )
+            name, is_always_text = code.text(call.args[0]), code.types(call.args[0]) <= TEXTS
+            whole = f"[{name}]" if is_always_text else f"[{name}] if isinstance({name}, str) else {name}"
             yield from code.replace(CHARACTERS, call, f"{called(call)}({whole})", f"line {call.lineno}")
 
 

@@ -17,6 +17,7 @@ import libcst as cst
 from rules.repair.edits import Edit, Kind, Splice, narrowed
 from rules.source.module import Module
 from rules.source.scopes import COMPREHENSIONS
+from rules.source.syntax import called
 
 Node = TypeVar("Node", bound=ast.AST)
 Types = Mapping[tuple[int, str], frozenset[str]]  # by a function's first line (0 for the module) and a variable's name
@@ -32,56 +33,27 @@ SIZED = MAPPINGS | SETS | SEQUENCES | {"DataFrame"}
 SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Delete, ast.Return, ast.Break, ast.Continue)
 
 _LONGEST = 300  # characters of an expression; libcst overflows the stack on very long ones
-_ATOM = 15
-_BINDING: dict[type, int] = {
-    ast.Lambda: 0,
-    ast.IfExp: 1,
-    ast.comprehension: 1,
-    ast.Or: 2,
-    ast.And: 3,
-    ast.Not: 4,
-    ast.Compare: 5,
-    ast.BitOr: 6,
-    ast.BitXor: 7,
-    ast.BitAnd: 8,
-    ast.LShift: 9,
-    ast.RShift: 9,
-    ast.Add: 10,
-    ast.Sub: 10,
-    ast.Mult: 11,
-    ast.Div: 11,
-    ast.FloorDiv: 11,
-    ast.Mod: 11,
-    ast.MatMult: 11,
-    ast.USub: 12,
-    ast.UAdd: 12,
-    ast.Invert: 12,
-    ast.Pow: 13,
-}
-
-
-def called(node: ast.AST | None) -> str:
-    """Return the last name of the function that a node calls, or nothing if it is no call."""
-    if not isinstance(node, ast.Call):
-        return ""
-    return str(getattr(node.func, "id", None) or getattr(node.func, "attr", ""))
-
-
-def receiver(node: ast.AST | None) -> ast.expr | None:
-    """Return `x` of the call `x.method()`."""
-    return node.func.value if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else None
-
-
-def integer(node: ast.AST | None) -> int | None:
-    """Return the value of a whole-number literal, which may be negative."""
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-        inner = integer(node.operand)
-        return None if inner is None else -inner
-    return node.value if isinstance(node, ast.Constant) and type(node.value) is int else None
+_PRECEDENCE = (  # from the loosest to the tightest
+    (ast.Lambda,),
+    (ast.IfExp, ast.comprehension),
+    (ast.Or,),
+    (ast.And,),
+    (ast.Not,),
+    (ast.Compare,),
+    (ast.BitOr,),
+    (ast.BitXor,),
+    (ast.BitAnd,),
+    (ast.LShift, ast.RShift),
+    (ast.Add, ast.Sub),
+    (ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.MatMult),
+    (ast.USub, ast.UAdd, ast.Invert),
+    (ast.Pow,),
+)
+_ATOM = len(_PRECEDENCE)
 
 
 def _binding(node: ast.AST | None) -> int:
-    return _BINDING.get(type(getattr(node, "op", node)), _ATOM)
+    return next((level for level, kinds in enumerate(_PRECEDENCE) if type(getattr(node, "op", node)) in kinds), _ATOM)
 
 
 class Code:

@@ -7,8 +7,9 @@ from difflib import get_close_matches
 
 import libcst as cst
 
-from rules.repair.catalogue.code import INTEGERS, NUMBERS, SETS, SIZED, Code, called, integer
+from rules.repair.catalogue.code import INTEGERS, NUMBERS, SETS, SIZED, Code
 from rules.repair.edits import Edit, Kind
+from rules.source.syntax import called, integer
 
 _INSTEAD = "{old} 자리에는 {new} 코드가 와야 한다."
 BOUNDARY = Kind("{old} 비교가 양쪽 값이 같은 경우를 반대로 처리한다.", 0.95, named=True, often_lucky=True)
@@ -159,11 +160,7 @@ def off_by_one(code: Code) -> Iterator[Edit]:
 
 
 def conditions(code: Code) -> Iterator[Edit]:
-    holders: list[ast.If | ast.While | ast.IfExp] = [
-        *code.nodes(ast.If),
-        *code.nodes(ast.While),
-        *code.nodes(ast.IfExp),
-    ]
+    holders: list[ast.If | ast.While | ast.IfExp] = code.nodes(ast.If, ast.While, ast.IfExp)
     tests = [holder.test for holder in holders]
     tests += [test for loop in code.module.nodes(ast.comprehension) for test in loop.ifs]
     tests += [value for node in code.nodes(ast.BoolOp) for value in node.values]
@@ -197,9 +194,8 @@ def terms(code: Code) -> Iterator[Edit]:
             yield from code.replace(SHORTER, node, f"({code.text(node.left)} {sign} {top}) / {bottom}")
     for item in code.nodes(ast.Subscript):
         if isinstance(item.ctx, ast.Load):
-            yield from code.replace(
-                SHORTER if isinstance(item.slice, ast.Slice) else UNLIKELY, item, code.text(item.value)
-            )
+            kind = SHORTER if isinstance(item.slice, ast.Slice) else UNLIKELY
+            yield from code.replace(kind, item, code.text(item.value))
             if isinstance(item.slice, ast.Name):
                 yield from code.replace(UNLIKELY, item, item.slice.id)
     for comparison in code.nodes(ast.Compare):

@@ -3,19 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import (
-    INTEGERS,
-    MAPPINGS,
-    SEQUENCES,
-    SIMPLE,
-    SIZED,
-    TEXTS,
-    Code,
-    called,
-    integer,
-    receiver,
-)
+from rules.repair.catalogue.code import INTEGERS, MAPPINGS, SEQUENCES, SIMPLE, SIZED, TEXTS, Code
 from rules.repair.edits import Edit, Kind
+from rules.source.syntax import called, integer, receiver
 
 _ABSENT = "{old} 코드는 찾는 항목이 언제나 있다고 가정하는데, 없는 입력이 있다."
 MISSING_ITEM = Kind(_ABSENT, 1, named=True, for_crash=True, guard=True)

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import SIZED, Code, called
+from rules.repair.catalogue.code import SIZED, Code
 from rules.repair.edits import Edit, Kind
+from rules.source.syntax import called
 
 ITEM_FOR_LIST = Kind("항목 하나인 {old} 값을 리스트처럼 이어 붙인다.", 0.9, named=True)
 LOST_ORDER = Kind("{old} 식은 중복을 없애면서 원래 순서도 잃는다.", 0.6, named=True)
@@ -26,16 +27,13 @@ def items(code: Code) -> Iterator[Edit]:
         form = "[{}]" if "list" in code.types(holder) else "({},)"
         yield from code.replace(ITEM_FOR_LIST, added, form.format(code.text(item)))
     for call in code.calls("list", "tuple"):
-        if (
-            len(call.args) == 1
-            and isinstance(inner := call.args[0], ast.Call)
-            and called(inner) == "set"
-            and inner.args
-        ):
+        if len(call.args) != 1:
+            continue
+        if isinstance(inner := call.args[0], ast.Call) and called(inner) == "set" and inner.args:
             values = code.operand(inner.args[0])
             yield from code.replace(LOST_ORDER, call, f"sorted(set({values}), key=list({values}).index)")
-        elif len(call.args) == 1 and code.types(call.args[0]) - SIZED:
-            yield from code.replace(ITEM_FOR_LIST, call, f"[{code.text(call.args[0])}]")
+        elif code.types(inner) - SIZED:
+            yield from code.replace(ITEM_FOR_LIST, call, f"[{code.text(inner)}]")
 
 
 def emptiness(code: Code) -> Iterator[Edit]:

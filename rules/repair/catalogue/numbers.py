@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import FLOATS, NUMBERS, TEXTS, Code, called, integer, receiver
+from rules.repair.catalogue.code import FLOATS, NUMBERS, TEXTS, Code
 from rules.repair.edits import Edit, Kind
+from rules.source.syntax import called, integer, receiver
 
 _FLOAT_ERROR = "부동소수점 오차 때문에 기준값과 정확히 같아야 할 값이 기준에서 아주 조금 벗어난다."
 INEXACT_PRODUCT = Kind(_FLOAT_ERROR, 0.8, named=True, often_lucky=True)
@@ -65,9 +66,8 @@ def zero_guards(code: Code) -> Iterator[Edit]:
             yield from code.restate(ZERO_DIVISION, [statement], guarded)
     for call in code.calls("log", "log2", "log10"):
         if call.args and not isinstance(call.args[0], ast.Constant):
-            yield from code.replace(
-                LOG_OF_ZERO, call, f"{code.text(call)} if {code.operand(call.args[0])} > 0 else 0", "0"
-            )
+            guarded = f"{code.text(call)} if {code.operand(call.args[0])} > 0 else 0"
+            yield from code.replace(LOG_OF_ZERO, call, guarded, "0")
 
 
 def conversions(code: Code) -> Iterator[Edit]:
@@ -88,14 +88,13 @@ def conversions(code: Code) -> Iterator[Edit]:
 def scales(code: Code) -> Iterator[Edit]:
     for statement in code.results:
         value = statement.value
-        if value and any(isinstance(part, ast.Div) for part in _operators(value)):
+        if value and any(isinstance(part, ast.BinOp) and isinstance(part.op, ast.Div) for part in ast.walk(value)):
             yield from code.replace(SCALE, value, f"{code.text(value)} * 100", "percent")
         if value and called(value) in ("int", "float") and "argv" in code.text(value):
             yield from code.replace(SCALE, value, f"{code.text(value)} / 100.0")
     for comparison, left, right in _orderings(code):
         if code.may_be(left, FLOATS) and isinstance(right, (ast.Name, ast.Attribute)):
-            text = code.text(comparison)
-            yield from code.replace(SQUARED, comparison, f"{text} ** 2")
+            yield from code.replace(SQUARED, comparison, f"{code.text(comparison)} ** 2")
 
 
 def _orderings(code: Code, numeric: bool = True) -> Iterator[tuple[ast.Compare, ast.expr, ast.expr]]:
@@ -104,10 +103,6 @@ def _orderings(code: Code, numeric: bool = True) -> Iterator[tuple[ast.Compare, 
         is_ordering = len(node.ops) == 1 and isinstance(node.ops[0], _ORDERINGS)
         if is_ordering and (not numeric or all(code.may_be(side, NUMBERS) for side in sides)):
             yield node, *sides
-
-
-def _operators(node: ast.expr) -> list[ast.operator]:
-    return [part.op for part in ast.walk(node) if isinstance(part, ast.BinOp)]
 
 
 def _is_numeric(code: Code, node: ast.BinOp) -> bool:

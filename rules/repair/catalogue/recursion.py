@@ -5,18 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from rules.repair.catalogue.code import (
-    FLOATS,
-    INTEGERS,
-    MAPPINGS,
-    SIZED,
-    TEXTS,
-    Code,
-    called,
-    integer,
-    receiver,
-)
+from rules.repair.catalogue.code import FLOATS, INTEGERS, MAPPINGS, SIZED, TEXTS, Code
 from rules.repair.edits import Edit, Kind
+from rules.source.syntax import called, integer, receiver
 
 _NO_STOP = "더 나눌 수 없는데도 값이 섞여 있는 경우에 멈추고 가장 많은 값을 답하는 조건이 없다."
 UNDIVIDABLE = Kind(_NO_STOP, 1, named=True)
@@ -106,23 +97,19 @@ def _assigned(statement: ast.stmt) -> list[str]:
     return list(dict.fromkeys(name.id for name in names if isinstance(name, ast.Name)))
 
 
-def _rows(code: Code, function: ast.FunctionDef) -> Iterator[tuple[str, frozenset[str]]]:
-    """Yield the function's parameters that may be tables, with their types."""
+def _tables(code: Code, function: ast.FunctionDef) -> Iterator[str]:
+    """Yield the code for the rows of each of the function's parameters that may be a table."""
     for parameter in function.args.args:
         types = code.types_of(parameter.arg, function.body[0])
         if types & {"list", "ndarray", "DataFrame"}:
-            yield parameter.arg, types
+            yield f"{parameter.arg}.values" if "DataFrame" in types else parameter.arg
 
 
 def _same_rows(code: Code, function: ast.FunctionDef) -> Iterator[str]:
     """Yield tests for a table whose rows differ in nothing but the last column, or in nothing at all."""
-    for name, types in _rows(code, function):
-        if "DataFrame" in types:
-            yield f"len({{tuple(row[:-1]) for row in {name}.values}}) == 1"
-            yield f"len({{tuple(row) for row in {name}.values}}) == 1"
-        else:
-            yield f"len({{tuple(row[:-1]) for row in {name}}}) == 1"
-            yield f"len({{tuple(row) for row in {name}}}) == 1"
+    for table in _tables(code, function):
+        yield f"len({{tuple(row[:-1]) for row in {table}}}) == 1"
+        yield f"len({{tuple(row) for row in {table}}}) == 1"
 
 
 def _dead_ends(code: Code, where: ast.stmt, names: list[str]) -> Iterator[str]:
@@ -155,8 +142,7 @@ def _leaves(code: Code, function: ast.FunctionDef, tests: list[ast.If]) -> list[
                 leaves.append(changed)
             else:
                 as_they_are.append(text)
-    for name, types in _rows(code, function):
-        table = f"{name}.values" if "DataFrame" in types else name
+    for table in _tables(code, function):
         as_they_are.append(f"return {_most_frequent(f'[row[-1] for row in {table}]')}")
     return list(dict.fromkeys([*leaves, *as_they_are]))[:_MOST_LEAVES]
 

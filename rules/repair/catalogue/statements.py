@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import INTEGERS, SIMPLE, SIZED, Code, called, joined
+from rules.repair.catalogue.code import INTEGERS, SIMPLE, SIZED, Code, joined
 from rules.repair.edits import Edit, Kind
+from rules.source.syntax import called
 
 SURPLUS = Kind("{old} 문장은 실행되면 안 된다.", 0.3, removes_code=True)
 EARLY_STOP = Kind(
@@ -57,7 +58,8 @@ def jumps(code: Code) -> Iterator[Edit]:
             yield from code.restate(UNCONDITIONAL, [branch], code.block_text(branch.body))
         elif not code.is_elif(branch.orelse[0]):
             yield from code.restate(NEVER, [branch], code.block_text(branch.orelse))
-            shared = f"{code.block_text(branch.orelse)}\n{_without_else(code, branch)}"
+            without_else = code.under(f"if {code.text(branch.test)}", code.block_text(branch.body))
+            shared = f"{code.block_text(branch.orelse)}\n{without_else}"
             yield from code.restate(UNCONDITIONAL, [branch], shared, branch.orelse[0].lineno - 1)
 
 
@@ -169,10 +171,6 @@ def _is_procedure(code: Code, function: ast.FunctionDef) -> bool:
 def _is_blank(value: ast.expr) -> bool:
     empty = isinstance(value, (ast.List, ast.Dict, ast.Call)) and len(list(ast.iter_child_nodes(value))) <= 1
     return empty or isinstance(value, ast.Constant)
-
-
-def _without_else(code: Code, branch: ast.If) -> str:
-    return code.under(f"if {code.text(branch.test)}", code.block_text(branch.body))
 
 
 CHANGES = (deletions, jumps, moves, returns)

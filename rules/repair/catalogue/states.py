@@ -4,15 +4,14 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import Code, called, integer, receiver
+from rules.repair.catalogue.code import Code
 from rules.repair.edits import Edit, Kind
+from rules.source.syntax import integer, last_name, receiver
 
 _LEFT_OUT = "{old} 조건이 먼저 다른 표시를 받은 항목을 빠뜨려서, 그 항목은 나중에 다시 만나도 처리되지 않는다."
 OTHER_MARK = Kind(_LEFT_OUT, 1, named=True)
 OTHER_RECORD = Kind(_LEFT_OUT, 0.7, named=True)
 MISSING_TWIN = Kind("같은 일을 하는 다른 분기에는 있는 {new} 문장이 이 분기에는 빠져 있다.", 0.8, named=True)
-
-_ADDERS = ("append", "add")
 
 
 def overlooked_marks(code: Code) -> Iterator[Edit]:
@@ -34,9 +33,8 @@ def overlooked_marks(code: Code) -> Iterator[Edit]:
 def overlooked_records(code: Code) -> Iterator[Edit]:
     """`not visited[p]`, where an item that another record lists should count too."""
     marks = _marks(code)
-    lists = {
-        code.text(holder) for call in code.calls(*_ADDERS) if (holder := receiver(call)) and _in_branch(code, call)
-    }
+    holders = (receiver(call) for call in code.calls("append", "add") if _in_branch(code, call))
+    lists = {code.text(holder) for holder in holders if holder}
     for branch in code.nodes(ast.If):
         item, record = _tested_item(branch.test)
         if item is None or not code.module.loops(branch):
@@ -44,11 +42,12 @@ def overlooked_records(code: Code) -> Iterator[Edit]:
         name = code.text(item)
         tests = [(f"{name} in {holder}", f"{name} not in {holder}") for holder in sorted(lists) if holder != record]
         for target, mark in (pair for key, pairs in marks.items() if key != record for pair in pairs):
-            place = (
-                f"{name}.{target.attr}" if isinstance(target, ast.Attribute) else f"{code.text(target.value)}[{name}]"
-            )
-            if isinstance(target, ast.Attribute) and isinstance(target.value, ast.Subscript):
+            if isinstance(target, ast.Subscript):
+                place = f"{code.text(target.value)}[{name}]"
+            elif isinstance(target.value, ast.Subscript):
                 place = f"{code.text(target.value.value)}[{name}].{target.attr}"
+            else:
+                place = f"{name}.{target.attr}"
             tests.append((f"{place} == {mark}", f"{place} != {mark}"))
         for holds, fails in list(dict.fromkeys(tests))[:8]:
             if isinstance(branch.body[-1], ast.Continue):
@@ -84,7 +83,7 @@ def _marks(code: Code) -> dict[str, list[tuple[ast.Attribute | ast.Subscript, st
 
 
 def _is_mark(node: ast.expr) -> bool:
-    name = getattr(node, "id", None) or getattr(node, "attr", "")
+    name = last_name(node)
     return isinstance(node, ast.Constant) or integer(node) is not None or name.isupper() or "noise" in name.lower()
 
 
@@ -92,7 +91,7 @@ def _record(node: ast.expr) -> str:
     """Return `label` for `label[i]`, `self.label[i]` and `points[i].label`, and `3` for `points[i][3]`."""
     if isinstance(node, ast.Subscript):
         return repr(node.slice.value) if isinstance(node.slice, ast.Constant) else _record(node.value)
-    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
+    return last_name(node)
 
 
 def _tested_item(test: ast.expr) -> tuple[ast.expr | None, str]:
@@ -111,11 +110,8 @@ def _tested_item(test: ast.expr) -> tuple[ast.expr | None, str]:
 
 
 def _in_branch(code: Code, call: ast.Call) -> bool:
-    """Say whether a call adds an item only under some condition inside a loop."""
-    statement = code.module.statement(call)
-    return (
-        called(call) in _ADDERS and isinstance(code.module.parent(statement), ast.If) and bool(code.module.loops(call))
-    )
+    """Say whether a call is made only under some condition inside a loop."""
+    return isinstance(code.module.parent(code.module.statement(call)), ast.If) and bool(code.module.loops(call))
 
 
 IDIOMS = (overlooked_marks, overlooked_records, missing_twins)
