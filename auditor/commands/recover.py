@@ -23,8 +23,7 @@ from reports.layout.pages import standalone
 from reports.layout.prose import to_plain
 from reports.pictures.figures import picture
 from rules.experiments.outputs import display
-from rules.experiments.outputs.recovery import Recovery
-from rules.experiments.outputs.target import Ranges, recovery_of
+from rules.experiments.outputs.recovery import Ranges, Recovery, recovery_of
 from rules.lab import NotChecked
 from rules.numerics.gaussian_process import KERNELS
 

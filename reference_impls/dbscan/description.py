@@ -1,10 +1,11 @@
-"""What the lost and misplaced points of an output have in common."""
+"""What the lost and misplaced points of an output have in common, and its clusters as data for a picture."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
+from reference_impls.common.abilities import Plot
 from reference_impls.common.description import Boundary, position_traits, shared_traits
 from reference_impls.common.task import Case, Files
 from reference_impls.dbscan.algorithm import NOISE, Structure
@@ -67,3 +68,24 @@ def _shift(problem: Problem, outputs: Files) -> Iterator[str]:
         yield "쓴 수는 맞는 점들의 id가 아니라, 0부터 센 행 번호와 같다."
     elif written == {point + 1 for point in ids}:
         yield "쓴 수는 모두 맞는 점의 id보다 1 크다."
+
+
+def plot(case: Case, outputs: Files, most: int = 2500) -> Plot:
+    """At most `most` points, among which those that the two sides label differently come first."""
+    problem = problem_of(case)
+    size, expected = len(problem.points.ids), problem.clusters()
+    program, reference = np.full(size, NOISE), np.full(size, NOISE)
+    for label, members in enumerate(expected):
+        reference[members] = label
+    used = {NOISE}
+    for file in sorted(read_clusters(problem.points, outputs), key=lambda file: -len(file.rows)):
+        rows = sorted(file.rows)
+        label = int(np.bincount(reference[rows] + 1, minlength=1).argmax()) - 1
+        label = max(len(expected), max(used) + 1) if label in used else label
+        program[rows] = label
+        used.add(label)
+    order = np.random.default_rng(0).permutation(size)
+    differing = order[(program != reference)[order]][: most // 4]
+    shown = np.sort(np.concatenate([differing, order[~np.isin(order, differing)]])[:most])
+    x, y = problem.points.xy[shown].round(3).T.tolist()
+    return Plot(tuple(x), tuple(y), tuple(program[shown].tolist()), tuple(reference[shown].tolist()))

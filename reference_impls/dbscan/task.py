@@ -14,7 +14,6 @@ from reference_impls.common.marking import other_ending, sample_id
 from reference_impls.common.task import Case, Files, Metrics, Parameter, Probe, Task, Verdict
 from reference_impls.dbscan import comparison, data, description, small, variants
 from reference_impls.dbscan.files import find_clusters, problem_of, read_clusters, read_points, write_clusters
-from reference_impls.dbscan.plot import plot
 from reference_impls.dbscan.scores import jaccard, scores
 
 _SAMPLE_SHARES = (1 / 8, 1 / 4, 1 / 2)  # of the points
@@ -58,7 +57,7 @@ class Dbscan:
 
     distance = staticmethod(comparison.distance)
     damage = staticmethod(comparison.damage)
-    plot = staticmethod(plot)
+    plot = staticmethod(description.plot)
     small_case = staticmethod(small.small_case)
     smaller = staticmethod(small.smaller)
     describe = staticmethod(description.describe)

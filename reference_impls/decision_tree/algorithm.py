@@ -46,15 +46,18 @@ def majority(labels: Iterable[str]) -> str:
 
 
 def split_score(rows: Sequence[Row], column: int, criterion: str) -> float:
-    """How much a split on this column lowers the impurity; for `ratio`, over the split's own entropy."""
-    impurity = CRITERIA[criterion]
     parts: dict[str, list[int]] = defaultdict(list)
     for (value, _), count in Counter((row[column], row[-1]) for row in rows).items():
         parts[value].append(count)
-    left = sum(sum(part) * impurity(part) for part in parts.values()) / len(rows)
-    gain = impurity(Counter(row[-1] for row in rows).values()) - left
+    return gain_of(Counter(row[-1] for row in rows).values(), parts.values(), criterion)
+
+
+def gain_of(whole: Collection[int], parts: Collection[Collection[int]], criterion: str) -> float:
+    """How much a split into these class counts lowers the impurity; for `ratio`, over the split's own entropy."""
+    impurity = CRITERIA[criterion]
+    gain = impurity(whole) - sum(sum(part) * impurity(part) for part in parts) / sum(whole)
     if criterion == "ratio" and len(parts) > 1:
-        gain /= entropy([sum(part) for part in parts.values()])
+        gain /= entropy([sum(part) for part in parts])
     return round(gain, 12)  # equal scores stay equal in whatever order they were summed
 
 

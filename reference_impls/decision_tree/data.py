@@ -6,7 +6,7 @@ from itertools import product
 from random import Random
 
 from reference_impls.common.lines import write_rows
-from reference_impls.common.task import Case, Probe
+from reference_impls.common.task import Case, Files, Probe
 from reference_impls.decision_tree.algorithm import Row
 
 _PRICES = ("low", "med", "high", "vhigh")
@@ -27,6 +27,23 @@ BUYERS: Mapping[str, Row] = {
 CLASS_COLUMN, CLASSES = "car_evaluation", ("unacc", "acc", "good", "vgood")
 _CAR_HEADER = (*CARS, CLASS_COLUMN)
 FILES = ("dt_train1.txt", "dt_test1.txt", "dt_result1.txt")
+
+# Two tiny tables tell a threshold on the gain from one on the impurity that remains.
+GAIN_THRESHOLD = 0.12
+Rows = dict[tuple[str, ...], int]  # how often each row occurs; its last value is the class
+# By entropy and by Gini, the splits gain at least 0.135 and leave at most 0.1.
+LARGE_GAINS: Rows = {
+    ("p", "p", "p", "red"): 45,
+    ("p", "q", "p", "red"): 45,
+    ("q", "p", "p", "green"): 5,
+    ("q", "q", "p", "blue"): 5,
+}
+# The class is the parity of three skewed attributes: the first two splits gain under 0.03 and leave over 0.45.
+SMALL_GAINS: Rows = {
+    (*row, "red" if row.count("p") % 2 else "green"): 3 ** row.count("p") * 2 ** row.count("q")
+    for row in product("pq", repeat=3)
+}
+_GAIN_TABLES = {"large-gains": LARGE_GAINS, "small-gains": SMALL_GAINS}
 
 
 def _graded(row: Row) -> str:
@@ -119,3 +136,18 @@ def shuffled(case: Case, seed: int) -> Case:
     header, *rows = filter(bytes.strip, case.inputs[name].splitlines())
     Random(seed).shuffle(rows)
     return replace(case, id=f"{case.id}-shuffled", inputs={**case.inputs, name: b"\n".join([header, *rows, b""])})
+
+
+def gain_case(args: tuple[str, ...], large: bool) -> Case:
+    """Return one of the two gain tables for training, with each of its distinct rows once for testing."""
+    name = "large-gains" if large else "small-gains"
+    rows = _GAIN_TABLES[name]
+    train = [row for row, count in rows.items() for _ in range(count)]
+    return replace(case_of(name, train, list(rows), ("first", "second", "third", "colour"), args), answers={})
+
+
+def rows_learnt(case: Case, outputs: Files) -> tuple[int, int]:
+    """Count the test rows of a gain table that got their class, and all of them."""
+    rows = _GAIN_TABLES[case.id]
+    lines = b"".join(outputs.values()).strip().splitlines()[-len(rows) :]
+    return sum(line.split()[-1:] == [row[-1].encode()] for line, row in zip(lines, rows, strict=False)), len(rows)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
-from reference_impls.decision_tree.algorithm import CRITERIA, Row, entropy, majority
+from reference_impls.decision_tree.algorithm import Row, gain_of, majority
 
 Split = list[frozenset[str]]  # the values that go to each branch
 _LEAST_COPIES = 4  # so that a bootstrap sample or a held-out part still has the row
@@ -49,7 +49,8 @@ class Method:
                 counts[row[column]][row[-1]] += 1
             for split in self._splits(sorted(counts)):
                 parts = [sum((counts[value] for value in values), Counter[str]()) for values in split]
-                scored.append((self._score(parts), column, split))
+                gain = gain_of(sum(parts, Counter[str]()).values(), [part.values() for part in parts], self.criterion)
+                scored.append((gain, column, split))
         return scored
 
     def _splits(self, values: Sequence[str]) -> Iterator[Split]:
@@ -61,12 +62,6 @@ class Method:
         for size in range(1, len(values) // 2 + 1 if self.shape == "subset" else 2):
             for chosen in combinations(values, size):
                 yield [frozenset(chosen), frozenset(values).difference(chosen)]
-
-    def _score(self, parts: Sequence[Counter[str]]) -> float:
-        impurity, sizes = CRITERIA[self.criterion], [part.total() for part in parts]
-        left = sum(part.total() * impurity(part.values()) for part in parts) / sum(sizes)
-        gain = impurity(sum(parts, Counter[str]()).values()) - left
-        return round(gain / entropy(sizes) if self.criterion == "ratio" else gain, 12)
 
 
 PANEL = (

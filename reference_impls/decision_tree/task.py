@@ -18,7 +18,6 @@ from reference_impls.decision_tree import (
     data,
     description,
     formulas,
-    gain_tables,
     identification,
     small,
     variants,
@@ -39,7 +38,7 @@ class DecisionTree:
     metric = "correct"
     metric_label = "맞힌 행"
     higher_is_better = True
-    gain_threshold = gain_tables.THRESHOLD
+    gain_threshold = data.GAIN_THRESHOLD
     time_follows_size = True
     usual_cpu = 10.0
     batch_size = 16
@@ -64,7 +63,7 @@ class DecisionTree:
 
     generate = staticmethod(data.generate)
     shuffled = staticmethod(data.shuffled)
-    gain_case = staticmethod(gain_tables.gain_case)
+    gain_case = staticmethod(data.gain_case)
     small_case = staticmethod(small.small_case)
     smaller = staticmethod(small.smaller)
     separating_cases = staticmethod(variants.separating_cases)
@@ -75,7 +74,7 @@ class DecisionTree:
     judge = staticmethod(comparison.judge)
     distance = staticmethod(comparison.distance)
     damage = staticmethod(comparison.damage)
-    rows_learnt = staticmethod(gain_tables.rows_learnt)
+    rows_learnt = staticmethod(data.rows_learnt)
     describe = staticmethod(description.describe)
 
     def solve(self, case: Case) -> Files:

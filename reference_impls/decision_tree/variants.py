@@ -58,9 +58,8 @@ def _predict(mistake: str, train: Sequence[Row], query: Row) -> str:
 
 def _preference(mistake: str, rows: Sequence[Row], classes: set[str], column: int) -> float:
     if mistake == "absent-class-is-pure":
-        parts = [
-            Counter(row[-1] for row in rows if row[column] == value) for value in sorted({r[column] for r in rows})
-        ]
+        values = sorted({row[column] for row in rows})
+        parts = [Counter(row[-1] for row in rows if row[column] == value) for value in values]
         return -sum(part.total() * entropy(part.values()) for part in parts if part.keys() == classes)
     gain = split_score(rows, column, "gain")
     return -gain if mistake == "worst-split" else gain

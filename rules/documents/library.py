@@ -68,15 +68,8 @@ class Library:
         return mark_copies(document for path in paths if (document := self.get(path)) and document.role == role)
 
     @cached_property
-    def reports(self) -> list[Document]:
-        """What the student wrote."""
-        return self._having("report", self.paths)
-
-    @cached_property
     def checked(self) -> list[Document]:
-        """The reports to report on."""
-        if self._project.focus is None:
-            return self.reports
+        """What the student wrote, as far as it is in focus."""
         return self._having("report", list(filter(self._project.in_focus, self.paths)))
 
     @remembered

@@ -9,7 +9,7 @@ from rules.classroom import Classroom, Remark
 from rules.history import Commit
 from rules.rule import Rule
 from rules.similarity.features import profile_of
-from rules.similarity.sources import SourceFile, Version
+from rules.similarity.sources import Version
 
 RULE = Rule(
     id="first-commit",
@@ -23,15 +23,13 @@ _MOST = 0.5  # of the shared code
 
 @RULE.surveys
 def survey(classroom: Classroom) -> Iterator[Remark]:
-    features = cache(_features)
+    features = cache(lambda source: frozenset(profile_of(source).features.tolist()))
     for pair in classroom.examined:
         match = pair.matches[0]
         shared = classroom.shared_features(match)
         items, commits = [], []
-        for member, file in (
-            (classroom.members[pair.first], match.first),
-            (classroom.members[pair.second], match.second),
-        ):
+        for owner, file in ((pair.first, match.first), (pair.second, match.second)):
+            member = classroom.members[owner]
             versions = member.versions(file.source)
             held = (number for number, version in enumerate(versions) if _holds(features(version.source), shared))
             if (number := next(held, None)) is None:
@@ -43,10 +41,6 @@ def survey(classroom: Classroom) -> Iterator[Remark]:
             yield Remark(RULE.id, pair, _headline(commits), tuple(items))
 
 
-def _features(source: SourceFile) -> frozenset[int]:
-    return frozenset(profile_of(source).features.tolist())
-
-
 def _holds(features: frozenset[int], shared: Mapping[int, float]) -> bool:
     return sum(weight for feature, weight in shared.items() if feature in features) >= _MOST * sum(shared.values())
 
@@ -54,9 +48,8 @@ def _holds(features: frozenset[int], shared: Mapping[int, float]) -> bool:
 def _described(version: Version, number: int, count: int) -> str:
     commit = version.commit
     date = datetime.fromisoformat(commit.date).isoformat(" ", "minutes")
-    return (
-        f"{date}, {quote(commit.id[:7])} {quote(commit.subject, 60)}. 이 파일의 커밋 {count}개 중 {number + 1}번째다."
-    )
+    named = f"{quote(commit.id[:7])} {quote(commit.subject, 60)}"
+    return f"{date}, {named}. 이 파일의 커밋 {count}개 중 {number + 1}번째다."
 
 
 def _headline(commits: list[Commit]) -> str:

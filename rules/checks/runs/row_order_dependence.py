@@ -42,13 +42,9 @@ def examine(subject: Subject) -> Iterator[Finding]:
     if not any(shares):
         return
     total = int(trial.verdict.metrics.get("total", 0))
-    rows = [
-        (label, f"{share:.1%}", f"{each.verdict.metrics['correct'] / total:.2%}" if total else "")
-        for label, share, each in [
-            ("원래 순서", 0.0, trial),
-            *((f"섞은 순서 {index + 1}", share, shuffles[index]) for index, share in enumerate(shares)),
-        ]
-    ]
+    labels = ["원래 순서", *(f"섞은 순서 {index + 1}" for index in range(len(shuffles)))]
+    accuracies = [f"{each.verdict.metrics['correct'] / total:.2%}" if total else "" for each in (trial, *shuffles)]
+    rows = zip(labels, (f"{share:.1%}" for share in (0, *shares)), accuracies, strict=True)
     yield subject.finding(
         RULE.id,
         title=f"학습 행의 순서만 바꿔도 예측의 {max(shares):.1%}가 달라진다",

@@ -13,7 +13,6 @@ from rules.experiments.sampling import Sampler
 from rules.finding import Finding, Severity, Table
 from rules.lab import BudgetSpent, Run, if_possible
 from rules.rule import Rule, Stage
-from rules.source.options import program_options
 from rules.subject import Subject
 
 if TYPE_CHECKING:
@@ -99,7 +98,7 @@ def _searched(subject: Subject, sampler: Sampler, comparison: Comparison, run: R
     from rules.experiments.outputs.recovery import Recovery, argument_axes, option_axes
 
     case, output = run.experiment.case, comparison.output
-    options = list(option_axes(program_options(subject.project, subject.entry)))
+    options = list(option_axes(subject))
     arguments = argument_axes(subject, case, output.settled)
     recovery = Recovery(subject, case, output.files, sampler.run, arguments, options, comparison.tolerance)
     # Where no other arguments bring the reference closer, the program is not run under them either.

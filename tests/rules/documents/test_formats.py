@@ -130,7 +130,7 @@ def test_an_unreadable_document_is_listed_and_the_rest_go_on(path, content, caus
     [skip] = documents.skips()
     assert path in skip.what
     assert cause in skip.reason
-    assert [report.path for report in documents.reports] == ["README.md"]
+    assert [report.path for report in documents.checked] == ["README.md"]
     assert not documents.complete("main.py")
 
 

@@ -62,7 +62,7 @@ def test_the_report_of_an_assignment_without_code_is_not_taken_for_another():
 
 def test_a_pdf_that_renders_a_markdown_file_says_so():
     files = {"main.py": "", "README.md": PROSE, "same.pdf": pdf(PROSE), "other.pdf": pdf(PROSE[::-1])}
-    copies = {report.path: report.copy_of for report in documents_of(files).reports}
+    copies = {report.path: report.copy_of for report in documents_of(files).checked}
     assert copies == {"README.md": None, "same.pdf": "README.md", "other.pdf": None}
 
 
