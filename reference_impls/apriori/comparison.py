@@ -24,7 +24,7 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
     off = _off(mining, known, 1)
     as_ratios = bool(off) and not _off(mining, known, 100)
     if as_ratios:
-        off = []
+        off = {}
     found = {rule.sides for rule in known}
     errors = [
         *_missing(mining, [rule for sides, rule in expected.items() if sides not in found]),
@@ -38,6 +38,7 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
     right = len(found - {rule.sides for rule in off})
     metrics = {"rules": len(found), "exact": right, "expected": len(expected), "written": len(written)}
     if errors:
+        metrics["wrong_numbers"] = sum({rule.sides: count for rule, count in off.items()}.values())
         summary = ""
         if right < len(expected):
             summary = f"참조 구현의 규칙 {len(expected):,}개 중 {right:,}개가 맞는다. "
@@ -50,15 +51,16 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
     return Verdict("right", summary, metrics, format_flaws=tuple(form))
 
 
-def _off(mining: Mining, rules: Sequence[WrittenRule], scale: int) -> list[WrittenRule]:
-    return [
-        rule
-        for rule in rules
-        if any(
+def _off(mining: Mining, rules: Sequence[WrittenRule], scale: int) -> dict[WrittenRule, int]:
+    """Return the rules with a wrong number, and how many of their two numbers are wrong."""
+    wrong = {
+        rule: sum(
             abs(Fraction(text) * scale - exact) > ROUNDING
             for text, exact in zip((rule.support, rule.confidence), mining.measures(*rule.sides), strict=True)
         )
-    ]
+        for rule in rules
+    }
+    return {rule: count for rule, count in wrong.items() if count}
 
 
 def _missing(mining: Mining, missing: Sequence[Rule]) -> list[Flaw]:

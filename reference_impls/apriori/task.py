@@ -89,10 +89,10 @@ class Apriori:
         return samples
 
     def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
-        """Count the exact rules among all that are expected or written. A rule with a wrong number counts half."""
+        """Count the right rules among all that are expected or written. Each wrong number takes a third off a rule."""
         counts = verdict.metrics
-        found, exact, expected = counts["rules"], counts["exact"], counts["expected"]
-        return (found + exact) / 2 / max(expected + counts["written"] - found, 1)
+        found = counts["rules"]
+        return (found - counts["wrong_numbers"] / 3) / max(counts["expected"] + counts["written"] - found, 1)
 
     def unseen(self, like: Case, seed: int) -> Case:
         """Plant a few patterns among items that are frequent alone and seldom so in pairs."""

@@ -98,10 +98,10 @@ def test_auditing_again_gives_the_same_files_and_keeps_the_users_own(tmp_path):
     assert record(out)["submission"]["uncommitted"] == []
 
 
-def test_a_required_case_that_times_out_leaves_the_grade_to_the_ta(tmp_path):
-    course = "name = 'x'\nlimits = { case_cpu = 0.5, probe_cpu = 0.2 }\n[[assignments]]\nid = 'H'\ntitle = 't'\n"
+def test_a_required_case_that_never_ends_fails_against_the_courses_limit(tmp_path):
+    course = "name = 'x'\nlimits = { case_cpu = 0.2, probe_cpu = 0.2 }\n[[assignments]]\nid = 'H'\ntitle = 't'\n"
     course += "[[assignments.cases]]\nid = 'a'\nanswers.'-' = 'course.toml'\n"
     write_tree(tmp_path, {"course.toml": course, "s/main.py": "while True:\n    pass\n"})
     assert audit(tmp_path / "s", tmp_path / "out", "--course", tmp_path / "course.toml") == 0
     [result] = record(tmp_path / "out")["assignments"]
-    assert (result["status"], result["score"]) == ("timed-out", None)
+    assert (result["status"], result["score"]) == ("failed", 0)

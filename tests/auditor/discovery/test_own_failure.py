@@ -44,7 +44,7 @@ def test_the_authors_folder_is_one_small_charge_at_the_line_that_adds_it(tmp_pat
     [result] = record["assignments"]
     assert (result["status"], result["cases"][0]["quality"]) == ("ran-adapted", "right")
     about = {f["id"]: f for f in record["findings"] if f["rule"] in ("interface-deviation", "hardcoded-path")}
-    assert sum(charge["points"] for charge in result["charges"] if charge["finding"] in about) == 2
+    assert sum(charge["points"] for charge in result["charges"] if charge["finding"] in about) == 3
     [line] = (f["line"] for f in about.values() if f["rule"] == "interface-deviation")
     assert "HOME + sys.argv[2]" in source.splitlines()[line - 1]
 

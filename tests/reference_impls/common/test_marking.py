@@ -58,3 +58,15 @@ def test_the_share_follows_how_much_of_the_result_is_there(course):
         return share_of(task, case, outputs, task.judge(case, outputs))
 
     assert 0 == share(0) < share(0.7) < share(0.9) < share(1) == 1
+
+
+def test_rules_with_one_wrong_column_keep_most_of_their_share():
+    task = load_task("apriori")
+    case = task.tiny()
+    rows = [line.split(b"\t") for line in task.solve(case)["output.txt"].splitlines()]
+
+    def share(columns):
+        outputs = {"output.txt": b"\n".join(b"\t".join([*row[: 4 - columns], *[b"999.00"] * columns]) for row in rows)}
+        return task.share(case, outputs, task.judge(case, outputs))
+
+    assert [share(1), share(2)] == pytest.approx([2 / 3, 1 / 3])

@@ -47,7 +47,7 @@ def test_a_program_that_can_finish_is_judged_on_the_whole_case(seconds):
     assert isinstance(result, Trial) and result.produced and result.case.id == "10000"
 
 
-@pytest.mark.parametrize("seconds", [lambda n: 0.5 + n / 6, lambda n: 0.2 + (n / 130) ** 2], ids=range(2))
+@pytest.mark.parametrize("seconds", [lambda n: 0.5 + n / 12, lambda n: 0.2 + (n / 130) ** 2], ids=range(2))
 @pytest.mark.parametrize("slowdown", [1, 2])
 def test_a_run_that_cannot_finish_is_estimated_and_never_started(seconds, slowdown):
     result, sizes = paced(lambda size: slowdown * seconds(size))

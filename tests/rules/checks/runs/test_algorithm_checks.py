@@ -56,7 +56,7 @@ def test_a_prune_step_that_drops_needed_candidates_is_not_taken_for_the_counting
                     viable = False
             if viable:
                 candidates.add(offer)"""
-    [skip] = apriori_no_prune.examine(subject_of("A1", {"apriori.py": planted(APRIORI, PRUNE, loop)}))
+    [skip] = apriori_no_prune.observe(subject_of("A1", {"apriori.py": planted(APRIORI, PRUNE, loop)}))
     assert "세는 곳을 찾지 못했다" in skip.reason
 
 

@@ -47,7 +47,7 @@ def test_a_choice_that_collapses_to_the_majority(subject_of):
 
 
 def test_a_program_that_always_answers_the_majority(subject_of):
-    (found,) = examined(baseline_collapse, subject_of, planted(TREE, STOP, "    if attributes:\n"))[1]
+    (found,) = baseline_collapse.observe(subject_of("A2", {"dt.py": planted(TREE, STOP, "    if attributes:\n")}))
     assert (found.key, found.scope, found.proposed) == ("default", "result", False)
 
 
