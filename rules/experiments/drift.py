@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from rules.documents.dependencies import spelling
 from rules.experiments.repetition import compare_runs, repetition
@@ -15,7 +15,6 @@ from rules.subject import Subject, Trial
 from rules.variation import reseeded
 
 Outcome = Literal["fails", "differs", "unclear", "within-spread", "same"]  # worst first
-_ORDER: tuple[Outcome, ...] = ("fails", "differs", "unclear", "within-spread", "same")
 _SHARE = 0.25  # of the budget that is left
 _MOST_UPGRADES = 3
 _LIBRARY_FRAME = re.compile(r'File "[^"]*/site-packages/(\w+)')
@@ -53,7 +52,7 @@ def comparisons(subject: Subject) -> list[Comparison]:
             break
         if found and found[-1].outcome == "fails":
             break
-    return sorted(found or filter(None, [tiny]), key=lambda comparison: _ORDER.index(comparison.outcome))
+    return sorted(found or filter(None, [tiny]), key=lambda comparison: get_args(Outcome).index(comparison.outcome))
 
 
 def blame(subject: Subject, drift: Comparison) -> Blame | None:

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass
+from functools import partial
 
 from reference_impls.common.abilities import Leakable
 from reference_impls.common.task import Files
@@ -46,12 +47,9 @@ def leakage(subject: Subject) -> Leakage | None:
     scrambled = subject.judged(subject.lab.run(Experiment(case), limit))
     if not scrambled.produced or task.metric not in scrambled.verdict.metrics:
         return None
-
-    def distance(outputs_of: Trial) -> float:
-        return subject.task.distance(case, original.run.outputs, outputs_of.run.outputs)
-
-    gap = distance(scrambled)
-    steady = not gap or not distance(subject.judged(subject.lab.run(Experiment(original.case, repeat=1), limit)))
+    distance = partial(task.distance, case, original.run.outputs)
+    gap = distance(scrambled.run.outputs)
+    steady = not gap or not distance(subject.lab.run(Experiment(original.case, repeat=1), limit).outputs)
     blind_error = task.judge(case, original.run.outputs).metrics[task.metric]
     error = scrambled.verdict.metrics[task.metric]
     return Leakage(original, scrambled, gap, error, blind_error, task.leak_margin, steady)

@@ -30,10 +30,8 @@ def suspicion(
     nodes = ((module, node) for module in modules for node in ast.walk(module.tree))
     statements = [_Statement(module, node) for module, node in nodes if isinstance(node, ast.stmt)]
     executed = [statement for statement in statements if statement.is_in(failing[0])]
-    if crash:
-        steps = _steps_back(executed, [statement for statement in executed if statement.is_in(crash[-1:])])
-    else:
-        steps = _steps_back(executed, [statement for statement in executed if statement.is_output(prints)])
+    ends = [each for each in executed if (each.is_in(crash[-1:]) if crash else each.is_output(prints))]
+    steps = _steps_back(executed, ends)
     ever_executed = {line for run in (*failing, *passing) for line in run}
     scores: dict[Line, float] = {}
     for statement in executed:

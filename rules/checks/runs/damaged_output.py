@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rules.experiments.outputs.committed import committed_outputs
 from rules.experiments.outputs.comparison import damage_of
-from rules.finding import Finding
+from rules.finding import Finding, Place
 from rules.rule import Rule, Stage
 from rules.subject import Subject
 
@@ -31,13 +31,12 @@ def observe(subject: Subject) -> Iterator[Finding]:
         detail += ["지금의 프로그램은 같은 입력에서 이런 결과를 내지 않는다."] if sound else []
         yield subject.finding(
             RULE.id,
+            Place(path, flaws[0].line),
             title="커밋된 결과 파일이 손상돼 있다",
             # Under the course's own name it passes for the result that was handed in.
             severity="major" if sound and path.rpartition("/")[2] in output.paths else "minor",
             basis="read",
             scope="extra",
-            path=path,
-            line=flaws[0].line,
             detail=" ".join(detail),
             evidence=tuple(trial.run.evidence("지금의 결과") for trial in sound[:1]),
             commit=commits[-1].id if commits else None,

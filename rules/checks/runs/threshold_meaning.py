@@ -85,14 +85,13 @@ def _knobs(subject: Subject) -> Iterator[_Knob]:
 
 
 def _run(subject: Subject, knob: _Knob, case: Case, value: float) -> Trial | None:
-    experiment = Experiment(case)
     if knob.constant and (module := subject.project.module(knob.place.path)):
         patch = rewrite(subject.project, module, Replace(knob.constant, str(float(value))))
         if isinstance(patch, Declined):
             return None
-        experiment = replace(experiment, patch=patch)
+        experiment = Experiment(case, patch=patch)
     else:
-        experiment = replace(experiment, options=(knob.name, str(value)))
+        experiment = Experiment(case, options=(knob.name, str(value)))
     return subject.judged(subject.lab.spend(experiment, subject.tiny.run.cpu))
 
 
