@@ -71,15 +71,11 @@ def counting(subject: Subject) -> Counting | NotChecked | None:
 
     Call it through `subject.derived`.
     """
-    if not isinstance(subject.task, MinesItemsets) or not subject.working:
+    task = subject.task
+    if not isinstance(task, MinesItemsets) or not subject.working:
         return None
     if subject.language != "python":
         return NotChecked("실행 중의 후보 집합은 Python 프로그램에서만 관찰할 수 있다.")
-    return _observe(subject, subject.task)
-
-
-def _observe(subject: Subject, task: MinesItemsets) -> Counting | NotChecked:
-    """The program must be seen to count the candidates that every Apriori has to count."""
     runs = [subject.lab.run(Experiment(task.pruning_case(copies), instruments=("itemsets",))) for copies in (1, 2)]
     if not all(run.ok for run in runs):
         return NotChecked("후보를 관찰하려고 만든 작은 입력에서 프로그램이 끝까지 실행되지 않았다.")
@@ -88,6 +84,7 @@ def _observe(subject: Subject, task: MinesItemsets) -> Counting | NotChecked:
     written, _ = read_rules(b"".join(runs[0].outputs.values()))
     if any(frozenset(rule.premise + rule.conclusion) not in frequent for rule in written):
         return NotChecked("빈발하지 않은 집합도 빈발하다고 보는 프로그램이어서, 버려야 할 후보를 가릴 수 없다.")
+    # The program must be seen to count the candidates that every Apriori has to count.
     few, many = (_visits(run, frozenset().union(*frequent)) for run in runs)
     made = {candidate for size, level in JOINS[0].candidates(mining).items() if size > 2 for candidate in level}
     futile = {candidate for candidate in made - frequent if not is_prunable(candidate, mining)}

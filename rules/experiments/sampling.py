@@ -59,12 +59,8 @@ class Sampler:
         others = {source.field for source in known.sources} if known else set()
         if self._subject.language != "python":
             return replace(experiment, conditions=replace(experiment.conditions, addresses=number), repeat=number)
-        conditions = reseeded(number)
-        if "addresses" in others:
-            conditions = replace(conditions, addresses=number)
-        if "clock" in others:
-            conditions = replace(conditions, clock=number)
-        return replace(experiment, conditions=conditions)
+        addresses, clock = (number if name in others else 0 for name in ("addresses", "clock"))
+        return replace(experiment, conditions=replace(reseeded(number), addresses=addresses, clock=clock))
 
     def _estimate(self, case: Case) -> float:
         """A run on the same data, or else on less data: most programs are quadratic in their input."""
