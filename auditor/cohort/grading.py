@@ -57,10 +57,7 @@ class Grading:
         self._follow_renames()
         self._write_everything()
         if self._unfinished:
-            heading = (
-                f"점수가 모두 나왔다: {self.folder.root / 'index.html'}\n"
-                "이제 원인을 진단하고 추가 증거를 모은다. 느려서 보류한 프로그램이 있으면 마저 실행한다."
-            )
+            heading = f"점수가 모두 나왔다: {self.folder.root / 'index.html'}\n이제 원인을 진단하고 추가 증거를 모은다."
             with countdown(len(self._unfinished), heading) as finished:
                 for done in runner([self._job(name) for name in self._unfinished], request):
                     self._unfinished.remove(done.name)

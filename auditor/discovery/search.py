@@ -95,6 +95,9 @@ class Search:
 
     def _in_other_dialect(self, failed: Attempt) -> Attempt | None:
         program, trial = failed
+        # In a course of today, a program that is right only under Python 2's `input` or division has a fault.
+        if program.assignment.declared and not _says(trial, _OTHER_DIALECT):
+            return None
         started = with_harness(self.workshop.project, program.assignment, program.entry)
         written = _written_on(self.workshop, program.entry)
         try:
@@ -105,12 +108,7 @@ class Search:
             return None
         if runtime is None:
             return None
-        try:
-            other = self._best_call(replace(program, runtime=runtime), keep_arguments=True)
-        except CheckerFailed:
-            if _says(trial, _OTHER_DIALECT):
-                raise
-            return None
+        other = self._best_call(replace(program, runtime=runtime), keep_arguments=True)
         return other if merit(other[1]) == BEST or _got_past(_OTHER_DIALECT, trial, other[1]) else None
 
     def _best_call(self, program: Program, keep_arguments: bool) -> Attempt:

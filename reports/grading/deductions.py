@@ -9,17 +9,15 @@ from reports.grading.rulings import Ruled
 from reports.record.model import Charge, ChargeKind, Rubric
 from rules.observation import CASES, Observation
 
+_BY_SEVERITY = ("method", "time", "form", "repeat")
 _DOUBLINGS = 4  # of the usual time, at which slowness costs its whole price
 
 
-def deductions(rubric: Rubric, now: Ruled, earlier: Mapping[tuple[str, ...], Observation]) -> list[Charge]:
-    """Return the lines before the caps on all findings. `earlier` are other assignments' static findings."""
+def deductions(rubric: Rubric, now: Ruled, paid: float, earlier: Mapping[tuple[str, ...], Observation]) -> list[Charge]:
+    """Return the lines before the caps. The failed cases have `paid` so much, and `earlier` are other assignments'."""
     failed = [one for one in now.observations if one.failed]
-    cases = [one for one in failed if one.kind in CASES]
-    lines = _robustness(rubric, [one for one in failed if one.kind in ("probe", "batch")], cases)
-    for one in (one for one in failed if one.kind in ("method", "time", "form", "repeat")):
-        same = _same_failure([one], cases)
-        lines.append(_line([one], "same-cause", instead=same) if same else _line([one], "charged", _price(rubric, one)))
+    lines = _robustness(rubric, now.observations, paid)
+    lines += [_line([one], "charged", _price(rubric, one)) for one in failed if one.kind in _BY_SEVERITY]
     # A failure that the TA has priced is still the one that a static finding shows again.
     charged = [*(one for one in failed if one.kind not in ("code", "effect")), *(o for g in now.priced for o in g)]
     return _without_repeats(rubric, [*lines, *_code(rubric, now, charged, earlier)], failed)
@@ -39,27 +37,36 @@ def capped(
     ]
 
 
-def _robustness(rubric: Rubric, failed: Sequence[Observation], cases: Sequence[Observation]) -> list[Charge]:
-    """The first kind of failure that the handout covers costs `major`, and each further kind half of that."""
+def _robustness(rubric: Rubric, observations: Sequence[Observation], paid: float) -> list[Charge]:
+    """A kind that is like a failed case costs only what the cases have not paid, so failing more never earns more."""
     kinds: dict[str, list[Observation]] = defaultdict(list)
-    for one in failed:
-        kinds[one.topic or one.id].append(one)
-    lines, asked = [], []
+    for one in sorted(observations, key=lambda one: not one.asked):
+        if one.failed and one.kind in ("probe", "batch"):
+            kinds[one.topic or one.id].append(one)
+    # A case that the TA has lifted keeps its signature, and the kinds that are like it go free with it.
+    cases = sorted((one for one in observations if one.kind in CASES), key=lambda one: not one.failed)
+    lines, own, alike = [], [], []
     for kind in kinds.values():
-        kind.sort(key=lambda one: not one.asked)
-        if same := _same_failure(kind, cases):
+        same = _same_failure(kind, cases)
+        if same and not (same.failed and kind[0].asked and kind[0].rule not in rubric.rules):
             lines.append(_line(kind, "same-cause", instead=same))
+        elif same:
+            alike.append(kind)
         elif kind[0].asked and kind[0].rule not in rubric.rules:
-            asked.append(kind)
+            own.append(kind)
         else:
             lines.append(_line(kind, "charged", rubric.rules.get(kind[0].rule, price(rubric, "minor", asked=False))))
-    points = min(rubric.major * (len(asked) + 1) / 2, rubric.robustness_cap)
-    shares = zip(asked, shared(points, [1] * len(asked)), strict=True)
-    return [*(_line(kind, "charged", share) for kind, share in shares), *lines]
+    for group, credit in ((own, 0), (alike, paid)):
+        # The first kind costs `major`, and each further one half of that.
+        points = round(max(min(rubric.major * (len(group) + 1) / 2, rubric.robustness_cap) - credit, 0), 2)
+        for kind, share in zip(group, shared(points, [1] * len(group)), strict=True):
+            same = None if share else _same_failure(kind, cases)
+            lines.append(_line(kind, "same-cause" if same else "charged", share, same))
+    return lines
 
 
 def _same_failure(group: Sequence[Observation], cases: Sequence[Observation]) -> Observation | None:
-    """Return a failed case that has the ending and all the flaws of one of these failures."""
+    """Return a case that has the ending and all the flaws of one of these failures."""
     signatures = [set(one.signature) for one in group if one.signature]
     return next((case for case in cases if any(signature <= set(case.signature) for signature in signatures)), None)
 

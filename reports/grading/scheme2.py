@@ -57,7 +57,8 @@ def _lines(audit: Audit, assignment: AssignmentResult, standing: Standing, now: 
     lines += _priced_lines(assignment, rubric, now)
     if rubric.marking == "cases":
         return [*results, *capped(lines, FULL - total(results), "capped")]
-    lines += deductions(rubric, now, _earlier_code(audit, assignment))
+    paid = total([line for line in results if line.kind != "level"])
+    lines += deductions(rubric, now, paid, _earlier_code(audit, assignment))
     lines += _confirmed_lines(audit, assignment, standing, [*results, *lines])
     unasked = {one.id for one in assignment.observations if not one.asked}
     unasked |= {finding.id for finding in audit.findings if finding.scope == "extra" and not finding.observed}

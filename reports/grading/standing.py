@@ -1,6 +1,6 @@
 """Findings as they stand after the TA's decisions, gathered by their first cause."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from reports.record.model import Audit, ChargeKind, Decision, faults_of
@@ -20,7 +20,7 @@ class Standing:
 
     def lineage(self, finding: Finding) -> list[Finding]:
         """The finding, and then the root of its fault if that is another."""
-        return list(_lineage(self.findings, finding))
+        return [finding, self.findings[finding.cause]] if finding.cause else [finding]
 
     def certain(self, finding: Finding) -> bool:
         """Whether it is a fault that the report may state as a fact."""
@@ -39,8 +39,8 @@ def standing(audit: Audit) -> Standing:
         else:
             # A decision about a cause covers its consequences too, except a wrong result, which needs its own.
             inherits = finding.scope != "result" and finding.severity in FAULTS
-            sources = reversed(list(_lineage(original, finding))) if inherits else [finding]
-            about = [d for source in sources for d in decisions if d.override.finding == source.id]
+            sources = [finding.cause, finding.id] if inherits else [finding.id]
+            about = [d for source in sources for d in decisions if d.override.finding == source]
         for override in (decision.override for decision in about):
             if override.dismiss:
                 dismissed.add(finding.id)
@@ -83,9 +83,3 @@ def _with_severity(finding: Finding, severity: Severity) -> Finding:
         return replace(finding, severity=severity)
     scope = "required" if finding.scope == "result" else finding.scope
     return replace(finding, severity=severity, scope=scope, holds=False, voids=False)
-
-
-def _lineage(findings: Mapping[str, Finding], finding: Finding) -> Iterator[Finding]:
-    yield finding
-    if finding.cause and finding.cause in findings:
-        yield findings[finding.cause]

@@ -114,6 +114,17 @@ def test_a_failure_like_a_charged_case_costs_nothing_more():
     assert score(case, seen("probe", signature=("extra",))) == score(case) - 12
 
 
+def test_failing_an_unseen_case_too_earns_no_more():
+    probe = seen("probe", signature=("missing",))
+    slightly = wrong(0.98, "new", "unseen", signature=("missing",))
+    assert score(right(), slightly) == 99.5 and score(right(), slightly, probe) == score(right(), probe) == 88
+
+
+def test_failures_like_a_dismissed_case_go_free_with_it_however_they_are_grouped():
+    audit = marked(wrong(0.5, signature=("missing",)), seen("batch", signature=("missing",)))
+    assert decided(audit, {"finding": audit.findings[0].id, "dismiss": True}) == 100
+
+
 def test_time_is_charged_gradually():
     def taking(seconds):
         return score(right(), seen("time", seconds=seconds, usual_seconds=10))

@@ -6,21 +6,18 @@ is left alone where a run shows it working out the task's formulas, and is other
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from reference_impls.common.errors import InputError
 from reference_impls.common.marking import Improvable
 from rules.experiments.formulas import recognised_formulas
 from rules.experiments.unseen import unseen
 from rules.finding import Finding
-from rules.lab import Experiment
 from rules.rule import Rule, Stage
 from rules.subject import Subject, Trial
 
 RULE = Rule(
     id="no-algorithm",
     name="입력과 무관한 결과",
-    why="입력이 무엇이든 같은 답을 내는 프로그램은 우연히 맞은 답이 있어도 과제의 알고리즘을 수행한 것이 아니다.",
+    why="입력이 무엇이든 같은 답을 내는 프로그램은 우연히 맞은 답이 있어도 그 답을 입력에서 얻은 것이 아니다.",
     remedy="입력에서 답을 계산하는 부분을 구현한다. 이미 구현했다면 그 결과가 출력까지 전달되는지 확인한다.",
     theme="correctness",
     minutes=120,
@@ -42,37 +39,24 @@ def observe(subject: Subject) -> Iterator[Finding]:
         return
     title, detail = observed
     # Where only the cases count, this is told and decides nothing.
-    proof = None if subject.marking.by_cases else _proof(subject)
-    if not proof and (subject.derived(recognised_formulas) or (subject.marking.by_cases and not subject.working)):
+    is_stub = not subject.marking.by_cases and not subject.working and _has_no_loop(subject)
+    if not is_stub and (subject.derived(recognised_formulas) or (subject.marking.by_cases and not subject.working)):
         return
-    is_held = not proof and not subject.marking.by_cases
-    doubt = "구현한 알고리즘의 결함 하나 때문일 수도 있으므로, 조교가 코드를 읽고 정한다." if is_held else ""
+    reading = "소스에는 입력을 훑는 반복문도 없다." if is_stub else "구현한 알고리즘의 결함 하나 때문일 수도 있다."
     yield subject.finding(
         RULE.id,
         title=title,
         severity="critical",
         scope="result",
-        voids=bool(proof),
-        holds=is_held,
-        detail=f"{detail} {proof or doubt}".strip(),
+        voids=is_stub,
+        holds=not is_stub and not subject.marking.by_cases,
+        detail=f"{detail} {reading}",
         evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in subject.graded[-2:]),
     )
 
 
-def _proof(subject: Subject) -> str | None:
-    """Return what shows that the program does not even try."""
-    if subject.language != "python" or any(module.nodes(*_LOOPS) for module in subject.project.closure(subject.entry)):
-        return None
-    if not subject.working:
-        return "소스에는 입력을 훑는 반복문도 없다."
-    case = subject.tiny.case
-    if not any(case.inputs.values()) or not any(subject.tiny.run.outputs.values()):
-        return None
-    try:
-        run = subject.lab.run(Experiment(replace(case, inputs=dict.fromkeys(case.inputs, b""))), subject.small_limit)
-    except InputError:  # the task cannot tell its outputs without its inputs
-        return None
-    return "입력을 비워도 같은 내용을 쓴다." if run.ok and run.outputs == subject.tiny.run.outputs else None
+def _has_no_loop(subject: Subject) -> bool:
+    return subject.language == "python" and not any(m.nodes(*_LOOPS) for m in subject.project.closure(subject.entry))
 
 
 def _one_prediction(subject: Subject, trials: Sequence[Trial]) -> tuple[str, str] | None:
@@ -90,6 +74,8 @@ def _one_output(trials: Sequence[Trial]) -> tuple[str, str] | None:
     outputs = {tuple(trial.run.outputs.values()) for trial in trials}
     if len(inputs) < _LEAST_INPUTS or len(outputs) > 1 or not all(trial.produced for trial in trials):
         return None
+    if not any(outputs.pop()):
+        return "입력이 무엇이든 아무것도 출력하지 않는다", f"서로 다른 입력 {len(inputs)}개에서 출력이 비어 있었다."
     return "입력이 달라도 언제나 같은 내용을 출력한다", f"서로 다른 입력 {len(inputs)}개에서 출력이 바이트까지 같았다."
 
 

@@ -54,8 +54,10 @@ def test_an_untouched_handout_gets_nothing(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("source", "score"), [("print(5)\n", 10), ("for n in input().split():\n    print(5)\n", None)])
-def test_under_its_own_rubric_a_constant_is_held_unless_a_run_shows_that_it_ignores_its_input(tmp_path, source, score):
+@pytest.mark.parametrize(
+    ("source", "score"), [("input()\nraise NotImplementedError\n", 10), ("print(len(input().split(',')))\n", None)]
+)
+def test_under_its_own_rubric_a_stub_is_lowest_and_a_constant_is_held(tmp_path, source, score):
     assert audited(tmp_path, source, "rubric.marking = 'rubric'", marks_only=True)["score"] == score
 
 
@@ -120,3 +122,7 @@ def test_marks_only_by_cases_is_held_if_the_course_then_asks_for_the_rubric(tmp_
     course = write_course(tmp_path, f"names = ['square']\nrubric.minor = 1\n{CASES}", DATA)
     assert api.main(["report", str(tmp_path / "out"), "--course", str(course)]) == 0
     assert api.load(tmp_path / "out")["score"] is None
+
+
+def test_a_wrong_program_is_not_made_right_by_running_it_as_python_2(tmp_path):
+    assert audited(tmp_path, "n = input()\nprint(n**2 if n != str(n) else 4)\n", marks_only=True)["score"] == 33.33
