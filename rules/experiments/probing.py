@@ -14,6 +14,7 @@ from rules.subject import Subject, Trial
 Outcome = Literal["passed", "wrong", "crashed", "not-checked"]
 FRACTIONAL_EPS = "fractional-eps"  # this probe has a rule of its own
 _WARM_LIMIT = 1.0
+_SLOWEST_WARM = 3.0  # CPU seconds on the tiny input, beyond which saving the start-up gains little
 PLAIN_INPUT = "plain-input"  # the topic of the control, where that fails too
 GENERATED = "generated"  # the topic of the batch
 _BATCH_SIZE = 16
@@ -93,7 +94,7 @@ def _fixed_name(subject: Subject, trial: Trial) -> str:
 
 def _tried(subject: Subject, case: Case, failed: Sequence[Trial] = ()) -> Trial:
     """The warm interpreter's word is enough for a pass, or for a failure like one of `failed`. Others run cold."""
-    if subject.language == "python":
+    if subject.language == "python" and subject.tiny.run.cpu < _SLOWEST_WARM:
         warm = subject.judged(subject.lab.run_small(Experiment(case), _WARM_LIMIT + subject.tiny.run.cpu))
         is_known = warm.run.ending != "timed-out" and any(warm.failure_mode == other.failure_mode for other in failed)
         if outcome_of(subject, warm) == "passed" or is_known or _is_masked(subject, warm):
