@@ -20,6 +20,7 @@ _RAN = ("ran", "ran-adapted")
 _FATES = {
     "right": "필수 케이스에서 맞는 결과를 냈다",
     "slow": "줄인 입력에서는 맞는 결과를 내지만 과제 데이터 전체는 제한 시간 안에 끝내지 못한다",
+    "unfinished": "실행이 오래 걸려 필수 케이스의 결과를 아직 판정하지 못했다",
     "weak": "끝까지 돌지만 성능이 제대로 구현한 방법의 수준에 못 미친다",
     "distrusted": "결과를 그대로 인정할 수 없다",
     "wrong": "끝까지 돌지만 결과가 맞지 않는다",
@@ -58,7 +59,7 @@ def key_verdict(review: Review, assignment: AssignmentResult) -> str:
     worst = _symptom(review, serious[0]) if serious else ""
     if len(serious) > 1:
         worst += f" 큰 문제가 {len(serious) - 1}건 더 있다."
-    if assignment.status not in (*_RAN, "failed"):
+    if assignment.status not in (*_RAN, "failed") or fate == "unfinished":
         return f"{opening(assignment.reason) or sentence(STATUSES[assignment.status])} {worst}".strip()
     if fate in ("wrong", "failed", "distrusted") and worst:
         return worst
@@ -97,6 +98,8 @@ def _result(assignment: AssignmentResult) -> str:
 def _fate(review: Review, assignment: AssignmentResult) -> str:
     if assignment.status not in _RAN:
         return assignment.status
+    if any(one.kind in ("course", "hidden") and one.verdict == "unknown" for one in assignment.observations):
+        return "unfinished"
     if is_distrusted(review, assignment):
         return "distrusted"
     if is_wrong(assignment):

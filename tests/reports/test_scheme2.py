@@ -10,6 +10,7 @@ from reports.grading.grade import grade
 from reports.grading.points import shared
 from reports.record.model import Audit, Rubric, Settings, dump_audit
 from reports.student.issues import Review
+from reports.student.render import render_files
 from rules.finding import Fix
 from rules.observation import Observation
 from tests.support.invariants import problems_of
@@ -172,6 +173,7 @@ def test_what_is_not_known_is_held_with_its_reason_until_the_ta_sets_a_score():
     assert (audit.score, audit.assignments[0].reason) == (None, "너무 느리다.")
     assert decided(audit, {"finding": audit.findings[0].id, "dismiss": True}) is None
     assert decided(audit, {"assignment": "A1", "score": 70}) == 70
+    assert "아직 판정하지 못했다" in render_files(audit)["report.md"].decode()
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
             title=f"{quote(slow.case.id)} 케이스를 제한 시간(CPU {timing.limit:g}초) 안에 끝내지 못한다",
             detail=" ".join(_account(slow)),
             evidence=(slow.stand_in.run.evidence("줄인 입력"),),
+            observed=tuple(subject.observation_id("course", one.case.id) for one in unfinished),
         )
     elif timed and timed.failed and timed.seconds:
         yield replace(
