@@ -95,7 +95,10 @@ def counting(subject: Subject) -> Counting | NotChecked | None:
     # Counted inside a library or with bit sets: then a candidate is counted if it goes wherever the needed ones go.
     # That holds only if no needed one is dropped on the way, or the last line that they share may be the pruning.
     mined = {frozenset(rule.premise + rule.conclusion) for rule in written}
-    if (places := _shared(few, futile)) and all(itemset in mined for itemset in frequent if len(itemset) > 2):
+    is_whole = all(itemset in mined for itemset in frequent if len(itemset) > 2)
+    # One that loses itemsets elsewhere treats the needed candidates alike, and goes on to build larger ones.
+    is_unfiltered = futile <= few.keys() and futile.isdisjoint(scans) and max(map(len, few)) > max(map(len, futile))
+    if (places := _shared(few, futile)) and (is_whole or is_unfiltered):
         alike = frozenset(c for c, visited in few.items() if all(place in visited for place in places))
         if len(places) > 1:
             return Counting(runs[0], mining, alike, max(places, key=lambda place: place.line or 0))

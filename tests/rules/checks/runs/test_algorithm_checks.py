@@ -46,6 +46,16 @@ def test_a_threshold_that_is_too_low_is_not_taken_for_a_missing_prune_or_join(su
     assert list(apriori_no_join.observe(subject)) == []
 
 
+def test_a_program_that_loses_rules_elsewhere_is_still_seen_not_to_prune(subject_of):
+    unseen = "count = len(list(filter(candidate.issubset, transactions)))"
+    source = planted(APRIORI, "count = sum(1 for transaction in transactions if candidate <= transaction)", unseen)
+    source = planted(
+        planted(source, PRUNE, "joined"), "    return counts", "    return dict(list(counts.items())[:-1])"
+    )
+    *_, finding = apriori_no_prune.observe(subject_of("A1", {"apriori.py": source}))
+    assert finding.rule == "apriori-no-prune"
+
+
 def test_a_prune_step_that_drops_needed_candidates_is_not_taken_for_the_counting(subject_of):
     loop = """set()
         known = {tuple(sorted(itemset)) for itemset in level}
