@@ -8,6 +8,7 @@ has no inverse in the catalogue, and these are reported apart. For each program'
 runs are timed again, warm and cold.
 """
 
+from rules.subject import Timing
 import argparse
 import ast
 import hashlib
@@ -229,7 +230,8 @@ def main() -> None:
                     # A planted endless loop would otherwise use up the course's whole limit.
                     limit = round(5 + 5 * max(trial.run.cpu for trial in subject.required))
                     limits = request.course.limits.model_copy(update={"case_cpu": limit, "probe_cpu": 3})
-                    session.request = replace(request, course=request.course.model_copy(update={"limits": limits}))
+                    course, timings = request.course.model_copy(update={"limits": limits}), Timing(limit, limit, limit)
+                    session.request = replace(request, course=course, timings={assignment: timings})
                     programs.append((session, subject))
         misses = 0  # a program whose faults have run out passes its turn on
         while programs and len(outcomes) < args.faults and misses < _MOST_MISSES * len(programs):

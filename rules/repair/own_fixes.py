@@ -131,7 +131,7 @@ def _with_more_data(subject: Subject) -> Trial:
     """Return the largest small course case, or a sample of it where that saves much time."""
     task, trial = subject.task, largest([trial for trial in subject.graded if _is_small(trial)])
     samples = task.samples(trial.case) if isinstance(task, Sampleable) and task.time_follows_size else ()
-    if len(samples) < 2 or not trial.produced:
+    if len(samples) < 2:
         return trial
     return subject.judged(subject.lab.run(Experiment(samples[1]), subject.marking.case_cpu))
 
