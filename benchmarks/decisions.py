@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from auditor.results.class_folder import ClassFolder
+from auditor.results.decisions import Made
 from reports.record.model import Override, dump_audit, load_audit
 
 DECISIONS = 10
@@ -21,6 +22,11 @@ def cpu_seconds(action: Callable[[], object]) -> float:
     started = time.process_time()
     action()
     return time.process_time() - started
+
+
+def decide(folder: ClassFolder, override: Override) -> None:
+    made = Made.on(folder.record(override.submission), override)
+    folder.refresh_after([folder.decisions.add([made], "ta")])
 
 
 def main() -> None:
@@ -41,7 +47,7 @@ def main() -> None:
         times = []
         for student in students[:DECISIONS]:
             appeal = Override(submission=student, finding=audit.findings[0].id, dismiss=True, reason="appeal")
-            times.append(cpu_seconds(partial(folder.decide, [appeal], "ta")))
+            times.append(cpu_seconds(partial(decide, folder, appeal)))
         print(f"{args.size} records of {len(saved) >> 10} KiB, in CPU seconds")
         print(f"a decision, saved and rendered: median {statistics.median(times):.2f}, most {max(times):.2f}")
         print(f"the overview and the term's tables: {cpu_seconds(folder.write_overview):.1f}")

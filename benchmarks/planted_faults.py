@@ -8,7 +8,6 @@ has no inverse in the catalogue, and these are reported apart. For each program'
 runs are timed again, warm and cold.
 """
 
-from rules.subject import Timing
 import argparse
 import ast
 import hashlib
@@ -34,7 +33,7 @@ from rules.lab import Experiment, NotChecked, Run
 from rules.repair.saving import saved
 from rules.source.module import Module
 from rules.source.scopes import Variable
-from rules.subject import Subject
+from rules.subject import Subject, Timing
 
 COVERED = ("comparison", "arithmetic", "constant", "variable", "logic", "function")
 UNFORESEEN = ("lost statement", "frozen value", "wrong text")
