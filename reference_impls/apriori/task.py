@@ -92,7 +92,7 @@ class Apriori:
         """Count the right rules among all that are expected or written. Each wrong number takes a third off a rule."""
         counts = verdict.metrics
         found = counts["rules"]
-        return (found - counts["wrong_numbers"] / 3) / max(counts["expected"] + counts["written"] - found, 1)
+        return (found - counts.get("wrong_numbers", 0) / 3) / max(counts["expected"] + counts["written"] - found, 1)
 
     def unseen(self, like: Case, seed: int) -> Case:
         """Plant a few patterns among items that are frequent alone and seldom so in pairs."""
