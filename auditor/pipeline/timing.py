@@ -2,8 +2,11 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
+from auditor.cache.memo import Memo
+from auditor.cache.storage import digest
 from auditor.course.data import files_of
 from auditor.course.model import Assignment, Course
 from auditor.course.plugins import task_of
@@ -27,7 +30,7 @@ def timing_of(course: Course, assignment: Assignment, data: Mapping[str, bytes],
         limit, is_binding = _limit_beside(seconds), seconds is not None
     task = None if assignment.declared else task_of(assignment)
     usual = min(task.usual_cpu, limit) if isinstance(task, Paced) else limit
-    wait = _WAIT * limit * max(round(pace()), 1)  # a slow machine waits longer
+    wait = _WAIT * limit * max(round(_steady("pace", pace)), 1)  # a slow machine waits longer
     waited = min(wait, max(usual, _LEAST_MARKS_ONLY_WAIT)) if marks_only else wait
     return Timing(usual, limit, waited, near=_WAIT * limit / 2 if is_binding else None, is_cut_short=waited < wait)
 
@@ -45,10 +48,24 @@ def _reference_seconds(course: Course, assignment: Assignment, data: Mapping[str
     for spec in assignment.cases:
         inputs = files_of(spec.inputs, data)
         if assignment.reference and spec.when == "required" and inputs is not None:
-            before = _children_cpu()
-            run_reference(assignment, Case(spec.id, spec.args, inputs), patience(course))
-            times.append(_children_cpu() - before)
-    return max(times) / pace() if times else None
+            case = Case(spec.id, spec.args, inputs)
+            key = digest(
+                [assignment.reference, assignment.staff.version, spec.args, list(map(digest, inputs.values()))]
+            )
+            times.append(_steady(key, partial(_timed, course, assignment, case)))
+    return max(times, default=None)
+
+
+def _timed(course: Course, assignment: Assignment, case: Case) -> float:
+    before = _children_cpu()
+    run_reference(assignment, case, patience(course))
+    return (_children_cpu() - before) / pace()
+
+
+def _steady(key: str, measure: Callable[[], float]) -> float:
+    """Measure once and remember, so that every audit on this machine has the same limits."""
+    known = Memo("timings")
+    return float(known.get(key) or known.setdefault(key, str(measure())))
 
 
 def _children_cpu() -> float:

@@ -74,7 +74,8 @@ def _hot_places(subject: Subject) -> list[Place]:
         return []
     case = subject.slow[0].case if subject.slow else max(ended, key=lambda trial: trial.run.cpu).case
     run = None
-    for sample in subject.task.samples(case) if isinstance(subject.task, Sampleable) else ():
+    samples = subject.task.samples(case) if isinstance(subject.task, Sampleable) else ()
+    for sample in samples:
         run = subject.lab.run(Experiment(sample, instruments=("profile",)), subject.marking.case_cpu)
         if run.cpu >= _PROFILED_SECONDS + min(subject.tiny.run.cpu, _PROFILED_SECONDS):
             break

@@ -93,6 +93,7 @@ def test_a_case_just_over_the_limit_passes_and_one_near_the_end_of_the_wait_is_h
 
 
 def test_without_a_limit_of_the_course_the_wait_follows_the_reference(tmp_path, monkeypatch):
+    monkeypatch.setenv("AUDITOR_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("auditor.pipeline.timing.pace", lambda: 1)
     files = DATA | {"solve.py": SQUARE}
     timed = Request.build(write_course(tmp_path, f"reference = ['python3', 'solve.py']\n{CASES}", files)).timings["HW1"]
@@ -101,11 +102,14 @@ def test_without_a_limit_of_the_course_the_wait_follows_the_reference(tmp_path, 
     assert (untimed.is_binding, untimed.wait) == (False, 120)
 
 
-def test_a_slow_machine_waits_longer_and_marks_only_hardly_waits(monkeypatch):
+def test_a_slow_machine_waits_longer_and_marks_only_hardly_waits(monkeypatch, tmp_path):
+    monkeypatch.setenv("AUDITOR_CACHE", str(tmp_path))
     monkeypatch.setattr("auditor.pipeline.timing.pace", lambda: 2.1)
     course = load_course()
     waits = [timing_of(course, course.assignments[0], {}, marks_only).wait for marks_only in (False, True)]
     assert waits == [1200, 30]
+    monkeypatch.setattr("auditor.pipeline.timing.pace", lambda: 1)
+    assert timing_of(course, course.assignments[0], {}, marks_only=False).wait == 1200
 
 
 def test_the_second_pass_can_neither_weigh_anew_nor_withdraw_what_a_mark_rests_on():
