@@ -49,9 +49,8 @@ def _reference_seconds(course: Course, assignment: Assignment, data: Mapping[str
         inputs = files_of(spec.inputs, data)
         if assignment.reference and spec.when == "required" and inputs is not None:
             case = Case(spec.id, spec.args, inputs)
-            key = digest(
-                [assignment.reference, assignment.staff.version, spec.args, list(map(digest, inputs.values()))]
-            )
+            contents = {name: digest(content) for name, content in inputs.items()}
+            key = digest([assignment.reference, assignment.staff.version, spec.args, contents])
             times.append(_steady(key, partial(_timed, course, assignment, case)))
     return max(times, default=None)
 

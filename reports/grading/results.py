@@ -15,8 +15,6 @@ def by_cases(observations: Sequence[Observation]) -> list[Charge]:
     cases = [one for one in observations if one.kind in ("course", "hidden")]
     failed, whole = [one for one in cases if one.failed], sum(one.weight for one in cases)
     lost = [one.weight * (1 - (one.awarded or 0)) for one in failed]
-    if not failed:
-        return []
     note = f"케이스 배점 {number(whole)}점 중 {number(round(whole - sum(lost), 2))}점을 얻었다."
     return _lines("result", round(FULL * sum(lost) / whole, 2), failed, lost, note)
 
