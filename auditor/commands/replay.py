@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from auditor.course.model import load_course
 from auditor.replay.manifest import results_of
 from auditor.replay.repeat import Bundle, Repeat, Verdict, repeat
 from auditor.runtimes.provider import Runtimes
@@ -37,6 +38,7 @@ _VERDICTS: dict[Verdict, str] = {
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="AUDIT_DIR", type=Path, help="보고서 폴더")
     parser.add_argument("finding", metavar="FINDING_ID", help="지적 사항의 id. 과제 id를 주면 그 케이스들을 실행한다")
+    parser.add_argument("--course", metavar="FILE", type=Path, help="묶음에 없는 채점 코드를 가져올 과목 파일")
     parser.add_argument("--allow-large", action="store_true", help="torch처럼 큰 라이브러리도 설치한다")
     parser.add_argument("--no-sandbox", action="store_true", help="샌드박스가 없으면 격리 없이 실행한다")
 
@@ -44,13 +46,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     title, evidence = _evidence(load_audit(args.folder), args.finding)
     bundle = Bundle(args.folder if args.folder.is_dir() else args.folder.parent)
+    course = load_course(args.course) if args.course else None
     print(printable(title))
     verdicts = []
     try:
         sandbox = choose_sandbox(args.no_sandbox)
         runtimes = Runtimes(sandbox, args.allow_large)
         for number, item in enumerate(evidence, 1):
-            recorded = bundle.recorded(item.run)
+            recorded = bundle.recorded(item.run, course)
             print(printable(f"\n[{number}/{len(evidence)}] {item.label}: {quote(item.command, 400)}"), flush=True)
             done = repeat(recorded, runtimes.restore(recorded.recipe.environment), sandbox)
             print("\n".join(f"  {line}" for line in _account(done)))

@@ -1,7 +1,7 @@
 """An assignment's task and cases, with real data where it can be had and generated data otherwise."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from auditor.cache.storage import digest
@@ -48,7 +48,7 @@ def prepare(
     task, cases = task_of(assignment), []
     for spec, case in zip(assignment.cases, found, strict=True):
         if case is None or not (spec.inputs or spec.answers):
-            generated = task.generate(spec.id, spec.args, _SEED)
+            generated = replace(task.generate(spec.id, spec.args, _SEED), secret=spec.hidden)
             case = CourseCase(generated, spec.when, "generated", spec.points, spec.hidden)
         cases.append(case)
     return task, cases
@@ -89,5 +89,6 @@ def _found(
     for origin, data in sources.items():
         inputs, answers = files_of(spec.inputs, data), files_of(answer_refs(assignment, spec), data)
         if inputs is not None and answers is not None:
-            return CourseCase(Case(spec.id, spec.args, inputs, answers), spec.when, origin, spec.points, spec.hidden)
+            case = Case(spec.id, spec.args, inputs, answers, secret=spec.hidden)
+            return CourseCase(case, spec.when, origin, spec.points, spec.hidden)
     return None

@@ -1,14 +1,20 @@
-"""Lists the tests of a pytest file by reading it. Importing it would need a student's program."""
+"""What can be told of a pytest file by reading it. Importing it would need a student's program."""
 
 import ast
+import builtins
 import math
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from reference_impls.common.errors import InputError
 from rules.source.syntax import last_name
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _NOT_GRADED = ("skip", "xfail", "fixture")
+_SKIPS = ("skipif", "skipIf", "skipUnless")
+_SEE_ALL_NAMES = {"globals", "locals", "vars", "dir"}
 
 
 def list_tests(source: bytes, name: str) -> list[str]:
@@ -23,7 +29,7 @@ def list_tests(source: bytes, name: str) -> list[str]:
     ids = []
     # These give tests more parameter sets than their own decorators show.
     computed = any(word in source for word in (b"params=", b"pytest_generate_tests", b"pytestmark"))
-    for test, decorators in dict(_tests(tree)).items():
+    for test, (_, decorators) in dict(_tests(tree)).items():
         if any(_last_name(decorator) in _NOT_GRADED for decorator in decorators):
             continue
         count = _parameter_sets(tree, decorators)
@@ -36,13 +42,88 @@ def list_tests(source: bytes, name: str) -> list[str]:
     return ids
 
 
-def _tests(tree: ast.Module) -> Iterator[tuple[str, list[ast.expr]]]:
-    """Yield each test's name with the decorators that apply to it, by pytest's default rules of discovery."""
+@lru_cache(maxsize=16)
+def without_tests(source: bytes, ids: frozenset[str]) -> bytes:
+    """Return a test file without these cases, and without the helpers and values that only they use."""
+    if not ids:
+        return source
+    tree, kept = ast.parse(source), set(list_tests(source, "")) - ids
+    tests, used_before = dict(_tests(tree)), _uses(tree.body)
+    needed = {tests[case.partition("-")[0]][0] for case in kept}
+    for name, (_, decorators) in tests.items():
+        sets = _own_parameter_sets(tree, decorators)
+        public = [one for number, one in enumerate(sets, 1) if f"{name}-{number}" in kept]
+        # A public set takes a hidden one's place, so that the others keep their numbers.
+        sets[:] = [public[0] if public and f"{name}-{n}" in ids else one for n, one in enumerate(sets, 1)]
+    dropped = {function for function, _ in tests.values()} - needed
+    holders: list[ast.Module | ast.ClassDef] = [tree, *(node for node in tree.body if isinstance(node, ast.ClassDef))]
+    for holder in holders:
+        holder.body = [statement for statement in holder.body if statement not in dropped] or [ast.Pass()]
+    while unused := [top for top in tree.body if _has_lost_its_uses(top, used_before, _uses(tree.body))]:
+        tree.body = [statement for statement in tree.body if statement not in unused]
+    return ast.unparse(tree).encode()
+
+
+@lru_cache(maxsize=16)
+def excusable_tests(source: bytes, modules: tuple[str, ...]) -> list[str]:
+    """Return the tests that are skipped on some machines, under a condition that no student's code can decide."""
+    tree = ast.parse(source)
+    theirs, count = {*modules, *_SEE_ALL_NAMES}, 0
+    while count != len(theirs):
+        count = len(theirs)
+        theirs |= {name for top in tree.body if not theirs.isdisjoint(_uses([top])) for name in _bound(top)}
+    known = {*dir(builtins), *(name for top in tree.body for name in _bound(top))} - theirs
+    for_all = [node for top in tree.body if "pytestmark" in _bound(top) for node in ast.walk(top)]
+    excusable = []
+    for name, (_, decorators) in dict(_tests(tree)).items():
+        skips = [node for node in (*decorators, *for_all) if isinstance(node, ast.Call) and _last_name(node) in _SKIPS]
+        parts = [part for skip in skips for condition in skip.args[:1] for part in ast.walk(condition)]
+        names = {part.id for part in parts if isinstance(part, ast.Name)}
+        if skips and names <= known and all(theirs.isdisjoint(_uses(skip.args[:1])) for skip in skips):
+            excusable.append(name)
+    return excusable
+
+
+def words_in(source: bytes) -> set[str]:
+    return set(re.findall(r"\w+", source.decode(errors="replace")))
+
+
+def _uses(nodes: Iterable[ast.AST]) -> Counter[str]:
+    """Count each word in the code. A fixture is used by a parameter's name, or by a string."""
+    return Counter(word for node in nodes for word in re.findall(r"\w+", ast.unparse(node)))
+
+
+def _bound(statement: ast.stmt) -> set[str]:
+    """Return the names that a top-level statement defines."""
+    if isinstance(statement, _Function | ast.ClassDef):
+        return {statement.name}
+    nodes = list(ast.walk(statement))
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return stored | {node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
+
+
+def _has_lost_its_uses(statement: ast.stmt, before: Counter[str], now: Counter[str]) -> bool:
+    own, names = _uses([statement]), _bound(statement)
+    is_definition = isinstance(statement, _Function | ast.Assign | ast.AnnAssign) and "autouse" not in own
+    return is_definition and bool(names) and all(before[name] > now[name] == own[name] for name in names)
+
+
+def _own_parameter_sets(tree: ast.Module, decorators: list[ast.expr]) -> list[ast.expr]:
+    """Return the list of a test's parameter sets, if it has just one such list and no other test shares it."""
+    calls = [call for call in decorators if isinstance(call, ast.Call) and _last_name(call) == "parametrize"]
+    values = calls[0].args[1] if len(calls) == 1 and len(calls[0].args) > 1 else None
+    if isinstance(values, ast.Name) and _uses(tree.body)[values.id] == 2:
+        values = _constant(tree, values)
+    return values.elts if isinstance(values, ast.List | ast.Tuple) else []
+
+
+def _tests(tree: ast.Module) -> Iterator[tuple[str, tuple[_Function, list[ast.expr]]]]:
+    """Yield each test's name, function and decorators, by pytest's default rules of discovery."""
     methods: dict[str, list[_Function]] = {}
     unit_tests = {"TestCase"}
     for node in tree.body:
         if isinstance(node, _Function) and node.name.startswith("test"):
-            yield node.name, node.decorator_list
+            yield node.name, (node, node.decorator_list)
         elif isinstance(node, ast.ClassDef):
             bases = [_last_name(base) for base in node.bases]
             inherited = [method for base in bases for method in methods.get(base, [])]
@@ -52,7 +133,7 @@ def _tests(tree: ast.Module) -> Iterator[tuple[str, list[ast.expr]]]:
                 unit_tests.add(node.name)
             if node.name.startswith("Test") or node.name in unit_tests:
                 for method in methods[node.name]:
-                    yield f"{node.name}.{method.name}", node.decorator_list + method.decorator_list
+                    yield f"{node.name}.{method.name}", (method, node.decorator_list + method.decorator_list)
 
 
 def _parameter_sets(tree: ast.Module, decorators: list[ast.expr]) -> int:

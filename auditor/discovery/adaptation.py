@@ -12,6 +12,7 @@ from auditor.lab.call import Call, Relocation
 from auditor.lab.program_lab import signature
 from auditor.runtimes.languages import sources_of
 from reference_impls.common.task import Case, Parameter
+from rules.experiments.staff_code import noted
 from rules.finding import Place
 from rules.source.file_names import looks_like_answer
 from rules.source.options import program_options
@@ -63,6 +64,8 @@ class Adapter:
         slots = tuple(f"{{{index}}}" for index in range(len(self.parameters)))
         if not trial.produced and not call.relocations and (moved := _relocations(self._sources)):
             yield replace(call, relocations=moved)
+        if any(next(noted([trial.run], kind, self.entry), None) for kind in ("prints", "runs")):
+            yield replace(call, runs_top_level=True)
         if self._sees_carriage_returns:
             yield replace(call, unix_newlines=True)
         if self.parameters and "support" in self.parameters[0].words:

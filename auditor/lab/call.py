@@ -31,6 +31,7 @@ class Call:
     import_root: str | None = None
     unix_newlines: bool = False
     from_stdout: bool = False
+    runs_top_level: bool = False  # under a driver, its top level gets the input and may print, as in plain Python
     late_failure: tuple[str, int | None] | None = None  # the kind and line of a crash that follows the output
     relocations: tuple[Relocation, ...] = ()
 

@@ -1,19 +1,40 @@
-"""The staff's driver or tests, laid beside a student's program and started in its place."""
+"""The staff's driver or tests, laid beside a student's program and started in its place.
 
+A run counts only if the staff's code ran to its end, which it says in a report that is sealed with a key. The key
+follows from the staff's files and the student's own, so one that was seen in a bundle is of no use in another program.
+"""
+
+import json
 import posixpath
+import shlex
+import sys
 from collections import ChainMap
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from hashlib import sha256
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from auditor.course.model import Assignment
+from auditor.course.pytest_cases import excusable_tests, without_tests, words_in
+from auditor.course.secrets import closed_files, files_for_students
+from auditor.lab.compiled_driver import reporting
 from auditor.lab.recipe import Product
+from auditor.runtimes.languages import sources_of
+from auditor.runtimes.runtime import Runtime
 from reference_impls.common.task import Files
 from reference_impls.common.text import quote
-from rules.lab import NotChecked
+from rules.experiments.staff_code import READING, StaffRun
+from rules.lab import Failure, NotChecked
 from rules.source.project import Project
 
-_TEST_RUNNER = "run_test.py"
+_RUNNER, _PYTEST = "_staff_run.py", "_staff_pytest.py"
+_PLAN, _REPORT = "_staff_plan.json", "_staff_report.json"
+_ENDED = b'{"finished": true, "verdict": null, "notes": []}'  # all that a compiled driver reports
 _ALIAS = "import importlib\nimport sys\n\nsys.modules[__name__] = importlib.import_module({name!r})\n"
+_LIBRARIES = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "py", "sitecustomize", "usercustomize"}
+_LEFT_EARLY = Failure("SystemExit", "과목의 드라이버나 테스트가 끝나기 전에 프로세스를 끝냈다")
 
 
 @dataclass(frozen=True)
@@ -22,55 +43,165 @@ class Harness:
 
     start: str
     files: Files = field(default_factory=dict)
+    shown: str = ""  # the file that a student would run, where that is not `start`
+    key: str = ""
+    withheld: frozenset[str] = frozenset()  # those of `files` that no student may have
+    unused: frozenset[str] = frozenset()  # the student's scratch files that would be taken for a library
+
+    def typed(self, runtime: Runtime, args: Sequence[str]) -> str:
+        """Return the command as a student would type it."""
+        if any(posixpath.basename(path) == _PYTEST for path in self.files):
+            return shlex.join(["pytest", "::".join([args[0], *args[1].partition("-")[0].split(".")])])
+        return f"{runtime.typed(self.shown or self.start)} {shlex.join(args)}".strip()
+
+    def laid_over(self, code: Files) -> Files:
+        return {**{path: data for path, data in code.items() if path not in self.unused}, **self.files}
 
 
-def harness_for(assignment: Assignment, entry: str) -> Harness:
-    """Return what runs the program at `entry`. Without a driver or tests, that is the program itself."""
+def staff_files(assignment: Assignment, is_public: bool) -> dict[str, bytes]:
+    """Return the staff's files as a run gets them. The run of a public test holds nothing of the hidden ones."""
+    files = dict(assignment.staff.beside)
+    if assignment.tests and is_public:
+        name = PurePosixPath(assignment.tests).name
+        files[name] = without_tests(files[name], frozenset(case.id for case in assignment.cases if case.hidden))
+    if assignment.driver and not assignment.driver.endswith(".py"):
+        name = PurePosixPath(assignment.driver).name
+        files[name] = reporting(name, files[name], _PLAN, _REPORT)
+    return files
+
+
+def harness_for(
+    assignment: Assignment, project: Project, entry: str, is_public: bool = True, runs_top_level: bool = False
+) -> Harness:
+    """Return what runs the program at `entry`. Without a driver or tests, that is the program itself.
+
+    `project` holds only the files that go into the sandbox.
+    """
     if not assignment.driven:
         return Harness(entry)
-    files = dict(assignment.staff.beside)
-    if assignment.tests:
-        start = _TEST_RUNNER
-        # The empty files hide the student's own settings and fixtures from pytest.
-        files = {"conftest.py": b"", "pytest.ini": b"[pytest]\n", **files}
-        files[start] = Path(__file__).with_name("pytest_driver.py").read_bytes()
+    here, sources = posixpath.dirname(entry), sources_of(project, entry)
+    files = _beside(assignment, entry, is_public)
+    key = sha256(b"".join([*assignment.staff.beside.values(), *(project.files[path] for path in sources)])).hexdigest()
+    start = shown = PurePosixPath(assignment.driver or assignment.tests).name
+    unused = set()
+    if start.endswith(".py"):
+        scripts = [path for path in project.files if path.endswith(".py")]
+        unused = {path for path in scripts if PurePosixPath(path).stem in _LIBRARIES and path not in sources}
+        program = [posixpath.relpath(path, here or ".") for path in scripts if path not in unused]
+        plan = {
+            "key": key,
+            "driver": start,
+            "tests": bool(assignment.tests),
+            "staff": list(files),
+            "secret": sorted(closed_files(assignment)),
+            "program": [path for path in program if path not in files],
+            "definitions_only": not runs_top_level and _uses_definitions(assignment, project, entry),
+            "excusable": excusable_tests(files[start], assignment.names) if assignment.tests else [],
+        }
+        # These lines are never run. They tell a warm interpreter which libraries to import beforehand.
+        hint = f"\nif MYPY:\n    import {start[:-3]}\n" if start[:-3].isidentifier() else ""
+        files |= {_PLAN: json.dumps(plan).encode(), _RUNNER: _script(_RUNNER) + hint.encode()}
+        files |= {_PYTEST: _script(_PYTEST)} if assignment.tests else {}
+        start = _RUNNER
     else:
-        start = PurePosixPath(assignment.driver).name
-    program, expected = PurePosixPath(entry), assignment.names[0]
-    if program.suffix == ".py" and program.stem != expected:
-        files[f"{expected}.py"] = _ALIAS.format(name=program.stem).encode()
-    files.pop(program.name, None)
-    return Harness(str(program.with_name(start)), {str(program.parent / name): data for name, data in files.items()})
+        files[_PLAN] = _sealed(key, _ENDED)
+    withheld = assignment.staff.beside.keys() - files_for_students(assignment).keys()
+    return Harness(
+        start=posixpath.join(here, start),
+        files={posixpath.join(here, name): data for name, data in files.items()},
+        shown=posixpath.join(here, shown),
+        key=key,
+        withheld=frozenset(posixpath.join(here, name) for name in withheld & files.keys()),
+        unused=frozenset(unused),
+    )
 
 
 def with_harness(project: Project, assignment: Assignment, entry: str) -> tuple[Project, str]:
     """Return a tree and an entry from which to choose a runtime that suits both the program and the staff's files."""
     if not assignment.driven:
         return project, entry
-    harness = harness_for(assignment, entry)
-    files, start = dict(harness.files), harness.start
+    here = posixpath.dirname(entry)
+    files, start = (
+        _beside(assignment, entry, is_public=False),
+        PurePosixPath(assignment.driver or assignment.tests).name,
+    )
     if start.endswith(".py"):
         # The driver may load the program in a way that reading cannot follow, so one module imports them all.
-        here = posixpath.dirname(entry)
-        scripts = [data for path, data in files.items() if path.endswith(".py")]
-        parts = {f"_part{number}": data for number, data in enumerate([project.files[entry], *scripts])}
-        files |= {posixpath.join(here, f"{name}.py"): data for name, data in parts.items()}
-        start = posixpath.join(here, "_whole.py")
+        scripts = [project.files[entry], *(data for name, data in files.items() if name.endswith(".py"))]
+        scripts += [_script(_PYTEST)] if assignment.tests else []
+        parts = {f"_part{number}": data for number, data in enumerate(scripts)}
+        files |= {f"{name}.py": data for name, data in parts.items()}
+        start = "_whole.py"
         files[start] = "".join(f"import {name}\n" for name in parts).encode()
-    return Project(ChainMap(files, project.files)), start  # type: ignore[arg-type]
+    laid = {posixpath.join(here, name): data for name, data in files.items()}
+    return Project(ChainMap(laid, project.files)), posixpath.join(here, start)  # type: ignore[arg-type]
 
 
-def without_staff_frames(product: Product, harness: Harness) -> Product:
-    """Return the product with a traceback that points only into the student's own files.
+def as_reported(product: Product, harness: Harness, own: Collection[str]) -> Product:
+    """Return the product as the staff's code reported it, with a traceback that points only into the student's files.
 
-    A failure of pytest itself raises `NotChecked`.
+    `own` are those files. A failure of pytest itself, or of our own scripts, raises `NotChecked`.
     """
-    if product.failure is None:
+    if not harness.files:
         return product
-    if harness.files and product.failure.kind == "PytestFailed":
+    failure = product.failure
+    if failure and failure.frames and all(posixpath.basename(f.path) in (_RUNNER, _PYTEST) for f in failure.frames):
+        what = "pytest가 과목의 테스트를" if failure.kind == "PytestFailed" else "과목의 채점 코드를"
         raise NotChecked(
-            f"pytest가 과목의 테스트를 실행하지 못했다: {quote(product.failure.message)}.",
+            f"{what} 실행하지 못했다: {quote(failure.message)}.",
             "조교가 `auditor init --check` 명령으로 과목 파일을 확인한다.",
         )
-    frames = tuple(frame for frame in product.failure.frames if frame.path not in harness.files)
-    return replace(product, failure=replace(product.failure, frames=frames))
+    here = posixpath.dirname(harness.start)
+    report = _opened(harness.key, product.written.get(_REPORT, b""))
+    notes = ((kind, path and posixpath.normpath(posixpath.join(here, path)), n) for kind, path, n in report["notes"])
+    seen = StaffRun(report["finished"], tuple((kind, path, n) for kind, path, n in notes if not path or path in own))
+    ours = {_REPORT, *(posixpath.relpath(path, here or ".") for path in harness.files)}
+    product = replace(
+        product,
+        stdout=report["verdict"] or product.stdout,
+        written={name: data for name, data in product.written.items() if name not in ours},
+        failure=failure and replace(failure, frames=tuple(f for f in failure.frames if f.path not in harness.files)),
+        observations={**product.observations, READING: seen},
+    )
+    # A compiled program leaves no sign of where it ended the process, so the TA decides about that.
+    if product.ending == "ok" and not seen.finished and harness.start.endswith(".py"):
+        return replace(product, ending="crashed", failure=_LEFT_EARLY)
+    return product
+
+
+def _beside(assignment: Assignment, entry: str, is_public: bool) -> dict[str, bytes]:
+    files = staff_files(assignment, is_public)
+    if assignment.tests:
+        # The empty files hide the student's own settings and fixtures from pytest.
+        files = {"conftest.py": b"", "pytest.ini": b"[pytest]\n", **files}
+    program, expected = PurePosixPath(entry), assignment.names[0]
+    if program.suffix == ".py" and program.stem != expected:
+        files[f"{expected}.py"] = _ALIAS.format(name=program.stem).encode()
+    files.pop(program.name, None)
+    return files
+
+
+def _uses_definitions(assignment: Assignment, project: Project, entry: str) -> bool:
+    """Say whether the staff's code names a function or class of the program. Otherwise its top level is the work."""
+    module = project.module(entry)
+    defined = {getattr(statement, "name", "") for statement in module.tree.body} if module else set()
+    scripts = (data for name, data in assignment.staff.beside.items() if name.endswith(".py"))
+    named = {word for data in scripts for word in words_in(data)}
+    return not defined.isdisjoint({*named, *(word for case in assignment.cases for word in case.args)} - {""})
+
+
+def _sealed(key: str, report: bytes) -> bytes:
+    return sha256(key.encode() + report).hexdigest().encode() + report
+
+
+def _opened(key: str, sealed: bytes) -> dict[str, Any]:
+    """Return a report, or one of a run that did not finish if the seal is wrong."""
+    report = sealed[sha256().digest_size * 2 :]
+    if sealed == _sealed(key, report):
+        return dict(json.loads(report))
+    return {"finished": False, "verdict": None, "notes": []}
+
+
+@cache
+def _script(name: str) -> bytes:
+    return (Path(__file__).with_name("beside") / name).read_bytes()

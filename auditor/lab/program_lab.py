@@ -1,7 +1,6 @@
 """The lab of one program: meets `rules.lab.Lab`, and keeps its budget."""
 
 import posixpath
-import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,15 +8,16 @@ from functools import cached_property
 from auditor.course.model import Assignment
 from auditor.intake.snapshot import is_safe
 from auditor.lab.call import Call, fill
-from auditor.lab.harness import harness_for, with_harness, without_staff_frames
+from auditor.lab.harness import Harness, as_reported, with_harness
 from auditor.lab.layout import committed_folders
 from auditor.lab.recipe import Product, Recipe
 from auditor.lab.warm import WarmRunner
-from auditor.lab.workshop import Workshop
+from auditor.lab.workshop import Performed, Workshop
 from auditor.runtimes.python import as_it_varies
 from auditor.runtimes.runtime import Runtime
 from reference_impls.common.task import Case, Task
 from reference_impls.declared.comparison import STREAM
+from rules.experiments.staff_code import READING
 from rules.lab import BudgetSpent, Era, Experiment, NotChecked, Run, Upgrade
 
 _INSTRUMENT_SLOWDOWN = 3
@@ -42,6 +42,7 @@ class ProgramLab:
         self.reserve = 0.0  # held back for a later step
         self._runs: dict[str, Run] = {}
         self.warm = WarmRunner(workshop, program.entry)
+        self._warm_saw_secret = False
 
     @property
     def remaining(self) -> float:
@@ -55,6 +56,9 @@ class ProgramLab:
 
     def run_small(self, experiment: Experiment, cpu_limit: float) -> Run:
         recipe = self._recipe(experiment)
+        if self._warm_saw_secret and not experiment.case.secret:
+            self.warm.close()  # a run could have left its input in the sandbox, for one that is shown to print
+        self._warm_saw_secret = experiment.case.secret
         return self._as_run(recipe, experiment, self.warm.perform(recipe, self._runtime(experiment.era), cpu_limit))
 
     def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
@@ -94,20 +98,24 @@ class ProgramLab:
 
     def _perform(self, recipe: Recipe, experiment: Experiment, limit: float) -> Run:
         product = self.workshop.perform(recipe, self._runtime(experiment.era), limit)
+        if not experiment.case.secret:
+            self.workshop.performed[recipe.key] = Performed(recipe, product, limit, self._harness(experiment).withheld)
         run = self._runs[recipe.key] = self._as_run(recipe, experiment, product)
         return run
 
     def _as_run(self, recipe: Recipe, experiment: Experiment, product: Product) -> Run:
         runtime = self._runtime(experiment.era)
-        product = without_staff_frames(product, harness_for(self.program.assignment, self.program.entry))
+        harness = self._harness(experiment)
+        product = as_reported(product, harness, recipe.code)
         call, case = self.program.call, experiment.case
         forgiven = product.ending == "crashed" and call.late_failure == signature(product)
+        if READING in product.observations and harness.start.endswith(".py"):
+            forgiven = forgiven and product.observations[READING].finished
         outputs = self._outputs(case, product)
-        command = f"{runtime.typed(recipe.entry)} {shlex.join(recipe.args)}".strip()
         return Run(
             key=recipe.key,
             experiment=experiment,
-            command=command,
+            command=harness.typed(runtime, recipe.args),
             ending="ok" if forgiven and outputs else product.ending,
             cpu=product.cpu,
             memory=product.memory,
@@ -136,7 +144,7 @@ class ProgramLab:
         entry, code = self.workshop.code(self.program.entry, experiment.commit)
         if experiment.options and self.program.assignment.driven:
             raise NotChecked("과목의 드라이버나 테스트가 프로그램을 불러 쓰는 과제여서 명령행 옵션은 실험하지 않았다.")
-        here, harness = posixpath.dirname(entry), harness_for(self.program.assignment, entry)
+        here, harness = posixpath.dirname(entry), self._harness(experiment)
         inputs = {name: self._as_handed_out(data, case.other_ending) for name, data in case.inputs.items()}
         stdin = inputs.pop(STREAM, fill(call.stdin, case).encode())
         names = list(inputs)
@@ -147,7 +155,7 @@ class ProgramLab:
         if not all(map(is_safe, placed)):
             raise NotChecked("입력 파일을 제출물 폴더 바깥에 두어야 해서 실행하지 않았다.")
         return Recipe(
-            code={**call.relocated({**code, **experiment.patch}), **harness.files},
+            code=harness.laid_over(call.relocated({**code, **experiment.patch})),
             entry=harness.start,
             environment=self._runtime(experiment.era).environment,
             args=(*call.arguments(case), *experiment.options),
@@ -159,6 +167,10 @@ class ProgramLab:
             instruments=experiment.instruments,
             repeat=experiment.repeat,
         )
+
+    def _harness(self, experiment: Experiment) -> Harness:
+        program = self.program
+        return self.workshop.harness(program.assignment, program.entry, experiment, program.call.runs_top_level)
 
     def _as_handed_out(self, data: bytes, other_ending: bool) -> bytes:
         """Every input, probes included, ends its lines as the course's own files do."""

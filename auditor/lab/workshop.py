@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from auditor.course.model import Limits
+from auditor.course.model import Assignment, Limits
 from auditor.lab import store
 from auditor.lab.calibration import pace
 from auditor.lab.execution import execute
+from auditor.lab.harness import Harness, harness_for
 from auditor.lab.layout import program_paths
 from auditor.lab.recipe import Product, Recipe
 from auditor.runtimes.provider import Runtimes
@@ -15,7 +16,7 @@ from auditor.sandbox.disk import disk_errors_named
 from auditor.sandbox.job import Sandbox
 from reference_impls.common.task import Files
 from rules.history import History
-from rules.lab import NotChecked
+from rules.lab import Experiment, NotChecked
 from rules.source.project import Project
 
 _CALIBRATED_FROM = 1.0  # CPU seconds
@@ -28,6 +29,7 @@ class Performed:
     recipe: Recipe
     product: Product
     cpu_limit: float
+    withheld: frozenset[str] = frozenset()  # the files of its code that no student may have
 
 
 @dataclass
@@ -38,9 +40,10 @@ class Workshop:
     project: Project
     history: History
     on_run: Callable[[], None] = lambda: None
-    performed: dict[str, Performed] = field(default_factory=dict)
+    performed: dict[str, Performed] = field(default_factory=dict)  # the only runs that may be saved for a student
     fresh_cpu: float = 0  # of the runs that were not in the cache
     _code: dict[tuple[str, str | None], tuple[str, Files]] = field(default_factory=dict)
+    _harnesses: dict[object, Harness] = field(default_factory=dict)
 
     def code(self, entry: str, commit: str | None) -> tuple[str, Files]:
         """The entry's name and the program's files at a commit."""
@@ -51,6 +54,15 @@ class Workshop:
                 raise NotChecked("그 커밋에는 프로그램이 아직 없다.")
             self._code[entry, commit] = name, {path: project.files[path] for path in program_paths(project, name)}
         return self._code[entry, commit]
+
+    def harness(self, assignment: Assignment, entry: str, experiment: Experiment, runs_top_level: bool) -> Harness:
+        """What starts the program in an experiment."""
+        key = assignment.id, entry, experiment.commit, experiment.case.secret, runs_top_level
+        if key not in self._harnesses:
+            name, code = self.code(entry, experiment.commit)
+            is_public = not experiment.case.secret
+            self._harnesses[key] = harness_for(assignment, Project(code), name, is_public, runs_top_level)
+        return self._harnesses[key]
 
     def perform(self, recipe: Recipe, runtime: Runtime, cpu_limit: float) -> Product:
         """Run a recipe, unless the cache knows how it ends."""
@@ -67,5 +79,4 @@ class Workshop:
             if product.ending != "timed-out" or product.cpu >= cpu_limit:
                 store.save(key, product)
             product = store.within(product, cpu_limit)
-        self.performed[recipe.key] = Performed(recipe, product, cpu_limit)
         return product

@@ -135,7 +135,7 @@ def _how_it_failed(run: Run) -> str:
 
 def _unlisted_tests(subject: Subject, cases: Sequence[Case]) -> Iterator[str]:
     """Compare the tests that pytest really collects with those that were found by reading the file."""
-    listing = replace(cases[0], args=(cases[0].args[0], "--list"))
+    listing = replace(cases[0], args=(cases[0].args[0], "--list"), secret=True)  # so it has all tests
     collected = Counter(subject.lab.run(Experiment(listing)).stdout.split())
     whole = {case.id for case in cases}
     parts = Counter(case.id.partition("-")[0] for case in cases)

@@ -8,6 +8,7 @@ from zlib import crc32
 from auditor.cache.storage import digest
 from auditor.course.cases import CourseCase
 from auditor.course.model import Assignment
+from auditor.course.secrets import closed_files
 from auditor.pipeline.cases import reference_metrics
 from auditor.pipeline.ledger import Ledger
 from auditor.pipeline.request import Request
@@ -38,6 +39,7 @@ def marking_of(request: Request, assignment: Assignment, task: Task, cases: Sequ
         points={case.case.id: case.points for case in cases if case.when == "required"},
         by_cases=course.rubric_of(assignment).marking == "cases",
         by_checker=assignment.declared and assignment.compare.kind == "command",
+        closed_files=frozenset(closed_files(assignment)),
         reference_metrics=partial(reference_metrics, task),
     )
 

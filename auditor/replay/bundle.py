@@ -1,6 +1,7 @@
 """What it takes to repeat an audit's runs elsewhere: code, environment, data, settings and expected results.
 
-A run's recipe holds only what went into the sandbox, so no answer file can reach the bundle.
+A bundle goes to the student. It is made from the runs of public cases alone, and a run's recipe holds only what went
+into the sandbox, so no answer file can reach it. A staff file that students may not have is named by its digest only.
 """
 
 import os
@@ -42,7 +43,7 @@ def bundle_files(audit: Audit, performed: Mapping[str, Performed], memory_mib: i
     manifest = Manifest(
         commit=audit.submission.commit,
         machine=machine,
-        code={key: Code(entry=run.recipe.entry, files=blobs.named(run.recipe.code)) for key, run in runs.items()},
+        code={key: _code(run, blobs) for key, run in runs.items()},
         environment={key: run.recipe.environment for key, run in runs.items()},
         data={
             key: Data(files=blobs.named(run.recipe.inputs), stdin=blobs.add(run.recipe.stdin))
@@ -71,6 +72,13 @@ class _Blobs(dict[str, bytes]):
 
     def offer(self, data: bytes) -> str:
         return self.add(data) if sum(map(len, self.values())) + len(data) <= _OUTPUT_BYTES else digest(data)
+
+
+def _code(run: Performed, blobs: _Blobs) -> Code:
+    code = run.recipe.code
+    shared = {path: data for path, data in code.items() if path not in run.withheld}
+    withheld = {path: digest(code[path]) for path in sorted(run.withheld)}
+    return Code(entry=run.recipe.entry, files=blobs.named(shared), withheld=withheld)
 
 
 def _settings(run: Performed, memory_mib: int) -> Settings:

@@ -3,6 +3,8 @@
 import json
 from typing import Literal
 
+from pydantic import Field
+
 from auditor.lab.recipe import Product
 from reports.record.environments import Machine
 from reports.record.model import Environment, Model
@@ -15,6 +17,7 @@ _SAMPLING = ("profile",)  # instruments that never see the same twice
 class Code(Model):
     entry: str
     files: dict[str, str]
+    withheld: dict[str, str] = Field(default_factory=dict)  # the staff's files that only the course can supply
 
 
 class Data(Model):

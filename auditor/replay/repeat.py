@@ -12,11 +12,13 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from auditor.cache.storage import digest
+from auditor.course.model import Course
 from auditor.intake.snapshot import is_safe
 from auditor.lab import instrumentation
 from auditor.lab.execution import execute
+from auditor.lab.harness import staff_files
 from auditor.lab.recipe import Product, Recipe
-from auditor.replay.manifest import FILES, MANIFEST, Expected, Manifest, Settings, results_of
+from auditor.replay.manifest import FILES, MANIFEST, Code, Expected, Manifest, Settings, results_of
 from auditor.runtimes.runtime import Runtime
 from auditor.sandbox.job import Sandbox
 from reference_impls.common.errors import InputError
@@ -52,19 +54,20 @@ class Bundle:
                 raise InputError(f"{path}: 재현 묶음이 없다. `bundle` 폴더를 포함한 보고서 폴더 전체가 필요하다.")
         self.manifest = load_saved(folder / MANIFEST, Manifest)
 
-    def recorded(self, key: str) -> Recorded:
+    def recorded(self, key: str, course: Course | None = None) -> Recorded:
+        """`course` supplies the staff's files that the bundle withholds."""
         manifest = self.manifest
         parts = (manifest.code, manifest.environment, manifest.data, manifest.settings, manifest.expected)
         if not all(key in part for part in parts):
             raise _damaged(f"실행 {key} 기록이 없다")
         code, data = manifest.code[key], manifest.data[key]
         settings, expected = manifest.settings[key], manifest.expected[key]
-        _check_paths(code.entry, code.files, data.files, settings)
+        _check_paths(code.entry, code.files | code.withheld, data.files, settings)
         _check_settings(settings)
         needed = [*code.files.values(), *data.files.values(), data.stdin]
         blobs = self._read(needed, list(expected.results.values()))
         recipe = Recipe(
-            code={path: blobs[name] for path, name in code.files.items()},
+            code={path: blobs[name] for path, name in code.files.items()} | _from_course(code, course),
             entry=code.entry,
             environment=manifest.environment[key],
             args=settings.args,
@@ -97,6 +100,20 @@ class Bundle:
         if any(digest(data) != name for name, data in blobs.items()):
             raise _damaged("파일 내용이 기록된 해시와 다르다")
         return blobs
+
+
+def _from_course(code: Code, course: Course | None) -> dict[str, bytes]:
+    if not code.withheld:
+        return {}
+    if course is None:
+        raise InputError(
+            "비공개 케이스나 풀이가 든 채점 코드는 보고서 폴더에 넣지 않는다. "
+            "조교가 `--course` 옵션으로 과목 파일을 주어야 다시 실행할 수 있다."
+        )
+    known = {digest(data): data for one in course.assignments for data in staff_files(one, is_public=True).values()}
+    if changed := [path for path, name in code.withheld.items() if name not in known]:
+        raise InputError(f"과목의 채점 코드가 감사할 때와 다르다: {', '.join(changed)}")
+    return {path: known[name] for path, name in code.withheld.items()}
 
 
 def _check_paths(entry: str, code: Mapping[str, str], data: Mapping[str, str], settings: Settings) -> None:

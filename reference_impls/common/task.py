@@ -19,6 +19,7 @@ class Case:
     inputs: Files
     answers: Files = field(default_factory=dict)  # for judging only; they never enter the sandbox
     other_ending: bool = False  # its files end with a line break only if the course's own files do not
+    secret: bool = field(default=False, compare=False)  # no run of it is saved for a student
 
     @property
     def size(self) -> int:
@@ -50,6 +51,7 @@ class Verdict:
     errors: tuple[Flaw, ...] = ()
     format_flaws: tuple[Flaw, ...] = ()  # the content can be right despite these
     conventions: frozenset[str] = frozenset()  # the accepted conventions under which the output is right
+    counts: bool = True  # False where the staff's own code left the case out on this machine
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ class ByChecker(Judge):
 
 @dataclass
 class ByTest(Judge):
-    """Reads what the pytest driver prints: `passed`, `skipped`, or `failed` with the failing line and the reason."""
+    """Reads pytest's verdict: `passed`, `excused`, `skipped`, or `failed` with the failing line and the reason."""
 
     metric: str = "passed"
     metric_label: str = "통과한 테스트"
@@ -135,6 +135,8 @@ class ByTest(Judge):
         ending, *reason = _lines(outputs)
         if ending == "passed":
             return Verdict("right", "과목의 테스트를 통과했다.", {"passed": 1})
+        if ending == "excused":
+            return Verdict("right", "과목이 이 환경에서는 건너뛰는 테스트여서 점수에 넣지 않았다.", counts=False)
         if ending == "failed" and reason:
             message = " ".join(line.strip() for line in reason[1:3])
             shown = (f"테스트의 줄: {quote(reason[0])}", f"결과: {quote(message, 300)}")

@@ -22,10 +22,13 @@ def required_cases(subject: Subject) -> Iterator[Observation]:
     secret = dict(zip((case.id for case in subject.marking.hidden), subject.derived(hidden), strict=True))
     for name, points in subject.marking.points.items():
         kind: Kind = "hidden" if name in secret else "course"
-        if trial := secret.get(name) or public.get(name):
-            yield replace(_case(subject, kind, trial, trial.is_right), weight=points)
-        else:
+        trial = secret.get(name) or public.get(name)
+        if trial is None:
             yield replace(_unfinished(subject, kind, name, f"{quote(name)} 케이스"), weight=points)
+        elif trial.verdict.counts:
+            yield replace(_case(subject, kind, trial, trial.is_right), weight=points)
+    if not any(trial is None or trial.verdict.counts for trial in (*subject.required, *secret.values())):
+        raise NotChecked("과목의 테스트를 모두 건너뛰었다.", "조교가 테스트의 `skipif` 조건을 확인한다.")
     times = [trial.run.calibrated_cpu for trial in (*public.values(), *secret.values()) if trial and trial.produced]
     if times:
         seconds, usual = round(max(times), 1), subject.marking.timing.usual

@@ -70,7 +70,7 @@ def batch(subject: Subject) -> list[Probed]:
     found: list[Probed] = []
     for number in range(task.batch_size if isinstance(task, Paced) else _BATCH_SIZE):
         case = task.small_case(first + number)
-        case = replace(case, id=f"generated{number + 1}") if marking.private else case
+        case = replace(case, id=f"generated{number + 1}", secret=True) if marking.private else case
         trial = _tried(subject, case, [probed.trial for probed in found if probed.outcome != "passed"])
         outcome = "not-checked" if _is_masked(subject, trial) else outcome_of(subject, trial)
         found.append(Probed(Probe(case, "명세에 맞는 작은 입력", True, topic=GENERATED), outcome, trial))

@@ -57,12 +57,12 @@ def is_decided(subject: Subject, trial: Trial) -> bool:
 
 def unseen_cases(subject: Subject) -> list[Case]:
     """Return the generated cases, which one seed makes the same for a whole class. Call it through `derived`."""
-    task, seed = subject.task, subject.marking.seed
+    task, seed, secret = subject.task, subject.marking.seed, subject.marking.private
     if isinstance(task, Renewable):
-        return [task.unseen(largest(subject.graded or subject.required).case, seed)]
+        return [replace(task.unseen(largest(subject.graded or subject.required).case, seed), secret=secret)]
     if isinstance(task, Generative):
         seeds = range(_FIRST_SMALL_SEED + seed, _FIRST_SMALL_SEED + seed + _SMALL_CASES)
-        return [replace(task.small_case(one), id=f"unseen{number}") for number, one in enumerate(seeds, 1)]
+        return [replace(task.small_case(one), id=f"unseen{n}", secret=secret) for n, one in enumerate(seeds, 1)]
     return []
 
 
@@ -93,7 +93,8 @@ def _settled(subject: Subject, found: Unseen) -> Unseen:
     """Tell a program that knows only the course's file from one that needs the kind of data which that file holds."""
     original, twin = found.original, None
     for case in _relabelled(subject, original):
-        twin = subject.judged(subject.lab.run(Experiment(case), subject.marking.timing.wait))
+        experiment = Experiment(replace(case, secret=subject.marking.private))
+        twin = subject.judged(subject.lab.run(experiment, subject.marking.timing.wait))
         if twin.is_sound:
             break
     if twin is None or twin.run.ending == "timed-out":

@@ -1,0 +1,1 @@
+"""Scripts that are laid beside a student's program and run in its interpreter. The auditor never imports them."""
