@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from reference_impls.declared.comparison import STREAM
 from rules.finding import Finding
-from rules.repair.catalogue.listing import edits_of
 from rules.repair.edits import Chain, Edit, Kind, are_near, line_splices
+from rules.repair.languages.language import Line, Trail
 from rules.repair.patch import own_fix
-from rules.repair.ranking import Line, endless_loops, suspicion
-from rules.repair.runner import Example, Runner, Trail
+from rules.repair.runner import Example, Runner
 from rules.rule import all_rules
 from rules.source.source import source_text
 from rules.subject import Subject
@@ -43,7 +42,7 @@ class Candidates:
         passing = [runner.trail(example) for example in self._passing]
         crash = self.crash(target, chain)
         failing_lines, passing_lines = ([trail.lines for trail in trails] for trails in (failing, passing))
-        scores = suspicion(runner.modules, failing_lines, passing_lines, crash, prints=self._prints)
+        scores = runner.language.suspicion(failing_lines, passing_lines, crash, prints=self._prints)
         ranked = []
         for edit in self._catalogue([*failing, *passing]):
             places = [(edit.path, line) for line in edit.lines]
@@ -71,7 +70,7 @@ class Candidates:
         """Return the lines of the original files in a run's traceback, innermost last, or the loops that hang."""
         run, own = self._runner.trial(target, chain, short_limit=True).run, self._runner.patcher.original_line
         if run.ending == "timed-out":
-            return endless_loops(self._runner.modules, self._runner.trail(target, chain).lines)
+            return self._runner.language.endless_loops(self._runner.trail(target, chain).lines)
         frames = run.failure.frames if run.failure and not run.ok else ()
         lines = [(frame.path, own(chain, frame.path, frame.line or 0)) for frame in frames]
         if run.recurses_endlessly:  # only the calls that repeat say anything
@@ -86,9 +85,7 @@ class Candidates:
                 types[key] = types.get(key, frozenset()) | held
         if self._typed != set(types):
             self._typed, self._edits = set(types), list(self._static_fixes)
-            for module in self._runner.modules:
-                own = {(start, name): held for (path, start, name), held in types.items() if path == module.path}
-                self._edits += [edit for edit in edits_of(module, own) if edit not in self._static_fixes]
+            self._edits += [edit for edit in self._runner.language.edits(types) if edit not in self._static_fixes]
         return self._edits
 
 

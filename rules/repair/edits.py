@@ -7,8 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from reference_impls.common.task import Files
-from rules.repair.saving import saved
-from rules.source.module import Module
+from rules.repair.saving import Text, saved
 from rules.source.project import Project
 
 _NEAR_LINES = 3
@@ -104,29 +103,35 @@ def line_splices(old: str, new: str) -> tuple[Splice, ...]:
 class Patcher:
     """Applies chains of edits to a program's files."""
 
-    def __init__(self, project: Project, modules: Sequence[Module]) -> None:
+    def __init__(self, project: Project, texts: Sequence[Text]) -> None:
         self._project = project
-        self._modules: Mapping[str, Module] = {module.path: module for module in modules}
+        self.texts: Mapping[str, Text] = {text.path: text for text in texts}
+        self._latest: tuple[Chain, Files] = (), {}
 
     def patch(self, chain: Chain) -> Files:
         """Return the new content of the files that change. Raises `Unfixable` if a file's encoding cannot hold it."""
         if chain and chain[0].files is not None:
             return chain[0].files
+        if self._latest[0] != chain:
+            self._latest = chain, self._files(chain)
+        return self._latest[1]
+
+    def _files(self, chain: Chain) -> Files:
         patch = {}
         for path in dict.fromkeys(edit.path for edit in chain):
-            module = self._modules[path]
-            old, new = module.lines, self._text(chain, path).split("\n")
+            source = self.texts[path]
+            old, new = source.text.split("\n"), self.text(chain, path).split("\n")
             # One unchanged line stays in the range, so that it is never empty.
             head = max(_shared(old, new) - 1, 0)
             tail = _shared(old[head + 1 :][::-1], new[head + 1 :][::-1])
             changes = {range(head, len(old) - tail): new[head : len(new) - tail]}
-            patch[path] = saved(self._project.files[path], module, changes)
+            patch[path] = saved(self._project.files[path], source, changes)
         return patch
 
     def original_line(self, chain: Chain, path: str, line: int) -> int:
         """Return the line of the original file that a line of the patched one came from."""
         for splice in _splices(chain, path):
-            text = self._modules[path].text
+            text = self.texts[path].text
             first = text.count("\n", 0, splice.start) + 1
             added, removed = splice.text.count("\n"), text.count("\n", splice.start, splice.end)
             if line < first:
@@ -136,8 +141,9 @@ class Patcher:
             line += removed - added
         return line
 
-    def _text(self, chain: Chain, path: str) -> str:
-        text = self._modules[path].text
+    def text(self, chain: Chain, path: str) -> str:
+        """Return the text of one file under a chain."""
+        text = self.texts[path].text
         for start, end, new in reversed(_splices(chain, path)):
             text = text[:start] + new + text[end:]
         return text

@@ -53,7 +53,7 @@ class Repair:
     def search(self) -> None:
         """Mend what the handout covers, and then what it does not."""
         runner, examples = self._runner, self._examples
-        if self._subject.language != "python" or not runner.modules or runner.is_slow or runner.weight() > _HEAVIEST:
+        if not runner.patcher.texts or runner.is_slow or runner.weight() > _HEAVIEST:
             return
         if runner.failing(examples.known):
             self.searched, search = True, Search(runner, examples.known)

@@ -1,18 +1,20 @@
 """Runs the program on small inputs under chains of edits, and counts the work that this takes."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from statistics import median_high
 from typing import Literal
 
 from reference_impls.common.marking import Divisible, share_of
 from reference_impls.common.task import Case, Files, Flaw, Verdict
-from rules.experiments.probing import outcome_of, probing
+from rules.experiments.probing import outcome_of
 from rules.lab import Experiment
 from rules.memo import remembered
-from rules.repair.edits import Chain, Patcher
+from rules.repair.edits import Chain
+from rules.repair.languages.language import Language, Trail
+from rules.repair.languages.python import Python
 from rules.subject import Subject, Trial
 
 Origin = Literal["course", "probe", "extra", "generated", "shrunk"]
@@ -22,7 +24,6 @@ CPU_FOR = {"gathering": 3, "search": 14, "fresh": 5, "extras": 2, "explaining": 
 _SLOW_RUN = 1.0  # CPU seconds on a small input, beyond which a program is neither traced nor searched
 # Work is counted in units of one run of a trivial program, from counts alone, so that it is the same on any machine.
 _STEPS_PER_UNIT = 50_000
-_COMPILED_RUN = 12
 _TIME_OUT = 6
 _LEAST_LIMIT, _UNKNOWN_LIMIT, _PATIENCE = 0.1, 1.0, 5  # CPU seconds for a candidate, and times the original's
 _HANGING_LIMIT = 0.2  # nearly every candidate of a program that always hangs uses all of it
@@ -40,14 +41,6 @@ class Example:
     strict: bool = False  # whether a weak result fails on it, as on a course case
 
 
-@dataclass(frozen=True)
-class Trail:
-    """The lines of the original files that one run executed, and the types that its variables held."""
-
-    lines: frozenset[tuple[str, int]] = frozenset()
-    types: Mapping[tuple[str, int, str], frozenset[str]] = field(default_factory=dict)
-
-
 def _always_hangs(subject: Subject) -> bool:
     """Say whether the program computes without end on every input. One that only waits uses up no CPU limit."""
     is_busy = any(trial.run.cpu >= subject.marking.case_cpu for trial in subject.required)
@@ -59,16 +52,14 @@ class Runner:
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
-        modules = (subject.project.module(path) for path in subject.sources if path.endswith(".py"))
-        self.modules = [module for module in modules if module]
-        self.patcher = Patcher(subject.project, self.modules)
+        python = Python(subject)
+        self.modules = python.modules  # none in another language
+        self.language: Language = python
+        self.patcher = self.language.patcher
         self.work = 0.0
         self.cpu = 0.0
         self._cpu_limit = math.inf
         self.always_hangs = _always_hangs(subject)
-        self._draws = any("pyplot" in module.text for module in self.modules)
-        probes = (probed.trial.run for probed in subject.derived(probing))
-        self._is_endless = subject.language == "python" and any(run.recurses_endlessly for run in probes)
         self._trials: dict[tuple[Example, Chain], Trial] = {}
         self._verdicts: dict[object, Verdict] = {}
         self._distances: dict[object, float] = {}
@@ -76,7 +67,6 @@ class Runner:
         self._steps: dict[Example, int] = {}
         self._own_flaws = {flaw.kind for trial in subject.required for flaw in trial.verdict.format_flaws}
         self._cpu: dict[Example, float] = {}
-        self._latest: tuple[Chain, Files] = (), {}
 
     def allow(self, seconds: float) -> None:
         """Start a step that may take so much CPU time."""
@@ -96,9 +86,7 @@ class Runner:
         return (example for example in examples if self.has_time or (example, ()) in self._trials)
 
     def patch(self, chain: Chain) -> Files:
-        if self._latest[0] != chain:
-            self._latest = chain, self.patcher.patch(chain)
-        return self._latest[1]
+        return self.patcher.patch(chain)
 
     def trial(self, example: Example, chain: Chain = (), short_limit: bool = False) -> Trial:
         """Run and judge. With `short_limit`, a run is given up soon after the time that the original takes."""
@@ -106,12 +94,11 @@ class Runner:
         limit = self._limit(example, short_limit)
         if known and (known.run.ending != "timed-out" or short_limit or known.run.cpu >= _GENEROUS_LIMIT):
             return known
-        run = self.subject.lab.run_small(self._experiment(example, chain), limit)
+        run = self.language.run(example.case, chain, limit, is_small=example.origin != "course")
         self.work += self.weight(example)
         self.cpu += run.cpu
         if run.ending == "timed-out":
             self.work += _TIME_OUT + _PATIENCE * self.weight(example)
-        self._is_endless = self._is_endless or (not chain and example.origin != "course" and run.recurses_endlessly)
         if run.ok and not chain:
             self._cpu[example] = run.cpu
         # Most edits change nothing, or change the same thing, and judging can cost more than running.
@@ -176,44 +163,25 @@ class Runner:
         return self.subject.task.solve(example.case)
 
     def trail(self, example: Example, chain: Chain = ()) -> Trail:
-        """Trace a run, which also tells how much work this input is. A compiled program leaves no trail."""
-        if self.subject.language != "python":
-            return Trail()
+        """Trace a run, which also tells how much work this input is."""
         if (example, chain) not in self._trails:
             hangs = self.trial(example, chain, short_limit=bool(chain)).run.ending == "timed-out"
-            instrument = "short_trail" if hangs else "trail"
             limit = self._limit(example, short_limit=False) * (1 if hangs else _TRACING_SLOWDOWN)
-            run = self.subject.lab.run_small(self._experiment(example, chain, instrument), limit)
-            self.cpu += run.cpu
-            seen = run.readings.get(instrument, {})
+            trail = self.language.trace(example.case, chain, limit, example.origin != "course", hangs)
+            self.cpu += trail.cpu
             if not hangs:
-                self._steps[example] = max(self._steps.get(example, 0), seen.get("steps", 0))
+                self._steps[example] = max(self._steps.get(example, 0), trail.steps)
             self.work += self.weight(example) * 2
-            own = self.patcher.original_line
-            lines = {(path, own(chain, path, line)) for path, ran in seen.get("lines", {}).items() for line in ran}
-            types: dict[tuple[str, int, str], frozenset[str]] = {}
-            for path, start, name, held in seen.get("types", ()):
-                key = path, start and own(chain, path, start), name
-                types[key] = types.get(key, frozenset()) | {held}
-            self._trails[example, chain] = Trail(frozenset(lines), types)
+            self._trails[example, chain] = trail
         return self._trails[example, chain]
 
     def weight(self, example: Example | None = None) -> float:
         """Return the work of one run on this input, or on a typical small one."""
-        if self.subject.language != "python":
-            return _COMPILED_RUN
         steps = self._steps.get(example) if example else None
         if steps is None:
             small = [count for known, count in self._steps.items() if known.origin != "course"]
             steps = median_high(small or list(self._steps.values()) or [0])
-        return 1 + steps / _STEPS_PER_UNIT
-
-    def _experiment(self, example: Example, chain: Chain, *instruments: str) -> Experiment:
-        if self._draws:
-            instruments = (*instruments, "no_plots")
-        if self._is_endless and example.origin != "course":
-            instruments = (*instruments, "shallow")
-        return Experiment(example.case, patch=self.patch(chain), instruments=instruments)
+        return self.language.least_work + steps / _STEPS_PER_UNIT
 
     def _limit(self, example: Example, short_limit: bool) -> float:
         usual = self._cpu.get(example) or max(self._cpu.values(), default=None)

@@ -7,6 +7,7 @@ import tokenize
 from contextlib import suppress
 from functools import partial
 from itertools import product
+from typing import Protocol
 
 from rules.repair.edit import Unfixable
 from rules.source.module import Module
@@ -18,13 +19,23 @@ _LAYOUTS = ((1, None), (2, None), (4, None), (None, None), (None, (",", ":")))
 Changes = dict[range, list[str]]
 
 
-def saved(data: bytes, module: Module, changes: Changes) -> bytes:
+class Text(Protocol):
+    """A source file in any language, decoded, with a newline for each line end."""
+
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def text(self) -> str: ...
+
+
+def saved(data: bytes, module: Text, changes: Changes) -> bytes:
     """`data` with the changes, in the encoding that it had."""
     for encoding in _encodings(data):
         with suppress(ValueError, LookupError):
             text = data.decode(encoding)
             mark, body = (_MARK, text[1:]) if text.startswith(_MARK) else ("", text)
-            if module.kind == "notebook":
+            if isinstance(module, Module) and module.kind == "notebook":
                 return (mark + _notebook(body, module, changes)).encode(encoding)
             if _LINE_END.sub("\n", body) == module.text:
                 return (mark + _spliced(body, changes)).encode(encoding)

@@ -1,0 +1,71 @@
+"""Python, whose candidates are forked from a warm interpreter and traced by the agent."""
+
+from collections.abc import Iterable, Sequence
+
+from reference_impls.common.task import Case
+from rules.experiments.probing import probing
+from rules.lab import Experiment, Run
+from rules.repair import ranking
+from rules.repair.catalogue.listing import edits_of
+from rules.repair.edits import Chain, Edit, Patcher
+from rules.repair.languages.language import HeldTypes, Line, Lines, Trail
+from rules.subject import Subject
+
+_COMPILED_RUN = 12
+
+
+class Python:
+    """Meets `Language`."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._lab = subject.lab
+        self._is_compiled = subject.language != "python"
+        self.least_work: float = _COMPILED_RUN if self._is_compiled else 1
+        modules = (subject.project.module(path) for path in subject.sources if path.endswith(".py"))
+        self.modules = [module for module in modules if module]
+        self.patcher = Patcher(subject.project, self.modules)
+        self._draws = any("pyplot" in module.text for module in self.modules)
+        self._is_endless = any(probed.trial.run.recurses_endlessly for probed in subject.derived(probing))
+
+    def edits(self, types: HeldTypes) -> list[Edit]:
+        edits = []
+        for module in self.modules:
+            own = {(start, name): held for (path, start, name), held in types.items() if path == module.path}
+            edits += edits_of(module, own)
+        return edits
+
+    def suspicion(
+        self, failing: Sequence[Lines], passing: Sequence[Lines], crash: Sequence[Line], prints: bool
+    ) -> dict[Line, float]:
+        return ranking.suspicion(self.modules, failing, passing, crash, prints)
+
+    def endless_loops(self, executed: Lines) -> list[Line]:
+        return ranking.endless_loops(self.modules, executed)
+
+    def expect(self, edits: Iterable[Edit]) -> None:
+        """Nothing is built beforehand."""
+
+    def run(self, case: Case, chain: Chain, limit: float, is_small: bool) -> Run:
+        run = self._lab.run_small(self._experiment(case, chain, is_small), limit)
+        self._is_endless = self._is_endless or (not chain and is_small and run.recurses_endlessly)
+        return run
+
+    def trace(self, case: Case, chain: Chain, limit: float, is_small: bool, hangs: bool) -> Trail:
+        if self._is_compiled:
+            return Trail()
+        instrument = "short_trail" if hangs else "trail"
+        run = self._lab.run_small(self._experiment(case, chain, is_small, instrument), limit)
+        seen, own = run.readings.get(instrument, {}), self.patcher.original_line
+        lines = {(path, own(chain, path, line)) for path, ran in seen.get("lines", {}).items() for line in ran}
+        types: dict[tuple[str, int, str], frozenset[str]] = {}
+        for path, start, name, held in seen.get("types", ()):
+            key = path, start and own(chain, path, start), name
+            types[key] = types.get(key, frozenset()) | {held}
+        return Trail(frozenset(lines), types, seen.get("steps", 0), run.cpu)
+
+    def _experiment(self, case: Case, chain: Chain, is_small: bool, *instruments: str) -> Experiment:
+        if self._draws:
+            instruments = (*instruments, "no_plots")
+        if self._is_endless and is_small:
+            instruments = (*instruments, "shallow")
+        return Experiment(case, patch=self.patcher.patch(chain), instruments=instruments)
