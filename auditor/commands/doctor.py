@@ -24,7 +24,7 @@ from rules.lab import NotChecked
 
 _TIERS: dict[Tier, str] = {
     "bubblewrap": "허용한 파일만 보이고, 네트워크와 다른 프로세스는 보이지 않는다.",
-    "landlock": "허용하지 않은 파일의 읽기와 쓰기, 네트워크를 막는다. 파일 권한 변경과 유닉스 소켓은 막지 못한다.",
+    "landlock": "허용하지 않은 파일의 읽기와 쓰기, 네트워크를 막는다. 파일과 프로세스의 이름은 숨기지 못한다.",
 }
 _NEEDED_BY = {
     "Python": "Python 제출물",

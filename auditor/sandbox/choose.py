@@ -54,7 +54,8 @@ def obstacle(tier: Tier) -> str | None:
     """Why a tier cannot be used, or None if it ran a command and kept a file outside from it."""
     with scratch_folder() as inside, scratch_folder() as outside:
         (outside / "secret").write_text("secret\n")
-        script = 'echo started > mark && read word < mark && echo "$word"; read word < "$0" && echo "$word"'
+        script = 'echo started > mark && chmod 600 mark && read word < mark && echo "$word"; '
+        script += 'read word < "$0" && echo "$word"'
         job = Job(("/bin/sh", "-c", script, str(outside / "secret")), inside, inside, Limits(cpu=10, wall=60))
         try:
             outcome = _sandbox(tier).run(job)

@@ -18,5 +18,6 @@ class Plan:
     interval: float
     streams: list[str]  # the files behind stdin, stdout and stderr
     writable: list[str]  # the folders whose growth counts as output
+    shared_memory: str  # the one of them that the run sees as /dev/shm
     status: str | None = None  # a file to open as `STATUS_DESCRIPTOR`, where bubblewrap is the tier
     landlock: list[str] | None = None  # what may be read, where Landlock is the tier

@@ -98,6 +98,15 @@ class Descendants:
             self.reap()
 
 
+def is_descendant(pid: int) -> bool:
+    """Say whether a process or thread is below this process."""
+    while stat := _read(pid, "stat"):
+        pid = Process(pid, stat).parent
+        if pid == os.getpid():
+            return True
+    return False
+
+
 def _pids() -> set[int]:
     return {int(name) for name in os.listdir("/proc") if name.isdigit()}
 

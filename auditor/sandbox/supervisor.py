@@ -14,6 +14,10 @@ from auditor.sandbox import kernel
 from auditor.sandbox.plan import STATUS_DESCRIPTOR, Plan
 from auditor.sandbox.watchdog import Watchdog
 
+TYPE_CHECKING = False  # importing `typing` would make every fork larger
+if TYPE_CHECKING:
+    from auditor.sandbox.landlock import Confinement
+
 _SIGNALS = {signal.SIGCHLD, signal.SIGTERM}
 _SPARE_ADDRESSES = 4 << 30  # the JVM and OpenBLAS map much that they never touch
 _SPARE_TASKS = 4096
@@ -40,10 +44,17 @@ def serve(auditor: int) -> None:
 def _run(plan: Plan, auditor: int) -> tuple[str | None, int, float, float, int, str]:
     watchdog = Watchdog(plan)
     reader, writer = os.pipe()
+    confinement = None
+    if plan.landlock is not None:
+        from auditor.sandbox.landlock import Confinement  # before the fork, so that the program is not charged for it
+
+        confinement = Confinement(plan)
     try:
-        breach, exit_code = _watch(_start(plan, writer), watchdog, auditor, plan.interval)
+        breach, exit_code = _watch(_start(plan, writer, confinement), watchdog, auditor, plan.interval)
     finally:
         watchdog.descendants.end()
+        if confinement:
+            confinement.end()
     os.close(writer)
     with open(reader, "rb") as complaints:
         complaint = complaints.read().decode(errors="replace")
@@ -51,15 +62,15 @@ def _run(plan: Plan, auditor: int) -> tuple[str | None, int, float, float, int, 
     return breach or last_breach, exit_code, watchdog.cpu, watchdog.wall, watchdog.memory, complaint
 
 
-def _start(plan: Plan, complaints: int) -> int:
-    if plan.landlock is not None:
-        from auditor.sandbox.landlock import confine  # before the fork, so that the program is not charged for it
+def _start(plan: Plan, complaints: int, confinement: "Confinement | None") -> int:
     if child := os.fork():
+        if confinement:
+            confinement.serve()
         return child
     try:
         _enter(plan)
-        if plan.landlock is not None:
-            confine(plan)
+        if confinement:
+            confinement.enter()
         os.execvpe(plan.argv[0], plan.argv, plan.env)
     except Exception as error:
         os.write(complaints, f"{plan.argv[0]}: {error!r}".encode(errors="replace")[:2000])

@@ -87,6 +87,7 @@ def _plan(job: Job, private: Path) -> Plan:
     plan.interval = limits.interval
     plan.streams = [str(private / name) for name in streams]
     plan.writable = [str(path) for path in (job.workspace.absolute(), private / "tmp", private / "shm")]
+    plan.shared_memory = str(private / "shm")
     return plan
 
 

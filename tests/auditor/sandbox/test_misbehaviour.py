@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import textwrap
 import uuid
 from concurrent.futures import ProcessPoolExecutor
@@ -221,3 +222,80 @@ def test_locked_and_deep_folders_are_still_removed(run):
     outcome, _ = run(source)
     assert outcome.stdout.startswith(b"/")
     assert not Path(outcome.stdout.decode().strip()).parent.exists()
+
+
+@pytest.mark.parametrize("mode", ["w", "x"])
+def test_what_a_run_leaves_in_shared_memory_is_not_there_for_the_next(run, mode):
+    path = f"/dev/shm/{uuid.uuid4().hex}"
+    run("import sys; open(sys.argv[1], sys.argv[2]).write('hidden input')", path, mode)
+    outcome, _ = run("import os, sys; print(os.read(os.open(sys.argv[1], os.O_NOFOLLOW), 99))", path)
+    assert (outcome.ending, outcome.stdout, os.path.exists(path)) == ("crashed", b"", False)
+
+
+def test_a_segment_of_memory_does_not_outlive_its_run(run):
+    source = "import ctypes, sys; print(ctypes.CDLL(None).shmget(int(sys.argv[1]), 64, int(sys.argv[2])) >= 0)"
+    key = uuid.uuid4().int >> 98
+    run(source, key, 0o1600)
+    assert run(source, key, 0o600)[0].stdout == b"False\n"
+
+
+def test_workers_share_locks_memory_and_a_manager(run):
+    source = """
+        import multiprocessing, multiprocessing.shared_memory as memory
+        def square(n):
+            return n * n
+        if __name__ == "__main__":
+            block = memory.SharedMemory(create=True, size=8)
+            block.buf[0] = 7
+            with multiprocessing.Manager() as manager, multiprocessing.get_context("spawn").Pool(1) as pool:
+                print(manager.list(pool.map(square, [1, 2])), multiprocessing.Value("i", 3).value)
+            again = memory.SharedMemory(block.name)
+            print(again.buf[0])
+            block.unlink()
+    """
+    outcome, _ = run(source, memory=1 << 30)
+    assert (outcome.ending, outcome.stdout) == ("ok", b"[1, 4] 3\n7\n"), outcome.stderr
+
+
+@pytest.mark.parametrize("change", ["os.chmod(path, 0o600)", "os.utime(path, (5, 5))"])
+def test_only_the_runs_own_files_change_their_mode_and_times(run, call, change):
+    source = f"""
+        import os, sys
+        open("own", "w").close()
+        os.symlink(sys.argv[1], "link")
+        for path in ("own", os.open("own", os.O_RDONLY), sys.argv[1], "link"):
+            try:
+                {change}
+                print("changed")
+            except OSError:
+                print("refused")
+        print(os.stat("own").st_mode & 0o777 == 0o600 or os.stat("own").st_mtime == 5)
+    """
+    file = Path(call(users_file))
+    before = file.stat()
+    outcome, _ = run(source, file)
+    after = file.stat()
+    file.unlink()
+    assert outcome.stdout.split() == [b"changed", b"changed", b"refused", b"refused", b"True"]
+    assert (after.st_mode, after.st_mtime) == (before.st_mode, before.st_mtime)
+
+
+def users_file():
+    descriptor, name = tempfile.mkstemp()
+    os.fchmod(descriptor, 0o644)
+    os.close(descriptor)
+    return name
+
+
+@pytest.mark.parametrize(
+    ("kind", "use"), [(socket.SOCK_STREAM, "connect(sys.argv[1])"), (socket.SOCK_DGRAM, "sendto(b'x', sys.argv[1])")]
+)
+def test_our_own_unix_socket_outside_is_not_reached(run, outside, kind, use):
+    source = f"import _socket, sys; _socket.socket(_socket.AF_UNIX, {int(kind)}).{use}"
+    with socket.socket(socket.AF_UNIX, kind) as listener:
+        listener.bind(str(outside / "socket"))
+        (outside / "socket").chmod(0o777)
+        if kind == socket.SOCK_STREAM:
+            listener.listen()
+        assert run(source, outside / "socket")[0].ending == "crashed"
+        assert run(source, outside / "socket", tier="none")[0].ending == "ok"
