@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from auditor.discovery.candidates import Candidate, Profile, could_be_work, home_of
-from auditor.intake.archive import is_archive, why_unopened
+from auditor.discovery.candidates import Candidate, Profile, could_be_work, home_of, is_ignored
+from auditor.intake.archive import is_archive_in, why_unopened
+from auditor.intake.snapshot import Snapshot
 from auditor.intake.submission import Opened
 from auditor.runtimes.languages import could_be_program, language_of, runtime_of, sources_of
 from reference_impls.common.errors import InputError
@@ -19,6 +20,7 @@ _REMEDY = (
     "아니라면 조교가 조정 파일에서 점수를 정한다."
 )
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_ONLY_A_POINTER = "내용 대신 Git LFS 포인터만 들어 있다."
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,8 @@ class Absence:
         yield from files.unopened.items()
         for path in filter(could_be_work, files.unreadable):
             yield path, "저장소에서 내용을 읽을 수 없다."
-        for path in filter(could_be_work, files):
-            if path not in graded and (cause := _why_not_graded(path, files[path])):
+        for path in files:
+            if path not in graded and self._may_be_work(path) and (cause := _why_not_graded(files, path)):
                 yield path, cause
         for path in filter(could_be_work, self.opened.record.uncommitted):
             if path not in files:
@@ -74,6 +76,13 @@ class Absence:
             for path in filter(could_be_work, tree):
                 if path not in files or (path not in graded and tree.blobs[path].id != files.blobs[path].id):
                     yield path, f"다른 브랜치({quote(branch)})에 있다."
+
+    def _may_be_work(self, path: str) -> bool:
+        """Beside the names of programs, an archive under any name counts, and so does a program without its suffix."""
+        if could_be_work(path) or is_ignored(path):
+            return could_be_work(path)
+        lost_its_suffix = not PurePosixPath(path).suffix and any(profile.names(path) for profile in self.profiles)
+        return lost_its_suffix or is_archive_in(self.opened.files, path)
 
     def _belongs_elsewhere(self, path: str, profile: Profile) -> bool:
         """Tell whether a path is another assignment's by its name, its content or its folder."""
@@ -101,16 +110,17 @@ def require_content(project: Project, entry: str) -> None:
     """Raise `NotChecked` if a file of the program is only a pointer to its content."""
     for path in sources_of(project, entry):
         if project.files[path].startswith(_LFS_POINTER):
-            raise NotChecked(f"{quote(path)}: {_why_not_graded(path, project.files[path])}", _REMEDY)
+            raise NotChecked(f"{quote(path)}: {_ONLY_A_POINTER}", _REMEDY)
 
 
-def _why_not_graded(path: str, data: bytes) -> str | None:
+def _why_not_graded(files: Snapshot, path: str) -> str | None:
     """Return None for a file that holds no work."""
+    data = files[path]
     if not data.strip():
         return None
     if data.startswith(_LFS_POINTER):
-        return "내용 대신 Git LFS 포인터만 들어 있다."
-    if is_archive(path):
+        return _ONLY_A_POINTER
+    if is_archive_in(files, path):
         return why_unopened(path, data)
     if runtime_of(path):
         return "어느 과제의 프로그램인지 가리지 못한 소스 파일이다."

@@ -125,6 +125,11 @@ def _loadable(project: Project, profile: Profile, alone: bool) -> list[Candidate
     return [candidate for candidate in candidates if candidate.likely] or candidates
 
 
+def is_ignored(path: str) -> bool:
+    """Tell whether a file is a tool's or a package's, and so nobody's work."""
+    return bool(_IGNORED.search(path))
+
+
 def could_be_work(path: str) -> bool:
     """Tell whether a file may be an assignment's program, or hold one."""
     return (could_be_program(path) or is_archive(path)) and not _IGNORED.search(path)

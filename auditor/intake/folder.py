@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from auditor.intake.limits import Tally, installed_folder
-from auditor.intake.snapshot import LINK, Blob, Snapshot, blob_id
+from auditor.intake.snapshot import LINK, Snapshot, blob_of
 from auditor.runtimes.languages import could_be_program
 
 # What `python -m venv` makes. It may have been made in the homework folder itself, whose other files are the work.
@@ -34,11 +34,9 @@ def read_folder(root: Path, name: str, skip: Collection[Path] = ()) -> Snapshot:
     blobs, unreadable = {}, []
     for path, file in files.items():
         try:
-            data = file.read_bytes()
+            blobs[path] = blob_of(file)
         except OSError:
             unreadable.append(path)
-        else:
-            blobs[path] = Blob(blob_id(data), len(data), file.read_bytes)
     return Snapshot(blobs, tuple(unreadable), unopened, tally.left_out)
 
 

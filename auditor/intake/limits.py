@@ -15,6 +15,7 @@ MAX_MEDIA_FILES = 5_000  # more pictures or sounds than this are a data set, and
 # What is left out is not read, but an archive or a tree must still be walked past it.
 MAX_LEFT_OUT_FILES = 500_000
 MAX_LEFT_OUT_BYTES = 16 << 30
+MAX_DOWNLOAD_FILES = 500_000  # of a whole class in one archive, whose list of names is held in memory
 
 _INSTALLED = re.compile(r"(?:^|/)(?:node_modules|site-packages|dist-packages|conda-meta)(?=/)")
 _MEDIA = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|webp|p[bgp]m|dcm|wav|mp3|flac|np[yz])$", re.I)
@@ -28,6 +29,11 @@ def installed_folder(path: str) -> str | None:
     """Return the folder of installed packages that a path lies in, if any."""
     match = _INSTALLED.search(path)
     return path[: match.end()] if match else None
+
+
+def is_media(path: str) -> bool:
+    """Tell whether a file is named like a picture, a sound or an array."""
+    return bool(_MEDIA.search(path))
 
 
 @dataclass
@@ -45,7 +51,7 @@ class Tally:
     def admit(self, path: str, size: int) -> bool:
         """Count a file, unless it is an installed package's or a data set's. Return whether it is to be read."""
         folder = installed_folder(path)
-        if folder is None and _MEDIA.search(path):
+        if folder is None and is_media(path):
             self._media += 1
             if self._media > MAX_MEDIA_FILES:
                 folder = path.rpartition("/")[0] or "."
@@ -53,17 +59,25 @@ class Tally:
             self.add(path, size)
             return True
         self.left_out.add(folder)
+        self.pass_over(folder, size)
+        return False
+
+    def pass_over(self, folder: str, size: int) -> None:
+        """Count an entry that is not read."""
         self._passed_files += 1
         self._passed_size += size
         if self._passed_files > MAX_LEFT_OUT_FILES or self._passed_size > MAX_LEFT_OUT_BYTES:
             self._refuse(f"패키지나 데이터 폴더({quote(folder)})가 건너뛰기에도 너무 크다")
-        return False
 
     def add(self, path: str, size: int) -> None:
         self.files += 1
-        self.size += size
         if self.files > MAX_FILES:
             self._refuse(f"파일이 한도 {MAX_FILES:,}개를 넘는다")
+        self.grow(path, size)
+
+    def grow(self, path: str, size: int) -> None:
+        """Count the content of a file that is itself counted already."""
+        self.size += size
         if size > MAX_FILE_BYTES:
             self._refuse(f"{quote(path)} 파일이 한도 {MAX_FILE_BYTES >> 20} MiB를 넘는다")
         if self.size > MAX_TOTAL_BYTES:

@@ -208,7 +208,10 @@ class Repository:
         size = int(digits) if digits.isdigit() else None
         if not mode.startswith("100") or not is_safe(path):
             return mode, path, size or 0, None
-        return mode, path, size, None if size is None else Blob(object_id, size, partial(self._read, object_id))
+        if size is None:
+            return mode, path, None, None
+        read = self._read if size <= _MOST_TEXT_BYTES else self._blob  # only small files are kept in memory
+        return mode, path, size, Blob(object_id, size, partial(read, object_id))
 
     def _blob(self, object_id: str) -> bytes:
         if self._sha256:  # GitPython's standing `cat-file` process takes SHA-1 ids only

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from auditor.cache.storage import digest
 
@@ -63,6 +64,14 @@ def normal(path: str) -> str:
 
 def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+
+
+def blob_of(file: Path) -> Blob:
+    """Return the blob of a file on disk, without holding its content in memory."""
+    size = file.stat().st_size
+    with file.open("rb") as content:
+        hashed = hashlib.file_digest(content, lambda: hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False))
+    return Blob(hashed.hexdigest(), size, file.read_bytes)
 
 
 def is_safe(path: str) -> bool:

@@ -1,21 +1,22 @@
 """Opening a checkout, bare repository, plain folder, archive or git URL as one kind of thing."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from auditor.intake.archive import archive_stem, can_open, extract, is_archive, with_archives_opened
+from auditor.intake.archive import archive_stem, can_open, extract, is_archive_file, with_archives_opened
 from auditor.intake.folder import read_folder
 from auditor.intake.history import GitHistory
 from auditor.intake.limits import Tally
 from auditor.intake.repository import Repository, clone, is_git_dir, layout_of
 from auditor.intake.snapshot import Snapshot, normal
-from auditor.runtimes.languages import language_of
+from auditor.runtimes.languages import could_be_program, language_of
 from auditor.sandbox.disk import is_full, no_room
 from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.errors import InputError
@@ -84,9 +85,17 @@ def open_submission(source: str, selection: Selection | None = None, name: str |
                     f"{name}: `.git` 파일이 가리키는 원래 저장소를 읽을 수 없어 마감 전의 커밋을 고르지 못한다. "
                     "연결된 작업 트리나 서브모듈 대신 저장소 전체를 받아야 한다."
                 )
-            repository = stack.enter_context(closing(Repository(layout, scratch / "git", name))) if layout else None
             bare = layout is not None and layout.common == root
-            files, history, facts = _read(None if bare else root, repository, selection, name)
+            uploaded = read_folder(root, name) if kind == "zip" and layout and not bare else None
+            try:
+                repository = stack.enter_context(closing(Repository(layout, scratch / "git", name))) if layout else None
+                if repository and uploaded and _is_ahead(uploaded, root, repository):
+                    selection = replace(selection, before=None, working_files=True)
+                files, history, facts = _read(None if bare else root, repository, selection, name)
+            except InputError:
+                if not uploaded or selection.before:
+                    raise
+                files, history, facts = _read(root, None, selection, name)  # the upload is whole without its history
             files = with_archives_opened(files, scratch, name)
         except OSError as error:
             if is_full(error):
@@ -109,7 +118,7 @@ def _locate(source: str, scratch: Path, tally: Tally) -> tuple[Path, str | None]
     if not path.exists():
         raise InputError(f"{source}: 그런 파일이나 폴더가 없다.")
     if not path.is_dir():
-        if not is_archive(path.name):
+        if not is_archive_file(path):
             raise InputError(f"{source}: 폴더, git 저장소, 압축 파일(zip, tar, 7z), git 주소만 감사할 수 있다.")
         return _unpacked([path], [], scratch, tally), "zip"
     # A learning platform wraps each upload in a folder of its own.
@@ -128,10 +137,10 @@ def _unpacked(archives: list[Path], beside: list[Path], scratch: Path, tally: Ta
     root.mkdir()
     for archive in archives:
         extract(archive, root if len(archives) == 1 else root / archive_stem(archive.name).strip("."), tally)
-    inner = _children(root)
+    inner = [child for child in root.iterdir() if child.name not in LITTER]
     root = inner[0] if len(inner) == 1 and inner[0].is_dir() and inner[0].name != ".git" else root
     for upload in beside:
-        if upload.is_file() and not (root / upload.name).exists():
+        if upload.is_file() and not os.path.lexists(root / upload.name):
             tally.add(upload.name, upload.stat().st_size)
             shutil.copyfile(upload, root / upload.name)
     return root
@@ -139,6 +148,16 @@ def _unpacked(archives: list[Path], beside: list[Path], scratch: Path, tally: Ta
 
 def _children(folder: Path) -> list[Path]:
     return sorted(child for child in folder.iterdir() if child.name not in LITTER and not child.is_symlink())
+
+
+def _is_ahead(uploaded: Snapshot, root: Path, repository: Repository) -> bool:
+    """Tell whether an upload's files are other than its last commit. Then they are what was handed in."""
+    head = repository.head()
+    if head is None:
+        return False
+    committed = repository.snapshot(head)
+    ignored_by_git = any(could_be_program(path) and path not in committed for path in uploaded)
+    return ignored_by_git or bool(repository.changed_files(committed, root))
 
 
 def _read(

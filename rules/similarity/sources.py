@@ -75,7 +75,7 @@ def _is_source(path: PurePosixPath) -> bool:
 def read_source(path: str, content: bytes) -> SourceFile:
     """Read one source file or notebook, or raise `InputError`."""
     suffix = PurePosixPath(path).suffix.lower()
-    text = decode(content, path).replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(content, path, "latin_1").replace("\r\n", "\n").replace("\r", "\n")
     cells = []
     if suffix == ".ipynb":
         lines: list[str] = []

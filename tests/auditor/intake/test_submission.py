@@ -7,6 +7,7 @@ from datetime import datetime
 import pytest
 
 from auditor.intake import limits
+from auditor.intake.archive import extract
 from auditor.intake.submission import Selection, open_submission
 from reference_impls.common.errors import InputError
 from tests.support.repositories import commit_trees, git, write_tree, zipped
@@ -110,10 +111,13 @@ def test_a_report_uploaded_beside_the_zip_joins_it(tmp_path):
     assert read(tmp_path)[1] == {"main.py": b"pass", "report.md": b"report"}
 
 
-@pytest.mark.parametrize("name", ["../escape.py", "/absolute.py", "a/../../escape.py", "C:/escape.py", "..\\escape.py"])
-def test_a_zip_that_points_outside_is_refused(tmp_path, name):
-    with pytest.raises(InputError, match="바깥"):
-        read(zipped(tmp_path / "a.zip", {name: "pass"}))
+@pytest.mark.parametrize(
+    "name", ["../escape.py", "/proc/absolute.py", "a/../../escape.py", "C:/escape.py", "..\\escape.py"]
+)
+def test_a_name_that_points_outside_is_unpacked_inside(tmp_path, name):
+    extract(zipped(tmp_path / "a.zip", {name: "pass"}), tmp_path / "deep/down/target")
+    [written] = tmp_path.rglob("*.py")
+    assert written.is_relative_to(tmp_path / "deep/down/target")
 
 
 def test_a_zip_that_expands_hugely_is_refused_before_it_is_unpacked(tmp_path):

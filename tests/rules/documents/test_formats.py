@@ -120,7 +120,7 @@ def test_prose_is_told_from_data_and_logs(content, is_document):
         ("a.pdf", pdf(*["쪽"] * (office.MOST_PAGES + 1)), "쪽이 넘는"),
         ("a.docx", b"PK\x03\x04 cut off", "손상"),
         ("a.doc", b"\xd0\xcf\x11\xe0", "형식"),
-        ("a.md", b"\xff" * 9, "UTF-8"),
+        ("a.md", b"\x81\xff" * 9, "UTF-8"),
         ("a.md", b"a" * (formats.MOST_BYTES["markdown"] + 1), "MiB"),
     ],
     ids=["broken pdf", "scan", "book", "broken docx", "doc", "not text", "huge"],

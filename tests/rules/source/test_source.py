@@ -102,7 +102,7 @@ def test_cython_declarations_are_variables():
         ("bad.py", b"x = " + b"1+" * 50_000 + b"1"),
         ("bad.py", b"x = " + b"-" * 50_000 + b"1"),
         ("bad.py", b"x = 1\0"),
-        ("bad.py", b"\x80\xff\xff\x80\xff"),
+        ("bad.py", b"\x81\xff\xff\x81\xff"),
         ("bad.ipynb", b'{"cells": 3'),
         ("bad.ipynb", b"[]"),
         ("bad.pyx", b"cdef cdef ("),
