@@ -8,8 +8,8 @@ from pathlib import Path
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
+from reports.gradebook.class_list import SUBMISSION_HEADERS
 from reports.gradebook.sheet import Sheet, key, read_sheet
-from reports.gradebook.students import SUBMISSION_HEADERS
 from reports.gradebook.worksheet import is_canvas, participants, rows_of
 
 _ID = ("id", "student id", "학번")

@@ -70,17 +70,18 @@ def inert(cell: str) -> str:
 
 
 def read_sheet(path: Path, wanted: Callable[[str], object], column: str, tab: str | None = None) -> Sheet:
-    """Return the table under the first row that has a `wanted` cell beside others. `column` names that cell."""
+    """Return the table under the first header row that has a `wanted` cell. `column` names that cell."""
     found, widest = [], list[str]()
-    for delimiter, name, cells in _readings(path, tab):
-        rows = {line: row for line, row in enumerate(cells, 1) if any(cell.strip() for cell in row)}
+    for reading in _readings(path, tab):
+        rows = {line: row for line, row in reading.rows.items() if any(cell.strip() for cell in row)}
         widest = max([widest, *list(rows.values())[:10]], key=lambda row: sum(map(bool, row)))
-        headers = (line for line, row in rows.items() if _is_header(row, wanted))
-        if first := next(headers, None):
+        if first := _header_line(rows, wanted):
+            if reading.flaw:
+                raise InputError(reading.flaw)
             lines = [line for line in rows if line > first]
             body = [rows[line] + [""] * (len(rows[first]) - len(rows[line])) for line in lines]
-            found.append(Sheet(path, rows[first], body, lines, delimiter, name))
-            if name is None:
+            found.append(Sheet(path, rows[first], body, lines, reading.delimiter, reading.tab))
+            if reading.tab is None:
                 break
     if len(found) > 1:
         names = ", ".join(quote(sheet.tab) for sheet in found)
@@ -93,13 +94,26 @@ def read_sheet(path: Path, wanted: Callable[[str], object], column: str, tab: st
     return found[0]
 
 
-def _is_header(row: list[str], wanted: Callable[[str], object]) -> bool:
-    cells = [key(cell) for cell in row]
-    return sum(map(bool, cells)) > 1 and any(map(wanted, cells))
+def _header_line(rows: dict[int, list[str]], wanted: Callable[[str], object]) -> int | None:
+    """A cell that stands alone is a title, unless the table under it has just that one column."""
+    filled = {line: [key(cell) for cell in row if cell.strip()] for line, row in rows.items()}
+    last_wide = max((line for line, cells in filled.items() if len(cells) > 1), default=0)
+    headers = (line for line, cells in filled.items() if len(cells) > 1 or line > last_wide)
+    return next((line for line in headers if any(map(wanted, filled[line]))), None)
 
 
-def _readings(path: Path, tab: str | None) -> Iterator[tuple[str, str | None, list[list[str]]]]:
-    """Yield the delimiter, the tab and the rows: for each tab of a workbook, or each delimiter of a text."""
+@dataclass(frozen=True)
+class _Reading:
+    """A file's rows by the line on which each starts. `flaw` says why they cannot be trusted."""
+
+    rows: dict[int, list[str]]
+    delimiter: str = ","
+    tab: str | None = None
+    flaw: str = ""
+
+
+def _readings(path: Path, tab: str | None) -> Iterator[_Reading]:
+    """Yield a reading for each tab of a workbook, or for each delimiter of a text."""
     try:
         data = path.read_bytes()
     except OSError as error:
@@ -112,13 +126,26 @@ def _readings(path: Path, tab: str | None) -> Iterator[tuple[str, str | None, li
         tabs = workbook.tabs_of(path)
         if tab is not None and tab not in tabs:
             raise InputError(f"{path}: 그런 시트가 없다: {quote(tab)} (있는 시트: {', '.join(map(quote, tabs))})")
-        yield from ((",", name, rows) for name, rows in tabs.items() if tab in (None, name))
+        yield from (_Reading(dict(enumerate(rows, 1)), tab=name) for name, rows in tabs.items() if tab in (None, name))
         return
     text = decode(data, str(path))
     for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-        try:
-            rows = list(reader)
-        except csv.Error as error:
-            raise InputError(f"{path}:{reader.line_num}: CSV 형식이 아니다 ({error}).") from error
-        yield delimiter, None, rows
+        # The strict reader stops at a stray quote. The lax one goes on, and shows whether this is the delimiter.
+        rows, broken = _csv_rows(text, delimiter, strict=True)
+        if broken:
+            flaw = f"{path}:{broken}: 따옴표가 닫히지 않았거나 칸의 중간에서 닫힌다. 그 행의 따옴표를 고친다."
+            yield _Reading(_csv_rows(text, delimiter, strict=False)[0], delimiter, flaw=flaw)
+        else:
+            yield _Reading(rows, delimiter)
+
+
+def _csv_rows(text: str, delimiter: str, strict: bool) -> tuple[dict[int, list[str]], int | None]:
+    """Return the rows by their first line, and the line of the row that could not be read, if there is one."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=strict)
+    rows, line = {}, 1
+    try:
+        for row in reader:
+            rows[line], line = row, reader.line_num + 1
+    except csv.Error:
+        return rows, line
+    return rows, None

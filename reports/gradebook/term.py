@@ -94,7 +94,8 @@ class Term:
 
     @cached_property
     def _students(self) -> dict[str, list[Student]]:
-        return {s.name: students_of(self.roster, s.name, s.platform, s.people) for s in self.submitters}
+        names = [submitter.name for submitter in self.submitters]
+        return {s.name: students_of(self.roster, s.name, s.platform, s.people, names) for s in self.submitters}
 
     @cached_property
     def _rubric(self) -> Rubric:

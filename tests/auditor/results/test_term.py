@@ -133,7 +133,7 @@ def test_a_time_that_could_be_misread_is_refused(tmp_path, at):
         times(tmp_path, at)
 
 
-@pytest.mark.parametrize("row", ["2.02E+09,가,", "00101,다른 이름,", "합계,3명,"])
+@pytest.mark.parametrize("row", ["2.02E+09,가,", "00101,다른 이름,", "비고,휴학생 제외,"])
 def test_a_damaged_roster_is_refused_with_its_line(tmp_path, row):
     (tmp_path / "r.csv").write_text(ROSTER + row, encoding="utf-8")
     with pytest.raises(InputError, match=r"r\.csv:5"):
