@@ -14,7 +14,7 @@ from auditor.course.model import Assignment, Course
 from auditor.pipeline.request import Request
 from reports.gradebook.students import Student
 from reports.gradebook.worksheet import Times
-from reports.record.model import AssignmentResult, Audit, HandIn, LatePolicy, ManualItem, Model, Rubric
+from reports.record.model import AssignmentResult, Audit, HandInTime, LatePolicy, ManualItem, Model, Rubric
 
 STATE = "_state"
 OVERVIEW_FILES = ("index.html", "grades.csv", "failures.json", "term.csv", "term.xlsx")
@@ -112,7 +112,7 @@ class Slot(BaseModel):
         if self.upload and result.due:
             times, zone = self.times or Times(), datetime.fromisoformat(result.due).tzinfo
             at, extended_to = _in_zone(times.submitted, zone), _in_zone(times.extended_to, zone)
-            hand_in = HandIn(at=at, late=self.upload.late, extended_to=extended_to)
+            hand_in = HandInTime(at=at, late=self.upload.late, extended_to=extended_to)
         optional = result.optional if self.expected is None else not self.expected
         return result.model_copy(update={"optional": optional, "hand_in": hand_in})
 

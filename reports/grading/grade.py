@@ -5,8 +5,8 @@ from reports.grading.adjustments import adjusted
 from reports.grading.points import FULL as FULL
 from reports.grading.points import Ledger, total
 from reports.grading.standing import Standing, standing
-from reports.record.model import AssignmentResult, Audit, Charge, Rubric
-from reports.record.overrides import Overrides, decide
+from reports.record.model import AssignmentResult, Audit, Charge, Decision, Rubric
+from reports.record.overrides import Overrides, applied, decide, said_about, subjects_of, target_of
 
 
 def grade(audit: Audit, overrides: Overrides | None = None) -> Audit:
@@ -47,14 +47,39 @@ def rubric_of(audit: Audit, assignment: AssignmentResult) -> Rubric:
 def _graded(audit: Audit, assignment: AssignmentResult, now: Standing) -> AssignmentResult:
     ledger = _ledger(audit, assignment, now)
     charges, score = ledger.charges, ledger.score
-    chosen = [d.override.score for d in audit.decisions if d.override.assignment == assignment.id]
+    chosen = [said.score for said in said_about(audit, assignment.id)]
     if (fixed := next((value for value in reversed(chosen) if value is not None), None)) is not None:
         rest = round(FULL - total(charges) - fixed, 2)
         charges, score = [*charges, Charge(finding=None, kind="override", points=rest)], fixed
     words = _hold_words(audit, assignment, ledger if score is None else Ledger([]))
-    further, score = adjusted(audit, assignment, score)
-    graded = {"charges": [*charges, *further], "score": score, "grade": letter(rubric_of(audit, assignment), score)}
-    return assignment.model_copy(update=graded | words)
+    further = adjusted(audit, assignment, score)
+    hold = _doubt(audit, assignment) or further.reason
+    score = None if score is None or further.is_held or hold else round(score - total(further.charges), 2)
+    graded = {"score": score, "grade": letter(rubric_of(audit, assignment), score), "hold": hold}
+    return assignment.model_copy(update={"charges": [*charges, *further.charges]} | graded | words)
+
+
+def _doubt(audit: Audit, assignment: AssignmentResult) -> str:
+    """Return why it is not certain which work counts, or what the TA has decided about it."""
+    if assignment.hand_in and assignment.hand_in.doubt:
+        return assignment.hand_in.doubt
+    own = [d for d in audit.decisions if target_of(audit, d.override, d.covers) == assignment.id]
+    if any(decision.disputed for decision in own):
+        return "두 조교의 결정이 달라서 하나로 정할 때까지 점수를 보류한다."
+    if any(awaits_review(audit, decision) for decision in own):
+        return "앞선 제출물에 내린 조교의 결정을 다시 확인할 때까지 점수를 보류한다."
+    return ""
+
+
+def awaits_review(audit: Audit, decision: Decision) -> bool:
+    """Say whether a lapsed decision would move the mark if it were made again, and has not been answered since.
+
+    A manual item or a time that lapsed is simply missing, and holds the mark only as one that was never given does.
+    """
+    said = decision.override
+    matters = {matter for matter in subjects_of(said) if matter[0] in ("finding", "score", "repair", "entry")}
+    matters -= {matter for other in applied(audit) for matter in subjects_of(other.override)}
+    return decision.lapsed and not decision.unmatched and bool(matters or said.adjust or said.bonus)
 
 
 def _ledger(audit: Audit, assignment: AssignmentResult, now: Standing) -> Ledger:

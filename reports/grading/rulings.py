@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reports.record.model import Audit
+from reports.record.overrides import applied
 from rules.observation import CASES, Observation
 
 
@@ -22,7 +23,7 @@ class Ruled:
 
 def ruled(audit: Audit, observations: Sequence[Observation]) -> Ruled:
     """Apply the decisions in their order, so that the later one holds."""
-    decisions = [(decision.override, set(decision.covers)) for decision in audit.decisions]
+    decisions = [(decision.override, set(decision.covers)) for decision in applied(audit)]
     standing, confirmed = [], set()
     priced: dict[str | None, list[Observation]] = defaultdict(list)
     for observation in observations:

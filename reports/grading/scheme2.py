@@ -12,6 +12,7 @@ from reports.grading.rulings import Ruled, ruled
 from reports.grading.standing import FAULTS, Standing, excuse
 from reports.layout.prose import number
 from reports.record.model import AssignmentResult, Audit, Charge, Rubric
+from reports.record.overrides import said_about
 from rules.observation import Observation
 
 _UNDER_CASES = ("course", "hidden", "origin")  # all that counts where the mark is the points of the cases passed
@@ -130,7 +131,7 @@ def _free_lines(
 def _repair(audit: Audit, assignment: AssignmentResult, standing: Standing, now: Ruled, score: float) -> list[Charge]:
     """Give back what the program would earn under its verified patch, if the TA has granted that."""
     rubric = assignment.rubric or audit.rubric
-    said = [d.override.repair for d in audit.decisions if d.override.assignment == assignment.id]
+    said = [decision.repair for decision in said_about(audit, assignment.id)]
     is_granted = next((granted for granted in reversed(said) if granted is not None), False)
     mended = ruled(audit, assignment.repaired)
     if not is_granted or not assignment.repaired or _unknown(rubric, mended):

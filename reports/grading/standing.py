@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from reports.record.model import Audit, ChargeKind, Decision, faults_of
+from reports.record.overrides import applied
 from rules.diagnosis.resolver import with_causes
 from rules.finding import SEVERITIES, Finding, Severity
 
@@ -31,7 +32,7 @@ def standing(audit: Audit) -> Standing:
     """Apply the decisions about findings."""
     original = {finding.id: finding for finding in with_causes(audit.findings, faults_of(audit))}
     by_observations = {assignment.id for assignment in audit.assignments if assignment.scheme > 1}
-    decisions = [decision for decision in audit.decisions if decision.override.finding]
+    decisions = [decision for decision in applied(audit) if decision.override.finding]
     findings, dismissed = {}, set()
     for finding in original.values():
         if finding.assignment in by_observations:

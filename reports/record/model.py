@@ -6,8 +6,9 @@ from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
@@ -62,6 +63,13 @@ def _moment(value: object) -> str:
     if moment is None or moment.tzinfo is None:
         raise ValueError("날짜, 시각, 시간대를 2026-04-20T23:59:00+09:00 꼴로 적는다")
     return moment.isoformat()
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (ZoneInfoNotFoundError, OSError, ValueError) as error:
+        raise ValueError("시간대 이름을 Asia/Seoul 꼴로 적는다") from error
 
 
 Moment = Annotated[str, BeforeValidator(_moment)]
@@ -158,6 +166,7 @@ class LatePolicy(Written):
     grace_minutes: float = Field(default=0, ge=0, le=1e6)
     most: Points = 100  # in the same unit
     zero_after_days: int | None = Field(default=None, ge=0)
+    timezone: Annotated[str, AfterValidator(_zone)] | None = None  # in which days are counted and worksheets are read
 
 
 class ManualItem(Written):
@@ -168,12 +177,16 @@ class ManualItem(Written):
     points: float = Field(gt=0, le=100)
 
 
-class HandIn(Model):
-    """What the learning platform says about when an assignment came."""
+class HandInTime(Model):
+    """What is known about when an assignment came."""
 
-    at: Moment | None = None
+    at: Moment | None = None  # by the learning platform
     late: bool | None = None  # its own mark, where it gives no time
     extended_to: Moment | None = None
+    draft: bool = False  # the platform has it as a draft that was never submitted
+    committed: Moment | None = None  # the latest author or committer date of the commits that changed the program
+    strict: bool = False  # a penalty that rests on a guess holds the mark. Earlier releases took the guess
+    doubt: str = ""  # why the class cannot say that this is the work which counts
 
 
 class AssignmentResult(Model):
@@ -210,7 +223,10 @@ class AssignmentResult(Model):
     due: Moment | None = None
     late: LatePolicy = LatePolicy()
     manual: list[ManualItem] = []
-    hand_in: HandIn | None = None
+    hand_in: HandInTime | None = None
+    hold: str = ""  # why the mark waits, where the cause is not the program: its time, or the TA's decisions
+    programs: dict[str, str] = {}  # by assignment, a key of each program that came in the same upload
+    basis: str | None = None  # in a class, a key of the cases, data and seed that it was audited on
     submission: Submission | None = None  # where it came with an earlier upload than the record's own
 
 
@@ -244,6 +260,7 @@ class Override(Written):
     points: Points | None = None
     due: Moment | None = None  # an extension
     submitted: Moment | None = None  # when it was really handed in
+    hand_in: str | None = None  # the id of the hand-in that counts, where a class has several
     path: str | None = None  # the file and line that the comment is about
     line: int | None = Field(default=None, ge=1)
     comment: str = ""
@@ -253,7 +270,7 @@ class Override(Written):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         on_finding = sum([self.dismiss, self.confirm or bool(self.severity)])
-        values = (self.score, self.repair, self.adjust, self.bonus, self.due, self.submitted)
+        values = (self.score, self.repair, self.adjust, self.bonus, self.due, self.submitted, self.hand_in)
         on_assignment = any(value is not None for value in values) or bool(self.entry) or bool(self.patch)
         problems = {
             "finding 항목과 assignment 항목은 둘 중 하나만 적는다": self.finding and self.assignment,
@@ -287,6 +304,8 @@ class Decision(Model):
     fingerprint: str  # of the submission when the decision was made
     covers: list[str] = []  # the ids of the findings and observations that it was about when it was made
     changed: bool = False  # the submission is no longer that one
+    lapsed: bool = False  # so it is not applied: it was about one assignment of that submission
+    disputed: bool = False  # another TA decided the matter differently, and neither had seen the other's decision
     unmatched: bool = False  # its finding, assignment or entry is not in this audit
     overtaken: bool = False  # it fixes a score, which hides a later decision about one of that assignment's findings
 

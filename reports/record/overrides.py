@@ -73,25 +73,41 @@ def load_overrides(path: Path) -> Overrides:
 
 def decide(audit: Audit, overrides: Overrides | None) -> list[Decision]:
     """Return the decisions that now hold: the file's if one is given, else those already in the record."""
-    seen = {decision.override.without_patch_text(): decision for decision in audit.decisions}
-    holding = list(seen) if overrides is None else [o.without_patch_text() for o in overrides.of(audit.submission.name)]
+    pairs: list[tuple[Override, Decision | None]] = [(d.override.without_patch_text(), d) for d in audit.decisions]
+    if overrides is not None:
+        seen = dict(pairs)
+        given = (override.without_patch_text() for override in overrides.of(audit.submission.name))
+        pairs = [(override, seen.get(override)) for override in given]
     decisions = []
-    for place, override in enumerate(holding):
-        stored = seen.get(override)
+    for place, (override, stored) in enumerate(pairs):
         covers = _with_observations(audit, stored.covers) if stored and stored.covers else covered_by(audit, override)
-        now = submission_of(audit, target_of(audit, override, covers)).fingerprint
+        target = target_of(audit, override, covers)
+        now = submission_of(audit, target).fingerprint
         then = override.fingerprint or (stored.fingerprint if stored else now)
+        changed = not now.startswith(then) and not outlives_content(override)
         decisions.append(
             Decision(
                 override=override,
                 fingerprint=then,
                 covers=covers,
-                changed=not now.startswith(then) and not _is_extension(override),
+                changed=changed,
+                lapsed=changed and target is not None,
+                disputed=bool(stored and stored.disputed),
                 unmatched=not _fits(audit, override, covers),
-                overtaken=_is_overtaken(audit, override, holding[place + 1 :]),
+                overtaken=_is_overtaken(audit, override, [later for later, _ in pairs[place + 1 :]]),
             )
         )
     return decisions
+
+
+def applied(audit: Audit) -> list[Decision]:
+    """Return the decisions that marks rest on, oldest first."""
+    return [decision for decision in audit.decisions if not decision.lapsed]
+
+
+def said_about(audit: Audit, assignment: str) -> list[Override]:
+    """Return the applied decisions about one assignment as a whole."""
+    return [decision.override for decision in applied(audit) if decision.override.assignment == assignment]
 
 
 def covered_by(audit: Audit, override: Override) -> list[str]:
@@ -121,19 +137,27 @@ def subjects_of(override: Override) -> dict[tuple[str | None, ...], object]:
     """Return what a decision says, by the matter that it settles. Of two on one matter, the later holds."""
     said: dict[tuple[str | None, ...], object] = {}
     if override.dismiss or override.confirm or override.severity:
-        said["finding", override.finding] = override.dismiss, override.severity
+        said["finding", override.finding] = override.dismiss
+    if override.dismiss or override.severity:
+        said["severity", override.finding] = override.severity
     if override.item:
         said["item", override.assignment, override.item] = override.points
-    for name in ("score", "entry", "patch", "repair", "due", "submitted"):
+    for name in ("score", "entry", "patch", "repair", "due", "submitted", "hand_in"):
         if (value := getattr(override, name)) is not None:
             said[name, override.assignment] = value
     return said
 
 
-def _is_extension(override: Override) -> bool:
-    """An extension is given so that the submission may change."""
-    said = override.model_dump(exclude_defaults=True).keys()
-    return "due" in said and said <= {"submission", "assignment", "due", "reason", "comment", "fingerprint"}
+def says_only(override: Override, *keys: str) -> bool:
+    """Say whether a decision has one of these keys, and nothing else that moves a mark."""
+    words = {"submission", "assignment", "reason", "comment", "fingerprint"}
+    said = override.model_dump(exclude_defaults=True).keys() - words
+    return bool(said) and said <= set(keys)
+
+
+def outlives_content(override: Override) -> bool:
+    """An extension is given so that the submission may change, and a choice among hand-ins is about them all."""
+    return says_only(override, "due", "hand_in")
 
 
 def _faults(audit: Audit) -> dict[str, str | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from reference_impls.common.text import quote
-from reports.grading.adjustments import moment_text
+from reports.grading.lateness import moment_text
 from reports.layout.blocks import Paragraph
 from reports.layout.prose import sentence
 from reports.record.model import Audit, Decision
@@ -50,10 +50,13 @@ def account(decision: Decision) -> str:
         o.item and f"{quote(o.item)} 항목에 {points(o.points)}을 주었다.",
         o.due and f"기한을 {moment_text(o.due)}까지로 정했다.",
         o.submitted and f"제출 시각을 확인했다({moment_text(o.submitted)}).",
+        o.hand_in and "여러 제출물 가운데 채점할 것을 정했다.",
         o.path and quote(f"{o.path}:{o.line}" if o.line else o.path),
         o.reason and f"이유: {sentence(o.reason)}",
         o.comment,
-        decision.changed and "이 결정을 내린 뒤에 제출물이 바뀌었으므로 조교가 다시 확인해야 한다.",
+        decision.changed and "이 결정을 내린 뒤에 제출물이 바뀌었다.",
+        decision.lapsed and "조교가 다시 확인하기 전에는 적용하지 않는다.",
+        decision.disputed and "같은 일을 다르게 정한 조교가 있다.",
         decision.overtaken and "점수를 정해 두어서, 그 뒤에 지적에 대해 내린 결정이 점수에 반영되지 않는다.",
         decision.unmatched and "이 감사는 그 프로그램으로 한 것이 아니므로 다시 감사해야 한다.",
     ]

@@ -157,9 +157,7 @@ def _notices(audit: Audit) -> Iterator[Paragraph]:
         yield Paragraph(f"마감 뒤의 커밋 {submission.late_commits}개는 감사하지 않았다.", tone="notice")
     missed = (a.remedy for a in audit.assignments if a.status == "absent" and was_set(a) and a.remedy)
     yield from (Paragraph(f"찾지 못한 과제가 있다. {remedy}", tone="notice") for remedy in dict.fromkeys(missed))
-    if stale := sum(decision.changed for decision in audit.decisions):
-        text = f"조교 결정 {stale}건은 제출물이 바뀌기 전에 내린 것이라 다시 확인해야 한다."
-        yield Paragraph(text, tone="notice")
+    yield from (Paragraph(f"{named(a)}: {a.hold}", tone="notice") for a in audit.assignments if a.hold)
 
 
 def _best(review: Review) -> Iterator[Paragraph]:

@@ -1,7 +1,7 @@
 import pytest
 
 from reports.grading.grade import grade
-from reports.record.model import HandIn, LatePolicy, ManualItem
+from reports.record.model import HandInTime, LatePolicy, ManualItem
 from reports.student.render import render_files
 from rules.history import Commit
 from tests.support.records import assignment, finding, overrides, record
@@ -37,14 +37,14 @@ def graded(*decisions, status="ran", late=None, **fields):
     ],
 )
 def test_the_late_policy(at, late, score):
-    assert graded(late=late, hand_in=HandIn(at=at)).score == score
+    assert graded(late=late, hand_in=HandInTime(at=at)).score == score
 
 
 @pytest.mark.parametrize(
     ("fields", "score", "grounds"),
     [
-        ({"hand_in": HandIn(at="2026-04-21T10:00+09:00"), "commits": ["c" * 40]}, 85, "LMS에 기록된"),
-        ({"hand_in": HandIn(late=True)}, 85, "LMS가 지각으로"),
+        ({"hand_in": HandInTime(at="2026-04-21T10:00+09:00"), "commits": ["c" * 40]}, 85, "LMS에 기록된"),
+        ({"hand_in": HandInTime(late=True)}, 85, "LMS가 지각으로"),
         ({"commits": ["c" * 40]}, 75, "마지막으로 고친 커밋"),
         ({}, 95, "제출 시각을 알 수 없어"),
     ],
@@ -55,14 +55,14 @@ def test_the_report_says_where_the_time_came_from(fields, score, grounds):
 
 
 def test_the_platforms_word_outranks_commits_and_the_tas_outranks_both():
-    assert graded(hand_in=HandIn(late=False), commits=["c" * 40]).score == 95
-    assert graded({"submitted": "2026-04-23T12:00+09:00"}, hand_in=HandIn(late=True)).score == 65
+    assert graded(hand_in=HandInTime(late=False), commits=["c" * 40]).score == 95
+    assert graded({"submitted": "2026-04-23T12:00+09:00"}, hand_in=HandInTime(late=True)).score == 65
     assert graded({"due": "2026-04-21T23:59+09:00"}, commits=["c" * 40]).score == 85
-    assert graded({"due": "2026-04-21T23:59+09:00"}, hand_in=HandIn(late=True)).score == 95
+    assert graded({"due": "2026-04-21T23:59+09:00"}, hand_in=HandInTime(late=True)).score == 95
 
 
 def test_every_line_composes_with_a_later_appeal():
-    fields = {"manual": [REPORT], "hand_in": HandIn(late=True), "late": {"unit": "percent"}}
+    fields = {"manual": [REPORT], "hand_in": HandInTime(late=True), "late": {"unit": "percent"}}
     decisions = [{"item": "report", "points": 15}, {"adjust": -3}, {"bonus": 2}]
     assert graded(*decisions, **fields).score == round((95 * 0.8 + 15) * 0.9 - 3 + 2, 2)
     assert graded(*decisions, {"finding": FAULT.id, "dismiss": True}, **fields).score == (80 + 15) * 0.9 - 3 + 2
@@ -79,4 +79,23 @@ def test_a_grade_waits_for_its_manual_items_unless_nothing_was_handed_in():
 def test_only_a_bonus_passes_100_and_nothing_settles_a_held_grade_but_a_score():
     assert [graded(decision).score for decision in ({"adjust": 9}, {"adjust": -99}, {"bonus": 9})] == [100, 0, 104]
     assert graded({"bonus": 5}, status="timed-out").score is None
-    assert graded({"score": 80}, status="timed-out", hand_in=HandIn(late=True)).score == 70
+    assert graded({"score": 80}, status="timed-out", hand_in=HandInTime(late=True)).score == 70
+
+
+@pytest.mark.parametrize(
+    ("known", "late", "score"),
+    [
+        ({"late": True}, {}, None),
+        ({"late": True}, {"most": 10}, 85),
+        ({"late": True}, {"most": 10, "grace_minutes": 5}, None),
+        ({"late": True, "extended_to": "2026-04-25T23:59+09:00"}, {"most": 10}, None),
+        ({"late": True}, {"per_day": 0}, 95),
+        ({"committed": "2026-04-20T10:00+09:00"}, {}, 95),
+        ({"committed": "2026-04-21T10:00+09:00"}, {}, None),
+        ({}, {}, None),
+        ({}, {"per_day": 0}, 95),
+    ],
+)
+def test_a_mark_is_held_if_its_penalty_rests_on_a_guess(known, late, score):
+    audit = graded(late=late, hand_in=HandInTime(strict=True, **known))
+    assert audit.score == score and bool(audit.assignments[0].hold) == (score is None)

@@ -64,7 +64,7 @@ def test_a_decision_survives_a_new_audit_and_is_flagged_when_the_submission_chan
     assert (same.score, same.decisions[0].changed) == (80, False)
     for given in (None, decided):
         changed = grade(record(fingerprint="b" * 32, decisions=decisions), given)
-        assert (changed.score, changed.decisions[0].changed) == (80, True)
+        assert (changed.score, changed.decisions[0].changed) == (None, True)
     assert "제출물이 바뀌었" in render_files(changed)["report.md"].decode()
     looked_again = overrides({"assignment": "A1", "score": 80, "fingerprint": "b" * 12})
     assert not grade(changed, looked_again).decisions[0].changed
