@@ -29,7 +29,7 @@ from rules.notebooks.cells import Notebook, output_of, read_notebook
 from rules.notebooks.lab import CellRun, Libraries, NotebookRun
 from rules.source.project import Project
 
-_KERNEL, _LOG = ".auditor-kernel.py", ".auditor-cells.jsonl"
+_CLIENT, _WATCH, _LOG = ".auditor-client.py", ".auditor-watch.py", ".auditor-cells.jsonl"
 _START_UP = 10  # CPU seconds on top of the cells' own limit
 _MOST_BYTES = 256 << 20
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -41,7 +41,7 @@ _ENDINGS = {
     "process-limit": "프로세스 수의 한도를 넘었다.",
 }
 # These name no package that the index has, or one that the kernel brings.
-_NOT_INSTALLED = ("ipython", "google")
+_NOT_INSTALLED = ("ipython", "ipykernel", "nbclient", "google")
 
 
 @dataclass
@@ -101,14 +101,15 @@ class KernelLab:
             for c in self.notebook.cells
             if until is None or c.number <= until
         ]
-        entry = posixpath.join(posixpath.dirname(self.path), _KERNEL)
+        entry, watch = (posixpath.join(posixpath.dirname(self.path), name) for name in (_CLIENT, _WATCH))
+        request = {"cells": cells, "log": _LOG, "watch": _WATCH, "cpu_limit": self.allowance.each}
         recipe = Recipe(
-            code={entry: Path(__file__).with_name("kernel.py").read_bytes()},
+            code={entry: _script("client.py"), watch: _script("watch.py")},
             entry=entry,
             environment=runtime.environment,
             args=(),
             inputs=self._inputs,
-            stdin=json.dumps({"cells": cells, "log": _LOG, "cpu_limit": self.allowance.each}).encode(),
+            stdin=json.dumps(request).encode(),
             conditions=conditions,
         )
         product = self.workshop.perform(recipe, runtime, self.allowance.each + _START_UP)
@@ -176,6 +177,10 @@ class KernelLab:
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise NotChecked("커널이 남긴 실행 기록을 읽을 수 없다.") from error
         return NotebookRun(cells, stopped)
+
+
+def _script(name: str) -> bytes:
+    return Path(__file__).with_name(name).read_bytes()
 
 
 def _needs_of_notebook(project: Project, path: str, notebook: Notebook) -> Needs:

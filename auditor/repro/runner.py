@@ -5,7 +5,6 @@ Each run has a copy of the user's folder, so that no run sees another's files an
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from auditor.lab import instrumentation
+from auditor.repro.copying import copy_folder
 from auditor.sandbox.workspace import Workspace, remove_tree
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
@@ -25,8 +25,6 @@ from rules.lab import Conditions
 
 STDOUT, EXIT_STATUS = "<stdout>", "<exit status>"
 _BY_PRODUCTS = {"__pycache__", ".git", ".pytest_cache", ".ipynb_checkpoints"}
-MAX_BYTES, MAX_FILES = 2 << 30, 50_000
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 @dataclass(frozen=True)
@@ -63,11 +61,11 @@ class Runner:
         place.mkdir()
         try:
             space = Workspace(place)
-            _copy_folder(self.folder, space.root)
+            guard = copy_folder(self.folder, space.root)
             space.adopt()
             ours = instrumentation.prepare(place, space.root, conditions, instruments, stepped_clock)
             started = time.monotonic()
-            exit_code, stdout, stderr = self._execute(space.root, ours, bool(conditions.addresses), timeout)
+            exit_code, stdout, stderr = self._execute(space.root, guard, ours, bool(conditions.addresses), timeout)
             seconds = time.monotonic() - started
             outputs = {name: (space.root / name).read_bytes() for name in space.written() if self._wanted(name)}
             outputs |= {EXIT_STATUS: str(exit_code).encode()} | ({} if self.patterns else {STDOUT: stdout})
@@ -85,7 +83,7 @@ class Runner:
         return any(fnmatchcase(candidate, pattern) for candidate in candidates for pattern in patterns)
 
     def _execute(
-        self, root: Path, ours: dict[str, str], random_addresses: bool, timeout: float | None
+        self, root: Path, guard: Sequence[str], ours: dict[str, str], random_addresses: bool, timeout: float | None
     ) -> tuple[int | None, bytes, bytes]:
         env = os.environ | ours | {"PWD": str(root)}
         if theirs := os.environ.get("PYTHONPATH"):
@@ -95,7 +93,7 @@ class Runner:
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             try:
                 process = subprocess.Popen(
-                    _relocate(self.argv, self.folder, root),
+                    [*guard, *_relocate(self.argv, self.folder, root)],
                     cwd=root,
                     env=env,
                     stdin=subprocess.DEVNULL,
@@ -135,22 +133,6 @@ def _finish(process: "subprocess.Popen[bytes]", timeout: float | None) -> int | 
         process.wait()
 
 
-def _copy_folder(source: Path, target: Path) -> None:
-    """Installed environments are linked, not copied. A link into the folder leads into the copy."""
-    files, folders, links = _survey(source, skip=target.parent)
-    try:
-        for folder in folders:
-            (target / folder).mkdir()
-        for file in files:
-            shutil.copy2(source / file, target / file)
-        for link in links:
-            real = Path(os.path.realpath(source / link))
-            inside = real.is_relative_to(source) and real != source / link
-            (target / link).symlink_to(target / real.relative_to(source) if inside else real)
-    except OSError as error:
-        raise InputError(f"현재 폴더를 임시 폴더로 복사하지 못했다: {quote(error, 300)}") from error
-
-
 def _relocate(argv: Sequence[str], source: Path, target: Path) -> list[str]:
     """The command for the copy: absolute paths into the folder lead into it, and `../` still leads where it did."""
 
@@ -163,36 +145,3 @@ def _relocate(argv: Sequence[str], source: Path, target: Path) -> list[str]:
         return flag + equals + value
 
     return [moved(word) for word in argv]
-
-
-def _survey(source: Path, skip: Path) -> tuple[list[Path], list[Path], list[Path]]:
-    files, folders, links, size = [], [], [], 0
-    pending = [source]
-    while pending:
-        for path in _children(pending.pop()):
-            relative = path.relative_to(source)
-            if path.is_symlink() or _is_environment(path):
-                links.append(relative)
-            elif path.is_dir() and path != skip:
-                folders.append(relative)
-                pending.append(path)
-            elif path.is_file():
-                files.append(relative)
-                size += path.stat().st_size
-        if size > MAX_BYTES or len(files) + len(folders) > MAX_FILES:
-            raise InputError(
-                f"현재 폴더가 너무 커서 실행마다 복사할 수 없다(한도 {MAX_BYTES >> 30} GiB, 파일 {MAX_FILES:,}개). "
-                "프로그램이 있는 폴더에서 실행하거나, 큰 데이터는 폴더 밖에 두고 심볼릭 링크로 잇는다."
-            )
-    return files, folders, links
-
-
-def _children(folder: Path) -> list[Path]:
-    try:
-        return sorted(folder.iterdir())
-    except OSError as error:
-        raise InputError(f"폴더를 읽지 못했다: {quote(error, 300)}") from error
-
-
-def _is_environment(path: Path) -> bool:
-    return path.name == "node_modules" or any(os.path.exists(path / mark) for mark in _ENVIRONMENT_MARKS)

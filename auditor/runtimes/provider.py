@@ -67,9 +67,9 @@ class Runtimes:
         return _noting(self._of_day(needs, day), _SECOND_CHOICE)
 
     def with_kernel(self, needs: Needs, minor: eras.Minor | None, day: date) -> PythonRuntime:
-        """Return the libraries of a day together with IPython, on this Python or the nearest. None is any Python.
+        """Return the libraries of a day with Jupyter's kernel, on this Python or the nearest. None is any Python.
 
-        IPython is always the newest for that Python, since the older releases need packages that have no wheels.
+        The kernel is always the newest for that Python, since the older releases need packages that have no wheels.
         """
         self._refuse_large(needs.packages)
         try:
@@ -78,7 +78,7 @@ class Runtimes:
             interpreter = self._interpreters.nearest(minor or eras.OLDEST)
         cutoff = min(max(day, eras.in_use_from(interpreter.minor)), date.today())
         found = self._resolve(interpreter, needs, cutoff)
-        kernel = resolve(interpreter, Needs(packages=("ipython",)), None)
+        kernel = resolve(interpreter, Needs(packages=("ipykernel", "nbclient")), None)
         runtime = self._python(interpreter, replace(found, pins=found.pins | kernel.pins))
         if minor and interpreter.minor != minor:
             return replace(runtime, stand_in=f"Python {eras.dotted(minor)} 인터프리터")

@@ -1,5 +1,6 @@
 """A notebook's code cells and their outputs, read with Jupyter's own library."""
 
+import html
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from reference_impls.common.text import decode, quote
 
 _DAMAGED = "노트북 형식이 아니거나 파일이 손상되었다."
 _NOT_TEXT = ("image/", "application/vnd.", "application/javascript")
+_ONLY_ITS_TYPE = re.compile(r"<[\w.]+ (?:object|(?:object )?at 0x\w+)>")
+_MARKUP = re.compile(r"<(script|style)\b.*?</\1>|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,18 @@ def output_of(outputs: Iterable[Mapping[str, Any]]) -> Output:
         elif output["output_type"] == "error":
             error, message = str(output["ename"]), str(output["evalue"])
         elif not any(_is_not_text(kind) for kind in output["data"]):
-            values.append(output["data"].get("text/plain", ""))
+            values.append(_text_of(output["data"]))
     return Output("\n".join(filter(None, [printed.removesuffix("\n"), *values])), error, message)
+
+
+def _text_of(data: Mapping[str, Any]) -> str:
+    """Return a value's plain text, or what a reader sees of one such as `Markdown(...)`, whose text is its type."""
+    plain = str(data.get("text/plain", ""))
+    if plain and not _ONLY_ITS_TYPE.fullmatch(plain):
+        return plain
+    if "text/html" in data:
+        return html.unescape(_MARKUP.sub(" ", data["text/html"]))
+    return str(data.get("text/markdown") or data.get("text/latex") or plain)
 
 
 def _is_not_text(kind: str) -> bool:

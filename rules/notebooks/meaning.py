@@ -13,7 +13,8 @@ _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 # Whole lines that are no result: what a plotting call returns, progress bars, and the reports of %time and %timeit.
 _NO_RESULT = re.compile(
     r"<(matplotlib|mpl_toolkits|seaborn|PIL)\.|<(Axes|Figure|BarContainer|ErrorbarContainer|a list of \d+ Patch)"
-    r"|^[\s\[(]*Text\(|\d+%\|.*\||\d(it/s|s/it)\b|^(CPU times|Wall time|Compiler|Parser) ?:|\bper loop\b"
+    r"|^[\s\[(]*Text\(|\d+%\|.*\||\d(it/s|s/it)\b|^CPU times: (user|total)"
+    r"|^(Wall time|Compiler|Parser) *: [\d.]+ ?[nµμum]?(s|min)\b|\d ?[nµμum]?s per loop\b"
     r"|^The slowest run took|^Populating the interactive|^Using matplotlib backend|^The \w+ extension is already"
     r"|^\s*%reload_ext|^memory usage: "
 )
@@ -77,8 +78,20 @@ def _tokens(output: Output, ignored: Collection[int] = ()) -> list[str]:
     text = without_times(text)
     for pattern, replacement in _RESPELT:
         text = pattern.sub(replacement, text)
-    text = _BRACES.sub(lambda match: "{" + ", ".join(sorted(map(str.strip, match[1].split(",")))) + "}", text)
+    text = _BRACES.sub(lambda match: "{" + ", ".join(sorted(_items(match[1]))) + "}", text)
     return _TOKEN.findall(text)
+
+
+def _items(content: str) -> list[str]:
+    """Split the content of a set or a dict at the commas that lie in no bracket and no string."""
+    items, depth = [""], 0
+    for part in re.findall(r"""'[^'\n]*'|"[^"\n]*"|.""", content, re.DOTALL):
+        depth += (part in ("(", "[")) - (part in (")", "]"))
+        if part == "," and depth == 0:
+            items.append("")
+        else:
+            items[-1] += part
+    return [item.strip() for item in items]
 
 
 def _same(first: Sequence[str], second: Sequence[str]) -> bool:

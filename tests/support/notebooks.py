@@ -35,7 +35,7 @@ def _cell(cell, count):
 
 
 def use_own_kernel(monkeypatch):
-    """Every environment becomes the one that runs the tests, which has IPython."""
-    monkeypatch.setattr(provider, "resolve", lambda *_: Resolution({"ipython": "0"}))
+    """Every environment becomes the one that runs the tests, which has ipykernel."""
+    monkeypatch.setattr(provider, "resolve", lambda *_: Resolution({"ipykernel": "0"}))
     monkeypatch.setattr(provider, "install", lambda *_: Path(sys.prefix))
     monkeypatch.setenv("AUDITOR_PYTHONS", str(Path(sys.base_prefix, "bin")))

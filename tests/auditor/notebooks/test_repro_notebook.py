@@ -91,3 +91,19 @@ def test_what_cannot_be_started_is_not_checked(repro, text, said):
 def test_a_file_that_is_no_notebook_is_named(repro, text):
     status, said = repro(text)
     assert (status, "n.ipynb" in said) == (2, True)
+
+
+def test_cells_behave_as_in_jupyter(repro):
+    def displayed(**forms):
+        data = {f"text/{form}": text for form, text in forms.items()}
+        return {"output_type": "display_data", "metadata": {}, "data": data}
+
+    markdown = displayed(plain="<IPython.core.display.Markdown object>", markdown="accuracy 0.9")
+    text = notebook(
+        ("import os\n_ = os.system('echo from a shell')", "from a shell"),
+        ("handle = display('first', display_id=True)", displayed(plain="'last'")),
+        ("handle.update('last')", None),
+        ("import asyncio\nprint(asyncio.get_running_loop().is_running())", "True"),
+        ("from IPython.display import Markdown\nMarkdown('accuracy 0.9')", markdown),
+    )
+    assert verdicts(repro(text)[1]) == ["same", "same", "no-output", "same", "same"]

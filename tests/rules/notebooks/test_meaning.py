@@ -53,3 +53,24 @@ def test_pictures_and_warnings_are_left_out():
 
 def test_the_first_real_difference_is_shown():
     assert first_difference(Output("took 1s\nn = 3"), Output("took 2s\nn = 4")) == ("n = 3", "n = 4")
+
+
+@pytest.mark.parametrize(
+    ("saved", "fresh"),
+    [
+        ("3 items per loop", "4 items per loop"),
+        ("Parser: 3 errors", "Parser: 4 errors"),
+        ("{'a': [1, 2], 'b': [3, 4]}", "{'a': [1, 4], 'b': [3, 2]}"),
+    ],
+)
+def test_results_that_look_like_timings_or_another_order_still_count(saved, fresh):
+    assert not same_meaning(Output(saved), Output(fresh))
+
+
+@pytest.mark.parametrize("form", ["text/markdown", "text/html", "text/latex"])
+def test_a_value_whose_text_is_only_its_type_is_compared_by_what_it_shows(form):
+    def shown(text):
+        data = {"text/plain": "<IPython.core.display.Thing object>", form: text}
+        return output_of([{"output_type": "display_data", "data": data}])
+
+    assert not same_meaning(shown("<b>0.91</b>"), shown("<b>0.95</b>"))
