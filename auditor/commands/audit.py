@@ -9,6 +9,7 @@ from auditor.commands.progress import LEFT_OUT, announce, say, steps
 from auditor.results.feeding import read_overrides
 from auditor.results.output import write_files
 from auditor.results.publishing import audit_into
+from auditor.results.state import STATE
 from reference_impls.common.errors import InputError
 from reports.student.gradescope import unaudited_json
 
@@ -36,7 +37,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _leave_results(source: Path, out: Path, reason: str) -> None:
-    """Gradescope gives an empty folder for results.json, and calls the autograder broken if it stays empty."""
+    """Gradescope gives a folder for results.json, and calls the autograder broken if that file is missing.
+
+    An earlier audit in the folder keeps its own, and so does a class.
+    """
     with suppress(OSError, InputError):
-        if source.exists() and out.resolve() != source.resolve() and not any(out.iterdir()):
+        is_in_use = (out / "audit.json").exists() or (out / STATE).exists()
+        if source.exists() and out.is_dir() and out.resolve() != source.resolve() and not is_in_use:
             write_files(out, {"results.json": unaudited_json(reason)})

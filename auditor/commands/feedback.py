@@ -1,6 +1,8 @@
 """`auditor feedback`: the students' reports as one archive that Moodle or Canvas takes back."""
 
 import argparse
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from auditor.cache.storage import zipped
@@ -9,13 +11,17 @@ from auditor.results.class_folder import ClassFolder
 from auditor.results.exports import check_one_rubric, check_target, write_export
 from auditor.results.feedback import gather
 from reference_impls.common.errors import InputError
-from reports.gradebook.filling import with_comments
+from reports.gradebook.filling import outsiders_in, with_comments
+from reports.gradebook.sheet import key
 
 _NEXT_STEP = {
     "moodle": "Moodle의 과제 채점 화면에서 여러 피드백 파일을 zip으로 올리는 메뉴에 올린다.",
     "canvas": "Canvas의 과제 화면에서 제출물 다시 업로드(Re-Upload Submissions)에 올린다.",
     None: "LMS에서 내려받은 제출물이 아니어서 제출물 이름을 파일 이름으로 썼다. 학생마다 따로 보낸다.",
 }
+_OUTSIDER = "폴더의 번호가 다른 학생의 번호와 같아, 그 학생에게 갈 수 있으므로 넣지 않은 제출물 (보고서를 따로 보낸다)"
+_UNCHECKED = "모둠의 것이면 다른 학생에게 갈 수 있어 넣지 않은 제출물 (--worksheet 옵션을 주면 확인하고 넣는다)"
+_TEAM_WORD = re.compile(r"\b(team|group|grp)(?![a-z])|\d\s*조|팀|모둠|그룹")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -38,16 +44,38 @@ def run(args: argparse.Namespace) -> int:
     folder = ClassFolder.open(args.path)
     check_one_rubric([folder.audit(name) for name in folder.names()])
     feedback = gather(folder, args.assignment)
-    files = {args.out: zipped(feedback.files)}
-    lines = [f"보고서 {len(feedback.files)}개를 묶었다: {args.out}", _NEXT_STEP[feedback.platform]]
+    files, lines = {}, [_NEXT_STEP[feedback.platform]]
+    # Older Moodle takes the number in a team's folder for a participant's, and gives that person the report.
     if args.worksheet:
         sheet, left = with_comments(args.worksheet, feedback.comments, args.column, args.replace)
         files[commented] = sheet.saved()
         feedback.notes |= left
         lines.append(f"의견을 채운 워크시트: {commented}")
+        unsafe = outsiders_in(sheet, feedback.folders.values())
+        feedback.withhold([name for name, own in feedback.folders.items() if own in unsafe], _OUTSIDER)
+    else:
+        feedback.withhold(_possible_teams(folder, feedback.folders), _UNCHECKED)
+    files[args.out] = zipped(feedback.files)
+    lines.insert(0, f"보고서 {len(feedback.files)}개를 묶었다: {args.out}")
     for path in files:
         check_target(folder, path, args.force)
     for path, content in files.items():
         write_export(folder, path, content)
     say(*folder.notices, *lines, *(f"{reason}: {', '.join(names)}" for reason, names in feedback.notes.items()))
     return 0
+
+
+def _possible_teams(folder: ClassFolder, folders: Mapping[str, str]) -> list[str]:
+    """Return the submissions whose Moodle folder is not one person's, by what the class knows or else by its name."""
+    term = folder.term({})
+    ids, people = term.ids_by_submission(), {submitter.name: submitter.people for submitter in term.submitters}
+    teams = []
+    for name, own in folders.items():
+        persons = [person[0] for person in people.get(name, ())]
+        persons = persons or [student.name for student in term.roster if student.number in ids.get(name, ())]
+        if persons:
+            is_team = len(persons) > 1 or not all(word in key(own) for word in re.findall(r"\w+", key(persons[0])))
+        else:
+            is_team = bool(term.roster or _TEAM_WORD.search(key(own)))
+        teams += [name] if is_team else []
+    return teams

@@ -16,6 +16,8 @@ from reports.layout.prose import to_plain
 from reports.record.model import Audit
 from reports.student.words import points
 
+_ABOVE = "만점을 넘는 점수를 채운 학생 (Moodle은 이런 행을 알리지 않고 건너뛴다. 만점을 올리거나 직접 입력한다):"
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -25,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="FILE", help="채운 성적표를 쓸 파일 (.csv 또는 .xlsx)")
     add("--roster", type=Path, metavar="FILE", help="submission 열과 id 열이 있는 명단 (기본: 분반에 저장된 명단)")
     add("--assignment", metavar="ID", help="이 과제의 점수를 채운다 (기본: 총점)")
-    add("--points", type=float, metavar="N", help="그 열의 만점 (기본: 성적표에 적힌 값, 없으면 100)")
+    add("--points", type=float, metavar="N", help="그 열의 만점 (기본: 성적표에 적힌 값. 없으면 꼭 준다)")
     add("--sheet", metavar="NAME", help="xlsx 성적표에서 채울 시트")
     add("--replace", action="store_true", help="이미 적힌 다른 점수도 덮어쓴다")
     add("--force", action="store_true", help="--out 파일이 auditor가 쓴 것이 아니어도 덮어쓴다")
@@ -53,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
         args.points,
         args.replace,
         args.sheet,
+        [submitter.name for submitter in term.submitters if submitter.platform == "canvas"],
     )
     write_export(folder, args.out, filled.sheet.saved_as(args.out))
     lines = [
@@ -62,6 +65,8 @@ def run(args: argparse.Namespace) -> int:
     ]
     for reason, left in filled.left.items():
         lines += [f"채우지 않음 — {reason}: {len(left)}건", *(f"  {to_plain(name)}" for name in left)]
+    if filled.above:
+        lines += [_ABOVE, *(f"  {to_plain(name)}" for name in filled.above)]
     say(*lines, *_warnings(folder, audits))
     return 0
 

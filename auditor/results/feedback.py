@@ -7,6 +7,7 @@ about the class can get in.
 import html
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -39,6 +40,14 @@ class Feedback:
     files: dict[str, bytes] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    folders: dict[str, str] = field(default_factory=dict)  # by submission, the `<name>_<number>` of its Moodle folder
+
+    def withhold(self, names: Iterable[str], reason: str) -> None:
+        """Take these submissions' reports out of the archive again."""
+        for name in names:
+            start = f"{self.folders[name]}_assignsubmission_"
+            self.files = {path: data for path, data in self.files.items() if not path.startswith(start)}
+            self.notes[reason].append(name)
 
 
 def gather(folder: ClassFolder, assignment: str | None) -> Feedback:
@@ -125,6 +134,7 @@ def _add(feedback: Feedback, name: str, audit: Audit, upload: Upload | None) -> 
     elif upload.platform == "moodle":
         # Moodle before 4.1 needs the last underscore, and later versions accept it.
         feedback.files[f"{upload.prefix}_assignsubmission_file_/{label}.html"] = page
+        feedback.folders[name] = upload.prefix
     else:
         # Canvas takes a file only as an answer to one of the student's, and shows it under that file's name.
         forms = {number: _in_the_form_of(file, audit) for number, file in upload.attachments.items()}

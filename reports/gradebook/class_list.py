@@ -15,6 +15,7 @@ from reports.gradebook.worksheet import is_canvas
 from reports.record.model import Model
 
 SUBMISSION_HEADERS = ("submission", "제출물")
+UNNUMBERED = "canvas-"  # with their Canvas id, this stands for the number of a student who has none
 _NUMBER_HEADERS = ("학번", "student id", "student number", "sis user id", "id number", "id")  # best first
 _NAME_HEADERS = ("이름", "성명", "name", "full name", "student")
 _GITHUB_HEADERS = ("github_username", "github username", "github")
@@ -90,7 +91,7 @@ def _entries(sheet: Sheet) -> Iterator[_Entry]:
         if is_canvas(sheet) and (not canvas_ids[index] or key(names[index]) in _CANVAS_TEST_STUDENT):
             continue  # the rows of points and of posting, and the account with which a teacher tries the course
         student = Student(
-            number=numbers[index] or (f"canvas-{canvas_ids[index]}" if canvas_ids[index] else ""),
+            number=numbers[index] or (f"{UNNUMBERED}{canvas_ids[index]}" if canvas_ids[index] else ""),
             name=names[index],
             submissions=[key(submissions[index])] if submissions[index] else [],
             emails=[cell for cell in cells if "@" in cell],

@@ -27,7 +27,7 @@ class Score:
 
 @dataclass
 class Filled:
-    """`left` lists, by reason, whoever got no score."""
+    """`left` lists, by reason, whoever got no score. `above` are those whose score is more than the maximum."""
 
     sheet: Sheet
     column: str
@@ -35,6 +35,7 @@ class Filled:
     points: float
     count: int = 0
     left: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    above: list[str] = field(default_factory=list)
 
 
 def fill(
@@ -46,10 +47,11 @@ def fill(
     points: float | None = None,
     replace: bool = False,
     tab: str | None = None,
+    from_canvas: Collection[str] = (),
 ) -> Filled:
-    """`score_of` is given all the submissions of one student. `roster` is as for `matching_for`."""
+    """`score_of` is given all the submissions of one student. `roster` and `from_canvas` are as for `matching_for`."""
     sheet, target = open_column(export, column, tab)
-    matching = matching_for(submissions, sheet, target, roster)
+    matching = matching_for(submissions, sheet, target, roster, from_canvas)
     filled = Filled(sheet, sheet.header[target], matching.column, points or _points(sheet, target))
     claims: dict[str, list[str]] = defaultdict(list)
     for name in submissions:
@@ -69,6 +71,7 @@ def fill(
             if replace or key(present) in ("", "-") or _number(present) == value:
                 sheet.put(row, target, value)
                 filled.count += 1
+                filled.above += [f"{label} {value:g}점"] if value > filled.points else []
             else:
                 filled.left["이미 다른 점수가 적혀 있어 그대로 둔 제출물 (덮어쓰려면 --replace)"].append(label)
     if others := _without_submission(sheet, matching, claims.keys()):
@@ -113,7 +116,7 @@ def _points(sheet: Sheet, target: int) -> float:
     elif participants(sheet) and target + 1 < len(sheet.header):
         cells = {row[target + 1] for row in sheet.rows}
     if not cells:
-        return FULL
+        raise InputError(f"{sheet.path}: 이 열의 만점이 적혀 있지 않다. `--points 100`처럼 만점을 준다.")
     values = set(map(_number, cells))
     if len(values) > 1 or not (points := values.pop()):
         raise InputError(
@@ -157,3 +160,11 @@ def with_comments(
         "이미 다른 의견이 적혀 있어 그대로 둔 제출물 (덮어쓰려면 --replace)": occupied,
     }
     return sheet, {reason: names for reason, names in left.items() if names}
+
+
+def outsiders_in(sheet: Sheet, submissions: Collection[str]) -> set[str]:
+    """Return the submissions whose number, in Moodle's worksheet, is that of somebody who has no part in them."""
+    numbers = participants(sheet)
+    bearers = {number: row for row, number in enumerate(numbers)}
+    own = {name: bearers.get(name.rpartition("_")[2]) for name in submissions}
+    return {name for name, row in own.items() if row is not None and row not in rows_of(name, sheet, numbers)}

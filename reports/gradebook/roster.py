@@ -8,11 +8,15 @@ from pathlib import Path
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
-from reports.gradebook.class_list import SUBMISSION_HEADERS
+from reports.gradebook.class_list import SUBMISSION_HEADERS, UNNUMBERED
 from reports.gradebook.sheet import Sheet, key, read_sheet
 from reports.gradebook.worksheet import is_canvas, participants, rows_of
 
 _ID = ("id", "student id", "학번")
+
+
+class _NoIds(InputError):
+    """The export has none of the roster's ids."""
 
 
 @dataclass(frozen=True)
@@ -29,20 +33,45 @@ class Matching:
 
 
 def matching_for(
-    submissions: Collection[str], export: Sheet, scores: int, roster: Path | Mapping[str, list[str]] | None
+    submissions: Collection[str],
+    export: Sheet,
+    scores: int,
+    roster: Path | Mapping[str, list[str]] | None,
+    from_canvas: Collection[str] = (),
 ) -> Matching:
-    """Match by a roster file, else by the names of the platform's own download, else by the class's saved roster."""
+    """Match by a roster file alone, or else by the class's saved roster and then by the platform's own names.
+
+    `from_canvas` are the submissions that Canvas named. Any other may end in a number by chance, as `team_12` does.
+    """
     if isinstance(roster, Path):
         return _by_ids(_read_roster(roster, export), export, scores, str(roster))
-    by_names = _by_download_names(submissions, export)
-    if by_names and any(student in by_names.rows for own in by_names.wanted.values() for student in own):
-        return by_names
+    by_names = _by_download_names(submissions, export, from_canvas)
     if roster:
         wanted = {key(name): [key(student) for student in students] for name, students in roster.items()}
-        return _by_ids(wanted, export, scores, "분반에 저장된 명단")
+        try:
+            return _completed(_by_ids(wanted, export, scores, "분반에 저장된 명단"), by_names, export)
+        except _NoIds:  # a worksheet need not show student numbers
+            if not (by_names and any(by_names.wanted.values())):
+                raise
     if by_names:
         return by_names
     raise InputError("제출물의 이름만으로는 어느 학생인지 알 수 없다. `--roster` 옵션으로 명단을 준다.")
+
+
+def _completed(by_roster: Matching, by_names: Matching | None, export: Sheet) -> Matching:
+    """Add the submissions that the roster does not know. One row keeps one id, so that two claims on it are seen."""
+    wanted, rows = dict(by_roster.wanted), dict(by_roster.rows)
+    if is_canvas(export):
+        numbered = {row for own in rows.values() for row in own}
+        users = (key(row[export.columns("id".__eq__)[0]]) for row in export.rows)
+        rows |= {f"{UNNUMBERED}{user}": [row] for row, user in enumerate(users) if user and row not in numbered}
+    ids = {row: student for student, own in rows.items() for row in own}
+    for name, students in by_names.wanted.items() if by_names else ():
+        if by_names and not wanted.get(name):
+            found = [row for student in students for row in by_names.rows.get(student, [])]
+            wanted[name] = [ids.setdefault(row, export.rows[row][0].strip()) for row in found]
+            rows |= {ids[row]: [row] for row in found if ids[row] not in rows}
+    return Matching(wanted, rows, by_roster.column)
 
 
 def _read_roster(path: Path, export: Sheet) -> dict[str, list[str]]:
@@ -75,7 +104,7 @@ def _by_ids(wanted: Mapping[str, list[str]], export: Sheet, scores: int, roster:
     }
     best = [column for column, count in hits.items() if count == max(hits.values())]
     if not hits[best[0]][0]:
-        raise InputError(
+        raise _NoIds(
             f"{roster}: 명단의 값(예: {quote(min(known))})과 같은 칸이 {export.path} 파일에 하나도 없다. "
             "엑셀이 숫자 꼴을 바꾸지 않았는지 확인한다."
         )
@@ -88,19 +117,31 @@ def _by_ids(wanted: Mapping[str, list[str]], export: Sheet, scores: int, roster:
     return Matching(wanted, indexes[best[0]], export.header[best[0]].strip())
 
 
-def _by_download_names(names: Collection[str], export: Sheet) -> Matching | None:
+def _by_download_names(names: Collection[str], export: Sheet, from_canvas: Collection[str]) -> Matching | None:
     """A download from Canvas or Moodle names each submission `<name>_<id>`."""
     numbered = {name: match[1] for name in names if (match := re.search(r"_(\d+)$", name))}
     if numbered and is_canvas(export):
         column = export.columns("id".__eq__)[0]
-        wanted = {key(name): [user] for name, user in numbered.items() if not name.startswith("anon_")}
-        return Matching(wanted, _index([key(row[column]) for row in export.rows]), export.header[column])
+        rows = _index([key(row[column]) for row in export.rows])
+        wanted = {
+            key(name): [user]
+            for name, user in numbered.items()
+            if not name.startswith("anon_")
+            and (name in from_canvas or any(_bears(name, export.rows[row]) for row in rows.get(user, [])))
+        }
+        return Matching(wanted, rows, export.header[column])
     if numbers := participants(export):
         wanted = {key(name): [numbers[row] for row in rows_of(name, export, numbers)] for name in names}
         unknown = "번호와 이름이 함께 맞는 참여자도, 이름이 같은 모둠도 없는 제출물 (--roster 옵션으로 정할 수 있다)"
         if numbered or any(wanted.values()):
             return Matching(wanted, _index(numbers), export.header[0], unknown)
     return None
+
+
+def _bears(submission: str, row: list[str]) -> bool:
+    """Tell whether `<name>_<id>` has this row's name in it. Canvas keeps only a name's letters and digits."""
+    name = submission.rpartition("_")[0]
+    return bool(name) and any(name.casefold() == "".join(filter(str.isalnum, key(cell))) for cell in row)
 
 
 def _index(cells: list[str]) -> dict[str, list[int]]:

@@ -56,7 +56,7 @@ def test_columns_may_have_been_moved(filled):
 
 
 def test_download_names_need_no_roster(filled):
-    assert column(filled(roster=None, scores={"gana_12": 50}))[2:] == ["", "10.00", ""]
+    assert column(filled(roster=None, scores={"다라_12": 50}))[2:] == ["", "10.00", ""]
     assert column(filled(MOODLE, None, {"가나_501": 90, "다라_502": 0}, "성적")) == ["45.00", "0.00"]
 
 
@@ -129,7 +129,11 @@ def test_any_cells_come_back_as_they_were(filled):
         rows = [["메모", "번호", "점수"], *([note, f"00{n}1", ""] for n, note in enumerate(notes))]
         text, delimiter = io.StringIO(), draw.choice(",;\t")
         csv.writer(text, delimiter=delimiter).writerows(rows)
-        saved = filled(text.getvalue(), "submission,id\na,0011\n", {"a": 60}, "점수").sheet.saved().decode("utf-8-sig")
+        saved = (
+            filled(text.getvalue(), "submission,id\na,0011\n", {"a": 60}, "점수", points=100)
+            .sheet.saved()
+            .decode("utf-8-sig")
+        )
         rows[2][2] = "60.00"
         assert list(csv.reader(io.StringIO(saved, newline=""), delimiter=delimiter)) == rows
 
@@ -160,7 +164,7 @@ def test_blind_marking_matches_by_participant(filled):
 
 def test_accented_names_come_back_unchanged(filled):
     header = "Student,ID,SIS User ID,Section,HW (1)\nPoints Possible,,,,100\n"
-    result = filled(header + "Jérôme Bénézé,1,2020,A,\nKim Lee,2,2021,A,\n", None, {"a_1": 60}, "HW")
+    result = filled(header + "Jérôme Bénézé,1,2020,A,\nKim Lee,2,2021,A,\n", None, {"jérômebénézé_1": 60}, "HW")
     assert "Jérôme Bénézé,1,2020,A,60.00" in result.sheet.saved().decode()
 
 
@@ -178,7 +182,9 @@ def workbook(*tabs):
 
 
 def test_a_workbook_is_filled_with_its_other_cells_kept(filled, tmp_path):
-    book = openpyxl.load_workbook(io.BytesIO(filled(workbook("성적")).sheet.saved_as(tmp_path / "filled.xlsx")))
+    book = openpyxl.load_workbook(
+        io.BytesIO(filled(workbook("성적"), points=100).sheet.saved_as(tmp_path / "filled.xlsx"))
+    )
     assert list(book["성적"].values)[3:] == [(71, 87.5, "=B4*2"), ("0072", "=1+1", "=B5*2")]
     assert book["성적"]["B4"].font.bold and book["성적"]["A1"].value == "1분반" and book["Sheet"]["A1"].value == "안내"
 
@@ -186,7 +192,7 @@ def test_a_workbook_is_filled_with_its_other_cells_kept(filled, tmp_path):
 def test_of_two_fitting_sheets_one_must_be_named(filled):
     with pytest.raises(InputError, match="--sheet"):
         filled(workbook("가", "나"))
-    assert filled(workbook("가", "나"), tab="나").sheet.tab == "나"
+    assert filled(workbook("가", "나"), tab="나", points=100).sheet.tab == "나"
 
 
 def test_the_output_has_the_format_that_its_name_says(filled, tmp_path):

@@ -85,7 +85,7 @@ class Classroom:
                 "links.csv": "submission,id\n" + "".join(f"{name},id-{name}\n" for name in names),
             }
         )
-        usual = ("export.csv", "--column", "점수", "--roster", "links.csv", "--out", "filled.csv")
+        usual = ("export.csv", "--column", "점수", "--roster", "links.csv", "--out", "filled.csv", "--points", "100")
         assert self.run("gradebook", *usual, *options) == 0
         return {row["학번"].removeprefix("id-"): row["점수"] for row in self.table("filled.csv")}
 

@@ -19,7 +19,7 @@ def gradebook(tmp_path, monkeypatch):
     }
     monkeypatch.chdir(write_tree(tmp_path, files))
     usual = ["gradebook", "out", "export.csv", "--column", "과제", "--roster", "roster.csv", "--out", "filled.csv"]
-    return lambda *more: main([*usual, *more])
+    return lambda *more: main([*usual, "--points", "100", *more])
 
 
 @pytest.mark.parametrize(("more", "score"), [((), "97.50"), (("--assignment", "A1", "--points", "10"), "9.50")])

@@ -106,7 +106,7 @@ def test_a_whole_term(room, serve, page):
         ["003", "100", "90"],
     ]
     room.write({"book.csv": "학번,총점\n001,\n002,\n003,\n"})
-    assert room.run("gradebook", "book.csv", "--column", "총점", "--out", "filled.csv") == 0
+    assert room.run("gradebook", "book.csv", "--column", "총점", "--out", "filled.csv", "--points", "100") == 0
     assert [float(row["총점"]) for row in room.table("filled.csv")] == [99, 87.5, 95]
     assert room.run("feedback", "--assignment", "A1", "--out", "back.zip") == 0
     with zipfile.ZipFile(room.root / "back.zip") as archive:

@@ -60,7 +60,7 @@ def test_a_term_on_moodle_where_namesakes_have_new_numbers_in_each_assignment(ro
     assert room.table("out/term.csv")[2]["이름"] == "'=이두리"
 
     room.write({"totals.csv": "학번,총점\n00101,\n00102,\n"})
-    assert room.run("gradebook", "totals.csv", "--column", "총점", "--out", "all.csv") == 0
+    assert room.run("gradebook", "totals.csv", "--column", "총점", "--out", "all.csv", "--points", "100") == 0
     assert [row["총점"] for row in room.table("all.csv")] == ["97.50", "96.00"]
     assert room.run("gradebook", "w1.csv", "--column", "Grade", "--assignment", "A1", "--out", "filled.csv") == 0
     assert room.run("feedback", "--out", "back.zip") == 2
@@ -83,7 +83,7 @@ def test_a_term_on_canvas(room, capsys):
         assert room.cohort("submissions.zip") == 0
     assert room.scores("kim_11") == {"A1": 90, "A2": 98} and room.scores("lee_12")["A1"] == 90
     room.write({"canvas.csv": "Student,ID,Section,Total\nKim,11,1,\nLee,12,1,\nPark,13,1,\n"})
-    assert room.run("gradebook", "canvas.csv", "--column", "Total", "--out", "all.csv") == 0
+    assert room.run("gradebook", "canvas.csv", "--column", "Total", "--out", "all.csv", "--points", "100") == 0
     assert [row["Total"] for row in room.table("all.csv")] == ["96.00", "", ""]
 
     assert room.run("feedback", "--out", "back.zip", "--assignment", "A1") == 0

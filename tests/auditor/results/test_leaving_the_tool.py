@@ -1,0 +1,116 @@
+"""What goes to a platform must reach the right person, whole."""
+
+import io
+import json
+import zipfile
+
+import openpyxl
+import pytest
+from openpyxl.chart import BarChart, Reference
+
+from auditor.cli import main
+from reference_impls.common.errors import InputError
+from reports.gradebook.filling import Score, fill
+from tests.support.classes import Classroom
+from tests.support.repositories import write_tree, zipped
+
+CANVAS = (
+    "Student,ID,SIS User ID,Section,HW (1)\nPoints Possible,,,,100\nGa,11,2026001,1,\nNa,12,2026002,1,\nDa,13,,1,\n"
+)
+WORKSHEET = """Identifier,Full name,Status,Group,Grade,Maximum Grade,Last modified (submission),Feedback comments
+Participant 7,Ga,Submitted,Team B,,20.00,-,
+Participant 8,Na,Submitted,Team A,,20.00,-,
+Participant 9,Da,Submitted,Team A,,20.00,-,
+"""
+
+
+@pytest.fixture
+def room(tmp_path, monkeypatch):
+    return Classroom(tmp_path, monkeypatch)
+
+
+def canvas_marks(folder, scores, roster):
+    export = write_tree(folder, {"export.csv": CANVAS}) / "export.csv"
+    filled = fill(export, "HW", scores, lambda names, *_: Score(scores[names[0]] if len(names) == 1 else None), roster)
+    return [row[-1] for row in filled.sheet.rows[1:]]
+
+
+def test_the_roster_wins_over_a_number_in_a_folders_name(tmp_path):
+    assert canvas_marks(tmp_path, {"team_12": 80}, {"team_12": ["2026001"]}) == ["80.00", "", ""]
+    assert canvas_marks(tmp_path, {"team_12": 80}, None) == ["", "", ""]
+
+
+def test_those_whom_the_roster_cannot_number_are_still_filled(tmp_path):
+    roster = {"a": ["2026001"], "b": ["canvas-13"]}
+    assert canvas_marks(tmp_path, {"a": 1, "na_12": 2, "b": 3}, roster) == ["1.00", "2.00", "3.00"]
+    assert canvas_marks(tmp_path, {"a": 1, "ga_11": 2}, roster) == ["", "", ""]
+
+
+def test_a_maximum_is_asked_for_and_a_score_above_it_is_told(room, capsys):
+    room.write({"in/kim/A1.py": "pass", "book.csv": "학번,점수\n7,\n", "r.csv": "submission,id\nkim,7\n"})
+    bonus = room.overrides('submission = "kim"; assignment = "A1"; bonus = 5')
+    assert room.cohort("in", "--only", "A1", *bonus) == 0
+    usual = ("book.csv", "--column", "점수", "--roster", "r.csv", "--out", "filled.csv")
+    assert room.run("gradebook", *usual) == 2
+    assert "--points" in capsys.readouterr().err
+    assert room.run("gradebook", *usual, "--points", 20) == 0
+    assert room.table("filled.csv")[0]["점수"] == "21.00"
+    assert "만점을 넘는" in capsys.readouterr().out
+
+
+def test_a_teams_feedback_cannot_reach_the_outsider_who_has_its_number(room):
+    teams = {f"in/Team {team}_assignsubmission_file/A1.py": "pass" for team in ("A_7", "B_3")}
+    room.write({**teams, "w.csv": WORKSHEET})
+    assert room.cohort("in", "--only", "A1") == 0
+    for options, packed in ((["--worksheet", "w.csv"], ["Team B_3"]), ([], [])):
+        assert room.run("feedback", "--assignment", "A1", "--out", "back.zip", *options) == 0
+        assert [name.partition("_assign")[0] for name in zipfile.ZipFile("back.zip").namelist()] == packed
+
+
+def test_gradescope_gets_results_beside_its_own_log(tmp_path):
+    (tmp_path / "upload").mkdir()
+    results = write_tree(tmp_path / "results", {"stdout": "log"})
+    assert main(["audit", str(tmp_path / "upload"), "--out", str(results)]) == 2
+    assert "빈 제출물" in json.loads((results / "results.json").read_bytes())["output"]
+    assert (results / "stdout").read_text() == "log"
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    """As Excel saves one: its formulas have values, and its drop-down list is in an extension."""
+    book = openpyxl.Workbook()
+    for row in [["학번", "점수", "중간", "두 배", "합계", "반"], [7, None, 4, "=C2*2", "=SUM(B2:C2)", "=E2/2"]]:
+        book.active.append(row)
+    book.create_sheet("통계 표")["A1"] = "=MAX(Sheet!B:B)"
+    chart = BarChart()
+    chart.add_data(Reference(book.active, 3, 1, 3, 2))
+    book.active.add_chart(chart)
+    book.save(packed := io.BytesIO())
+    source = zipfile.ZipFile(packed)
+    parts = {name: source.read(name) for name in source.namelist()} | {"xl/media/logo.png": b"picture"}
+    extension = b'<extLst><ext uri="{CCE6A557-97BC-4b89-ADB6-D9C93CAAB3DF}"><list/></ext></extLst></worksheet>'
+    for name in ("xl/worksheets/sheet1.xml", "xl/worksheets/sheet2.xml"):
+        parts[name] = parts[name].replace(b"<v></v>", b"<v>8</v>").replace(b"<v/>", b"<v>8</v>")
+        parts[name] = parts[name].replace(b"<v />", b"<v>8</v>").replace(b"</worksheet>", extension)
+    return zipped(tmp_path / "book.xlsx", parts)
+
+
+def saved(workbook, column):
+    filled = fill(workbook, column, ["kim"], lambda *_: Score(90), {"kim": ["7"]}, points=100, replace=True)
+    return io.BytesIO(filled.sheet.saved_as(workbook))
+
+
+@pytest.mark.filterwarnings("ignore:Data Validation")
+def test_a_workbook_loses_only_the_values_that_the_scores_outdate(workbook):
+    before, after = zipfile.ZipFile(workbook), zipfile.ZipFile(result := saved(workbook, "점수"))
+    changed = {name for name in before.namelist() if before.read(name) != after.read(name)}
+    assert changed == {"xl/workbook.xml", "xl/worksheets/sheet1.xml", "xl/worksheets/sheet2.xml"}
+    assert b"<list/>" in after.read("xl/worksheets/sheet1.xml")
+    values = openpyxl.load_workbook(result, data_only=True)
+    assert (list(values.active.values)[1], values["통계 표"]["A1"].value) == ((7, 90, 4, 8, None, None), None)
+    assert openpyxl.load_workbook(result).active["F2"].value == "=E2/2"
+
+
+def test_a_formula_is_not_overwritten(workbook):
+    with pytest.raises(InputError, match=r"D2 .*수식"):
+        saved(workbook, "두 배")
