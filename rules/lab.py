@@ -13,6 +13,10 @@ LIMITS_EXCEEDED = {
     "output-limit": "출력 한도를 넘는다",
     "process-limit": "프로세스 수 한도를 넘는다",
 }
+# Each variant of a schema stands between these two comments, so that the compiler's errors can be traced to it.
+VARIANT_OPENS, VARIANT_CLOSES = "/*@{}*/", "/*@*/"
+# How a C or C++ schema treats undefined behaviour: unset variables hold zeros, or a pattern, or sanitizers end the run.
+Strictness = Literal["zeros", "pattern", "sanitizers"]
 T = TypeVar("T")
 
 
@@ -133,6 +137,54 @@ def if_possible(attempt: Callable[[], T]) -> T | None:
         return None
 
 
+@dataclass(frozen=True)
+class SchemaBuild:
+    """`name` is empty if it did not compile. Then `refused` has the variants with errors, and `stray` the other errors.
+
+    The note of a stray error is the word at which it lies, where the compiler tells.
+    """
+
+    name: str
+    cpu: float
+    refused: frozenset[int] = frozenset()
+    stray: tuple[Place, ...] = ()
+
+
+@dataclass(frozen=True)
+class SchemaRun:
+    """`visits` counts, by unit, how often the run came there."""
+
+    run: Run
+    visits: Mapping[int, int]
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What the sanitizers saw on one input, and the compiler's warnings. A warning's kind is the name of its option."""
+
+    error: Failure | None = None
+    warnings: tuple[Failure, ...] = ()
+    cpu: float = 0
+
+
+class Toolchain(Protocol):
+    """One build that holds many candidates, and the compiler's own checks. It takes only public cases.
+
+    A *schema* is a program's source in which some pieces, its *units*, stand beside numbered *variants* of themselves.
+    On reaching a unit it calls `_Schema_at(unit)`, which counts the visit and returns the variant that this run has
+    chosen, or 0. `_Schema_on(unit)` returns the same without counting. No run of a schema is kept for the bundle.
+    """
+
+    def build(self, texts: Files, units: int, strictness: Strictness) -> SchemaBuild:
+        """Compile the program with these files in place of its own."""
+
+    def run(self, build: str, case: Case, chosen: Mapping[int, int], cpu_limit: float, most_visits: int) -> SchemaRun:
+        """Run a build with a variant for some units. It times out at either limit."""
+
+    def inspect(self, case: Case, cpu_limit: float) -> Inspection:
+        """Run the unchanged program under the sanitizers. Where there are none, the inspection is empty."""
+
+
 class Lab(Protocol):
     """Runs experiments on one program. Asking twice for the same experiment costs nothing more."""
 
@@ -145,6 +197,10 @@ class Lab(Protocol):
         The limit and `Run.cpu` leave out the time to import libraries. The run is not kept for the bundle, so repeat it
         with `run` before citing it.
         """
+
+    @property
+    def toolchain(self) -> Toolchain:
+        """Only a compiled program has one."""
 
     def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
         """Further evidence, paid from the budget. Raises `BudgetSpent`, without running if `estimate` is too dear.

@@ -11,6 +11,7 @@ from auditor.lab.call import Call, fill
 from auditor.lab.harness import Harness, as_reported, with_harness
 from auditor.lab.layout import committed_folders
 from auditor.lab.recipe import Product, Recipe
+from auditor.lab.toolchain import Bench, JavaToolchain, NativeToolchain, toolchain_for
 from auditor.lab.warm import WarmRunner
 from auditor.lab.workshop import Performed, Workshop
 from auditor.runtimes.python import as_it_varies
@@ -60,6 +61,11 @@ class ProgramLab:
             self.warm.close()  # a run could have left its input in the sandbox, for one that is shown to print
         self._warm_saw_secret = experiment.case.secret
         return self._as_run(recipe, experiment, self.warm.perform(recipe, self._runtime(experiment.era), cpu_limit))
+
+    @cached_property
+    def toolchain(self) -> NativeToolchain | JavaToolchain:
+        bench = Bench(self.workshop, self._recipe, self._as_run, self.program.task.tiny())
+        return toolchain_for(bench, self.program.runtime)
 
     def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
         recipe = self._recipe(experiment)

@@ -82,7 +82,7 @@ class WarmRunner:
             if reply := server.ask(files, request):
                 self._workshop.fresh_cpu += reply.cpu
                 require_room(Path(tempfile.gettempdir()))
-                return store.within(_product(reply, recipe, runtime, server.space, cpu_limit), cpu_limit)
+                return store.within(product_of(reply, recipe, runtime, server.space, cpu_limit), cpu_limit)
             self.close()
         return None
 
@@ -93,7 +93,7 @@ class WarmRunner:
             launch = Launch(
                 interpreter=runtime.command(Path(), recipe.entry)[:-1],
                 imports=[*library_imports(recipe.code, (recipe.entry, self._entry)), *_OWN_IMPORTS],
-                variables=partial(_variables, recipe, runtime),
+                variables=partial(server_variables, recipe, runtime),
                 readable=(*runtime.readable, *instrumentation.READABLE),
                 memory=self._workshop.limits.memory_mib << 20,
                 random_addresses=bool(recipe.conditions.addresses),
@@ -116,19 +116,19 @@ def library_imports(code: Files, entries: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(statements))
 
 
-def _variables(recipe: Recipe, runtime: Runtime, space: Workspace) -> dict[str, str]:
+def server_variables(recipe: Recipe, runtime: Runtime, space: Workspace) -> dict[str, str]:
     """Return a cold run's variables, less the one that starts the agent: each fork starts its own."""
     variables = run_variables(replace(recipe, instruments=()), runtime, space)
     del variables["AUDITOR_AGENT"]
     return variables
 
 
-def _product(reply: Reply, recipe: Recipe, runtime: Runtime, space: Workspace, cpu_limit: float) -> Product:
+def product_of(reply: Reply, recipe: Recipe, runtime: Runtime, space: Workspace, cpu_limit: float) -> Product:
     if reply.exit_code in _TIMERS:
         return Product(ending="timed-out", cpu=cpu_limit)
 
     here = posixpath.dirname(recipe.entry) or "."
-    logs = {f"{name}.jsonl": b"" for name in recipe.instruments} | _as_files(reply.logs)
+    logs = {f"{name}.jsonl": b"" for name in recipe.instruments} | as_files(reply.logs)
     stdout, stderr = (logs.get(name, b"").decode(errors="replace") for name in ("stdout", "stderr"))
     ending = _ending(reply)
     failure = None if ending == "ok" else runtime.failure(stderr, space.root, recipe.code)
@@ -136,7 +136,7 @@ def _product(reply: Reply, recipe: Recipe, runtime: Runtime, space: Workspace, c
         ending=ending,
         cpu=reply.cpu,
         memory=reply.memory,
-        written={posixpath.relpath(path, here): data for path, data in _as_files(reply.written).items()},
+        written={posixpath.relpath(path, here): data for path, data in as_files(reply.written).items()},
         stdout=placeless(stdout, space),
         stderr=placeless(stderr, space),
         failure=failure and replace(failure, message=placeless(failure.message, space)),
@@ -150,7 +150,7 @@ def _ending(reply: Reply) -> Ending:
     return "crashed" if reply.exit_code else "ok"
 
 
-def _as_files(texts: dict[str, str]) -> dict[str, bytes]:
+def as_files(texts: dict[str, str]) -> dict[str, bytes]:
     return {
         unicodedata.normalize("NFC", name): text.encode("latin-1", "replace") for name, text in texts.items() if name
     }

@@ -45,6 +45,8 @@ class Launch:
     readable: tuple[Path, ...]
     random_addresses: bool
     memory: int
+    start: str = START
+    reserves_addresses: bool = False
 
 
 class WarmServer:
@@ -56,10 +58,16 @@ class WarmServer:
         self.space = cleanup.enter_context(workspace({}))
         self._laid: Files = {}
         job = Job(
-            argv=(*launch.interpreter, "-c", START, *launch.imports),
+            argv=(*launch.interpreter, "-c", launch.start, *launch.imports),
             workspace=self.space.path,
             cwd=self.space.path,
-            limits=Limits(cpu=_LIFETIME, wall=_LIFETIME, memory=launch.memory, interval=_WATCH_INTERVAL),
+            limits=Limits(
+                cpu=_LIFETIME,
+                wall=_LIFETIME,
+                memory=launch.memory,
+                interval=_WATCH_INTERVAL,
+                reserves_addresses=launch.reserves_addresses,
+            ),
             env=launch.variables(self.space),
             readable=launch.readable,
             random_addresses=launch.random_addresses,

@@ -19,8 +19,8 @@ from rules.finding import Place
 from rules.lab import Failure, NotChecked
 
 # The same heap and collector on every machine, and no thread for each of its cores.
-_MACHINE = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:ActiveProcessorCount=1", "-Xms64m", "-Xmx3g")
-_CLASSES = f"{PRODUCTS}/classes"
+MACHINE = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:ActiveProcessorCount=1", "-Xms64m", "-Xmx3g")
+CLASSES = f"{PRODUCTS}/classes"
 _MAIN = f"{PRODUCTS}/main"
 _ERROR = re.compile(r"^(?:\./)?(.+\.java):(\d{1,9}): error: (.*)", re.MULTILINE | re.IGNORECASE)
 # Another JDK or a library would have compiled these. A symbol that is looked for in a JDK class may be a newer one.
@@ -47,7 +47,7 @@ class JavaRuntime:
         return cached_build([self.environment.fingerprint, entry], sources, lambda: self._build(sources)).products()
 
     def command(self, root: Path, entry: str) -> tuple[str, ...]:
-        options = (*_MACHINE, "-Dfile.encoding=UTF-8", "-Djava.awt.headless=true", "-cp", str(root / _CLASSES))
+        options = (*MACHINE, "-Dfile.encoding=UTF-8", "-Djava.awt.headless=true", "-cp", str(root / CLASSES))
         return str(self._home / "bin" / "java"), *options, (root / _MAIN).read_text(encoding="utf-8")
 
     def typed(self, entry: str) -> str:
@@ -57,15 +57,11 @@ class JavaRuntime:
         return java_failure(stderr, files)
 
     def _build(self, sources: Files) -> Build:
-        entry = next(iter(sources))
-        types = java_types(sources[entry])
-        name = max(types, key=types.__getitem__, default=posixpath.splitext(posixpath.basename(entry))[0])
-        main = ".".join(filter(None, (java_package(sources[entry]), name)))
-        names = {_file_name(path, data): path for path, data in sources.items()}
-        with workspace({name: text_of(sources[path]).encode() for name, path in names.items()}) as space:
-            (space.root / _CLASSES).mkdir(parents=True)
-            command = [str(self._home / "bin" / "javac"), *(f"-J{option}" for option in _MACHINE)]
-            command += ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-proc:none", "-nowarn", "-d", _CLASSES]
+        main, names, texts = as_compiled(sources, next(iter(sources)))
+        with workspace({name: text.encode() for name, text in texts.items()}) as space:
+            (space.root / CLASSES).mkdir(parents=True)
+            command = [str(self._home / "bin" / "javac"), *(f"-J{option}" for option in MACHINE)]
+            command += ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-proc:none", "-nowarn", "-d", CLASSES]
             command += [f"./{name}" for name in names]
             built, log = compile_in(self._sandbox, space, command, self.readable, self.variables)
             if built:
@@ -80,6 +76,15 @@ class JavaRuntime:
         return Build(
             obstacle=(reason, "학생이 쓴 JDK를 `JAVA_HOME` 환경 변수로 지정하거나 조교가 직접 빌드해 확인한다.")
         )
+
+
+def as_compiled(files: Files, entry: str) -> tuple[str, dict[str, str], dict[str, str]]:
+    """Return the main class, and the path and the text of each source, by the name under which javac gets it."""
+    types = java_types(files[entry])
+    name = max(types, key=types.__getitem__, default=posixpath.splitext(posixpath.basename(entry))[0])
+    main = ".".join(filter(None, (java_package(files[entry]), name)))
+    paths = {_file_name(path, files[path]): path for path in java_sources(files, entry)}
+    return main, paths, {name: text_of(files[path]) for name, path in paths.items()}
 
 
 def _file_name(path: str, data: bytes) -> str:

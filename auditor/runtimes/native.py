@@ -1,5 +1,6 @@
 """C and C++, with GCC or Clang. Code written for another compiler is met halfway by flags, never by edits."""
 
+import os
 import posixpath
 import re
 import shlex
@@ -20,7 +21,7 @@ from reference_impls.common.text import quote
 from rules.lab import Failure, NotChecked
 
 OPTIMISATION = "optimisation"  # its name among an environment's packages
-_PROGRAM = f"{PRODUCTS}/program"
+PROGRAM = f"{PRODUCTS}/program"
 _COMPILERS = {"c": ("gcc", "clang"), "c++": ("g++", "clang++")}
 _STANDARDS = {"c": ("gnu17", "gnu89"), "c++": ("gnu++17", "gnu++11", "gnu++2a")}
 _MET_HALFWAY = "그대로는 컴파일되지 않아, 소스는 고치지 않고 표준 헤더와 다른 컴파일러의 확장을 보충해 빌드했다"
@@ -70,13 +71,29 @@ class NativeRuntime:
         return self._cached(files, entry).products()
 
     def command(self, root: Path, entry: str) -> tuple[str, ...]:
-        return (str(root / _PROGRAM),)
+        return (str(root / PROGRAM),)
 
     def typed(self, entry: str) -> str:
         return shlex.quote(f"./{posixpath.splitext(posixpath.basename(entry))[0]}")
 
     def failure(self, stderr: str, root: Path, files: Files) -> Failure | None:
         return native_failure(stderr, files)
+
+    def takes(self, flag: str) -> bool:
+        """Say whether the compiler knows an option."""
+        try:
+            ask(self._compiler.program, flag, "-fsyntax-only", "-x", "c", os.devnull)
+        except ToolFailed:
+            return False
+        return True
+
+    def unoptimised(self, files: Files, changed: Files, entry: str, flags: list[str]) -> tuple[Files, list[str]]:
+        """Return the tree and the command that build `changed` quickly, in the dialect that `files` needed."""
+        sources = {path: files[path] for path in native_sources(files, entry)}
+        needed = set(self._cached(files, entry).notes)
+        dialect = [options for options, notes in self._dialects(sources) if needed.issuperset(notes)][-1]
+        tree = _as_compiled({path: changed[path] for path in sources})
+        return tree, self._command(sources, ["-O0", "-pipe", *dialect, *flags])
 
     def _cached(self, files: Files, entry: str) -> Build:
         sources = {path: files[path] for path in native_sources(files, entry)}
@@ -91,8 +108,8 @@ class NativeRuntime:
                     # Optimised, a function that lacks its `return` runs on into whatever follows it.
                     built, log = self._compile(space, sources, ["-O0", *flags])
                     notes = (*notes, "값을 반환하지 않고 끝나는 함수가 있어 최적화 없이 빌드했다.")
-                if built and (program := space.changes().get(_PROGRAM)):
-                    return Build({_PROGRAM: program}, notes)
+                if built and (program := space.changes().get(PROGRAM)):
+                    return Build({PROGRAM: program}, notes)
                 logs.append(log)
         log = logs[1]  # the first one that had every help
         if all(failures := [own_fault(other, sources) for other in logs[1:]]):
@@ -117,6 +134,9 @@ class NativeRuntime:
             yield [f"-std={standard}", *helped], (f"{_MET_HALFWAY}(`-std={standard}`).",)
 
     def _compile(self, space: Workspace, sources: Files, flags: list[str]) -> tuple[bool, str]:
+        return compile_in(self._sandbox, space, self._command(sources, flags), self.readable, {"LC_ALL": "C"})
+
+    def _command(self, sources: Files, flags: list[str]) -> list[str]:
         included = {name: path for source in sources for name, path in includes(sources, source).items() if path}
         folders = {path[: -len(name)] for name, path in included.items() if f"/{path}".endswith(f"/{name}")}
         units = [f"./{path}" for path in sources if path.lower().endswith(UNITS) and path not in included.values()]
@@ -126,8 +146,7 @@ class NativeRuntime:
             "-pthread",
             *(["-fopenmp"] if any(b"omp.h" in data for data in sources.values()) else []),
         ]
-        command += [*units, "-o", _PROGRAM, "-lm"]
-        return compile_in(self._sandbox, space, command, self.readable, {"LC_ALL": "C"})
+        return [*command, *units, "-o", PROGRAM, "-lm"]
 
 
 def _as_compiled(sources: Files) -> dict[str, bytes]:

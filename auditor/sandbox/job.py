@@ -23,6 +23,7 @@ class Limits:
     output: int = 256 << 20
     processes: int = 64
     interval: float = 0.05  # seconds between two looks at the totals
+    reserves_addresses: bool = False  # a sanitizer maps terabytes that it never touches, so only what is used can count
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,8 @@ def _enter(plan: Plan) -> None:
     _cap(resource.RLIMIT_CORE, 0)
     _cap(resource.RLIMIT_CPU, int(plan.cpu * _TICK_DRIFT) + 2, grace=5)
     _cap(resource.RLIMIT_FSIZE, plan.output + 1)
-    _cap(resource.RLIMIT_DATA, plan.memory + _SPARE_ADDRESSES)
+    if not plan.reserves_addresses:
+        _cap(resource.RLIMIT_DATA, plan.memory + _SPARE_ADDRESSES)
     _cap(resource.RLIMIT_NPROC, tasks + _SPARE_TASKS)
 
 

@@ -84,7 +84,7 @@ def _plan(job: Job, private: Path) -> Plan:
     plan.cpu, plan.wall, plan.memory, plan.output = float(limits.cpu), float(limits.wall), limits.memory, limits.output
     # A pool starts a worker for every core, and a large machine is not the student's fault.
     plan.processes = limits.processes + (os.cpu_count() or 1) + _HELPERS
-    plan.interval = limits.interval
+    plan.interval, plan.reserves_addresses = limits.interval, limits.reserves_addresses
     plan.streams = [str(private / name) for name in streams]
     plan.writable = [str(path) for path in (job.workspace.absolute(), private / "tmp", private / "shm")]
     plan.shared_memory = str(private / "shm")
