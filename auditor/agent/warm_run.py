@@ -8,15 +8,19 @@ import resource
 import signal
 import struct
 import sys
+import time
 import weakref
 
-from . import core
+from . import core, warm_reuse
 from .patching import replace
 from .session import Any  # noqa: F401
 
 FOLDER = ".agent"
 FILE_LIMIT = 4 << 20
 ENDING = struct.Struct("idq?")  # wait status, CPU seconds, peak KiB, and whether a process outlived the run
+FORK, REUSE = b"f", b"r"  # how the keeper asks for a run
+_MOST_RUNS, _MOST_GROWTH = 1000, 100 << 10  # of one process; the growth is in KiB
+_WARMING_UP = 0.2  # CPU seconds more for the first of them, and for ending one that is out of time
 _OWN_FRAMES = 4  # those below the program's first
 _LEAST_WAIT, _WORST_LOAD = 10, 30
 
@@ -33,15 +37,77 @@ def run(workspace):
     exit_code = 1
     try:
         folder = workspace + "/" + FOLDER
-        with io.FileIO(folder + "/order") as file:
-            script, arguments, instruments, seconds, code = marshal.loads(file.read())
+        script, arguments, instruments, seconds, code = _order(folder)
         _limit(seconds)
-        _enter(folder, script, arguments, instruments)
+        _enter(folder, script, arguments)
+        _start_agent(folder, instruments)
         files = _watch_files()
         exit_code = _execute(script, code)
         _finish(files)
     finally:
         os._exit(exit_code)
+
+
+def run_many(workspace, requests, endings):
+    # type: (str, int, int) -> None
+    """Run one program after another. The process reports each ending itself, except that of its last run."""
+    exit_code = 1
+    try:
+        folder, start = workspace + "/" + FOLDER, None
+        resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_LIMIT, FILE_LIMIT))
+        most_memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + _MOST_GROWTH
+        for count in range(1, _MOST_RUNS + 1):
+            began, exit_code = time.process_time(), 1
+            script, arguments, instruments, seconds, code = _order(folder)
+            _enter(folder, script, arguments)
+            if start is None:
+                _start_agent(folder, instruments)
+                files = _watch_files()
+                start = warm_reuse.Start(workspace)
+            start.begin()
+            exit_code = _execute_within(seconds + _WARMING_UP * (count == 1), script, code, files)
+            start.restore()
+            usage = resource.getrusage(resource.RUSAGE_SELF)
+            if count == _MOST_RUNS or usage.ru_maxrss > most_memory:
+                if start.is_late:
+                    os.kill(os.getpid(), signal.SIGALRM)
+                break
+            status = signal.SIGVTALRM if start.is_late else exit_code << 8
+            cpu = 0 if count == 1 else time.process_time() - began
+            os.write(endings, ENDING.pack(status, cpu, usage.ru_maxrss, False))
+            if not os.read(requests, 1):
+                break
+    finally:
+        os._exit(exit_code)
+
+
+def _execute_within(seconds, script, code, files):
+    # type: (float, str, Any, list[Any]) -> int
+    """The first timer raises an exception. The others end the process, should the program not let that through."""
+    timers = {
+        signal.ITIMER_VIRTUAL: seconds,
+        signal.ITIMER_PROF: 2 * seconds + _WARMING_UP,
+        signal.ITIMER_REAL: _LEAST_WAIT + _WORST_LOAD * seconds,
+    }
+    exit_code = 1
+    try:
+        for timer, limit in timers.items():
+            signal.setitimer(timer, limit)
+        exit_code = _execute(script, code)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    except warm_reuse.TimeUp:
+        pass
+    _finish(files, "close")
+    del files[:]
+    for timer in timers:
+        signal.setitimer(timer, 0)
+    return exit_code
+
+
+def _order(folder):
+    # type: (str) -> Any
+    with io.FileIO(folder + "/order") as file:
+        return marshal.loads(file.read())
 
 
 def _limit(seconds):
@@ -52,16 +118,21 @@ def _limit(seconds):
     resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_LIMIT, FILE_LIMIT))
 
 
-def _enter(folder, script, arguments, instruments):
-    # type: (str, str, list[str], str) -> None
-    """Take on the run's streams, working folder, arguments and conditions."""
+def _enter(folder, script, arguments):
+    # type: (str, str, list[str]) -> None
+    """Take on the run's streams, working folder and arguments."""
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         stream = os.open(os.path.join(folder, name), os.O_WRONLY | os.O_APPEND | os.O_CREAT if number else os.O_RDONLY)
-        os.dup2(stream, number)
-        os.close(stream)
+        if stream != number:  # as it is if the run before this one closed its own
+            os.dup2(stream, number)
+            os.close(stream)
     sys.argv[:] = [script] + arguments
     sys.path[0] = os.path.dirname(script)
     os.chdir(sys.path[0])
+
+
+def _start_agent(folder, instruments):
+    # type: (str, str) -> None
     for path in os.environ["PYTHONPATH"].split(os.pathsep):
         sys.path_importer_cache.pop(path, None)  # the program's folders were not there when the server started
     os.environ["AUDITOR_AGENT"] = folder
@@ -116,14 +187,14 @@ def _execute(script, code):
     return 0
 
 
-def _finish(files):
-    # type: (list[Any]) -> None
+def _finish(files, method="flush"):
+    # type: (list[Any], str) -> None
     """Do what a program can observe of the interpreter's shutdown."""
     if "threading" in sys.modules:
         sys.modules["threading"]._shutdown()
     atexit._run_exitfuncs()
-    for file in [reference() for reference in files] + [sys.stdout, sys.stderr, sys.__stdout__]:
+    for file in [reference() for reference in files] + [sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__]:
         try:
-            file.flush()
+            getattr(file, method)()
         except (AttributeError, ValueError, EnvironmentError):  # it is gone, closed or full
             continue

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from auditor.agent import warm_reuse
 from auditor.agent.warm_run import FILE_LIMIT
 from auditor.cache.storage import digest
 from auditor.lab import instrumentation, store
@@ -25,13 +26,13 @@ from rules.lab import Ending
 from rules.source.project import Project
 
 _START_UP = 5.0  # CPU seconds that a cold run gets on top of a warm run's limit
-_TIMERS = (-signal.SIGVTALRM, -signal.SIGALRM, -signal.SIGXCPU)
+_TIMERS = (-signal.SIGVTALRM, -signal.SIGALRM, -signal.SIGXCPU, -signal.SIGPROF)
 # Python 3.13 imports `traceback` to print an error.
 _OWN_IMPORTS = (
     "from _auditor_agent import no_plots, shallow, trail",
     "import sys\nif sys.version_info >= (3, 13): import traceback",
 )
-_AGENT_MODULES = ("warm", "warm_keeper", "warm_run")
+_AGENT_MODULES = ("warm", "warm_keeper", "warm_reuse", "warm_run")
 
 
 class WarmRunner:
@@ -39,8 +40,8 @@ class WarmRunner:
 
     def __init__(self, workshop: Workshop, entry: str) -> None:
         self._workshop, self._entry = workshop, entry
-        self._server: WarmServer | None = None
-        self._setting: object = None
+        # By whether its runs share a process. What those leave behind must never reach a run that counts.
+        self._servers: dict[bool, tuple[object, WarmServer]] = {}
         self._store: WarmStore | None = None
 
     def perform(self, recipe: Recipe, runtime: Runtime, cpu_limit: float) -> Product:
@@ -53,10 +54,13 @@ class WarmRunner:
         return product or self._workshop.perform(recipe, runtime, cpu_limit + _START_UP)
 
     def close(self) -> None:
-        """Stop the server now. It also stops when it has been idle for a while, or when this runner is dropped."""
-        if self._server:
-            self._server.close()
-        self._server = None
+        """Stop the servers now. Each also stops when it has been idle for a while, or when this runner is dropped."""
+        for is_reused in list(self._servers):
+            self._close(is_reused)
+
+    def _close(self, is_reused: bool) -> None:
+        if is_reused in self._servers:
+            self._servers.pop(is_reused)[1].close()
 
     def _stored(self) -> WarmStore:
         if self._store is None:
@@ -83,13 +87,15 @@ class WarmRunner:
                 self._workshop.fresh_cpu += reply.cpu
                 require_room(Path(tempfile.gettempdir()))
                 return store.within(product_of(reply, recipe, runtime, server.space, cpu_limit), cpu_limit)
-            self.close()
+            self._close(warm_reuse.NAME in recipe.instruments)
         return None
 
     def _serving(self, recipe: Recipe, runtime: Runtime) -> WarmServer:
-        setting = recipe.environment.fingerprint, recipe.conditions, recipe.import_root
-        if self._server is None or setting != self._setting:
-            self.close()
+        is_reused = warm_reuse.NAME in recipe.instruments
+        fixed = (recipe.instruments, recipe.folders) if is_reused else ()
+        setting = recipe.environment.fingerprint, recipe.conditions, recipe.import_root, fixed
+        if is_reused not in self._servers or setting != self._servers[is_reused][0]:
+            self._close(is_reused)
             launch = Launch(
                 interpreter=runtime.command(Path(), recipe.entry)[:-1],
                 imports=[*library_imports(recipe.code, (recipe.entry, self._entry)), *_OWN_IMPORTS],
@@ -98,8 +104,8 @@ class WarmRunner:
                 memory=self._workshop.limits.memory_mib << 20,
                 random_addresses=bool(recipe.conditions.addresses),
             )
-            self._server, self._setting = WarmServer(self._workshop.sandbox, launch), setting
-        return self._server
+            self._servers[is_reused] = setting, WarmServer(self._workshop.sandbox, launch)
+        return self._servers[is_reused][1]
 
 
 def library_imports(code: Files, entries: tuple[str, ...]) -> list[str]:

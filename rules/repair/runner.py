@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from statistics import median_high
+from statistics import median, median_high
 from typing import Literal
 
 from reference_impls.common.marking import Divisible, share_of
@@ -20,13 +20,15 @@ from rules.subject import Subject, Trial
 Origin = Literal["course", "probe", "extra", "generated", "shrunk"]
 
 # Counts miss the time that is spent inside libraries, so each step of a diagnosis also has so many CPU seconds.
-CPU_FOR = {"gathering": 3, "search": 14, "fresh": 5, "extras": 2, "explaining": 4}
+CPU_FOR = {"gathering": 3, "search": 16, "fresh": 5, "extras": 2, "explaining": 4}
 _SLOW_RUN = 1.0  # CPU seconds on a small input, beyond which a program is neither traced nor searched
 # Work is counted in units of one run of a trivial program, from counts alone, so that it is the same on any machine.
 _STEPS_PER_UNIT = 50_000
 _TIME_OUT = 6
-_LEAST_LIMIT, _UNKNOWN_LIMIT, _PATIENCE = 0.1, 1.0, 5  # CPU seconds for a candidate, and times the original's
-_HANGING_LIMIT = 0.2  # nearly every candidate of a program that always hangs uses all of it
+_OVERHEAD = 0.002  # CPU seconds to lay out, compile and judge one run
+_LEAST_LIMIT, _PATIENCE = 0.01, 6  # CPU seconds for a candidate, and times those that the others take
+_HANGING_LIMIT = 0.15  # before any candidate has given a result
+_TIMED_CANDIDATES = 15  # on each input, whose median sets the limit of the rest
 _GENEROUS_LIMIT = 3.0
 _TRACING_SLOWDOWN = 4
 _SHORT_OUTPUT = 200  # bytes
@@ -61,12 +63,14 @@ class Runner:
         self._cpu_limit = math.inf
         self.always_hangs = _always_hangs(subject)
         self._trials: dict[tuple[Example, Chain], Trial] = {}
+        self._screened: set[tuple[Example, Chain]] = set()
         self._verdicts: dict[object, Verdict] = {}
         self._distances: dict[object, float] = {}
         self._trails: dict[tuple[Example, Chain], Trail] = {}
         self._steps: dict[Example, int] = {}
         self._own_flaws = {flaw.kind for trial in subject.required for flaw in trial.verdict.format_flaws}
         self._cpu: dict[Example, float] = {}
+        self._candidates_cpu: dict[Example, list[float]] = {}
 
     def allow(self, seconds: float) -> None:
         """Start a step that may take so much CPU time."""
@@ -89,18 +93,33 @@ class Runner:
         return self.patcher.patch(chain)
 
     def trial(self, example: Example, chain: Chain = (), short_limit: bool = False) -> Trial:
-        """Run and judge. With `short_limit`, a run is given up soon after the time that the original takes."""
+        """Run and judge. `short_limit` is for sifting candidates: one that takes much longer than others is stopped."""
         known = self._trials.get((example, chain))
-        limit = self._limit(example, short_limit)
+        if not short_limit and (example, chain) in self._screened:
+            known = None  # nothing that is told to a student rests on a run that shared its process
         if known and (known.run.ending != "timed-out" or short_limit or known.run.cpu >= _GENEROUS_LIMIT):
             return known
-        run = self.language.run(example.case, chain, limit, is_small=example.origin != "course")
+        return self._run(example, chain, self._limit(example, short_limit), is_screening=short_limit and bool(chain))
+
+    def passes_patiently(self, example: Example, chain: Chain) -> bool:
+        """For a chain that has shown some promise. A mended program may do much more work than a faulty one."""
+        run, limit = self.trial(example, chain, short_limit=True).run, _HANGING_LIMIT + self._limit(example, True)
+        if run.ending == "timed-out" and run.cpu < limit:
+            self._run(example, chain, 2 * limit, is_screening=True)
+        return self.passes(example, chain, short_limit=True)
+
+    def _run(self, example: Example, chain: Chain, limit: float, is_screening: bool) -> Trial:
+        run = self.language.run(example.case, chain, limit, example.origin != "course", is_screening)
         self.work += self.weight(example)
-        self.cpu += run.cpu
+        self.cpu += run.cpu + _OVERHEAD
         if run.ending == "timed-out":
             self.work += _TIME_OUT + _PATIENCE * self.weight(example)
         if run.ok and not chain:
             self._cpu[example] = run.cpu
+        (self._screened.add if is_screening else self._screened.discard)((example, chain))
+        timed = self._candidates_cpu.setdefault(example, [])
+        if run.ok and run.cpu and is_screening and len(timed) < _TIMED_CANDIDATES:
+            timed.append(run.cpu)
         # Most edits change nothing, or change the same thing, and judging can cost more than running.
         result = example, tuple(run.outputs.items())
         if result not in self._verdicts:
@@ -189,6 +208,8 @@ class Runner:
             given = (trial for trial in self.subject.required if trial.case is example.case)
             ended = (trial.run.cpu for trial in (self.subject.tiny, *given) if trial.run.ending != "timed-out")
             return _GENEROUS_LIMIT + _PATIENCE * max([usual or 0, *ended])
+        if timed := self._candidates_cpu.get(example):
+            return _LEAST_LIMIT + _PATIENCE * median(timed)
         if usual is None:
-            return _HANGING_LIMIT if self.always_hangs else _UNKNOWN_LIMIT
+            return _HANGING_LIMIT + (0 if self.always_hangs else min(self.subject.tiny.run.cpu, _SLOW_RUN))
         return _LEAST_LIMIT + _PATIENCE * usual

@@ -198,7 +198,7 @@ class Search:
     def _passes_all(self, chain: Chain) -> bool:
         """An input that stops one chain is watched from then on, and is tried first on the next."""
         for example in dict.fromkeys((*self._passing[:1], *self._failing, *self._passing, *self.known)):
-            if not self.runner.passes(example, chain, short_limit=True):
+            if not self.runner.passes_patiently(example, chain):
                 watched = self._passing if self.runner.passes(example, self.base) else self._failing
                 watched[:] = dict.fromkeys((example, *watched))
                 return False

@@ -48,8 +48,11 @@ class Language(Protocol):
     def expect(self, edits: Iterable[Edit]) -> None:
         """Learn of edits from elsewhere that are about to be run, so that one build can serve them all."""
 
-    def run(self, case: Case, chain: Chain, limit: float, is_small: bool) -> Run:
-        """Run a candidate as cheaply as can be. The run cannot be cited. `is_small` is False for a course case."""
+    def run(self, case: Case, chain: Chain, limit: float, is_small: bool, is_screening: bool = False) -> Run:
+        """Run a candidate as cheaply as can be. The run cannot be cited. `is_small` is False for a course case.
+
+        A run that `is_screening` only sifts candidates, so it may share a process with others of its kind.
+        """
 
     def trace(self, case: Case, chain: Chain, limit: float, is_small: bool, hangs: bool) -> Trail:
         """Run a candidate and note what it executes. One that `hangs` is cut short."""

@@ -1,6 +1,8 @@
 """Python, whose candidates are forked from a warm interpreter and traced by the agent."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from reference_impls.common.task import Case
 from rules.experiments.probing import probing
@@ -12,13 +14,14 @@ from rules.repair.languages.language import HeldTypes, Line, Lines, Trail
 from rules.subject import Subject
 
 _COMPILED_RUN = 12
+_REUSE = "warm_reuse"
 
 
 class Python:
     """Meets `Language`."""
 
     def __init__(self, subject: Subject) -> None:
-        self._lab = subject.lab
+        self._lab, self._tiny = subject.lab, subject.tiny
         self._is_compiled = subject.language != "python"
         self.least_work: float = _COMPILED_RUN if self._is_compiled else 1
         modules = (subject.project.module(path) for path in subject.sources if path.endswith(".py"))
@@ -45,8 +48,9 @@ class Python:
     def expect(self, edits: Iterable[Edit]) -> None:
         """Nothing is built beforehand."""
 
-    def run(self, case: Case, chain: Chain, limit: float, is_small: bool) -> Run:
-        run = self._lab.run_small(self._experiment(case, chain, is_small), limit)
+    def run(self, case: Case, chain: Chain, limit: float, is_small: bool, is_screening: bool = False) -> Run:
+        instruments = (_REUSE,) if is_screening and self._can_reuse else ()
+        run = self._lab.run_small(self._experiment(case, chain, is_small, *instruments), limit)
         self._is_endless = self._is_endless or (not chain and is_small and run.recurses_endlessly)
         return run
 
@@ -62,6 +66,18 @@ class Python:
             key = path, start and own(chain, path, start), name
             types[key] = types.get(key, frozenset()) | {held}
         return Trail(frozenset(lines), types, seen.get("steps", 0), run.cpu)
+
+    @cached_property
+    def _can_reuse(self) -> bool:
+        """Whether the program, run twice in one process, does both times what it does in a process of its own."""
+        alone = self._tiny.run
+        if self._is_compiled or any("multiprocessing" in module.text for module in self.modules):
+            return False
+        if alone.ending == "timed-out":
+            return True
+        experiment = self._experiment(self._tiny.case, (), True, _REUSE)
+        runs = (self._lab.run_small(replace(experiment, repeat=repeat), 1 + alone.cpu) for repeat in (1, 2))
+        return all((run.ending, run.outputs) == (alone.ending, alone.outputs) for run in runs)
 
     def _experiment(self, case: Case, chain: Chain, is_small: bool, *instruments: str) -> Experiment:
         if self._draws:

@@ -70,3 +70,29 @@ def test_a_trail_names_lines_and_types_and_a_run_is_remembered(subject):
 def test_only_libraries_are_imported_beforehand():
     code = {"hw/main.py": b"import numpy as np, tree\nfrom . import x", "hw/tree.py": b"from pandas import read_csv"}
     assert library_imports(code, ("hw/main.py",)) == ["import numpy", "from pandas import read_csv"]
+
+
+def shared(subject, source, repeat=0, limit=5):
+    return subject.lab.run_small(experiment(subject, source, repeat=repeat, instruments=("warm_reuse",)), limit)
+
+
+def test_runs_that_share_a_process_give_what_runs_of_their_own_do(subject):
+    spoils = "import builtins, os, random, sys\nrandom.random()\nbuiltins.len = None\nos.mkdir('made')\n"
+    spoils += "open(sys.argv[2], 'w').close()\nsys.setrecursionlimit(50)\nsys.stdout.close()"
+    looks = "import os, sys\nprint(os.listdir('.'), len(open(sys.argv[2]).read()), sys.getrecursionlimit())"
+    for name, source in {"spoils": spoils, "looks": looks, "right": APRIORI, **PROGRAMS}.items():
+        if name != "pool":
+            own, together = subject.lab.run_small(experiment(subject, source), 5), shared(subject, source)
+            for part in ("ending", "written", "stdout", "failure"):
+                assert getattr(own, part) == getattr(together, part), (name, part)
+
+
+def test_a_shared_process_outlasts_an_endless_loop_and_never_serves_a_run_that_counts(subject):
+    marks = "import itertools\nprint(hasattr(itertools, 'mark'))\nitertools.mark = 1"
+    shared(subject, marks)
+    assert shared(subject, "while True: pass", limit=0.02).ending == "timed-out"
+    assert shared(subject, marks, repeat=1).stdout == "True\n"
+    assert subject.lab.run_small(experiment(subject, marks), 5).stdout == "False\n"
+    stubborn = "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
+    assert shared(subject, stubborn, limit=0.02).ending == "timed-out"
+    assert shared(subject, marks, repeat=2).stdout == "False\n"

@@ -86,7 +86,7 @@ def having(subject, *findings):
 
 def test_a_program_that_never_ends_gets_its_line_and_a_patch(subject_of, course, monkeypatch):
     monkeypatch.setattr("rules.repair.runner._GENEROUS_LIMIT", 0.4)
-    monkeypatch.setattr("rules.repair.runner._HANGING_LIMIT", 0.04)
+    monkeypatch.setattr("rules.repair.runner._HANGING_LIMIT", 0.03)
     source = planted(LARGEST, "index += 1", "index += 0")
     (cause,) = diagnose(subject_of("HW1", {"largest.py": source}, budget=0, course=course)).causes
     assert source.splitlines()[cause.line - 1].strip() == "index += 0"
