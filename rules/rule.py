@@ -10,7 +10,7 @@ from enum import IntEnum
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
 
-from rules.finding import Finding, FindingFields, Place, Result, Skip
+from rules.finding import Finding, FindingFields, Place, Result, Severity, Skip
 
 if TYPE_CHECKING:
     from reference_impls.common.task import Files
@@ -72,6 +72,8 @@ class Rule:
     remedy: str = ""
     theme: Theme
     minutes: int = 10  # the rough effort of a fix
+    # The least severity at which a certain finding stops a commit. None is for a fault that changes no result.
+    blocks_from: Severity | None = "minor"
     stage: Stage = Stage.PROBES
     kind: Kind = "code"  # of the observation that a first-pass finding stands for, where it names none
     explains: tuple[str, ...] = ()  # the rules that see this fault again when they point at the same line

@@ -9,7 +9,7 @@ from auditor import __version__
 from auditor.hook.worktree import Files, open_worktree
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable, quote
-from reports.hook.check_text import Checked, blocks, render_text, skip_line
+from reports.hook.check_text import Checked, render_text, skip_line
 from rules.documents.excerpts import with_marked_lines
 from rules.finding import Finding, Skip
 from rules.rule import all_rules, static_rules
@@ -36,7 +36,7 @@ def check_worktree(args: argparse.Namespace) -> int:
         repair.make(checked.findings, unsafe=args.diff)
         if args.diff:
             _print_diff(repair, [*checked.skips, *repair.skips])
-            return int(any(map(blocks, checked.findings)))
+            return int(bool(checked.blocking))
         repair.save(files)
         if repair.steps:
             project = Project(files, focus=focus)
@@ -44,7 +44,7 @@ def check_worktree(args: argparse.Namespace) -> int:
         fixed = tuple(step.finding for step in repair.steps)
         checked = checked._replace(fixed=fixed, skips=[*checked.skips, *repair.skips])
     sys.stdout.write(_render(checked, args.format, project, files))
-    return int(any(map(blocks, checked.findings)))
+    return int(bool(checked.blocking))
 
 
 def _require_known_rules(settings: Settings) -> None:

@@ -16,7 +16,7 @@ def render_json(checked: Checked, project: Project | None = None) -> str:
         | {
             "why": checked.rules[finding.rule].why,
             "remedy": finding.remedy or checked.rules[finding.rule].remedy,
-            "blocking": blocks(finding),
+            "blocking": blocks(finding, checked.rules[finding.rule].blocks_from),
             "fix": _fix(project, finding) if project else None,
         }
         for finding in checked.shown

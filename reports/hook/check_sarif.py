@@ -75,18 +75,19 @@ def _rule(rule: Rule) -> Json:
 
 def _result(finding: Finding, rule: Rule, index: int, lines: _Lines) -> Json:
     serious = finding.severity in ("critical", "major")
+    blocking = blocks(finding, rule.blocks_from)
     position = f"({within(finding)})" if within(finding) else ""
     return {
         "ruleId": finding.rule,
         "ruleIndex": index,
-        "level": "note" if not blocks(finding) else "error" if serious else "warning",
+        "level": "note" if not blocking else "error" if serious else "warning",
         "message": _message(f"{finding.title}{position}.", finding.detail, finding.remedy or rule.remedy),
         "locations": [_location(finding, lines)] if finding.path else [],
         "relatedLocations": [
             {"id": number} | _location(place, lines) for number, place in enumerate(finding.related, 1)
         ],
         "partialFingerprints": {"findingId/v1": finding.id},
-        "properties": {"severity": finding.severity, "basis": finding.basis, "blocking": blocks(finding)},
+        "properties": {"severity": finding.severity, "basis": finding.basis, "blocking": blocking},
     }
 
 

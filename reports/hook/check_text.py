@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from reference_impls.common.text import printable
-from rules.finding import SEVERITIES, SEVERITY_NAMES, Finding, Place, Skip
+from rules.finding import SEVERITIES, SEVERITY_NAMES, Finding, Place, Severity, Skip
 from rules.rule import Rule
 
 _COLOURS = {"critical": "1;31", "major": "1;31", "minor": "1;33", "note": "1;36", "strength": "1;32"}
 _MOST_RELATED = 5
+_BY_PARAGRAPH = (".docx", ".hwp", ".hwpx")
 
 
 class Checked(NamedTuple):
@@ -25,13 +26,15 @@ class Checked(NamedTuple):
     def shown(self) -> list[Finding]:
         return [finding for finding in self.findings if not finding.silenced]
 
+    @property
+    def blocking(self) -> list[Finding]:
+        return [finding for finding in self.findings if blocks(finding, self.rules[finding.rule].blocks_from)]
 
-_BY_PARAGRAPH = (".docx", ".hwp", ".hwpx")
 
-
-def blocks(finding: Finding) -> bool:
-    """Only a certain fault stops a commit."""
-    return finding.basis != "suspected" and finding.severity not in ("note", "strength") and not finding.silenced
+def blocks(finding: Finding, least: Severity | None) -> bool:
+    """Only a fault that is certain and changes a result stops a commit. `least` is its rule's `blocks_from`."""
+    is_grave = least is not None and SEVERITIES.index(finding.severity) <= SEVERITIES.index(least)
+    return is_grave and finding.basis != "suspected" and not finding.silenced
 
 
 def within(place: Finding | Place) -> str:
@@ -51,13 +54,20 @@ def render_text(checked: Checked, locate: Callable[[str], str] = str, colour: bo
 
     parts = []
     for finding in checked.shown:
-        label = SEVERITY_NAMES[finding.severity] + (", 의심" if finding.basis == "suspected" else "")
-        head = printable(f"{where(finding)}: {label} [{finding.rule}] {finding.title}")
-        body = printable("\n".join(_body(finding, checked.rules[finding.rule], where)))
+        rule = checked.rules[finding.rule]
+        head = printable(f"{where(finding)}: {_label(finding, rule)} [{finding.rule}] {finding.title}")
+        body = printable("\n".join(_body(finding, rule, where)))
         parts.append((f"\x1b[{_COLOURS[finding.severity]}m{head}\x1b[0m" if colour else head) + f"\n{body}\n")
     parts += [printable(f"고침: {where(finding)} [{finding.rule}] {finding.title}") for finding in checked.fixed]
     parts += [skip_line(skip) for skip in checked.skips]
     return "\n".join([*parts, _summary(checked)]) + "\n"
+
+
+def _label(finding: Finding, rule: Rule) -> str:
+    name = SEVERITY_NAMES[finding.severity]
+    if finding.basis == "suspected":
+        return f"{name}, 의심"
+    return name if finding.severity == "note" or blocks(finding, rule.blocks_from) else f"{name}, 권고"
 
 
 def skip_line(skip: Skip) -> str:
@@ -92,7 +102,7 @@ def _code(finding: Finding) -> Iterator[str]:
 def _summary(checked: Checked) -> str:
     counts = Counter(finding.severity for finding in checked.shown)
     tally = ", ".join(f"{SEVERITY_NAMES[severity]} {counts[severity]}" for severity in SEVERITIES if counts[severity])
-    blocking = sum(map(blocks, checked.findings))
+    blocking = len(checked.blocking)
     sentences = [f"파일 {checked.file_count}개를 검사했다."]
     if checked.fixed:
         sentences.append(f"{len(checked.fixed)}건을 고쳤다.")

@@ -22,8 +22,9 @@ _INTRODUCTION = """\
 
 Generated from the rule files by `auditor explain --markdown > docs/rules.md`; edit those, not this page.
 Each rule's reason and remedy are in Korean, as students read them, with one example that fires and one that stays
-silent. `auditor explain RULE` prints all of a rule's examples. [The hook](hook.md) runs the rules marked *hook*, and
-offers [a patch](hook.md#fixes) for those marked *fix*; the others need `auditor audit`.
+silent. `auditor explain RULE` prints all of a rule's examples. [The hook](hook.md) runs the rules marked *hook*, may
+stop a commit for those marked *blocks*, and offers [a patch](hook.md#fixes) for those marked *fix*; the others need
+`auditor audit`.
 """
 
 
@@ -67,7 +68,8 @@ def _in_hook(rule: Rule) -> bool:
 
 
 def _marks(rule: Rule) -> str:
-    return "" if not _in_hook(rule) else "hook, fix" if rule.fix else "hook"
+    marks = {"hook": True, "blocks": rule.blocks_from, "fix": rule.fix}
+    return ", ".join(mark for mark, holds in marks.items() if holds) if _in_hook(rule) else ""
 
 
 def _entry(rule: Rule) -> Iterator[str]:

@@ -46,6 +46,8 @@ _INSTALLED_WITH = {
     "matplotlib": ("seaborn",),
     "pandas": ("seaborn",),
 }
+_ALSO_A_MODEL = r"boost|gbm|prophet"
+_MEASURE = r"(?i)\b(?:cv|acc\w*|score|r?mse|mae|auc|loss|error|time)\b|정확도|점수|오차|시간"
 _ALWAYS_THERE = frozenset(("setuptools", "pkg_resources", "pip", "google", "IPython", "__main__", "_typeshed"))
 _PART_OF_CYTHON = frozenset(("libc", "libcpp", "cpython", "openmp"))
 
@@ -104,6 +106,17 @@ def spelling(package: str) -> str:
     """A pattern for the package's name. It may be part of a longer one, as `yaml` is of `PyYAML`."""
     own = re.escape(package).replace("_", "[-_. ]?")
     return f"(?i:{'|'.join(filter(None, (own, _ALSO_CALLED.get(package))))})"
+
+
+def states_version(package: str, text: str) -> bool:
+    """Whether a text gives the package's version. A library that is also a model often stands beside a score."""
+    for gap, number in re.findall(spelling(package) + r"([^\n\d>]{0,20})(\d+(?:\.\d+)+%?)", text):
+        if re.search(r"(?i)\bv\.?$|\bver(?:sion)?\b|[=~]=|버전", gap) or number.count(".") > 1:
+            return True
+        has_form = re.fullmatch(r"\d{1,2}\.\d{1,2}", number) and not re.search(_MEASURE, gap)
+        if has_form and (not gap.strip() or not re.search(_ALSO_A_MODEL, package)):
+            return True
+    return False
 
 
 def is_named(package: str, text: str) -> bool:

@@ -22,6 +22,7 @@ _PATH_TAKERS = word_set(
 _KEYWORDS = ("file", "filename", "fname", "path", "filepath_or_buffer", "path_or_buf")
 _FIELD = re.compile(r"\{[^{}]*\}|%[sd]")
 _MAX_HOPS = 12
+_JOINT = "\0"  # where two parts of a path are joined. After an empty part it adds nothing.
 
 
 class Access(NamedTuple):
@@ -80,7 +81,10 @@ def fixed_start(project: Project, module: Module, node: ast.AST) -> str:
     for piece in _pieces(project, module, node, 0):
         if piece is None:
             break
-        text += piece
+        if piece != _JOINT:
+            text += piece
+        elif text and not text.endswith("/"):
+            text += "/"
     return text
 
 
@@ -92,11 +96,11 @@ def _pieces(project: Project, module: Module, node: ast.AST, hops: int) -> Itera
     elif isinstance(node, ast.JoinedStr):
         parts = [part.value if isinstance(part, ast.FormattedValue) else part for part in node.values]
     elif isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Div)):
-        parts = [node.left, "/" if isinstance(node.op, ast.Div) else "", node.right]
+        parts = [node.left, _JOINT if isinstance(node.op, ast.Div) else "", node.right]
     elif template := _template(node):
         parts = [_FIELD.split(template)[0], None]
     elif isinstance(node, ast.Call) and project.qualified(module, node.func) in ("os.path.join", "pathlib.Path"):
-        parts = [part for given in node.args for part in (given, "/")][:-1]
+        parts = [part for given in node.args for part in (given, _JOINT)][:-1] or ["."]
     elif len(values := givers(project, module, node)) == 1:
         module, parts = values[0][0], [values[0][1]]
     for part in parts:

@@ -215,8 +215,8 @@ class Holders(Fixpoint, ABC):
             return of(item=last) if name == "add" else merged
         order = frozenset() if isinstance(call.args[-1], ast.Constant) else self.repeated(module, call, node, home)
         if name == "extend":
-            return of(item=element(last), order=order | self.order(module, call.args[0]))
-        return of(item=last, order=order)
+            return of("list", item=element(last), order=order | self.order(module, call.args[0]))
+        return of("list", item=last, order=order)
 
 
 def _calls(call: ast.Call, owner: ast.expr, name: str) -> bool:

@@ -24,7 +24,8 @@ _MAKERS: dict[Sort, str] = {
     "array": """numpy.array numpy.asarray numpy.zeros numpy.ones numpy.empty numpy.full numpy.arange numpy.unique
         numpy.loadtxt numpy.genfromtxt numpy.concatenate numpy.random.rand numpy.random.randn numpy.random.normal
         numpy.random.uniform numpy.random.random numpy.zeros_like numpy.ones_like""",
-    "frame": "pandas.DataFrame pandas.Series pandas.read_csv pandas.read_table pandas.concat pandas.merge",
+    "frame": """pandas.DataFrame pandas.Series pandas.read_csv pandas.read_table pandas.concat pandas.merge
+        pandas.read_excel pandas.read_parquet pandas.read_json pandas.get_dummies""",
     "tensor": """torch.tensor torch.Tensor torch.FloatTensor torch.LongTensor torch.from_numpy torch.as_tensor
         torch.zeros torch.ones torch.rand torch.randn torch.arange torch.cat torch.stack""",
 }

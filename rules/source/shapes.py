@@ -90,7 +90,9 @@ def trimmed(shape: Shape, depth: int = 4) -> Shape:
 
 
 def element(shape: Shape) -> Shape:
-    """What iterating over it gives."""
+    """What iterating over it gives. A container of no known kind may yet turn out to be a dict, which gives keys."""
+    if not shape.kinds:
+        return NOTHING
     return (shape.key or NOTHING) if "dict" in shape.kinds else indexed(shape)
 
 

@@ -31,7 +31,12 @@ def sarif_run(*findings, **others):
     [({}, True), ({"severity": "minor"}, True), ({"severity": "note"}, False), ({"basis": "suspected"}, False)],
 )
 def test_only_a_certain_fault_blocks(fields, expected):
-    assert blocks(finding(**fields)) == expected
+    assert blocks(finding(**fields), "minor") == expected
+
+
+@pytest.mark.parametrize(("least", "expected"), [("major", [True, False]), (None, [False, False])])
+def test_a_rule_says_from_which_severity_its_findings_change_a_result(least, expected):
+    assert [blocks(finding(severity=severity), least) for severity in ("major", "minor")] == expected
 
 
 def test_the_text_that_a_student_sees():

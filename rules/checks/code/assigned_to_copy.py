@@ -1,7 +1,8 @@
-"""`table[mask]["column"] = value` writes to a copy of the selected rows."""
+"""A part of a table is taken out and then changed, as in `table[mask]["column"] = value`. Only a copy changes."""
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
@@ -9,11 +10,13 @@ from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
+from rules.source.syntax import argument, last_name, literal, word_set
 
 RULE = Rule(
     id="assigned-to-copy",
     name="복사본에 한 대입",
-    why="조건으로 고른 행은 원본이 아니라 복사본이다. 거기에 다시 대괄호를 붙여 대입하면 복사본만 바뀌고 버려진다.",
+    why="표에서 꺼낸 일부는 원본이 아니라 복사본일 수 있다. "
+    "거기에 대입하거나 `inplace=True`를 쓰면 복사본만 바뀌고 버려진다.",
     remedy='`table.loc[조건, "열"] = 값`처럼 대괄호 하나로 행과 열을 함께 고른다.',
     theme="wiring",
     minutes=1,
@@ -25,8 +28,20 @@ RULE = Rule(
         table = pd.read_csv("ratings.csv")
         table[table.rating > 5]["rating"] = 5
         """,
+        """
+        import pandas as pd
+
+        table = pd.read_csv("ratings.csv")
+        table["rating"].fillna(3, inplace=True)
+        """,
     ),
     silent=(
+        """
+        import pandas as pd
+
+        tables = {"train": pd.read_csv("ratings.csv")}
+        tables["train"].fillna(3, inplace=True)
+        """,
         """
         import pandas as pd
 
@@ -41,23 +56,97 @@ RULE = Rule(
 )
 
 
+_IN_PLACE = word_set(
+    """fillna replace clip where mask interpolate ffill bfill dropna drop drop_duplicates rename sort_values
+    reset_index"""
+)
+_INDEXERS = ("loc", "iloc")
+# Only a table has these, so a variable that is asked for one of them is a table.
+_OF_TABLES = ("columns", "loc", "iloc", "head", "describe", "isnull", "isna", "groupby", "dtypes")
+_SINCE_PANDAS_3 = (
+    "pandas 3부터는 원본이 바뀌지 않는다. 그보다 오래된 pandas에서는 바뀔 수 있어 버전에 따라 결과가 다르다."
+)
+
+
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
+    findings: dict[str, list[NodeFinding]] = {}
+    for found in (*_assignments(project, module), *_in_place_calls(project, module)):
+        findings.setdefault(found.key, []).append(found)
+    for first, *others in findings.values():
+        yield replace(first, related=[module.place(other.node, "여기서도 복사본을 바꾼다") for other in others])
+
+
+def _assignments(project: Project, module: Module) -> Iterator[NodeFinding]:
     for target in module.nodes(ast.Subscript):
-        rows = target.value
-        if not (isinstance(target.ctx, ast.Store) and isinstance(rows, ast.Subscript) and _is_mask(rows.slice)):
+        if not isinstance(target.ctx, ast.Store):
             continue
-        table = rows.value
-        by_label = isinstance(table, ast.Attribute) and table.attr == "loc"
-        if by_label or sort_of(project, module, table) in ("frame", "array"):
+        part = _without_indexer(target.value)
+        if not isinstance(part, ast.Subscript):
+            continue
+        table = _without_indexer(part.value)
+        key = f"{module.label(target)}:{module.source(part.value)}"
+        if _is_mask(part.slice) and (
+            _is_table(project, module, part.value) or sort_of(project, module, table) == "array"
+        ):
             yield NodeFinding(
                 target,
-                key=f"{module.label(target)}:{module.source(table)}",
+                key=key,
                 title="조건으로 고른 복사본에 대입해 원본이 바뀌지 않는다",
                 severity="major",
                 note="복사본이 바뀐다",
-                detail=f"{quote(module.source(rows), 60)} 식은 고른 행의 복사본을 만든다.",
+                detail=f"{quote(module.source(part), 60)} 식은 고른 행의 복사본을 만든다.",
             )
+        elif isinstance(literal(part.slice), str) and _is_table(project, module, part.value):
+            yield NodeFinding(
+                target,
+                key=f"{key}:chained",
+                title="대괄호를 이어 붙여 대입해, pandas 3에서는 원본이 바뀌지 않는다",
+                severity="note" if project.entries else "minor",
+                basis="suspected",
+                note="복사본이 바뀔 수 있다",
+                detail=f"{quote(module.source(part), 60)} 식으로 꺼낸 값에 대입한다. {_SINCE_PANDAS_3}",
+            )
+
+
+def _in_place_calls(project: Project, module: Module) -> Iterator[NodeFinding]:
+    """`table["a"].fillna(0, inplace=True)`. A graded program runs on the pandas of its time, where it may work."""
+    for call, method in module.method_calls(*sorted(_IN_PLACE)) if "inplace" in module.text else ():
+        part = method.value
+        if literal(argument(call, None, "inplace")) is not True or not isinstance(part, (ast.Subscript, ast.Attribute)):
+            continue
+        if last_name(part) in ("index", "columns") or not _is_table(project, module, part.value):
+            continue
+        always = isinstance(part, ast.Subscript) and (_is_mask(part.slice) or isinstance(part.slice, ast.List))
+        code, when = module.source(part), "" if always else "pandas 3에서는 "
+        if method.attr.startswith(("drop", "rename", "sort", "reset")):
+            remedy = "행이나 열을 지우고 옮기는 메서드는 표 전체에 부르고, 그 결과를 변수에 대입한다."
+        else:
+            remedy = f"`inplace=True`를 빼고 {quote(f'{code} = {code}.{method.attr}(...)')}처럼 결과를 대입한다."
+        yield NodeFinding(
+            call,
+            key=f"{module.label(call)}:{module.source(part.value)}:{method.attr}{'' if always else ':chained'}",
+            title=f"표의 일부에 `inplace=True`를 써서 {when}원본이 바뀌지 않는다",
+            severity="major" if always else "note" if project.entries else "minor",
+            basis="read" if always else "suspected",
+            note="복사본이 바뀐다" if always else "복사본이 바뀔 수 있다",
+            detail=f"{quote(code, 60)} 식으로 꺼낸 값을 바꾼다. {'이 값은 복사본이다.' if always else _SINCE_PANDAS_3}",
+            remedy=remedy,
+        )
+
+
+def _without_indexer(node: ast.expr) -> ast.expr:
+    return node.value if isinstance(node, ast.Attribute) and node.attr in _INDEXERS else node
+
+
+def _is_table(project: Project, module: Module, node: ast.expr) -> bool:
+    if _without_indexer(node) is not node or sort_of(project, module, node) == "frame":
+        return True
+    variable = module.variable(node)
+    if not variable or variable.bindings[0].kind == "import" or sort_of(project, module, node):
+        return False
+    askers = (read.value for name in _OF_TABLES for read in module.attribute_reads.get(name, ()))
+    return "pandas" in module.text and any(module.variable(asker) is variable for asker in askers)
 
 
 def _is_mask(index: ast.expr) -> bool:

@@ -19,6 +19,7 @@ RULE = Rule(
     remedy="결과를 먼저 쓰고, 그림은 `savefig`로 저장하거나 옵션을 줄 때만 띄운다.",
     theme="portability",
     minutes=3,
+    blocks_from=None,
     firing=(
         """
         import matplotlib.pyplot as plt

@@ -29,6 +29,7 @@ RULE = Rule(
     remedy="결과를 변수에 대입한다. 함수를 부르려던 것이면 괄호를 붙인다.",
     theme="wiring",
     minutes=2,
+    blocks_from="major",
     drops_value=True,
     firing=(
         """

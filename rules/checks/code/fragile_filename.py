@@ -27,6 +27,7 @@ RULE = Rule(
     remedy="`os.path.splitext`와 `os.path.basename`, 또는 `pathlib.Path(...).stem`을 쓴다.",
     theme="portability",
     minutes=3,
+    blocks_from=None,
     explains=("run-failure", "edge-crash", "option-crash"),
     firing=(
         """

@@ -1,5 +1,6 @@
 """A path that works only on its author's machine, or only in a fixed folder."""
 
+import ast
 import posixpath
 import re
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.files import Access, accesses, fixed_start, other_paths, string_parts
+from rules.source.flow import expects_failure
 from rules.source.module import Module
 from rules.source.origins import options_behind, origins
 from rules.source.project import Project
@@ -19,10 +21,11 @@ from rules.source.usage import Usage
 RULE = Rule(
     id="hardcoded-path",
     name="고정된 경로",
-    why="코드에 적힌 폴더는 작성한 컴퓨터에만 있다. 다른 사람이 안내대로 실행하면 파일을 찾지 못한다.",
+    why="폴더를 코드에 고정하면, 파일을 다른 곳에 둔 사람은 안내대로 실행해도 파일을 찾지 못한다.",
     remedy="명령행으로 받은 경로를 그대로 쓴다. 출력 폴더가 필요하면 `os.makedirs(..., exist_ok=True)`로 만든다.",
     theme="portability",
     minutes=5,
+    blocks_from="major",
     firing=(
         """
         import sys
@@ -48,6 +51,12 @@ RULE = Rule(
         rows = open("./" + sys.argv[1]).readlines()
         """,
         """
+        from pathlib import Path
+
+        FOLDER = Path() / "figures" / "first"
+        open(FOLDER / "note.txt", "w").close()
+        """,
+        """
         import os
         import sys
 
@@ -61,6 +70,9 @@ RULE = Rule(
 
 # Every computer has the system's own folders.
 _ABSOLUTE = r"[A-Za-z]:/|~/|/(?!(dev|proc|sys|tmp|etc|usr|var|bin|run|System|Library)/)[^/]+/"
+# Colab and Kaggle give these folders to every notebook that they run.
+_HOSTED = ("/content/", "/kaggle/")
+_LOOKS_FIRST = r"(?i)exists|is_?dir|is_?file|colab|kaggle|platform|os\.name|environ|getenv|hostname"
 
 
 def _is_committed(project: Project, module: Module, folder: str) -> bool:
@@ -107,23 +119,69 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for access in (*accesses(project, module), *other_paths(project, module)):
         if folder := _folder(project, access):
             grouped.setdefault(bool(re.match(_ABSOLUTE, folder + "/")), {})[access] = folder
-    yield from (_finding(module, folders, absolute) for absolute, folders in grouped.items())
+    yield from (
+        (_absolute if absolute else _prefixed)(project, module, folders) for absolute, folders in grouped.items()
+    )
 
 
-def _finding(module: Module, folders: dict[Access, str], absolute: bool) -> NodeFinding:
-    first, *others = sorted(folders, key=lambda access: position(access.call))
-    names = ", ".join(map(quote, dict.fromkeys(folders[access] for access in (first, *others))))
-    if absolute:
-        title, detail = "특정 컴퓨터의 절대 경로에 의존한다", "다른 컴퓨터에는 이 폴더가 없어 파일을 열지 못한다."
+def _prefixed(project: Project, module: Module, folders: dict[Access, str]) -> NodeFinding:
+    if all(_is_committed(project, module, folder) for folder in folders.values()):
+        effect = "이 폴더는 저장소에 있지만, 그 밖에 있는 파일을 주면 열지 못한다."
     else:
-        title = "명령행으로 받은 파일 이름 앞에 고정된 폴더를 붙인다"
-        detail = "이 폴더가 없는 곳에서 실행하거나 다른 위치의 파일을 주면 실패한다."
+        effect = "이 폴더가 없는 곳에서 실행하거나 다른 위치의 파일을 주면 실패한다."
+    first, *others = sorted(folders, key=lambda access: position(access.call))
     return NodeFinding(
         first.call,
-        key="absolute" if absolute else "folder",
-        title=title,
-        severity="major" if absolute else "minor",
+        key="folder",
+        title="명령행으로 받은 파일 이름 앞에 고정된 폴더를 붙인다",
+        severity="minor",
         note="고정된 경로",
-        detail=f"코드에 적힌 폴더: {names}. {detail}",
+        detail=f"코드에 적힌 폴더: {_listed(folders)}. {effect}",
         related=[module.place(other.call, "여기도 고정된 경로다") for other in others],
     )
+
+
+def _absolute(project: Project, module: Module, folders: dict[Access, str]) -> NodeFinding:
+    """The path that is reported is the first that is sure to be used, and to fail on another computer."""
+    in_notebook = module.kind == "notebook"
+    hosted = {access for access, folder in folders.items() if in_notebook and f"{folder}/".startswith(_HOSTED)}
+    guarded = {access for access in folders if _is_guarded(module, access.call)}
+    first, *others = sorted(folders, key=lambda access: (access in hosted, access in guarded, position(access.call)))
+    title, effect = "특정 컴퓨터의 절대 경로에 의존한다", "이 폴더가 없는 컴퓨터에서는 파일을 열지 못한다."
+    if first in hosted:
+        title, effect = "Colab이나 Kaggle의 경로에 의존한다", "그 서비스 밖에서 실행하려면 경로를 고쳐야 한다."
+    if copy := _committed_copy(project, module, first):
+        remedy = f"같은 이름의 파일이 저장소에 있으므로 상대 경로 {quote(copy)}처럼 적는다."
+    elif in_notebook:
+        remedy = "노트북이 있는 폴더에서 시작하는 상대 경로를 쓴다. 바꿔야 하는 경로는 첫 셀의 변수 하나에 모은다."
+    else:
+        remedy = "스크립트가 있는 폴더에서 시작하는 상대 경로를 쓰거나, 경로를 명령행 인자로 받는다."
+    return NodeFinding(
+        first.call,
+        key="absolute",
+        title=title,
+        severity="note" if first in hosted else "major",
+        basis="suspected" if first in guarded and first not in hosted else "read",
+        note="고정된 경로",
+        detail=f"코드에 적힌 폴더: {_listed(folders)}. {effect}",
+        remedy=remedy,
+        related=[module.place(other.call, "여기도 고정된 경로다") for other in others],
+    )
+
+
+def _listed(folders: dict[Access, str]) -> str:
+    in_order = sorted(folders, key=lambda access: position(access.call))
+    return ", ".join(map(quote, dict.fromkeys(folders[access] for access in in_order)))
+
+
+def _is_guarded(module: Module, call: ast.Call) -> bool:
+    """Whether the code first looks where it is running, or is ready for the path to be missing."""
+    tests = (outer.test for outer in module.ancestors(call) if isinstance(outer, (ast.If, ast.IfExp)))
+    return expects_failure(module, call) or any(re.search(_LOOKS_FIRST, module.source(test)) for test in tests)
+
+
+def _committed_copy(project: Project, module: Module, access: Access) -> str | None:
+    """The way from the module's folder to the one committed file that has the name which is read."""
+    name = fixed_start(project, module, access.path).replace("\\", "/").rpartition("/")[2]
+    copies = [path for path in project.files if posixpath.basename(path) == name] if access.mode == "r" else []
+    return posixpath.relpath(f"/{copies[0]}", f"/{posixpath.dirname(module.path)}") if len(copies) == 1 else None

@@ -31,6 +31,7 @@ RULE = Rule(
     remedy="반경을 `float`으로 변환한다.",
     theme="edges",
     minutes=1,
+    blocks_from=None,
     symptom="failing",
     firing=(
         """

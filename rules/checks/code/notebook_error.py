@@ -21,6 +21,7 @@ RULE = Rule(
     "일부러 보여 주는 오류라면 셀에 `raises-exception` 태그를 단다.",
     theme="results",
     minutes=5,
+    blocks_from=None,
     firing=(notebook(("rows = [1, 2]", 1), ("print(rows[5])", 2, _ERROR)),),
     silent=(notebook(("print('IndexError')", 1, printed("IndexError"))),),
 )

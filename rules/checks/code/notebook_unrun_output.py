@@ -15,6 +15,7 @@ RULE = Rule(
     remedy="커널을 다시 시작해 모든 셀을 위에서부터 실행한 뒤에 저장한다.",
     theme="results",
     minutes=5,
+    blocks_from=None,
     firing=(notebook(("score = 0.71", 1), ("print('accuracy', score)", None, printed("f1 0.93"))),),
     silent=(notebook(("score = 0.71", 1), ("print('accuracy', score)", None)),),
 )

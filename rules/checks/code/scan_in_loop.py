@@ -21,6 +21,7 @@ RULE = Rule(
     "실행 시간이 두 크기의 곱으로 늘어난다.",
     remedy="사전이나 집합을 미리 만들어 두거나, `np.unique(..., return_inverse=True)`로 위치를 한꺼번에 구한다.",
     theme="speed",
+    blocks_from=None,
     firing=(
         """
         import numpy as np

@@ -24,6 +24,7 @@ RULE = Rule(
     why="사용자는 자신이 준 값이 결과에 반영되었다고 믿는다. 받아 놓고 쓰지 않는 인자는 오류 없이 그 믿음을 깬다.",
     remedy="값을 필요한 곳까지 전달해 쓴다. 필요 없는 옵션이면 지운다.",
     theme="wiring",
+    blocks_from=None,
     explains=("dead-option",),
     firing=(
         """

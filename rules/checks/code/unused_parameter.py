@@ -25,6 +25,7 @@ RULE = Rule(
     remedy="필요한 값이면 계산에 쓰고, 아니면 매개변수와 그 인자를 지운다.",
     theme="wiring",
     minutes=3,
+    blocks_from="major",
     firing=(
         """
         def gap(point_a, point_b):

@@ -22,6 +22,7 @@ RULE = Rule(
     remedy="변수를 지운다. 값을 일부러 버리는 것이면 이름을 `_`로 시작한다.",
     theme="hygiene",
     minutes=1,
+    blocks_from=None,
     firing=(
         """
         def mean(values):

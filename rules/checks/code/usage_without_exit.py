@@ -18,6 +18,7 @@ RULE = Rule(
     remedy="사용법을 출력한 다음 줄에서 `sys.exit(2)`로 끝낸다.",
     theme="edges",
     minutes=1,
+    blocks_from=None,
     firing=(
         """
         import sys

@@ -17,6 +17,7 @@ RULE = Rule(
     "메시지는 괄호 없이 `assert 조건, 메시지`로 쓴다.",
     theme="results",
     minutes=2,
+    blocks_from=None,
     firing=(
         """
         def test_entropy(entropy):

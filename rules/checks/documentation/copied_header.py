@@ -19,6 +19,7 @@ RULE = Rule(
     remedy="머리말을 이 파일이 하는 일에 맞게 고친다.",
     theme="copying",
     minutes=2,
+    blocks_from=None,
     firing=(
         {"dbscan.py": '"""Apriori algorithm."""\nprint(1)\n'},
         {"hw1/main.py": "# Homework 1\nprint(1)\n", "hw2/main.py": "# Homework 1\nprint(2)\n"},

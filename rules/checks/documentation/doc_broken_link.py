@@ -19,6 +19,7 @@ RULE = Rule(
     remedy="파일을 저장소에 커밋하고, 문서가 있는 폴더에서 시작하는 상대 경로로 가리킨다. 대소문자도 맞춘다.",
     theme="docs",
     minutes=5,
+    blocks_from=None,
     firing=(
         {"README.md": r"![결과](C:\Users\me\Desktop\result.png)"},
         {"README.md": "![결과](/Users/me/Library/Application Support/editor/result.png)"},

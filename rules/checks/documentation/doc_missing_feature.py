@@ -35,6 +35,7 @@ RULE = Rule(
     remedy="기능을 구현하거나 문서에서 그 설명을 지운다.",
     theme="docs",
     minutes=5,
+    blocks_from=None,
     firing=(
         {"README.md": "Choose `cosine`, `euclidean` or `jaccard` with `--distance`.", "main.py": _PROGRAM},
         {"README.md": "`python main.py --plot`으로 그림을 그린다.", "main.py": _PROGRAM},

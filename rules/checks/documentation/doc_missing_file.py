@@ -26,6 +26,7 @@ RULE = Rule(
     remedy="파일 이름을 실제 이름으로 고치거나 빠진 파일을 커밋한다. 새로 받은 사본에서 안내를 그대로 따라 해 본다.",
     theme="docs",
     minutes=2,
+    blocks_from=None,
     firing=(
         {"hw2/README.md": "```\npython3 mine.py in.txt\n```", "hw2/tree.py": "print(2)", "hw1/mine.py": "print(1)"},
         {"README.md": "같은 폴더에서 mian.py를 실행한다.", "main.py": "print(1)"},

@@ -43,6 +43,7 @@ RULE = Rule(
     remedy="결과를 낸 값이 어느 쪽인지 확인하고 문서와 코드를 그 값으로 맞춘다.",
     theme="docs",
     minutes=2,
+    blocks_from=None,
     firing=(
         {"README.md": "Neighbours are found by the given distance (default euclidean).", "main.py": _PROGRAM},
         {"README.md": "`--support`의 기본값은 0.1이다.", "main.py": _PROGRAM},

@@ -19,6 +19,7 @@ RULE = Rule(
     "속도 때문에 그대로 둔다면 여러 번 실행한 평균과 편차를 보고한다.",
     theme="variation",
     minutes=5,
+    blocks_from=None,
     firing=(
         """
         import torch

@@ -17,6 +17,7 @@ RULE = Rule(
     remedy="`np.random.default_rng([seed, 0])`, `np.random.default_rng([seed, 1])`처럼 용도마다 생성기를 따로 "
     "만들어 넘긴다.",
     theme="variation",
+    blocks_from=None,
     firing=(
         """
         import numpy as np

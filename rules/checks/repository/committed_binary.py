@@ -16,6 +16,7 @@ RULE = Rule(
     "과제가 실행 파일을 요구했다면 그대로 둔다.",
     theme="hygiene",
     minutes=3,
+    blocks_from=None,
     firing=({"bin/solver": b"\x7fELF\x02\x01\x01"}, {"checker.exe": b"MZ".ljust(60, b"\0") + b"\x40\0\0\0PE\0\0"}),
     silent=({"report.pdf": b"%PDF-1.7"}, {"notes.exe": "MZ is the start of this text."}),
 )

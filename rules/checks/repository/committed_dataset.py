@@ -22,6 +22,7 @@ RULE = Rule(
     remedy="데이터는 `.gitignore`에 적고, 받는 곳과 놓을 위치를 README에 적는다.",
     theme="hygiene",
     minutes=5,
+    blocks_from=None,
     firing=({"data/ratings.npy": _LARGE},),
     silent=({"data/sample.txt": b"1\t20\t5\n" * 100}, {"predictions.npy": _LARGE}),
 )

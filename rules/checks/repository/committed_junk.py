@@ -15,6 +15,7 @@ RULE = Rule(
     remedy="`git rm -r --cached`로 추적을 멈추고 `.gitignore`에 적는다.",
     theme="hygiene",
     minutes=3,
+    blocks_from=None,
     firing=(
         {".idea/workspace.xml": "<project/>"},
         {"hw1/.DS_Store": b"\0\0\0\1Bud1"},

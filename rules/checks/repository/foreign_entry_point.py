@@ -22,6 +22,7 @@ RULE = Rule(
     remedy="진입점을 지우거나 실제 모듈로 고친다. 참고한 프로젝트가 있다면 README에 출처를 밝힌다.",
     theme="copying",
     minutes=3,
+    blocks_from=None,
     firing=(
         {"setup.py": _SETUP, "main.py": "print(1)"},
         {"pyproject.toml": '[project.scripts]\nrank = "ranker.cli:main"', "main.py": "print(1)"},

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.documents.coverage import inside
-from rules.documents.dependencies import MANIFEST, manifests_for, prose_for, spelling
+from rules.documents.dependencies import MANIFEST, manifests_for, prose_for, states_version
 from rules.documents.library import library
 from rules.finding import Finding, Table
 from rules.rule import Rule
 from rules.source.file_names import looks_like_expected_output, looks_like_output
+from rules.source.files import accesses, fixed_start
+from rules.source.imports import folders_above
 from rules.source.options import program_options
 from rules.source.packaging import text_of
 from rules.source.project import Project
@@ -32,6 +34,7 @@ RULE = Rule(
     remedy="README 파일에 언어와 패키지의 버전, 데이터의 출처, 실제로 입력한 명령과 시드, 그때 나온 점수를 적는다. "
     "실행마다 점수가 달라지면 횟수와 평균, 표준편차를 함께 적는다.",
     theme="docs",
+    blocks_from=None,
     firing=(
         {**_COMPLETE, "README.md": "`python main.py points.txt` 명령으로 실행한다."},
         {**_COMPLETE, "main.py": _RANDOM},
@@ -86,10 +89,11 @@ def gaps_of(project: Project, entry: str, prose: str) -> tuple[str, ...]:
         results = "점수도 출력 파일도 없음"
     else:
         results = "난수에 따른 퍼짐 없음" if unseeded and not re.search(_SPREAD, prose) else ""
+    has_data = len(tables) > len(outputs) or re.search(_DATA_SOURCE, prose) or _reads_committed_file(project, entry)
     return (
         _code(project, entry),
         _environment(project, entry, f"{prose}\n{scripts}"),
-        "" if len(tables) > len(outputs) or re.search(_DATA_SOURCE, prose) else "파일도 출처도 없음",
+        "" if has_data else "파일도 출처도 없음",
         _settings(entry, f"{prose}\n{scripts}") or ("시드 없는 난수 있음" if unseeded else ""),
         results,
     )
@@ -113,8 +117,18 @@ def _environment(project: Project, entry: str, prose: str) -> str:
     if not packages:
         named = re.search(_TOOLCHAIN, f"{prose}\n{listed}") or ".python-version" in project.files
         return "" if named else "언어 버전 없음"
-    versions = (rf"{spelling(package)}[^\n\d>]{{0,20}}\d+\.\d" for package in packages)
-    return "" if any(re.search(version, f"{listed}\n{prose}") for version in versions) else "패키지 버전 없음"
+    return "" if any(states_version(package, f"{listed}\n{prose}") for package in packages) else "패키지 버전 없음"
+
+
+def _reads_committed_file(project: Project, entry: str) -> bool:
+    """Whether the program names a file of the repository. It may be started from its own folder or any above it."""
+    reads = (access for module in project.closure(entry) for access in accesses(project, module) if access.mode == "r")
+    paths = (fixed_start(project, access.module, access.path).replace("\\", "/") for access in reads)
+    return any(
+        posixpath.normpath(posixpath.join(folder, path)) in project.files
+        for path in paths
+        for folder in folders_above(entry)
+    )
 
 
 def _settings(entry: str, text: str) -> str:

@@ -24,6 +24,7 @@ RULE = Rule(
     remedy="라이선스를 하나로 정해 모든 표기를 맞춘다. 가져온 코드가 있다면 그 코드의 라이선스를 먼저 확인한다.",
     theme="copying",
     minutes=5,
+    blocks_from=None,
     firing=(
         {"LICENSE": _MIT, "pyproject.toml": '[project]\nlicense = "GPL-3.0-only"'},
         {"setup.cfg": "[metadata]\nlicense = MIT\nclassifiers =\n    License :: OSI Approved :: BSD License"},

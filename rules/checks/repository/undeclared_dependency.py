@@ -17,6 +17,7 @@ RULE = Rule(
     remedy="`requirements.txt`에 패키지 이름과 실제로 쓴 버전을 적는다.",
     theme="portability",
     minutes=3,
+    blocks_from=None,
     firing=(
         {"main.py": "import numpy\nimport sklearn\n", "requirements.txt": "numpy==1.26.4"},
         {"hw1/main.py": "import pandas", "hw2/main.py": "print(2)", "hw2/README.md": "pandas 2.2를 썼다."},

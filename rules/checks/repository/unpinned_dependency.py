@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.documents.dependencies import Use, manifests_for, prose_for, spelling, uses_by_home
+from rules.documents.dependencies import Use, manifests_for, prose_for, spelling, states_version, uses_by_home
 from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.project import Project
@@ -17,9 +17,11 @@ RULE = Rule(
     remedy="결과를 낸 환경에서 `pip freeze`로 버전을 확인해 `requirements.txt`에 `==`로 적는다.",
     theme="portability",
     minutes=3,
+    blocks_from=None,
     firing=(
         {"main.py": "import pandas", "requirements.txt": "pandas>=1.0"},
         {"main.py": "import pandas", "README.md": "pandas를 설치한 뒤 실행한다."},
+        {"main.py": "import lightgbm", "requirements.txt": "lightgbm", "README.md": "LightGBM (RMSE: 4.12)"},
     ),
     silent=(
         {"main.py": "import pandas", "requirements.txt": "pandas==2.2.3"},
@@ -30,7 +32,6 @@ RULE = Rule(
 
 
 _PINNED = r"[\w.\[\]-]*[\"']?\s*(?:>=?\s*[\d.]+\s*,\s*)?(?:===?|~=|<=?|=|@)\s*[\"'^~=]*\w"
-_VERSION_IN_PROSE = r"[^\n\d>]{0,20}\d+\.\d+"
 
 
 @RULE.checks
@@ -54,7 +55,7 @@ def _unpinned(project: Project, uses: list[Use]) -> Finding | None:
     if manifests and not lists:  # a library's metadata gives ranges on purpose
         return None
     prose = prose_for(project, path)
-    if prose is None or _any(packages, _VERSION_IN_PROSE, prose):
+    if prose is None or any(states_version(package, prose) for package in packages):
         return None
     named = [package for package in packages if _any([package], "", f"{listed}\n{prose}")]
     if not named:
