@@ -1,7 +1,7 @@
 """A whole class, as the rules in `rules.checks.cohort` see it."""
 
 import gc
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ from rules.similarity.ranking import Match, Pair, Ranking
 from rules.similarity.sources import SourceFile, Version
 
 MOST_EXAMINED = 100  # pairs for which evidence is gathered; the rest are only listed
+_FEWEST_LINES = 3  # of a file whose sameness is worth telling
 _Trait = TypeVar("_Trait", bound=Hashable)
 
 
@@ -41,6 +42,14 @@ class Remark:
     items: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Identical:
+    """A file that several submissions have letter for letter. `paths` has its path in each, by member."""
+
+    lines: int
+    paths: Mapping[int, str]
+
+
 class Classroom:
     """A class, with the earlier submissions and libraries that it is also compared with, and its starter code."""
 
@@ -63,6 +72,22 @@ class Classroom:
     def examined(self) -> list[Pair]:
         """The pairs about which rules make remarks."""
         return self.offered[:MOST_EXAMINED]
+
+    @cached_property
+    def identical(self) -> list[Identical]:
+        """The identical files, longest first. The score cannot show them once they are common, or if they are short."""
+        given = {file.source.text.strip() for file in self.starter}
+        holders: dict[str, dict[int, str]] = defaultdict(dict)
+        for number, files in enumerate(self.profiles):
+            for file in files:
+                if len(file.features) and (text := file.source.text.strip()) not in given:
+                    holders[text].setdefault(number, file.source.path)
+        found = (
+            Identical(sum(bool(line.strip()) for line in text.split("\n")), paths)
+            for text, paths in holders.items()
+            if len(paths) > 1 and min(paths) < self.size
+        )
+        return sorted((each for each in found if each.lines >= _FEWEST_LINES), key=lambda each: -each.lines)
 
     def shared_features(self, match: Match) -> dict[int, float]:
         """Return the weight of each piece of code that counts and that both files hold."""

@@ -129,14 +129,14 @@ def compare_class(folder: ClassFolder, archives: Sequence[Path], starters: Seque
         state.starters = list(map(str, starters)) or state.starters
     linked = (folder.root / PAGE).is_file()  # from the overview
     try:
-        offered = _write_page(folder, _present(folder, state.archives), _present(folder, state.starters))
+        found = _write_page(folder, _present(folder, state.archives), _present(folder, state.starters))
     except InputError as error:
         return f"코드 유사도는 새로 비교하지 못했다. {error}"
     except Exception as error:
         return f"코드 유사도는 내부 오류({log_error(error, 'similarity')})로 새로 비교하지 못했다."
     if not linked:
         folder.write_overview(tables=False)
-    return f"코드 유사도(살펴볼 쌍 {offered}개): {folder.root / PAGE}"
+    return f"코드 유사도({found}): {folder.root / PAGE}"
 
 
 def _present(folder: ClassFolder, remembered: Sequence[str]) -> list[Path]:
@@ -147,11 +147,12 @@ def _present(folder: ClassFolder, remembered: Sequence[str]) -> list[Path]:
     return [path for path in paths if path.exists()]
 
 
-def _write_page(folder: ClassFolder, archives: Sequence[Path], starters: Sequence[Path]) -> int:
+def _write_page(folder: ClassFolder, archives: Sequence[Path], starters: Sequence[Path]) -> str:
     students = [_audited_member(name, folder.folder_of(name), folder.audit(name)) for name in folder.names()]
     students += [Member(name, [], [reason]) for name, reason in folder.failures().items()]
     with tempfile.TemporaryDirectory(prefix="auditor-similarity-") as scratch:
         archive = read_archive(archives, Path(scratch), [student.name for student in students])
         classroom = Classroom(students, archive, read_starter(starters))
         folder.note_copies(write_files(folder.root, {PAGE: similarity_page(classroom)}))
-    return len(classroom.offered)
+    same = f", 여러 제출물에 똑같이 있는 파일 {len(classroom.identical)}개" if classroom.identical else ""
+    return f"살펴볼 쌍 {len(classroom.offered)}개{same}"

@@ -92,6 +92,13 @@ def similarity_json(classroom: Classroom, pairs: Sequence[Pair]) -> dict[str, ob
             }
             for pair in pairs
         ],
+        "identical": [
+            {
+                "lines": each.lines,
+                "files": {classroom.members[number].name: path for number, path in each.paths.items()},
+            }
+            for each in classroom.identical
+        ],
         "unread": [{"name": name, "reason": reason} for name, reason in unread(classroom)],
     }
 
@@ -107,6 +114,9 @@ def similarity_text(classroom: Classroom, pairs: Sequence[Pair]) -> str:
             first += f" ({pair.matches[0].first.source.path})"
             second += f" ({pair.matches[0].second.source.path})"
         lines.append(f"{pair.score:.2f}  {first}  ↔  {second}".replace("\n", " "))
+    for each in classroom.identical:
+        holders = ", ".join(f"{classroom.members[number].name} ({path})" for number, path in each.paths.items())
+        lines.append(f"똑같은 파일({each.lines:,}줄)  {holders}".replace("\n", " "))
     return printable("\n".join(lines))
 
 
@@ -126,9 +136,15 @@ def _headline(classroom: Classroom) -> str:
     compared = f"제출물 {classroom.size:,}개"
     if archived:
         compared += f"와 보관 자료 {archived:,}개"
+    holders = {number for each in classroom.identical for number in each.paths if number < classroom.size}
+    same = f"제출물 {len(holders):,}개에는 다른 제출물의 것과 똑같은 파일이 있다." if holders else ""
+    if not classroom.offered and same:
+        return f"{compared}를 비교했다. {same}"
     if not classroom.offered:
         return f"{compared}에서 나온 {pairs:,}쌍 중 코드가 유난히 많이 겹치는 쌍은 없다."
-    return f"{compared}에서 나온 {pairs:,}쌍 중 {len(classroom.offered):,}쌍의 코드가 유난히 많이 겹친다."
+    return (
+        f"{compared}에서 나온 {pairs:,}쌍 중 {len(classroom.offered):,}쌍의 코드가 유난히 많이 겹친다. {same}".strip()
+    )
 
 
 def _groups(pairs: Sequence[Pair], size: int) -> list[tuple[list[int], list[int]]]:

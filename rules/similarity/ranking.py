@@ -102,7 +102,10 @@ class Ranking:
         for own, others, scores in compared:
             kept = (others > own) & (scores >= (0 if every else norm.line))
             for row, other, score in zip(own[kept].tolist(), others[kept].tolist(), scores[kept].tolist(), strict=True):
-                yield (owners[row], owners[other]), Match(index.files[row], index.files[other], score, norm)
+                first, second = index.files[row], index.files[other]
+                # What much of the class has weighs little, but files that stand out and are the same score in full.
+                is_same = score >= norm.line and first.source.text == second.source.text
+                yield (owners[row], owners[other]), Match(first, second, 1.0 if is_same else score, norm)
 
     def _students(self, language: Language) -> list[int]:
         return [owner for owner in np.unique(self.indexes[language].owners).tolist() if owner < self._class_size]

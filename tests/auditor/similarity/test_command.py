@@ -58,3 +58,19 @@ def test_bad_arguments_are_named_and_nothing_is_lost(students, tmp_path, capsys)
     assert own.read_text() == "my notes"
     assert main(["similarity", str(students), "--starter", str(students / "d")]) == 2
     assert "--starter" in capsys.readouterr().err
+
+
+def test_a_file_in_latin_1_is_compared(tmp_path, capsys):
+    write_tree(tmp_path, {"a/main.py": PYTHON, "b/main.py": ("# Müller, café\n" + PYTHON).encode("latin-1")})
+    result = printed(capsys, tmp_path)
+    assert (len(result["pairs"]), result["unread"]) == (1, [])
+
+
+def test_identical_files_are_told_though_most_of_the_class_has_them(tmp_path, capsys):
+    tree = {f"{name}/main.py": PYTHON for name in "abcd"} | {"e/mine.py": PYTHON.replace("\n", "\r\n")}
+    folder = write_tree(tmp_path / "class", tree | {f"other{number}/main.py": unrelated(number) for number in range(3)})
+    assert main(["similarity", str(folder), "--out", str(tmp_path / "page.html")]) == 0
+    assert "제출물 5개에는" in capsys.readouterr().out
+    assert "mine.py" in (tmp_path / "page.html").read_text().partition('id="identical"')[2]
+    assert [list(each["files"]) for each in printed(capsys, folder)["identical"]] == [list("abcde")]
+    assert printed(capsys, folder, "--starter", folder / "a/main.py")["identical"] == []
