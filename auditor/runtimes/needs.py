@@ -1,46 +1,18 @@
 """What a Python program needs: its dialect, and the packages behind its imports."""
 
 import ast
-import posixpath
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
-
 from auditor.runtimes.eras import OLDEST, Minor
+from auditor.runtimes.packages import constraints_for, declared_for, distribution, may_install
 from auditor.runtimes.sources import text_of
 from rules.source.imports import is_standard
 from rules.source.module import Module
 from rules.source.project import Project
 
-_DISTRIBUTIONS = {
-    "Bio": "biopython",
-    "IPython": "ipython",
-    "PIL": "pillow",
-    "attr": "attrs",
-    "bs4": "beautifulsoup4",
-    "cv2": "opencv-python-headless",
-    "dateutil": "python-dateutil",
-    "docx": "python-docx",
-    "dotenv": "python-dotenv",
-    "faiss": "faiss-cpu",
-    "imblearn": "imbalanced-learn",
-    "mpl_toolkits": "matplotlib",
-    "pkg_resources": "setuptools",
-    "progressbar": "progressbar2",
-    "pylab": "matplotlib",
-    "pyximport": "cython",
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-    "skopt": "scikit-optimize",
-    "surprise": "scikit-surprise",
-    "umap": "umap-learn",
-    "yaml": "pyyaml",
-}
 # What a library imports only when one of its functions is called.
 _IMPLIED = {"read_excel": "openpyxl", "to_excel": "openpyxl", "to_markdown": "tabulate"}
 _PYTHON2_NAMES = frozenset(("xrange", "raw_input", "unicode", "basestring", "unichr", "execfile"))
@@ -59,6 +31,7 @@ class Needs:
     packages: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()  # imported under a guard or in a function, so the program may do without
     constraints: tuple[str, ...] = ()
+    unlisted: tuple[str, ...] = ()  # of those two, the names that may not be installed
     python2: bool = False  # it cannot be Python 3
     maybe_python2: bool = False  # nothing in it rules Python 2 out
     least: Minor = OLDEST  # the oldest Python 3 that reads its syntax
@@ -73,14 +46,15 @@ def needs_of(project: Project, entry: str) -> Needs:
     if any(name == "pandas" for name, _ in imported):
         called = {node.attr for module in modules for node in module.nodes(ast.Attribute)}
         imported += [(package, False) for method, package in _IMPLIED.items() if method in called]
-    declared = _declared(project, entry)
-    named = [(_distribution(name, declared), sure) for name, sure in imported if _PACKAGE_NAME.fullmatch(name)]
+    declared = declared_for(project.files, entry) if imported else frozenset()
+    named = [(distribution(name, declared), sure) for name, sure in imported if _PACKAGE_NAME.fullmatch(name)]
     packages = {name for name, sure in named if sure}
     python3 = any(map(_only_python3, modules))
     return Needs(
         packages=tuple(sorted(packages)),
         optional=tuple(sorted({name for name, _ in named} - packages)),
-        constraints=tuple(sorted(name + versions for name, versions in declared.items() if versions and named)),
+        constraints=tuple(constraints_for(project.files, entry)) if named else (),
+        unlisted=tuple(sorted({name for name, _ in named if not may_install(name, declared)})),
         python2=not python3 and any(map(_only_python2, modules)),
         maybe_python2=bool(modules) and not python3,
         least=max(map(_least_python, modules), default=OLDEST),
@@ -107,29 +81,6 @@ def _imports_by_eye(project: Project, entry: str) -> Iterator[tuple[str, bool]]:
     own = {part for path in project.sources for part in PurePosixPath(path).with_suffix("").parts}
     names = _IMPORT_LINE.findall(text_of(project.files[entry]))
     return ((name, False) for name in names if name not in own and not is_standard(name))
-
-
-def _distribution(module: str, declared: dict[str, str]) -> str:
-    name = canonicalize_name(_DISTRIBUTIONS.get(module, module))
-    if module in _DISTRIBUTIONS:
-        return name
-    spellings = (name, f"python-{name}", f"py{name}", f"scikit-{name}", f"{name}-python")
-    return next((spelling for spelling in spellings if spelling in declared), name)
-
-
-def _declared(project: Project, entry: str) -> dict[str, str]:
-    """Names and versions from the nearest requirements.txt. Its URLs, paths and options are never followed."""
-    paths = (posixpath.normpath(folder / "requirements.txt") for folder in PurePosixPath(entry).parents)
-    manifest = next((path for path in paths if path in project.files), None)
-    declared: dict[str, str] = {}
-    text = text_of(project.files[manifest]) if manifest else ""
-    for line in text.splitlines():
-        with suppress(InvalidRequirement, RecursionError):
-            requirement = Requirement(line.partition("#")[0].strip().removesuffix("\\"))
-            if not requirement.marker:
-                plain = (str(part) for part in requirement.specifier if part.operator != "===")
-                declared[canonicalize_name(requirement.name)] = ",".join(sorted(plain))
-    return declared
 
 
 def _only_python2(module: Module) -> bool:

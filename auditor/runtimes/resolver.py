@@ -15,6 +15,7 @@ from auditor.runtimes.eras import PYTHON2, dotted
 from auditor.runtimes.index import index_key, run_uv
 from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.needs import Needs
+from auditor.runtimes.packages import STAFFS_LIST
 from auditor.runtimes.tools import ToolFailed, run_tool
 from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.text import quote
@@ -44,6 +45,9 @@ class Resolution:
 
 def resolve(interpreter: Interpreter, needs: Needs, cutoff: date | None) -> Resolution:
     """The newest wheels of that day. Without a day they are today's, looked up again every three months."""
+    if missing := [name for name in needs.packages if name in needs.unlisted]:
+        raise not_installed(missing)
+    needs = replace(needs, optional=tuple(name for name in needs.optional if name not in needs.unlisted))
     if not needs.packages and not needs.optional:
         return Resolution()
     if interpreter.minor == PYTHON2:
@@ -83,6 +87,15 @@ def upgrade(interpreter: Interpreter, pins: Mapping[str, str], name: str) -> Res
             raise unreachable(error) from error
         saved = memo[key] = json.dumps(asdict(found or Resolution(dict(pins))))
     return Resolution(**json.loads(saved))
+
+
+def not_installed(names: Sequence[str]) -> NotChecked:
+    return NotChecked(
+        f"프로그램이 가져오는 {_listed(names)} 모듈은 제출물에 없다. 널리 쓰는 패키지도 아니고 "
+        "`requirements.txt` 파일에도 없어서, 패키지 인덱스에서 찾지 않았다.",
+        f"빠진 소스 파일인지 확인한다. 외부 패키지라면 `requirements.txt` 파일에 적거나, 조교가 `{STAFFS_LIST}` "
+        "환경 변수에 그 이름을 적고 다시 감사한다.",
+    )
 
 
 def unreachable(error: ToolFailed) -> NotChecked:

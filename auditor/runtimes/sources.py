@@ -4,7 +4,6 @@ import posixpath
 import re
 from functools import lru_cache
 
-from reference_impls.common.errors import InputError
 from reference_impls.common.task import Files
 from reference_impls.common.text import decode
 
@@ -20,10 +19,7 @@ _JAVA_PART = re.compile(r"(?<![.\w])(?:class|interface|enum|record)\s+(\w+)|(\bv
 @lru_cache(maxsize=256)
 def text_of(data: bytes) -> str:
     """Source as its author's editor showed it. Outside comments and strings it is ASCII, so any reading compiles."""
-    try:
-        return decode(data).replace("\r\n", "\n")
-    except InputError:
-        return data.decode("latin-1").replace("\r\n", "\n")
+    return decode(data, western="latin_1").replace("\r\n", "\n")
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,7 @@ _CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]
 def decode(data: bytes, name: str = "파일", western: str = "cp1252") -> str:
     """Return the text of a UTF-8, UTF-16, CP949 or Western file, without its byte-order mark. Line ends stay.
 
-    CP1252 leaves some bytes unused. Latin-1 or CP437 as `western` reads text in any encoding, with its ASCII intact.
+    What is not text is refused. With Latin-1 or CP437 as `western` nothing is, and any encoding keeps its ASCII.
     """
     from charset_normalizer import from_bytes
 
@@ -20,7 +20,7 @@ def decode(data: bytes, name: str = "파일", western: str = "cp1252") -> str:
     encodings = ["utf_8", "utf_16", "cp949", western]
     matches = from_bytes(data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
     match = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
-    if match is None or (match.encoding == western and b"\0" in data):
+    if match is None or (match.encoding == "cp1252" and b"\0" in data):
         raise InputError(f"{name}: UTF-8, UTF-16, CP949, CP1252 텍스트가 아니다. UTF-8로 다시 저장해야 한다.")
     return str(match)
 

@@ -16,7 +16,7 @@ class PackageIndex:
     """Becomes pip's only index, and this interpreter the only Python."""
 
     def __init__(self, folder, monkeypatch):
-        self.folder = folder
+        self.folder, self._monkeypatch = folder, monkeypatch
         folder.mkdir()
         for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
             monkeypatch.delenv(name)
@@ -44,6 +44,7 @@ class PackageIndex:
         self.link(name, wheel.name, uploaded, size)
 
     def link(self, name, file, uploaded, size=None):
+        self._monkeypatch.setenv("AUDITOR_PACKAGES", f"{os.environ.get('AUDITOR_PACKAGES', '')} {name}")
         (self.folder / name).mkdir(exist_ok=True)
         stated = f' data-size="{size}"' if size else ""
         with (self.folder / name / "index.html").open("a") as page:

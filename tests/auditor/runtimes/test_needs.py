@@ -48,3 +48,17 @@ def test_the_dialect_is_read_from_the_source(source, python2, maybe):
 )
 def test_new_syntax_sets_the_oldest_python(source, least):
     assert needs(source).least == least
+
+
+@pytest.mark.parametrize(
+    ("beside", "unlisted"),
+    [
+        ({}, ("rare",)),
+        ({"setup.py": "setup(name='rare', install_requires=['numpy'])"}, ("rare",)),
+        ({"requirements.txt": "rare>=1\n"}, ()),
+        ({"pyproject.toml": '[project]\ndependencies = ["numpy", "rare ~= 1.0"]\n'}, ()),
+        ({"README.md": "Run `pip install -U numpy rare` first."}, ()),
+    ],
+)
+def test_a_package_must_be_well_known_or_declared(beside, unlisted):
+    assert needs({"main.py": "import numpy, rare, sklearn", **beside}).unlisted == unlisted
