@@ -14,6 +14,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.lines import number
 from reference_impls.common.task import Task
 from reference_impls.common.text import decode
+from reference_impls.declared.inputs import as_plain_text
 
 _INSIDE = "/."  # joins a folder's path to that of a file in it
 
@@ -47,7 +48,7 @@ def files_of(refs: Mapping[str, str], data: Mapping[str, bytes]) -> dict[str, by
             files |= {name + key.removeprefix(ref + _INSIDE): data[key] for key in inside}
         else:
             return None
-    return files
+    return {name: as_plain_text(name, content) for name, content in files.items()}
 
 
 def copies_in(course: Course, files: Snapshot) -> dict[str, str]:

@@ -7,11 +7,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from packaging.utils import canonicalize_name
+
 from auditor.intake.snapshot import is_safe
 from auditor.lab.call import Call, Relocation
 from auditor.lab.program_lab import signature
+from auditor.lab.prompts import Prompts, prompts_in
 from auditor.runtimes.languages import sources_of
+from auditor.runtimes.sources import text_of
 from reference_impls.common.task import Case, Parameter
+from reference_impls.declared.comparison import STREAM
 from rules.experiments.staff_code import noted
 from rules.finding import Place
 from rules.source.file_names import looks_like_answer
@@ -66,6 +71,7 @@ class Adapter:
             yield replace(call, relocations=moved)
         if any(next(noted([trial.run], kind, self.entry), None) for kind in ("prints", "runs")):
             yield replace(call, runs_top_level=True)
+        yield from (replace(call, prompts=kind) for kind in self.prompts(trial) if kind != call.prompts)
         if self._sees_carriage_returns:
             yield replace(call, unix_newlines=True)
         if self.parameters and "support" in self.parameters[0].words:
@@ -82,6 +88,12 @@ class Adapter:
         if self._compiled:
             for literal in list(dict.fromkeys(_LITERAL.findall(self._text)))[:4]:
                 yield from self._supplied(call, trial, literal + "{name}" if literal.endswith("/") else literal)
+
+    def prompts(self, trial: Trial) -> list[Prompts]:
+        """Return the kinds of prompt that the program has, if they could have got into this run's result."""
+        if STREAM not in trial.case.inputs or not trial.run.outputs.get(STREAM):
+            return []
+        return sorted({prompt.kind for path, data in self._sources.items() for prompt in prompts_in(path, data)})
 
     def needs_answers(self, trial: Trial) -> str | None:
         """The answer file for want of which a run failed."""
@@ -155,7 +167,7 @@ class Adapter:
 
     @cached_property
     def _text(self) -> str:
-        return "\n".join(data.decode(errors="ignore") for data in self._sources.values())
+        return "\n".join(map(text_of, self._sources.values()))
 
     @cached_property
     def _sources(self) -> dict[str, bytes]:
@@ -169,6 +181,12 @@ def missing_path(trial: Trial) -> str | None:
         return None
     path = next(filter(None, match.groups())).replace("\\\\", "\\")
     return f"{path}/" if match["folder"] else path
+
+
+def missing_package(trial: Trial) -> str | None:
+    """Return the canonical name of the package that a run could not import."""
+    match = _NO_MODULE.search(trial.run.stderr + trial.run.stdout[-2000:])
+    return canonicalize_name(match[1].partition(".")[0]) if match else None
 
 
 def is_speculative(call: Call, before: Call, case: Case) -> bool:

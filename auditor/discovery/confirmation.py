@@ -55,14 +55,12 @@ class Confirmer:
         """Run the required cases. One that fails gets its own search, which is kept if the cases fare better."""
         best = self._paced(confirmed, cases)
         failed = [trial for trial in best.required if merit(trial) < BEST and trial.run.ending != "timed-out"]
-        if failed:
-            working = any(trial.produced for trial in (best.tiny, *best.required))
-            # Other arguments did not cure this very crash on the tiny input, and here each try could take minutes.
-            known = bool(failed[0].run.failure) and signature(failed[0].run) == signature(best.tiny.run)
-            case = self._cheapest_like(best.program, failed[0])
-            other, _ = self._improve(best.program, case, self.timing.wait, working or known, best.tiny)
-            if other != best.program:
-                best = self._better(best, other, cases)
+        # A program with prompts may have a fault too, and only a case that it gets right shows what they cost.
+        prompted = [trial for trial in failed[1:] if self._adapter(best.program.entry).prompts(trial)]
+        for trial in (*failed[:1], *prompted):
+            if (better := self._searched_on(trial, best, cases)) is not best:
+                best = better
+                break
         for trial in best.required:
             if not trial.run.ok and (answers := self._adapter(best.program.entry).needs_answers(trial)):
                 raise NotChecked(
@@ -70,6 +68,15 @@ class Confirmer:
                     "정답을 읽는 부분이 결과에 영향을 주는지 조교가 확인하고 점수를 정한다.",
                 )
         return best
+
+    def _searched_on(self, failed: Trial, best: Confirmed, cases: Sequence[Case]) -> Confirmed:
+        """Return a way of running that cures one failed case and suits them all better, or else `best` itself."""
+        working = any(trial.produced for trial in (best.tiny, *best.required))
+        # Other arguments did not cure this very crash on the tiny input, and here each try could take minutes.
+        known = bool(failed.run.failure) and signature(failed.run) == signature(best.tiny.run)
+        case = self._cheapest_like(best.program, failed)
+        other, _ = self._improve(best.program, case, self.timing.wait, working or known, best.tiny)
+        return best if other == best.program else self._better(best, other, cases)
 
     def _cheapest_like(self, program: Program, failed: Trial) -> Case:
         """Return a sample on which the program crashes just as on the case, or else the case."""

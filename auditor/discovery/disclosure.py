@@ -9,14 +9,24 @@ from pathlib import PurePosixPath
 from auditor.discovery.adaptation import undigited
 from auditor.discovery.confirmation import Confirmed
 from auditor.lab.call import fill
+from auditor.lab.prompts import prompts_in
+from auditor.runtimes.languages import sources_of
 from reference_impls.common.task import Case
 from reference_impls.common.text import quote
+from rules.finding import Place
+from rules.source.project import Project
 from rules.subject import Adaptation
 
 
-def adaptations(confirmed: Confirmed) -> tuple[Adaptation, ...]:
+def adaptations(confirmed: Confirmed, project: Project) -> tuple[Adaptation, ...]:
     """Return all that was done so that the program would run."""
-    parts = (_of_source(confirmed), _of_arguments(confirmed), _of_files(confirmed), _of_outputs(confirmed))
+    parts = (
+        _of_source(confirmed),
+        _of_prompts(confirmed, project),
+        _of_arguments(confirmed),
+        _of_files(confirmed),
+        _of_outputs(confirmed),
+    )
     return tuple(dict.fromkeys(chain(*parts)))
 
 
@@ -25,6 +35,19 @@ def _of_source(confirmed: Confirmed) -> Iterator[Adaptation]:
         named = ", ".join(quote(moved.old[1:-1].decode(errors="replace")) for moved in relocations[:3])
         text = f"코드에 고정된 경로({named})의 폴더를, 실행하는 사본에서만 현재 폴더로 바꿨다."
         yield Adaptation("author-folder", text, places=tuple(place for moved in relocations for place in moved.places))
+
+
+def _of_prompts(confirmed: Confirmed, project: Project) -> Iterator[Adaptation]:
+    program = confirmed.program
+    if program.call.prompts:
+        places = tuple(
+            Place(path, prompt.line, "입력 안내 문구를 출력하는 곳")
+            for path in sources_of(project, program.entry)
+            for prompt in prompts_in(path, project.files[path])
+            if prompt.kind <= program.call.prompts
+        )
+        text = "입력을 읽기 직전에 출력하는 안내 문구를, 실행하는 사본에서만 뺐다. 표준 출력에는 결과만 써야 한다."
+        yield Adaptation("prompts", text, places=places)
 
 
 def _of_arguments(confirmed: Confirmed) -> Iterator[Adaptation]:

@@ -16,14 +16,16 @@ from itertools import chain
 
 from auditor.course.checker import CheckerFailed
 from auditor.course.model import Assignment
-from auditor.discovery.adaptation import Adapter, is_speculative, missing_path
+from auditor.discovery.adaptation import Adapter, is_speculative, missing_package, missing_path
 from auditor.lab.call import Call
 from auditor.lab.harness import with_harness
 from auditor.lab.program_lab import Program
 from auditor.lab.workshop import Workshop
 from auditor.runtimes import eras
 from auditor.runtimes.languages import sources_of
+from auditor.runtimes.needs import needs_of
 from auditor.runtimes.python import PythonRuntime
+from auditor.runtimes.resolver import not_installed
 from auditor.runtimes.runtime import Runtime
 from reference_impls.common.text import quote
 from rules.lab import NotChecked
@@ -163,6 +165,9 @@ def require_faithful(workshop: Workshop, program: Program, trials: Sequence[Tria
     failed = [trial for trial in trials if merit(trial) < BEST and trial.run.ending != "timed-out"]
     if not failed or not isinstance(runtime, PythonRuntime):
         return
+    unlisted = needs_of(*with_harness(workshop.project, program.assignment, program.entry)).unlisted
+    if lacked := [name for name in unlisted if any(missing_package(trial) == name for trial in failed)]:
+        raise not_installed(lacked)
     if runtime.stand_in and runtime.environment.packages:
         raise NotChecked(
             f"작성 당시의 환경을 만들지 못해 Python {runtime.environment.version} 환경에서 대신 실행했는데 "

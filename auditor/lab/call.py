@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
+from auditor.lab.prompts import Prompts, silenced
 from reference_impls.common.task import Case, Files
 from rules.finding import Place
 
@@ -34,12 +35,13 @@ class Call:
     runs_top_level: bool = False  # under a driver, its top level gets the input and may print, as in plain Python
     late_failure: tuple[str, int | None] | None = None  # the kind and line of a crash that follows the output
     relocations: tuple[Relocation, ...] = ()
+    prompts: Prompts = Prompts.NONE  # those that are silenced
 
     def relocated(self, code: Files) -> Files:
-        """Return the code with the author's own folders replaced. Every line keeps its number."""
+        """Return the code without the author's own folders and prompts. Every line keeps its number."""
         for moved in self.relocations:
             code = {path: data.replace(moved.old, moved.new) for path, data in code.items()}
-        return code
+        return silenced(code, self.prompts)
 
     def arguments(self, case: Case) -> tuple[str, ...]:
         return case.args if self.args is None else tuple(fill(arg, case) for arg in self.args)

@@ -153,7 +153,7 @@ class Session:
             marking=marking_of(self.request, assignment, task, cases),
             generated=frozenset(case.case.id for case in cases if case.origin == "generated"),
             forbidden=assignment.forbidden,
-            adaptations=adaptations(confirmed),
+            adaptations=adaptations(confirmed, self.project),
             supplied_patch=self.request.corrections.get(assignment_id, Correction()).patch or "",
             findings=self.ledger.of(assignment_id),
             observations=self.ledger.observations[assignment_id],

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any, ClassVar, Literal
 
@@ -10,6 +11,8 @@ from reference_impls.common.lines import number
 
 STREAM = "-"  # as an input's name it is standard input, and as an output's, standard output
 _CELL = re.compile(r"\s*[,;]\s*|\s+")
+# A number inside a cell, as in `mean=1.33` or `[33%`. Digits in a name (`x1`) or in a version (`1.2.3`) are text.
+_NUMBER = re.compile(r"(?<![A-Za-z0-9_.])([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(?!\.?[0-9])")
 
 
 @dataclass(frozen=True)
@@ -74,10 +77,21 @@ class Comparison:
         if self.kind != "table" or first is None or second is None:
             return first == second
         cells = zip_longest(_CELL.split(first.strip()), _CELL.split(second.strip()), fillvalue="")
-        return all(ours == theirs or self._close(number(ours), number(theirs)) for ours, theirs in cells)
+        return all(ours == theirs or self._same_cell(ours, theirs) for ours, theirs in cells)
 
-    def _close(self, first: float | None, second: float | None) -> bool:
-        return first is not None and second is not None and abs(first - second) <= self.tolerance * (1 + 1e-9)
+    def _same_cell(self, first: str, second: str) -> bool:
+        """The text around the numbers must be the very same. Splitting puts the numbers at the odd places."""
+        ours, theirs = _NUMBER.split(first), _NUMBER.split(second)
+        return ours[::2] == theirs[::2] and all(map(self._close, ours[1::2], theirs[1::2]))
+
+    def _close(self, first: str, second: str) -> bool:
+        """Whole numbers are compared exactly, since a float has only 15 digits."""
+        if first.lstrip("+-").isdigit() and second.lstrip("+-").isdigit():
+            return abs(Decimal(first) - Decimal(second)) <= self.tolerance
+        ours, theirs = number(first), number(second)
+        if ours is None or theirs is None:
+            return first == second
+        return abs(ours - theirs) <= self.tolerance * (1 + 1e-9)
 
 
 def _lines(text: str) -> list[str]:

@@ -86,6 +86,11 @@ def _grammar(language: Language) -> tuple[tree_sitter.Parser, dict[int, str]]:
     return tree_sitter.Parser(grammar), roles
 
 
+def syntax_tree(code: bytes, language: Language) -> tree_sitter.Tree:
+    """Parse code as it is. The tree has a node for each error, so any bytes will do."""
+    return _grammar(language)[0].parse(code)
+
+
 def _walk(code: bytes, language: Language) -> Parsed:
     """Visit the tree in source order. This loop is most of the pass's time, and a stack keeps deep nesting safe."""
     parser, roles = _grammar(language)
