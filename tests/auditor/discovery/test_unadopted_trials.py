@@ -7,6 +7,7 @@ from tests.support.courses import run_cases, write_course
 
 SETTINGS = """\
 compare = { kind = "command", run = ["python3", "check.py"] }
+newline = "crlf"
 cases = [{ id = "twelve", inputs."-" = "twelve.txt" }]
 """
 FILES = {
