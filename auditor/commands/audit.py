@@ -2,8 +2,10 @@
 
 import argparse
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from auditor.commands.consent import may_run_uncontained
 from auditor.commands.options import add_audit_options, request_from
 from auditor.commands.progress import LEFT_OUT, announce, say, steps
 from auditor.results.feeding import read_overrides
@@ -22,6 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     request = request_from(args)
+    if request.run and not request.allow_uncontained and may_run_uncontained(Path(args.path)):
+        request = replace(request, allow_uncontained=True)
     overrides = read_overrides(args.overrides)
     try:
         with steps() as progress:

@@ -67,4 +67,4 @@ def run_variables(recipe: Recipe, runtime: Runtime, space: Workspace) -> dict[st
 
 def placeless(text: str, space: Workspace) -> str:
     """Return the text without the temporary folder's name, which differs in every run."""
-    return text.replace(f"{space.root}/", "").replace(str(space.root), ".").replace(str(space.path), "..")
+    return text.replace(f"{space.root}{os.sep}", "").replace(str(space.root), ".").replace(str(space.path), "..")

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from auditor.course.model import Assignment
 from auditor.intake.snapshot import is_safe
@@ -11,18 +12,22 @@ from auditor.lab.call import Call, fill
 from auditor.lab.harness import Harness, as_reported, with_harness
 from auditor.lab.layout import committed_folders
 from auditor.lab.recipe import Product, Recipe
-from auditor.lab.toolchain import Bench, JavaToolchain, NativeToolchain, toolchain_for
-from auditor.lab.warm import WarmRunner
 from auditor.lab.workshop import Performed, Workshop
 from auditor.runtimes.python import as_it_varies
 from auditor.runtimes.runtime import Runtime
+from auditor.sandbox.host import is_linux
 from reference_impls.common.task import Case, Task
 from reference_impls.declared.comparison import STREAM
 from rules.experiments.staff_code import READING
 from rules.lab import BudgetSpent, Era, Experiment, NotChecked, Run, Upgrade
 
+if TYPE_CHECKING:  # their modules import what only Linux has
+    from auditor.lab.toolchain import JavaToolchain, NativeToolchain
+    from auditor.lab.warm import WarmRunner
+
 _INSTRUMENT_SLOWDOWN = 3
 _LEAST_CHARGE = 0.05
+_COLD_START = 2.0  # CPU seconds on top of a small run's limit, where there is no warm interpreter
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,6 @@ class ProgramLab:
         self.spent = 0.0
         self.reserve = 0.0  # held back for a later step
         self._runs: dict[str, Run] = {}
-        self.warm = WarmRunner(workshop, program.entry)
         self._warm_saw_secret = False
 
     @property
@@ -57,13 +61,28 @@ class ProgramLab:
 
     def run_small(self, experiment: Experiment, cpu_limit: float) -> Run:
         recipe = self._recipe(experiment)
+        if not is_linux():
+            product = self.workshop.perform(recipe, self._runtime(experiment.era), cpu_limit + _COLD_START)
+            return self._as_run(recipe, experiment, product)
         if self._warm_saw_secret and not experiment.case.secret:
             self.warm.close()  # a run could have left its input in the sandbox, for one that is shown to print
         self._warm_saw_secret = experiment.case.secret
         return self._as_run(recipe, experiment, self.warm.perform(recipe, self._runtime(experiment.era), cpu_limit))
 
     @cached_property
-    def toolchain(self) -> NativeToolchain | JavaToolchain:
+    def warm(self) -> "WarmRunner":
+        from auditor.lab.warm import WarmRunner
+
+        return WarmRunner(self.workshop, self.program.entry)
+
+    @cached_property
+    def toolchain(self) -> "NativeToolchain | JavaToolchain":
+        if not is_linux():
+            raise NotChecked(
+                "C, C++, Java 프로그램의 원인은 Linux에서만 찾는다.", "WSL2나 GitHub Actions에서 검사한다."
+            )
+        from auditor.lab.toolchain import Bench, toolchain_for
+
         bench = Bench(self.workshop, self._recipe, self._as_run, self.program.task.tiny())
         return toolchain_for(bench, self.program.runtime)
 

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from auditor.cache.storage import digest, zipped
 from auditor.lab.recipe import Product
 from auditor.lab.workshop import Performed
@@ -125,7 +127,7 @@ def _machine() -> Machine:
     processor = platform.machine()
     with suppress(OSError, StopIteration), Path("/proc/cpuinfo").open(errors="replace") as lines:
         processor = next(line for line in lines if line.startswith("model name")).partition(":")[2].strip()
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = psutil.virtual_memory().total
     return Machine(
         system=f"{platform.system()} {platform.release()}",
         processor=processor,

@@ -17,6 +17,7 @@ from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.resolver import MENDED_METADATA, unreachable
 from auditor.runtimes.shelf import shelved, unwritable
 from auditor.runtimes.tools import ToolFailed, run_tool
+from auditor.sandbox.host import is_linux
 
 CONTENTS = "contents.txt"
 
@@ -39,13 +40,19 @@ def _assemble(interpreter: Interpreter, pins: Mapping[str, str], draft: Path) ->
     for name, version in sorted(pins.items()):
         release = shelved("packages", f"{python}-{name}-{version}", partial(_unpack, interpreter, f"{name}=={version}"))
         shutil.copytree(release, site, symlinks=True, copy_function=_link, dirs_exist_ok=True)
+    if is_linux():
+        _make_virtual(interpreter, draft)
+    releases = [f"{name} {version}" for name, version in sorted(pins.items())]
+    (draft / CONTENTS).write_text(", ".join([f"Python {interpreter.version}", *releases]))
+
+
+def _make_virtual(interpreter: Interpreter, draft: Path) -> None:
+    """Elsewhere links may need privileges, so there the interpreter itself is told where the packages are."""
     (draft / "lib64").symlink_to("lib")
     (draft / "bin").mkdir()
     for alias in ("python", f"python{interpreter.minor[0]}"):
         (draft / "bin" / alias).symlink_to(interpreter.executable)
     (draft / "pyvenv.cfg").write_text(f"home = {interpreter.executable.parent}\ninclude-system-site-packages = false\n")
-    releases = [f"{name} {version}" for name, version in sorted(pins.items())]
-    (draft / CONTENTS).write_text(", ".join([f"Python {interpreter.version}", *releases]))
 
 
 def _unpack(interpreter: Interpreter, requirement: str, draft: Path) -> None:

@@ -14,6 +14,7 @@ from auditor.runtimes.eras import OLDEST, PYTHON2, Minor, dotted
 from auditor.runtimes.index import run_uv
 from auditor.runtimes.shelf import shelved, unwritable
 from auditor.runtimes.tools import ToolFailed, ask, run_tool
+from auditor.sandbox.host import is_linux
 from rules.lab import NotChecked
 
 _NAME = re.compile(r"python([23])\.(\d+)")
@@ -96,6 +97,8 @@ class Interpreters:
     @cached_property
     def _paths(self) -> dict[Minor, list[Path]]:
         paths: dict[Minor, list[Path]] = {}
+        if not is_linux():  # where interpreters have other names and homes, the auditor's own is the one that is sure
+            paths[sys.version_info[:2]] = [Path(getattr(sys, "_base_executable", sys.executable))]
         for folder in _folders():
             for path in sorted(folder.glob("python[23].*")):
                 if (name := _NAME.fullmatch(path.name)) and os.access(path, os.X_OK):

@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from auditor.runtimes.eras import PYTHON2
+from auditor.runtimes.eras import PYTHON2, dotted
 from auditor.runtimes.extensions import build_extensions
 from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.languages import is_notebook
 from auditor.runtimes.runtime import Runtime
 from auditor.runtimes.shelf import Lease
 from auditor.runtimes.tracebacks import python_failure
+from auditor.sandbox.host import is_linux
 from auditor.sandbox.job import Sandbox
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Files
@@ -53,7 +54,14 @@ class PythonRuntime:
         return (self.folder, *self.interpreter.readable)
 
     @property
+    def program(self) -> str:
+        return str(self.folder / "bin" / "python" if is_linux() else self.interpreter.executable)
+
+    @property
     def variables(self) -> Mapping[str, str]:
+        if not is_linux():
+            packages = self.folder / "lib" / f"python{dotted(self.interpreter.minor)}" / "site-packages"
+            return {"PYTHONPATH": str(packages), "PYTHONNOUSERSITE": "1", "PYTHONIOENCODING": "utf-8"}
         variables = {"PATH": f"{self.folder / 'bin'}:/usr/local/bin:/usr/bin:/bin", "PYTHONIOENCODING": "utf-8"}
         # Python 2.7 knows no pyvenv.cfg, but looks for a user's own packages in the same layout.
         return variables | ({"PYTHONUSERBASE": str(self.folder)} if self.interpreter.minor == PYTHON2 else {})
@@ -63,11 +71,11 @@ class PythonRuntime:
             return {entry: script_of(files[entry], entry)}
         if "cython" not in self.environment.packages or not any(path.endswith(".pyx") for path in files):
             return {}
-        return build_extensions(self, self.sandbox, str(self.folder / "bin" / "python"), files)
+        return build_extensions(self, self.sandbox, self.program, files)
 
     def command(self, root: Path, entry: str) -> tuple[str, ...]:
         starter = ("-c", STARTER) if is_notebook(entry) else ()
-        return str(self.folder / "bin" / "python"), *starter, str(root / entry)
+        return self.program, *starter, str(root / entry)
 
     def typed(self, entry: str) -> str:
         if is_notebook(entry):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from auditor.cache.storage import cache_root
+from auditor.sandbox.host import is_linux
 from reference_impls.common.text import quote
 from rules.lab import NotChecked
 
@@ -50,6 +51,9 @@ class Lease:
     """
 
     def __init__(self, exclusive: bool = False) -> None:
+        if not is_linux():
+            self.release: Callable[[], object] = lambda: None  # one student's laptop runs one audit at a time
+            return
         import fcntl
 
         try:

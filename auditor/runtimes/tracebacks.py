@@ -1,5 +1,6 @@
 """From what a crashed program printed to the kind of error and the lines of the submission that led to it."""
 
+import os
 import posixpath
 import re
 from pathlib import Path
@@ -30,7 +31,11 @@ def locate(name: str, files: Files) -> str | None:
 
 def python_failure(stderr: str, root: Path, files: Files) -> Failure | None:
     """The last traceback. A syntax error in the entry has a frame but no heading."""
-    last = stderr.replace(f"{root}/", "").rpartition("Traceback (most recent call last):\n")[2]
+    last = (
+        stderr.replace("\r\n", "\n")
+        .replace(f"{root}{os.sep}", "")
+        .rpartition("Traceback (most recent call last):\n")[2]
+    )
     frames = list(_PYTHON_FRAME.finditer(last))
     error = _PYTHON_ERROR.search(last, frames[-1].end()) if frames else None
     if error is None:
@@ -38,7 +43,7 @@ def python_failure(stderr: str, root: Path, files: Files) -> Failure | None:
     places = [
         Place(path, int(frame[2]), frame[3] or "")
         for frame in frames
-        if (path := _own(posixpath.normpath(frame[1]), files))
+        if (path := _own(posixpath.normpath(frame[1].replace(os.sep, "/")), files))
     ]
     return Failure(error[1], (error[2] or "")[:_MESSAGE_LENGTH], tuple(places[-_MOST_FRAMES:]))
 

@@ -2,13 +2,14 @@
 
 import os
 import shutil
-import sys
 import tempfile
 from functools import cache
 from pathlib import Path
 
 from auditor.sandbox.disk import disk_errors_named, require_room
+from auditor.sandbox.host import is_linux
 from auditor.sandbox.job import Job, Limits, Sandbox, Tier
+from auditor.sandbox.portable import Portable
 from auditor.sandbox.tiers import Bubblewrap, Landlock, Uncontained
 from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.errors import InputError
@@ -26,10 +27,13 @@ REMEDIES: dict[Tier, str] = {
 
 def choose_sandbox(allow_uncontained: bool = False, prefer: str | None = None) -> Sandbox:
     """`prefer`, or else `AUDITOR_SANDBOX`, names the only tier to try. Raises `NotChecked` if none works."""
-    if sys.platform != "linux":
+    if not is_linux():
+        if allow_uncontained:
+            return Portable()
         raise NotChecked(
-            "제출물을 격리해서 실행하려면 Linux가 필요하다.",
-            "Linux나 WSL2에서 실행한다. 정적 검사만 하려면 `--no-run` 옵션을 준다.",
+            "프로그램을 격리해서 실행하려면 Linux가 필요하다.",
+            "직접 쓴 코드라면 터미널에서 다시 실행해 동의하거나 `--no-sandbox` 옵션을 준다. "
+            "남의 코드는 Linux나 WSL2에서 실행한다.",
         )
     wanted = prefer or os.environ.get("AUDITOR_SANDBOX")
     tiers = [tier for tier in CONTAINED if not wanted or tier == wanted]

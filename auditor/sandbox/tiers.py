@@ -26,13 +26,13 @@ class Uncontained:
         with scratch_folder() as private:
             plan = _plan(job, private)
             breach, exit_code, cpu, wall, memory, _ = self._supervise(job, plan, private)
-            stdout, stderr = (_ends(Path(stream)) for stream in plan.streams[1:])
+            stdout, stderr = (ends_of(Path(stream)) for stream in plan.streams[1:])
             # A program that was stopped for writing too much may have filled the disk itself.
             if breach != "output-limit":
                 require_room(private)
         if complains_of_room(stderr[-4096:].decode(errors="replace")):
             raise no_room()
-        return Outcome(breach or _ending(exit_code, stderr), exit_code, cpu, wall, memory, stdout, stderr)
+        return Outcome(breach or ending_of(exit_code, stderr), exit_code, cpu, wall, memory, stdout, stderr)
 
     def _supervise(self, job: Job, plan: Plan, private: Path) -> Report:
         return supervise(plan)
@@ -67,7 +67,7 @@ class Bubblewrap(Uncontained):
         report = supervise(plan)
         # Bubblewrap reports an exit code only for a program that it managed to start.
         if report.breach is None and b"exit-code" not in status.read_bytes():
-            raise failure(_ends(Path(plan.streams[2])).decode(errors="replace"))
+            raise failure(ends_of(Path(plan.streams[2])).decode(errors="replace"))
         return report
 
 
@@ -101,13 +101,13 @@ def _mounts(job: Job, private: Path) -> list[str]:
     return [*mounts, "--bind", workspace, workspace, "--remount-ro", "/dev", "--remount-ro", "/"]
 
 
-def _ending(exit_code: int, stderr: bytes) -> Ending:
+def ending_of(exit_code: int, stderr: bytes) -> Ending:
     if exit_code == 0:
         return "ok"
     return "out-of-memory" if _ALLOCATION_FAILED.search(stderr[-4096:]) else "crashed"
 
 
-def _ends(stream: Path) -> bytes:
+def ends_of(stream: Path) -> bytes:
     """A stream whole, or its head and tail: results come first and tracebacks last."""
     with stream.open("rb") as file:
         if stream.stat().st_size <= STREAM_LIMIT:

@@ -2,7 +2,6 @@
 
 import os
 import stat
-import sys
 import tempfile
 import time
 import unicodedata
@@ -11,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from auditor.sandbox.host import is_linux
 from reference_impls.common.task import Files
 
 MAX_BYTES = 256 << 20
@@ -89,7 +89,7 @@ def scratch_folder() -> Iterator[Path]:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """Raises `BlockingIOError` if another process holds the folder."""
-    if sys.platform == "win32":
+    if not is_linux():
         yield
         return
     import fcntl
@@ -105,7 +105,7 @@ def _locked(folder: Path) -> Iterator[None]:
 @cache
 def _sweep(temporary: str) -> None:
     """Remove, once in a process, this user's scratch folders that no auditor holds any longer."""
-    if sys.platform == "win32":
+    if not is_linux():
         return
     for folder in Path(temporary).glob(_SCRATCH + "?" * 8):
         with suppress(OSError):
@@ -140,7 +140,7 @@ def regular_files(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     while pending:
         folder = pending.pop()
         try:
-            entries = sorted((entry.name, entry.stat(follow_symlinks=False)) for entry in os.scandir(root / folder))
+            entries = sorted((entry.name, os.lstat(entry)) for entry in os.scandir(root / folder))
         except OSError:
             continue
         for name, status in entries:
