@@ -68,6 +68,13 @@ def probes() -> list[Probe]:
             "threshold",
         ),
         Probe(
+            padded("threshold-share", 29, 100, ((0, 1, 2), 32), ((3, 4), 29), ((3,), 5), ((4,), 5)),
+            "지지도를 백분율로 구하면 최소 지지도와 꼭 같은 입력",
+            True,
+            "거래 100건 중 29건에 함께 나오는 항목은 최소 지지도 29%에서 빈발하다.",
+            "threshold",
+        ),
+        Probe(
             padded("threshold-between", 5, 44, common, ((3, 4), 3), ((5, 6), 2), ((5,), 3), ((6,), 3)),
             "최소 개수가 정수로 떨어지지 않는 입력",
             True,
