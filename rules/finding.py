@@ -16,6 +16,7 @@ FixStatus = Literal["verified", "partial", "no-effect", "ineffective", "harmful"
 LinkKind = Literal[  # the strongest first
     "refuted",  # a patch cured the supposed cause and left the effect, so no other link between the two holds
     "cured",  # the effect is gone once the cause is mended
+    "traced",  # a run that shows the effect first departs from the algorithm at the cause
     "same-mistake",  # both act as the reference does with one known mistake
     "declared",  # a rule says so
     "same-line",  # both lie at one line, or in one function that was seen to return a wrong value
@@ -159,6 +160,7 @@ class Finding:
     fix: Fix | None = None
     counterexample: Counterexample | None = None
     reason: str = ""  # one sentence on why the program goes wrong, where an experiment showed it
+    watched: str = ""  # what an intermediate value was seen to be, on the counterexample
     observed: tuple[str, ...] = ()  # the ids of the observations that it reports
     commit: str | None = None  # the commit that introduced it
     cause: str | None = None  # the id of the finding that explains this one; in a record, that of its `Fault`
@@ -193,7 +195,9 @@ class FindingFields(TypedDict, total=False):
     figures: tuple[Figure, ...]
     evidence: tuple[Evidence, ...]
     fix: Fix | None
+    counterexample: Counterexample | None
     reason: str
+    watched: str
     observed: tuple[str, ...]
     commit: str | None
     cause: str | None

@@ -38,6 +38,12 @@ def tables_of(finding: Finding) -> list[Table]:
     return [table for table in finding.tables if table.rows and table != repeated]
 
 
+def reason_of(finding: Finding) -> str:
+    """Return why a finding's input goes wrong, and what was watched on it. What is said elsewhere is left out."""
+    is_said = finding.reason.removesuffix(".") in f"{finding.title} {finding.detail}"
+    return finding.watched if is_said else f"{finding.reason} {finding.watched}".strip()
+
+
 def patch_links(review: Review, finding: Finding) -> list[Link]:
     """Return a link to the finding's patch, if one is saved."""
     path = patch_path(finding)
@@ -66,12 +72,14 @@ def _finding(review: Review, issue: Issue, finding: Finding) -> Iterator[Block]:
         yield Paragraph(f"{sentence(finding.title)} {place_of(finding)}", _relation(review, issue, finding))
     if is_lead or finding.detail != issue.lead.detail:
         yield from (Paragraph(part) for part in finding.detail.split("\n\n") if part.strip())
+    if finding.counterexample:
+        yield whole_sample(finding.counterexample)
+    if reason := reason_of(finding):
+        yield Paragraph(reason, "원인")
     yield from (excerpt for excerpt in finding.excerpts if is_lead or excerpt not in issue.lead.excerpts)
     shown = {(excerpt.path, line) for excerpt in finding.excerpts for line, _ in excerpt.notes}
     if places := [place for place in finding.related if (place.path, place.line) not in shown]:
         yield Bullets([Paragraph(f"{place_of(place)} {place.note}", tone="quiet") for place in places])
-    if finding.counterexample:
-        yield whole_sample(finding.counterexample)
     yield from tables_of(finding)
     yield from filter(None, map(picture, finding.figures))
     if finding.commit:

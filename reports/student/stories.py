@@ -7,7 +7,7 @@ from reports.layout.blocks import Block, Bullets, Card, Fold, Paragraph, Section
 from reports.layout.patches import patch_of, patch_path
 from reports.layout.prose import opening, sentence, unsaid
 from reports.pictures.figures import picture
-from reports.student.cards import patch_blocks, patch_links, tables_of
+from reports.student.cards import patch_blocks, patch_links, reason_of, tables_of
 from reports.student.decisions import decisions_on
 from reports.student.issues import Issue, Review
 from reports.student.samples import short_sample
@@ -68,7 +68,7 @@ def _full(review: Review, issue: Issue) -> Card:
 
 
 def _story(review: Review, issue: Issue) -> Iterator[Block]:
-    """Yield what happens, the input that shows it, the line, what else it explains, and the fix with its effect."""
+    """Yield what happens, the input that shows it, the reason, the line, what else it explains, and last the fix."""
     lead, cure = issue.lead, cure_of(review, issue)
     example = next((f.counterexample for f in (lead, *issue.linked) if f.counterexample), None)
     patched = [finding for finding in issue.findings if _has_short_patch(review, finding)]
@@ -80,8 +80,10 @@ def _story(review: Review, issue: Issue) -> Iterator[Block]:
         yield from map(_first_rows, tables_of(lead)[:1])
     yield from filter(None, map(picture, lead.figures[:1]))
     if cure is not lead and cure in review.standing.lineage(lead):
-        yield Paragraph(f"{_located(cure, lead)} {opening(cure.detail, 2)}", "원인")
-    # A diagnosed line is in its patch, and its title says what is wrong with it.
+        yield Paragraph(f"{_located(cure, lead)} {reason_of(cure) or opening(cure.detail, 2)}", "원인")
+    elif reason := reason_of(lead):
+        yield Paragraph(reason, "원인")
+    # A diagnosed line is in its patch.
     if not (cure.reason and cure in patched):
         yield from map(_around_marks, (cure.excerpts or lead.excerpts)[:1])
     yield from _companions(review, issue, measured=example is None and not is_symptom(lead))
@@ -106,7 +108,7 @@ def _companions(review: Review, issue: Issue, measured: bool) -> Iterator[Block]
     lead, label = issue.lead, "원인이 같은 문제"
     by_rule: dict[str, Finding] = {}
     for finding in filter(review.standing.certain, issue.linked):
-        if finding not in review.standing.lineage(lead):
+        if finding not in review.standing.lineage(lead) and finding.title != lead.title:
             by_rule.setdefault(finding.rule, finding)
     said = [_with_measurement(f, lead, measured or _is_a_claim(review, f)) for f in list(by_rule.values())[:_LISTED]]
     if measured and len(said) > 1:
@@ -186,11 +188,12 @@ def _what_happens(review: Review, issue: Issue) -> list[str]:
     lead = issue.lead
     symptoms = [finding for finding in issue.linked if review.standing.certain(finding) and finding.basis == "proven"]
     if symptoms and lead.reason:
-        return list(dict.fromkeys(sentence(finding.title) for finding in symptoms[:2]))
+        titles = [sentence(finding.title) for finding in symptoms[:2] if finding.title != lead.title]
+        return list(dict.fromkeys([*titles, reason_of(lead)]))
     if symptoms and not is_symptom(lead):
         return [opening(lead.detail), sentence(symptoms[0].title), opening(symptoms[0].detail, 2)]
-    if lead.reason and lead.reason != sentence(lead.title):
-        return [opening(lead.detail), lead.reason]
+    if reason := reason_of(lead):
+        return [opening(lead.detail), reason]
     if lead.scope == "hygiene" and lead.basis != "proven":
         detail = opening(lead.detail)
         return [detail] if len(detail) <= _SHORT_SENTENCE and not detail.startswith(place_of(lead) or " ") else []

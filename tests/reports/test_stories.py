@@ -37,11 +37,22 @@ def test_a_diagnosed_fault_is_told_once_from_its_input_to_its_patch():
     example = Counterexample("python main.py", (("-", "1 2\n"),), (("-", "0.5\n"),), (("-", "2.0\n"),))
     [cause] = chain((b"low / top", b"top / low"))
     cause = replace(cause, title="분자와 분모가 바뀌었다", severity="critical", counterexample=example)
+    cause = replace(cause, watched="중간값이 2였다.")
     symptom = wrong_result(cause=cause.id, detail="긴 설명.", title="결과가 틀렸다")
     text = markdown(record([cause, symptom], [assignment(quality="wrong", method="비율을 구하는 함수")]))
     assert "`main.py` 프로그램은 비율을 구하는 함수다." in text and "긴 설명" not in text
     card = text.split("### [치명적]")[1]
-    told = ["분자와 분모", "1 2", "0.5", "2.0", "결과가 틀렸다", "새 입력 100개", "+    return top / low"]
+    told = [
+        "분자와 분모",
+        "1 2",
+        "0.5",
+        "2.0",
+        "까닭",
+        "중간값이 2",
+        "결과가 틀렸다",
+        "새 입력 100개",
+        "+    return top / low",
+    ]
     assert [card.index(part) for part in told] == sorted(card.index(part) for part in told)
     assert text.count("```diff") == 1 and "원인은 찾지 못했다" not in text
 
