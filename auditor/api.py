@@ -13,6 +13,7 @@ from auditor.results.publishing import audit_into
 from reference_impls.common.abilities import (
     Bounded,
     Call,
+    Contracted,
     Delegable,
     Describable,
     Excess,
@@ -35,14 +36,19 @@ from reference_impls.common.abilities import (
     Watchable,
 )
 from reference_impls.common.errors import InputError
+from reference_impls.common.history import UNKNOWN, Activation, Breach, History, Step, atoms, origin
 from reference_impls.common.marking import Divisible, Improvable, Paced, Renewable, Sampleable
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Task, Verdict
 from reports.record.model import dump_audit, load_audit
 
 __all__ = [
+    "UNKNOWN",
+    "Activation",
     "Bounded",
+    "Breach",
     "Call",
     "Case",
+    "Contracted",
     "Delegable",
     "Describable",
     "Divisible",
@@ -53,6 +59,7 @@ __all__ = [
     "Formula",
     "FormulaError",
     "Generative",
+    "History",
     "Identifiable",
     "Identity",
     "Improvable",
@@ -70,15 +77,18 @@ __all__ = [
     "Shortcoming",
     "Shufflable",
     "Specimen",
+    "Step",
     "Task",
     "Traceable",
     "Trait",
     "Variant",
     "Verdict",
     "Watchable",
+    "atoms",
     "audit",
     "load",
     "main",
+    "origin",
 ]
 
 _Path = str | os.PathLike[str]

@@ -16,6 +16,7 @@ from rules.lab import Conditions
 
 _AGENT = Path(__file__).resolve().parents[1] / "agent"
 _CORE = ("startup/sitecustomize", "core", "session", "patching", "clock", "listing", "seeding")
+_PARTS = {"history": ("snapshots", "statements")}  # the further modules that an instrument is made of
 _FOLDER = ".agent"
 _LOG_LIMIT = 32 << 20
 
@@ -90,7 +91,8 @@ def _log_names() -> frozenset[str]:
 
 def version(instruments: Sequence[str] = ()) -> str:
     """Changes whenever the code that would run inside the program does."""
-    modules = (*_CORE, "tracing", *sorted(instruments)) if instruments else _CORE
+    parts = (part for name in instruments for part in _PARTS.get(name, ()))
+    modules = (*_CORE, "tracing", *sorted(instruments), *parts) if instruments else _CORE
     return digest([_source_digest(name) for name in modules])
 
 

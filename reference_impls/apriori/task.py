@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 
-from reference_impls.apriori import comparison, data, description, formulas, provenance, small, variants
+from reference_impls.apriori import comparison, contracts, data, description, formulas, provenance, small, variants
 from reference_impls.apriori.files import mining_of, read_rule, read_support, transactions_of, write_rules
 from reference_impls.common.abilities import Variant
 from reference_impls.common.lines import Line, pick_output, write_rows
@@ -58,6 +58,7 @@ class Apriori:
     implied_arguments = staticmethod(provenance.implied_arguments)
     describe = staticmethod(description.describe)
     recognise = staticmethod(formulas.recognise)
+    breaches = staticmethod(contracts.breaches)
 
     def solve(self, case: Case) -> Files:
         return {case.args[2]: write_rules(mining_of(case))}
@@ -70,6 +71,9 @@ class Apriori:
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return Case(case_id, args, {args[1]: write_rows(data.baskets(500, seed))})
+
+    def contract_cases(self) -> Sequence[Case]:
+        return [formulas.watch_case()]
 
     def variants(self) -> Sequence[Variant]:
         return variants.VARIANTS

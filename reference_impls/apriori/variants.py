@@ -7,7 +7,7 @@ from functools import partial
 from reference_impls.apriori.algorithm import Mining, Rule, hundredths, mine
 from reference_impls.apriori.data import padded
 from reference_impls.apriori.files import read_support, rule_fields, transactions_of
-from reference_impls.common.abilities import Variant
+from reference_impls.common.abilities import Side, Variant
 from reference_impls.common.lines import write_rows
 from reference_impls.common.task import Case, Files
 
@@ -32,13 +32,13 @@ def _solve(
     return {case.args[2]: write_rows(map(rule_fields, rules(mine(transactions, percent))))}
 
 
-def _threshold(name: str, mistake: str, is_frequent: IsFrequent) -> Variant:
-    return Variant(name, mistake, _IN_INTEGERS, partial(_solve, is_frequent=is_frequent))
+def _threshold(name: str, mistake: str, is_frequent: IsFrequent, side: Side = "limit") -> Variant:
+    return Variant(name, mistake, _IN_INTEGERS, partial(_solve, is_frequent=is_frequent), argument=0, side=side)
 
 
-def _in_floats(name: str, formula: str, is_frequent: IsFrequent) -> Variant:
+def _in_floats(name: str, formula: str, is_frequent: IsFrequent, side: Side = "limit") -> Variant:
     mistake = f"`{formula}` 꼴의 실수 계산에서 오차가 생겨, 최소 지지도와 꼭 같은 집합을 놓친다."
-    return _threshold(f"float-{name}", mistake, is_frequent)
+    return _threshold(f"float-{name}", mistake, is_frequent, side)
 
 
 def _rules(name: str, mistake: str, remedy: str, rules: Callable[[Mining], Iterable[Rule]]) -> Variant:
@@ -77,12 +77,15 @@ def _with_empty_premises(mining: Mining) -> Iterator[Rule]:
 
 VARIANTS = (
     _threshold(
-        "strict", "최소 지지도와 꼭 같은 집합을 빈발하지 않다고 본다(`>=` 대신 `>`).", lambda c, n, s: 100 * c > s * n
+        "strict",
+        "최소 지지도와 꼭 같은 집합을 빈발하지 않다고 본다(`>=` 대신 `>`).",
+        lambda c, n, s: 100 * c > s * n,
+        None,
     ),
     _in_floats("share-of-total", "support / 100 * total", lambda c, n, s: c >= s / 100 * n),
     _in_floats("hundredth-of-total", "support * 0.01 * total", lambda c, n, s: c >= s * 0.01 * n),
     _in_floats("hundredth", "count / total >= support * 0.01", lambda c, n, s: c / n >= s * 0.01),
-    _in_floats("percentage", "count / total * 100", lambda c, n, s: c / n * 100 >= s),
+    _in_floats("percentage", "count / total * 100", lambda c, n, s: c / n * 100 >= s, "measure"),
     _in_floats("one-percent", "total / 100 * support", lambda c, n, s: c >= n / 100 * s),
     _threshold(
         "floored-count",
@@ -98,8 +101,9 @@ VARIANTS = (
         "rounded-support",
         "지지도를 정수 백분율로 반올림한 뒤에 최소 지지도와 비교한다.",
         lambda c, n, s: round(100 * c / n) >= s,
+        "measure",
     ),
-    _threshold("support-as-count", "최소 지지도를 백분율이 아니라 거래 수로 쓴다.", lambda c, n, s: c >= s),
+    _threshold("support-as-count", "최소 지지도를 백분율이 아니라 거래 수로 쓴다.", lambda c, n, s: c >= s, None),
     _only("pairs-only", "항목이 둘인 규칙만 쓴다.", _EVERY_LEVEL, lambda left, right: left + right <= 2),
     _only("up-to-triples", "항목이 셋 이하인 규칙만 쓴다.", _EVERY_LEVEL, lambda left, right: left + right <= 3),
     _only("single-conclusion", "결론의 항목이 하나인 규칙만 쓴다.", _EVERY_SPLIT, lambda left, right: right == 1),

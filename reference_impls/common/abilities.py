@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
+from reference_impls.common.history import Breach, History
 from reference_impls.common.task import Case, Files, Probe
 
 # The arguments that an output gives away: candidates by position, likeliest first.
 Implied = Mapping[int, Sequence[str]]
+Side = Literal["limit", "measure"] | None  # of a comparison with a threshold
 MOST = 2 / 3  # of an output's lines must fit the input; the rest may be damaged
 
 
@@ -108,12 +110,19 @@ class Describable(Protocol):
 
 @dataclass(frozen=True)
 class Variant:
-    """The reference with one known mistake switched on. `mistake` and `remedy` are Korean sentences."""
+    """The reference with one known mistake switched on. `mistake` and `remedy` are Korean sentences.
+
+    `argument` is the position of a whole number that the mistake misuses. Give it only for an argument that picks among
+    results which are worked out without it, as a threshold does: the line where it meets the data is then named.
+    `side` says that the mistake is not in the comparison, but in how its limit or its measure is worked out.
+    """
 
     id: str
     mistake: str
     remedy: str
     solve: Callable[[Case], Files]
+    argument: int | None = None
+    side: Side = None
 
 
 @runtime_checkable
@@ -125,6 +134,20 @@ class Fallible(Protocol):
 
     def separating_cases(self) -> Sequence[Case]:
         """Return small inputs on which each variant differs from the reference and from every other variant."""
+
+
+@runtime_checkable
+class Contracted(Protocol):
+    """A task that knows what its algorithm's intermediate values must be, in every legitimate implementation."""
+
+    def contract_cases(self) -> Sequence[Case]:
+        """Return one or two small inputs on which those values are easy to tell apart."""
+
+    def breaches(self, case: Case, outputs: Files, history: History) -> Iterable[Breach]:
+        """Yield what departs from the algorithm in one run on any small input, the earliest first.
+
+        `outputs` is empty if the run crashed. A value that is not recognised for certain is no breach.
+        """
 
 
 @dataclass(frozen=True)

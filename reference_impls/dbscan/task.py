@@ -12,7 +12,7 @@ import numpy as np
 from reference_impls.common.abilities import MOST, Identity, Implied, Specimen, Variant
 from reference_impls.common.marking import other_ending, sample_id
 from reference_impls.common.task import Case, Files, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.dbscan import comparison, data, description, small, variants
+from reference_impls.dbscan import comparison, contracts, data, description, small, variants
 from reference_impls.dbscan.files import find_clusters, problem_of, read_clusters, read_points, write_clusters
 from reference_impls.dbscan.scores import jaccard, scores
 
@@ -62,6 +62,7 @@ class Dbscan:
     smaller = staticmethod(small.smaller)
     describe = staticmethod(description.describe)
     separating_cases = staticmethod(variants.separating_cases)
+    breaches = staticmethod(contracts.breaches)
     tiny = staticmethod(data.tiny)
     judge = staticmethod(comparison.judge)
 
@@ -102,6 +103,9 @@ class Dbscan:
         conventions = self.judge(case, program.run(case) or {}).conventions
         rules = [words for start, words in _COUNTING.items() if f"{start} <=eps" in conventions]
         return Identity(f"이웃이 {rules[0]}인 점을 핵심점으로 삼는 DBSCAN", (case,)) if len(rules) == 1 else None
+
+    def contract_cases(self) -> Sequence[Case]:
+        return [data.diagonal()]
 
     def variants(self) -> Sequence[Variant]:
         return variants.VARIANTS

@@ -14,6 +14,7 @@ from reference_impls.dbscan.files import Problem, problem_of, write_clusters
 _BY_SIZE = "클러스터를 끝까지 찾은 뒤, 점의 수가 많은 순으로 n개를 쓴다."
 _CORES_ONLY = "이웃이 MinPts 이상인 점에서만 클러스터를 시작하고 넓힌다."
 _EUCLIDEAN = "`math.hypot(dx, dy) <= eps`처럼 유클리드 거리를 Eps와 비교한다."
+_WANTED, _IN_THE_CHOICE = 1, ("first-n", "noise-as-cluster")  # the position of n, and the mistakes that misuse it
 # By id: the mistake, and its remedy.
 _MISTAKES = {
     "noise-stays-noise": (
@@ -94,7 +95,10 @@ def _grow(mistake: str, problem: Problem, rows: Sequence[int]) -> list[list[int]
     return clusters
 
 
-VARIANTS = tuple(Variant(name, mistake, remedy, partial(_solve, name)) for name, (mistake, remedy) in _MISTAKES.items())
+VARIANTS = tuple(
+    Variant(name, mistake, remedy, partial(_solve, name), _WANTED if name in _IN_THE_CHOICE else None)
+    for name, (mistake, remedy) in _MISTAKES.items()
+)
 
 
 def separating_cases() -> list[Case]:

@@ -30,7 +30,7 @@ class Method:
             label = majority(row[-1] for row in rows)
             if len(rows) < self.least_rows or sum(row[-1] == label for row in rows) >= self.purity * len(rows):
                 return label
-            scored = self._scored_splits(tuple(rows))
+            scored = self.scored_splits(tuple(rows))
             if not scored:
                 return label
             score, column, split = max(reversed(scored) if self.last_on_tie else scored, key=lambda entry: entry[0])
@@ -40,7 +40,7 @@ class Method:
             rows = [row for row in rows if row[column] in branch]
 
     @lru_cache(maxsize=128)  # noqa: B019 (many queries pass through one node, and a method is a small value)
-    def _scored_splits(self, rows: tuple[Row, ...]) -> list[tuple[float, int, Split]]:
+    def scored_splits(self, rows: tuple[Row, ...]) -> list[tuple[float, int, Split]]:
         """Return every split of these rows, with its score and its column."""
         scored = []
         for column in range(len(rows[0]) - 1):

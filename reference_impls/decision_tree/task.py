@@ -15,6 +15,7 @@ from reference_impls.common.task import Case, Files, Metrics, Parameter, Probe, 
 from reference_impls.decision_tree import (
     checked_probes,
     comparison,
+    contracts,
     data,
     description,
     formulas,
@@ -69,6 +70,8 @@ class DecisionTree:
     separating_cases = staticmethod(variants.separating_cases)
     watch_case = staticmethod(formulas.watch_case)
     recognise = staticmethod(formulas.recognise)
+    contract_cases = staticmethod(contracts.contract_cases)
+    breaches = staticmethod(contracts.breaches)
     identify = staticmethod(identification.identify)
     tiny = staticmethod(data.tiny)
     judge = staticmethod(comparison.judge)

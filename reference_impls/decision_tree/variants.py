@@ -10,15 +10,15 @@ from reference_impls.decision_tree import checked_probes
 from reference_impls.decision_tree.algorithm import Row, entropy, majority, split_score
 from reference_impls.decision_tree.files import problem_of
 
-_OWN_MAJORITY = "더 나눌 수 없는 노드는 그 노드의 행에서 가장 많은 클래스를 답한다."
+OWN_MAJORITY = "더 나눌 수 없는 노드는 그 노드의 행에서 가장 많은 클래스를 답한다."
 NODE_MAJORITY = "노드마다 다수 클래스를 저장해 두고, 값에 맞는 가지가 없으면 그 클래스로 답한다."
 _BEST_SPLIT = "속성마다 이득을 구해, 가장 큰 속성으로 나눈다."
 # By id: the mistake, and its remedy.
 _MISTAKES = {
-    "minority-leaf": ("클래스가 섞인 잎에서 가장 적은 클래스를 답한다.", _OWN_MAJORITY),
-    "first-row-leaf": ("클래스가 섞인 잎에서 맨 먼저 나온 행의 클래스를 답한다.", _OWN_MAJORITY),
-    "last-row-leaf": ("클래스가 섞인 잎에서 맨 나중에 나온 행의 클래스를 답한다.", _OWN_MAJORITY),
-    "parent-leaf": ("속성을 다 쓴 잎에서 자기가 아니라 부모 노드의 다수 클래스를 답한다.", _OWN_MAJORITY),
+    "minority-leaf": ("클래스가 섞인 잎에서 가장 적은 클래스를 답한다.", OWN_MAJORITY),
+    "first-row-leaf": ("클래스가 섞인 잎에서 맨 먼저 나온 행의 클래스를 답한다.", OWN_MAJORITY),
+    "last-row-leaf": ("클래스가 섞인 잎에서 맨 나중에 나온 행의 클래스를 답한다.", OWN_MAJORITY),
+    "parent-leaf": ("속성을 다 쓴 잎에서 자기가 아니라 부모 노드의 다수 클래스를 답한다.", OWN_MAJORITY),
     "last-attribute-unused": (
         "속성이 하나 남았을 때 나누기를 멈춘다.",
         "클래스 열을 빼고 센 속성이 하나도 남지 않았을 때에만 멈춘다.",

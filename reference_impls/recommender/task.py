@@ -14,7 +14,16 @@ from reference_impls.common.abilities import MOST, Implied, Variant
 from reference_impls.common.lines import pick_output
 from reference_impls.common.marking import other_ending, sample_id
 from reference_impls.common.task import Case, Files, Metrics, Parameter, Probe, Task, Verdict
-from reference_impls.recommender import comparison, data, description, formulas, identification, small, variants
+from reference_impls.recommender import (
+    comparison,
+    contracts,
+    data,
+    description,
+    formulas,
+    identification,
+    small,
+    variants,
+)
 from reference_impls.recommender.algorithm import Settings, biased_mean, global_mean, predict, rmse
 from reference_impls.recommender.comparison import ENOUGH_ROWS, SOUND_FROM
 from reference_impls.recommender.data import Rating, case_of, numbering, renamed
@@ -56,6 +65,7 @@ class Recommender:
     separating_cases = staticmethod(variants.separating_cases)
     watch_case = staticmethod(data.tiny)
     identify = staticmethod(identification.identify)
+    breaches = staticmethod(contracts.breaches)
     tiny = staticmethod(data.tiny)
     judge = staticmethod(comparison.judge)
     distance = staticmethod(comparison.distance)
@@ -79,6 +89,10 @@ class Recommender:
 
     def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
         return case_of(case_id, *data.ratings(943, 1682, 100_000, seed + crc32(case_id.encode())), args)
+
+    def contract_cases(self) -> Sequence[Case]:
+        """No input that a model can learn from is small enough to watch a right program on."""
+        return ()
 
     def variants(self) -> Sequence[Variant]:
         return variants.VARIANTS

@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from reference_impls.common.abilities import Generative
 from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
+from rules.diagnosis.steps import told_by
 from rules.diagnosis.variants import Variants
+from rules.experiments.contracts import departures
+from rules.experiments.contrast import ARGUMENT
 from rules.experiments.probing import PLAIN_INPUT
 from rules.experiments.symptom import outcome
 from rules.finding import SEVERITIES, Finding, Fix, Link, Place, Scope, Severity
@@ -106,7 +109,7 @@ class Causes:
         edit, subject = need.edit, self._subject
         cured = [subject.findings[name] for name, curing in self._cured.items() if curing is need]
         severity, scope = _weight(need, cured)
-        reason = self._reason(need)
+        reason, explains = self._reason(need)
         module = subject.project.module(edit.path)
         function = module.function_at(edit.lines[0]) if module else None
         earlier = tuple(each for other in self._needs[:position] for each in other.edits)
@@ -117,7 +120,8 @@ class Causes:
             RULE_ID,
             Place(edit.path, edit.lines[0], "원인이 있는 줄이다"),
             key=" ".join(f"{function.name if function else ''} {edit.old} {edit.new}".split())[:200],
-            title=reason.removesuffix("."),
+            # A bare "this should be that" is the patch in words, so it is told after the input and not above it.
+            title=reason.removesuffix(".") if explains or not cured else cured[0].title,
             severity=severity,
             scope=scope,
             reason=reason,
@@ -128,14 +132,14 @@ class Causes:
         )
         return self._with_witness(finding, need)
 
-    def _reason(self, need: _Need) -> str:
-        """A general edit only says what changed, so a variant that the program follows gives the better reason."""
+    def _reason(self, need: _Need) -> tuple[str, bool]:
+        """Return the reason, and whether it says why. A general edit only says what changed, unlike a variant."""
         edit = need.edit
         variant = None if edit.kind.named else self._variants.followed(need.examples[:3], need.others)
         if variant:
-            return variant.mistake
+            return variant.mistake, True
         old, new = (quote(code.partition("\n")[0], _SHOWN_CODE) for code in (edit.old, edit.new))
-        return new.join(part.replace("{old}", old) for part in edit.kind.reason.split("{new}"))
+        return new.join(part.replace("{old}", old) for part in edit.kind.reason.split("{new}")), edit.kind.named
 
     def _shared_cause(self, position: int, need: _Need) -> str | None:
         """Return the finding under which this edit is charged, if it is not a fault of its own."""
@@ -175,12 +179,34 @@ class Causes:
             setting = f"다른 원인을 먼저 고쳐도 {setting}"
         sentences = [f"{setting} {outcome(self._subject, before)}", *(shown.observed[1:] if shown else ())]
         return replace(
-            finding,
+            self._with_watched(finding, need, handed_in) if is_visible else finding,
             detail=" ".join(sentences),
             counterexample=shown,
             tables=(table_of(shown),) if shown else (),
             evidence=(before.run.evidence("고치기 전"), after.run.evidence("고친 뒤")),
         )
+
+    def _with_watched(self, finding: Finding, need: _Need, trial: Trial) -> Finding:
+        """Add what the contracts saw go wrong on the input that the edit cures.
+
+        Code that an edit only adds steps round a wrong value, so the fault lies where that value is made. Likewise, a
+        recursion goes round at its call, wherever a patch stops it.
+        """
+        edit = need.edit
+        seen = [each for each in departures(self._subject, trial) if each.path == edit.path and each.line]
+        is_added = all(splice.start == splice.end and "\n" in splice.text for splice in edit.splices)
+        at_edit = next((each for each in seen if each.line in edit.lines), None)
+        elsewhere = (each for each in seen if each.is_endless or (is_added and trial.run.ok and len(seen) == 1))
+        departure = at_edit or next(elsewhere, None)
+        if departure is None or departure.contract == ARGUMENT:  # the patch says more than the contrast can
+            return finding
+        if at_edit is None:
+            related = (Place(edit.path, edit.lines[0], "패치가 고치는 곳이다"), *finding.related)
+            finding = replace(finding, line=departure.line, related=related)
+        elif edit.kind.named:
+            return replace(finding, watched=departure.observed)
+        title = departure.mistake.removesuffix(".")
+        return replace(finding, title=title, reason=departure.mistake, watched=departure.observed)
 
     def _effect(self, need: _Need) -> str:
         check, fresh = self._check, len(self._check.fresh)
@@ -203,9 +229,8 @@ class Causes:
         for finding in self._subject.findings.values():
             if self._cured.get(finding.id) is need:
                 yield Link(finding.id, cause.id, "cured")
-                place = f"{quote(cause.path)} 파일 {cause.line}번째 줄"
-                told = replace(finding, remedy=f"원인은 {place}에 있다. {cause.remedy}")
-                yield replace(told, path=cause.path, line=cause.line, note=cause.note) if told.line is None else told
+                edited = Place(need.edit.path, need.edit.lines[0], "패치가 고치는 줄이다")
+                yield told_by(finding, cause, edited)
             elif finding.id not in self._cured and self._is_same_fault(finding, need.edit):
                 yield Link(finding.id, cause.id, "same-line")
 

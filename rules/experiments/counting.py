@@ -45,6 +45,12 @@ class Counting:
         return {candidate for candidate in self.counted if is_prunable(candidate, self.mining)}
 
     @property
+    def never_prunes(self) -> bool:
+        """Whether it counts every prunable triple of some join. A step that only misses some candidates does prune."""
+        triples = (join.candidates(self.mining)[3] for join in JOINS)
+        return any({triple for triple in made if is_prunable(triple, self.mining)} <= self.wasted for made in triples)
+
+    @property
     def made(self) -> set[Items]:
         """Every itemset that the program handled, whether it went on to count it or not."""
         return {frozenset(row["items"]) for row in self.run.readings["itemsets"]}
@@ -76,7 +82,7 @@ def counting(subject: Subject) -> Counting | NotChecked | None:
         return None
     if subject.language != "python":
         return NotChecked("실행 중의 후보 집합은 Python 프로그램에서만 관찰할 수 있다.")
-    runs = [subject.lab.run(Experiment(task.pruning_case(copies), instruments=("itemsets",))) for copies in (1, 2)]
+    runs = _runs(subject, task)
     if not all(run.ok for run in runs):
         return NotChecked("후보를 관찰하려고 만든 작은 입력에서 프로그램이 끝까지 실행되지 않았다.")
     mining = task.mining(runs[0].experiment.case)
@@ -88,8 +94,7 @@ def counting(subject: Subject) -> Counting | NotChecked | None:
     few, many = (_visits(run, frozenset().union(*frequent)) for run in runs)
     made = {candidate for size, level in JOINS[0].candidates(mining).items() if size > 2 for candidate in level}
     futile = {candidate for candidate in made - frequent if not is_prunable(candidate, mining)}
-    grown = {c: many[c] - few.get(c, Counter()) for c in many}
-    scans = {c: more for c, more in grown.items() if max(more.values(), default=0) >= _LEAST_GROWTH}
+    scans = _scans(few, many)
     if places := _shared(scans, futile):
         return Counting(runs[0], mining, frozenset(scans), places[0])
     # Counted inside a library or with bit sets: then a candidate is counted if it goes wherever the needed ones go.
@@ -97,12 +102,41 @@ def counting(subject: Subject) -> Counting | NotChecked | None:
     mined = {frozenset(rule.premise + rule.conclusion) for rule in written}
     is_whole = all(itemset in mined for itemset in frequent if len(itemset) > 2)
     # One that loses itemsets elsewhere treats the needed candidates alike, and goes on to build larger ones.
-    is_unfiltered = futile <= few.keys() and futile.isdisjoint(scans) and max(map(len, few)) > max(map(len, futile))
+    # A frequent one shows nothing, since it may be a transaction.
+    builds_larger = any(len(candidate) > max(map(len, futile)) for candidate in few.keys() - frequent)
+    is_unfiltered = futile <= few.keys() and futile.isdisjoint(scans) and builds_larger
     if (places := _shared(few, futile)) and (is_whole or is_unfiltered):
         alike = frozenset(c for c, visited in few.items() if all(place in visited for place in places))
         if len(places) > 1:
             return Counting(runs[0], mining, alike, max(places, key=lambda place: place.line or 0))
     return NotChecked("실행 중에 후보 집합을 세는 곳을 찾지 못했다.")
+
+
+def stops_pruning(before: Subject, after: Subject) -> bool:
+    """Say whether a patched program counts the prunable candidates that the program itself made and dropped."""
+    was, task = before.derived(counting), before.task
+    if was is None or not isinstance(task, MinesItemsets) or (isinstance(was, Counting) and was.never_prunes):
+        return False
+    now = after.derived(counting)
+    if not isinstance(now, Counting) or not now.never_prunes:
+        return False
+    if isinstance(was, Counting):
+        return True
+    # A program that prunes too much was not seen to count at all, so compare the work on each candidate.
+    items = frozenset().union(*now.wasted)
+    old, new = ([_visits(run, items) for run in _runs(subject, task)] for subject in (before, after))
+    newly_counted = (now.wasted & old[0].keys() & _scans(*new).keys()) - _scans(*old).keys()
+    return 2 * len(newly_counted) > len({candidate for candidate in now.wasted if len(candidate) == 3})
+
+
+def _runs(subject: Subject, task: MinesItemsets) -> list[Run]:
+    return [subject.lab.run(Experiment(task.pruning_case(copies), instruments=("itemsets",))) for copies in (1, 2)]
+
+
+def _scans(few: Visits, many: Visits) -> Visits:
+    """Return the candidates whose work grows with the transactions, and where it does."""
+    grown = {c: many[c] - few.get(c, Counter()) for c in many}
+    return {c: more for c, more in grown.items() if max(more.values(), default=0) >= _LEAST_GROWTH}
 
 
 def _visits(run: Run, items: Items) -> Visits:

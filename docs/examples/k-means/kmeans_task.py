@@ -8,18 +8,21 @@ import posixpath
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import product
 
 import lloyd
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from auditor.api import (
+    Breach,
     Call,
     Case,
     Files,
     Flaw,
     Formula,
     FormulaError,
+    History,
     InputError,
     Metrics,
     Parameter,
@@ -27,8 +30,11 @@ from auditor.api import (
     Probe,
     Variant,
     Verdict,
+    origin,
 )
 
+_MOST_WATCHED = 14  # points, since every subset of them is tried
+_ROUNDED = 0.005
 _MISTAKES = {
     "one-round": ("점을 한 번만 배정하고 끝낸다.", "배정이 더 바뀌지 않을 때까지 배정과 중심 갱신을 되풀이한다."),
     "manhattan": ("거리를 좌표 차의 절댓값 합으로 잰다.", "좌표 차를 제곱해 더한 유클리드 거리를 쓴다."),
@@ -169,6 +175,39 @@ class KMeans:
             return Formula("유클리드 거리", FormulaError(calls[0], *_MISTAKES["manhattan"]))
         return None
 
+    # Contracted
+
+    def contract_cases(self) -> Sequence[Case]:
+        return [self.watch_case()]
+
+    def breaches(self, case: Case, outputs: Files, history: History) -> Iterator[Breach]:
+        """Hold the centres to being means of points. They are whatever variable starts as the first K points."""
+        points, k = _points(case), int(case.args[1])
+        if len(points) > _MOST_WATCHED or not k < len(points) or not history.is_complete:
+            return
+        subsets = np.array(list(product((0, 1), repeat=len(points)))[1:])
+        means = subsets @ points / subsets.sum(axis=1, keepdims=True)
+
+        def is_wrong(value: object) -> bool:
+            """Say whether a value is a centre that is no mean of any points, or K centres with such a one."""
+            if _is_point(value):
+                return not np.isclose(means, value, atol=_ROUNDED).all(axis=1).any()
+            return _are_centres(value, k) and any(map(is_wrong, value))
+
+        written = [(step, name, v) for step in history.steps for name, v in step.writes.items() if _are_centres(v, k)]
+        holders = {(step.activation, name) for step, name, value in written if np.allclose(value, points[:k])}
+        for holder in holders:
+            # A centre may be a sum for a while, so only the last value has to be right.
+            step, _, centres = [each for each in written if (each[0].activation, each[1]) == holder][-1]
+            if is_wrong(centres):
+                observed = "중심 ({:g}, {:g}) 좌표는 입력의 어떤 점들의 평균도 아니다.".format(
+                    *next(filter(is_wrong, centres))
+                )
+                remedy = "그 군집에 든 점들의 좌표를 더해 점의 수로 나누고, 그 값을 그대로 쓴다."
+                yield Breach(
+                    "mean", origin(step, is_wrong), "중심을 군집의 평균이 아닌 곳으로 옮긴다.", observed, remedy
+                )
+
     # Divisible
 
     def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
@@ -191,7 +230,12 @@ class KMeans:
 
 
 def _is_point(argument: object) -> bool:
-    return isinstance(argument, list) and len(argument) == 2 and all(isinstance(x, (int, float)) for x in argument)
+    is_pair = isinstance(argument, (list, tuple)) and len(argument) == 2
+    return is_pair and all(isinstance(x, (int, float)) for x in argument)
+
+
+def _are_centres(value: object, k: int) -> bool:
+    return isinstance(value, tuple) and len(value) == k and all(map(_is_point, value))
 
 
 def _numbered(labels: Sequence[str]) -> np.ndarray:

@@ -36,7 +36,7 @@ def observe(subject: Subject) -> Iterator[Finding | Method | Skip]:
     if isinstance(seen, NotChecked):
         yield Skip(RULE.name, seen.reason, assignment=subject.assignment)
     elif seen and isinstance(subject.task, MinesItemsets):
-        if _never_prunes(seen):
+        if seen.never_prunes:
             yield Method("가지치기 없이 후보를 모두 세는 Apriori")
             yield _finding(subject, subject.task, seen)
         else:
@@ -78,12 +78,6 @@ def _finding(subject: Subject, task: MinesItemsets, seen: Counting) -> Finding:
         tables=tuple(tables),
         evidence=(seen.run.evidence("후보를 관찰한 실행"),),
     )
-
-
-def _never_prunes(seen: Counting) -> bool:
-    """It counts every prunable triple of some join. A step that only misses some candidates does prune."""
-    triples = (join.candidates(seen.mining)[3] for join in JOINS)
-    return any({triple for triple in made if is_prunable(triple, seen.mining)} <= seen.wasted for made in triples)
 
 
 def _example(seen: Counting) -> str:

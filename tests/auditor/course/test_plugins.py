@@ -62,6 +62,8 @@ def test_the_example_catches_a_planted_fault_in_a_worker_process(course, tmp_pat
     record = api.load(tmp_path / "out/floored")
     assert "wrong-result" in {finding["rule"] for finding in record["findings"]}
     assert record["score"] < 100
+    [cause] = [finding for finding in record["findings"] if finding["rule"] == "located-fault"]
+    assert "어떤 점들의 평균도 아니다" in cause["watched"]
 
 
 def test_an_edited_task_is_loaded_afresh_under_another_name(course):

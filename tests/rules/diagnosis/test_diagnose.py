@@ -27,7 +27,7 @@ def diagnosed(subject):
     diagnosis = diagnose(subject)
     found = {**subject.findings, **{r.id: r for r in diagnosis.results if isinstance(r, Finding)}}
     faults = resolve(list(found.values()), [r for r in diagnosis.results if isinstance(r, Link)])
-    rules = ("located-fault", "run-failure", "wrong-result", "edge-crash", "edge-wrong")
+    rules = ("located-fault", "wrong-step", "run-failure", "wrong-result", "edge-crash", "edge-wrong")
     return diagnosis, [finding for finding in with_causes(found.values(), faults) if finding.rule in rules]
 
 
@@ -110,10 +110,12 @@ def test_without_a_search_a_variant_names_the_mistake_and_nothing_else_is_assume
     diagnosis, findings = diagnosed(subject)
     mistakes = {variant.mistake: variant.remedy for variant in subject.task.variants()}
     assert not diagnosis.patch and sum(finding.cause is None for finding in findings) == 1
-    assert all(mistakes[finding.reason] == finding.remedy for finding in findings)
+    assert all(finding.remedy.endswith(mistakes[finding.reason]) for finding in findings)
+    assert all("count * 100 >" in line_of(strict, finding) for finding in findings)
     odd = planted(APRIORI, "confidence = 100 *", "confidence = 90 *")
     _, findings = diagnosed(subject_of("A1", {"apriori.py": odd}, budget=0))
     assert findings and all("원인은 찾지 못했다" in f.detail and not f.remedy and not f.reason for f in findings)
+    assert all(finding.line is None for finding in findings)
 
 
 def test_the_tas_patch_is_verified_before_it_is_believed(subject_of, monkeypatch):

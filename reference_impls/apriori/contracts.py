@@ -1,0 +1,216 @@
+"""What every Apriori keeps: no frequent itemset is lost on its way, and a rule's numbers are its own and exact.
+
+A comparison with the minimum support is left to the variants, which tell what is wrong with it.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from reference_impls.apriori.algorithm import Mining
+from reference_impls.apriori.files import (
+    WrittenRule,
+    braces,
+    mining_of,
+    output_of,
+    read_rules,
+    read_support,
+    transactions_of,
+)
+from reference_impls.apriori.itemsets import Items, Itemsets
+from reference_impls.common.history import Activation, Breach, History, Step, decisions, is_number
+from reference_impls.common.task import Case, Files
+from reference_impls.common.text import quote
+
+_ENOUGH = 3  # distinct numbers, before a line is said to follow a pattern
+_PRINTED = 0.0051  # how far a number moves when it is written with two decimals
+_LATE_ROUNDING = "계산과 비교에는 나눈 값을 그대로 쓰고, 반올림은 백분율로 바꿔 결과를 쓸 때에만 한다."
+
+
+def breaches(case: Case, outputs: Files, history: History) -> Iterator[Breach]:
+    if not outputs or not history.is_complete:
+        return
+    mining, transactions = mining_of(case), transactions_of(case)
+    written, _ = read_rules(output_of(case, outputs))
+    itemsets = Itemsets(history, transactions)
+    frequent = {frozenset(itemset) for itemset in mining.counts if len(itemset) > 1}
+    kept = {frozenset(rule.premise + rule.conclusion) for rule in written}
+    if frequent - kept:
+        yield from _lost(case, history, itemsets, frequent - kept, kept)
+    rules = [rule for rule in written if rule.premise and frozenset(rule.premise + rule.conclusion) in frequent]
+    if rules and all(rule.conclusion and set(rule.premise).isdisjoint(rule.conclusion) for rule in rules):
+        # A program that writes fractions has that flaw of format, and its numbers are read as it means them.
+        scale = 100 if all(float(rule.confidence) <= 1 for rule in written) else 1
+        columns = [[scale * float(text) for text in (rule.support, rule.confidence)] for rule in written]
+        if all(_is_whole(support) for support, _ in columns):
+            yield from _rounded_supports(history, itemsets, transactions)
+        if len(rules) == len(written):
+            yield from _wrong_columns(history, mining, rules, columns)
+
+
+def _lost(case: Case, history: History, itemsets: Itemsets, lost: set[Items], kept: set[Items]) -> Iterator[Breach]:
+    """Follow the smallest frequent itemset that has no rule. The larger ones may be lost for want of it."""
+    mining = mining_of(case)
+    itemset = min(lost, key=lambda items: (len(items), -mining.counts[tuple(sorted(items))], sorted(items)))
+    count = mining.counts[tuple(sorted(itemset))]
+    observed = f"{_shown(itemset)} 집합은 거래 {mining.total}건 중 {count}건에 들어 있어 빈발한데"
+    percent = float(read_support(case.args[0]))
+    limits = (percent, percent / 100, percent * mining.total / 100, mining.least, percent * mining.total // 100)
+
+    def is_threshold(step: Step) -> bool:
+        return any(is_number(value) and math.isclose(value, limit) for value in step.inputs for limit in limits)
+
+    test = _dropping_test(history, itemsets, itemset, kept) or _dropping_filter(history, itemsets, itemset, kept)
+    if test and not is_threshold(test) and (at := _blamed(test, itemsets, itemset)):
+        yield Breach(
+            "frequent-kept",
+            at,
+            "빈발한 집합을 지지도와 상관없는 이유로 버린다.",
+            f"{observed}, 여기서 버려져 그 규칙이 나오지 않는다.",
+            "집합은 지지도가 모자라거나 빈발하지 않은 부분집합이 있을 때에만 버린다. "
+            "집합을 찾거나 비교할 때는 순서에 좌우되지 않게 `frozenset`이나 정렬한 튜플로 맞춘다.",
+        )
+    elif test is None and count > mining.least and (maker := _maker_without(history, itemsets, itemset)):
+        yield Breach(
+            "frequent-made",
+            maker,
+            "빈발한 집합이 후보로 만들어지지 않는다.",
+            f"{observed}, 크기가 같은 후보를 만드는 동안 한 번도 나오지 않는다.",
+            "크기가 하나 작은 빈발 집합 둘의 합집합 가운데 크기가 맞는 것을 빠짐없이 후보로 삼는다.",
+        )
+
+
+def _dropping_test(history: History, itemsets: Itemsets, lost: Items, kept: set[Items]) -> Step | None:
+    """Return the last test on the lost itemset, if it went a way that it went for no itemset that was kept."""
+    own = [step for step in history.steps if itemsets.current.get(step) == lost and step.decision is not None]
+    # A test of a flag, or of a function's verdict, only repeats a decision that was made before it.
+    own = [step for step in own if not any(isinstance(value, bool) for value in step.inputs)]
+    if not own:
+        return None
+    usual = decisions(step for step in history.steps if itemsets.current.get(step) in kept)
+    last = [step for step in own if step.place == own[-1].place]
+    if last[0].place not in usual:
+        return None
+    return next((step for step in last if step.decision not in usual[step.place]), None)
+
+
+def _dropping_filter(history: History, itemsets: Itemsets, lost: Items, kept: set[Items]) -> Step | None:
+    """Return a statement that takes a collection with the lost itemset, and hands a part on without it."""
+    of_its_size = {items for items in kept if len(items) == len(lost)}
+    for step in history.steps:
+        read = [itemsets.held(value) for value in itemsets.values(step.activation, list(step.reads.items()))]
+        sources = [held for held in read if lost in held and len(held) > 1]
+        if not sources or step.kind == "loop":
+            continue
+        made = [itemsets.held(value) for value in step.writes.values() if not itemsets.single(value)]
+        is_part = any(of_its_size <= part <= held - {lost} for part in made for held in sources)
+        if step.filters and is_part and (of_its_size or () in step.writes.values()):
+            return step
+        handed_on = (itemsets.held(value) for call in step.calls for value in call.arguments.values())
+        if kept and any(part == kept and part < held for part in handed_on for held in sources):
+            return step
+    return None
+
+
+def _blamed(test: Step, itemsets: Itemsets, lost: Items) -> Step | None:
+    """A test that looks subsets up is to blame only if they are all there to be found.
+
+    If the one that it looks for is there in another order, the line that made it so is.
+    """
+    subsets = {lost - {item} for item in lost}
+    collections = [value for value in test.reads.values() if not itemsets.single(value) and itemsets.held(value)]
+    if not any(subsets <= itemsets.held(value) or lost in itemsets.held(value) for value in collections):
+        return None
+    for name, value in test.reads.items():
+        if itemsets.single(value) in subsets and isinstance(value, tuple):
+            stored = [each for c in collections if isinstance(c, (tuple, dict)) for each in c]
+            is_in_order = list(value) == sorted(value, key=str if isinstance(value[0], str) else int)
+            if value not in stored and not is_in_order:
+                return test.writer(name) or test
+    return test
+
+
+def _maker_without(history: History, itemsets: Itemsets, lost: Items) -> Activation | None:
+    """Return the function that makes the candidates of the lost itemset's size, if the run never held that one."""
+    maker, seen = None, set[Items]()
+    for step in history.steps:
+        for value in itemsets.values(step.activation, list(step.writes.items())):
+            held = itemsets.held(value)
+            seen |= held
+            if maker is None and not itemsets.single(value) and any(len(items) == len(lost) for items in held):
+                maker = step.activation
+    has_subsets = len(lost) > 2 and all(lost - {item} in seen for item in lost)
+    return maker if has_subsets and lost not in seen else None
+
+
+def _rounded_supports(history: History, itemsets: Itemsets, transactions: Sequence[Items]) -> Iterator[Breach]:
+    """Find the first line that gives each itemset its support in whole percents."""
+    for series in history.series.values():
+        pairs = [(itemsets.current.get(step), number) for step, number in series]
+        shares = {items: sum(map(items.issubset, transactions)) / len(transactions) for items, _ in set(pairs) if items}
+        for scale, digits in ((1, 2), (100, 0)):
+            exact = [(items, number, scale * shares[items]) for items, number in pairs if items]
+            off = {number: (items, share) for items, number, share in exact if not math.isclose(number, share)}
+            if len(off) >= _ENOUGH and all(number == round(share, digits) for _, number, share in exact):
+                number, (items, share) = next(iter(off.items()))
+                observed = f"{_shown(items)} 집합의 지지도는 {share:.4f}인데 여기서 얻는 값은 {number:g}이다."
+                yield Breach(
+                    "exact-support", series[0][0], "지지도를 정수 백분율로 반올림한다.", observed, _LATE_ROUNDING
+                )
+                return
+
+
+def _wrong_columns(
+    history: History, mining: Mining, rules: Sequence[WrittenRule], columns: Sequence[Sequence[float]]
+) -> Iterator[Breach]:
+    """Find the lines that make a column of the output, where that column follows a known mistake."""
+    supports, confidences = ([row[column] for row in columns] for column in (0, 1))
+    exact = [[float(number) for number in mining.measures(*rule.sides)] for rule in rules]
+    of_premises = [100 * mining.counts[rule.premise] / mining.total for rule in rules]
+    wrong = [index for index, (support, _) in enumerate(exact) if abs(supports[index] - support) > 1]
+    if wrong and all(abs(ours - theirs) <= 0.5 for ours, theirs in zip(of_premises, supports, strict=True)):
+        makers = _makers(history, supports)
+        # A variable that a second line reads may be the premise's support by right, for the confidence.
+        if len(makers) == 1 and len(_readers(*makers[0])) == 1:
+            yield Breach(
+                "rule-support",
+                makers[0][0],
+                "규칙의 지지도 자리에 조건 쪽만의 지지도를 쓴다.",
+                _column_error(rules[wrong[0]], "지지도", exact[wrong[0]][0], supports[wrong[0]]),
+                "조건과 결론을 합친 집합의 지지도를 쓴다.",
+            )
+    wrong = [index for index, (_, confidence) in enumerate(exact) if abs(confidences[index] - confidence) > _PRINTED]
+    if len(wrong) >= _ENOUGH and all(map(_is_whole, confidences)):
+        for step, _ in _makers(history, confidences)[:1]:
+            observed = _column_error(rules[wrong[0]], "신뢰도", exact[wrong[0]][1], confidences[wrong[0]])
+            yield Breach(
+                "exact-confidence", step, "신뢰도의 소수점 아래를 계산 도중에 없앤다.", observed, _LATE_ROUNDING
+            )
+
+
+def _makers(history: History, column: Sequence[float]) -> list[tuple[Step, str]]:
+    """Return each line and variable whose numbers, one for each rule, are those of a column. The earliest is first."""
+    found = []
+    for (_, name), series in history.series.items():
+        numbers = sorted(number for _, number in series)
+        if len(numbers) == len(column) and len(set(column)) >= _ENOUGH:
+            pairs = list(zip(numbers, sorted(column), strict=True))
+            if any(all(abs(scale * ours - theirs) <= _PRINTED for ours, theirs in pairs) for scale in (1, 100)):
+                found.append((series[0][0], name))
+    return found
+
+
+def _readers(writer: Step, name: str) -> set[int]:
+    return {step.line for step in writer.activation.steps if name in step.reads}
+
+
+def _column_error(rule: WrittenRule, quantity: str, exact: float, written: float) -> str:
+    sides = quote(f"{braces(rule.premise)} → {braces(rule.conclusion)}")
+    return f"{sides} 규칙의 {quantity}는 {exact:.2f}%인데 여기서 얻는 값은 {written:g}%이다."
+
+
+def _is_whole(number: float) -> bool:
+    return math.isclose(number, round(number))
+
+
+def _shown(items: Items) -> str:
+    return quote(braces(tuple(sorted(items))))

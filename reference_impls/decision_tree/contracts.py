@@ -1,0 +1,259 @@
+"""What every decision tree keeps, whatever its criterion, its shape of split and its pruning.
+
+Children share out their parent's rows, and the rows get fewer. A split is chosen on the node's own rows. A leaf answers
+its majority, no node stops while a row that leaves no choice is still misplaced, and a test row reaches its own leaf.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+
+from reference_impls.common.history import (
+    Activation,
+    Breach,
+    History,
+    Step,
+    atoms,
+    decisions,
+    is_number,
+    origin,
+    overlap,
+    parts,
+)
+from reference_impls.common.task import Case, Files
+from reference_impls.common.text import quote
+from reference_impls.decision_tree.algorithm import CRITERIA, Row
+from reference_impls.decision_tree.checked_probes import listed_case
+from reference_impls.decision_tree.comparison import read_output
+from reference_impls.decision_tree.files import certain_of, problem_of
+from reference_impls.decision_tree.identification import agreed_cases
+from reference_impls.decision_tree.methods import Method
+from reference_impls.decision_tree.nodes import Node, Reader, commonest, tree_of
+from reference_impls.decision_tree.variants import OWN_MAJORITY
+
+_METHODS = [Method(*choice) for choice in product(CRITERIA, ("multiway", "subset", "single"))]
+_NEARLY_BEST = 0.8  # of the best score; a program may weigh two criteria against each other
+
+
+def contract_cases() -> list[Case]:
+    """Return a table in which one value is spelt inside another, and one whose best split differs by the node."""
+    counts = {"high 2 unacc": 9, "high 4 acc": 7, "vhigh 2 good": 13, "vhigh 4 good": 11, "low 2 vgood": 8}
+    return [listed_case("similar-values", "buying persons", counts, list(counts)), agreed_cases()[-1]]
+
+
+def breaches(case: Case, outputs: Files, history: History) -> Iterator[Breach]:
+    problem = problem_of(case)
+    reader = Reader(problem)
+    root = tree_of(history, reader) if reader.classes.isdisjoint({*reader.values, *problem.header}) else None
+    if root is None:
+        return
+    if not outputs:
+        yield from _endless(root, len(problem.header))
+    if not history.is_complete:
+        return
+    certain, labels = certain_of(case), read_output(case, outputs).labels
+    wrong = {row: str(label) for row, label in zip(problem.test, labels, strict=True) if label in reader.classes}
+    wrong = {row: label for row, label in wrong.items() if certain.get(row, label) != label}
+    if shared := next(_overlaps(root, reader), None):
+        yield shared
+        return  # whatever is done with those rows is wrong too
+    yield from _poor_splits(root, reader, list(wrong))
+    for query, given in wrong.items():
+        leaves = [node for node in root.walk() if not node.children and any(row[:-1] == query for row in node.rows)]
+        if len(leaves) == 1:
+            answer = reader.answer(leaves[0].activation.result)
+            if answer == certain[query]:
+                yield from _wrong_turn(history, root, reader, query, answer)
+            elif answer == given:
+                yield from _wrong_leaf(root, leaves[0], reader, given)
+
+
+def _endless(root: Node, columns: int) -> Iterator[Breach]:
+    """A tree may split on each attribute once without dividing the rows, and no more often than that."""
+    path = [root]
+    while path[-1].children:
+        path.append(path[-1].children[-1])
+    alike = [node for node in path if node.counts == path[-1].counts]
+    if len(alike) > columns + 1 and (call := alike[-1].activation.caller):
+        yield Breach(
+            "same-rows",
+            call,
+            "행이 하나도 줄지 않았는데 같은 행으로 자식 노드를 다시 만든다.",
+            f"{_told(alike[0].counts)}인 노드가 자기 행을 그대로 자식에게 넘기기를 끝없이 되풀이한다.",
+            "어떤 속성으로도 행이 나뉘지 않으면, 자식을 만들지 말고 그 노드의 다수 클래스를 답하는 잎으로 삼는다.",
+            is_endless=True,
+        )
+
+
+def _overlaps(root: Node, reader: Reader) -> Iterator[Breach]:
+    for node in root.walk():
+        together = sum((child.counts for child in node.children), Counter[str]())
+        # With more calls than any attribute has values, the program is trying several splits out.
+        most = max(len(set(column)) for column in zip(*reader.train, strict=True))
+        if together <= node.counts or not 1 < len(node.children) <= most:
+            continue
+        child = max(node.children, key=lambda each: (each.counts & (together - node.counts)).total())
+
+        def holds_rows(value: object, given: object = child.given) -> bool:
+            return any(each is given for each in (value, *parts(value)))
+
+        yield Breach(
+            "partition",
+            _guard(origin(child.activation.caller or node.activation.steps[-1], holds_rows)),
+            "자식 노드에 그 가지의 것이 아닌 행까지 넘긴다.",
+            f"행이 {node.counts.total()}개인 노드의 자식들이 받은 행을 모두 더하면 {together.total()}개다.",
+            "자식에게는 부모의 행 가운데 속성 값이 그 가지의 값과 정확히 같은 것만 넘긴다.",
+        )
+
+
+def _poor_splits(root: Node, reader: Reader, misplaced: Sequence[Row]) -> Iterator[Breach]:
+    for node in root.walk():
+        chosen = _split_columns(node)
+        if not chosen or _is_good(node.rows, node.rows, chosen):
+            continue
+        observed = f"{_told(node.counts)}인 노드를, 그 행들로 재면 어느 기준으로도 뒤지는 속성으로 나눈다."
+        uses = _uses_of_whole_table(node, reader) if node.counts != reader.whole else []
+        if uses and _is_good(reader.train, node.rows, chosen):
+            yield Breach(
+                "own-rows",
+                uses[0] if len({step.place for step in uses}) == 1 else uses[0].activation,
+                "분할 기준을 그 노드의 행이 아니라 학습 데이터 전체로 계산한다.",
+                f"{observed} 이때 기준값의 계산에 쓰는 것은 전체 {len(reader.train)}행이다.",
+                "기준값은 그 노드에 내려온 행만으로 계산한다.",
+            )
+
+
+def _split_columns(node: Node) -> set[int]:
+    """Return the attributes whose values tell a node's children apart."""
+    children = [child.rows for child in node.children if child.counts]
+    if len(children) < 2 or not all(children):
+        return set()
+    values = ([{row[column] for row in rows} for rows in children] for column in range(len(node.rows[0]) - 1))
+    return {column for column, each in enumerate(values) if all(a.isdisjoint(b) for a, b in combinations(each, 2))}
+
+
+def _is_good(rows: Sequence[Row], node: Sequence[Row], chosen: set[int]) -> bool:
+    """Say whether, measured on `rows`, some method puts a chosen attribute near the best that can divide the node."""
+    varied = {column for column in range(len(node[0]) - 1) if len({row[column] for row in node}) > 1}
+    for method in _METHODS:
+        scores = [(score, column) for score, column, _ in method.scored_splits(tuple(rows)) if column in varied]
+        if max(score for score, column in scores if column in chosen) >= _NEARLY_BEST * max(scores)[0]:
+            return True
+    return False
+
+
+def _uses_of_whole_table(node: Node, reader: Reader) -> list[Step]:
+    """Return the steps by which all the training rows get into a number that the node works out."""
+    found: list[Step] = []
+    pending = [(node.activation, False)]
+    for activation, measures in pending:
+        for step in activation.steps:
+            calls = [call for call in step.calls if call.code != node.activation.code]
+            given = {call: [reader.counts(value) for value in call.arguments.values()] for call in calls}
+            on_whole = [call for call in calls if reader.whole in given[call] and node.counts not in given[call]]
+            reads_whole = measures and reader.whole in map(reader.counts, step.reads.values())
+            if reads_whole or any(isinstance(call.result, float) for call in on_whole):
+                found.append(step)
+            pending += [(call, isinstance(call.result, float)) for call in calls if call not in on_whole]
+    return found
+
+
+def _wrong_leaf(root: Node, leaf: Node, reader: Reader, given: str) -> Iterator[Breach]:
+    """The leaf's answer went to a test row that leaves no choice, and is wrong for it."""
+    activation, majority = leaf.activation, commonest(leaf.counts)
+    if majority is None:
+        return
+    if given != majority:
+        last = next((s for s in reversed(activation.steps) if given in map(reader.answer, s.writes.values())), None)
+        made = origin(last, lambda value: reader.answer(value) == given) if last else activation
+        # A line that runs once for each row or class may be right, and its loop or its test wrong.
+        if isinstance(made, Step) and sum(step.line == made.line for step in made.activation.steps) > 1:
+            made = made.activation
+        observed = f"{_told(leaf.counts)}인 잎이 {quote(given)} 클래스를 답한다."
+        yield Breach("leaf-majority", made, "잎이 자기 행의 다수 클래스가 아닌 것을 답한다.", observed, OWN_MAJORITY)
+    elif (stop := _stop_test(root, leaf, reader)) is not None:
+        yield Breach(
+            "early-leaf",
+            stop,
+            "더 나누면 클래스가 갈리는 노드를 잎으로 만든다.",
+            f"{_told(leaf.counts)}인 노드는 남은 속성으로 나눌 수 있는데, 나누지 않고 {quote(given)} 클래스를 답한다.",
+            "클래스가 하나뿐이거나, 클래스 열을 빼고 센 속성이 하나도 남지 않았을 때에만 멈춘다.",
+        )
+
+
+def _stop_test(root: Node, leaf: Node, reader: Reader) -> Step | None:
+    """Return the test at which a leaf went another way than every node that was split, if that test is to blame."""
+    inner = [node for node in root.walk() if node.children]
+    usual = decisions(step for node in inner for step in node.activation.steps)
+    tests = (step for step in leaf.activation.steps if step.kind == "test" and step.place in usual)
+    test = next((step for step in tests if step.decision not in usual[step.place]), None)
+    if test is None or test.calls:
+        return None
+    # A test of a score, or of a list that is used up, only obeys what was worked out before it.
+    if any(value is None or value == () or isinstance(value, (bool, float)) for value in test.reads.values()):
+        return None
+    if any(test.writer(name) and is_number(value) for name, value in test.reads.items()):
+        return None
+    # Where another node as deep was split, this one lacks an attribute for some other reason.
+    depth = len(list(leaf.activation.outer()))
+    return None if any(len(list(node.activation.outer())) >= depth for node in inner) else test
+
+
+def _wrong_turn(history: History, root: Node, reader: Reader, query: Row, label: str) -> Iterator[Breach]:
+    """The tree has the right leaf for a test row. Find where the walk down it left that leaf behind."""
+    tree = root.activation.result
+    if not _leads_to(tree, query, label, reader):
+        return
+    branches = {id(value) for value in _within(tree)}
+
+    def leaves_path(before: object, after: object) -> bool:
+        classes = reader.classes.intersection(atoms(after)) if {id(before), id(after)} <= branches else set()
+        return bool(classes) and label not in classes and label in atoms(before)
+
+    for call in history.activations:
+        rows = (tuple(value.values()) if isinstance(value, dict) else value for value in call.arguments.values())
+        if query not in rows:
+            continue
+        for step in call.steps:
+            inner = (each for each in step.calls if each.code == call.code)
+            moves = [(call.arguments[name], value) for each in inner for name, value in each.arguments.items()]
+            # A walk in a loop gives one variable a part of itself.
+            for name, value in step.writes.items() if step.kind == "other" else ():
+                moves += [(held, value) for read, held in step.reads.items() if overlap(name, read)]
+            if any(leaves_path(*move) for move in moves):
+                yield Breach(
+                    "own-branch",
+                    _guard(step),
+                    "예측할 때 그 행의 값과 맞지 않는 가지로 내려간다.",
+                    f"트리에는 {quote(' '.join(query))} 행이 닿아야 할 {quote(label)} 잎이 있는데 다른 가지로 간다.",
+                    "노드가 나눈 속성의 열에서 그 행의 값을 읽고, 그 값의 가지로만 내려간다.",
+                )
+                return
+
+
+def _leads_to(value: object, query: Row, label: str, reader: Reader) -> bool:
+    """Say whether a label lies in a tree under no keys but the row's own values."""
+    if isinstance(value, dict):
+        ways = (each for key, each in value.items() if key in query or key not in reader.values)
+        return any(_leads_to(each, query, label, reader) for each in ways)
+    return value == label or any(_leads_to(each, query, label, reader) for each in parts(value))
+
+
+def _within(value: object) -> Iterator[object]:
+    yield value
+    for part in parts(value):
+        yield from _within(part)
+
+
+def _guard(at: Step | Activation) -> Step | Activation:
+    """Return the test that led straight to a step which only hands a value on, and otherwise the step itself."""
+    if isinstance(at, Activation):
+        return at
+    position = at.activation.steps.index(at)
+    before = at.activation.steps[max(position - 1, 0)]
+    is_in_loop = any(step.kind == "loop" for step in at.activation.steps[max(position - 3, 0) : position])
+    return before if before.kind == "test" and is_in_loop and not at.filters else at
+
+
+def _told(counts: Counter[str]) -> str:
+    return ", ".join(f"{quote(label)} {count}행" for label, count in counts.most_common())
