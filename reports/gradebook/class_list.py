@@ -1,6 +1,7 @@
 """Reading the class's roster. Each row is a student, or is known to be none, or refuses the file."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -81,8 +82,9 @@ def _entries(sheet: Sheet) -> Iterator[_Entry]:
     # In GitHub Classroom's roster `identifier` is what the teacher calls a student. In Moodle's worksheet it is not.
     on_github = ["identifier"] if sheet.columns(_GITHUB_HEADERS.__contains__) else []
     numbers, names = _column(sheet, [*_NUMBER_HEADERS, *on_github]), _column(sheet, _NAME_HEADERS)
+    numbers = list(map(_as_written, numbers))
     submissions, logins = _column(sheet, SUBMISSION_HEADERS), _column(sheet, _GITHUB_HEADERS)
-    canvas_ids = _column(sheet, ["id"] if is_canvas(sheet) else [])
+    canvas_ids = list(map(_as_written, _column(sheet, ["id"] if is_canvas(sheet) else [])))
     teams = _column(sheet, ["group_name"] if on_github else [])
     for index, row in enumerate(sheet.rows):
         place, cells = f"{sheet.path}:{sheet.lines[index]}", [key(cell) for cell in row if cell.strip()]
@@ -102,6 +104,14 @@ def _entries(sheet: Sheet) -> Iterator[_Entry]:
         yield _Entry(place, student, cells)
 
 
+def _as_written(number: str) -> str:
+    """Undo what a spreadsheet did to a number, where that lost no digit. A mere dash is no number."""
+    number = unicodedata.normalize("NFKC", number)
+    if (match := re.fullmatch(r"(\d)\.(\d+)[eE]\+(\d\d)", number)) and len(match[2]) == int(match[3]):
+        return match[1] + match[2]
+    return re.sub(r"^(\d+)\.0$", r"\1", number) if any(map(str.isalnum, number)) else ""
+
+
 def _holds_a_row(cell: str, sheet: Sheet, number: str) -> bool:
     """Two stray quotes make one cell of the rows between them, and the file is still well formed."""
     later = "\n".join(cell.splitlines()[1:])
@@ -113,15 +123,15 @@ def _is_no_student(entry: _Entry) -> bool:
     student = entry.student
     if key(student.number) in (*_NUMBER_HEADERS, "identifier"):
         return True
-    if not (student.number or student.name or student.submissions or student.github):
+    if not any(map(str.isalnum, "".join([student.number, student.name, student.github or "", *student.submissions]))):
         return True
     return bool(_TOTAL.fullmatch(entry.cells[0]) or re.fullmatch(r"\d+ ?명", key(student.number)))
 
 
 def _check_numbers(entries: Sequence[_Entry], are_free: bool) -> None:
-    """Refuse a number that is missing or unlike the others. Those that `are_free` may be names or addresses."""
+    """Refuse a number that is missing or unlike the others. Those that `are_free` may have any words in them."""
     numbers = [key(entry.student.number) for entry in entries]
-    are_numeric = not are_free and 2 * sum(bool(re.search(r"\d{3}", number)) for number in numbers) >= len(numbers)
+    are_numeric = 2 * sum(bool(re.search(r"\d{3}", number)) for number in numbers) >= len(numbers)
     named_lengths = {len(number) for number, entry in zip(numbers, entries, strict=True) if entry.student.name}
     for number, entry in zip(numbers, entries, strict=True):
         student = entry.student
@@ -133,7 +143,10 @@ def _check_numbers(entries: Sequence[_Entry], are_free: bool) -> None:
                 f"{entry.place}: 학번({quote(student.number)})의 꼴이 바뀌었다. 엑셀에서 그 열을 텍스트로 저장한다."
             )
         is_stray = named_lengths and not student.name and not student.submissions and len(number) not in named_lengths
-        if are_numeric and (is_stray or not re.fullmatch(r"[a-z_.-]*\d[a-z\d_.@-]*", number)):
+        is_odd = is_stray or not re.fullmatch(r"[a-z_.-]*\d[a-z\d_.@-]*", number)
+        if are_free:
+            is_odd = not student.github and not re.search(r"\d{3}|@", number)
+        if are_numeric and is_odd:
             raise InputError(
                 f"{entry.place}: 학번 열에 학번이 아닌 값({quote(student.number)})이 있다. 학생이 아닌 행은 지운다."
             )

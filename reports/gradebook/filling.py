@@ -14,6 +14,7 @@ from reports.gradebook.worksheet import is_canvas, participants, rows_of
 from reports.grading.grade import FULL
 
 _CANVAS_ROWS = re.compile("points possible|muted|manual posting.*")
+_NUMBER = re.compile(r"\d+([.,](\d{1,2}|\d{4,}))?|\d[.,]\d+e\+\d\d")
 _COMMENT_HEADER = re.compile(r"feedback comments|피드백 ?(코멘트|댓글|덧글|의견)?")
 
 
@@ -83,6 +84,9 @@ def open_column(export: Path, column: str, tab: str | None = None) -> tuple[Shee
     """Return the table and the column's place. The number that Canvas puts after its name may be left off."""
     named = re.compile(re.escape(key(column)) + r"( \(\d+\))?")
     sheet = read_sheet(export, lambda cell: bool(cell and named.fullmatch(cell)), quote(column), tab)
+    # A worksheet is read by the places of these two, since its headers may be in any language.
+    if identifier := sheet.columns(("identifier", "식별자").__contains__)[:1]:
+        sheet = sheet.led_by(*identifier, *sheet.columns(("full name", "이름", "성명").__contains__)[:1])
     found = sheet.columns(key(column).__eq__) or sheet.columns(named.fullmatch)
     if len(found) > 1:
         names = ", ".join(quote(sheet.header[index]) for index in found)
@@ -127,7 +131,7 @@ def _points(sheet: Sheet, target: int) -> float:
 
 def _number(cell: str) -> float | None:
     """With either decimal mark. Three digits after one could be thousands, so that is no number."""
-    return float(key(cell).replace(",", ".")) if re.fullmatch(r"\d+([.,](\d{1,2}|\d{4,}))?", key(cell)) else None
+    return float(key(cell).replace(",", ".")) if _NUMBER.fullmatch(key(cell)) else None
 
 
 def with_comments(

@@ -19,7 +19,8 @@ _SHOWN_HEADERS = 30
 class Sheet:
     """A header and the rows below it, each at least as wide. Title rows and empty rows are gone.
 
-    `lines` has each row's place in the file, from 1. `tab` is the sheet's name, if the file is a workbook.
+    `lines` has each row's place in the file, from 1. `tab` is the sheet's name, if the file is a workbook. `places`
+    has each column's place in the file, from 0, if they were put in another order. Saving puts them back.
     """
 
     path: Path
@@ -28,20 +29,27 @@ class Sheet:
     lines: list[int]
     delimiter: str = ","
     tab: str | None = None
+    places: tuple[int, ...] = ()
     _changes: dict[tuple[int, int], str | float] = field(default_factory=dict)
 
     def columns(self, wanted: Callable[[str], object]) -> list[int]:
         return [index for index, name in enumerate(self.header) if wanted(key(name))]
 
+    def led_by(self, *columns: int) -> "Sheet":
+        """Return the table, as it was read, with these columns first."""
+        order = (*columns, *(column for column in range(len(self.header)) if column not in columns))
+        header, *rows = ([*(row[column] for column in order), *row[len(order) :]] for row in (self.header, *self.rows))
+        return Sheet(self.path, header, rows, self.lines, self.delimiter, self.tab, order)
+
     def put(self, row: int, column: int, value: str | float) -> None:
         """Change one cell. A number stays a number in a workbook."""
         self.rows[row][column] = value if isinstance(value, str) else f"{value:.2f}"
-        self._changes[row, column] = value
+        self._changes[row, self.places[column] if self.places else column] = value
 
     def saved(self) -> bytes:
         """Return the table as CSV."""
         text = io.StringIO()
-        csv.writer(text, delimiter=self.delimiter).writerows([self.header, *self.rows])
+        csv.writer(text, delimiter=self.delimiter).writerows(self._in_file_order())
         return text.getvalue().encode("utf-8-sig")
 
     def saved_as(self, path: Path) -> bytes:
@@ -53,8 +61,13 @@ class Sheet:
         if self.tab is not None:
             changes = {(self.lines[row], column + 1): value for (row, column), value in self._changes.items()}
             return workbook.changed(self.path, self.tab, changes)
-        rows = [[self._changes.get((r, c), cell) for c, cell in enumerate(row)] for r, row in enumerate(self.rows)]
-        return workbook.made({"성적": [self.header, *rows]})
+        header, *body = self._in_file_order()
+        rows = [[self._changes.get((r, c), cell) for c, cell in enumerate(row)] for r, row in enumerate(body)]
+        return workbook.made({"성적": [header, *rows]})
+
+    def _in_file_order(self) -> list[list[str]]:
+        restored = self.led_by(*sorted(range(len(self.places)), key=self.places.__getitem__))
+        return [restored.header, *restored.rows]
 
 
 def key(cell: str) -> str:

@@ -46,6 +46,14 @@ def test_those_whom_the_roster_cannot_number_are_still_filled(tmp_path):
     assert canvas_marks(tmp_path, {"a": 1, "ga_11": 2}, roster) == ["", "", ""]
 
 
+def test_a_worksheet_whose_columns_were_moved_is_filled_and_keeps_their_order(tmp_path):
+    moved = ",Grade,Maximum Grade,Full name,Identifier\r\n,{},10,Ga,Participant 7\r\n"
+    export = write_tree(tmp_path, {"w.csv": moved.format("")}) / "w.csv"
+    sheet = fill(export, "Grade", ["Ga_7"], lambda *_: Score(80)).sheet
+    assert sheet.saved().decode("utf-8-sig") == moved.format("8.00")
+    assert openpyxl.load_workbook(io.BytesIO(sheet.saved_as(tmp_path / "w.xlsx"))).active["B2"].value == 8
+
+
 def test_a_maximum_is_asked_for_and_a_score_above_it_is_told(room, capsys):
     room.write({"in/kim/A1.py": "pass", "book.csv": "학번,점수\n7,\n", "r.csv": "submission,id\nkim,7\n"})
     bonus = room.overrides('submission = "kim"; assignment = "A1"; bonus = 5')
