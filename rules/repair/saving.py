@@ -47,7 +47,7 @@ def _encodings(data: bytes) -> list[str]:
     declared = []
     with suppress(SyntaxError, UnicodeError):
         declared.append(tokenize.detect_encoding(io.BytesIO(data).readline)[0].removesuffix("-sig"))
-    return [*declared, "utf-8", "cp949", "utf-16-le", "utf-16-be"]
+    return [*declared, "utf-8", "cp949", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def _spliced(text: str, changes: Changes) -> str:
