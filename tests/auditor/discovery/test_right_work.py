@@ -96,7 +96,7 @@ def test_prompts_that_the_answer_has_stay(tmp_path):
     ],
 )
 def test_an_input_is_read_however_it_was_saved(tmp_path, name, saved):
-    source = "print(input() + input())" if name == "-" else "print(''.join(open('in.txt').read().split()))"
+    source = "print(input()[0] + input())" if name == "-" else "print(''.join(open('in.txt').read().split()))"
     assert passed(area(tmp_path, {"area.py": source}, {"a.in": saved, "a.out": "가나\n"}, name)) == "a"
 
 
@@ -149,3 +149,11 @@ def test_a_forgotten_module_is_held_and_never_looked_for_on_the_index(tmp_path, 
     monkeypatch.setattr(resolver, "run_uv", lambda *arguments: pytest.fail("the index was asked"))
     with pytest.raises(NotChecked, match="my-helpers"):
         area(tmp_path, {"area.py": source + "print(12)\n"})
+
+
+@pytest.mark.parametrize("name", ["area", "upload.bin", "notes.txt"])
+def test_work_under_a_name_that_hides_it_is_held_and_not_absent(tmp_path, name):
+    content = {"area": b"print(12)\n", "upload.bin": b"Rar!\x1a\x07\x00 packed", "notes.txt": b"no program"}[name]
+    course = write_course(tmp_path, 'names = ["area"]\n' + CASE.format("a", "-"), DATA)
+    with open_session(write_tree(tmp_path / "work", {name: content}), Request.build(course, run=False)) as session:
+        assert (session.absence.doubt("HW1") is None) == (name == "notes.txt")

@@ -6,11 +6,14 @@ import shutil
 import tarfile
 import tracemalloc
 import zipfile
+from datetime import datetime
 
 import py7zr
 import pytest
 
 from auditor.intake import limits
+from auditor.intake.archive import extract
+from auditor.intake.download import unpack_download
 from auditor.intake.submission import Selection, open_submission
 from tests.support.repositories import commit_trees, write_tree, zipped
 
@@ -65,8 +68,6 @@ def test_a_hard_link_is_its_file_and_a_symbolic_link_is_named_and_not_followed(t
 def test_hard_links_count_towards_the_size(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_TOTAL_BYTES", 2 * len(PROGRAM))
     write_tree(tmp_path, {"a.tgz": tar_of(("a", PROGRAM), *((name, (tarfile.LNKTYPE, "a")) for name in "bc"))})
-    from auditor.intake.archive import extract
-
     with pytest.raises(limits.TooLarge):
         extract(tmp_path / "a.tgz", tmp_path / "target")
 
@@ -114,8 +115,6 @@ def test_what_was_uploaded_is_graded_and_not_its_last_commit(tmp_path, change):
 
 
 def test_an_upload_that_equals_its_last_commit_keeps_its_deadline(tmp_path):
-    from datetime import datetime
-
     commit_trees(tmp_path / "work", [{"a.py": "first"}, {"a.py": "second"}])
     upload = shutil.make_archive(tmp_path / "upload", "zip", tmp_path / "work")
     assert contents(upload, Selection(datetime.fromisoformat("2026-01-01T23:00+09:00")))[0] == {"a.py": b"first"}
@@ -123,8 +122,6 @@ def test_an_upload_that_equals_its_last_commit_keeps_its_deadline(tmp_path):
 
 @pytest.mark.parametrize("kind", ["zip", "tgz"])
 def test_the_limits_bind_each_submission_of_a_download(tmp_path, monkeypatch, kind):
-    from auditor.intake.download import unpack_download
-
     monkeypatch.setattr(limits, "MAX_FILES", 3)
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100)
     tree = {f"class/{who}/{number}.py": PROGRAM for who in ("a", "b: c", "many", "video") for number in range(3)}
@@ -140,8 +137,6 @@ def test_the_limits_bind_each_submission_of_a_download(tmp_path, monkeypatch, ki
 
 
 def test_a_damaged_member_of_a_download_holds_only_its_submission(tmp_path):
-    from auditor.intake.download import unpack_download
-
     archive = zipped(tmp_path / "d.zip", {"a/1.py": PROGRAM, "a/2.py": "spoilt", "b/1.py": PROGRAM})
     archive.write_bytes(archive.read_bytes().replace(b"spoilt", b"SPOILT"))
     assert zipfile.ZipFile(archive).testzip() == "a/2.py"
