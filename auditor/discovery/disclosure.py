@@ -46,7 +46,7 @@ def _of_prompts(confirmed: Confirmed, project: Project) -> Iterator[Adaptation]:
             for prompt in prompts_in(path, project.files[path])
             if prompt.kind <= program.call.prompts
         )
-        text = "입력을 읽기 직전에 출력하는 안내 문구를, 실행하는 사본에서만 뺐다. 표준 출력에는 결과만 써야 한다."
+        text = "입력을 읽기 직전에 출력하는 안내 문구를, 실행하는 사본에서만 뺐다."
         yield Adaptation("prompts", text, places=places)
 
 

@@ -55,6 +55,11 @@ def matching_for(
                 raise
     if by_names:
         return by_names
+    if export.columns(("identifier", "식별자").__contains__):
+        raise InputError(
+            f"{export.path}: Moodle의 채점 워크시트라면 모든 행이 `Participant 17` 같은 식별자로 시작해야 한다. "
+            "합계처럼 참여자가 아닌 행은 지우거나, `--roster` 옵션으로 명단을 준다."
+        )
     raise InputError("제출물의 이름만으로는 어느 학생인지 알 수 없다. `--roster` 옵션으로 명단을 준다.")
 
 

@@ -52,6 +52,9 @@ def test_a_worksheet_whose_columns_were_moved_is_filled_and_keeps_their_order(tm
     sheet = fill(export, "Grade", ["Ga_7"], lambda *_: Score(80)).sheet
     assert sheet.saved().decode("utf-8-sig") == moved.format("8.00")
     assert openpyxl.load_workbook(io.BytesIO(sheet.saved_as(tmp_path / "w.xlsx"))).active["B2"].value == 8
+    export.write_text(moved.format("") + ",,,,Total\n")
+    with pytest.raises(InputError, match="참여자가 아닌 행"):
+        fill(export, "Grade", ["Ga_7"], lambda *_: Score(80))
 
 
 def test_a_maximum_is_asked_for_and_a_score_above_it_is_told(room, capsys):
