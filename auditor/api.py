@@ -10,6 +10,7 @@ from auditor.cli import main
 from auditor.intake.submission import Selection
 from auditor.pipeline.request import Request
 from auditor.results.publishing import audit_into
+from auditor.results.settings import kept_course
 from reference_impls.common.abilities import (
     Bounded,
     Call,
@@ -108,7 +109,7 @@ def audit(
 ) -> dict[str, Any]:
     """Do what `auditor audit` does, silently, and return the content of `audit.json`. Bad input raises `InputError`."""
     request = Request.build(
-        course=Path(course) if course else None,
+        course=Path(course) if course else None if no_course else kept_course(Path(out).resolve().parent),
         data=Path(data) if data else None,
         only=only.split(",") if isinstance(only, str) else only,
         budget=budget,

@@ -8,21 +8,23 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from auditor.cache.storage import digest
-from auditor.cohort.enrolment import Enrolment
 from auditor.cohort.job import Done, Job, crashed, is_complete
+from auditor.cohort.listing import Listing
 from auditor.course.data import data_in
 from auditor.course.model import FINGERPRINT
 from auditor.intake.submission import is_url, open_submission
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
-from auditor.results.decisions import default_author
+from auditor.results.delivery import Delivery
 from auditor.results.output import REPORTS, contents_of, prepare_folder, write_durably
-from auditor.results.publishing import corrections_for, publish
+from auditor.results.saving import corrections_for
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
+from reports.record.overrides import said_about, submission_of
 
 Runner = Callable[[Iterable[Job], Request], Iterator[Done]]
 Countdown = Callable[[int, str], AbstractContextManager[Callable[[str, bool], None]]]
@@ -34,27 +36,27 @@ _OVERVIEW_SHARE = 0.1  # the most of a run's time that they take
 @dataclass
 class Grading:
     folder: ClassFolder
-    enrolment: Enrolment
+    listing: Listing
+    delivery: Delivery
     audited: list[str] = field(default_factory=list)
     reused: set[str] = field(default_factory=set)
     failures: dict[str, str] = field(default_factory=dict)
     _unfinished: list[str] = field(default_factory=list)  # those that have their marks and await further evidence
     _next_overview: float = 0
 
-    def run(self, runner: Runner, countdown: Countdown) -> None:
-        """Audit the listed submissions into the folder."""
-        names, request = list(self.enrolment.listing.submissions), self.enrolment.request
-        with self.folder.editing() as state:
-            self.enrolment.begin(state)
+    def run(self, runner: Runner, countdown: Countdown, after_marks: Callable[[], None]) -> None:
+        """Audit the listed submissions into the folder. `after_marks` is called once every hand-in is in the class."""
+        names, request = list(self.listing.submissions), self.delivery.request
         self.folder.write_overview(tables=(self.folder.root / "term.csv").exists())
         self._next_overview = time.monotonic() + _OVERVIEW_SECONDS
         with countdown(len(names), "") as finished:
             for done in self._marks(names, runner):
                 finished(f"{done.name}: {self._save(done)}", done.outcome is None)
                 self._overview_now_and_then()
-        with self.folder.editing() as state:
-            self.enrolment.end(state)
-        self._follow_renames()
+        self.delivery.end()
+        self.folder.refresh(names)
+        after_marks()
+        self._offer_commits(runner)
         self._write_everything()
         if self._unfinished:
             heading = f"점수가 모두 나왔다: {self.folder.root / 'index.html'}\n이제 원인을 진단하고 추가 증거를 모은다."
@@ -66,7 +68,7 @@ class Grading:
             self._write_everything()
 
     def _marks(self, names: Collection[str], runner: Runner) -> Iterator[Done]:
-        jobs, request = [], self.enrolment.request
+        jobs, request = [], self.delivery.request
         has_two_rounds = len(names) > 1 and request.run and request.budget > 0
         for name in names:
             if refusal := self._refusal(name):
@@ -83,25 +85,24 @@ class Grading:
                 prepare_folder(self.folder.folder_of(name), REPORTS)
         except InputError as error:
             return str(error)
-        return self.enrolment.listing.submissions[name].refusal
+        return self.listing.submissions[name].refusal
 
     def _job(self, name: str, marks_only: bool = False) -> Job:
         saved = contents_of(self.folder.folder_of(name)).stamps if self.folder.readable_record(name) else {}
-        stamps = {saved.get(id) for id in self.enrolment.ids}
+        stamps = {saved.get(id) for id in self.delivery.ids}
         stamp = stamps.pop() if len(stamps) == 1 else None
-        source = self.enrolment.listing.submissions[name].source
+        source = self.listing.submissions[name].source
         return Job(name, source, stamp, corrections_for(self.folder, name), marks_only)
 
     def _save(self, done: Done) -> str:
         if failure := done.failure or self._publish(done):
             self.failures[done.name] = failure
-            with self.folder.editing() as state:
-                self.enrolment.failed(state, done.name, failure)
+            self.delivery.failed(done.name, failure, self.listing.submissions[done.name].outline())
             return f"감사하지 못했다. {failure}"
         self.audited.append(done.name)
         if done.outcome is None:
             self.reused.add(done.name)
-        if not is_complete(done, self.enrolment.request):
+        if not is_complete(done, self.delivery.request):
             self._unfinished.append(done.name)
         return self._grades(done)
 
@@ -115,14 +116,8 @@ class Grading:
 
     def _publish(self, done: Done) -> str:
         """Save an audit and note it in the state. Return the reason if that fails."""
-        request = self.enrolment.request
-        protected = [] if request.only or request.selection.before else self.enrolment.ids
         try:
-            if done.outcome:
-                publish(self.folder, done.outcome, request, done.stamp, protected)
-            with self.folder.editing() as state:
-                self.enrolment.audited(state, done.name, self.folder.record(done.name), done.fingerprint)
-            self.folder.refresh([done.name])
+            self.delivery.audited(done.name, done.fingerprint, done.outcome, done.stamp)
         except InputError as error:
             return str(error)
         except Exception as error:
@@ -130,27 +125,31 @@ class Grading:
         return ""
 
     def _grades(self, done: Done) -> str:
-        results = self.folder.record(done.name).assignments
-        handed_in = [result for result in results if result.id in self.enrolment.ids and result.status != "absent"]
-        grades = ", ".join(f"{result.id} {result.grade or '보류'}" for result in handed_in) or "프로그램을 찾지 못했다"
+        record, parts = self.folder.record(done.name), []
+        shown = {r.id: r for r in record.assignments if submission_of(record, r.id).fingerprint == done.fingerprint}
+        for result in done.outcome.audit.assignments if done.outcome else shown.values():
+            if result.id in self.delivery.ids and result.status != "absent":
+                grade = shown[result.id].grade or "보류" if result.id in shown else "앞선 제출물과 견줄 것"
+                parts.append(f"{result.id} {grade}")
+        grades = ", ".join(parts) or "프로그램을 찾지 못했다"
         return grades if done.outcome else f"바뀐 것이 없다 ({grades})"
 
-    def _follow_renames(self) -> None:
-        """A submission that only changed its name takes its decisions along."""
-        for old in self.enrolment.withdrawn:
-            entries, record = self.folder.decisions.in_force(old), self.folder.readable_record(old)
-            if not entries or record is None:
-                continue
-            newcomers = [name for name in self.enrolment.newcomers if name in self.audited]
-            fingerprint = record.submission.fingerprint
-            same = [name for name in newcomers if self.folder.record(name).submission.fingerprint == fingerprint]
-            if len(same) == 1:
-                renamed = {"submission": same[0]}
-                made = [e.made.model_copy(update={"override": e.override.model_copy(update=renamed)}) for e in entries]
-                event = self.folder.decisions.add(made, default_author())
-                self.folder.notices.append(
-                    f"이름만 바뀐 제출물이어서 결정 {len(made)}건을 옮겼다: {old} → {same[0]} (결정 번호 {event.id})"
-                )
+    def _offer_commits(self, runner: Runner) -> None:
+        """Where a commit's date proposes a penalty, also mark the last commit in time, for the TA to choose."""
+        jobs: dict[str, list[Job]] = {id: [] for id in self.delivery.ids}
+        for name in self.audited if self.delivery.request.run else ():
+            audit = self.folder.audit(name)
+            for result in audit.assignments:
+                time, said = result.hand_in, said_about(audit, result.id)
+                is_proposed = result.hold and any(line.kind == "late" and line.points for line in result.charges)
+                if result.id in jobs and result.due and time and time.committed and is_proposed:
+                    due = next((one.due for one in reversed(said) if one.due), time.extended_to or result.due)
+                    last = datetime.fromisoformat(due) + timedelta(minutes=result.late.grace_minutes, seconds=59)
+                    jobs[result.id].append(replace(self._job(name, marks_only=True), stamp=None, before=last))
+        for id, own in jobs.items():
+            for done in runner(own, replace(self.delivery.request, only=(id,))) if own else ():
+                if done.outcome:  # there may be no commit in time
+                    self.delivery.offered(done.name, done.outcome)
 
     def _write_everything(self) -> None:
         self.folder.refresh(self.folder.members())

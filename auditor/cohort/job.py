@@ -1,6 +1,7 @@
 """One submission's audit as a value that can travel to a worker and back."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from auditor.cache.storage import code_version, digest
 from auditor.intake.submission import open_submission
@@ -8,6 +9,7 @@ from auditor.pipeline.audit import Outcome, audit_session
 from auditor.pipeline.request import Correction, Request
 from auditor.pipeline.session import Session
 from auditor.results.saved_code import code_files
+from auditor.results.saving import with_hand_in_facts
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reports.record.model import Submission
@@ -22,6 +24,7 @@ class Job:
     stamp: str | None = None  # of the audit that is already saved
     corrections: dict[str, Correction] = field(default_factory=dict)
     marks_only: bool = False  # whatever the request says, stop after the first pass
+    before: datetime | None = None  # whatever the request says, audit the last commit by this time
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ def perform(job: Job, request: Request) -> Done:
     request = request.corrected(job.corrections)
     if job.marks_only or request.marks_only:
         request = replace(request, marks_only=True, budget=0)
+    if job.before:
+        request = replace(request, selection=replace(request.selection, before=job.before))
     depth = _MARKS if request.marks_only else str(float(request.budget))
     try:
         with open_submission(job.source, request.selection, job.name) as opened:
@@ -48,7 +53,8 @@ def perform(job: Job, request: Request) -> Done:
             saved_key, _, saved_depth = (job.stamp or "").partition(" ")
             if key == saved_key and (request.marks_only or saved_depth == depth):
                 return Done(job.name, fingerprint=fingerprint, depth=saved_depth)
-            outcome = audit_session(Session(opened, request))
+            session = Session(opened, request)
+            outcome = with_hand_in_facts(audit_session(session), session)
             outcome = replace(outcome, files=outcome.files | code_files(opened))
     except InputError as error:
         return Done(job.name, failure=str(error))

@@ -4,16 +4,21 @@ import html
 import re
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from auditor.cache.storage import digest
 from auditor.cohort.lms import Part, canvas_part, is_canvas_download, moodle_part, names_as_uploaded
-from auditor.intake.archive import archive_stem, extract, is_archive
+from auditor.intake.archive import archive_stem, is_archive, is_archive_file
+from auditor.intake.download import Download, unpack_download
+from auditor.intake.folder import regular_files
 from auditor.intake.repository import is_git_dir
 from auditor.intake.snapshot import normal
 from auditor.intake.submission import LITTER, is_url, name_of
-from auditor.results.state import RESERVED, Upload
+from auditor.results.hand_ins import Upload
+from auditor.results.state import RESERVED
 from auditor.runtimes.languages import language_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode, quote
@@ -37,12 +42,19 @@ class Listed:
     upload: Upload | None = None
     refusal: str = ""
 
+    def outline(self) -> str:
+        """Return a key of its files' names and sizes, which tells one upload that cannot be read from another."""
+        path, sizes = Path(self.source), {}
+        with suppress(OSError):
+            for file in regular_files(path) if path.is_dir() else [path]:
+                sizes[str(file.relative_to(path))] = file.stat().st_size
+        return digest([self.origin, self.refusal, sizes])
+
 
 @dataclass
 class Listing:
-    """`ignored` are the files that are nobody's submission. `download` is the path that was listed."""
+    """`ignored` are the files that are nobody's submission."""
 
-    download: str
     layout: str
     submissions: dict[str, Listed] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
@@ -50,11 +62,6 @@ class Listing:
     @property
     def sources(self) -> dict[str, str]:
         return {name: listed.source for name, listed in self.submissions.items()}
-
-    @property
-    def editable(self) -> bool:
-        """Whether a missing submission was taken out. Each of Canvas's downloads is called submissions.zip."""
-        return not is_archive(self.download)
 
 
 def list_class(
@@ -65,15 +72,16 @@ def list_class(
     layout: str | None = None,
 ) -> Listing:
     """Loose uploads are gathered under `scratch`, one folder a student. `known` is as for `names_for`."""
-    listing = Listing(normal(str(path.resolve())), "urls")
+    listing = Listing("urls")
     try:
-        if path.is_file() and not is_archive(path.name):
+        if path.is_file() and not is_archive_file(path):
             found = list(_urls(path))
         else:
-            children = _children(_unpacked(path, scratch), skip)
+            download = unpack_download(path, scratch / "download", moodle_part) if path.is_file() else Download(path)
+            children = _children(download.root, skip)
             parts = _parts(children, layout, path.stem, set((known or {}).values()))
             listing.layout = next((part.platform for part in parts.values()), "plain")
-            found, listing.ignored = _submissions(children, parts, scratch)
+            found, listing.ignored = _submissions(children, parts, scratch, download.refused)
     except OSError as error:
         raise InputError(f"{error.filename or path}: 읽을 수 없다 ({error.strerror}).") from error
     if not found:
@@ -81,17 +89,6 @@ def list_class(
     names = names_for([(listed.wanted_name, listed.origin) for listed in found], known or {})
     listing.submissions = dict(zip(names, found, strict=True))
     return listing
-
-
-def _unpacked(path: Path, scratch: Path) -> Path:
-    if not path.is_file():
-        return path
-    root = scratch / "download"
-    root.mkdir()
-    extract(path, root)
-    inside = [child for child in root.iterdir() if child.name not in LITTER]
-    wrapped = len(inside) == 1 and inside[0].is_dir() and not moodle_part(inside[0].name)
-    return inside[0] if wrapped else root
 
 
 def _urls(path: Path) -> Iterator[Listed]:
@@ -142,24 +139,31 @@ def _holds_code(name: str) -> bool:
 
 
 def _submissions(
-    children: Mapping[Path, str], parts: Mapping[Path, Part], scratch: Path
+    children: Mapping[Path, str], parts: Mapping[Path, Part], scratch: Path, refused: Mapping[str, str]
 ) -> tuple[list[Listed], list[str]]:
+    """Return the submissions and the ignored files. One that has a `refused` file is refused whole."""
+
+    def refusal(own: Iterable[Path]) -> str:
+        return " ".join(refused[child.name] for child in own if child.name in refused)
+
     found, ignored = [], []
     uploads: dict[str, dict[Path, Part]] = defaultdict(dict)
     loose: dict[str, dict[Path, str]] = defaultdict(dict)
     for child, name in children.items():
         if child in parts:
             uploads[parts[child].origin][child] = parts[child]
-        elif child.is_dir() or is_archive(name):
+        elif child.is_dir() or is_archive_file(child) or (child.name in refused and not child.suffix):
             stem = archive_stem(name) if is_archive(name) else re.sub(r"\.git$", "", name, flags=re.I)
-            found.append(Listed(stem, f"file:{name}", str(child)))
+            found.append(Listed(stem, f"file:{name}", str(child), refusal=refusal([child])))
         elif _holds_code(name):
             loose[Path(name).stem][child] = name
         else:
             ignored.append(name)
     for number, (stem, files) in enumerate(loose.items()):
-        found.append(Listed(stem, f"files:{stem}", _gathered(files, scratch / f"loose{number}")))
-    found += [_upload(own, scratch / f"upload{number}") for number, own in enumerate(uploads.values())]
+        found.append(Listed(stem, f"files:{stem}", _gathered(files, scratch / f"loose{number}"), None, refusal(files)))
+    for number, own in enumerate(uploads.values()):
+        listed = _upload(own, scratch / f"upload{number}")
+        found.append(replace(listed, refusal=refusal(own) or listed.refusal))
     return sorted(found, key=lambda listed: (listed.wanted_name, listed.source)), ignored
 
 

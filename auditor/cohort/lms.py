@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from auditor.results.state import Platform
+from auditor.results.hand_ins import Platform
 
 _MOODLE = re.compile(r"(?P<prefix>.+?)_assignsubmission_[a-z]+_?(?P<file>.*)", re.S)
 _ENDING = r"_(?:(?P<attachment>[0-9]+)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"

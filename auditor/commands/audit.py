@@ -11,6 +11,7 @@ from auditor.commands.progress import LEFT_OUT, announce, say, steps
 from auditor.results.feeding import read_overrides
 from auditor.results.output import write_files
 from auditor.results.publishing import audit_into
+from auditor.results.settings import kept_course
 from auditor.results.state import STATE
 from reference_impls.common.errors import InputError
 from reports.student.gradescope import unaudited_json
@@ -23,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    request = request_from(args)
+    is_given = args.course or args.no_course
+    request = request_from(args, None if is_given else kept_course(args.out.resolve().parent))
     if request.run and not request.allow_uncontained and may_run_uncontained(Path(args.path)):
         request = replace(request, allow_uncontained=True)
     overrides = read_overrides(args.overrides)

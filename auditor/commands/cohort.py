@@ -1,28 +1,41 @@
 """`auditor cohort`: a whole class, or one more download of it."""
 
 import argparse
+import hashlib
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 import psutil
 
 from auditor.cohort.cluster import run_on_cluster
-from auditor.cohort.enrolment import Enrolment
 from auditor.cohort.grading import Grading, Runner, with_pooled_data
 from auditor.cohort.listing import LAYOUTS, Listing, list_class
 from auditor.cohort.local import run_locally
-from auditor.commands.options import add_audit_options, add_roster_option, add_similarity_options, request_from
+from auditor.commands.options import (
+    add_audit_options,
+    add_roster_option,
+    add_similarity_options,
+    add_times_options,
+    request_from,
+)
 from auditor.commands.progress import LEFT_OUT, countdown, say
+from auditor.intake.archive import is_archive_file
+from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder, ScoreChange
+from auditor.results.delivery import Delivery, Sender
+from auditor.results.doubts import doubt_lines
 from auditor.results.feeding import OverridesFiles, feed, read_overrides
 from auditor.results.output import prepare_folder
-from auditor.results.publishing import bring_course
-from auditor.results.state import OVERVIEW_FILES, STATE
+from auditor.results.settings import bring_course, kept_course, with_class_settings
+from auditor.results.state import OVERVIEW_FILES, STATE, path_from
+from auditor.results.times import state_times
 from auditor.sandbox.workspace import scratch_folder
 from auditor.similarity.members import compare_class
 from reference_impls.common.errors import InputError
-from reports.gradebook.students import read_roster
-from reports.gradebook.worksheet import read_worksheet
+from reports.gradebook.class_list import read_roster
+from reports.gradebook.times_table import read_times
+from reports.gradebook.worksheet import Participants, read_worksheet
 from reports.grading.adjustments import unmarked_items
 
 
@@ -33,6 +46,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="이 주소의 Dask 스케줄러에서 실행한다")
     add("--layout", choices=("plain", "canvas", "moodle"), help="파일 이름을 읽는 방식 (기본: 이름을 보고 정한다)")
     add("--worksheet", type=Path, metavar="FILE", help="Moodle의 채점 워크시트. 제출 시각과 모둠원을 읽는다")
+    add("--forget", action="store_true", help="분반에 저장된 이 과제의 --before, --case, --entry, --call 값을 지운다")
+    add_times_options(parser)
     add_roster_option(parser)
     add_similarity_options(parser)
     add_audit_options(parser)
@@ -43,33 +58,65 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--out 폴더는 제출물을 모은 폴더와 달라야 한다.")
     if (args.out / "audit.json").exists():
         raise InputError(f"{args.out}: 제출물 하나의 감사가 든 폴더다. 분반에는 다른 --out 폴더를 준다.")
-    if args.course is None and (remembered := ClassFolder(args.out).state.course_file):
-        args.course = Path(remembered)
+    told = []
+    if args.course is None and (remembered := kept_course(args.out)):
+        args.course = remembered
+        told.append(f"분반에 저장된 과목 파일을 썼다: {remembered}")
     runner, request = _runner(args), request_from(args)
     overrides = read_overrides(args.overrides)
     roster = read_roster(args.roster) if args.roster else None
+    times = read_times(args.times) if args.times else []
     with scratch_folder() as scratch:
-        adopted = ClassFolder.for_class(args.out).notices if any(args.out.glob("*/audit.json")) else []
+        told += ClassFolder.for_class(args.out).notices if any(args.out.glob("*/audit.json")) else []
         listing = _listing(args, scratch)
         worksheet = read_worksheet(args.worksheet, listing.submissions) if args.worksheet else {}
         prepare_folder(args.out, OVERVIEW_FILES)
         folder = ClassFolder.for_class(args.out)
         before = folder.saved_scores()
-        with folder.editing() as state:
-            folder.notices += adopted + bring_course(state, request.course)
-            state.course_file = str(args.course.resolve()) if args.course else None
-            state.roster = roster or state.roster
-        if overrides:
-            folder.notices += feed(folder.decisions, overrides, covers=folder.covers)
+        folder.notices += told
+        request = _settled(folder, request, args)
         request = with_pooled_data(request, listing.sources.values(), args.out / STATE / "data")
-        grading = Grading(folder, Enrolment(listing, request, worksheet))
-        grading.run(runner, countdown)
+        delivery = _delivery(folder, request, args.path, listing, worksheet)
+        if overrides:
+            folder.notices += feed(folder, overrides, is_arriving=True)
+        delivery.begin(roster)
+
+        def give_times() -> None:
+            if times or args.submitted:
+                folder.notices += state_times(folder, times, args.submitted, delivery.counting())
+
+        grading = Grading(folder, listing, delivery)
+        grading.run(runner, countdown, give_times)
     if request.marks_only:
         ending = f"{LEFT_OUT} 코드 유사도도 그때 비교한다."
     else:
         ending = compare_class(folder, args.archive, args.starter)
     say(*_summary(grading, overrides, folder.changes_since(before)), ending)
     return 0
+
+
+def _settled(folder: ClassFolder, request: Request, args: argparse.Namespace) -> Request:
+    """Save this run's settings in the class, and return the request with those that the class had kept."""
+    with folder.editing() as state:
+        folder.notices += bring_course(state, request.course)
+        if args.course:
+            state.set_course_file(folder.root, args.course)
+        for assignment in request.assignments if args.forget else ():
+            state.kept.pop(assignment.id, None)
+        request, told = with_class_settings(state, request, keeps=True)
+    folder.notices += told
+    return request
+
+
+def _delivery(
+    folder: ClassFolder, request: Request, path: Path, listing: Listing, worksheet: Mapping[str, Participants]
+) -> Delivery:
+    senders = {name: Sender(one.origin, one.upload, worksheet.get(name)) for name, one in listing.submissions.items()}
+    edition = ""
+    if path.is_file() and is_archive_file(path):  # each of Canvas's downloads is called submissions.zip
+        with path.open("rb") as file:
+            edition = hashlib.file_digest(file, "sha256").hexdigest()[:8]
+    return Delivery(folder, request, senders, path_from(folder.root, path), edition)
 
 
 def _runner(args: argparse.Namespace) -> Runner:
@@ -82,7 +129,7 @@ def _runner(args: argparse.Namespace) -> Runner:
 
 
 def _listing(args: argparse.Namespace, scratch: Path) -> Listing:
-    given = (args.out, args.data, args.course, args.roster, args.worksheet, *args.overrides)
+    given = (args.out, args.data, args.course, args.roster, args.worksheet, args.times, *args.overrides)
     # The data folder is often a past submission, and then it is graded like the rest.
     skip = [path.resolve() for path in given if path and not (path / ".git").exists()]
     skip += [*args.archive, *args.starter]
@@ -91,7 +138,7 @@ def _listing(args: argparse.Namespace, scratch: Path) -> Listing:
 
 
 def _summary(grading: Grading, overrides: OverridesFiles | None, changes: list[ScoreChange]) -> list[str]:
-    folder, enrolment, listing = grading.folder, grading.enrolment, grading.enrolment.listing
+    folder, delivery, listing = grading.folder, grading.delivery, grading.listing
     counts = f"제출물 {len(listing.submissions)}개 중 {len(grading.audited)}개를 채점했다."
     if grading.reused:
         counts += f" 그중 {len(grading.reused)}개는 바뀐 것이 없어 저장된 감사를 그대로 썼다."
@@ -99,33 +146,38 @@ def _summary(grading: Grading, overrides: OverridesFiles | None, changes: list[S
     if listing.layout != "urls":
         layout += " 잘못 보았다면 --layout 옵션을 준다."
     members = folder.members()
-    records = {name: folder.record(name) for name in sorted(grading.audited)}
+    records = {name: folder.audit(name) for name in sorted(grading.audited)}
     unmarked = [name for name, audit in records.items() if any(unmarked_items(audit, a) for a in audit.assignments)]
-    penalties = {
-        name: [charge.points for result in audit.assignments for charge in result.charges if charge.kind == "late"]
-        for name, audit in records.items()
-    }
+    results = [(name, result) for name, audit in records.items() for result in audit.assignments]
+    late = [
+        name for name, r in results if r.score is not None and any(c.kind == "late" and c.points for c in r.charges)
+    ]
+    has_worksheet = any(sender.participants for sender in delivery.senders.values())
     lists = {
-        "아무도 내지 않아 총점에서 뺀 과제": enrolment.not_set(folder.state),
+        "아무도 내지 않아 총점에서 뺀 과제": [id for id in delivery.ids if id in folder.state.not_set],
         "제출물로 보지 않은 파일": listing.ignored,
-        "이번 목록에 없어 분반에서 뺀 제출물": enrolment.withdrawn,
+        "더 나중의 제출물이나 조교가 고른 것이 있어 그쪽을 그대로 둔 제출물": delivery.outdated(),
+        "다른 과제의 제출물에 함께 들어 있어 채점하지 않은 것 (채점하려면 --only)": [
+            " ".join(slot) for slot in delivery.left_aside
+        ],
+        "이번 목록에는 없지만 분반에 그대로 둔 제출물 (빼려면 report --withdraw)": delivery.no_longer_listed(),
         "조교가 분반에서 빼 둔 제출물": [name for name in listing.submissions if name not in members],
         "워크시트에서 찾지 못한 제출물": [
-            n for n in listing.submissions if enrolment.worksheet and n not in enrolment.worksheet
+            n for n, one in delivery.senders.items() if has_worksheet and not one.participants
         ],
+        "LMS에 초안으로 남아 있는 제출물": [name for name, r in results if r.hand_in and r.hand_in.draft],
         "조교가 채점할 항목이 남아 점수를 보류한 제출물": unmarked,
-        "지각으로 감점한 제출물": [name for name, points in penalties.items() if any(points)],
-        "제출 시각을 모르거나 지각 감점이 0점인 제출물": [name for name, points in penalties.items() if 0 in points],
+        "지각으로 감점한 제출물": late,
         "조정 파일에만 있는 제출물 이름": overrides.overrides.strangers(folder.state.members) if overrides else [],
     }
     return [
         layout,
         counts,
         *(f"감사하지 못한 제출물 {name}: {reason}" for name, reason in sorted(grading.failures.items())),
-        *(f"{label}: {', '.join(names)}" for label, names in lists.items() if names),
+        *(f"{label}: {', '.join(dict.fromkeys(names))}" for label, names in lists.items() if names),
         *dict.fromkeys(folder.notices),
         *map(str, changes),
-        *folder.doubt_lines(folder.names()),
+        *doubt_lines(folder, folder.names()),
         f"분반 현황: {folder.root / 'index.html'}",
         f"성적표: {folder.root / 'grades.csv'}",
         f"학기 성적표: {folder.root / 'term.xlsx'}",

@@ -47,14 +47,15 @@ def run(args: argparse.Namespace) -> int:
     files, lines = {}, [_NEXT_STEP[feedback.platform]]
     # Older Moodle takes the number in a team's folder for a participant's, and gives that person the report.
     if args.worksheet:
-        sheet, left = with_comments(args.worksheet, feedback.comments, args.column, args.replace)
+        people = folder.term({}).people_by_submission(args.assignment)
+        sheet, left = with_comments(args.worksheet, feedback.comments, args.column, args.replace, people)
         files[commented] = sheet.saved()
         feedback.notes |= left
         lines.append(f"의견을 채운 워크시트: {commented}")
-        unsafe = outsiders_in(sheet, feedback.folders.values())
+        unsafe = outsiders_in(sheet, {own: people.get(name, ()) for name, own in feedback.folders.items()})
         feedback.withhold([name for name, own in feedback.folders.items() if own in unsafe], _OUTSIDER)
     else:
-        feedback.withhold(_possible_teams(folder, feedback.folders), _UNCHECKED)
+        feedback.withhold(_possible_teams(folder, feedback.folders, args.assignment), _UNCHECKED)
     files[args.out] = zipped(feedback.files)
     lines.insert(0, f"보고서 {len(feedback.files)}개를 묶었다: {args.out}")
     for path in files:
@@ -65,10 +66,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _possible_teams(folder: ClassFolder, folders: Mapping[str, str]) -> list[str]:
+def _possible_teams(folder: ClassFolder, folders: Mapping[str, str], assignment: str | None) -> list[str]:
     """Return the submissions whose Moodle folder is not one person's, by what the class knows or else by its name."""
     term = folder.term({})
-    ids, people = term.ids_by_submission(), {submitter.name: submitter.people for submitter in term.submitters}
+    ids, people = term.ids_by_submission(assignment), term.people_by_submission(assignment)
     teams = []
     for name, own in folders.items():
         persons = [person[0] for person in people.get(name, ())]

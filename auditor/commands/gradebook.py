@@ -51,11 +51,12 @@ def run(args: argparse.Namespace) -> int:
         args.column,
         names,
         partial(_score, term, args.assignment),
-        args.roster or term.ids_by_submission(),
+        args.roster or term.ids_by_submission(args.assignment),
         args.points,
         args.replace,
         args.sheet,
         [submitter.name for submitter in term.submitters if submitter.platform == "canvas"],
+        term.people_by_submission(args.assignment),
     )
     write_export(folder, args.out, filled.sheet.saved_as(args.out))
     lines = [
@@ -77,9 +78,9 @@ def _check_assignment(assignment: str, audits: Collection[Audit]) -> None:
         raise InputError(f"감사하지 않은 과제다: {assignment} (감사한 과제: {', '.join(known)})")
 
 
-def _score(term: Term, assignment: str | None, names: Collection[str]) -> Score:
+def _score(term: Term, assignment: str | None, names: Collection[str], cells: Collection[str]) -> Score:
     """Return the score of the student who handed in these submissions, or why there is none."""
-    row = term.row(names if assignment else term.submissions_with(names))
+    row = term.row(names) if assignment else term.total_of(names, cells)
     score = row.scores.get(assignment) if assignment else row.total
     reasons = [reason for id, reason in row.held.items() if assignment in (None, id)]
     return Score(score, " ".join(reasons))

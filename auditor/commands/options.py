@@ -28,7 +28,7 @@ def add_audit_options(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="DIR", help="보고서를 쓸 폴더")
     add("--only", type=_ids, action="extend", default=[], metavar="A1,A2", help="이 과제만 감사한다")
     add("--case", type=_ids, action="extend", default=[], metavar="ID", help="이 케이스도 필수로 실행한다. 예: u2,u3")
-    add("--seed", metavar="TEXT", help="채점용 새 데이터를 만드는 비밀 시드. 그 데이터는 학생 폴더에 남지 않는다")
+    add("--seed", metavar="TEXT", help="채점용 새 데이터를 만드는 비밀 시드 (기본: 분반이 뽑아 저장한 값)")
     add("--marks-only", action="store_true", help="점수만 빨리 매긴다. 원인 진단과 수정안은 나중의 실행에 맡긴다")
     add("--no-run", action="store_true", help="프로그램을 실행하지 않고 읽기만 한다")
     add_overrides_option(parser)
@@ -45,13 +45,41 @@ def add_roster_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--roster", type=Path, metavar="FILE", help=meaning)
 
 
-def request_from(args: argparse.Namespace) -> Request:
-    """Commands that take only the run options may set `only` on the namespace themselves."""
+def add_times_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--times",
+        type=Path,
+        metavar="FILE",
+        help="제출 시각을 적은 표. `submission`(또는 `학번`)과 `submitted` 열이 있다",
+    )
+    add(
+        "--submitted",
+        type=_moment,
+        metavar="DATETIME",
+        help="제출 시각을 모르는 제출물은 모두 이 시각에 낸 것으로 한다",
+    )
+
+
+def _moment(text: str) -> datetime:
+    try:
+        if ":" in text:  # a date alone would be read as its midnight
+            return datetime.fromisoformat(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text}: 2026-03-31T23:59+09:00 꼴로 적는다")
+
+
+def request_from(args: argparse.Namespace, course: Path | None = None) -> Request:
+    """Commands that take only the run options may set `only` on the namespace themselves.
+
+    `course` is the file to use where the command line names none.
+    """
     if args.before and args.working_files:
         raise InputError("--before 옵션과 --working-files 옵션은 함께 쓸 수 없다.")
     out = getattr(args, "out", None)
     return Request.build(
-        course=args.course,
+        course=args.course or course,
         data=args.data,
         only=getattr(args, "only", ()),
         budget=args.budget,

@@ -4,16 +4,19 @@ import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from auditor.commands.options import add_overrides_option, add_roster_option
+from auditor.commands.options import add_overrides_option, add_roster_option, add_times_options
 from auditor.commands.progress import announce, say
 from auditor.course.model import load_course
 from auditor.intake.snapshot import normal
 from auditor.results.class_folder import ClassFolder
+from auditor.results.doubts import doubt_lines
 from auditor.results.exports import check_one_rubric
 from auditor.results.feeding import feed, read_overrides
 from auditor.results.state import State, Terms
+from auditor.results.times import state_times
 from reference_impls.common.errors import InputError
-from reports.gradebook.students import read_roster
+from reports.gradebook.class_list import read_roster
+from reports.gradebook.times_table import read_times
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_overrides_option(parser)
     add("--course", type=Path, metavar="FILE", help="이 과목 파일의 채점 기준, 가중치, 기한을 쓴다 (기본: 저장된 값)")
     add_roster_option(parser)
+    add_times_options(parser)
     add("--withdraw", action="append", default=[], metavar="NAME", help="이 제출물을 분반에서 뺀다. 파일은 남는다")
     add("--readmit", action="append", default=[], metavar="NAME", help="분반에서 뺀 제출물을 다시 넣는다")
 
@@ -30,21 +34,29 @@ def run(args: argparse.Namespace) -> int:
     overrides = read_overrides(args.overrides)
     terms = Terms.of(load_course(args.course)) if args.course else None
     roster = read_roster(args.roster) if args.roster else None
+    times = read_times(args.times) if args.times else []
     folder = ClassFolder.open(args.path)
-    if folder.lone and (roster or args.withdraw or args.readmit):
-        raise InputError("--roster, --withdraw, --readmit 옵션은 cohort 명령이 쓴 폴더에만 쓴다.")
+    if folder.lone and (roster or args.withdraw or args.readmit or times or args.submitted):
+        raise InputError("--roster, --withdraw, --readmit, --times, --submitted 옵션은 cohort 명령이 쓴 폴더에만 쓴다.")
     with folder.editing() as state:
         _set_membership(state, args.withdraw, args.readmit)
-        state.roster = roster or state.roster
+        if roster:
+            state.set_roster(roster, is_correction=True)
         if terms:
             state.set_terms(terms)
     names = folder.names()
     if overrides:
-        folder.notices += feed(folder.decisions, overrides, folder.only, folder.covers)
+        folder.notices += feed(folder, overrides)
     asked = [folder.only] if folder.only else names
-    changes = folder.refresh(asked, always=True) + folder.refresh(names)
+    before = folder.saved_scores()
+    if times or args.submitted:
+        own = [(name, id) for name in asked for id in folder.state.members[name].handed_in]
+        folder.notices += state_times(folder, times, args.submitted, own)
+    folder.refresh(asked, always=True)
+    folder.refresh(names)
+    changes = folder.changes_since(before)
     folder.write_overview()
-    say(*folder.notices, *map(str, changes), *folder.doubt_lines(asked))
+    say(*folder.notices, *map(str, changes), *doubt_lines(folder, [name for name in asked if name in names]))
     if folder.only:
         announce(folder.audit(folder.only), args.path if args.path.is_dir() else args.path.parent)
     else:

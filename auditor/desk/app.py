@@ -13,7 +13,8 @@ from auditor.desk.board import Board
 from auditor.desk.forms import USUAL_REASONS, decisions_from
 from auditor.desk.guard import guard
 from auditor.desk.review import review_values
-from auditor.results.decisions import Entry, Event, Made
+from auditor.results.deciding import keep
+from auditor.results.decisions import Entry, Event
 from auditor.results.output import as_input_error, audit_files
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
@@ -74,9 +75,12 @@ class _Desk:
             added[entry.event.id].append(entry)
             if entry.undone_by:
                 undone[entry.undone_by.id].append(entry)
+        by_id = {entry.id: entry for entry in self.store.entries()}
+        listed = {e.id: [by_id[id] for id in e.restored or e.undone if id in by_id] for e in self.store.events()}
         events, start = self.store.events()[::-1], max(request.args.get("from", 0, int), 0)
         end = start + _EVENTS_A_PAGE
-        return self._page("log", events=events[start:end], added=added, undone=undone, more=end if events[end:] else 0)
+        more = end if events[end:] else 0
+        return self._page("log", events=events[start:end], added=added, undone=undone, moved=listed, more=more)
 
     def file(self, path: str) -> Response | str:
         """Serve our own pages as pages, and all else in a student's folder as plain text."""
@@ -93,11 +97,11 @@ class _Desk:
 
     def decide(self) -> Response | tuple[str, int]:
         try:
-            made = decisions_from(request.form, self.board)
+            made, shown = decisions_from(request.form, self.board)
         except InputError as error:
             return self._student_page(request.args, problem=str(error)), 400
         with as_input_error(self.store.folder):
-            return self._answer(self.store.add(made, self.board.author), moves_on=True)
+            return self._answer(self.store.add(made, self.board.author, shown=shown), moves_on=True)
 
     def undo(self) -> Response:
         with as_input_error(self.store.folder):
@@ -105,15 +109,9 @@ class _Desk:
 
     def keep(self) -> Response:
         """Make a decision again, about the submission as it is now. Those that conflict with it are undone."""
-        entry = next((entry for entry in self.store.in_force() if entry.id == request.form.get("id")), None)
-        if entry is None or entry.submission not in self.board.students:
-            raise InputError("이미 되돌렸거나 없는 결정이다.")
-        audit = self.board.students[entry.submission].audit
-        made = Made.on(audit, entry.override.model_copy(update={"fingerprint": None}))
-        made = made.model_copy(update={"covers": made.covers or entry.made.covers})  # its finding may be gone
-        rivals = [other for pair in self.store.conflicts() if entry in pair for other in pair if other is not entry]
+        entries = self.store.holding(request.form.get("id", ""))
         with as_input_error(self.store.folder):
-            return self._answer(self.store.add([made], self.board.author, [entry, *rivals]), moves_on=True)
+            return self._answer(keep(self.board.folder, entries, self.board.author), moves_on=True)
 
     def _answer(self, event: Event, moves_on: bool = False) -> Response:
         """Go back to the page that the form was on, or on through the queue if its matter is settled."""

@@ -14,13 +14,19 @@ from reports.staff.summary import Summary, summarise
 
 @dataclass(frozen=True)
 class Student:
-    """One submission as it is graded now, with the three things that its grading was made from."""
+    """One submission as it is graded now, with the things that its grading was made from."""
 
     audit: Audit
     summary: Summary
     record: Audit
     state: State
     entries: Sequence[Entry]
+    disputed: bool  # two of the entries conflict
+
+    @property
+    def shown(self) -> str:
+        """The ids of the decisions that a page made now knows of."""
+        return " ".join(entry.id for entry in self.entries)
 
 
 class Board:
@@ -45,7 +51,8 @@ class Board:
         entries = defaultdict(list)
         for entry in folder.decisions.in_force():
             entries[entry.submission].append(entry)
-        self.students = {name: self._student(name, state, entries[name]) for name in names}
+        disputed = {entry.submission for entry, _ in folder.decisions.conflicts()}
+        self.students = {name: self._student(name, state, entries[name], name in disputed) for name in names}
         concerns = [concern for student in self.students.values() for concern in student.summary.concerns]
         self.groups = grouped([*(failure(name, reason) for name, reason in failures.items()), *concerns])
 
@@ -53,6 +60,10 @@ class Board:
         """Note an event that is on disk: work out what it did to the scores, and have the reports rewritten."""
         names = [name for name in self.folder.decisions.concerned([event]) if name in self.students]
         before = [self.students[name].audit for name in names]
+        touched = {event.id, *event.undone, *event.restored}
+        entries = [entry for name in names for entry in self.folder.decisions.entries(name)]
+        # Another hand-in's result must be in the record before the next page is made.
+        self.folder.refresh({e.submission for e in entries if e.override.hand_in and touched & {e.id, e.event.id}})
         self.update()
         self.effects[event.id] = [
             change
@@ -71,10 +82,10 @@ class Board:
         own = (entry for entry in entries if entry.author == self.author and not entry.event.file)
         return next((entry.event for entry in own if not entry.undone_by), None)
 
-    def _student(self, name: str, state: State, entries: Sequence[Entry]) -> Student:
+    def _student(self, name: str, state: State, entries: Sequence[Entry], disputed: bool) -> Student:
         record, known = self.folder.record(name), self.students.get(name)
-        same_results = known and known.state is state and known.record is record
+        same_results = known and known.state is state and known.record is record and known.disputed == disputed
         if known and same_results and [entry.id for entry in known.entries] == [entry.id for entry in entries]:
             return known
         audit = self.folder.audit(name)
-        return Student(audit, summarise(audit), record, state, entries)
+        return Student(audit, summarise(audit), record, state, entries, disputed)

@@ -9,8 +9,10 @@ from pydantic import ValidationError
 from werkzeug.datastructures import MultiDict
 
 from auditor.desk.board import Board
+from auditor.results.deciding import CHOSEN, made_now
 from auditor.results.decisions import Made
 from reference_impls.common.errors import InputError
+from reports.grading.lateness import in_course_zone
 from reports.layout.prose import number
 from reports.record.complaints import complaint
 from reports.record.model import AssignmentResult, Audit, Override
@@ -25,19 +27,23 @@ _AMOUNTS = ("score", "adjust", "bonus")
 
 @dataclass(frozen=True)
 class Target:
-    """What a form is about, with the fingerprint of the submission that was on the screen."""
+    """What a form is about, with the submission's fingerprint and the ids of its decisions on the page."""
 
     name: str
     assignment: str
     finding: str
     fingerprint: str
+    shown: str = ""
 
     def encoded(self) -> str:
-        return json.dumps([self.name, self.assignment, self.finding, self.fingerprint])
+        return json.dumps([self.name, self.assignment, self.finding, self.fingerprint, self.shown])
 
 
-def decisions_from(form: Form, board: Board) -> list[Made]:
-    """Return the decisions for the form's target and, if it says so, for the others that it lists. All or none."""
+def decisions_from(form: Form, board: Board) -> tuple[list[Made], list[str]]:
+    """Return the decisions for the form's target and, if it says so, for the others that it lists. All or none.
+
+    With them come the ids of the earlier decisions that the page knew of.
+    """
     own = _target(form.get("target", ""))
     others = [_target(text) for text in form.getlist("other")] if form.get("all") else []
     made = []
@@ -52,10 +58,10 @@ def decisions_from(form: Form, board: Board) -> list[Made]:
             overrides = [Override(submission=target.name, **fields) for fields in _fields(form, audit, target, spared)]
         except ValidationError as error:
             raise InputError(complaint(error)) from error
-        made += [Made.on(audit, override) for override in overrides]
+        made += [made_now(board.folder, o) if o.hand_in else Made.on(audit, o) for o in overrides]
     if not made:
         raise InputError("정할 지적이 하나도 남지 않았다.")
-    return made
+    return made, [id for target in (own, *others) for id in target.shown.split()]
 
 
 def issue_with(review: Review, finding: str) -> Issue | None:
@@ -120,6 +126,8 @@ def _about_assignment(form: Form, action: str, assignment: AssignmentResult, wor
     value = form.get("value", "").strip()
     if not value:
         raise InputError("값을 적어야 한다.")
+    if action == "hand_in":
+        return {"hand_in": value, "reason": words or CHOSEN}
     if action == "item":
         item = next((item for item in assignment.manual if item.id == form.get("item")), None)
         if item is None:
@@ -131,13 +139,12 @@ def _about_assignment(form: Form, action: str, assignment: AssignmentResult, wor
         raise InputError("이유를 적어야 한다. 학생의 보고서에 그대로 실린다.")
     if action in _AMOUNTS:
         return {action: _amount(value), "reason": words}
-    if action == "due" and assignment.due:
+    if action in ("due", "submitted") and assignment.due:
         try:
             moment = datetime.fromisoformat(value)
         except ValueError as error:
-            raise InputError("기한은 2026-04-20T23:59 꼴로 적는다.") from error
-        zone = moment.tzinfo or datetime.fromisoformat(assignment.due).tzinfo
-        return {"due": moment.replace(tzinfo=zone), "reason": words}
+            raise InputError("시각은 2026-04-20T23:59 꼴로 적는다.") from error
+        return {action: in_course_zone(moment, assignment.due, assignment.late), "reason": words}
     raise InputError("알 수 없는 결정이다.")
 
 

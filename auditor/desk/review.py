@@ -8,10 +8,11 @@ from markupsafe import Markup
 
 from auditor.desk.board import Board, Student
 from auditor.desk.forms import Target, cell_label, issue_with
+from auditor.results.doubts import options_for
 from auditor.results.saved_code import load_code
 from reports.layout.listing import highlighted
 from reports.record.model import AssignmentResult
-from reports.record.overrides import submission_of, target_of
+from reports.record.overrides import said_about, submission_of, target_of
 from reports.staff.concerns import Group, Stakes, anchor_of, repaired_score, stakes_of
 from reports.staff.fault_kinds import kind_of
 from reports.student.cards import card
@@ -57,14 +58,14 @@ def review_values(board: Board, student: Student, asked: Mapping[str, str]) -> d
     code = load_code(board.folder.folder_of(name), fingerprint)
     source = _source(code.files, asked.get("path"), issue, assignment)
     faults = [own for own in (*review.of(id), *review.of(None)) if own.lead.severity != "strength"]
-    decisions = {decision.override: decision for decision in audit.decisions}
     return {
         "student": student.summary,
         "review": review,
         "assignment": assignment,
-        "target": Target(name, id, "", fingerprint),
+        "target": Target(name, id, "", fingerprint, student.shown),
+        "options": options_for(board.folder, name, id) if id in student.state.members[name].slots else [],
         "issue": issue,
-        "issue_target": issue and Target(name, id, issue.lead.id, fingerprint),
+        "issue_target": issue and Target(name, id, issue.lead.id, fingerprint, student.shown),
         "issue_card": issue and card(review, issue),
         "stakes": stakes_of(review, issue) if issue else None,
         "repaired_score": assignment and repaired_score(audit, assignment),
@@ -72,8 +73,8 @@ def review_values(board: Board, student: Student, asked: Mapping[str, str]) -> d
         "sharers": _sharers(board, name, group, issue),
         "group": group,
         "ledger": points_section(review).blocks,
-        "entries": [(e, held) for e in student.entries if (held := decisions.get(e.override.without_patch_text()))],
-        "given": {d.item: d.points for d in decisions if d.item and d.assignment == id},
+        "entries": list(zip(student.entries, audit.decisions, strict=False)),
+        "given": {said.item: said.points for said in said_about(audit, id) if said.item},
         "anchor": issue.lead.id if issue else anchor_of(review, assignment) if assignment else "",
         "paths": [file.path for file in code.files],
         "skipped": code.skipped,
@@ -119,7 +120,13 @@ def _sharers(board: Board, name: str, group: Group | None, issue: Issue | None) 
             if concern.submission != name and concern.assignment and bool(concern.findings) == bool(issue):
                 fingerprint = board.students[concern.submission].summary.marks[concern.assignment].fingerprint
                 finding = concern.anchor if concern.findings else ""
-                target = Target(concern.submission, concern.assignment, finding, fingerprint)
+                target = Target(
+                    concern.submission,
+                    concern.assignment,
+                    finding,
+                    fingerprint,
+                    board.students[concern.submission].shown,
+                )
                 sharers.append(Sharer(target, concern.text, concern.stakes))
     elif issue:
         kind = kind_of(issue.lead)
@@ -129,6 +136,8 @@ def _sharers(board: Board, name: str, group: Group | None, issue: Issue | None) 
             if other != name and mark and kind in mark.faults and mark.faults[kind].leads:
                 fault = mark.faults[kind]
                 sharers.append(
-                    Sharer(Target(other, kind.assignment, fault.anchor, mark.fingerprint), fault.label, None)
+                    Sharer(
+                        Target(other, kind.assignment, fault.anchor, mark.fingerprint, student.shown), fault.label, None
+                    )
                 )
     return sharers

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from auditor.intake.repository import Repository
@@ -29,6 +30,7 @@ class GitHistory:
         self._repository, self._tip = repository, tip or head
         self._order: list[Commit] = []
         self._parents: dict[str, list[str]] = {}
+        self._committed: dict[str, str] = {}
         self._changes: dict[str, list[_Change]] = defaultdict(list)
         if repository and head:
             self._parse(_log(repository, head))
@@ -43,6 +45,11 @@ class GitHistory:
 
     def parents(self, commit: str) -> list[str]:
         return self._parents[commit]
+
+    def last_dated(self, commits: Iterable[str]) -> str:
+        """Return the latest author or committer date of these commits. Amending a commit renews only the second."""
+        dates = (date for commit in commits for date in (self.commits[commit].date, self._committed[commit]))
+        return max(dates, key=datetime.fromisoformat)
 
     def touching(self, paths: Iterable[str]) -> list[Commit]:
         positions = {change.position for path in paths for change in self._lineage(path)}
@@ -96,13 +103,13 @@ class GitHistory:
                 if status != "D":
                     self._changes[after].append(_Change(len(self._order) - 1, status, before, after))
             elif field.strip():
-                commit, date, *parents = field.split()
+                commit, date, committed, *parents = field.split()
                 self._order.append(Commit(commit, date, normal(next(fields))[:200]))
-                self._parents[commit] = parents
+                self._parents[commit], self._committed[commit] = parents, committed
 
 
 def _log(repository: Repository, head: str) -> str:
-    args = ("log", "--raw", "-z", "--root", "--date-order", "--format=%H %aI %P%x00%s", head)
+    args = ("log", "--raw", "-z", "--root", "--date-order", "--format=%H %aI %cI %P%x00%s", head)
     try:
         return repository.git(*args, "-M", "--")
     except InputError:

@@ -37,9 +37,11 @@ Progress = Callable[[str], None]
 
 
 @contextmanager
-def open_session(source: object, request: Request, progress: Progress = lambda step: None) -> Iterator["Session"]:
+def open_session(
+    source: object, request: Request, progress: Progress = lambda step: None, name: str | None = None
+) -> Iterator["Session"]:
     progress("제출물을 여는 중")
-    with open_submission(str(source), request.selection) as opened:
+    with open_submission(str(source), request.selection, name) as opened:
         yield Session(opened, request, progress)
 
 
@@ -60,19 +62,20 @@ class Session:
         return Workshop(sandbox, runtimes, self.request.course.limits, Project(self.opened.files), self.opened.history)
 
     @cached_property
-    def _ranked(self) -> dict[str, list[Candidate]]:
+    def ranked(self) -> dict[str, list[Candidate]]:
+        """The files that may be each assignment's program, by reading alone."""
         return rank(Project(self.opened.files), self._profiles)
 
     @cached_property
     def absence(self) -> Absence:
-        return Absence(self.opened, self.project, self._profiles, self._ranked, self.foreign)
+        return Absence(self.opened, self.project, self._profiles, self.ranked, self.foreign)
 
     @cached_property
     def foreign(self) -> bool:
         """Whether the code is not of this course. A TA who names an assignment or a file has said that it is."""
         if self.request.no_course:
             return True
-        return not (self.request.only or self.request.corrections) and is_foreign(self.opened.files, self._ranked)
+        return not (self.request.only or self.request.corrections) and is_foreign(self.opened.files, self.ranked)
 
     @cached_property
     def choices(self) -> dict[str, Choice]:
@@ -81,7 +84,7 @@ class Session:
         if self.foreign:
             return choices
         for assignment in self.request.course.assignments:
-            candidates, call = self._corrected(assignment, self._ranked[assignment.id])
+            candidates, call = self._corrected(assignment, self.ranked[assignment.id])
             if candidates and (choice := self._choose(assignment, candidates, call)):
                 choices[assignment.id] = choice
         return choices

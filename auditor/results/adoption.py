@@ -10,23 +10,27 @@ from pydantic import TypeAdapter, ValidationError
 
 from auditor.intake.snapshot import is_safe, normal
 from auditor.results.decisions import DecisionStore
+from auditor.results.hand_ins import Slot
+from auditor.results.migration import failed_hand_in, hand_in_of, keep_deadlines
 from auditor.results.output import as_input_error
-from auditor.results.state import RESERVED, Member, Slot, State
+from auditor.results.state import RESERVED, Member, State
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
+from reports.grading.grade import was_set
 from reports.record.model import Audit, load_audit
 
 
 def adopt_class(root: Path, state: State, store: DecisionStore) -> list[str]:
     """Fill an empty state from a folder that has none. Return what the TA must be told."""
     notices = adopt_folders(root, state, store)
+    keep_deadlines(state)
     if not (root / "index.html").exists() and not state.members:
         return notices
     for name, reason in _failures(root / "failures.json").items():
         member = state.members.setdefault(name, Member())
         member.failure = reason
-        for slot in member.slots.values():
-            slot.doubt = reason
+        for id, slot in member.slots.items():
+            slot.hand_ins.append(failed_hand_in(id, reason))
     listed = _last_table(root / "grades.csv")
     if listed and (unlisted := [name for name in state.members if not {name, f"'{name}"} & listed]):
         notices.append(
@@ -55,10 +59,10 @@ def adopt_folders(root: Path, state: State, store: DecisionStore) -> list[str]:
                 f"{folder.name} 폴더는 {name} 제출물의 사본으로 보고 그대로 둔다. 채점은 {name} 폴더에 한다."
             )
         if name not in state.members:
-            results = audit.assignments if audit else []
-            state.members[name] = Member(slots={r.id: Slot(handed_in=r.status != "absent") for r in results})
+            member = state.members[name] = Member()
             if audit:
-                state.note_schemes(name, audit)
+                member.slots = {r.id: Slot(hand_ins=[hand_in_of(audit, r)]) for r in audit.assignments if was_set(r)}
+                state.note_schemes(audit)
                 store.adopt(audit)
     return notices
 

@@ -5,6 +5,7 @@ on disk only show it, so a kill between a decision and its reports loses nothing
 """
 
 import json
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,18 +16,24 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from auditor.intake.snapshot import normal
+from auditor.pipeline.audit import Outcome
 from auditor.results.adoption import adopt_class, adopt_folders
-from auditor.results.decisions import DecisionStore, Event, Made
-from auditor.results.output import as_input_error, write_durably, write_files
-from auditor.results.state import STATE, Member, Slot, State
+from auditor.results.belonging import choices_in, decision_of, shows
+from auditor.results.decisions import DecisionStore, Event
+from auditor.results.hand_ins import HandIn, Slot, Standing, Upload
+from auditor.results.joining import joined, shelve_saved, shelved
+from auditor.results.migration import is_format_1, migrated
+from auditor.results.output import as_input_error, contents_of, write_audit, write_durably, write_files
+from auditor.results.state import STATE, Member, State
+from auditor.results.term_marks import term_files, term_of
 from reference_impls.common.errors import InputError
-from reports.gradebook.term import Submitter, Term
+from reference_impls.common.text import quote
+from reports.gradebook.term import Term
 from reports.grading.grade import grade, was_set
-from reports.layout.prose import to_plain
 from reports.record.complaints import complaint
-from reports.record.model import AssignmentResult, Audit, Decision, Override, load_audit
+from reports.record.model import AssignmentResult, Audit, HandInTime, load_audit
+from reports.record.overrides import decide, submission_of
 from reports.staff.cohort import cohort_files
-from reports.student.decisions import account
 from reports.student.render import render_files
 from reports.student.words import HELD, points
 
@@ -57,7 +64,7 @@ class ClassFolder:
         self.decisions = DecisionStore(root / STATE / "decisions")
         self.notices: list[str] = []
         self._file, self._lock = root / STATE / "class.json", FileLock(root / STATE / "lock")
-        self._state = State(members={only: Member()} if lone and only else {})
+        self._state = State(format=2, members={only: Member()} if lone and only else {})
         self._version: _Version = None
         self._records: dict[str, tuple[_Version, Audit]] = {}
 
@@ -66,10 +73,10 @@ class ClassFolder:
         """Open a class's folder, one audit's folder or its `audit.json`."""
         if path.name == "audit.json" and path.is_file():
             path = path.parent
-        if (path / "audit.json").is_file() and not _is_class(path):
+        if (path / "audit.json").is_file() and not is_class(path):
             return cls.for_one(path, normal(load_audit(path).submission.name))
         was_written = (path / "failures.json").is_file() and (path / "index.html").is_file()
-        if not (_is_class(path) or was_written or any(path.glob("*/audit.json"))):
+        if not (is_class(path) or was_written or any(path.glob("*/audit.json"))):
             raise InputError(f"{path}: 감사 기록(audit.json)이 없다. audit 또는 cohort 명령의 --out 폴더를 준다.")
         return cls.for_class(path)
 
@@ -78,7 +85,7 @@ class ClassFolder:
         """Open a class's folder or begin one, and take in the records that it does not know yet."""
         folder = cls(root)
         with folder.editing() as state:
-            adopt = adopt_folders if _is_class(root) else adopt_class
+            adopt = adopt_folders if is_class(root) else adopt_class
             folder.notices += adopt(root, state, folder.decisions)
         return folder
 
@@ -86,7 +93,7 @@ class ClassFolder:
     def for_one(cls, out: Path, name: str) -> Self:
         """Open the folder of one submission: as a part of its class if it lies in one, and else alone."""
         out = out.resolve()
-        if normal(out.name) != name or not _is_class(out.parent):
+        if normal(out.name) != name or not is_class(out.parent):
             return cls(out, name, lone=True)
         folder = cls.for_class(out.parent)
         folder.only = name
@@ -107,7 +114,11 @@ class ClassFolder:
             before = state.model_dump_json(exclude_defaults=True)
             yield state
             after = state.model_dump_json(exclude_defaults=True)
-            if not self.lone and (after != before or not self._file.exists()):
+            saved = self._file.read_bytes() if not self.lone and self._file.exists() else b""
+            if not self.lone and (after != before or not saved or is_format_1(saved)):
+                if saved and is_format_1(saved):
+                    State.model_validate_json(after)  # nothing replaces the old state that cannot be read back
+                    write_durably(self._file.with_name("class.format-1.json"), saved)
                 write_durably(self._file, after.encode())
                 self._state, self._version = state, _version(self._file)
 
@@ -172,35 +183,84 @@ class ClassFolder:
         after = self.saved_scores()
         return [ScoreChange(*key, score, after[key]) for key, score in before.items() if after.get(key, score) != score]
 
-    def audit(self, name: str) -> Audit:
-        """Return a member's marks for the TA. A mark that is not fresh is held, and a withdrawn one is left out."""
-        record, state = self.record(name), self.state
-        results = {result.id: result for result in record.assignments}
-        for id, slot in state.members.get(name, Member()).slots.items():
-            if slot.withdrawn:
-                results.pop(id, None)
-            elif doubt := state.doubt(slot, id):
-                title = state.terms.assignments[id].title if state.terms and id in state.terms.assignments else id
-                result = results.get(id) or AssignmentResult(id=id, title=title, status="not-checked")
-                held = {"status": "not-checked", "reason": doubt, "remedy": "", "observations": []}
-                results[id] = result.model_copy(update=held)
-        return self.graded(record.model_copy(update={"assignments": list(results.values())}))
-
-    def graded(self, record: Audit) -> Audit:
-        """Return a record graded under the class's terms and today's decisions."""
-        name, state = normal(record.submission.name), self.state
+    def standings(self, name: str, state: State | None = None) -> dict[str, Standing]:
+        """Return which of a member's hand-ins counts, by assignment. `state` is one that is being edited."""
+        state, choices = state or self.state, choices_in(self.decisions.in_force(name))
         slots = state.members.get(name, Member()).slots
-        decisions = [_decision(record, entry.made) for entry in self.decisions.in_force(name)]
+        return {id: state.standing(slot, id, choices.get(id)) for id, slot in slots.items()}
+
+    def upload_of(self, name: str, id: str) -> Upload | None:
+        """Return how a platform last named a member's upload for an assignment."""
+        slot, counts = self.state.members[name].slots.get(id, Slot()), self.standings(name).get(id, Standing()).counts
+        return next((one.upload for one in (counts, *reversed(slot.hand_ins)) if one and one.upload), None)
+
+    def doubts(self, name: str) -> dict[str, str]:
+        """Return, by assignment, why the saved result may not be the mark of the hand-in that counts."""
+        record, state, found = self.record(name), self.state, {}
+        results = {result.id: result for result in record.assignments}
+        for id, standing in self.standings(name).items():
+            slot = state.members[name].slots[id]
+            if slot.pending:
+                download = os.path.normpath(self.root / slot.pending[0])
+                found[id] = f"채점이 아직 끝나지 않았다. 중단했다면 cohort 명령을 다시 실행한다: {quote(download)}"
+            elif standing.doubt:
+                found[id] = standing.doubt
+            elif standing.counts and not shows(record, standing.counts):
+                found[id] = "새 제출물을 아직 실행해 보지 않았다. cohort 명령으로 채점한다."
+            elif standing.counts:
+                found[id] = state.staleness(slot, results[id])
+        return {id: doubt for id, doubt in found.items() if doubt and not state.members[name].slots[id].withdrawn}
+
+    def audit(self, name: str) -> Audit:
+        """Return a member's marks for the TA. A mark that is in doubt is held, and a withdrawn one is left out."""
+        record, state, doubts = self.record(name), self.state, self.doubts(name)
+        slots = state.members.get(name, Member()).slots
+        results = {r.id: r for r in record.assignments if not slots.get(r.id, Slot()).withdrawn}
+        for id, doubt in doubts.items():
+            title = state.terms.assignments[id].title if state.terms and id in state.terms.assignments else id
+            result = results.get(id) or AssignmentResult(id=id, title=title, status="not-checked")
+            held = {"status": "not-checked", "reason": doubt, "remedy": "", "observations": []}
+            results[id] = result.model_copy(update=held)
+        return self.graded(record.model_copy(update={"assignments": list(results.values())}), doubts)
+
+    def graded(self, record: Audit, doubts: Mapping[str, str] = {}, instead: HandIn | None = None) -> Audit:
+        """Return a record graded under the class's terms and today's decisions, or as if another hand-in counted."""
+        name, state = normal(record.submission.name), self.state
+        slots, entries = state.members.get(name, Member()).slots, self.decisions.in_force(name)
+        counting = {id: standing.counts for id, standing in self.standings(name).items() if standing.counts}
+        counting |= {instead.assignment: instead} if instead else {}
         if state.terms:
             record = state.terms.applied(record)
-        results = [slots.get(result.id, Slot()).applied(result) for result in record.assignments]
+        results = []
+        for result in record.assignments:
+            counts, time = counting.get(result.id), result.hand_in
+            if counts and shows(record, counts):
+                time = slots[result.id].time_of(counts, result) or time
+            if result.id in doubts:
+                time = (time or HandInTime()).model_copy(update={"doubt": doubts[result.id]})
+            optional = result.optional if self.lone else not (counts and state.is_set(result))
+            results.append(result.model_copy(update={"hand_in": time, "optional": optional}))
+        disputed = {entry.id for pair in self.decisions.conflicts() for entry in pair}
+        decisions = [decision_of(record, entry, slots, counting, entry.id in disputed) for entry in entries]
         return grade(record.model_copy(update={"assignments": results, "decisions": decisions}))
 
-    def covers(self, override: Override) -> tuple[str, ...]:
-        """Return the ids that a decision would cover in the saved record, if there is one."""
-        name = normal(override.submission)
-        record = self.readable_record(name) if name in self.state.members else None
-        return Made.on(record, override).covers if record else ()
+    def save(
+        self, outcome: Outcome, kept: Collection[str], stamps: Mapping[str, str], explained: Mapping[str, str]
+    ) -> Audit:
+        """Grade an outcome and save it with the `kept` assignments of the earlier record. Call it under the lock."""
+        name, terms = normal(outcome.audit.submission.name), self.state.terms
+        earlier = self.readable_record(name)
+        if earlier:
+            for id in (result.id for result in earlier.assignments if not self.lone and result.id not in kept):
+                upload = submission_of(earlier, id).fingerprint
+                hand_ins = self.state.members[name].slots.get(id, Slot()).hand_ins
+                if upload != submission_of(outcome.audit, id).fingerprint and any(h.came_in(upload) for h in hand_ins):
+                    shelve_saved(self.root, name, earlier, id)
+            outcome = joined(earlier, self.folder_of(name), outcome, kept, list(terms.assignments) if terms else [])
+        # A decision that has not said what it covers does so now, from the record that the TA saw.
+        audit = self.graded(outcome.audit.model_copy(update={"decisions": decide(earlier, None) if earlier else []}))
+        self.note_copies(write_audit(self.folder_of(name), outcome.files | render_files(audit), stamps, explained))
+        return audit
 
     def merge(self, other: Path) -> list[ScoreChange]:
         """Take in the decisions of another TA's copy of this folder, given by its root or by its `decisions` folder."""
@@ -222,56 +282,51 @@ class ClassFolder:
                 before = self.readable_record(name) if name in self.state.members else None
                 if before is None:
                     continue
-                after = self.graded(before)
-                if always or after != before:
+                saved = self._with_counting_results(name, before)
+                after = self.graded(saved)
+                if always or after != saved:
                     self.note_copies(write_files(self.folder_of(name), render_files(after)))
                 changes += score_changes(before, after)
         return changes
 
     def term(self, audits: Mapping[str, Audit]) -> Term:
         """Return the class's marks by student. `audits` are those of the members that have a record."""
-        names, state, submitters = self.members(), self.state, []
-        for name in names:
-            member = state.members[name]
-            slots = {id: slot for id, slot in member.slots.items() if not slot.withdrawn}
-            open_ones = [id for id, slot in slots.items() if slot.handed_in or state.doubt(slot, id)]
-            platform = next((slot.upload.platform for slot in slots.values() if slot.upload), None)
-            submitters.append(Submitter(name, audits.get(name), open_ones, member.people, platform))
-        assignments = state.terms.assignments if state.terms else {}
-        optional = [id for id, terms in assignments.items() if terms.optional and id not in state.named]
-        return Term(submitters, state.roster, list(assignments), optional)
+        return term_of(self.state, {name: self.standings(name) for name in self.members()}, audits)
 
     def write_overview(self, gathering: int = 0, tables: bool = True) -> None:
         """Rewrite the class's pages and tables. `gathering` submissions still await their further evidence."""
         if self.lone:
             return
         audits, failures = {name: self.audit(name) for name in self.names()}, self.failures()
-        files = _term_files(self.root, self.term(audits)) if tables else {}
+        files = term_files(self.root, self.term(audits)) if tables else {}
         beside = ("term.csv", "term.xlsx", "similarity.html")
         linked = [name for name in beside if name in files or (self.root / name).is_file()]
         files["failures.json"] = json.dumps(failures, indent=1).encode()
         files |= cohort_files(audits.values(), failures, self.waiting(), gathering, linked)
         self.note_copies(write_files(self.root, files))
 
-    def doubt_lines(self, names: Iterable[str]) -> Iterator[str]:
-        """Yield a line for each decision that needs another look, and for each mark that is not fresh."""
-        for name in names:
-            for decision in self.record(name).decisions:
-                if decision.changed or decision.unmatched or decision.overtaken:
-                    target = decision.override.finding or decision.override.assignment or ""
-                    yield f"{name} {target}: {to_plain(account(decision))}"
-            for id, slot in self.state.members[name].slots.items():
-                if not slot.withdrawn and (doubt := self.state.doubt(slot, id)):
-                    yield f"{name} {id}: 점수를 보류한다. {doubt}"
-
     def note_copies(self, copies: Collection[Path]) -> None:
         """Tell the TA where files that they had edited were kept."""
         self.notices += [f"auditor가 쓴 뒤에 바뀐 파일이어서 따로 남겼다: {copy}" for copy in copies]
 
+    def _with_counting_results(self, name: str, record: Audit) -> Audit:
+        """Bring from the shelf the result of each hand-in that counts and is not shown."""
+        for id, standing in self.standings(name).items():
+            if standing.counts and not shows(record, standing.counts):
+                uploads = (standing.counts.fingerprint, *standing.counts.carriers)
+                if outcome := next(filter(None, (shelved(self.root, name, id, one) for one in uploads)), None):
+                    kept = [result.id for result in record.assignments if result.id != id]
+                    saved = contents_of(self.folder_of(name))
+                    stamps = {other: saved.stamps[other] for other in kept if other in saved.stamps}
+                    explained = {other: saved.explained[other] for other in kept if other in saved.explained}
+                    record = self.save(outcome, kept, stamps, explained)
+        return record
+
     def _problem(self, name: str) -> str | None:
         """Return None for a member with a record to show, an empty text for one that waits, and else the cause."""
         member = self.state.members[name]
-        if member.failure and all(slot.doubt or slot.pending or not slot.handed_in for slot in member.slots.values()):
+        standings = self.standings(name).values() if member.failure else ()
+        if member.failure and not any(one.counts and one.counts.has_work and not one.doubt for one in standings):
             return member.failure
         try:
             self.record(name)
@@ -280,10 +335,12 @@ class ClassFolder:
         return None
 
     def _read_state(self) -> State:
+        """Return the saved state. One of format 1 is migrated as it is read, and saved only by `editing`."""
         try:
-            return State.model_validate_json(self._file.read_bytes())
+            saved = self._file.read_bytes()
+            return migrated(self.root, saved) if is_format_1(saved) else State.model_validate_json(saved)
         except FileNotFoundError:
-            return State()
+            return State(format=2)
         except OSError as error:
             raise InputError(f"{self._file}: 분반의 상태를 읽을 수 없다 ({error.strerror}).") from error
         except ValidationError as error:
@@ -300,21 +357,12 @@ def score_changes(before: Audit, after: Audit) -> list[ScoreChange]:
     return [ScoreChange(after.submission.name, result.id, scores.get(result.id), result.score) for result in changed]
 
 
-def _is_class(root: Path) -> bool:
+def is_class(root: Path) -> bool:
     return (root / STATE / "class.json").is_file()
 
 
 def _is_pending(member: Member) -> bool:
     return any(slot.pending for slot in member.slots.values())
-
-
-def _decision(record: Audit, made: Made) -> Decision:
-    """What an event does not say comes from the record in which the decision first held, or else from this one."""
-    said = made.override.without_patch_text()
-    held = next((decision for decision in record.decisions if decision.override.without_patch_text() == said), None)
-    fingerprint = made.fingerprint or (held or Made.on(record, made.override)).fingerprint or ""
-    covers = made.covers or (held.covers if held else ())
-    return Decision(override=made.override, fingerprint=fingerprint, covers=list(covers))
 
 
 def _version(path: Path) -> _Version:
@@ -323,14 +371,3 @@ def _version(path: Path) -> _Version:
     except OSError:
         return None
     return status.st_ino, status.st_mtime_ns, status.st_size
-
-
-def _term_files(root: Path, term: Term) -> dict[str, bytes]:
-    """Return the term's tables, unless those in `root` say the same: a workbook's bytes differ at every saving."""
-    from reports.gradebook.term_table import as_csv, as_xlsx, marks_table  # pandas takes a second to load
-
-    table = marks_table(term)
-    text = as_csv(table)
-    if (root / "term.xlsx").is_file() and (root / "term.csv").is_file() and (root / "term.csv").read_bytes() == text:
-        return {}
-    return {"term.xlsx": as_xlsx(table), "term.csv": text}

@@ -13,14 +13,14 @@ from pathlib import PurePosixPath
 
 from auditor.cache.storage import zipped
 from auditor.results.class_folder import ClassFolder
-from auditor.results.state import Upload
+from auditor.results.hand_ins import Upload
 from auditor.runtimes.languages import language_of
 from reference_impls.common.errors import InputError
 from reports.grading.grade import was_set
 from reports.grading.standing import standing
 from reports.layout.prose import to_html
 from reports.record.model import Audit
-from reports.record.overrides import submission_of, target_of
+from reports.record.overrides import applied, submission_of, target_of
 from reports.student.decisions import account
 from reports.student.issues import Review
 from reports.student.overview import key_verdict
@@ -105,8 +105,7 @@ def _narrowed(audit: Audit, assignment: str | None) -> Audit:
 
 
 def _upload(folder: ClassFolder, name: str, audit: Audit) -> Upload | None:
-    slots = folder.state.members[name].slots
-    return next((slots[r.id].upload for r in audit.assignments if r.id in slots and slots[r.id].upload), None)
+    return next(filter(None, (folder.upload_of(name, result.id) for result in audit.assignments)), None)
 
 
 def _can_take_feedback(upload: Upload | None) -> bool:
@@ -116,11 +115,11 @@ def _can_take_feedback(upload: Upload | None) -> bool:
 def _downloads(folder: ClassFolder) -> int:
     """Count the different sets of assignments that uploads hold. One upload may hold the whole course."""
     sets = set()
-    for member in folder.state.members.values():
+    for name in folder.members():
         by_upload = defaultdict(set)
-        for id, slot in member.slots.items():
-            if slot.upload and slot.expected:
-                by_upload[slot.fingerprint].add(id)
+        for hand_in in (one.counts for one in folder.standings(name).values()):
+            if hand_in and hand_in.upload:
+                by_upload[hand_in.fingerprint].add(hand_in.assignment)
         sets |= set(map(frozenset, by_upload.values()))
     return len(sets)
 
@@ -166,5 +165,5 @@ def _comment(audit: Audit) -> str:
         heading = html.escape(f"{named(result)}: {points(result.score)} ({grade_of(result)})")
         paragraphs.append(f"<strong>{heading}</strong> {to_html(key_verdict(review, result))}")
         paragraphs += [str(to_html(c.note)) for c in result.charges if c.kind in ("late", "manual") and c.points]
-    paragraphs += [str(to_html(account(decision))) for decision in audit.decisions if not decision.unmatched]
+    paragraphs += [str(to_html(account(decision))) for decision in applied(audit) if not decision.unmatched]
     return "".join(f"<p>{text}</p>" for text in [*paragraphs, "자세한 내용은 피드백 파일에 있다."])

@@ -1,56 +1,73 @@
-"""Overrides files feed the decision store: those that are given replace what files said before, and nothing else."""
+"""Overrides files feed the decision store. A file replaces what it said itself, and nothing else.
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+`_state/files.json` notes which file said each decision. It is not merged, so another TA's file of the same name is
+another file.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
 from auditor.intake.snapshot import normal
-from auditor.results.decisions import DecisionStore, Entry, Made, default_author
+from auditor.results.class_folder import ClassFolder
+from auditor.results.deciding import made_now
+from auditor.results.decisions import FROM_A_RECORD, Entry, default_author
+from auditor.results.output import write_durably
+from auditor.results.state import STATE, path_from
 from reference_impls.common.text import quote
 from reports.layout.prose import to_plain
 from reports.record.model import Decision, Override
-from reports.record.overrides import Overrides, load_overrides
+from reports.record.overrides import Overrides, load_overrides, subjects_of
 from reports.student.decisions import account
 
-Covers = Callable[[Override], tuple[str, ...]]  # gives the ids that a new decision is about
+_SOURCES = TypeAdapter(dict[str, str])
 
 
 @dataclass(frozen=True)
 class OverridesFiles:
-    """The decisions of all files on a command line, in their order."""
+    """The files on a command line, in their order."""
 
-    names: str
-    overrides: Overrides = field(default_factory=Overrides)
+    files: Mapping[Path, Overrides]
+
+    @property
+    def overrides(self) -> Overrides:
+        return Overrides(overrides=tuple(override for file in self.files.values() for override in file.overrides))
 
 
 def read_overrides(paths: Sequence[Path]) -> OverridesFiles | None:
     """Read the files. Without any, the decisions stay as they are."""
-    if not paths:
-        return None
-    merged = tuple(override for path in paths for override in load_overrides(path).overrides)
-    return OverridesFiles(", ".join(normal(path.name) for path in paths), Overrides(overrides=merged))
+    return OverridesFiles({path: load_overrides(path) for path in paths}) if paths else None
 
 
-def feed(
-    store: DecisionStore, files: OverridesFiles, only: str | None = None, covers: Covers = lambda override: ()
-) -> list[str]:
-    """Bring the store in line with the files, for all submissions or for one. Return what the TA must be told."""
-    history = store.entries(only)
-    given = files.overrides.of(only) if only else list(files.overrides.overrides)
-    latest = {entry.override: entry for entry in history}
-    refused = [latest[override] for override in given if _undone_by_hand(latest.get(override))]
-    wanted = [override for override in dict.fromkeys(given) if not _undone_by_hand(latest.get(override))]
-    from_files = [entry for entry in history if entry.event.file and not entry.undone_by]
-    removed = [entry for entry in from_files if entry.override not in wanted]
-    added, moved = _additions(wanted, [entry for entry in from_files if entry.override in wanted])
-    notices = [f"되돌린 결정이어서 조정 파일에 있어도 적용하지 않는다: {describe(entry)}" for entry in refused]
-    if added or removed:
-        made = [latest[o].made if o in latest else Made(override=o, covers=covers(o)) for o in added]
-        event = store.add(made, default_author(), [*removed, *moved], files.names)
-        notices += [f"조정 파일에 없어서 뺀 결정: {describe(entry)}" for entry in removed]
-        if removed:
-            notices.append(f"뺀 결정을 되살리려면: auditor decisions 폴더 --restore {event.id}")
+def feed(folder: ClassFolder, given: OverridesFiles, is_arriving: bool = False) -> list[str]:
+    """Bring the store in line with the files, and return what the TA must be told. `is_arriving` is for `made_now`."""
+    with folder.locked():
+        history, sources = folder.decisions.entries(folder.only), _sources(folder)
+        wanted = {
+            override: path_from(folder.root, path)
+            for path, file in given.files.items()
+            for override in _last_words(file.of(folder.only) if folder.only else file.overrides)
+        }
+        latest = {entry.override: entry for entry in history}
+        live = [entry for entry in history if not entry.undone_by]
+        said = {entry.override for entry in live}
+        refused = [latest[o] for o in wanted if o not in said and o in latest and _is_undone_by_hand(latest[o])]
+        added = [o for o in wanted if o not in said and latest.get(o) not in refused]
+        removed = [e for e in live if e.override not in wanted and _was_said_by(folder, e, sources.get(e.id), given)]
+        notices = [f"되돌린 결정이어서 조정 파일에 있어도 적용하지 않는다: {describe(entry)}" for entry in refused]
+        if added or removed:
+            made = [latest[o].made if o in latest else made_now(folder, o, is_arriving) for o in added]
+            lost = [f"조정 파일에 없어서 뺀 결정: {describe(entry)}" for entry in removed if entry.holds]
+            names = ", ".join(normal(path.name) for path in given.files)
+            event = folder.decisions.add(made, default_author(), removed, names)
+            notices += [*lost, f"뺀 결정을 되살리려면: auditor decisions 폴더 --restore {event.id}"] if lost else []
+        from_files = (entry for entry in folder.decisions.entries(folder.only) if entry.event.file)
+        now = sources | {entry.id: wanted[entry.override] for entry in from_files if entry.override in wanted}
+        now |= dict.fromkeys((entry.id for entry in removed), "")  # once restored by hand, it is no file's
+        if now != sources:
+            write_durably(folder.root / STATE / "files.json", _SOURCES.dump_json(now))
     return notices
 
 
@@ -62,24 +79,34 @@ def describe(entry: Entry) -> str:
     return to_plain(f"[{entry.id}] {about}: {account(Decision(override=override, fingerprint=''))}")
 
 
-def _undone_by_hand(entry: Entry | None) -> bool:
-    return bool(entry and entry.undone_by and not entry.undone_by.file)
+def _is_undone_by_hand(entry: Entry) -> bool:
+    return entry.undone_by is not None and not entry.undone_by.file
 
 
-def _additions(wanted: Sequence[Override], standing: Sequence[Entry]) -> tuple[list[Override], list[Entry]]:
-    """Return what to add, and the entries that it repeats: about one target, the file's order must be the store's."""
-    new: set[Override] = set()
-    had = _by_target(dict.fromkeys(entry.override for entry in standing))
-    for target, overrides in _by_target(wanted).items():
-        same = 0
-        while same < len(had[target]) and had[target][same] == overrides[same]:
-            same += 1
-        new.update(overrides[same:])
-    return [override for override in wanted if override in new], [e for e in standing if e.override in new]
+def _last_words(overrides: Sequence[Override]) -> list[Override]:
+    """Return a file's decisions, without those on which it has a later word."""
+    kept, settled = [], set[tuple[str | None, ...]]()
+    for override in reversed(overrides):
+        matters = {(override.submission, *matter) for matter in subjects_of(override)}
+        if not matters or matters - settled or override.adjust is not None or override.bonus is not None:
+            kept.append(override)
+        settled |= matters
+    return kept[::-1]
 
 
-def _by_target(overrides: Iterable[Override]) -> dict[object, list[Override]]:
-    groups = defaultdict[object, list[Override]](list)
-    for override in overrides:
-        groups[override.submission, override.finding, override.assignment].append(override)
-    return groups
+def _was_said_by(folder: ClassFolder, entry: Entry, source: str | None, given: OverridesFiles) -> bool:
+    """Say whether a decision came from one of these files. Earlier releases noted only names, or nothing."""
+    if source is not None or entry.event.format > 1:
+        return source in {path_from(folder.root, path) for path in given.files}
+    if entry.event.file == FROM_A_RECORD:
+        target = entry.override.finding, entry.override.assignment
+        return any((o.finding, o.assignment) == target for o in given.overrides.of(entry.submission))
+    return set(entry.event.file.split(", ")) <= {normal(path.name) for path in given.files}
+
+
+def _sources(folder: ClassFolder) -> dict[str, str]:
+    """Return the file of each decision, by its id. Where the note is lost, no file takes a decision away."""
+    try:
+        return _SOURCES.validate_json((folder.root / STATE / "files.json").read_bytes())
+    except (OSError, ValidationError):
+        return {}

@@ -1,4 +1,8 @@
-"""A new audit joins the one that its folder holds, so that auditing one assignment erases no other."""
+"""A submission's folder shows one result for each assignment: that of the hand-in which counts.
+
+A new audit joins the one that the folder holds, so that auditing one assignment erases no other. The results of the
+other hand-ins wait on a shelf, from which they return if the TA chooses them.
+"""
 
 import io
 import json
@@ -8,29 +12,62 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from auditor.cache.storage import zipped
+from auditor.cache.storage import UNREADABLE, digest, zipped
 from auditor.pipeline.audit import Outcome
 from auditor.replay.manifest import FILES, MANIFEST
-from auditor.results.output import audit_files
+from auditor.results.output import audit_files, write_durably
+from auditor.results.state import STATE
 from reports.record.environments import ENVIRONMENTS
-from reports.record.model import AssignmentResult, Audit
+from reports.record.model import AssignmentResult, Audit, dump_audit
 from reports.record.overrides import submission_of
 from rules.diagnosis.resolver import resolve
 
 
-def kept_from(earlier: Audit, new: Audit, protected: Collection[str] = ()) -> list[str]:
-    """Return the assignments whose earlier result stays. `protected` ones do so if a new upload lacks their program."""
-    results = {result.id: result for result in new.assignments}
+def kept_from(earlier: Audit, new: Audit) -> list[str]:
+    """Return the assignments whose earlier result stays. Reading the code replaces no result of running it."""
+    ids = {result.id for result in new.assignments}
 
-    def stays(old: AssignmentResult) -> bool:
-        if old.id not in results:
-            return True
-        if not new.settings.ran:
-            return old.status != "not-checked" and (old.status != "absent" or earlier.settings.ran)
-        another_upload = submission_of(earlier, old.id).fingerprint != new.submission.fingerprint
-        return old.id in protected and another_upload and old.status != "absent" and results[old.id].status == "absent"
+    def has_run(old: AssignmentResult) -> bool:
+        return old.status != "not-checked" and (old.status != "absent" or earlier.settings.ran)
 
-    return [old.id for old in earlier.assignments if stays(old)]
+    return [old.id for old in earlier.assignments if old.id not in ids or (not new.settings.ran and has_run(old))]
+
+
+def narrowed(outcome: Outcome, ids: Collection[str]) -> Outcome:
+    """Return an outcome with only these assignments, and what it says of the whole submission."""
+    audit = outcome.audit
+    if all(result.id in ids for result in audit.assignments):
+        return outcome
+    causes = {finding.cause for finding in audit.findings if finding.assignment in (None, *ids)}
+    findings = [finding for finding in audit.findings if finding.assignment in (None, *ids) or finding.id in causes]
+    own = {
+        "assignments": [result for result in audit.assignments if result.id in ids],
+        "findings": findings,
+        "faults": resolve(findings),
+        "skipped": [skip for skip in audit.skipped if skip.assignment in (None, *ids)],
+    }
+    return Outcome(audit.model_copy(update=own), outcome.files, outcome.student_cpu)
+
+
+def shelve(root: Path, name: str, outcome: Outcome, id: str) -> None:
+    """Keep one assignment's result in the class at `root`."""
+    upload = submission_of(outcome.audit, id)
+    audit = narrowed(outcome, [id]).audit.model_copy(update={"submission": upload, "decisions": []})
+    files = outcome.files if audit.assignments[0].status != "absent" else {}
+    write_durably(_shelf_file(root, name, id, upload.fingerprint), zipped({**files, "audit.json": dump_audit(audit)}))
+
+
+def shelve_saved(root: Path, name: str, saved: Audit, id: str) -> None:
+    """Keep a result that is about to leave its submission's folder."""
+    shelve(root, name, Outcome(saved, _evidence(saved, root / name, [id])), id)
+
+
+def shelved(root: Path, name: str, id: str, fingerprint: str) -> Outcome | None:
+    """Return a result from the shelf. One that is missing or damaged is audited again."""
+    with suppress(*UNREADABLE), zipfile.ZipFile(_shelf_file(root, name, id, fingerprint)) as archive:
+        files = {path: archive.read(path) for path in archive.namelist()}
+        return Outcome(Audit.model_validate_json(files.pop("audit.json")), files)
+    return None
 
 
 def joined(earlier: Audit, folder: Path, outcome: Outcome, kept: Collection[str], order: list[str]) -> Outcome:
@@ -63,14 +100,23 @@ def joined(earlier: Audit, folder: Path, outcome: Outcome, kept: Collection[str]
     return Outcome(audit, _files(audit, folder, outcome.files, kept), outcome.student_cpu)
 
 
-def _files(audit: Audit, folder: Path, new: Mapping[str, bytes], kept: Collection[str]) -> dict[str, bytes]:
+def _evidence(audit: Audit, folder: Path, ids: Collection[str]) -> dict[str, bytes]:
+    """Return the files in a folder that a record cites, with the saved code of these assignments."""
     inputs = {name for finding in audit.findings for evidence in finding.evidence for name in evidence.inputs}
-    uploads = {submission_of(audit, id).fingerprint for id in kept}
-    earlier = {
+    uploads = {submission_of(audit, id).fingerprint for id in ids}
+    return {
         name: (folder / name).read_bytes()
         for name in audit_files(folder)
         if name in {*inputs, MANIFEST, FILES, ENVIRONMENTS} or any(fingerprint in name for fingerprint in uploads)
     }
+
+
+def _shelf_file(root: Path, name: str, id: str, fingerprint: str) -> Path:
+    return root / STATE / "shelf" / f"{digest([name, id, fingerprint])}.zip"
+
+
+def _files(audit: Audit, folder: Path, new: Mapping[str, bytes], kept: Collection[str]) -> dict[str, bytes]:
+    earlier = _evidence(audit, folder, kept)
     files = {**earlier, **new}
     # Earlier evidence that is damaged gives way to the new.
     with suppress(KeyError, ValueError, zipfile.BadZipFile):

@@ -1,26 +1,28 @@
-"""`_state/class.json`: who is in a class, under which course and rubric, and which marks are fresh.
+"""`_state/class.json`: who is in a class, what they handed in, and the settings under which it is marked.
 
-A field may be added, with a default, but never changed.
+A field may be added, with a default, but never changed. Every path is relative to the class's folder.
 """
 
+import os
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, PlainSerializer
+from pydantic import AwareDatetime, BaseModel, Field, PlainSerializer
 
 from auditor.cache.storage import digest
 from auditor.course.model import Assignment, Course
 from auditor.pipeline.request import Request
-from reports.gradebook.students import Student
-from reports.gradebook.worksheet import Times
-from reports.record.model import AssignmentResult, Audit, HandInTime, LatePolicy, ManualItem, Model, Rubric
+from auditor.results.hand_ins import Choice, Slot, Standing
+from reports.gradebook.class_list import Student
+from reports.gradebook.sheet import key
+from reports.record.model import AssignmentResult, Audit, LatePolicy, ManualItem, Model, Rubric
 
 STATE = "_state"
 OVERVIEW_FILES = ("index.html", "grades.csv", "failures.json", "term.csv", "term.xlsx")
 RESERVED = (STATE, *OVERVIEW_FILES, "similarity.html")
 
-Platform = Literal["moodle", "canvas"]
 # The file leaves out other defaults. A rubric is saved whole, since its defaults differ between releases.
 WholeRubric = Annotated[Rubric, PlainSerializer(lambda rubric: rubric.model_dump())]
 _NOT_IN_BASIS = {"title", "weight", "optional", "due", "late", "manual", "rubric", "names", "keywords", "solution"}
@@ -53,7 +55,7 @@ class Terms(Model):
                 weight=a.weight,
                 optional=a.optional,
                 due=a.due,
-                late=a.late or course.late,
+                late=_late_policy(course, a),
                 manual=list(a.manual),
                 rubric=course.rubric_of(a),
             )
@@ -82,99 +84,123 @@ class Terms(Model):
         return result.model_copy(update=said | {"rubric": terms.rubric or result.rubric})
 
 
-class Upload(Model):
-    """How a learning platform named an upload. Feedback must go back under the same names."""
+class KeptOptions(Model):
+    """The options that one assignment was graded with. They hold for its later downloads too."""
 
-    platform: Platform
-    prefix: str  # Moodle's `<name>_<participant>`, or Canvas's `<name>_[LATE_]<user>`
-    attachments: dict[str, str] = Field(default_factory=dict)  # Canvas's file names, by attachment number
-    late: bool | None = None
-
-
-class Slot(BaseModel):
-    """One assignment of one member."""
-
-    download: str | None = None  # the path that `cohort` was given
-    upload: Upload | None = None
-    times: Times | None = None
-    fingerprint: str | None = None  # of the upload that those times belong to
-    basis: str | None = None  # of the cases and data that it was audited on
-    scheme: int = 1  # by which it is marked
-    handed_in: bool = False
-    expected: bool | None = None  # whether its absence costs marks; None leaves that to the record
-    pending: str | None = None  # the download of a run that has begun on it and has not finished
-    doubt: str = ""  # why the saved mark cannot be used
-    withdrawn: bool = False  # it was taken out of its download
-
-    def applied(self, result: AssignmentResult) -> AssignmentResult:
-        """Return a result with what only the class knows. A worksheet's times are in the deadline's time zone."""
-        hand_in = result.hand_in
-        if self.upload and result.due:
-            times, zone = self.times or Times(), datetime.fromisoformat(result.due).tzinfo
-            at, extended_to = _in_zone(times.submitted, zone), _in_zone(times.extended_to, zone)
-            hand_in = HandInTime(at=at, late=self.upload.late, extended_to=extended_to)
-        optional = result.optional if self.expected is None else not self.expected
-        return result.model_copy(update={"optional": optional, "hand_in": hand_in})
+    before: AwareDatetime | None = None
+    working_files: bool = False
+    cases: tuple[str, ...] = ()
+    entry: str | None = None
+    call: str | None = None
 
 
 class Member(BaseModel):
     """One submitter, a student or a team, whose folder has the same name."""
 
     origin: str | None = None  # what identifies it in a download: a platform's number, a URL or a file name
-    people: list[list[str]] = []  # for each person, what a worksheet calls them: e-mail address, student number
-    failure: str = ""
+    failure: str = ""  # why its last upload could not be audited
     withdrawn: bool = False  # by the TA's own word
     slots: dict[str, Slot] = {}
 
     @property
     def active(self) -> bool:
         """Whether it is in the class. Once something is withdrawn, only work that was handed in keeps it there."""
-        slots = self.slots.values()
-        if any(slot.withdrawn for slot in slots):
-            return not self.withdrawn and any(slot.handed_in and not slot.withdrawn for slot in slots)
+        if any(slot.withdrawn for slot in self.slots.values()):
+            return not self.withdrawn and bool(self.handed_in)
         return not self.withdrawn
+
+    @property
+    def handed_in(self) -> list[str]:
+        """The assignments for which some work came."""
+        slots = ((id, slot) for id, slot in self.slots.items() if not slot.withdrawn)
+        return [id for id, slot in slots if any(one.has_work and not one.is_guessed for one in slot.hand_ins)]
 
 
 class State(BaseModel):
     """The whole file."""
 
-    format: Literal[1] = 1
+    format: Literal[2]
     terms: Terms | None = None  # None in an adopted folder, where each record has its own until a course is given
     audited_under: Terms | None = None  # those of the course file that the last audit was given
     course_file: str | None = None
+    course_origin: str | None = None  # its absolute path, for a class that was moved away from it
+    seed: str | None = None  # of the unseen cases. It is secret
+    allow_large: bool = False
+    kept: dict[str, KeptOptions] = {}  # by assignment
     bases: dict[str, str] = {}  # by assignment, of the cases and data that the last audit used
     schemes: dict[str, int] = {}  # by assignment, the newest by which a submission is marked
     named: list[str] = []  # assignments that were asked for by name, and so were set
+    not_set: list[str] = []  # those that were not, and that nobody handed in
     members: dict[str, Member] = {}
     roster: list[Student] = []
     archives: list[str] = []  # the folders last given for the similarity pass
     starters: list[str] = []
+
+    @property
+    def handed_in(self) -> set[str]:
+        """The assignments for which somebody in the class handed work in."""
+        return {id for member in self.members.values() if member.active for id in member.handed_in}
 
     def set_terms(self, terms: Terms) -> None:
         """Put the class under a course. Assignments that it does not mention keep their terms."""
         earlier = self.terms.assignments if self.terms else {}
         self.terms = terms.model_copy(update={"assignments": earlier | terms.assignments})
 
-    def note_schemes(self, name: str, audit: Audit) -> None:
-        """Note by which scheme each of a member's saved results is marked."""
+    def set_course_file(self, root: Path, path: Path) -> None:
+        self.course_file, self.course_origin = path_from(root, path), str(path.resolve())
+
+    def set_roster(self, roster: Sequence[Student], is_correction: bool) -> set[str]:
+        """Take a new roster, and return the submissions for which it states other students than the last one.
+
+        Unless it is a correction, the hand-ins that the class already has stay with the students stated before.
+        """
+        changed = set()
+        for name, member in self.members.items():
+            before = _stated_students(self.roster, name)
+            if before != _stated_students(roster, name):
+                changed.add(name)
+                for slot in member.slots.values():
+                    for place, one in enumerate(slot.hand_ins):
+                        students = None if is_correction else one.students or before or None
+                        slot.hand_ins[place] = one.model_copy(update={"students": students})
+        self.roster = list(roster)
+        return changed
+
+    def note_schemes(self, audit: Audit) -> None:
+        """Note by which scheme each of a record's results is marked."""
         for result in audit.assignments:
-            if slot := self.members[name].slots.get(result.id):
-                slot.scheme = result.scheme
             if result.status not in ("absent", "not-checked"):
                 self.schemes[result.id] = max(result.scheme, self.schemes.get(result.id, 1))
 
-    def doubt(self, slot: Slot, assignment: str) -> str:
-        """Return why a mark is not fresh, or nothing if it is."""
-        if slot.pending:
-            return "이 과제의 채점이 아직 끝나지 않았다. 중단했다면 cohort 명령을 다시 실행한다."
-        if not slot.doubt and slot.handed_in and slot.basis not in (None, self.bases.get(assignment)):
-            return "다른 제출물과 다른 케이스나 데이터로 채점한 점수다. 이 제출물도 cohort 명령으로 다시 채점한다."
-        if not slot.doubt and slot.handed_in and slot.scheme < self.schemes.get(assignment, 1):
+    def standing(self, slot: Slot, assignment: str, choice: Choice | None) -> Standing:
+        return slot.standing(self.kept.get(assignment, KeptOptions()).before, choice)
+
+    def is_set(self, result: AssignmentResult) -> bool:
+        """Say whether an assignment counts in the total of one who handed in nothing for it."""
+        terms = self.terms.assignments.get(result.id) if self.terms else None
+        is_optional = terms.optional if terms else result.optional
+        return result.id in self.named or not (is_optional or result.id in self.not_set)
+
+    def staleness(self, slot: Slot, result: AssignmentResult) -> str:
+        """Return why a saved result cannot be compared with the class's others, or nothing if it can."""
+        if result.status == "absent":
+            return ""
+        if result.scheme < self.schemes.get(result.id, 1):
             return (
                 "예전 버전의 채점 방식으로 매긴 점수여서 새로 매긴 점수와 견줄 수 없다. "
-                f"이 과제의 제출물을 모두 `auditor cohort --only {assignment}` 명령으로 다시 채점한다."
+                f"이 과제의 제출물을 모두 `auditor cohort --only {result.id}` 명령으로 다시 채점한다."
             )
-        return slot.doubt
+        if (result.basis or slot.basis) not in (None, self.bases.get(result.id, result.basis)):
+            return "다른 제출물과 다른 케이스나 데이터, 시드로 채점했다. 이 제출물도 cohort 명령으로 다시 채점한다."
+        return ""
+
+
+def path_from(root: Path, path: Path) -> str:
+    """Return a path as the class saves it."""
+    try:
+        return Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
+    except ValueError:  # on another drive of Windows
+        return str(path.resolve())
 
 
 def basis_of(assignment: Assignment, request: Request) -> str:
@@ -191,5 +217,13 @@ def basis_of(assignment: Assignment, request: Request) -> str:
     )
 
 
-def _in_zone(moment: datetime | None, zone: tzinfo | None) -> str | None:
-    return moment.replace(tzinfo=moment.tzinfo or zone).isoformat() if moment else None
+def _stated_students(roster: Sequence[Student], name: str) -> tuple[str, ...]:
+    """Return the numbers of the students for whom a roster's own column names this submission."""
+    wanted = key(name)
+    return tuple(sorted(student.number for student in roster if wanted in student.submissions))
+
+
+def _late_policy(course: Course, assignment: Assignment) -> LatePolicy:
+    """An assignment's own table replaces the course's, but for the time zone."""
+    own = assignment.late or course.late
+    return own.model_copy(update={"timezone": own.timezone or course.late.timezone})

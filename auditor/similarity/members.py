@@ -15,6 +15,7 @@ from auditor.replay.manifest import MANIFEST, Manifest
 from auditor.results.class_folder import ClassFolder
 from auditor.results.output import write_files
 from auditor.results.saved_code import load_code, sources_of, uploads_of, versions_of
+from auditor.results.state import path_from
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
@@ -125,8 +126,8 @@ def compare_class(folder: ClassFolder, archives: Sequence[Path], starters: Seque
     The folder remembers its archives and starter code until others are given.
     """
     with folder.editing() as state:
-        state.archives = list(map(str, archives)) or state.archives
-        state.starters = list(map(str, starters)) or state.starters
+        state.archives = [path_from(folder.root, path) for path in archives] or state.archives
+        state.starters = [path_from(folder.root, path) for path in starters] or state.starters
     linked = (folder.root / PAGE).is_file()  # from the overview
     try:
         found = _write_page(folder, _present(folder, state.archives), _present(folder, state.starters))
@@ -140,7 +141,7 @@ def compare_class(folder: ClassFolder, archives: Sequence[Path], starters: Seque
 
 
 def _present(folder: ClassFolder, remembered: Sequence[str]) -> list[Path]:
-    paths = list(map(Path, remembered))
+    paths = [(folder.root / path).resolve() for path in remembered]
     folder.notices += [
         f"전에 준 폴더가 없어져 코드 유사도에 쓰지 못했다: {path}" for path in paths if not path.exists()
     ]

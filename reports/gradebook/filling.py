@@ -10,7 +10,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.roster import Matching, matching_for
 from reports.gradebook.sheet import Sheet, key, read_sheet
-from reports.gradebook.worksheet import is_canvas, participants, rows_of
+from reports.gradebook.worksheet import People, is_canvas, participants, rows_of
 from reports.grading.grade import FULL
 
 _CANVAS_ROWS = re.compile("points possible|muted|manual posting.*")
@@ -43,16 +43,17 @@ def fill(
     export: Path,
     column: str,
     submissions: Collection[str],
-    score_of: Callable[[list[str]], Score],
+    score_of: Callable[[list[str], list[str]], Score],
     roster: Path | Mapping[str, list[str]] | None = None,
     points: float | None = None,
     replace: bool = False,
     tab: str | None = None,
     from_canvas: Collection[str] = (),
+    people: Mapping[str, People] = {},
 ) -> Filled:
-    """`score_of` is given all the submissions of one student. `roster` and `from_canvas` are as for `matching_for`."""
+    """`score_of` is given one student's submissions and row. For `roster` and the last two, see `matching_for`."""
     sheet, target = open_column(export, column, tab)
-    matching = matching_for(submissions, sheet, target, roster, from_canvas)
+    matching = matching_for(submissions, sheet, target, roster, from_canvas, people)
     filled = Filled(sheet, sheet.header[target], matching.column, points or _points(sheet, target))
     claims: dict[str, list[str]] = defaultdict(list)
     for name in submissions:
@@ -61,10 +62,10 @@ def fill(
         if not matching.wanted.get(key(name)):
             filled.left[matching.unknown].append(name)
     for student, names in claims.items():
-        label, score = f"{', '.join(names)} ({student})", score_of(names)
+        label = f"{', '.join(names)} ({student})"
         if doubt := _doubt(student, matching):
             filled.left[doubt].append(label)
-        elif score.value is None:
+        elif (score := score_of(names, sheet.rows[matching.rows[student][0]])).value is None:
             filled.left["점수가 보류 중인 제출물"].append(f"{label} {score.reason}".strip())
         else:
             row, value = matching.rows[student][0], round(score.value * filled.points / FULL, 2)
@@ -135,7 +136,11 @@ def _number(cell: str) -> float | None:
 
 
 def with_comments(
-    path: Path, comments: Mapping[str, str], column: str | None = None, replace: bool = False
+    path: Path,
+    comments: Mapping[str, str],
+    column: str | None = None,
+    replace: bool = False,
+    people: Mapping[str, People] = {},
 ) -> tuple[Sheet, dict[str, list[str]]]:
     """Return Moodle's worksheet with each submission's comment, and by reason those whose comment is not in it."""
     if column:
@@ -148,7 +153,7 @@ def with_comments(
     numbers = participants(sheet)
     if not numbers:
         raise InputError(f"{path}: Moodle의 채점 워크시트가 아니다. 첫 열이 `Participant 17` 같은 식별자여야 한다.")
-    rows = {name: rows_of(name, sheet, numbers) for name in comments}
+    rows = {name: rows_of(name, sheet, numbers, people.get(name, ())) for name in comments}
     claims = Counter(row for own in rows.values() for row in own)
     unmatched, occupied = [], []
     for name, own in rows.items():
@@ -166,9 +171,13 @@ def with_comments(
     return sheet, {reason: names for reason, names in left.items() if names}
 
 
-def outsiders_in(sheet: Sheet, submissions: Collection[str]) -> set[str]:
+def outsiders_in(sheet: Sheet, submissions: Mapping[str, People]) -> set[str]:
     """Return the submissions whose number, in Moodle's worksheet, is that of somebody who has no part in them."""
     numbers = participants(sheet)
     bearers = {number: row for row, number in enumerate(numbers)}
     own = {name: bearers.get(name.rpartition("_")[2]) for name in submissions}
-    return {name for name, row in own.items() if row is not None and row not in rows_of(name, sheet, numbers)}
+    return {
+        name
+        for name, row in own.items()
+        if row is not None and row not in rows_of(name, sheet, numbers, submissions[name])
+    }

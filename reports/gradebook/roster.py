@@ -10,7 +10,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.class_list import SUBMISSION_HEADERS, UNNUMBERED
 from reports.gradebook.sheet import Sheet, key, read_sheet
-from reports.gradebook.worksheet import is_canvas, participants, rows_of
+from reports.gradebook.worksheet import People, is_canvas, participants, rows_of
 
 _ID = ("id", "student id", "학번")
 
@@ -38,14 +38,16 @@ def matching_for(
     scores: int,
     roster: Path | Mapping[str, list[str]] | None,
     from_canvas: Collection[str] = (),
+    people: Mapping[str, People] = {},
 ) -> Matching:
     """Match by a roster file alone, or else by the class's saved roster and then by the platform's own names.
 
     `from_canvas` are the submissions that Canvas named. Any other may end in a number by chance, as `team_12` does.
+    `people` are whom Moodle's worksheet named for each submission when it came.
     """
     if isinstance(roster, Path):
         return _by_ids(_read_roster(roster, export), export, scores, str(roster))
-    by_names = _by_download_names(submissions, export, from_canvas)
+    by_names = _by_download_names(submissions, export, from_canvas, people)
     if roster:
         wanted = {key(name): [key(student) for student in students] for name, students in roster.items()}
         try:
@@ -122,7 +124,9 @@ def _by_ids(wanted: Mapping[str, list[str]], export: Sheet, scores: int, roster:
     return Matching(wanted, indexes[best[0]], export.header[best[0]].strip())
 
 
-def _by_download_names(names: Collection[str], export: Sheet, from_canvas: Collection[str]) -> Matching | None:
+def _by_download_names(
+    names: Collection[str], export: Sheet, from_canvas: Collection[str], people: Mapping[str, People]
+) -> Matching | None:
     """A download from Canvas or Moodle names each submission `<name>_<id>`."""
     numbered = {name: match[1] for name in names if (match := re.search(r"_(\d+)$", name))}
     if numbered and is_canvas(export):
@@ -136,7 +140,8 @@ def _by_download_names(names: Collection[str], export: Sheet, from_canvas: Colle
         }
         return Matching(wanted, rows, export.header[column])
     if numbers := participants(export):
-        wanted = {key(name): [numbers[row] for row in rows_of(name, export, numbers)] for name in names}
+        found = {name: rows_of(name, export, numbers, people.get(name, ())) for name in names}
+        wanted = {key(name): [numbers[row] for row in own] for name, own in found.items()}
         unknown = "번호와 이름이 함께 맞는 참여자도, 이름이 같은 모둠도 없는 제출물 (--roster 옵션으로 정할 수 있다)"
         if numbered or any(wanted.values()):
             return Matching(wanted, _index(numbers), export.header[0], unknown)

@@ -1,26 +1,59 @@
 """A term's marks by student. One student may have several submissions, and one submission several students."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
+from reports.gradebook.sheet import key
 from reports.gradebook.students import Student, students_of
+from reports.gradebook.worksheet import People
 from reports.grading.grade import letter, was_set
 from reports.record.model import AssignmentResult, Audit, Rubric
 
 
 @dataclass(frozen=True)
+class Senders:
+    """What was known of a hand-in's people when it came. `earlier` are the people of those that it replaced."""
+
+    people: People = ()
+    platform: str | None = None
+    numbers: Sequence[str] | None = None  # as the roster of that time stated them
+    earlier: Sequence[People] = ()
+
+
+@dataclass(frozen=True)
 class Submitter:
-    """A member of the class. `handed_in` also has the assignments whose upload could not be audited."""
+    """A member of the class. `handed_in` also has the assignments whose upload could not be audited.
+
+    A team may change between assignments, so `senders` are by assignment.
+    """
 
     name: str
     audit: Audit | None
     handed_in: Collection[str]
-    people: Sequence[Sequence[str]] = ()
-    platform: str | None = None
+    senders: Mapping[str, Senders] = field(default_factory=dict)
+
+    @property
+    def platform(self) -> str | None:
+        return next((one.platform for one in self.senders.values() if one.platform), None)
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether its assignments are not all of the same people."""
+        teams = {(frozenset(map(tuple, one.people)), tuple(one.numbers or ())) for one in self.senders.values()}
+        return len(teams) > 1 and any(len(people) > 1 or numbers for people, numbers in teams)
+
+    def senders_of(self, id: str | None) -> Senders:
+        """Of an assignment for which nothing came, only the name is known."""
+        return self.senders.get(id or "", Senders(platform=self.platform))
 
     def result(self, id: str) -> AssignmentResult | None:
         return next((result for result in self.audit.assignments if result.id == id), None) if self.audit else None
+
+
+_Share = tuple[Submitter, Collection[str | None] | None]  # with the assignments that are one's own, if not all
 
 
 @dataclass(frozen=True)
@@ -54,15 +87,43 @@ class Term:
 
     def rows(self) -> list[Row]:
         """Return a row for each student on the roster, and then one for each submission that belongs to none."""
-        rows = []
-        for student in self.roster:
-            rows.append(self.row([name for name, students in self._students.items() if student in students], student))
-        return rows + [self.row([name]) for name, students in self._students.items() if not students]
+        rows = [self._row(self._owned_by(student), student) for student in self.roster]
+        for submitter in self.submitters:
+            if unowned := [id for id, students in self._students[submitter.name].items() if not students]:
+                is_whole = len(unowned) == len(self._students[submitter.name])
+                rows.append(self._row([(submitter, None if is_whole else unowned)]))
+        return rows
 
-    def row(self, names: Collection[str], student: Student | None = None) -> Row:
-        """Return the marks of whoever handed in these submissions."""
-        own = [submitter for submitter in self.submitters if submitter.name in names]
-        marks = {id: self._mark(own, id) for id in self.weights}
+    def row(self, names: Collection[str]) -> Row:
+        """Return the marks of these submissions."""
+        return self._row([(submitter, None) for submitter in self.submitters if submitter.name in names])
+
+    def total_of(self, names: Collection[str], cells: Collection[str]) -> Row:
+        """Return all the marks of the student who handed in these submissions. `cells` are their row's in an export."""
+        shared = [one for one in self.roster if all(name in self._names_of[one.number] for name in names)]
+        if len(shared) > 1:
+            shared = [one for one in shared if not {key(one.number), *one.emails}.isdisjoint(map(key, cells))]
+        if len(shared) == 1:
+            return self._row(self._owned_by(shared[0]), shared[0])
+        row = self.row(names)
+        if any(submitter.has_changed for submitter in self.submitters if submitter.name in names):
+            reason = "과제마다 모둠원이 달라 누구의 총점인지 알 수 없다. 명단을 주거나 과제별로 채운다."
+            return replace(row, total=None, grade=None, held=row.held | {"": reason})
+        return row
+
+    def _owned_by(self, student: Student) -> list[_Share]:
+        shares: list[_Share] = []
+        for submitter in self.submitters:
+            if submitter.name in self._names_of[student.number]:
+                students = self._students[submitter.name]
+                ids = [id for id in students if student in students[id]]
+                shares.append((submitter, None if len(ids) == len(students) else ids))
+        return shares
+
+    def _row(self, shares: Sequence[_Share], student: Student | None = None) -> Row:
+        own = {id: [submitter for submitter, ids in shares if ids is None or id in ids] for id in self.weights}
+        marks = {id: self._mark(own[id], id, student) for id in self.weights}
+        names = [submitter.name for submitter, _ in shares]
         counted = {id: mark for id, mark in marks.items() if mark}
         scores = {id: score for id, (score, _) in counted.items() if score is not None}
         total = None
@@ -73,29 +134,68 @@ class Term:
         if self.roster and student is None:
             notes.insert(0, "명단의 누구인지 알 수 없음")
         shown = {id: scores.get(id) for id in self.weights}
-        held = {id: f"{id} {note}. {_reason(own, id)}".strip() for id, (_, note) in counted.items() if id not in scores}
+        held = {
+            id: f"{id} {note}. {_reason(own[id], id)}".strip() for id, (_, note) in counted.items() if id not in scores
+        }
         return Row(student, sorted(names), shown, total, letter(self._rubric, total), notes, held)
 
     def submissions_for(self, id: str | None) -> list[str]:
         """Return the submissions that have a mark in one assignment, or should have; with None, all of them."""
         return [s.name for s in self.submitters if id is None or _holds(s, id) or _counts(s.result(id))]
 
-    def ids_by_submission(self) -> dict[str, list[str]]:
-        """Return the student numbers of each submission that the roster knows."""
-        return {name: [student.number for student in own] for name, own in self._students.items() if own}
+    def ids_by_submission(self, id: str | None) -> dict[str, list[str]]:
+        """Return the student numbers of each submission that the roster knows, in one assignment or in any."""
+        found = {}
+        for submitter in self.submitters:
+            groups = [self._students_in(submitter, id)] if id else self._students[submitter.name].values()
+            found[submitter.name] = list(dict.fromkeys(student.number for group in groups for student in group))
+        return {name: numbers for name, numbers in found.items() if numbers}
 
-    def submissions_with(self, names: Collection[str]) -> list[str]:
-        """Return these submissions, with the others of the one student whom the roster gives for them all."""
-        owners = [self._students.get(name, []) for name in names]
-        shared = [student for student in self.roster if all(student in students for students in owners)]
-        if len(shared) != 1:
-            return list(names)
-        return [name for name, students in self._students.items() if shared[0] in students]
+    def people_by_submission(self, id: str | None) -> dict[str, People]:
+        """Return whom a worksheet named when each submission came, for one assignment or for any."""
+        found = {}
+        for submitter in self.submitters:
+            senders = [submitter.senders_of(id)] if id else submitter.senders.values()
+            found[submitter.name] = list(dict.fromkeys(tuple(person) for one in senders for person in one.people))
+        return {name: people for name, people in found.items() if people}
 
     @cached_property
-    def _students(self) -> dict[str, list[Student]]:
-        names = [submitter.name for submitter in self.submitters]
-        return {s.name: students_of(self.roster, s.name, s.platform, s.people, names) for s in self.submitters}
+    def _students(self) -> dict[str, dict[str | None, list[Student]]]:
+        """The students of each submission, by the assignments for which something came. Without any, under None."""
+        ids: dict[str, list[str | None]] = {s.name: list(s.senders) for s in self.submitters}
+        return {s.name: {id: self._resolve(s, id) for id in ids[s.name] or [None]} for s in self.submitters}
+
+    @cached_property
+    def _names_of(self) -> dict[str, set[str]]:
+        """The submissions in which each student has a part, by the student's number."""
+        found = defaultdict(set)
+        for name, groups in self._students.items():
+            for student in chain(*groups.values()):
+                found[student.number].add(name)
+        return found
+
+    def _students_in(self, submitter: Submitter, id: str) -> list[Student]:
+        groups = self._students[submitter.name]
+        return groups[id] if id in groups else next(iter(groups.values()))
+
+    def _resolve(self, submitter: Submitter, id: str | None) -> list[Student]:
+        senders = submitter.senders_of(id)
+        if senders.numbers is not None:
+            return [student for student in self.roster if student.number in senders.numbers]
+        names = [other.name for other in self.submitters]
+        return students_of(self.roster, submitter.name, senders.platform, senders.people, names)
+
+    @cached_property
+    def _left_behind(self) -> set[tuple[str, str]]:
+        """The students who were on a hand-in that was replaced, each with its assignment."""
+        return {
+            (student.number, id)
+            for submitter in self.submitters
+            for id, senders in submitter.senders.items()
+            for people in senders.earlier
+            if people != senders.people
+            for student in students_of(self.roster, submitter.name, senders.platform, people)
+        }
 
     @cached_property
     def _rubric(self) -> Rubric:
@@ -104,9 +204,9 @@ class Term:
     @cached_property
     def _unclaimed(self) -> set[str]:
         """The assignments of which some upload belongs to nobody yet, so that no one's absence is certain."""
-        return {id for id in self.weights for s in self.submitters if not self._students[s.name] and _holds(s, id)}
+        return {id for id in self.weights for s in self.submitters if _holds(s, id) and not self._students_in(s, id)}
 
-    def _mark(self, own: Sequence[Submitter], id: str) -> tuple[float | None, str] | None:
+    def _mark(self, own: Sequence[Submitter], id: str, student: Student | None) -> tuple[float | None, str] | None:
         """Return the score and a note, or nothing if the assignment does not count for this student."""
         results = [submitter.result(id) for submitter in own if _holds(submitter, id)]
         if len(results) > 1:
@@ -114,12 +214,14 @@ class Term:
         if results:
             score = results[0].score if results[0] else None
             return score, "보류" if score is None else ""
+        if student and (student.number, id) in self._left_behind:
+            return None, "모둠이 바뀌기 전의 제출물만 있음"
         absent = [result for submitter in own if (result := submitter.result(id)) and was_set(result)]
         if scores := [result.score for result in absent if result.score is not None]:
             return max(scores), "프로그램 없음"
         if id in self.optional and not absent:
             return None
-        is_known = self.roster and all(self._students[submitter.name] for submitter in own)
+        is_known = student or (own and all(self._students_in(submitter, id) for submitter in own))
         if is_known and not absent and id not in self._unclaimed:
             return self._rubric.absent_score, "미제출"
         return None, "제출물을 찾지 못함"
@@ -131,7 +233,7 @@ def _counts(result: AssignmentResult | None) -> bool:
 
 def _reason(own: Sequence[Submitter], id: str) -> str:
     results = (submitter.result(id) for submitter in own)
-    return next((result.reason for result in results if result and result.status != "absent"), "")
+    return next((result.hold or result.reason for result in results if result and result.status != "absent"), "")
 
 
 def _holds(submitter: Submitter, id: str) -> bool:

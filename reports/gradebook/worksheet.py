@@ -1,10 +1,11 @@
 """Moodle's grading worksheet: whose rows a download's folder stands for, and when they handed in.
 
-Its headers are in the user's language, so columns are known by their place and their content.
+Its headers are in the user's language, so columns are known by their place and their content. What they hold is
+as in Moodle's mod/assign/gradingtable.php.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -19,14 +20,21 @@ from reports.record.model import Model
 _PARTICIPANT = re.compile(r"([^\d@]+?)\s?(\d+)")
 _SUBMITTED = re.compile(r".*\((submission|제출물?|과제 ?제출)\)|submitted|제출 ?(시각|일시)")
 _EXTENSION = re.compile(r"(?:extension granted until|연장[^:]*):\s*(.+)")
+_DUE = re.compile(r"due date|(제출 ?)?(마감|종료) ?(일|일시|날짜|기한)|기한")
+_OTHER_DATES = re.compile(r"allow submissions from|cut-?off date|time limit|.*(시작|최종 ?마감|제출 ?차단).*")
+_DRAFT = re.compile(r"draft \(not submitted\)|(초안|임시 ?저장)( ?\(.*\))?")
+_HAS_TIME = re.compile(r"(?=.*\b20\d\d(?!\d)).*\d[:h]\d\d.*", re.S)
 _NAME = 1  # the column of full names, unless marking is blind
+
+People = Sequence[Sequence[str]]  # for each person, what a worksheet calls them: the name, then addresses and numbers
 
 
 class Times(Model):
     """As the worksheet shows them, in the time zone of whoever downloaded it."""
 
     submitted: datetime | None = None
-    extended_to: datetime | None = None
+    extended_to: datetime | None = None  # the student's own deadline: an extension, or else the `Due date` column
+    draft: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,19 +55,27 @@ def participants(export: Sheet) -> list[str]:
     return [match[2] for match in matches if match] if all(matches) and not is_canvas(export) else []
 
 
-def rows_of(submission: str, sheet: Sheet, numbers: list[str]) -> list[int]:
+def rows_of(submission: str, sheet: Sheet, numbers: list[str], people: People = ()) -> list[int]:
     """Return the rows of a submission called `<name>_<number>`. `numbers` are the sheet's participants.
 
-    A team's number is its group's and may equal an outsider's, so the number counts only where the name agrees.
+    A team's number is its group's and may equal an outsider's, so the number counts only where the name agrees. A
+    worksheet shows today's groups, so the `people` whom one showed when the work came go before a group's name.
     """
     match = re.fullmatch(r"(.*)_(\d+)", submission, re.S)
-    name, number = (letters(match[1]), match[2]) if match else (letters(submission), None)
+    name, number = (match[1], match[2]) if match else (submission, None)
     numbered = [row for row, own in enumerate(numbers) if own == number]
     # A site may put a login before the name, and Moodle before 4.1 put the group's name there.
-    if any((full := letters(sheet.rows[row][_NAME])) and name.endswith(full) for row in numbered):
+    if any((full := letters(sheet.rows[row][_NAME])) and letters(name).endswith(full) for row in numbered):
         return numbered
-    team = [row for row, cells in enumerate(sheet.rows) if name and name in map(letters, cells[_NAME + 1 :])]
-    return team or [row for row in numbered if name.endswith(letters(sheet.rows[row][0]).removesuffix(number or ""))]
+    if people:
+        found = [_rows_of_person(person, sheet) for person in people]
+        return [rows[0] for rows in found if len(rows) == 1]
+    groups = {key(cell) for cells in sheet.rows for cell in cells[_NAME + 1 :] if _as_folder(cell) == _as_folder(name)}
+    if _as_folder(name) and groups:  # two groups whose folders have one name cannot be told apart
+        rows = [row for row, cells in enumerate(sheet.rows) if not groups.isdisjoint(map(key, cells[_NAME + 1 :]))]
+        return rows if len(groups) == 1 else []
+    hidden = {row: letters(sheet.rows[row][0]).removesuffix(number or "") for row in numbered}
+    return [row for row in numbered if letters(name).endswith(hidden[row])]
 
 
 def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Participants]:
@@ -75,8 +91,9 @@ def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Particip
             times = [_times(sheet, row, column) for row in rows]
             submitted = max((own.submitted for own in times if own.submitted), default=None)
             extended_to = max((own.extended_to for own in times if own.extended_to), default=None)
+            draft = any(own.draft for own in times)
             people = [_identifiers(sheet.rows[row][:column]) for row in rows]
-            found[submission] = Participants(people, Times(submitted=submitted, extended_to=extended_to))
+            found[submission] = Participants(people, Times(submitted=submitted, extended_to=extended_to, draft=draft))
     if not found:
         raise InputError(f"{path}: 제출물과 맞는 참여자가 하나도 없다. 같은 과제에서 내려받은 워크시트를 준다.")
     return found
@@ -87,18 +104,44 @@ def letters(text: str) -> str:
     return "".join(filter(str.isalnum, key(text)))
 
 
+def _as_folder(group: str) -> str:
+    """Return a group's name without the characters that Moodle's `clean_filename` drops or replaces."""
+    return key(re.sub(r"""[&<>"`|':\\/]""", "", group.replace("_", " ")))
+
+
+def _rows_of_person(person: Sequence[str], sheet: Sheet) -> list[int]:
+    """A name counts only where no address or number is shown."""
+    name, *exact = person
+    rows = [row for row, cells in enumerate(sheet.rows) if not set(exact).isdisjoint(map(key, cells[_NAME + 1 :]))]
+    return rows if exact else [row for row, cells in enumerate(sheet.rows) if key(cells[_NAME]) == name]
+
+
 def _identifiers(cells: list[str]) -> list[str]:
     rest = [key(cell) for cell in cells[_NAME + 1 :]]
     return [key(cells[_NAME]), *(cell for cell in rest if re.fullmatch(r"\S+@\S+|[a-z]*\d{5,}", cell))]
 
 
 def _times(sheet: Sheet, row: int, column: int) -> Times:
+    """Read a row's dates. The status is a list joined by dashes, in which only an extension has a date."""
     place, cells = f"{sheet.path}:{sheet.lines[row]}", sheet.rows[row]
-    extension = next((match[1] for cell in cells[:column] if (match := _EXTENSION.search(key(cell)))), "")
-    return Times(submitted=_time(cells[column], place), extended_to=_time(extension, place))
+    extension, due, draft = None, None, False
+    for header, cell in zip(sheet.header[_NAME + 1 : column], cells[_NAME + 1 : column], strict=True):
+        if _DUE.fullmatch(key(header)):
+            due = read_time(cell, place)
+        elif not _OTHER_DATES.fullmatch(key(header)):
+            for part in key(cell).split(" - "):
+                draft = draft or bool(_DRAFT.fullmatch(part.rstrip(" -")))
+                if match := _EXTENSION.search(part):
+                    extension = read_time(match[1].rstrip(" -"), place)
+                elif _HAS_TIME.fullmatch(part):
+                    raise InputError(
+                        f"{place}: {quote(header)} 열의 날짜({quote(part, 80)})가 기한 연장인지 알 수 없다. "
+                        "워크시트를 영어로 다시 내려받아 준다."
+                    )
+    return Times(submitted=read_time(cells[column], place), extended_to=extension or due, draft=draft)
 
 
-def _time(cell: str, place: str) -> datetime | None:
+def read_time(cell: str, place: str) -> datetime | None:
     """Read a date as Moodle writes it in English or Korean. One whose day and month could be swapped is refused."""
     text = key(cell)
     if text in ("", "-"):
@@ -112,13 +155,22 @@ def _time(cell: str, place: str) -> datetime | None:
         # Two different defaults show whether the text leaves out a part of the date or the time.
         defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3, 3))
         readings: set[datetime] = {
-            parse(text, default=default, dayfirst=first) for default in defaults for first in day_first
+            parse(text.upper(), default=default, dayfirst=first, tzinfos=_known_zone)
+            for default in defaults
+            for first in day_first
         }
     except (ValueError, OverflowError):
         readings = set()
     if len(readings) != 1:
         raise InputError(
             f"{place}: 날짜와 시각({quote(cell)})을 한 가지로 읽을 수 없다. "
-            "워크시트를 영어나 한국어로 다시 내려받아 그대로 주거나, 2026-04-20 23:59 꼴로 적는다."
+            "2026-04-20 23:59 꼴로 적는다. 워크시트는 영어나 한국어로 내려받아 그대로 준다."
         )
     return readings.pop()
+
+
+def _known_zone(name: str | None, offset: int | None) -> int | None:
+    """Return a time's offset. An abbreviation such as CST names several zones, and dateutil would ignore it."""
+    if name and offset is None:
+        raise ValueError(name)
+    return offset

@@ -63,7 +63,13 @@ def _doubt(audit: Audit, assignment: AssignmentResult) -> str:
     """Return why it is not certain which work counts, or what the TA has decided about it."""
     if assignment.hand_in and assignment.hand_in.doubt:
         return assignment.hand_in.doubt
-    own = [d for d in audit.decisions if target_of(audit, d.override, d.covers) == assignment.id]
+    return awaits_decisions(audit, assignment)
+
+
+def awaits_decisions(audit: Audit, assignment: AssignmentResult) -> str:
+    """Return why the TA's decisions about an assignment are not certain, or nothing if they are."""
+    own = [d for d in audit.decisions if d.disputed or d.lapsed]
+    own = [d for d in own if target_of(audit, d.override, d.covers) == assignment.id]
     if any(decision.disputed for decision in own):
         return "두 조교의 결정이 달라서 하나로 정할 때까지 점수를 보류한다."
     if any(awaits_review(audit, decision) for decision in own):

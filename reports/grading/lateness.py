@@ -50,6 +50,12 @@ def lateness(audit: Audit, assignment: AssignmentResult, decisions: Sequence[Ove
     return found if not found.doubt or (found.line and found.line.points) else Lateness(None, found.doubt)
 
 
+def in_course_zone(time: datetime, due: str, policy: LatePolicy) -> datetime:
+    """Give a time that names no zone the policy's, or else the deadline's offset."""
+    zone = ZoneInfo(policy.timezone) if policy.timezone else datetime.fromisoformat(due).tzinfo
+    return time.replace(tzinfo=time.tzinfo or zone)
+
+
 def moment_text(moment: str) -> str:
     """Return a saved time as a reader expects it."""
     return datetime.fromisoformat(moment).strftime("%Y-%m-%d %H:%M")

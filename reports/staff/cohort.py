@@ -14,7 +14,18 @@ from reports.layout.pages import page, script
 from reports.layout.prose import number
 from reports.pictures.figures import scores_picture
 from reports.record.model import Audit
-from reports.staff.concerns import ABSENT, ADVICE, FAILED, OPTIONAL, STALE, Concern, failure, grouped, stakes_text
+from reports.staff.concerns import (
+    ABSENT,
+    ADVICE,
+    FAILED,
+    OPTIONAL,
+    STALE,
+    UNCERTAIN,
+    Concern,
+    failure,
+    grouped,
+    stakes_text,
+)
 from reports.staff.fault_kinds import FaultKind, common_label
 from reports.staff.summary import Fault, Mark, Summary, report_link, summarise
 from reports.student.words import HELD, OUTCOMES, STATUSES
@@ -127,7 +138,7 @@ def _column(name: str, summaries: Sequence[Summary]) -> _Column:
 
 def _entry(concern: Concern) -> str:
     """Return the entry of an overrides file that settles a concern, with its blanks for the TA to fill."""
-    if concern.kind in (FAILED, STALE):
+    if concern.kind in (FAILED, STALE, UNCERTAIN):
         return ""
     lines = ["[[overrides]]", f"submission = {_toml(concern.submission)}"]
     if concern.findings:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from reports.grading.adjustments import unmarked_items
-from reports.grading.grade import grade, is_wrong, was_set
+from reports.grading.grade import awaits_decisions, grade, is_wrong, was_set
 from reports.layout.prose import number, opening, sentence
 from reports.record.model import AssignmentResult, Audit, Override
-from reports.record.overrides import Overrides, target_of
+from reports.record.overrides import Overrides, applied, target_of
 from reports.staff.fault_kinds import common_label, kind_of, label_of
 from reports.student.decisions import account
 from reports.student.issues import Issue, Review
@@ -21,12 +21,14 @@ from reports.student.words import STATUSES
 
 FAILED, HELD, MANUAL, STALE, PROPOSED = "감사 실패", "등급 보류", "조교 채점", "결정 재확인", "감점 제안"
 ABSENT, WRONG, SUSPECTED = "제출물 없음", "틀린 결과", "의심"
+UNCERTAIN = "제출 확인"
 # Most urgent first, each with what the TA is to do.
 ADVICE = {
     FAILED: "열 수 없었거나 도구가 멈춘 제출물이다. 원인을 없애고 다시 감사한다.",
+    UNCERTAIN: "어느 제출물을 채점할지, 또는 언제 냈는지가 확실하지 않다. 제출물을 고르거나 제출 시각을 적는다.",
     HELD: "조교가 정하기 전에는 점수가 없다. 지적을 확인하거나 철회하고, 지적이 없으면 다시 감사하거나 점수를 정한다.",
     MANUAL: "조교가 매기는 항목이다. 매기기 전에는 점수가 없다.",
-    STALE: "결정이 지금의 제출물과 맞지 않을 수 있다. 그대로 두거나 되돌린다.",
+    STALE: "결정이 지금의 제출물이나 다른 결정과 맞지 않을 수 있다. 그대로 두거나 되돌린다.",
     PROPOSED: "추가 실험에서 나와 아직 감점하지 않았다. 확인하면 감점한다.",
     ABSENT: "프로그램을 놓친 것이라면 조정 파일의 `entry` 항목으로 지정하고 다시 감사한다.",
     WRONG: "점수가 가장 크게 깎이는 판정이므로 보내기 전에 한 번 읽어 본다.",
@@ -84,6 +86,7 @@ def concerns_of(review: Review) -> Iterator[Concern]:
         doubts = {
             "대상이 없는 결정": decision.unmatched,
             "결정한 뒤에 바뀐 제출물": decision.changed,
+            "두 조교가 다르게 정한 결정": decision.disputed,
             "정해 둔 점수가 나중의 결정을 가린다": decision.overtaken,
         }
         if topic := next((text for text, holds in doubts.items() if holds), None):
@@ -92,7 +95,10 @@ def concerns_of(review: Review) -> Iterator[Concern]:
             yield Concern(STALE, name, account(decision), topic, topic, target if target and known else "", "points")
     for assignment in filter(was_set, audit.assignments):
         blank = Concern("", name, "", "", "", assignment.id, anchor_of(review, assignment))
-        if not any(charge.kind == "override" for charge in assignment.charges):
+        if _is_in_doubt(assignment) or (assignment.hold and not awaits_decisions(audit, assignment)):
+            topic = opening(assignment.hold)
+            yield replace(blank, kind=UNCERTAIN, text=assignment.hold, topic=topic, key=re.sub(r"`[^`]*`", "", topic))
+        if not any(charge.kind == "override" for charge in assignment.charges) and not _is_in_doubt(assignment):
             yield from _about_program(review, assignment, blank)
         for item in unmarked_items(audit, assignment):
             topic = f"{item.title} ({number(item.points)}점)"
@@ -204,15 +210,22 @@ def _about_program(review: Review, assignment: AssignmentResult, blank: Concern)
     yield from concerns
 
 
+def _is_in_doubt(assignment: AssignmentResult) -> bool:
+    """Whether the class cannot say that this result is of the work which counts."""
+    return bool(assignment.hand_in and assignment.hand_in.doubt)
+
+
 def _is_held(audit: Audit, assignment: AssignmentResult) -> bool:
-    """Whether the score waits for more than manual items."""
+    """Whether the score waits for the program's sake, and not only for manual items, a time or a decision."""
+    if assignment.hold:
+        return assignment.status not in ("ran", "ran-adapted", "failed") or bool(assignment.reason)
     if assignment.score is None and unmarked_items(audit, assignment):
         return not any(charge.kind == "manual" for charge in assignment.charges)  # these follow a program's score
     return assignment.score is None
 
 
 def _about_findings(review: Review, assignment: AssignmentResult, blank: Concern) -> Iterator[Concern]:
-    answered = {d.override.finding for d in review.audit.decisions if d.override.confirm or d.override.severity}
+    answered = {d.override.finding for d in applied(review.audit) if d.override.confirm or d.override.severity}
     wrong = next((issue for issue in review.faults(assignment.id) if issue.wrong and is_wrong(assignment)), None)
     for issue in review.of(assignment.id):
         findings = to_confirm(review, issue)

@@ -84,11 +84,13 @@ def _mark(review: Review, assignment: AssignmentResult) -> Mark:
         for finding in filter(review.standing.certain, issue.findings):
             faults.setdefault(kind_of(finding), _fault(review, finding, issue.lead.id))
     notes = [charge.note for charge in assignment.charges if charge.kind in ("late", "manual") and charge.note]
+    in_doubt = assignment.hand_in and assignment.hand_in.doubt
+    verdict = assignment.hold if in_doubt else f"{key_verdict(review, assignment)} {assignment.hold}".strip()
     late = any(charge.kind == "late" and charge.points for charge in assignment.charges)
     return Mark(
         result=AssignmentResult(**assignment.model_dump(include=_KEPT)),
         grade=grade_of(assignment),
-        verdict=" ".join([key_verdict(review, assignment), *map(sentence, notes)]),
+        verdict=" ".join([verdict, *map(sentence, notes)]),
         anchor=anchor_of(review, assignment),
         troubled=assignment.status != "absent" and (assignment.score is None or is_wrong(assignment) or late),
         fingerprint=submission_of(review.audit, assignment.id).fingerprint,

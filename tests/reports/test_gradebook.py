@@ -30,7 +30,7 @@ def filled(tmp_path):
         for name, content in (("export.csv", export), ("roster.csv", roster or "")):
             (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
-        def score_of(names):
+        def score_of(names, cells):
             return Score(scores[names[0]]) if len(names) == 1 else Score(None, "제출물이 둘 이상")
 
         return fill(tmp_path / "export.csv", column, scores, score_of, roster and tmp_path / "roster.csv", **options)

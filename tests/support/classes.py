@@ -12,7 +12,7 @@ from auditor.cohort import job
 from auditor.commands import cohort
 from auditor.pipeline.audit import Outcome
 from auditor.results import publishing
-from auditor.results.decisions import Made
+from auditor.results.deciding import made_now
 from reports.record.model import Audit, Settings, load_audit
 from rules.finding import Finding
 from tests.support.records import assignment
@@ -104,7 +104,8 @@ class Classroom:
         results, findings = [], []
         for spec in request.assignments:
             status = "absent" if spec.id not in programs else "ran" if request.run else "not-checked"
-            results.append(assignment(spec.id, status, title=spec.title, optional=request.is_optional(spec)))
+            fields = {"title": spec.title, "optional": request.is_optional(spec), "entry": programs.get(spec.id)}
+            results.append(assignment(spec.id, status, **fields))
             words = opened.files[programs[spec.id]].decode().split() if spec.id in programs else []
             findings += [finding_of(spec.id, word) for word in dict.fromkeys(words) if word in ("major", "minor")]
         settings = Settings(
@@ -127,6 +128,6 @@ def finding_of(id, severity):
 
 def save_decisions(folder, overrides, author):
     """Save decisions as the desk does, rewrite the reports concerned, and return the event."""
-    event = folder.decisions.add([Made.on(folder.record(each.submission), each) for each in overrides], author)
+    event = folder.decisions.add([made_now(folder, each) for each in overrides], author)
     folder.refresh_after([event])
     return event

@@ -40,7 +40,7 @@ def scores(out):
 def assert_graded(out):
     found = scores(out)
     assert found["clone"] == 100 >= found["upload"] > 74 >= found["folder"]
-    assert "손상된 zip" in (out / "index.html").read_text()
+    assert "손상된" in (out / "index.html").read_text()
 
 
 def wait_for(condition):

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from tests.support import classes
-from tests.support.records import assignment
 
 
 def _heed_interrupts():
@@ -26,9 +25,6 @@ def room(tmp_path, monkeypatch):
         )
 
     monkeypatch.setattr(classes, "finding_of", located)
-    monkeypatch.setattr(
-        classes, "assignment", lambda id, *args, **more: assignment(id, *args, entry=f"{id}.py", **more)
-    )
     return classes.Classroom(tmp_path, monkeypatch)
 
 

@@ -27,6 +27,10 @@ class Desk:
         self.board.update()
         return json.dumps([name, assignment, finding, self.board.students[name].summary.marks[assignment].fingerprint])
 
+    def page_target(self, name):
+        """Unlike `target`, it says which decisions the page showed."""
+        return html.unescape(re.search(r'name="target" value="([^"]+)"', self.text(f"/student?name={name}"))[1])
+
     def post(self, url="/decide?name=a", **data):
         return self.client.post(url, data=data, headers=ORIGIN)
 
@@ -117,9 +121,29 @@ def test_two_tas_see_each_other_and_settle_a_conflict(desk, room):
     desk.post(target=desk.target("a", "A1-minor"), action="confirm")
     other.post(target=other.target("a", "A1-minor"), action="dismiss")
     queue = desk.text("/")
-    assert "다르게 정한 것이 1건" in queue and desk.scores()["a"] == 90
+    assert "다르게 정한 것이 1건" in queue and desk.scores()["a"] is None
     desk.post("/keep", id=re.search(r'value="([\w.]+)">이 결정을', queue)[1])
     assert "다르게 정한" not in other.text("/") and other.scores()["a"] == 88
+
+
+def test_a_ta_who_had_the_others_decision_on_the_page_replaces_it(desk, room):
+    other = Desk(room, "다른 조교")
+    desk.post(target=desk.target("a"), action="score", value="70", words="이유")
+    other.post(target=other.page_target("a"), action="score", value="80", words="이유")
+    assert desk.scores()["a"] == 80
+
+
+def test_a_hand_in_is_chosen_and_given_its_time_on_the_students_page(room):
+    room.course(top="[late]\nper_day = 10", A1="due = 2026-04-20T23:59:00+09:00")
+    room.write({"in/a/A1.py": "major", "two/a/A1.py": "pass", "two/a/A2.py": "pass"})
+    assert room.cohort("in", "--submitted", "2026-04-20T10:00") == room.cohort("two") == 0
+    desk = Desk(room)
+    assert "제출 확인 1건" in desk.text("/")
+    _, later = re.findall(r'value="(\w+)">이것으로 채점', desk.text("/student?name=a&assignment=A1"))
+    desk.post(target=desk.target("a"), action="hand_in", value=later)
+    assert "제출 시각을 알 수 없어" in desk.text("/")
+    desk.post(target=desk.page_target("a"), action="submitted", value="2026-04-22T10:00", words="메일")
+    assert desk.scores() == {"a": 80}
 
 
 def test_cohort_compares_across_downloads_and_tells_only_the_ta(room):

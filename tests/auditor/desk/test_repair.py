@@ -8,9 +8,9 @@ import pytest
 from auditor.desk.app import create_app
 from auditor.desk.board import Board
 from auditor.results.class_folder import ClassFolder
+from auditor.results.decisions import Made
 from reports.record.model import Override, load_audit
 from rules.observation import Observation
-from tests.support.classes import save_decisions
 
 
 def cases(passed):
@@ -68,7 +68,6 @@ def test_a_file_grants_it_too_and_is_flagged_where_there_is_no_patch(room, board
 
 def test_two_tas_who_differ_on_it_are_in_conflict(board):
     for author, granted in (("ta1", True), ("ta2", False)):
-        save_decisions(
-            board.folder, [Override(submission="slip", assignment="A1", repair=granted, reason="읽었다")], author
-        )
-    assert len(board.folder.decisions.conflicts()) == 1 and board.folder.audit("slip").score == 50
+        said = Override(submission="slip", assignment="A1", repair=granted, reason="읽었다")
+        board.folder.decisions.add([Made(override=said)], author, shown=())
+    assert len(board.folder.decisions.conflicts()) == 1 and board.folder.audit("slip").score is None

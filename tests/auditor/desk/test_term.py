@@ -27,13 +27,13 @@ def page():
         assert not problems
 
 
-def download(room, id, programs, late=()):
+def download(room, id, programs, late=(), day=19):
     """Grade one Moodle download, with its worksheet."""
     zipped(
         room.root / f"{id}.zip",
         {f"{who}_{NUMBERS[who]}_assignsubmission_file/{id}.py": text for who, text in programs.items()},
     )
-    days = {who: 21 if who in late else 19 for who in NUMBERS}
+    days = {who: 21 if who in late else day for who in NUMBERS}
     rows = [f"Participant {n},{who},{n}@x.invalid,,,100.00,2026-04-{days[who]} 12:00,\n" for who, n in NUMBERS.items()]
     room.write({f"{id}.csv": HEADER + "".join(rows), "roster.csv": ROSTER})
     assert room.cohort(f"{id}.zip", "--only", id, "--worksheet", f"{id}.csv", "--roster", "roster.csv") == 0
@@ -83,7 +83,7 @@ def test_a_whole_term(room, serve, page):
     server.kill()
     server.communicate()
     download(room, "A2", {"가": "pass", "나": "major", "다": "pass"})
-    download(room, "A1", {"가": "pass\nminor"})
+    download(room, "A1", {"가": "pass\nminor"}, day=20)
     server, address = serve()
     page.goto(address)
     press(page, "j")

@@ -46,7 +46,12 @@ def test_a_record_opens_whole(name):
 def test_the_state_and_the_history_of_decisions_open_whole(graded):
     folder = ClassFolder.open(graded)
     saved = json.loads((KEPT / "graded/_state/class.json").read_text(encoding="utf-8"))
-    assert leaves(saved).items() <= leaves(folder.state.model_dump(mode="json")).items()
+    assert json.loads((graded / "_state/class.format-1.json").read_bytes()) == saved
+    for part in ("terms", "audited_under", "bases"):
+        assert leaves(saved[part]).items() <= leaves(folder.state.model_dump(mode="json")[part]).items()
+    for name, member in saved["members"].items():
+        hand_ins = {id: standing.counts.fingerprint for id, standing in folder.standings(name).items()}
+        assert hand_ins == {id: slot["fingerprint"] for id, slot in member["slots"].items()}
     for event in folder.decisions.events():
         saved = json.loads((KEPT / f"graded/_state/decisions/{event.id}.json").read_text(encoding="utf-8"))
         assert leaves(saved).items() <= leaves(event.model_dump(mode="json")).items()

@@ -46,7 +46,7 @@ def test_two_copies_adopt_the_same_decision(room):
 def test_a_new_download_joins_it_under_the_same_names(room):
     room.write({"in/kim/HW1.py": "pass", "in/broken/HW1.py": "pass"})
     assert room.cohort("in", "--course", str(COURSE), "--budget", "0") == 0
-    assert room.totals() == {"broken": "100", "kim": ""}
+    assert room.totals() == {"broken": "100", "kim": "", "lee": "100"}
     assert load_audit(room.out / "kim").decisions[0].changed and load_audit(room.out / "lee").score == 100
 
 

@@ -77,15 +77,20 @@ def test_marks_that_a_stopped_regrade_did_not_reach_are_not_exported(graded, cap
     assert set(graded.export(NAMES).values()) == {"88.00"}
 
 
-def test_a_removed_submission_stays_removed_and_keeps_its_files(graded):
+def test_a_submission_that_is_no_longer_listed_stays_and_is_named(graded, capsys):
     shutil.move("in/lee", "lee")
-    assert graded.cohort() == graded.run("report") == 0
-    assert graded.totals().keys() == {"kim", "park"}
-    assert graded.export(NAMES)["lee"] == ""
-    assert graded.scores("lee")["A1"] == 98
-    shutil.move("lee", "in/lee")
     assert graded.cohort() == 0
-    assert graded.totals()["lee"] == "98"
+    assert "--withdraw): lee" in capsys.readouterr().out
+    assert graded.export(NAMES)["lee"] == "98.00"
+
+
+def test_another_download_does_not_release_the_marks_of_a_stopped_run(graded):
+    graded.write({"fix/kim/A1.py": "pass"})
+    graded.stop_after = 0
+    assert graded.cohort("fix", "--only", "A1") == 130 and graded.cohort("in", "--only", "A1") == 0
+    assert graded.totals()["kim"] == ""
+    assert graded.cohort("fix", "--only", "A1") == 0
+    assert graded.totals()["kim"] == "100"
 
 
 def test_the_ta_withdraws_and_readmits_a_submission(graded):
@@ -160,7 +165,7 @@ def test_a_new_upload_without_the_program_holds_the_mark(graded):
     (graded.root / "in/kim/A1.py").rename(graded.root / "in/kim/notes.txt")
     assert graded.cohort() == 0
     assert graded.totals()["kim"] == ""
-    assert graded.cohort("in", "--only", "A1") == 0
+    assert graded.run("decisions", "--choose", "later") == 0
     assert graded.totals()["kim"] == "0"
 
 
@@ -186,11 +191,11 @@ def test_overrides_files_merge_and_removed_decisions_are_listed_and_recoverable(
     assert graded.run("report", *first, *second) == 0
     assert graded.totals()["kim"] == graded.totals()["lee"] == "73.8"
     capsys.readouterr()
-    assert graded.run("report", *second) == 0
+    assert graded.run("report", *graded.overrides(name="a.toml")) == 0
     said = capsys.readouterr().out
     assert "뺀 결정" in said and graded.totals()["kim"] == "90"
     assert graded.run("decisions", "--restore", said.partition("--restore ")[2].split()[0]) == 0
-    assert graded.run("report", *second) == 0
+    assert graded.run("report", *first, *second) == 0
     assert graded.totals()["kim"] == "73.8"
 
 
@@ -212,11 +217,11 @@ def test_a_renamed_or_copied_folder_keeps_one_row_with_a_live_link(graded):
     assert (graded.out / "kim checked/report.html").is_file()
 
 
-def test_a_renamed_submission_takes_its_decisions_along(graded):
+def test_the_same_work_under_another_name_takes_no_decision_along(graded):
     assert graded.cohort("in", *graded.overrides(SCORE)) == 0
-    shutil.move("in/kim", "in/kim-2024")
+    shutil.move("in/kim", "in/choi")
     assert graded.cohort() == 0
-    assert graded.totals() == {"kim-2024": "73.8", "lee": "98", "park": "100"}
+    assert graded.totals() == {"choi": "90", "kim": "73.8", "lee": "98", "park": "100"}
 
 
 def test_everyone_has_a_mark_before_further_evidence_is_gathered(room):

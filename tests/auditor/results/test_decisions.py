@@ -1,8 +1,10 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
 from auditor.results.class_folder import ClassFolder, ScoreChange
+from auditor.results.deciding import keep
 from auditor.results.decisions import DecisionStore, Made
 from auditor.results.feeding import OverridesFiles, feed
 from reference_impls.common.errors import InputError
@@ -24,7 +26,7 @@ def holding(store):
 
 
 def given(*overrides):
-    return OverridesFiles("o.toml", Overrides(overrides=overrides))
+    return OverridesFiles({Path("o.toml"): Overrides(overrides=overrides)})
 
 
 @pytest.fixture
@@ -70,29 +72,56 @@ def test_two_tas_stores_merge_to_the_same_marks_and_name_their_conflicts(folder,
     other.merge(folder.root)
     assert not folder.merge(other.root)
     assert folder.decisions.events() == other.decisions.events()
-    assert [load_audit(folder.root / name).score for name in ("kim", "lee")] == [95, other.audit("lee").score]
+    assert [load_audit(folder.root / name).score for name in ("kim", "lee")] == [95, None]
     assert [{first.author, second.author} for first, second in folder.decisions.conflicts()] == [{"ta1", "ta2"}]
     save_decisions(folder, [score(75, "lee")], "ta1")
     assert not folder.decisions.conflicts()
 
 
-def test_a_file_replaces_only_what_files_said_and_revives_nothing_undone_by_hand(tmp_path):
-    store = DecisionStore(tmp_path)
+def test_a_file_leaves_the_desks_decisions_alone_and_revives_nothing_undone_by_hand(folder):
+    store = folder.decisions
     store.add([Made(override=DISMISS)], "ta")
-    feed(store, given(score(1), score(2, "lee")))
-    feed(store, given(score(1), score(2, "lee")))
+    feed(folder, given(score(1), score(2, "lee")))
+    feed(folder, given(score(1), score(2, "lee")))
     assert len(store.events()) == 2
     store.undo(store.in_force("lee")[0].id, "ta")
-    assert "되돌린 결정" in feed(store, given(score(1), score(2, "lee")))[0]
-    feed(store, given())
+    assert "되돌린 결정" in feed(folder, given(score(1), score(2, "lee")))[0]
+    feed(folder, given())
     assert holding(store) == [DISMISS]
 
 
-def test_the_later_of_two_entries_in_a_file_holds_after_an_edit(tmp_path):
-    store = DecisionStore(tmp_path)
+def test_the_later_of_two_entries_in_a_file_holds_after_an_edit(folder):
     for scores in [(1, 2), (3, 2), (2, 3), (3,)]:
-        feed(store, given(*map(score, scores)))
-        assert holding(store) == list(map(score, scores))
+        feed(folder, given(*map(score, scores)))
+        assert holding(folder.decisions) == [score(scores[-1])]
+
+
+def test_a_later_value_replaces_an_earlier_one_until_it_is_undone(folder):
+    first, second = (save_decisions(folder, [score(value), score(value, "lee")], "ta") for value in (70, 80))
+    assert [decision.override.score for decision in load_audit(folder.root / "kim").decisions] == [80]
+    undone = folder.decisions.undo(second.id, "ta")
+    assert undone.undoes == second.id and [entry.event for entry in folder.decisions.in_force()] == [first, first]
+
+
+def test_an_adjustment_counts_again_only_if_its_author_saw_the_first(folder):
+    adjustment = Override(submission="kim", assignment="A1", adjust=-2, reason="이름이 없다")
+    save_decisions(folder, [adjustment], "ta")
+    folder.decisions.add([Made(override=adjustment)], "ta", shown=())
+    assert folder.audit("kim").score == 93
+    again = save_decisions(folder, [adjustment], "ta")
+    assert folder.audit("kim").score == 91
+    folder.decisions.undo(again.id, "ta")
+    assert folder.audit("kim").score == 93
+
+
+def test_undoing_the_choice_between_two_tas_brings_their_conflict_back(folder):
+    for author, value in [("ta1", 70), ("ta2", 80)]:
+        folder.decisions.add([Made(override=score(value))], author, shown=())
+    [(first, _)] = folder.decisions.conflicts()
+    kept = keep(folder, [first], "ta3")
+    assert folder.audit("kim").score == 70
+    folder.decisions.undo(kept.id, "ta3")
+    assert [[entry.author for entry in pair] for pair in folder.decisions.conflicts()] == [["ta1", "ta2"]]
 
 
 def test_a_damaged_decision_is_named_and_never_dropped(tmp_path):

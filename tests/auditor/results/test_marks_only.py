@@ -25,6 +25,7 @@ def by_depth(audit):
 def room(tmp_path, monkeypatch):
     room = Classroom(tmp_path, monkeypatch)
     room.write({"in/kim/A1.py": "major", "in/kim/A2.py": "minor", "in/lee/A1.py": "pass"})
+    room.course(top='seed = "ours"')  # or a lone audit and a class would mark different cases
     room.amend = by_depth
     return room
 

@@ -76,6 +76,7 @@ def test_a_term_on_moodle_where_namesakes_have_new_numbers_in_each_assignment(ro
 
 
 def test_a_term_on_canvas(room, capsys):
+    room.course(top="[late]\nper_day = 10\nmost = 10", A1=DUE, A2="weight = 3")  # this policy needs no time
     inner = zipped(room.root / "inner.zip", {"A1.py": "major"}).read_bytes()
     first = {"kim_11_900_report.pdf": "", "kim_11_901_hw.zip": inner, "lee_LATE_12_902_A1.py": "pass"}
     for download in (first, {"kim_11_950_A2.py": "minor", "park_13_951_A2.py": "pass"}):

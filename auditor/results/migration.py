@@ -1,0 +1,141 @@
+"""Format 1 of `_state/class.json`, and its way to today's. The records and the decisions need no change."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path, PurePath
+
+from pydantic import BaseModel
+
+from auditor.cache.storage import digest
+from auditor.results.hand_ins import HandIn, Slot, Upload
+from auditor.results.state import KeptOptions, Member, State, Terms, path_from
+from reference_impls.common.errors import InputError
+from reports.gradebook.class_list import Student
+from reports.gradebook.worksheet import Times
+from reports.grading.grade import was_set
+from reports.record.model import AssignmentResult, Audit, load_audit
+from reports.record.overrides import submission_of
+
+_LONG_AGO = datetime.fromtimestamp(0, UTC)
+
+
+class _Slot(BaseModel):
+    download: str | None = None
+    upload: Upload | None = None
+    times: Times | None = None
+    basis: str | None = None
+    handed_in: bool = False
+    expected: bool | None = None  # whether its absence costs marks; None leaves that to the record
+    pending: str | None = None
+    doubt: str = ""
+    withdrawn: bool = False
+
+
+class _Member(BaseModel):
+    origin: str | None = None
+    people: list[list[str]] = []
+    failure: str = ""
+    withdrawn: bool = False
+    slots: dict[str, _Slot] = {}
+
+
+class _State(BaseModel):
+    terms: Terms | None = None
+    audited_under: Terms | None = None
+    course_file: str | None = None
+    bases: dict[str, str] = {}
+    schemes: dict[str, int] = {}
+    named: list[str] = []
+    members: dict[str, _Member] = {}
+    roster: list[Student] = []
+    archives: list[str] = []
+    starters: list[str] = []
+
+
+def is_format_1(saved: bytes) -> bool:
+    """A state of format 1 does not name its format. Today's does so first."""
+    return not re.match(rb'\s*\{\s*"format"\s*:\s*(?!1\b)\d', saved)
+
+
+def migrated(root: Path, saved: bytes) -> State:
+    """Return the state that a file of format 1 stands for. Each saved result becomes one hand-in."""
+    old = _State.model_validate_json(saved)
+    same = ("terms", "audited_under", "bases", "schemes", "named", "roster")
+    state = State(format=2, **{name: getattr(old, name) for name in same})
+    if old.course_file:
+        state.set_course_file(root, _after_a_move(root, old.course_file))
+    state.archives = [path_from(root, _after_a_move(root, path)) for path in old.archives]
+    state.starters = [path_from(root, _after_a_move(root, path)) for path in old.starters]
+    for name, member in old.members.items():
+        audit = None
+        with suppress(InputError):  # the member is listed as one to audit again
+            audit = load_audit(root / name)
+        slots = {id: _slot(root, id, slot, member, audit) for id, slot in member.slots.items()}
+        state.members[name] = Member(
+            origin=member.origin, failure=member.failure, withdrawn=member.withdrawn, slots=slots
+        )
+    keep_deadlines(state)
+    return state
+
+
+def hand_in_of(audit: Audit, result: AssignmentResult) -> HandIn:
+    """Return the hand-in that a saved result shows, for a class that has no note of it."""
+    upload, time = submission_of(audit, result.id), result.hand_in
+    beside = [other for other in audit.assignments if other.entry and submission_of(audit, other.id) == upload]
+    return HandIn.model_validate(
+        {
+            "id": digest([upload.name, result.id, upload.fingerprint])[:8],
+            "assignment": result.id,
+            "fingerprint": upload.fingerprint,
+            "programs": result.programs or {other.id: "" for other in beside},
+            "has_work": result.status != "absent",
+            "arrived": _LONG_AGO if time is None or not time.strict else datetime.now(UTC),
+            "times": {"submitted": time.at, "extended_to": time.extended_to, "draft": time.draft} if time else {},
+            "commit": upload.commit if upload.audited == "commit" else None,
+            "committed": time and time.committed,
+            "before": upload.deadline,
+            "is_migrated": not (time and time.strict),
+        }
+    )
+
+
+def keep_deadlines(state: State) -> None:
+    """Keep the `--before` of each assignment whose commits were all chosen by the same one."""
+    found: dict[str, set[datetime | None]] = {}
+    for member in state.members.values():
+        for id, slot in member.slots.items():
+            found.setdefault(id, set()).update(one.before for one in slot.hand_ins if one.commit)
+    for id, deadlines in found.items():
+        if len(deadlines) == 1 and (before := deadlines.pop()):
+            state.kept[id] = KeptOptions(before=before)
+
+
+def failed_hand_in(assignment: str, reason: str, download: str = "") -> HandIn:
+    """Return the hand-in of an upload that an earlier release could not grade."""
+    key = digest(reason)
+    fields = {"doubt": "unopened", "failure": reason, "download": download, "arrived": _LONG_AGO}
+    return HandIn.model_validate({"id": key[:8], "assignment": assignment, "fingerprint": key} | fields)
+
+
+def _slot(root: Path, id: str, old: _Slot, member: _Member, audit: Audit | None) -> Slot:
+    download = path_from(root, _after_a_move(root, old.download)) if old.download else ""
+    slot = Slot(withdrawn=old.withdrawn, basis=old.basis)
+    if old.pending:
+        slot.pending = [path_from(root, _after_a_move(root, old.pending))]
+    result = next((result for result in audit.assignments if result.id == id), None) if audit else None
+    if audit and result and (old.handed_in or (was_set(result) if old.expected is None else old.expected)):
+        told = {"download": download, "upload": old.upload, "people": member.people, "times": old.times or Times()}
+        slot.hand_ins.append(hand_in_of(audit, result).model_copy(update=told))
+    elif old.handed_in:
+        slot.hand_ins.append(failed_hand_in(id, "감사 기록을 읽을 수 없다. cohort 명령으로 다시 채점한다.", download))
+    if old.doubt:
+        slot.hand_ins.append(failed_hand_in(id, old.doubt, download))
+    return slot
+
+
+def _after_a_move(root: Path, absolute: str) -> Path:
+    """Format 1 saved absolute paths. Where the term's folder was copied or moved, the file is now beside the class."""
+    parts = PurePath(absolute).parts
+    beside = (root.resolve().parent.joinpath(*parts[start:]) for start in range(1, len(parts)))
+    return next((path for path in beside if path.exists()), Path(absolute))

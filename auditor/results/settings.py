@@ -1,0 +1,106 @@
+"""The settings that a class keeps, so that a later run marks as the earlier ones did: course, seed and options."""
+
+import secrets
+from dataclasses import replace
+from pathlib import Path
+
+from auditor.course.model import Course
+from auditor.pipeline.request import Correction, Request
+from auditor.results.class_folder import ClassFolder, is_class
+from auditor.results.state import KeptOptions, State, Terms
+from reference_impls.common.errors import InputError
+
+PUBLIC = "public"  # as a seed, it asks for the unseen cases that a student's own audit has
+
+
+def kept_course(root: Path) -> Path | None:
+    """Return the course file of the class at `root`, if it is one and has one."""
+    state = ClassFolder(root).state if is_class(root) else None
+    if state is None or state.course_file is None:
+        return None
+    # The file beside the class comes first, so that a copy of the term's folder uses its own.
+    places = [(root.resolve() / state.course_file).resolve(), Path(state.course_origin or root / state.course_file)]
+    if found := next((path for path in places if path.is_file()), None):
+        return found
+    raise InputError(f"{places[0]}: 이 분반의 과목 파일이 그 자리에 없다. --course 옵션으로 지금의 위치를 준다.")
+
+
+def bring_course(state: State, course: Course) -> list[str]:
+    """Keep a class under one rubric: a course file that changed since the last audit applies to everyone."""
+    terms = Terms.of(course)
+    earlier = state.terms = state.terms and state.terms.with_own_rubrics(course)
+    if earlier and earlier.course != terms.course and not _titles(earlier) & _titles(terms):
+        raise InputError(f"다른 과목({earlier.course})을 채점한 폴더다. 그 과목 파일을 주거나 다른 --out 폴더를 준다.")
+    unchanged = state.audited_under and state.audited_under.with_own_rubrics(course) == terms
+    state.audited_under = terms
+    if earlier and unchanged:
+        same = earlier.rubric == terms.rubric and terms.assignments.items() <= earlier.assignments.items()
+        return [] if same else ["채점 기준은 이 과목 파일이 아니라 report --course 명령으로 정한 것을 그대로 쓴다."]
+    state.set_terms(terms)
+    if earlier and earlier != state.terms:
+        return ["과목 파일의 채점 기준이 달라져서 분반 전체에 새 기준을 적용했다."]
+    return []
+
+
+def with_class_settings(state: State, request: Request, keeps: bool) -> tuple[Request, list[str]]:
+    """Return the request with what the class has kept, and what the TA must be told of that.
+
+    An option that is given replaces the kept one, and if the run `keeps` its options, for later runs too.
+    """
+    state.seed = request.course.seed or state.seed or secrets.token_hex(16)
+    state.allow_large |= request.allow_large and keeps
+    options = {one.id: _options(state, request, one.id) for one in request.assignments}
+    # An assignment that nobody has handed in yet goes with the others.
+    known = [id for id in options if id in state.kept or id in state.handed_in] or list(options)
+    selections = {(options[id].before, options[id].working_files) for id in known}
+    is_moved = any(state.kept.get(id, options[id]).before not in (None, options[id].before) for id in known)
+    if len(selections) > 1 or (is_moved and len(options) > 1 and not request.only):
+        raise InputError(
+            f"분반에 저장된 --before 값이 과제({', '.join(known)})마다 다르거나 이번에 준 값과 다르다. "
+            "--only 옵션으로 과제를 하나씩 채점한다."
+        )
+    before, working_files = selections.pop()
+    used = [f"{id} {words}" for id in options if (words := _words(options[id], _options(None, request, id)))]
+    if keeps:
+        state.kept |= {id: one for id, one in options.items() if one != KeptOptions()}
+    called = {id: Correction(one.entry, one.call) for id, one in options.items() if one.entry or one.call is not None}
+    request = replace(
+        request,
+        course=request.course.model_copy(update={"seed": None if state.seed == PUBLIC else state.seed}),
+        selection=replace(request.selection, before=before, working_files=working_files),
+        cases=tuple(sorted({case for one in options.values() for case in one.cases})),
+        corrections={**request.corrections, **called},
+        allow_large=request.allow_large or state.allow_large,
+    )
+    return request, [f"분반에 저장된 옵션을 썼다(지우려면 --forget): {', '.join(used)}"] if used else []
+
+
+def _options(state: State | None, request: Request, id: str) -> KeptOptions:
+    """Return the options that were given for one assignment, and for the rest those that the class has kept."""
+    kept = state.kept.get(id, KeptOptions()) if state else KeptOptions()
+    [assignment], selection = request.course.pick([id]), request.selection
+    chosen = selection if selection.before or selection.working_files else kept
+    program = request.corrections.get(id, kept)
+    return KeptOptions(
+        before=chosen.before,
+        working_files=chosen.working_files,
+        cases=tuple(case.id for case in assignment.cases if case.id in (*request.cases, *kept.cases)),
+        entry=program.entry,
+        call=program.call,
+    )
+
+
+def _words(used: KeptOptions, given: KeptOptions) -> str:
+    """Return, as on a command line, the options that were used and not given."""
+    flags = {
+        "before": f"--before {used.before.isoformat() if used.before else ''}",
+        "working_files": "--working-files",
+        "cases": f"--case {','.join(used.cases)}",
+        "entry": f"--entry {used.entry}",
+        "call": f"--call '{used.call}'",
+    }
+    return " ".join(words for name, words in flags.items() if getattr(used, name) != getattr(given, name))
+
+
+def _titles(terms: Terms) -> set[tuple[str, str]]:
+    return {(id, assignment.title) for id, assignment in terms.assignments.items()}

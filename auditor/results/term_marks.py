@@ -1,0 +1,38 @@
+"""From a class's hand-ins to the term's marks by student, and to their tables."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from auditor.results.hand_ins import Standing
+from auditor.results.state import State
+from reports.gradebook.term import Senders, Submitter, Term
+from reports.record.model import Audit
+
+
+def term_of(state: State, standings: Mapping[str, Mapping[str, Standing]], audits: Mapping[str, Audit]) -> Term:
+    """Return the term of the members whose `standings` are given, by name and assignment."""
+    submitters = []
+    for name, own in standings.items():
+        member, senders = state.members[name], {}
+        for id, standing in own.items():
+            slot, hand_in = member.slots[id], standing.counts or standing.rival
+            if hand_in and not slot.withdrawn:
+                platform = next((one.upload.platform for one in slot.hand_ins if one.upload), None)
+                earlier = [one.people for one in slot.hand_ins if one.people]
+                senders[id] = Senders(slot.people_of(hand_in), platform, hand_in.students, earlier)
+        awaited = [id for id, standing in own.items() if standing.doubt or member.slots[id].pending]
+        submitters.append(Submitter(name, audits.get(name), {*member.handed_in, *awaited}, senders))
+    assignments = state.terms.assignments if state.terms else {}
+    optional = [id for id, terms in assignments.items() if terms.optional and id not in state.named]
+    return Term(submitters, state.roster, list(assignments), optional)
+
+
+def term_files(root: Path, term: Term) -> dict[str, bytes]:
+    """Return the term's tables, unless those in `root` say the same: a workbook's bytes differ at every saving."""
+    from reports.gradebook.term_table import as_csv, as_xlsx, marks_table  # pandas takes a second to load
+
+    table = marks_table(term)
+    text = as_csv(table)
+    if (root / "term.xlsx").is_file() and (root / "term.csv").is_file() and (root / "term.csv").read_bytes() == text:
+        return {}
+    return {"term.xlsx": as_xlsx(table), "term.csv": text}
