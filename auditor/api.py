@@ -1,5 +1,6 @@
 """The public Python surface. Every other module is private and may change in any release."""
 
+from auditor.kit.checking import check_into
 import json
 import os
 from collections.abc import Sequence
@@ -118,7 +119,10 @@ def audit(
         marks_only=marks_only,
         selection=Selection(skip=(Path(out).resolve(),)),
     )
-    record, _ = audit_into(os.fspath(source), Path(out), request)
+    if request.course.kit:
+        record = check_into(os.fspath(source), Path(out), request)
+    else:
+        record, _ = audit_into(os.fspath(source), Path(out), request)
     return dict(json.loads(dump_audit(record)))
 
 

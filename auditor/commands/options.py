@@ -23,11 +23,11 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     add("--no-sandbox", action="store_true", help="샌드박스가 없으면 격리 없이 실행한다 (믿을 수 있는 코드에만)")
 
 
-def add_audit_options(parser: argparse.ArgumentParser) -> None:
+def add_audit_options(parser: argparse.ArgumentParser, needs_out: bool = True) -> None:
     add = parser.add_argument
-    add("--out", type=Path, required=True, metavar="DIR", help="보고서를 쓸 폴더")
-    add("--only", type=_ids, action="extend", default=[], metavar="A1,A2", help="이 과제만 감사한다")
-    add("--case", type=_ids, action="extend", default=[], metavar="ID", help="이 케이스도 필수로 실행한다. 예: u2,u3")
+    add("--out", type=Path, required=needs_out, metavar="DIR", help="보고서를 쓸 폴더")
+    add("--only", type=id_list, action="extend", default=[], metavar="A1,A2", help="이 과제만 감사한다")
+    add("--case", type=id_list, action="extend", default=[], metavar="ID", help="이 케이스도 필수로 실행한다. 예: u2,u3")
     add("--seed", metavar="TEXT", help="채점용 새 데이터를 만드는 비밀 시드 (기본: 분반이 뽑아 저장한 값)")
     add("--marks-only", action="store_true", help="점수만 빨리 매긴다. 원인 진단과 수정안은 나중의 실행에 맡긴다")
     add("--no-run", action="store_true", help="프로그램을 실행하지 않고 읽기만 한다")
@@ -70,7 +70,7 @@ def _moment(text: str) -> datetime:
     raise argparse.ArgumentTypeError(f"{text}: 2026-03-31T23:59+09:00 꼴로 적는다")
 
 
-def request_from(args: argparse.Namespace, course: Path | None = None) -> Request:
+def request_from(args: argparse.Namespace, course: Path | None = None, takes_kit: bool = False) -> Request:
     """Commands that take only the run options may set `only` on the namespace themselves.
 
     `course` is the file to use where the command line names none.
@@ -78,7 +78,7 @@ def request_from(args: argparse.Namespace, course: Path | None = None) -> Reques
     if args.before and args.working_files:
         raise InputError("--before 옵션과 --working-files 옵션은 함께 쓸 수 없다.")
     out = getattr(args, "out", None)
-    return Request.build(
+    request = Request.build(
         course=args.course or course,
         data=args.data,
         only=getattr(args, "only", ()),
@@ -93,9 +93,12 @@ def request_from(args: argparse.Namespace, course: Path | None = None) -> Reques
         allow_large=args.allow_large,
         no_course=getattr(args, "no_course", False),
     )
+    if request.course.kit and not takes_kit:
+        raise InputError(f"{args.course}: 학생의 자가 점검용 키트여서 채점에는 쓰지 않는다. 조교의 과목 파일을 준다.")
+    return request
 
 
-def _ids(text: str) -> list[str]:
+def id_list(text: str) -> list[str]:
     ids = text.replace(",", " ").split()
     if not ids:
         raise argparse.ArgumentTypeError("값이 비어 있다")

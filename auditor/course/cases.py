@@ -9,13 +9,15 @@ from auditor.course.checker import CheckerCommand
 from auditor.course.data import files_of
 from auditor.course.model import Assignment, CaseSpec
 from auditor.course.plugins import task_of
+from auditor.course.practice import load_practice
 from auditor.course.solutions import Generator, answer_refs
+from auditor.course.staff import read_given
 from auditor.sandbox.tiers import STREAM_LIMIT
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Task
 from reference_impls.declared.comparison import STREAM
-from reference_impls.declared.judges import ByChecker, ByLines, ByTest, ByValue, Judge
-from reference_impls.declared.task import DeclaredTask, GeneratingTask
+from reference_impls.declared.judges import ByChecker, ByExample, ByLines, ByTest, ByValue, Judge
+from reference_impls.declared.task import DeclaredTask, GeneratingTask, PractisingTask
 
 Origin = Literal["course", "submission", "generated"]
 _SEED = 0
@@ -66,6 +68,8 @@ def _declared_task(assignment: Assignment, cases: list[CourseCase]) -> Task:
     settings = [repr(assignment.compare), assignment.outputs, assignment.reference, assignment.generator]
     name = f"{assignment.task}@{digest([*settings, assignment.staff.version])}"
     parts = (name, _judge(assignment), assignment.outputs, keywords_of(assignment), smallest)
+    if path := assignment.kit.practice:
+        return PractisingTask(*parts, practice=load_practice(read_given(assignment.staff.folder / path)[""], path))
     if assignment.generator:
         return GeneratingTask(*parts, make=Generator(assignment, smallest))
     return DeclaredTask(*parts)
@@ -75,6 +79,8 @@ def _judge(assignment: Assignment) -> Judge:
     comparison = assignment.compare
     if assignment.tests:
         return ByTest()
+    if assignment.kit.several_answers:
+        return ByExample(comparison)
     if comparison.kind == "command":
         return ByChecker(CheckerCommand(comparison.run, assignment.staff))
     if comparison.kind == "metric":

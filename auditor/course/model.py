@@ -44,6 +44,16 @@ class CaseSpec(Section):
     answers: dict[FileName, str] = {}
 
 
+class KitNotes(Section):
+    """What `auditor kit` writes about an assignment, in place of what stays with the staff."""
+
+    practice: str = ""  # the file of generated cases with their answers
+    several_answers: bool = False  # whether an output that differs from the answer may be right all the same
+    hidden_cases: int = 0
+    hidden_share: float = 0  # of the required cases' points
+    manual_points: float = 0
+
+
 class Assignment(Section):
     id: Id
     title: str
@@ -68,6 +78,8 @@ class Assignment(Section):
     tests: str = ""  # a staff pytest file, whose tests are the cases
     support: tuple[str, ...] = ()  # more files and folders that the driver or the tests need beside them
     solution: str = ""  # the staff's own submission, for `auditor init --check`
+    public: tuple[str, ...] = ()  # `checker`, `generator`, and those of `support` that may go into a kit
+    kit: KitNotes = KitNotes()
     cases: tuple[CaseSpec, ...] = ()
     _staff: StaffFiles = PrivateAttr(StaffFiles())
 
@@ -102,6 +114,7 @@ class Assignment(Section):
         if not self.tests and all(case.hidden for case in self.cases if case.when == "required"):
             raise ValueError("프로그램을 찾고 진단하는 데 쓸, hidden 값이 없는 필수 케이스가 하나는 있어야 한다")
         judged = self.reference or self.tests or self.compare.kind in ("metric", "command")
+        judged = judged or self.kit.several_answers
         if self.declared and not judged and not all(case.answers for case in self.cases):
             raise ValueError("케이스마다 answers 항목을 적거나 과제에 reference 명령을 적어야 한다")
         if self.generator and not (self.declared and (self.reference or self.compare.kind == "command")):
@@ -116,6 +129,8 @@ class Assignment(Section):
             raise ValueError("support 항목은 driver 또는 tests 항목과 함께 써야 한다")
         if any(PurePosixPath(path).stem in self.names for path in (self.driver, self.tests)):
             raise ValueError("driver 또는 tests 파일의 이름은 names 항목에 적은 학생 파일의 이름과 달라야 한다")
+        if unknown := set(self.public) - {"checker", "generator", *self.support}:
+            raise ValueError(f"public 항목에는 checker, generator, support 항목의 파일만 적는다: {min(unknown)}")
         others = self.driver or self.reference or self.generator or self.outputs or self.compare != Comparison()
         if self.tests and (others or not self.declared):
             raise ValueError("tests 항목은 task, driver, reference, generator, outputs, compare와 함께 쓸 수 없다")
@@ -131,6 +146,7 @@ class Limits(Section):
 class Course(Section):
     format: Literal[1] = 1
     name: str
+    kit: bool = False  # whether `auditor kit` wrote it for students. Then it grades no class.
     budget: float = Field(default=60, ge=0)
     seed: str | None = Field(default=None, min_length=1)  # of the unseen cases, which it makes private
     limits: Limits = Limits()
@@ -142,6 +158,9 @@ class Course(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _unique([assignment.id for assignment in self.assignments])
+        # A kit is found inside a submission, so nothing that it names may run outside the sandbox.
+        if self.kit and any(a.reference or a.generator or not (a.declared or a.built_in) for a in self.assignments):
+            raise ValueError("키트에는 reference, generator 명령이나 외부 task를 적을 수 없다")
         for name in {*self.rubric.rules, *(name for one in self.assignments for name in self.rubric_of(one).rules)}:
             if name not in all_rules():
                 similar = difflib.get_close_matches(name, all_rules(), n=1)
@@ -180,9 +199,20 @@ def load_course(path: Path | None = None) -> Course:
     except ValidationError as error:
         raise InputError(f"{path}: 과목 파일의 {complaint(error)}") from error
     folder = path.resolve().parent
+    if course.kit:
+        _require_inside(course, folder)
     course = course.model_copy(update={"assignments": tuple(_completed(a, folder) for a in course.assignments)})
     course._folder = folder
     return course
+
+
+def _require_inside(kit: Course, folder: Path) -> None:
+    """A kit may come with a submission, so it must not make the auditor read any other file of this machine."""
+    for one in kit.assignments:
+        data = (path for case in one.cases for path in (*case.inputs.values(), *case.answers.values()))
+        for path in filter(None, (one.driver, one.tests, one.solution, one.kit.practice, *one.support, *data)):
+            if not all(file.resolve().is_relative_to(folder) for file in (folder / path, *(folder / path).rglob("*"))):
+                raise InputError(f"{folder}: 키트의 과목 파일이 키트 바깥의 파일을 가리킨다: {path}")
 
 
 def _completed(assignment: Assignment, folder: Path) -> Assignment:

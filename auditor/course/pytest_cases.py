@@ -59,9 +59,23 @@ def without_tests(source: bytes, ids: frozenset[str]) -> bytes:
     holders: list[ast.Module | ast.ClassDef] = [tree, *(node for node in tree.body if isinstance(node, ast.ClassDef))]
     for holder in holders:
         holder.body = [statement for statement in holder.body if statement not in dropped] or [ast.Pass()]
-    while unused := [top for top in tree.body if _has_lost_its_uses(top, used_before, _uses(tree.body))]:
-        tree.body = [statement for statement in tree.body if statement not in unused]
-    return ast.unparse(tree).encode()
+    return _pruned(tree, used_before, Counter())
+
+
+@lru_cache(maxsize=16)
+def without_lost_fixtures(conftest: bytes, tests_before: bytes, tests_now: bytes) -> bytes:
+    """Return a `conftest.py` without what only the tests that were taken out use."""
+    tree = ast.parse(conftest)
+    return _pruned(tree, _uses([tree, ast.parse(tests_before)]), _uses([ast.parse(tests_now)]))
+
+
+def _pruned(tree: ast.Module, used_before: Counter[str], used_elsewhere: Counter[str]) -> bytes:
+    while True:
+        used = _uses(tree.body) + used_elsewhere
+        kept = [statement for statement in tree.body if not _has_lost_its_uses(statement, used_before, used)]
+        if kept == tree.body:
+            return ast.unparse(tree).encode()
+        tree.body = kept
 
 
 @lru_cache(maxsize=16)

@@ -33,7 +33,7 @@ from rules.subject import Trial
 
 _MOST_CALLS = 14
 _NEARLY_RIGHT = 0.1  # the distance from the reference's output
-_RANKS = {"missing": 0, "wrong": 2, "collapsed": 3, "weak": 3, "right": 3}
+_RANKS = {"missing": 0, "wrong": 2, "collapsed": 3, "weak": 3, "right": 3, "undecided": 3}
 BEST = 3
 # What Python 3 says to a Python 2 program.
 _OTHER_DIALECT = re.compile(

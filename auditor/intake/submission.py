@@ -13,6 +13,7 @@ from typing import Any
 from auditor.intake.archive import archive_stem, can_open, extract, is_archive_file, with_archives_opened
 from auditor.intake.folder import read_folder
 from auditor.intake.history import GitHistory
+from auditor.intake.kit_place import is_ours
 from auditor.intake.limits import Tally
 from auditor.intake.repository import Repository, clone, is_git_dir, layout_of
 from auditor.intake.snapshot import Snapshot, normal
@@ -96,7 +97,7 @@ def open_submission(source: str, selection: Selection | None = None, name: str |
                 if not uploaded or selection.before:
                     raise
                 files, history, facts = _read(root, None, selection, name)  # the upload is whole without its history
-            files = with_archives_opened(files, scratch, name)
+            files = with_archives_opened(_without_kit(files), scratch, name)
         except OSError as error:
             if is_full(error):
                 raise InputError(f"{name}: {no_room().reason} {no_room().remedy}") from error
@@ -107,6 +108,11 @@ def open_submission(source: str, selection: Selection | None = None, name: str |
         facts["kind"] = kind or ("folder" if layout is None else "bare" if bare else "checkout")
         facts |= {"file_count": len(files), "commit_count": len(history.commits), "unreadable": list(files.unreadable)}
         yield Opened(Submission(fingerprint=files.fingerprint, **facts), files, history)
+
+
+def _without_kit(files: Snapshot) -> Snapshot:
+    blobs = {path: blob for path, blob in files.blobs.items() if not is_ours(path)}
+    return Snapshot(blobs, files.unreadable, files.unopened, files.left_out)
 
 
 def _locate(source: str, scratch: Path, tally: Tally) -> tuple[Path, str | None]:

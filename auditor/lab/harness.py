@@ -17,7 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from auditor.course.model import Assignment
-from auditor.course.pytest_cases import excusable_tests, without_tests, words_in
+from auditor.course.pytest_cases import excusable_tests, without_lost_fixtures, without_tests, words_in
 from auditor.course.secrets import closed_files, files_for_students
 from auditor.lab.compiled_driver import reporting
 from auditor.lab.recipe import Product
@@ -58,12 +58,20 @@ class Harness:
         return {**{path: data for path, data in code.items() if path not in self.unused}, **self.files}
 
 
-def staff_files(assignment: Assignment, is_public: bool) -> dict[str, bytes]:
-    """Return the staff's files as a run gets them. The run of a public test holds nothing of the hidden ones."""
+def public_source(assignment: Assignment) -> dict[str, bytes]:
+    """Return the staff's files with nothing of the hidden tests in them."""
     files = dict(assignment.staff.beside)
-    if assignment.tests and is_public:
-        name = PurePosixPath(assignment.tests).name
-        files[name] = without_tests(files[name], frozenset(case.id for case in assignment.cases if case.hidden))
+    if assignment.tests:
+        name, hidden = PurePosixPath(assignment.tests).name, frozenset(c.id for c in assignment.cases if c.hidden)
+        whole, files[name] = files[name], without_tests(files[name], hidden)
+        if hidden and "conftest.py" in files:
+            files["conftest.py"] = without_lost_fixtures(files["conftest.py"], whole, files[name])
+    return files
+
+
+def staff_files(assignment: Assignment, is_public: bool) -> dict[str, bytes]:
+    """Return the staff's files as a run gets them."""
+    files = public_source(assignment) if is_public else dict(assignment.staff.beside)
     if assignment.driver and not assignment.driver.endswith(".py"):
         name = PurePosixPath(assignment.driver).name
         files[name] = reporting(name, files[name], _PLAN, _REPORT)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def check_assignment(request: Request, assignment: Assignment, solution: Path | 
         for mistake in _task_mistakes(request, assignment, task, cases):
             checked.mistakes.append(mistake)
         checked.warnings += task_check.fragility(task, cases[0], _output_names(assignment, task, cases[0]))
-        if solution := solution or _solution_of(request.course, assignment):
+        if solution := solution or solution_of(request.course, assignment):
             checked.solvers.append(f"풀이({quote(solution.name)})")
             for mistake in _solution_mistakes(request, assignment, solution, cases):
                 checked.mistakes.append(mistake)
@@ -81,7 +82,7 @@ def _output_names(assignment: Assignment, task: Task, case: Case) -> tuple[str, 
     return tuple(task.solve(case)) or assignment.outputs or (STREAM,)
 
 
-def _solution_of(course: Course, assignment: Assignment) -> Path | None:
+def solution_of(course: Course, assignment: Assignment) -> Path | None:
     """Return the `solution` key's path, or else a program in one of the places where staff usually keep theirs."""
     if assignment.solution:
         return course.folder / assignment.solution
@@ -95,7 +96,19 @@ def _solution_of(course: Course, assignment: Assignment) -> Path | None:
 
 
 def _solution_mistakes(request: Request, assignment: Assignment, path: Path, cases: Sequence[Case]) -> Iterator[str]:
-    """Run the solution in the sandbox, exactly as a student's submission would be run."""
+    with solved_by(request, assignment, path) as subject:
+        for adaptation in subject.adaptations:
+            if adaptation.deviates:
+                yield f"풀이가 과목 파일에 적힌 대로는 실행되지 않는다. {adaptation.text}"
+        for case in cases:
+            yield from _run_mistakes(subject, case, subject.marking.timing.limit)
+        if assignment.tests:
+            yield from _unlisted_tests(subject, cases)
+
+
+@contextmanager
+def solved_by(request: Request, assignment: Assignment, path: Path) -> Iterator[Subject]:
+    """Run the solution at `path` in the sandbox, exactly as a student's submission would be run."""
     files, corrections = read_given(path), {}
     if path.is_file():
         files = {path.name: files[""], **read_staff_files(path.parent, (), [[path.name]], "").private}
@@ -106,14 +119,7 @@ def _solution_mistakes(request: Request, assignment: Assignment, path: Path, cas
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(data)
         with open_session(folder, replace(request, only=(assignment.id,), corrections=corrections)) as session:
-            subject = session.subject(assignment.id)
-            for adaptation in subject.adaptations:
-                if adaptation.deviates:
-                    yield f"풀이가 과목 파일에 적힌 대로는 실행되지 않는다. {adaptation.text}"
-            for case in cases:
-                yield from _run_mistakes(subject, case, subject.marking.timing.limit)
-            if assignment.tests:
-                yield from _unlisted_tests(subject, cases)
+            yield session.subject(assignment.id)
 
 
 def _run_mistakes(subject: Subject, case: Case, limit: float) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 from reference_impls.common.text import Files as Files
 
 Metrics = Mapping[str, float]
-Quality = Literal["right", "weak", "collapsed", "wrong", "missing"]
+Quality = Literal["right", "weak", "collapsed", "wrong", "missing", "undecided"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Verdict:
     """A fair comparison of one output with the reference.
 
     `weak` is far below the reference, `collapsed` no better than the trivial baseline, `missing` no output at all.
+    `undecided` is a kit's word for an output that only the staff can judge.
     """
 
     quality: Quality

@@ -66,6 +66,18 @@ class ByLines(Judge):
 
 
 @dataclass
+class ByExample(ByLines):
+    """The answer is one of several right ones, and the checker that knows them all is not here."""
+
+    def judge(self, case: Case, outputs: Files) -> Verdict:
+        if case.answers and (verdict := super().judge(case, outputs)).quality == "right":
+            return verdict
+        if not any(data.strip() for data in outputs.values()) and any(data.strip() for data in case.answers.values()):
+            return Verdict("missing", "출력이 비어 있다.")
+        return Verdict("undecided", "맞는 답이 여럿인 과제여서, 키트의 답과 다른 답은 여기서 판정하지 않는다.")
+
+
+@dataclass
 class ByValue(Judge):
     comparison: Comparison
     higher_is_better: bool

@@ -89,5 +89,18 @@ class GeneratingTask(DeclaredTask):
         return self.make(f"size{size}-seed{seed}", seed, size)
 
 
+@dataclass(kw_only=True)
+class PractisingTask(DeclaredTask):
+    """Meets `Generative` too, through the practice cases of a kit."""
+
+    practice: Sequence[Case]
+
+    def small_case(self, seed: int) -> Case:
+        return self.practice[seed % len(self.practice)]
+
+    def smaller(self, case: Case) -> Iterator[Case]:
+        return (other for other in sorted(self.practice, key=_bytes_in) if _bytes_in(other) < _bytes_in(case))
+
+
 def _bytes_in(case: Case) -> int:
     return case.size + sum(map(len, case.args))

@@ -112,7 +112,7 @@ class CaseResult(Model):
     required: bool = True
     data: Literal["course", "submission", "generated"] = "course"  # where the case's data was found
     command: str = ""
-    quality: Literal["right", "weak", "collapsed", "wrong", "missing"] | None = None
+    quality: Literal["right", "weak", "collapsed", "wrong", "missing", "undecided"] | None = None
     summary: str = ""
     metrics: dict[str, int | float] = {}
     reference: dict[str, int | float] = {}
@@ -319,6 +319,7 @@ class Settings(Model):
     ran: bool
     sandbox: Literal["bubblewrap", "landlock", "none"] | None = None
     marks_only: bool = False  # it stopped after the first pass
+    self_check: str = ""  # where a student used a kit: what it cannot know of the real mark
     ungraded: bool = False  # no course was asked for, or the submission has none of its programs
 
 

@@ -39,6 +39,7 @@ _QUALITIES = {
     "collapsed": "베이스라인 수준",
     "wrong": "틀림",
     "missing": "출력 없음",
+    "undecided": "여기서는 판정하지 않음",
 }
 _LEVELS = {
     "repeats": "같은 환경에서 반복되는가",

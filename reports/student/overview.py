@@ -21,6 +21,7 @@ _FATES = {
     "right": "필수 케이스에서 맞는 결과를 냈다",
     "slow": "줄인 입력에서는 맞는 결과를 내지만 과제 데이터 전체는 제한 시간 안에 끝내지 못한다",
     "unfinished": "실행이 오래 걸려 필수 케이스의 결과를 아직 판정하지 못했다",
+    "undecided": "키트의 답과 다른 답을 내서 여기서는 판정하지 않는다",
     "weak": "끝까지 돌지만 성능이 제대로 구현한 방법의 수준에 못 미친다",
     "distrusted": "결과를 그대로 인정할 수 없다",
     "wrong": "끝까지 돌지만 결과가 맞지 않는다",
@@ -59,7 +60,7 @@ def key_verdict(review: Review, assignment: AssignmentResult) -> str:
     worst = _symptom(review, serious[0]) if serious else ""
     if len(serious) > 1:
         worst += f" 큰 문제가 {len(serious) - 1}건 더 있다."
-    if assignment.status not in (*_RAN, "failed") or fate == "unfinished":
+    if assignment.status not in (*_RAN, "failed") or fate in ("unfinished", "undecided"):
         return f"{opening(assignment.reason) or sentence(STATUSES[assignment.status])} {worst}".strip()
     if fate in ("wrong", "failed", "distrusted") and worst:
         return worst
@@ -98,6 +99,8 @@ def _result(assignment: AssignmentResult) -> str:
 def _fate(review: Review, assignment: AssignmentResult) -> str:
     if assignment.status not in _RAN:
         return assignment.status
+    if any(case.quality == "undecided" for case in assignment.cases):
+        return "undecided"
     if any(one.kind in ("course", "hidden") and one.verdict == "unknown" for one in assignment.observations):
         return "unfinished"
     if is_distrusted(review, assignment):
@@ -148,6 +151,8 @@ def _tally(review: Review) -> str:
 
 def _notices(audit: Audit) -> Iterator[Paragraph]:
     submission = audit.submission
+    if audit.settings.self_check:
+        yield Paragraph(audit.settings.self_check, tone="notice")
     if audit.settings.marks_only:
         yield Paragraph("점수에 필요한 실행만 했다. 원인 진단과 추가 실험은 전체 감사에서 한다.", tone="notice")
     if submission.uncommitted:

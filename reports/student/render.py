@@ -61,7 +61,10 @@ def compose(review: Review) -> Document:
     ]
     title, grade = "코드 리뷰", ""
     if audit.assignments:
-        title, grade = f"{audit.settings.course} 코드 리뷰", audit.grade or HELD
+        title, grade = (
+            f"{audit.settings.course} {'자가 점검' if audit.settings.self_check else '코드 리뷰'}",
+            audit.grade or HELD,
+        )
     name = quote(audit.submission.name)
     return Document(title, name, grade, points(audit.score), sections, list(appendix_sections(review)))
 

@@ -20,10 +20,14 @@ def required_cases(subject: Subject) -> Iterator[Observation]:
     """Yield the course's and the hidden cases, and the time of the slowest."""
     public = {trial.case.id: trial for trial in subject.graded if is_decided(subject, trial)}
     secret = dict(zip((case.id for case in subject.marking.hidden), subject.derived(hidden), strict=True))
+    undecided = {trial.case.id: trial.verdict.summary for trial in subject.graded if trial.quality == "undecided"}
     for name, points in subject.marking.points.items():
         kind: Kind = "hidden" if name in secret else "course"
         trial = secret.get(name) or public.get(name)
-        if trial is None:
+        if name in undecided:
+            unknown = replace(_plain(subject, kind, name, False), verdict="unknown", weight=points)
+            yield replace(unknown, reason=undecided[name], remedy="조교의 채점기가 판정한다.")
+        elif trial is None:
             yield replace(_unfinished(subject, kind, name, f"{quote(name)} 케이스"), weight=points)
         elif trial.verdict.counts:
             yield replace(_case(subject, kind, trial, trial.is_right), weight=points)
@@ -94,7 +98,7 @@ def _case(subject: Subject, kind: Kind, trial: Trial, passed: bool) -> Observati
     part = 1 if passed else round(share(subject, trial), 4)
     return replace(
         _plain(subject, kind, trial.case.id, passed),
-        quality=trial.quality,
+        quality=None if trial.quality == "undecided" else trial.quality,
         signature=() if passed else signature(subject, trial),
         share=part,
         awarded=part if subject.marking.by_checker else None,

@@ -110,7 +110,7 @@ def _plain(case: Case) -> Probe:
 def outcome_of(subject: Subject, trial: Trial) -> Outcome:
     """Say how a run on a small input went. A weak result passes, as so little data cannot show that a model is poor."""
     run, quality = trial.run, trial.verdict.quality
-    if run.ending == "timed-out" and trial is subject.tiny:
+    if (run.ending == "timed-out" and trial is subject.tiny) or trial.quality == "undecided":
         return "not-checked"
     if not run.ok:
         nothing_to_write = quality == "right" and not any(subject.task.solve(trial.case).values())

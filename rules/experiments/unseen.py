@@ -48,8 +48,10 @@ def hidden(subject: Subject) -> list[Trial | None]:
 
 
 def is_decided(subject: Subject, trial: Trial) -> bool:
-    """Say whether a case's verdict would be the same on a somewhat faster or slower machine."""
+    """Say whether a case has a verdict, and one that would be the same on a somewhat faster or slower machine."""
     timing = subject.marking.timing
+    if trial.quality == "undecided":
+        return False
     if trial.run.ending == "timed-out":
         return timing.is_binding
     return timing.near is None or trial.run.calibrated_cpu <= timing.near or not trial.produced
@@ -79,6 +81,7 @@ def unseen(subject: Subject) -> Unseen:
         return Unseen((), original)
     limit = unseen_limit(subject)
     trials = [subject.judged(subject.lab.run(Experiment(case), limit)) for case in subject.derived(unseen_cases)]
+    trials = [trial for trial in trials if trial.quality != "undecided"]
     # A run that we stopped waiting for has not been shown to hang.
     is_hang = limit < subject.marking.timing.wait or subject.marking.timing.is_binding
     ended = [trial for trial in trials if is_hang or trial.run.ending != "timed-out"]

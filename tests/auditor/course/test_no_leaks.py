@@ -1,5 +1,8 @@
 """A marker stands in every secret of a course, and in no file that a command writes for students."""
 
+import sys
+from auditor.course.practice import load_practice
+from auditor.kit import answers
 import gzip
 import io
 import json
@@ -40,8 +43,8 @@ cases = [{{ id = "test_closed", hidden = true }}, {{ id = "test_words-2", hidden
 id = "HW3"
 title = "생성기"
 names = ["total"]
-generator = ["python3", "make.py"]
-reference = ["python3", "add.py"]
+generator = ["{sys.executable}", "-S", "make.py"]
+reference = ["{sys.executable}", "-S", "add.py"]
 rubric.marking = "rubric"
 cases = [{{ id = "one", inputs."-" = "numbers.in" }}]
 """
@@ -98,6 +101,8 @@ def contents(name, data):
                 yield from contents(f"{name}/{member}", archive.read(member))
     elif data.startswith(b"\x1f\x8b"):
         yield from contents(name, gzip.decompress(data))
+    elif name.endswith("practice.json"):
+        yield name, repr(load_practice(data, name)).encode()
 
 
 def leaks(path):
@@ -147,3 +152,15 @@ def test_a_run_whose_staff_files_are_withheld_is_replayed_with_the_course(term, 
     assert api.main(["replay", "alone", "HW1"]) == 2
     assert "--course" in capsys.readouterr().err
     assert api.main(["replay", "alone", "HW2", "--course", "course/course.toml"]) == 0
+
+
+def test_no_secret_is_in_a_kit(term, monkeypatch, capsys):
+    monkeypatch.setattr(answers, "PRACTICE_CASES", 3)
+    assert api.main(["kit", "course/course.toml", "--out", "kit"]) == 2
+    assert "solution.py" in capsys.readouterr().err
+    # The driver must go, and tests that call the solution cannot.
+    tests = STAFF["test_hw.py"].replace("import solution", "").replace('solution.twice("a")', '"aa"')
+    write_tree(term / "open", STAFF | {"test_hw.py": tests, "driver.py": STAFF["driver.py"].replace(MARKER, "")})
+    assert api.main(["kit", "open/course.toml", "--out", "kit"]) == 0
+    assert leaks(term / "kit") == []
+    assert "def test_open" in (term / "kit/auditor-kit/HW2/staff/test_hw.py").read_text()

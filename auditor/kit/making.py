@@ -1,0 +1,152 @@
+"""`auditor kit`: the files that students get. The kit's course file is written key by key, from a list of what may go.
+
+The solution, the hidden cases, the class's seed, the deadline and a plugged-in task are not on that list.
+"""
+
+from pydantic import TypeAdapter
+import posixpath
+from collections.abc import Sequence
+from contextlib import ExitStack
+from importlib.resources import files as package_files
+from pathlib import PurePosixPath
+from typing import Any
+
+import tomli_w
+
+from auditor.course.cases import CourseCase, keywords_of, prepare
+from auditor.course.model import FINGERPRINT, Assignment
+from auditor.course.practice import dump_practice
+from auditor.intake.kit_place import COURSE_FILE, KIT_FOLDER
+from auditor.kit.answers import Answering, has_several_answers, shares_checker
+from auditor.kit.staff_code import files_beside, public_commands, refuse_secrets
+from auditor.kit.wheel import own_wheel
+from auditor.pipeline.request import Request
+from reference_impls.common.task import Case, Files, Task
+from reference_impls.declared.comparison import STREAM, Comparison
+
+_COURSE_KEYS = {"format", "name", "limits", "rubric"}
+_ASSIGNMENT_KEYS = {"id", "title", "weight", "optional", "rubric", "names", "newline", "final_newline", "forbidden"}
+_COMPARISON = TypeAdapter(Comparison)
+_HEADING = "# 자가 점검용 과목 파일이다. 조교는 이 파일로 채점하지 않는다.\n"
+_TEMPLATES = {
+    "workflow.yml": ".github/workflows/auditor.yml",
+    "pre-commit.yaml": ".pre-commit-config.yaml",
+    "README.md": f"{KIT_FOLDER}/README.md",
+}
+
+
+def kit_files(request: Request) -> dict[str, bytes]:
+    """Return the kit of the requested assignments, by path."""
+    files: dict[str, bytes] = {}
+    tables = []
+    for assignment in request.assignments:
+        part = _Part(request, assignment)
+        tables.append(part.table())
+        files |= part.files
+    settings = request.course.model_dump(include=_COURSE_KEYS, exclude_unset=True, exclude_none=True)
+    # No mark rests on the budget, and a check that students repeat must be quick.
+    text = tomli_w.dumps({**settings, "kit": True, "budget": 0, "assignments": tables})
+    wheel_name, wheel = own_wheel()
+    for name, path in _TEMPLATES.items():
+        template = package_files("auditor.kit").joinpath("templates", name).read_bytes()
+        files[path] = template.replace(b"WHEEL", f"{KIT_FOLDER}/{wheel_name}".encode())
+    return {**files, f"{KIT_FOLDER}/{wheel_name}": wheel, COURSE_FILE: (_HEADING + text).encode()}
+
+
+class _Part:
+    """One assignment's share of the kit. Making its table fills `files`."""
+
+    def __init__(self, request: Request, assignment: Assignment) -> None:
+        self._request, self._assignment = request, assignment
+        self.files: dict[str, bytes] = {}
+
+    def table(self) -> dict[str, Any]:
+        assignment = self._assignment
+        task, cases = prepare(assignment, self._request.data, {})
+        public = [one for one in cases if not one.hidden]
+        table = assignment.model_dump(include=_ASSIGNMENT_KEYS, exclude_unset=True)
+        with ExitStack() as stack:
+            answering = Answering(self._request, assignment, task, stack)
+            listed = [self._case(one, answering.answered(one.case)) for one in public]
+            practice = answering.practice([one.case for one in cases if one.hidden])
+        notes = _unknown_here(assignment, cases) | {"several_answers": has_several_answers(assignment)}
+        if practice:
+            notes["practice"] = self._add("practice.json", dump_practice(practice))
+        table |= self._judging(task, public[0].case) | self._staff_code([one.case for one in cases])
+        return table | {"kit": notes, "cases": [*listed, *_stand_ins(assignment)]}
+
+    def _case(self, course_case: CourseCase, case: Case) -> dict[str, Any]:
+        table: dict[str, Any] = {"id": case.id, "when": course_case.when, "points": course_case.points}
+        if not self._assignment.tests:
+            table["args"] = case.args
+        if self._assignment.built_in and course_case.origin == "generated":
+            return table
+        for key, group, stream in (("inputs", case.inputs, "stdin"), ("answers", case.answers, "stdout")):
+            paths = {name: f"{case.id}/{key}/{stream if name == STREAM else name}" for name in group}
+            table[key] = {name: self._add(path, group[name]) for name, path in paths.items()}
+        return table
+
+    def _judging(self, task: Task, case: Case) -> dict[str, Any]:
+        assignment = self._assignment
+        if assignment.built_in:
+            shown = (spec for spec in assignment.cases if not spec.hidden)
+            known = [ref for spec in shown for ref in (*spec.inputs.values(), *spec.answers.values())]
+            keys = [*assignment.keys, *(ref for ref in known if ref.startswith(FINGERPRINT))]
+            return {"task": assignment.task, "keywords": assignment.keywords, "keys": keys}
+        table: dict[str, Any] = {"keywords": keywords_of(assignment)}
+        if assignment.tests:
+            return table
+        table["outputs"] = assignment.outputs if assignment.declared else tuple(task.solve(case))
+        if not assignment.declared:  # a task is marked by the rubric, which a declared assignment must ask for
+            table["rubric"] = {"marking": self._request.course.rubric_of(assignment).marking, **assignment.rubric}
+        if not has_several_answers(assignment):
+            table["compare"] = _COMPARISON.dump_python(assignment.compare, exclude_defaults=True)
+        return table
+
+    def _staff_code(self, cases: Sequence[Case]) -> dict[str, Any]:
+        assignment = self._assignment
+        beside, commands = files_beside(assignment), public_commands(assignment)
+        refuse_secrets(self._request.course, assignment, {**beside, **commands}, cases)
+        table: dict[str, Any] = {}
+        for name, data in beside.items():
+            self._add(f"staff/{name}", data)
+        if assignment.driven:
+            start = PurePosixPath(assignment.driver or assignment.tests).name
+            tops = dict.fromkeys(name.partition("/")[0] for name in beside if name != start)
+            table["driver" if assignment.driver else "tests"] = self._path(f"staff/{start}")
+            table["support"] = [self._path(f"staff/{name}") for name in tops]
+        moved = self._add_commands(commands)
+        if shares_checker(assignment):
+            table["compare"] = {"kind": "command", "run": [moved.get(word, word) for word in assignment.compare.run]}
+        return table
+
+    def _add_commands(self, commands: Files) -> dict[str, str]:
+        """Keep the files as they lie to each other. Return their new paths."""
+        places = {path: "/" + self._assignment.staff.relocated(path) for path in commands}
+        top = posixpath.commonpath(list(map(posixpath.dirname, places.values()))) if places else ""
+        return {path: self._add(f"tools/{posixpath.relpath(places[path], top)}", commands[path]) for path in places}
+
+    def _add(self, name: str, data: bytes) -> str:
+        self.files[self._path(name)] = data
+        return self._path(name)
+
+    def _path(self, name: str) -> str:
+        return f"{KIT_FOLDER}/{self._assignment.id}/{name}"
+
+
+def _unknown_here(assignment: Assignment, cases: Sequence[CourseCase]) -> dict[str, Any]:
+    """Return the parts of the real mark that the kit lacks."""
+    required = [one for one in cases if one.when == "required"]
+    hidden = [one for one in required if one.hidden]
+    return {
+        "hidden_cases": len(hidden),
+        "hidden_share": round(sum(one.points for one in hidden) / sum(one.points for one in required), 4),
+        "manual_points": sum(item.points for item in assignment.manual),
+    }
+
+
+def _stand_ins(assignment: Assignment) -> list[dict[str, str]]:
+    """A test's hidden parameter set is replaced by a public one, which must not count twice."""
+    shown = {case.id.partition("-")[0] for case in assignment.cases if not case.hidden}
+    replaced = (case.id for case in assignment.cases if case.hidden and case.id.partition("-")[0] in shown)
+    return [{"id": name, "when": "asked"} for name in replaced if assignment.tests]

@@ -1,0 +1,71 @@
+"""The staff's code that goes into a kit. A file goes only if this module finds a reason for it."""
+
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from auditor.course.model import Assignment, Course
+from auditor.course.pytest_cases import words_in
+from auditor.course.secrets import solution_files
+from auditor.course.staff import read_given, read_staff_files
+from auditor.lab.harness import public_source
+from auditor.pipeline.course_check import solution_of
+from reference_impls.common.errors import InputError
+from reference_impls.common.task import Case, Files
+from reference_impls.common.text import quote
+
+_TELLING_LENGTH = 8  # a shorter text, such as an answer `42`, stands in code by chance
+
+
+def files_beside(assignment: Assignment) -> Files:
+    """Return the driver or the public tests, and the `support` that they need.
+
+    Where a case is hidden, a support file goes only if public code names it, or the course file calls it `public`.
+    """
+    if not assignment.driven:
+        return {}
+    files = public_source(assignment)
+    start = PurePosixPath(assignment.driver or assignment.tests).name
+    goes_whole = not any(case.hidden for case in assignment.cases)
+    declared = {PurePosixPath(path).name for path in assignment.public}
+    chosen = [start, *({"conftest.py", "pytest.ini"} & files.keys())]
+    for name in chosen:
+        words = words_in(files[name])
+        named = (other for other in files if words_in(PurePosixPath(other).stem.encode()) <= words)
+        chosen += [other for other in named if other not in chosen]
+    solutions = solution_files(assignment)
+    if needed := sorted(solutions.intersection(chosen)):
+        raise InputError(
+            f"{assignment.id} 과제의 채점 코드가 풀이({quote(needed[0])})를 불러 쓰므로 키트에 넣을 수 없다. "
+            "기대하는 값을 케이스의 answers 항목에 적거나, `--only` 옵션으로 이 과제를 뺀다."
+        )
+    wanted = (name for name in files if goes_whole or name in chosen or name.partition("/")[0] in declared)
+    return {name: files[name] for name in wanted if name not in solutions}
+
+
+def public_commands(assignment: Assignment) -> Files:
+    """Return the checker and the generator that the course calls public, with the modules that they import."""
+    commands = {"checker": assignment.compare.run, "generator": assignment.generator}
+    public = [command for name, command in commands.items() if name in assignment.public]
+    return read_staff_files(assignment.staff.folder, (), public, "").private
+
+
+def refuse_secrets(course: Course, assignment: Assignment, files: Files, cases: Sequence[Case]) -> None:
+    """Raise `InputError` if one of the staff's files that would go is a solution, or holds a hidden case's data."""
+    staff = assignment.staff
+    solutions = [staff.private[word] for word in assignment.reference if word in staff.private]
+    solutions += read_staff_files(staff.folder, (), (), assignment.task.rpartition(":")[0]).private.values()
+    if path := solution_of(course, assignment):
+        solutions += [data for name, data in read_given(path).items() if Path(name or path).stem in assignment.names]
+    public = b"\n".join(text for case in cases if not case.secret for text in _texts(case))
+    hidden = [text for case in cases if case.secret for text in _texts(case) if text not in public]
+    for name, data in files.items():
+        if data in solutions:
+            raise InputError(f"{assignment.id} 과제의 {quote(name)} 파일은 풀이의 일부여서 키트에 넣을 수 없다.")
+        if any(text in data for text in hidden if len(text) >= _TELLING_LENGTH):
+            raise InputError(f"{assignment.id} 과제의 {quote(name)} 파일에 비공개 케이스의 내용이 들어 있다.")
+
+
+def _texts(case: Case) -> list[bytes]:
+    """Return what tells one case from another. A test's arguments are only the names of its file and itself."""
+    files = (*case.inputs.values(), *case.answers.values())
+    return [*(data.strip() for data in files), *(argument.encode() for argument in case.args if argument != case.id)]
