@@ -1,6 +1,5 @@
 """The public Python surface. Every other module is private and may change in any release."""
 
-from auditor.kit.checking import check_into
 import json
 import os
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import Any
 
 from auditor.cli import main
 from auditor.intake.submission import Selection
+from auditor.kit.checking import check_into
 from auditor.pipeline.request import Request
 from auditor.results.publishing import audit_into
 from auditor.results.settings import kept_course

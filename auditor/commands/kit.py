@@ -39,9 +39,7 @@ def run(args: argparse.Namespace) -> int:
     code = [
         path for path in files if path.split("/")[0] == KIT_FOLDER and path.split("/")[2:3] in (["staff"], ["tools"])
     ]
-    say(
-        f"키트: {args.out / COURSE_FILE} (파일 {len(files):,}개)", f"학생의 사용법: {args.out / KIT_FOLDER}/README.md"
-    )
+    say(f"키트: {args.out / COURSE_FILE} (파일 {len(files):,}개)", f"학생의 사용법: {args.out / KIT_FOLDER}/README.md")
     if code:
         say("학생이 읽게 되는 조교의 코드:", *(f"  {path}" for path in code))
     return 0

@@ -3,7 +3,6 @@
 The solution, the hidden cases, the class's seed, the deadline and a plugged-in task are not on that list.
 """
 
-from pydantic import TypeAdapter
 import posixpath
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -12,6 +11,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 import tomli_w
+from pydantic import TypeAdapter
 
 from auditor.course.cases import CourseCase, keywords_of, prepare
 from auditor.course.model import FINGERPRINT, Assignment

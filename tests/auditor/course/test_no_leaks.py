@@ -1,16 +1,16 @@
 """A marker stands in every secret of a course, and in no file that a command writes for students."""
 
-import sys
-from auditor.course.practice import load_practice
-from auditor.kit import answers
 import gzip
 import io
 import json
+import sys
 import zipfile
 
 import pytest
 
 from auditor import api
+from auditor.course.practice import load_practice
+from auditor.kit import answers
 from tests.support.courses import index_with_pytest
 from tests.support.repositories import write_tree
 

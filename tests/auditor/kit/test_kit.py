@@ -107,7 +107,9 @@ def test_a_kit_in_a_submission_is_never_trusted_for_grading(divisor_kit, tmp_pat
     assert api.main(["audit", str(tmp_path / "class/work"), *out, "--course", str(course), "--marks-only"]) == 0
     record = api.load(tmp_path / "graded")
     assert (record["score"], record["assignments"][0]["entry"]) == (0, "divisor.py")
-    assert api.main(["audit", str(tmp_path / "class/work"), "--out", str(tmp_path / "b"), "--seed", "s", "--no-run"]) == 0
+    assert (
+        api.main(["audit", str(tmp_path / "class/work"), "--out", str(tmp_path / "b"), "--seed", "s", "--no-run"]) == 0
+    )
     assert api.load(tmp_path / "b")["settings"]["course"] != "과목"
 
 
