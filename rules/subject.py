@@ -112,6 +112,7 @@ class Marking:
     points: Mapping[str, float] = field(default_factory=dict)  # of the required cases, by id
     by_cases: bool = False  # whether the mark is the points of the cases passed
     by_checker: bool = False  # whether the share of a result is the score that the course's checker gave it
+    several_answers: bool = False  # whether a kit, for want of the checker, can tell only that an output is right
     closed_files: frozenset[str] = frozenset()  # the staff's files beside the program that it must leave alone
     reference_metrics: Callable[[Case], Metrics] = lambda case: {}
 

@@ -27,7 +27,9 @@ def add_audit_options(parser: argparse.ArgumentParser, needs_out: bool = True) -
     add = parser.add_argument
     add("--out", type=Path, required=needs_out, metavar="DIR", help="보고서를 쓸 폴더")
     add("--only", type=id_list, action="extend", default=[], metavar="A1,A2", help="이 과제만 감사한다")
-    add("--case", type=id_list, action="extend", default=[], metavar="ID", help="이 케이스도 필수로 실행한다. 예: u2,u3")
+    add(
+        "--case", type=id_list, action="extend", default=[], metavar="ID", help="이 케이스도 필수로 실행한다. 예: u2,u3"
+    )
     add("--seed", metavar="TEXT", help="채점용 새 데이터를 만드는 비밀 시드 (기본: 분반이 뽑아 저장한 값)")
     add("--marks-only", action="store_true", help="점수만 빨리 매긴다. 원인 진단과 수정안은 나중의 실행에 맡긴다")
     add("--no-run", action="store_true", help="프로그램을 실행하지 않고 읽기만 한다")

@@ -51,6 +51,8 @@ class Examples:
 def gather(runner: Runner) -> Examples:
     """Collect the inputs that have been run so far, and test the program against the reference on generated ones."""
     subject, examples = runner.subject, Examples()
+    if subject.marking.several_answers:  # a patch that leads to the kit's answer may only change a valid choice
+        return examples
     examples.shown_by = {finding.id: trials for finding in failures(subject) if (trials := _shown(subject, finding))}
     if isinstance(subject.task, Generative):
         tiny = Example(subject.tiny.case, "probe")

@@ -129,6 +129,8 @@ def _change(subject: Subject, before: Trial, after: Trial, noise: float) -> Chan
         # A score near the bar can cross it by chance, so a cure has to reach the reference's.
         reference = replace(before, verdict=task.judge(case, task.solve(case)))
         return "worse" if _falls(subject, reference, after) else "better"
+    if "undecided" in (before.quality, after.quality):
+        return "worse" if before.is_right or not after.produced else "different"
     old, new = (_QUALITIES.index(trial.quality) for trial in (before, after))
     if old != new:
         return "better" if new > old else "worse"
