@@ -1,26 +1,28 @@
-"""Times `auditor check` beside pyflakes and pylint on a folder's Python files, then on ever more copies of them.
+"""Times `auditor check` beside pyflakes, on each folder's Python files and on one file of the first folder.
 
-    python benchmarks/hook.py FOLDER [--rounds 7] [--lines 200000] [--no-pylint]
+    python benchmarks/hook.py FOLDER... [--rounds 9]
 
-The tools take turns, so a busy machine slows them alike. Needs Linux or macOS, and pylint.
+Each folder is copied into a new git repository. A cold run has no remembered results. Before a changed run, one file
+gets one more statement; the files take turns. The tools take turns too, so a busy machine slows them alike. Needs
+Linux or macOS, and pre-commit.
 """
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-# Each tool with the exit statuses that mean "it ran": pylint's are a mask of the kinds of message that it printed.
-TOOLS = {
-    "auditor check": (["auditor", "check"], range(2)),
-    "pyflakes": (["pyflakes"], range(2)),
-    "pylint": (["pylint", "--persistent=n"], range(0, 32, 2)),
-}
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+TOOLS = {"auditor": [str(SCRIPTS / "auditor"), "check"], "pyflakes": [str(SCRIPTS / "pyflakes")]}
+MANY_FILES, ROUNDS_FOR_MANY = 100, 2
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -30,70 +32,83 @@ class Cost(NamedTuple):
     mib: float
 
 
-def measure(tool: str, folder: Path, paths: list[str]) -> Cost:
-    arguments, statuses = TOOLS[tool]
+def measure(command: list[str], folder: Path) -> Cost:
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", *arguments, *paths], cwd=folder, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     wall = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in statuses:
-        sys.exit(f"{tool} failed with status {process.returncode}")
+    if process.returncode not in (0, 1):
+        sys.exit(f"{command[0]} failed with status {process.returncode}")
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * RSS_UNIT / 2**20)
 
 
-def side_by_side(folder: Path, paths: list[str], rounds: int) -> None:
-    costs: dict[str, list[Cost]] = {tool: [] for tool in TOOLS}
-    for _ in range(rounds + 1):
-        for tool in TOOLS:
-            costs[tool].append(measure(tool, folder, paths))
-    medians = {tool: Cost(*map(statistics.median, zip(*runs[1:], strict=True))) for tool, runs in costs.items()}
-    ours = medians["auditor check"]
-    print(f"{len(paths)} files, median of {rounds} rounds after one to warm up\n")
-    print("| tool | wall s | CPU s | peak MiB | auditor's wall time over this | CPU |\n|---|---|---|---|---|---|")
-    for tool, cost in medians.items():
-        ratios = f"{ours.wall / cost.wall:.3f} | {ours.cpu / cost.cpu:.3f}"
-        print(f"| {tool} | {cost.wall:.3f} | {cost.cpu:.3f} | {cost.mib:.0f} | {ratios} |")
+def repository(source: Path, folder: Path) -> list[str]:
+    """Copy a folder into a repository that has both tools as hooks, and return its Python files, smallest first."""
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".git"))
+    hooks = "".join(
+        f"  - {{id: {tool}, name: {tool}, entry: {' '.join(command)}, language: system, require_serial: true}}\n"
+        for tool, command in TOOLS.items()
+    )
+    (folder / ".pre-commit-config.yaml").write_text(f"repos:\n- repo: local\n  hooks:\n{hooks}")
+    for command in (["init", "-q"], ["add", "."]):
+        subprocess.run(["git", *command], cwd=folder, check=True, stderr=subprocess.DEVNULL)
+    files = sorted(folder.rglob("*.py"), key=lambda file: (file.stat().st_size, file))
+    return [file.relative_to(folder).as_posix() for file in files]
 
 
-def growth(sources: dict[str, bytes], most_lines: int) -> None:
-    """Each copy differs by a comment, or the auditor would parse it only once."""
-    print("\n| lines | wall s | CPU s | peak MiB | CPU µs a line | KiB a line |\n|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        lines = copies = 0
-        for target in (most_lines // 8, most_lines // 4, most_lines // 2, most_lines):
-            while lines < target:
-                copies += 1
-                for path, source in sources.items():
-                    file = Path(scratch, f"copy{copies}", path)
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    file.write_bytes(source + f"\n# copy {copies}\n".encode())
-                    lines += source.count(b"\n") + 2
-            wall, cpu, mib = measure("auditor check", Path(scratch), ["."])
-            each = f"{cpu / lines * 1e6:.0f} | {mib / lines * 1024:.1f}"
-            print(f"| {lines:,} | {wall:.1f} | {cpu:.1f} | {mib:.0f} | {each} |", flush=True)
+def compare(folder: Path, paths: list[str], rounds: int, cache: Path) -> None:
+    def forget(turn: int) -> None:
+        shutil.rmtree(cache, ignore_errors=True)
+
+    def change(turn: int) -> None:
+        with (folder / paths[(2 * turn + 1) * len(paths) // (2 * rounds)]).open("a") as file:
+            file.write(f"\nprint({turn})\n")
+
+    def row(label: str, prepare: Callable[[int], None], commands: dict[str, list[str]], turns: int) -> None:
+        costs: dict[str, list[Cost]] = {tool: [] for tool in commands}
+        for turn in range(turns):
+            prepare(turn)
+            for tool, command in commands.items():
+                costs[tool].append(measure([*command, *paths], folder))
+        ours, theirs = (Cost(*map(statistics.median, zip(*costs[tool], strict=True))) for tool in TOOLS)
+        ratios = f"{ours.wall / theirs.wall:.2f} | {ours.cpu / theirs.cpu:.2f}"
+        print(f"| {size} | {label} | {ours.wall:.3f} | {theirs.wall:.3f} | {ratios} | {ours.mib:.0f} |", flush=True)
+
+    lines = sum((folder / path).read_bytes().count(b"\n") for path in paths)
+    size = f"{len(paths)} | {lines:,}"
+    hooks = {tool: [str(SCRIPTS / "pre-commit"), "run", tool, "--files"] for tool in TOOLS}
+    row("cold", forget, TOOLS, rounds)
+    row("one file changed", change, TOOLS, rounds)
+    row("unchanged", lambda turn: None, TOOLS, (rounds + 1) // 2)
+    row("through pre-commit, cold", forget, hooks, (rounds + 1) // 2)
+    row("through pre-commit, one file changed", change, hooks, rounds if len(paths) > 1 else (rounds + 1) // 2)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--rounds", type=int, default=7, help="0 leaves out the comparison")
-    parser.add_argument("--lines", type=int, default=200_000, help="0 leaves out the growth")
-    parser.add_argument("--no-pylint", action="store_true", help="leave out pylint, which takes most of the time")
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--rounds", type=int, default=9, help=f"at most {ROUNDS_FOR_MANY} for over {MANY_FILES} files")
     args = parser.parse_args()
-    if args.no_pylint:
-        del TOOLS["pylint"]
-    paths = sorted(file.relative_to(args.folder).as_posix() for file in args.folder.rglob("*.py"))
-    if not paths:
-        parser.error(f"no Python files in {args.folder}")
-    with tempfile.TemporaryDirectory() as bytecode:  # as after an ordinary install, no tool compiles itself anew
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = bytecode
-        measure("auditor check", args.folder, paths)
-        if args.rounds:
-            side_by_side(args.folder, paths, args.rounds)
-        if args.lines:
-            growth({path: (args.folder / path).read_bytes() for path in paths}, args.lines)
+    print(
+        "| files | lines | run | auditor s | pyflakes s | wall ratio | CPU ratio | auditor MiB |\n" + "|---" * 8 + "|"
+    )
+    with tempfile.TemporaryDirectory() as name:
+        scratch, cache = Path(name), Path(name, "cache")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # as after an ordinary install, no tool compiles itself anew
+        os.environ.update(AUDITOR_CACHE=str(cache), PRE_COMMIT_HOME=str(scratch / "pre-commit"))
+        for number, source in enumerate(args.folders):
+            folder = scratch / str(number)
+            paths = repository(source, folder)
+            if not paths:
+                parser.error(f"no Python files in {source}")
+            if number == 0:
+                for command in TOOLS.values():
+                    measure([*command, *paths], folder)
+                compare(folder, paths[-1:], args.rounds, cache)
+            compare(
+                folder, paths, args.rounds if len(paths) <= MANY_FILES else min(args.rounds, ROUNDS_FOR_MANY), cache
+            )
 
 
 if __name__ == "__main__":

@@ -3,11 +3,17 @@
 Prose is Korean plain text in which `backticks` are the only markup; users' text enters it through `quote`.
 """
 
-import hashlib
+import sys
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Literal, Required, TypedDict
 
 from rules.observation import Observation
+
+try:  # hashlib loads OpenSSL, which is slow beside the hook's run; the module `random` avoids it in the same way
+    sha256 = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+except ImportError:
+    sha256 = import_module("hashlib").sha256
 
 Severity = Literal["critical", "major", "minor", "note", "strength"]
 Basis = Literal["proven", "read", "suspected"]
@@ -173,7 +179,7 @@ class Finding:
     def __post_init__(self) -> None:
         if not self.id:
             identity = repr((self.assignment, self.path, self.key)).encode()
-            object.__setattr__(self, "id", f"{self.rule}-{hashlib.sha256(identity).hexdigest()[:6]}")
+            object.__setattr__(self, "id", f"{self.rule}-{sha256(identity).hexdigest()[:6]}")
 
 
 class FindingFields(TypedDict, total=False):

@@ -146,17 +146,35 @@ class Rule:
 
 
 @cache
+def _modules_in(package: str) -> dict[str, str]:
+    """Return the modules of one package under `rules.checks` by the ids of their rules, which they are named after."""
+    files = os.listdir(os.path.join(os.path.dirname(__file__), "checks", package))  # pkgutil is slow to import
+    names = sorted(file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha())
+    return {name.replace("_", "-"): f"rules.checks.{package}.{name}" for name in names}
+
+
+@cache
 def rules_in(package: str) -> tuple[Rule, ...]:
     """Return the rules of one package under `rules.checks`, in the order of their modules' names."""
-    parent = importlib.import_module(f"rules.checks.{package}")
-    files = os.listdir(parent.__path__[0])  # pkgutil would add a hundredth to the hook's run
-    names = sorted(file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha())
-    return tuple(importlib.import_module(f"{parent.__name__}.{name}").RULE for name in names)
+    return tuple(importlib.import_module(name).RULE for name in _modules_in(package).values())
 
 
 def static_rules() -> list[Rule]:
     """Return the rules that the hook runs. Loading them imports nothing heavy."""
     return [rule for package in STATIC_PACKAGES for rule in rules_in(package)]
+
+
+def static_rule_ids(packages: Iterable[str] = STATIC_PACKAGES) -> list[str]:
+    """Return the ids of the rules that the hook runs, without loading any."""
+    return [rule for package in packages for rule in _modules_in(package)]
+
+
+@cache
+def static_rule(rule: str) -> Rule:
+    """Return one of the rules that the hook runs, and load no other."""
+    (module,) = (_modules_in(package)[rule] for package in STATIC_PACKAGES if rule in _modules_in(package))
+    loaded: Rule = importlib.import_module(module).RULE
+    return loaded
 
 
 @cache

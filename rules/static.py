@@ -13,11 +13,21 @@ from rules.source.project import Project
 
 def run_static(project: Project, rules: Iterable[Rule] | None = None) -> list[Finding | Skip]:
     """Findings on the files in focus, then what could not be checked. A rule that crashes becomes a `Skip`."""
-    results = [result for rule in (static_rules() if rules is None else rules) for result in _run(project, rule)]
+    results = run_rules(project, static_rules() if rules is None else rules)
+    skips = [*unreadable(project), *(result for result in results if isinstance(result, Skip))]
+    return [*(result for result in results if isinstance(result, Finding)), *dict.fromkeys(skips)]
+
+
+def run_rules(project: Project, rules: Iterable[Rule]) -> list[Finding | Skip]:
+    """As `run_static`, but no file is parsed unless a rule asks for it."""
+    results = [result for rule in rules for result in _run(project, rule)]
     findings = [r for r in results if isinstance(r, Finding) and (r.path is None or project.in_focus(r.path))]
-    findings.sort(key=lambda found: (found.path or "", found.cell or found.page or 0, found.line or 0))
-    skips = [*_unreadable(project), *(result for result in results if isinstance(result, Skip))]
-    return [*_numbered(findings), *dict.fromkeys(skips)]
+    return [*_numbered(in_order(findings)), *(result for result in results if isinstance(result, Skip))]
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """By file, and then from the top."""
+    return sorted(findings, key=lambda found: (found.path or "", found.cell or found.page or 0, found.line or 0))
 
 
 def _run(project: Project, rule: Rule) -> Iterator[Finding | Skip]:
@@ -29,7 +39,7 @@ def _run(project: Project, rule: Rule) -> Iterator[Finding | Skip]:
         yield Skip(f"{quote(rule.id)} 규칙", f"검사 도구의 내부 오류({logged})로 끝까지 검사하지 못했다.")
 
 
-def _unreadable(project: Project) -> Iterator[Skip]:
+def unreadable(project: Project) -> Iterator[Skip]:
     """Source files without a tree. Those that the parser refused are for the rule `syntax-error` to judge."""
     for path in filter(project.in_focus, project.sources):
         problem = project.problem(path)

@@ -6,16 +6,14 @@ import sys
 from typing import TYPE_CHECKING
 
 from auditor import __version__
+from auditor.hook.survey import Survey
 from auditor.hook.worktree import Files, open_worktree
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable, quote
 from reports.hook.check_text import Checked, render_text, skip_line
-from rules.documents.excerpts import with_marked_lines
-from rules.finding import Finding, Skip
-from rules.rule import all_rules, static_rules
+from rules.finding import Skip
+from rules.rule import all_rules, static_rule_ids
 from rules.silencing import CONFIGURATION, Settings, mark_silenced, read_settings
-from rules.source.project import Project
-from rules.static import run_static
 
 if TYPE_CHECKING:
     from auditor.hook.fixing import Repair
@@ -26,30 +24,28 @@ def check_worktree(args: argparse.Namespace) -> int:
     files, asked = open_worktree(args.files)
     settings = read_settings(files)
     _require_known_rules(settings)
-    focus = [path for path in asked if not settings.excludes(path)]
-    project = Project(files, focus=focus)
-    checked = _check(project, files)
+    focus = sorted(path for path in asked if not settings.excludes(path))
+    survey, checked = _check(files, focus)
     if args.fix or args.diff:
         from auditor.hook.fixing import Repair
 
-        repair = Repair(project)
-        repair.make(checked.findings, unsafe=args.diff)
+        repair = Repair()
+        repair.make(checked.findings, survey.project_of, unsafe=args.diff)
         if args.diff:
             _print_diff(repair, [*checked.skips, *repair.skips])
             return int(bool(checked.blocking))
         repair.save(files)
         if repair.steps:
-            project = Project(files, focus=focus)
-            checked = _check(project, files)
+            survey, checked = _check(files, focus)
         fixed = tuple(step.finding for step in repair.steps)
         checked = checked._replace(fixed=fixed, skips=[*checked.skips, *repair.skips])
-    sys.stdout.write(_render(checked, args.format, project, files))
+    sys.stdout.write(_render(checked, args.format, survey, files))
     return int(bool(checked.blocking))
 
 
 def _require_known_rules(settings: Settings) -> None:
     """A misspelt id would silence nothing, and the student would not see why."""
-    unknown = settings.rules - {rule.id for rule in static_rules()}
+    unknown = settings.rules - set(static_rule_ids())
     if unknown := unknown and unknown - all_rules().keys():
         raise InputError(
             f"{CONFIGURATION}: [tool.auditor]에 없는 규칙이 적혀 있다: {quote(min(unknown))}. "
@@ -57,19 +53,17 @@ def _require_known_rules(settings: Settings) -> None:
         )
 
 
-def _check(project: Project, files: Files) -> Checked:
-    results = run_static(project)
-    findings = mark_silenced(project, (result for result in results if isinstance(result, Finding)))
-    findings = [with_marked_lines(project, finding) for finding in findings]
+def _check(files: Files, focus: list[str]) -> tuple[Survey, Checked]:
+    survey = Survey(files, focus)
+    findings = mark_silenced(survey.whole, survey.checked.findings)
     skips = [Skip(f"{quote(path)} 파일", f"열 수 없다 ({error}).") for path, error in sorted(files.errors.items())]
-    skips += [result for result in results if isinstance(result, Skip)]
-    return Checked(findings, skips, {rule.id: rule for rule in static_rules()}, len(project.focus or ()))
+    return survey, survey.checked._replace(findings=findings, skips=[*skips, *survey.checked.skips])
 
 
 def _print_diff(repair: "Repair", skips: list[Skip]) -> None:
     """git passes over the comment lines, and line ends stay as they are, so `git apply` takes the whole output."""
     parts = []
-    for found, diff, risk in repair.steps:
+    for found, diff, risk, _ in repair.steps:
         mark = "안전하지 않은 수정(unsafe)" if risk else "안전한 수정"
         parts.append(printable(f"# {mark}: [{found.rule}] {found.title}\n"))
         if risk:
@@ -81,11 +75,11 @@ def _print_diff(repair: "Repair", skips: list[Skip]) -> None:
         print(skip_line(skip), file=sys.stderr)
 
 
-def _render(checked: Checked, style: str, project: Project, files: Files) -> str:
+def _render(checked: Checked, style: str, survey: Survey, files: Files) -> str:
     if style == "json":
         from reports.hook.check_json import render_json
 
-        return render_json(checked, project)
+        return render_json(checked, survey.project_of)
     if style == "sarif":
         from pathlib import Path
 

@@ -20,17 +20,33 @@ _TOOLING = frozenset(("__pycache__", "__MACOSX", "node_modules", "site-packages"
 
 
 class Files(Mapping[str, bytes]):
-    """Files on disk by their path from the root, in NFC with `/`. One that cannot be opened is empty, and noted."""
+    """Files on disk by their path from the root, in NFC with `/`. One that cannot be opened is empty, and noted.
+
+    A source file is read once, so that all rules and fixes see one version of it even while an editor saves another.
+    """
 
     def __init__(self, root: str, names: Sequence[str]) -> None:
         self.root = root
         self.errors: dict[str, str] = {}
         self._names = {_key(name): name for name in sorted(names)}
+        self._sources: dict[str, tuple[int, bytes]] = {}
 
     def location(self, path: str) -> str:
         return os.path.join(self.root, self._names[path])
 
     def peek(self, path: str, count: int) -> tuple[int, bytes]:
+        """A file's size and its first bytes; all of them for -1."""
+        if count >= 0 or not kind_of(path):
+            return self._read(path, count)
+        if path not in self._sources:
+            self._sources[path] = self._read(path, count)
+        return self._sources[path]
+
+    def forget(self, path: str) -> None:
+        """Read a file anew the next time."""
+        self._sources.pop(path, None)
+
+    def _read(self, path: str, count: int) -> tuple[int, bytes]:
         try:
             with open(self.location(path), "rb") as file:
                 return os.fstat(file.fileno()).st_size, file.read(count)

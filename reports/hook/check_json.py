@@ -1,6 +1,7 @@
 """`auditor check` for scripts. A finding has the fields that it has in `audit.json`, and says whether it blocks."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 
 from reports.hook.check_text import Checked, blocks
@@ -9,15 +10,15 @@ from rules.repair.fixes import fixed_files, risk_of
 from rules.source.project import Project
 
 
-def render_json(checked: Checked, project: Project | None = None) -> str:
-    """With the project that was checked, each finding carries its fix."""
+def render_json(checked: Checked, project_of: Callable[[Finding], Project] | None = None) -> str:
+    """With the project in which it was made, each finding carries its fix."""
     findings = [
         asdict(finding)
         | {
             "why": checked.rules[finding.rule].why,
             "remedy": finding.remedy or checked.rules[finding.rule].remedy,
             "blocking": blocks(finding, checked.rules[finding.rule].blocks_from),
-            "fix": _fix(project, finding) if project else None,
+            "fix": _fix(project_of(finding), finding) if project_of else None,
         }
         for finding in checked.shown
     ]

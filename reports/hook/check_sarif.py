@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
-from reports.hook.check_text import Checked, blocks, within
+from reports.hook.check_text import About, Checked, blocks, within
 from rules.finding import Finding, Place
 from rules.memo import remembered
-from rules.rule import Rule
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT = "SRCROOT"
@@ -64,7 +63,7 @@ def _message(*sentences: str) -> Json:
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
-def _rule(rule: Rule) -> Json:
+def _rule(rule: About) -> Json:
     return {
         "id": rule.id,
         "shortDescription": _message(rule.name),
@@ -73,7 +72,7 @@ def _rule(rule: Rule) -> Json:
     }
 
 
-def _result(finding: Finding, rule: Rule, index: int, lines: _Lines) -> Json:
+def _result(finding: Finding, rule: About, index: int, lines: _Lines) -> Json:
     serious = finding.severity in ("critical", "major")
     blocking = blocks(finding, rule.blocks_from)
     position = f"({within(finding)})" if within(finding) else ""

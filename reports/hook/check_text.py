@@ -13,12 +13,27 @@ _MOST_RELATED = 5
 _BY_PARAGRAPH = (".docx", ".hwp", ".hwpx")
 
 
+class About(NamedTuple):
+    """What the output needs of a rule, so that a remembered finding is shown without loading its rule."""
+
+    id: str
+    name: str
+    why: str
+    remedy: str
+    blocks_from: Severity | None
+    has_fix: bool
+
+    @classmethod
+    def of(cls, rule: Rule) -> "About":
+        return cls(rule.id, rule.name, rule.why, rule.remedy, rule.blocks_from, rule.fix is not None)
+
+
 class Checked(NamedTuple):
     """The outcome of one static pass. `findings` includes the silenced ones."""
 
     findings: list[Finding]
     skips: list[Skip]
-    rules: Mapping[str, Rule]
+    rules: Mapping[str, About]
     file_count: int
     fixed: tuple[Finding, ...] = ()
 
@@ -63,7 +78,7 @@ def render_text(checked: Checked, locate: Callable[[str], str] = str, colour: bo
     return "\n".join([*parts, _summary(checked)]) + "\n"
 
 
-def _label(finding: Finding, rule: Rule) -> str:
+def _label(finding: Finding, rule: About) -> str:
     name = SEVERITY_NAMES[finding.severity]
     if finding.basis == "suspected":
         return f"{name}, 의심"
@@ -74,7 +89,7 @@ def skip_line(skip: Skip) -> str:
     return printable(f"검사하지 못함: {skip.what}. {skip.reason} {skip.remedy}").rstrip()
 
 
-def _body(finding: Finding, rule: Rule, where: Callable[[Place], str]) -> Iterator[str]:
+def _body(finding: Finding, rule: About, where: Callable[[Place], str]) -> Iterator[str]:
     yield from _code(finding)
     shown = {(excerpt.path, finding.cell, finding.page, excerpt.first_line) for excerpt in finding.excerpts}
     related = [place for place in finding.related if (place.path, place.cell, place.page, place.line) not in shown]
@@ -113,6 +128,6 @@ def _summary(checked: Checked) -> str:
         sentences.append("남은 지적은 없다." if checked.fixed else "지적할 것이 없다.")
     if silenced := len(checked.findings) - counts.total():
         sentences.append(f"숨긴 지적 {silenced}건은 조교의 감사 보고서에는 나온다.")
-    if any(checked.rules[finding.rule].fix for finding in checked.shown) and not checked.fixed:
+    if any(checked.rules[finding.rule].has_fix for finding in checked.shown) and not checked.fixed:
         sentences.append("수정안은 `--diff`로 볼 수 있고, 그중 안전한 것은 `--fix`가 적용한다.")
     return " ".join(sentences)

@@ -1,15 +1,12 @@
 """The third-party packages that the code imports, and where a student may have written them down."""
 
-import ast
 import posixpath
 import re
 from collections import defaultdict
-from typing import NamedTuple
 
 from rules.documents.coverage import inside
 from rules.documents.library import library
-from rules.finding import Place
-from rules.source.module import Module
+from rules.source.packages import Use, package_uses
 from rules.source.packaging import text_of
 from rules.source.project import Project
 
@@ -48,37 +45,14 @@ _INSTALLED_WITH = {
 }
 _ALSO_A_MODEL = r"boost|gbm|prophet"
 _MEASURE = r"(?i)\b(?:cv|acc\w*|score|r?mse|mae|auc|loss|error|time)\b|정확도|점수|오차|시간"
-_ALWAYS_THERE = frozenset(("setuptools", "pkg_resources", "pip", "google", "IPython", "__main__", "_typeshed"))
-_PART_OF_CYTHON = frozenset(("libc", "libcpp", "cpython", "openmp"))
-
-
-class Use(NamedTuple):
-    """The first import of a package in one file."""
-
-    package: str
-    place: Place
 
 
 def uses_by_home(project: Project) -> dict[str, list[Use]]:
     """What the files in focus cannot do without, by the folder of their program. Use it through `project.derived`."""
     homes: dict[str, list[Use]] = defaultdict(list)
-    for module in sorted(project.checked, key=lambda module: module.path not in project.entries.values()):
-        first: dict[str, Use] = {}
-        for imported in sorted(project.imports(module), key=lambda imported: imported.node.lineno):
-            top = imported.name.partition(".")[0]
-            external = top not in _ALWAYS_THERE | _PART_OF_CYTHON and project.is_external(module, imported)
-            if external and not _is_optional(module, imported.node):
-                first.setdefault(top, Use(top, module.place(imported.node)))
-        if first:
-            homes[library(project).coverage.home(module.path)] += first.values()
+    for use in project.derived(package_uses):
+        homes[library(project).coverage.home(use.place.path)].append(use)
     return homes
-
-
-def _is_optional(module: Module, node: ast.AST) -> bool:
-    return any(
-        isinstance(outer, ast.Try) or (isinstance(outer, ast.If) and "TYPE_CHECKING" in module.source(outer.test))
-        for outer in module.ancestors(node)
-    )
 
 
 def _manifests(project: Project) -> list[str]:

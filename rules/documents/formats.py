@@ -1,6 +1,5 @@
 """Which files are documents, and the way from each format's bytes to a `Document`."""
 
-import hashlib
 import posixpath
 import re
 from collections.abc import Callable, MutableMapping
@@ -83,7 +82,8 @@ def _is_prose(path: str, data: bytes) -> bool:
 
 
 def _remembered(extract: Callable[[bytes], T], data: bytes, memo: MutableMapping[str, str]) -> T:
-    import json  # the hook seldom needs it
+    import hashlib  # the hook seldom needs these
+    import json
 
     key = f"{extract.__name__}:{hashlib.sha256(data).hexdigest()}"
     if key not in memo:

@@ -23,6 +23,10 @@ def library(project: Project) -> "Library":
     return project.derived(Library)
 
 
+def _may_be_document(path: str) -> bool:
+    return bool(kind_of(path) or is_unsupported(path)) and _NOT_WRITTEN_HERE.isdisjoint(path.split("/"))
+
+
 class Library:
     """PDF, docx, hwp and notebook files stay closed unless they are in the project's focus."""
 
@@ -36,11 +40,7 @@ class Library:
     @cached_property
     def paths(self) -> list[str]:
         """The files that may be documents."""
-        return sorted(
-            path
-            for path in self._project.files
-            if (kind_of(path) or is_unsupported(path)) and _NOT_WRITTEN_HERE.isdisjoint(path.split("/"))
-        )
+        return sorted(filter(_may_be_document, self._project.files))
 
     def get(self, path: str) -> Document | None:
         """None if the file is no document, cannot be read or stays closed."""
@@ -70,7 +70,7 @@ class Library:
     @cached_property
     def checked(self) -> list[Document]:
         """What the student wrote, as far as it is in focus."""
-        return self._having("report", list(filter(self._project.in_focus, self.paths)))
+        return self._having("report", list(filter(_may_be_document, self._project.focused)))
 
     @remembered
     def about(self, entry: str) -> list[Document]:
@@ -90,6 +90,6 @@ class Library:
 
     def skips(self) -> list[Skip]:
         """The documents in focus that could not be read. A broken notebook is listed with the sources."""
-        paths = [path for path in self.paths if self._project.in_focus(path) and kind_of(path) != "notebook"]
+        paths = [path for path in self._project.focused if _may_be_document(path) and kind_of(path) != "notebook"]
         unread = [path for path in paths if not self.get(path) and path in self._problems]
         return [Skip(f"{quote(path)} 문서", self._problems[path], _REMEDY) for path in unread]

@@ -4,7 +4,7 @@ from reference_impls.common.error_log import log_error
 from reference_impls.common.text import Files, quote
 from rules.finding import Finding, Skip
 from rules.repair.edit import Declined, Unsafe
-from rules.rule import static_rules
+from rules.rule import static_rule, static_rule_ids
 from rules.source.project import Project
 
 
@@ -17,7 +17,7 @@ def risk_of(found: Finding, files: Files) -> str:
 
 def fixed_files(project: Project, found: Finding) -> Files | Skip:
     """The files that the fix changes, which are none where no fix is clear; or why a clear fix could not be made."""
-    fix = next((rule.fix for rule in static_rules() if rule.id == found.rule), None)
+    fix = static_rule(found.rule).fix if found.rule in static_rule_ids() else None
     what = f"{quote(found.path)} 파일의 {quote(found.rule)} 자동 수정"
     try:
         files = fix(project, found) if fix else {}

@@ -8,25 +8,22 @@ from collections import defaultdict
 
 from reference_impls.common.text import Files
 from rules.repair.edit import TOO_LARGE, Declined, Insert, Replace, Unfixable, Unsafe
-from rules.source.loading import load
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.source import Source
 
 
 def rewrite(project: Project, module: Module, *edits: Replace | Insert, risk: str = "") -> Files:
     """The module's file after the edits, by path. `risk` says in Korean how they could harm a working program."""
+    from rules.repair.edit_check import require_exact
     from rules.repair.saving import saved
 
     try:
         data = saved(project.files[module.path], module, _changes(module, edits))
+        require_exact(module, edits, project.files[module.path], data)
     except Unfixable as error:
         return Declined(str(error))
     except RecursionError:
         return Declined(TOO_LARGE)
-    after = load(data, module.kind)
-    if not isinstance(after, Source) or len(after.broken_cells) > len(module.broken_cells):
-        return Declined("고친 코드가 문법에 맞지 않아 적용하지 않았다.")
     return Unsafe({module.path: data}, risk) if risk else {module.path: data}
 
 

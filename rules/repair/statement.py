@@ -35,9 +35,13 @@ def edited(module: Module, span: range, edits: Sequence[Replace | Insert]) -> li
     """The lines that take the place of `span`."""
     lines = module.lines[span.start : span.stop]
     indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
-    added = [indent + edit.code for edit in edits if isinstance(edit, Insert)]
+    inserts = [edit for edit in edits if isinstance(edit, Insert)]
+    added = [indent + edit.code for edit in inserts]
     replacements = [edit for edit in edits if isinstance(edit, Replace)]
     if not replacements:
+        head = lines[0].encode()[: inserts[0].node.col_offset].decode(errors="ignore")
+        if head.rstrip().endswith((":", ";")):  # the statement shares its line, as in `def f(): x += 1`
+            return [head + "".join(f"{edit.code}; " for edit in inserts) + lines[0][len(head) :], *lines[1:]]
         return added + lines
     before, after, tree = _framed(lines, indent)
     code = [*before, *lines, *after]

@@ -51,6 +51,8 @@ class Finder:
 
     def find(self, importer: Module, name: str, level: int = 0) -> str | None:
         """The stem that `name` means in `importer`, or None if it is not in the project."""
+        if not level and name.partition(".")[0] not in self._by_name:
+            return None
         folders = folders_above(importer.path)
         if level:
             stem = "/".join(filter(None, (*folders[level - 1 : level], *name.split("."))))

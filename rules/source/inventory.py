@@ -28,7 +28,7 @@ class Item(NamedTuple):
 def inventory(project: Project) -> list[Item]:
     """The files in focus. Use it through `project.derived`."""
     files = project.files
-    paths = sorted(filter(project.in_focus, files))
+    paths = project.focused
     if isinstance(files, Peekable):
         return [Item(path, *files.peek(path, HEAD)) for path in paths]
     return [Item(path, len(data := files[path]), data[:HEAD]) for path in paths]

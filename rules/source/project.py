@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 import posixpath
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rules.memo import remembered
 from rules.source.imports import Finder, Import, is_standard
@@ -30,14 +30,27 @@ class Project:
         self.files = files
         self.entries: Mapping[str, str] = entries or {}
         self.focus = None if focus is None else frozenset(focus)
+        self._derived: dict[object, Any] = {}
+        self._targets: dict[tuple[Module, ast.AST], Target] = {}
 
-    @remembered
     def derived(self, compute: Callable[[Project], T]) -> T:
         """`compute(self)`, worked out once."""
-        return compute(self)
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        answer: T = self._derived[compute]
+        return answer
+
+    def take_as_known(self, compute: Callable[[Project], T], answer: T) -> None:
+        """Give `derived` an answer that was worked out elsewhere."""
+        self._derived[compute] = answer
 
     def in_focus(self, path: str) -> bool:
         return self.focus is None or path in self.focus
+
+    @cached_property
+    def focused(self) -> list[str]:
+        """The paths of all files in focus."""
+        return sorted(self.files if self.focus is None else (path for path in self.focus if path in self.files))
 
     @cached_property
     def sources(self) -> list[str]:
@@ -54,16 +67,17 @@ class Project:
 
     def module(self, path: str) -> Module | None:
         """None if there is no such source, if it cannot be parsed, or if it is Cython or a notebook out of focus."""
-        loaded = self._load(path)
+        loaded = self.load(path)
         return loaded if isinstance(loaded, Module) else None
 
     def problem(self, path: str) -> Unreadable | None:
         """Why a source file has no module."""
-        loaded = self._load(path)
+        loaded = self.load(path)
         return loaded if isinstance(loaded, Unreadable) else None
 
     @remembered
-    def _load(self, path: str) -> Module | Unreadable | None:
+    def load(self, path: str) -> Module | Unreadable | None:
+        """A source file's module, or why it has none. It is None for a file that is not read."""
         kind = kind_of(path)
         if not kind or path not in self.files or not (kind == "python" or self.in_focus(path)):
             return None
@@ -97,29 +111,40 @@ class Project:
         target = self._target(module, node)
         return target if isinstance(target, str) else None
 
-    @remembered
     def _target(self, module: Module, node: ast.AST) -> Target:
-        return self.names.resolve(module, node)
+        """Rules ask this more often than anything else, so it keeps its answers itself."""
+        key = module, node
+        if key not in self._targets:
+            self._targets[key] = self.names.resolve(module, node)
+        return self._targets[key]
 
     @remembered
     def imports(self, module: Module) -> list[Import]:
         """Every module that `module` imports, with the packages above and the submodules named after `import`."""
-        statements: list[ast.Import | ast.ImportFrom] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
-        return [found for node in statements for found in self._imported(module, node)]
-
-    def _imported(self, module: Module, node: ast.Import | ast.ImportFrom) -> list[Import]:
-        members = [alias.name for alias in node.names]
-        level = node.level if isinstance(node, ast.ImportFrom) else 0
         found = []
-        for name in members if isinstance(node, ast.Import) else [node.module or ""]:
-            stem = self.finder.find(module, name, level)
+        for node, name, stem, others in self._imported(module):
             found.append(Import(node, name, None if stem is None else self.names.module_of(Package(stem))))
-            if stem is not None:
-                others = [stem.rsplit("/", up)[0] for up in range(1, name.count(".") + 1)]
-                others += [posixpath.join(stem, member) for member in members if isinstance(node, ast.ImportFrom)]
-                targets = (self.names.module_of(Package(other)) for other in others)
-                found += [Import(node, name, target) for target in targets if target]
+            targets = (self.names.module_of(Package(other)) for other in others)
+            found += [Import(node, name, target) for target in targets if target]
         return found
+
+    def imported_paths(self, module: Module) -> list[str]:
+        """The files behind `imports`, none of which is parsed for this."""
+        stems = (stem for _, _, own, others in self._imported(module) for stem in (own, *others))
+        return [self.finder.files[stem] for stem in stems if stem is not None and stem in self.finder.files]
+
+    def _imported(self, module: Module) -> Iterator[tuple[ast.Import | ast.ImportFrom, str, str | None, list[str]]]:
+        """Each imported name with its stem in the project, and the stems of what is imported along with it."""
+        statements: list[ast.Import | ast.ImportFrom] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
+        for node in statements:
+            members = [alias.name for alias in node.names]
+            level = node.level if isinstance(node, ast.ImportFrom) else 0
+            for name in members if isinstance(node, ast.Import) else [node.module or ""]:
+                stem, others = self.finder.find(module, name, level), []
+                if stem is not None:
+                    others = [stem.rsplit("/", up)[0] for up in range(1, name.count(".") + 1)]
+                    others += [posixpath.join(stem, member) for member in members if isinstance(node, ast.ImportFrom)]
+                yield node, name, stem, others
 
     def is_external(self, module: Module, imported: Import) -> bool:
         """Whether an import needs a third-party package."""

@@ -99,7 +99,9 @@ class Index:
             node, scope = stack.pop()
             kind: type = type(node)
             by_type[kind].append(node)
-            scope_of[node] = scope = outside.get(node, scope)
+            if node in outside:
+                scope = outside[node]
+            scope_of[node] = scope
             if kind is ast.Name or kind is ast.Constant:
                 continue
             if kind in openers:

@@ -4,7 +4,7 @@ import pytest
 
 from reports.hook.check_json import render_json
 from reports.hook.check_sarif import render_sarif
-from reports.hook.check_text import Checked, blocks, render_text
+from reports.hook.check_text import About, Checked, blocks, render_text
 from rules.finding import Excerpt, Finding, Place, Skip
 from rules.rule import Rule
 
@@ -16,7 +16,7 @@ def finding(**fields):
 
 
 def checked(*findings, skips=()):
-    return Checked(list(findings), list(skips), {"sample": RULE}, 1)
+    return Checked(list(findings), list(skips), {"sample": About.of(RULE)}, 1)
 
 
 def sarif_run(*findings, **others):

@@ -7,9 +7,10 @@ import pytest
 from rules.examples import example_files
 from rules.finding import Finding, Skip
 from rules.repair.fixes import fixed_files
-from rules.rule import static_rules
+from rules.rule import static_rule, static_rule_ids, static_rules
 from rules.source.project import Project
 from rules.static import run_static
+from rules.triggers import WORDS, triggered
 
 RULES = [rule for rule in static_rules() if rule.check]
 HANGUL = re.compile("[가-힣]")
@@ -51,6 +52,19 @@ def test_fires(rule, files):
     found = findings(rule, files)
     assert found
     assert all(one.rule == rule.id and HANGUL.search(one.title) for one in found)
+
+
+@examples("firing")
+def test_the_hook_loads_the_rule_for_its_example(rule, files):
+    project = Project(files)
+    if any(found.path in project.sources for found in findings(rule, files)) and rule.id != "committed-junk":
+        assert rule.id in triggered([*project.sources, *(module.text for module in project.modules)], [])
+
+
+def test_a_rule_is_found_by_its_id():
+    assert [static_rule(name) for name in static_rule_ids()] == static_rules()
+    assert [rule.id for rule in static_rules()] == static_rule_ids()
+    assert WORDS.keys() <= set(static_rule_ids())
 
 
 @examples("silent")

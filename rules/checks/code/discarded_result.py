@@ -138,7 +138,8 @@ class _Idle(NamedTuple):
 def _idle(project: Project, module: Module, statement: ast.Expr) -> _Idle | None:
     value = statement.value
     if isinstance(value, ast.Call):
-        return None if _consumes_input(project, module, value) else _pure_call(project, module, value)
+        idle = _pure_call(project, module, value)
+        return None if idle and _consumes_input(project, module, value) else idle
     if isinstance(value, ast.Compare) and [type(op) for op in value.ops] == [ast.Eq] and _is_target(value.left):
         repair = f"{module.source(value.left)} = {module.source(value.comparators[0])}"
         return _Idle(

@@ -60,7 +60,7 @@ def check(project: Project) -> Iterator[Finding]:
 
 def _texts(project: Project) -> Iterator[tuple[str, str]]:
     yield from ((module.path, module.text) for module in project.checked if module.kind != "notebook")
-    for path in filter(project.in_focus, project.files):
+    for path in project.focused:
         if path.endswith(CODE_SUFFIXES) and not path.endswith((".py", ".pyx", ".ipynb")):
             try:
                 yield path, decode(project.files[path])

@@ -39,7 +39,7 @@ _LITTER = re.compile("(?:^|/)(?:" + "|".join(f"({pattern})" for pattern in _KIND
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
     groups: dict[str, list[Place]] = {}
-    for path in sorted(filter(project.in_focus, project.files)):
+    for path in project.focused:
         if found := litter(project, path):
             groups.setdefault(found[0], []).append(Place(path, note=found[1]))
     return gathered(project, RULE.id, "minor", "편집기나 운영체제 등이 만든 파일 {count}개가 커밋되어 있다", groups)

@@ -1,13 +1,13 @@
 """The code imports a package that no manifest and no document names."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from reference_impls.common.text import quote
-from rules.documents.dependencies import Use, is_named, manifests_for, prose_for, uses_by_home
+from rules.documents.dependencies import is_named, manifests_for, prose_for, uses_by_home
 from rules.finding import Finding
 from rules.rule import Rule
+from rules.source.packages import Use
 from rules.source.project import Project
 
 RULE = Rule(
@@ -54,6 +54,5 @@ def _undeclared(project: Project, uses: list[Use]) -> list[Use]:
     prose = prose_for(project, path) if missing else None
     if prose is None:
         return []
-    modules = filter(None, map(project.module, {use.place.path for use in missing}))
-    comments = [note for module in modules for note in re.findall(r"(?:pip3?|conda) install.*", module.text)]
+    comments = dict.fromkeys(use.installs for use in missing)
     return [use for use in missing if not is_named(use.package, "\n".join((prose, *comments)))]

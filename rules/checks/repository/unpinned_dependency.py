@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.documents.dependencies import Use, manifests_for, prose_for, spelling, states_version, uses_by_home
+from rules.documents.dependencies import manifests_for, prose_for, spelling, states_version, uses_by_home
 from rules.finding import Finding, Place
 from rules.rule import Rule
+from rules.source.packages import Use
 from rules.source.project import Project
 
 RULE = Rule(
