@@ -11,13 +11,12 @@ from pydantic import TypeAdapter, ValidationError
 from auditor.intake.snapshot import is_safe, normal
 from auditor.results.decisions import DecisionStore
 from auditor.results.hand_ins import Slot
-from auditor.results.migration import failed_hand_in, hand_in_of, keep_deadlines
+from auditor.results.migration import failed_hand_in, hand_in_of, keep_deadlines, record_in
 from auditor.results.output import as_input_error
 from auditor.results.state import RESERVED, Member, State
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from reports.grading.grade import was_set
-from reports.record.model import Audit, load_audit
 
 
 def adopt_class(root: Path, state: State, store: DecisionStore) -> list[str]:
@@ -44,7 +43,7 @@ def adopt_folders(root: Path, state: State, store: DecisionStore) -> list[str]:
     """Take in the records under `root` that are not in the class. A submission is who its record says it is."""
     notices = []
     strangers = [path.parent for path in sorted(root.glob("*/audit.json")) if path.parent.name not in state.members]
-    records = {folder: _record(folder) for folder in strangers}
+    records = {folder: record_in(folder) for folder in strangers}
     names = {folder: normal(audit.submission.name if audit else folder.name) for folder, audit in records.items()}
     for folder in sorted(strangers, key=lambda folder: folder.name != names[folder]):
         name, audit = names[folder], records[folder]
@@ -65,13 +64,6 @@ def adopt_folders(root: Path, state: State, store: DecisionStore) -> list[str]:
                 state.note_schemes(audit)
                 store.adopt(audit)
     return notices
-
-
-def _record(folder: Path) -> Audit | None:
-    try:
-        return load_audit(folder)
-    except InputError:
-        return None  # it joins the class all the same, and is listed as one to audit again
 
 
 def _failures(path: Path) -> dict[str, str]:

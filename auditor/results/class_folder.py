@@ -135,12 +135,8 @@ class ClassFolder:
         return self.root if self.lone else self.root / name
 
     def members(self) -> list[str]:
-        """Return who is in the class. One whose folder the TA deleted is not, until it is audited again."""
-        return sorted(
-            name
-            for name, member in self.state.members.items()
-            if member.active and (member.failure or _is_pending(member) or self.folder_of(name).is_dir())
-        )
+        """Return who is in the class. Nobody leaves unless they are withdrawn."""
+        return sorted(name for name, member in self.state.members.items() if member.active)
 
     def names(self) -> list[str]:
         """Return the members that have a record to show."""

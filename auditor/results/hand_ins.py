@@ -17,12 +17,13 @@ from reports.grading.lateness import in_course_zone
 from reports.record.model import AssignmentResult, HandInTime, Model
 
 Platform = Literal["moodle", "canvas"]
-Doubt = Literal["unopened", "no-program", "other-assignment", "returned", "same-time"]
+Doubt = Literal["unopened", "no-program", "other-assignment", "returned", "same-time", "no-history"]
 _DOUBTS: dict[Doubt, str] = {
     "unopened": "제출물을 감사하지 못했다.",
     "no-program": "나중에 받은 제출물에는 이 과제의 프로그램이 없다. 앞선 제출물은 남겨 두었다.",
     "other-assignment": "다른 과제의 제출물에 이 과제의 프로그램이 바뀐 채 들어 있다. 앞선 제출물은 남겨 두었다.",
     "returned": "같은 폴더에 예전 내용이 다시 들어왔다. 학생이 되돌린 것인지 예전 파일을 다시 푼 것인지 알 수 없다.",
+    "no-history": "git 이력이 없어서 --before 시각 전의 내용인지 알 수 없다.",
     "same-time": "내용이 다른 두 제출물의 제출 시각이 같다. 워크시트와 제출물을 서로 다른 때에 내려받았을 수 있다.",
 }
 
@@ -83,6 +84,8 @@ class HandIn(Model):
 
     def completed_by(self, again: Self) -> Self:
         """Add what a later download tells of it. An extension is no part of the work, and may have come since."""
+        if again.fingerprint != self.fingerprint:
+            return self  # a carrier's time and people are those of the other assignment
         extensions = filter(None, [self.times.extended_to, again.times.extended_to])
         times = Times(
             submitted=self.times.submitted or again.times.submitted,
@@ -90,11 +93,12 @@ class HandIn(Model):
             draft=again.times.draft if again.times.submitted else self.times.draft,
         )
         known = {name: getattr(self, name) or getattr(again, name) for name in ("upload", "people", "committed")}
-        if again.fingerprint != self.fingerprint:
-            return self  # a carrier's time and people are those of the other assignment
+        if again.upload and again.upload.late is False:  # Canvas drops its late mark when it grants an extension
+            known["upload"] = again.upload
         found = {"programs": self.programs | again.programs, "has_work": again.has_work, "times": times}
-        renewed = {"is_migrated": False, "arrived": again.arrived} if self.is_migrated else {}
-        return self.model_copy(update=known | found | renewed)
+        # An earlier release kept only a team's last people, so a worksheet may put them right.
+        renewed = {"is_migrated": False, "arrived": again.arrived, "people": again.people or self.people}
+        return self.model_copy(update=known | found | (renewed if self.is_migrated else {}))
 
     @property
     def _order(self) -> tuple[float | None, ...]:
@@ -145,6 +149,9 @@ class Slot(BaseModel):
                 continue
             doubt = _doubt_about(one, found.counts)
             found = Standing(found.counts, one, one.failure or _DOUBTS[doubt]) if doubt else Standing(one)
+        last = found.counts
+        if before and last and last is not counts and not found.doubt and _escapes(last, before):
+            return Standing(last, last, _DOUBTS["no-history"])
         return found
 
     def at(self, moment: datetime) -> HandIn | None:
@@ -181,7 +188,17 @@ class Slot(BaseModel):
         if not hand_in.is_migrated and late is None and hand_in.arrived <= extended_to:
             late = False  # the class had it before the deadline
         extension = extended_to.isoformat() if extended_to > due else None
-        return known.model_copy(update={"at": at and at.isoformat(), "late": late, "extended_to": extension})
+        told = {"at": at and at.isoformat(), "late": late, "extended_to": extension}
+        return known.model_copy(update=told | ({"committed": None} if self._is_backdated(hand_in, extended_to) else {}))
+
+    def _is_backdated(self, hand_in: HandIn, deadline: datetime) -> bool:
+        """Say whether its commits claim to be in time, though the repository lacked them after the deadline."""
+        if hand_in.committed is None or hand_in.committed > deadline:
+            return False
+        id, earlier = hand_in.assignment, self.hand_ins[: self.hand_ins.index(hand_in)]
+        # A commit that is only on offer comes from the history of another hand-in, and says nothing.
+        clones = [one for one in earlier if one.commit and one.before == hand_in.before and one.arrived > deadline]
+        return bool(clones) and all(one.programs.get(id) != hand_in.programs.get(id) for one in clones)
 
 
 def _oldest_first(hand_ins: Sequence[HandIn]) -> list[HandIn]:
@@ -190,6 +207,12 @@ def _oldest_first(hand_ins: Sequence[HandIn]) -> list[HandIn]:
     for one in hand_ins:
         ordered.insert(next((at for at, other in enumerate(ordered) if one.is_older_than(other)), len(ordered)), one)
     return ordered
+
+
+def _escapes(hand_in: HandIn, before: datetime) -> bool:
+    """Say whether `--before` could choose nothing in it, and nothing else shows when it was made."""
+    is_vouched = hand_in.times.submitted or (hand_in.upload and hand_in.upload.late is False)
+    return hand_in.has_program and not (hand_in.commit or is_vouched) and hand_in.arrived > before
 
 
 def _doubt_about(later: HandIn, earlier: HandIn | None) -> Doubt | None:

@@ -68,13 +68,12 @@ def migrated(root: Path, saved: bytes) -> State:
     state.archives = [path_from(root, _after_a_move(root, path)) for path in old.archives]
     state.starters = [path_from(root, _after_a_move(root, path)) for path in old.starters]
     for name, member in old.members.items():
-        audit = None
-        with suppress(InputError):  # the member is listed as one to audit again
-            audit = load_audit(root / name)
+        audit = record_in(root / name) if (root / name).is_dir() else _renamed_record(root, name)
         slots = {id: _slot(root, id, slot, member, audit) for id, slot in member.slots.items()}
-        state.members[name] = Member(
-            origin=member.origin, failure=member.failure, withdrawn=member.withdrawn, slots=slots
-        )
+        # Deleting a member's folder took it out of the class.
+        is_listed = audit or (root / name).is_dir() or member.failure or any(slot.pending for slot in slots.values())
+        withdrawn = member.withdrawn or not is_listed
+        state.members[name] = Member(origin=member.origin, failure=member.failure, withdrawn=withdrawn, slots=slots)
     keep_deadlines(state)
     return state
 
@@ -111,11 +110,24 @@ def keep_deadlines(state: State) -> None:
             state.kept[id] = KeptOptions(before=before)
 
 
-def failed_hand_in(assignment: str, reason: str, download: str = "") -> HandIn:
+def failed_hand_in(assignment: str, reason: str) -> HandIn:
     """Return the hand-in of an upload that an earlier release could not grade."""
     key = digest(reason)
-    fields = {"doubt": "unopened", "failure": reason, "download": download, "arrived": _LONG_AGO}
+    fields = {"doubt": "unopened", "failure": reason, "arrived": _LONG_AGO}
     return HandIn.model_validate({"id": key[:8], "assignment": assignment, "fingerprint": key} | fields)
+
+
+def record_in(folder: Path) -> Audit | None:
+    """Return a folder's record. A member whose record is damaged is listed as one to audit again."""
+    with suppress(InputError):
+        return load_audit(folder)
+    return None
+
+
+def _renamed_record(root: Path, name: str) -> Audit | None:
+    """Return a member's record from a folder that the TA gave another name."""
+    records = (record_in(path.parent) for path in sorted(root.glob("*/audit.json")))
+    return next((audit for audit in records if audit and audit.submission.name == name), None)
 
 
 def _slot(root: Path, id: str, old: _Slot, member: _Member, audit: Audit | None) -> Slot:
@@ -124,13 +136,14 @@ def _slot(root: Path, id: str, old: _Slot, member: _Member, audit: Audit | None)
     if old.pending:
         slot.pending = [path_from(root, _after_a_move(root, old.pending))]
     result = next((result for result in audit.assignments if result.id == id), None) if audit else None
+    told = {"download": download, "upload": old.upload, "people": member.people}
     if audit and result and (old.handed_in or (was_set(result) if old.expected is None else old.expected)):
-        told = {"download": download, "upload": old.upload, "people": member.people, "times": old.times or Times()}
-        slot.hand_ins.append(hand_in_of(audit, result).model_copy(update=told))
-    elif old.handed_in:
-        slot.hand_ins.append(failed_hand_in(id, "감사 기록을 읽을 수 없다. cohort 명령으로 다시 채점한다.", download))
+        slot.hand_ins.append(hand_in_of(audit, result).model_copy(update=told | {"times": old.times or Times()}))
+    elif old.handed_in and not old.doubt:
+        reason = "감사 기록을 읽을 수 없다. cohort 명령으로 다시 채점한다."
+        slot.hand_ins.append(failed_hand_in(id, reason).model_copy(update=told))
     if old.doubt:
-        slot.hand_ins.append(failed_hand_in(id, old.doubt, download))
+        slot.hand_ins.append(failed_hand_in(id, old.doubt).model_copy(update=told))
     return slot
 
 

@@ -24,6 +24,7 @@ _DUE = re.compile(r"due date|(제출 ?)?(마감|종료) ?(일|일시|날짜|기�
 _OTHER_DATES = re.compile(r"allow submissions from|cut-?off date|time limit|.*(시작|최종 ?마감|제출 ?차단).*")
 _DRAFT = re.compile(r"draft \(not submitted\)|(초안|임시 ?저장)( ?\(.*\))?")
 _HAS_TIME = re.compile(r"(?=.*\b20\d\d(?!\d)).*\d[:h]\d\d.*", re.S)
+_NO_NAME = re.compile(r"status|group|email address|(제출 ?)?상태|모둠|그룹")
 _NAME = 1  # the column of full names, unless marking is blind
 
 People = Sequence[Sequence[str]]  # for each person, what a worksheet calls them: the name, then addresses and numbers
@@ -84,7 +85,12 @@ def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Particip
     column = sheet.columns(_SUBMITTED.fullmatch)[0]
     numbers = participants(sheet)
     if not numbers:
-        raise InputError(f"{path}: Moodle의 채점 워크시트가 아니다. 첫 열이 `Participant 17` 같은 식별자여야 한다.")
+        lines = (
+            line for line, row in zip(sheet.lines, sheet.rows, strict=True) if not _PARTICIPANT.fullmatch(key(row[0]))
+        )
+        place = f"{path}:{line}" if (line := next(lines, None)) else str(path)
+        raise InputError(f"{place}: Moodle의 채점 워크시트는 모든 행의 첫 칸이 `Participant 17` 같은 식별자여야 한다.")
+    is_blind = _NO_NAME.fullmatch(key(sheet.header[_NAME]))
     found = {}
     for submission in submissions:
         if rows := rows_of(submission, sheet, numbers):
@@ -92,7 +98,7 @@ def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Particip
             submitted = max((own.submitted for own in times if own.submitted), default=None)
             extended_to = max((own.extended_to for own in times if own.extended_to), default=None)
             draft = any(own.draft for own in times)
-            people = [_identifiers(sheet.rows[row][:column]) for row in rows]
+            people = [_identifiers(sheet.rows[row][:column]) for row in rows if not is_blind]
             found[submission] = Participants(people, Times(submitted=submitted, extended_to=extended_to, draft=draft))
     if not found:
         raise InputError(f"{path}: 제출물과 맞는 참여자가 하나도 없다. 같은 과제에서 내려받은 워크시트를 준다.")

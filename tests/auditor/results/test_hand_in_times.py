@@ -61,6 +61,30 @@ def test_the_last_commit_in_time_is_offered_beside_a_late_one(dated, capsys):
     assert marks(dated) == {"kim": "98", "lee": "90"}
 
 
+def test_a_commit_that_was_not_there_after_the_deadline_is_not_in_time_by_its_date(dated):
+    commit(dated, "major", "2026-04-18")
+    assert dated.cohort("in", "--only", "A1") == 0
+    commit(dated, "pass", "2026-04-19")
+    assert dated.cohort("in", "--only", "A1") == 0
+    assert marks(dated) == {"kim": ""}
+
+
+def test_a_submission_without_history_does_not_escape_the_deadline_for_commits(room):
+    room.write({"in/kim/A1.py": "pass"})
+    assert room.cohort("in", "--before", "2026-04-20T23:59+09:00") == 0
+    assert marks(room) == {"kim": ""}
+    assert room.run("decisions", "--choose", "later") == 0
+    assert marks(room) == {"kim": "100"}
+
+
+def test_canvas_may_take_its_late_mark_back(room):
+    room.course(top=LATE, A1=DUE)
+    for name in ("lee_LATE_12_901_A1.py", "lee_12_901_A1.py"):
+        zipped(room.root / "submissions.zip", {"kim_11_900_A1.py": "pass", name: "pass"})
+        assert room.cohort("submissions.zip") == 0
+    assert marks(room)["lee_12"] == "100"
+
+
 def test_canvass_late_mark_is_held_until_a_table_gives_the_times(room):
     room.course(top=LATE, A1=DUE)
     files = {"kim_11_900_A1.py": "pass", "lee_LATE_12_901_A1.py": "pass", "park_LATE_13_902_A1.py": "pass"}

@@ -62,6 +62,13 @@ def test_team_names_are_compared_whole(room):
     assert filled(room, "--assignment", "A1") == ["90.00", "100.00"]
 
 
+def test_under_blind_marking_a_status_is_not_taken_for_a_name(room):
+    rows = [f"Participant {n},Submitted,Red,,100.00,2026-04-20 10:00\n" for n in (1, 2)]
+    room.write({"w.csv": "Identifier,Status,Group,Grade,Maximum Grade,Last modified (submission)\n" + "".join(rows)})
+    assert moodle(room, "A1", {"Red_7": "major"}, "--worksheet", "w.csv") == 0
+    assert filled(room, "--assignment", "A1") == ["90.00", "90.00"]
+
+
 def test_a_dismissal_lapses_with_its_hand_in_and_holds_the_mark(room, capsys):
     room.write({"in/kim/A1.py": "major"})
     assert room.cohort() == room.run("report", *room.overrides(DISMISS)) == 0
@@ -181,6 +188,14 @@ def test_a_folder_that_is_used_again_withdraws_nobody(room):
     room.write({"resub/lee/A1.py": "pass"})
     assert room.cohort("resub") == 0
     assert marks(room) == {"kim": "98", "lee": "100"}
+
+
+def test_a_member_whose_folder_was_deleted_is_held_and_gets_no_zero(room):
+    room.write({"in/ann/A1.py": "major", "in/bob/A1.py": "pass", "roster.csv": ROSTER})
+    assert room.cohort("in", "--roster", "roster.csv") == 0
+    shutil.rmtree("out/ann")
+    assert room.run("report") == 0
+    assert [row["총점"] for row in room.table("out/term.csv")] == ["", "100"]
 
 
 def test_earlier_content_that_returns_to_the_same_folder_is_held(room):
