@@ -67,3 +67,7 @@ class Observation:
     @property
     def failed(self) -> bool:
         return self.verdict == "failed"
+
+    def fails_like(self, case: "Observation") -> bool:
+        """Say whether a case has the ending and all the flaws of this failure."""
+        return case.kind in CASES and bool(self.signature) and set(self.signature) <= set(case.signature)

@@ -128,8 +128,7 @@ def _same_failures(subject: Subject) -> Iterator[Link]:
     failed = [one for one in failed if one.kind != "code"]
     for place, one in enumerate(failed):
         for other in failed[:place]:
-            is_alike = other.kind in CASES and set(one.signature) <= set(other.signature)
-            if one.finding != other.finding and (is_alike or (one.topic and one.topic == other.topic)):
+            if one.finding != other.finding and (one.fails_like(other) or (one.topic and one.topic == other.topic)):
                 yield Link(str(one.finding), str(other.finding))
                 break
 

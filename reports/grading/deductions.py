@@ -66,9 +66,7 @@ def _robustness(rubric: Rubric, observations: Sequence[Observation], paid: float
 
 
 def _same_failure(group: Sequence[Observation], cases: Sequence[Observation]) -> Observation | None:
-    """Return a case that has the ending and all the flaws of one of these failures."""
-    signatures = [set(one.signature) for one in group if one.signature]
-    return next((case for case in cases if any(signature <= set(case.signature) for signature in signatures)), None)
+    return next((case for case in cases if any(one.fails_like(case) for one in group)), None)
 
 
 def _code(

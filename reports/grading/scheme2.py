@@ -104,6 +104,8 @@ def _confirmed_lines(
         for f in found
         if f.severity in FAULTS and not excuse(f, standing)
     }
+    if not prices:  # as nearly always, which spares following every finding to its root
+        return
     roots = {finding.id: standing.lineage(finding)[-1].id for finding in standing.findings.values()}
     payers = {roots[line.finding]: line.finding for line in lines if line.points and line.finding in roots}
     for name in sorted(prices, key=lambda name: -prices[name]):
