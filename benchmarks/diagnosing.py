@@ -27,6 +27,8 @@ def diagnosed(session: Session, assignment: str) -> tuple[Subject, Diagnosis, fl
     diagnosis = subject.derived(diagnose)
     spent = cpu_seconds() - started
     session.labs[assignment].warm.close()  # if it ended during the next measurement, its time would vanish from that
+    if subject.language != "python":
+        session.labs[assignment].toolchain.close()
     for result in diagnosis.results:
         session.ledger.add(result, assignment)
     return subject, diagnosis, spent

@@ -15,9 +15,11 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
+from functools import partial
 from pathlib import Path
 
 from diagnosing import diagnosed
+from drivers import driver_of
 
 from auditor.pipeline.request import Request
 from auditor.pipeline.session import open_session
@@ -83,6 +85,7 @@ class Problem:
     mended: str
     tests: list[tuple[str, str]]
     driver: tuple[str, str] | None = None
+    settings: tuple[str, ...] = ()  # further lines of the assignment in the course file
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,7 @@ def request_for(problem: Problem, folder: Path, limit: float = 0.3) -> Request:
     (folder / "submission").mkdir()
     (folder / "submission" / problem.file).write_text(problem.faulty)
     lines = ['name = "Small programs"', f"limits.case_cpu = {limit}", f"limits.probe_cpu = {limit}", "[[assignments]]"]
-    lines += ['id = "Q"', 'title = "Q"', f'names = ["{Path(problem.file).stem}"]']
+    lines += ['id = "Q"', 'title = "Q"', f'names = ["{Path(problem.file).stem}"]', *problem.settings]
     if problem.driver:
         (folder / problem.driver[0]).write_text(problem.driver[1])
         lines.append(f'driver = "{problem.driver[0]}"')
@@ -126,9 +129,9 @@ def request_for(problem: Problem, folder: Path, limit: float = 0.3) -> Request:
     return Request.build(folder / "course.toml", budget=0)
 
 
-def printed_by(source: str, driver: str, given: str) -> list[str]:
-    """Run a Python program in the sandbox, and return the lines that it printed."""
-    problem = Problem("", "answer.py", source, "", [(given, "?")], ("driver.py", driver))
+def printed_by(source: str, driver: str, given: str, files: tuple[str, str] = ("answer.py", "driver.py")) -> list[str]:
+    """Run a program in the sandbox, and return the lines that it printed. `files` name it and its driver."""
+    problem = Problem("", files[0], source, "", [(given, "?")], (files[1], driver))
     with tempfile.TemporaryDirectory() as scratch:
         request = request_for(problem, Path(scratch), limit=5)
         with open_session(Path(scratch, "submission"), request) as session:
@@ -159,8 +162,24 @@ def python_from_quixbugs(folder: Path, name: str) -> Problem:
     return python_problem(name, faulty, mended, [form.format(f"{name}({repr(given)[1:-1]})") for given, _ in rows])
 
 
+def compiled_from_humanevalfix(language: str, file: str, row: Mapping[str, str]) -> Problem:
+    """Of the hundred random calls that some tests make, ten are taken. A solution that does not build leaves none."""
+    faulty, mended = (row["declaration"] + row[part] for part in ("buggy_solution", "canonical_solution"))
+    name, driver = driver_of(row, language)
+    try:
+        answers = printed_by(mended, driver, "-1", (file, name))
+    except NotChecked:
+        answers = ["?"]
+    tests = [(str(number), answer) for number, answer in enumerate(answers if len(answers) < 100 else answers[:10])]
+    return Problem(row["task_id"], file, faulty, mended, tests[:_MOST_CALLS], (name, driver))
+
+
 # How each set's problems become programs with tests, by the language's name in HumanEvalFix.
-HUMANEVALFIX: dict[str, Callable[[Mapping[str, str]], Problem]] = {"python": python_from_humanevalfix}
+HUMANEVALFIX: dict[str, Callable[[Mapping[str, str]], Problem]] = {
+    "python": python_from_humanevalfix,
+    "cpp": partial(compiled_from_humanevalfix, "c++", "answer.cpp"),
+    "java": partial(compiled_from_humanevalfix, "java", "Solution.java"),
+}
 QUIXBUGS: dict[str, Callable[[Path, str], Problem]] = {"python": python_from_quixbugs}
 
 
@@ -179,7 +198,7 @@ def problems(args: argparse.Namespace) -> Iterator[Problem]:
 def measure(problem: Problem) -> Outcome:
     """Only the first finding's own place counts, so naming many places gains nothing."""
     with tempfile.TemporaryDirectory() as scratch:
-        request = request_for(problem, Path(scratch))
+        request = request_for(problem, Path(scratch), limit=1 if problem.file.endswith(".java") else 0.3)
         with open_session(Path(scratch, "submission"), request) as session:
             try:
                 subject, diagnosis, cpu = diagnosed(session, "Q")

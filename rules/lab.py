@@ -181,8 +181,8 @@ class Toolchain(Protocol):
     def run(self, build: str, case: Case, chosen: Mapping[int, int], cpu_limit: float, most_visits: int) -> SchemaRun:
         """Run a build with a variant for some units. It times out at either limit."""
 
-    def inspect(self, case: Case, cpu_limit: float) -> Inspection:
-        """Run the unchanged program under the sanitizers. Where there are none, the inspection is empty."""
+    def inspect(self, case: Case, patch: Files, cpu_limit: float) -> Inspection:
+        """Run the program, as ordinary source, under the sanitizers. Where there are none, the inspection is empty."""
 
 
 class Lab(Protocol):

@@ -12,7 +12,7 @@ import subprocess
 
 from . import warm_run
 from .session import Any  # noqa: F401
-from .warm_keeper import _clear, _make_folder, _write, _written
+from .warm_keeper import _clear, _make_folder, _survey, _write
 
 _IDLE_SECONDS = 60
 _STACK = 32 << 20  # a schema's functions have larger frames than the program's own
@@ -25,6 +25,7 @@ class Server(object):
         self._workspace = os.getcwd()
         self._root, self._own = (os.path.join(self._workspace, name) for name in ("tree", warm_run.FOLDER))
         self._environment = dict(os.environ)
+        self._temporary = os.listdir(os.environ["TMPDIR"])  # the sandbox may have mounted folders there
         self._files = {}  # type: dict[str, bytes]
         self._jvm = None  # type: Any
 
@@ -46,8 +47,8 @@ class Server(object):
         # type: (dict[str, Any]) -> dict[str, Any]
         self._lay(request)
         exit_code, cpu = self._ask_jvm(request) if "jvm" in request else self._start(request)
-        logs = _written(self._own)
-        return {"exit_code": exit_code, "cpu": cpu, "memory": 0, "written": _written(self._root), "logs": logs}
+        written, logs = (_survey(folder)[0] for folder in (self._root, self._own))
+        return {"exit_code": exit_code, "cpu": cpu, "memory": 0, "written": written, "logs": logs}
 
     def _lay(self, request):
         # type: (dict[str, Any]) -> None
@@ -62,7 +63,7 @@ class Server(object):
             folder = os.path.join(folder, name)
             _make_folder(folder)
         _clear(folder, [])
-        _clear(self._environment["TMPDIR"], [])
+        _clear(os.environ["TMPDIR"], self._temporary)
         os.chdir(folder)
         for name in request["folders"]:
             _make_folder(os.path.join(self._root, name))

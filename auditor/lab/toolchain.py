@@ -56,8 +56,16 @@ _ERROR = re.compile(r"^(.+?):(\d{1,9}):\d+: (?:fatal )?error: ", re.MULTILINE)
 _JAVA_SERVER = "_Schema.java"
 _JAVA_CALL = re.compile(r"\b_Schema_(?=at\(|on\()|\b(?:java\.lang\.)?System\s*\.\s*(?=exit\s*\()")
 # Each run loads its classes anew, so only the quick compiler pays off, and they need no second check after javac's.
-_JVM = ("-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:-OmitStackTraceInFastThrow", "-XX:+UnlockDiagnosticVMOptions")
-_JVM += ("-XX:-BytecodeVerificationRemote", "-XX:-PrintWarnings", "-Dfile.encoding=UTF-8", "-Djava.awt.headless=true")
+_JVM = (
+    "-Xmx256m",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-OmitStackTraceInFastThrow",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    "-XX:-PrintWarnings",
+    "-Dfile.encoding=UTF-8",
+    "-Djava.awt.headless=true",
+)
 
 
 @dataclass(frozen=True)
@@ -148,6 +156,7 @@ class NativeToolchain(_Schemas):
     def __init__(self, bench: Bench, runtime: NativeRuntime) -> None:
         super().__init__(bench, runtime)
         self._native = runtime
+        self._sanitized: dict[object, tuple[bytes | None, str, float]] = {}  # by patch
 
     def build(self, texts: Files, units: int, strictness: Strictness) -> SchemaBuild:
         if strictness == "sanitizers" and not self._has_sanitizers:
@@ -164,9 +173,12 @@ class NativeToolchain(_Schemas):
         stray = tuple(Place(posixpath.normpath(path), int(line)) for path, line in _ERROR.findall(log))
         return SchemaBuild("", cpu, frozenset(map(int, _IN_VARIANT.findall(log))), stray)
 
-    def inspect(self, case: Case, cpu_limit: float) -> Inspection:
-        is_first = "_sanitized" not in vars(self)
-        program, log, build_cpu = self._sanitized
+    def inspect(self, case: Case, patch: Files, cpu_limit: float) -> Inspection:
+        """The compiler warns before it links, so its warnings come even where the sanitizers' libraries are missing."""
+        is_first = (key := tuple(patch.items())) not in self._sanitized
+        if is_first:
+            self._sanitized[key] = self._compile(patch, {}, ["-g1", *sanitizers.FLAGS, *sanitizers.WARNINGS])
+        program, log, build_cpu = self._sanitized[key]
         own, recipe = self._workshop.project.files, self._bench.recipe(Experiment(case))
         seen = Inspection(None, sanitizers.warnings_in(log, own), build_cpu * is_first)
         if not program:
@@ -185,11 +197,6 @@ class NativeToolchain(_Schemas):
 
     def _request(self, build: str, recipe: Recipe, order: str) -> dict[str, Any]:
         return {"argv": [str(self._shelf.root / build / PROGRAM), *recipe.args], "order": order}
-
-    @cached_property
-    def _sanitized(self) -> tuple[bytes | None, str, float]:
-        """The compiler warns before it links, so its warnings come even where the sanitizers' libraries are missing."""
-        return self._compile({}, {}, ["-g1", *sanitizers.FLAGS, *sanitizers.WARNINGS])
 
     def _compile(self, texts: Files, ours: Files, flags: list[str]) -> tuple[bytes | None, str, float]:
         original, changed = (self._bench.recipe(Experiment(self._bench.tiny, patch=patch)) for patch in ({}, texts))
@@ -239,7 +246,7 @@ class JavaToolchain(_Schemas):
                 stray.append(Place(paths[names[name]], before.count("\n") + 1, word[0] if word else ""))
         return SchemaBuild("", reply.cpu, frozenset(refused), tuple(stray))
 
-    def inspect(self, case: Case, cpu_limit: float) -> Inspection:
+    def inspect(self, case: Case, patch: Files, cpu_limit: float) -> Inspection:
         """The JVM checks every run, and its stack trace is in the run's failure."""
         return Inspection()
 

@@ -7,7 +7,7 @@ from reference_impls.common.task import Files
 from rules.diagnosis.diagnose import diagnose
 from rules.experiments import observed
 from rules.finding import Link
-from rules.lab import Era, Experiment, Lab, Run
+from rules.lab import Era, Experiment, Lab, Run, Toolchain
 from rules.observation import CASES, Observation
 from rules.subject import Subject, Trial
 
@@ -30,6 +30,10 @@ class _PatchedLab:
 
     def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
         return self.lab.spend(replace(experiment, patch=self.patch), estimate, cpu_limit)
+
+    @property
+    def toolchain(self) -> Toolchain:
+        return self.lab.toolchain
 
     def recall(self, key: str) -> Run | None:
         return self.lab.recall(key)

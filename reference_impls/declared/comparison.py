@@ -26,7 +26,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Line ends, trailing blanks and blank lines at the end never count."""
+    """Trailing blanks and blank lines at the end count only where `trim` is False. Line ends never do."""
 
     __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "allow_inf_nan": False}
 
@@ -36,6 +36,7 @@ class Comparison:
     threshold: float = 0
     higher_is_better: bool = True
     run: tuple[str, ...] = ()  # command: the checker
+    trim: bool = True
 
     def __post_init__(self) -> None:
         try:
@@ -49,14 +50,14 @@ class Comparison:
 
     def mismatches(self, got: str, expected: str) -> tuple[int, int]:
         """Return how many lines differ, out of how many."""
-        ours, theirs = _lines(got), _lines(expected)
+        ours, theirs = self._lines(got), self._lines(expected)
         total = max(len(ours), len(theirs))
         if self.kind == "unordered-lines":
             return total - (Counter(ours) & Counter(theirs)).total(), total
         return sum(not self._same(first, second) for first, second in zip_longest(ours, theirs)), total
 
     def first_difference(self, got: str, expected: str) -> Difference | None:
-        ours, theirs = _lines(got), _lines(expected)
+        ours, theirs = self._lines(got), self._lines(expected)
         if self.kind == "unordered-lines":
             missing, extra = Counter(theirs) - Counter(ours), Counter(ours) - Counter(theirs)
             return Difference(None, next(iter(missing), None), next(iter(extra), None)) if missing or extra else None
@@ -93,6 +94,7 @@ class Comparison:
             return first == second
         return abs(ours - theirs) <= self.tolerance * (1 + 1e-9)
 
-
-def _lines(text: str) -> list[str]:
-    return [line.rstrip() for line in text.rstrip().splitlines()]
+    def _lines(self, text: str) -> list[str]:
+        if not self.trim:
+            return text.replace("\r\n", "\n").split("\n")
+        return [line.rstrip() for line in text.rstrip().splitlines()]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from reference_impls.common.task import Files
+from rules.diagnosis.build_errors import build_errors
 from rules.diagnosis.causes import Causes
 from rules.diagnosis.unexplained import unexplained
 from rules.diagnosis.variants import Variants
@@ -31,6 +32,8 @@ def diagnose(subject: Subject) -> Diagnosis:
     is_void = any(finding.voids and not finding.holds for finding in subject.findings.values())
     if is_void and not subject.supplied_patch:
         return Diagnosis()
+    if subject.tiny.run.ending == "build-failed" and subject.language != "python" and not subject.supplied_patch:
+        return Diagnosis(results=tuple(build_errors(subject)))
     runner = Runner(subject)
     examples = gather(runner)
     repair = Repair(runner, examples)

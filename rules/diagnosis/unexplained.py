@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rules.diagnosis.counterexample import counterexample_of, table_of
 from rules.diagnosis.steps import Steps, told_by
+from rules.diagnosis.tool_reports import with_tool_report
 from rules.diagnosis.variants import Variants
 from rules.experiments.contracts import departures
 from rules.finding import SEVERITIES, Finding, Link
@@ -43,6 +44,8 @@ def unexplained(
             finding = replace(finding, detail=detail, reason=variant.mistake, remedy=variant.remedy)
         if failing and runner.trial(failing[0]).run.recurses_endlessly:
             finding = _at_the_recursion(runner, finding, runner.trial(failing[0]))
+        if failing:
+            finding = with_tool_report(runner, finding, failing[0], examples.known)
         if cause := steps.behind(finding, watched, variant):
             yield Link(finding.id, cause.id, "traced")
             finding = told_by(finding, cause)

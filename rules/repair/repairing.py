@@ -102,6 +102,10 @@ class Repair:
         if not check.leaves and can_generate and not is_needed_often(runner, edits, [*examples.known, *fresh]):
             self.leads += edits if len(edits) == 1 else ()
             return None
+        cured = [each.after.case for each in check.cures if each.after]
+        if not runner.language.is_sound(edits, cured):
+            self._objection = "패치를 적용한 코드가 빌드되지 않는다."
+            return None
         self._course_rounds += strict
         if self._leaks(patch) or (strict and self._course_rounds > _MOST_COURSE_ROUNDS):
             self._objection = "패치를 적용하면 결과가 입력에 든 정답에 따라 달라진다."

@@ -13,6 +13,7 @@ from rules.experiments.probing import outcome_of
 from rules.lab import Experiment
 from rules.memo import remembered
 from rules.repair.edits import Chain
+from rules.repair.languages.compiled import Compiled
 from rules.repair.languages.language import Language, Trail
 from rules.repair.languages.python import Python
 from rules.subject import Subject, Trial
@@ -56,7 +57,7 @@ class Runner:
         self.subject = subject
         python = Python(subject)
         self.modules = python.modules  # none in another language
-        self.language: Language = python
+        self.language: Language = python if subject.language == "python" else Compiled(subject)
         self.patcher = self.language.patcher
         self.work = 0.0
         self.cpu = 0.0
@@ -170,8 +171,8 @@ class Runner:
         if result not in self._distances:
             distance = self.subject.task.distance(example.case, outputs, expected) if expected else 1
             ours, theirs = b"".join(outputs.values()), b"".join(expected.values())
-            if distance == 1 and expected and max(len(ours), len(theirs)) <= _SHORT_OUTPUT:
-                distance -= SequenceMatcher(None, ours, theirs).ratio() / 2  # one wrong line can still be nearly right
+            if expected and max(len(ours), len(theirs)) <= _SHORT_OUTPUT:
+                distance *= 1 - SequenceMatcher(None, ours, theirs).ratio() / 2  # a wrong line can be nearly right
             if isinstance(self.subject.task, Divisible):  # a row that is half right is no nearer by its distance
                 distance = (distance + 1 - share_of(self.subject.task, example.case, outputs, trial.verdict)) / 2
             self._distances[result] = distance

@@ -177,7 +177,11 @@ class Search:
         """Of two edits that are both needed, the first may only change how the program fails."""
         before, after = (self.runner.trial(target, each, short_limit=True) for each in (chain[:-1], chain))
         has_effect = (before.run.outputs, before.failure_mode) != (after.run.outputs, after.failure_mode)
-        if has_effect and after.run.ending != "timed-out" and len(chain) - len(self.base) < self.longest:
+        if (
+            has_effect
+            and after.run.ending not in ("timed-out", "build-failed")
+            and len(chain) - len(self.base) < self.longest
+        ):
             self._reserve.append(Branch(chain, measured=True, target=target))
 
     def _others(self, branch: Branch, edit: Edit) -> list[Edit]:

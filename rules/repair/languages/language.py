@@ -54,5 +54,8 @@ class Language(Protocol):
         A run that `is_screening` only sifts candidates, so it may share a process with others of its kind.
         """
 
+    def is_sound(self, chain: Chain, cured: Sequence[Case]) -> bool:
+        """Say whether a candidate is a proper program, as far as the cheap runs that it `cured` could not tell."""
+
     def trace(self, case: Case, chain: Chain, limit: float, is_small: bool, hangs: bool) -> Trail:
         """Run a candidate and note what it executes. One that `hangs` is cut short."""

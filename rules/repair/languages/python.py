@@ -13,7 +13,6 @@ from rules.repair.edits import Chain, Edit, Patcher
 from rules.repair.languages.language import HeldTypes, Line, Lines, Trail
 from rules.subject import Subject
 
-_COMPILED_RUN = 12
 _REUSE = "warm_reuse"
 
 
@@ -22,8 +21,7 @@ class Python:
 
     def __init__(self, subject: Subject) -> None:
         self._lab, self._tiny = subject.lab, subject.tiny
-        self._is_compiled = subject.language != "python"
-        self.least_work: float = _COMPILED_RUN if self._is_compiled else 1
+        self.least_work = 1.0
         modules = (subject.project.module(path) for path in subject.sources if path.endswith(".py"))
         self.modules = [module for module in modules if module]
         self.patcher = Patcher(subject.project, self.modules)
@@ -54,9 +52,10 @@ class Python:
         self._is_endless = self._is_endless or (not chain and is_small and run.recurses_endlessly)
         return run
 
+    def is_sound(self, chain: Chain, cured: Sequence[Case]) -> bool:
+        return True
+
     def trace(self, case: Case, chain: Chain, limit: float, is_small: bool, hangs: bool) -> Trail:
-        if self._is_compiled:
-            return Trail()
         instrument = "short_trail" if hangs else "trail"
         run = self._lab.run_small(self._experiment(case, chain, is_small, instrument), limit)
         seen, own = run.readings.get(instrument, {}), self.patcher.original_line
@@ -71,7 +70,7 @@ class Python:
     def _can_reuse(self) -> bool:
         """Whether the program, run twice in one process, does both times what it does in a process of its own."""
         alone = self._tiny.run
-        if self._is_compiled or any("multiprocessing" in module.text for module in self.modules):
+        if any("multiprocessing" in module.text for module in self.modules):
             return False
         if alone.ending == "timed-out":
             return True

@@ -1,0 +1,133 @@
+"""What a sanitizer, the compiler's warnings or a Java exception say of a failure that no patch cures."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reference_impls.common.task import Files
+from reference_impls.common.text import quote
+from rules.finding import Finding, Place
+from rules.lab import Failure
+from rules.repair.edits import Edit
+from rules.repair.languages.compiled import Compiled
+from rules.repair.languages.language import Lines
+from rules.repair.languages.printing import NOT_ASKED, WORDING
+from rules.repair.runner import Example, Runner
+
+_MOST_MISPRINTS = 30  # edits of print statements that are tried
+_OUTSIDE = "배열이나 컨테이너의 범위 밖을 읽거나 쓴다."
+_BY_ZERO = "정수를 0으로 나눈다."
+_TOO_DEEP = "재귀가 끝나지 않거나 너무 깊어서 스택이 넘친다."
+_SANITIZERS = {
+    **dict.fromkeys(("index-out-of-bounds", "container-overflow", "dynamic-stack-buffer-overflow"), _OUTSIDE),
+    **dict.fromkeys((f"{where}-buffer-overflow" for where in ("heap", "stack", "global")), _OUTSIDE),
+    "stack-buffer-underflow": _OUTSIDE,
+    "heap-use-after-free": "이미 해제한 메모리를 쓴다. 컨테이너가 커진 뒤에 예전 포인터나 반복자를 써도 그렇게 된다.",
+    "stack-use-after-scope": "블록이 끝나 사라진 지역 변수를 가리키는 포인터나 참조를 쓴다.",
+    "double-free": "같은 메모리를 두 번 해제한다.",
+    "stack-overflow": "재귀가 너무 깊거나 지역 배열이 너무 커서 스택이 넘친다.",
+    "SEGV": "프로그램의 것이 아닌 주소를 읽거나 쓴다.",
+    "ABRT": "처리하지 않은 예외나 실패한 검사 때문에 프로그램이 중단된다.",
+    "null-pointer": "널 포인터가 가리키는 곳을 읽거나 쓴다.",
+    "integer-overflow": "계산한 값이 정수형의 범위를 넘는다.",
+    "division-by-zero": _BY_ZERO,
+    "shift-too-far": "자료형의 비트 수 이상으로, 또는 음수만큼 시프트한다.",
+    "missing-return": "값을 반환해야 하는 함수가 `return` 문장 없이 끝난다.",
+    "array-size": "배열의 크기로 0 이하의 값을 쓴다.",
+}
+# Only warnings that mostly mean a wrong result, the surest first.
+_WARNINGS = {
+    "uninitialized": "값을 넣지 않은 변수를 읽는다.",
+    "format": "서식의 변환 지정자가 인자와 맞지 않는다.",
+    "return-local-addr": "함수가 끝나면 사라지는 지역 변수의 주소를 반환한다.",
+    "sizeof-array-argument": "매개변수로 받은 배열의 `sizeof` 값은 배열이 아니라 포인터의 크기다.",
+    "empty-body": "조건 바로 뒤의 세미콜론이 본문이 된다.",
+    "misleading-indentation": "중괄호가 없어서, 들여 쓴 문장 중 첫 문장만 본문이 된다.",
+    "bool-compare": "비교의 참과 거짓을 다시 수와 비교한다.",
+}
+_EXCEPTIONS = {
+    **dict.fromkeys(
+        ("ArrayIndexOutOfBoundsException", "IndexOutOfBoundsException"), "배열이나 리스트의 범위 밖을 쓴다."
+    ),
+    "StringIndexOutOfBoundsException": "문자열의 범위 밖에 있는 위치를 쓴다.",
+    "NullPointerException": "값이 `null`인 변수나 원소를 객체처럼 쓴다. 맵에 없는 키를 찾은 결과도 `null`이다.",
+    "ArithmeticException": "정수를 0으로 나누는 것과 같이 할 수 없는 계산을 한다.",
+    "NumberFormatException": "수가 아닌 문자열을 수로 바꾸려 한다. 빈 문자열이나 공백이 섞여도 그렇게 된다.",
+    "InputMismatchException": "입력의 다음 값이 읽으려는 자료형과 다르다.",
+    "NoSuchElementException": "남은 입력이나 원소가 없는데 더 읽는다.",
+    "EmptyStackException": "비어 있는 스택에서 값을 꺼낸다.",
+    "ConcurrentModificationException": "컬렉션을 순회하는 도중에 그 컬렉션에 원소를 넣거나 뺀다.",
+    "UnsupportedOperationException": "바꿀 수 없는 컬렉션을 바꾸려 한다.",
+    "ClassCastException": "객체를 실제와 다른 클래스로 형 변환한다.",
+    "NegativeArraySizeException": "배열의 크기로 음수를 쓴다.",
+    "StackOverflowError": _TOO_DEEP,
+}
+
+
+def with_tool_report(runner: Runner, finding: Finding, failing: Example, known: Sequence[Example]) -> Finding:
+    """Add what is seen on a failing input of a compiled program, the surest first."""
+    language, failure = runner.language, runner.trial(failing).run.failure
+    if not isinstance(language, Compiled) or finding.reason:
+        return finding
+    if failure and failure.kind in _EXCEPTIONS:
+        return replace(finding, reason=_EXCEPTIONS[failure.kind])
+    if finding.line is not None or runner.is_slow:
+        return finding
+    if edit := _misprint(runner, failing):
+        note = edit.kind.reason.removesuffix(".")
+        return replace(finding, path=edit.path, line=edit.lines[0], note=note, reason=edit.kind.reason)
+    seen = language.inspect(failing.case)
+    if seen.error and seen.error.kind in _SANITIZERS and not _is_harmless(runner, language, seen.error, failing, known):
+        return _with_error(finding, seen.error, failing)
+    place = next(_warned(seen.warnings, runner.trail(failing).lines), None)
+    return replace(finding, path=place.path, line=place.line, note=place.note) if place else finding
+
+
+def _misprint(runner: Runner, failing: Example) -> Edit | None:
+    """Return an edit of a print statement that mends the text around the numbers, though these may still be wrong."""
+
+    def wording(outputs: Files) -> list[bytes]:
+        return [re.sub(rb"-?\d+(?:\.\d+)?", b"0", b" ".join(data.split())) for data in outputs.values()]
+
+    before, expected = runner.trial(failing), wording(runner.expected(failing))
+    if not before.produced or wording(before.run.outputs) == expected:
+        return None
+    for edit in [edit for edit in runner.language.edits({}) if edit.kind.reason in (NOT_ASKED.reason, WORDING.reason)][
+        :_MOST_MISPRINTS
+    ]:
+        after = runner.trial(failing, (edit,), short_limit=True).run.outputs
+        if wording(after) == expected or (edit.kind.removes_code and after and after != before.run.outputs):
+            return edit
+    return None
+
+
+def _is_harmless(
+    runner: Runner, language: Compiled, error: Failure, failing: Example, known: Sequence[Example]
+) -> bool:
+    """An error that a passing input has too need not be why a result is wrong."""
+    passing = next((example for example in runner.affordable(known) if runner.passes(example)), None)
+    other = language.inspect(passing.case).error if passing and runner.trial(failing).run.ok else None
+    return other is not None and (other.kind, other.place) == (error.kind, error.place)
+
+
+def _with_error(finding: Finding, error: Failure, failing: Example) -> Finding:
+    assert error.place
+    reason, case = _SANITIZERS[error.kind], quote(failing.case.id)
+    return replace(
+        finding,
+        path=error.place.path,
+        line=error.place.line,
+        note=f"여기서 {reason.partition('.')[0]}",
+        reason=reason,
+        detail=f"{finding.detail} {case} 입력으로 실행하면 새니타이저가 이 줄에서 멈춘다: {quote(error.message)}.",
+        remedy="`-g -fsanitize=address,undefined` 옵션으로 빌드해 같은 입력을 실행하면 이 오류를 직접 볼 수 있다.",
+        related=tuple(replace(frame, note="여기서 호출한다") for frame in error.frames[-3:-1] if frame != error.place),
+    )
+
+
+def _warned(warnings: Sequence[Failure], executed: Lines) -> Iterator[Place]:
+    """Yield the lines that a failing run executes and that the compiler warns of."""
+    for kind, meaning in _WARNINGS.items():
+        for place in (warning.place for warning in warnings if warning.kind == kind):
+            if place and (place.path, place.line) in executed:
+                yield replace(place, note=f"컴파일러가 경고하는 줄이다. {meaning.removesuffix('.')}")

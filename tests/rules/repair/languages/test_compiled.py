@@ -1,0 +1,200 @@
+from dataclasses import replace
+
+import pytest
+
+from auditor.runtimes import sanitizers
+from rules.diagnosis.diagnose import diagnose
+from rules.finding import Finding
+from rules.lab import Experiment
+from rules.repair.edits import Edit, Kind, Splice
+from rules.repair.languages import idioms, printing
+from rules.repair.languages.compiled import Compiled
+from rules.repair.runner import CPU_FOR
+
+SUM = """\
+#include <stdio.h>
+int main(void) {
+    int n, i, sum = 0; /* 합계 */
+    int seen[3];
+    scanf("%d", &n);
+    for (i = 1; i <= n && i < 99; i++) {
+        seen[i % 3] = i;
+        sum += seen[i % 3];
+    }
+    printf("%d\\n", sum);
+    return 0;
+}
+"""
+SUMS = {"1": "1", "3": "6", "4": "10", "10": "55"}
+JAVA = """\
+import java.util.*;
+
+public class Main {
+    static int calls;
+
+    static boolean isEnd(String word) {
+        return word == "end";
+    }
+
+    public static void main(String[] arguments) {
+        Scanner in = new Scanner(System.in);
+        int length;
+        length = 0;
+        for (String word = in.next(); !isEnd(word); word = in.next()) length += word.length();
+        System.out.println(length + calls++);
+        System.exit(0);
+    }
+}
+"""
+
+
+def edit(source, old, new, path="sum.c"):
+    start = source.index(old)
+    return Edit(path, (Splice(start, start + len(old), new),), Kind("", 1), (source.count("\n", 0, start) + 1,))
+
+
+def told(diagnosis):
+    return next(result for result in diagnosis.results if isinstance(result, Finding))
+
+
+def count_builds(monkeypatch, subject):
+    builds, build = [], subject.lab.toolchain.build
+    monkeypatch.setattr(subject.lab.toolchain, "build", lambda *given: builds.append(build(*given)) or builds[-1])
+    return builds
+
+
+@pytest.fixture(scope="module")
+def right(program):
+    return program("sum.c", SUM, SUMS)
+
+
+def test_candidates_share_one_build_and_act_as_their_own_builds_do(right, monkeypatch):
+    builds, language, case = count_builds(monkeypatch, right), Compiled(right), right.cases["t2"]
+    chains = [
+        (edit(SUM, "<=", "<"),),
+        (edit(SUM, "&&", "||"),),
+        (edit(SUM, "0", "7"), edit(SUM, "+=", "-=")),
+        (edit(SUM, "i++", "i += 2"),),
+        (edit(SUM, '    printf("%d\\n", sum);\n', '    sum++;\n    printf("%d\\n", sum);\n'),),
+    ]
+    language.expect(each for chain in chains for each in chain)
+    for chain in chains:
+        ordinary = right.lab.run(Experiment(case, patch=language.patcher.patch(chain)))
+        assert language.run(case, chain, 1, True).stdout == ordinary.stdout != "10\n"
+    assert len([build for build in builds if build.name]) == 1
+
+
+def test_two_edits_of_one_statement_are_run_together(right):
+    chain = edit(SUM, "+=", "-="), edit(SUM, "seen[i % 3];", "2 * i;")
+    assert Compiled(right).run(right.cases["t2"], chain, 1, True).stdout == "-20\n"
+
+
+def test_a_candidate_that_does_not_compile_or_end_spoils_no_other(right):
+    language, case = Compiled(right), right.cases["t2"]
+    broken, endless, plain = edit(SUM, "+= seen", "+= unseen"), edit(SUM, "i++", "i"), edit(SUM, "<=", "<")
+    language.expect([broken, endless, plain])
+    runs = [language.run(case, (each,), 0.05, True) for each in (broken, endless, plain)]
+    assert [run.ending for run in runs] == ["build-failed", "timed-out", "ok"]
+
+
+def test_a_trail_holds_the_lines_that_ran(right):
+    lines = Compiled(right).trace(right.cases["t2"], (edit(SUM, "i = 1", "i = 9"),), 1, True, False).lines
+    assert {line for _, line in lines} >= {3, 5, 6, 10}
+    lines = Compiled(right).trace(right.cases["t2"], (edit(SUM, "<=", ">"),), 1, True, False).lines
+    assert {line for _, line in lines}.isdisjoint({7, 8})
+
+
+def test_a_blind_edit_may_not_pass_by_undefined_behaviour(right):
+    language, cases = Compiled(right), [right.cases["t2"]]
+    assert language.is_sound((edit(SUM, "<=", "<"),), cases)
+    assert not language.is_sound((edit(SUM, "seen[3]", "seen[2]"),), cases)
+    assert not language.is_sound((edit(SUM, "+= seen", "+= seen.x"),), cases)
+
+
+def test_a_hidden_case_never_enters_the_server(right):
+    with pytest.raises(AssertionError):
+        right.lab.toolchain.run("0", replace(right.cases["t2"], secret=True), {}, 1, 1)
+
+
+def test_a_slip_gets_its_line_and_a_patch_in_the_file_s_own_encoding(diagnosed):
+    saved = SUM.replace("i <= n", "i < n").replace("\n", "\r\n").encode("cp949")
+    diagnosis = diagnosed("sum.c", saved, SUMS)
+    assert [cause.line for cause in diagnosis.causes] == [6]
+    assert diagnosis.patch == {"sum.c": SUM.replace("\n", "\r\n").encode("cp949")}
+
+
+def test_a_prompt_and_a_wrong_wording_are_told_at_their_print_statements(diagnosed):
+    source = SUM.replace("    scanf", '    printf("n? ");\n    scanf').replace('"%d\\n"', '"sum=%d\\n"')
+    causes = diagnosed("sum.c", source, SUMS).causes
+    assert {cause.line: cause.reason for cause in causes} == {5: printing.NOT_ASKED.reason, 11: printing.WORDING.reason}
+
+
+def test_a_last_newline_counts_only_where_the_course_says_so(program, diagnosed):
+    source = SUM.replace("%d\\n", "%d")
+    assert program("sum.c", source, SUMS).tiny.is_right
+    (cause,) = diagnosed("sum.c", source, SUMS, "compare.trim = false").causes
+    assert (cause.line, cause.reason) == (10, printing.SPACING.reason)
+
+
+def test_a_prompt_is_named_although_the_numbers_stay_wrong(diagnosed, monkeypatch):
+    monkeypatch.setitem(CPU_FOR, "search", 0)
+    source = '#include <stdio.h>\nint main(void) {\n    puts("Welcome");\n    printf("%d\\n", 700);\n}\n'
+    finding = told(diagnosed("sum.c", source, SUMS))
+    assert (finding.line, finding.reason, finding.fix) == (3, printing.NOT_ASKED.reason, None)
+
+
+CRASH = "int *volatile cell;\nint main(void) {\n    return *cell;\n}\n"
+
+
+def test_a_sanitizer_gives_the_line_of_a_crash(diagnosed):
+    finding = told(diagnosed("sum.c", CRASH, SUMS))
+    assert (finding.line, "널 포인터" in finding.reason) == (3, True)
+
+
+def test_without_sanitizers_the_failure_is_still_reported(diagnosed, monkeypatch):
+    monkeypatch.setattr(sanitizers, "FLAGS", ("-lno-such-library",))
+    finding = told(diagnosed("sum.c", CRASH, SUMS))
+    assert (finding.rule, finding.line) == ("run-failure", None)
+
+
+def test_a_warning_points_at_a_line_that_the_failing_run_executes(diagnosed):
+    source = '#include <stdio.h>\nint main(void) {\n    printf("%d\\n");\n}\n'
+    finding = told(diagnosed("sum.c", source, SUMS))
+    assert (finding.line, "서식" in finding.note) == (3, True)
+
+
+def test_a_missing_semicolon_is_explained_and_patched(diagnosed):
+    finding = told(diagnosed("sum.c", SUM.replace("&n);", "&n)"), SUMS))
+    assert (finding.line, finding.fix.status) == (5, "verified")
+    assert "세미콜론" in finding.detail
+    assert '+    scanf("%d", &n);' in finding.fix.diff
+
+
+def test_cpp(diagnosed):
+    source = """\
+#include <cstdio>
+template <class T> double mean(const T &first, const T &second) {
+    T sum = first + second;
+    return sum / 2;
+}
+int main() {
+    int a, b;
+    std::scanf("%d %d", &a, &b);
+    std::printf("%.1f\\n", mean(a, b));
+}
+"""
+    (cause,) = diagnosed("mean.cpp", source, {"1 2": "1.5", "2 2": "2.0", "3 8": "5.5", "0 9": "4.5"}).causes
+    assert (cause.line, "정수끼리" in cause.reason) == (4, True)
+
+
+def test_java_runs_each_candidate_with_fresh_statics_in_one_jvm(program):
+    subject = program("Main.java", JAVA, {"a end": "1", "ab cd end": "4", "end": "0"})
+    (cause,) = subject.derived(diagnose).causes
+    assert (cause.line, cause.reason) == (7, idioms.SAME_OBJECT.reason.format(old='`word == "end"`'))
+    language, case = Compiled(subject), subject.cases["t1"]
+    mend = edit(JAVA, 'word == "end"', 'word.equals("end")', "Main.java")
+    endless = edit(JAVA, "length = 0;", "length = 0; while (length == 0) calls++;", "Main.java")
+    unset = edit(JAVA, "length = 0;", "calls = 0;", "Main.java")
+    language.expect([endless, unset, mend])
+    runs = [language.run(case, (each,), 0.05, True) for each in (endless, unset, mend, mend)]
+    assert [(run.ending, run.stdout) for run in runs] == [("timed-out", ""), ("build-failed", ""), *[("ok", "4\n")] * 2]

@@ -1,0 +1,107 @@
+import pytest
+
+from rules.repair.languages import expressions, idioms, printing, statements, tokens
+from rules.repair.languages.grammar import GRAMMARS
+from rules.repair.languages.listing import edits_of
+from rules.repair.languages.printing import Outputs
+from rules.repair.languages.variables import Program
+
+AROUND = {
+    "c": "int main(int n, int m, int a[], char *s, double d) {{\n{}\n}}",
+    "c++": "int f(int n, int m, vector<int> a, string s, double d) {{\n{}\n}}",
+    "java": "class A {{ int f(int n, int m, int[] a, String s, double d) {{\n{}\n}} }}",
+}
+ALL = tuple(AROUND)
+NATIVE = ("c", "c++")
+MISTAKES = [
+    (ALL, idioms.INTEGER_DIVISION, "d = n / m;", "d = (double)n / m;"),
+    (ALL, idioms.INTEGER_DIVISION, "d = n / 2;", "d = n / 2.0;"),
+    (NATIVE, idioms.ASSIGNS, "if (n = 1) m++;", "if (n == 1) m++;"),
+    (NATIVE, idioms.COMPARES, "n == 1;", "n = 1;"),
+    (ALL, idioms.REVERSED_SIGN, "n =+ m;", "n += m;"),
+    (["c"], idioms.CHAINED, "if (0 < n < m) m++;", "if (0 < n && n < m) m++;"),
+    (["java"], idioms.SAME_OBJECT, 'if (s != "a") m++;', 'if (!s.equals("a")) m++;'),
+    (["c"], idioms.SAME_OBJECT, 'if (s == "a") m++;', 'if (strcmp(s, "a") == 0) m++;'),
+    (NATIVE, idioms.WRONG_CONVERSION, 'scanf("%d %f", &n, &d);', 'scanf("%d %lf", &n, &d);'),
+    (ALL, idioms.WRONG_CONVERSION, 'printf("%d%% %.1f", d, n);', 'printf("%f%% %d", d, n);'),
+    (NATIVE, idioms.INPUT_TEXT, 'scanf("%d,%d", &n, &m);', 'scanf("%d %d", &n, &m);'),
+    (NATIVE, idioms.NO_ADDRESS, 'scanf("%d", n);', 'scanf("%d", &n);'),
+    (NATIVE, idioms.UNSET, "int k, sum;\nsum += n;", "int k, sum = 0;\nsum += n;"),
+    (NATIVE, idioms.UNSET_BEST, "int top;\nif (n > top) top = n;", "int top;\ntop = n;\nif (n > top) top = n;"),
+    (NATIVE, idioms.OVERFLOW, 'int k = n;\nprintf("%d", k);', 'long long k = n;\nprintf("%lld", k);'),
+    (["java"], idioms.OVERFLOW, "long k = n * m;", "long k = (long)n * m;"),
+    (ALL, idioms.START_VALUE, "int k = 0;\nif (n > k) k = n;", "int k = -1000000000;\nif (n > k) k = n;"),
+    (NATIVE, idioms.SMALL_ARRAY, "int b[n];", "int b[n + 1];"),
+    (
+        ALL,
+        idioms.FALLS_THROUGH,
+        "switch (n) {\ncase 1:\nm++;\ndefault:\n}",
+        "switch (n) {\ncase 1:\nm++;\nbreak;\ndefault:\n}",
+    ),
+    (ALL, idioms.EMPTY_BODY, "if (n > 0);\n  m++;", "if (n > 0)\n  m++;"),
+    (ALL, idioms.NO_BRACES, "if (n > 0)\n  m++;\n  n--;", "if (n > 0) {\n  m++;\n  n--;\n}"),
+    (ALL, idioms.NO_STEP, "while (n > 0) {\nm++;\n}", "while (n > 0) {\nm++;\nn--;\n}"),
+    (["c"], idioms.EXIT_STATUS, "return n;", "return 0;"),
+    (["java"], idioms.DISCARDED, "s.trim();", "s = s.trim();"),
+    (ALL, expressions.BOUNDARY, "while (n < m) n++;", "while (n <= m) n++;"),
+    (ALL, expressions.OFF_BY_ONE, "m = 2 * n;", "m = 2 * (n - 1);"),
+    (ALL, expressions.VARIABLE, "d = a[n];", "d = a[m];"),
+    (ALL, expressions.SURPLUS_TERM, "d = n + m * 2;", "d = m * 2;"),
+    (ALL, expressions.EXCHANGED, "d = n - m * 2;", "d = m * 2 - n;"),
+    (ALL, statements.MISPLACED, "while (n > 0) {\nn--;\nm++;\n}", "while (n > 0) {\nn--;\n}\nm++;"),
+    (ALL, statements.MISSING, "while (n-- > 0) if (a[n] > 0) m++;", "while (n-- > 0) if (a[n] > 0) { m++; break; }"),
+]
+
+
+def results(language, body, outputs=None):
+    """Return the reason of each edit, by the body that it makes."""
+    program = Program("a", AROUND[language].format(body), GRAMMARS[language])
+    head, tail = AROUND[language].format("@").split("@")
+    edits = edits_of(program, outputs or Outputs())
+    texts = ((program.spliced(0, len(program.text), edit.splices), edit) for edit in edits)
+    return {text.removeprefix(head).removesuffix(tail): edit.kind.reason for text, edit in reversed(list(texts))}
+
+
+@pytest.mark.parametrize(
+    ("language", "kind", "before", "after"),
+    [(language, *row) for languages, *row in MISTAKES for language in languages],
+)
+def test_a_mistake_is_mended_under_its_own_reason(language, kind, before, after):
+    assert results(language, before).get(after) == kind.reason
+
+
+@pytest.mark.parametrize(
+    ("language", "expected", "kind", "before", "after"),
+    [
+        ("c", "1 2\n", printing.SPACING, r'printf("%d\t%d", n, m);', r'printf("%d %d\n", n, m);'),
+        ("c", "max: 7\n", printing.WORDING, r'printf("최댓값 %d\n", n);', r'printf("max: %d\n", n);'),
+        ("c", "01:15\n", printing.DIGITS, r'printf("%d:%d\n", n, m);', r'printf("%02d:%02d\n", n, m);'),
+        ("c", "yes\n", printing.WORDING, r'puts("Yes.");', r'puts("yes");'),
+        ("c++", "1, 2\n", printing.WORDING, "cout << n << m << endl;", 'cout << n << ", " << m << endl;'),
+        ("java", "Sum: 3\n", printing.WORDING, "System.out.print(n + m);", 'System.out.println("Sum: " + (n + m));'),
+    ],
+)
+def test_a_print_statement_takes_the_expected_wording(language, expected, kind, before, after):
+    assert results(language, before, Outputs([expected])).get(after) == kind.reason
+
+
+def test_no_expected_number_or_other_answer_is_written_into_a_program():
+    made = results("c", 'printf("%d\\n", n);\nputs("none");\nputs("4216");', Outputs(["4217\n", "impossible\n"]))
+    assert made
+    assert not [text for text in made if "4217" in text or "impossible" in text]
+
+
+@pytest.mark.parametrize(
+    ("language", "before", "line", "after"),
+    [
+        ("c", "n = 1 // one\nm = 2;", 3, "n = 1; // one\nm = 2;"),
+        ("c++", "if (n > (m + 1) m++;", 2, "if (n > (m + 1)) m++;"),
+        ("java", "n = 1:\nm = 2;", 2, "n = 1;\nm = 2;"),
+        ("java", "int total = 0;\nm = totl;", 3, "int total = 0;\nm = total;"),
+        ("c", "  if (n) {\n    m++;\n  n--;", 5, "  if (n) {\n    m++; }\n  n--;"),
+    ],
+)
+def test_the_likeliest_mend_of_one_token_comes_first(language, before, line, after):
+    program = Program("a", AROUND[language].format(before), GRAMMARS[language])
+    first = next(tokens.mends(program, line))
+    assert program.spliced(0, len(program.text), first.splices) == AROUND[language].format(after)
