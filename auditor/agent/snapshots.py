@@ -80,15 +80,16 @@ class Snapshots(object):
         """Return a library's value or an object of the program's in built-in types, or None if it has no such form."""
         kind = type(value)
         library, name = str(kind.__module__).partition(".")[0], kind.__name__
-        if library in ("fractions", "decimal"):
+        if name in ("Fraction", "Decimal") and library in ("fractions", "decimal"):
             return float(value)
-        if library in ("numpy", "pandas") and getattr(value, "size", LARGE + 1) > self._room:
+        is_array = library in ("numpy", "pandas") and (name == "DataFrame" or hasattr(kind, "tolist"))
+        if is_array and value.size > self._room:
             return None
         if library == "pandas" and name == "Series" and value.index.dtype.kind not in "iu":
             return value.to_dict()
         if library == "pandas" and name == "DataFrame":
             return value.values.tolist()
-        if library in ("numpy", "pandas") and hasattr(value, "tolist"):
+        if is_array:
             return value.tolist()
         # In Python 2, every object of a class without a base has the type `instance`.
         return attributes(value) if name in ("instance", "Namespace") or self._is_programs(kind) else None

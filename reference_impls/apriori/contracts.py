@@ -60,7 +60,15 @@ def _lost(case: Case, history: History, itemsets: Itemsets, lost: set[Items], ke
         return any(is_number(value) and math.isclose(value, limit) for value in step.inputs for limit in limits)
 
     test = _dropping_test(history, itemsets, itemset, kept) or _dropping_filter(history, itemsets, itemset, kept)
-    if test and not is_threshold(test) and (at := _blamed(test, itemsets, itemset)):
+    if test is None and (handing := _partial_handover(history, itemsets, itemset, kept)):
+        yield Breach(
+            "all-levels",
+            handing,
+            "빈발 집합 가운데 일부만 규칙을 만드는 곳으로 넘긴다.",
+            f"{observed}, 여기서 넘기는 것에는 들어 있지 않아 그 규칙이 나오지 않는다.",
+            "크기가 2 이상인 모든 단계의 빈발 집합에서 규칙을 만든다.",
+        )
+    elif test and not is_threshold(test) and (at := _blamed(test, itemsets, itemset)):
         yield Breach(
             "frequent-kept",
             at,
@@ -94,21 +102,29 @@ def _dropping_test(history: History, itemsets: Itemsets, lost: Items, kept: set[
 
 
 def _dropping_filter(history: History, itemsets: Itemsets, lost: Items, kept: set[Items]) -> Step | None:
-    """Return a statement that takes a collection with the lost itemset, and hands a part on without it."""
+    """Return a comprehension that takes a collection with the lost itemset, and keeps a part without it."""
     of_its_size = {items for items in kept if len(items) == len(lost)}
-    for step in history.steps:
-        read = [itemsets.held(value) for value in itemsets.values(step.activation, list(step.reads.items()))]
-        sources = [held for held in read if lost in held and len(held) > 1]
-        if not sources or step.kind == "loop":
-            continue
+    for step in (step for step in history.steps if step.filters):
         made = [itemsets.held(value) for value in step.writes.values() if not itemsets.single(value)]
-        is_part = any(of_its_size <= part <= held - {lost} for part in made for held in sources)
-        if step.filters and is_part and (of_its_size or () in step.writes.values()):
-            return step
-        handed_on = (itemsets.held(value) for call in step.calls for value in call.arguments.values())
-        if kept and any(part == kept and part < held for part in handed_on for held in sources):
+        is_part = any(of_its_size <= part <= held - {lost} for held in _sources(step, itemsets, lost) for part in made)
+        if is_part and (of_its_size or () in step.writes.values()):
             return step
     return None
+
+
+def _partial_handover(history: History, itemsets: Itemsets, lost: Items, kept: set[Items]) -> Step | None:
+    """Return the last call that is given just the itemsets of the output, out of a collection with the lost one."""
+    for step in (step for step in reversed(history.steps) if step.calls):
+        given = (itemsets.held(value) for call in step.calls for value in call.arguments.values())
+        if kept and kept in given and any(kept < held for held in _sources(step, itemsets, lost)):
+            return step
+    return None
+
+
+def _sources(step: Step, itemsets: Itemsets, lost: Items) -> list[frozenset[Items]]:
+    """Return the itemsets of each collection that a step reads and that has the lost one."""
+    read = map(itemsets.held, itemsets.values(step.activation, list(step.reads.items())))
+    return [held for held in read if lost in held and len(held) > 1]
 
 
 def _blamed(test: Step, itemsets: Itemsets, lost: Items) -> Step | None:

@@ -5,8 +5,7 @@ its majority, no node stops while a row that leaves no choice is still misplaced
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from collections.abc import Iterator
 
 from reference_impls.common.history import (
     Activation,
@@ -22,17 +21,14 @@ from reference_impls.common.history import (
 )
 from reference_impls.common.task import Case, Files
 from reference_impls.common.text import quote
-from reference_impls.decision_tree.algorithm import CRITERIA, Row
+from reference_impls.decision_tree.algorithm import Row
 from reference_impls.decision_tree.checked_probes import listed_case
 from reference_impls.decision_tree.comparison import read_output
 from reference_impls.decision_tree.files import certain_of, problem_of
 from reference_impls.decision_tree.identification import agreed_cases
-from reference_impls.decision_tree.methods import Method
-from reference_impls.decision_tree.nodes import Node, Reader, commonest, tree_of
+from reference_impls.decision_tree.nodes import Node, Reader, commonest, told, tree_of
+from reference_impls.decision_tree.splits import poor_splits
 from reference_impls.decision_tree.variants import OWN_MAJORITY
-
-_METHODS = [Method(*choice) for choice in product(CRITERIA, ("multiway", "subset", "single"))]
-_NEARLY_BEST = 0.8  # of the best score; a program may weigh two criteria against each other
 
 
 def contract_cases() -> list[Case]:
@@ -57,13 +53,14 @@ def breaches(case: Case, outputs: Files, history: History) -> Iterator[Breach]:
     if shared := next(_overlaps(root, reader), None):
         yield shared
         return  # whatever is done with those rows is wrong too
-    yield from _poor_splits(root, reader, list(wrong))
+    yield from poor_splits(root, reader, is_wrong=bool(wrong))
     for query, given in wrong.items():
         leaves = [node for node in root.walk() if not node.children and any(row[:-1] == query for row in node.rows)]
         if len(leaves) == 1:
-            answer = reader.answer(leaves[0].activation.result)
+            answer = _answer_of(root, leaves[0], reader)
             if answer == certain[query]:
                 yield from _wrong_turn(history, root, reader, query, answer)
+                yield from _misread_leaf(history, leaves[0], query, given)
             elif answer == given:
                 yield from _wrong_leaf(root, leaves[0], reader, given)
 
@@ -79,7 +76,7 @@ def _endless(root: Node, columns: int) -> Iterator[Breach]:
             "same-rows",
             call,
             "행이 하나도 줄지 않았는데 같은 행으로 자식 노드를 다시 만든다.",
-            f"{_told(alike[0].counts)}인 노드가 자기 행을 그대로 자식에게 넘기기를 끝없이 되풀이한다.",
+            f"{told(alike[0].counts)}인 노드가 자기 행을 그대로 자식에게 넘기기를 끝없이 되풀이한다.",
             "어떤 속성으로도 행이 나뉘지 않으면, 자식을 만들지 말고 그 노드의 다수 클래스를 답하는 잎으로 삼는다.",
             is_endless=True,
         )
@@ -106,56 +103,17 @@ def _overlaps(root: Node, reader: Reader) -> Iterator[Breach]:
         )
 
 
-def _poor_splits(root: Node, reader: Reader, misplaced: Sequence[Row]) -> Iterator[Breach]:
-    for node in root.walk():
-        chosen = _split_columns(node)
-        if not chosen or _is_good(node.rows, node.rows, chosen):
-            continue
-        observed = f"{_told(node.counts)}인 노드를, 그 행들로 재면 어느 기준으로도 뒤지는 속성으로 나눈다."
-        uses = _uses_of_whole_table(node, reader) if node.counts != reader.whole else []
-        if uses and _is_good(reader.train, node.rows, chosen):
-            yield Breach(
-                "own-rows",
-                uses[0] if len({step.place for step in uses}) == 1 else uses[0].activation,
-                "분할 기준을 그 노드의 행이 아니라 학습 데이터 전체로 계산한다.",
-                f"{observed} 이때 기준값의 계산에 쓰는 것은 전체 {len(reader.train)}행이다.",
-                "기준값은 그 노드에 내려온 행만으로 계산한다.",
-            )
-
-
-def _split_columns(node: Node) -> set[int]:
-    """Return the attributes whose values tell a node's children apart."""
-    children = [child.rows for child in node.children if child.counts]
-    if len(children) < 2 or not all(children):
-        return set()
-    values = ([{row[column] for row in rows} for rows in children] for column in range(len(node.rows[0]) - 1))
-    return {column for column, each in enumerate(values) if all(a.isdisjoint(b) for a, b in combinations(each, 2))}
-
-
-def _is_good(rows: Sequence[Row], node: Sequence[Row], chosen: set[int]) -> bool:
-    """Say whether, measured on `rows`, some method puts a chosen attribute near the best that can divide the node."""
-    varied = {column for column in range(len(node[0]) - 1) if len({row[column] for row in node}) > 1}
-    for method in _METHODS:
-        scores = [(score, column) for score, column, _ in method.scored_splits(tuple(rows)) if column in varied]
-        if max(score for score, column in scores if column in chosen) >= _NEARLY_BEST * max(scores)[0]:
-            return True
-    return False
-
-
-def _uses_of_whole_table(node: Node, reader: Reader) -> list[Step]:
-    """Return the steps by which all the training rows get into a number that the node works out."""
-    found: list[Step] = []
-    pending = [(node.activation, False)]
-    for activation, measures in pending:
-        for step in activation.steps:
-            calls = [call for call in step.calls if call.code != node.activation.code]
-            given = {call: [reader.counts(value) for value in call.arguments.values()] for call in calls}
-            on_whole = [call for call in calls if reader.whole in given[call] and node.counts not in given[call]]
-            reads_whole = measures and reader.whole in map(reader.counts, step.reads.values())
-            if reads_whole or any(isinstance(call.result, float) for call in on_whole):
-                found.append(step)
-            pending += [(call, isinstance(call.result, float)) for call in calls if call not in on_whole]
-    return found
+def _answer_of(root: Node, leaf: Node, reader: Reader) -> str | None:
+    """Return the class that a leaf's call returned or, if it returns nothing, the last that it stored."""
+    if leaf.activation.result is not None:
+        return reader.answer(leaf.activation.result)
+    # Unless pure nodes get calls of their own, a call without further calls may have made several leaves in place.
+    if not any(len(node.counts) == 1 for node in root.walk()):
+        return None
+    stored = (
+        value for step in reversed(leaf.activation.steps) if step.kind != "loop" for value in step.writes.values()
+    )
+    return next(filter(None, map(reader.answer, stored)), None)
 
 
 def _wrong_leaf(root: Node, leaf: Node, reader: Reader, given: str) -> Iterator[Breach]:
@@ -169,14 +127,14 @@ def _wrong_leaf(root: Node, leaf: Node, reader: Reader, given: str) -> Iterator[
         # A line that runs once for each row or class may be right, and its loop or its test wrong.
         if isinstance(made, Step) and sum(step.line == made.line for step in made.activation.steps) > 1:
             made = made.activation
-        observed = f"{_told(leaf.counts)}인 잎이 {quote(given)} 클래스를 답한다."
+        observed = f"{told(leaf.counts)}인 잎이 {quote(given)} 클래스를 답한다."
         yield Breach("leaf-majority", made, "잎이 자기 행의 다수 클래스가 아닌 것을 답한다.", observed, OWN_MAJORITY)
     elif (stop := _stop_test(root, leaf, reader)) is not None:
         yield Breach(
             "early-leaf",
             stop,
             "더 나누면 클래스가 갈리는 노드를 잎으로 만든다.",
-            f"{_told(leaf.counts)}인 노드는 남은 속성으로 나눌 수 있는데, 나누지 않고 {quote(given)} 클래스를 답한다.",
+            f"{told(leaf.counts)}인 노드는 남은 속성으로 나눌 수 있는데, 나누지 않고 {quote(given)} 클래스를 답한다.",
             "클래스가 하나뿐이거나, 클래스 열을 빼고 센 속성이 하나도 남지 않았을 때에만 멈춘다.",
         )
 
@@ -210,10 +168,7 @@ def _wrong_turn(history: History, root: Node, reader: Reader, query: Row, label:
         classes = reader.classes.intersection(atoms(after)) if {id(before), id(after)} <= branches else set()
         return bool(classes) and label not in classes and label in atoms(before)
 
-    for call in history.activations:
-        rows = (tuple(value.values()) if isinstance(value, dict) else value for value in call.arguments.values())
-        if query not in rows:
-            continue
+    for call in _calls_on(history, query):
         for step in call.steps:
             inner = (each for each in step.calls if each.code == call.code)
             moves = [(call.arguments[name], value) for each in inner for name, value in each.arguments.items()]
@@ -229,6 +184,24 @@ def _wrong_turn(history: History, root: Node, reader: Reader, query: Row, label:
                     "노드가 나눈 속성의 열에서 그 행의 값을 읽고, 그 값의 가지로만 내려간다.",
                 )
                 return
+
+
+def _misread_leaf(history: History, leaf: Node, query: Row, given: str) -> Iterator[Breach]:
+    """The test row reaches a leaf that counts its classes rightly, and a line takes another class from that tally."""
+    tallies = {id(value) for value in _within(leaf.activation.result) if value == leaf.counts}
+    for step in (step for call in _calls_on(history, query) for step in call.steps if step.kind == "other"):
+        if given in step.writes.values() and given not in step.inputs and not tallies.isdisjoint(map(id, step.inputs)):
+            observed = f"{told(leaf.counts)}인 잎에 닿은 행에 {quote(given)} 클래스를 답한다."
+            yield Breach(
+                "leaf-majority", step, "잎에서 가장 많은 클래스가 아닌 것을 꺼내 답한다.", observed, OWN_MAJORITY
+            )
+
+
+def _calls_on(history: History, query: Row) -> Iterator[Activation]:
+    """Yield the calls that are given one test row."""
+    for call in history.activations:
+        if query in (tuple(value.values()) if isinstance(value, dict) else value for value in call.arguments.values()):
+            yield call
 
 
 def _leads_to(value: object, query: Row, label: str, reader: Reader) -> bool:
@@ -253,7 +226,3 @@ def _guard(at: Step | Activation) -> Step | Activation:
     before = at.activation.steps[max(position - 1, 0)]
     is_in_loop = any(step.kind == "loop" for step in at.activation.steps[max(position - 3, 0) : position])
     return before if before.kind == "test" and is_in_loop and not at.filters else at
-
-
-def _told(counts: Counter[str]) -> str:
-    return ", ".join(f"{quote(label)} {count}행" for label, count in counts.most_common())

@@ -22,9 +22,9 @@ _COLUMNS = {"persons": ("2", "4", "more"), "safety": ("low", "med", "high"), "lu
 _CLASSES = ("unacc", "acc", "good")
 # One digit for each combination of values: its class, and its number of rows. Each branch of the root has every class.
 _LABELS, _COPIES = "001012011220022111", "753426135742631524"
-_BASES = (1, math.log(2), math.log10(2), 1 / math.log2(3), 1 / math.log(2))  # what another logarithm multiplies by
+BASES = (1, math.log(2), math.log10(2), 1 / math.log2(3), 1 / math.log(2))  # what another logarithm multiplies by
 _ENOUGH = 3  # distinct values
-_CLOSE = 2e-3  # a program may round, or add a little before it takes a logarithm
+CLOSE = 2e-3  # a program may round, or add a little before it takes a logarithm
 _IMPURITIES: Mapping[str, tuple[Impurity, str, str]] = {  # each with the names of such functions, and its formula
     "엔트로피": (
         entropy,
@@ -80,9 +80,9 @@ def recognise(name: str, calls: Sequence[Call]) -> Formula | None:
 
 def _impurity(calls: Sequence[Call], plausible: Sequence[Call]) -> Formula | None:
     """Recognise the impurity of an argument. The `plausible` calls must all fit, or the function may be a gain."""
-    for (quantity, (impurity, _, remedy)), read, base in product(_IMPURITIES.items(), _READERS, _BASES):
+    for (quantity, (impurity, _, remedy)), read, base in product(_IMPURITIES.items(), _READERS, BASES):
         expected = [(call, counts) for call in calls if (counts := _counts(call, read))]
-        off = [(c, n) for c, n in expected if abs(abs(c.value) - base * _of(impurity, n)) > _CLOSE]
+        off = [(c, n) for c, n in expected if abs(abs(c.value) - base * _of(impurity, n)) > CLOSE]
         fitting = [call for call, counts in expected if (call, counts) not in off]
         if len(telling_calls(fitting)) < _ENOUGH or any(call not in fitting for call in plausible):
             continue
@@ -114,13 +114,13 @@ def _misnamed(name: str, calls: Sequence[Call]) -> Formula | None:
 
 
 def _are_counts_or_shares(numbers: Counts) -> bool:
-    return all(number == round(number) for number in numbers) or abs(sum(numbers) - 1) <= _CLOSE
+    return all(number == round(number) for number in numbers) or abs(sum(numbers) - 1) <= CLOSE
 
 
 def _is_some_impurity(value: float, counts: Counts) -> bool:
     measures = [_of(impurity, counts) for impurity in (entropy, gini, error)] + [1 - _of(gini, counts)]
     weights = (1, sum(counts), sum(counts) / sum(map(int, _COPIES)))
-    return any(abs(abs(value) - math.prod(factors)) <= _CLOSE for factors in product(measures, _BASES, weights))
+    return any(abs(abs(value) - math.prod(factors)) <= CLOSE for factors in product(measures, BASES, weights))
 
 
 def _of(impurity: Callable[..., float], counts: Counts) -> float:
@@ -172,7 +172,7 @@ def _tables() -> tuple[dict[str, Values], dict[str, Values]]:
         right["지니 지수"] += [gini(whole), *(gini(part.values()) for part in parts)]
         right["가중 지니 지수"] += [left_gini]
         right["지니 이득"] += [gini(whole) - left_gini]
-        for base in _BASES:
+        for base in BASES:
             right["엔트로피"] += [base * value for value in (parent, *children)]
             right["가중 엔트로피"] += [base * left]
             right["정보 이득"] += [base * (parent - left)]

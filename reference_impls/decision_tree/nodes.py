@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from reference_impls.common.history import UNKNOWN, Activation, History, atoms, is_number
+from reference_impls.common.history import UNKNOWN, Activation, History, atoms, is_number, parts
+from reference_impls.common.text import quote
 from reference_impls.decision_tree.algorithm import Row
 from reference_impls.decision_tree.files import Problem
 
@@ -57,15 +58,15 @@ class Reader:
             return value.strip() if value.strip() in self.classes else None
         if isinstance(value, dict) and value and all(key in self.classes and is_number(value[key]) for key in value):
             return commonest(Counter(value))
-        fields = list(value.values()) if isinstance(value, dict) else value if isinstance(value, tuple) else ()
-        if isinstance(value, tuple):
+        fields = _members(value)
+        if isinstance(value, tuple) and _is_regular(value):
             return commonest(Counter(filter(None, map(self.answer, atoms(value)))))
         direct = {self.answer(each) for each in fields if isinstance(each, str)} - {None}
         answers = direct or {self.answer(each) for each in fields} - {None}
         return answers.pop() if len(answers) == 1 else None
 
     def _read(self, value: object) -> Counter[str] | None:
-        if not isinstance(value, (tuple, dict)):
+        if not isinstance(value, (tuple, dict)) or not _is_regular(value):
             return None
         numbers = [item for item in value if isinstance(item, int) and 0 <= item < len(self.train)]
         if isinstance(value, tuple) and len(set(numbers)) == len(value):
@@ -75,8 +76,22 @@ class Reader:
         return None if UNKNOWN in found or self.classes.isdisjoint(cells) else cells
 
 
+def _members(value: object) -> Sequence[object]:
+    return list(value.values()) if isinstance(value, dict) else parts(value)
+
+
+def _is_regular(value: object) -> bool:
+    """Say whether a collection's members are all of one shape. Rows that are bundled with a class are no table."""
+    return len({len(member) if isinstance(member, (tuple, dict)) else None for member in _members(value)}) <= 1
+
+
 def classes_of(rows: Sequence[Row]) -> Counter[str]:
     return Counter(row[-1] for row in rows)
+
+
+def told(counts: Counter[str]) -> str:
+    """Say in Korean how many rows each class has."""
+    return ", ".join(f"{quote(label)} {count}행" for label, count in counts.most_common())
 
 
 def commonest(counts: Counter[str]) -> str | None:

@@ -43,13 +43,18 @@ class Steps:
                 self._on(example, None, None)
 
     def results(self) -> Iterator[Finding | Link]:
-        """Yield the findings, which also explain what other rules saw at their lines."""
-        for cause in self._found.values():
+        """Yield the findings. Each explains what other rules saw at its line, unless they know its function better."""
+        for (path, line), cause in self._found.items():
             yield cause
+            module = self._subject.project.module(path)
             for other in self._subject.findings.values():
-                is_here = cause.line is not None and (other.path, other.line) == (cause.path, cause.line)
-                if is_here and other.severity != "strength" and all_rules()[other.rule].theme == "correctness":
+                is_fault = other.severity != "strength" and all_rules()[other.rule].theme == "correctness"
+                if not (is_fault and other.path == path and other.line and module):
+                    continue
+                if other.line == cause.line:
                     yield Link(other.id, cause.id, "same-line")
+                elif cause.line is None and other.basis == "proven" and module.in_one_function(line, other.line):
+                    yield Link(cause.id, other.id, "same-line")
 
     def _on(self, example: Example, variant: Variant | None, failure: Finding | None) -> list[Finding]:
         runner = self._runner

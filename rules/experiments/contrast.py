@@ -33,11 +33,14 @@ def misused_argument(subject: Subject, failing: Trial, history: History, variant
             if not aligned:
                 continue
             meeting, rivals = aligned[-1][0], _other_decisions(history, aligned)
-            at: Step | Activation = _operand(aligned, variant) or meeting
+            at: Step | Activation | None = _misuse(aligned, variant, int(failing.case.args[position]))
+            if at is None:
+                continue
             if rivals and not telling and at is meeting:
                 if any(step.activation.code != meeting.activation.code for step in rivals):
                     continue
                 at = meeting.activation
+            rivals = rivals if at in (meeting, meeting.activation) else []
             return _breach(at, rivals, position, (failing.case.args[position], other.case.args[position]), variant)
     return None
 
@@ -148,17 +151,29 @@ def _other_decisions(history: History, aligned: Sequence[Pair]) -> list[Step]:
     return list({step.place: step for step in alike if step.place != meeting.place}.values())
 
 
-def _operand(aligned: Sequence[Pair], variant: Variant | None) -> Step | None:
-    """Return the line that worked out the side of a bare comparison in which the variant's mistake lies."""
+def _misuse(aligned: Sequence[Pair], variant: Variant | None, argument: int) -> Step | None:
+    """Return the line at fault: where the runs part, or one that worked out a side of a bare comparison there.
+
+    A variant tells which side is wrong. Without one, a side that was worked out elsewhere leaves the line in doubt.
+    """
     meeting, carriers = aligned[-1][0], _carriers(aligned)
-    if variant is None or variant.side is None or meeting.computes:
-        return None
+    if meeting.decision is None and not meeting.filters:
+        return meeting
     limits = {value for name, value in meeting.reads.items() if is_number(value) and (name, value) in carriers}
     measures = {value for value in meeting.inputs if isinstance(value, float)} - limits
-    wanted = limits if variant.side == "limit" else measures
-    for one, other in aligned if len(wanted) == 1 else ():
+    sides = {
+        "limit": _maker(aligned, limits - {argument, argument / 100}, is_carried=True),
+        "measure": _maker(aligned, measures, is_carried=False),
+    }
+    if variant is None:
+        return None if any(sides.values()) else meeting
+    return sides.get(variant.side or "") or meeting
+
+
+def _maker(aligned: Sequence[Pair], numbers: set[float], is_carried: bool) -> Step | None:
+    """Return the first step that wrote one of these numbers, from the argument or else without it."""
+    for one, other in aligned[:-1]:
         for name, value in one.writes.items():
-            is_carried = other.writes.get(name) != value
-            if is_number(value) and value in wanted and is_carried == (variant.side == "limit"):
-                return one if one.computes or any(map(is_number, one.reads.values())) else None
+            if is_number(value) and value in numbers and (other.writes.get(name) != value) == is_carried:
+                return one
     return None

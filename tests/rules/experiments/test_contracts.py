@@ -113,6 +113,17 @@ MEASURING_DBSCAN = planted(
         return found
 """,
 )
+LEVELS_APRIORI = planted(
+    planted(
+        APRIORI,
+        "        for itemset in sorted(counts, key=sorted):",
+        "      def write(levels):\n        for itemset in sum(levels, []):",
+    ),
+    "support, confidence))\n",
+    "support, confidence))\n"
+    "      levels = [[each for each in counts if len(each) == size] for size in (1, 2, 3)]\n"
+    "      write(levels[1:])\n",
+)
 THRESHOLD = "count * 100 >= min_support * len(transactions)"
 
 
@@ -216,6 +227,9 @@ def test_a_right_program_breaks_no_contract(task, source, cases):
 FAULTS = {
     "partition": (OBJECT_TREE, "record[self.name] == value", "value in record[self.name]", "similar-values"),
     "own-rows": (OBJECT_TREE, "self.cost(records, name))", "self.cost(everything, name))", "clear-inner-split-swapped"),
+    "best-split": (TREE, "best = max(", "best = min(", "clear-inner-split-swapped"),
+    "split-score": (TREE, "entropy(rows) - sum(", "entropy(rows) + sum(", "clear-inner-split-swapped"),
+    "all-levels": (LEVELS_APRIORI, "write(levels[1:])", "write(levels[-1:])", "tiny"),
     "early-leaf": (OBJECT_TREE, "len(names) == 0", "len(names) == 1", "last-attribute"),
     "leaf-majority": (TREE, "max(sorted(counts), key=counts.get)", "rows[0][-1]", "leaf-majority"),
     "own-branch": (PLAIN_TREE, "value == row[attribute]", "row[attribute] in value", "similar-values"),
@@ -250,6 +264,33 @@ def test_a_value_that_a_loop_picked_names_only_its_function():
     picking = "for label in counts:\n        if counts[label] == min(counts.values()):\n            majority = label"
     source = planted(TREE, "majority = max(sorted(counts), key=counts.get)", picking)
     assert bench_of(source).found("leaf-majority") == [("leaf-majority", "grow")]
+
+
+def test_a_builder_that_returns_nothing_is_held_to_the_class_that_it_stores():
+    source = planted(OBJECT_TREE, "    def __init__(self, records,", "    def grow(self, records,")
+    source = planted(
+        source,
+        "class Node:",
+        "def make(*arguments):\n    node = Node()\n    node.grow(*arguments)\n    return node\n\n\nclass Node:",
+    )
+    source = source.replace("Node(part", "make(part").replace("Node(everything", "make(everything")
+    source = planted(source, "most_common(1)[0][0]", "most_common()[-1][0]")
+    assert bench_of(source).found("leaf-majority") == [("leaf-majority", "self.label = tally.most_common()[-1][0]")]
+
+
+def test_a_class_that_is_misread_from_a_right_tally_is_placed_where_it_is_read():
+    source = planted(TREE, "return majority, None, {}", "return counts, None, {}")
+    source = planted(source, "        return majority\n", "        return list(majority)[0]\n")
+    assert bench_of(source).found("leaf-majority") == [("leaf-majority", "return list(majority)[0]")]
+
+
+def test_without_a_variant_a_comparison_is_not_blamed_for_a_limit_that_was_worked_out_elsewhere():
+    source = planted(APRIORI, THRESHOLD, "count >= least")
+    source = planted(
+        source, "    size = 1\n", "    size = 1\n    least = min_support * len(transactions) / 100 + 1e-9\n"
+    )
+    bench = bench_of(source)
+    assert bench.trial("threshold-share").quality == "wrong" and bench.found("threshold-share") == []
 
 
 def test_a_stop_test_is_not_blamed_for_a_list_that_was_used_up_elsewhere():
