@@ -19,10 +19,10 @@ def cpu_seconds() -> float:
     return total
 
 
-def diagnosed(session: Session, assignment: str) -> tuple[Subject, Diagnosis, float]:
+def diagnosed(session: Session, assignment: str, is_brief: bool = False) -> tuple[Subject, Diagnosis, float]:
     """Run the first pass, and then the diagnosis. The time is that of the diagnosis alone."""
     subject = session.subject(assignment)
-    first_pass(session.ledger, subject, is_brief=False)
+    first_pass(session.ledger, subject, is_brief)
     started = cpu_seconds()
     diagnosis = subject.derived(diagnose)
     spent = cpu_seconds() - started

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, Unpack
 
 from reference_impls.common.task import Case, Metrics, Quality, Task, Verdict
 from rules.finding import Finding, FindingFields, Place
+from rules.help import Help
 from rules.history import History
 from rules.lab import Experiment, Lab, Run
 from rules.observation import Kind, Observation
@@ -141,6 +142,7 @@ class Subject:
     forbidden: tuple[str, ...] = ()  # dotted names of the library code that the course rules out
     adaptations: tuple[Adaptation, ...] = ()
     supplied_patch: str = ""  # a unified diff from the TA, still to be verified
+    help: Help = field(default_factory=Help)  # for the diagnosis alone; no mark may rest on it
     findings: Mapping[str, Finding] = field(default_factory=dict)  # this assignment's so far, by id; a live view
     observations: Mapping[str, Observation] = field(default_factory=dict)  # likewise
     _derived: dict[Any, Any] = field(default_factory=dict)

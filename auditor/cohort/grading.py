@@ -19,6 +19,7 @@ from auditor.course.model import FINGERPRINT
 from auditor.intake.submission import is_url, open_submission
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
+from auditor.results.classmates import borrows, with_classmates
 from auditor.results.delivery import Delivery
 from auditor.results.output import REPORTS, contents_of, prepare_folder, write_durably
 from auditor.results.saving import corrections_for
@@ -49,14 +50,19 @@ class Grading:
         names, request = list(self.listing.submissions), self.delivery.request
         self.folder.write_overview(tables=(self.folder.root / "term.csv").exists())
         self._next_overview = time.monotonic() + _OVERVIEW_SECONDS
+        marked = []
         with countdown(len(names), "") as finished:
             for done in self._marks(names, runner):
                 finished(f"{done.name}: {self._save(done)}", done.outcome is None)
+                marked.append(replace(done, outcome=None))
                 self._overview_now_and_then()
         self.delivery.end()
         self.folder.refresh(names)
         after_marks()
         self._offer_commits(runner)
+        # Only now are the right programs known, so every diagnosis has the same donors, whatever the order of the jobs.
+        request = with_classmates(request, self.folder)
+        self._unfinished = [d.name for d in marked if d.name in self.audited and not is_complete(d, request)]
         self._write_everything()
         if self._unfinished:
             heading = f"점수가 모두 나왔다: {self.folder.root / 'index.html'}\n이제 원인을 진단하고 추가 증거를 모은다."
@@ -68,8 +74,8 @@ class Grading:
             self._write_everything()
 
     def _marks(self, names: Collection[str], runner: Runner) -> Iterator[Done]:
-        jobs, request = [], self.delivery.request
-        has_two_rounds = len(names) > 1 and request.run and request.budget > 0
+        jobs, request = [], with_classmates(self.delivery.request, self.folder)
+        has_two_rounds = len(names) > 1 and request.run and (request.budget > 0 or bool(borrows(request)))
         for name in names:
             if refusal := self._refusal(name):
                 yield Done(name, failure=refusal)

@@ -12,9 +12,13 @@ from auditor.results.saved_code import code_files
 from auditor.results.saving import with_hand_in_facts
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
-from reports.record.model import Submission
+from reports.record.model import Audit, Submission
+from rules.diagnosis.causes import RULE_ID as LOCATED
+from rules.observation import CASES
+from rules.repair.donors.proposing import MODEL
 
 _MARKS = "marks"  # the depth of an audit that stopped after the first pass. That of a full one is its budget.
+_FAILED_RUNS = (*CASES, "probe", "batch")
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,11 @@ def perform(job: Job, request: Request) -> Done:
         request = replace(request, marks_only=True, budget=0)
     if job.before:
         request = replace(request, selection=replace(request.selection, before=job.before))
-    depth = _MARKS if request.marks_only else str(float(request.budget))
     try:
         with open_submission(job.source, request.selection, job.name) as opened:
             key, fingerprint = _key(opened.record, request), opened.record.fingerprint
             saved_key, _, saved_depth = (job.stamp or "").partition(" ")
-            if key == saved_key and (request.marks_only or saved_depth == depth):
+            if key == saved_key and (request.marks_only or saved_depth in _full_depths(request)):
                 return Done(job.name, fingerprint=fingerprint, depth=saved_depth)
             session = Session(opened, request)
             outcome = with_hand_in_facts(audit_session(session), session)
@@ -62,13 +65,32 @@ def perform(job: Job, request: Request) -> Done:
         return crashed(job.name, log_error(error, f"audit of {job.name}"))
     # What could not be run is tried again next time: the TA may have installed what was missing.
     settled = not request.run or all(result.status != "not-checked" for result in outcome.audit.assignments)
+    depth = _depth(outcome.audit, request)
     stamp = f"{key} {depth}" if settled else None
     return Done(job.name, outcome, stamp, fingerprint=fingerprint, depth=depth)
 
 
 def is_complete(done: Done, request: Request) -> bool:
     """Whether an audit has all the evidence that the request pays for."""
-    return not request.run or request.marks_only or done.depth == str(float(request.budget))
+    return not request.run or request.marks_only or done.depth in _full_depths(request)
+
+
+def _full_depths(request: Request) -> tuple[str, str]:
+    """Return the depth of a full audit, and that of one which other donors or another model might take further."""
+    budget = str(float(request.budget))
+    return budget, f"{budget}+{digest(repr([request.solutions, request.classmates, request.model]))}"
+
+
+def _depth(audit: Audit, request: Request) -> str:
+    """A patch that a student has been given stays, whoever joins the class later."""
+    if request.marks_only:
+        return _MARKS
+    full, awaiting_help = _full_depths(request)
+    failing = {r.id for r in audit.assignments for one in r.observations if one.failed and one.kind in _FAILED_RUNS}
+    mended = {f.assignment for f in audit.findings if f.rule == LOCATED and f.fix and f.fix.status == "verified"}
+    if any(skip.what == MODEL for skip in audit.skipped):
+        return f"{full}+unanswered"
+    return awaiting_help if failing - mended else full
 
 
 def crashed(name: str, cause: str) -> Done:

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from auditor.intake.submission import Selection
+from auditor.pipeline.model_server import ModelServer
 from auditor.pipeline.request import Correction, Request
 from reference_impls.common.errors import InputError
 
@@ -33,6 +34,8 @@ def add_audit_options(parser: argparse.ArgumentParser, needs_out: bool = True) -
     add("--seed", metavar="TEXT", help="채점용 새 데이터를 만드는 비밀 시드 (기본: 분반이 뽑아 저장한 값)")
     add("--marks-only", action="store_true", help="점수만 빨리 매긴다. 원인 진단과 수정안은 나중의 실행에 맡긴다")
     add("--no-run", action="store_true", help="프로그램을 실행하지 않고 읽기만 한다")
+    add("--model-url", metavar="URL", help="수정안을 물어볼 OpenAI 호환 서버. 틀린 학생의 코드가 이 서버로 간다")
+    add("--model", metavar="NAME", help="그 서버에서 쓸 모델의 이름")
     add_overrides_option(parser)
     add_run_options(parser)
 
@@ -93,6 +96,7 @@ def request_from(args: argparse.Namespace, course: Path | None = None, takes_kit
         corrections=_corrections(args.entry, args.call),
         allow_uncontained=args.no_sandbox,
         allow_large=args.allow_large,
+        model=ModelServer.named(getattr(args, "model_url", None), getattr(args, "model", None)),
         no_course=getattr(args, "no_course", False),
     )
     if request.course.kit and not takes_kit:

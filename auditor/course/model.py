@@ -77,7 +77,8 @@ class Assignment(Section):
     driver: str = ""  # a staff script that is run in the program's place
     tests: str = ""  # a staff pytest file, whose tests are the cases
     support: tuple[str, ...] = ()  # more files and folders that the driver or the tests need beside them
-    solution: str = ""  # the staff's own submission, for `auditor init --check`
+    solution: str = ""  # the staff's own submission, for `auditor init --check` and as a donor
+    donors: bool | None = None  # in place of the course's
     public: tuple[str, ...] = ()  # `checker`, `generator`, and those of `support` that may go into a kit
     kit: KitNotes = KitNotes()
     cases: tuple[CaseSpec, ...] = ()
@@ -149,6 +150,7 @@ class Course(Section):
     kit: bool = False  # whether `auditor kit` wrote it for students. Then it grades no class.
     budget: float = Field(default=60, ge=0)
     seed: str | None = Field(default=None, min_length=1)  # of the unseen cases, which it makes private
+    donors: bool = True  # whether a patch may borrow from the solution and from right classmates
     limits: Limits = Limits()
     rubric: Rubric = Rubric()
     late: LatePolicy = LatePolicy()

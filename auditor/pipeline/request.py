@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from auditor.course.data import course_data
+from auditor.course.donors import staff_programs
 from auditor.course.model import Assignment, Course, load_course
 from auditor.course.solutions import reference_answers
 from auditor.intake.submission import Selection
+from auditor.pipeline.model_server import ModelServer
 from auditor.pipeline.timing import timing_of
 from reference_impls.common.errors import InputError
+from rules.help import Sources
 from rules.subject import Timing
 
 
@@ -39,6 +42,11 @@ class Request:
     allow_uncontained: bool = False
     allow_large: bool = False
     no_course: bool = False  # an ungraded review, which takes only its limits from `course`
+    # What a diagnosis may draw on, by assignment. No mark rests on any of it.
+    solutions: Mapping[str, tuple[Sources, ...]] = field(default_factory=dict, repr=False)
+    classmates: Mapping[str, tuple[Sources, ...]] = field(default_factory=dict, repr=False)
+    starters: Mapping[str, Sources] = field(default_factory=dict, repr=False)
+    model: ModelServer | None = field(default=None, repr=False)
 
     @classmethod
     def build(
@@ -71,6 +79,7 @@ class Request:
         files |= reference_answers(loaded, chosen, files)
         timings = {one.id: timing_of(loaded, one, files, rest.get("marks_only", False)) for one in chosen}
         budget = loaded.budget if budget is None else budget
+        rest["solutions"] = {one.id: staff_programs(loaded, one) for one in chosen}
         return cls(course=loaded, data=files, timings=timings, only=tuple(only), budget=budget, **rest)
 
     def corrected(self, corrections: Mapping[str, Correction]) -> Self:

@@ -20,6 +20,7 @@ from auditor.lab.call import Call
 from auditor.lab.program_lab import ProgramLab
 from auditor.lab.workshop import Workshop
 from auditor.pipeline.ledger import Ledger
+from auditor.pipeline.lending import help_for
 from auditor.pipeline.marking import marking_of
 from auditor.pipeline.reading import read_statically
 from auditor.pipeline.request import Correction, Request
@@ -158,6 +159,7 @@ class Session:
             forbidden=assignment.forbidden,
             adaptations=adaptations(confirmed, self.project),
             supplied_patch=self.request.corrections.get(assignment_id, Correction()).patch or "",
+            help=help_for(self.request, assignment_id, language_of(entry) or ""),
             findings=self.ledger.of(assignment_id),
             observations=self.ledger.observations[assignment_id],
         )

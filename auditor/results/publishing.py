@@ -8,6 +8,7 @@ from auditor.pipeline.audit import Outcome, audit_session
 from auditor.pipeline.request import Request
 from auditor.pipeline.session import Progress, open_session
 from auditor.results.class_folder import ClassFolder, is_class
+from auditor.results.classmates import with_classmates
 from auditor.results.deciding import choice
 from auditor.results.decisions import default_author
 from auditor.results.delivery import Delivery, Sender
@@ -48,6 +49,7 @@ def audit_into(
     delivery = Delivery(folder, request, {name: Sender()}, path)
     if overrides:
         folder.notices += feed(folder, overrides, is_arriving=True)
+    request = request if folder.lone else with_classmates(request, ClassFolder(folder.root))
     with open_session(source, request.corrected(corrections_for(folder, name)), progress, name) as session:
         prepare_folder(out, REPORTS)
         outcome = with_hand_in_facts(audit_session(session), session)

@@ -211,6 +211,8 @@ class Causes:
     def _effect(self, need: _Need) -> str:
         check, fresh = self._check, len(self._check.fresh)
         together = f"다른 수정 {len(need.others)}개와 함께 적용하면" if need.others else "적용하면"
+        if check.patch.origin == "model":
+            together = f"언어 모델이 제안한 수정으로, {together}"
         if check.status == "partial":
             passed = sum(each.passes for each in check.fresh)
             tried = f"탐색에 쓰지 않은 새 입력 {fresh}개 중 {passed}개를 통과하고, " if fresh else ""

@@ -21,6 +21,7 @@ class Diagnosis:
     patch: Files = field(default_factory=dict)
     causes: tuple[Finding, ...] = ()
     results: tuple[Result, ...] = ()  # all that there is to report, the causes included
+    withheld: Files = field(default_factory=dict)  # a verified patch that must be saved nowhere
 
 
 def diagnose(subject: Subject) -> Diagnosis:
@@ -45,6 +46,7 @@ def diagnose(subject: Subject) -> Diagnosis:
         return Diagnosis(results=tuple(results))
     if not repair.check:
         repair.search()
+    results += repair.lenders.skips
     runner.allow(CPU_FOR["explaining"])
     variants = Variants(runner, examples.known)
     causes = Causes(runner, examples, variants, repair.check) if repair.check else None
@@ -54,4 +56,4 @@ def diagnose(subject: Subject) -> Diagnosis:
     results += unexplained(runner, examples, variants, repair, causes.explained if causes else set())
     if causes and repair.check and repair.check.status == "verified":
         return Diagnosis(repair.check.patch.files, tuple(causes.found), tuple(results))
-    return Diagnosis(results=tuple(results))
+    return Diagnosis(results=tuple(results), withheld=repair.withheld.files if repair.withheld else {})

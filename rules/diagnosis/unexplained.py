@@ -10,6 +10,7 @@ from rules.diagnosis.tool_reports import with_tool_report
 from rules.diagnosis.variants import Variants
 from rules.experiments.contracts import departures
 from rules.finding import SEVERITIES, Finding, Link
+from rules.repair.donors.proposing import changed_functions, told_of_withheld
 from rules.repair.edits import Chain
 from rules.repair.examples import Examples
 from rules.repair.ranking import base_case
@@ -29,6 +30,7 @@ def unexplained(
     subject, chain = runner.subject, repair.check.patch.edits if repair.check else ()
     findings = [subject.findings[name] for name in examples.shown_by if name not in explained]
     steps = Steps(runner, chain)
+    faulty = changed_functions(runner, repair.withheld) if repair.withheld else []
     first_by_mistake: dict[str, str] = {}
     for rank, finding in enumerate(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))):
         yield from (Link(finding.id, cured, "refuted") for cured in sorted(explained))
@@ -49,6 +51,8 @@ def unexplained(
         if cause := steps.behind(finding, watched, variant):
             yield Link(finding.id, cause.id, "traced")
             finding = told_by(finding, cause)
+        elif finding.line is None and finding.scope != "extra" and faulty:
+            finding = told_of_withheld(finding, faulty)
         elif finding.line is None and not variant:
             tried = "작은 수정 여러 가지를 시험했지만 " if repair.searched and finding.scope != "extra" else ""
             finding = replace(finding, detail=f"{finding.detail} {tried}원인은 찾지 못했다.")

@@ -10,7 +10,7 @@ from rules.repair.edits import Chain, Edit, Kind, Splice
 from rules.repair.fixes import fixed_files
 from rules.source.project import Project
 
-Origin = Literal["search", "rule", "ta"]
+Origin = Literal["search", "rule", "ta", "donor", "model"]
 
 
 @dataclass(frozen=True)

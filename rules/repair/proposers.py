@@ -16,6 +16,7 @@ from rules.repair.search import Search
 from rules.subject import Subject
 
 _SEARCH_WORK, _EXTRA_WORK = 2000, 80
+_FIRST_RUNS = 100
 _MOST_EXTRAS, _MOST_PARTIALS = 2, 3
 _HEAVIEST_FOR_EXTRAS, _LARGEST_FOR_EXTRAS = 6, 200 << 10  # an input that nobody asked for gets a patch if that is cheap
 _ALWAYS_ALLOWED = 2  # lines that the TA may change. From there to `MOST_LINES`, a third of the program is allowed.
@@ -45,6 +46,12 @@ def from_rules(runner: Runner, examples: Examples) -> Iterator[Patch]:
     for edit in rule_edits(runner):
         if all(runner.passes(each, (edit,), short_limit=True) for each in (*failing, *examples.known)):
             yield _patch_of(runner, (edit,), "rule")
+
+
+def from_first_edits(search: Search) -> Iterator[Patch]:
+    """The likeliest edits alone. They are smaller than what a donor lends, and an idiom has a reason besides."""
+    for chain in search.chains(min(_FIRST_RUNS * search.runner.weight(), _SEARCH_WORK / 3)):
+        yield _patch_of(search.runner, chain)
 
 
 def from_search(search: Search) -> Iterator[Patch]:

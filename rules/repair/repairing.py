@@ -9,11 +9,12 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from rules.finding import Skip
 from rules.lab import Experiment
+from rules.repair.donors.proposing import Lenders
 from rules.repair.edits import Edit
 from rules.repair.examples import SLOWEST_COURSE_CASE, Examples
 from rules.repair.luck import ends_a_failure, is_needed_often
 from rules.repair.patch import Patch
-from rules.repair.proposers import for_extras, from_rules, from_search, from_ta
+from rules.repair.proposers import for_extras, from_first_edits, from_rules, from_search, from_ta
 from rules.repair.runner import CPU_FOR, Example, Runner
 from rules.repair.search import Search
 from rules.repair.verifier import Comparison, PatchCheck, on_case, on_small_input, verify
@@ -35,6 +36,8 @@ class Repair:
     def __init__(self, runner: Runner, examples: Examples) -> None:
         self._runner, self._examples, self._subject = runner, examples, runner.subject
         self.check: PatchCheck | None = None
+        self.withheld: Patch | None = None  # it is verified, and gives too much of a donor away to be shown
+        self.lenders = Lenders(runner, examples.known)
         self.searched = False
         self.leads: list[Edit] = []
         self._objection = ""  # why the last patch was refused, in Korean
@@ -58,13 +61,31 @@ class Repair:
         if runner.failing(examples.known):
             self.searched, search = True, Search(runner, examples.known)
             runner.allow(CPU_FOR["search"])
-            if not self._take(from_rules(runner, examples)):
+            if not self._take(from_rules(runner, examples)) and not self._take_from_donors(search):
                 self._take(from_search(search))
+            if not self.check or runner.failing(examples.known, self.check.patch.edits):
+                self._take_last_resorts()
             if not self.check or runner.failing(examples.known, self.check.patch.edits):
                 self._keep_leads(search)
                 return
         runner.allow(CPU_FOR["extras"])
         self._take(for_extras(runner, examples, self.check.patch.edits if self.check else ()))
+
+    def _take_from_donors(self, search: Search) -> bool:
+        """Donors come before the long search, which they mostly spare."""
+        if not self._subject.help.donors:
+            return False
+        is_mended = self._take(from_first_edits(search)) or self._take(self.lenders.from_donors())
+        self._runner.allow(CPU_FOR["search"])
+        return is_mended
+
+    def _take_last_resorts(self) -> None:
+        if self._take(self.lenders.from_model()):
+            return
+        if not self.check:
+            self._take(self.lenders.partly_from_donors())
+        checks = filter(None, map(self.examine, self.lenders.withheld()))
+        self.withheld = next((check.patch for check in checks if check.status == "verified"), None)
 
     def _keep_leads(self, search: Search) -> None:
         single = [branch for branch in search.helpful if len(branch.chain) == 1]

@@ -51,7 +51,12 @@ class Classroom:
     def course(self, name="course.toml", rubric="major = 10\nminor = 2", top="", **more):
         """Write a course with A1 and A2. `A1="due = ..."` adds to that assignment."""
         assignments = "".join(ASSIGNMENT.format(id=id, more=more.get(id, "")) for id in ("A1", "A2"))
-        self.write({name: f'name = "과목"\nbudget = 0\n{top}\n[rubric]\n{rubric}\n{assignments}', "answer.txt": "1"})
+        self.write(
+            {
+                name: f'name = "과목"\nbudget = 0\ndonors = false\n{top}\n[rubric]\n{rubric}\n{assignments}',
+                "answer.txt": "1",
+            }
+        )
 
     def write(self, files):
         write_tree(self.root, files)

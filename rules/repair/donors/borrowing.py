@@ -25,7 +25,7 @@ from rules.repair.edit import Unfixable
 from rules.repair.edits import Chain
 from rules.repair.runner import Example, Runner
 
-_MOST_DONORS = 48  # that are aligned with one program, shared among its suspect functions
+_MOST_DONORS = 64  # that are aligned with one program, shared among its suspect functions
 _MOST_WHOLE = 6  # donors whose whole function is tried
 _PER_TURN = 12  # drafts, which a compiled language builds together
 _WATCHED = 6  # inputs on which drafts are compared with each other

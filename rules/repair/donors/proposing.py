@@ -16,7 +16,7 @@ from rules.repair.patch import Origin, Patch
 from rules.repair.runner import Example, Runner
 
 MODEL = "언어 모델의 수정안"  # what a skip is called when the server gave no answer
-_WORK, _CPU = 400, 4  # that each of these proposers may spend, in units of work and in CPU seconds
+_WORK, _CPU = 600, 4  # that each of these proposers may spend, in units of work and in CPU seconds
 
 
 class Lenders:
