@@ -175,8 +175,11 @@ class Toolchain(Protocol):
     chosen, or 0. `_Schema_on(unit)` returns the same without counting. No run of a schema is kept for the bundle.
     """
 
+    def adapted(self) -> Files:
+        """Return the code as it is run, as without its prompts. Every line has kept its number."""
+
     def build(self, texts: Files, units: int, strictness: Strictness) -> SchemaBuild:
-        """Compile the program with these files in place of its own."""
+        """Compile the program with these files, which get no adaptation, in place of its own."""
 
     def run(self, build: str, case: Case, chosen: Mapping[int, int], cpu_limit: float, most_visits: int) -> SchemaRun:
         """Run a build with a variant for some units. It times out at either limit."""

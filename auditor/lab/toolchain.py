@@ -95,6 +95,9 @@ class _Schemas:
             self._server.close()
         self._server = None
 
+    def adapted(self) -> Files:
+        return self._original.code
+
     def run(self, build: str, case: Case, chosen: Mapping[int, int], cpu_limit: float, most_visits: int) -> SchemaRun:
         assert not case.secret, "a run could leave its input in the sandbox for a later one"
         experiment = Experiment(case)
@@ -115,6 +118,10 @@ class _Schemas:
 
     def _request(self, build: str, recipe: Recipe, order: str) -> dict[str, Any]:
         raise NotImplementedError
+
+    @cached_property
+    def _original(self) -> Recipe:
+        return self._bench.recipe(Experiment(self._bench.tiny))
 
     @cached_property
     def _shelf(self) -> Workspace:
@@ -177,7 +184,8 @@ class NativeToolchain(_Schemas):
         """The compiler warns before it links, so its warnings come even where the sanitizers' libraries are missing."""
         is_first = (key := tuple(patch.items())) not in self._sanitized
         if is_first:
-            self._sanitized[key] = self._compile(patch, {}, ["-g1", *sanitizers.FLAGS, *sanitizers.WARNINGS])
+            code = self._bench.recipe(Experiment(self._bench.tiny, patch=patch)).code
+            self._sanitized[key] = self._compile(code, {}, ["-g1", *sanitizers.FLAGS, *sanitizers.WARNINGS])
         program, log, build_cpu = self._sanitized[key]
         own, recipe = self._workshop.project.files, self._bench.recipe(Experiment(case))
         seen = Inspection(None, sanitizers.warnings_in(log, own), build_cpu * is_first)
@@ -199,8 +207,8 @@ class NativeToolchain(_Schemas):
         return {"argv": [str(self._shelf.root / build / PROGRAM), *recipe.args], "order": order}
 
     def _compile(self, texts: Files, ours: Files, flags: list[str]) -> tuple[bytes | None, str, float]:
-        original, changed = (self._bench.recipe(Experiment(self._bench.tiny, patch=patch)) for patch in ({}, texts))
-        tree, command = self._native.unoptimised(original.code, changed.code, original.entry, flags)
+        code, entry = self._original.code, self._original.entry
+        tree, command = self._native.unoptimised(code, {**code, **texts}, entry, flags)
         with workspace({**tree, **ours}) as space:
             argv = (*command, f"-fdebug-prefix-map={space.root}=.")
             job = Job(argv, space.path, space.root, _BUILD_LIMITS, {"LC_ALL": "C"}, readable=self._runtime.readable)
@@ -221,8 +229,8 @@ class JavaToolchain(_Schemas):
         self._main = ""
 
     def build(self, texts: Files, units: int, strictness: Strictness) -> SchemaBuild:
-        recipe = self._bench.recipe(Experiment(self._bench.tiny, patch=texts))
-        self._main, paths, sources = as_compiled(recipe.code, recipe.entry)
+        recipe = self._original
+        self._main, paths, sources = as_compiled({**recipe.code, **texts}, recipe.entry)
         sources = {name: _JAVA_CALL.sub("_auditor._Schema.", text) for name, text in sources.items()}
         here = posixpath.dirname(recipe.entry) or "."
         names = {posixpath.relpath(name, here): name for name in sources}

@@ -10,11 +10,12 @@ from rules.finding import Finding, Place
 from rules.lab import Failure
 from rules.repair.edits import Edit
 from rules.repair.languages.compiled import Compiled
-from rules.repair.languages.language import Lines
+from rules.repair.languages.language import Line, Lines
 from rules.repair.languages.printing import NOT_ASKED, WORDING
 from rules.repair.runner import Example, Runner
 
 _MOST_MISPRINTS = 30  # edits of print statements that are tried
+_TINY_INPUT = 100  # bytes
 _OUTSIDE = "배열이나 컨테이너의 범위 밖을 읽거나 쓴다."
 _BY_ZERO = "정수를 0으로 나눈다."
 _TOO_DEEP = "재귀가 끝나지 않거나 너무 깊어서 스택이 넘친다."
@@ -73,6 +74,8 @@ def with_tool_report(runner: Runner, finding: Finding, failing: Example, known: 
         return replace(finding, reason=_EXCEPTIONS[failure.kind])
     if finding.line is not None or runner.is_slow:
         return finding
+    if loop := _endless_loop(runner, failing):
+        return replace(finding, path=loop[0], line=loop[1], note="작은 입력에서도 이 반복을 빠져나오지 못한다")
     if edit := _misprint(runner, failing):
         note = edit.kind.reason.removesuffix(".")
         return replace(finding, path=edit.path, line=edit.lines[0], note=note, reason=edit.kind.reason)
@@ -81,6 +84,14 @@ def with_tool_report(runner: Runner, finding: Finding, failing: Example, known: 
         return _with_error(finding, seen.error, failing)
     place = next(_warned(seen.warnings, runner.trail(failing).lines), None)
     return replace(finding, path=place.path, line=place.line, note=place.note) if place else finding
+
+
+def _endless_loop(runner: Runner, failing: Example) -> Line | None:
+    """Return the one loop that a run was never seen to leave. On a large input it might only be slow."""
+    if runner.trial(failing).run.ending != "timed-out" or failing.case.size > _TINY_INPUT:
+        return None
+    loops = runner.language.endless_loops(runner.trail(failing).lines)
+    return loops[0] if len(loops) == 1 else None
 
 
 def _misprint(runner: Runner, failing: Example) -> Edit | None:

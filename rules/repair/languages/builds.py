@@ -7,13 +7,16 @@ text. The search tries many edits after the same few, so one such build serves a
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
 
+from reference_impls.common.task import Files
 from rules.finding import Place
 from rules.lab import Strictness, Toolchain
-from rules.repair.edits import Chain, Edit, Patcher, Splice
+from rules.repair.edits import Chain, Edit, Kind, Patcher, Splice, narrowed
 from rules.repair.languages.grammar import Grammar
 from rules.repair.languages.schema import Layout, Unit, Variant
+from rules.repair.languages.syntax import text_of
 from rules.repair.languages.variables import Program
 
 _BATCH = 40_000  # characters of variants in one build. Java allows a method 64 KiB of code.
@@ -21,17 +24,17 @@ _MOST_ROUNDS = 6  # of compiling, each without the variants that the last one re
 
 
 class Baked:
-    """The program with some edits made in its text, divided into units."""
+    """The program with the lab's adaptations and some edits made in its text, divided into units."""
 
-    def __init__(self, patcher: Patcher, grammar: Grammar, chain: Chain) -> None:
-        self.chain, self._paths = chain, patcher.texts
-        self.layout = Layout(Program(path, patcher.text(chain, path), grammar) for path in patcher.texts)
+    def __init__(self, patcher: Patcher, grammar: Grammar, adaptations: Chain, chain: Chain) -> None:
+        self.chain, self._made, self._paths = chain, (*adaptations, *chain), patcher.texts
+        self.layout = Layout(Program(path, patcher.text(self._made, path), grammar) for path in patcher.texts)
         self._variants: dict[Edit, list[Variant] | None] = {}
 
     def variants(self, edit: Edit) -> list[Variant] | None:
         """Return the variants that make a further edit, or None if no choice at run time can make it."""
         if edit not in self._variants:
-            fits = edit.files is None and edit.path in self._paths and not any(map(edit.overlaps, self.chain))
+            fits = edit.files is None and edit.path in self._paths and not any(map(edit.overlaps, self._made))
             moved = [self._moved(edit.path, splice) for splice in edit.splices]
             self._variants[edit] = self.layout.variants(edit.path, moved) if fits else None
         return self._variants[edit]
@@ -42,7 +45,7 @@ class Baked:
         return None not in groups and not any(first.clashes(second) for first, second in combinations(units, 2))
 
     def _moved(self, path: str, splice: Splice) -> Splice:
-        earlier = (each for edit in self.chain if edit.path == path for each in edit.splices if each < splice)
+        earlier = (each for edit in self._made if edit.path == path for each in edit.splices if each < splice)
         shift = sum(len(each.text) - (each.end - each.start) for each in earlier)
         return Splice(splice.start + shift, splice.end + shift, splice.text)
 
@@ -71,8 +74,10 @@ class Builds:
     def __init__(
         self, toolchain: Toolchain, patcher: Patcher, grammar: Grammar, likeliest: Callable[[], Sequence[Edit]]
     ) -> None:
-        self._toolchain, self._patcher, self._grammar, self._likeliest = toolchain, patcher, grammar, likeliest
-        self.original = Baked(patcher, grammar, ())
+        self._toolchain, self._likeliest = toolchain, likeliest
+        self.adaptations = tuple(_adaptations(patcher, toolchain.adapted()))
+        self._bake = partial(Baked, patcher, grammar, self.adaptations)
+        self.original = self._bake(())
         self.strictness: Strictness = "zeros"
         self.cpu = 0.0
         self._builds: list[Build] = []
@@ -106,8 +111,8 @@ class Builds:
         if self.original.can_choose(chain):
             return self.original
         earlier = (build.baked for build in self._builds if set(build.baked.chain) == set(chain[:-1]))
-        baked = next(earlier, None) or Baked(self._patcher, self._grammar, chain[:-1])
-        return baked if baked.can_choose(chain[-1:]) else Baked(self._patcher, self._grammar, chain)
+        baked = next(earlier, None) or self._bake(chain[:-1])
+        return baked if baked.can_choose(chain[-1:]) else self._bake(chain)
 
     def _batch(self, baked: Baked, chain: Chain) -> list[Variant]:
         """Return the variants of a chain, then those of the likeliest edits that no build can add to the baked ones."""
@@ -142,6 +147,16 @@ class Builds:
             build.refused |= blamed
             build.numbers = {variant: number for variant, number in build.numbers.items() if variant not in blamed}
         return build
+
+
+def _adaptations(patcher: Patcher, adapted: Files) -> Iterator[Edit]:
+    """Yield, as edits, what the lab changes in its copy of the program. It could not find those places in a schema."""
+    for path, source in patcher.texts.items():
+        start, lines = 0, text_of(adapted[path]).split("\n") if path in adapted else []
+        for number, (old, new) in enumerate(zip(source.text.split("\n"), lines, strict=False), 1):
+            if old != new:
+                yield Edit(path, narrowed(start, old, new), Kind("", 0), (number,))
+            start += len(old) + 1
 
 
 def _suspects(variants: Iterable[Variant], error: Place, is_last_resort: bool) -> Iterator[Variant]:

@@ -4,20 +4,21 @@ The program as it was handed in is always run from its ordinary build. A schema 
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from math import sqrt
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case
-from reference_impls.common.text import decode
 from rules.lab import Experiment, Failure, Inspection, NotChecked, Run, SchemaRun, if_possible
 from rules.repair.edits import Chain, Edit, Patcher
 from rules.repair.languages.builds import Build, Builds
 from rules.repair.languages.grammar import GRAMMARS
 from rules.repair.languages.language import HeldTypes, Line, Lines, Trail
 from rules.repair.languages.listing import edits_of
-from rules.repair.languages.printing import Outputs
+from rules.repair.languages.printing import KINDS, Outputs
+from rules.repair.languages.syntax import text_of
 from rules.repair.languages.variables import Program
 from rules.subject import Subject
 
@@ -52,11 +53,8 @@ class Compiled:
     def programs(self) -> list[Program]:
         programs = []
         for path in self._subject.sources:
-            try:
-                text = decode(self._subject.project.files[path])
-            except InputError:
-                continue
-            programs.append(Program(path, text.replace("\r\n", "\n").replace("\r", "\n"), self._grammar))
+            with suppress(InputError):
+                programs.append(Program(path, text_of(self._subject.project.files[path]), self._grammar))
         return programs
 
     @cached_property
@@ -64,7 +62,7 @@ class Compiled:
         return Patcher(self._subject.project, self.programs)
 
     def edits(self, types: HeldTypes) -> list[Edit]:
-        return self._edits
+        return [self._at_a_line_that_ran(edit) for edit in self._edits]
 
     def suspicion(
         self, failing: Sequence[Lines], passing: Sequence[Lines], crash: Sequence[Line], prints: bool
@@ -97,7 +95,7 @@ class Compiled:
     def run(self, case: Case, chain: Chain, limit: float, is_small: bool, is_screening: bool = False) -> Run:
         if not chain:
             return self._as_handed_in(case, limit)
-        if any(edit.files is not None for edit in chain) or not self._without_edits(case, limit).visits:
+        if not self._has_schema(case, chain, limit):
             run = self._built_anew(case, chain, limit)
         elif is_screening and self._builds.is_spent_for(chain, _MOST_BUILDS[self._subject.language]):
             run = self._not_built(case)
@@ -133,7 +131,7 @@ class Compiled:
         subject = self._subject
         if case == subject.tiny.case and all(trial.is_sound for trial in (subject.tiny, *subject.required)):
             return Trail()  # a program that may well be right is not worth a build yet
-        if any(edit.files is not None for edit in chain) or not self._without_edits(case, limit).visits:
+        if not self._has_schema(case, chain, limit):
             return Trail(frozenset((edit.path, line) for edit in self._edits for line in edit.lines))
         build, seen = self._candidate(case, chain, limit)
         units = [unit for unit in build.baked.layout.units if unit.number in seen.visits]
@@ -155,11 +153,19 @@ class Compiled:
     def _edits(self) -> list[Edit]:
         outputs = Outputs.of(self._subject)
         edits = (edit for program in self.programs for edit in edits_of(program, outputs))
+        edits = (edit for edit in edits if not any(map(edit.overlaps, self._builds.adaptations)))
         return [edit for edit in edits if edit.kind.prior >= _WORTH_A_BUILD or self._builds.original.variants(edit)]
 
     @cached_property
     def _builds(self) -> Builds:
         return Builds(self._subject.lab.toolchain, self.patcher, self._grammar, self._likeliest)
+
+    def _at_a_line_that_ran(self, edit: Edit) -> Edit:
+        """Of the print statements that have one mistake, the one that the failing run executed is named first."""
+        ran = [line for line in edit.lines if (edit.path, line) in self._scores]
+        if not ran or ran[0] == edit.lines[0] or edit.kind.reason not in (kind.reason for kind in KINDS):
+            return edit
+        return replace(edit, lines=tuple(dict.fromkeys((*ran, *edit.lines))), old="", new="")
 
     def _likeliest(self) -> list[Edit]:
         """Before any line has a score, a build takes the edits by their kind alone."""
@@ -177,6 +183,12 @@ class Compiled:
         texts = (self.patcher.text(chain, edit.path).encode() for chain in ((edit,), ()))
         after, before = (self._grammar.parser.parse(text).root_node.has_error for text in texts)
         return before or not after
+
+    def _has_schema(self, case: Case, chain: Chain, limit: float) -> bool:
+        are_splices = all(
+            edit.files is None and not any(map(edit.overlaps, self._builds.adaptations)) for edit in chain
+        )
+        return are_splices and bool(self._without_edits(case, limit).visits)
 
     def _as_handed_in(self, case: Case, limit: float) -> Run:
         known = self._ordinary.get(_name(case))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from reference_impls.common.text import decode
 from rules.repair.edits import Edit, Kind, Splice, narrowed
 from rules.repair.languages.grammar import Grammar
 
@@ -18,6 +19,11 @@ _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >> >>>", "+ -", 
 # How tightly each operator binds. An operand that is no operation binds at `TIGHTEST`.
 BINDING = {operator: level for level, operators in enumerate(_LEVELS, 1) for operator in operators.split()}
 PREFIX, TIGHTEST = 11, 12
+
+
+def text_of(data: bytes) -> str:
+    """Return a file's text with a newline for each line end. Raises `InputError` if it is no text."""
+    return decode(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
 class Syntax:

@@ -24,7 +24,16 @@ def program(tmp_path_factory):
             folder = tmp_path_factory.mktemp(f"program{next(numbers)}")
             (folder / "work").mkdir()
             (folder / "work" / name).write_bytes(source if isinstance(source, bytes) else source.encode())
-            lines = ['name = "C"', "limits.case_cpu = 1", "[[assignments]]", 'id = "Q"', 'title = "Q"', *settings]
+            limit = 2 if name.endswith(".java") else 0.2
+            lines = [
+                'name = "C"',
+                f"limits.case_cpu = {limit}",
+                f"limits.probe_cpu = {limit}",
+                "[[assignments]]",
+                'id = "Q"',
+                'title = "Q"',
+                *settings,
+            ]
             lines.append(f'names = ["{name.rpartition(".")[0]}"]')
             for number, (given, expected) in enumerate(tests.items()):
                 (folder / f"{number}.in").write_text(given + "\n")

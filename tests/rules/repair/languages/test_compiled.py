@@ -198,3 +198,14 @@ def test_java_runs_each_candidate_with_fresh_statics_in_one_jvm(program):
     language.expect([endless, unset, mend])
     runs = [language.run(case, (each,), 0.05, True) for each in (endless, unset, mend, mend)]
     assert [(run.ending, run.stdout) for run in runs] == [("timed-out", ""), ("build-failed", ""), *[("ok", "4\n")] * 2]
+
+
+def test_a_schema_loses_the_prompts_that_the_lab_silences(diagnosed):
+    source = SUM.replace("    scanf", '    printf("Enter n: ");\n    scanf').replace("i <= n", "i <= n % 10")
+    assert [cause.line for cause in diagnosed("sum.c", source, SUMS).causes] == [7]
+
+
+def test_an_endless_loop_that_no_edit_mends_is_named(diagnosed, monkeypatch):
+    monkeypatch.setitem(CPU_FOR, "search", 0)
+    source = "int main(void) {\n    volatile int n = 1;\n    while (n)\n        n = 1;\n    return 0;\n}\n"
+    assert told(diagnosed("sum.c", source, {"1": "1"})).line == 3
