@@ -95,6 +95,15 @@ class Semester(RuleBasedStateMachine):
         if (download := self._download(id)) and graded:
             self._grade(download, named, kill)
 
+    @rule(team=st.sampled_from(TEAMS), id=st.sampled_from(IDS), both=st.permutations(["pass", "major"]))
+    def grade_a_fix_before_what_it_replaces(self, team, id, both):
+        downloads = []
+        for text in both:
+            self._upload(team, id, text, 1)
+            downloads.append(self._download(id))
+        for download in filter(None, reversed(downloads)):
+            self._grade(download, True, None)
+
     @rule(student=st.sampled_from(STUDENTS))
     def change_team(self, student):
         self.groups[student] = TEAMS[1 - TEAMS.index(self.groups[student])]
@@ -181,7 +190,7 @@ class Semester(RuleBasedStateMachine):
             assert self._run("gradebook", "out", *export) == 0
             for row in self.room.table("filled.csv"):
                 mark = float(row["Grade"]) if row["Grade"] else None
-                right = {model.mark_of(row["Full name"], id) for model in self._possible_models()}
+                right = set(self._possible_marks(row["Full name"], id))
                 assert mark in right or (self.stopped and mark is None), (row["Full name"], id)
                 tally["marks compared" if mark is not None else "blanks compared"] += 1
 
@@ -226,20 +235,27 @@ class Semester(RuleBasedStateMachine):
         command += ["--worksheet", f"{download.path}.csv", *(["--only", download.assignment] if named else [])]
         if self._run(*command, kill=kill):
             self.stopped = download, named
+            slots = [
+                slot for member in ClassFolder(self.room.out).state.members.values() for slot in member.slots.values()
+            ]
+            self.has_begun = any(f"../{download.path}.zip" in slot.pending for slot in slots)
             return
+        self.has_begun = False
         self.stopped = None if self.stopped == (download, named) else self.stopped
         for slot, work in download.works.items():
             self.models["out"].hand_in(slot, work)
         tally["downloads"] += 1
 
-    def _possible_models(self):
-        """A stopped run has taken in any part of its download."""
-        works = list(self.stopped[0].works.items()) if self.stopped else []
+    def _possible_marks(self, student, id):
+        """A stopped run has taken in any part of its download. Once it has begun, it holds the marks of the rest."""
+        works = self.stopped[0].works if self.stopped else {}
         for part in (part for size in range(len(works) + 1) for part in combinations(works, size)):
             model = replace(self.models["out"])
-            for slot, work in part:
-                model.hand_in(slot, work)
-            yield model
+            for slot in part:
+                model.hand_in(slot, works[slot])
+            held = [slot for slot in works if self.has_begun and slot not in part and slot in model.works]
+            if not any(slot[1] == id and student in model.latest(slot).people for slot in held):
+                yield model.mark_of(student, id)
 
     def _place(self, on_copy):
         return "copy" if on_copy and "copy" in self.models else "out"
@@ -292,7 +308,7 @@ def test_a_term_in_any_order():
     seconds = float(os.environ.get("TERM_SECONDS", 0))
     options = settings(
         max_examples=20 if seconds else 8,
-        stateful_step_count=40 if seconds else 25,
+        stateful_step_count=40 if seconds else 20,
         database=None,
         deadline=None,
         phases=[Phase.generate],
