@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from reports.gradebook.sheet import key
-from reports.gradebook.students import Student, students_of
+from reports.gradebook.students import Student, may_be_a_groups, students_of
 from reports.gradebook.worksheet import People
 from reports.grading.grade import letter, was_set
 from reports.record.model import AssignmentResult, Audit, Rubric
@@ -203,8 +203,9 @@ class Term:
 
     @cached_property
     def _unclaimed(self) -> set[str]:
-        """The assignments of which some upload belongs to nobody yet, so that no one's absence is certain."""
-        return {id for id in self.weights for s in self.submitters if _holds(s, id) and not self._students_in(s, id)}
+        """The assignments of which some upload's people are not all known, so that no one's absence is certain."""
+        uploads = ((id, s, self._students_in(s, id)) for id in self.weights for s in self.submitters if _holds(s, id))
+        return {id for id, s, students in uploads if not students or may_be_a_groups(s.name, s.platform, students)}
 
     def _mark(self, own: Sequence[Submitter], id: str, student: Student | None) -> tuple[float | None, str] | None:
         """Return the score and a note, or nothing if the assignment does not count for this student."""

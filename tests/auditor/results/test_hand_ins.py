@@ -62,6 +62,14 @@ def test_team_names_are_compared_whole(room):
     assert filled(room, "--assignment", "A1") == ["90.00", "100.00"]
 
 
+@pytest.mark.parametrize(("sender", "absent"), [("kimann", "0"), ("redteam", "")])
+def test_the_other_members_of_a_canvas_group_get_no_zero(room, sender, absent):
+    room.write({"roster.csv": "Student,ID,SIS User ID,Section\nAnn Kim,11,101,1\nBob Lee,12,102,1\n"})
+    zipped(room.root / "submissions.zip", {f"{sender}_11_900_A1.py": "pass"})
+    assert room.cohort("submissions.zip", "--roster", "roster.csv") == 0
+    assert [row["A1 점수"] for row in room.table("out/term.csv")] == ["100", absent]
+
+
 def test_under_blind_marking_a_status_is_not_taken_for_a_name(room):
     rows = [f"Participant {n},Submitted,Red,,100.00,2026-04-20 10:00\n" for n in (1, 2)]
     room.write({"w.csv": "Identifier,Status,Group,Grade,Maximum Grade,Last modified (submission)\n" + "".join(rows)})
