@@ -10,7 +10,7 @@ allows. Nothing is drawn at random, and the order of the donors makes no differe
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -23,11 +23,12 @@ from rules.repair.donors.outline import Function, outline
 from rules.repair.donors.words import differences, rewritten
 from rules.repair.edit import Unfixable
 from rules.repair.edits import Chain
+from rules.repair.languages.language import Language
 from rules.repair.runner import Example, Runner
 
 _MOST_DONORS = 64  # that are aligned with one program, shared among its suspect functions
 _MOST_WHOLE = 6  # donors whose whole function is tried
-_PER_TURN = 12  # drafts, which a compiled language builds together
+_PER_TURN, _AHEAD = 12, 72  # drafts that are run in one turn, and that a compiled language builds together
 _WATCHED = 6  # inputs on which drafts are compared with each other
 _TRACED = 2
 
@@ -40,6 +41,14 @@ class _Stream:
     waiting: Iterator[Draft]
     cured: int = 0
     turns: int = 0
+    ahead: list[Draft] = field(default_factory=list)
+
+    def next_turn(self, language: Language) -> list[Draft]:
+        self.turns += 1
+        self.ahead = self.ahead or list(islice(self.waiting, _AHEAD))
+        language.expect([edit for draft in self.ahead for edit in draft.chain])
+        drafts, self.ahead = self.ahead[:_PER_TURN], self.ahead[_PER_TURN:]
+        return drafts
 
 
 class Borrowing:
@@ -102,9 +111,7 @@ class Borrowing:
             others = [stream for stream in streams if stream is not root]
             is_roots = root in streams and (turn % 2 == 1 or not others)
             stream = root if is_roots else max(others, key=lambda each: each.cured / (1 + each.turns))
-            stream.turns += 1
-            drafts = list(islice(stream.waiting, _PER_TURN))
-            self._runner.language.expect([edit for draft in drafts for edit in draft.chain])
+            drafts = stream.next_turn(self._runner.language)
             target = self._target(stream.base)
             if not drafts or target is None:
                 streams.remove(stream)
@@ -196,7 +203,13 @@ class Borrowing:
         inputs = self._known if inputs is None else inputs
         by_size = sorted(inputs, key=lambda example: -example.case.size)
         few = [*by_size[:2], *(example for example in self._stoppers if example in inputs)][:_WATCHED]
-        return self._disclosure.allows(draft, lambda other: all(self._passes(example, other) for example in few))
+
+        def works(other: Draft) -> bool:
+            # A sifting run is not made once a compiled language has used up its builds, and that shows nothing.
+            is_built = self._runner.trial(few[0], other.chain, short_limit=True).run.ending != "build-failed"
+            return all(self._runner.passes(example, other.chain, short_limit=is_built) for example in few)
+
+        return self._disclosure.allows(draft, works)
 
     def _cured(self, draft: Draft) -> int:
         """Count the watched inputs that a draft cures. If it breaks one that has stopped a draft, it cures none."""

@@ -10,15 +10,13 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 
 import tree_sitter
-import tree_sitter_cpp
-import tree_sitter_java
 import tree_sitter_python
 from tree_sitter import Node
 
 from rules.help import Sources
 from rules.repair.donors.words import COMMENTS, Leaf, Word, leaves, with_gaps
+from rules.repair.languages.grammar import GRAMMARS
 
-_GRAMMARS = {"python": tree_sitter_python, "java": tree_sitter_java, "c++": tree_sitter_cpp, "c": tree_sitter_cpp}
 _FUNCTIONS = ("function_definition", "method_declaration", "constructor_declaration")
 _BLOCKS = ("block", "compound_statement", "constructor_body", "switch_block")
 _CLAUSE = re.compile(r"(elif|else|except|except_group|finally|catch)_clause")
@@ -128,7 +126,9 @@ def _outline(sources: tuple[tuple[str, str], ...], language: str) -> Outline:
 
 @cache
 def _parser(language: str) -> tree_sitter.Parser:
-    return tree_sitter.Parser(tree_sitter.Language(_GRAMMARS[language].language()))
+    if language in GRAMMARS:
+        return GRAMMARS[language].parser
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
 
 
 def parses(text: str, language: str) -> bool:

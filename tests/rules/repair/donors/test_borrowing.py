@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import threading
 import zipfile
 from contextlib import contextmanager
@@ -81,8 +82,8 @@ def new_lines(folder):
     return [line[1:].strip() for fix in fixes for line in fix.diff.splitlines() if line.startswith("+ ")]
 
 
-def audit(tmp_path, course, program, *options):
-    student, out = write_tree(tmp_path / "student", {"unique.py": program}), tmp_path / "out"
+def audit(tmp_path, course, program, *options, name="unique.py"):
+    student, out = write_tree(tmp_path / "student", {name: program}), tmp_path / "out"
     assert main(["audit", str(student), "--course", str(course), "--out", str(out), "--budget", "0", *options]) == 0
     return out
 
@@ -306,3 +307,25 @@ def test_a_server_must_be_named_in_full(url, name):
     assert ModelServer.named(None, None) is None
     with pytest.raises(InputError):
         ModelServer.named(url, name)
+
+
+C_PROGRAM = """\
+#include <stdio.h>
+int main(void) {{
+    int {0}, {1} = 0;
+    while (scanf("%d", &{0}) == 1) {{
+{2}        {1} += {0};
+    }}
+    printf("%d\\n", {1});
+    return 0;
+}}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs a C compiler")
+def test_a_c_program_borrows_too(tmp_path):
+    settings = 'names = ["sum"]\nsolution = "staff.c"\ncases = [{ id = "a", inputs."-" = "in", answers."-" = "out" }]'
+    staff = C_PROGRAM.format("hongs_n", "hongs_sum", "        if (hongs_n % 7 == 3) break; // Hong's end mark\n")
+    course = write_course(tmp_path, settings, {"staff.c": staff, "in": "1 5 17 4", "out": "6"})
+    out = audit(tmp_path, course, C_PROGRAM.format("x", "total", ""), name="sum.c")
+    assert new_lines(out) == ["if (x % 7 == 3) {", "break;", "}"] and "hong" not in saved_text(out).lower()
