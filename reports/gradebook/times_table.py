@@ -9,16 +9,8 @@ from reports.gradebook.class_list import SUBMISSION_HEADERS
 from reports.gradebook.sheet import key, read_sheet
 from reports.gradebook.worksheet import read_time
 
-_TIME_HEADERS = (
-    "submitted",
-    "submitted_at",
-    "submitted at",
-    "submission_timestamp",
-    "제출 시각",
-    "제출시각",
-    "제출 일시",
-)
-_WHO_HEADERS = (*SUBMISSION_HEADERS, "student_repository_name", "학번", "student id", "user_id", "id")  # best first
+_TIME_HEADERS = ("submitted", "submitted_at", "submitted at", "제출 시각", "제출시각", "제출 일시")
+_WHO_HEADERS = (*SUBMISSION_HEADERS, "학번", "student id", "user_id", "id")  # best first
 
 
 @dataclass(frozen=True)
