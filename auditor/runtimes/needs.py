@@ -11,6 +11,7 @@ from auditor.runtimes.packages import constraints_for, declared_for, distributio
 from auditor.runtimes.sources import text_of
 from rules.source.imports import is_standard
 from rules.source.module import Module
+from rules.source.our_code import OUR_PACKAGES
 from rules.source.project import Project
 
 # What a library imports only when one of its functions is called.
@@ -40,6 +41,8 @@ class Needs:
 def needs_of(project: Project, entry: str) -> Needs:
     modules = project.closure(entry)
     imported = list(_imports(project, modules) if modules else _imports_by_eye(project, entry))
+    # The references are never installed for a program, and on an index their names may be a stranger's.
+    imported = [(name, sure) for name, sure in imported if name not in OUR_PACKAGES]
     if compiled := [module for module in modules if module.kind == "cython"]:
         imported += [("Cython", True), ("setuptools", True)]
         imported += [("numpy", True) for module in compiled if "numpy" in module.text]

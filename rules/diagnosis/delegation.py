@@ -51,12 +51,24 @@ def delegation(subject: Subject, names: Sequence[str]) -> Delegation | None:
     words = {name.removeprefix("builtins.").partition(".")[0] for name in names}
     if not any(word in text for word in words for text in texts):
         return None
-    case, limit = subject.tiny.case, _SLOWDOWN * subject.small_limit
-    watched = subject.lab.run(Experiment(case, instruments=("libraries", "coverage")), limit)
+    watched = watched_run(subject)
     calls = list(dict.fromkeys([*_seen(watched, names), *_named_on_lines_run(subject, watched, names)]))
-    if not calls:
-        return None
-    patch = _spoiling_patch(subject, calls)
+    return effect_of(subject, calls, watched) if calls else None
+
+
+def watched_run(subject: Subject) -> Run:
+    """Run the tiny input, and note the lines that run and the library code that they call."""
+    experiment = Experiment(subject.tiny.case, instruments=("libraries", "coverage"))
+    return subject.lab.run(experiment, _SLOWDOWN * subject.small_limit)
+
+
+def effect_of(subject: Subject, calls: Sequence[LibraryCall], watched: Run, value: str = "OLD") -> Delegation:
+    """Spoil what the calls return, and see what becomes of the watched run's output.
+
+    `value` is the code that stands in each call's place before it is spoiled. `OLD` is the call itself.
+    """
+    case, limit = subject.tiny.case, _SLOWDOWN * subject.small_limit
+    patch = _spoiling_patch(subject, calls, value)
     if not patch:
         return Delegation(calls, "unknown", [watched])
     spoiled = subject.lab.run(Experiment(case, patch=patch, instruments=("spoiling",)), limit)
@@ -102,12 +114,13 @@ def _named_on_lines_run(subject: Subject, run: Run, names: Sequence[str]) -> Ite
                 yield LibraryCall(module.path, call.lineno, last_name(call.func), name)
 
 
-def _spoiling_patch(subject: Subject, calls: Sequence[LibraryCall]) -> dict[str, bytes]:
+def _spoiling_patch(subject: Subject, calls: Sequence[LibraryCall], value: str) -> dict[str, bytes]:
     patch: dict[str, bytes] = {}
     for module in subject.project.closure(subject.entry):
         nodes = [node for node in module.nodes(ast.Call) if any(_is_at(subject, module, node, call) for call in calls)]
         outermost = [node for node in nodes if not any(outer in nodes for outer in module.ancestors(node))]
-        edits = [Replace(node, f"_auditor_spoil({1000 * len(patch) + n}, OLD)") for n, node in enumerate(outermost)]
+        first = 1000 * len(patch)
+        edits = [Replace(node, f"_auditor_spoil({first + n}, {value})") for n, node in enumerate(outermost)]
         if edits:
             patch |= rewrite(subject.project, module, *edits)
     return patch
