@@ -40,6 +40,8 @@ class Candidate:
     takes_arguments: bool
     likely: bool = True  # an unlikely one is the assignment's program only if a run shows it
     recognised: bool = True  # its name or words show that it is an answer to this assignment, and to no other course's
+    named: bool = False  # it bears the name that the handout gives the program
+    aside: bool = False  # its path marks it as a test, a helper or an earlier version, or a library does its work
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,10 @@ def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candid
                 for_name = 14 if profile.assignment.declared and path not in imported else 4
                 score = min(fit, 12) / 3 + standing + for_name * profile.names(path)
                 recognised = profile.recognises(path, words, takes_arguments)
-                ranked[profile.assignment.id].append(Candidate(path, score, takes_arguments, likely, recognised))
+                named = profile.names(path)
+                aside = _lies_aside(path, named) or bool(_READY_MADE.search(text))
+                candidate = Candidate(path, score, takes_arguments, likely, recognised, named, aside)
+                ranked[profile.assignment.id].append(candidate)
     for profile in profiles:
         if profile.assignment.driven:
             ranked[profile.assignment.id] = _loadable(project, profile, alone=len(profiles) == 1)
@@ -129,7 +134,8 @@ def _loadable(project: Project, profile: Profile, alone: bool) -> list[Candidate
     for path, named in files.items():
         text = _text(project, path)
         score = profile.text_score(text.lower()) + profile.path_score(path) + _standing(path, "", "")
-        candidates.append(Candidate(path, score, takes_arguments=True, likely=named or (alone and len(files) == 1)))
+        likely, aside = named or (alone and len(files) == 1), _lies_aside(path, named)
+        candidates.append(Candidate(path, score, takes_arguments=True, likely=likely, named=named, aside=aside))
     return [candidate for candidate in candidates if candidate.likely] or candidates
 
 
@@ -193,6 +199,12 @@ def _standing(path: str, own: str, text: str) -> float:
         (-20, not language_of(path)),  # a notebook too is the program only where no source file is
     )
     return sum(points for points, seen in signs if seen)
+
+
+def _lies_aside(path: str, named: bool) -> bool:
+    """The handout's own name is no side name, even if it is `checker`."""
+    place = PurePosixPath(path)
+    return any(map(_is_side_name, place.parts[:-1])) or (not named and _is_side_name(place.stem))
 
 
 def _is_side_name(name: str) -> bool:

@@ -46,6 +46,8 @@ def choose(
         if candidate.likely or confirmer.solves_tiny(candidate.path):
             other = _attempt(confirmer, candidate, cases, call)
             if isinstance(other.outcome, Confirmed) and any(merit(t) == BEST for t in other.outcome.required):
+                if best and candidates[0].named and _is_beside(candidate, candidates[0]):
+                    return _keeping(best, other)
                 return other
     return best
 
@@ -53,21 +55,41 @@ def choose(
 def _against_rivals(
     confirmer: Confirmer, wrong: Choice, candidates: Sequence[Candidate], cases: Sequence[Case], call: Call | None
 ) -> Choice:
-    """Where reading could not tell two files apart, the right one is graded. Either way the TA is told."""
+    """Settle between a first file that is wrong and another that is right. Either way the TA is told.
+
+    The right one is graded where reading could not tell them apart, and the wrong one where the right one is plainly a
+    side file. Otherwise a mark would rest on a guess, so it is held.
+    """
+    first, kept = candidates[0], wrong
     for candidate in candidates[1:_MOST_CANDIDATES]:
         if not confirmer.solves_tiny(candidate.path):
             continue
         rival = _attempt(confirmer, candidate, cases, call)
         if not _is_right(rival):
             continue
-        results = f"{quote(wrong.entry)} 파일의 결과는 틀리고 {quote(rival.entry)} 파일의 결과는 맞는다."
-        if candidate.likely and candidates[0].score - candidate.score < _TOO_CLOSE:
-            return replace(
-                rival, doubt=Skip(_DOUBT, f"{results} 이름으로는 가릴 수 없어 맞는 쪽을 채점했다.", _CORRECTION)
-            )
-        reason = f"{results} 이름과 내용으로 보아 앞의 파일을 제출 프로그램으로 채점했다."
-        return replace(wrong, doubt=Skip(_DOUBT, reason, _CORRECTION))
-    return wrong
+        if _is_beside(candidate, first):
+            kept = _keeping(wrong, rival)
+        elif candidate.likely and first.score - candidate.score < _TOO_CLOSE and (candidate.named or not first.named):
+            reason = f"{_results(wrong, rival)} 이름으로는 가릴 수 없어 맞는 쪽을 채점했다."
+            return replace(rival, doubt=Skip(_DOUBT, reason, _CORRECTION))
+        else:
+            reason = f"{_results(wrong, rival)} 어느 쪽이 제출 프로그램인지 확실하지 않아 채점하지 않았다."
+            remedy = "제출 프로그램을 `--entry` 옵션이나 조정 파일로 지정하면 그 파일을 채점한다."
+            return Choice(wrong.entry, NotChecked(reason, remedy))
+    return kept
+
+
+def _is_beside(candidate: Candidate, first: Candidate) -> bool:
+    return candidate.aside and not first.aside
+
+
+def _keeping(wrong: Choice, rival: Choice) -> Choice:
+    reason = f"{_results(wrong, rival)} 이름과 내용으로 보아 앞의 파일을 제출 프로그램으로 채점했다."
+    return replace(wrong, doubt=Skip(_DOUBT, reason, _CORRECTION))
+
+
+def _results(wrong: Choice, rival: Choice) -> str:
+    return f"{quote(wrong.entry)} 파일의 결과는 틀리고 {quote(rival.entry)} 파일의 결과는 맞는다."
 
 
 def _attempt(confirmer: Confirmer, candidate: Candidate, cases: Sequence[Case], call: Call | None) -> Choice:
