@@ -20,8 +20,8 @@ _NEXT_STEP = {
     None: "LMS에서 내려받은 제출물이 아니어서 제출물 이름을 파일 이름으로 썼다. 학생마다 따로 보낸다.",
 }
 _OUTSIDER = "폴더의 번호가 다른 학생의 번호와 같아, 그 학생에게 갈 수 있으므로 넣지 않은 제출물 (보고서를 따로 보낸다)"
-_UNCHECKED = "모둠의 것이면 다른 학생에게 갈 수 있어 넣지 않은 제출물 (--worksheet 옵션을 주면 확인하고 넣는다)"
-_TEAM_WORD = re.compile(r"\b(team|group|grp)(?![a-z])|\d\s*조|팀|모둠|그룹")
+_UNCHECKED = "모둠의 것이면 번호가 같은 다른 학생에게 갈 수 있어 넣지 않은 제출물"
+_REMEDY = "Moodle의 채점 워크시트를 --worksheet 옵션으로 준다. 모둠 과제가 아니라면 --individual 옵션만 줘도 된다."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="FILE.zip", help="보고서를 묶어 쓸 파일")
     add("--assignment", metavar="ID", help="이 과제의 보고서만 넣는다 (기본: 모든 과제)")
     add("--worksheet", type=Path, metavar="FILE", help="Moodle의 채점 워크시트. 의견 열을 채워 --out 파일 옆에 쓴다")
+    add("--individual", action="store_true", help="Moodle의 모둠 과제가 아니다. 워크시트나 명단이 없을 때 준다")
     add("--column", metavar="NAME", help="워크시트에서 의견을 채울 열 (기본: Feedback comments)")
     add("--replace", action="store_true", help="이미 적힌 다른 의견도 덮어쓴다")
     add("--force", action="store_true", help="쓸 파일이 auditor가 쓴 것이 아니어도 덮어쓴다")
@@ -55,7 +56,12 @@ def run(args: argparse.Namespace) -> int:
         unsafe = outsiders_in(sheet, {own: people.get(name, ()) for name, own in feedback.folders.items()})
         feedback.withhold([name for name, own in feedback.folders.items() if own in unsafe], _OUTSIDER)
     else:
-        feedback.withhold(_possible_teams(folder, feedback.folders, args.assignment), _UNCHECKED)
+        teams = _possible_teams(folder, feedback.folders, args.assignment, args.individual)
+        feedback.withhold(teams, _UNCHECKED)
+        if teams and not feedback.files:
+            cause = "Moodle은 모둠 폴더의 보고서를 번호가 같은 다른 학생에게 줄 수 있는데, 개인의 폴더인지 알 수 없다."
+            raise InputError(f"{cause} {_REMEDY}")
+        lines += [f"빠진 보고서를 넣으려면 {_REMEDY}"] if teams else []
     files[args.out] = zipped(feedback.files)
     lines.insert(0, f"보고서 {len(feedback.files)}개를 묶었다: {args.out}")
     for path in files:
@@ -66,17 +72,21 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _possible_teams(folder: ClassFolder, folders: Mapping[str, str], assignment: str | None) -> list[str]:
-    """Return the submissions whose Moodle folder is not one person's, by what the class knows or else by its name."""
+def _possible_teams(
+    folder: ClassFolder, folders: Mapping[str, str], assignment: str | None, is_individual: bool
+) -> list[str]:
+    """Return the submissions whose Moodle folder is not known to be one person's. A team may have any name.
+
+    `is_individual` is the TA's word that there are no teams. It does not outweigh several people on one submission.
+    """
     term = folder.term({})
     ids, people = term.ids_by_submission(assignment), term.people_by_submission(assignment)
     teams = []
     for name, own in folders.items():
         persons = [person[0] for person in people.get(name, ())]
         persons = persons or [student.name for student in term.roster if student.number in ids.get(name, ())]
-        if persons:
-            is_team = len(persons) > 1 or not all(word in key(own) for word in re.findall(r"\w+", key(persons[0])))
-        else:
-            is_team = bool(term.roster or _TEAM_WORD.search(key(own)))
-        teams += [name] if is_team else []
+        words = re.findall(r"\w+", key(persons[0])) if persons else []
+        bears_the_name = bool(words) and all(word in key(own) for word in words)
+        if len(persons) > 1 or not (bears_the_name or is_individual):
+            teams.append(name)
     return teams

@@ -5,16 +5,13 @@ about the class can get in.
 """
 
 import html
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 
-from auditor.cache.storage import zipped
+from auditor.results.canvas_forms import best_form
 from auditor.results.class_folder import ClassFolder
 from auditor.results.hand_ins import Upload
-from auditor.runtimes.languages import language_of
 from reference_impls.common.errors import InputError
 from reports.grading.grade import was_set
 from reports.grading.standing import standing
@@ -24,7 +21,7 @@ from reports.record.overrides import applied, submission_of, target_of
 from reports.student.decisions import account
 from reports.student.issues import Review
 from reports.student.overview import key_verdict
-from reports.student.render import render_files, single_markdown, single_page
+from reports.student.render import single_page
 from reports.student.words import grade_of, named, points
 
 _WRONG_EXTENSION = (
@@ -135,27 +132,11 @@ def _add(feedback: Feedback, name: str, audit: Audit, upload: Upload | None) -> 
         feedback.files[f"{upload.prefix}_assignsubmission_file_/{label}.html"] = page
         feedback.folders[name] = upload.prefix
     else:
-        # Canvas takes a file only as an answer to one of the student's, and shows it under that file's name.
-        forms = {number: _in_the_form_of(file, audit) for number, file in upload.attachments.items()}
-        number = min(forms, key=lambda number: (not upload.attachments[number].endswith(".zip"), not forms[number]))
-        extension = PurePosixPath(upload.attachments[number]).suffix if forms[number] else ".html"
-        feedback.files[f"{upload.prefix}_{number}_feedback{extension}"] = forms[number] or page
-        if not forms[number]:
+        form = best_form(upload.attachments, audit)
+        number, suffix, content = form or (next(iter(upload.attachments)), ".html", page)
+        feedback.files[f"{upload.prefix}_{number}_feedback{suffix}"] = content
+        if form is None:
             feedback.notes[_WRONG_EXTENSION].append(name)
-
-
-def _in_the_form_of(file: str, audit: Audit) -> bytes | None:
-    """Return the report as something that opens under a file's name, if there is such a form."""
-    extension = PurePosixPath(file).suffix.lower()
-    if extension == ".zip":
-        patches = {name: data for name, data in render_files(audit).items() if name.endswith(".patch")}
-        return zipped({"report.html": single_page(audit).encode(), **patches})
-    if extension in (".html", ".htm"):
-        return single_page(audit).encode()
-    if extension == ".ipynb":
-        cell = {"cell_type": "markdown", "metadata": {}, "source": single_markdown(audit)}
-        return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()
-    return single_markdown(audit).encode() if extension in (".md", ".txt") or language_of(file) else None
 
 
 def _comment(audit: Audit) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from auditor.results.hand_ins import Standing
+from auditor.results.hand_ins import HandIn, Standing
 from auditor.results.state import State
 from reports.gradebook.term import Senders, Submitter, Term
 from reports.record.model import Audit
@@ -19,12 +19,19 @@ def term_of(state: State, standings: Mapping[str, Mapping[str, Standing]], audit
             if hand_in and not slot.withdrawn:
                 platform = next((one.upload.platform for one in slot.hand_ins if one.upload), None)
                 earlier = [one.people for one in slot.hand_ins if one.people]
-                senders[id] = Senders(slot.people_of(hand_in), platform, hand_in.students, earlier)
+                senders[id] = Senders(slot.people_of(hand_in), platform, hand_in.students, earlier, _label(hand_in))
         awaited = [id for id, standing in own.items() if standing.doubt or member.slots[id].pending]
         submitters.append(Submitter(name, audits.get(name), {*member.handed_in, *awaited}, senders))
     assignments = state.terms.assignments if state.terms else {}
     optional = [id for id, terms in assignments.items() if terms.optional and id not in state.named]
     return Term(submitters, state.roster, list(assignments), optional)
+
+
+def _label(hand_in: HandIn) -> str:
+    upload = hand_in.upload
+    if upload is None or upload.platform != "canvas":
+        return ""
+    return upload.prefix.rpartition("_")[0].removesuffix("_LATE").removesuffix("_late")
 
 
 def term_files(root: Path, term: Term) -> dict[str, bytes]:

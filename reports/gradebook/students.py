@@ -40,12 +40,15 @@ def students_of(
     return [student] if student else []
 
 
-def may_be_a_groups(name: str, platform: str | None, students: Sequence[Student]) -> bool:
-    """Say whether a Canvas upload may have more students than these. A group's has its name and one member's id."""
-    if platform != "canvas" or len(students) != 1 or key(name) in students[0].submissions or not students[0].canvas_id:
+def may_be_a_groups(name: str, label: str, students: Sequence[Student]) -> bool:
+    """Say whether a Canvas upload may have more students than these. A group's has its name and one member's id.
+
+    `label` is the name on this assignment's upload. The submission's `name` is that of its user's first.
+    """
+    if not label or len(students) != 1 or key(name) in students[0].submissions or not students[0].canvas_id:
         return False
     # Canvas writes the family name first, and a roster need not.
-    return sorted(letters(name.rpartition("_")[0])) != sorted(letters(students[0].name))
+    return sorted(letters(label)) != sorted(letters(students[0].name))
 
 
 def _person(roster: Sequence[Student], identifiers: Sequence[str]) -> Student | None:

@@ -21,6 +21,7 @@ class Senders:
     platform: str | None = None
     numbers: Sequence[str] | None = None  # as the roster of that time stated them
     earlier: Sequence[People] = ()
+    label: str = ""  # the name that Canvas put on the upload: a student's, or a group's
 
 
 @dataclass(frozen=True)
@@ -205,7 +206,11 @@ class Term:
     def _unclaimed(self) -> set[str]:
         """The assignments of which some upload's people are not all known, so that no one's absence is certain."""
         uploads = ((id, s, self._students_in(s, id)) for id in self.weights for s in self.submitters if _holds(s, id))
-        return {id for id, s, students in uploads if not students or may_be_a_groups(s.name, s.platform, students)}
+        return {
+            id
+            for id, s, students in uploads
+            if not students or may_be_a_groups(s.name, s.senders_of(id).label, students)
+        }
 
     def _mark(self, own: Sequence[Submitter], id: str, student: Student | None) -> tuple[float | None, str] | None:
         """Return the score and a note, or nothing if the assignment does not count for this student."""

@@ -33,16 +33,20 @@ def sentence(text: str) -> str:
     return f"{text.strip().rstrip('.')}." if text.strip() else ""
 
 
+def sentences(text: str) -> list[str]:
+    """Return a text's sentences. A full stop inside a code span ends none."""
+    return [part.strip() for part in _SENTENCE.findall(text.strip())]
+
+
 def opening(text: str, count: int = 1) -> str:
-    """Return the first sentences. A full stop inside a code span ends none."""
-    return " ".join(part.strip() for part in _SENTENCE.findall(text.strip())[:count])
+    """Return the first sentences."""
+    return " ".join(sentences(text)[:count])
 
 
 def unsaid(text: str, said: str) -> str:
     """Return a text without the sentences that repeat, or end by repeating, one that was said."""
-    known = tuple(part.strip() for part in _SENTENCE.findall(said.strip()) if part.strip())
-    sentences = (part.strip() for part in _SENTENCE.findall(text.strip()))
-    return " ".join(part for part in sentences if not part.endswith(known))
+    known = tuple(filter(None, sentences(said)))
+    return " ".join(part for part in sentences(text) if not part.endswith(known))
 
 
 def predicate(noun: str) -> str:

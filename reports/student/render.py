@@ -7,6 +7,7 @@ from reports.layout.blocks import APPENDIX, Document, Paragraph, Section, to_app
 from reports.layout.markdown import as_markdown, figure_files
 from reports.layout.pages import page
 from reports.layout.patches import patch_of, patch_path
+from reports.layout.plain import as_plain
 from reports.record.model import Audit, dump_audit
 from reports.student.appendix import TIERS, appendix_sections, audited, history_section, unchecked
 from reports.student.gradescope import results_json
@@ -43,6 +44,11 @@ def single_page(audit: Audit) -> str:
 def single_markdown(audit: Audit) -> str:
     """Return the report and its appendix as one Markdown text, which refers to no other file."""
     return as_markdown(compose(Review(audit)), alone=True)
+
+
+def single_text(audit: Audit) -> str:
+    """Return the report and its appendix as plain text."""
+    return as_plain(compose(Review(audit)))
 
 
 def compose(review: Review) -> Document:

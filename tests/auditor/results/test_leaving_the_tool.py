@@ -1,7 +1,9 @@
 """What goes to a platform must reach the right person, whole."""
 
+import ast
 import io
 import json
+import tarfile
 import zipfile
 
 import openpyxl
@@ -9,6 +11,8 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 
 from auditor.cli import main
+from auditor.results.canvas_forms import best_form
+from auditor.results.class_folder import ClassFolder
 from reference_impls.common.errors import InputError
 from reports.gradebook.filling import Score, fill
 from tests.support.classes import Classroom
@@ -73,9 +77,37 @@ def test_a_teams_feedback_cannot_reach_the_outsider_who_has_its_number(room):
     teams = {f"in/Team {team}_assignsubmission_file/A1.py": "pass" for team in ("A_7", "B_3")}
     room.write({**teams, "w.csv": WORKSHEET})
     assert room.cohort("in", "--only", "A1") == 0
-    for options, packed in ((["--worksheet", "w.csv"], ["Team B_3"]), ([], [])):
-        assert room.run("feedback", "--assignment", "A1", "--out", "back.zip", *options) == 0
-        assert [name.partition("_assign")[0] for name in zipfile.ZipFile("back.zip").namelist()] == packed
+    assert room.run("feedback", "--assignment", "A1", "--out", "back.zip", "--worksheet", "w.csv") == 0
+    assert [name.partition("_assign")[0] for name in zipfile.ZipFile("back.zip").namelist()] == ["Team B_3"]
+
+
+def test_a_moodle_folder_that_nothing_shows_to_be_one_persons_gets_no_feedback(room, capsys):
+    room.write({"in/Blue_7_assignsubmission_file/A1.py": "pass"})
+    assert room.cohort("in", "--only", "A1") == 0
+    assert room.run("feedback", "--out", "back.zip") == 2 and not (room.root / "back.zip").exists()
+    assert "--worksheet" in capsys.readouterr().err
+    assert room.run("feedback", "--out", "back.zip", "--individual") == 0
+    assert len(zipfile.ZipFile("back.zip").namelist()) == 1
+
+
+def test_a_canvas_group_is_seen_though_its_member_handed_in_alone_before(room):
+    room.write({"r.csv": CANVAS, "first/ga_LATE_11_900_A1.py": "pass", "second/blue_11_901_A2.py": "pass"})
+    assert room.cohort("first", "--only", "A1", "--roster", "r.csv") == room.cohort("second", "--only", "A2") == 0
+    assert [(row["A1 점수"], row["A2 점수"]) for row in room.table("out/term.csv")[:2]] == [("100", "100"), ("0", "")]
+
+
+def test_canvas_feedback_opens_as_the_kind_of_file_whose_name_it_gets(room):
+    room.write({"in/ga_11_900_A1.py": "major"})
+    assert room.cohort("in", "--only", "A1") == 0
+    audit = ClassFolder.open(room.out).audit("ga_11")
+    number, _, source = best_form({"1": "report.pdf", "2": "A1.py"}, audit)
+    assert number == "2" and ast.parse(source).body == [] and "90" in source.decode()
+    assert not any(markup in source.decode() for markup in ("**", "```", "| ---", "<details", "## "))
+    assert all(line.startswith(b"//") for line in best_form({"1": "Main.java"}, audit)[2].splitlines())
+    number, _, packed = best_form({"1": "A1.py", "2": "HW.TAR.GZ"}, audit)
+    with tarfile.open(fileobj=io.BytesIO(packed), mode="r:gz") as archive:
+        assert number == "2" and archive.getnames() == ["report.html"]
+    assert best_form({"1": "report.pdf"}, audit) is None
 
 
 def test_gradescope_gets_results_beside_its_own_log(tmp_path):
