@@ -6,13 +6,15 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from rules.similarity.features import Profile, profile_of
 from rules.similarity.ranking import Match, Pair, Ranking
+from rules.similarity.references import NORM, reference_matches, shared_with_reference
 from rules.similarity.sources import SourceFile, Version
 
 MOST_EXAMINED = 100  # pairs for which evidence is gathered; the rest are only listed
+MOST_FILES = 4  # likewise, of one pair's matching files
 _FEWEST_LINES = 3  # of a file whose sameness is worth telling
 _Trait = TypeVar("_Trait", bound=Hashable)
 
@@ -30,6 +32,7 @@ class Member:
     faults: Mapping[Hashable, str] = field(default_factory=dict)
     wrong_outputs: Mapping[Hashable, str] = field(default_factory=dict)
     programs: Mapping[str, str] = field(default_factory=dict)  # by path, the assignment that a file was graded for
+    known_as: Literal["solution", "reference"] | None = None  # where it is no student's work
 
 
 @dataclass(frozen=True)
@@ -51,22 +54,45 @@ class Identical:
 
 
 class Classroom:
-    """A class, with the earlier submissions and libraries that it is also compared with, and its starter code."""
+    """A class, with its starter code and all that it is compared with.
+
+    `members` are the `size` students, then the archive, then from `submissions` on the `known` code: the course's
+    solution and the references. The solution is ranked as one more submission, since it may be as close to honest work
+    as a classmate is. The references come last, and stay out of the class's ranking.
+    """
 
     def __init__(
-        self, students: Sequence[Member], archive: Sequence[Member] = (), starter: Sequence[SourceFile] = ()
+        self,
+        students: Sequence[Member],
+        archive: Sequence[Member] = (),
+        starter: Sequence[SourceFile] = (),
+        known: Sequence[Member] = (),
     ) -> None:
-        self.members = [*students, *archive]
+        self.members = [*students, *archive, *sorted(known, key=lambda member: member.known_as == "reference")]
+        self.submissions = len(students) + len(archive)
+        self._ranked = sum(member.known_as != "reference" for member in self.members)
         self.size = len(students)
         self.starter = [profile_of(source) for source in starter]
         with _without_cycle_collection():
             self.profiles = [[profile_of(source) for source in member.files] for member in self.members]
-        self.ranking = Ranking(self.profiles, self.size, self.starter)
+        self.ranking = Ranking(self.profiles[: self._ranked], self.size, self.starter)
 
     @cached_property
     def offered(self) -> list[Pair]:
-        """The pairs that are worth a look, best first."""
-        return self.ranking.pairs()
+        """The pairs that are worth a look: those with known code and then the rest, each best first."""
+        pairs = [*self.ranking.pairs(), *self._reference_pairs()]
+        return sorted(pairs, key=lambda pair: (not self.is_known(pair), -pair.score))
+
+    def is_known(self, pair: Pair) -> bool:
+        """Say whether a pair's second member is the course's solution or a reference."""
+        return pair.second >= self.submissions
+
+    def _reference_pairs(self) -> Iterator[Pair]:
+        for number in range(self._ranked, len(self.members)):
+            for reference in self.profiles[number]:
+                for student in range(self.size):
+                    if matches := reference_matches(self.profiles[student], reference, self.starter):
+                        yield Pair(student, number, round(matches[0].score, 4), tuple(matches))
 
     @property
     def examined(self) -> list[Pair]:
@@ -91,12 +117,14 @@ class Classroom:
 
     def shared_features(self, match: Match) -> dict[int, float]:
         """Return the weight of each piece of code that counts and that both files hold."""
+        if match.norm is NORM:
+            return shared_with_reference(match, self.starter)
         return self.ranking.indexes[match.norm.language].shared(match.first, match.second)
 
     def rare_in_common(self, traits: Sequence[Collection[_Trait]]) -> Iterator[tuple[Pair, dict[_Trait, int]]]:
         """Given each member's traits, yield the examined pairs that share rare ones, and how many have each."""
         holders = Counter(trait for own in traits for trait in own)
-        most = min(max(len(self.members) // 5, 2), 10)
+        most = min(max(self.submissions // 5, 2), 10)
         for pair in self.examined:
             both = (trait for trait in traits[pair.first] if trait in traits[pair.second])
             if rare := {trait: holders[trait] for trait in both if holders[trait] <= most}:

@@ -90,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
     if request.marks_only:
         ending = f"{LEFT_OUT} 코드 유사도도 그때 비교한다."
     else:
-        ending = compare_class(folder, args.archive, args.starter)
+        ending = compare_class(folder, request.course, args.archive, args.starter)
     say(*_summary(grading, overrides, folder.changes_since(before)), ending)
     return 0
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from auditor.cache.storage import write_atomically
 from auditor.commands.options import add_similarity_options
+from auditor.course.model import load_course
+from auditor.similarity.known_code import known_code
 from auditor.similarity.members import read_archive, read_class, read_starter
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable
@@ -19,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("path", type=Path, metavar="DIR", help="제출물을 모은 폴더나 zip 파일, 또는 git 주소를 한 줄씩 적은 파일")
     add_similarity_options(parser)
+    add("--course", type=Path, metavar="FILE", help="과목 파일. 거기에 적힌 풀이와도 비교한다")
     add("--all", action="store_true", help="살펴볼 만한 쌍만이 아니라 모든 쌍을 출력한다")
     add("--format", choices=("text", "json"), default="text", help="출력 형식 (기본: text)")
     add("--out", type=Path, metavar="FILE.html", help="겹치는 부분을 나란히 보여 주는 조교용 문서를 쓴다")
@@ -28,10 +31,11 @@ def run(args: argparse.Namespace) -> int:
     if args.out:
         _check_target(args.out)
     starter = read_starter(args.starter)
+    known = known_code(load_course(args.course) if args.course else None)
     with tempfile.TemporaryDirectory(prefix="auditor-similarity-") as scratch:
         students = read_class(args.path, Path(scratch, "class"), [*args.archive, *args.starter])
         archive = read_archive(args.archive, Path(scratch), [student.name for student in students])
-        classroom = Classroom(students, archive, starter)
+        classroom = Classroom(students, archive, starter, known)
         if args.out:
             page = similarity_page(classroom)
             try:

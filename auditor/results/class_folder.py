@@ -298,7 +298,7 @@ class ClassFolder:
         beside = ("term.csv", "term.xlsx", "similarity.html")
         linked = [name for name in beside if name in files or (self.root / name).is_file()]
         files["failures.json"] = json.dumps(failures, indent=1).encode()
-        files |= cohort_files(audits.values(), failures, self.waiting(), gathering, linked)
+        files |= cohort_files(audits.values(), failures, self.waiting(), gathering, linked, self.state.overlaps)
         self.note_copies(write_files(self.root, files))
 
     def note_copies(self, copies: Collection[Path]) -> None:

@@ -18,6 +18,7 @@ from auditor.results.hand_ins import Choice, Slot, Standing
 from reports.gradebook.class_list import Student
 from reports.gradebook.sheet import key
 from reports.record.model import AssignmentResult, Audit, LatePolicy, ManualItem, Model, Rubric
+from reports.staff.overlaps import Overlap
 
 STATE = "_state"
 OVERVIEW_FILES = ("index.html", "grades.csv", "failures.json", "term.csv", "term.xlsx")
@@ -135,6 +136,7 @@ class State(BaseModel):
     roster: list[Student] = []
     archives: list[str] = []  # the folders last given for the similarity pass
     starters: list[str] = []
+    overlaps: list[Overlap] = []  # what that pass last found
 
     @property
     def handed_in(self) -> set[str]:

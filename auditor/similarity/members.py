@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from auditor.cohort.listing import list_class
+from auditor.course.model import Course
 from auditor.intake.repository import is_git_dir
 from auditor.intake.submission import Selection, name_of, open_submission
 from auditor.replay.manifest import MANIFEST, Manifest
@@ -16,12 +17,13 @@ from auditor.results.class_folder import ClassFolder
 from auditor.results.output import write_files
 from auditor.results.saved_code import load_code, sources_of, uploads_of, versions_of
 from auditor.results.state import path_from
+from auditor.similarity.known_code import known_code
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.record.model import Audit
 from reports.staff.fault_kinds import certain_faults, kind_of, label_of
-from reports.staff.similarity import PAGE, similarity_page
+from reports.staff.similarity import PAGE, overlaps, similarity_page
 from rules.classroom import Classroom, Member
 from rules.similarity.sources import SourceFile, Version, read_sources
 
@@ -120,7 +122,7 @@ def _wrong_outputs(folder: Path, audit: Audit) -> Mapping[Hashable, str]:
     return outputs
 
 
-def compare_class(folder: ClassFolder, archives: Sequence[Path], starters: Sequence[Path]) -> str:
+def compare_class(folder: ClassFolder, course: Course, archives: Sequence[Path], starters: Sequence[Path]) -> str:
     """Write the TA's page, and return a line about it. No mark rests on it, so a failure is only reported.
 
     The folder remembers its archives and starter code until others are given.
@@ -130,12 +132,12 @@ def compare_class(folder: ClassFolder, archives: Sequence[Path], starters: Seque
         state.starters = [path_from(folder.root, path) for path in starters] or state.starters
     linked = (folder.root / PAGE).is_file()  # from the overview
     try:
-        found = _write_page(folder, _present(folder, state.archives), _present(folder, state.starters))
+        found = _write_page(folder, course, _present(folder, state.archives), _present(folder, state.starters))
     except InputError as error:
         return f"코드 유사도는 새로 비교하지 못했다. {error}"
     except Exception as error:
         return f"코드 유사도는 내부 오류({log_error(error, 'similarity')})로 새로 비교하지 못했다."
-    if not linked:
+    if not linked or folder.state.overlaps != state.overlaps:
         folder.write_overview(tables=False)
     return f"코드 유사도({found}): {folder.root / PAGE}"
 
@@ -148,12 +150,14 @@ def _present(folder: ClassFolder, remembered: Sequence[str]) -> list[Path]:
     return [path for path in paths if path.exists()]
 
 
-def _write_page(folder: ClassFolder, archives: Sequence[Path], starters: Sequence[Path]) -> str:
+def _write_page(folder: ClassFolder, course: Course, archives: Sequence[Path], starters: Sequence[Path]) -> str:
     students = [_audited_member(name, folder.folder_of(name), folder.audit(name)) for name in folder.names()]
     students += [Member(name, [], [reason]) for name, reason in folder.failures().items()]
     with tempfile.TemporaryDirectory(prefix="auditor-similarity-") as scratch:
         archive = read_archive(archives, Path(scratch), [student.name for student in students])
-        classroom = Classroom(students, archive, read_starter(starters))
-        folder.note_copies(write_files(folder.root, {PAGE: similarity_page(classroom)}))
+        classroom = Classroom(students, archive, read_starter(starters), known_code(course))
+        folder.note_copies(write_files(folder.root, {PAGE: similarity_page(classroom, folder.names())}))
+    with folder.editing() as state:
+        state.overlaps = overlaps(classroom)
     same = f", 여러 제출물에 똑같이 있는 파일 {len(classroom.identical)}개" if classroom.identical else ""
     return f"살펴볼 쌍 {len(classroom.offered)}개{same}"

@@ -27,6 +27,7 @@ from reports.staff.concerns import (
     stakes_text,
 )
 from reports.staff.fault_kinds import FaultKind, common_label
+from reports.staff.overlaps import Overlap, among
 from reports.staff.summary import Fault, Mark, Summary, report_link, summarise
 from reports.student.words import HELD, OUTCOMES, STATUSES
 
@@ -59,6 +60,7 @@ def cohort_files(
     waiting: Collection[str] = (),
     gathering: int = 0,
     beside: Collection[str] = (),
+    overlaps: Iterable[Overlap] = (),
 ) -> dict[str, bytes]:
     """Return the contents by path within the class's folder.
 
@@ -95,6 +97,7 @@ def cohort_files(
         waiting=waiting,
         gathering=gathering,
         beside=beside,
+        overlaps=among(overlaps, {s.name for s in summaries if s.marks}) if "similarity.html" in beside else [],
         statuses=STATUSES,
         outcomes=OUTCOMES,
         link=report_link,

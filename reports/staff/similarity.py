@@ -1,7 +1,7 @@
 """Shared code, for the TA: a page, a table for the terminal, and JSON. Each states facts and no verdict."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,17 +12,20 @@ from scipy.sparse.csgraph import connected_components
 from reference_impls.common.text import printable
 from reports.layout.listing import highlighted
 from reports.layout.pages import page
-from rules.classroom import Classroom
+from reports.staff.overlaps import Overlap
+from reports.staff.summary import report_link
+from rules.classroom import MOST_FILES, Classroom
 from rules.finding import Excerpt
 from rules.rule import remarks_on, rules_in
 from rules.similarity.passages import passages
 from rules.similarity.ranking import Match, Pair
+from rules.similarity.references import LINE
 from rules.similarity.sources import SourceFile
 
 PAGE = "similarity.html"
 _SIGNATURE = '<meta name="generator" content="auditor similarity">'
 _LANGUAGES = {"python": "Python", "java": "Java", "c++": "C, C++"}
-_MOST_FILES, _MOST_LINES = 4, 400  # shown for one pair, and for one of its files
+_MOST_LINES = 400  # shown of one file
 
 
 @dataclass(frozen=True)
@@ -43,19 +46,26 @@ class _Comparison:
     left_out: int
 
 
-def similarity_page(classroom: Classroom) -> bytes:
-    """Render the self-contained page."""
+def similarity_page(classroom: Classroom, reports: Collection[str] | None = None) -> bytes:
+    """Render the self-contained page. In a class's folder, `reports` names the students who have one to link to."""
     remarks = defaultdict(list)
     for remark in remarks_on(classroom):
         remarks[remark.pair].append(remark)
     comparisons = {
-        pair: [_comparison(classroom, match) for match in pair.matches[:_MOST_FILES]] for pair in classroom.examined
+        pair: [_comparison(classroom, match) for match in pair.matches[:MOST_FILES]] for pair in classroom.examined
     }
     return page(
         "similarity.html",
         signature=Markup(_SIGNATURE),
         classroom=classroom,
         names=[member.name for member in classroom.members],
+        in_class_folder=reports is not None,
+        links={
+            n: report_link(m.name)
+            for n, m in enumerate(classroom.members[: classroom.size])
+            if m.name in (reports or ())
+        },
+        reference_line=LINE,
         headline=_headline(classroom),
         groups=_groups(classroom.offered, len(classroom.members)),
         remarks=remarks,
@@ -65,6 +75,21 @@ def similarity_page(classroom: Classroom) -> bytes:
         common=_common_files(classroom),
         unread=unread(classroom),
     ).encode()
+
+
+def overlaps(classroom: Classroom) -> list[Overlap]:
+    """Return what the class's overview lists, in the page's order."""
+    members, found = classroom.members, []
+    for each in classroom.identical:
+        students = [members[number].name for number in each.paths if number < classroom.size]
+        others = [members[number].name for number in each.paths if number >= classroom.size]
+        found.append(Overlap(students, others, next(iter(each.paths.values())), None, "identical"))
+    for rank, pair in enumerate(classroom.offered, 1):
+        names = [members[pair.first].name, members[pair.second].name]
+        own = 2 if pair.second < classroom.size else 1
+        anchor = f"pair-{rank}" if rank <= len(classroom.examined) else "ranking"
+        found.append(Overlap(names[:own], names[own:], pair.matches[0].first.source.path, pair.score, anchor))
+    return found
 
 
 def is_similarity_page(path: Path) -> bool:
@@ -91,6 +116,16 @@ def similarity_json(classroom: Classroom, pairs: Sequence[Pair]) -> dict[str, ob
                 else [],
             }
             for pair in pairs
+            if not classroom.is_known(pair)
+        ],
+        "known": [
+            {
+                "a": classroom.members[pair.first].name,
+                "kind": classroom.members[pair.second].known_as,
+                "score": pair.score,
+                "files": [pair.matches[0].first.source.path, pair.matches[0].second.source.path],
+            }
+            for pair in filter(classroom.is_known, classroom.offered)
         ],
         "identical": [
             {
@@ -106,17 +141,18 @@ def similarity_json(classroom: Classroom, pairs: Sequence[Pair]) -> dict[str, ob
 def similarity_text(classroom: Classroom, pairs: Sequence[Pair]) -> str:
     """Return a line for each pair, under a headline."""
     lines = [_headline(classroom)]
-    for pair in pairs:
+    for each in classroom.identical:
+        holders = ", ".join(f"{classroom.members[number].name} ({path})" for number, path in each.paths.items())
+        lines.append(f"똑같은 파일({each.lines:,}줄)  {holders}".replace("\n", " "))
+    known = filter(classroom.is_known, classroom.offered)
+    for pair in [*known, *(pair for pair in pairs if not classroom.is_known(pair))]:
         first, second = classroom.members[pair.first].name, classroom.members[pair.second].name
-        if pair.second >= classroom.size:
+        if classroom.size <= pair.second < classroom.submissions:
             second += " [보관]"
         if pair.matches:
             first += f" ({pair.matches[0].first.source.path})"
             second += f" ({pair.matches[0].second.source.path})"
         lines.append(f"{pair.score:.2f}  {first}  ↔  {second}".replace("\n", " "))
-    for each in classroom.identical:
-        holders = ", ".join(f"{classroom.members[number].name} ({path})" for number, path in each.paths.items())
-        lines.append(f"똑같은 파일({each.lines:,}줄)  {holders}".replace("\n", " "))
     return printable("\n".join(lines))
 
 
@@ -131,20 +167,25 @@ def unread(classroom: Classroom) -> list[tuple[str, str]]:
 
 
 def _headline(classroom: Classroom) -> str:
-    archived = len(classroom.members) - classroom.size
+    archived = classroom.submissions - classroom.size
     pairs = classroom.size * (classroom.size - 1) // 2 + classroom.size * archived
     compared = f"제출물 {classroom.size:,}개"
     if archived:
         compared += f"와 보관 자료 {archived:,}개"
+    sentences = []
+    for kind, words in (("reference", "auditor의 공개된 참조 구현과"), ("solution", "과목의 풀이와")):
+        if close := {pair.first for pair in classroom.offered if classroom.members[pair.second].known_as == kind}:
+            sentences.append(f"제출물 {len(close):,}개의 코드가 {words} 많이 겹친다.")
     holders = {number for each in classroom.identical for number in each.paths if number < classroom.size}
-    same = f"제출물 {len(holders):,}개에는 다른 제출물의 것과 똑같은 파일이 있다." if holders else ""
-    if not classroom.offered and same:
-        return f"{compared}를 비교했다. {same}"
-    if not classroom.offered:
-        return f"{compared}에서 나온 {pairs:,}쌍 중 코드가 유난히 많이 겹치는 쌍은 없다."
-    return (
-        f"{compared}에서 나온 {pairs:,}쌍 중 {len(classroom.offered):,}쌍의 코드가 유난히 많이 겹친다. {same}".strip()
-    )
+    if offered := sum(not classroom.is_known(pair) for pair in classroom.offered):
+        sentences.append(f"{compared}에서 나온 {pairs:,}쌍 중 {offered:,}쌍의 코드가 유난히 많이 겹친다.")
+    elif sentences or holders:
+        sentences.insert(0, f"{compared}를 비교했다.")
+    else:
+        sentences.append(f"{compared}에서 나온 {pairs:,}쌍 중 코드가 유난히 많이 겹치는 쌍은 없다.")
+    if holders:
+        sentences.append(f"제출물 {len(holders):,}개에는 다른 곳의 것과 똑같은 파일이 있다.")
+    return " ".join(sentences)
 
 
 def _groups(pairs: Sequence[Pair], size: int) -> list[tuple[list[int], list[int]]]:

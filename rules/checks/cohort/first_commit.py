@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cache
 
 from reference_impls.common.text import quote
-from rules.classroom import Classroom, Remark
+from rules.classroom import MOST_FILES, Classroom, Remark
 from rules.history import Commit
 from rules.rule import Rule
 from rules.similarity.features import profile_of
@@ -23,22 +23,25 @@ _MOST = 0.5  # of the shared code
 
 @RULE.surveys
 def survey(classroom: Classroom) -> Iterator[Remark]:
+    """Each two matching files get a remark of their own, since they may have come in different commits."""
     features = cache(lambda source: frozenset(profile_of(source).features.tolist()))
+    versions_of = cache(lambda owner, source: classroom.members[owner].versions(source))
     for pair in classroom.examined:
-        match = pair.matches[0]
-        shared = classroom.shared_features(match)
-        items, commits = [], []
-        for owner, file in ((pair.first, match.first), (pair.second, match.second)):
-            member = classroom.members[owner]
-            versions = member.versions(file.source)
-            held = (number for number, version in enumerate(versions) if _holds(features(version.source), shared))
-            if (number := next(held, None)) is None:
-                items.append(f"{quote(member.name)}: 이 코드가 들어온 커밋을 알 수 없다.")
-            else:
-                commits.append(versions[number].commit)
-                items.append(f"{quote(member.name)}: {_described(versions[number], number, len(versions))}")
-        if commits:
-            yield Remark(RULE.id, pair, _headline(commits), tuple(items))
+        for match in pair.matches[:MOST_FILES]:
+            shared = classroom.shared_features(match)
+            sides = [(pair.first, match.first.source), (pair.second, match.second.source)]
+            items, commits = [], []
+            for owner, source in sides[:1] if classroom.is_known(pair) else sides:
+                versions = versions_of(owner, source)
+                label = f"{quote(classroom.members[owner].name)} {quote(source.path, 200)}"
+                held = (number for number, one in enumerate(versions) if _holds(features(one.source), shared))
+                if (number := next(held, None)) is None:
+                    items.append(f"{label}: 이 코드가 들어온 커밋을 알 수 없다.")
+                else:
+                    commits.append(versions[number].commit)
+                    items.append(f"{label}: {_described(versions[number], number, len(versions))}")
+            if commits:
+                yield Remark(RULE.id, pair, _headline(commits), tuple(items))
 
 
 def _holds(features: frozenset[int], shared: Mapping[int, float]) -> bool:
