@@ -1,4 +1,4 @@
-"""Each reference as a student might hand it in: one working file, with other names and no comments or annotations."""
+"""Each reference as one working file, with other names and no comments or parameter types."""
 
 import ast
 from importlib.resources import files
@@ -36,6 +36,7 @@ def renamed_copy(task):
     source = (files("reference_impls") / task / "algorithm.py").read_text(encoding="utf-8")
     source = source.replace("from reference_impls.common.errors import InputError", "InputError = ValueError")
     tree = ast.parse("import sys\n" + source + MAINS[task])
+    del tree.body[1]  # the docstring
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     tree.body = [node for node in tree.body if not isinstance(node, ast.FunctionDef) or node.name in used]
     own = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}

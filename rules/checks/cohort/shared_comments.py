@@ -20,7 +20,7 @@ def survey(classroom: Classroom) -> Iterator[Remark]:
     comments = classroom.texts(lambda file: filter(_is_long, file.comment_lines()))
     for pair, rare in classroom.rare_in_common(comments):
         ordered = sorted(rare, key=lambda text: (rare[text], -len(text), text))
-        items = tuple(f"{quote(text)} (제출물 {rare[text]}개)" for text in ordered)
+        items = tuple(f"{quote(text)} ({rare[text]}곳에 있다)" for text in ordered)
         yield Remark(RULE.id, pair, f"드문 주석 {len(rare)}줄이 글자까지 같다.", items)
 
 

@@ -22,5 +22,5 @@ def survey(classroom: Classroom) -> Iterator[Remark]:
     constants = classroom.texts(lambda file: filter(_DISTINCTIVE.fullmatch, file.constants()))
     for pair, rare in classroom.rare_in_common(constants):
         ordered = sorted(rare, key=lambda text: (rare[text], -len(text), text))
-        items = tuple(f"{quote(text)} (제출물 {rare[text]}개)" for text in ordered)
+        items = tuple(f"{quote(text)} ({rare[text]}곳에 있다)" for text in ordered)
         yield Remark(RULE.id, pair, f"드문 숫자나 문자열 {len(rare)}개가 같다.", items)
