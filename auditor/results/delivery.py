@@ -16,6 +16,7 @@ from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
 from auditor.results.hand_ins import HandIn, Slot, Upload
 from auditor.results.joining import narrowed, shelve
+from auditor.results.output import contents_of
 from auditor.results.saving import publish
 from auditor.results.state import Member, State, basis_of
 from reports.gradebook.class_list import Student
@@ -246,15 +247,19 @@ class Delivery:
         fingerprint, state = outcome.audit.submission.fingerprint, self.folder.state
         standings, saved = self.folder.standings(name), self.folder.readable_record(name)
         shown = {result.id: result for result in saved.assignments} if saved else {}
-        taken, blanks = [], []
+        explained = contents_of(self.folder.folder_of(name)).explained
+        taken, blanks, carried = [], [], []
         for result in results:
             id, counts, slot = result.id, standings[result.id].counts, state.members[name].slots[result.id]
             if counts and counts.came_in(fingerprint):
                 # The same program in another assignment's upload leaves a sound result alone.
                 is_shown = saved and id in shown and counts.came_in(submission_of(saved, id).fingerprint)
                 is_sound = is_shown and not state.staleness(slot, shown[id])
+                is_sound = is_sound and (id in explained or outcome.audit.settings.marks_only)
                 if counts.fingerprint == fingerprint or self.request.only or not is_sound:
                     taken.append(id)
+                else:
+                    carried.append(id)
             elif not slot.hand_ins and result.status == "absent":
                 blanks.append(id)  # it shows that nothing came, until something does
         if not taken and saved:
@@ -263,7 +268,7 @@ class Delivery:
             shelve(self.folder.root, name, outcome, id)
         if taken or blanks or not saved:
             empty = [result.id for result in results if result.status == "absent"]
-            publish(self.folder, narrowed(outcome, [*taken, *blanks]), self.request, stamp, empty)
+            publish(self.folder, narrowed(outcome, [*taken, *blanks]), self.request, stamp, [*empty, *carried])
 
 
 def _brings_another(new: HandIn, earlier: Sequence[HandIn]) -> bool:

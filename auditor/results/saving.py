@@ -41,19 +41,19 @@ def with_hand_in_facts(outcome: Outcome, session: Session) -> Outcome:
 
 
 def publish(
-    folder: ClassFolder, outcome: Outcome, request: Request, stamp: str | None = None, empty: Collection[str] = ()
+    folder: ClassFolder, outcome: Outcome, request: Request, stamp: str | None = None, others: Collection[str] = ()
 ) -> Audit:
     """Join an outcome with what its folder holds, grade it and save it.
 
     An audit that only read the code replaces no mark, and one of the marks only replaces no full audit of the same.
-    The stamp also goes to the assignments for which the upload is `empty`, so that a second run can reuse the audit.
+    The stamp also goes to the `others` for which the upload has nothing new, so that a second run can reuse the audit.
     """
     new = outcome.audit
     name = normal(new.submission.name)
     request = request.corrected(corrections_for(folder, name))
     keys = {result.id: _explained_key(new, result, request) for result in new.assignments}
     with folder.locked():
-        stamps = {id: stamp for id in (*keys, *empty) if stamp}
+        stamps = {id: stamp for id in (*keys, *others) if stamp}
         is_full = new.settings.ran and not new.settings.marks_only
         explained = {r.id: keys[r.id] for r in new.assignments if is_full and r.status != "not-checked"}
         earlier, kept = folder.readable_record(name), set()

@@ -12,6 +12,7 @@ from reports.gradebook.sheet import key
 from reports.gradebook.times_table import StatedTime
 from reports.grading.lateness import in_course_zone
 from reports.record.model import Override
+from reports.record.overrides import said_about
 
 _REASON = "조교가 제출 기록을 확인했다"
 Slots = Collection[tuple[str, str]]  # submissions, each with an assignment
@@ -26,7 +27,13 @@ def state_times(folder: ClassFolder, table: Sequence[StatedTime], others: dateti
     slots = [(name, id) for name, id in among if id in terms and terms[id].due and folder.readable_record(name)]
     times, strangers = _matched(folder, table, slots)
     if others:
-        times |= {slot: others for slot in slots if slot not in times and _needs_time(folder, *slot)}
+        untimed = [slot for slot in slots if slot not in times and _needs_time(folder, *slot)]
+        if len(ids := sorted({id for _, id in untimed})) > 1 and len({terms[id].due for id in ids}) > 1:
+            raise InputError(
+                f"기한이 다른 과제({', '.join(ids)})에 한 시각을 줄 수는 없다. "
+                "cohort 명령에 --only 옵션과 함께 주거나 --times 표를 쓴다."
+            )
+        times |= dict.fromkeys(untimed, others)
     made, repeated = [], []
     for (name, id), time in times.items():
         time = in_course_zone(time, terms[id].due or "", terms[id].late)
@@ -82,7 +89,11 @@ def _labels(folder: ClassFolder, slots: Slots) -> Mapping[tuple[str, str], set[s
 
 
 def _needs_time(folder: ClassFolder, name: str, id: str) -> bool:
+    """Say whether nothing tells a hand-in's time, or only commits that leave its mark held."""
     audit = folder.audit(name)
-    known = next((result.hand_in for result in audit.assignments if result.id == id), None)
-    is_stated = any(d.override.submitted and d.override.assignment == id and not d.lapsed for d in audit.decisions)
-    return not (is_stated or (known and (known.at or known.late is False)))
+    result = next((result for result in audit.assignments if result.id == id), None)
+    known = result.hand_in if result else None
+    if result is None or known is None or not known.strict or any(said.submitted for said in said_about(audit, id)):
+        return False
+    is_proposed = any(line.kind == "late" and line.points for line in result.charges)
+    return not (known.at or known.late is False or (known.committed and not is_proposed))

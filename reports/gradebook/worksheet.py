@@ -131,10 +131,13 @@ def _times(sheet: Sheet, row: int, column: int) -> Times:
     """Read a row's dates. The status is a list joined by dashes, in which only an extension has a date."""
     place, cells = f"{sheet.path}:{sheet.lines[row]}", sheet.rows[row]
     extension, due, draft = None, None, False
-    for header, cell in zip(sheet.header[_NAME + 1 : column], cells[_NAME + 1 : column], strict=True):
-        if _DUE.fullmatch(key(header)):
+    # The cut-off date follows the due date, and a translation may call both a deadline.
+    deadlines = sheet.columns(_DUE.fullmatch)
+    for index in range(_NAME, column):
+        header, cell = sheet.header[index], cells[index]
+        if index in deadlines[:1]:
             due = read_time(cell, place)
-        elif not _OTHER_DATES.fullmatch(key(header)):
+        elif index not in deadlines and not _OTHER_DATES.fullmatch(key(header)):
             for part in key(cell).split(" - "):
                 draft = draft or bool(_DRAFT.fullmatch(part.rstrip(" -")))
                 if match := _EXTENSION.search(part):

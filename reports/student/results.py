@@ -55,11 +55,11 @@ def _introduction(review: Review, assignment: AssignmentResult) -> Iterator[str]
     yield from (adaptation for adaptation in assignment.adaptations if adaptation not in told)
     yield from _result(review, assignment)
     yield routine_checks(review, assignment)
-    yield from (assignment.reason, assignment.remedy)
+    yield from (assignment.reason, assignment.remedy, assignment.hold if assignment.hold != assignment.reason else "")
     waiting = unmarked_items(review.audit, assignment)
     if assignment.score is None and waiting:
         yield f"조교가 채점할 항목({', '.join(item.title for item in waiting)})이 남아 있어 아직 등급이 없다."
-    elif assignment.score is None and not assignment.reason:
+    elif assignment.score is None and not (assignment.reason or assignment.hold):
         yield "결과를 판정하는 검사를 끝내지 못해 등급을 보류한다. 조교가 확인해서 정한다."
     yield _first_fix(review, assignment)
 

@@ -77,6 +77,19 @@ def test_a_submission_without_history_does_not_escape_the_deadline_for_commits(r
     assert marks(room) == {"kim": "100"}
 
 
+def test_one_time_for_all_goes_only_to_those_who_have_none(dated):
+    commit(dated, "pass", "2026-04-19")
+    dated.write({"in/lee/A1.py": "pass"})
+    assert dated.cohort() == dated.run("report", "--submitted", "2026-04-22T10:00") == 0
+    assert marks(dated) == {"kim": "100", "lee": "80"}
+
+
+def test_one_time_is_refused_for_assignments_with_different_deadlines(room):
+    room.course(top=LATE, A1=DUE, A2=DUE.replace("04-20", "05-20"))
+    room.write({"in/kim/A1.py": "pass", "in/kim/A2.py": "pass"})
+    assert (room.cohort(), room.run("report", "--submitted", "2026-05-19T10:00")) == (0, 2)
+
+
 def test_canvas_may_take_its_late_mark_back(room):
     room.course(top=LATE, A1=DUE)
     for name in ("lee_LATE_12_901_A1.py", "lee_12_901_A1.py"):

@@ -116,7 +116,10 @@ def test_an_unchanged_program_beside_the_next_assignment_is_no_new_hand_in(room)
     room.write({"in/kim/A1.py": "major"})
     assert room.cohort() == room.run("report", *room.overrides(DISMISS)) == 0
     room.write({"in/kim/A2.py": "minor", "in/kim/README.md": "two"})
-    assert room.cohort() == room.cohort("in", "--only", "A1") == 0
+    assert room.cohort() == room.cohort() == 0
+    audits = len(room.audits)
+    assert room.cohort() == 0 and len(room.audits) == audits
+    assert room.cohort("in", "--only", "A1") == 0
     assert room.export(["kim"]) == {"kim": "99.00"}
 
 
