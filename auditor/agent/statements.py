@@ -1,6 +1,7 @@
 """What each statement of the program reads and may change, from the interpreter's own parse of its file."""
 
 import ast
+import itertools
 import types
 
 from .session import Any, FrameType  # noqa: F401
@@ -69,11 +70,11 @@ class Statement(object):
             variable = None if id(part) in within else _variable(part)
             if variable is None or variable.root in inner:
                 continue
-            is_changed = not isinstance(part.ctx, ast.Load)
+            groups = [self.reads] if isinstance(part.ctx, ast.Load) else [self.writes]
             if isinstance(node, ast.Expr) and getattr(node.value, "func", None) is part and variable.steps:
-                variable, is_changed = Variable(variable.root, variable.steps[:-1]), True  # as in `found.append(x)`
-            group = self.writes if is_changed else self.reads
-            for each in (variable.holder(), variable):
+                variable = Variable(variable.root, variable.steps[:-1])  # as in `found.append(x)`
+                groups.append(self.writes)
+            for group, each in itertools.product(groups, (variable.holder(), variable)):
                 if each.text not in [known.text for known in group]:
                     group.append(each)
 

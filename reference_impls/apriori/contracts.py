@@ -23,6 +23,7 @@ from reference_impls.common.text import quote
 
 _ENOUGH = 3  # distinct numbers, before a line is said to follow a pattern
 _PRINTED = 0.0051  # how far a number moves when it is written with two decimals
+_COARSE = 5  # how far a confidence moves, in points, if it and both its supports are rounded to whole percents
 _LATE_ROUNDING = "계산과 비교에는 나눈 값을 그대로 쓰고, 반올림은 백분율로 바꿔 결과를 쓸 때에만 한다."
 
 
@@ -57,7 +58,9 @@ def _lost(case: Case, history: History, itemsets: Itemsets, lost: set[Items], ke
     limits = (percent, percent / 100, percent * mining.total / 100, mining.least, percent * mining.total // 100)
 
     def is_threshold(step: Step) -> bool:
-        return any(is_number(value) and math.isclose(value, limit) for value in step.inputs for limit in limits)
+        """Any number but a level's size may be a count or a limit, rightly or wrongly worked out."""
+        sizes = range(len(itemset) - 2, len(itemset) + 2)
+        return any(value not in sizes or value in limits for value in step.inputs if is_number(value))
 
     test = _dropping_test(history, itemsets, itemset, kept) or _dropping_filter(history, itemsets, itemset, kept)
     if test is None and (handing := _partial_handover(history, itemsets, itemset, kept)):
@@ -68,7 +71,7 @@ def _lost(case: Case, history: History, itemsets: Itemsets, lost: set[Items], ke
             f"{observed}, 여기서 넘기는 것에는 들어 있지 않아 그 규칙이 나오지 않는다.",
             "크기가 2 이상인 모든 단계의 빈발 집합에서 규칙을 만든다.",
         )
-    elif test and not is_threshold(test) and (at := _blamed(test, itemsets, itemset)):
+    elif test and not is_threshold(test) and (at := _blamed(test, itemsets, itemset, kept, mining)):
         yield Breach(
             "frequent-kept",
             at,
@@ -115,8 +118,10 @@ def _dropping_filter(history: History, itemsets: Itemsets, lost: Items, kept: se
 def _partial_handover(history: History, itemsets: Itemsets, lost: Items, kept: set[Items]) -> Step | None:
     """Return the last call that is given just the itemsets of the output, out of a collection with the lost one."""
     for step in (step for step in reversed(history.steps) if step.calls):
-        given = (itemsets.held(value) for call in step.calls for value in call.arguments.values())
-        if kept and kept in given and any(kept < held for held in _sources(step, itemsets, lost)):
+        arguments = (value for call in step.calls for value in call.arguments.values())
+        given = [itemsets.held(value) for value in arguments if not itemsets.single(value)]
+        is_whole = any(lost in held for held in given)
+        if kept and kept in given and not is_whole and any(kept < held for held in _sources(step, itemsets, lost)):
             return step
     return None
 
@@ -127,14 +132,17 @@ def _sources(step: Step, itemsets: Itemsets, lost: Items) -> list[frozenset[Item
     return [held for held in read if lost in held and len(held) > 1]
 
 
-def _blamed(test: Step, itemsets: Itemsets, lost: Items) -> Step | None:
-    """A test that looks subsets up is to blame only if they are all there to be found.
+def _blamed(test: Step, itemsets: Itemsets, lost: Items, kept: set[Items], mining: Mining) -> Step | None:
+    """A test that looks subsets up is to blame only if it has them all, or a list of none but infrequent itemsets.
 
-    If the one that it looks for is there in another order, the line that made it so is.
+    If the one that it looks for is there in another order, the line that made it so is. Otherwise the test must
+    have let another itemset of this size pass, or it may be the list that is the wrong one.
     """
     subsets = {lost - {item} for item in lost}
     collections = [value for value in test.reads.values() if not itemsets.single(value) and itemsets.held(value)]
-    if not any(subsets <= itemsets.held(value) or lost in itemsets.held(value) for value in collections):
+    tables = [held for held in map(itemsets.held, collections) if lost not in held or subsets <= held]
+    frequent = set(map(frozenset, mining.counts))
+    if not tables or not all(subsets <= held or frequent.isdisjoint(held) for held in tables):
         return None
     for name, value in test.reads.items():
         if itemsets.single(value) in subsets and isinstance(value, tuple):
@@ -142,7 +150,7 @@ def _blamed(test: Step, itemsets: Itemsets, lost: Items) -> Step | None:
             is_in_order = list(value) == sorted(value, key=str if isinstance(value[0], str) else int)
             if value not in stored and not is_in_order:
                 return test.writer(name) or test
-    return test
+    return test if any(len(items) == len(lost) for items in kept) else None
 
 
 def _maker_without(history: History, itemsets: Itemsets, lost: Items) -> Activation | None:
@@ -195,7 +203,10 @@ def _wrong_columns(
                 "조건과 결론을 합친 집합의 지지도를 쓴다.",
             )
     wrong = [index for index, (_, confidence) in enumerate(exact) if abs(confidences[index] - confidence) > _PRINTED]
-    if len(wrong) >= _ENOUGH and all(map(_is_whole, confidences)):
+    is_near = all(
+        abs(written - confidence) <= _COARSE for written, (_, confidence) in zip(confidences, exact, strict=True)
+    )
+    if len(wrong) >= _ENOUGH and is_near and all(map(_is_whole, confidences)):
         for step, _ in _makers(history, confidences)[:1]:
             observed = _column_error(rules[wrong[0]], "신뢰도", exact[wrong[0]][1], confidences[wrong[0]])
             yield Breach(

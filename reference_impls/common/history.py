@@ -156,11 +156,13 @@ def origin(step: Step, is_wrong: Callable[[object], bool]) -> Step | Activation:
         if made := next(inner, None):
             step = made
             continue
-        writers = (step.writer(name) for name, value in step.reads.items() if is_wrong(value))
-        earlier = next(filter(None, writers), None)
-        if earlier is None or step.kind == "update":
+        wrong = [name for name, value in step.reads.items() if is_wrong(value)]
+        earlier = next(filter(None, map(step.writer, wrong)), None)
+        is_spoiled_here = any(is_wrong(value) and name not in wrong for name, value in step.writes.items())
+        if earlier is None or (step.kind == "update" and is_spoiled_here):
             return step
-        if earlier.kind == "loop":
+        # A value that was not wrong when it was last written has been changed through some other name.
+        if earlier.kind == "loop" or not any(map(is_wrong, earlier.writes.values())):
             return step.activation
         step = earlier
 

@@ -14,7 +14,6 @@ from reference_impls.common.history import (
     Step,
     atoms,
     decisions,
-    is_number,
     origin,
     overlap,
     parts,
@@ -26,6 +25,7 @@ from reference_impls.decision_tree.checked_probes import listed_case
 from reference_impls.decision_tree.comparison import read_output
 from reference_impls.decision_tree.files import certain_of, problem_of
 from reference_impls.decision_tree.identification import agreed_cases
+from reference_impls.decision_tree.methods import Method
 from reference_impls.decision_tree.nodes import Node, Reader, commonest, told, tree_of
 from reference_impls.decision_tree.splits import poor_splits
 from reference_impls.decision_tree.variants import OWN_MAJORITY
@@ -66,12 +66,19 @@ def breaches(case: Case, outputs: Files, history: History) -> Iterator[Breach]:
 
 
 def _endless(root: Node, columns: int) -> Iterator[Breach]:
-    """A tree may split on each attribute once without dividing the rows, and no more often than that."""
+    """A tree may split on each attribute once without dividing the rows, and no more often than that.
+
+    If some split would gain, or the rows are of one class, the fault may as well lie in the scores.
+    """
     path = [root]
     while path[-1].children:
         path.append(path[-1].children[-1])
     alike = [node for node in path if node.counts == path[-1].counts]
-    if len(alike) > columns + 1 and (call := alike[-1].activation.caller):
+    rows = tuple(alike[0].rows)
+    is_stuck = (
+        rows and len(alike[0].counts) > 1 and all(score <= 0 for score, _, _ in Method("gain").scored_splits(rows))
+    )
+    if len(alike) > columns + 1 and is_stuck and (call := alike[-1].activation.caller):
         yield Breach(
             "same-rows",
             call,
@@ -113,7 +120,7 @@ def _answer_of(root: Node, leaf: Node, reader: Reader) -> str | None:
     stored = (
         value for step in reversed(leaf.activation.steps) if step.kind != "loop" for value in step.writes.values()
     )
-    return next(filter(None, map(reader.answer, stored)), None)
+    return next(filter(None, (reader.answer(value) for value in stored if isinstance(value, str))), None)
 
 
 def _wrong_leaf(root: Node, leaf: Node, reader: Reader, given: str) -> Iterator[Breach]:
@@ -140,21 +147,29 @@ def _wrong_leaf(root: Node, leaf: Node, reader: Reader, given: str) -> Iterator[
 
 
 def _stop_test(root: Node, leaf: Node, reader: Reader) -> Step | None:
-    """Return the test at which a leaf went another way than every node that was split, if that test is to blame."""
-    inner = [node for node in root.walk() if node.children]
+    """Return the test that ended a leaf's call and no split node's, if it did so with an attribute still at hand."""
+    inner, steps = [node for node in root.walk() if node.children], leaf.activation.steps
     usual = decisions(step for node in inner for step in node.activation.steps)
-    tests = (step for step in leaf.activation.steps if step.kind == "test" and step.place in usual)
-    test = next((step for step in tests if step.decision not in usual[step.place]), None)
+    ending = (step for step in steps if step.kind == "test" and step.line <= steps[-1].line <= step.last_line)
+    test = next((step for step in ending if step.decision not in usual.get(step.place, {step.decision})), None)
     if test is None or test.calls:
         return None
-    # A test of a score, or of a list that is used up, only obeys what was worked out before it.
-    if any(value is None or value == () or isinstance(value, (bool, float)) for value in test.reads.values()):
-        return None
-    if any(test.writer(name) and is_number(value) for name, value in test.reads.items()):
-        return None
+    varied = [column for column in range(len(reader.header) - 1) if len({row[column] for row in leaf.rows}) > 1]
+
+    def is_sound(name: str, value: object) -> bool:
+        """A score, a flag or a list without that attribute was worked out elsewhere, and the test only obeys it."""
+        if isinstance(value, str) or (isinstance(value, int) and not isinstance(value, bool)):
+            return isinstance(value, str) or test.writer(name) is None
+        if value is leaf.given:
+            cells = reader.cells(value) or Counter()
+            return any(all(cells[row[column]] for row in leaf.rows) for column in varied)
+        return any(column in parts(value) or reader.header[column] in parts(value) for column in varied)
+
     # Where another node as deep was split, this one lacks an attribute for some other reason.
     depth = len(list(leaf.activation.outer()))
-    return None if any(len(list(node.activation.outer())) >= depth for node in inner) else test
+    is_deepest = all(len(list(node.activation.outer())) < depth for node in inner)
+    unsound = [name for name, value in test.reads.items() if not is_sound(name, value)]
+    return test if is_deepest and not unsound else None
 
 
 def _wrong_turn(history: History, root: Node, reader: Reader, query: Row, label: str) -> Iterator[Breach]:

@@ -24,7 +24,7 @@ _CLASSES = ("unacc", "acc", "good")
 _LABELS, _COPIES = "001012011220022111", "753426135742631524"
 BASES = (1, math.log(2), math.log10(2), 1 / math.log2(3), 1 / math.log(2))  # what another logarithm multiplies by
 _ENOUGH = 3  # distinct values
-CLOSE = 2e-3  # a program may round, or add a little before it takes a logarithm
+_CLOSE = 2e-3  # a program may round, or add a little before it takes a logarithm
 _IMPURITIES: Mapping[str, tuple[Impurity, str, str]] = {  # each with the names of such functions, and its formula
     "엔트로피": (
         entropy,
@@ -82,7 +82,7 @@ def _impurity(calls: Sequence[Call], plausible: Sequence[Call]) -> Formula | Non
     """Recognise the impurity of an argument. The `plausible` calls must all fit, or the function may be a gain."""
     for (quantity, (impurity, _, remedy)), read, base in product(_IMPURITIES.items(), _READERS, BASES):
         expected = [(call, counts) for call in calls if (counts := _counts(call, read))]
-        off = [(c, n) for c, n in expected if abs(abs(c.value) - base * _of(impurity, n)) > CLOSE]
+        off = [(c, n) for c, n in expected if abs(abs(c.value) - base * _of(impurity, n)) > _CLOSE]
         fitting = [call for call, counts in expected if (call, counts) not in off]
         if len(telling_calls(fitting)) < _ENOUGH or any(call not in fitting for call in plausible):
             continue
@@ -114,13 +114,13 @@ def _misnamed(name: str, calls: Sequence[Call]) -> Formula | None:
 
 
 def _are_counts_or_shares(numbers: Counts) -> bool:
-    return all(number == round(number) for number in numbers) or abs(sum(numbers) - 1) <= CLOSE
+    return all(number == round(number) for number in numbers) or abs(sum(numbers) - 1) <= _CLOSE
 
 
 def _is_some_impurity(value: float, counts: Counts) -> bool:
     measures = [_of(impurity, counts) for impurity in (entropy, gini, error)] + [1 - _of(gini, counts)]
     weights = (1, sum(counts), sum(counts) / sum(map(int, _COPIES)))
-    return any(abs(abs(value) - math.prod(factors)) <= CLOSE for factors in product(measures, BASES, weights))
+    return any(abs(abs(value) - math.prod(factors)) <= _CLOSE for factors in product(measures, BASES, weights))
 
 
 def _of(impurity: Callable[..., float], counts: Counts) -> float:

@@ -36,7 +36,7 @@ class Reader:
     """Says what a value of the program is, in terms of one training table."""
 
     def __init__(self, problem: Problem) -> None:
-        self.train, self.classes = problem.train, problem.classes
+        self.header, self.train, self.classes = problem.header, problem.train, problem.classes
         self.values = frozenset(cell for row in problem.train for cell in row[:-1])
         self.whole = classes_of(problem.train)
         self._cells: dict[int, Counter[str] | None] = {}

@@ -6,13 +6,14 @@ from itertools import combinations, product
 
 import numpy as np
 
-from reference_impls.common.history import Activation, Breach, Step, atoms, origin
+from reference_impls.common.history import Activation, Breach, Step, atoms
 from reference_impls.decision_tree.algorithm import CRITERIA, Row, entropy
-from reference_impls.decision_tree.formulas import BASES, CLOSE
+from reference_impls.decision_tree.formulas import BASES
 from reference_impls.decision_tree.methods import Method
 from reference_impls.decision_tree.nodes import Node, Reader, classes_of, told
 
 _METHODS = [Method(*choice) for choice in product(CRITERIA, ("multiway", "subset", "single"))]
+_ROUNDED = 1e-4  # a program may round a score, or add a little before it takes a logarithm
 _NEARLY_BEST = 0.8  # of the best score; a program may weigh two criteria against each other
 
 
@@ -23,7 +24,11 @@ def poor_splits(root: Node, reader: Reader, is_wrong: bool) -> Iterator[Breach]:
         if not chosen or _is_good(node.rows, node.rows, chosen):
             continue
         observed = f"{told(node.counts)}인 노드를, 그 행들로 재면 어느 기준으로도 뒤지는 속성으로 나눈다."
-        uses = _uses_of_whole_table(node, reader) if node.counts != reader.whole else []
+        # A program that keeps row numbers reads the whole table by right, so a score must be the whole table's too.
+        own, whole = _measures(node.rows), _measures(reader.train)
+        scores = [call.result for call in _measuring_calls(node)]
+        is_foreign = any(_is_among(score, whole) and not _is_among(score, own) for score in scores)
+        uses = _uses_of_whole_table(node, reader) if is_foreign else []
         if uses and _is_good(reader.train, node.rows, chosen):
             yield Breach(
                 "own-rows",
@@ -41,16 +46,19 @@ def _scoring(node: Node, reader: Reader, observed: str) -> Iterator[Breach]:
     known = _measures(node.rows)
 
     def is_wrong(value: object) -> bool:
-        return isinstance(value, float) and not np.isclose(known, abs(value), atol=CLOSE).any()
+        return isinstance(value, float) and not _is_among(value, known)
 
     calls = [call for call in _measuring_calls(node) if node.counts in map(reader.counts, call.arguments.values())]
     scorers = Counter(call.code for call in calls)
     # A function that is called once for the node gives its impurity, and one that is called for each split a score.
     scores = [call for call in calls if scorers[call.code] > 1]
     if wrong := next((call for call in scores if is_wrong(call.result)), None):
+        culprit = _culprit(wrong, node, reader, is_wrong)
+        if culprit is None:
+            return
         yield Breach(
             "split-score",
-            _miscalculation(wrong, is_wrong),
+            culprit,
             "분할 기준의 값이 정의와 다르다.",
             f"{observed} 돌려준 기준값({wrong.result:.4f})은 그 행들의 정보 이득도, 이득비도, 지니 지수도 아니다.",
             "부모의 불순도에서, 자식마다 행의 비율을 곱한 불순도의 합을 뺀다. 작은 표에서 손으로 구한 값과 맞춰 본다.",
@@ -69,13 +77,22 @@ def _scoring(node: Node, reader: Reader, observed: str) -> Iterator[Breach]:
             )
 
 
-def _miscalculation(scorer: Activation, is_wrong: Callable[[object], bool]) -> Step | Activation:
-    """Return the last line of a formula, if all that goes into it is right. A sum in a loop has too many parts."""
-    made = origin(scorer.steps[-1], lambda value: value == scorer.result)
-    if isinstance(made, Step) and made.activation is scorer and made.computes and made.kind == "other":
-        numbers = [atom for atom in atoms(tuple(made.inputs)) if isinstance(atom, float)]
-        return made if numbers and not any(map(is_wrong, numbers)) else scorer
-    return scorer
+def _culprit(
+    scorer: Activation, node: Node, reader: Reader, is_wrong: Callable[[object], bool]
+) -> Step | Activation | None:
+    """Return where a wrong score is spoiled: in the innermost call whose own helpers all gave right impurities."""
+    for helper in (call for step in scorer.steps for call in step.calls if isinstance(call.result, float)):
+        tables = [counts for counts in map(reader.counts, helper.arguments.values()) if counts]
+        if not tables or not all(counts <= node.counts for counts in tables):
+            return None  # it may return a right term, or have been given wrong rows
+        if is_wrong(helper.result):
+            return _culprit(helper, node, reader, is_wrong)
+        has_helpers = any(isinstance(call.result, float) for step in helper.steps for call in step.calls)
+        if has_helpers or not any(_is_among(helper.result, _impurities(counts)) for counts in tables):
+            return None  # among so many measures, a wrong one may be found by chance
+    last = scorer.steps[-1]
+    is_whole_formula = last.calls and last.computes and not any(isinstance(v, float) for v in last.reads.values())
+    return last if is_whole_formula else scorer
 
 
 def _measuring_calls(node: Node) -> Iterator[Activation]:
@@ -98,8 +115,16 @@ def _measures(rows: Sequence[Row]) -> list[float]:
         for score, column, split in method.scored_splits(tuple(rows)):
             parts = [classes_of([row for row in rows if row[column] in values]) for values in split]
             found += [score, whole, whole - score, 1 - whole + score, entropy([part.total() for part in parts])]
-            found += [impurity(part.values()) for part in parts]
+            found += [impurity(part.values()) * share for part in parts for share in (1, part.total() / len(rows))]
     return [abs(value) * base * weight for value in set(found) for base in BASES for weight in (1, len(rows))]
+
+
+def _impurities(counts: Counter[str]) -> list[float]:
+    return [abs(impurity(counts.values())) * base for impurity in CRITERIA.values() for base in BASES]
+
+
+def _is_among(value: object, known: Sequence[float]) -> bool:
+    return isinstance(value, float) and bool(np.isclose(known, abs(value), atol=_ROUNDED).any())
 
 
 def _split_columns(node: Node) -> set[int]:

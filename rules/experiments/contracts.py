@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reference_impls.common.abilities import Contracted, Fallible, Variant
-from reference_impls.common.history import UNKNOWN, Breach, History, Step, atoms
+from reference_impls.common.history import Breach, Step
 from reference_impls.common.task import Case, Files
 from rules.experiments.contrast import misused_argument
 from rules.experiments.history import watch
@@ -15,7 +15,6 @@ from rules.subject import Subject, Trial
 
 Line = tuple[str, int]
 _MOST_CURED = 2
-_REPEATS = 3  # of one call within itself, before a recursion is said to go round
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ def _remembered(subject: Subject) -> dict[object, Sequence[Departure]]:
 def _breaches(subject: Subject, trial: Trial, variant: Variant | None) -> Iterator[Breach]:
     task, run = subject.task, trial.run
     rows = list(ignored_rows(subject, trial))
-    is_worth_watching = isinstance(task, (Contracted, Fallible)) or rows or run.recurses_endlessly
+    is_worth_watching = isinstance(task, (Contracted, Fallible)) or rows
     seen = watch(subject, run.experiment) if is_worth_watching and run.ending in ("ok", "crashed") else None
     # A run that the watch itself changed shows nothing.
     if seen is None or seen[0].failure_mode != trial.failure_mode:
@@ -99,28 +98,9 @@ def _breaches(subject: Subject, trial: Trial, variant: Variant | None) -> Iterat
     found = list(task.breaches(trial.case, outputs, history)) if isinstance(task, Contracted) else []
     if lost := next(filter(None, (lost_row(row, history) for row in rows)), None):
         found = [lost]  # every later value is off for want of that row
-    if not found and run.recurses_endlessly:
-        found += _same_call(history)
     if not found and not trial.is_sound:
         found += filter(None, [misused_argument(subject, trial, history, variant)])
     yield from found
-
-
-def _same_call(history: History) -> Iterator[Breach]:
-    """Find a function that calls itself again and again with the very arguments that it was given."""
-    for call in reversed(history.activations):
-        alike = [outer for outer in call.outer() if outer.code == call.code and outer.arguments == call.arguments]
-        is_known = call.arguments and UNKNOWN not in atoms(tuple(call.arguments.values()))
-        if len(alike) >= _REPEATS and is_known and call.caller:
-            yield Breach(
-                "same-call",
-                call.caller,
-                "재귀 호출이 받은 것과 똑같은 인자로 되풀이된다.",
-                "인자가 전혀 줄지 않으므로 멈추는 조건에 닿지 못한다.",
-                "호출할 때마다 문제가 작아지게 하고, 더 작아지지 않는 경우에는 호출하지 않고 답한다.",
-                is_endless=True,
-            )
-            return
 
 
 def _departure(breach: Breach) -> Departure:

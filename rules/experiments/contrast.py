@@ -158,7 +158,10 @@ def _misuse(aligned: Sequence[Pair], variant: Variant | None, argument: int) -> 
     """
     meeting, carriers = aligned[-1][0], _carriers(aligned)
     if meeting.decision is None and not meeting.filters:
-        return meeting
+        # A count that is the length of what the line picks from is right. Any other may be the wrong one.
+        lengths = {len(value) for value in meeting.inputs if isinstance(value, (tuple, dict))}
+        counts = {value for name, value in meeting.reads.items() if is_number(value) and (name, value) not in carriers}
+        return meeting if variant or counts <= lengths else None
     limits = {value for name, value in meeting.reads.items() if is_number(value) and (name, value) in carriers}
     measures = {value for value in meeting.inputs if isinstance(value, float)} - limits
     sides = {

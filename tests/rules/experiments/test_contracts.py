@@ -260,6 +260,17 @@ def test_a_recursion_that_hands_on_its_own_rows_is_placed_at_the_call():
     assert broken == "same-rows" and "grow(part, rest)" in line
 
 
+def test_a_recursion_is_not_blamed_on_its_call_while_a_split_would_gain():
+    source = planted(planted(TREE, "best = max(", "best = min("), "grow(part, rest)", "grow(part, attributes)")
+    bench = bench_of(planted(source, "def main():", "sys.setrecursionlimit(60)\ndef main():"))
+    assert bench.trial("constant-attribute").run.recurses_endlessly and bench.found("constant-attribute") == []
+
+
+def test_a_wrong_score_is_followed_into_the_helper_that_spoils_it():
+    source = planted(TREE, "-sum(n / len(rows) * math", "sum(n * len(rows) * math")
+    assert bench_of(source).found("clear-inner-split-swapped") == [("split-score", "entropy")]
+
+
 def test_a_value_that_a_loop_picked_names_only_its_function():
     picking = "for label in counts:\n        if counts[label] == min(counts.values()):\n            majority = label"
     source = planted(TREE, "majority = max(sorted(counts), key=counts.get)", picking)
