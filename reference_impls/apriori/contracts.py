@@ -4,7 +4,7 @@ A comparison with the minimum support is left to the variants, which tell what i
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from reference_impls.apriori.algorithm import Mining
 from reference_impls.apriori.files import (
@@ -153,17 +153,27 @@ def _blamed(test: Step, itemsets: Itemsets, lost: Items, kept: set[Items], minin
     return test if any(len(items) == len(lost) for items in kept) else None
 
 
-def _maker_without(history: History, itemsets: Itemsets, lost: Items) -> Activation | None:
-    """Return the function that makes the candidates of the lost itemset's size, if the run never held that one."""
-    maker, seen = None, set[Items]()
+def _maker_without(history: History, itemsets: Itemsets, lost: Items) -> Step | Activation | None:
+    """Return what makes the candidates of the lost itemset's size out of all its subsets, if the run never held it.
+
+    That is a line if one statement makes them all, and otherwise the function that collects them.
+    """
+    subsets, first = {lost - {item} for item in lost}, None
     for step in history.steps:
         for value in itemsets.values(step.activation, list(step.writes.items())):
-            held = itemsets.held(value)
-            seen |= held
-            if maker is None and not itemsets.single(value) and any(len(items) == len(lost) for items in held):
-                maker = step.activation
-    has_subsets = len(lost) > 2 and all(lost - {item} in seen for item in lost)
-    return maker if has_subsets and lost not in seen else None
+            if lost in itemsets.held(value):
+                return None
+            if first is None and not itemsets.single(value) and len(lost) in map(len, itemsets.held(value)):
+                first = step
+    if first is None:
+        return None
+
+    def has_subsets(activation: Activation, variables: Mapping[str, object]) -> bool:
+        return any(subsets <= itemsets.held(value) for value in itemsets.values(activation, list(variables.items())))
+
+    if first.kind == "other" and not first.calls and has_subsets(first.activation, first.reads):
+        return first
+    return first.activation if has_subsets(first.activation, first.activation.arguments) else None
 
 
 def _rounded_supports(history: History, itemsets: Itemsets, transactions: Sequence[Items]) -> Iterator[Breach]:

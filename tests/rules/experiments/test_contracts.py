@@ -13,6 +13,7 @@ from reference_impls.registry import load_task
 from rules.experiments.contracts import departures, objection
 from rules.experiments.counting import Counting, counting
 from rules.experiments.history import read_history
+from rules.experiments.methods import broken_method
 from rules.lab import Conditions, Experiment, Failure, Run
 from rules.subject import Trial
 from tests.auditor.agent.test_agent import every_python, run
@@ -230,6 +231,7 @@ FAULTS = {
     "best-split": (TREE, "best = max(", "best = min(", "clear-inner-split-swapped"),
     "split-score": (TREE, "entropy(rows) - sum(", "entropy(rows) + sum(", "clear-inner-split-swapped"),
     "all-levels": (LEVELS_APRIORI, "write(levels[1:])", "write(levels[-1:])", "tiny"),
+    "frequent-made": (APRIORI, "len(a | b) == size}", "len(a | b) == size and (size < 3 or 0 in a)}", "long-itemset"),
     "early-leaf": (OBJECT_TREE, "len(names) == 0", "len(names) == 1", "last-attribute"),
     "leaf-majority": (TREE, "max(sorted(counts), key=counts.get)", "rows[0][-1]", "leaf-majority"),
     "own-branch": (PLAIN_TREE, "value == row[attribute]", "row[attribute] in value", "similar-values"),
@@ -366,6 +368,13 @@ def test_a_patch_that_leaves_or_brings_a_breach_is_objected_to(monkeypatch):
     assert objection(bench, {"main.py": right.encode()}, cured) == ""
     assert "증상만 가려질 뿐" in objection(bench, {"main.py": f"{faulty}\n".encode()}, cured)
     assert "그 가지의 것이 아닌" in objection(bench_of(right), {"main.py": faulty.encode()}, [])
+
+
+def test_a_patch_that_spoils_a_formula_is_objected_to(subject_of):
+    skipping = planted(TREE, "in sorted(counts.values()))", "in sorted(counts.values()) if len(counts) > 2)")
+    subject = subject_of("A2", {"dt.py": TREE}, budget=0)
+    assert "엔트로피 계산" in broken_method(subject, {"dt.py": skipping.encode()})
+    assert broken_method(subject, {"dt.py": f"{TREE}\n".encode()}) == ""
 
 
 def test_a_patch_that_switches_pruning_off_is_objected_to(subject_of):
