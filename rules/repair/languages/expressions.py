@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 from tree_sitter import Node
@@ -20,7 +21,9 @@ CONSTANT = Kind(INSTEAD, 0.3)
 OFF_BY_ONE = Kind("{new} 값이어야 할 자리에 하나 어긋난 {old} 값을 쓴다.", 0.33)
 VARIABLE = Kind("{old} 변수가 아니라 {new} 변수를 써야 한다.", 0.35)
 SURPLUS_TERM = Kind(INSTEAD, 0.6, removes_code=True)
+SURPLUS_TERMS = Kind(INSTEAD, 0.2, removes_code=True)
 EXCHANGED = Kind("{old} 코드에서 두 값의 자리가 서로 바뀌어 있다.", 0.4)
+TWO_CONSTANTS = Kind("{old} 값과 {new} 값을 서로 바꾸어 쓴다.", 0.3)
 SIGNED = Kind("{old} 값이 음수일 수 있는데 절댓값을 취하지 않는다.", 0.3)
 UNLIKELY = Kind(INSTEAD, 0.15)
 
@@ -111,7 +114,7 @@ def constants(program: Program) -> Iterator[Edit]:
         alike = (each for each in program.within(scope, program.role(node)) if not _is_printed_text(program, each))
         others = {new: CONSTANT for new, _ in Counter(map(program.code, alike)).most_common(_MOST_OTHERS)}
         if program.role(node) == "number":
-            others |= _other_numbers(old)
+            others = {} if _starts_a_real_sum(program, node) else others | _other_numbers(old)
         elif program.role(node) == "string" and len(old) < _SHORT and "\\" not in old:
             others |= {old[:at] + old[at + 1 :]: UNLIKELY for at in range(1, len(old) - 1)}
             others |= {
@@ -124,6 +127,19 @@ def constants(program: Program) -> Iterator[Edit]:
     for node in program.nodes("preproc_arg"):
         for new, kind in _other_numbers(program.code(node).strip()).items():
             yield program.replace(node, new, kind)
+
+
+def _starts_a_real_sum(program: Program, node: Node) -> bool:
+    """Any other start than zero for a sum of real numbers would only make up for a fault elsewhere."""
+    variable = next((each for each in program.variables() if each.value == node), None)
+    if variable is None or variable.sort != "float" or program.code(node).strip("0.fFL"):
+        return False
+    changes = {
+        program.operator(use.parent)
+        for use, used in program.uses().items()
+        if used is variable and program.is_target(use)
+    }
+    return bool(changes) and changes <= {"+=", "-="}
 
 
 def _other_numbers(old: str) -> dict[str, Kind]:
@@ -189,7 +205,9 @@ def surplus(program: Program) -> Iterator[Edit]:
     for node in program.nodes("binary"):
         if program.operator(node) not in (*COMPARISONS, "<<", ">>"):
             for kept in program.sides(node):
-                yield program.replace(node, program.code(kept), SURPLUS_TERM, program.binding(kept))
+                dropped = next(side for side in program.sides(node) if side != kept)
+                kind = SURPLUS_TERMS if program.operator(dropped) == program.operator(node) else SURPLUS_TERM
+                yield program.replace(node, program.code(kept), kind, program.binding(kept))
     for node in program.nodes("unary", "cast", "ternary"):
         for kept in program.parts(node)[-2 if program.role(node) == "ternary" else -1 :]:
             yield program.replace(node, program.code(kept), SURPLUS_TERM, program.binding(kept))
@@ -233,11 +251,8 @@ def _exchanged(program: Program, shown: Node, nodes: list[Node]) -> Iterator[Edi
             changes = {node: other[program.code(node)] for node in nodes if program.code(node) in other}
             edit = program.change(shown, changes, EXCHANGED)
             if program.role(shown) == "function":
-                edit = Edit(edit.path, edit.splices, _TWO_CONSTANTS, edit.lines, first, second)
+                edit = replace(edit, kind=TWO_CONSTANTS, old=first, new=second)
             yield edit
-
-
-_TWO_CONSTANTS = Kind("{old} 값과 {new} 값을 서로 바꾸어 쓴다.", 0.3)
 
 
 def wrappings(program: Program) -> Iterator[Edit]:

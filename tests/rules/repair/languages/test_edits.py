@@ -1,6 +1,6 @@
 import pytest
 
-from rules.repair.languages import expressions, idioms, printing, statements, tokens
+from rules.repair.languages import expressions, guards, idioms, printing, statements, tokens
 from rules.repair.languages.grammar import GRAMMARS
 from rules.repair.languages.listing import edits_of
 from rules.repair.languages.printing import Outputs
@@ -13,6 +13,7 @@ AROUND = {
 }
 ALL = tuple(AROUND)
 NATIVE = ("c", "c++")
+BEST = "if (n < 1) return 0;\nint k = -1;\nwhile (n-- > 0) if (a[n] > m) k = n;"
 MISTAKES = [
     (ALL, idioms.INTEGER_DIVISION, "d = n / m;", "d = (double)n / m;"),
     (ALL, idioms.INTEGER_DIVISION, "d = n / 2;", "d = n / 2.0;"),
@@ -43,6 +44,14 @@ MISTAKES = [
     (ALL, idioms.NO_STEP, "while (n > 0) {\nm++;\n}", "while (n > 0) {\nm++;\nn--;\n}"),
     (["c"], idioms.EXIT_STATUS, "return n;", "return 0;"),
     (["java"], idioms.DISCARDED, "s.trim();", "s = s.trim();"),
+    (ALL, guards.ZERO_DIVISOR, "d = 1 + d / m;", "d = 1 + (m == 0 ? 0 : d / m);"),
+    (ALL, guards.NOTHING_CHOSEN, BEST, BEST + "\nif (k == -1) return 0;"),
+    (
+        ["java"],
+        guards.PAST_THE_END,
+        "for (;;) {\nm = l.get(n);\n}",
+        "for (;;) {\nif (n >= l.size()) break;\nm = l.get(n);\n}",
+    ),
     (ALL, expressions.BOUNDARY, "while (n < m) n++;", "while (n <= m) n++;"),
     (ALL, expressions.OFF_BY_ONE, "m = 2 * n;", "m = 2 * (n - 1);"),
     (ALL, expressions.VARIABLE, "d = a[n];", "d = a[m];"),
@@ -83,6 +92,11 @@ def test_a_mistake_is_mended_under_its_own_reason(language, kind, before, after)
 )
 def test_a_print_statement_takes_the_expected_wording(language, expected, kind, before, after):
     assert results(language, before, Outputs([expected])).get(after) == kind.reason
+
+
+def test_a_sum_of_real_numbers_keeps_its_start():
+    assert "double k = -1;\nk += d;" not in results("c", "double k = 0;\nk += d;")
+    assert "double k = 1;\nk *= d;" in results("c", "double k = 0;\nk *= d;")
 
 
 def test_no_expected_number_or_other_answer_is_written_into_a_program():
