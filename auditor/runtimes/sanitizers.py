@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Collection
 
 from rules.finding import Place
@@ -44,6 +45,8 @@ def sanitizer_error(stderr: str, own: Collection[str]) -> Failure | None:
     stack = stderr[found.end() :].lstrip("\n").partition("\n\n")[0]  # later ones tell where the memory came from
     frames = [Place(posixpath.normpath(path), int(line)) for path, line in _FRAME.findall(stack)]
     frames = [frame for frame in frames if frame.path in own]
+    if kind == "stack-overflow":  # the line at which the stack ran out is chance, and the call that repeats is not
+        frames = [frame for frame, _ in Counter(frames).most_common(1)]
     return Failure(kind, message, tuple(reversed(frames[:8]))) if kind and frames else None
 
 

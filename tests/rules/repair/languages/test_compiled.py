@@ -209,3 +209,9 @@ def test_an_endless_loop_that_no_edit_mends_is_named(diagnosed, monkeypatch):
     monkeypatch.setitem(CPU_FOR, "search", 0)
     source = "int main(void) {\n    volatile int n = 1;\n    while (n)\n        n = 1;\n    return 0;\n}\n"
     assert told(diagnosed("sum.c", source, {"1": "1"})).line == 3
+
+
+def test_an_overflow_of_the_stack_is_placed_at_the_call_that_repeats():
+    frames = [f"    #{n} 0x1 in f(int) ./a.cpp:{line}" for n, line in enumerate([3, 9, 9, 9, 20])]
+    report = "\n".join(["==1==ERROR: AddressSanitizer: stack-overflow on address 0x7", *frames])
+    assert sanitizers.sanitizer_error(report, ["a.cpp"]).place.line == 9

@@ -14,6 +14,7 @@ AROUND = {
 ALL = tuple(AROUND)
 NATIVE = ("c", "c++")
 BEST = "if (n < 1) return 0;\nint k = -1;\nwhile (n-- > 0) if (a[n] > m) k = n;"
+FOUND = "if (n < 1) return 0;\nm = find(n);\n{}d = a[m];"
 MISTAKES = [
     (ALL, idioms.INTEGER_DIVISION, "d = n / m;", "d = (double)n / m;"),
     (ALL, idioms.INTEGER_DIVISION, "d = n / 2;", "d = n / 2.0;"),
@@ -52,6 +53,7 @@ MISTAKES = [
         "for (;;) {\nm = l.get(n);\n}",
         "for (;;) {\nif (n >= l.size()) break;\nm = l.get(n);\n}",
     ),
+    (ALL, guards.NOT_FOUND, FOUND.format(""), FOUND.format("if (m == -1) return 0;\n")),
     (ALL, expressions.BOUNDARY, "while (n < m) n++;", "while (n <= m) n++;"),
     (ALL, expressions.OFF_BY_ONE, "m = 2 * n;", "m = 2 * (n - 1);"),
     (ALL, expressions.VARIABLE, "d = a[n];", "d = a[m];"),
