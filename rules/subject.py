@@ -112,9 +112,11 @@ class Marking:
     timing: Timing = Timing()
     points: Mapping[str, float] = field(default_factory=dict)  # of the required cases, by id
     by_cases: bool = False  # whether the mark is the points of the cases passed
-    by_checker: bool = False  # whether the share of a result is the score that the course's checker gave it
+    by_checker: bool = False  # whether the share of a result is its score: a checker's, or that of a function's calls
     several_answers: bool = False  # whether a kit, for want of the checker, can tell only that an output is right
     closed_files: frozenset[str] = frozenset()  # the staff's files beside the program that it must leave alone
+    # The functions that are as they were handed out, each with its line, or with None if it is missing.
+    unattempted: Mapping[str, int | None] = field(default_factory=dict)
     reference_metrics: Callable[[Case], Metrics] = lambda case: {}
 
 
@@ -136,6 +138,7 @@ class Subject:
     required: tuple[Trial, ...]  # the required cases, already run, or what stands in for the slow ones
     tiny: Trial  # the task's tiny input, already run
     rule_ids: frozenset[str]  # of every rule that there is
+    part: str = ""  # where this stands for one part of a `Composite` task, its name
     generated: frozenset[str] = frozenset()  # ids of the cases on generated data, for want of the course's
     slow: tuple[Slow, ...] = ()  # the required cases for which `required` holds a stand-in
     marking: Marking = Marking()

@@ -30,8 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.out:
         _check_target(args.out)
-    starter = read_starter(args.starter)
-    known = known_code(load_course(args.course) if args.course else None)
+    course = load_course(args.course) if args.course else None
+    starter, known = read_starter(args.starter, course), known_code(course)
     with tempfile.TemporaryDirectory(prefix="auditor-similarity-") as scratch:
         students = read_class(args.path, Path(scratch, "class"), [*args.archive, *args.starter])
         archive = read_archive(args.archive, Path(scratch), [student.name for student in students])

@@ -100,7 +100,7 @@ def _code_versions(course: Course) -> dict[str, bytes]:
     """Return the version of the staff's code. It counts as data, so that a class is graded again when it changes."""
     versions = {}
     for assignment in course.assignments:
-        if assignment.staff.beside or assignment.staff.private:
+        if assignment.staff.beside or assignment.staff.private or assignment.starter or assignment.functions:
             versions[f"staff:{assignment.id}"] = assignment.staff.version.encode()
         if not assignment.declared and not assignment.built_in:
             versions[f"task:{assignment.id}"] = task_of(assignment).name.encode()

@@ -12,7 +12,7 @@ _NATIVE = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp")
 def loadable_files(assignment: Assignment, paths: Iterable[str]) -> dict[str, bool]:
     """Return the files in the driver's language, and for each whether it bears one of the assignment's `names`."""
     suffix = PurePosixPath(assignment.driver or assignment.tests).suffix.lower()
-    suffixes = _NATIVE if suffix in _NATIVE else (suffix,)
+    suffixes = (".py", ".ipynb") if assignment.functions else _NATIVE if suffix in _NATIVE else (suffix,)
     names = {squashed(name) for name in assignment.names}
     return {
         str(path): squashed(path.stem) in names

@@ -4,13 +4,15 @@ import difflib
 import re
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
+from auditor.course.functions import FunctionSpec
 from auditor.course.pytest_cases import list_tests
-from auditor.course.staff import StaffFiles, read_staff_files
+from auditor.course.staff import StaffFiles, read_solution, read_staff_files, read_starter
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import decode
 from reference_impls.declared.comparison import Comparison
@@ -77,7 +79,9 @@ class Assignment(Section):
     driver: str = ""  # a staff script that is run in the program's place
     tests: str = ""  # a staff pytest file, whose tests are the cases
     support: tuple[str, ...] = ()  # more files and folders that the driver or the tests need beside them
-    solution: str = ""  # the staff's own submission, for `auditor init --check` and as a donor
+    solution: str = ""  # the staff's own submission, for `auditor init --check`, for `functions` and as a donor
+    starter: str = ""  # the handout, a file or a folder
+    functions: tuple[FunctionSpec, ...] = ()
     donors: bool | None = None  # in place of the course's
     public: tuple[str, ...] = ()  # `checker`, `generator`, and those of `support` that may go into a kit
     kit: KitNotes = KitNotes()
@@ -100,7 +104,7 @@ class Assignment(Section):
     @property
     def driven(self) -> bool:
         """Whether the staff's code is started, and loads the student's."""
-        return bool(self.driver or self.tests)
+        return bool(self.driver or self.tests or self.functions)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -110,11 +114,12 @@ class Assignment(Section):
             raise ValueError("manual 항목의 points 합은 100을 넘을 수 없다")
         if not (self.declared or self.built_in or re.fullmatch(r"\w+(\.\w+)*:\w+", self.task)):
             raise ValueError(f"task 값은 {', '.join((_DECLARED, *NAMES))} 가운데 하나이거나 `모듈:이름` 꼴이어야 한다")
-        if not self.tests and not any(case.when == "required" for case in self.cases):
+        has_own_cases = self.tests or self.functions
+        if not has_own_cases and not any(case.when == "required" for case in self.cases):
             raise ValueError("cases 항목에 필수 케이스가 하나는 있어야 한다")
-        if not self.tests and all(case.hidden for case in self.cases if case.when == "required"):
+        if not has_own_cases and all(case.hidden for case in self.cases if case.when == "required"):
             raise ValueError("프로그램을 찾고 진단하는 데 쓸, hidden 값이 없는 필수 케이스가 하나는 있어야 한다")
-        judged = self.reference or self.tests or self.compare.kind in ("metric", "command")
+        judged = self.reference or has_own_cases or self.compare.kind in ("metric", "command")
         judged = judged or self.kit.several_answers
         if self.declared and not judged and not all(case.answers for case in self.cases):
             raise ValueError("케이스마다 answers 항목을 적거나 과제에 reference 명령을 적어야 한다")
@@ -123,11 +128,25 @@ class Assignment(Section):
         return self
 
     @model_validator(mode="after")
+    def _callable(self) -> Self:
+        if not self.functions:
+            return self
+        _unique([function.name for function in self.functions])
+        if not self.solution:
+            raise ValueError("functions 항목을 쓰려면 solution 항목에 풀이 파일을 적어야 한다")
+        others = ("task", "driver", "tests", "reference", "generator", "outputs", "compare", "cases")
+        if given := [key for key in others if key in self.model_fields_set]:
+            raise ValueError(f"functions 항목과 함께 쓸 수 없는 항목이 있다: {', '.join(given)}")
+        if all(hidden for function in self.functions for _, hidden in function.listed):
+            raise ValueError("프로그램을 찾고 진단하는 데 쓸, 공개한 호출이 하나는 있어야 한다")
+        return self
+
+    @model_validator(mode="after")
     def _drivable(self) -> Self:
-        if self.driven and not self.names:
+        if (self.driver or self.tests) and not self.names:
             raise ValueError("driver 또는 tests 항목을 쓰려면 names 항목에 학생이 내는 파일의 이름을 적어야 한다")
         if self.support and not self.driven:
-            raise ValueError("support 항목은 driver 또는 tests 항목과 함께 써야 한다")
+            raise ValueError("support 항목은 driver, tests, functions 가운데 한 항목과 함께 써야 한다")
         if any(PurePosixPath(path).stem in self.names for path in (self.driver, self.tests)):
             raise ValueError("driver 또는 tests 파일의 이름은 names 항목에 적은 학생 파일의 이름과 달라야 한다")
         if unknown := set(self.public) - {"checker", "generator", *self.support}:
@@ -193,7 +212,7 @@ def load_course(path: Path | None = None) -> Course:
     """Read a course file; without one, the built-in ITE4005."""
     path = Path(path or BUILT_IN)
     try:
-        course = Course.model_validate(tomllib.loads(decode(path.read_bytes(), str(path))))
+        course = Course.model_validate(_extended(tomllib.loads(decode(path.read_bytes(), str(path))), path))
     except OSError as error:
         raise InputError(f"{path}: 과목 파일이 없거나 읽을 수 없다.") from error
     except tomllib.TOMLDecodeError as error:
@@ -212,13 +231,33 @@ def _require_inside(kit: Course, folder: Path) -> None:
     """A kit may come with a submission, so it must not make the auditor read any other file of this machine."""
     for one in kit.assignments:
         data = (path for case in one.cases for path in (*case.inputs.values(), *case.answers.values()))
-        for path in filter(None, (one.driver, one.tests, one.solution, one.kit.practice, *one.support, *data)):
+        code = (one.driver, one.tests, one.solution, one.starter, *one.support)
+        for path in filter(None, (*code, one.kit.practice, *data)):
             if not all(file.resolve().is_relative_to(folder) for file in (folder / path, *(folder / path).rglob("*"))):
                 raise InputError(f"{folder}: 키트의 과목 파일이 키트 바깥의 파일을 가리킨다: {path}")
 
 
+def _extended(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Return the built-in course with a file's keys laid over it, if the file says `extends`."""
+    if "extends" not in table:
+        return table
+    if table.pop("extends") != BUILT_IN.stem:
+        raise InputError(f'{path}: 과목 파일의 extends 값은 "{BUILT_IN.stem}"만 될 수 있다.')
+    base, own = tomllib.loads(BUILT_IN.read_text("utf-8")), table.get("assignments", [])
+    if not isinstance(own, list) or not all(isinstance(one, dict) for one in own):
+        return base | table  # the model says what is wrong
+    known = [one["id"] for one in base["assignments"]]
+    changed = {one["id"]: one for one in own if one.get("id") in known}
+    added = [one for one in own if not any(one is other for other in changed.values())]
+    tables = {
+        key: base[key] | table[key] for key in base.keys() & table.keys() if type(base[key]) is type(table[key]) is dict
+    }
+    assignments = [one | changed.get(one["id"], {}) for one in base["assignments"]]
+    return base | table | tables | {"assignments": [*assignments, *added]}
+
+
 def _completed(assignment: Assignment, folder: Path) -> Assignment:
-    """Return the assignment with the staff's files read, and with a case for each of its tests."""
+    """Return the assignment with the staff's files read, and with a case for each of its tests or calls."""
     beside = filter(None, (assignment.driver, assignment.tests, *assignment.support))
     commands = (assignment.reference, assignment.generator, assignment.compare.run)
     staff = read_staff_files(folder, beside, commands, module=assignment.task.rpartition(":")[0])
@@ -233,6 +272,13 @@ def _completed(assignment: Assignment, folder: Path) -> Assignment:
         if not any(case.when == "required" and not case.hidden for case in cases):
             raise InputError(f"{assignment.tests}: hidden 값이 없는 필수 케이스가 하나는 있어야 한다.")
         assignment = assignment.model_copy(update={"cases": cases})
+    if assignment.starter:
+        staff = replace(staff, starter=read_starter(folder / assignment.starter))
+    if functions := assignment.functions:
+        calls = [text for function in functions for text in function.expressions]
+        staff = read_solution(staff, folder / assignment.solution, [function.name for function in functions], calls)
+        listed_calls = ((f"{f.name}-{n}", hidden) for f in functions for n, (_, hidden) in enumerate(f.listed, 1))
+        assignment = assignment.model_copy(update={"cases": tuple(CaseSpec(id=i, hidden=h) for i, h in listed_calls)})
     assignment._staff = staff
     return assignment
 

@@ -2,27 +2,37 @@
 
 import ast
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from auditor.cache.storage import cache_root, digest, write_atomically
+from auditor.course.functions import defined_in
 from reference_impls.common.errors import InputError
+
+_DATA_LIBRARIES = {"numpy": r"\bnumpy\b|\bnp\.", "pandas": r"\bpandas\b|\bpd\."}
 
 
 @dataclass(frozen=True)
 class StaffFiles:
-    """Both mappings are keyed by the path from `folder`, except that `beside` is keyed by the name in the sandbox."""
+    """`private` is keyed by the path from `folder`, `beside` by the name in the sandbox, and the rest by their own."""
 
     folder: Path = Path()
     beside: Mapping[str, bytes] = field(default_factory=dict)  # laid beside the student's program
     private: Mapping[str, bytes] = field(default_factory=dict)  # the commands' and the task's code; never laid there
+    starter: Mapping[str, bytes] = field(default_factory=dict)  # the handout
+    # Of an assignment of functions: the solution's file, then the modules that it imports. No student's run gets them.
+    solution: Mapping[str, bytes] = field(default_factory=dict)
+    solution_folder: Path = Path()
+    libraries: tuple[str, ...] = ()  # that the arguments of its calls may be made with
 
     @cached_property
     def version(self) -> str:
         """Return a digest that changes whenever any of the files does."""
-        return digest([{path: digest(data) for path, data in group.items()} for group in (self.beside, self.private)])
+        groups = (self.beside, self.private, *filter(None, (self.starter, self.solution)))
+        return digest([{path: digest(data) for path, data in group.items()} for group in groups])
 
     def relocated(self, path: str) -> str:
         """Return where a file lies in a copy. The copy mirrors the whole path, so that `../check.py` stays inside."""
@@ -57,6 +67,27 @@ def read_staff_files(folder: Path, beside: Iterable[str], commands: Iterable[Seq
             for name in _imported(path, private[path]):
                 pending += _module_files(folder, Path(path).parent, name)
     return StaffFiles(folder, laid, private)
+
+
+def read_starter(path: Path) -> dict[str, bytes]:
+    """Return the handout's files, by their paths within it."""
+    return {inner.removeprefix("/") or path.name: data for inner, data in read_given(path).items()}
+
+
+def read_solution(staff: StaffFiles, path: Path, functions: list[str], calls: Sequence[str]) -> StaffFiles:
+    """Return `staff` with a solution in it. In a folder, that is the file which defines most of the functions."""
+    if path.is_dir():
+        found = [file for file in _visible_files(path) if file.suffix in (".py", ".ipynb")]
+        path = max(found, key=lambda file: (defined_in(read_path(file)[""], functions), -len(file.parts)), default=path)
+    if path.suffix not in (".py", ".ipynb"):
+        raise InputError(f"함수의 풀이는 .py 파일이나 .ipynb 노트북이어야 한다: {path}")
+    data = read_path(path)[""]
+    words = re.findall(r"(?:import|from) +(\w+)", data.decode(errors="ignore").replace("\0", ""))
+    own = [name for word in dict.fromkeys(words) for name in _module_files(path.parent, Path(), word)]
+    others = read_staff_files(path.parent, (), [[*own, "requirements.txt"]], "").private
+    text = "\n".join([*calls, *(content.decode(errors="ignore") for content in (data, *others.values()))])
+    libraries = tuple(name for name, pattern in _DATA_LIBRARIES.items() if re.search(pattern, text))
+    return replace(staff, solution={path.name: data, **others}, solution_folder=path.parent, libraries=libraries)
 
 
 def read_path(path: Path) -> dict[str, bytes]:

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from auditor.course.driven import loadable_files, squashed
+from auditor.course.functions import defined_in
 from auditor.course.model import Assignment
 from auditor.intake.archive import is_archive
 from auditor.runtimes.languages import FOREIGN, could_be_program, language_of, runtime_of, sources_of
 from auditor.runtimes.sources import code_of, text_of
+from rules.handout import Handout
 from rules.source.project import Project
 from rules.source.syntax import last_name
 
@@ -28,7 +30,7 @@ _ARGUMENTS = re.compile(r"\bargv\b|\bparse_(known_)?args\b|\bargs\s*\[|@click\.|
 _READERS = re.compile(r"(raw_)?input|open|read\w*|loadtxt")
 _READY_MADE = re.compile(r"^\s*(from|import)\s+(mlxtend|surprise|apyori|sklearn\.(tree|ensemble|cluster))\b", re.M)
 _NUMBERED = re.compile(r"(?:ass\w*?|hw|homework|pa|project|proj|lab|task|과제|(?<![a-z])[ap])[\s_#.-]*0*(\d+)(?!\d)")
-_ENOUGH = 3.0
+_ENOUGH, _NOT_SOURCE = 3.0, 20
 _SHORT_WORD = 3  # letters; such a word turns up inside others, as `add` does in `ladder`
 _TELLING_WORDS = 3  # different keywords; two of them turn up together in unrelated code
 
@@ -130,11 +132,21 @@ def programs_in(project: Project) -> list[str]:
 def _loadable(project: Project, profile: Profile, alone: bool) -> list[Candidate]:
     """Return the files that the staff's driver or tests could load. One under another name must prove itself."""
     files = loadable_files(profile.assignment, (path for path in project.files if not _IGNORED.search(path)))
+    functions = [function.name for function in profile.assignment.functions]
+    defined = {path: defined_in(project.files[path], functions) for path in files} if functions else {}
+    if any(defined.values()):
+        # Whatever its name, a file is not the work if it has none of the functions, or is the handout beside a copy.
+        handout = Handout(profile.assignment.staff.starter, project)
+        files = {path: named for path, named in files.items() if defined[path]}
+        files = {path: named for path, named in files.items() if not handout.is_untouched(path)} or files
     candidates = []
     for path, named in files.items():
         text = _text(project, path)
         score = profile.text_score(text.lower()) + profile.path_score(path) + _standing(path, "", "")
-        likely, aside = named or (alone and len(files) == 1), _lies_aside(path, named)
+        if functions:  # a notebook is as good as a source file here
+            score += _NOT_SOURCE * (not language_of(path)) + defined[path]
+        likely = named or (alone and len(files) == 1) or (any(defined.values()) and not any(files.values()))
+        aside = _lies_aside(path, named)
         candidates.append(Candidate(path, score, takes_arguments=True, likely=likely, named=named, aside=aside))
     return [candidate for candidate in candidates if candidate.likely] or candidates
 
@@ -196,7 +208,7 @@ def _standing(path: str, own: str, text: str) -> float:
         (-4, _is_side_name(place.stem)),
         (-3, any(map(_is_side_name, place.parts[:-1]))),
         (-4, _READY_MADE.search(text)),
-        (-20, not language_of(path)),  # a notebook too is the program only where no source file is
+        (-_NOT_SOURCE, not language_of(path)),  # a notebook too is the program only where no source file is
     )
     return sum(points for points, seen in signs if seen)
 

@@ -109,7 +109,7 @@ def _attempt(confirmer: Confirmer, candidate: Candidate, cases: Sequence[Case], 
 
 def _require_notebook_result(candidate: Candidate, confirmed: Confirmed) -> None:
     """A notebook may be written to be run by hand, cell by cell, with its settings edited in place."""
-    if not is_notebook(candidate.path):
+    if not is_notebook(candidate.path) or confirmed.program.assignment.functions:
         return
     trials = (confirmed.tiny, *confirmed.required)
     fixed = not candidate.takes_arguments and confirmed.program.task.parameters

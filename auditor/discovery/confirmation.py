@@ -9,7 +9,8 @@ from auditor.course.model import Assignment
 from auditor.discovery.adaptation import Adapter
 from auditor.discovery.search import BEST, Search, merit, runtimes_for
 from auditor.lab.call import Call
-from auditor.lab.program_lab import Program, ProgramLab, signature
+from auditor.lab.function_lab import lab_for
+from auditor.lab.program_lab import Program, signature
 from auditor.lab.workshop import Workshop
 from reference_impls.common.lines import NOTHING_WRITTEN
 from reference_impls.common.marking import Sampleable
@@ -125,13 +126,15 @@ class Confirmer:
 
     def _program(self, entry: str, call: Call | None = None) -> Program:
         runtime = next(runtimes_for(self.workshop, self.assignment, entry))
-        return Program(self.assignment, self.task, entry, runtime, call or self._adapter(entry).first())
+        return Program(
+            self.assignment, self.task, entry, runtime, call or self._adapter(entry).first(), self.timing.wait
+        )
 
     def _trial(self, program: Program, case: Case, limit: float) -> Trial:
         return self._perform(program, Experiment(case), limit)
 
     def _perform(self, program: Program, experiment: Experiment, limit: float) -> Trial:
-        run = ProgramLab(self.workshop, program).run(experiment, limit)
+        run = lab_for(self.workshop, program).run(experiment, limit)
         verdict = self.task.judge(experiment.case, run.outputs)
         # What is printed stands for the result only if some of it reads as one.
         chatter = program.call.from_stdout and verdict.quality == "wrong" and not verdict.metrics.get(self.task.metric)

@@ -73,7 +73,9 @@ class Search:
     def best(self, program: Program, keep_arguments: bool) -> Attempt:
         """Try other calls, then other environments, then the other dialect of Python."""
         best = self._best_call(program, keep_arguments)
-        if best[1].run.ending in ("crashed", "build-failed"):
+        # One function that crashes says nothing of the file's age, unless it misses what a library has removed.
+        is_telling = not program.assignment.functions or _says(best[1], _REMOVED)
+        if best[1].run.ending in ("crashed", "build-failed") and is_telling:
             best = self._in_another_time(best) or best
         if merit(best[1]) < BEST and best[1].run.ending != "timed-out":
             best = self._in_other_dialect(best) or best

@@ -3,9 +3,11 @@
 import argparse
 import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from auditor import __version__
+from auditor.hook.starter import without_starter
 from auditor.hook.survey import Survey
 from auditor.hook.worktree import Files, open_worktree
 from reference_impls.common.errors import InputError
@@ -25,7 +27,7 @@ def check_worktree(args: argparse.Namespace) -> int:
     settings = read_settings(files)
     _require_known_rules(settings)
     focus = sorted(path for path in asked if not settings.excludes(path))
-    survey, checked = _check(files, focus)
+    survey, checked = _check(files, focus, args.course)
     if args.fix or args.diff:
         from auditor.hook.fixing import Repair
 
@@ -36,7 +38,7 @@ def check_worktree(args: argparse.Namespace) -> int:
             return int(bool(checked.blocking))
         repair.save(files)
         if repair.steps:
-            survey, checked = _check(files, focus)
+            survey, checked = _check(files, focus, args.course)
         fixed = tuple(step.finding for step in repair.steps)
         checked = checked._replace(fixed=fixed, skips=[*checked.skips, *repair.skips])
     sys.stdout.write(_render(checked, args.format, survey, files))
@@ -53,9 +55,9 @@ def _require_known_rules(settings: Settings) -> None:
         )
 
 
-def _check(files: Files, focus: list[str]) -> tuple[Survey, Checked]:
+def _check(files: Files, focus: list[str], course: Path | None) -> tuple[Survey, Checked]:
     survey = Survey(files, focus)
-    findings = mark_silenced(survey.whole, survey.checked.findings)
+    findings = mark_silenced(survey.whole, without_starter(survey.checked.findings, survey.whole, files.root, course))
     skips = [Skip(f"{quote(path)} 파일", f"열 수 없다 ({error}).") for path, error in sorted(files.errors.items())]
     return survey, survey.checked._replace(findings=findings, skips=[*skips, *survey.checked.skips])
 
@@ -81,8 +83,6 @@ def _render(checked: Checked, style: str, survey: Survey, files: Files) -> str:
 
         return render_json(checked, survey.project_of)
     if style == "sarif":
-        from pathlib import Path
-
         from reports.hook.check_sarif import render_sarif
 
         return render_sarif(checked, __version__, Path(files.root).as_uri(), files)

@@ -19,6 +19,7 @@ from typing import Any
 from auditor.course.model import Assignment
 from auditor.course.pytest_cases import excusable_tests, without_lost_fixtures, without_tests, words_in
 from auditor.course.secrets import closed_files, files_for_students
+from auditor.lab.call_files import needs_project
 from auditor.lab.compiled_driver import reporting
 from auditor.lab.recipe import Product
 from auditor.runtimes.languages import sources_of
@@ -128,6 +129,8 @@ def with_harness(project: Project, assignment: Assignment, entry: str) -> tuple[
     """Return a tree and an entry from which to choose a runtime that suits both the program and the staff's files."""
     if not assignment.driven:
         return project, entry
+    if assignment.functions:
+        return needs_project(project, assignment, entry)
     here = posixpath.dirname(entry)
     files, start = (
         _beside(assignment, entry, is_public=False),

@@ -39,6 +39,7 @@ class Program:
     entry: str
     runtime: Runtime
     call: Call
+    wait: float | None = None  # CPU seconds after which one of its cases is stopped
 
 
 class ProgramLab:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from auditor.course.model import Assignment, Limits
 from auditor.lab import store
@@ -19,7 +20,7 @@ from rules.history import History
 from rules.lab import Experiment, NotChecked
 from rules.source.project import Project
 
-_CALIBRATED_FROM = 1.0  # CPU seconds
+CALIBRATED_FROM = 1.0  # CPU seconds
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,13 @@ class Workshop:
     performed: dict[str, Performed] = field(default_factory=dict)  # the only runs that may be saved for a student
     fresh_cpu: float = 0  # of the runs that were not in the cache
     _code: dict[tuple[str, str | None], tuple[str, Files]] = field(default_factory=dict)
-    _harnesses: dict[object, Harness] = field(default_factory=dict)
+    harnesses: dict[object, Harness] = field(default_factory=dict)
+    forks: dict[object, Any] = field(default_factory=dict)  # the `Forks` of each program of functions
+
+    def close(self) -> None:
+        """Stop the interpreters that were kept warm."""
+        while self.forks:
+            self.forks.popitem()[1].close()
 
     def code(self, entry: str, commit: str | None) -> tuple[str, Files]:
         """The entry's name and the program's files at a commit."""
@@ -58,11 +65,11 @@ class Workshop:
     def harness(self, assignment: Assignment, entry: str, experiment: Experiment, runs_top_level: bool) -> Harness:
         """What starts the program in an experiment."""
         key = assignment.id, entry, experiment.commit, experiment.case.secret, runs_top_level
-        if key not in self._harnesses:
+        if key not in self.harnesses:
             name, code = self.code(entry, experiment.commit)
             is_public = not experiment.case.secret
-            self._harnesses[key] = harness_for(assignment, Project(code), name, is_public, runs_top_level)
-        return self._harnesses[key]
+            self.harnesses[key] = harness_for(assignment, Project(code), name, is_public, runs_top_level)
+        return self.harnesses[key]
 
     def perform(self, recipe: Recipe, runtime: Runtime, cpu_limit: float) -> Product:
         """Run a recipe, unless the cache knows how it ends."""
@@ -73,7 +80,7 @@ class Workshop:
             with disk_errors_named():
                 product = execute(recipe, runtime, self.sandbox, cpu_limit, self.limits.memory_mib)
             self.fresh_cpu += product.cpu
-            if product.cpu >= _CALIBRATED_FROM:
+            if product.cpu >= CALIBRATED_FROM:
                 product = replace(product, pace=pace(product.cpu))
             # Running out of wall time may be the machine's doing, so it is not remembered.
             if product.ending != "timed-out" or product.cpu >= cpu_limit:

@@ -41,6 +41,8 @@ def audit_session(session: Session) -> Outcome:
     session.progress("원인을 잇고 보고서를 쓰는 중")
     _follow_up(session)
     workshop = session.workshop if ran else None
+    if workshop:
+        workshop.close()
     performed = workshop.performed if workshop else {}
     on_course_data = {key for lab in session.labs.values() for key in lab.runs_on(session.course_inputs)}
     findings = []

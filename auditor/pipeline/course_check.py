@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from auditor.course import task_check
-from auditor.course.cases import prepare
 from auditor.course.driven import loadable_files
 from auditor.course.model import Assignment, Course
 from auditor.course.plugins import describe_error
 from auditor.course.staff import read_given, read_staff_files
+from auditor.functions import advice
+from auditor.functions.solution import data_named_in
 from auditor.pipeline.request import Correction, Request
 from auditor.pipeline.session import open_session
 from auditor.runtimes.languages import language_of
@@ -20,6 +21,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Task
 from reference_impls.common.text import quote
 from reference_impls.declared.comparison import STREAM
+from reference_impls.functions.task import FunctionsTask
 from rules.lab import Experiment, NotChecked, Run
 from rules.subject import Subject
 
@@ -41,13 +43,16 @@ def check_assignment(request: Request, assignment: Assignment, solution: Path | 
     """`solution` takes the place of the one that the course file names."""
     checked = Checked(assignment)
     try:
-        task, prepared = prepare(assignment, request.data, {})
+        task, prepared = request.prepare(assignment, {})
         cases = [case.case for case in prepared]
         if not assignment.declared or assignment.reference:
             checked.solvers.append("reference 명령" if assignment.declared else "참조 구현")
         # One by one, so that those already found are kept if a later step raises.
         for mistake in _task_mistakes(request, assignment, task, cases):
             checked.mistakes.append(mistake)
+        if isinstance(task, FunctionsTask):
+            checked.mistakes += [mistake for spec in assignment.functions for mistake in advice.mistakes(task, spec)]
+            checked.warnings += advice.warnings(task, assignment.functions)
         checked.warnings += task_check.fragility(task, cases[0], _output_names(assignment, task, cases[0]))
         if solution := solution or solution_of(request.course, assignment):
             checked.solvers.append(f"풀이({quote(solution.name)})")
@@ -74,7 +79,7 @@ def _task_mistakes(request: Request, assignment: Assignment, task: Task, cases: 
             yield from task_check.rejection(who, case, task.judge(case, outputs))
     if not assignment.built_in and not assignment.tests:
         yield from task_check.leniency(task, cases, _output_names(assignment, task, cases[0]))
-        yield from task_check.unstable_generator(task, prepare(assignment, request.data, {})[0])
+        yield from task_check.unstable_generator(task, request.prepare(assignment, {})[0])
         yield from task_check.inseparable_variants(task)
 
 
@@ -112,6 +117,12 @@ def solved_by(request: Request, assignment: Assignment, path: Path) -> Iterator[
     files, corrections = read_given(path), {}
     if path.is_file():
         files = {path.name: files[""], **read_staff_files(path.parent, (), [[path.name]], "").private}
+        if assignment.functions:  # with the data that its definitions read, as a student would hand that in
+            files = {
+                **data_named_in(path.parent, [files[path.name].decode(errors="replace")]),
+                **assignment.staff.solution,
+                **files,
+            }
         corrections[assignment.id] = Correction(entry=path.name)
     with scratch_folder() as folder:
         for name, data in files.items():
@@ -120,6 +131,7 @@ def solved_by(request: Request, assignment: Assignment, path: Path) -> Iterator[
             target.write_bytes(data)
         with open_session(folder, replace(request, only=(assignment.id,), corrections=corrections)) as session:
             yield session.subject(assignment.id)
+            session.workshop.close()
 
 
 def _run_mistakes(subject: Subject, case: Case, limit: float) -> Iterator[str]:

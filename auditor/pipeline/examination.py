@@ -10,6 +10,7 @@ from auditor.pipeline.marking import first_pass
 from auditor.pipeline.repaired import cured_links, repaired
 from auditor.pipeline.session import Session
 from auditor.runtimes.languages import language_of
+from reference_impls.common.composite import Composite
 from reports.record.model import AssignmentResult, Status
 from rules.checks.runs.run_failure import failure_findings
 from rules.checks.runs.wrong_result import wrong_findings
@@ -39,12 +40,17 @@ def examine(session: Session, assignment: Assignment) -> AssignmentResult:
     if assignment.id not in session.choices:
         return result.model_copy(update=_absence(session, result))
     entry = session.choices[assignment.id].entry
-    result = result.model_copy(update={"entry": entry, "language": language_of(entry)})
+    result = result.model_copy(
+        update={"entry": entry, "language": "python" if assignment.functions else language_of(entry)}
+    )
     try:
         subject = session.subject(assignment.id)
         subject.derived(hidden)  # without these runs there is no grade
     except NotChecked as error:
         return result.model_copy(update={"status": "not-checked", "reason": error.reason, "remedy": error.remedy})
+    is_untouched = all(map(session.handout.is_untouched, subject.sources)) and not assignment.functions
+    if is_untouched and not all(trial.is_right for trial in subject.required):
+        return result.model_copy(update={"reason": "배포한 코드에서 바뀐 곳이 없어, 시도하지 않은 것으로 본다."})
     if doubt := session.choices[assignment.id].doubt:
         session.ledger.add(doubt, assignment.id)
         result = result.model_copy(update={"reason": doubt.reason, "remedy": doubt.remedy})
@@ -122,6 +128,8 @@ def _outcome(
     lab, task, adapted = session.labs[subject.assignment], subject.task, bool(subject.adaptations)
     status = min((status_of(trial, adapted) for trial in subject.required), key=_WORST_FIRST.index)
     has_failed = any(not trial.produced and is_decided(subject, trial) for trial in subject.graded)
+    if isinstance(task, Composite) and subject.working:  # one function's failure is not the whole assignment's
+        status, has_failed = status_of(subject.working[0], adapted), False
     return {
         "status": "failed" if has_failed else status,
         "metric": task.metric,

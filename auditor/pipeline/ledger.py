@@ -10,6 +10,7 @@ from rules.lab import NotChecked
 from rules.observation import Observation
 
 _WEIGHT = ("severity", "scope", "observed", "proposed", "holds", "voids")
+_EXPLANATIONS = ("located-fault", "not-attempted")
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Ledger:
     probes: dict[str | None, dict[str, ProbeResult]] = field(default_factory=lambda: defaultdict(dict))
     methods: dict[str | None, str] = field(default_factory=dict)
     sealed: set[str] = field(default_factory=set)  # the findings that report what a mark rests on
+    is_given: Callable[[Finding], bool] = lambda finding: False  # whether it lies in the course's starter code
 
     def take(self, what: str, results: Callable[[], Iterable[Result]], assignment: str | None = None) -> Skip | None:
         """Keep results as they come. Whatever cuts them short is listed and returned, and costs no points."""
@@ -42,6 +44,8 @@ class Ledger:
             case Finding() if result.id in self.sealed:
                 # The second pass may tell such a finding better, and may not weigh it anew.
                 self.findings[result.id] = replace(result, **{n: getattr(self.findings[result.id], n) for n in _WEIGHT})
+            case Finding() if not _tells_of_cases(result) and self.is_given(result):
+                pass
             case Finding():
                 self.findings[result.id] = result
             case Observation():
@@ -64,6 +68,11 @@ class Ledger:
     def of(self, assignment: str) -> Mapping[str, Finding]:
         """A live view of one assignment's findings."""
         return _View(self.findings, assignment)
+
+
+def _tells_of_cases(finding: Finding) -> bool:
+    """A wrong result is told, and explained, wherever its line lies."""
+    return bool(finding.observed) or finding.scope == "result" or finding.rule in _EXPLANATIONS
 
 
 class _View(Mapping[str, Finding]):

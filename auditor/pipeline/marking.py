@@ -38,7 +38,7 @@ def marking_of(request: Request, assignment: Assignment, task: Task, cases: Sequ
         timing=timing,
         points={case.case.id: case.points for case in cases if case.when == "required"},
         by_cases=course.rubric_of(assignment).marking == "cases",
-        by_checker=assignment.declared and assignment.compare.kind == "command",
+        by_checker=bool(assignment.functions) or (assignment.declared and assignment.compare.kind == "command"),
         several_answers=assignment.kit.several_answers,
         closed_files=frozenset(closed_files(assignment)),
         reference_metrics=partial(reference_metrics, task),

@@ -7,13 +7,14 @@ from auditor.cache.memo import Memo
 from auditor.pipeline.ledger import Ledger
 from rules.documents.library import library
 from rules.finding import Finding
+from rules.handout import Handout
 from rules.source.project import Project
 from rules.static import run_static
 
 
-def read_statically(project: Project, owners: Mapping[str, str], only: Collection[str]) -> Ledger:
+def read_statically(project: Project, owners: Mapping[str, str], only: Collection[str], handout: Handout) -> Ledger:
     library(project).memo = Memo("documents")
-    ledger = Ledger()
+    ledger = Ledger(is_given=handout.covers)
     for result in run_static(project):
         attributed = replace(result, assignment=_owner(result, owners)) if isinstance(result, Finding) else result
         if not only or attributed.assignment in (None, *only):

@@ -5,15 +5,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from auditor.course.cases import CourseCase, prepare
 from auditor.course.data import course_data
-from auditor.course.donors import staff_programs
+from auditor.course.donors import program_at, staff_programs
 from auditor.course.model import Assignment, Course, load_course
 from auditor.course.solutions import reference_answers
+from auditor.functions.sheet import answer_sheet, prepare_functions, sheet_ref
+from auditor.functions.solution import Permissions
 from auditor.intake.submission import Selection
 from auditor.pipeline.model_server import ModelServer
 from auditor.pipeline.timing import timing_of
 from reference_impls.common.errors import InputError
+from reference_impls.common.task import Task
 from rules.help import Sources
+from rules.lab import NotChecked
 from rules.subject import Timing
 
 
@@ -77,10 +82,24 @@ class Request:
             raise InputError("예산은 0 이상의 초여야 한다.")
         files = course_data(loaded, data)
         files |= reference_answers(loaded, chosen, files)
+        permissions = Permissions(rest.get("allow_uncontained", False), rest.get("allow_large", False))
+        for one in (one for one in chosen if one.functions and rest.get("run", True)):
+            try:
+                files[sheet_ref(one)] = answer_sheet(one, loaded.limits, permissions)
+            except NotChecked as error:
+                raise InputError(f"{one.id} 과제의 풀이를 실행하지 못했다. {error.reason} {error.remedy}") from error
         timings = {one.id: timing_of(loaded, one, files, rest.get("marks_only", False)) for one in chosen}
         budget = loaded.budget if budget is None else budget
+        rest["starters"] = {one.id: program_at(loaded.folder, one.starter) for one in chosen}
         rest["solutions"] = {one.id: staff_programs(loaded, one) for one in chosen}
         return cls(course=loaded, data=files, timings=timings, only=tuple(only), budget=budget, **rest)
+
+    def prepare(self, assignment: Assignment, own: Mapping[str, bytes]) -> tuple[Task, list[CourseCase]]:
+        """Return an assignment's task and cases. `own` are the submission's copies of the course's data."""
+        if not assignment.functions:
+            return prepare(assignment, self.data, own)
+        permissions = Permissions(self.allow_uncontained, self.allow_large)
+        return prepare_functions(assignment, self.data, self.course.limits, permissions)
 
     def corrected(self, corrections: Mapping[str, Correction]) -> Self:
         """With one submission's corrections, which the command line's take precedence over."""

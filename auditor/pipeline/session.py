@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
-from auditor.course.cases import CourseCase, keywords_of, prepare
+from auditor.course.cases import CourseCase, keywords_of
 from auditor.course.data import copies_in, data_in
 from auditor.course.model import Assignment
 from auditor.discovery.absence import Absence, is_foreign
@@ -17,8 +17,10 @@ from auditor.discovery.disclosure import adaptations
 from auditor.intake.snapshot import Snapshot, normal
 from auditor.intake.submission import Opened, open_submission
 from auditor.lab.call import Call
+from auditor.lab.function_lab import lab_for
 from auditor.lab.program_lab import ProgramLab
 from auditor.lab.workshop import Workshop
+from auditor.pipeline.attempts import unattempted
 from auditor.pipeline.ledger import Ledger
 from auditor.pipeline.lending import help_for
 from auditor.pipeline.marking import marking_of
@@ -29,6 +31,7 @@ from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Task
+from rules.handout import Handout
 from rules.lab import NotChecked
 from rules.rule import all_rules
 from rules.source.project import Project
@@ -107,15 +110,23 @@ class Session:
         return owners(list(self.opened.files), entries, self._profiles) | sole
 
     @cached_property
+    def handout(self) -> Handout:
+        """The starter code of all the course's assignments."""
+        starters = ((one.id, one.staff.starter) for one in self.request.course.assignments)
+        return Handout(
+            {f"{name}/{path}": data for name, files in starters for path, data in files.items()}, self.project
+        )
+
+    @cached_property
     def ledger(self) -> Ledger:
         """The results so far, starting with the static rules'."""
         project = self.project
         self.progress("코드와 문서를 읽는 중")
-        return read_statically(project, self.owners, self.request.only)
+        return read_statically(project, self.owners, self.request.only, self.handout)
 
     def prepared(self, assignment: Assignment) -> tuple[Task, list[CourseCase]]:
         if assignment.id not in self._prepared:
-            task, cases = prepare(assignment, self.request.data, self._own_data)
+            task, cases = self.request.prepare(assignment, self._own_data)
             asked = [replace(case, when="required") if case.case.id in self.request.cases else case for case in cases]
             self._prepared[assignment.id] = task, asked
         return self._prepared[assignment.id]
@@ -134,15 +145,16 @@ class Session:
         if isinstance(confirmed, NotChecked):
             raise confirmed
         task, cases = self.prepared(assignment)
-        lab = self.labs[assignment_id] = ProgramLab(self.workshop, confirmed.program, self.request.budget)
+        lab = self.labs[assignment_id] = lab_for(self.workshop, confirmed.program, self.request.budget)
         # Discovery has paid for these runs already.
         for trial in (*confirmed.required, confirmed.tiny, *filter(None, (slow.attempt for slow in confirmed.slow))):
             lab.remember(trial.run)
+        marking = marking_of(self.request, assignment, task, cases)
         return Subject(
             assignment=assignment_id,
             task=task,
             entry=entry,
-            language=language_of(entry) or "",
+            language="python" if assignment.functions else language_of(entry) or "",
             sources=tuple(sources_of(self.project, entry)),
             paths=frozenset(path for path, owner in self.owners.items() if owner == assignment_id),
             course_files=self._course_files,
@@ -154,7 +166,7 @@ class Session:
             tiny=confirmed.tiny,
             rule_ids=frozenset(all_rules()),
             slow=confirmed.slow,
-            marking=marking_of(self.request, assignment, task, cases),
+            marking=replace(marking, unattempted=unattempted(assignment, self.project, entry)),
             generated=frozenset(case.case.id for case in cases if case.origin == "generated"),
             forbidden=assignment.forbidden,
             adaptations=adaptations(confirmed, self.project),

@@ -11,6 +11,7 @@ from auditor.course.data import files_of
 from auditor.course.model import Assignment, Course
 from auditor.course.plugins import task_of
 from auditor.course.solutions import patience, run_reference
+from auditor.functions.sheet import read_sheet, sheet_ref
 from auditor.lab.calibration import pace
 from reference_impls.common.marking import Paced
 from reference_impls.common.task import Case
@@ -43,7 +44,9 @@ def _limit_beside(seconds: float | None) -> float:
 
 
 def _reference_seconds(course: Course, assignment: Assignment, data: Mapping[str, bytes]) -> float | None:
-    """Return the calibrated CPU time of the reference command on its slowest required case."""
+    """Return the calibrated CPU time of the reference command, or of the solution's functions, on the slowest case."""
+    if sheet_ref(assignment) in data:
+        return max(function.seconds for function in read_sheet(data[sheet_ref(assignment)]).values())
     times = []
     for spec in assignment.cases:
         inputs = files_of(spec.inputs, data)

@@ -51,9 +51,9 @@ def read_archive(paths: Collection[Path], scratch: Path, taken: Collection[str])
     return members
 
 
-def read_starter(paths: Collection[Path]) -> list[SourceFile]:
-    """Read the code that the staff handed out, from folders, repositories, archives or single files."""
-    files = []
+def read_starter(paths: Collection[Path], course: Course | None = None) -> list[SourceFile]:
+    """Read the code that the staff handed out, from folders, repositories, archives, files and the course."""
+    files = [file for one in (course.assignments if course else ()) for file in read_sources(one.staff.starter).files]
     for path in paths:
         sources = read_sources({path.name: path.read_bytes()} if path.is_file() else {})
         if not sources.files and not sources.skipped:
@@ -155,7 +155,7 @@ def _write_page(folder: ClassFolder, course: Course, archives: Sequence[Path], s
     students += [Member(name, [], [reason]) for name, reason in folder.failures().items()]
     with tempfile.TemporaryDirectory(prefix="auditor-similarity-") as scratch:
         archive = read_archive(archives, Path(scratch), [student.name for student in students])
-        classroom = Classroom(students, archive, read_starter(starters), known_code(course))
+        classroom = Classroom(students, archive, read_starter(starters, course), known_code(course))
         folder.note_copies(write_files(folder.root, {PAGE: similarity_page(classroom, folder.names())}))
     with folder.editing() as state:
         state.overlaps = overlaps(classroom)

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from reference_impls.common.abilities import Describable
+from reference_impls.common.composite import Presentable
 from reference_impls.common.task import Files
 from reference_impls.common.text import printable, quote
 from reference_impls.declared.comparison import STREAM
@@ -20,17 +21,22 @@ _ENDINGS = {"timed-out": "제한 시간 안에 끝나지 않는다", **LIMITS_EX
 def counterexample_of(subject: Subject, trial: Trial) -> Counterexample | None:
     """Return None for an input that is too large to read."""
     case, run, task = trial.case, trial.run, subject.task
-    if case.size > _LARGEST_INPUT:
+    if case.size > _LARGEST_INPUT and not isinstance(task, Presentable):
         return None
     observed = [flaw.text for flaw in trial.verdict.errors] if trial.produced else []
     if trial.produced and isinstance(task, Describable):
         observed += task.describe(case, run.outputs)
     error = f"{run.failure.kind}: {run.failure.message}".strip(": ") if run.failure else ""
+    texts = (
+        task.presented(case, run.outputs)
+        if isinstance(task, Presentable)
+        else (case.inputs, task.solve(case), run.outputs)
+    )
     return Counterexample(
         command=run.command,
-        inputs=_texts(case.inputs, _LARGEST_INPUT),
-        expected=_texts(task.solve(case)),
-        actual=_texts(run.outputs),
+        inputs=_texts(texts[0], _LARGEST_INPUT),
+        expected=_texts(texts[1]),
+        actual=_texts(texts[2]),
         error="" if run.ok else printable(error or f"{_ENDINGS.get(run.ending, _NO_MESSAGE)}."),
         observed=tuple(dict.fromkeys(observed)),
     )

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from reference_impls.common.composite import Composite
 from reference_impls.common.task import Files
 from rules.diagnosis.build_errors import build_errors
+from rules.diagnosis.by_parts import failing_parts, joined
 from rules.diagnosis.causes import Causes
 from rules.diagnosis.unexplained import unexplained
 from rules.diagnosis.variants import Variants
-from rules.finding import Finding, Result
+from rules.finding import Finding, Result, Skip
+from rules.repair.edits import Chain
 from rules.repair.examples import gather
 from rules.repair.repairing import Repair
 from rules.repair.runner import CPU_FOR, Runner
@@ -22,10 +25,13 @@ class Diagnosis:
     causes: tuple[Finding, ...] = ()
     results: tuple[Result, ...] = ()  # all that there is to report, the causes included
     withheld: Files = field(default_factory=dict)  # a verified patch that must be saved nowhere
+    edits: Chain = ()  # that make up `patch`
 
 
 def diagnose(subject: Subject) -> Diagnosis:
     """Use it as `subject.derived(diagnose)`, once the rules that report failures have had their turn."""
+    if isinstance(subject.task, Composite) and not subject.part:
+        return _by_parts(subject, subject.task)
     # Each run would take the warm interpreter down with it.
     if subject.tiny.run.ending in ("out-of-memory", "process-limit"):
         return Diagnosis()
@@ -55,5 +61,15 @@ def diagnose(subject: Subject) -> Diagnosis:
     results += causes.results if causes else []
     results += unexplained(runner, examples, variants, repair, causes.explained if causes else set())
     if causes and repair.check and repair.check.status == "verified":
-        return Diagnosis(repair.check.patch.files, tuple(causes.found), tuple(results))
+        return Diagnosis(repair.check.patch.files, tuple(causes.found), tuple(results), edits=repair.check.patch.edits)
     return Diagnosis(results=tuple(results), withheld=repair.withheld.files if repair.withheld else {})
+
+
+def _by_parts(subject: Subject, task: Composite) -> Diagnosis:
+    """The TA's patch is offered to every part, so one that does not need it is not heard to refuse it."""
+    found = [diagnose(part) for part in failing_parts(subject, task)]
+    is_taken = any(edit.files is not None for one in found for edit in one.edits)
+    results = (result for one in found for result in one.results if not (is_taken and isinstance(result, Skip)))
+    patch = joined(subject, [one.edits for one in found if one.edits])
+    causes, withheld = (cause for one in found for cause in one.causes), (one.withheld for one in found)
+    return Diagnosis(patch, tuple(causes), tuple(results), next(filter(None, withheld), {}))

@@ -7,7 +7,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from reference_impls.common.task import Files
+from rules.repair.cells import cell_changes
 from rules.repair.saving import Text, saved
+from rules.source.module import Module
 from rules.source.project import Project
 
 _NEAR_LINES = 3
@@ -125,6 +127,8 @@ class Patcher:
             head = max(_shared(old, new) - 1, 0)
             tail = _shared(old[head + 1 :][::-1], new[head + 1 :][::-1])
             changes = {range(head, len(old) - tail): new[head : len(new) - tail]}
+            if isinstance(source, Module) and source.cells:
+                changes = cell_changes(source, new)
             patch[path] = saved(self._project.files[path], source, changes)
         return patch
 

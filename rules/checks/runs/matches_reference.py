@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reference_impls.common.composite import Composite
 from reference_impls.common.text import quote
 from rules.experiments.unseen import is_decided
 from rules.finding import Assessment, Finding
@@ -27,6 +28,8 @@ def observe(subject: Subject) -> Iterator[Finding | Assessment]:
     yield Assessment("agrees", holds, "입력과 인자", "구현(제출물과 참조 구현)", detail)
     if holds:
         summary = largest(reversed(right)).verdict.summary
+        if isinstance(task := subject.task, Composite):
+            summary = f"함수 {len({task.part_of(trial.case) for trial in right})}개의 결과가 모두 풀이와 같다."
         yield subject.finding(
             RULE.id,
             title=summary.split(". ")[0].rstrip("."),

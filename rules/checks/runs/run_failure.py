@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from reference_impls.common.text import quote
+from rules.experiments.parts import parts
 from rules.experiments.unseen import is_decided
 from rules.finding import Finding, Place
 from rules.lab import LIMITS_EXCEEDED, Run
@@ -35,7 +36,8 @@ _ENDINGS = {
 
 @RULE.observes
 def observe(subject: Subject) -> Iterator[Finding]:
-    yield from failure_findings(subject, subject.graded, required=True)
+    for part in parts(subject):
+        yield from failure_findings(part, part.graded, required=True)
     run = subject.required[0].run
     if run.ok and run.failure and run.failure.place:
         yield _late_failure(subject, run, run.failure.place)
@@ -55,7 +57,7 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
         yield subject.finding(
             RULE.id,
             failure.place if failure else None,
-            key=kind if required else f"optional {kind}",
+            key=f"{subject.part} {kind}".strip() if required else f"optional {kind}",
             title=f"{cases} 케이스에서 {named}{_ENDINGS[run.ending]}",
             severity="critical" if required else "major",
             scope="result" if required else "required",
@@ -70,15 +72,15 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
 
 def _account(subject: Subject, run: Run) -> str:
     said = run.failure.message if run.failure else next(reversed((run.stderr or run.stdout).strip().splitlines()), "")
-    sentences = [f"{quote(run.command)} 명령이 {_ENDINGS[run.ending]}."]
+    sentences = [f"{quote(run.command)} {'호출' if subject.part else '명령'}이 {_ENDINGS[run.ending]}."]
     if run.ending == "timed-out":
         timing = subject.marking.timing
         sentences.append(f"제한 시간은 CPU {timing.limit:g}초이고, {timing.wait:g}초까지 기다렸다.")
     elif said:
         sentences.append(f"마지막 메시지는 다음과 같다: {quote(said)}.")
-    if subject.working:
+    if subject.working and not subject.part:
         sentences.append(f"{', '.join(quote(trial.case.id) for trial in subject.working)} 케이스에서는 결과를 낸다.")
-    elif not subject.tiny.produced and run.ending != "timed-out":
+    elif not subject.tiny.produced and run.ending != "timed-out" and not subject.part:
         sentences.append("아주 작은 입력에서도, 인자와 파일 위치를 달리 줘도 결과를 얻지 못했다.")
     return " ".join(sentences)
 

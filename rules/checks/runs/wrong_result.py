@@ -1,10 +1,12 @@
 """The program's answer to a course case differs from the reference's under every accepted convention."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from reference_impls.common.task import Flaw
 from reference_impls.common.text import quote
-from rules.finding import Finding, Table
+from rules.experiments.parts import parts
+from rules.finding import Finding, Link, Table
 from rules.rule import Rule, Stage
 from rules.subject import Subject, Trial
 
@@ -29,10 +31,11 @@ def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) ->
     if flaws := [(trial, flaw) for trial in wrong for flaw in trial.verdict.errors]:
         _, first = flaws[0]
         lead, tables = first.text, [flaw_table(flaws)]
+    what = f"{quote(subject.part)} 함수" if subject.part else f"{quote(wrong[0].case.id)} 케이스"
     yield subject.finding(
         RULE.id,
-        key="required" if required else "optional",
-        title=f"{quote(wrong[0].case.id)} 케이스의 결과가 틀렸다. {lead.rstrip('.')}",
+        key=subject.part or ("required" if required else "optional"),
+        title=f"{what}의 결과가 틀렸다. {lead.rstrip('.')}",
         severity="critical" if required else "major",
         scope="result" if required else "required",
         proposed=not required,
@@ -54,5 +57,11 @@ def _shown(example: str) -> str:
 
 
 @RULE.observes
-def observe(subject: Subject) -> Iterator[Finding]:
-    return wrong_findings(subject, subject.graded, required=True)
+def observe(subject: Subject) -> Iterator[Finding | Link]:
+    for part in parts(subject):
+        for finding in wrong_findings(part, part.graded, required=True):
+            yield finding
+            # A function's generated calls are one run, in which an error is one more wrong result.
+            crashes = (one for one in subject.found("run-failure") if set(one.observed) & set(part.ids_of(part.graded)))
+            if part.part and not any(trial.produced for trial in part.graded[:-1]):
+                yield from (Link(finding.id, crash.id) for crash in islice(crashes, 1))

@@ -22,7 +22,8 @@ class Python:
     def __init__(self, subject: Subject) -> None:
         self._lab, self._tiny = subject.lab, subject.tiny
         self.least_work = 1.0
-        modules = (subject.project.module(path) for path in subject.sources if path.endswith(".py"))
+        suffixes = (".py", ".ipynb") if subject.part else ".py"
+        modules = (subject.project.module(path) for path in subject.sources if path.endswith(suffixes))
         self.modules = [module for module in modules if module]
         self.patcher = Patcher(subject.project, self.modules)
         self._draws = any("pyplot" in module.text for module in self.modules)
