@@ -119,7 +119,7 @@ def test_remarks_give_what_is_rare_and_leave_out_what_is_common():
         *(member(str(n), header + unrelated(n), faults=everyone) for n in range(6)),
     ]
     remarks = {remark.rule: remark for remark in remarks_on(Classroom(students))}
-    assert remarks["shared-comments"].items == ("`every line of the file is one shopping basket` (제출물 2개)",)
+    assert remarks["shared-comments"].items == ("`every line of the file is one shopping basket` (2곳에 있다)",)
     assert [item.split("`")[1] for item in remarks["shared-constants"].items] == ["frequent item found:", "0.00137"]
     assert remarks["shared-fault"].items == ("드문 결함 (제출물 2개)",)
     assert remarks["shared-wrong-output"].items == ("틀린 출력 (제출물 2개)",)
