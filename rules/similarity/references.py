@@ -12,8 +12,8 @@ from rules.similarity.features import Hashes, Profile
 from rules.similarity.index import LEAST_WEIGHT
 from rules.similarity.ranking import Match, Norm
 
-# Independent programs for the same task share the language's idioms with a reference, and stay well below this.
-LINE = 0.3
+# Any program shares the language's idioms with a reference. In a long, annotated file they reach a third of it.
+LINE = 0.4
 NORM = Norm("python", 0, None, LINE)
 
 

@@ -1,6 +1,7 @@
 import json
 import runpy
 import sys
+from importlib.resources import files as package_files
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,22 @@ def test_a_reference_that_the_whole_class_holds_is_told_unless_it_was_handed_out
     write_tree(tmp_path, {f"{name}/main.py": f"{renamed_copy('dbscan')}{name} = 1\n" for name in "abcde"})
     assert [one["a"] for one in printed(capsys, tmp_path)["known"]] == list("abcde")
     assert printed(capsys, tmp_path, "--starter", tmp_path / "a/main.py")["known"] == []
+
+
+def test_a_long_annotated_file_shares_only_idioms_with_the_references(tmp_path, capsys):
+    modules = sorted(Path(package_files("auditor"), "results").glob("*.py"))
+    write_tree(tmp_path, {"a/long.py": b"\n".join(module.read_bytes() for module in modules), "b/t.py": TREE})
+    result = printed(capsys, tmp_path)
+    assert (result["known"], result["unread"]) == ([], [])
+
+
+def test_what_the_course_handed_out_is_no_likeness_to_its_solution(tmp_path, monkeypatch, capsys):
+    room = Classroom(tmp_path, monkeypatch)
+    room.write({"given/A1.py": PYTHON, "key.py": PYTHON + unrelated(1), "in/a/A1.py": PYTHON + unrelated(2)})
+    room.course(A1='solution = "key.py"\nstarter = "given"')
+    assert printed(capsys, "in", "--course", "course.toml")["known"] == []
+    room.course(A1='solution = "key.py"')
+    assert printed(capsys, "in", "--course", "course.toml")["known"]
 
 
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": PYTHON}], "metadata": {}, "nbformat": 4})
