@@ -47,7 +47,7 @@ def keep(folder: ClassFolder, entries: Sequence[Entry], author: str) -> Event:
     for entry in entries:
         again = made_now(folder, entry.override.model_copy(update={"fingerprint": None}))
         made.append(again.model_copy(update={"covers": again.covers or entry.made.covers}))  # its finding may be gone
-    return folder.decisions.add(made, author, [*entries, *rivals])
+    return folder.decisions.add(made, author, folder.decisions.with_twins([*entries, *rivals]))
 
 
 def lapsed(folder: ClassFolder, names: Iterable[str]) -> list[Entry]:

@@ -146,26 +146,26 @@ class DecisionStore:
     ) -> Event:
         """Record one action. `shown` are the ids of the entries on the author's screen; by default they saw all."""
         self._read()
-        seen = []
+        seen, taken_back = [], _ids(undone)
         for made in added:
             matters = subjects_of(made.override).keys()
             for entry in self._by_submission.get(normal(made.override.submission), ()):
                 is_rival = not matters.isdisjoint(subjects_of(entry.override))
                 is_known = shown is None or entry.id in shown or (is_rival and entry.author == author)
-                if is_known and not entry.undone_by and (is_rival or entry.override == made.override):
+                is_repeated = entry.override == made.override and entry.id not in taken_back
+                if is_known and not entry.undone_by and (is_rival or is_repeated):
                     seen.append(entry.id)
-        return self._record(author, file=file, added=added, undone=_ids(undone), seen=list(dict.fromkeys(seen)))
+        return self._record(author, file=file, added=added, undone=taken_back, seen=list(dict.fromkeys(seen)))
 
     def undo(self, id: str, author: str) -> Event:
         """Take back an entry, or all that an event did. What it had replaced or taken back holds again."""
         revived = next((event.restored for event in self.events() if event.id == id), ())
         named = [*self._named(id), *(entry for entry in self.entries() if entry.id in revived)]
         named = [entry for entry in named if not entry.undone_by]
-        twins = [other for entry in named for other in self._by_submission[entry.submission] if _are_one(entry, other)]
         again = [entry for entry in self.entries() if entry.undone_by and entry.undone_by.id == id]
         if not named and not again:
             raise InputError(f"{id}: 이미 되돌린 결정이다.")
-        return self._record(author, undoes=id, undone=_ids([*named, *twins]), restored=_ids(again))
+        return self._record(author, undoes=id, undone=_ids(self.with_twins(named)), restored=_ids(again))
 
     def restore(self, id: str, author: str) -> Event:
         """Put an undone entry back in force, or all that an event removed, or else all that it added."""
@@ -174,6 +174,10 @@ class DecisionStore:
         if not again:
             raise InputError(f"{id}: 되돌리지 않은 결정이다.")
         return self._record(author, restored=_ids(again))
+
+    def with_twins(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Add the entries that are one decision with any of these, and would come to light if it were undone."""
+        return [*entries, *(o for entry in entries for o in self.entries(entry.submission) if _are_one(entry, o))]
 
     def holding(self, id: str) -> list[Entry]:
         """Return the entry with this id, or those of the event with it, as far as they are in force."""

@@ -26,6 +26,7 @@ class Action:
     kind: str = ""
     value: float = 0
     text: str = ""  # of the work that the TA had before them
+    words: str = ""  # its reason. Two decisions that are equal in every word count once
     seen: frozenset = frozenset()
     undone: frozenset = frozenset()
     restored: frozenset = frozenset()
@@ -43,16 +44,20 @@ class Term:
     def latest(self, slot):
         return max(self.works[slot], key=lambda work: work.minute)
 
-    def decide(self, id, slot, kind, value, undone=()):
+    def decide(self, id, slot, kind, value, words, undone=()):
         seen = frozenset(one.id for one in self.live() if (one.slot, one.kind) == (slot, kind) and kind != "adjust")
-        self.log[id] = Action(id, slot, kind, value, self.latest(slot).text, seen, frozenset(undone))
+        self.log[id] = Action(id, slot, kind, value, self.latest(slot).text, words, seen, self.with_twins(undone))
 
     def undo(self, id, target):
         """Take back all that an action did, as far as it still stands."""
         undoers, action = self.undoers(), self.log[target]
         undone = {one for one in (target, *action.restored) if self.log[one].kind and one not in undoers}
         restored = {one for one, undoer in undoers.items() if undoer == target}
-        self.log[id] = Action(id, undone=frozenset(undone), restored=frozenset(restored))
+        self.log[id] = Action(id, undone=self.with_twins(undone), restored=frozenset(restored))
+
+    def with_twins(self, ids):
+        pairs = [(self.log[id], other) for id in ids for other in self.live() if other.words == self.log[id].words]
+        return frozenset(other.id for one, other in pairs if one.id not in other.seen and other.id not in one.seen)
 
     def undoers(self):
         found = {}
@@ -65,7 +70,8 @@ class Term:
         return [action for action in self.log.values() if action.kind and action.id not in self.undoers()]
 
     def in_force(self):
-        return [action for action in self.live() if not any(action.id in other.seen for other in self.live())]
+        live = self.live()
+        return [a for a in live if not any(a.id in b.seen or (a.words == b.words and a.at < b.at) for b in live)]
 
     def mark(self, slot):
         """Return a submission's mark, or None if it is held."""

@@ -114,6 +114,14 @@ def test_an_adjustment_counts_again_only_if_its_author_saw_the_first(folder):
     assert folder.audit("kim").score == 93
 
 
+def test_keeping_an_adjustment_that_came_twice_does_not_double_it(folder):
+    adjustment = Made(override=Override(submission="kim", assignment="A1", adjust=-2, reason="이름이 없다"))
+    for author in ("ta1", "ta2"):
+        folder.decisions.add([adjustment], author, shown=())
+    keep(folder, folder.decisions.in_force(), "ta1")
+    assert folder.audit("kim").score == 93
+
+
 def test_undoing_the_choice_between_two_tas_brings_their_conflict_back(folder):
     for author, value in [("ta1", 70), ("ta2", 80)]:
         folder.decisions.add([Made(override=score(value))], author, shown=())

@@ -127,7 +127,7 @@ class Semester(RuleBasedStateMachine):
             slot, folder = slots[pick % len(slots)], ClassFolder.open(self.room.root / place)
             about = {"finding": f"{slot[1]}-major"} if kind == "dismiss" else {"assignment": slot[1]}
             said = Override(submission=slot[0], reason=f"{place} {len(model.log)}", **about, **{kind: value})
-            model.decide(folder.decisions.add([made_now(folder, said)], place).id, slot, kind, value)
+            model.decide(folder.decisions.add([made_now(folder, said)], place).id, slot, kind, value, said.reason)
             tally["decisions"] += 1
 
     @precondition(lambda self: self.models["out"].in_force())
@@ -138,7 +138,9 @@ class Semester(RuleBasedStateMachine):
         if said.slot in self._settled_slots("out"):
             others = [one for one in model.in_force() if (one.slot, one.kind) == (said.slot, said.kind)]
             undone = [said.id, *(one.id for one in others if one.value != said.value)]
-            model.decide(self._act("out", "--keep", f"{said.id}.1"), said.slot, said.kind, said.value, undone)
+            model.decide(
+                self._act("out", "--keep", f"{said.id}.1"), said.slot, said.kind, said.value, said.words, undone
+            )
             tally["keeps"] += 1
 
     @precondition(lambda self: self.models["out"].log)
