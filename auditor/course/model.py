@@ -50,6 +50,8 @@ class KitNotes(Section):
     """What `auditor kit` writes about an assignment, in place of what stays with the staff."""
 
     practice: str = ""  # the file of generated cases with their answers
+    sheet: str = ""  # of an assignment of functions: the file of its calls with their answers
+    libraries: tuple[DottedName, ...] = ()  # that the arguments of those calls are made with
     several_answers: bool = False  # whether an output that differs from the answer may be right all the same
     hidden_cases: int = 0
     hidden_share: float = 0  # of the required cases' points
@@ -132,7 +134,7 @@ class Assignment(Section):
         if not self.functions:
             return self
         _unique([function.name for function in self.functions])
-        if not self.solution:
+        if not self.solution and not self.kit.sheet:
             raise ValueError("functions 항목을 쓰려면 solution 항목에 풀이 파일을 적어야 한다")
         others = ("task", "driver", "tests", "reference", "generator", "outputs", "compare", "cases")
         if given := [key for key in others if key in self.model_fields_set]:
@@ -232,7 +234,7 @@ def _require_inside(kit: Course, folder: Path) -> None:
     for one in kit.assignments:
         data = (path for case in one.cases for path in (*case.inputs.values(), *case.answers.values()))
         code = (one.driver, one.tests, one.solution, one.starter, *one.support)
-        for path in filter(None, (*code, one.kit.practice, *data)):
+        for path in filter(None, (*code, one.kit.practice, one.kit.sheet, *data)):
             if not all(file.resolve().is_relative_to(folder) for file in (folder / path, *(folder / path).rglob("*"))):
                 raise InputError(f"{folder}: 키트의 과목 파일이 키트 바깥의 파일을 가리킨다: {path}")
 
@@ -276,7 +278,10 @@ def _completed(assignment: Assignment, folder: Path) -> Assignment:
         staff = replace(staff, starter=read_starter(folder / assignment.starter))
     if functions := assignment.functions:
         calls = [text for function in functions for text in function.expressions]
-        staff = read_solution(staff, folder / assignment.solution, [function.name for function in functions], calls)
+        if assignment.kit.sheet:
+            staff = replace(staff, libraries=assignment.kit.libraries)
+        else:
+            staff = read_solution(staff, folder / assignment.solution, [one.name for one in functions], calls)
         listed_calls = ((f"{f.name}-{n}", hidden) for f in functions for n, (_, hidden) in enumerate(f.listed, 1))
         assignment = assignment.model_copy(update={"cases": tuple(CaseSpec(id=i, hidden=h) for i, h in listed_calls)})
     assignment._staff = staff

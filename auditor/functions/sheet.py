@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -14,13 +14,15 @@ from auditor.cache.storage import digest
 from auditor.course.cases import CourseCase
 from auditor.course.functions import FunctionSpec, defined_in
 from auditor.course.model import Assignment, Limits
+from auditor.course.staff import read_given
 from auditor.functions.solution import Permissions, StaffSolution, failure
+from auditor.functions.transcript import Transcript
 from auditor.lab.definitions import Statement, needed
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reference_impls.functions.answers import Answer, Call
 from reference_impls.functions.comparison import Tolerance
-from reference_impls.functions.function import Answered, Function, Inputs
+from reference_impls.functions.function import Answered, Function, Inputs, Solution
 from reference_impls.functions.task import MORE, FunctionsTask, weighted_cases
 
 _SHEET = TypeAdapter(list[Function])
@@ -36,13 +38,19 @@ def sheet_ref(assignment: Assignment) -> str:
 
 def answer_sheet(assignment: Assignment, limits: Limits, permissions: Permissions) -> bytes:
     """Ask the solution for every call. A call that it cannot answer raises `InputError`."""
+    if assignment.kit.sheet:
+        return read_given(assignment.staff.folder / assignment.kit.sheet)[""]
     solution = StaffSolution(assignment.staff, assignment.functions, limits, permissions)
     try:
         listed = {spec.name: _function(assignment, spec, solution) for spec in assignment.functions}
         functions = [replace(one, helpers=_helpers(one, listed, solution.statements)) for one in listed.values()]
-        return json.dumps(_SHEET.dump_python([_with_more(one, solution) for one in functions])).encode()
+        return dump_sheet(_with_more(one, solution) for one in functions)
     finally:
         solution.close()
+
+
+def dump_sheet(functions: Iterable[Function]) -> bytes:
+    return json.dumps(_SHEET.dump_python(list(functions))).encode()
 
 
 @lru_cache(maxsize=8)
@@ -57,7 +65,9 @@ def prepare_functions(
     sheet = data[sheet_ref(assignment)]
     functions = read_sheet(sheet)
     helpers = {name: function.helpers for name, function in functions.items()}
-    solution = StaffSolution(assignment.staff, assignment.functions, limits, permissions, helpers)
+    solution: Solution = StaffSolution(assignment.staff, assignment.functions, limits, permissions, helpers)
+    if assignment.kit.sheet:
+        solution = Transcript(assignment.staff.folder / assignment.kit.practice)
     keywords = tuple(word.lower() for word in assignment.keywords)
     task = FunctionsTask(f"functions@{digest(sheet)}", functions, solution, keywords)
     weighted = (pair for function in functions.values() for pair in weighted_cases(function))

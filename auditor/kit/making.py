@@ -13,16 +13,18 @@ from typing import Any
 import tomli_w
 from pydantic import TypeAdapter
 
-from auditor.course.cases import CourseCase, keywords_of, prepare
+from auditor.course.cases import CourseCase, keywords_of
 from auditor.course.model import FINGERPRINT, Assignment
 from auditor.course.practice import dump_practice
 from auditor.intake.kit_place import COURSE_FILE, KIT_FOLDER
 from auditor.kit.answers import Answering, has_several_answers, shares_checker
+from auditor.kit.functions import public_functions, sheet_and_transcript
 from auditor.kit.staff_code import files_beside, public_commands, refuse_secrets
 from auditor.kit.wheel import own_wheel
 from auditor.pipeline.request import Request
 from reference_impls.common.task import Case, Files, Task
 from reference_impls.declared.comparison import STREAM, Comparison
+from reference_impls.functions.task import FunctionsTask
 
 _COURSE_KEYS = {"format", "name", "limits", "rubric"}
 _ASSIGNMENT_KEYS = {"id", "title", "weight", "optional", "rubric", "names", "newline", "final_newline", "forbidden"}
@@ -62,18 +64,39 @@ class _Part:
 
     def table(self) -> dict[str, Any]:
         assignment = self._assignment
-        task, cases = prepare(assignment, self._request.data, {})
-        public = [one for one in cases if not one.hidden]
+        task, cases = self._request.prepare(assignment, {})
         table = assignment.model_dump(include=_ASSIGNMENT_KEYS, exclude_unset=True)
+        table |= self._functions(task) if isinstance(task, FunctionsTask) else self._cases(task, cases)
+        table["kit"] |= _unknown_here(assignment, cases)
+        return table | self._staff_code([one.case for one in cases]) | self._starter()
+
+    def _cases(self, task: Task, cases: Sequence[CourseCase]) -> dict[str, Any]:
+        assignment, public = self._assignment, [one for one in cases if not one.hidden]
         with ExitStack() as stack:
             answering = Answering(self._request, assignment, task, stack)
             listed = [self._case(one, answering.answered(one.case)) for one in public]
             practice = answering.practice([one.case for one in cases if one.hidden])
-        notes = _unknown_here(assignment, cases) | {"several_answers": has_several_answers(assignment)}
+        notes: dict[str, Any] = {"several_answers": has_several_answers(assignment)}
         if practice:
             notes["practice"] = self._add("practice.json", dump_practice(practice))
-        table |= self._judging(task, public[0].case) | self._staff_code([one.case for one in cases])
-        return table | {"kit": notes, "cases": [*listed, *_stand_ins(assignment)]}
+        return self._judging(task, public[0].case) | {"kit": notes, "cases": [*listed, *_stand_ins(assignment)]}
+
+    def _functions(self, task: FunctionsTask) -> dict[str, Any]:
+        functions = public_functions(task)
+        sheet, transcript = sheet_and_transcript(task, functions)
+        notes = {"sheet": self._add("calls.json", sheet), "practice": self._add("practice.json.gz", transcript)}
+        listed = [{"name": f.name, "points": f.points, "calls": [c.text for c in f.listed]} for f in functions.values()]
+        notes_and_libraries = {**notes, "libraries": self._assignment.staff.libraries}
+        return {"keywords": self._assignment.keywords, "kit": notes_and_libraries, "functions": listed}
+
+    def _starter(self) -> dict[str, str]:
+        """One copy is for the student to fill in, and one stays as it is, to tell what was handed out."""
+        starter = self._assignment.staff.starter
+        home = f"{self._assignment.id}/" if len(self._request.assignments) > 1 else ""
+        for name, data in starter.items():
+            self.files[home + name] = data
+            self._add(f"starter/{name}", data)
+        return {"starter": self._path("starter")} if starter else {}
 
     def _case(self, course_case: CourseCase, case: Case) -> dict[str, Any]:
         table: dict[str, Any] = {"id": case.id, "when": course_case.when, "points": course_case.points}
@@ -106,14 +129,14 @@ class _Part:
     def _staff_code(self, cases: Sequence[Case]) -> dict[str, Any]:
         assignment = self._assignment
         beside, commands = files_beside(assignment), public_commands(assignment)
-        refuse_secrets(self._request.course, assignment, {**beside, **commands}, cases)
+        refuse_secrets(self._request.course, assignment, {**beside, **commands, **assignment.staff.starter}, cases)
         table: dict[str, Any] = {}
         for name, data in beside.items():
             self._add(f"staff/{name}", data)
-        if assignment.driven:
-            start = PurePosixPath(assignment.driver or assignment.tests).name
-            tops = dict.fromkeys(name.partition("/")[0] for name in beside if name != start)
+        start = PurePosixPath(assignment.driver or assignment.tests).name
+        if start:
             table["driver" if assignment.driver else "tests"] = self._path(f"staff/{start}")
+        if tops := dict.fromkeys(name.partition("/")[0] for name in beside if name != start):
             table["support"] = [self._path(f"staff/{name}") for name in tops]
         moved = self._add_commands(commands)
         if shares_checker(assignment):

@@ -1,6 +1,5 @@
 """A kit is tried before it is written: it must load, and the staff's own solution must pass it."""
 
-from auditor.course.cases import prepare
 from auditor.intake.kit_place import COURSE_FILE
 from auditor.pipeline.course_check import solution_of, solved_by
 from auditor.pipeline.request import Request
@@ -15,9 +14,9 @@ def prove(request: Request, files: Files) -> None:
     with workspace(files) as space:
         kit = Request.build(space.root / COURSE_FILE, allow_uncontained=request.allow_uncontained)
         for original, assignment in zip(request.assignments, kit.assignments, strict=True):
-            prepare(assignment, kit.data, {})
+            kit.prepare(assignment, {})
             if path := solution_of(request.course, original):
-                with solved_by(kit, assignment, path) as subject:
+                with solved_by(kit, original, path) as subject:
                     failed = [trial for trial in subject.required if trial.quality in ("wrong", "missing")]
                 if failed:
                     failure = failed[0].run.failure

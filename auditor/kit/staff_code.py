@@ -21,19 +21,20 @@ def files_beside(assignment: Assignment) -> Files:
 
     Where a case is hidden, a support file goes only if public code names it, or the course file calls it `public`.
     """
-    if not assignment.driven:
-        return {}
     files = public_source(assignment)
     start = PurePosixPath(assignment.driver or assignment.tests).name
     goes_whole = not any(case.hidden for case in assignment.cases)
     declared = {PurePosixPath(path).name for path in assignment.public}
-    chosen = [start, *({"conftest.py", "pytest.ini"} & files.keys())]
-    for name in chosen:
-        words = words_in(files[name])
-        named = (other for other in files if words_in(PurePosixPath(other).stem.encode()) <= words)
-        chosen += [other for other in named if other not in chosen]
+    chosen = sorted({start, "conftest.py", "pytest.ini"} & files.keys())
+    calls = [text.encode() for function in assignment.functions for text, hidden in function.listed if not hidden]
+    public = [*calls, *assignment.staff.starter.values(), *(files[name] for name in chosen)]
+    for words in map(words_in, public):  # the list grows as it is read
+        named = [name for name in files if name not in chosen and words_in(PurePosixPath(name).stem.encode()) <= words]
+        chosen += named
+        public += (files[name] for name in named)
     solutions = solution_files(assignment)
-    if needed := sorted(solutions.intersection(chosen)):
+    imported = {word for name in chosen if name not in solutions for word in words_in(files[name])}
+    if needed := sorted(name for name in solutions if PurePosixPath(name).stem in imported):
         raise InputError(
             f"{assignment.id} 과제의 채점 코드가 풀이({quote(needed[0])})를 불러 쓰므로 키트에 넣을 수 없다. "
             "기대하는 값을 케이스의 answers 항목에 적거나, `--only` 옵션으로 이 과제를 뺀다."
@@ -54,8 +55,11 @@ def refuse_secrets(course: Course, assignment: Assignment, files: Files, cases: 
     staff = assignment.staff
     solutions = [staff.private[word] for word in assignment.reference if word in staff.private]
     solutions += read_staff_files(staff.folder, (), (), assignment.task.rpartition(":")[0]).private.values()
+    solutions += list(staff.solution.values())[:1]
     if path := solution_of(course, assignment):
-        solutions += [data for name, data in read_given(path).items() if Path(name or path).stem in assignment.names]
+        solutions += [
+            data for name, data in read_given(path).items() if not name or Path(name).stem in assignment.names
+        ]
     public = b"\n".join(text for case in cases if not case.secret for text in _texts(case))
     hidden = [text for case in cases if case.secret for text in _texts(case) if text not in public]
     for name, data in files.items():

@@ -1,5 +1,6 @@
 """A kit is made, the course is deleted, and students check their work with the kit alone."""
 
+import gzip
 import shutil
 import sys
 import tomllib
@@ -142,3 +143,43 @@ def test_the_built_in_courses_kit_holds_the_auditor_itself(tmp_path):
     assert assignment["task"] == "apriori"
     assert {"auditor/cli.py", "reports/templates/report.html"} <= set(zipfile.ZipFile(wheel).namelist())
     assert f"auditor-kit/{wheel.name}" in (tmp_path / ".github/workflows/auditor.yml").read_text()
+
+
+FUNCTIONS = """\
+names = ["stats"]
+solution = "solution.py"
+starter = "handout/stats.py"
+[[assignments.functions]]
+name = "mean"
+calls = ["mean([1, 2, 6])", "mean([4, 10])"]
+hidden = ["mean([777, 779])"]
+requires = "len(values) > 0"
+[[assignments.functions]]
+name = "centred"
+calls = ["centred([1, 2, 6])"]
+"""
+STATS = """\
+def mean(values):
+    return sum(values) / len(values)
+
+
+def centred(values):
+    return [value - mean(values) for value in values]
+"""
+
+
+def test_functions_are_checked_and_diagnosed_from_the_solutions_recorded_answers(tmp_path):
+    handout = "def mean(values):\n    pass\n\n\ndef centred(values):\n    pass\n"
+    course = write_course(tmp_path, FUNCTIONS, {"solution.py": STATS, "handout/stats.py": handout})
+    assert make_kit(course, tmp_path / "kit") == 0
+    shutil.rmtree(tmp_path / "course")
+    texts = [path.read_bytes() for path in (tmp_path / "kit").rglob("*.*") if path.is_file() and path.suffix != ".whl"]
+    texts += [gzip.decompress(text) for text in texts if text.startswith(b"\x1f\x8b")]
+    assert not any(secret in text for text in texts for secret in (b"777, 779", b"778.0", b"sum(values)"))
+    assert (tmp_path / "kit/stats.py").read_text() == handout
+    assert check(tmp_path / "kit", tmp_path, {}, "--marks-only")[1]["score"] == 0
+    _, record = check(tmp_path / "kit", tmp_path, {"stats.py": STATS.replace(" / ", " // ")})
+    [fault] = [found for found in record["findings"] if found["rule"] == "located-fault"]
+    assert (fault["path"], fault["line"], fault["fix"]["status"]) == ("stats.py", 2, "verified")
+    right = {case["id"] for case in record["assignments"][0]["cases"] if case["quality"] == "right"}
+    assert "centred-1" in right
