@@ -148,6 +148,7 @@ class SchemaBuild:
     cpu: float
     refused: frozenset[int] = frozenset()
     stray: tuple[Place, ...] = ()
+    undeclared: frozenset[str] = frozenset()  # GCC reports such a name only where it first meets it
 
 
 @dataclass(frozen=True)

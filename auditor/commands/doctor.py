@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from auditor.cache.storage import cache_root
+from auditor.runtimes import sanitizers
 from auditor.runtimes.eras import OLDEST, PYTHON2, dotted
 from auditor.runtimes.index import run_uv
 from auditor.runtimes.interpreters import Interpreters
@@ -63,6 +64,7 @@ def _checks() -> Iterator[tuple[str, Callable[[], str]]]:
     yield "Python", _pythons
     yield "예전 Python", _old_pythons
     yield from ((language.upper(), partial(_compiler, language)) for language in ("c", "c++"))
+    yield "새니타이저", _sanitizers
     yield "Java", lambda: str(find_jdk())
 
 
@@ -123,6 +125,20 @@ def _old_pythons() -> str:
 def _compiler(language: str) -> str:
     compiler = find_compiler(language)
     return f"{compiler.program} {compiler.version}"
+
+
+def _sanitizers() -> str:
+    """Link an empty program of our own with them."""
+    program = find_compiler("c").program
+    try:
+        run_tool([program, *sanitizers.FLAGS, "empty.c"], files={"empty.c": "int main(void) { return 0; }\n"})
+    except ToolFailed as error:
+        raise NotChecked(
+            "AddressSanitizer와 UndefinedBehaviorSanitizer로 빌드할 수 없다. "
+            "C와 C++ 프로그램의 메모리 오류에 줄 번호를 붙이지 못할 뿐, 점수는 달라지지 않는다.",
+            "컴파일러의 새니타이저 라이브러리를 설치한다(GCC는 `libasan`과 `libubsan`, Clang은 `compiler-rt`).",
+        ) from error
+    return "C와 C++ 프로그램의 메모리 오류가 나는 줄을 찾을 수 있다."
 
 
 def _verdict(failed: list[str]) -> Iterator[str]:

@@ -53,6 +53,7 @@ _STRICTNESS: dict[Strictness, tuple[str, ...]] = {
 }
 _IN_VARIANT = re.compile(r"^variant-(\d+):\d+:\d+: (?:error|  required from|note: in expansion of macro)", re.MULTILINE)
 _ERROR = re.compile(r"^(.+?):(\d{1,9}):\d+: (?:fatal )?error: ", re.MULTILINE)
+_UNDECLARED = re.compile(r"error: '(\w+)' (?:was not declared|undeclared)")
 _JAVA_SERVER = "_Schema.java"
 _JAVA_CALL = re.compile(r"\b_Schema_(?=at\(|on\()|\b(?:java\.lang\.)?System\s*\.\s*(?=exit\s*\()")
 # Each run loads its classes anew, so only the quick compiler pays off, and they need no second check after javac's.
@@ -178,7 +179,8 @@ class NativeToolchain(_Schemas):
         if program:
             return SchemaBuild(self._keep({PROGRAM: program}, units), cpu)
         stray = tuple(Place(posixpath.normpath(path), int(line)) for path, line in _ERROR.findall(log))
-        return SchemaBuild("", cpu, frozenset(map(int, _IN_VARIANT.findall(log))), stray)
+        refused = frozenset(map(int, _IN_VARIANT.findall(log)))
+        return SchemaBuild("", cpu, refused, stray, frozenset(_UNDECLARED.findall(log)))
 
     def inspect(self, case: Case, patch: Files, cpu_limit: float) -> Inspection:
         """The compiler warns before it links, so its warnings come even where the sanitizers' libraries are missing."""

@@ -8,7 +8,7 @@ from reference_impls.common.task import Files
 from reference_impls.common.text import quote
 from rules.finding import Finding, Place
 from rules.lab import Failure
-from rules.repair.edits import Edit
+from rules.repair.edits import Chain, Edit
 from rules.repair.languages.compiled import Compiled
 from rules.repair.languages.language import Line, Lines
 from rules.repair.languages.printing import NOT_ASKED, WORDING
@@ -76,7 +76,7 @@ def with_tool_report(runner: Runner, finding: Finding, failing: Example, known: 
         return finding
     if loop := _endless_loop(runner, failing):
         return replace(finding, path=loop[0], line=loop[1], note="작은 입력에서도 이 반복을 빠져나오지 못한다")
-    if edit := _misprint(runner, failing):
+    if edit := _misprint(runner, failing, known):
         note = edit.kind.reason.removesuffix(".")
         return replace(finding, path=edit.path, line=edit.lines[0], note=note, reason=edit.kind.reason)
     seen = language.inspect(failing.case)
@@ -94,20 +94,23 @@ def _endless_loop(runner: Runner, failing: Example) -> Line | None:
     return loops[0] if len(loops) == 1 else None
 
 
-def _misprint(runner: Runner, failing: Example) -> Edit | None:
+def _misprint(runner: Runner, failing: Example, known: Sequence[Example]) -> Edit | None:
     """Return an edit of a print statement that mends the text around the numbers, though these may still be wrong."""
 
     def wording(outputs: Files) -> list[bytes]:
         return [re.sub(rb"-?\d+(?:\.\d+)?", b"0", b" ".join(data.split())) for data in outputs.values()]
 
-    before, expected = runner.trial(failing), wording(runner.expected(failing))
-    if not before.produced or wording(before.run.outputs) == expected:
+    def is_worded_right(example: Example, chain: Chain) -> bool:
+        return wording(runner.trial(example, chain, short_limit=True).run.outputs) == wording(runner.expected(example))
+
+    before = runner.trial(failing)
+    if not before.produced or is_worded_right(failing, ()):
         return None
-    for edit in [edit for edit in runner.language.edits({}) if edit.kind.reason in (NOT_ASKED.reason, WORDING.reason)][
-        :_MOST_MISPRINTS
-    ]:
+    edits = [edit for edit in runner.language.edits({}) if edit.kind.reason in (NOT_ASKED.reason, WORDING.reason)]
+    for edit in edits[:_MOST_MISPRINTS]:
         after = runner.trial(failing, (edit,), short_limit=True).run.outputs
-        if wording(after) == expected or (edit.kind.removes_code and after and after != before.run.outputs):
+        is_printed = edit.kind.removes_code and after and after != before.run.outputs
+        if is_printed or all(is_worded_right(example, (edit,)) for example in (failing, *known)):
             return edit
     return None
 

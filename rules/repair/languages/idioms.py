@@ -37,6 +37,9 @@ NO_BRACES = Kind("중괄호가 없어서, 들여 쓴 문장 중 첫 문장만 �
 NO_STEP = Kind("반복 조건의 변수를 바꾸는 {new} 문장이 없어 반복이 끝나지 않는다.", 1, named=True)
 EXIT_STATUS = Kind("`main` 함수가 0이 아닌 값을 반환해서 오류로 끝난 것이 된다.", 1.1, named=True)
 DISCARDED = Kind("{old} 호출은 새 값을 돌려줄 뿐인데 그 값을 버린다.", 1.1, named=True)
+IGNORED_RESULT = Kind(
+    "재귀 호출이 돌려준 값을 버려서, 그 안에서 찾은 결과가 호출한 쪽에 전해지지 않는다.", 1, named=True
+)
 
 _PURE = ("toUpperCase", "toLowerCase", "trim", "strip", "replace", "replaceAll", "substring", "concat", "substr")
 _FITTING = {
@@ -278,7 +281,22 @@ def results(program: Program) -> Iterator[Edit]:
             yield program.replace(call, f"{program.code(holder)} = {program.code(call)}", DISCARDED)
 
 
+def ignored_results(program: Program) -> Iterator[Edit]:
+    """A function calls itself and does not look at what comes back."""
+    for call in program.nodes("call"):
+        statement, function = call.parent, program.around(call, "function", "lambda")
+        is_recursive = function and program.function_name(function) == program.called(call)
+        if statement and function and is_recursive and program.role(statement) == "simple":
+            values = [value for node in program.within(function, "return") for value in program.parts(node)]
+            constants = (program.code(value) for value in values if program.role(value) in ("number", "boolean"))
+            forms = [f"if ({program.code(call)} == {each}) return {each};" for each in dict.fromkeys(constants)]
+            for new in [f"return {program.code(call)};", *forms] if values else ():
+                is_alone = program.role(statement.parent) not in ("block", "case")
+                yield program.replace(statement, f"{{ {new} }}" if is_alone else new, IGNORED_RESULT)
+
+
 IDIOMS = (
+    ignored_results,
     divisions,
     confused_operators,
     formats,

@@ -41,3 +41,10 @@ def test_a_cache_that_cannot_be_written(said, monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("AUDITOR_CACHE", str(tmp_path / "file" / "cache"))
     assert "[문제] 캐시" in said()
+
+
+def test_missing_sanitizers_are_named_and_hold_no_mark(said, monkeypatch):
+    monkeypatch.setattr(doctor.sanitizers, "FLAGS", ("-lno-such-library",))
+    text = said()
+    assert "[문제] 새니타이저" in text
+    assert "새니타이저" not in text.rpartition("\n\n")[2]

@@ -7,7 +7,7 @@ from rules.diagnosis.diagnose import diagnose
 from rules.finding import Finding
 from rules.lab import Experiment
 from rules.repair.edits import Edit, Kind, Splice
-from rules.repair.languages import idioms, printing
+from rules.repair.languages import builds, idioms, printing
 from rules.repair.languages.compiled import Compiled
 from rules.repair.runner import CPU_FOR
 
@@ -58,9 +58,9 @@ def told(diagnosis):
 
 
 def count_builds(monkeypatch, subject):
-    builds, build = [], subject.lab.toolchain.build
-    monkeypatch.setattr(subject.lab.toolchain, "build", lambda *given: builds.append(build(*given)) or builds[-1])
-    return builds
+    made, build = [], subject.lab.toolchain.build
+    monkeypatch.setattr(subject.lab.toolchain, "build", lambda *given: made.append(build(*given)) or made[-1])
+    return made
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def right(program):
 
 
 def test_candidates_share_one_build_and_act_as_their_own_builds_do(right, monkeypatch):
-    builds, language, case = count_builds(monkeypatch, right), Compiled(right), right.cases["t2"]
+    made, language, case = count_builds(monkeypatch, right), Compiled(right), right.cases["t2"]
     chains = [
         (edit(SUM, "<=", "<"),),
         (edit(SUM, "&&", "||"),),
@@ -81,7 +81,7 @@ def test_candidates_share_one_build_and_act_as_their_own_builds_do(right, monkey
     for chain in chains:
         ordinary = right.lab.run(Experiment(case, patch=language.patcher.patch(chain)))
         assert language.run(case, chain, 1, True).stdout == ordinary.stdout != "10\n"
-    assert len([build for build in builds if build.name]) == 1
+    assert len([build for build in made if build.name]) == 1
 
 
 def test_two_edits_of_one_statement_are_run_together(right):
@@ -170,7 +170,8 @@ def test_a_missing_semicolon_is_explained_and_patched(diagnosed):
     assert '+    scanf("%d", &n);' in finding.fix.diff
 
 
-def test_cpp(diagnosed):
+def test_cpp_is_mended_although_some_edits_name_a_function_that_it_does_not_declare(diagnosed, monkeypatch):
+    monkeypatch.setattr(builds, "_MOST_ROUNDS", 3)
     source = """\
 #include <cstdio>
 template <class T> double mean(const T &first, const T &second) {

@@ -45,6 +45,7 @@ MISTAKES = [
     (ALL, idioms.NO_STEP, "while (n > 0) {\nm++;\n}", "while (n > 0) {\nm++;\nn--;\n}"),
     (["c"], idioms.EXIT_STATUS, "return n;", "return 0;"),
     (["java"], idioms.DISCARDED, "s.trim();", "s = s.trim();"),
+    (["c++", "java"], idioms.IGNORED_RESULT, "f(n);\nreturn 1;", "if (f(n) == 1) return 1;\nreturn 1;"),
     (ALL, guards.ZERO_DIVISOR, "d = 1 + d / m;", "d = 1 + (m == 0 ? 0 : d / m);"),
     (ALL, guards.NOTHING_CHOSEN, BEST, BEST + "\nif (k == -1) return 0;"),
     (
