@@ -1,11 +1,11 @@
 """How often a one-line fault, planted in a correct program, gets the right line and a verified patch.
 
-    python benchmarks/planted_faults.py --data DIR [--faults 200] [--seed S] REPOSITORY[:A1]...
+    python benchmarks/planted_faults.py --data DIR [--faults 200] [--seed S] [--lost-every N] REPOSITORY[:A1]...
 
 A program is correct if it passes its required cases, the probes that the handout covers and 30 generated inputs. A
-fault counts if the program then fails one of the small ones, and none is planted twice. Every fifth is of a kind that
-has no inverse in the catalogue, and these are reported apart. For each program's first fault, some of the search's own
-runs are timed again, warm and cold.
+fault counts if the program then fails one of the small ones, and none is planted twice. Faults are of two groups, which
+are reported apart: one token is another of its sort, or code is lost or frozen. A fault leaves no trace, such as a
+`pass`. For a lost statement, the lines on either side of the gap are the right ones.
 """
 
 import argparse
@@ -13,36 +13,33 @@ import ast
 import hashlib
 import math
 import statistics
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
-from unittest import mock
+from string import ascii_lowercase
 
-from diagnosing import cpu_seconds, diagnosed
+from diagnosing import diagnosed
 
 from auditor.intake.snapshot import Blob, Snapshot
-from auditor.lab.program_lab import ProgramLab
 from auditor.pipeline.request import Correction, Request
 from auditor.pipeline.session import Session, open_session
 from reference_impls.common.task import Case, Files
 from rules.experiments.probing import outcome_of
-from rules.lab import Experiment, NotChecked, Run
+from rules.lab import Experiment, NotChecked
 from rules.repair.saving import saved
 from rules.source.module import Module
 from rules.source.scopes import Variable
 from rules.subject import Subject, Timing
 
-COVERED = ("comparison", "arithmetic", "constant", "variable", "logic", "function")
-UNFORESEEN = ("lost statement", "frozen value", "wrong text")
+SWAPPED = ("comparison", "arithmetic", "constant", "variable", "logic", "function")
+LOST = ("lost statement", "frozen value", "wrong text", "lost call", "lost condition")
 SCREENING, FURTHER = range(50_000, 50_030), range(60_000, 60_100)
-_TIMED_RUNS = 5
-_UNFORESEEN_EVERY = 5
 _MOST_MISSES = 50
 OPERATORS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.BitOr: ast.BitAnd}
 COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+CONVERSIONS = ("sorted", "set", "abs", "list", "tuple", "frozenset", "str")
 FUNCTIONS = {"min": "max", "max": "min", "any": "all", "all": "any", "issubset": "issuperset", "append": "extend"}
 
 
@@ -50,7 +47,8 @@ FUNCTIONS = {"min": "max", "max": "min", "any": "all", "all": "any", "issubset":
 class Fault:
     kind: str
     line: int
-    text: str  # the line with the fault in it
+    text: str  # the line with the fault in it, or the one that is lost
+    right_lines: tuple[int, ...]  # of the faulty program
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,6 @@ class Outcome:
     patched: bool
     differs: bool
     cpu: float
-    speed_up: float | None = None
 
 
 def holds_data(variable: Variable) -> bool:
@@ -77,7 +74,9 @@ def changes(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, s
     if isinstance(node, ast.Constant) and type(node.value) is int:
         yield "constant", str(node.value + rng.choice((-1, 1)))
     if isinstance(node, ast.Constant) and isinstance(node.value, str) and 0 < len(node.value) < 12:
-        yield "wrong text", repr(node.value[:-1] + "_")
+        at = rng.randrange(len(node.value))
+        other = rng.choice(ascii_lowercase if node.value[at].isalnum() else " ,;:-_")
+        yield "wrong text", repr(node.value[:at] + other + node.value[at + 1 :])
     if isinstance(node, ast.BoolOp):
         yield "logic", ast.unparse(ast.BoolOp(ast.Or() if isinstance(node.op, ast.And) else ast.And(), node.values))
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
@@ -88,8 +87,19 @@ def changes(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, s
         names = sorted(name for name, each in variable.scope.variables.items() if holds_data(each))
         if node.id in names and len(names) > 1:
             yield "variable", rng.choice([name for name in names if name != node.id])
-    if isinstance(node, (ast.AugAssign, ast.Expr)):
-        yield "lost statement", "pass"
+
+
+def losses(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, str]]:
+    """Yield the kinds of fault that take code away from a node, each with what is left."""
+    parent = module.parent(node)
+    if isinstance(node, (ast.AugAssign, ast.Expr)) and module.lines[node.lineno - 1][: node.col_offset].isspace():
+        block = next(each for part in ("body", "orelse", "finalbody") if node in (each := getattr(parent, part, [])))
+        if len(block) > 1:
+            yield "lost statement", ""
+    if isinstance(node, ast.BoolOp):
+        yield "lost condition", ast.unparse(rng.choice(node.values))
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") in CONVERSIONS and len(node.args) == 1:
+        yield "lost call", ast.unparse(node.args[0])
     if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("len", "sum", "int", "float"):
         yield "frozen value", str(rng.choice((1, 2, 10)))
 
@@ -99,10 +109,26 @@ def faults_of(module: Module, executed: set[int], rng: Random) -> dict[str, list
     for node in ast.walk(module.tree):
         if isinstance(node, (ast.expr, ast.stmt)) and node.lineno == node.end_lineno and node.lineno in executed:
             line = module.lines[node.lineno - 1].encode()
-            for kind, code in changes(module, node, rng):
+            for kind, code in (*changes(module, node, rng), *losses(module, node, rng)):
                 text = (line[: node.col_offset] + code.encode() + line[node.end_col_offset :]).decode(errors="replace")
-                faults.setdefault(kind, []).append(Fault(kind, node.lineno, text))
+                if code:
+                    fault = Fault(kind, node.lineno, text, (node.lineno,))
+                else:
+                    fault = Fault(kind, node.lineno, line.decode(errors="replace"), around_gap(module, node.lineno))
+                faults.setdefault(kind, []).append(fault)
     return faults
+
+
+def around_gap(module: Module, lost: int) -> tuple[int, ...]:
+    """Return the nearest lines of code before and after one, as they are numbered once it is gone."""
+    written = [number for number, line in enumerate(module.lines, 1) if line.strip()[:1] not in ("", "#")]
+    return (*[each for each in written if each < lost][-1:], *[each - 1 for each in written if each > lost][:1])
+
+
+def with_fault(data: bytes, module: Module, fault: Fault) -> bytes:
+    if fault.kind == "lost statement":  # the line before it stays in the range, which may not be empty
+        return saved(data, module, {range(fault.line - 2, fault.line): [module.lines[fault.line - 2]]})
+    return saved(data, module, {range(fault.line - 1, fault.line): [fault.text]})
 
 
 def passes(subject: Subject, case: Case, patch: Files) -> bool:
@@ -135,7 +161,7 @@ def plant(subject: Subject, rng: Random, kinds: tuple[str, ...], drawn: set[byte
     traced = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("trail",)), 30)
     faults = faults_of(module, set(traced.readings["trail"]["lines"][subject.entry]), rng)
     fault = rng.choice(faults[rng.choice([kind for kind in kinds if kind in faults])])
-    source = saved(subject.project.files[subject.entry], module, {range(fault.line - 1, fault.line): [fault.text]})
+    source = with_fault(subject.project.files[subject.entry], module, fault)
     if source in drawn:
         return None
     drawn.add(source)
@@ -143,59 +169,28 @@ def plant(subject: Subject, rng: Random, kinds: tuple[str, ...], drawn: set[byte
     return None if is_harmless else (fault, source)
 
 
-def measure(session: Session, original: Subject, fault: Fault, source: bytes, timed: bool = False) -> Outcome:
+def measure(session: Session, original: Subject, fault: Fault, source: bytes) -> Outcome:
     blob = Blob(hashlib.sha1(b"blob %d\0%b" % (len(source), source)).hexdigest(), len(source), lambda: source)
     files = Snapshot({**session.opened.files.blobs, original.entry: blob})
     same_entry = {original.assignment: Correction(entry=original.entry)}  # or a working file beside it is chosen
     faulty = Session(replace(session.opened, files=files), replace(session.request, corrections=same_entry))
     try:
-        with noted_candidates() as candidates:
-            subject, diagnosis, cpu = diagnosed(faulty, original.assignment)
+        subject, diagnosis, cpu = diagnosed(faulty, original.assignment)
     except NotChecked:
         return Outcome(fault, False, False, False, 0)
-    causes = [finding for finding in subject.findings.values() if finding.rule == "located-fault"]
+    found = subject.findings.values()
+    causes = [f for rule in ("located-fault", "wrong-step") for f in found if f.rule == rule and f.line]
     failures = [f for f in subject.findings.values() if f.basis == "proven" and f.scope != "extra" and f.line]
     # Only the first finding's own place counts, so naming many places gains nothing.
     lead = next(iter([cause for cause in causes if cause.scope != "extra"] or causes or failures), None)
-    located = lead is not None and (lead.path, lead.line) == (original.entry, fault.line)
+    located = lead is not None and lead.path == original.entry and lead.line in fault.right_lines
     further = (original.task.small_case(seed) for seed in FURTHER) if diagnosis.patch else ()
     differs = any(not passes(original, case, diagnosis.patch) and passes(original, case, {}) for case in further)
     print(f"  line {fault.line} ({fault.kind}): {fault.text.strip()[:90]}")
     print(f"    at {lead and lead.line}, {len(diagnosis.causes)} verified, differs {differs}, {cpu:.1f} s", flush=True)
-    ratio = speed_up(faulty, original.assignment, candidates) if timed and candidates else None
-    return Outcome(fault, located, bool(diagnosis.patch), differs, cpu, ratio)
-
-
-def speed_up(session: Session, assignment: str, candidates: list[Experiment]) -> float:
-    """Return how many of a search's runs cost as much as one of them run cold, all processes counted."""
-    lab, sample = session.labs[assignment], Random(0).sample(candidates, min(len(candidates), _TIMED_RUNS))
-    times = []
-    for run, rounds in ((lab.run_small, 4), (lab.run, 1)):
-        run(replace(sample[0], repeat=time.time_ns()), 30)  # the warm interpreter starts once for a whole search
-        started = cpu_seconds()
-        for experiment in sample * rounds:
-            run(replace(experiment, repeat=time.time_ns()), 30)  # which no cache knows
-        times.append((cpu_seconds() - started) / rounds / len(sample))
-    lab.warm.close()
-    print(f"    a candidate takes {1000 * times[0]:.0f} ms, and a cold run {1000 * times[1]:.0f} ms", flush=True)
-    return times[1] / times[0]
-
-
-@contextmanager
-def noted_candidates() -> Iterator[list[Experiment]]:
-    """Collect the first run of each patch, unless it had to be stopped."""
-    noted, seen, run_small = [], set(), ProgramLab.run_small
-
-    def noting(lab: ProgramLab, experiment: Experiment, cpu_limit: float) -> Run:
-        run = run_small(lab, experiment, cpu_limit)
-        patch = tuple(experiment.patch.values())
-        if patch and patch not in seen and run.ending != "timed-out":
-            noted.append(experiment)
-        seen.add(patch)
-        return run
-
-    with mock.patch.object(ProgramLab, "run_small", noting):
-        yield noted
+    for cause in diagnosis.causes:
+        print(*(f"      {line[0]} {line[1:].strip()}" for line in cause.fix.diff.split("\n")[3:] if line[:1] == "+"))
+    return Outcome(fault, located, bool(diagnosis.patch), differs, cpu)
 
 
 def report(title: str, outcomes: list[Outcome]) -> None:
@@ -216,6 +211,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--faults", type=int, default=200, help="how many that change behaviour")
     parser.add_argument("--slowest", type=float, default=6, help="CPU seconds that a program's required cases may take")
+    parser.add_argument("--lost-every", type=int, default=2, help="every so many faults, one is of the second group")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     programs, outcomes, drawn, rng = [], [], set(), Random(args.seed)
@@ -236,18 +232,16 @@ def main() -> None:
         while programs and len(outcomes) < args.faults and misses < _MOST_MISSES * len(programs):
             session, subject = programs[(len(outcomes) + misses // _MOST_MISSES) % len(programs)]
             misses += 1
-            kinds = COVERED if (len(outcomes) + 1) % _UNFORESEEN_EVERY else UNFORESEEN
+            kinds = SWAPPED if (len(outcomes) + 1) % args.lost_every else LOST
             if planted := plant(subject, rng, kinds, drawn):
                 misses = 0
                 print(f"{session.opened.record.name} {subject.assignment}")
-                outcomes.append(measure(session, subject, *planted, timed=len(outcomes) < len(programs)))
+                outcomes.append(measure(session, subject, *planted))
     report("all", outcomes)
-    report("kinds that the catalogue covers", [outcome for outcome in outcomes if outcome.fault.kind in COVERED])
-    report("other kinds", [outcome for outcome in outcomes if outcome.fault.kind in UNFORESEEN])
-    for kind in (*COVERED, *UNFORESEEN):
+    report("a token is another", [outcome for outcome in outcomes if outcome.fault.kind in SWAPPED])
+    report("code is lost or frozen", [outcome for outcome in outcomes if outcome.fault.kind in LOST])
+    for kind in (*SWAPPED, *LOST):
         report(f"  {kind}", [outcome for outcome in outcomes if outcome.fault.kind == kind])
-    if ratios := [outcome.speed_up for outcome in outcomes if outcome.speed_up]:
-        print(f"a cold run costs {statistics.median(ratios):.1f} candidates at the median of {len(ratios)} programs")
 
 
 if __name__ == "__main__":

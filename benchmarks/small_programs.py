@@ -99,7 +99,7 @@ class Outcome:
 
 def faulty_lines(problem: Problem) -> set[int]:
     """Return the lines that the fix changes. Where it only adds lines, those on either side count."""
-    before, after = (["".join(line.split()) for line in text.split("\n")] for text in (problem.faulty, problem.mended))
+    before, after = ([" ".join(line.split()) for line in text.split("\n")] for text in (problem.faulty, problem.mended))
     lines: set[int] = set()
     for tag, start, end, first, last in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if tag != "equal" and any(before[start:end]):

@@ -1,6 +1,7 @@
 """What a diagnosis needs to know of a run: `{"lines": {path: [line]}, "types": [[path, line, name, type]], "steps"}`.
 
 A row of `types` says that a variable of the function that starts at that line (0 for the module) held such a value.
+The name `.x` stands for an attribute of `self`, and `x[]` for the first item of `x`.
 `steps` counts the program's own lines and the calls inside libraries, so it measures work alike on every machine.
 """
 
@@ -8,6 +9,7 @@ import atexit
 import os
 import sys
 import threading
+from itertools import islice
 
 from .session import Any, Callable, FrameType, Session  # noqa: F401
 
@@ -56,7 +58,12 @@ class _Tracer(object):
         if self._looks[code] <= _LOOKS:
             start = 0 if code.co_name == "<module>" else code.co_firstlineno
             for name, value in list(frame.f_locals.items()):
-                self._types.add((self._session.path(frame), start, name, type(value).__name__))
+                named = [(name, value)]
+                if name == "self":
+                    named += [("." + str(key), held) for key, held in list(getattr(value, "__dict__", {}).items())]
+                named += [(key + "[]", item) for key, held in named for item in _first_item(held)]
+                for key, held in named:
+                    self._types.add((self._session.path(frame), start, key, type(held).__name__))
 
     def _stop(self, frame):
         # type: (FrameType | None) -> None
@@ -66,6 +73,14 @@ class _Tracer(object):
             frame = frame.f_back
         self.finish()
         os._exit(1)
+
+
+def _first_item(value):
+    # type: (Any) -> list[Any]
+    """Only built-in collections are looked into, since looking into another could run the program's code."""
+    if type(value).__name__ in ("dict", "defaultdict", "Counter") and isinstance(value, dict):
+        return list(islice(dict.values(value), 1))
+    return list(islice(value, 1)) if type(value) in (list, tuple, set, frozenset) else []
 
 
 def install(session, emit, most_steps=_NO_LIMIT):

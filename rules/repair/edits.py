@@ -1,9 +1,10 @@
 """Small edits as changes to the original text, so that any of them can be combined, and taken out again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import accumulate
+from math import prod
 from typing import NamedTuple
 
 from reference_impls.common.task import Files
@@ -31,15 +32,19 @@ class Kind:
     prior: float  # how often the kind is the cure
     named: bool = False  # it is an idiom: it mends one known mistake, so its reason says why the program was wrong
     for_crash: bool = False  # it belongs on the lines of a traceback
-    removes_code: bool = False  # so it is preferred to a general edit of the same line that cures as much
-    may_spoil_format: bool = False  # it shows the fault, and may leave the output's format to the student
+    removes_code: bool = False  # so an edit that keeps the code is looked for before it is advised
     often_lucky: bool = False  # so it needs as much evidence as a general edit, although it is named
+    harmless: bool = False  # it cannot spoil code that was right, so every copy of the mistake gets it
     guard: bool = False  # it steps round a missing value
 
     @property
     def explains(self) -> bool:
         """Whether its being the cure is itself evidence of the cause."""
         return self.named and not self.often_lucky
+
+    def times(self, weight: float) -> "Kind":
+        """Return the same kind for an edit that is so many times as likely."""
+        return self if weight == 1 else replace(self, prior=self.prior * weight)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class Edit:
     new: str = field(default="", compare=False)
     family: str = field(default="", compare=False)
     files: Files | None = field(default=None, compare=False)  # a whole patch that somebody else wrote
+    anchor: int = field(default=0, compare=False)  # a line that runs whenever the edit would, if `lines` may not
 
     def overlaps(self, other: "Edit") -> bool:
         pairs = ((ours, theirs) for ours in self.splices for theirs in other.splices)
@@ -68,8 +74,18 @@ def without(chain: Chain, *edits: Edit) -> Chain:
     return tuple(edit for edit in chain if edit not in edits)
 
 
+def likelihood(chain: Chain) -> float:
+    """Return how likely it is, before any run, that a chain undoes the student's slips."""
+    return prod(edit.kind.prior for edit in chain)
+
+
 def are_near(first: Edit, second: Edit) -> bool:
     return first.path == second.path and abs(first.lines[0] - second.lines[0]) <= _NEAR_LINES
+
+
+def are_one_place(first: Chain, second: Chain) -> bool:
+    """Say whether two chains start at one line, or at neighbours. A value can be mended where it is made or used."""
+    return first[0].path == second[0].path and abs(first[0].lines[0] - second[0].lines[0]) <= 1
 
 
 def narrowed(start: int, old: str, new: str) -> tuple[Splice, ...]:

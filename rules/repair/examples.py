@@ -116,7 +116,8 @@ def _take_given(subject: Subject, examples: Examples) -> None:
     if all(example in held for example in wrong):
         held = [example for example in held if example not in wrong]
     examples.known += [example for example in given if example not in held]
-    examples.held_back = held
+    # A patch ends quickly on the other cases that hang, or it is no repair.
+    examples.held_back = held + [Example(trial.case, "course", strict=True) for trial in hanging[_MOST_HANGS:]]
 
 
 def _generate(runner: Runner, task: Generative, examples: Examples) -> None:

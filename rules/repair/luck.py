@@ -2,19 +2,36 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from math import log2
 
-from rules.repair.candidates import faults_in_code
-from rules.repair.edits import Chain, Edit, without
+from rules.repair.candidates import broken_lines, faults_in_code
+from rules.repair.edits import Chain, Edit, likelihood, without
 from rules.repair.runner import Example, Runner
 from rules.subject import Trial
 
 _LEAST_CURED = 3  # inputs that an edit without a reason must cure, unless it cures a course case
 _LEAST_SHARE = 1 / 3  # of the failing inputs, that an edit with a reason must cure if its kind of failure is still seen
+_LEAST_ODDS = 0.65  # for a chain without a reason, in a task that has only its given cases
+_FURTHER_GUESS = 0.3  # by which each further edit lowers the odds: there are far more pairs that could pass by luck
+_TELLING_OUTPUT = 8  # bytes, from which an answer is seldom hit by chance
+
+
+def beats_chance(runner: Runner, chain: Chain) -> bool:
+    """For a chain that passes every given case. The odds are its likelihood, doubled for each case that it cures.
+
+    A case with a long answer counts as two.
+    """
+    guesses = tuple(edit for edit in chain if not _has_reason(runner, edit, ()))
+    cured = [trial.case for trial in runner.subject.required if not trial.is_right]
+    sizes = (sum(map(len, runner.subject.task.solve(case).values())) for case in cured)
+    doublings = sum(1 + (size >= _TELLING_OUTPUT) for size in sizes)
+    odds = likelihood(guesses) * _FURTHER_GUESS ** (len(guesses) - 1)
+    return odds > 0 and log2(odds / _LEAST_ODDS) + doublings >= 0
 
 
 def is_needed_often(runner: Runner, chain: Chain, inputs: Sequence[Example]) -> bool:
     """For a chain that passes everything. Inputs say nothing for an edit unless the program needs it on some."""
-    for edit in (edit for edit in chain if not _has_reason(runner, edit)):
+    for edit in (edit for edit in chain if not _has_reason(runner, edit, inputs)):
         others = without(chain, edit)
         cured = list(islice((each for each in inputs if not runner.passes(each, others)), _LEAST_CURED))
         is_course_cure = any(e.origin == "course" and runner.trial(e, others).quality != "weak" for e in cured)
@@ -24,20 +41,30 @@ def is_needed_often(runner: Runner, chain: Chain, inputs: Sequence[Example]) -> 
 
 
 def ends_a_failure(runner: Runner, chain: Chain, known: Sequence[Example], fresh: Sequence[Example] = ()) -> bool:
-    """For a chain that leaves another fault. Each edit must end one kind of failure, or with a reason a fair share."""
+    """For a chain that leaves another fault. Each edit must end one kind of failure, or with a reason a fair share.
+
+    A general edit without a reason is never enough: on what it leaves failing, nothing checks it.
+    """
     left = {kind for each in runner.failing([*known, *fresh], chain) for kind in _kinds(runner.trial(each, chain))}
     for edit in chain:
         others = without(chain, edit)
         before = runner.failing(known, others)
         cured = [example for example in before if runner.passes(example, chain)]
         is_gone = any(left.isdisjoint(_kinds(runner.trial(example, others))) for example in cured)
-        if _has_reason(runner, edit):
+        if _has_reason(runner, edit, known):
             is_sound = is_gone or len(cured) >= max(_LEAST_SHARE * len(before), _LEAST_CURED)
         else:
-            is_sound = is_gone and len(cured) >= _LEAST_CURED
+            is_sound = edit.kind.named and is_gone and len(cured) >= _LEAST_CURED
         if not is_sound:
             return False
-    return not _hides_crash(runner, chain, known)
+    return not _hides_crash(runner, chain, known) and not _leaves_own_line_wrong(runner, chain, known)
+
+
+def _leaves_own_line_wrong(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool:
+    """Say whether a contract still breaks at an edited line, so that the edit only eased a symptom of that line."""
+    left = {runner.trial(example, chain).failure_mode: example for example in runner.failing(known, chain)}
+    broken = {line for example in left.values() for line in broken_lines(runner, example, chain)}
+    return any((edit.path, edit.lines[0]) in broken for edit in chain)
 
 
 def _hides_crash(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool:
@@ -48,10 +75,13 @@ def _hides_crash(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool
     return len(failing) < len(known) and any(trial.produced and trial.failure_mode not in before for trial in after)
 
 
-def _has_reason(runner: Runner, edit: Edit) -> bool:
-    """Say whether an edit mends a known mistake, or a line at which another rule saw a serious fault."""
+def _has_reason(runner: Runner, edit: Edit, inputs: Sequence[Example]) -> bool:
+    """Say whether an edit mends a known mistake, or a line at which a rule saw a serious fault or a contract breaks."""
     serious = (fault for fault in faults_in_code(runner.subject) if fault.severity in ("critical", "major"))
-    return edit.kind.explains or any(fault.path == edit.path and fault.line in edit.lines for fault in serious)
+    if edit.kind.explains or any(fault.path == edit.path and fault.line in edit.lines for fault in serious):
+        return True
+    failing = islice((each for each in inputs if not runner.passes(each)), 1)
+    return any((edit.path, edit.lines[0]) in broken_lines(runner, example) for example in failing)
 
 
 def _kinds(trial: Trial) -> tuple[object, ...]:

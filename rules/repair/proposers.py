@@ -15,7 +15,7 @@ from rules.repair.runner import Runner
 from rules.repair.search import Search
 from rules.subject import Subject
 
-_SEARCH_WORK, _EXTRA_WORK = 2000, 80
+_SEARCH_WORK, _EXTRA_WORK = 6000, 80
 _FIRST_RUNS = 100
 _MOST_EXTRAS, _MOST_PARTIALS = 2, 3
 _HEAVIEST_FOR_EXTRAS, _LARGEST_FOR_EXTRAS = 6, 200 << 10  # an input that nobody asked for gets a patch if that is cheap
@@ -45,24 +45,24 @@ def from_rules(runner: Runner, examples: Examples) -> Iterator[Patch]:
     failing = runner.failing(examples.known)
     for edit in rule_edits(runner):
         if all(runner.passes(each, (edit,), short_limit=True) for each in (*failing, *examples.known)):
-            yield _patch_of(runner, (edit,), "rule")
+            yield patch_of(runner, (edit,), "rule")
 
 
 def from_first_edits(search: Search) -> Iterator[Patch]:
     """The likeliest edits alone. They are smaller than what a donor lends, and an idiom has a reason besides."""
     for chain in search.chains(min(_FIRST_RUNS * search.runner.weight(), _SEARCH_WORK / 3)):
-        yield _patch_of(search.runner, chain)
+        yield patch_of(search.runner, chain)
 
 
 def from_search(search: Search) -> Iterator[Patch]:
     """Idioms and general edits: first the chains that mend everything, then the best of those that mend a part."""
     for chain in search.chains(_SEARCH_WORK):
-        yield _patch_of(search.runner, chain)
+        yield patch_of(search.runner, chain)
     # A chain of idioms goes before one that merely cures as much.
     curing = [branch for branch in search.helpful if branch.cured]
     curing.sort(key=lambda b: (sum(not edit.kind.named for edit in b.chain), -b.cured, len(b.chain), -b.gain))
-    for chain in dict.fromkeys(search.simplified(branch.chain) for branch in curing[:_MOST_PARTIALS]):
-        yield _patch_of(search.runner, chain)
+    for branch in curing[:_MOST_PARTIALS]:
+        yield patch_of(search.runner, branch.chain)
 
 
 def for_extras(runner: Runner, examples: Examples, base: Chain) -> Iterator[Patch]:
@@ -81,9 +81,9 @@ def for_extras(runner: Runner, examples: Examples, base: Chain) -> Iterator[Patc
             search = Search(runner, [extra, *passing, *examples.known], base=chain, named_only=True, longest=1)
             chain = next(search.chains(_EXTRA_WORK), chain)
     if chain != base:
-        yield _patch_of(runner, chain)
+        yield patch_of(runner, chain)
 
 
-def _patch_of(runner: Runner, chain: Chain, origin: Origin = "search") -> Patch:
+def patch_of(runner: Runner, chain: Chain, origin: Origin = "search") -> Patch:
     files = runner.patch(chain)
     return Patch(chain, files, changed_lines(runner.subject.project.files, files), origin)

@@ -51,13 +51,6 @@ def suspicion(
     return scores
 
 
-def only_in_failing(failing: Sequence[Lines], passing: Sequence[Lines]) -> list[Line]:
-    """Return the lines that every failing run executes and no passing one does."""
-    if not failing or not passing:
-        return []
-    return sorted(set(failing[0]).intersection(*failing).difference(*passing))
-
-
 def base_case(modules: Sequence[Module], traceback: Sequence[Line]) -> Line | None:
     """Return the first test in the functions that an endless recursion goes round, which is meant to stop it."""
     repeating = {line for line in traceback if traceback.count(line) > 2}

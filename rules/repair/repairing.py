@@ -7,31 +7,34 @@ from itertools import chain
 from reference_impls.common.abilities import Generative, Leakable
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
+from rules.experiments.contracts import objection
 from rules.finding import Skip
 from rules.lab import Experiment
 from rules.repair.donors.proposing import Lenders
-from rules.repair.edits import Edit
+from rules.repair.edits import are_one_place, likelihood
+from rules.repair.evasion import evasion
 from rules.repair.examples import SLOWEST_COURSE_CASE, Examples
-from rules.repair.luck import ends_a_failure, is_needed_often
+from rules.repair.luck import beats_chance, ends_a_failure, is_needed_often
 from rules.repair.patch import Patch
-from rules.repair.proposers import for_extras, from_first_edits, from_rules, from_search, from_ta
+from rules.repair.proposers import for_extras, from_first_edits, from_rules, from_search, from_ta, patch_of
 from rules.repair.runner import CPU_FOR, Example, Runner
-from rules.repair.search import Search
+from rules.repair.search import RIVAL_SHARE, Search
 from rules.repair.verifier import Comparison, PatchCheck, on_case, on_small_input, verify
 from rules.subject import Subject, Trial
 
 FORMAT = "format"  # the name of the comparison that a patch fails by bringing in a flaw of format
 _HEAVIEST = 60  # the work of one run, beyond which a hundred of them cost too much
 _LEAST_FRESH = 10  # inputs, however long they take
-_MOST_COURSE_ROUNDS, _MOST_LEADS = 3, 4
+_MOST_COURSE_ROUNDS = 3
+_MOST_GIVEN_COLD = 2  # of the cases that have been run warm as well
+_OBJECTION_CPU = 1.0  # roughly what holding a patch to the contracts takes
 _QUICK_COURSE_CASE = 2.0  # CPU seconds; a slower one is only run after the small inputs
 _PATIENCE, _GRACE = 5, 10.0
-_TELLING_GAIN = 0.5  # what a general edit must put right to be worth pointing at
 _REMEDY = "결정 파일의 `patch` 항목을 고친다. 저장소 최상위에서 만든 `git diff` 출력이어야 한다."
 
 
 class Repair:
-    """`check` is that of the best patch so far. `leads` are edits that helped, but are in no such patch."""
+    """`check` is that of the best patch so far."""
 
     def __init__(self, runner: Runner, examples: Examples) -> None:
         self._runner, self._examples, self._subject = runner, examples, runner.subject
@@ -39,7 +42,6 @@ class Repair:
         self.withheld: Patch | None = None  # it is verified, and gives too much of a donor away to be shown
         self.lenders = Lenders(runner, examples.known)
         self.searched = False
-        self.leads: list[Edit] = []
         self._objection = ""  # why the last patch was refused, in Korean
         self._course_rounds = 0
 
@@ -62,11 +64,10 @@ class Repair:
             self.searched, search = True, Search(runner, examples.known)
             runner.allow(CPU_FOR["search"])
             if not self._take(from_rules(runner, examples)) and not self._take_from_donors(search):
-                self._take(from_search(search))
+                self._take(self._uncontested(from_search(search), search))
             if not self.check or runner.failing(examples.known, self.check.patch.edits):
                 self._take_last_resorts()
             if not self.check or runner.failing(examples.known, self.check.patch.edits):
-                self._keep_leads(search)
                 return
         runner.allow(CPU_FOR["extras"])
         self._take(for_extras(runner, examples, self.check.patch.edits if self.check else ()))
@@ -75,7 +76,8 @@ class Repair:
         """Donors come before the long search, which they mostly spare."""
         if not self._subject.help.donors:
             return False
-        is_mended = self._take(from_first_edits(search)) or self._take(self.lenders.from_donors())
+        is_mended = self._take(self._uncontested(from_first_edits(search), search))
+        is_mended = is_mended or self._take(self.lenders.from_donors())
         self._runner.allow(CPU_FOR["search"])
         return is_mended
 
@@ -87,11 +89,17 @@ class Repair:
         checks = filter(None, map(self.examine, self.lenders.withheld()))
         self.withheld = next((check.patch for check in checks if check.status == "verified"), None)
 
-    def _keep_leads(self, search: Search) -> None:
-        single = [branch for branch in search.helpful if len(branch.chain) == 1]
-        single.sort(key=lambda branch: -branch.gain)
-        edits = [*self.leads, *(b.chain[0] for b in single if b.chain[0].kind.named or b.gain >= _TELLING_GAIN)]
-        self.leads = [edit for edit in edits if not self.check or edit not in self.check.patch.edits][:_MOST_LEADS]
+    def _uncontested(self, proposed: Iterator[Patch], search: Search) -> Iterator[Patch]:
+        """A few given tests cannot choose between edits of two places that both pass, unless one is far likelier."""
+        for patch in proposed:
+            if not isinstance(self._subject.task, Generative):
+                if not self._examine_warm(patch):
+                    continue
+                likely = (each for each in search.found if likelihood(each) > RIVAL_SHARE * likelihood(patch.edits))
+                rivals = [patch_of(self._runner, each) for each in likely if not are_one_place(each, patch.edits)]
+                if any(map(self._examine_warm, rivals)):
+                    return
+            yield patch
 
     def _take(self, proposed: Iterator[Patch]) -> bool:
         upheld = next(filter(None, map(self.examine, proposed)), None)
@@ -99,14 +107,36 @@ class Repair:
         return upheld is not None
 
     def examine(self, patch: Patch) -> PatchCheck | None:
-        """Return the check of a patch that is verified or partial. The cheapest runs come first.
+        """Return the check of a patch that is verified or partial. The cheapest runs come first."""
+        runner, known = self._runner, self._examples.known
+        check, strict = self._examine_warm(patch), self._is_strict(patch)
+        if check is None or (patch.origin != "ta" and self._breaks_contract(patch)):
+            return None
+        if not runner.language.is_sound(patch.edits, [each.after.case for each in check.cures if each.after]):
+            self._objection = "패치를 적용한 코드가 빌드되지 않는다."
+            return None
+        self._course_rounds += strict
+        if self._leaks(patch) or (strict and self._course_rounds > _MOST_COURSE_ROUNDS):
+            self._objection = "패치를 적용하면 결과가 입력에 든 정답에 따라 달라진다."
+            return None
+        check = verify(patch, chain(check.comparisons, self._on_required(patch, bool(check.leaves))), strict)
+        if self._is_refused(check, strict) or not check.cures:
+            return None
+        # A program that never gave a result shows its flaws of format only now.
+        flaws = [flaw.text for example in known for flaw in runner.strange_flaws(example, patch.edits)]
+        return verify(patch, (*check.comparisons, Comparison(FORMAT, "different", False, flaws[0]))) if flaws else check
 
-        A proposed patch that passes all known inputs must pass the others too, and one that it fails becomes known.
-        """
+    def _is_strict(self, patch: Patch) -> bool:
+        """A proposed patch that passes all known inputs must pass the others too. With few inputs, every patch must."""
+        if not isinstance(self._subject.task, Generative):
+            return True
+        return patch.origin != "ta" and not self._runner.failing(self._examples.known, patch.edits)
+
+    def _examine_warm(self, patch: Patch) -> PatchCheck | None:
+        """Check a patch on the small inputs. A fresh one that stops it becomes known."""
         runner, examples, edits = self._runner, self._examples, patch.edits
-        can_generate = isinstance(self._subject.task, Generative)
+        can_generate, strict = isinstance(self._subject.task, Generative), self._is_strict(patch)
         passes_known = not runner.failing(examples.known, edits)
-        strict = not can_generate or (passes_known and patch.origin != "ta")
         check = verify(patch, self._on_seen(patch, passes_known), strict)
         if self._is_refused(check, strict):
             return None
@@ -121,21 +151,20 @@ class Repair:
         if check.leaves and not ends_a_failure(runner, edits, examples.known, fresh):
             return None
         if not check.leaves and can_generate and not is_needed_often(runner, edits, [*examples.known, *fresh]):
-            self.leads += edits if len(edits) == 1 else ()
             return None
-        cured = [each.after.case for each in check.cures if each.after]
-        if not runner.language.is_sound(edits, cured):
-            self._objection = "패치를 적용한 코드가 빌드되지 않는다."
+        if not can_generate and patch.origin == "search" and not beats_chance(runner, edits):
             return None
-        self._course_rounds += strict
-        if self._leaks(patch) or (strict and self._course_rounds > _MOST_COURSE_ROUNDS):
-            self._objection = "패치를 적용하면 결과가 입력에 든 정답에 따라 달라진다."
-            return None
-        check = verify(patch, chain(check.comparisons, self._on_required(patch, bool(check.leaves))), strict)
-        if self._is_refused(check, strict) or not check.cures:
-            return None
-        flaw = next(filter(None, (runner.new_format_flaw(example, edits) for example in examples.known)), "")
-        return verify(patch, (*check.comparisons, Comparison(FORMAT, "different", False, flaw))) if flaw else check
+        inputs = [*examples.known, *examples.extras, *fresh]
+        self._objection = "" if patch.origin == "ta" else evasion(runner, patch, inputs)
+        return None if self._objection else check
+
+    def _breaks_contract(self, patch: Patch) -> bool:
+        runner = self._runner
+        small = [example for example in self._examples.known if example.origin != "course"]
+        cured = [runner.trial(example) for example in runner.failing(small) if runner.passes(example, patch.edits)]
+        self._objection = objection(self._subject, patch.files, cured)
+        runner.cpu += _OBJECTION_CPU * bool(self._objection)
+        return bool(self._objection)
 
     def _is_refused(self, check: PatchCheck, strict: bool) -> bool:
         against = check.breaks or (check.leaves if strict else [])
@@ -164,7 +193,12 @@ class Repair:
     def _on_required(self, patch: Patch, is_partial: bool) -> Iterator[Comparison]:
         """Run the required cases cold. Of the dear ones that were right, the cheapest speaks for all."""
         subject = self._subject
+        given = sorted(
+            (each for each in subject.required if self._examples.find(each.case)), key=lambda each: each.is_right
+        )
         for rank, before in enumerate(sorted(subject.required, key=lambda trial: trial.run.cpu)):
+            if before in given[_MOST_GIVEN_COLD:]:
+                continue
             is_too_slow = before.run.ending == "timed-out" and not self._runner.always_hangs
             is_dear = is_partial and before.run.cpu > SLOWEST_COURSE_CASE
             is_spared = rank > 0 and before.is_right and before.run.cpu > _QUICK_COURSE_CASE

@@ -28,7 +28,7 @@ _STEPS_PER_UNIT = 50_000
 _TIME_OUT = 6
 _OVERHEAD = 0.002  # CPU seconds to lay out, compile and judge one run
 _LEAST_LIMIT, _PATIENCE = 0.01, 6  # CPU seconds for a candidate, and times those that the others take
-_HANGING_LIMIT = 0.15  # before any candidate has given a result
+_HANGING_LIMIT, _CRASHING_LIMIT = 0.15, 0.03  # before any run has ended, and before any has given a result
 _TIMED_CANDIDATES = 15  # on each input, whose median sets the limit of the rest
 _GENEROUS_LIMIT = 3.0
 _TRACING_SLOWDOWN = 4
@@ -70,7 +70,9 @@ class Runner:
         self._trails: dict[tuple[Example, Chain], Trail] = {}
         self._steps: dict[Example, int] = {}
         self._own_flaws = {flaw.kind for trial in subject.required for flaw in trial.verdict.format_flaws}
+        self._ever_right = any(trial.is_right for trial in subject.required)
         self._cpu: dict[Example, float] = {}
+        self._longest_crash = 0.0
         self._candidates_cpu: dict[Example, list[float]] = {}
 
     def allow(self, seconds: float) -> None:
@@ -96,6 +98,10 @@ class Runner:
     def trial(self, example: Example, chain: Chain = (), short_limit: bool = False) -> Trial:
         """Run and judge. `short_limit` is for sifting candidates: one that takes much longer than others is stopped."""
         known = self._trials.get((example, chain))
+        if known is None and not chain and example.origin == "course":
+            hanging = (each for each in self.subject.required if each.run.ending == "timed-out")
+            if given := next((each for each in hanging if each.case is example.case), None):
+                return given  # it would only use up its limit again
         if not short_limit and (example, chain) in self._screened:
             known = None  # nothing that is told to a student rests on a run that shared its process
         if known and (known.run.ending != "timed-out" or short_limit or known.run.cpu >= _GENEROUS_LIMIT):
@@ -117,6 +123,8 @@ class Runner:
             self.work += _TIME_OUT + _PATIENCE * self.weight(example)
         if run.ok and not chain:
             self._cpu[example] = run.cpu
+        if run.ending == "crashed" and (is_screening or not chain):
+            self._longest_crash = max(self._longest_crash, min(run.cpu, _HANGING_LIMIT))
         (self._screened.add if is_screening else self._screened.discard)((example, chain))
         timed = self._candidates_cpu.setdefault(example, [])
         if run.ok and run.cpu and is_screening and len(timed) < _TIMED_CANDIDATES:
@@ -128,6 +136,7 @@ class Runner:
         trial = self._trials[example, chain] = Trial(run, self._verdicts[result])
         if not chain:
             self._own_flaws.update(flaw.kind for flaw in trial.verdict.format_flaws)
+            self._ever_right = self._ever_right or trial.is_right
         return trial
 
     def cold(self, example: Example, chain: Chain = ()) -> Trial:
@@ -138,17 +147,20 @@ class Runner:
 
     def passes(self, example: Example, chain: Chain = (), short_limit: bool = False) -> bool:
         """Say whether the result is right. An edit that gets there by spoiling the format does not pass."""
-        if not self.is_right(example, self.trial(example, chain, short_limit)):
-            return False
-        return any(edit.kind.may_spoil_format for edit in chain) or not self.new_format_flaw(example, chain)
+        return self.is_right(example, self.trial(example, chain, short_limit)) and not self._spoils(example, chain)
 
-    def new_format_flaw(self, example: Example, chain: Chain) -> str:
-        """Describe a flaw of format that the result has under a chain, and the original's has not."""
-        flaws = self.strange_flaws(example, chain)
-        return flaws[0].text if flaws and self.trial(example).produced else ""
+    def _spoils(self, example: Example, chain: Chain) -> bool:
+        """Say whether a chain brings in a flaw of format. Only a program that never works could have hidden one."""
+        flaws = self.trial(example, chain, short_limit=True).verdict.format_flaws if chain else ()
+        if not flaws:
+            return False
+        before = self.trial(example)
+        if self.is_right(example, before):
+            return not {flaw.kind for flaw in flaws} <= {flaw.kind for flaw in before.verdict.format_flaws}
+        return bool(self.strange_flaws(example, chain)) and (before.produced or self._ever_right)
 
     def strange_flaws(self, example: Example, chain: Chain) -> list[Flaw]:
-        """Return the flaws of format that the original was never seen to have. A crash may only have hidden them."""
+        """Return the flaws of format that the original was never seen to have."""
         flaws = self.trial(example, chain, short_limit=True).verdict.format_flaws if chain else ()
         return [flaw for flaw in flaws if flaw.kind not in self._own_flaws]
 
@@ -211,6 +223,7 @@ class Runner:
             return _GENEROUS_LIMIT + _PATIENCE * max([usual or 0, *ended])
         if timed := self._candidates_cpu.get(example):
             return _LEAST_LIMIT + _PATIENCE * median(timed)
-        if usual is None:
-            return _HANGING_LIMIT + (0 if self.always_hangs else min(self.subject.tiny.run.cpu, _SLOW_RUN))
-        return _LEAST_LIMIT + _PATIENCE * usual
+        if usual is not None:
+            return _LEAST_LIMIT + _PATIENCE * usual
+        # Nothing has given a result yet, so a right run may take far longer than any that crashed.
+        return _CRASHING_LIMIT + _PATIENCE * self._longest_crash if self._longest_crash else _HANGING_LIMIT

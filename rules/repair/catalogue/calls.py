@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import MAPPINGS, SETS, TEXTS, Code, joined
+from rules.repair.catalogue.code import Code, joined
+from rules.repair.catalogue.held import MAPPINGS, SETS, TEXTS
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called, receiver
 

@@ -1,166 +1,78 @@
-"""One module as the catalogue sees it: its text, the types that its variables held, and ways to make an edit.
-
-Nodes and their places come from the shared `ast` tree, which also covers Python 2. libcst rewrites the inside of an
-expression, so that its spacing and comments stay as the student wrote them.
-"""
+"""Ways to make an edit of one module. Each changes as little text as it can, so spacing and comments stay."""
 
 import ast
 import re
 import textwrap
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import accumulate
-from typing import TypeVar
 
-import libcst as cst
-
+from rules.repair.catalogue.reading import ATOM, Node, Reading, binding_of
 from rules.repair.edits import Edit, Kind, Splice, narrowed
-from rules.source.module import Module
-from rules.source.scopes import COMPREHENSIONS
 from rules.source.syntax import called
 
-Node = TypeVar("Node", bound=ast.AST)
-Types = Mapping[tuple[int, str], frozenset[str]]  # by a function's first line (0 for the module) and a variable's name
-
-INTEGERS = frozenset(("int", "long", "int64", "int32"))
-FLOATS = frozenset(("float", "float64", "float32", "Decimal", "Fraction"))
-NUMBERS = INTEGERS | FLOATS
-TEXTS = frozenset(("str", "unicode", "str_"))
-MAPPINGS = frozenset(("dict", "defaultdict", "Counter", "OrderedDict"))
-SETS = frozenset(("set", "frozenset"))
-SEQUENCES = frozenset(("list", "tuple", "deque", "ndarray", "Series", "Index"))
-SIZED = MAPPINGS | SETS | SEQUENCES | {"DataFrame"}
-SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Delete, ast.Return, ast.Break, ast.Continue)
-
-_LONGEST = 300  # characters of an expression; libcst overflows the stack on very long ones
-_PRECEDENCE = (  # from the loosest to the tightest
-    (ast.Lambda,),
-    (ast.IfExp, ast.comprehension),
-    (ast.Or,),
-    (ast.And,),
-    (ast.Not,),
-    (ast.Compare,),
-    (ast.BitOr,),
-    (ast.BitXor,),
-    (ast.BitAnd,),
-    (ast.LShift, ast.RShift),
-    (ast.Add, ast.Sub),
-    (ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.MatMult),
-    (ast.USub, ast.UAdd, ast.Invert),
-    (ast.Pow,),
-)
-_ATOM = len(_PRECEDENCE)
+_INSTEAD = "{old} 자리에는 {new} 코드가 와야 한다."
+# The general edits, whose reason only says what changed, by how often such an edit is the cure.
+COMMON, USUAL, RARE, FAR_FETCHED = (Kind(_INSTEAD, prior) for prior in (0.5, 0.35, 0.2, 0.1))
 
 
-def _binding(node: ast.AST | None) -> int:
-    return next((level for level, kinds in enumerate(_PRECEDENCE) if type(getattr(node, "op", node)) in kinds), _ATOM)
+# A search can try only so many edits, so a large module gets none of the least likely ones.
+_NEVER_OFFERED, _LEAST_PRIOR_PER_SITE, _ALWAYS_OFFERED = 0.025, 1.5e-4, 0.1
+_ORPHANING_WEIGHT = 0.5  # of an edit after which nothing reads some variable
+_COLLECTIONS = ("list", "set", "dict", "deque", "Counter", "OrderedDict")
 
 
-class Code:
+def by_rank(rank: float) -> float:
+    """Return the weight of one of several choices. The first, whose rank is 0, has 1."""
+    return 4 / (4 + rank)
+
+
+def is_blank(value: ast.expr) -> bool:
+    """Say whether an expression is a constant or makes an empty collection."""
+    if isinstance(value, ast.Call):
+        return called(value) == "defaultdict" or (called(value) in _COLLECTIONS and not value.args)
+    return isinstance(value, ast.Constant) or getattr(value, "elts", getattr(value, "keys", None)) == []
+
+
+class Code(Reading):
     """The methods that make an edit yield it, or yield nothing where it cannot be made."""
 
-    def __init__(self, module: Module, types: Types) -> None:
-        self.module, self._types = module, types
-        self._starts = [0, *accumulate(len(line) + 1 for line in module.lines)]
+    def allows(self, kind: Kind) -> bool:
+        return kind.prior >= min(max(_LEAST_PRIOR_PER_SITE * len(self.sites), _NEVER_OFFERED), _ALWAYS_OFFERED)
 
-    def nodes(self, *types: type[Node]) -> list[Node]:
-        """Return the nodes of these types, less the expressions that are too long to edit."""
-        found = self.module.nodes(*types)
-        return [node for node in found if not isinstance(node, ast.expr) or 0 < len(self.text(node)) <= _LONGEST]
+    def between(self, left: ast.AST, right: ast.AST) -> str:
+        return self.module.text[self.span(left)[1] : self.span(right)[0]]
 
-    @cached_property
-    def results(self) -> list[ast.Assign | ast.Return]:
-        """The statements that store or return a value."""
-        return [*self.nodes(ast.Assign), *self.nodes(ast.Return)]
+    def with_parts(self, node: ast.AST, parts: Mapping[Node, str]) -> str:
+        """Return the text of a node with other text for some of the nodes inside it."""
+        return self._spliced(node, [Splice(*self.span(part), text) for part, text in parts.items()])
 
-    def calls(self, *names: str) -> list[ast.Call]:
-        return [call for call in self.nodes(ast.Call) if called(call) in names]
+    def exchanged(self, node: ast.AST, first: ast.AST, second: ast.AST) -> str:
+        return self.with_parts(node, {first: self.text(second), second: self.text(first)})
 
-    def text(self, node: ast.AST) -> str:
-        start, end = self._span(node)
-        return self.module.text[start:end]
+    def with_sign(self, node: ast.AST, pairs: Sequence[tuple[ast.expr, ast.expr]], old: str, new: str) -> str:
+        """Return the text of a node with another operator between each of these pairs of operands."""
+        splices = []
+        for left, right in pairs:
+            gap = self.between(left, right)
+            sign = f" {new} " if new[0].isalpha() and f" {old} " not in gap else new
+            splices.append(Splice(self.span(left)[1], self.span(right)[0], gap.replace(old, sign, 1)))
+        return self._spliced(node, splices)
 
-    def operand(self, node: ast.AST) -> str:
-        """Return the text of an expression, in parentheses unless it is one term."""
-        return self.text(node) if _binding(node) == _ATOM else f"({self.text(node)})"
+    def without(self, node: ast.AST, items: Sequence[ast.AST], item: ast.AST) -> str:
+        """Return the text of a node less one of the items that commas separate in it, unless that is in parentheses."""
+        (start, end), index = self.span(item), items.index(item)
+        if index + 1 < len(items):
+            end = self.span(items[index + 1])[0]
+        elif index:
+            start = self.span(items[index - 1])[1]
+        dropped = self.module.text[start:end]
+        return self._spliced(node, [Splice(start, end, "")] if dropped.count("(") == dropped.count(")") else [])
 
-    def syntax(self, node: ast.expr) -> cst.BaseExpression | None:
-        """Return an expression's concrete syntax, or None if it is not Python 3."""
-        try:
-            return cst.parse_expression(f"({self.text(node)})")
-        except (cst.ParserSyntaxError, cst.CSTValidationError):
-            return None
-
-    def types(self, node: ast.AST) -> frozenset[str]:
-        """Return the names of the types that a variable was seen to hold. For anything else there are none."""
-        return self.types_of(node.id, node) if isinstance(node, ast.Name) else frozenset()
-
-    def types_of(self, name: str, where: ast.AST) -> frozenset[str]:
-        variable = self.module.scope_of(where).lookup(name)
-        if variable is None:
-            return frozenset()
-        owners = (variable.scope.node, variable.scope.frame.node)
-        starts = (min(getattr(n, "lineno", 0) for n in (o, *getattr(o, "decorator_list", ()))) for o in owners)
-        return frozenset().union(*(self._types.get((start, name), ()) for start in starts))
-
-    def may_be(self, node: ast.AST, types: frozenset[str]) -> bool:
-        """Say whether an expression was seen to have one of these types, or nothing is known of it."""
-        if isinstance(node, ast.Constant):
-            return type(node.value).__name__ in types
-        if called(node) == "len":
-            return "int" in types
-        return not self.types(node) or bool(self.types(node) & types)
-
-    def names(self, where: ast.AST, shared: bool = False) -> list[str]:
-        """Return the variables that have a value at a node, the latest first. `shared` adds those of outer scopes."""
-        found: list[tuple[int, str]] = []
-        scope = own = self.module.scope_of(where)
-        statement = self.module.statement(where)
-        while True:
-            is_near = scope is own.frame or isinstance(scope.node, COMPREHENSIONS)
-            visible = scope.variables if is_near or shared else {}
-            for name, variable in visible.items():
-                bindings = [b for b in variable.bindings if b.kind not in ("import", "function", "class", "declare")]
-                lines = [getattr(binding.node, "lineno", 0) for binding in bindings]
-                earlier = [line for line in lines if line < statement.lineno or scope is not own.frame]
-                if earlier and scope.kind != "class" and name not in ("self", "_"):
-                    found.append((max(earlier) if is_near else 0, name))
-            if scope.parent is None:
-                return list(dict.fromkeys(name for _, name in sorted(found, key=lambda pair: -pair[0])))
-            scope = scope.parent
-
-    def value_of(self, node: ast.expr) -> ast.expr:
-        """Return what a variable was assigned, if it was assigned once. Anything else is returned as it is."""
-        variable = self.module.variable(node)
-        return (variable and variable.value) or node
-
-    @cached_property
-    def blocks(self) -> list[list[ast.stmt]]:
-        """Every list of statements that stand on lines of their own."""
-        holders = (node for node in ast.walk(self.module.tree) if not isinstance(node, (ast.expr, ast.ClassDef)))
-        blocks = (getattr(node, part, None) for node in holders for part in ("body", "orelse", "finalbody"))
-        return [block for block in blocks if block and self.starts_line(block[0]) and not self.is_elif(block[0])]
-
-    def starts_line(self, statement: ast.stmt) -> bool:
-        return not self.module.lines[statement.lineno - 1].encode()[: statement.col_offset].strip()
-
-    def is_elif(self, statement: ast.stmt) -> bool:
-        return isinstance(statement, ast.If) and self.text(statement).startswith("elif")
-
-    def indent(self, statement: ast.stmt) -> str:
-        line = self.module.lines[statement.lineno - 1]
-        return line[: len(line) - len(line.lstrip())]
-
-    @cached_property
-    def step(self) -> str:
-        """One level of this file's indentation."""
-        return next(filter(None, (self.indent(block[0]) for block in self.blocks)), "    ")
-
-    def block_text(self, statements: Sequence[ast.stmt]) -> str:
-        """Return the text of consecutive statements, without their indentation."""
-        indent, text = self.indent(statements[0]), self.module.text
-        whole = text[self._span(statements[0])[0] : self._span(statements[-1])[1]]
-        return re.sub(f"(?m)^{indent}", "", whole)
+    def _spliced(self, node: ast.AST, splices: list[Splice]) -> str:
+        text, offset = self.text(node), self.span(node)[0]
+        for start, end, new in sorted(splices, reverse=True):
+            text = text[: start - offset] + new + text[end - offset :]
+        return text
 
     def under(self, header: str, body: str) -> str:
         """Return a compound statement."""
@@ -168,37 +80,75 @@ class Code:
 
     def replace(self, kind: Kind, node: ast.AST, new: str, family: str = "") -> Iterator[Edit]:
         """Replace an expression, with parentheses if its place needs them, or a simple statement."""
-        if isinstance(node, ast.expr):
+        if isinstance(node, ast.expr) and self.allows(kind) and not new.isidentifier():
             try:
-                tree = ast.parse(f"({new})", mode="eval").body
-            except SyntaxError:
+                with warnings.catch_warnings(action="ignore"):
+                    tree = ast.parse(f"({new})", mode="eval").body
+            except (SyntaxError, ValueError):
                 return
             if self._needs_parentheses(node, tree):
                 new = f"({new})"
+        call = self.module.parent(node)
+        if (
+            isinstance(node, ast.GeneratorExp)
+            and isinstance(call, ast.Call)
+            and self.span(node)[1] == self.span(call)[1]
+        ):
+            new = f"({new})"  # its parentheses are those of the call
         yield from self.retype(kind, node, new, family)
 
     def retype(self, kind: Kind, node: ast.AST, new: str, family: str = "") -> Iterator[Edit]:
         """Put other text exactly in a node's place."""
-        old, lines = self.text(node), (getattr(node, "lineno", 1),)
-        if new != old:
-            splices = narrowed(self._span(node)[0], old, new)
-            yield Edit(self.module.path, splices, kind, lines, old, new, family or f"{old} {new}")
+        parent = self.module.parent(node)
+        # Comparing a value with itself only switches a branch on or off.
+        same = (parent.left, *parent.comparators) if isinstance(parent, ast.Compare) else (node,)
+        if self.allows(kind) and new not in map(self.text, same):
+            yield self.edit(self._weighed(kind, node, new), node, new, family)
 
-    def rewrite(self, kind: Kind, node: ast.expr, syntax: cst.BaseExpression, family: str = "") -> Iterator[Edit]:
-        """Replace an expression by a changed copy of its `syntax`."""
-        yield from self.retype(kind, node, cst.Module(body=()).code_for_node(syntax)[1:-1], family)
+    def edit(self, kind: Kind, node: ast.AST, new: str, family: str = "") -> Edit:
+        """The line of the edit is the one at which the text first changes."""
+        old, start = self.text(node), self.span(node)[0]
+        splices = narrowed(start, old, new)
+        line = vars(node)["lineno"] + old.count("\n", 0, splices[0].start - start)
+        return Edit(self.module.path, splices, kind, (line,), old, new, family or f"{old} {new}")
+
+    def _weighed(self, kind: Kind, node: ast.AST, new: str) -> Kind:
+        """A student who sets a variable mostly means to read it, so an edit that takes its last read is less likely."""
+        if ("last reads", node) not in self.memo:
+            reads = {self.module.variable(part) for part in ast.walk(node) if isinstance(part, ast.Name)}
+            outer = (each for each in reads if each and not self.module.contains(node, each.scope.node))
+            last = (
+                each.name for each in outer if each.reads and all(self.module.contains(node, r) for r in each.reads)
+            )
+            self.memo["last reads", node] = set(last)
+        names = self.memo["last reads", node]
+        return kind.times(_ORPHANING_WEIGHT) if names and not names <= set(re.findall(r"\w+", new)) else kind
 
     def add_argument(self, kind: Kind, call: ast.Call, argument: str) -> Iterator[Edit]:
         """Give a call one more argument, in place of a keyword argument of the same name if it has one."""
-        syntax, model = self.syntax(call), cst.ensure_type(cst.parse_expression(f"f({argument})"), cst.Call).args[0]
-        if isinstance(syntax, cst.Call) and not any(isinstance(given, ast.GeneratorExp) for given in call.args):
-            name = model.keyword and model.keyword.value
-            kept = [given for given in syntax.args if not given.keyword or given.keyword.value != name]
-            yield from self.rewrite(kind, call, syntax.with_changes(args=[*kept, model]), argument)
+        name, is_keyword, _ = argument.partition("=")
+        given: list[ast.AST] = [*call.args, *(call.keywords if is_keyword else ())]
+        if namesake := next((each for each in call.keywords if is_keyword and each.arg == name), None):
+            text = self.with_parts(call, {namesake: argument})
+        elif given:
+            last = max(given, key=self.span)
+            is_bare_generator = self.span(last)[1] == self.span(call)[1]
+            longer = f"{self.text(last)}, {argument}"
+            text = self.with_parts(call, {last: f"({longer})" if is_bare_generator else longer})
+        elif call.keywords:
+            text = self.with_parts(call, {call.keywords[0]: f"{argument}, {self.text(call.keywords[0])}"})
+        else:
+            text = f"{self.text(call)[:-1]}{argument})"
+        yield from self.retype(kind, call, text, argument)
 
     def insert(self, kind: Kind, before: ast.stmt, new: str) -> Iterator[Edit]:
         """Add statements before one."""
-        if self.starts_line(before) and not self.is_elif(before) and not getattr(before, "decorator_list", None):
+        if (
+            self.allows(kind)
+            and self.starts_line(before)
+            and not self.is_elif(before)
+            and not getattr(before, "decorator_list", None)
+        ):
             start = self._starts[before.lineno - 1]
             splice = Splice(start, start, textwrap.indent(new, self.indent(before)) + "\n")
             yield Edit(self.module.path, (splice,), kind, (before.lineno,), "", new)
@@ -209,14 +159,15 @@ class Code:
             last = after.end_lineno or after.lineno
             end = self._starts[last] - 1
             splice = Splice(end, end, "\n" + textwrap.indent(new, self.indent(after)))
-            yield Edit(self.module.path, (splice,), kind, (last,), "", new)
+            yield Edit(self.module.path, (splice,), kind, (last,), "", new, anchor=after.lineno)
 
     def restate(self, kind: Kind, statements: Sequence[ast.stmt], new: str, line: int = 0) -> Iterator[Edit]:
         """Replace consecutive statements by others. With no text they are removed, so their block must have more."""
         first, last = statements[0], statements[-1]
-        if not self.starts_line(first):
+        if not self.starts_line(first) or not self.allows(kind):
             return
-        start, end = self._span(first)[0], self._span(last)[1]
+        kind = self._weighed(kind, first, new)
+        start, end = self.span(first)[0], self.span(last)[1]
         if new:
             text = textwrap.indent(new, self.indent(first)).lstrip()
             splices = narrowed(start, self.module.text[start:end], text)
@@ -233,25 +184,16 @@ class Code:
         return Edit(self.module.path, splices, kind, lines, self.block_text(statements))
 
     def _needs_parentheses(self, node: ast.expr, new: ast.expr) -> bool:
-        parent, (start, end) = self.module.parent(node), self._span(node)
-        if _binding(new) == _ATOM:
+        parent, (start, end) = self.module.parent(node), self.span(node)
+        if binding_of(new) == ATOM:
             return False
         if node in (getattr(parent, "func", None), getattr(parent, "value", None)):
             tight = isinstance(parent, (ast.Call, ast.Attribute, ast.Subscript, ast.Starred))
         else:
-            tight = not isinstance(parent, ast.stmt) and _binding(new) <= _binding(parent) < _ATOM
+            is_first = isinstance(parent, ast.BinOp) and parent.left is node and not isinstance(parent.op, ast.Pow)
+            tight = not isinstance(parent, ast.stmt) and binding_of(new) + is_first <= binding_of(parent) < ATOM
         enclosed = self.module.text[start - 1 : start] == "(" and self.module.text[end : end + 1] == ")"
         return tight and not enclosed
-
-    def _span(self, node: ast.AST) -> tuple[int, int]:
-        """Return where a node starts and ends in the text. `ast` counts columns in bytes."""
-
-        def offset(line: int, column: int) -> int:
-            text = self.module.lines[line - 1]
-            return self._starts[line - 1] + len(text.encode(errors="replace")[:column].decode(errors="ignore"))
-
-        place = vars(node)
-        return offset(place["lineno"], place["col_offset"]), offset(place["end_lineno"], place["end_col_offset"])
 
 
 def joined(edits: Sequence[Edit]) -> Edit:

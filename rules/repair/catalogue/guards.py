@@ -3,7 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import INTEGERS, MAPPINGS, SEQUENCES, SIMPLE, SIZED, TEXTS, Code
+from rules.repair.catalogue.code import Code
+from rules.repair.catalogue.held import INTEGERS, MAPPINGS, SEQUENCES, SIZED, TEXTS
+from rules.repair.catalogue.reading import SIMPLE
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called, integer, receiver
 
@@ -107,7 +109,7 @@ def empty_values(code: Code) -> Iterator[Edit]:
 
 def empty_arguments(code: Code) -> Iterator[Edit]:
     for function in code.nodes(ast.FunctionDef):
-        first = next((statement for statement in function.body if not _is_docstring(statement)), None)
+        first = next((statement for statement in function.body if not code.is_docstring(statement)), None)
         for parameter in function.args.args:
             if first and code.types_of(parameter.arg, first) & SIZED:
                 for value in ("0", "[]"):
@@ -148,10 +150,6 @@ def _ways_out(code: Code, statement: ast.stmt, holder: ast.expr) -> list[str]:
         returns = [code.text(node) for node in ast.walk(function) if isinstance(node, ast.Return)]
         ways += [*returns[-3:], "return 0", f"return {code.text(holder)}", "return []"]
     return list(dict.fromkeys(ways))
-
-
-def _is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 IDIOMS = (removals, lookups, counted_loops, empty_values, empty_arguments, blank_lines)

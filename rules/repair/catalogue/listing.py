@@ -3,37 +3,51 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from rules.repair.catalogue import calls, expressions, guards, lists, numbers, recursion, statements, states
-from rules.repair.catalogue.code import Code, Types, joined
-from rules.repair.edits import Edit, Kind
+from rules.repair.catalogue import (
+    arrays,
+    calls,
+    conditions,
+    constants,
+    guards,
+    lists,
+    missing,
+    names,
+    numbers,
+    operators,
+    pairs,
+    recursion,
+    statements,
+    states,
+    terms,
+)
+from rules.repair.catalogue.code import Code, joined
+from rules.repair.catalogue.reading import Types
+from rules.repair.edits import Edit
 from rules.source.module import Module
 
+_IDIOMS = (numbers, guards, recursion, states, calls, lists)
+_GENERAL = (operators, constants, terms, names, conditions, arrays, statements, missing, pairs)
 _MAKERS = (
-    *numbers.IDIOMS,
-    *guards.IDIOMS,
-    *recursion.IDIOMS,
-    *states.IDIOMS,
-    *calls.IDIOMS,
-    *lists.IDIOMS,
-    *expressions.CHANGES,
-    *statements.CHANGES,
+    *(maker for file in _IDIOMS for maker in file.IDIOMS),
+    *(maker for file in _GENERAL for maker in file.CHANGES),
 )
 _MOST_REPEATS = 6
 _TOGETHER = {True: 0.9, False: 0.5}  # how likely a repeated edit is beside a single one, by whether it is named
 
 
-def edits_of(module: Module, types: Types) -> list[Edit]:
+def edits_of(module: Module, types: Types, samples: str = "") -> list[Edit]:
     """Return the edits in a fixed order. Where two make the same change, the one that has a name stays."""
-    code = Code(module, types)
+    code = Code(module, types, samples)
     made = [edit for maker in _MAKERS for edit in maker(code)]
     edits = list(dict.fromkeys(sorted(made, key=lambda edit: (not edit.kind.named, -edit.kind.prior))))
-    families: dict[tuple[Kind, str], list[Edit]] = defaultdict(list)
+    families: dict[tuple[str, str], list[Edit]] = defaultdict(list)
     for edit in edits:
-        members = families[edit.kind, edit.family]
-        if edit.family and not any(edit.overlaps(other) for other in members):
+        members = families[edit.kind.reason, edit.family]
+        if edit.family and len(members) <= _MOST_REPEATS and not any(edit.overlaps(other) for other in members):
             members.append(edit)
-    for (kind, _), members in families.items():
+    for members in families.values():
         if 1 < len(members) <= _MOST_REPEATS:
-            together = joined(sorted(members, key=lambda edit: edit.lines))
-            edits.append(replace(together, kind=replace(kind, prior=kind.prior * _TOGETHER[kind.named])))
+            kind = members[-1].kind.times(_TOGETHER[members[0].kind.named])
+            if code.allows(kind):
+                edits.append(replace(joined(sorted(members, key=lambda edit: edit.lines)), kind=kind))
     return edits

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import SIZED, Code
+from rules.repair.catalogue.code import Code
+from rules.repair.catalogue.held import SIZED
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called
 
@@ -32,7 +33,7 @@ def items(code: Code) -> Iterator[Edit]:
         if isinstance(inner := call.args[0], ast.Call) and called(inner) == "set" and inner.args:
             values = code.operand(inner.args[0])
             yield from code.replace(LOST_ORDER, call, f"sorted(set({values}), key=list({values}).index)")
-        elif code.types(inner) - SIZED:
+        elif isinstance(inner, ast.Name) and code.types(inner) - SIZED:
             yield from code.replace(ITEM_FOR_LIST, call, f"[{code.text(inner)}]")
 
 
@@ -55,10 +56,12 @@ def positions(code: Code) -> Iterator[Edit]:
             if isinstance(node, ast.Name) and node.id == index and is_compared:
                 yield from code.replace(POSITION_FOR_ITEM, node, f"{holder}[{index}]")
     for comparison in code.nodes(ast.Compare):
-        for side in (comparison.left, comparison.comparators[0]):
-            if code.types(side) & {"tuple", "list"}:
-                for part in (0, 1):
-                    yield from code.replace(WHOLE_FOR_PART, side, f"{code.text(side)}[{part}]")
+        sides = comparison.left, comparison.comparators[0]
+        wholes = [side for side in sides if code.types(side) & {"tuple", "list"}]
+        for changed in ([[side] for side in wholes] + [wholes]) if wholes else ():
+            for part in (0, 1):
+                text = code.with_parts(comparison, {side: f"{code.operand(side)}[{part}]" for side in changed})
+                yield from code.retype(WHOLE_FOR_PART, comparison, text)
     for item in code.nodes(ast.Subscript):
         if isinstance(item.value, ast.Attribute) and item.value.attr in ("pop", "append", "remove", "index", "count"):
             yield from code.replace(BRACKETS, item, f"{code.text(item.value)}({code.text(item.slice)})")

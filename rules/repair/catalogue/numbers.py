@@ -3,13 +3,14 @@
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import FLOATS, NUMBERS, TEXTS, Code
+from rules.repair.catalogue.code import Code
+from rules.repair.catalogue.held import ARRAYS, FLOATS, NUMBERS, TEXTS
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called, integer, receiver
 
 _FLOAT_ERROR = "부동소수점 오차 때문에 기준값과 정확히 같아야 할 값이 기준에서 아주 조금 벗어난다."
-INEXACT_PRODUCT = Kind(_FLOAT_ERROR, 0.8, named=True, often_lucky=True)
-INEXACT_COMPARISON = Kind(_FLOAT_ERROR, 0.7, named=True, often_lucky=True)
+INEXACT_PRODUCT = Kind(_FLOAT_ERROR, 0.8, named=True, often_lucky=True, harmless=True)
+INEXACT_COMPARISON = Kind(_FLOAT_ERROR, 0.7, named=True, often_lucky=True, harmless=True)
 ROUNDING = Kind("{old} 식이 값을 올리거나 버려서, 그 값을 쓰는 비교나 계산이 어긋난다.", 1, named=True)
 ROUNDING_AND_ERROR = Kind(ROUNDING.reason, 0.75, named=True)  # after the error alone, which `ceil` may magnify
 INTEGER_DIVISION = Kind("{old} 식은 정수 나눗셈이어서 소수 부분을 버린다.", 1, named=True)
@@ -40,7 +41,7 @@ def inexact_thresholds(code: Code) -> Iterator[Edit]:
 def rounding(code: Code) -> Iterator[Edit]:
     for call in code.calls(*_ROUNDERS, "float"):
         value = _formatted(call.args[0]) if called(call) == "float" and call.args else None
-        if called(call) != "float" and call.args and not code.types(call.args[0]) & TEXTS:
+        if called(call) != "float" and call.args and code.may_be(call.args[0], NUMBERS | ARRAYS):
             value = call.args[0]
         if value is not None and (called(call) != "int" or not isinstance(value, (ast.Subscript, ast.Call))):
             yield from code.replace(ROUNDING, call, code.text(value), called(call))

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from rules.repair.catalogue.code import FLOATS, INTEGERS, MAPPINGS, SIZED, TEXTS, Code
+from rules.repair.catalogue.code import Code
+from rules.repair.catalogue.held import FLOATS, INTEGERS, MAPPINGS, SIZED, TEXTS
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called, integer, receiver
 
@@ -150,6 +151,8 @@ def _leaves(code: Code, function: ast.FunctionDef, tests: list[ast.If]) -> list[
 def _majority_for(code: Code, node: ast.expr) -> str | None:
     """Return the most frequent value of the column from which an expression takes just any value."""
     node = code.value_of(node)
+    if any(called(part) in ("most_common", "value_counts", "mode") for part in ast.walk(node)):
+        return None  # it is the most frequent one already
     if isinstance(node, ast.Call) and called(node) in ("pop", "next"):
         holder = receiver(node) if called(node) == "pop" else next(iter(node.args), None)
         return _most_frequent_of(code, holder) if holder else None

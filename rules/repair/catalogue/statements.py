@@ -1,49 +1,39 @@
-"""General small changes to statements: one too many, one missing, or one in the wrong place."""
+"""General small changes to statements: one too many, a missing jump, or one in the wrong place."""
 
 import ast
 from collections.abc import Iterator
 
-from rules.repair.catalogue.code import INTEGERS, SIMPLE, SIZED, Code, joined
+from rules.repair.catalogue.code import Code, is_blank, joined
+from rules.repair.catalogue.held import SIZED
+from rules.repair.catalogue.reading import SIMPLE
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called
 
 SURPLUS = Kind("{old} 문장은 실행되면 안 된다.", 0.3, removes_code=True)
-EARLY_STOP = Kind(
-    "개수를 채우자마자 반복을 멈춰서, 뒤에 있는 것은 살펴보지 않는다.", 0.5, named=True, may_spoil_format=True
-)
+SURPLUS_BRANCH = Kind(SURPLUS.reason, 0.15, removes_code=True)
 JUMP = Kind("{old} 자리에는 {new} 문장이 와야 한다.", 0.45)
-NO_JUMP = Kind("여기서 반복을 끝내는 {new} 문장이 빠져 있다.", 0.22)
+NO_JUMP = Kind("여기에 {new} 문장이 빠져 있다.", 0.22)
 TOO_DEEP = Kind("{old} 문장은 이 블록 안이 아니라 블록이 끝난 뒤에 실행되어야 한다.", 0.38)
 TOO_SHALLOW = Kind("{old} 문장은 바로 앞 블록 안에서 실행되어야 한다.", 0.3)
 NOT_RESET = Kind("{old} 문장이 반복문 밖에 있어서, 앞 차례의 값이 다음 차례로 넘어간다.", 0.45, named=True)
 ALWAYS_RESET = Kind("{old} 문장이 반복문 안에 있어서, 모아 둔 값이 차례마다 지워진다.", 0.45, named=True)
 LEFT_OUTSIDE = Kind("이 문장이 반복문 밖에 있어서, 마지막 차례의 값만 처리한다.", 0.9, named=True)
 ORDER = Kind("이 문장과 다음 문장의 순서가 바뀌어 있다.", 0.2)
-UNCONDITIONAL = Kind("이 분기의 문장은 조건과 상관없이 언제나 실행되어야 한다.", 0.3, removes_code=True)
-NEVER = Kind("이 조건의 분기는 실행되면 안 된다.", 0.25, removes_code=True)
+UNCONDITIONAL = Kind("이 분기의 문장은 조건과 상관없이 언제나 실행되어야 한다.", 0.18, removes_code=True)
+NEVER = Kind("이 조건의 분기는 실행되면 안 된다.", 0.15, removes_code=True)
 EARLY_RETURN = Kind("반복문의 첫 차례에서 바로 돌아가 버려서 나머지 항목을 보지 않는다.", 0.8, named=True)
 NO_RETURN = Kind("함수가 끝까지 가면 아무 값도 돌려주지 않는다.", 0.6, named=True)
-RETURNED = Kind("{old} 자리에는 {new} 코드가 와야 한다.", 0.25)
 
 
 def deletions(code: Code) -> Iterator[Edit]:
     for block in code.blocks:
-        for statement in block:
-            is_text = isinstance(getattr(statement, "value", None), ast.Constant) and isinstance(statement, ast.Expr)
-            if isinstance(statement, (*SIMPLE, ast.If)) and not is_text:
-                kind = EARLY_STOP if _stops_at_count(code, statement) else SURPLUS
+        for index, statement in enumerate(block):
+            if isinstance(statement, (*SIMPLE, ast.If)) and not code.is_docstring(statement):
+                kind = SURPLUS_BRANCH if isinstance(statement, ast.If) else SURPLUS
                 yield from code.restate(kind, [statement], "" if len(block) > 1 else "pass")
-
-
-def _stops_at_count(code: Code, statement: ast.stmt) -> bool:
-    """Say whether a statement is `if count >= wanted: break`."""
-    if not isinstance(statement, ast.If) or statement.orelse or not isinstance(statement.body[0], ast.Break):
-        return False
-    test = statement.test
-    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], (ast.Eq, ast.GtE, ast.Gt)):
-        return False
-    is_count = called(test.left) == "len" or bool(code.types(test.left) & INTEGERS)
-    return is_count and bool(code.types(test.comparators[0]) & INTEGERS)
+                pair = block[index : index + 2]
+                if len(block) > len(pair) == 2 and all(isinstance(each, SIMPLE) for each in pair):
+                    yield from code.restate(SURPLUS.times(0.4), pair, "")
 
 
 def jumps(code: Code) -> Iterator[Edit]:
@@ -52,6 +42,7 @@ def jumps(code: Code) -> Iterator[Edit]:
     for branch in code.nodes(ast.If):
         if code.module.loops(branch) and not isinstance(branch.body[-1], (ast.Break, ast.Continue, ast.Return)):
             yield from code.append(NO_JUMP, branch.body[-1], "break")
+            yield from code.append(NO_JUMP.times(0.7), branch.body[-1], "continue")
         if code.is_elif(branch):
             yield from code.retype(UNCONDITIONAL, branch, code.text(branch).removeprefix("el"))
         elif not branch.orelse:
@@ -119,7 +110,7 @@ def _resets(code: Code, block: list[ast.stmt]) -> Iterator[Edit]:
     """A variable starts afresh once, where it should at every turn of a loop, or the reverse."""
     owner = code.module.parent(block[0])
     for index, statement in enumerate(block):
-        if not (isinstance(statement, ast.Assign) and _is_blank(statement.value)):
+        if not (isinstance(statement, ast.Assign) and is_blank(statement.value)):
             continue
         text = code.text(statement)
         if isinstance(owner, (ast.For, ast.While)) and len(block) > 1:
@@ -145,10 +136,6 @@ def returns(code: Code) -> Iterator[Edit]:
         last = function.body[-1]
         sized = [given.arg for given in function.args.args if code.types_of(given.arg, last) & SIZED]
         sizes = [f"len({name})" for name in sized[:2]]
-        for returned in (node.value for node in ast.walk(function) if isinstance(node, ast.Return) and node.value):
-            if not code.types(returned) & SIZED and not isinstance(returned, ast.Tuple):
-                for value in (*sizes, "0"):
-                    yield from code.replace(RETURNED, returned, value)
         if isinstance(last, ast.Return) or function.name == "__init__" or _is_procedure(code, function):
             continue
         inside = [node.id for node in ast.walk(function) if isinstance(node, ast.Name) and type(node.ctx) is ast.Store]
@@ -166,11 +153,6 @@ def _is_procedure(code: Code, function: ast.FunctionDef) -> bool:
     """Say whether the module calls a function, and never uses its value."""
     calls = code.calls(function.name)
     return bool(calls) and all(isinstance(code.module.parent(call), ast.Expr) for call in calls)
-
-
-def _is_blank(value: ast.expr) -> bool:
-    empty = isinstance(value, (ast.List, ast.Dict, ast.Call)) and len(list(ast.iter_child_nodes(value))) <= 1
-    return empty or isinstance(value, ast.Constant)
 
 
 CHANGES = (deletions, jumps, moves, returns)

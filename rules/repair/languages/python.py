@@ -14,6 +14,7 @@ from rules.repair.languages.language import HeldTypes, Line, Lines, Trail
 from rules.subject import Subject
 
 _REUSE = "warm_reuse"
+_SAMPLE = 1000  # bytes of each file
 
 
 class Python:
@@ -26,6 +27,7 @@ class Python:
         modules = (subject.project.module(path) for path in subject.sources if path.endswith(suffixes))
         self.modules = [module for module in modules if module]
         self.patcher = Patcher(subject.project, self.modules)
+        self._samples = _samples(subject)
         self._draws = any("pyplot" in module.text for module in self.modules)
         self._is_endless = any(probed.trial.run.recurses_endlessly for probed in subject.derived(probing))
 
@@ -33,7 +35,7 @@ class Python:
         edits = []
         for module in self.modules:
             own = {(start, name): held for (path, start, name), held in types.items() if path == module.path}
-            edits += edits_of(module, own)
+            edits += edits_of(module, own, self._samples)
         return edits
 
     def suspicion(
@@ -85,3 +87,12 @@ class Python:
         if self._is_endless and is_small:
             instruments = (*instruments, "shallow")
         return Experiment(case, patch=self.patcher.patch(chain), instruments=instruments)
+
+
+def _samples(subject: Subject) -> str:
+    """Return the start of what the public cases give a program, and of what the smallest one expects of it."""
+    cases = [trial.case for trial in (subject.tiny, *subject.required) if not trial.case.secret]
+    texts = [argument for case in cases for argument in case.args]
+    for files in (*(subject.task.solve(case) for case in cases[:1]), *(case.inputs for case in cases)):
+        texts += [*files, *(data[:_SAMPLE].decode(errors="ignore") for data in files.values())]
+    return "".join(f"{text}\0" for text in texts)

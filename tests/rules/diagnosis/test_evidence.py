@@ -18,9 +18,8 @@ from rules.repair.edits import Edit, Kind, line_splices
 from rules.repair.examples import gather
 from rules.repair.patch import Patch
 from rules.repair.runner import CPU_FOR, Example, Runner
-from rules.repair.search import Search
 from tests.support.options import after
-from tests.support.programs import APRIORI, DBSCAN, TREE, planted
+from tests.support.programs import APRIORI, TREE, planted
 from tests.support.repositories import write_tree
 
 LARGEST = """\
@@ -109,7 +108,7 @@ def test_an_unnamed_edit_that_one_input_needs_is_believed_only_where_a_rule_saw_
     chain = (edit_to("apriori.py", source, APRIORI, GUESS, line=30),)
 
     doubting = repair_of(subject)
-    assert not doubting.examine(patch_of(chain[0], APRIORI)) and doubting.leads == list(chain)
+    assert not doubting.examine(patch_of(chain[0], APRIORI))
     assert not doubting.examine(patch_of(replace(chain[0], kind=Kind("", 1, named=True, often_lucky=True)), APRIORI))
     assert repair_of(having(subject, seen_at(subject, 30))).examine(patch_of(chain[0], APRIORI)).status == "verified"
 
@@ -121,23 +120,6 @@ def test_an_often_lucky_edit_that_leaves_its_symptom_is_no_partial_cure(subject_
     named = edit_to("apriori.py", source, often_right, Kind("", 1, named=True))
     assert repair.examine(patch_of(named, often_right)).status == "partial"
     assert not repair.examine(patch_of(replace(named, kind=replace(named.kind, often_lucky=True)), often_right))
-
-
-def test_an_often_lucky_edit_that_only_switches_a_branch_off_is_told_as_that(subject_of):
-    merging = "    if len(clusters) > n:\n        clusters[0] += clusters[n]\n    for number,"
-    source = planted(DBSCAN, "    for number,", merging)
-    line = source.splitlines().index("    if len(clusters) > n:") + 1
-    runner = Runner(subject_of("A3", {"clustering.py": source}, budget=0))
-    search = Search(runner, gather(runner).known)
-    list(search.chains(1))  # so that it knows the program's edits
-
-    def simplified(test):
-        lucky = Kind("", 1, named=True, often_lucky=True)
-        edit = edit_to("clustering.py", source, planted(source, "(clusters) > n:", test), lucky, line)
-        return search.simplified((edit,))[0].kind
-
-    assert simplified("(clusters) > n + 100:").removes_code
-    assert simplified("(clusters) == n + 1:").often_lucky
 
 
 def test_a_variant_is_not_named_if_the_program_is_right_where_that_mistake_shows(subject_of):

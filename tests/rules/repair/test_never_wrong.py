@@ -1,0 +1,119 @@
+"""Patches that pass every input and are still no repair."""
+
+from dataclasses import replace
+
+import pytest
+
+from rules.checks.runs import wrong_result
+from rules.diagnosis.diagnose import diagnose
+from rules.repair import examples, repairing
+from rules.repair.edits import Edit, Kind, line_splices
+from rules.repair.evasion import evasion
+from rules.repair.examples import gather
+from rules.repair.luck import beats_chance, ends_a_failure
+from rules.repair.proposers import patch_of
+from rules.repair.runner import Example, Runner
+from tests.support.options import after
+from tests.support.programs import APRIORI, DBSCAN, planted
+
+GUESS, IDIOM = Kind("", 0.2), Kind("", 1, named=True)
+CLAMP = """\
+import sys
+
+
+def clamp(value, most):
+    if value > most + 1:
+        value = most
+    return value
+
+
+print(clamp(int(sys.argv[1]), 5))
+"""
+
+
+@pytest.fixture(autouse=True)
+def few_fresh_inputs(monkeypatch):
+    monkeypatch.setattr(examples, "FRESH_INPUTS", 4)
+
+
+@pytest.fixture
+def given(subject_of, tmp_path):
+    """Make the subject of a program that has only these cases, each an argument with its answer."""
+
+    def make(source, cases):
+        lines = ['name = "수"', "[[assignments]]", 'id = "HW1"', 'title = "수"', 'names = ["main"]']
+        for argument, answer in cases.items():
+            (tmp_path / f"{argument}.txt").write_text(f"{answer}\n")
+            lines += ["[[assignments.cases]]", f'id = "n{argument}"', f'args = ["{argument}"]']
+            lines.append(f'answers."-" = "{argument}.txt"')
+        (tmp_path / "course.toml").write_text("\n".join(lines))
+        return after(subject_of("HW1", {"main.py": source}, budget=0, course=tmp_path / "course.toml"), wrong_result)
+
+    return make
+
+
+def patch(runner, old, new, kind=GUESS):
+    (module,) = runner.modules
+    line = module.text[: module.text.index(old)].count("\n") + 1
+    splices = line_splices(module.text, planted(module.text, old, new))
+    return patch_of(runner, (Edit(module.path, splices, kind, (line,)),))
+
+
+def test_a_test_that_is_switched_off_and_an_argument_that_is_dropped_are_evasions(given):
+    runner = Runner(given(CLAMP, {3: 3, 6: 5, 9: 5}))
+    inputs = gather(runner).known
+    assert not evasion(runner, patch(runner, "most + 1", "most"), inputs)
+    assert "한쪽으로만" in evasion(runner, patch(runner, "most + 1", "most + 100"), inputs)
+    assert "한쪽으로만" in evasion(runner, patch(runner, "most + 1", "most - 100"), inputs)
+    assert "`most`" in evasion(
+        runner, patch(runner, "most + 1:\n        value = most", "5:\n        value = 5"), inputs
+    )
+    # Where the test went only one way before, these inputs say nothing against the edit.
+    assert not evasion(runner, patch(runner, "> most + 1", "< most"), inputs[:1])
+
+
+def test_the_verifier_refuses_an_evasion_and_an_unlikely_edit_that_cures_one_short_answer(given):
+    runner = Runner(given(CLAMP, {3: 3, 6: 5, 9: 5}))
+    repair = repairing.Repair(runner, gather(runner))
+    assert repair.examine(patch(runner, "most + 1", "most", Kind("", 0.35))).status == "verified"
+    assert not repair.examine(patch(runner, "most + 1", "most - 0"))
+    assert beats_chance(runner, patch(runner, "most + 1", "most - 0", IDIOM).edits)
+    assert not repair.examine(patch(runner, "most + 1:\n        value = most", "5:\n        value = 5", IDIOM))
+
+
+def test_no_line_is_named_where_the_given_cases_fit_two_places_alike(given):
+    source = "import sys\nbase = 3\n\nunit = 7\n\nprint(int(sys.argv[1]) * unit + base)\n"
+    assert not diagnose(given(source, {1: 11})).causes
+    (cause,) = diagnose(given(source.replace("int(sys.argv[1]) * unit", "unit * unit"), {1: 67})).causes
+    assert cause.line == 4
+
+
+def test_a_flaw_of_format_counts_on_an_input_that_was_free_of_it(subject_of):
+    source = planted(DBSCAN, "clusters[:n]", "clusters[: n + len(points) % 2]")
+    runner = Runner(subject_of("A3", {"clustering.py": source}, budget=0))
+    inputs = [Example(runner.subject.task.small_case(seed), "generated") for seed in range(24)]
+    assert any(runner.trial(example).verdict.format_flaws for example in inputs)
+    everything = patch(runner, "n + len(points) % 2", "n + 99").edits
+    assert all(runner.is_right(example, runner.trial(example, everything)) for example in inputs)
+    assert runner.failing(inputs, everything)
+
+
+def test_a_partial_patch_needs_a_reason_and_no_patch_may_break_a_contract(subject_of, monkeypatch):
+    source = planted(APRIORI, "confidence = 100 *", "confidence = 90 *")
+    runner = Runner(subject_of("A1", {"apriori.py": source}, budget=0))
+    inputs = gather(runner)
+    monkeypatch.setattr("rules.repair.luck.broken_lines", lambda *_: [])
+    mend = patch(runner, "= 90 *", "= 100 *")
+    (edit,) = mend.edits
+    lucky = (replace(edit, kind=replace(IDIOM, often_lucky=True)),)
+    assert ends_a_failure(runner, lucky, inputs.known) and not ends_a_failure(runner, mend.edits, inputs.known)
+    assert repairing.Repair(runner, inputs).examine(mend)
+    monkeypatch.setattr(repairing, "objection", lambda *_: "가지치기를 하지 않는다.")
+    assert not repairing.Repair(runner, inputs).examine(mend)
+
+
+def test_a_copied_mistake_is_mended_in_every_copy(given):
+    test = "    return int(sys.argv[1]) / 100 * 100 >= 29\n\n\n"
+    source = f"import sys\n\n\ndef first():\n{test}def second():\n{test}print(second() and first() or second())\n"
+    patched = diagnose(given(source, {28: False, 29: True, 30: True})).patch["main.py"]
+    assert patched.count(b"round(") == 2
