@@ -25,7 +25,7 @@ _MEANINGS = {
     r"missing terminating|unclosed (?:string|character)": "따옴표를 열고 그 줄에서 닫지 않았다.",
     r"'else' without": "`else` 앞에 짝이 되는 `if` 문이 없다. 중괄호나 세미콜론이 `if` 문을 먼저 끝냈을 수 있다.",
     r"function-definition is not allowed": "함수 안에서 다른 함수가 시작된다. 앞 함수의 중괄호가 닫히지 않았다.",
-    r"';'|expected initializer": "문장이 끝나야 할 자리에 세미콜론이 없다. 빠진 곳은 바로 앞 줄일 수 있다.",
+    r"^expected (?:',' or )?';'(?! before '\)')|^';' expected|^expected initializer": "문장이 끝나야 할 자리에 세미콜론이 없다. 빠진 곳은 바로 앞 줄일 수 있다.",
     r"undeclared|not declared|cannot find symbol": "선언되지 않은 이름을 쓴다. 철자가 다르거나 선언한 블록 밖이다.",
     r"might not have been initialized": "값을 넣지 않은 변수를 읽는 경로가 있다.",
     r"missing return statement": "값을 반환하지 않고 메서드가 끝나는 경로가 있다.",
@@ -64,7 +64,7 @@ def _mended(subject: Subject, place: Place) -> PatchCheck | None:
         if run and subject.judged(run).is_sound:
             building.insert(0, patch)
             break
-        building += [patch] if run and run.ending != "build-failed" else []
+        building += [patch] if run and run.ending != "build-failed" and edit.kind.explains else []
     if not building:
         return None
     files = building[0].files

@@ -37,7 +37,7 @@ _POINTED_AT, _OUTSIDE_FUNCTIONS = 2.0, 0.3  # the weights of a line in a crash's
 class Compiled:
     """Meets `Language`."""
 
-    least_work = 1.0
+    least_work = 2.0  # each run starts a process, or loads classes
 
     def __init__(self, subject: Subject) -> None:
         self._subject, self._grammar = subject, GRAMMARS[subject.language]

@@ -8,11 +8,14 @@ from rules.repair.edits import Edit, Kind, Splice
 from rules.repair.languages.syntax import Syntax
 
 MISSING = Kind("{new} 기호가 빠져 있어 컴파일되지 않는다.", 1, named=True)
-SURPLUS = Kind("{old} 기호가 하나 더 있어 컴파일되지 않는다.", 1, named=True)
-MISTAKEN = Kind("{new} 기호를 써야 할 자리에 {old} 기호를 써서 컴파일되지 않는다.", 1, named=True)
 MISSPELT = Kind("{new} 이름을 써야 할 자리에 선언되지 않은 {old} 이름을 써서 컴파일되지 않는다.", 1, named=True)
+# Many a mark makes a file compile without being what its author meant, so these count only if the result is right.
+PERHAPS_MISSING = Kind(MISSING.reason, 1, named=True, often_lucky=True)
+SURPLUS = Kind("{old} 기호가 하나 더 있어 컴파일되지 않는다.", 1, named=True, often_lucky=True)
+MISTAKEN = Kind("{new} 기호를 써야 할 자리에 {old} 기호를 써서 컴파일되지 않는다.", 1, named=True, often_lucky=True)
 
 _TOKEN = re.compile(r"""//[^\n]*|/\*.*?\*/|(?P<code>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+|\S)""", re.DOTALL)
+_HEAD = re.compile(r"[\s}]*(?:else\b\s*)?(?:(?:if|for|while)?\s*\(.*\))?$")  # of a statement that has a body
 _MARKS = ';)},(]{"'
 _CONFUSED = {",": ";", ":": ";", ";": ",", ".": ",", "]": ")", ")": "]", "}": ")"}
 _COMMON_NAMES = "printf scanf cout cin endl return else while main String System println length equals true false"
@@ -38,7 +41,10 @@ def _marks(syntax: Syntax, tokens: list[re.Match[str]], near: list[re.Match[str]
     line_end = re.compile(r"[ \t]*(?:\n|//|$)")
     ordered = sorted(near, key=lambda found: (not line_end.match(syntax.text, found.end()), -found.start()))
     for mark in _MARKS:
-        yield from (_edit(syntax, found.end(), "", mark, MISSING) for found in ordered)
+        for found in ordered:
+            line = syntax.text[: found.end()].rpartition("\n")[2]
+            ends_statement = mark == ";" and line_end.match(syntax.text, found.end()) and not _HEAD.match(line)
+            yield _edit(syntax, found.end(), "", mark, MISSING if ends_statement else PERHAPS_MISSING)
         if mark == ";":
             confused = (found for found in ordered if found[0] in _CONFUSED)
             yield from (_edit(syntax, found.start(), found[0], _CONFUSED[found[0]], MISTAKEN) for found in confused)
@@ -52,7 +58,7 @@ def _ends_of_blocks(syntax: Syntax, tokens: list[re.Match[str]]) -> Iterator[re.
     for before, token in zip([None, *tokens], tokens, strict=False):
         if before and syntax.line(before.end() - 1) != syntax.line(token.start()):
             depth = len(syntax.text[: token.start()].rpartition("\n")[2].expandtabs(4))
-            if opened and (depth < opened[-1] if token[0] == "}" else depth <= opened[-1] and before[0] in ";}"):
+            if opened and before[0] in ";}" and (depth < opened[-1] if token[0] == "}" else depth <= opened[-1]):
                 yield before
         if token[0] == "{":
             opened.append(depth)

@@ -216,3 +216,9 @@ def test_an_overflow_of_the_stack_is_placed_at_the_call_that_repeats():
     frames = [f"    #{n} 0x1 in f(int) ./a.cpp:{line}" for n, line in enumerate([3, 9, 9, 9, 20])]
     report = "\n".join(["==1==ERROR: AddressSanitizer: stack-overflow on address 0x7", *frames])
     assert sanitizers.sanitizer_error(report, ["a.cpp"]).place.line == 9
+
+
+def test_a_mark_that_only_makes_the_program_compile_is_not_advised(diagnosed):
+    source = "int main(void) {\n    int n = 1;\n    if (n)\n}\n"
+    finding = told(diagnosed("sum.c", source, {"1": "1"}))
+    assert (finding.fix, "문법" in finding.detail) == (None, True)
