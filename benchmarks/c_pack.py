@@ -1,6 +1,6 @@
 """How many of C-Pack-IPAs' wrong C programs with labelled lines get one of those lines, and a verified patch.
 
-    python benchmarks/c_pack.py DATA [--sample N] [--seed S] [--rows FILE]
+    python benchmarks/c_pack.py DATA [--sample N] [--seed S] [--donors] [--rows FILE]
 
 Each exercise becomes a course with its given tests and no generator. As in that course, every blank of the output
 counts. A line is right if it is labelled. The label of a missing statement is the line where one could be added, so a
@@ -11,7 +11,7 @@ import argparse
 import json
 import re
 import statistics
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
 
@@ -34,8 +34,17 @@ def problem_of(folder: Path, data: Path) -> Problem:
     return Problem(folder.name, "answer.c", faulty, mended or faulty, tests, settings=("compare.trim = false",))
 
 
-def row_of(folder: Path, data: Path) -> dict[str, object]:
+def classmates_of(folder: Path, data: Path) -> tuple[str, ...]:
+    """Return one right program of each other student of that year. The author's own later one is the fix."""
+    right = sorted(data.joinpath("correct_submissions", *folder.parts[-4:-1]).glob("**/*stu_*.c"))
+    by_student = {path.name.split("-")[1]: path for path in right}
+    by_student.pop(folder.name.split("-")[1], None)
+    return tuple(path.read_text(errors="replace") for path in by_student.values())
+
+
+def row_of(folder: Path, data: Path, has_donors: bool) -> dict[str, object]:
     info, problem = (folder / "info.md").read_text(), problem_of(folder, data)
+    problem = replace(problem, donors=classmates_of(folder, data) if has_donors else ())
     outcome, labels = measure(problem), listed(info, "faulty_lines")
     is_labelled = outcome.line is not None and (str(outcome.line) in labels or "ALL" in labels)
     adds_newline = problem.mended.count('printf("\\n");') > problem.faulty.count('printf("\\n");')
@@ -52,6 +61,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--sample", type=int)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--donors", action="store_true")
     parser.add_argument("--rows", type=Path, help="a file of outcomes. Those that it holds are not measured again")
     args = parser.parse_args()
     folders = [path.parent for path in sorted(args.data.glob("semantically_incorrect_submissions/*/*/*/*/info.md"))]
@@ -59,7 +69,7 @@ def main() -> None:
     saved = map(json.loads, args.rows.read_text().splitlines()) if args.rows and args.rows.exists() else ()
     known, rows = {row["name"]: row for row in saved}, []
     for folder in folders[: args.sample]:
-        rows.append(row := known.get(folder.name) or row_of(folder, args.data))
+        rows.append(row := known.get(folder.name) or row_of(folder, args.data, args.donors))
         if folder.name not in known:
             place = "no line" if row["line"] is None else "right line" if row["is_right_line"] else "WRONG line"
             print(f"{folder.name}: {place}, {'a' if row['diff'] else 'no'} patch, {row['cpu']:.1f} s", flush=True)

@@ -13,7 +13,7 @@ import json
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
@@ -85,6 +85,7 @@ class Problem:
     mended: str
     tests: list[tuple[str, str]]
     driver: tuple[str, str] | None = None
+    donors: tuple[str, ...] = ()  # right programs of classmates
     settings: tuple[str, ...] = ()  # further lines of the assignment in the course file
 
 
@@ -126,7 +127,8 @@ def request_for(problem: Problem, folder: Path, limit: float = 0.3) -> Request:
         lines += ["[[assignments.cases]]", f'id = "test{number}"']
         lines += [f'inputs."-" = "{number}.in"', f'answers."-" = "{number}.out"']
     (folder / "course.toml").write_text("\n".join(lines))
-    return Request.build(folder / "course.toml", budget=0)
+    request = Request.build(folder / "course.toml", budget=0)
+    return replace(request, classmates={"Q": tuple({problem.file: text} for text in problem.donors)})
 
 
 def printed_by(source: str, driver: str, given: str, files: tuple[str, str] = ("answer.py", "driver.py")) -> list[str]:

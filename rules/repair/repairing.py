@@ -197,7 +197,8 @@ class Repair:
             (each for each in subject.required if self._examples.find(each.case)), key=lambda each: each.is_right
         )
         for rank, before in enumerate(sorted(subject.required, key=lambda trial: trial.run.cpu)):
-            if before in given[_MOST_GIVEN_COLD:]:
+            # A compiled program's warm runs are of a schema, which is not the patched source.
+            if before in given[_MOST_GIVEN_COLD:] and subject.language == "python":
                 continue
             is_too_slow = before.run.ending == "timed-out" and not self._runner.always_hangs
             is_dear = is_partial and before.run.cpu > SLOWEST_COURSE_CASE

@@ -26,6 +26,5 @@ def edits_of(program: Program, outputs: printing.Outputs) -> list[Edit]:
     for members in families.values():
         if len(members) > 1 and len(members) <= _MOST_REPEATS[members[0].kind.explains]:
             together = joined(sorted(members, key=lambda edit: edit.lines))
-            prior = together.kind.prior * _TOGETHER[together.kind.explains]
-            made.append(replace(together, kind=replace(together.kind, prior=prior)))
+            made.append(replace(together, kind=together.kind.times(_TOGETHER[together.kind.explains])))
     return list(dict.fromkeys(made))

@@ -123,6 +123,13 @@ def test_a_slip_gets_its_line_and_a_patch_in_the_file_s_own_encoding(diagnosed):
     assert diagnosis.patch == {"sum.c": SUM.replace("\n", "\r\n").encode("cp949")}
 
 
+def test_the_winner_is_built_in_the_ordinary_way_and_run_on_every_case(program):
+    subject = program("sum.c", SUM.replace("i = 1;", "i = 2;"), SUMS)
+    patch = subject.derived(diagnose).patch
+    performed = [each.recipe for each in subject.lab.workshop.performed.values()]
+    assert len({recipe.stdin for recipe in performed if recipe.code["sum.c"] == patch["sum.c"]}) == len(SUMS)
+
+
 def test_a_prompt_and_a_wrong_wording_are_told_at_their_print_statements(diagnosed):
     source = SUM.replace("    scanf", '    printf("n? ");\n    scanf').replace('"%d\\n"', '"sum=%d\\n"')
     causes = diagnosed("sum.c", source, SUMS).causes
