@@ -1,6 +1,5 @@
 """The command line: picks one subcommand, loads only that one, and turns failures into exit statuses."""
 
-import argparse
 import importlib
 import io
 import os
@@ -43,7 +42,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        if argv is None and sys.argv[1:2] == ["check"]:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)  # the hook has nothing to clean up, and freeing its syntax trees would take a while
+        return status
     except InputError as error:
         print(f"auditor: {printable(str(error))}", file=sys.stderr)
         return BAD_INPUT
@@ -61,6 +65,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv[:1] == ["check"] and not any(argument.startswith("-") for argument in argv):
+        from auditor.commands.check import check_files  # as pre-commit calls it; argparse is slow to load
+
+        return check_files(argv[1:])
+    import argparse
+
     parser = argparse.ArgumentParser(prog="auditor", description="학생 저장소의 코드와 재현성을 감사한다.")
     parser.add_argument("--version", action="version", version=f"auditor {__version__}")
     subparsers = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")

@@ -1,13 +1,10 @@
 """One run of the hook: reads the working tree, checks it, makes or shows fixes, and prints the outcome."""
 
-import argparse
 import os
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from auditor import __version__
-from auditor.hook.starter import without_starter
 from auditor.hook.survey import Survey
 from auditor.hook.worktree import Files, open_worktree
 from reference_impls.common.errors import InputError
@@ -21,27 +18,27 @@ if TYPE_CHECKING:
     from auditor.hook.fixing import Repair
 
 
-def check_worktree(args: argparse.Namespace) -> int:
+def check_worktree(paths: list[str], style: str, course: str | None, *, fix: bool, diff: bool) -> int:
     """Return the exit status: 1 if a finding blocks."""
-    files, asked = open_worktree(args.files)
+    files, asked = open_worktree(paths)
     settings = read_settings(files)
     _require_known_rules(settings)
     focus = sorted(path for path in asked if not settings.excludes(path))
-    survey, checked = _check(files, focus, args.course)
-    if args.fix or args.diff:
+    survey, checked = _check(files, focus, course)
+    if fix or diff:
         from auditor.hook.fixing import Repair
 
         repair = Repair()
-        repair.make(checked.findings, survey.project_of, unsafe=args.diff)
-        if args.diff:
+        repair.make(checked.findings, survey.project_of, unsafe=diff)
+        if diff:
             _print_diff(repair, [*checked.skips, *repair.skips])
             return int(bool(checked.blocking))
         repair.save(files)
         if repair.steps:
-            survey, checked = _check(files, focus, args.course)
+            survey, checked = _check(files, focus, course)
         fixed = tuple(step.finding for step in repair.steps)
         checked = checked._replace(fixed=fixed, skips=[*checked.skips, *repair.skips])
-    sys.stdout.write(_render(checked, args.format, survey, files))
+    sys.stdout.write(_render(checked, style, survey, files))
     return int(bool(checked.blocking))
 
 
@@ -55,11 +52,23 @@ def _require_known_rules(settings: Settings) -> None:
         )
 
 
-def _check(files: Files, focus: list[str], course: Path | None) -> tuple[Survey, Checked]:
+def _check(files: Files, focus: list[str], course: str | None) -> tuple[Survey, Checked]:
     survey = Survey(files, focus)
-    findings = mark_silenced(survey.whole, without_starter(survey.checked.findings, survey.whole, files.root, course))
+    findings = survey.checked.findings
+    if course or _has_course_file(files.root):
+        from pathlib import Path
+
+        from auditor.hook.starter import without_starter
+
+        findings = without_starter(findings, survey.whole, files.root, Path(course) if course else None)
+    findings = mark_silenced(survey.whole, findings)
     skips = [Skip(f"{quote(path)} 파일", f"열 수 없다 ({error}).") for path, error in sorted(files.errors.items())]
     return survey, survey.checked._replace(findings=findings, skips=[*skips, *survey.checked.skips])
+
+
+def _has_course_file(root: str) -> bool:
+    """A quick look where `without_starter` looks, which spares most runs its imports."""
+    return any(os.path.isfile(os.path.join(root, folder, "course.toml")) for folder in ("", *os.listdir(root)))
 
 
 def _print_diff(repair: "Repair", skips: list[Skip]) -> None:
@@ -83,6 +92,8 @@ def _render(checked: Checked, style: str, survey: Survey, files: Files) -> str:
 
         return render_json(checked, survey.project_of)
     if style == "sarif":
+        from pathlib import Path
+
         from reports.hook.check_sarif import render_sarif
 
         return render_sarif(checked, __version__, Path(files.root).as_uri(), files)

@@ -40,6 +40,8 @@ class Watched(Mapping[str, bytes]):
 class Part(Project):
     """A project whose rules search only `sources`. Any other file can still be asked for by its path."""
 
+    for_hook = True
+
     def __init__(self, whole: Project, files: Mapping[str, bytes], sources: list[str], focus: Collection[str]) -> None:
         super().__init__(files, focus=focus)
         self.sources, self.finder = sources, whole.finder

@@ -86,7 +86,11 @@ def open_worktree(arguments: Sequence[str]) -> tuple[Files, frozenset[str]]:
                 beside = (entry.path for entry in os.scandir(os.path.dirname(path)) if entry.name.endswith(".py"))
                 names |= {name, *(_relative(file, root) for file in beside)}
             focus.add(name)
-    return Files(root, list(names)), frozenset(map(_key, focus))
+    if any("auditor-" in name for name in names):  # only then is the import worth its time
+        from auditor.intake.kit_place import is_ours
+
+        names = {name for name in names if not is_ours(name)}
+    return Files(root, list(names)), frozenset(map(_key, focus & names))
 
 
 def _key(name: str) -> str:

@@ -3,11 +3,10 @@
 from auditor.discovery.candidates import programs_in
 from reference_impls.common.text import quote
 from reports.record.model import Audit
-from rules.checks.repository.incomplete_bundle import PARTS, RULE, gaps_of
+from rules.checks.repository.incomplete_bundle import PARTS, RULE, gaps_of, has_unseeded_draw
 from rules.documents.dependencies import prose_for
 from rules.finding import Table
 from rules.source.project import Project
-from rules.source.randomness.draws import Draws
 from rules.source.source import kind_of
 
 _MOST_PROGRAMS = 20
@@ -35,11 +34,6 @@ def _row(project: Project, path: str) -> list[str]:
     code, environment, data, settings, results = gaps_of(project, path, prose)
     if kind_of(path) == "notebook" and (module := project.module(path)):
         # A notebook needs no command, and carries its own results.
-        settings = "시드 없는 난수 있음" if _has_unseeded_draw(project, path) else ""
+        settings = "시드 없는 난수 있음" if has_unseeded_draw(project, path) else ""
         results = "" if any(cell.has_output for cell in module.cells) else results
     return [gap or _PRESENT for gap in (code, environment, data, settings, results)]
-
-
-def _has_unseeded_draw(project: Project, path: str) -> bool:
-    draws = project.derived(Draws)
-    return any(not draws.is_seeded(draw) for module in project.closure(path) for draw in draws.of(module))

@@ -5,16 +5,18 @@ A seed picks one of the runs that the program could already make. It harms only 
 
 import ast
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 
 from reference_impls.common.task import Files
-from rules.repair.edit import Insert, Replace
+from rules.repair.edit import Insert, Replace, Unsafe
 from rules.repair.rewriting import rewrite
 from rules.source.files import accesses
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.randomness.catalogue import NUMPY_GLOBAL, SVDS
+from rules.source.randomness.catalogue import CONSTRUCTORS, KERAS_FIT, NUMPY_GLOBAL, SVDS
 from rules.source.randomness.draws import Draw, Draws
-from rules.source.randomness.missing_seeds import MissingSeed
+from rules.source.randomness.missing_seeds import MissingSeed, is_meant_to_vary
 from rules.source.scopes import position
 from rules.source.syntax import called
 
@@ -27,33 +29,51 @@ _SEEDERS = {
 }
 _TENSORFLOW_1 = r"\b(Session|placeholder|get_variable|random_normal|random_uniform|contrib)\b"
 _PARALLEL = r"\b(multiprocessing|concurrent|joblib|distributed|mpi4py|horovod|ray|fork)\b"
-_UNPREDICTABLE = r"(?i)ascii_|password|passwd|secret|nonce|\b(otp|salt|lott\w+|flask|django|fastapi|pygame|tkinter)\b"
 
 
-def seeded(project: Project, missing: MissingSeed) -> Files:
-    """Return the files with the seed in place. A seed that is there and does not work is for its author to mend."""
-    first, draws = missing.draws[0], project.derived(Draws)
-    modules = project.closure(missing.script.path)
+def seeded(project: Project, together: list[MissingSeed]) -> Files:
+    """Return the files with these seeds in place. A script that is out of focus is left as it is."""
+    edits: dict[Module, list[Insert | Replace]] = defaultdict(list)
+    risks = []
+    for missing in together:
+        module, own, risk = _edits(project, missing)
+        if own and project.in_focus(module.path):
+            edits[module] += [edit for edit in own if edit not in edits[module]]
+            risks.append(risk)
+    files: dict[str, bytes] = {}
+    for module, own in edits.items():
+        if not (changed := rewrite(project, module, *own)):
+            return changed
+        files |= changed
+    risk = next(filter(None, risks), "")
+    return Unsafe(files, risk) if risk else files
+
+
+def _edits(project: Project, missing: MissingSeed) -> tuple[Module, Sequence[Insert | Replace], str]:
+    """The module to change, its edits and their risk. A seed that is there and fails is for its author to mend."""
+    first, script, draws = missing.draws[0], missing.script, project.derived(Draws)
+    modules = project.closure(script.path)
     if any(draws.beside(module, first.generator) for module in modules) or draws.unpassed(first):
-        return {}
+        return script, [], ""
     risk = _risk(project, missing, modules)
     if first.generator == "own":
-        return _seed_own(project, missing.draws, risk)
-    if missing.script.kind == "cython" or first.name == NUMPY_GLOBAL:
-        return {}
+        return first.module, *_seed_own(missing.draws, risk)
+    if script.kind == "cython" or first.name == NUMPY_GLOBAL:
+        return script, [], ""
     if first.generator == "tensorflow" and any(m.calls_named("reset_default_graph", "Graph") for m in modules):
-        return {}  # each graph has a seed of its own
-    edits = _seed_lines(project, missing.script, _seeder(first, modules), first.name.partition(".")[0])
-    if not risk and any(d.module is not missing.script and not d.module.function_of(d.node) for d in missing.draws):
+        return script, [], ""  # each graph has a seed of its own
+    if not risk and any(d.module is not script and not d.module.function_of(d.node) for d in missing.draws):
         risk = "가져오는 모듈이 이 시드보다 먼저 난수를 뽑으므로, 이것만으로는 결과가 고정되지 않는다."
-    if not risk and first.generator == "keras":
+    seeder = _seeder(first, modules)
+    if not risk and ".utils." in seeder:
         risk = "`set_random_seed` 함수는 Keras 2.7부터 있어서, 그보다 오래된 환경에서는 오류가 난다."
-    return rewrite(project, missing.script, *edits, risk=risk) if edits else {}
+    return script, _seed_lines(project, script, seeder, missing.draws), risk
 
 
 def _seeder(draw: Draw, modules: list[Module]) -> str:
-    if draw.generator == "keras":
-        return f"{draw.name.partition('keras.')[0]}keras.utils.set_random_seed"
+    if draw.generator == "keras" or draw.name == KERAS_FIT:
+        is_inside = any(re.search(r"\b(tf|tensorflow)\.keras\b|tensorflow import keras", m.text) for m in modules)
+        return f"{'tensorflow.' if is_inside else ''}keras.utils.set_random_seed"
     if draw.name.startswith("tensorflow.compat.v1."):
         return "tensorflow.compat.v1.set_random_seed"
     if draw.generator == "tensorflow" and any(re.search(_TENSORFLOW_1, module.text) for module in modules):
@@ -61,11 +81,18 @@ def _seeder(draw: Draw, modules: list[Module]) -> str:
     return _SEEDERS[draw.generator]
 
 
-def _seed_lines(project: Project, script: Module, seeder: str, library: str) -> list[Insert]:
-    """The seed call, before the first statement that follows the import of the library that draws."""
+def _seed_lines(project: Project, script: Module, seeder: str, draws: list[Draw]) -> list[Insert]:
+    """The seed call, before the first statement that follows the first import of something that draws."""
     body, package = script.tree.body, seeder.partition(".")[0]
     imports = [statement for statement in body if isinstance(statement, _IMPORTS)]
-    own = [found.node for found in project.imports(script) if found.name.partition(".")[0] in (library, package)]
+    libraries = {package, *(draw.name.partition(".")[0] for draw in draws)}
+    sources = {draw.module for draw in draws}
+    own = [
+        found.node
+        for found in project.imports(script)
+        if found.name.partition(".")[0] in libraries
+        or (found.target and not sources.isdisjoint(project.closure(found.target.path)))
+    ]
     after = min((statement for statement in imports if statement in own), key=position, default=None)
     if not imports:
         return []
@@ -87,20 +114,22 @@ def _seed_lines(project: Project, script: Module, seeder: str, library: str) -> 
     return [Insert(anchor, f"import {package}"), Insert(anchor, f"{seeder}(0)")]
 
 
-def _seed_own(project: Project, draws: list[Draw], risk: str) -> Files:
-    module, edits = draws[0].module, []
+def _seed_own(draws: list[Draw], risk: str) -> tuple[list[Replace], str]:
+    module, edits = draws[0].module, list[Replace]()
     for draw in draws:
         call = draw.node
         if draw.module is not module or draw.given or not isinstance(call, ast.Call) or call.end_lineno != call.lineno:
-            return {}
+            return [], ""
         if draw.name == SVDS:
             edits.append(Replace(call, f"{module.source(call)[:-1]}, random_state=0)"))
             risk = "`random_state` 인자가 없는 오래된 SciPy에서는 오류가 난다."
-        else:
+        elif draw.name in CONSTRUCTORS and not (call.args or call.keywords):
             edits.append(Replace(call, f"{module.source(call.func)}({len(edits)})"))
+        else:
+            return [], ""
         if module.function_of(call) or module.loops(call):
             risk = "이 줄이 여러 번 실행되면 매번 같은 난수가 되풀이된다."
-    return rewrite(project, module, *edits, risk=risk)
+    return edits, risk
 
 
 def _risk(project: Project, missing: MissingSeed, modules: list[Module]) -> str:
@@ -108,9 +137,7 @@ def _risk(project: Project, missing: MissingSeed, modules: list[Module]) -> str:
         return "여러 프로세스가 이 줄을 실행하면 모두 같은 난수를 뽑는다."
     if any(access.mode == "a" for module in modules for access in accesses(project, module)):
         return "여러 번 실행한 결과를 모으는 프로그램이면 같은 결과만 쌓인다."
-    interactive = any(module.calls_named("input", "raw_input") for module in modules)
-    names_things = any(map(_becomes_text, missing.draws))
-    if interactive or names_things or any(re.search(_UNPREDICTABLE, module.text) for module in modules):
+    if any(map(_becomes_text, missing.draws)) or is_meant_to_vary(project, missing.script):
         return "파일 이름, 비밀번호, 게임처럼 실행마다 달라야 하는 값이면 늘 같은 값이 나온다."
     return ""
 

@@ -24,6 +24,8 @@ _NOT_WRITTEN_HERE = frozenset(("site-packages", "node_modules", ".ipynb_checkpoi
 class Project:
     """`entries` maps an assignment to its program. With `focus`, rules report on those files and see the rest."""
 
+    for_hook = False  # whether its findings go straight to a student, and into no audit
+
     def __init__(
         self, files: Mapping[str, bytes], entries: Mapping[str, str] | None = None, focus: Collection[str] | None = None
     ) -> None:

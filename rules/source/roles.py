@@ -31,7 +31,7 @@ _TOOLING = re.compile(r"(^|/)(setup|conftest|test_[^/]*|[^/]*_test)\.py$|(^|/)te
 
 def is_graded(project: Project, path: str) -> bool:
     """Whether a file is part of a program that is handed in. The hook is told of none, and takes every file for one."""
-    if project.focus is not None and not project.entries:
+    if project.for_hook:
         return not is_tooling(path)
     return path in project.derived(_graded)
 

@@ -129,34 +129,51 @@ _STORIES = {
         "평가에 쓸 행의 정답이 특징에 반영되므로 점수가 부풀려진다.",
         _FIT_AFTER,
     ),
+    "averaged": _Story(
+        "prepare",
+        "major",
+        "데이터를 나누기 전에 정답의 그룹별 평균을 특징으로 만든다",
+        "평가에 쓸 행의 정답이 그 행의 특징에 들어가므로 점수가 부풀려진다. 그룹이 작을수록 많이 부풀려진다.",
+        "먼저 나눈 뒤 학습 데이터의 정답으로만 평균을 구한다. 교차 검증에서는 `TargetEncoder`를 `Pipeline`에 넣는다.",
+    ),
     "before-split": _Story(
         "prepare",
         "minor",
         "데이터를 나누기 전에 전처리를 전체 데이터에 맞춘다",
-        "평가에 쓸 행의 통계가 학습 데이터에 섞이므로, 점수가 처음 보는 데이터에서의 성능과 다를 수 있다.",
+        "평가에 쓸 행의 통계가 학습 데이터에 섞여 점수가 달라진다. 차이는 대개 작지만, 데이터가 적거나 "
+        "시간에 따라 분포가 바뀌면 점수가 실제 성능보다 좋게 나올 수 있다.",
         _FIT_AFTER,
     ),
     "mixed": _Story(
         "prepare",
         "minor",
         "전처리에 테스트 데이터가 영향을 준다",
-        "전처리의 기준이 테스트 데이터의 내용에 따라 달라진다. 테스트 데이터가 바뀌면 학습 결과도 바뀔 수 있다.",
+        "전처리의 기준이 테스트 데이터의 내용에 따라 달라진다. 테스트 데이터가 바뀌면 학습 결과와 점수도 바뀔 수 있다.",
         "전처리는 학습 데이터에만 맞추고 테스트 데이터에는 적용만 한다.",
     ),
     "refitted": _Story(
         "prepare",
         "minor",
         "전처리를 테스트 데이터에 따로 맞춘다",
-        "테스트 데이터를 그 자신의 통계로 변환하므로, 같은 값이 학습할 때와 다른 수로 바뀐다.",
+        "테스트 데이터를 그 자신의 통계로 변환하므로, 같은 값이 학습할 때와 다른 수로 바뀐다. "
+        "모델이 엉뚱한 입력을 받으므로 점수가 실제 성능과 달라진다.",
         "학습 데이터에서 구한 기준을 테스트 데이터에도 그대로 적용한다.",
     ),
     "encoded": _Story(
         "prepare",
         "minor",
         "범주의 번호를 테스트 데이터까지 합쳐서 매긴다",
-        "인코딩의 기준이 테스트 파일의 내용에 따라 달라지고, 학습 때 없던 범주를 만나는 경우가 가려진다.",
+        "정답은 새지 않으므로 점수가 부풀려지지는 않는다. "
+        "다만 인코딩의 기준이 테스트 파일의 내용에 따라 달라지고, 학습 때 없던 범주를 만나는 경우가 가려진다.",
         "번호는 학습 데이터로만 매기고, 처음 보는 범주를 어떻게 다룰지 따로 정한다.",
     ),
+}
+# What a leak does to the score where that is next to nothing. Such a leak is only a note.
+_EXCUSES = {
+    "filling": "빈 칸을 채우는 값만 조금 달라지므로, 점수에 미치는 영향은 대개 무시할 만하다.",
+    "scale": "여기서 쓰는 트리나 선형 모델은 열의 크기가 조금 달라져도 예측이 거의 같으므로, 점수는 사실상 그대로다.",
+    "validation": "학습 데이터 안에서 잰 검증 점수만 조금 달라진다. 따로 떼어 둔 테스트 점수는 부풀려지지 않는다.",
+    "threshold": "정답을 가르는 기준값만 전체 데이터에서 구하므로, 점수에 미치는 영향은 대개 무시할 만하다.",
 }
 
 
@@ -175,7 +192,9 @@ def check(project: Project) -> Iterator[Finding | Skip]:
             module, node = leak.site
             groups.setdefault((module, f"{module.label(node)}:{_STORIES[leak.kind].key}"), []).append(leak)
     for (_, key), leaks in groups.items():
-        leaks.sort(key=lambda leak: (list(_STORIES).index(leak.kind), getattr(leak.site[1], "lineno", 0)))
+        leaks.sort(
+            key=lambda leak: (bool(leak.excuse), list(_STORIES).index(leak.kind), getattr(leak.site[1], "lineno", 0))
+        )
         yield _finding(project, key, leaks)
 
 
@@ -194,15 +213,19 @@ def _scripts(project: Project) -> list[Module]:
 def _finding(project: Project, key: str, leaks: list[Leak]) -> Finding:
     leak, story = leaks[0], _STORIES[leaks[0].kind]
     module, node = leak.site
-    others = [site for site in dict.fromkeys(other.site for other in leaks) if site != leak.site]
+    alike = (other.site for other in leaks if bool(other.excuse) == bool(leak.excuse))
+    others = [site for site in dict.fromkeys(alike) if site != leak.site]
     is_mild = leak.kind == "chosen" and leak.rows.parts  # what is split off as "test" may be meant for validation
+    is_harmless = leak.excuse or (
+        leak.kind == "encoded" and project.for_hook
+    )  # an audit weighs it as a fault of method
     return NodeFinding(
         node,
         key=key,
         title=story.title,
-        severity="minor" if is_mild else story.severity,
+        severity="note" if is_harmless else "minor" if is_mild else story.severity,
         note="평가에 쓸 행이 들어온다",
-        detail=story.detail,
+        detail=_EXCUSES[leak.excuse] if leak.excuse else story.detail,
         remedy=story.remedy,
         related=[
             *(owner.place(step, note) for (owner, step), note in leak.path),

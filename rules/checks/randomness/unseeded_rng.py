@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from reference_impls.common.text import Files, quote
 from rules.finding import Finding, Place
 from rules.rule import Rule
+from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.randomness.catalogue import SVDS, Generator
+from rules.source.randomness.catalogue import CONSTRUCTORS, KERAS_FIT, SVDS, Generator
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.randomness.missing_seeds import MissingSeed, missing_seeds
 from rules.source.report import NodeFinding
@@ -78,14 +79,15 @@ _NAMES: dict[Generator, str] = {
     "own": "직접 만든",
 }
 _REMEDIES: dict[Generator, str] = {
-    "python": "프로그램 첫머리에서 `random.seed(0)`처럼 시드를 고정한다.",
-    "numpy": "프로그램 첫머리에서 `np.random.seed(0)`처럼 시드를 고정하거나, 호출마다 `random_state` 인자를 준다.",
+    "python": "{start} `random.seed(0)`처럼 시드를 고정한다.",
+    "numpy": "{start} `np.random.seed(0)`처럼 시드를 고정하거나, 호출마다 `random_state` 인자를 준다.",
     "torch": "모델을 만들기 전에 `torch.manual_seed(0)`처럼 시드를 고정한다.",
     "tensorflow": "모델을 만들기 전에 `tf.random.set_seed(0)`(1.x에서는 `tf.set_random_seed(0)`)처럼 시드를 고정한다.",
     "keras": "모델을 만들기 전에 `keras.utils.set_random_seed(0)`처럼 시드를 고정한다. "
     "Keras 3의 가중치와 드롭아웃에는 `tf.random.set_seed` 함수의 시드가 닿지 않는다.",
     "own": "생성기를 만들 때 `default_rng(0)`처럼 시드를 넘긴다. 전역 시드는 이 생성기에 닿지 않는다.",
 }
+_DEPENDS_ON_DATA = "코드는 난수를 쓸 수 있어서, 데이터나 라이브러리 버전에 따라서는 결과가 실행마다 달라진다."
 _SVDS_REMEDY = (
     "`random_state=0`처럼 시드를 인자로 넘긴다. 최근의 SciPy에서는 `np.random.seed` 함수의 시드가 닿지 않는다."
 )
@@ -93,43 +95,81 @@ _SVDS_REMEDY = (
 
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
+    for together in project.derived(_gathered).values():
+        yield _report(project, together)
+
+
+def _gathered(project: Project) -> dict[tuple[str, str], list[MissingSeed]]:
+    """The missing seeds of each finding, by its path and key. Scripts that draw in one shared module share a finding.
+
+    An audit tries each generator by itself, so it gets a finding for each. The hook gives a script only one.
+    """
+    groups: dict[object, list[MissingSeed]] = {}
     for missing in project.derived(missing_seeds):
-        yield _report(project, missing)
+        groups.setdefault(missing.script if project.for_hook else (missing.script, missing.key), []).append(missing)
+    found: dict[tuple[str, str], list[MissingSeed]] = {}
+    for group in groups.values():
+        group.sort(key=lambda missing: (not missing.matters, not missing.draws[0].certain))
+        found.setdefault((group[0].draws[0].module.path, group[0].key), []).extend(group)
+    return found
 
 
-def _report(project: Project, missing: MissingSeed) -> Finding:
-    draws, first = project.derived(Draws), missing.draws[0]
-    reason, places = _reason(draws, first)
+def _report(project: Project, together: list[MissingSeed]) -> Finding:
+    draws, first, script = project.derived(Draws), together[0].draws[0], together[0].script
+    own = [missing for missing in together if missing.script is script]
+    every = [*(missing.draws[0] for missing in own), *(draw for missing in own for draw in missing.draws[1:])]
     kinds: dict[object, Draw] = {}
-    for draw in missing.draws:
+    for draw in every:
         kinds.setdefault((draw.module, draw.module.label(draw.node), draw.name), draw)
     others = list(kinds.values())[1 : _MOST_PLACES + 1]
-    more = f" 이 프로그램에서 모두 {len(missing.draws)}곳이 그렇다." if len(missing.draws) > 1 else ""
-    code, is_svds = quote(first.module.source(first.node), 70), first.name == SVDS
-    seeded_for_old_scipy = is_svds and draws.is_seeded(first._replace(generator="numpy"))
+    reason, places = _reason(draws, first)
+    code = quote(first.module.source(first.node), 70)
+    effect = "코드가 쓰는 난수는 실행마다 달라진다." if first.certain else _DEPENDS_ON_DATA
+    more = f"이 프로그램에서 모두 {len(every)}곳이 그렇다." if len(every) > 1 else ""
+    scripts = dict.fromkeys(quote(missing.script.path) for missing in together if missing.script is not first.module)
+    where = f"시드를 정할 곳: {', '.join(scripts)}." if scripts and project.for_hook else ""
+    seeded_for_old_scipy = first.name == SVDS and draws.is_seeded(first._replace(generator="numpy"))
     return NodeFinding(
         first.node,
-        key=missing.key,
-        title="`svds` 함수의 시작 벡터에 시드가 없다"
-        if is_svds
-        else f"{_NAMES[first.generator]} 난수 생성기에 시드가 없다",
-        severity="minor" if missing.matters else "note",
-        basis="suspected" if seeded_for_old_scipy else "read",
+        key=own[0].key,
+        title=_title([missing.draws[0] for missing in own]),
+        severity="minor" if own[0].matters and first.certain else "note",
+        basis="suspected" if seeded_for_old_scipy or not first.certain else "read",
         note="시드 없이 난수를 쓴다",
-        detail=f"{code} 코드가 쓰는 난수는 실행마다 달라진다.{more} {reason}".strip(),
-        remedy=_SVDS_REMEDY if is_svds else _REMEDIES[first.generator],
+        detail=" ".join(filter(None, (code, effect, more, reason, where))),
+        remedy=" ".join(dict.fromkeys(_remedy(missing.draws[0], script) for missing in own)),
         related=[*places, *(draw.module.place(draw.node, "여기서도 시드 없이 난수를 쓴다") for draw in others)],
     ).weighed(RULE.id, project, first.module)
+
+
+def _title(firsts: list[Draw]) -> str:
+    if firsts[0].name == SVDS:
+        return "`svds` 함수의 시작 벡터에 시드가 없다"
+    names = dict.fromkeys(_NAMES[draw.generator] for draw in firsts)
+    if len(names) == 1:
+        return f"{_NAMES[firsts[0].generator]} 난수 생성기에 시드가 없다"
+    return (
+        f"난수 생성기에 시드가 없다: {', '.join(name.removesuffix('의').replace('만든', '만든 것') for name in names)}"
+    )
+
+
+def _remedy(draw: Draw, script: Module) -> str:
+    if draw.name == SVDS:
+        return _SVDS_REMEDY
+    if draw.name == KERAS_FIT:
+        return "`keras.utils.set_random_seed(0)`처럼 시드를 고정하면 `fit`이 섞는 순서도 고정된다."
+    if draw.generator == "own" and draw.name != "numpy.random.default_rng":
+        example = f"{draw.name.rpartition('.')[2]}({'0' if draw.name in CONSTRUCTORS else '..., seed=0'})"
+        return _REMEDIES["own"].replace("default_rng(0)", example)
+    start = "노트북의 첫 셀에서" if script.kind == "notebook" else "프로그램 첫머리에서"
+    return _REMEDIES[draw.generator].format(start=start)
 
 
 @RULE.fixes
 def fix(project: Project, found: Finding) -> Files:
     from rules.repair.seeding import seeded
 
-    for missing in project.derived(missing_seeds):
-        if (missing.draws[0].module.path, missing.key) == (found.path, found.key):
-            return seeded(project, missing)
-    return {}
+    return seeded(project, project.derived(_gathered).get((found.path or "", found.key), []))
 
 
 def _reason(draws: Draws, draw: Draw) -> tuple[str, list[Place]]:
@@ -139,7 +179,7 @@ def _reason(draws: Draws, draw: Draw) -> tuple[str, list[Place]]:
         function, name = unpassed
         return f"{quote(name)} 인자가 있지만 이를 넘기는 호출이 없다.", [module.place(function.node, "시드를 받는 곳")]
     for seeding in draws.beside(module, draw.generator):
-        why = "난수를 뽑은 뒤에야 실행된다" if seeding.effective else "실행되지 않거나 고정된 값을 받지 않는다"
+        why = "난수를 뽑기 전에 실행되지 않는다" if seeding.effective else "실행되지 않거나 고정된 값을 받지 않는다"
         return f"시드를 정하는 코드가 있지만 {why}.", [module.place(seeding.node, "닿지 않는 시드")]
     for seeding in (seeding for generator in _NAMES for seeding in draws.beside(module, generator)):
         text = f"{quote(module.source(seeding.node))} 호출은 다른 생성기의 시드만 정한다."

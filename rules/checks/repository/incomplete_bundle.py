@@ -83,8 +83,7 @@ def gaps_of(project: Project, entry: str, prose: str) -> tuple[str, ...]:
     names = {path: posixpath.basename(path) for path in tables}
     outputs = [path for path, name in names.items() if looks_like_output(name) or looks_like_expected_output(name)]
     scripts = "\n".join(text_of(project, path) for path in near if re.search(_SCRIPT, path) or "CMakeLists" in path)
-    draws = project.derived(Draws)
-    unseeded = any(not draws.is_seeded(draw) for module in project.closure(entry) for draw in draws.of(module))
+    unseeded = has_unseeded_draw(project, entry)
     if not outputs and not re.search(_SCORE, prose):
         results = "점수도 출력 파일도 없음"
     else:
@@ -97,6 +96,12 @@ def gaps_of(project: Project, entry: str, prose: str) -> tuple[str, ...]:
         _settings(entry, f"{prose}\n{scripts}") or ("시드 없는 난수 있음" if unseeded else ""),
         results,
     )
+
+
+def has_unseeded_draw(project: Project, entry: str) -> bool:
+    """Return whether this program itself draws without a seed, whatever others do with the modules that it imports."""
+    script = project.module(entry)
+    return script is not None and any(draw.certain for draw in project.derived(Draws).unseeded_in(script))
 
 
 def _code(project: Project, entry: str) -> str:

@@ -1,11 +1,26 @@
 """Follows the rows of a data set through a program, to find where held-out rows influence training."""
 
+import ast
+
 from rules.source.module import Module
 
 _LEARNING = ("fit", "fit_transform", "partial_fit", "fit_generator", "factorize", "backward", "cross_val_score")
+_CHOOSING = ("argmax", "argmin", "index")
 
 
 def may_learn(module: Module) -> bool:
     """Return whether a module is worth walking. The rest of this package is imported only if one is."""
+    if module.calls_named(*_LEARNING):
+        return True
     text = module.text.lower()
-    return bool(module.calls_named(*_LEARNING)) or ("test" in text and ("best" in text or "epoch" in text))
+    if "test" not in text:
+        return False
+    if "train" in text and module.calls_named("to_csv"):
+        return True
+    return ("best" in text or "epoch" in text) and (bool(module.calls_named(*_CHOOSING)) or _keeps_a_record(module))
+
+
+def _keeps_a_record(module: Module) -> bool:
+    """Whether it may have an `if score > best`."""
+    tests = (test for branch in module.nodes(ast.If) for test in ast.walk(branch.test) if isinstance(test, ast.Compare))
+    return any(isinstance(test.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)) for test in tests)

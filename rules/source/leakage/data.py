@@ -12,8 +12,17 @@ from rules.source.module import Module
 Site = tuple[Module, ast.AST]
 # `some` is a subset about which nothing is known.
 Side = Literal["train", "valid", "test", "some"]
-# An `encoder` learns only which categories exist, a `scaler` learns statistics, and a `selector` reads the labels.
-Learner = Literal["encoder", "scaler", "projection", "selector", "resampler"]
+Learner = Literal[
+    "encoder",  # learns only which categories exist
+    "filler",  # learns what to put in for missing values
+    "scaler",  # learns statistics by which every value is changed
+    "threshold",  # learns a statistic that values are only compared with
+    "projection",  # learns new columns, or which to keep, without the labels
+    "ranking",  # scores the columns by the labels; once it is cut short it is a selector
+    "selector",  # keeps or makes columns by the labels
+    "grouping",  # averages one column within groups of rows
+    "resampler",
+]
 
 
 class Rows(NamedTuple):
@@ -37,12 +46,17 @@ class Rows(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """Something that was learnt from `rows`. In a table it has shaped only `column`, if that is known."""
+    """Something that was learnt from `rows`. In a table it has shaped only `column`, if that is known.
+
+    `about` is the column that was averaged or ranked by, where it remains to be seen whether that holds the labels.
+    It is empty while that column is not known.
+    """
 
     site: Site
     learner: Learner
     rows: frozenset[Rows]
     column: str | None = None
+    about: str | None = None
 
 
 class Instance:
@@ -50,10 +64,17 @@ class Instance:
 
     def __init__(self, learner: Learner | None = None, cls: Class | None = None) -> None:
         self.learner, self.cls = learner, cls
+        self.only_rescales = False
         self.fields: dict[str, Data] = {}
         self.lesson: Lesson | None = None
         self.trained: tuple[Site, frozenset[Rows]] | None = None
         self.stopped_by: tuple[Site, Rows] | None = None
+
+    def ranking(self, learner: Learner) -> Data:
+        """What it has learnt about the worth of each column, if it has seen labels."""
+        if self.lesson and self.lesson.learner == "selector":
+            return Data(lessons=frozenset([self.lesson._replace(learner=learner)]))
+        return Data(lessons=frozenset([Lesson(self.trained[0], learner, self.trained[1])])) if self.trained else NOTHING
 
 
 class Data(NamedTuple):
@@ -67,8 +88,9 @@ class Data(NamedTuple):
     text: str = ""
     constant: object = None
     instance: Instance | None = None
-    layout: Literal["table", "column", "sample", "mask", "score", "scores"] | None = None
+    layout: Literal["table", "column", "sample", "mask", "score", "scores", "groups"] | None = None
     stops_early: bool = False
+    column: str | None = None  # the name of the one column that it was taken from
 
     @property
     def test_rows(self) -> Rows | None:
@@ -77,11 +99,23 @@ class Data(NamedTuple):
 
     def narrowed(self, split: Site | None, side: Side) -> Data:
         rows = frozenset(rows.part(split, side) for rows in self.rows)
-        return Data(rows, self.lessons, layout=self.layout)
+        return Data(rows, self.lessons, layout=self.layout, column=self.column)
 
     def plain(self) -> Data:
         """The same rows in a new value, about whose form nothing else is known."""
-        return Data(self.rows, self.lessons, self.measures, layout=None if self.layout == "mask" else self.layout)
+        layout = None if self.layout == "mask" else "sample" if self.layout == "groups" else self.layout
+        return Data(self.rows, self.lessons, self.measures, layout=layout, column=self.column)
+
+    def relearnt(self, old: Learner, new: Learner) -> Data:
+        """The same value, once its use has shown what a lesson is for."""
+        return self._replace(
+            lessons=frozenset(x._replace(learner=new) if x.learner == old else x for x in self.lessons)
+        )
+
+    @property
+    def choice(self) -> frozenset[Lesson]:
+        """What has gone into it, if it is a ranking or a choice of columns."""
+        return frozenset(x for x in self.lessons if x.learner in ("ranking", "selector") and not self.rows)
 
 
 NOTHING = Data()
@@ -105,11 +139,13 @@ def measured(values: Iterable[Data]) -> Rows | None:
 
 def combined(values: list[Data]) -> Data:
     """A value that holds all of these, as a list or a concatenation does."""
-    rows = frozenset[Rows]().union(*(value.rows for value in values))
+    if not any(map(any, values)):
+        return Data()
+    rows: frozenset[Rows] = frozenset().union(*[value.rows for value in values])
     scores = (value.measures for value in values if value.measures)
     return Data(
         rows if len(rows) <= _MOST_FACTS else frozenset(),
-        frozenset[Lesson]().union(*(value.lessons for value in values)),
+        frozenset().union(*[value.lessons for value in values]),
         next(scores, None),
         text=" ".join(value.text for value in values if value.text)[-200:],
         layout=next((value.layout for value in values if value.layout), None),

@@ -4,7 +4,7 @@ import ast
 from abc import ABC, abstractmethod
 
 from rules.source.leakage import vocabulary
-from rules.source.leakage.data import NOTHING, Data, Side, combined, either, measured, sequence
+from rules.source.leakage.data import NOTHING, Data, Lesson, Side, combined, either, measured, sequence
 from rules.source.leakage.leaks import Leaks
 from rules.source.leakage.library import column_names, element
 from rules.source.module import Module
@@ -12,7 +12,7 @@ from rules.source.names import Definition
 from rules.source.origins import option_at
 from rules.source.project import Project
 from rules.source.scopes import Variable
-from rules.source.syntax import last_name
+from rules.source.syntax import argument, last_name, literal
 
 _INDEXERS = ("loc", "iloc", "ix")
 
@@ -57,11 +57,14 @@ class Expressions(ABC):
                 return whole._replace(keys=tuple(self.value(module, key).constant for key in keys), text="")
             case ast.Compare(left=left, comparators=[right, *_]):
                 sides = [self.value(module, left), self.value(module, right)]
-                return Data(sides[0].rows, measures=measured(sides), layout="mask")
+                lessons = sides[0].relearnt("ranking", "selector").choice | _thresholds(sides[1])
+                return Data(sides[0].rows, lessons, measured(sides), layout="mask")
             case ast.IfExp(test=test, body=body, orelse=other):
                 known = self.truth(module, test)
                 if known is None:
-                    return either(self.value(module, body), self.value(module, other))
+                    value = either(self.value(module, body), self.value(module, other))
+                    limits = self.value(module, test).lessons if isinstance(test, ast.Compare) else frozenset()
+                    return value._replace(lessons=value.lessons | limits)
                 return self.value(module, body if known else other)
             case ast.JoinedStr(values=parts):
                 return Data(text="".join(self.value(module, part).text for part in parts))
@@ -93,15 +96,18 @@ class Expressions(ABC):
 
     def _attribute(self, module: Module, node: ast.Attribute) -> Data:
         if node.attr in vocabulary.LAYOUT:
-            return NOTHING
+            names = self.value(module, node.value).choice if node.attr == "index" else None
+            return Data(lessons=names) if names else NOTHING
         if "test" in node.attr and (path := self._option(module, node)):
             return path
         owner = self.value(module, node.value)
         if owner.instance and node.attr in owner.instance.fields:
             return owner.instance.fields[node.attr]
+        if owner.instance and (node.attr in vocabulary.RANKINGS or node.attr == "support_"):
+            return owner.instance.ranking("selector" if node.attr == "support_" else "ranking")
         if owner is NOTHING:
             return self._name(module, node)
-        if owner.layout == "table" and node.attr not in (*_INDEXERS, "values", "T"):
+        if owner.layout in ("table", "groups") and node.attr not in (*_INDEXERS, "values", "T"):
             return _columns(owner, [node.attr])
         if side := vocabulary.side_named(node.attr):  # as in `mnist.test.images`
             return owner.narrowed(None, side if node.attr == side else "some")
@@ -126,8 +132,12 @@ class Expressions(ABC):
         if owner.items:
             return _item(owner, index.constant, isinstance(rows, ast.Slice))
         if not owner.rows:
-            return owner.plain()
-        if others and (names := column_names(self.value(module, others[0]))):
+            return _part_of_statistic(owner, index, rows)
+        across = self.value(module, others[0]) if others else index
+        if across.choice:
+            chosen = owner.plain()._replace(lessons=owner.lessons | across.choice)
+            return self._some_rows(module, node, chosen, rows) if others else chosen
+        if others and (names := column_names(across)):
             owner = _columns(owner, names)
         by_row = others or last_name(node.value) in _INDEXERS
         if not by_row and (names := column_names(index)):
@@ -188,6 +198,8 @@ class Expressions(ABC):
             self.store(module, holder, sequence(list(entries.values()))._replace(keys=tuple(entries), text=""))
         elif value.lessons and owner.rows:
             names: list[str | None] = [*column_names(index)] or [None]
+            if any(last_name(part) in ("isnull", "isna", "isnan") for part in ast.walk(target)):
+                value = value.relearnt("scaler", "filler").relearnt("grouping", "filler")
             added = {lesson._replace(column=name) for lesson in value.lessons for name in names}
             self.store(module, holder, owner._replace(lessons=owner.lessons | added))
 
@@ -213,7 +225,23 @@ def _item(owner: Data, key: object, is_slice: bool) -> Data:
 def _columns(table: Data, names: list[str]) -> Data:
     lessons = frozenset(lesson for lesson in table.lessons if lesson.column is None or lesson.column in names)
     is_column = table.layout == "table" and len(names) == 1
-    return table.plain()._replace(lessons=lessons, layout="column" if is_column else table.layout)
+    column = names[0] if len(names) == 1 else None
+    return table.plain()._replace(lessons=lessons, layout="column" if is_column else table.layout, column=column)
+
+
+def _thresholds(limit: Data) -> frozenset[Lesson]:
+    statistics = (lesson for lesson in limit.lessons if lesson.learner == "scaler" and not limit.rows)
+    return frozenset(lesson._replace(learner="threshold") for lesson in statistics)
+
+
+def _part_of_statistic(owner: Data, index: Data, cut: ast.expr) -> Data:
+    """A column of `corr()` or of group means says what they are about. A ranking that is cut short is a choice."""
+    lessons = owner.lessons | index.choice
+    if isinstance(index.constant, str):
+        lessons = frozenset(x._replace(about=index.constant) if x.about == "" else x for x in lessons)
+    part = owner.plain()._replace(lessons=lessons)
+    is_cut = isinstance(cut, ast.Slice) and (cut.lower or cut.upper)
+    return part.relearnt("ranking", "selector") if is_cut or index.layout == "mask" else part
 
 
 def _is_position(module: Module, index: ast.expr) -> bool:
@@ -230,6 +258,8 @@ def _side_of_target(module: Module, node: ast.AST) -> Side | None:
             return "train"
         if last_name(user.func) in vocabulary.EVALUATING:
             return None if cut.upper else "valid"
+    if last_name(user) in vocabulary.WRITING and isinstance(call := user and module.parent(user), ast.Call):
+        return vocabulary.side_named(str(literal(argument(call, 0))))  # as in `rows[:n].to_csv("train.csv")`
     while isinstance(user, (ast.Attribute, ast.Call, ast.Subscript)) and getattr(user, "slice", None) is not node:
         node, user = user, module.parent(user)
     target = user.targets[0] if isinstance(user, ast.Assign) else None

@@ -19,7 +19,9 @@ from rules.source.leakage.data import (
 )
 from rules.source.leakage.leaks import Leaks
 from rules.source.module import Module
-from rules.source.syntax import last_name, literal
+from rules.source.syntax import last_name, literal, words
+
+_MODELS = ("Classifier", "Regressor", "Regression", "SVC", "SVR", "NB", "Ridge", "Lasso", "CV")  # how their names end
 
 
 class Call(NamedTuple):
@@ -61,7 +63,7 @@ class Call(NamedTuple):
 
 def result_of(call: Call, leaks: Leaks) -> Data:
     """Return the value of a library call, and tell `leaks` what the call does."""
-    for handler in (_choosing, _learning, _splitting, _tables, _sources):
+    for handler in (_choosing, _learning, _splitting, _ranking, _grouping, _tables, _sources):
         result = handler(call, leaks)
         if result is not None:
             return result
@@ -86,11 +88,15 @@ def _learning(call: Call, leaks: Leaks) -> Data | None:
     if call.name in vocabulary.CROSS_VALIDATING:
         features = call.given(1, "X") or NOTHING
         leaks.trained(call.site, features.narrowed(call.site, "train"), None, None)
+        leaks.labelled(call.site, (call.given(2, "y") or NOTHING).narrowed(call.site, "train"))
         return NOTHING
     if call.name == "factorize" or (call.name in vocabulary.SCALING_FUNCTIONS and _is_by_column(call)):
         lesson = Lesson(call.site, "encoder" if call.name == "factorize" else "scaler", call.subject.rows)
         leaks.learnt(lesson)
         return _taught(call.subject, lesson)
+    if call.name in vocabulary.WRITING and call.subject.rows:
+        leaks.stored(call.site, call.subject)
+        return NOTHING
     if call.qualified == "sklearn.utils.resample" and call.keywords.get("replace", NOTHING).constant is not False:
         return _taught(data, Lesson(call.site, "resampler", data.rows))
     if call.receiver is None:
@@ -132,6 +138,8 @@ def _transformed(call: Call, tool: Instance, learner: Learner, data: Data, leaks
         tool.lesson = Lesson(call.site, learner, data.rows) if data.rows and data.layout != "sample" else None
         if tool.lesson:
             leaks.learnt(tool.lesson)
+        if tool.only_rescales:
+            leaks.rescalings.add(call.site)
     if "transform" not in call.name:
         return Data(instance=tool)
     result = data.plain()._replace(layout=None)
@@ -145,14 +153,14 @@ def _taught(data: Data, lesson: Lesson) -> Data:
 
 def _is_by_column(call: Call) -> bool:
     """Whether a statistic runs over the rows. Along any other axis, each row is only compared with itself."""
-    if call.name in vocabulary.SCALING_FUNCTIONS and not call.qualified.startswith(("sklearn.", "scipy.")):
+    if call.name in vocabulary.SCALING_FUNCTIONS and not call.qualified.startswith(("sklearn.", "scipy.", "pandas.")):
         return False
     position = 0 if call.receiver else 1
     given = [
         *call.node.args[position : position + 1],
         *(k.value for k in call.node.keywords if k.arg in ("axis", "dim")),
     ]
-    axes = [literal(axis) for axis in given if call.name != "quantile"]
+    axes = [literal(axis) for axis in given if call.name not in ("quantile", "qcut")]
     return all(axis == 0 or (isinstance(axis, tuple) and 0 in axis) for axis in axes)
 
 
@@ -166,6 +174,37 @@ def _splitting(call: Call, leaks: Leaks) -> Data | None:
     claimed = vocabulary.side_named(names[1]) if names[1:] else None
     held: Side = "test" if claimed in (None, "test") else "valid"
     return sequence([part for v in call.args for part in (v.narrowed(call.site, "train"), v.narrowed(call.site, held))])
+
+
+def _ranking(call: Call, leaks: Leaks) -> Data | None:
+    """Columns are scored against the labels, or such a ranking is cut short."""
+    subject, receiver = call.subject, call.receiver or NOTHING
+    if call.name in ("get_support", "get_feature_names_out") and receiver.instance:
+        return receiver.instance.ranking("selector")
+    if call.name in ("head", "tail", "nlargest", "nsmallest") and receiver.choice:
+        return receiver.plain().relearnt("ranking", "selector")
+    if not subject.rows:
+        return None
+    if call.name in vocabulary.RANKING_FUNCTIONS:
+        return Data(lessons=frozenset([Lesson(call.site, "ranking", subject.rows)]))
+    if call.name in ("corr", "corrwith") and subject.layout != "sample":
+        about = call.args[0].column if call.args else None
+        return Data(lessons=frozenset([Lesson(call.site, "ranking", subject.rows, about=about or "")]))
+    return None
+
+
+def _grouping(call: Call, leaks: Leaks) -> Data | None:
+    """`groupby(key)[column].mean()`, which is a target encoding if the column holds the labels."""
+    receiver = call.receiver or NOTHING
+    if not receiver.rows:
+        return None
+    if call.name == "groupby" or call.name in vocabulary.WINDOWS:
+        is_whole = call.name == "groupby" and receiver.layout != "sample"
+        return receiver.plain()._replace(layout="groups" if is_whole else "sample")
+    asked = words(" ".join(v.text for v in call.values)) if call.name in ("agg", "transform") else [call.name]
+    if receiver.layout != "groups" or {"mean", "median"}.isdisjoint(asked):
+        return None
+    return Data(lessons=frozenset([Lesson(call.site, "grouping", receiver.rows, about=receiver.column or "")]))
 
 
 def _tables(call: Call, leaks: Leaks) -> Data | None:
@@ -184,10 +223,16 @@ def _tables(call: Call, leaks: Leaks) -> Data | None:
         whole = combined([call.receiver or NOTHING, *call.args]).plain()
         return whole._replace(items=(sequence(call.args),)) if call.name == "zip" else whole
     if call.name in vocabulary.FILLING and subject.rows:
-        return subject.plain()._replace(lessons=combined([subject, *call.values]).lessons)
+        given = combined(call.values)
+        if call.name in ("fillna", "nan_to_num", "replace"):
+            given = given.relearnt("scaler", "filler").relearnt("grouping", "filler")
+        return subject.plain()._replace(lessons=subject.lessons | given.lessons)
+    if call.name == "pop" and subject.layout == "table" and (names := column_names(call.given(0) or NOTHING)):
+        return subject.plain()._replace(layout="column", column=names[0])
     if call.name == "drop" and subject.rows:
-        dropped = column_names(call.given(0, "columns", "labels") or NOTHING)
-        return subject.plain()._replace(lessons=frozenset(x for x in subject.lessons if x.column not in dropped))
+        given = call.given(0, "columns", "labels") or NOTHING
+        kept = frozenset(lesson for lesson in subject.lessons if lesson.column not in column_names(given))
+        return subject.plain()._replace(lessons=kept | given.choice)
     if call.name in ("sample", "head", "tail", "take", "skip", "Subset", "query") and subject.rows:
         return subject.narrowed(None, "some")
     return None
@@ -208,7 +253,7 @@ def _sources(call: Call, leaks: Leaks) -> Data | None:
         return sequence([sequence([Data(frozenset([rows]))] * 2) for rows in sets])
     is_data_set = ".datasets." in call.qualified or vocabulary.reads_data(call.name)
     if not is_data_set and ((call.name[:1].isupper() and not vocabulary.makes_data(call.name)) or _is_factory(call)):
-        return _tool(call)
+        return _tool(call, leaks)
     if call.subject.rows:
         return None
     path = next((value for value in call.values if value.text), NOTHING)
@@ -234,7 +279,7 @@ def _is_factory(call: Call) -> bool:
     return call.name in vocabulary.COMPOSITES or call.name == "early_stopping"
 
 
-def _tool(call: Call) -> Data:
+def _tool(call: Call, leaks: Leaks) -> Data:
     """A model, a transformer or a callback."""
     learner = vocabulary.learner_of(call.name, call.node)
     if call.name in vocabulary.COMPOSITES:
@@ -247,12 +292,15 @@ def _tool(call: Call) -> Data:
     watches_validation = "val" in call.keywords.get("monitor", Data(text="val")).text
     keeps_best = call.keywords.get("save_best_only", NOTHING).constant is True
     stops = call.name in ("EarlyStopping", "early_stopping") or keeps_best or "early_stopping_rounds" in call.keywords
-    return Data(instance=Instance(learner), stops_early=stops and watches_validation)
+    if call.name.endswith((*_MODELS, "Sequential", "Model", "Linear", "KMeans", "ElasticNet", "Perceptron")):
+        leaks.scale_matters.add(not call.name.startswith(vocabulary.SCALE_FREE))
+    instance = Instance(learner)
+    instance.only_rescales = call.name in vocabulary.RESCALERS
+    return Data(instance=instance, stops_early=stops and watches_validation)
 
 
 def _is_model(node: ast.AST) -> bool:
-    endings = ("Classifier", "Regressor", "Regression", "SVC", "SVR", "NB", "Ridge", "Lasso", "CV")
-    return isinstance(node, ast.Call) and last_name(node.func).endswith(endings)
+    return isinstance(node, ast.Call) and last_name(node.func).endswith(_MODELS)
 
 
 def _passed_on(call: Call) -> Data:

@@ -17,7 +17,20 @@ COMBINING = word_set(
 )
 # A statistic that is passed to one of these ends up in the data.
 FILLING = word_set("fillna replace where map apply transform nan_to_num subtract sub divide div assign")
-SCALING_FUNCTIONS = word_set("scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore")
+SCALING_FUNCTIONS = word_set(
+    "scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore qcut"
+)
+WINDOWS = word_set("rolling expanding ewm shift")  # a statistic after one of these sees only the rows before each row
+RANKING_FUNCTIONS = word_set("mutual_info_classif mutual_info_regression f_classif f_regression r_regression chi2")
+RANKINGS = word_set("scores_ pvalues_ ranking_ feature_importances_ coef_")
+WRITING = word_set("to_csv to_parquet to_pickle save savetxt")
+# Trees ignore a shift and a stretch of a column, and a linear model's weights take them up. The rest only wrap models.
+SCALE_FREE = (
+    *("DecisionTree", "ExtraTree", "RandomForest", "GradientBoosting", "HistGradientBoosting", "AdaBoost", "Bagging"),
+    *("XGB", "LGBM", "CatBoost", "LinearRegression", "LogisticRegression", "Ridge", "Lasso", "ElasticNet"),
+    *("Voting", "Stacking", "GridSearchCV", "RandomizedSearchCV"),
+)
+RESCALERS = word_set("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler")
 TRAINING = word_set("fit partial_fit fit_generator train_on_batch")
 EVALUATING = word_set("predict predict_proba predict_classes decision_function score evaluate evaluate_generator")
 CROSS_VALIDATING = word_set("cross_val_score cross_validate cross_val_predict")
@@ -29,9 +42,10 @@ _LEARNERS: dict[Learner, str] = {
     "selector": """SelectKBest SelectPercentile SelectFromModel SelectFpr SelectFdr SelectFwe RFE RFECV TargetEncoder
         FeatureSelector LinearDiscriminantAnalysis""",
     "resampler": "SMOTE SMOTENC SMOTEN SMOTEENN SMOTETomek ADASYN RandomOverSampler",
-    "scaler": """Scaler Imputer CountVectorizer TfidfVectorizer TfidfTransformer QuantileTransformer PowerTransformer
+    "scaler": """Scaler CountVectorizer TfidfVectorizer TfidfTransformer QuantileTransformer PowerTransformer
         KBinsDiscretizer""",
     "projection": "PCA TruncatedSVD FastICA NMF VarianceThreshold",
+    "filler": "Imputer",
     "encoder": "LabelEncoder OrdinalEncoder OneHotEncoder LabelBinarizer DictVectorizer",
 }
 _READING = ("read", "load", "dataset", "folder", "directory", "fromtxt", "glob", "listdir", "fetch_")
@@ -39,7 +53,7 @@ _NOT_READING = ("loader", "model", "weights", "state", "pretrained", "checkpoint
 _NOT_DATA = word_set("model models ckpt checkpoint checkpoints weights log logs result results output out pth config")
 _SIDES: dict[Side, frozenset[str]] = {
     "train": word_set("train training tr trn xtrain ytrain trainset trainx"),
-    "valid": word_set("val valid validation dev va xval holdout"),
+    "valid": word_set("val valid validation dev va xval holdout cv"),
     "test": word_set("test testing te tst xtest ytest testset testx"),
 }
 

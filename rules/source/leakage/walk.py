@@ -10,9 +10,10 @@ from rules.source.leakage.expressions import Expressions, operation
 from rules.source.leakage.leaks import Leak
 from rules.source.leakage.library import Call, element, result_of, train
 from rules.source.module import Module
+from rules.source.names import Definition
 from rules.source.project import Project
 from rules.source.scopes import defaults
-from rules.source.syntax import last_name
+from rules.source.syntax import last_name, literal
 
 _MOST_NESTED_CALLS = 6
 _MOST_VISITS = 12
@@ -133,13 +134,19 @@ class Walk(Expressions):
         return result_of(call, self.leaks)
 
     def _argument(self, module: Module, arg: ast.expr, call: ast.Call, receiver: Data | None) -> Data:
-        """A lambda that a table applies to each of its columns sees all of the rows."""
-        if not isinstance(arg, ast.Lambda):
-            return self.value(module, arg)
-        by_column = receiver and receiver.layout == "table" and last_name(call.func) in ("apply", "transform")
-        for parameter in arg.args.args:
-            self.store(module, parameter, receiver if receiver and by_column and not call.keywords else NOTHING)
-        return Data(lessons=self.value(module, arg.body).lessons)
+        """A function that a table applies to each of its columns sees all of the rows."""
+        applies = receiver is not None and receiver.layout == "table" and last_name(call.func) in ("apply", "transform")
+        by_column = applies and all(k.arg == "axis" and literal(k.value) == 0 for k in call.keywords)
+        column = receiver if receiver and by_column else NOTHING
+        if isinstance(arg, ast.Lambda):
+            for parameter in arg.args.args:
+                self.store(module, parameter, column)
+            return Data(lessons=self.value(module, arg.body).lessons)
+        target = self.project.resolve(module, arg) if by_column else None
+        if isinstance(target, Definition) and isinstance(target.node, ast.FunctionDef):
+            applied = Call(module, ast.Call(arg, [], []), "", "", None, [column], {})
+            return Data(lessons=self._pass(applied, Function(target.module, target.node), []).lessons)
+        return self.value(module, arg)
 
     def _method(self, call: Call, holder: ast.expr, receiver: Data) -> Data:
         """A method may change the value that it is called on."""
@@ -153,6 +160,7 @@ class Walk(Expressions):
             return NOTHING
         if call.name == "backward" and _steps_optimiser(call.module, call.node):
             self.leaks.trained(call.site, receiver, receiver, None)
+            self.leaks.scale_matters.add(True)
         result = result_of(call, self.leaks)
         if call.keywords.get("inplace", NOTHING).constant is True:
             self.store(call.module, holder, result)
@@ -169,6 +177,7 @@ class Walk(Expressions):
         if cls and method:
             if call.name == "fit" and not classes.method(cls, "transform"):
                 train(call, self.leaks)
+                self.leaks.scale_matters.add(True)
             return self._pass(call, method, [] if "staticmethod" in method.decorators else [called])
         sites = self._graph.sites(module, call.node)
         if len(sites) == 1 and sites[0].certain:

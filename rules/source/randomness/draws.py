@@ -1,19 +1,28 @@
 """The draws and the seed calls of a project, and which seeds reach which draws."""
 
 import ast
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from rules.memo import remembered
 from rules.source.calls import CallGraph, Function
 from rules.source.module import Module
-from rules.source.options import under_main_guard
+from rules.source.options import constant, under_main_guard
 from rules.source.project import Project
 from rules.source.randomness import catalogue
 from rules.source.randomness.catalogue import Generator
+from rules.source.randomness.reach import can_run
 from rules.source.randomness.seeds import Programs, Seeds, is_seed_name
 from rules.source.scopes import position
 from rules.source.syntax import argument, last_name, method_name
+
+_OTHER_SAMPLERS = (
+    "pymc",
+    "ReplayBuffer",
+    "replay_buffer",
+    "GaussianMixture",
+    "KernelDensity",
+)  # these have `sample(n)` too
 
 
 class Draw(NamedTuple):
@@ -24,6 +33,7 @@ class Draw(NamedTuple):
     name: str
     generator: Generator
     given: ast.expr | None = None
+    certain: bool = True  # whether the result differs on any data
 
 
 class Seeding(NamedTuple):
@@ -54,7 +64,7 @@ class Draws:
         return [
             Seeding(module, call, generator, self._is_effective(module, call))
             for module in self._project.modules
-            if any(word in module.text for word in ("seed", "state", "determinism"))
+            if any(word in module.text for word in ("seed", "state", "determinism", "Trainer"))
             for call in module.nodes(ast.Call)
             for generator in catalogue.seeded_by(self._project.qualified(module, call.func) or "")
         ]
@@ -79,6 +89,20 @@ class Draws:
             others = self._project.closure(draw.module.path)[1:]
             return any(seeding.effective for other in others for seeding in self.beside(other, draw.generator))
         return draw.module in self._seeded_modules(draw.generator)
+
+    def unseeded_in(self, script: Module) -> list[Draw]:
+        """The draws that can run in the program which a script starts, and that no seed of that program reaches."""
+        modules = self._project.closure(script.path)
+        runs = partial(can_run, self._project, script)
+        draws = [draw for module in modules for draw in self.of(module) if runs(module, draw.node)]
+        seedings = [
+            seeding
+            for generator in {draw.generator for draw in draws}
+            for module in modules
+            for seeding in self.beside(module, generator)
+            if seeding.effective and runs(module, seeding.node)
+        ]
+        return [draw for draw in draws if all(s.generator != draw.generator or _is_late(s, draw) for s in seedings)]
 
     def _seeded_modules(self, generator: Generator) -> set[Module]:
         if generator not in self._seeded:
@@ -127,22 +151,40 @@ class Draws:
         return definition is None or self._seeds.is_used(Function(module, definition))
 
     def _is_effective(self, module: Module, call: ast.Call) -> bool:
+        if self._project.qualified(module, call.func) in catalogue.TRAINERS:
+            return self._runs(module, call)
         seed = next(iter((*call.args, *(keyword.value for keyword in call.keywords))), None)
         has_default = seed is None and last_name(call.func) != "seed"  # as `seed_everything()` may have
         return (has_default or self._seeds.is_fixed(module, seed)) and self._runs(module, call)
 
     def _find(self, module: Module) -> list[Draw]:
-        qualified, found = self._project.qualified, []
+        qualified, value_of, found = self._project.qualified, partial(constant, self._project, module), []
         for call in module.nodes(ast.Call):
-            name = qualified(module, call.func) or ("sample" if self._samples_table(module, call) else "")
-            generator = "numpy" if name == "sample" else catalogue.generator_of(name, call) if name else None
-            if generator and all(keyword.arg for keyword in call.keywords):  # `**options` may hold a seed
-                given = argument(call, 0 if name in catalogue.CONSTRUCTORS else None, *catalogue.SEED_KEYWORDS)
-                found.append(Draw(module, call, name, generator, given))
+            name = qualified(module, call.func) or self._method_name(module, call)
+            entry = catalogue.entry_of(name, call, value_of) if name else None
+            may_hide_seed = any(isinstance(a, ast.Starred) for a in call.args) and entry and entry.seed_position
+            if entry and all(keyword.arg for keyword in call.keywords) and not may_hide_seed:
+                given = argument(call, entry.seed_position, *catalogue.SEED_KEYWORDS)
+                given = None if catalogue.short_name(name) in catalogue.SEED_FALLS_SHORT else given
+                found.append(Draw(module, call, name, entry.generator, given, entry.certain))
         if "_rand" in module.text:
             named = (node for node in module.nodes(ast.Attribute) if qualified(module, node) == catalogue.NUMPY_GLOBAL)
             found += [Draw(module, node, catalogue.NUMPY_GLOBAL, "numpy") for node in named]
+        for selector in module.calls_named("SelectKBest", "SelectPercentile"):  # these call the function that they get
+            scorer = argument(selector, 0, "score_func")
+            if scorer and catalogue.short_name(name := qualified(module, scorer) or "") in catalogue.DRAWS:
+                found.append(Draw(module, scorer, name, "numpy"))
         return found
+
+    def _method_name(self, module: Module, call: ast.Call) -> str:
+        """The catalogue's name for a method of an object whose class cannot be seen."""
+        if self._samples_table(module, call):
+            return catalogue.TABLE_SAMPLE
+        # Keras shuffles arrays, and leaves a data set as it is. Another backend shuffles with another generator.
+        on_arrays = method_name(call) == "fit" and argument(call, 1, "y") and argument(call, None, "epochs")
+        if on_arrays and "keras" in module.text and "KERAS_BACKEND" not in module.text:
+            return "" if self._project.derived(CallGraph).sites(module, call) else catalogue.KERAS_FIT
+        return ""
 
     def _samples_table(self, module: Module, call: ast.Call) -> bool:
         """pandas' `sample`, told from a generator's by its arguments."""
@@ -150,6 +192,7 @@ class Draws:
             return False
         keywords = {keyword.arg for keyword in call.keywords}
         counted = "pandas" in module.text and len(call.args) + ("n" in keywords) == 1 and "k" not in keywords
+        counted = counted and not any(word in module.text for word in _OTHER_SAMPLERS)
         return "frac" in keywords or (counted and not any(isinstance(arg, ast.Tuple) for arg in call.args))
 
 
@@ -159,5 +202,5 @@ def _is_late(seeding: Seeding, draw: Draw) -> bool:
     last = draw.name.rpartition(".")[2]
     has_weights = draw.name.startswith("torch.nn.") and not last.startswith(("Dropout", "Lazy"))
     immediate = draw.name.startswith(("random.", "numpy.")) or has_weights or not last[0].isupper()
-    together = module.scope_of(seeding.node).frame is module.scope_of(draw.node).frame
+    together = seeding.module is module and module.scope_of(seeding.node).frame is module.scope_of(draw.node).frame
     return immediate and together and module.kind != "notebook" and position(draw.node) < position(seeding.node)

@@ -1,18 +1,23 @@
 """Gathers the unseeded draws of a project by the seed that would fix them: one for each program and generator."""
 
 import ast
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from rules.memo import remembered
 from rules.source.calls import CallGraph, Function
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.randomness.catalogue import makes_weights
+from rules.source.randomness.catalogue import GLOBAL_GENERATORS, TABLE_SAMPLE, makes_weights
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.syntax import argument, last_name, literal
 from rules.source.usage import Usage
 
 _HANDFUL = 10
+_NETWORKS = ("torch", "tensorflow", "keras")
+_KEYS = (*GLOBAL_GENERATORS, "python own", "numpy own")
+_UNPREDICTABLE = r"(?i)ascii_|password|passwd|secret|nonce|\b(otp|salt|lott\w+|flask|django|fastapi|pygame|tkinter)\b"
 _LOADING = ("load_state_dict", "load_weights", "load_from_checkpoint")
 _TRAINING = ("backward", "fit", "fit_generator", "minimize", "apply_gradients", "train_on_batch")
 
@@ -27,24 +32,33 @@ class MissingSeed(NamedTuple):
 
 
 def missing_seeds(project: Project) -> list[MissingSeed]:
-    """Use it through `project.derived`."""
-    draws = project.derived(Draws)
-    groups: dict[tuple[Module, str], list[Draw]] = defaultdict(list)
-    for module in project.checked:
-        unseeded = [draw for draw in draws.of(module) if not draws.is_seeded(draw) and not _is_a_peek(draw)]
-        if not unseeded:
-            continue
-        for script in _scripts(project, module):
-            evaluates = _only_evaluates(project, script)
-            for draw in unseeded:
-                if not (evaluates and makes_weights(draw.name)):
-                    groups[script, _key(draw)].append(draw)
-    found: dict[tuple[Module, str], MissingSeed] = {}
-    for (script, key), group in groups.items():
-        group.sort(key=lambda draw: draw.module is not script)
-        only_order = all(draw.name.endswith(".DataLoader") for draw in group) and _only_evaluates(project, script)
-        found.setdefault((group[0].module, key), MissingSeed(script, key, group, not only_order))
-    return list(found.values())
+    """One for each script and generator, in the order of `_KEYS`. Use it through `project.derived`."""
+    draws, usage = project.derived(Draws), project.derived(Usage)
+    drawing = [module for module in project.checked if draws.of(module)]
+    found = []
+    for script in dict.fromkeys(script for module in drawing for script in _scripts(project, module)):
+        unseeded = [draw for draw in draws.unseeded_in(script) if draw.module in drawing and not _is_a_peek(draw)]
+        unseeded = [draw for draw in unseeded if script in _scripts(project, draw.module)]
+        if usage.importers(script) and script.path not in project.entries.values():
+            # A module that others import may start itself only to try a network on a made-up input.
+            is_trial = bool(unseeded) and not _trains(project, script)
+            unseeded = [d for d in unseeded if not draws.is_seeded(d) and not (is_trial and d.generator in _NETWORKS)]
+        evaluates = bool(unseeded) and _only_evaluates(project, script)
+        groups: dict[str, list[Draw]] = defaultdict(list)
+        for draw in sorted(unseeded, key=lambda draw: (not draw.certain, draw.module is not script, draw.module.path)):
+            if not (evaluates and makes_weights(draw.name)):
+                groups[_key(draw)].append(draw)
+        for key in sorted(groups, key=_KEYS.index):
+            only_order = evaluates and all(draw.name.endswith(".DataLoader") for draw in groups[key])
+            is_wanted = key.startswith("python") and project.for_hook and is_meant_to_vary(project, script)
+            found.append(MissingSeed(script, key, groups[key], not (only_order or is_wanted)))
+    return found
+
+
+def is_meant_to_vary(project: Project, script: Module) -> bool:
+    """Whether a program looks like a game, a server or a maker of passwords, which must differ from run to run."""
+    modules = project.closure(script.path)
+    return any(m.calls_named("input", "raw_input") or re.search(_UNPREDICTABLE, m.text) for m in modules)
 
 
 def _key(draw: Draw) -> str:
@@ -55,15 +69,20 @@ def _key(draw: Draw) -> str:
 
 def _is_a_peek(draw: Draw) -> bool:
     """A notebook shows a few random rows or numbers, and nothing is worked out from them."""
-    if draw.module.kind != "notebook" or last_name(getattr(draw.node, "func", None)).endswith(("shuffle", "_")):
+    holder = draw.module.statement(draw.node)
+    if isinstance(holder, ast.Assign) and "dummy" in last_name(holder.targets[0]):
+        return True  # it only has the shape of an input
+    if draw.module.kind != "notebook" or last_name(getattr(draw.node, "func", None)).endswith(("shuffle", "_", "fit")):
         return False
     user = draw.module.parent(draw.node)
-    shown = isinstance(user, ast.Call) and last_name(user.func) in ("print", "display") and draw.name == "sample"
+    shown = isinstance(user, ast.Call) and last_name(user.func) in ("print", "display") and draw.name == TABLE_SAMPLE
     count = literal(argument(draw.node, 0, "n")) if isinstance(draw.node, ast.Call) else None
-    is_handful = draw.name == "sample" and isinstance(count, int) and count <= _HANDFUL
-    return shown or is_handful or (isinstance(user, ast.Expr) and draw.module.parent(user) is draw.module.tree)
+    is_handful = draw.name == TABLE_SAMPLE and isinstance(count, int) and count <= _HANDFUL
+    is_all = isinstance(user, ast.Expr) and draw.module.parent(user) is draw.module.tree
+    return shown or is_handful or (is_all and not draw.name.startswith(("sklearn.", "surprise.")))
 
 
+@remembered
 def _scripts(project: Project, module: Module) -> list[Module]:
     """The modules that start the programs in which this one runs. Definitions that nobody imports run in none."""
     graded = [
@@ -78,6 +97,7 @@ def _scripts(project: Project, module: Module) -> list[Module]:
         users += [other for other in usage.importers(user) if other not in users]
     tops = [user for user in users if not usage.importers(user)] or [module]
     scripts = [top for top in tops if top.kind != "python" or _does_something(top)]
+    scripts += [user for user in users if user not in tops and "__main__" in user.text and _does_something(user)]
     if not scripts and _does_something(module):
         return [module]
     return scripts
@@ -89,15 +109,19 @@ def _does_something(module: Module) -> bool:
 
 def _only_evaluates(project: Project, script: Module) -> bool:
     """Whether a program loads saved weights and trains nothing."""
-    if not any(module.calls_named(*_LOADING) for module in project.closure(script.path)):
-        return False
+    return any(module.calls_named(*_LOADING) for module in project.closure(script.path)) and not _trains(
+        project, script
+    )
+
+
+def _trains(project: Project, script: Module) -> bool:
     graph = project.derived(CallGraph)
     calls = [(script, call) for call in script.nodes(ast.Call)]
     entered: set[Function] = set()
     for module, call in calls:
         if last_name(call.func) in _TRAINING:
-            return False
+            return True
         for function in {site.function for site in graph.sites(module, call)} - entered:
             entered.add(function)
             calls += ((function.module, node) for node in ast.walk(function.node) if isinstance(node, ast.Call))
-    return True
+    return False

@@ -53,6 +53,42 @@ LEAKS = {
         "전처리를 전체",
     ),
     "cross-validation": ("X = SelectKBest().fit_transform(X, y)" + HERE + "cross_val_score(SVC(), X, y)", "특징을"),
+    "a target encoding": (
+        'means = table.groupby("shop")["y"].mean()' + HERE + 'X["m"] = X["shop"].map(means)\n' + SPLIT + FIT,
+        "그룹별 평균",
+    ),
+    "a target encoding beside a filled column": (
+        'X = X.fillna(X.mean())\nX["m"] = table.groupby("shop").y.transform("mean")' + HERE + SPLIT + FIT,
+        "그룹별 평균",
+    ),
+    "the best scores": (
+        "k = SelectKBest().fit(X, y)" + HERE + "X = X.iloc[:, np.argsort(k.scores_)[-3:]]\n" + SPLIT + FIT,
+        "특징을",
+    ),
+    "a selector's mask": (
+        "k = SelectKBest().fit(X, y)" + HERE + "X = X[X.columns[k.get_support()]]\n" + SPLIT + FIT,
+        "특징을",
+    ),
+    "correlation with the labels": (
+        'r = table.corr()["y"].abs()' + HERE + "cross_val_score(SVC(), X[r[r > 0.3].index], y)",
+        "특징을",
+    ),
+    "a model's weights": (
+        "m = SVC().fit(X, y)" + HERE + "top = pd.Series(m.coef_).nlargest(3).index\ncross_val_score(SVC(), X[top], y)",
+        "특징을",
+    ),
+    "files for another program": (
+        "X = (X - X.mean()) / 2" + HERE + 'X[:80].to_csv("train.csv")\nX[80:].to_csv("test.csv")',
+        "전처리를 전체",
+    ),
+    "a second fit to validation rows": (
+        "a, X_val = split(X)\ns = StandardScaler()\na = s.fit_transform(a)\nX_val = s.fit_transform(X_val)" + HERE,
+        "따로 맞춘다",
+    ),
+    "a function for each column": (
+        "def centre(column):\n    return column - column.mean()" + HERE + "X = X.apply(centre, axis=0)\n" + SPLIT + FIT,
+        "전처리를 전체",
+    ),
     "oversampling": ("X, y = SMOTE().fit_resample(X, y)" + HERE + SPLIT + FIT, "표본을 늘린다"),
     "a second fit": (
         SPLIT
@@ -97,6 +133,13 @@ SOUND = {
     "fitted after the split": SPLIT
     + "s = StandardScaler().fit(X_train)\nX_train, X_test = s.transform(X_train), s.transform(X_test)\n"
     + FIT,
+    "a target encoding of the training rows": "X_train, X_test, y_train, y_test = split(table, y)\n"
+    + 'X_train["m"] = X_train["shop"].map(X_train.groupby("shop")["y"].mean())\n'
+    + FIT,
+    "a mean of earlier labels": 'X["m"] = table.groupby("shop")["y"].shift(1).rolling(3).mean()\n' + SPLIT + FIT,
+    "columns that are only put in order": "X = X.iloc[:, np.argsort(SelectKBest().fit(X, y).scores_)]\n" + SPLIT + FIT,
+    "correlation with another column": 'X = X[table.corr()["a"].nlargest(3).index]\n' + SPLIT + FIT,
+    "rows that a limit drops": 'X = X[X["a"] < X["a"].mean()]\n' + SPLIT + FIT,
     "a pipeline": "cross_val_score(make_pipeline(StandardScaler(), SVC()), X, y)",
     "an encoder": 'X["a"] = LabelEncoder().fit_transform(X["a"])\n' + SPLIT + FIT,
     "a mean along each row": 'X["m"] = X.mean(axis=1)\nX = np.array([row - row.mean() for row in X.values])\n'
@@ -134,6 +177,26 @@ def test_a_leak_is_named_at_its_line(source, kind):
 @pytest.mark.parametrize("source", SOUND.values(), ids=SOUND)
 def test_sound_code_is_left_alone(source):
     assert findings(START + source) == []
+
+
+FOREST = "from sklearn.ensemble import RandomForestClassifier as Forest\n" + FIT.replace("SVC", "Forest")
+SCALED = "X = StandardScaler().fit_transform(X)\n" + SPLIT
+
+
+@pytest.mark.parametrize(
+    ("source", "severity", "effect"),
+    [
+        (SCALED + FIT, "minor", "점수가 달라진다"),
+        (SCALED + FOREST, "note", "사실상 그대로"),
+        (SCALED + FOREST + FIT, "minor", "점수가 달라진다"),
+        ("X = X.fillna(X.median())\n" + SPLIT + FIT, "note", "빈 칸"),
+        ("y = (y > y.median()).astype(int)\n" + SPLIT + FIT, "note", "기준값"),
+        (LEAKS["a target encoding"][0].replace(FIT, FOREST), "major", "부풀려진다"),
+    ],
+)
+def test_a_leak_weighs_what_it_does_to_the_score(source, severity, effect):
+    (found,) = findings(START + source)
+    assert (found.severity, effect in found.detail) == (severity, True)
 
 
 def test_a_lone_file_named_test_is_just_the_data():

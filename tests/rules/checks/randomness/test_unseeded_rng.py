@@ -2,9 +2,12 @@ from textwrap import dedent
 
 import pytest
 
+from auditor.cli import main
 from rules.checks.randomness import unseeded_rng, worker_rng
+from rules.checks.repository.incomplete_bundle import has_unseeded_draw
 from rules.source.project import Project
 from rules.static import run_static
+from tests.support.repositories import write_tree
 
 START = "import random, time\nimport numpy as np\n"
 
@@ -31,6 +34,16 @@ UNSEEDED = {
         "numpy",
     ),
     "shuffled folds": ("from sklearn.model_selection import KFold\nKFold(5, shuffle=True)", "numpy"),
+    "a bit generator": ("np.random.seed(1)\nnp.random.Generator(np.random.PCG64())", "numpy own"),
+    "a scorer that is handed over": (
+        "from sklearn.feature_selection import SelectKBest, mutual_info_classif\nSelectKBest(mutual_info_classif)",
+        "numpy",
+    ),
+    "TensorFlow's old seed": (
+        "import tensorflow as tf\ntf.compat.v1.random.set_random_seed(1)\nnp.random.rand()",
+        "numpy",
+    ),
+    "a count of centres": ("from scipy.cluster.vq import kmeans\nK = 3\nkmeans(rows, K)", "numpy"),
     "a table's sample": ("import pandas as pd\npd.read_csv('t').sample(10)", "numpy"),
     "keras weights": ("from tensorflow.keras import layers\nlayers.Dense(3)", "keras"),
     "keras under tensorflow's seed": (
@@ -58,6 +71,10 @@ SEEDED = {
     "through keywords": "def f(seed=None):\n    return random.Random(seed)\nf(**{'seed': 1})",
     "an unused fallback": "def f(rng=None):\n    return rng or np.random.default_rng()\nf(np.random.default_rng(1))",
     "an estimator fitted later": "from sklearn.cluster import KMeans\nm = KMeans()\nnp.random.seed(1)\nm.fit([])",
+    "a seed by position": "from surprise.model_selection import KFold\nKFold(5, 1)",
+    "steps in order": "from sklearn.linear_model import SGDClassifier\nSGDClassifier(shuffle=False)",
+    "given centres": "from scipy.cluster.vq import kmeans\nkmeans(rows, rows[:3])",
+    "by a trainer": "import torch, transformers\ntransformers.Trainer(net).train()\ntorch.rand(1)",
     "plain folds": "from sklearn.model_selection import KFold\nKFold(5)",
     "a function that nothing calls": "def old():\n    return random.random()",
     "a generator's sample": "import pandas\nrandom.Random(1).sample(range(9), 3)",
@@ -93,6 +110,44 @@ def test_a_side_scripts_seed_does_not_cover_the_graded_program():
 def test_one_missing_seed_is_one_finding_across_a_programs_files():
     (found,) = findings("import lib\nrandom.shuffle([])\nlib.draw()", lib="def draw():\n    return random.random()")
     assert (found.path, [place.path for place in found.related]) == ("main.py", ["lib.py"])
+
+
+def test_a_draw_that_depends_on_the_data_is_only_suspected():
+    (found,) = findings("from sklearn.decomposition import PCA\nprint(PCA(5).fit_transform(rows))")
+    assert (found.basis, found.severity) == ("suspected", "note")
+
+
+SHARED = {
+    "core.py": "import random\ndef steady():\n    return 1\ndef noisy():\n    return random.random()\n",
+    "a.py": "from core import steady\nprint(steady())\n",
+    "b.py": "from core import noisy\nprint(noisy())\n",
+    "c.py": "import core\nprint(core.noisy())\n",
+    "d.py": "import core, random\nrandom.seed(1)\nprint(core.noisy())\n",
+}
+
+
+def test_each_script_that_draws_is_seeded_and_no_other(tmp_path):
+    write_tree(tmp_path, SHARED)
+    assert main(["check", "--fix", str(tmp_path)]) == 0
+    assert [name for name, text in SHARED.items() if (tmp_path / name).read_text() != text] == ["b.py", "c.py"]
+
+
+def test_the_checklist_blames_only_the_programs_that_draw():
+    project = Project({name: text.encode() for name, text in SHARED.items()})
+    assert [name for name in SHARED if has_unseeded_draw(project, name)] == ["b.py", "c.py"]
+
+
+def test_the_hook_gives_a_script_one_finding_and_all_its_seeds(tmp_path, capsys):
+    write_tree(tmp_path, {"a.py": START + "print(random.random(), np.random.rand())\n"})
+    assert main(["check", str(tmp_path)]) == 1
+    assert capsys.readouterr().out.count("[unseeded-rng]") == 1
+    assert main(["check", "--fix", str(tmp_path)]) == 0
+    assert (tmp_path / "a.py").read_text().count(".seed(0)") == 2
+
+
+def test_a_game_is_not_blocked_for_want_of_a_seed(tmp_path):
+    write_tree(tmp_path, {"a.py": START + "print(random.randint(1, 9) == int(input()))\n"})
+    assert main(["check", str(tmp_path)]) == 0
 
 
 def test_the_id_survives_renaming_and_new_draws():
