@@ -21,15 +21,17 @@ from random import Random
 
 from diagnosing import diagnosed
 
-from auditor.course.cases import CourseCase, prepare
+from auditor.course.cases import CourseCase
 from auditor.course.model import Assignment
 from auditor.intake.submission import open_submission
 from auditor.pipeline.request import Request
 from auditor.pipeline.session import Session
 from reference_impls.common.task import Case, Files, Task
 from rules.lab import Experiment, NotChecked
+from rules.repair import runner
 from rules.repair.diffs import changed_lines, git_diff
-from rules.repair.runner import CPU_FOR
+from rules.repair.donors import proposing
+from rules.repair.languages.python import Python
 from rules.subject import Subject
 
 QUESTIONS = ("question_1", "question_3", "question_4")
@@ -80,7 +82,7 @@ class SharingSession(Session):
     def prepared(self, assignment: Assignment) -> tuple[Task, list[CourseCase]]:
         folder = self.request.course.folder
         if folder not in self.tasks:
-            self.tasks[folder] = prepare(assignment, self.request.data, {})
+            self.tasks[folder] = self.request.prepare(assignment, {})
         return self.tasks[folder]
 
 
@@ -144,6 +146,13 @@ def measure(program: Path, request: Request, folder: Path) -> Outcome:
         return Outcome(program.stem, result, is_right, changed_lines(files, patch), cpu, git_diff(files, patch))
 
 
+def economize(search_cpu: float) -> None:
+    """Cut the searches and the endless runs short, and let all small runs share a process. No check is left out."""
+    runner.CPU_FOR["search"], runner._GENEROUS_LIMIT, proposing._CPU = search_cpu, 0.3, 1.5
+    run = Python.run
+    Python.run = lambda self, case, chain, limit, is_small, _=False: run(self, case, chain, limit, is_small, True)
+
+
 def summary(outcomes: list[Outcome]) -> str:
     wrong = [each for each in outcomes if each.result != "passes already"]
     right = [each for each in wrong if each.agrees]
@@ -165,12 +174,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--skip", type=int, default=0, help="leave out so many of the first programs that are drawn")
     parser.add_argument("--donors", choices=("all", "staff", "none"), default="all")
-    parser.add_argument("--search-cpu", type=float, help="cut the blind search short, to save time")
+    parser.add_argument("--lean", type=float, metavar="SECONDS", help="save CPU time, and give the search so much")
     parser.add_argument(
         "--rows", type=Path, help="a file of outcomes, one line of JSON each, which a rerun goes on from"
     )
     args = parser.parse_args()
-    CPU_FOR["search"] = args.search_cpu or CPU_FOR["search"]
+    if args.lean:
+        economize(args.lean)
     programs = [path for name in QUESTIONS for path in sorted((args.data / name / "code" / "wrong").glob("*.py"))]
     Random(args.seed).shuffle(programs)
     saved = args.rows.read_text().splitlines() if args.rows and args.rows.exists() else []

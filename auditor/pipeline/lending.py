@@ -7,8 +7,9 @@ from auditor.runtimes.languages import runtime_of
 from rules.help import Help, Sources
 
 
-def help_for(request: Request, assignment: str, language: str) -> Help:
-    """Only programs in the student's language are of use."""
+def help_for(request: Request, assignment: str, entry: str) -> Help:
+    """Only programs in the language of the student's are of use."""
+    language = runtime_of(entry) or ""
     donors = (*request.solutions.get(assignment, ()), *request.classmates.get(assignment, ()))
     return Help(
         donors=_written_in(language, donors),

@@ -171,7 +171,7 @@ class Session:
             forbidden=assignment.forbidden,
             adaptations=adaptations(confirmed, self.project),
             supplied_patch=self.request.corrections.get(assignment_id, Correction()).patch or "",
-            help=help_for(self.request, assignment_id, language_of(entry) or ""),
+            help=help_for(self.request, assignment_id, entry),
             findings=self.ledger.of(assignment_id),
             observations=self.ledger.observations[assignment_id],
         )

@@ -148,8 +148,10 @@ def _kind(old: str, new: str) -> Kind:
         return Kind("{old} 문장이 엉뚱한 블록에 들어 있다.", 1)
     if not new.strip():
         return Kind("{old} 문장은 실행되면 안 된다.", 1, removes_code=True)
-    if not old.strip():
-        return Kind("{new} 줄로 시작하는 처리가 빠져 있다." if "\n" in new else "{new} 문장이 빠져 있다.", 1)
+    before, after = ([line.strip() for line in text.split("\n") if line.strip()] for text in (old, new))
+    if set(before) <= set(after) and after[0] not in before:
+        is_one_line = len(after) == len(before) + 1
+        return Kind("{new} 줄이 빠져 있다." if is_one_line else "{new} 줄로 시작하는 처리가 빠져 있다.", 1)
     if "\n" in old + new:
         return Kind("{old} 줄을 비롯한 몇 줄을 함께 고쳐야 결과가 맞는다.", 1)
     return Kind("{old} 자리에는 {new} 코드가 와야 한다.", 1)

@@ -7,12 +7,12 @@ from functools import cached_property
 from reference_impls.common.text import quote
 from rules.finding import Finding, Place, Skip
 from rules.lab import NotChecked
-from rules.repair.diffs import changed_lines
 from rules.repair.donors import model
 from rules.repair.donors.borrowing import Borrowing
 from rules.repair.donors.outline import Function, outline
 from rules.repair.edits import Chain
 from rules.repair.patch import Origin, Patch
+from rules.repair.proposers import patch_of
 from rules.repair.runner import Example, Runner
 
 MODEL = "언어 모델의 수정안"  # what a skip is called when the server gave no answer
@@ -65,9 +65,7 @@ class Lenders:
                 yield from self._patches(Borrowing(runner, self._known, model.code_in(answer)).shown(_WORK), "model")
 
     def _patches(self, chains: Iterable[Chain], origin: Origin) -> Iterator[Patch]:
-        for chain in chains:
-            files = self._runner.patch(chain)
-            yield Patch(chain, files, changed_lines(self._runner.subject.project.files, files), origin)
+        return (patch_of(self._runner, chain, origin) for chain in chains)
 
 
 def changed_functions(runner: Runner, patch: Patch) -> list[Function]:

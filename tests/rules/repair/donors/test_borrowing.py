@@ -23,6 +23,7 @@ from rules.repair import proposers
 from rules.repair.donors.borrowing import Borrowing
 from rules.repair.runner import Example, Runner
 from tests.support.courses import run_cases, write_course
+from tests.support.notebooks import notebook
 from tests.support.repositories import write_tree
 
 CASES = {"one": ("[3, 1, 3, 2, 1]", "[3, 1, 2]"), "two": ("[5, 5, 4]", "[5, 4]"), "secret": ("[8231, 8231]", "[8231]")}
@@ -122,6 +123,17 @@ def test_a_class_lends_a_line_and_nobody_learns_whose_it_was(tmp_path, monkeypat
 def test_an_audit_borrows_from_the_solution_unless_the_course_forbids_it(tmp_path, settings, lines):
     out = audit(tmp_path, course_in(tmp_path, f'solution = "staff.py"\n{settings}', {"staff.py": RIGHT}), FORGETFUL)
     assert len(new_lines(out)) == lines and "hong" not in saved_text(out).lower()
+
+
+def test_a_function_in_a_notebook_borrows_from_the_staffs_notebook(tmp_path):
+    settings = 'names = ["unique"]\nsolution = "staff.ipynb"\n[[assignments.functions]]\nname = "unique"\n'
+    settings += 'calls = ["unique([3, 1, 3, 2, 1])", "unique([5, 5, 4])"]'
+    course = write_course(tmp_path, settings, {"staff.ipynb": notebook((RIGHT, None))})
+    out = audit(
+        tmp_path, course, notebook("# 과제", ("%matplotlib inline", None), (FORGETFUL, None)), name="unique.ipynb"
+    )
+    saved = saved_text(out)
+    assert "`if x not in out:` 줄이 빠져 있다" in saved and "Hong" not in saved and "hongs_result" not in saved
 
 
 def borrowed(tmp_path, student, donor, forbidden=(), starter=()):
