@@ -116,18 +116,13 @@ def test_a_hidden_case_never_enters_the_server(right):
         right.lab.toolchain.run("0", replace(right.cases["t2"], secret=True), {}, 1, 1)
 
 
-def test_a_slip_gets_its_line_and_a_patch_in_the_file_s_own_encoding(diagnosed):
-    saved = SUM.replace("i <= n", "i < n").replace("\n", "\r\n").encode("cp949")
-    diagnosis = diagnosed("sum.c", saved, SUMS)
+def test_a_slip_gets_a_patch_in_the_file_s_encoding_that_is_run_as_ordinary_source_on_every_case(program):
+    subject = program("sum.c", SUM.replace("i <= n", "i < n").replace("\n", "\r\n").encode("cp949"), SUMS)
+    diagnosis = subject.derived(diagnose)
     assert [cause.line for cause in diagnosis.causes] == [6]
     assert diagnosis.patch == {"sum.c": SUM.replace("\n", "\r\n").encode("cp949")}
-
-
-def test_the_winner_is_built_in_the_ordinary_way_and_run_on_every_case(program):
-    subject = program("sum.c", SUM.replace("i = 1;", "i = 2;"), SUMS)
-    patch = subject.derived(diagnose).patch
     performed = [each.recipe for each in subject.lab.workshop.performed.values()]
-    assert len({recipe.stdin for recipe in performed if recipe.code["sum.c"] == patch["sum.c"]}) == len(SUMS)
+    assert len({recipe.stdin for recipe in performed if recipe.code == diagnosis.patch}) == len(SUMS)
 
 
 def test_a_prompt_and_a_wrong_wording_are_told_at_their_print_statements(diagnosed):
