@@ -193,7 +193,12 @@ def check(project: Project) -> Iterator[Finding | Skip]:
             groups.setdefault((module, f"{module.label(node)}:{_STORIES[leak.kind].key}"), []).append(leak)
     for (_, key), leaks in groups.items():
         leaks.sort(
-            key=lambda leak: (bool(leak.excuse), list(_STORIES).index(leak.kind), getattr(leak.site[1], "lineno", 0))
+            key=lambda leak: (
+                bool(leak.excuse),
+                not leak.certain,
+                list(_STORIES).index(leak.kind),
+                getattr(leak.site[1], "lineno", 0),
+            )
         )
         yield _finding(project, key, leaks)
 
@@ -224,7 +229,8 @@ def _finding(project: Project, key: str, leaks: list[Leak]) -> Finding:
         key=key,
         title=story.title,
         severity="note" if is_harmless else "minor" if is_mild else story.severity,
-        note="평가에 쓸 행이 들어온다",
+        basis="read" if leak.certain else "suspected",
+        note="평가에 쓸 행이 들어온다" if leak.certain else "이 분기를 고르면 평가에 쓸 행이 들어온다",
         detail=_EXCUSES[leak.excuse] if leak.excuse else story.detail,
         remedy=story.remedy,
         related=[

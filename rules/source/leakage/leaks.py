@@ -1,5 +1,6 @@
 """Judges what happens to data: training, evaluation, and a choice by score."""
 
+import ast
 from typing import Literal, NamedTuple
 
 from rules.source.leakage.data import Data, Instance, Learner, Lesson, Rows, Site, row_order, site_order
@@ -20,6 +21,7 @@ class Leak(NamedTuple):
     rows: Rows
     path: tuple[tuple[Site, str], ...]
     excuse: Excuse | None = None
+    certain: bool = True
 
 
 class Leaks:
@@ -32,6 +34,9 @@ class Leaks:
         self._found: list[Leak] = []
         self.scale_matters: set[bool] = set()  # for each model that is made
         self.rescalings: set[Site] = set()  # the lessons that only shift and stretch each column
+        self.decided: dict[
+            ast.AST, bool
+        ] = {}  # for each `if` that picks a way by name, whether the name was ever known
         self._trainings: list[tuple[Site, str, Data]] = []
         self._answers: list[tuple[Site, Data]] = []
         self._fitted: list[Lesson] = []
@@ -115,6 +120,9 @@ class Leaks:
             if self._stands(leak)
         ]
 
+    def _surely_runs(self, site: Site) -> bool:
+        return all(self.decided.get(outer, True) for outer in site[0].ancestors(site[1]))
+
     def _only_rescales(self, leak: Leak) -> bool:
         return leak.kind in ("before-split", "mixed") and leak.site in self.rescalings
 
@@ -133,7 +141,7 @@ class Leaks:
                         continue  # cross-validation on scaled training rows is too usual and too slight to mention
                     path = ((seen.source, "데이터를 읽는다"), (split, "그 뒤에야 나눈다"), step)
                     kind = _BEFORE_SPLIT.get(lesson.learner, "before-split")
-                    self._found.append(Leak(kind, lesson.site, seen, path, excuse))
+                    self._found.append(Leak(kind, lesson.site, seen, path, excuse, self._surely_runs(lesson.site)))
                     return
 
     def _split_after(self, whole: Rows, part: Rows) -> Site | None:

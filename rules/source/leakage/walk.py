@@ -49,6 +49,7 @@ class Walk(Expressions):
         self._entered: list[Function] = []
         self._returned: list[list[Data]] = [[]]
         self._loops = 0
+        self._defined: dict[object, ast.AST] = {}  # the latest definition of each name; a notebook often has several
 
     def block(self, module: Module, statements: list[ast.stmt]) -> None:
         for statement in statements:
@@ -70,6 +71,8 @@ class Walk(Expressions):
                 self.value(module, value)
             case ast.Return(value=given):
                 self._returned[-1].append(self.value(module, given))
+            case ast.FunctionDef() | ast.ClassDef():
+                self._defined[module, module.variable(node)] = node
             case _:
                 self._compound(module, node)
 
@@ -90,6 +93,8 @@ class Walk(Expressions):
 
     def _branch(self, module: Module, node: ast.If) -> None:
         known = self.truth(module, node.test)
+        if _is_a_menu(node.test):
+            self.leaks.decided[node] = known is not None or self.leaks.decided.get(node, False)
         if known is not None:
             self.block(module, node.body if known else node.orelse)
             return
@@ -169,7 +174,10 @@ class Walk(Expressions):
     def _own_call(self, call: Call) -> Data | None:
         """The result of a call of the project's own code, or None if it is no such call."""
         module, callee, classes = call.module, call.node.func, self._graph.classes
-        if cls := classes.named(module, callee):
+        latest = self._defined.get((module, module.variable(callee)))
+        if isinstance(latest, ast.FunctionDef) and not latest.decorator_list:
+            return self._pass(call, Function(module, latest), [])
+        if cls := Class(module, latest) if isinstance(latest, ast.ClassDef) else classes.named(module, callee):
             return self._construct(call, cls)
         called = call.receiver if call.receiver is not None else self.value(module, callee)
         cls = called.instance.cls if called.instance else None
@@ -232,6 +240,13 @@ class Walk(Expressions):
         if len(read) == 1 and Data(read).test_rows and not measured([result]) and not result.instance:
             return Data(read)  # it parses the test file in a way that we cannot follow
         return result
+
+
+def _is_a_menu(test: ast.expr) -> bool:
+    """Whether a test picks one of several named ways, as in `method == "target"`."""
+    if not isinstance(test, ast.Compare) or last_name(test.left) in ("", "__name__"):
+        return False
+    return isinstance(test.ops[0], ast.Eq) and isinstance(literal(test.comparators[0]), str)
 
 
 def _steps_optimiser(module: Module, backward: ast.Call) -> bool:

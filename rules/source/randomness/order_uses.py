@@ -44,8 +44,30 @@ def order_uses(project: Project) -> list[Use]:
 
 
 def _makes_sets(module: Module) -> bool:
-    named = any(name.id in _SET_MAKERS for name in module.unbound)
-    return named or bool(module.nodes(ast.Set)) or bool(module.nodes(ast.SetComp))
+    """Whether a module has a set whose order anything can see. Following the values is slow."""
+    calls = (
+        module.parent(name) if _is_called(module, name) else name for name in module.unbound if name.id in _SET_MAKERS
+    )
+    return any(_may_be_seen(module, made) for made in (*calls, *module.nodes(ast.Set, ast.SetComp)) if made)
+
+
+def _is_called(module: Module, node: ast.AST) -> bool:
+    return getattr(module.parent(node), "func", None) is node
+
+
+def _may_be_seen(module: Module, node: ast.AST, is_read: bool = False) -> bool:
+    """A set that is only searched, counted, sorted or added to, also through a local variable, shows no order."""
+    user = module.parent(node)
+    if isinstance(user, ast.BinOp) and isinstance(user.op, (ast.Sub, ast.BitAnd, ast.BitOr)):
+        return _may_be_seen(module, user, is_read)
+    if isinstance(user, ast.Assign) and len(user.targets) == 1 and not is_read:
+        variable = module.variable(user.targets[0])
+        is_local = variable is not None and variable.scope.kind == "function"
+        return not is_local or any(_may_be_seen(module, read, True) for read in module.reads_of(user.targets[0]))
+    if isinstance(user, ast.Call):
+        return not (last_name(user.func) in ("len", "sorted") and not user.keywords)
+    is_asked = isinstance(user, ast.Attribute) and user.attr in ("add", "issubset", "issuperset", "isdisjoint")
+    return not (is_asked or isinstance(user, (ast.Compare, ast.If, ast.UnaryOp)))
 
 
 def _may_use(module: Module, call: ast.Call) -> bool:

@@ -89,6 +89,10 @@ LEAKS = {
         "def centre(column):\n    return column - column.mean()" + HERE + "X = X.apply(centre, axis=0)\n" + SPLIT + FIT,
         "전처리를 전체",
     ),
+    "a helper that is defined anew": (
+        "def f(a):\n    return a\ndef f(a):\n    return a - a.mean()" + HERE + "X = f(X)\n" + SPLIT + FIT,
+        "전처리를 전체",
+    ),
     "oversampling": ("X, y = SMOTE().fit_resample(X, y)" + HERE + SPLIT + FIT, "표본을 늘린다"),
     "a second fit": (
         SPLIT
@@ -197,6 +201,12 @@ SCALED = "X = StandardScaler().fit_transform(X)\n" + SPLIT
 def test_a_leak_weighs_what_it_does_to_the_score(source, severity, effect):
     (found,) = findings(START + source)
     assert (found.severity, effect in found.detail) == (severity, True)
+
+
+@pytest.mark.parametrize(("way", "basis"), [("'all'", "read"), ("input()", "suspected")])
+def test_a_leak_in_a_way_that_nobody_may_choose_is_only_suspected(way, basis):
+    source = f"way = {way}\nif way == 'all':\n    X = StandardScaler().fit_transform(X)\n"
+    assert [found.basis for found in findings(START + source + SPLIT + FIT)] == [basis]
 
 
 def test_a_lone_file_named_test_is_just_the_data():
