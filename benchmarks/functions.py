@@ -1,19 +1,19 @@
 """Grades notebooks with planted NumPy and pandas slips, and the same notebooks with Otter.
 
-    python benchmarks/functions.py WORK marks        # which slips and right rewrites lose points, and the CPU time
-    python benchmarks/functions.py WORK lines        # which slips get their line
-    python benchmarks/functions.py WORK otter OTTER  # the same notebooks under `OTTER run`, its local mode
+    python benchmarks/functions.py WORK marks             # which slips lose points
+    python benchmarks/functions.py WORK rewrites          # which right rewrites do
+    python benchmarks/functions.py WORK lines             # which slips get their line
+    python benchmarks/functions.py WORK otter PYTHON      # Otter's local mode, in the environment of that interpreter
+    python benchmarks/functions.py WORK otter-run PYTHON
 
-`--every N` takes every Nth notebook. Each row is appended to WORK/MODE.jsonl, and one that is there is not run again.
+For CPU time, put `perf stat -e task-clock` in front. `time` misses sandboxes and kernels, which are killed.
 """
 
 import argparse
-import contextlib
 import copy
-import io
 import json
 import os
-import resource
+import re
 import shutil
 import subprocess
 import textwrap
@@ -25,15 +25,21 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pandas as pd
-import psutil
 from function_slips import CALLS, DATA, REWRITES, SLIPS, SOLUTION
 
 from auditor import api
-from auditor.lab.forks import Forks
 from reference_impls.functions.showing import show
 from reference_impls.functions.values import encode
 
-SANDBOXED = {}  # CPU seconds by process
+OTTER = """
+import json, pathlib, sys
+from otter.api import grade_submission
+from otter.run.run_autograder.autograder_config import AutograderConfig
+
+for path in map(pathlib.Path, sys.argv[3:]):
+    result = grade_submission(str(path), sys.argv[1], quiet=True).to_gradescope_dict(AutograderConfig({}))
+    pathlib.Path(sys.argv[2], path.parent.name + ".json").write_text(json.dumps(result))
+"""
 IMPORTS = "import numpy as np\nimport pandas as pd"
 
 
@@ -105,92 +111,76 @@ def write_otter(work):
     return count
 
 
-def cpu():
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages) + sum(SANDBOXED.values())
-
-
-def close_counting(forks, close=Forks.close):
-    """The time of a process that dies with its sandbox reaches no parent, so it is read first. Some counts twice."""
-    for process in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            SANDBOXED[process.pid, process.create_time()] = sum(process.cpu_times()[:4])
-    close(forks)
-
-
-def by_auditor(folder, out, work, is_full):
-    shutil.rmtree(out, ignore_errors=True)
-    command = ["audit", str(folder), "--course", str(work / "course.toml"), "--out", str(out)]
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        api.main([*command, "--budget", "0"] if is_full else [*command, "--marks-only"])
-    record = api.load(out)
+def seen_in(record):
     [result] = record["assignments"]
-    failed = {
-        one["case"].rpartition("-")[0]
-        for one in result["observations"]
-        if one["verdict"] == "failed" and one["kind"] == "course"
-    }
+    failed = [one["case"] for one in result["observations"] if one["verdict"] != "passed" and one["kind"] == "course"]
     located = [one for one in record["findings"] if one["rule"] == "located-fault"]
     places = [[one["cell"], one["line"], one["fix"]["status"]] for one in located]
-    return {"failed": sorted(failed), "places": places, "status": result["status"]}
+    return {"failed": sorted({case.rpartition("-")[0] for case in failed}), "cases": failed, "places": places}
 
 
-def by_otter(folder, out, work, otter):
-    out.mkdir(parents=True, exist_ok=True)
-    command = [otter, "run", "-a", work / "autograder.zip", "-o", out, folder / "hw.ipynb"]
-    path = f"{Path(otter).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(command, capture_output=True, env={**os.environ, "PATH": path}, check=True)
-    tests = json.loads((out / "results.json").read_text())["tests"]
-    return {"failed": sorted(test["name"] for test in tests if test.get("score", 1) < test.get("max_score", 0))}
+def by_auditor(work, mode, folder):
+    """A class is marked by `cohort`. The search for lines needs none of the budget for further evidence."""
+    out, depth = work / mode, ["--budget", "0"] if mode == "lines" else ["--marks-only"]
+    api.main(["cohort", str(folder), "--course", str(work / "course.toml"), "--out", str(out), "--jobs", "1", *depth])
+    return {one.name: seen_in(api.load(out / one.name)) for one in folder.iterdir()}
+
+
+def by_otter(work, mode, folder, python):
+    """`otter` grades all in one process, which is its cheapest way. `otter-run` starts its command for each."""
+    env = {**os.environ, "PATH": f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"}
+    notebooks = sorted(folder.glob("*/hw.ipynb"))
+    (out := work / mode).mkdir(exist_ok=True)
+    if mode == "otter":
+        subprocess.run([python, "-c", OTTER, work / "autograder.zip", out, *notebooks], env=env, check=True)
+    for path in notebooks if mode == "otter-run" else ():
+        subprocess.run(["otter", "run", "-a", work / "autograder.zip", "-o", out, path], env=env, check=True)
+        (out / "results.json").rename(out / f"{path.parent.name}.json")
+    results = {path.parent.name: json.loads((out / f"{path.parent.name}.json").read_text()) for path in notebooks}
+    return {
+        name: {"failed": [test["name"] for test in result["tests"] if test.get("score", 1) < test.get("max_score", 0)]}
+        for name, result in results.items()
+    }
 
 
 def summary(rows):
-    wrong = [row for row in rows if row["kind"] != "right"]
-    caught = [row for row in wrong if row["function"] in row["failed"]]
-    print(f"caught: {len(caught)} of {len(wrong)}; missed: {[row['name'] for row in wrong if row not in caught]}")
-    print(f"charged in another function too: {sum(bool({*row['failed']} - {row['function']}) for row in wrong)}")
-    right = [row for row in rows if row["kind"] == "right"]
-    print(f"right rewrites charged: {[row['name'] for row in right if row['failed']]} of {len(right)}")
-    print(f"CPU seconds a notebook with a slip: {np.mean([row['cpu'] for row in wrong]):.2f}")
-    placed = [row for row in wrong if row.get("places")]
+    charged = [row for row in rows if row["function"] in row["failed"]]
+    print(f"lose points in their function: {len(charged)} of {len(rows)}")
+    print(f"the others: {[row['name'] for row in rows if row not in charged]}")
+    print(f"lose points in another function: {sum(bool({*row['failed']} - {row['function']}) for row in rows)}")
     cell = {name: 3 + 2 * number for number, name in enumerate(SOLUTION)}
+    placed = [row for row in rows if row.get("places")]
     hit = [r for r in placed if any(c == cell[r["function"]] and n in r["lines"] for c, n, _ in r["places"])]
     if placed:
         print(f"right line: {len(hit)} {dict(Counter(row['kind'] for row in hit))}")
         print(f"another line: {[row['name'] for row in placed if row not in hit]}")
-        print(f"no line: {[row['name'] for row in wrong if row not in placed]}")
+        print(f"no line: {[row['name'] for row in rows if row not in placed]}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=Path)
-    parser.add_argument("mode", choices=("marks", "lines", "otter"))
-    parser.add_argument("otter", nargs="?")
-    parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("mode", choices=("marks", "rewrites", "lines", "otter", "otter-run"))
+    parser.add_argument("python", nargs="?")
+    parser.add_argument("--only", default="", help="a pattern for the names of the notebooks")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    Forks.close = close_counting
     work = args.work.resolve()
-    work.mkdir(parents=True, exist_ok=True)
-    print(f"lines that the staff write: {write_course(work)} for auditor, {write_otter(work)} for Otter")
-    saved = work / f"{args.mode}.jsonl"
-    rows = {row["name"]: row for row in map(json.loads, saved.read_text().splitlines())} if saved.exists() else {}
-    for name, row, code in [*slips(), *(rewrites() if args.mode == "marks" else ())][:: args.every]:
-        if name in rows:
-            continue
-        folder, out = work / "class" / name, work / args.mode / name
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "hw.ipynb").write_text(notebook({**SOLUTION, row["function"]: code}))
-        started = cpu()
-        seen = (
-            by_otter(folder, out, work, args.otter)
-            if args.otter
-            else by_auditor(folder, out, work, args.mode == "lines")
-        )
-        rows[name] = {"name": name, **row, **seen, "cpu": round(cpu() - started, 2)}
-        with saved.open("a") as file:
-            file.write(json.dumps(rows[name]) + "\n")
-    summary(list(rows.values()))
+    folder = work / "class"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    rows = []
+    for name, row, code in rewrites() if args.mode == "rewrites" else slips():
+        if re.search(args.only, name):
+            (folder / name).mkdir()
+            (folder / name / "hw.ipynb").write_text(notebook({**SOLUTION, row["function"]: code}))
+            rows.append({"name": name, **row})
+    lines = f"lines that the staff write: {write_course(work)} for auditor, {write_otter(work)} for Otter"
+    seen = by_otter(work, args.mode, folder, args.python) if args.python else by_auditor(work, args.mode, folder)
+    rows = [row | seen[row["name"]] for row in rows]
+    (work / f"{args.mode}.json").write_text(json.dumps(rows, indent=1))
+    print(lines)
+    summary(rows)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from reference_impls.functions.showing import show, show_call
 from rules.handout import code_of
 
 _MOST_CALLS = 5  # of one function
-_SHORT_ARGUMENT, _LONGEST_CALL, _LINE_WIDTH = 160, 3000, 120  # characters
+_SHORT_ARGUMENT, _LONGEST_CALL = 160, 3000  # characters
 
 
 @dataclass
@@ -162,11 +162,7 @@ def _lines(made: Draft, solution: Path, folder: Path, starter: Path | None) -> I
     if made.support:
         yield f"support = {_toml([relative(solution.parent / name) for name in made.support])}"
     for name, texts in made.functions.items():
-        yield from ("[[assignments.functions]]", f"name = {_toml(name)}")
-        if len(texts) == 1 or len(_toml(texts)) <= _LINE_WIDTH:
-            yield f"calls = {_toml(texts)}"
-        else:
-            yield from ("calls = [", *(f"    {_toml(text)}," for text in texts), "]")
+        yield from ("[[assignments.functions]]", f"name = {_toml(name)}", f"calls = {_toml(texts)}")
 
 
 def _toml(value: str | list[str]) -> str:

@@ -1,6 +1,7 @@
 """The files of a run that calls one function: our caller, and only those definitions that the function needs."""
 
 import posixpath
+import re
 import sys
 from collections.abc import Iterable
 from functools import cache
@@ -19,13 +20,9 @@ _OWN_IMPORTS = (
 
 
 def caller_files(start: str, program: str, imports: Iterable[str]) -> dict[str, bytes]:
-    """Return our scripts, of which `start` runs the `program` beside it. A warm interpreter runs `imports` first."""
-    files = {"_staff_values.py": _source(Path(values.__file__)), NEEDS: needs_file(imports)}
-    files |= {name: _source(Path(__file__).with_name("beside") / name) for name in (CALLER, start)}
-    files[start] += (
-        f"\n\nif __name__ == '__main__':\n    main({program!r})\nelif False:\n    import {NEEDS[:-3]}\n".encode()
-    )
-    return files
+    """Return our script `start`, which runs the `program` beside it. A warm interpreter runs `imports` first."""
+    ending = f"main({program!r})\nif False:\n    import {NEEDS[:-3]}\n"
+    return {start: _joined(start) + ending.encode(), NEEDS: needs_file(imports)}
 
 
 def needs_file(imports: Iterable[str]) -> bytes:
@@ -56,5 +53,8 @@ def beside(entry: str, files: Files) -> dict[str, bytes]:
 
 
 @cache
-def _source(path: Path) -> bytes:
-    return path.read_bytes()
+def _joined(start: str) -> bytes:
+    """Return a script with the modules of ours that it imports. A warm interpreter compiles only the one file once."""
+    scripts = (Path(__file__).with_name("beside") / name for name in dict.fromkeys((CALLER, start)))
+    text = "\n\n".join(path.read_text("utf-8") for path in (Path(values.__file__), *scripts))
+    return re.sub(r"(?m)^from _staff_\w+ import (\([^)]*\)|.*)", "", text).encode() + b"\n\n"

@@ -36,6 +36,8 @@ class Statement:
     changes: frozenset[str] = frozenset()  # names whose items or attributes it sets, or whose methods it calls
     calls: frozenset[str] = frozenset()
     sets_globals: frozenset[str] = frozenset()  # of a function: the names that it declares global
+    is_procedure: bool = False  # it is a function that sets a global, or fills what it is given
+    makes_function: bool = False  # under an `if` or a `try`, as a lambda, or as in `f = cached(f)`
 
     @property
     def is_definition(self) -> bool:
@@ -61,7 +63,7 @@ def needed(statements: Sequence[Statement], names: Collection[str]) -> list[Stat
     # A trial such as `mean = mean(scores)` or `sum = 0` must not take a function's place.
     functions = sound | ({name for one in statements for name in one.calls} & vars(builtins).keys())
     variables = {name for one in statements for name in one.binds} - functions
-    procedures = {name: one for one in statements if _is_procedure(one) for name in one.binds}
+    procedures = {name: one for one in statements if one.is_procedure for name in one.binds}
 
     def gives(one: Statement) -> set[str]:
         if one.is_definition:
@@ -69,7 +71,7 @@ def needed(statements: Sequence[Statement], names: Collection[str]) -> list[Stat
         called = [procedures[name] for name in one.calls & procedures.keys()]
         filled = one.reads & variables if called and isinstance(one.node, ast.Expr) else ()
         settings = one.changes & {*_SETTINGS} if isinstance(one.node, ast.Expr) else ()
-        bound = one.binds if _defines_within(one) else one.binds - functions
+        bound = one.binds if one.makes_function else one.binds - functions
         return {
             *bound,
             *(one.changes & variables),
@@ -134,7 +136,7 @@ def _read(statement: Statement) -> Statement:
     stored = [part for part in nodes if isinstance(getattr(part, "ctx", None), ast.Store | ast.Del)]
     methods = [part.value.func for part in nodes if isinstance(part, ast.Expr) and isinstance(part.value, ast.Call)]
     called = [part.func for part in nodes if isinstance(part, ast.Call)]
-    return replace(
+    statement = replace(
         statement,
         binds=frozenset(() if isinstance(node, ast.Delete) else binds),
         reads=frozenset(reads),
@@ -142,6 +144,7 @@ def _read(statement: Statement) -> Statement:
         calls=frozenset(part.id for part in called if isinstance(part, ast.Name)),
         sets_globals=frozenset(name for part in nodes if isinstance(part, ast.Global) for name in part.names),
     )
+    return replace(statement, is_procedure=_is_procedure(statement), makes_function=_makes_function(statement))
 
 
 def _global_reads(table: symtable.SymbolTable) -> Iterator[str]:
@@ -157,15 +160,13 @@ def _root(node: ast.AST) -> str:
 
 
 def _is_procedure(one: Statement) -> bool:
-    """Tell whether a function is there to set a global, or to fill what it is given."""
     if not isinstance(one.node, ast.FunctionDef):
         return False
     returns = any(isinstance(node, ast.Return) and node.value for node in ast.walk(one.node))
     return bool(one.sets_globals) or (not returns and any(arg.arg in one.changes for arg in one.node.args.args))
 
 
-def _defines_within(one: Statement) -> bool:
-    """Tell whether a statement makes a function: under an `if` or a `try`, as a lambda, or as in `f = cached(f)`."""
+def _makes_function(one: Statement) -> bool:
     value = getattr(one.node, "value", None)
     if isinstance(value, ast.Call) and any(getattr(argument, "id", "") in one.binds for argument in value.args):
         return one.binds.isdisjoint(one.calls) and len(value.args) == 1

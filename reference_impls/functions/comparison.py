@@ -5,6 +5,7 @@ in order. Neither the type of their elements nor the name of a series or an inde
 """
 
 import cmath
+import json
 import numbers
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -72,7 +73,8 @@ def _without_code(data: Any) -> Any:
 
 def first_difference(expected: Any, actual: Any, tolerance: Tolerance) -> Difference | None:
     """Compare two encoded values."""
-    return None if expected == actual else _Comparer(tolerance).compare(inert(expected), inert(actual), "")
+    is_same = expected == actual or json.dumps(expected) == json.dumps(actual)  # NaN is not equal to itself
+    return None if is_same else _Comparer(tolerance).compare(inert(expected), inert(actual), "")
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ PROGRAM = "__program__"  # a name in the globals of the program's own functions
 LONGEST_ITERATOR = 10_000
 _LONGEST_INTEGER = 4096  # bits; Python refuses to write a much longer one in decimal
 _NUMPY_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64|128)|complex(64|128)|(datetime|timedelta)64\[\w+\]")
-_PANDAS_TYPE = re.compile(r"boolean|U?Int(8|16|32|64)|Float(32|64)|string|object")
+_PANDAS_TYPE = re.compile(r"boolean|U?Int(8|16|32|64)|Float(32|64)|string")
 
 
 def tag_of(data: Any) -> str:
@@ -176,7 +176,7 @@ def decode(data: Any, resolve: Any) -> Any:
         return int(content, 16)
     if tag == "array":
         return _array(data, resolve)
-    return _table(data, resolve) if tag in ("frame", "series", "index", "column", "zoned") else resolve(data)
+    return _table(data, resolve) if tag in ("frame", "series", "index", "zoned") else resolve(data)
 
 
 def _array(data: Any, resolve: Any) -> Any:
@@ -201,23 +201,29 @@ def _table(data: Any, resolve: Any) -> Any:
         return pd.Timestamp(data["v"][0]).tz_convert(data["v"][1])
     if tag == "frame":
         index = decode(data["index"], resolve)
-        frame = pd.DataFrame(dict(enumerate(decode(data["v"], resolve))), index=range(len(index)))
-        frame.index, frame.columns = index, decode(data["columns"], resolve)
+        frame = pd.DataFrame({n: _values(column, resolve) for n, column in enumerate(data["v"])}, index=index)
+        frame.columns = decode(data["columns"], resolve)
         return frame
-    items, dtype = decode(data["v"], resolve), data["dtype"]
-    if tag == "index" and len(data["names"]) > 1:
-        return pd.MultiIndex.from_tuples(items, names=decode(data["names"], resolve))
-    if dtype == "category":
-        items = pd.Categorical(items, decode(data["categories"], resolve), data["ordered"])
-    is_known = _NUMPY_TYPE.fullmatch(dtype) or _PANDAS_TYPE.fullmatch(dtype)
-    column = pd.Series(items, dtype=dtype if is_known else None if len(items) else object)
-    if tag == "index":
-        is_plain = dtype == "int64" and items == list(range(len(items)))
-        name = decode(data["names"][0], resolve)
-        return pd.RangeIndex(len(items), name=name) if is_plain else pd.Index(column, name=name)
     if tag == "series":
-        column.index, column.name = decode(data["index"], resolve), decode(data["name"], resolve)
-    return column
+        return pd.Series(_values(data, resolve), decode(data["index"], resolve), name=decode(data["name"], resolve))
+    names = decode(data["names"], resolve)
+    if len(names) > 1:
+        return pd.MultiIndex.from_tuples(decode(data["v"], resolve), names=names)
+    if data["dtype"] == "int64" and data["v"] == list(range(len(data["v"]))):
+        return pd.RangeIndex(len(data["v"]), name=names[0])
+    return pd.Index(_values(data, resolve), name=names[0], tupleize_cols=False)
+
+
+def _values(column: Any, resolve: Any) -> Any:
+    """Return a column's values in its own type. One that is not known here, such as text, is left to pandas."""
+    import pandas as pd
+
+    items, dtype = decode(column["v"], resolve), column["dtype"]
+    if dtype == "category":
+        return pd.Categorical(items, decode(column["categories"], resolve), column["ordered"])
+    if dtype == "object" or _NUMPY_TYPE.fullmatch(dtype):
+        return _array(dict(column, shape=[len(items)]), resolve)
+    return pd.array(items, dtype=dtype) if _PANDAS_TYPE.fullmatch(dtype) else items
 
 
 def secret_of(function: str, call: Any) -> bytes:

@@ -7,6 +7,7 @@ import doctest
 import functools
 import inspect
 import json
+import math
 import os
 import random
 import signal
@@ -27,6 +28,7 @@ SMALL_WORK = 100_000  # that a generated call may take
 SAMPLING_WORK, REPEATS = 600_000, (2000, 200, 50, 12)
 STATEMENT_SECONDS = 3
 MOST_RECORDED = 3000
+LARGEST_NAMED = 20_000  # items of a variable that a call may name
 
 
 class TooLong(BaseException):
@@ -189,10 +191,13 @@ class Recorder:
             self._attempt(functools.partial(self._doctest, text))
         if self.order["tests"]:
             self._attempt(self._tests, 10 * STATEMENT_SECONDS)
-        values = {name: encode(value) for name, value in list(self.program.names.items()) if _is_data(name, value)}
+        values = {}
+        for name, value in list(self.program.names.items()):
+            with contextlib.suppress(Exception):  # then no call can name it
+                values.update({name: json.dumps(encode(value))} if _is_data(name, value) else {})
         calls = [call for group in self.calls.values() for call in group.values()]
         for call in calls:
-            call["known_as"] = [next((name for name in values if values[name] == data), None) for data in call["args"]]
+            call["known_as"] = [next((name for name in values if values[name] == data), None) for data in map(json.dumps, call["args"])]
         return {"calls": calls}
 
     def _functions(self) -> "dict[str, Any]":
@@ -253,8 +258,9 @@ class Recorder:
 
 
 def _is_data(name: str, value: Any) -> bool:
-    is_small = getattr(value, "size", 0) < 100_000 if hasattr(value, "shape") else True
-    return name[0] != "_" and is_small and (hasattr(value, "shape") or isinstance(value, (list, dict, set, tuple, str)))
+    if hasattr(value, "shape") and not callable(value) and not isinstance(value, types.ModuleType):
+        return name[0] != "_" and math.prod(value.shape) <= LARGEST_NAMED
+    return name[0] != "_" and isinstance(value, (list, dict, set, tuple, str)) and len(value) <= LARGEST_NAMED
 
 
 def told(error: BaseException) -> "dict[str, Any]":
