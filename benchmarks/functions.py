@@ -23,7 +23,6 @@ from collections import Counter
 from pathlib import Path
 
 import nbformat
-import numpy as np
 import pandas as pd
 from function_slips import CALLS, DATA, REWRITES, SLIPS, SOLUTION
 
@@ -129,7 +128,7 @@ def by_auditor(work, mode, folder):
 def by_otter(work, mode, folder, python):
     """`otter` grades all in one process, which is its cheapest way. `otter-run` starts its command for each."""
     env = {**os.environ, "PATH": f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"}
-    notebooks = sorted(folder.glob("*/hw.ipynb"))
+    notebooks = sorted(folder.glob("*/hw.ipynb"), key=lambda path: path.parent.name[::-1])
     (out := work / mode).mkdir(exist_ok=True)
     if mode == "otter":
         subprocess.run([python, "-c", OTTER, work / "autograder.zip", out, *notebooks], env=env, check=True)

@@ -86,6 +86,7 @@ def read_solution(staff: StaffFiles, path: Path, functions: list[str], calls: Se
     own = [name for word in dict.fromkeys(words) for name in _module_files(path.parent, Path(), word)]
     others = read_staff_files(path.parent, (), [[*own, "requirements.txt"]], "").private
     text = "\n".join([*calls, *(content.decode(errors="ignore") for content in (data, *others.values()))])
+    text = text.replace("\0", "")
     libraries = tuple(name for name, pattern in _DATA_LIBRARIES.items() if re.search(pattern, text))
     return replace(staff, solution={path.name: data, **others}, solution_folder=path.parent, libraries=libraries)
 

@@ -29,6 +29,7 @@ _SHEET = TypeAdapter(list[Function])
 _LARGEST_ANSWER = 1 << 20  # bytes
 _STAFF_ERRORS = {"NameError", "ImportError", "OSError", "SyntaxError", "MemoryError", "RecursionError", "CannotCall"}
 _LARGEST_THRESHOLD, _ROOM_BESIDE_THRESHOLD = 0.01, 10
+_shared: dict[object, tuple[Solution, dict[str, Inputs]]] = {}  # by all the submissions that this process audits
 
 
 def sheet_ref(assignment: Assignment) -> str:
@@ -68,8 +69,10 @@ def prepare_functions(
     solution: Solution = StaffSolution(assignment.staff, assignment.functions, limits, permissions, helpers)
     if assignment.kit.sheet:
         solution = Transcript(assignment.staff.folder / assignment.kit.practice)
+    key = digest(sheet), assignment.staff.folder, assignment.staff.version, repr(assignment), limits, permissions
+    shared = _shared.setdefault(key, (solution, {}))
     keywords = tuple(word.lower() for word in assignment.keywords)
-    task = FunctionsTask(f"functions@{digest(sheet)}", functions, solution, keywords)
+    task = FunctionsTask(f"functions@{digest(sheet)}", functions, *shared, keywords)
     weighted = (pair for function in functions.values() for pair in weighted_cases(function))
     return task, [CourseCase(case, "required", "course", points, case.secret) for case, points in weighted]
 

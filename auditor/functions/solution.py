@@ -34,7 +34,7 @@ from reference_impls.functions.task import RESULTS
 from rules.source.project import Project
 
 _ASKER = "_staff_solution.py"
-_PATIENCE = 3  # times the CPU limit of a case
+_PATIENCE = 3  # times the course's CPU limits
 _OWN_IMPORTS = "import doctest, inspect, signal"
 
 
@@ -91,7 +91,9 @@ class StaffSolution:
             return list(rows)
         runtime, forks = self._started
         recipe = Recipe(code=code, entry=_ASKER, environment=runtime.environment, args=(), inputs=inputs)
-        product = forks.perform(recipe, runtime, self.limits.case_cpu * _PATIENCE, is_secret=True)
+        is_listed = order["step"] in ("record", "read", "listed")  # the other calls are generated, or a student's
+        seconds = (self.limits.case_cpu if is_listed else self.limits.probe_cpu) * _PATIENCE
+        product = forks.perform(recipe, runtime, seconds, is_secret=True)
         if product.ending != "ok":
             said = product.failure and f"{product.failure.kind}: {product.failure.message}"
             return [{"raised": ["RuntimeError"], "message": said or product.ending, "line": None}] * count

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Verdict
@@ -59,6 +58,7 @@ class FunctionsTask:
     name: str
     functions: Mapping[str, Function]
     solution: Solution
+    inputs: dict[str, Inputs] = field(default_factory=dict)  # by function, as far as they were needed
     keywords: tuple[str, ...] = ()
     parameters: tuple[Parameter, ...] = ()
     metric: str = "agreeing"
@@ -128,19 +128,18 @@ class FunctionsTask:
         return case.args[0]
 
     def part(self, name: str) -> "FunctionsTask":
-        function, inputs = self.functions[name], self.inputs[name]
+        function, inputs = self.functions[name], self._inputs_of(name)
         if function.is_hidden or not inputs.first(1):
-            return FunctionsTask(self.name, {name: function}, self.solution)
-        return GeneratingFunctionTask(self.name, {name: function}, self.solution, own=inputs)
+            return FunctionsTask(self.name, {name: function}, self.solution, self.inputs)
+        return GeneratingFunctionTask(self.name, {name: function}, self.solution, self.inputs, own=inputs)
 
     def doubtful(self, name: str) -> Case | None:
         function = self.functions[name]
-        calls = [] if function.has_contract or function.is_hidden else self.inputs[name].first(MORE)
+        calls = [] if function.has_contract or function.is_hidden else self._inputs_of(name).first(MORE)
         return case_of(f"{name}-unchecked", function, calls) if calls else None
 
-    @cached_property
-    def inputs(self) -> dict[str, Inputs]:
-        return {name: Inputs(function, self.solution) for name, function in self.functions.items()}
+    def _inputs_of(self, name: str) -> Inputs:
+        return self.inputs.setdefault(name, Inputs(self.functions[name], self.solution))
 
     def baselines(self, case: Case) -> Mapping[str, Metrics]:
         return {}

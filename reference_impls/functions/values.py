@@ -183,7 +183,8 @@ def _array(data: Any, resolve: Any) -> Any:
     import numpy as np
 
     items, dtype = decode(data["v"], resolve), data["dtype"]
-    if _NUMPY_TYPE.fullmatch(dtype) or dtype == "str":
+    # NumPy pads every string to the longest, which would let a short result fill the memory.
+    if _NUMPY_TYPE.fullmatch(dtype) or (dtype == "str" and len(items) * max(map(len, items), default=0) < 10**7):
         array = np.array(items, dtype=dtype)
     else:
         array = np.empty(len(items), dtype=object)

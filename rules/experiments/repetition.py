@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from reference_impls.common.composite import Composite
 from reference_impls.common.marking import HasTies
 from reference_impls.common.task import Case
 from rules.experiments.culprits import TRACE, Trace
@@ -89,6 +90,8 @@ class Repetition:
 
 def fixed_repetition(subject: Subject) -> Repetition | None:
     """For `subject.derived`: the fixed runs alone. None if no second run of a small input could be made."""
+    if isinstance(subject.task, Composite):  # one call speaks for no other function, and its text is not the program's
+        return None
     tiny = _tiny_study(subject, _sources(subject))
     if tiny is None:
         return None
@@ -103,6 +106,8 @@ def _sources(subject: Subject) -> tuple[Source, ...]:
 
 def repetition(subject: Subject) -> Repetition | None:
     """For `subject.derived`: the fixed runs, and as many reruns of the required cases as the budget allows."""
+    if isinstance(subject.task, Composite):
+        return None
     fixed = subject.derived(fixed_repetition) or Repetition(subject, _sources(subject), None, (), False)
     known = [source for effect in fixed.tiny.effects for source in effect.sources] if fixed.tiny else []
     sources, courses = fixed.tried, list(fixed.courses)

@@ -197,7 +197,9 @@ class Recorder:
                 values.update({name: json.dumps(encode(value))} if _is_data(name, value) else {})
         calls = [call for group in self.calls.values() for call in group.values()]
         for call in calls:
-            call["known_as"] = [next((name for name in values if values[name] == data), None) for data in map(json.dumps, call["args"])]
+            call["known_as"] = [
+                next((name for name in values if values[name] == data), None) for data in map(json.dumps, call["args"])
+            ]
         return {"calls": calls}
 
     def _functions(self) -> "dict[str, Any]":

@@ -10,6 +10,7 @@ from rules.repair.catalogue import (
     constants,
     guards,
     lists,
+    mappings,
     missing,
     names,
     numbers,
@@ -25,7 +26,7 @@ from rules.repair.catalogue.reading import Types
 from rules.repair.edits import Edit
 from rules.source.module import Module
 
-_IDIOMS = (numbers, guards, recursion, states, calls, lists)
+_IDIOMS = (numbers, guards, recursion, states, calls, lists, mappings)
 _GENERAL = (operators, constants, terms, names, conditions, arrays, statements, missing, pairs)
 _MAKERS = (
     *(maker for file in _IDIOMS for maker in file.IDIOMS),

@@ -33,6 +33,12 @@ def test_a_function_has_what_it_needs_and_nothing_else(source):
     assert loaded(source) == 3
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp949"])
+def test_a_file_is_read_as_its_editor_saved_it(encoding):
+    source = "def f():\r\n    return '가나다라'\r\n"
+    assert definitions("hw.py", source.encode(encoding), ("f",)) == source.replace("\r", "").encode()
+
+
 def test_lines_keep_their_numbers():
     assert ast.parse(definitions("hw.py", b"x = 1\n\nprint(x)\ndef f(): pass\n", ("f",))).body[0].lineno == 4
 
