@@ -45,7 +45,7 @@ def draft(solution: Path, course: Path, starter: Path | None, permissions: Permi
         if texts := _chosen(name, calls):
             made.functions[name] = texts
         else:
-            made.left_out[name] = "호출의 인자가 너무 크다"
+            made.left_out[name] = "호출의 인자가 너무 크거나 식으로 적을 수 없다"
     named = {value for calls in recorded.values() for call in calls for value in call["args"] if isinstance(value, str)}
     made.support = sorted(name for name in named if name in os.listdir(solution.parent) and name != solution.name)
     beside = {name + inner: data for name in made.support for inner, data in read_path(solution.parent / name).items()}
@@ -122,7 +122,7 @@ def _keep_answered(staff: StaffFiles, permissions: Permissions, made: Draft) -> 
     specs = tuple(FunctionSpec(name=name, calls=tuple(texts)) for name, texts in made.functions.items())
     assignment = Assignment.model_construct(functions=specs)
     assignment._staff = staff
-    asker = StaffSolution(staff, specs, Limits(), permissions, {spec.name: tuple(made.functions) for spec in specs})
+    asker = StaffSolution(staff, specs, Limits(), permissions)
     try:
         for spec in specs:
             read = zip(spec.calls, asker.ask(spec.name, "read", spec.calls), strict=True)

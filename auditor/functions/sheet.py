@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -23,7 +22,7 @@ from reference_impls.common.text import quote
 from reference_impls.functions.answers import Answer, Call
 from reference_impls.functions.comparison import Tolerance
 from reference_impls.functions.function import Answered, Function, Inputs, Solution
-from reference_impls.functions.task import MORE, FunctionsTask, weighted_cases
+from reference_impls.functions.task import MORE, FunctionsTask, named_in, tagged, weighted_cases
 
 _SHEET = TypeAdapter(list[Function])
 _LARGEST_ANSWER = 1 << 20  # bytes
@@ -87,8 +86,7 @@ def _function(assignment: Assignment, spec: FunctionSpec, solution: StaffSolutio
             raise failure(f"{where}: 풀이에서 {quote(text)} 호출의 인자를 만들지 못했다", call)
         if problem := next(unfit_arguments(call, assignment), None):
             raise InputError(f"{where}: {quote(text)} 호출에 {problem}")
-    named = solution.helpers[spec.name] = tuple({part["v"]: 0 for part in _tagged(calls, "function")})
-    statements = needed(solution.statements, [spec.name, *named])
+    statements = needed(solution.statements, [spec.name, *named_in(calls)])
     answers = solution.ask(spec.name, "listed", calls)
     seconds = solution.cpu
     for text, answer in zip(texts, answers, strict=True):
@@ -128,19 +126,12 @@ def _answered(call: Call, answer: Answer, text: str, hidden: bool) -> Answered:
 
 def unfit_arguments(call: Call, assignment: Assignment) -> Iterator[str]:
     """Yield why a student's process could not be given a call. No code of the solution may go with it."""
-    for part in _tagged(call, "other"):
+    for part in tagged(call, "other"):
         yield f"학생 프로그램에 전달할 수 없는 값({quote(part['name'])})이 있다."
-    for name in (part["v"] for part in _tagged(call, "function")):
+    for name in (part["v"] for part in tagged(call, "function")):
         is_given = any(defined_in(data, [name]) for data in assignment.staff.starter.values() if name.isidentifier())
         if not is_given and all(spec.name != name for spec in assignment.functions):
             yield f"풀이에만 있는 함수({quote(name)})가 있다. 그 자리에 lambda 식을 적어야 한다."
-
-
-def _tagged(data: Any, tag: str) -> Iterator[dict[str, Any]]:
-    if isinstance(data, dict) and data.get("t") == tag:
-        yield data
-    for item in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
-        yield from _tagged(item, tag)
 
 
 def _helpers(function: Function, graded: Mapping[str, Function], statements: Sequence[Statement]) -> tuple[str, ...]:
@@ -149,7 +140,7 @@ def _helpers(function: Function, graded: Mapping[str, Function], statements: Seq
     def reached(*names: str) -> set[str]:
         return {one.node.name for one in needed(statements, names) if isinstance(one.node, ast.FunctionDef)}
 
-    passed = (part["v"] for part in _tagged([one.call for one in function.listed], "function"))
+    passed = named_in([one.call for one in function.listed])
     used = sorted(reached(function.name, *passed) & graded.keys())
     return tuple(name for name in used if function.name not in reached(name) and not graded[name].samples)
 

@@ -30,7 +30,7 @@ from reference_impls.common.task import Files
 from reference_impls.common.text import quote
 from reference_impls.functions.answers import Answer, answers_in
 from reference_impls.functions.function import Step
-from reference_impls.functions.task import RESULTS
+from reference_impls.functions.task import RESULTS, named_in
 from rules.source.project import Project
 
 _ASKER = "_staff_solution.py"
@@ -67,7 +67,7 @@ class StaffSolution:
             return []
         requires = next(spec.requires for spec in self.specs if spec.name == function)
         texts = [*requires, *calls] if step == "read" else list(requires)
-        named = sorted({function, *self.helpers.get(function, ()), *words_of(texts)})
+        named = sorted({function, *self.helpers.get(function, ()), *words_of(texts), *named_in(calls)})
         order = {"step": step, "function": function, "calls": calls, "requires": requires, "named": named}
         order["helpers"] = self.helpers.get(function, ())
         return self.run(order, needed(self.statements, named), len(calls), texts)

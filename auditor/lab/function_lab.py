@@ -21,7 +21,7 @@ from auditor.lab.recipe import Product, Recipe
 from auditor.lab.workshop import Performed, Workshop
 from reference_impls.common.task import Files
 from reference_impls.common.text import quote
-from reference_impls.functions.task import RESULTS, FunctionsTask, weighted_cases
+from reference_impls.functions.task import RESULTS, FunctionsTask, calls_of, named_in, weighted_cases
 from rules.lab import Experiment, NotChecked, Run
 
 _HELPERS, _ASKED = "_helpers.json", "_asked.json"
@@ -108,7 +108,9 @@ class FunctionLab(ProgramLab):
     def _recipe(self, experiment: Experiment) -> Recipe:
         recipe = super()._recipe(experiment)
         entry, _ = self.workshop.code(self.program.entry, experiment.commit)
-        loaded = definitions(entry, recipe.code[entry], experiment.case.args[:1])
+        loaded = definitions(
+            entry, recipe.code[entry], (experiment.case.args[0], *sorted(named_in(calls_of(experiment.case))))
+        )
         return replace(recipe, code={**recipe.code, entry: loaded}, args=())
 
     def _harness(self, experiment: Experiment) -> Harness:

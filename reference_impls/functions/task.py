@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Verdict
@@ -220,13 +221,19 @@ def _requests(asked: bytes) -> list[tuple[str, Call]]:
             (str(name), {"args": list(call["args"]), "keywords": list(call["keywords"])})
             for name, call in json.loads(asked)
         ]
-        return [(name, call) for name, call in rows if not holds(call, ("code", "library", "function"))]
+        return [(name, call) for name, call in rows if not any(tagged(call, "code", "library", "function"))]
     except MALFORMED:
         return []
 
 
-def holds(data: object, tags: Sequence[str]) -> bool:
-    """Tell whether encoded data has a part with one of these tags."""
-    if isinstance(data, dict):
-        return data.get("t") in tags or holds(list(data.values()), tags)
-    return isinstance(data, list) and any(holds(item, tags) for item in data)
+def tagged(data: Any, *tags: str) -> Iterator[dict[str, Any]]:
+    """Yield the parts of encoded data that have one of these tags."""
+    if isinstance(data, dict) and data.get("t") in tags:
+        yield data
+    for item in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        yield from tagged(item, *tags) if isinstance(item, dict | list) else ()
+
+
+def named_in(calls: Sequence[Call]) -> set[str]:
+    """Return the program's functions and classes that the arguments of these calls are, or are made of."""
+    return {str(part.get("name", part.get("v"))) for part in tagged(list(calls), "function", "object")}

@@ -18,7 +18,7 @@ import warnings
 from typing import Any
 
 from _staff_calls import RESULTS, Printed, Program, as_call, raised, read, varied, write  # type: ignore[import-not-found]
-from _staff_values import encode  # type: ignore[import-not-found]
+from _staff_values import PROGRAM, encode  # type: ignore[import-not-found]
 
 SEEDS = ("seed", "random_state", "random_seed")
 LIBRARIES = {"np": "numpy", "pd": "pandas"}
@@ -183,6 +183,7 @@ class Recorder:
     def run(self) -> "dict[str, Any]":
         signal.signal(signal.SIGPROF, self._stop)
         self.program.names["__name__"] = "__main__"
+        setattr(sys.modules["__main__"], PROGRAM, True)  # which is where its classes will say that they are from
         for statement in self.program.statements:
             self._attempt(functools.partial(self.program.execute, statement))
         self.program.names["__name__"] = "_program"
@@ -267,7 +268,7 @@ def _is_data(name: str, value: Any) -> bool:
 
 def told(error: BaseException) -> "dict[str, Any]":
     """Return an error, with the last line that it passed in a function of the solution."""
-    steps = [(frame, n) for frame, n in traceback.walk_tb(error.__traceback__) if "__program__" in frame.f_globals]
+    steps = [(frame, n) for frame, n in traceback.walk_tb(error.__traceback__) if PROGRAM in frame.f_globals]
     inside = [n for frame, n in steps if frame.f_code.co_name != "<module>" and frame.f_code.co_filename[0] != "<"]
     return dict(raised(error), line=inside[-1] if inside else None)
 

@@ -218,6 +218,21 @@ def test_the_hook_blocks_only_on_the_students_own_lines(staff, tmp_path, capsys,
     assert api.main(["check", "--course", str(staff / "course.toml")]) == 1
 
 
+def test_objects_functions_and_lambdas_can_be_arguments(tmp_path):
+    code = "class Box:\n    def __init__(self, v): self.v = v\ndef twice(x): return 2 * x\n"
+    code += "def use(box, f): return Box(f(box.v))\n"
+    course = (
+        COURSE.partition("starter")[0]
+        + """functions = [
+        { name = "twice", calls = ["twice(1)"] },
+        { name = "use", calls = ["use(Box(3), twice)", "use(Box(3), lambda v: -v).v"] },
+    ]"""
+    )
+    wrong = code.replace("2 * x", "x")
+    write_tree(tmp_path, {"course.toml": course, "solution.py": code, "work/hw.py": wrong})
+    assert score(api.audit(tmp_path / "work", tmp_path / "out", course=tmp_path / "course.toml", budget=0)) == 50
+
+
 def test_the_starter_is_left_out_of_similarity(staff):
     assert [file.text for file in read_starter([], load_course(staff / "course.toml"))] == [STARTER]
 
