@@ -5,6 +5,7 @@ run works out the same pieces as a later one, so what is remembered can never ch
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from auditor.hook.memory import Memory, Reads
@@ -157,7 +158,7 @@ def _restored(findings: list[Any], skips: list[Any], rules: list[Any], uses: lis
     def finding(fields: dict[str, Any]) -> Finding:
         related = tuple(Place(**place) for place in fields["related"])
         excerpts = tuple(Excerpt(**excerpt) for excerpt in fields["excerpts"])
-        return Finding(**fields | {"related": related, "excerpts": excerpts})
+        return replace(Finding(**fields), related=related, excerpts=excerpts)
 
     used = [Use(package, Place(**place), installs) for package, place, installs in uses]
     return _Piece(

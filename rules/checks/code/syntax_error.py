@@ -127,7 +127,8 @@ def _uncompilable(project: Project, module: Module) -> Iterator[Finding]:
     if module.python2:
         return
     doubted: list[ast.stmt | ast.expr] = [
-        *module.nodes(ast.Nonlocal, ast.Await, ast.AsyncFor, ast.AsyncWith),
+        *module.nodes(ast.Nonlocal, ast.AsyncFor, ast.AsyncWith),
+        *module.nodes(ast.Await),
         *(node for node in module.nodes(ast.Global) if _is_named_earlier(module, node)),
         *(node for node in module.nodes(ast.ImportFrom) if _is_out_of_place(module, node)),
         *(call for call in module.nodes(ast.Call) if call.keywords[1:] and _repeats_keyword(call)),

@@ -16,14 +16,6 @@ from rules.source.randomness.seeds import Programs, Seeds, is_seed_name
 from rules.source.scopes import position
 from rules.source.syntax import argument, last_name, method_name
 
-_OTHER_SAMPLERS = (
-    "pymc",
-    "ReplayBuffer",
-    "replay_buffer",
-    "GaussianMixture",
-    "KernelDensity",
-)  # these have `sample(n)` too
-
 
 class Draw(NamedTuple):
     """A use of a generator. `given` is the seed that the call itself receives."""
@@ -192,7 +184,6 @@ class Draws:
             return False
         keywords = {keyword.arg for keyword in call.keywords}
         counted = "pandas" in module.text and len(call.args) + ("n" in keywords) == 1 and "k" not in keywords
-        counted = counted and not any(word in module.text for word in _OTHER_SAMPLERS)
         return "frac" in keywords or (counted and not any(isinstance(arg, ast.Tuple) for arg in call.args))
 
 
