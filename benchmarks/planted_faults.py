@@ -73,7 +73,8 @@ def changes(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, s
         yield "arithmetic", ast.unparse(ast.BinOp(node.left, OPERATORS[type(node.op)](), node.right))
     if isinstance(node, ast.Constant) and type(node.value) is int:
         yield "constant", str(node.value + rng.choice((-1, 1)))
-    if isinstance(node, ast.Constant) and isinstance(node.value, str) and 0 < len(node.value) < 12:
+    is_text = isinstance(node, ast.Constant) and not isinstance(module.parent(node), ast.JoinedStr)
+    if is_text and isinstance(node.value, str) and 0 < len(node.value) < 12:
         at = rng.randrange(len(node.value))
         other = rng.choice(ascii_lowercase if node.value[at].isalnum() else " ,;:-_")
         yield "wrong text", repr(node.value[:at] + other + node.value[at + 1 :])

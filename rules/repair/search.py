@@ -3,10 +3,11 @@
 A *branch* is a chain that is not enough yet, with the edits that are still to be tried after it. The first branches are
 the empty chain, once for each way in which the program fails.
 
-The order: there are three queues of branches, which share the work in fixed parts: the empty chains, the chains of
-idioms, and the chains that hold a guess. In a queue the highest `priority` comes first. In its turn a branch tries its
-next few edits on one failing input, the likeliest first. An edit that brings that input closer to its answer starts a
-new branch.
+The order: a branch's `priority` is the score of its next edit, times the trust that its chain has earned. Branches
+wait in three queues: the empty chains, the chains of idioms, and the chains that hold a guess. A longer chain gets a
+turn only while its priority is above that of the empty ones, and its queue only up to a fixed share of the work. In
+its turn a branch tries its next few edits on one failing input. An edit that brings that input closer to its answer
+starts a new branch.
 
 The invariant: a chain is yielded only if every known input passes under it, and a branch that was queued for its gain
 gets a turn only once it is seen to break no watched input. Nothing is drawn at random.
@@ -29,7 +30,9 @@ _WATCHED_FAILING, _WATCHED_PASSING = 8, 5  # the inputs on which chains are comp
 _MOST_TARGETS, _SHRINKING_RUNS = 3, 25
 _TURN_WORK, _LEAST_PER_TURN = 30, 6
 _SINGLE_SHARE, _IDIOMS_SHARE, _GUESSES_SHARE = 5, 3, 1  # of the work
-_LEAST_PROMISE = 0.1  # of a chain that only gets past a crash, or only changes how the program fails
+_LEAST_TRUST = 0.1  # in a chain that only changes how the program fails
+_FAIR_GAIN = 0.3  # that getting past a crash counts for, and looking for a second fault first
+_UNRANKED_SCORE = 2.0  # about what the best edit of a branch has
 _WORK_FOR_BETTER, _WORK_FOR_RIVALS = 400, 1500  # to look for other chains once one has passed
 
 
@@ -42,12 +45,12 @@ class Branch:
     is_measured: bool = False
     cured: int = 0
     target: Example | None = None
-    waiting: list[Edit] | None = None  # the likeliest last
-    turns: int = 0
+    waiting: list[tuple[float, Edit]] | None = None  # with their scores, the highest last
 
     @property
     def priority(self) -> float:
-        return (self.gain + _LEAST_PROMISE) * likelihood(self.chain) / (1 + self.turns)
+        score = self.waiting[-1][0] if self.waiting else _UNRANKED_SCORE
+        return (self.gain + _LEAST_TRUST) * likelihood(self.chain) * score
 
 
 @dataclass(eq=False)
@@ -55,6 +58,10 @@ class _Queue:
     share: float
     branches: list[Branch] = field(default_factory=list)
     work: float = 0  # that it has had
+
+    @property
+    def first(self) -> Branch:
+        return max(self.branches, key=lambda branch: branch.priority)
 
 
 @dataclass
@@ -82,7 +89,7 @@ class Search:
         self._behaviours: set[object] = set()
         # One edit that mends everything also mends the first target, so the others are only for further faults.
         self._roots = [
-            Branch(self.base, gain=0 if rank else 1, is_measured=True, target=target)
+            Branch(self.base, gain=_FAIR_GAIN if rank else 1, is_measured=True, target=target)
             for rank, target in enumerate(targets)
         ]
         self._singles = _Queue(_SINGLE_SHARE, list(self._roots))
@@ -92,11 +99,13 @@ class Search:
         """Yield chains until the work or the runner's time is spent. A later call goes on where this one stopped."""
         runner, limit = self.runner, self.runner.work + work
         while runner.work < limit and runner.has_time:
+            least = self._singles.first.priority if self._singles.branches else 0
             queues = [queue for queue in (self._singles, self._idioms, self._guesses) if queue.branches]
+            queues = [queue for queue in queues if queue.first.priority >= least]
             if not queues:
                 return
             queue, started = min(queues, key=lambda queue: queue.work / queue.share), runner.work
-            branch = max(queue.branches, key=lambda branch: branch.priority)
+            branch = queue.first
             if branch.is_measured:
                 passing, is_live = self._take_turn(branch), bool(branch.waiting)
             else:
@@ -116,12 +125,11 @@ class Search:
             if all(edit.kind.named for edit in branch.chain) and len(self._behaviours) < _MOST_TARGETS:
                 branch.target = shrunk(self.runner, branch.target, branch.chain, most_runs=_SHRINKING_RUNS)
             ranked = reversed(self._candidates.ranked(branch.target, branch.chain))
-            branch.waiting = [edit for _, edit in ranked if edit.kind.named or not self.named_only]
-        branch.turns += 1
+            branch.waiting = [pair for pair in ranked if pair[1].kind.named or not self.named_only]
         started, count = self.runner.work, 0
         while branch.waiting and (count < _LEAST_PER_TURN or self.runner.work - started < _TURN_WORK):
             count += 1
-            if passing := self._try(branch, branch.waiting.pop()):
+            if passing := self._try(branch, branch.waiting.pop()[1]):
                 return passing
         return None
 
@@ -140,8 +148,10 @@ class Search:
                     return None
                 self.found.append(chain)
                 return chain
-            if after > before or (after == before == 0 and self._gets_past_crash(target, branch.chain, chain)):
+            if after > before:
                 self._queue(Branch(chain, branch.gain * bool(branch.chain) + (after - before) / (1 - before) / 2))
+            elif after == before == 0 and self._gets_past_crash(target, branch.chain, chain):
+                self._queue(Branch(chain, _FAIR_GAIN))
             elif after < 1:
                 self._keep_if_it_acts(chain, target)
         return None
@@ -170,7 +180,7 @@ class Search:
         is_roundabout = (has_guess and len(added) > 1) or added[0].kind.removes_code or self._flaw_count(chain) > 0
         has_few_inputs = not isinstance(runner.subject.task, Generative)
         starts = [self._roots[0], *(self._branches.get(frozenset(chain[:end])) for end in range(1, len(chain) - 1))]
-        untried = [(start, edit) for start in filter(None, starts) for edit in reversed(start.waiting or [])]
+        untried = [(start, edit) for start in filter(None, starts) for _, edit in reversed(start.waiting or [])]
         # Where there are inputs enough, only a better edit of the same lines is worth a long look.
         untried.sort(key=lambda pair: has_few_inputs or not any(are_near(pair[1], each) for each in added))
         group, limit = [chain], runner.work + (_WORK_FOR_RIVALS if has_few_inputs else _WORK_FOR_BETTER)
@@ -234,7 +244,7 @@ class Search:
     def _measure(self, branch: Branch) -> bool:
         """Run a branch on the watched inputs. Return False if it breaks one, or acts just as an earlier one does."""
         runner, chain = self.runner, branch.chain
-        branch.is_measured = True
+        branch.is_measured, guess = True, branch.gain
         guards = self._passing[:_WATCHED_PASSING]
         if broken := next((example for example in guards if not runner.passes(example, chain, short_limit=True)), None):
             self._keep_if_it_acts(chain, broken)
@@ -246,6 +256,8 @@ class Search:
         branch.cured = len(watched) - len(failing)
         if branch.cured or branch.gain > 0:
             self.helpful.append(branch)
+        if not all(runner.trial(example, self.base).run.ok for example in watched):
+            branch.gain = max(branch.gain, min(guess, _FAIR_GAIN))
         trials = (runner.trial(example, chain, short_limit=True) for example in watched)
         behaviour = tuple((tuple(trial.run.outputs.values()), trial.failure_mode) for trial in trials)
         if not failing or behaviour in self._behaviours or len(chain) - len(self.base) >= self.longest:

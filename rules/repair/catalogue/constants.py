@@ -77,19 +77,34 @@ def _nearest(code: Code, node: ast.expr) -> list[ast.Constant]:
 
 
 def _computed(code: Code, node: ast.expr, value: float) -> Iterator[Edit]:
-    """A number may stand where the program should compute one. An index, a step of 1 or a start of 0 seldom does."""
+    """A number may stand where the program should compute one."""
     parent = code.module.parent(node)
-    is_step = value == 1 and isinstance(getattr(parent, "op", None), (ast.Add, ast.Sub))
-    kind = FIXED_VALUE.times(0.5 if value <= 0 or is_step or isinstance(parent, (ast.Subscript, ast.Slice)) else 1.2)
+    kind = FIXED_VALUE.times(_oddness(parent, node, value))
     for other in values_at(code, node):
-        if other.text.startswith("len(") and abs(value) > 2:
-            yield from code.replace(FIXED_SIZE.times(min(other.weight * 2, 1)), node, other.text)
+        is_size = other.text.startswith("len(")
+        nearness = other.weight ** (
+            0.25 if is_size else 0.5
+        )  # there are few numbers, so far values are worth a try too
+        if is_size and abs(value) > 2:
+            yield from code.replace(FIXED_SIZE.times(min(nearness, 1)), node, other.text)
         for form, weight in (pair for group, forms in _NUMBERS_FROM if other.held & group for pair in forms):
-            yield from code.replace(kind.times(other.weight * weight), node, form.format(other.text))
+            yield from code.replace(kind.times(nearness * weight), node, form.format(other.text))
     if isinstance(parent, (ast.Assign, ast.Call, ast.BinOp, ast.Tuple)):
         for argument in _unread_arguments(code):
             for name in ("int", "float"):
                 yield from code.replace(kind.times(2), node, f"{name}({argument})")
+
+
+def _oddness(parent: ast.AST | None, node: ast.expr, value: float) -> float:
+    """Return how out of place a number looks. An index, a step of 1 and a start of 0 are what one expects."""
+    if isinstance(parent, ast.Compare) and (node is parent.left or _number(parent.left) is not None):
+        return 2 if node is parent.left else 0.5
+    if value == 1 and _is_idle(parent, node, value):
+        return 2
+    is_step = value == 1 and isinstance(getattr(parent, "op", None), (ast.Add, ast.Sub))
+    if value <= 0 or is_step:
+        return 0.4
+    return 0.7 if isinstance(parent, (ast.Subscript, ast.Slice)) and value <= 2 else 1.2
 
 
 def _unread_arguments(code: Code) -> list[str]:

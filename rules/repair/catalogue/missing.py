@@ -28,6 +28,7 @@ _SHAPES = (
     ({"set"}, (("{x}.add({v})", 1), ("{x}.update({v})", 0.5), ("{x}.discard({v})", 0.3))),
     (MAPPINGS, (("{x}[{v}] += 1", 0.8), ("{x}[{v}] = {w}", 0.8), ("{x}.update({v})", 0.4), ("del {x}[{v}]", 0.2))),
     (MAPPINGS, (("{x}[{v}].append({w})", 0.6), ("{x}[{v}] = 0", 0.3), ("{x}[{v}] = []", 0.3))),
+    (MAPPINGS, (("{x}.setdefault({v}, []).append({w})", 0.5), ("{x}[{v}] = {x}.get({v}, 0) + 1", 0.5))),
     ({"list", "ndarray"}, (("{x}[{v}] = {w}", 0.5), ("{x}[{v}] += 1", 0.4), ("{x}[{v}] = True", 0.4))),
     ({"list"}, (("{x}[{v}].append({w})", 0.4),)),
     (INTEGERS, (("{x} += 1", 1), ("{x} -= 1", 0.5))),
@@ -136,7 +137,7 @@ def _common_shapes(code: Code, gap: Gap, unchanged: set[tuple[ast.AST | None, st
 
 def _fits(shape: str, target: Value, items: frozenset[str], value: Value) -> bool:
     """Say whether a value has a type that `v` can have in a shape."""
-    if "[{v}]" in shape and "([" not in shape:
+    if shape.startswith(("{x}[{v}]", "del", "{x}.setdefault")):
         return not value.held & {"list", "dict", "set"} if target.held & MAPPINGS else bool(value.held & INTEGERS)
     if any(name in shape for name in ("extend", "update", "join")):
         return bool(value.held & SIZED)

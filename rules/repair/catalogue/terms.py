@@ -26,8 +26,8 @@ _FORMS = (
         ("set({})", "sorted({})", "{.}[1:]", "{.}[:-1]"),
         ("{.}[::-1]", "{.}[0]", "{.}[-1]", "len({})", "list({})", "tuple({})"),
     ),
-    (SEQUENCES, (), ("sum({})", "max({})", "min({})", "sorted(set({}))")),
-    (SETS | {"generator"}, ("sorted({})", "list({})"), ("set({})", "tuple({})", "frozenset({})", "len({})", "sum({})")),
+    (SEQUENCES, (), ("sum({})", "max({})", "min({})", "frozenset({})", "sorted(set({}))")),
+    (SETS | {"generator"}, ("sorted({})", "list({})", "set({})"), ("tuple({})", "frozenset({})", "len({})", "sum({})")),
     (MAPPINGS, ("{.}.values()", "{.}.items()"), ("sorted({})", "len({})")),
 )
 
