@@ -108,7 +108,7 @@ class Repair:
 
     def examine(self, patch: Patch) -> PatchCheck | None:
         """Return the check of a patch that is verified or partial. The cheapest runs come first."""
-        runner, known = self._runner, self._examples.known
+        runner = self._runner
         check, strict = self._examine_warm(patch), self._is_strict(patch)
         if check is None or (patch.origin != "ta" and self._breaks_contract(patch)):
             return None
@@ -122,9 +122,21 @@ class Repair:
         check = verify(patch, chain(check.comparisons, self._on_required(patch, bool(check.leaves))), strict)
         if self._is_refused(check, strict) or not check.cures:
             return None
-        # A program that never gave a result shows its flaws of format only now.
-        flaws = [flaw.text for example in known for flaw in runner.strange_flaws(example, patch.edits)]
-        return verify(patch, (*check.comparisons, Comparison(FORMAT, "different", False, flaws[0]))) if flaws else check
+        flaw = self._new_flaw(patch)
+        return verify(patch, (*check.comparisons, Comparison(FORMAT, "different", False, flaw))) if flaw else check
+
+    def _new_flaw(self, patch: Patch) -> str:
+        """Describe a flaw of format that shows only under a patch, in a program that was never right without it.
+
+        One that leaves the meaning of the result as it is lies in how the student prints, and is not the patch's.
+        """
+        runner, flaws, in_print = self._runner, {}, set()
+        for example in self._examples.known:
+            for flaw in runner.strange_flaws(example, patch.edits):
+                flaws[flaw.kind] = flaw.text
+                if not runner.differs(example, patch.edits):
+                    in_print.add(flaw.kind)
+        return next((text for kind, text in flaws.items() if kind not in in_print), "")
 
     def _is_strict(self, patch: Patch) -> bool:
         """A proposed patch that passes all known inputs must pass the others too. With few inputs, every patch must."""

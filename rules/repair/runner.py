@@ -150,14 +150,22 @@ class Runner:
         return self.is_right(example, self.trial(example, chain, short_limit)) and not self._spoils(example, chain)
 
     def _spoils(self, example: Example, chain: Chain) -> bool:
-        """Say whether a chain brings in a flaw of format. Only a program that never works could have hidden one."""
+        """Say whether a chain brings in a flaw of format.
+
+        Where the original is wrong, its failure may have hidden a flaw in how it prints, but none that changes meaning.
+        """
         flaws = self.trial(example, chain, short_limit=True).verdict.format_flaws if chain else ()
         if not flaws:
             return False
         before = self.trial(example)
         if self.is_right(example, before):
             return not {flaw.kind for flaw in flaws} <= {flaw.kind for flaw in before.verdict.format_flaws}
-        return bool(self.strange_flaws(example, chain)) and (before.produced or self._ever_right)
+        return self._ever_right and bool(self.strange_flaws(example, chain)) and self.differs(example, chain)
+
+    def differs(self, example: Example, chain: Chain) -> bool:
+        """Say whether a result differs from the reference's in more than its text."""
+        outputs = self.trial(example, chain, short_limit=True).run.outputs
+        return self.subject.task.distance(example.case, outputs, self.expected(example)) > 0
 
     def strange_flaws(self, example: Example, chain: Chain) -> list[Flaw]:
         """Return the flaws of format that the original was never seen to have."""

@@ -27,11 +27,12 @@ from rules.repair.shrinking import shrunk
 LONGEST_CHAIN = 3
 RIVAL_SHARE = 0.8  # a chain that is at least so likely beside another could as well be the cure
 _WATCHED_FAILING, _WATCHED_PASSING = 8, 5  # the inputs on which chains are compared with each other
-_MOST_TARGETS, _SHRINKING_RUNS = 3, 25
+_MOST_TARGETS, _SHRINKING_RUNS, _DEAR_WORK = 3, 25, 2
 _TURN_WORK, _LEAST_PER_TURN = 30, 6
 _SINGLE_SHARE, _IDIOMS_SHARE, _GUESSES_SHARE = 5, 3, 1  # of the work
 _LEAST_TRUST = 0.1  # in a chain that only changes how the program fails
 _FAIR_GAIN = 0.3  # that getting past a crash counts for, and looking for a second fault first
+_CURING_WEIGHT = 2.5
 _UNRANKED_SCORE = 2.0  # about what the best edit of a branch has
 _WORK_FOR_BETTER, _WORK_FOR_RIVALS = 400, 1500  # to look for other chains once one has passed
 
@@ -46,11 +47,20 @@ class Branch:
     cured: int = 0
     target: Example | None = None
     waiting: list[tuple[float, Edit]] | None = None  # with their scores, the highest last
+    favoured: set[tuple[str, int]] = field(default_factory=set)
 
     @property
     def priority(self) -> float:
         score = self.waiting[-1][0] if self.waiting else _UNRANKED_SCORE
         return (self.gain + _LEAST_TRUST) * likelihood(self.chain) * score
+
+    def favour(self, curing: Edit) -> None:
+        """An edit that cures one input shows that its line decides the result, so the line's other edits move up."""
+        line = curing.path, curing.lines[0]
+        if line not in self.favoured and self.waiting:
+            self.favoured.add(line)
+            weighed = ((s * _CURING_WEIGHT if (e.path, e.lines[0]) == line else s, e) for s, e in self.waiting)
+            self.waiting = sorted(weighed, key=lambda pair: pair[0])
 
 
 @dataclass(eq=False)
@@ -109,7 +119,8 @@ class Search:
             if branch.is_measured:
                 passing, is_live = self._take_turn(branch), bool(branch.waiting)
             else:
-                passing, is_live = None, self._measure(branch)
+                is_live = self._measure(branch)
+                passing = self._if_it_passes(branch.chain) if branch.cured and not is_live else None
             if not is_live:
                 queue.branches.remove(branch)
             queue.work += runner.work - started
@@ -122,7 +133,9 @@ class Search:
         """Try the next few edits after a branch, up to the first under which every known input passes."""
         assert branch.target
         if branch.waiting is None:
-            if all(edit.kind.named for edit in branch.chain) and len(self._behaviours) < _MOST_TARGETS:
+            # A shrunk input may meet a second fault that hides the cure, so only a dear one is shrunk.
+            is_dear = self.runner.weight(branch.target) > _DEAR_WORK
+            if is_dear and all(edit.kind.named for edit in branch.chain) and len(self._behaviours) < _MOST_TARGETS:
                 branch.target = shrunk(self.runner, branch.target, branch.chain, most_runs=_SHRINKING_RUNS)
             ranked = reversed(self._candidates.ranked(branch.target, branch.chain))
             branch.waiting = [pair for pair in ranked if pair[1].kind.named or not self.named_only]
@@ -142,12 +155,10 @@ class Search:
         self._tried.add((frozenset(chain), target))
         with suppress(Unfixable):
             before, after = runner.closeness(target, branch.chain), runner.closeness(target, chain)
-            if after == 1 and self._passes_all(chain):
-                chain = self._everywhere(self._without_surplus(chain))
-                if any(set(chain) == set(other) for other in self.found):
-                    return None
-                self.found.append(chain)
-                return chain
+            if after == 1:
+                branch.favour(edit)
+                if self._passes_all(chain):
+                    return self._if_it_passes(chain)
             if after > before:
                 self._queue(Branch(chain, branch.gain * bool(branch.chain) + (after - before) / (1 - before) / 2))
             elif after == before == 0 and self._gets_past_crash(target, branch.chain, chain):
@@ -155,6 +166,16 @@ class Search:
             elif after < 1:
                 self._keep_if_it_acts(chain, target)
         return None
+
+    def _if_it_passes(self, chain: Chain) -> Chain | None:
+        """Return a chain in its final form, if every known input passes under it and it was not found before."""
+        if not self._passes_all(chain):
+            return None
+        chain = self._everywhere(self._without_surplus(chain))
+        if any(set(chain) == set(other) for other in self.found):
+            return None
+        self.found.append(chain)
+        return chain
 
     def _queue(self, branch: Branch) -> None:
         if frozenset(branch.chain) not in self._branches:
