@@ -17,7 +17,10 @@ from rules.source.usage import Usage
 _HANDFUL = 10
 _NETWORKS = ("torch", "tensorflow", "keras")
 _KEYS = (*GLOBAL_GENERATORS, "python own", "numpy own")
-_UNPREDICTABLE = r"(?i)ascii_|password|passwd|secret|nonce|\b(otp|salt|lott\w+|flask|django|fastapi|pygame|tkinter)\b"
+_UNPREDICTABLE = (
+    r"(?i)ascii_|password|passwd|secret|nonce"
+    r"|\b(otp|salt|lott\w+|flask|django|fastapi|pygame|tkinter|turtle|unittest)\b"
+)
 _LOADING = ("load_state_dict", "load_weights", "load_from_checkpoint")
 _TRAINING = ("backward", "fit", "fit_generator", "minimize", "apply_gradients", "train_on_batch")
 
@@ -39,6 +42,8 @@ def missing_seeds(project: Project) -> list[MissingSeed]:
     for script in dict.fromkeys(script for module in drawing for script in _scripts(project, module)):
         unseeded = [draw for draw in draws.unseeded_in(script) if draw.module in drawing and not _is_a_peek(draw)]
         unseeded = [draw for draw in unseeded if script in _scripts(project, draw.module)]
+        if _only_sets_up(project, script):
+            unseeded = [draw for draw in unseeded if not draw.module.function_of(draw.node)]
         if usage.importers(script) and script.path not in project.entries.values():
             # A module that others import may start itself only to try a network on a made-up input.
             is_trial = bool(unseeded) and not _trains(project, script)
@@ -56,7 +61,7 @@ def missing_seeds(project: Project) -> list[MissingSeed]:
 
 
 def is_meant_to_vary(project: Project, script: Module) -> bool:
-    """Whether a program looks like a game, a server or a maker of passwords, which must differ from run to run."""
+    """Whether a program looks like a game, a server, a test or a maker of passwords, which must differ each run."""
     modules = project.closure(script.path)
     return any(m.calls_named("input", "raw_input") or re.search(_UNPREDICTABLE, m.text) for m in modules)
 
@@ -105,6 +110,12 @@ def _scripts(project: Project, module: Module) -> list[Module]:
 
 def _does_something(module: Module) -> bool:
     return any(module.scope_of(call).frame is module.scope for call in module.nodes(ast.Call))
+
+
+def _only_sets_up(project: Project, module: Module) -> bool:
+    """Whether all that a module does at its top level is to store what libraries give, as in `P = re.compile(...)`."""
+    calls = (call for call in module.nodes(ast.Call) if module.scope_of(call).frame is module.scope)
+    return all(isinstance(module.statement(c), ast.Assign) and project.qualified(module, c.func) for c in calls)
 
 
 def _only_evaluates(project: Project, script: Module) -> bool:

@@ -75,6 +75,7 @@ SEEDED = {
     "steps in order": "from sklearn.linear_model import SGDClassifier\nSGDClassifier(shuffle=False)",
     "given centres": "from scipy.cluster.vq import kmeans\nkmeans(rows, rows[:3])",
     "by a trainer": "import torch, transformers\ntransformers.Trainer(net).train()\ntorch.rand(1)",
+    "a library that nobody here imports": "def name():\n    return random.random()\nold = name\nt = time.time()",
     "plain folds": "from sklearn.model_selection import KFold\nKFold(5)",
     "a function that nothing calls": "def old():\n    return random.random()",
     "a generator's sample": "import pandas\nrandom.Random(1).sample(range(9), 3)",
