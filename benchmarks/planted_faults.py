@@ -2,7 +2,7 @@
 
     python benchmarks/planted_faults.py --data DIR [--faults 200] [--seed S] [--lost-every N] REPOSITORY[:A1]...
 
-A program is correct if it passes its required cases, the probes that the handout covers and 30 generated inputs. A
+A program is correct if it passes its required cases, the probes that the handout covers and 50 generated inputs. A
 fault counts if the program then fails one of the small ones, and none is planted twice. Faults are of two groups, which
 are reported apart: one token is another of its sort, or code is lost or frozen. A fault leaves no trace, such as a
 `pass`. For a lost statement, the lines on either side of the gap are the right ones.
@@ -35,7 +35,7 @@ from rules.subject import Subject, Timing
 
 SWAPPED = ("comparison", "arithmetic", "constant", "variable", "logic", "function")
 LOST = ("lost statement", "frozen value", "wrong text", "lost call", "lost condition")
-SCREENING, FURTHER = range(50_000, 50_030), range(60_000, 60_100)
+SCREENING, FURTHER = range(50), range(60_000, 60_100)
 _MOST_MISSES = 50
 OPERATORS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.BitOr: ast.BitAnd}
 COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)

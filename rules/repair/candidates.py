@@ -29,7 +29,7 @@ class Candidates:
         traced = max(1, min(_TRACED, int(_MOST_TRACING / runner.weight() / 4)))
         self._failing, self._passing = list(failing[:traced]), list(passing[:traced])
         self._prints = STREAM in subject.task.solve(subject.tiny.case) or not subject.tiny.run.written
-        self._pointed_at = {(finding.path, finding.line) for finding in faults_in_code(subject)}
+        self._pointed_at = {(finding.path or "", finding.line or 0) for finding in faults_in_code(subject)}
         self._static_fixes = list(rule_edits(runner))
         self._types: dict[tuple[str, int, str], frozenset[str]] = {}
         self._edits: list[Edit] = []

@@ -232,7 +232,8 @@ class Search:
 
     def _passes_all(self, chain: Chain) -> bool:
         """An input that stops one chain is watched from then on, and is tried first on the next."""
-        runner, late = self.runner, []
+        runner = self.runner
+        late: list[Example] = []
         examples = dict.fromkeys((*self._passing[:1], *self._failing, *self._passing, *self.known))
         for count, example in enumerate(examples, 1):
             if runner.trial(example, chain, short_limit=True).run.ending == "timed-out" and len(late) * 2 < count:

@@ -28,6 +28,9 @@ def surplus_conditions(code: Code) -> Iterator[Edit]:
                 code.operand(each) if isinstance(each, (ast.BoolOp, ast.IfExp)) else code.text(each) for each in kept
             )
             yield from code.replace(SURPLUS_CONDITION, node, word.join(texts))
+
+
+def surplus_filters(code: Code) -> Iterator[Edit]:
     for node in code.sites:
         for loop in getattr(node, "generators", ()):
             for before, test in zip((loop.iter, *loop.ifs), loop.ifs, strict=False):
@@ -127,4 +130,4 @@ def _like_its_parts(code: Code, test: ast.expr) -> Iterator[Value]:
                     yield Value(code.with_parts(part, {name: value.text}), TRUTHS, value.weight * 0.8)
 
 
-CHANGES = (surplus_conditions, missing_conditions, missing_guards)
+CHANGES = (surplus_conditions, surplus_filters, missing_conditions, missing_guards)

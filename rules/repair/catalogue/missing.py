@@ -80,11 +80,11 @@ def _unchanged(code: Code) -> set[tuple[ast.AST | None, str]]:
 
     def key(node: ast.expr) -> tuple[ast.AST | None, str]:
         variable = module.variable(node)
-        return variable and variable.scope.frame.node, code.text(node)
+        return variable.scope.frame.node if variable else None, code.text(node)
 
     for node in code.nodes(ast.Name, ast.Attribute, ast.Subscript):
         parent = module.parent(node)
-        if isinstance(node.ctx, ast.Load):
+        if isinstance(vars(node)["ctx"], ast.Load):
             continue
         if isinstance(parent, ast.Assign) and is_blank(parent.value):
             blank.add(key(container_of(node)))
@@ -167,7 +167,8 @@ def _filled(
 def _own_statements(code: Code, gap: Gap) -> Iterator[tuple[str, float]]:
     """Yield the nearest statements that could run in a gap, as they are or with another variable in place of one."""
     if "own statements" not in code.memo:
-        statements = (each for each in code.nodes(ast.Assign, ast.AugAssign, ast.Expr) if not code.is_docstring(each))
+        simple: list[ast.Assign | ast.AugAssign | ast.Expr] = code.nodes(ast.Assign, ast.AugAssign, ast.Expr)
+        statements = (each for each in simple if not code.is_docstring(each))
         short = (each for each in statements if each.lineno == each.end_lineno and called(each.value) != "open")
         kept = (each for each in short if not isinstance(each, ast.Assign) or code.changes_old_value(each))
         code.memo["own statements"] = [(each, needs(code, each)) for each in kept]

@@ -8,7 +8,7 @@ from itertools import pairwise
 from rules.repair.catalogue.code import COMMON, FAR_FETCHED, RARE, USUAL, Code
 from rules.repair.catalogue.held import ARRAYS, NUMBERS, SETS, SIZED, TEXTS, TRUTHS
 from rules.repair.edits import Edit, Kind
-from rules.source.syntax import integer
+from rules.source.syntax import integer, literal
 
 BOUNDARY = Kind("{old} 비교가 양쪽 값이 같은 경우를 반대로 처리한다.", 0.95, named=True, often_lucky=True)
 
@@ -93,7 +93,7 @@ def _other_signs(code: Code, sign: str, left: ast.expr, right: ast.expr) -> Iter
         yield from ((USUAL, other) for other in ("&", "|", "-", "^") if other != sign)
     elif not (held & (TEXTS | {"list", "tuple"}) and not held & (NUMBERS | ARRAYS)):
         for other in (*_ARITHMETIC, *(_BITWISE if sign in _BITWISE else ()), *(["@"] if held & ARRAYS else ())):
-            is_idle = (integer(right) == 1 and other in ("*", "/", "//", "**")) or (integer(left), other) == (1, "*")
+            is_idle = (literal(right) == 1 and other in ("*", "/", "//", "**")) or (literal(left), other) == (1, "*")
             if other != sign and not is_idle:
                 yield USUAL if f"{sign} {other}" in _CONFUSED or f"{other} {sign}" in _CONFUSED else RARE, other
 

@@ -70,7 +70,7 @@ class Reading:
     @cached_property
     def sites(self) -> dict[ast.expr, None]:
         """The expressions whose value the program computes with, in the order of the text."""
-        found = {}
+        found: dict[ast.expr, None] = {}
         pending: list[ast.AST] = [self.module.tree]
         while pending:
             node = pending.pop()

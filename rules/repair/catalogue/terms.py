@@ -75,13 +75,17 @@ def _subscript_parts(code: Code, node: ast.Subscript) -> Iterator[Edit]:
             yield from code.replace(FAR_FETCHED, node, form.format(whole, code.text(part)))
 
 
+def _displays(code: Code) -> list[ast.List | ast.Tuple | ast.Set]:
+    return code.nodes(ast.List, ast.Tuple, ast.Set)
+
+
 def _listings(code: Code) -> Iterator[tuple[ast.expr, list[ast.AST]]]:
     """Yield each call and each list, set or tuple that is written out, with the items that commas separate in it."""
     for call in code.nodes(ast.Call):
         items: list[ast.AST] = [*call.args, *call.keywords]
         if not any(isinstance(item, (ast.GeneratorExp, ast.Starred)) for item in items):
             yield call, items
-    for display in code.nodes(ast.List, ast.Tuple, ast.Set):
+    for display in _displays(code):
         if len(display.elts) <= _MOST_ITEMS:
             yield display, list(display.elts)
 
@@ -167,7 +171,7 @@ def _with_value(code: Code, node: ast.expr, value: Value) -> list[str]:
 
 def missing_items(code: Code) -> Iterator[Edit]:
     """A list of constants lacks one that the program has elsewhere, or a list of variables lacks a variable."""
-    for display in code.nodes(ast.List, ast.Tuple, ast.Set):
+    for display in _displays(code):
         if not display.elts or len(display.elts) > _MOST_ITEMS or display not in code.sites:
             continue
         last, present = display.elts[-1], [code.text(item) for item in display.elts]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rules.repair.catalogue.code import Code, by_rank
 from rules.repair.catalogue.held import CODE, SIZED, TEXTS, Held
+from rules.source.scopes import Variable
 from rules.source.syntax import called, word_set
 
 _MOST_VARIABLES, _MOST_EXPRESSIONS = 14, 8
@@ -34,16 +35,25 @@ def variables_at(code: Code, where: ast.AST, after: bool = False) -> list[Value]
             if variable and not held & CODE:
                 mentions = [*variable.reads, *(binding.node for binding in variable.bindings)]
                 distance = min(abs(getattr(node, "lineno", 0) - line) for node in mentions)
-                found.append((variable.scope.frame is not scope.frame, distance, name, held, not variable.reads))
-        for name, mentions in code.own_attributes(statement).items():
-            distance, is_unread = min(abs(node.lineno - line) for node in mentions), name not in module.attribute_reads
-            found.append((False, distance, f"self.{name}", code.types(mentions[0]), is_unread))
+                is_missed = not variable.reads or _should_end(code, statement, variable)
+                found.append((variable.scope.frame is not scope.frame, distance, name, held, is_missed))
+        for name, uses in code.own_attributes(statement).items():
+            distance, is_unread = min(abs(node.lineno - line) for node in uses), name not in module.attribute_reads
+            found.append((False, distance, f"self.{name}", code.types(uses[0]), is_unread))
         values = [
-            Value(name, held, _UNREAD_WEIGHT if is_unread else by_rank(rank))
-            for rank, (_, _, name, held, is_unread) in enumerate(sorted(found, key=lambda row: row[:2]))
+            Value(name, held, _UNREAD_WEIGHT if is_missed else by_rank(rank))
+            for rank, (_, _, name, held, is_missed) in enumerate(sorted(found, key=lambda row: row[:2]))
         ]
         code.memo[key] = sorted(values, key=lambda value: -value.weight)[:_MOST_VARIABLES]
     return list(code.memo[key])
+
+
+def _should_end(code: Code, loop: ast.stmt, variable: Variable) -> bool:
+    """Say whether a `while` loop changes this variable, and none of those that its test reads."""
+    if not isinstance(loop, ast.While):
+        return False
+    stored = {node.id for node in ast.walk(loop) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return variable.name in stored and stored.isdisjoint(needs(code, loop.test))
 
 
 def values_at(code: Code, where: ast.AST, after: bool = False) -> list[Value]:
