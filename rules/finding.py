@@ -131,6 +131,7 @@ class Counterexample:
     actual: tuple[tuple[str, str], ...]
     error: str = ""
     observed: tuple[str, ...] = ()
+    source: str = ""  # names the input, if it is the very one that its finding describes
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -43,13 +43,16 @@ def read_output(case: Case, outputs: Files) -> Reading:
     if order != sorted(order):
         form.append(Flaw("order", "행의 순서가 테스트 파일과 다르다.", file=name))
     labels: list[str | None] = [None] * len(problem.test)
-    altered, classless = [], []
+    altered, widened, classless = [], [], []
     for index, (line, row) in zip(order, rows, strict=False):
         labels[index] = "" if row == problem.test[index] else row[-1]
         if labels[index] not in problem.classes:
             classless.append(line)
+        elif len(row) > len(problem.header):
+            widened.append(line)
         elif row[:-1] != problem.test[index]:
             altered.append(line)
+    form += flaws("extra-column", "테스트 파일에 없는 열을 더 쓴 행이 {n}개 있다.", widened, name)
     form += flaws("altered", "속성 값이 테스트 파일과 다른 행이 {n}개 있다.", altered, name)
     return Reading(labels, classless, [line for line, _ in rows[len(order) :]], form)
 

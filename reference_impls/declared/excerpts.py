@@ -1,6 +1,7 @@
 """Short quotations of a case's input and of the first line that differs, for the report on a wrong result."""
 
 import shlex
+from collections.abc import Sequence
 
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case
@@ -44,10 +45,15 @@ def show_text(data: bytes) -> str:
     return quote(" ⏎ ".join(text[: _WIDTH * 2].splitlines()), _WIDTH) if text else "(비어 있음)"
 
 
+def shared_start(first: Sequence[object], second: Sequence[object]) -> int:
+    """Return how many items two sequences have in common before they part."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((place for place, (ours, theirs) in pairs if ours != theirs), min(len(first), len(second)))
+
+
 def show_difference(difference: Difference) -> str:
     """Quote both lines. Long ones are shown from just before the place where they part."""
-    pairs = list(zip(difference.expected or "", difference.actual or "", strict=False))
-    shared = next((place for place, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
+    shared = shared_start(difference.expected or "", difference.actual or "")
     start = shared - _WIDTH // 4 if shared > _WIDTH * 3 // 4 else 0
     expected, actual = (_show_line(line, start) for line in (difference.expected, difference.actual))
     if difference.line is None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rules.finding import Excerpt, Table
 
-APPENDIX = "appendix.html"
+REPORT, APPENDIX = "report.html", "appendix.html"
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,31 @@ class Command:
 
 
 @dataclass(frozen=True)
+class SampleLine:
+    """A verbatim line. `marks` are the start and the end of each part in which it differs from its counterpart."""
+
+    text: str
+    marks: Sequence[tuple[int, int]] = ()
+
+    @property
+    def parts(self) -> list[str]:
+        """Its text in pieces, of which every second one is marked."""
+        cuts = [0, *(end for mark in self.marks for end in mark), len(self.text)]
+        return [self.text[start:end] for start, end in pairwise(cuts)]
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str  # verbatim
+    lines: Sequence[SampleLine]
+
+
+@dataclass(frozen=True)
 class Sample:
-    """A run on a small input. `panels` pair a title with a text, and all of it is verbatim."""
+    """A run on a small input."""
 
     command: str
-    panels: Sequence[tuple[str, str]]
+    panels: Sequence[Panel]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """Source lines and patches, made ready to show."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import cycle
 from pathlib import PurePosixPath
 
 from markupsafe import Markup
@@ -11,8 +13,10 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_for_filename
 from pygments.lexers.special import TextLexer
 from pygments.util import ClassNotFound
+from rich.cells import cell_len
 
 from reference_impls.common.text import printable
+from reports.layout.blocks import Panel
 from reports.layout.patches import can_be_copied
 from rules.finding import Excerpt
 
@@ -43,6 +47,16 @@ def changed_lines(diff: str) -> list[str]:
         )
     lines = diff.removesuffix("\n").split("\n")
     return [printable(line.removesuffix("\r")) for line in lines if not line.startswith(("diff --git", "index ", "\\"))]
+
+
+def underlined(panel: Panel) -> Iterator[str]:
+    """Yield a panel's lines for a format without colours. Carets stand under the marks of the first marked line."""
+    first = next((line for line in panel.lines if line.marks), None)
+    for line in panel.lines:
+        yield printable(line.text)
+        if line is first:
+            signed = zip(map(printable, line.parts), cycle(" ^"))
+            yield "".join(c if c == "\t" else sign * cell_len(c) for part, sign in signed for c in part).rstrip()
 
 
 @cache

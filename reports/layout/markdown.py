@@ -21,7 +21,7 @@ from reports.layout.blocks import (
     Section,
     walk,
 )
-from reports.layout.listing import changed_lines, span_of
+from reports.layout.listing import changed_lines, span_of, underlined
 from reports.layout.pages import standalone
 from reports.layout.patches import can_be_copied
 from reports.layout.prose import to_html, to_markdown, to_plain
@@ -109,8 +109,8 @@ def _exhibit(block: Table | Grid | Excerpt | Sample | Diff) -> str:
         case Excerpt():
             return _excerpt(block)
         case Sample():
-            panels = (f"[{title}]\n{text}" for title, text in [("명령", block.command), *block.panels])
-            return _fenced(map(printable, panels), "text")
+            panels = (line for panel in block.panels for line in (f"[{panel.title}]", *underlined(panel)))
+            return _fenced(map(printable, ["[명령]", block.command, *panels]), "text")
         case Diff():
             return _fenced(changed_lines(block.text), "diff" if can_be_copied(block.text) else "text")
 

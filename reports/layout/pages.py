@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from reference_impls.common.text import printable
-from reports.layout.blocks import APPENDIX, Link
+from reports.layout.blocks import APPENDIX, REPORT, Link
 from reports.layout.listing import changed_lines, highlighted, span_of
 from reports.layout.prose import to_html, to_plain
 from rules.finding import Table
@@ -35,9 +35,9 @@ def _address(link: Link, part: str) -> str:
     """Return a link's `href` in a page of the report, the appendix or both, or nothing if the page cannot reach it."""
     if link.content:
         return "data:text/x-diff;base64," + base64.b64encode(link.content.encode(errors="replace")).decode()
-    if link.path.startswith(f"{APPENDIX}#"):
-        anchor = in_url(link.path.partition("#")[2], errors="replace")
-        return f"{APPENDIX}#{anchor}" if part == "report" else f"#{anchor}"
+    name, _, anchor = link.path.partition("#")
+    if name in (REPORT, APPENDIX):
+        return f"{'' if part == 'both' else name}#{in_url(anchor, errors='replace')}"
     return "" if part == "both" else in_url(link.path, errors="replace")
 
 

@@ -17,7 +17,7 @@ from reports.layout.blocks import (
     Sample,
     Section,
 )
-from reports.layout.listing import changed_lines, span_of
+from reports.layout.listing import changed_lines, span_of, underlined
 from reports.layout.prose import sentences, to_plain
 from rules.finding import Excerpt, Table
 
@@ -57,8 +57,8 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[str]:
             case Excerpt():
                 yield _exhibit(printable(span_of(block)), _numbered(block))
             case Sample():
-                panels = [("명령", block.command), *block.panels]
-                yield from (_exhibit(f"{printable(title)}:", [text]) for title, text in panels)
+                yield _exhibit("명령:", [block.command])
+                yield from (_exhibit(f"{printable(panel.title)}:", underlined(panel)) for panel in block.panels)
             case Diff():
                 yield _exhibit("수정안:", changed_lines(block.text))
 

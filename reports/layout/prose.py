@@ -49,12 +49,6 @@ def unsaid(text: str, said: str) -> str:
     return " ".join(part for part in sentences(text) if not part.endswith(known))
 
 
-def predicate(noun: str) -> str:
-    """Return a noun phrase as the end of a sentence, without the full stop."""
-    ends_in_vowel = "가" <= noun[-1:] <= "힣" and (ord(noun[-1]) - ord("가")) % 28 == 0
-    return f"{noun}다" if ends_in_vowel else f"{noun}이다"
-
-
 def number(value: float) -> str:
     """Return a metric or a number of points, without needless digits."""
     return f"{value:,.4f}".rstrip("0").rstrip(".")

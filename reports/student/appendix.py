@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from reference_impls.common.text import quote
 from reports.grading.grade import was_set
-from reports.layout.blocks import Block, Bullets, Card, Grid, Paragraph, Picture, Section
+from reports.layout.blocks import REPORT, Block, Bullets, Card, Grid, Link, Paragraph, Picture, Section
 from reports.layout.prose import number, sentence
 from reports.pictures.figures import picture
 from reports.pictures.timeline import timeline
@@ -54,11 +54,12 @@ def appendix_sections(review: Review) -> Iterator[Section]:
     audit = review.audit
     how = (
         "보고서가 줄여 적은 것을 모두 싣는다. 실행마다 적은 명령은 프로그램과 입력을 한 폴더에 두고 친 것이다. "
+        "패치는 실린 순서대로 적용한다. "
         "줄 끝이 CRLF인 파일에 화면에서 복사한 패치를 적용할 때는 `git apply`에 `--ignore-whitespace` 옵션을 준다."
     )
     yield Section("부록", [Paragraph(how)], "contents")
     for assignment in audit.assignments:
-        if blocks := [*_measurements(assignment), *_evidence(review, assignment.id)]:
+        if blocks := [*_measurements(review, assignment), *_evidence(review, assignment.id)]:
             yield Section(named(assignment), blocks, f"measured-{assignment.id}")
     if shared := _evidence(review, None):
         yield Section("저장소 전체", shared, "measured")
@@ -67,12 +68,18 @@ def appendix_sections(review: Review) -> Iterator[Section]:
         yield from history_section(review)
     if rows := unchecked(audit):
         lead = Paragraph("아래 항목은 통과한 것도 틀린 것도 아니며, 감점하지 않았다.", tone="quiet")
-        yield Section("검사하지 못한 것", [lead, Table(("과제", "항목", "이유와 방법"), rows)], "skipped")
+        yield Section(
+            "검사하지 못한 것", [lead, Table(("과제", "항목", "이유와, 감사하는 쪽에서 할 일"), rows)], "skipped"
+        )
     yield _scope_section(audit)
 
 
 def _evidence(review: Review, assignment: str | None) -> list[Card]:
-    return [replace(card(review, i), anchor=i.evidence_anchor) for i in review.of(assignment)]
+    """Return the cards in the report's order, each with a link back to its own there."""
+    told = [issue for tier in review.tiers(assignment) for issue in tier]
+    back = {issue.lead.id: Link("보고서에서 보기", f"{REPORT}#{issue.lead.id}") for issue in told}
+    issues = [*told, *(issue for issue in review.of(assignment) if issue.lead.id not in back)]
+    return [replace(card(review, i), anchor=i.evidence_anchor, evidence=back.get(i.lead.id)) for i in issues]
 
 
 def history_section(review: Review) -> Iterator[Section]:
@@ -161,7 +168,7 @@ def _environment_row(assignment: AssignmentResult, environment: Environment) -> 
     )
 
 
-def _measurements(assignment: AssignmentResult) -> Iterator[Block]:
+def _measurements(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
     """Yield the tables and pictures of everything that was measured."""
     yield from (Paragraph(adaptation) for adaptation in assignment.adaptations)
     if cases := [case for case in assignment.cases if case.status != "not-checked"]:
@@ -172,7 +179,10 @@ def _measurements(assignment: AssignmentResult) -> Iterator[Block]:
         text = "과제 데이터가 없어 같은 형식으로 생성한 데이터를 썼다. 수치를 과제 데이터의 것과 견줄 수 없다."
         yield Paragraph(f"{generated} 케이스는 {text}", tone="quiet")
     if assignment.probes:
-        yield Table(("경계 입력", "결과"), tuple((probe.title, OUTCOMES[probe.outcome]) for probe in assignment.probes))
+        rows = tuple((probe.title, OUTCOMES[probe.outcome]) for probe in assignment.probes)
+        told = {one.case: one.finding or "" for one in assignment.observations if one.kind == "probe" and one.failed}
+        anchors = [review.anchors.get(told.get(probe.id, ""), "") for probe in assignment.probes]
+        yield Grid(Table(("경계 입력", "결과"), rows), anchors)
     known = {str(assessment.level): assessment for assessment in assignment.assessments}
     if levels := [(name, known[level]) for level, name in _LEVELS.items() if level in known]:
         yield Bullets([Paragraph(found.detail, f"{name}: {_HOLDS[found.holds]}.") for name, found in levels])
@@ -200,5 +210,12 @@ def _case_table(assignment: AssignmentResult, cases: Sequence[CaseResult]) -> Ta
     caption = assignment.metric_label
     if baselines:
         caption += f" ({'높을' if assignment.higher_is_better else '낮을'}수록 좋다)"
-    headers = ("케이스", "판정", "제출물", "참조 구현", *(f"베이스라인: {name}" for name in baselines), "CPU 시간")
+    headers = (
+        "케이스",
+        "판정",
+        "제출물",
+        "참조 구현" if baselines else "정답",
+        *(f"베이스라인: {name}" for name in baselines),
+        "CPU 시간",
+    )
     return Table(headers, rows, caption)

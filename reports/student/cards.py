@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from reports.layout.blocks import Block, Bullets, Card, Command, Diff, Link, Paragraph
-from reports.layout.patches import can_be_copied, patch_of, patch_path, prerequisites
+from reports.layout.patches import can_be_copied
 from reports.layout.prose import sentence
 from reports.pictures.figures import picture
 from reports.student.decisions import decisions_on
 from reports.student.issues import Issue, Review
 from reports.student.samples import whole_sample
-from reports.student.wording import BASES, badge_and_tone, fix_words, price_of, remedy_for
+from reports.student.series import patch_path
+from reports.student.wording import BASES, badge_and_tone, detail_of, fix_words, price_of, remedy_for
 from reports.student.words import commit_of, place_of
 from rules.diagnosis.counterexample import table_of
 from rules.finding import Finding, Table
@@ -24,7 +25,7 @@ def card(review: Review, issue: Issue) -> Card:
     tags = [tag for tag in (place_of(lead), BASES[lead.basis], price_of(review, issue)) if tag]
     if lead.severity == "strength":
         badge = "통과" if tone == "strength" else badge
-    blocks: list[Block] = list(decisions_on(review, issue.findings))
+    blocks: list[Block] = list(decisions_on(review, issue))
     for finding in issue.findings:
         blocks += _finding(review, issue, finding)
     if why := review.rule(lead).why:
@@ -46,23 +47,26 @@ def reason_of(finding: Finding) -> str:
 
 def patch_links(review: Review, finding: Finding) -> list[Link]:
     """Return a link to the finding's patch, if one is saved."""
-    path = patch_path(finding)
-    return [Link("패치 파일", path, patch_of(finding, review.audit.findings))] if path else []
+    diff = review.series.diffs.get(finding.id)
+    return [Link("패치 파일", patch_path(finding.id), diff)] if diff else []
 
 
 def patch_blocks(review: Review, finding: Finding) -> Iterator[Block]:
     """Yield what running a finding's patch showed, and the patch itself unless it is not to be applied."""
     if not finding.fix:
         return
-    label, text = fix_words(finding.fix)
-    patch = patch_of(finding, review.audit.findings)
-    is_shown = bool(patch) and finding.fix.status not in ("ineffective", "harmful")
-    if is_shown and (earlier := prerequisites(finding, review.audit.findings)):
-        text += f" 맞닿은 줄({', '.join(map(place_of, earlier))})의 수정도 함께 들어 있다."
-    if is_shown and not can_be_copied(patch):
+    series, (label, text) = review.series, fix_words(finding.fix)
+    patch = series.diffs.get(finding.id, "")
+    if finding.id in series.left_out:
+        text += " 다른 패치와 같은 곳을 고치므로 패치는 싣지 않는다."
+    elif finding.id in series.taken:
+        text += "" if patch else " 이 수정은 앞의 패치에 들어 있다."
+    elif finding.fix.status not in ("ineffective", "harmful") and (patch := series.alone(finding)):
+        text += " 패치 파일에는 넣지 않았으며, 제출한 그대로의 코드에 적용된다."
+    if patch and not can_be_copied(patch):
         text += " 파일에 그대로 보여 줄 수 없는 문자가 있어서, 화면의 내용을 복사해서는 적용할 수 없다."
     yield Paragraph(text, label, links=patch_links(review, finding))
-    if is_shown:
+    if patch:
         yield Diff(patch)
 
 
@@ -71,7 +75,7 @@ def _finding(review: Review, issue: Issue, finding: Finding) -> Iterator[Block]:
     if not is_lead:
         yield Paragraph(f"{sentence(finding.title)} {place_of(finding)}", _relation(review, issue, finding))
     if is_lead or finding.detail != issue.lead.detail:
-        yield from (Paragraph(part) for part in finding.detail.split("\n\n") if part.strip())
+        yield from (Paragraph(part) for part in detail_of(finding).split("\n\n") if part.strip())
     if finding.counterexample:
         yield whole_sample(finding.counterexample)
     if reason := reason_of(finding):
@@ -88,8 +92,9 @@ def _finding(review: Review, issue: Issue, finding: Finding) -> Iterator[Block]:
     if remedy and (is_lead or remedy != remedy_for(review, issue.lead)):
         yield Paragraph(remedy, "고치는 법")
     yield from patch_blocks(review, finding)
-    if path := patch_path(finding):
-        yield Command("패치 파일을 제출물의 최상위 폴더에 두고", f"git apply {path.removeprefix('patches/')}")
+    if finding.id in review.series.diffs:
+        name = patch_path(finding.id).removeprefix("patches/")
+        yield Command("앞의 패치들을 적용한 뒤, 패치 파일을 제출물의 최상위 폴더에 두고", f"git apply {name}")
     if finding.silenced:
         yield Paragraph("소스의 주석으로 훅에서는 꺼 둔 지적이다. 감사에서는 그대로 다룬다.", tone="quiet")
     yield from _runs(finding)

@@ -1,24 +1,25 @@
 """The TA's decisions, shown where they apply."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from reports.grading.lateness import moment_text
+from reports.grading.points import total
 from reports.layout.blocks import Paragraph
 from reports.layout.prose import sentence
 from reports.record.model import Audit, Decision
-from reports.student.issues import Review
+from reports.student.issues import Issue, Review
 from reports.student.words import points
-from rules.finding import SEVERITY_NAMES, Finding
+from rules.finding import SEVERITY_NAMES
 
 
-def decisions_on(review: Review, findings: Iterable[Finding]) -> Iterator[Paragraph]:
-    """Those that name one of these findings, and those whose own finding is gone but which cover one."""
-    ids = {id for finding in findings for id in (finding.id, *finding.observed)}
-    for decision in review.audit.decisions:
-        named = decision.override.finding
-        if named in ids or (named not in review.standing.findings and not ids.isdisjoint(decision.covers)):
-            yield notice(decision)
+def decisions_on(review: Review, issue: Issue) -> Iterator[Paragraph]:
+    """Yield the decisions about an issue. Lowering a cause leaves the price of the wrong result that it explains."""
+    yield from map(notice, review.decisions_on(issue))
+    kept = total([line for line in review.lines(issue) if line.kind in ("result", "share", "shortfall")])
+    if kept and any(finding.id in review.standing.lowered for finding in issue.findings):
+        text = f"심각도를 낮춘 것은 원인에 대한 지적이다. 결과가 맞지 않아 깎인 {points(kept)}은 그대로 남는다."
+        yield Paragraph(text, tone="notice")
 
 
 def decisions_about(audit: Audit, assignment: str | None) -> Iterator[Paragraph]:

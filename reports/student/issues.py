@@ -1,15 +1,18 @@
 """Findings gathered as a reader meets them: one issue for a cause with its consequences, or for a run of repeats."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from reports.grading.standing import standing
-from reports.record.model import Audit, Charge, RuleText, faults_of
+from reports.record.model import Audit, Charge, Decision, RuleText, faults_of
+from reports.student.series import Series
 from rules.finding import SEVERITIES, Finding
 
 _WEIGHTS = {"critical": 12, "major": 5, "minor": 1}
 _SERIOUS_REPEATS = 3  # fewer serious findings of one rule each keep their own headline
+_KEPT_FROM_STUDENTS = ("hidden-failure", "unseen-failure")
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ class Issue:
     def wrong(self) -> bool:
         return any(finding.scope == "result" for finding in self.findings)
 
+    @property
+    def is_hidden(self) -> bool:
+        """Whether it tells only of cases that the student cannot run."""
+        return all(finding.rule in _KEPT_FROM_STUDENTS for finding in self.findings)
+
 
 class Review:
     """An audit arranged for reading."""
@@ -57,6 +65,20 @@ class Review:
     def of(self, assignment: str | None) -> list[Issue]:
         """Return an assignment's issues, or with None the repository's, worst first."""
         return [issue for issue in self.issues if self._home(issue.lead) == assignment]
+
+    def tiers(self, assignment: str | None) -> tuple[list[Issue], list[Issue], list[Issue]]:
+        """Return the issues that are told in full, briefly and as notes. This is the order of every page."""
+        issues = [issue for issue in self.of(assignment) if issue.lead.severity != "strength"]
+        full = [issue for issue in issues if self._is_told_in_full(issue)]
+        lesser = [issue for issue in issues if issue not in full and self._is_told_briefly(issue)]
+        return full, lesser, [issue for issue in issues if issue not in full and issue not in lesser]
+
+    @cached_property
+    def series(self) -> Series:
+        """The patches of the findings that are neither in doubt nor dismissed."""
+        homes = [*(assignment.id for assignment in self.audit.assignments), None]
+        told = (f for home in homes for tier in self.tiers(home) for issue in tier for f in issue.findings)
+        return Series(list(self.standing.findings.values()), [finding for finding in told if not self._doubt(finding)])
 
     def faults(self, assignment: str | None = None) -> list[Issue]:
         """Return the issues that may be stated as facts, in one assignment or in all."""
@@ -81,10 +103,29 @@ class Review:
         """Return the points that the issue costs."""
         return round(sum(charge.points for charge in self.lines(issue)), 2)
 
+    def decisions_on(self, issue: Issue) -> Iterator[Decision]:
+        """Yield those that name one of its findings, and those whose own finding is gone but which cover one."""
+        ids = {id for finding in issue.findings for id in (finding.id, *finding.observed)}
+        for decision in self.audit.decisions:
+            named = decision.override.finding
+            if named in ids or (named not in self.standing.findings and not ids.isdisjoint(decision.covers)):
+                yield decision
+
     def origin(self, issue: Issue) -> Finding | None:
         """Return the same cause in the assignment where it first appeared, if that is another."""
         root = self.standing.findings[self._roots[issue.lead.id]]
         return root if self._home(root) != self._home(issue.lead) else None
+
+    def _is_told_in_full(self, issue: Issue) -> bool:
+        if not self.standing.certain(issue.lead):
+            return False
+        if issue.wrong or issue.lead.holds or (self.cost(issue) and any(f.counterexample for f in issue.findings)):
+            return True
+        return issue.lead.severity != "minor" and self.origin(issue) is None
+
+    def _is_told_briefly(self, issue: Issue) -> bool:
+        is_decided = any(self.decisions_on(issue))
+        return self.standing.certain(issue.lead) or is_decided or issue.lead.holds or bool(self.cost(issue))
 
     def _home(self, finding: Finding) -> str | None:
         return finding.assignment if finding.assignment in self._assignments else None
@@ -98,8 +139,19 @@ class Review:
         for finding in self.standing.findings.values():
             alone = finding.severity == "strength" or finding.id in self.standing.dismissed
             families[finding.id if alone else (self._home(finding), self._roots[finding.id])].append(finding)
+
+        def place(finding: Finding) -> tuple[int, ...]:
+            """A failure that the student cannot see heads a card only if it is alone or holds all of its weight."""
+            weight = SEVERITIES.index(finding.severity)
+            return (
+                self._doubt(finding),
+                weight,
+                finding.rule in _KEPT_FROM_STUDENTS,
+                self._roots[finding.id] != finding.id,
+            )
+
         for family in families.values():
-            family.sort(key=lambda f: (self._doubt(f), SEVERITIES.index(f.severity), self._roots[f.id] != f.id))
+            family.sort(key=place)
         return [Issue(family[0], tuple(family[1:])) for family in families.values()]
 
     def _grouped(self, issues: Sequence[Issue]) -> list[Issue]:
@@ -120,7 +172,14 @@ class Review:
     def _rank(self, issue: Issue) -> tuple[float, ...]:
         lead = issue.lead
         standing = (self._doubt(lead), not issue.wrong, SEVERITIES.index(lead.severity), lead.scope == "hygiene")
-        return *standing, -self.cost(issue), -len(issue.linked), lead.basis != "proven", lead.cell is not None
+        return (
+            *standing,
+            issue.is_hidden,
+            -self.cost(issue),
+            -len(issue.linked),
+            lead.basis != "proven",
+            lead.cell is not None,
+        )
 
 
 def as_told(review: Review) -> Review:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
 
 from reference_impls.common.text import quote
 from reports.grading.grade import was_set
@@ -11,18 +13,19 @@ from reports.record.model import AssignmentResult, Charge, ChargeKind
 from reports.student.decisions import account, notice
 from reports.student.issues import Issue, Review
 from reports.student.marks_words import marks_table, policies
-from reports.student.wording import cure_of, is_symptom, price_of
-from reports.student.words import HELD, grade_of, points
+from reports.student.results import UNREPORTED
+from reports.student.wording import cure_of, price_of
+from reports.student.words import HELD, grade_of, place_of, points
 from rules.finding import SEVERITY_NAMES, Table
 
-_KINDS: dict[ChargeKind, str] = {
+KINDS: dict[ChargeKind, str] = {
     "charged": "",
     "result": "필수 케이스의 결과",
     "slip": "검증한 수정안으로 맞게 되는 결과",
     "share": "결과 가운데 맞지 않은 몫",
     "shortfall": "제대로 구현한 방법에 못 미친 몫",
     "repair": "검증한 수정을 조교가 인정",
-    "level": "더 좋은 성능을 낼 여지",
+    "level": "만점 기준에 못 미친 성능",
     "no-algorithm": "알고리즘이 낸 결과로 볼 수 없음",
     "held": "조교가 정할 때까지 등급 보류",
     "capped": "감점 상한 적용",
@@ -70,17 +73,19 @@ def _deductions(review: Review, assignment: AssignmentResult) -> str:
     for name, each in costs.items():
         parts.append(f"{name} {len(each)}건 {_change(sum(each))}" if each[1:] else f"{name} {_change(each[0])}")
     own = [charge for charge in assignment.charges if not charge.finding]
-    parts += [f"{_KINDS[charge.kind]} {_change(charge.points)}" for charge in own if charge.kind != "share"]
-    if not parts:
-        return "감점이 없다." if assignment.score is not None else "조교가 정할 때까지 점수가 없다."
-    listed = ", ".join(parts) + ("." if assignment.score is not None else " (아직 반영하지 않았다).")
-    return " ".join([listed, *(sentence(charge.note) for charge in own if charge.note)])
+    parts += [f"{KINDS[c.kind]} {_change(c.points)}" for c in own if c.points and c.kind != "share"]
+    if assignment.score is None:
+        listed = f"{', '.join(parts)} (아직 반영하지 않았다)." if parts else "아직 점수가 없다."
+    else:
+        listed = f"{', '.join(parts)}." if parts else "감점이 없다."
+    return " ".join([listed, *(sentence(c.note) for c in own if c.note and c.kind not in UNREPORTED)])
 
 
 def _short_name(review: Review, issue: Issue) -> str:
     cure = cure_of(review, issue)
-    name = "원인을 찾은 결함" if cure.reason and cure.line else review.rule(issue.lead).name
-    return f"{name}({cure.line}행)" if cure.line and (cure.reason or is_symptom(cure)) else name
+    if cure.reason and cure.path:
+        return f"{place_of(replace(cure, path=PurePosixPath(cure.path).name))}의 결함"
+    return review.rule(issue.lead).name
 
 
 def _change(lost: float) -> str:
@@ -114,7 +119,7 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
     paid = [issue for issue in issues if review.cost(issue)]
     own = [charge for charge in assignment.charges if not charge.finding and charge.kind != "share"]
     rows = [(issue.title, _grounds(issue, review.lines(issue)), _change(review.cost(issue))) for issue in paid]
-    rows += [(_KINDS[charge.kind], charge.note, _change(charge.points)) for charge in own]
+    rows += [(KINDS[charge.kind], charge.note, _change(charge.points)) for charge in own]
     if rows:
         outcome = "등급을 보류해 아직 반영하지 않은 감점"
         if assignment.score is not None:
@@ -132,8 +137,8 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
 def _grounds(issue: Issue, lines: list[Charge]) -> str:
     paid = [charge for charge in lines if charge.points]
     if len(paid) > 1:
-        kinds = [f"{_KINDS[charge.kind] or '지적'} {_change(charge.points)}" for charge in paid]
+        kinds = [f"{KINDS[charge.kind] or '지적'} {_change(charge.points)}" for charge in paid]
     else:
-        kinds = list(dict.fromkeys(_KINDS[charge.kind] for charge in paid or lines))
+        kinds = list(dict.fromkeys(KINDS[charge.kind] for charge in paid or lines))
     listed = ", ".join(filter(None, [SEVERITY_NAMES[issue.lead.severity], *kinds]))
     return ". ".join([listed, *(charge.note for charge in lines if charge.note)])

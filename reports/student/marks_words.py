@@ -83,7 +83,7 @@ def marks_table(audit: Audit, assignment: AssignmentResult) -> Table | None:
         )
         if not has_levels:
             return cells
-        return (*cells, "–" if mark.level is None else f"{mark.level:.2f}")
+        return (*cells, "재지 않음" if mark.level is None else f"{mark.level:.2f}")
 
     headers = ("케이스", "데이터", "비중", "맞은 비율")
     return Table(

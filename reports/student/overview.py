@@ -1,4 +1,4 @@
-"""총평: what ran, the best thing, the worst thing, the recurring pattern and the table of verdicts."""
+"""총평: what to do first, what ran, the best thing, the recurring pattern and the table of verdicts."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from reports.grading.grade import is_wrong, was_set
 from reports.layout.blocks import Block, Grid, Paragraph, Section
 from reports.layout.prose import number, opening, sentence
-from reports.record.model import AssignmentResult, Audit
+from reports.record.model import AssignmentResult
 from reports.student.decisions import decisions_about
+from reports.student.first_screen import first_screen
 from reports.student.issues import Issue, Review
 from reports.student.patterns import patterns
 from reports.student.praise import is_distrusted, is_sound, praise
-from reports.student.results import has_section, headline_case
-from reports.student.wording import cure_of, is_symptom, lacks_cause, no_cause, verified_in
-from reports.student.words import STATUSES, grade_of, named, place_of
+from reports.student.results import has_section, headline_case, passed_cases
+from reports.student.wording import is_symptom
+from reports.student.words import STATUSES, grade_of, named
 from rules.finding import SEVERITY_NAMES, Table
 
 _RAN = ("ran", "ran-adapted")
@@ -22,9 +23,10 @@ _FATES = {
     "slow": "줄인 입력에서는 맞는 결과를 내지만 과제 데이터 전체는 제한 시간 안에 끝내지 못한다",
     "unfinished": "실행이 오래 걸려 필수 케이스의 결과를 아직 판정하지 못했다",
     "undecided": "키트의 답과 다른 답을 내서 여기서는 판정하지 않는다",
-    "weak": "끝까지 돌지만 성능이 제대로 구현한 방법의 수준에 못 미친다",
+    "weak": "성능이 제대로 구현한 방법의 수준에 못 미친다",
     "distrusted": "결과를 그대로 인정할 수 없다",
-    "wrong": "끝까지 돌지만 결과가 맞지 않는다",
+    "partly": "필수 케이스 가운데 일부만 통과했다",
+    "wrong": "결과가 맞지 않는다",
     "failed": "필수 케이스에서 결과를 내지 못했다",
     "timed-out": "제한 시간 안에 끝나지 않았다",
     "not-checked": "실행해 볼 수 없었다",
@@ -36,11 +38,11 @@ def overview(review: Review) -> Section:
     """Return the report's first section."""
     audit = review.audit
     blocks: list[Block] = [
+        *_notices(review),
+        *first_screen(review),
         Paragraph(f"{_what_ran(review)} {_tally(review)}"),
-        *_notices(audit),
         *decisions_about(audit, None),
         *_best(review),
-        *_worst(review),
     ]
     if found := patterns(review):
         blocks.append(Paragraph(found[0].summary, "반복되는 패턴", "patterns"))
@@ -62,6 +64,9 @@ def key_verdict(review: Review, assignment: AssignmentResult) -> str:
         worst += f" 큰 문제가 {len(serious) - 1}건 더 있다."
     if assignment.status not in (*_RAN, "failed") or fate in ("unfinished", "undecided"):
         return f"{opening(assignment.reason) or sentence(STATUSES[assignment.status])} {worst}".strip()
+    if fate == "partly":
+        right, judged = passed_cases(assignment)
+        return f"필수 케이스 {judged}개 중 {right}개를 통과했다. {worst}".strip()
     if fate in ("wrong", "failed", "distrusted") and worst:
         return worst
     result = _result(assignment) or sentence(_FATES[fate])
@@ -81,23 +86,21 @@ def _symptom(review: Review, issue: Issue) -> str:
 
 
 def _result(assignment: AssignmentResult) -> str:
-    """Return the headline case's result, with the strongest baseline unless the result is the reference's."""
+    """Return the headline case's result. One that can be better or worse stands beside the strongest baseline."""
     case, metric = headline_case(assignment), assignment.metric
     if not case or not case.summary:
         return ""
-    result = opening(case.summary).rstrip(".")
-    baselines = [scores[metric] for scores in case.baselines.values() if metric in scores]
-    if (
-        not baselines
-        or case.metrics[metric] == case.reference.get(metric)
-        or number(case.metrics[metric]) not in result
-    ):
-        return f"{result}."
-    return f"{result}(베이스라인 {number(max(baselines) if assignment.higher_is_better else min(baselines))})."
+    baselines = {name: scores[metric] for name, scores in case.baselines.items() if metric in scores}
+    if not baselines or metric not in case.reference:
+        return sentence(opening(case.summary))
+    best = (max if assignment.higher_is_better else min)(baselines, key=lambda name: baselines[name])
+    beside = f"참조 구현 {number(case.reference[metric])}, {best} {number(baselines[best])}"
+    return f"{opening(case.summary).rstrip('.')}({beside})."
 
 
 def _fate(review: Review, assignment: AssignmentResult) -> str:
-    if assignment.status not in _RAN:
+    has_result = any(case.required and case.status in _RAN for case in assignment.cases)
+    if assignment.status not in _RAN and not (assignment.status == "failed" and has_result):
         return assignment.status
     if any(case.quality == "undecided" for case in assignment.cases):
         return "undecided"
@@ -105,8 +108,9 @@ def _fate(review: Review, assignment: AssignmentResult) -> str:
         return "unfinished"
     if is_distrusted(review, assignment):
         return "distrusted"
-    if is_wrong(assignment):
-        return "wrong"
+    if is_wrong(assignment) or assignment.status == "failed":
+        right, judged = passed_cases(assignment)
+        return "partly" if 0 < right < judged else "wrong"
     if not is_sound(review, assignment):
         return "weak"
     return "slow" if any(case.required and case.status == "timed-out" for case in assignment.cases) else "right"
@@ -126,8 +130,6 @@ def _what_ran(review: Review) -> str:
         sentences = [f"과제 {len(assignments)}개를 모두 실행했고, 전부 {_FATES['right']}."]
     else:
         sentences = [f"{', '.join(names)} 과제는 {_FATES[fate]}." for fate, names in fates.items() if names]
-    if held := [assignment.id for assignment in assignments if assignment.score is None]:
-        sentences.append(f"{', '.join(held)} 과제의 등급은 조교가 정할 때까지 보류한다. 0점이라는 뜻이 아니다.")
     return " ".join(sentences)
 
 
@@ -149,8 +151,8 @@ def _tally(review: Review) -> str:
     return f"고칠 것은 {', '.join(parts)}이다."
 
 
-def _notices(audit: Audit) -> Iterator[Paragraph]:
-    submission = audit.submission
+def _notices(review: Review) -> Iterator[Paragraph]:
+    audit, submission = review.audit, review.audit.submission
     if audit.settings.self_check:
         yield Paragraph(audit.settings.self_check, tone="notice")
     if audit.settings.marks_only:
@@ -160,8 +162,9 @@ def _notices(audit: Audit) -> Iterator[Paragraph]:
         yield Paragraph(text, tone="notice")
     if submission.late_commits:
         yield Paragraph(f"마감 뒤의 커밋 {submission.late_commits}개는 감사하지 않았다.", tone="notice")
-    missed = (a.remedy for a in audit.assignments if a.status == "absent" and was_set(a) and a.remedy)
-    yield from (Paragraph(f"찾지 못한 과제가 있다. {remedy}", tone="notice") for remedy in dict.fromkeys(missed))
+    if held := ", ".join(a.id for a in audit.assignments if was_set(a) and a.score is None):
+        until = "여기서 정하지 않는다" if audit.settings.self_check else "조교가 정할 때까지 보류한다"
+        yield Paragraph(f"{held} 과제의 등급은 {until}. 0점이라는 뜻이 아니다.", tone="notice")
     yield from (Paragraph(f"{named(a)}: {a.hold}", tone="notice") for a in audit.assignments if a.hold)
 
 
@@ -176,26 +179,3 @@ def _best(review: Review) -> Iterator[Paragraph]:
         best = max(candidates, key=lambda assignment: assignment.score or 0)
         text = f"{named(best)} 과제다. {opening(next(praise(review, best)).text)}"
         yield Paragraph(text, "가장 잘한 것", f"assignment-{best.id}", "strength")
-
-
-def _worst(review: Review) -> Iterator[Paragraph]:
-    issue = next((issue for issue in review.faults() if issue.lead.severity != "minor"), None)
-    if issue is None:
-        return
-    lead, cure = issue.lead, cure_of(review, issue)
-    places = [f"{lead.assignment} 과제"] if lead.assignment else []
-    if cure.line:
-        places.append(place_of(cure))
-    where = "의 ".join(places)
-    parts = [f"{where}에 있다." if where else "", sentence(cure.title)]
-    effects = [f for f in (lead, *issue.linked) if f is not cure and f.basis == "proven" and review.standing.certain(f)]
-    if is_symptom(cure) or (cure.reason and sentence(cure.reason) != sentence(cure.title)):
-        parts.append(sentence(cure.reason) if cure.reason else "")  # a second symptom would add nothing
-    else:
-        parts += [sentence(finding.title) for finding in effects[:1]]
-    if lacks_cause(review, issue) and not lead.remedy:
-        parts.append(no_cause(review))
-    elif verified_in(issue):
-        parts.append("실행해서 확인한 패치가 있다.")
-    label = "가장 치명적인 것" if lead.severity == "critical" else "가장 큰 문제"
-    yield Paragraph(" ".join(filter(None, parts)), label, lead.id, lead.severity)

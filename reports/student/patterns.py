@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reports.layout.blocks import Bullets, Paragraph, Section
 from reports.layout.prose import opening, sentence
 from reports.student.issues import Issue, Review
-from reports.student.wording import cure_of, is_symptom, lacks_cause, remedy_of, verified_in
+from reports.student.wording import action_of, cure_of, is_symptom, problem_of, remedy_of, verified_in
 from reports.student.words import place_of, points
 from rules.rule import Theme
 
@@ -88,18 +88,36 @@ def _occasions(review: Review, pattern: Pattern) -> str:
     return f"{listed}에서 드러난다."
 
 
+def stake(review: Review, issue: Issue) -> float:
+    """Return what an issue takes from the total, up to a common factor."""
+    return sum(review.cost(issue) * a.weight for a in review.audit.assignments if a.id == issue.lead.assignment)
+
+
+def costliest(review: Review) -> Issue | None:
+    """Return the fault that cost most, of the marks that stand. A hidden failure gives way to a public one."""
+    faults = review.faults()
+    failing = {issue.lead.assignment for issue in faults if issue.wrong and not issue.is_hidden}
+    marked = {assignment.id for assignment in review.audit.assignments if assignment.score is not None}
+    faults = [issue for issue in faults if issue.lead.assignment in marked]
+    paid = [i for i in faults if review.cost(i) and not (i.is_hidden and i.lead.assignment in failing)]
+    return max(paid, key=lambda issue: stake(review, issue), default=None)
+
+
 def steps(review: Review) -> list[list[Issue]]:
-    """Return what to mend: wrong results first, and then by gain for effort. One remedy is one step."""
+    """Return what to mend: the costliest fault, wrong results, and serious faults by cost. One remedy is one step."""
     causes: dict[object, list[Issue]] = defaultdict(list)
-    for issue in review.faults():
+    first = costliest(review)
+    for issue in sorted(review.faults(), key=lambda issue: issue is not first):
         root = review.standing.lineage(issue.lead)[-1]
         kind = root.id if root.reason or is_symptom(root) else root.rule
         causes[kind, remedy_of(review, issue)].append(issue)
 
-    def urgency(issues: list[Issue]) -> tuple[bool, bool, float]:
+    def urgency(issues: list[Issue]) -> tuple[float, ...]:
         gain = sum(issue.weight * (0.5 if issue.lead.scope == "hygiene" else 1) for issue in issues)
-        first = issues[0]
-        return not first.wrong, first.lead.severity == "minor", -gain / (_minutes(review, issues) + _RECHECK_MINUTES)
+        issue, lost = issues[0], sum(stake(review, issue) for issue in issues)
+        is_slight = issue.lead.severity == "minor" or (bool(first) and not lost)
+        for_effort = gain / (_minutes(review, issues) + _RECHECK_MINUTES)
+        return issue is not first, not issue.wrong, is_slight, issue.is_hidden, -lost, -for_effort
 
     return sorted(causes.values(), key=urgency)[:_STEPS]
 
@@ -117,13 +135,7 @@ def _minutes(review: Review, issues: Sequence[Issue]) -> int:
 
 def _step(review: Review, issues: Sequence[Issue]) -> Paragraph:
     issue, cure = issues[0], cure_of(review, issues[0])
-    action = opening(remedy_of(review, issue))
-    if cure.reason and verified_in(issue):
-        action = f"{sentence(cure.title)} 검증한 패치를 적용하면 된다."
-    elif lacks_cause(review, issue) and not issue.lead.remedy:
-        action = f"{opening(sentence(issue.lead.title))} 이 실패를 재현해 원인부터 찾는다."
-    elif lacks_cause(review, issue) or not action:
-        action = f"{sentence(issue.lead.title)} {action}".strip()
+    action = f"{opening(problem_of(review, issue))} 할 일: {opening(action_of(review, issue))}"
     homes = ", ".join(sorted({other.lead.assignment for other in issues if other.lead.assignment}))
     label = f"{homes} {place_of(cure)}".strip() or "저장소"
     if len(issues) > 1:

@@ -6,7 +6,6 @@ from reference_impls.common.text import quote
 from reports.layout.blocks import APPENDIX, Document, Paragraph, Section, to_appendix
 from reports.layout.markdown import as_markdown, figure_files
 from reports.layout.pages import page
-from reports.layout.patches import patch_of, patch_path
 from reports.layout.plain import as_plain
 from reports.record.model import Audit, dump_audit
 from reports.student.appendix import TIERS, appendix_sections, audited, history_section, unchecked
@@ -22,16 +21,15 @@ from reports.student.words import HELD, points
 
 def render_files(audit: Audit) -> dict[str, bytes]:
     """Return contents by path within the audit's folder. The record comes last, so a saved one implies the rest."""
-    review = Review(audit)
+    review = as_told(Review(audit))
     document = compose(review)
-    patches = {path: patch_of(f, audit.findings).encode() for f in audit.findings if (path := patch_path(f))}
     return {
-        **patches,
+        **review.series.files(),
         **figure_files(document),
         APPENDIX: page("report.html", document=document, part="appendix").encode(),
         "report.md": as_markdown(document).encode(),
         "report.html": page("report.html", document=document, part="report").encode(),
-        "results.json": results_json(review, document),
+        "results.json": results_json(Review(audit), document),
         "audit.json": dump_audit(audit),
     }
 
@@ -92,7 +90,7 @@ def _closing_section(review: Review) -> Section:
     if count := len(unchecked(audit)):
         parts.append(f"검사하지 못한 것이 {count}가지 있으며, 그것은 통과로 치지도 감점하지도 않았다.")
     text = "지적마다의 번호와 입력, 다시 실행하는 명령, 측정값과 실행 환경은 부록에 있다."
-    if audit.assignments:
+    if audit.assignments and not audit.settings.self_check:
         text += " 감점에 이의가 있으면 그 지적의 번호와 이유를 조교에게 보낸다."
     blocks = [Paragraph(" ".join(parts)), Paragraph(text, links=[to_appendix("부록", "contents")])]
     return Section("근거", blocks, "grounds")

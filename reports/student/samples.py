@@ -1,41 +1,45 @@
-"""A counterexample as a reader sees it: the input, what should have come out, and what did."""
+"""A counterexample as a reader sees it: the input, what should have come out, and what did.
+
+Whatever is shortened, the first difference between the two outputs is shown and marked.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 from reference_impls.declared.comparison import STREAM
-from reports.layout.blocks import Sample
+from reference_impls.declared.excerpts import shared_start
+from reports.layout.blocks import Panel, Sample, SampleLine
 from rules.finding import Counterexample
 
-_INPUT_LINES, _OUTPUT_LINES, _WIDTH = 10, 4, 120
-_EXPECTED, _ACTUAL = "참조 구현의 출력", "제출물의 출력"
+_INPUT_LINES, _OUTPUT_LINES, _WIDTH = 14, 4, 100
+_EXPECTED, _ACTUAL = "기대한 출력", "실제 출력"
+_WORD = re.compile(r"[^\s,{}\[\]()'\"]+")
 
 Texts = Sequence[tuple[str, str]]
 
 
 def short_sample(example: Counterexample) -> Sample:
     """Return the inputs in a few lines, and of the outputs only the lines in which they differ."""
-    panels = [(_titled("입력", name), _shortened(_counted(text), _INPUT_LINES)) for name, text in example.inputs]
-    if example.error:
-        return Sample(example.command, [*panels, ("오류", _shortened([example.error], 1))])
+    panels = [_panel(_titled("입력", name), _counted(text), _INPUT_LINES) for name, text in example.inputs]
     expected, actual = _lines(example.expected), _lines(example.actual)
-    missing, surplus = _without(expected, actual), _without(actual, expected)
-    if (missing or surplus) and (missing, surplus) != (expected, actual):
-        outputs = [("참조 구현에만 있는 줄", missing), ("제출물에만 있는 줄", surplus)]
-        outputs = [(title, lines) for title, lines in outputs if lines]
+    if example.error:
+        panels += [_panel(_EXPECTED, expected)] if expected else []
+        panels.append(Panel("오류", [SampleLine(line) for line in example.error.splitlines()[:_OUTPUT_LINES]]))
+    elif not example.expected:  # a checker judges the output, and there is no one right answer
+        panels.append(_panel(_ACTUAL, actual, _INPUT_LINES))
     else:
-        outputs = [(_EXPECTED, expected), (_ACTUAL, actual)]
-    return Sample(example.command, [*panels, *((title, _shortened(lines, _OUTPUT_LINES)) for title, lines in outputs)])
+        panels += _compared(expected, actual)
+    return Sample(example.command, panels)
 
 
 def whole_sample(example: Counterexample) -> Sample:
     """Return every file as the record has it."""
     groups = (("입력", example.inputs), (_EXPECTED, example.expected), (_ACTUAL, example.actual))
-    panels = [(_titled(title, name), text.removesuffix("\n")) for title, files in groups for name, text in files]
-    if example.error:
-        panels.append(("오류", example.error))
-    return Sample(example.command, panels)
+    texts = [(_titled(title, name), text) for title, files in groups for name, text in files]
+    texts += [("오류", example.error)] if example.error else []
+    return Sample(example.command, [Panel(title, [*map(SampleLine, text.splitlines())]) for title, text in texts])
 
 
 def _titled(title: str, name: str) -> str:
@@ -43,36 +47,82 @@ def _titled(title: str, name: str) -> str:
 
 
 def _counted(text: str) -> list[str]:
-    """Return a text's lines. Where they are too many to show, equal ones are shown once with their count."""
+    """Return a text's lines. Where they are too many to show, a run of equal ones is shown once with its length."""
     lines = text.splitlines()
     if len(lines) <= _INPUT_LINES:
         return lines
-    return [line if count == 1 else f"{line}  (같은 줄 {count}개)" for line, count in Counter(lines).items()]
-
-
-def _shortened(lines: Sequence[str], most: int) -> str:
-    shown = [line if len(line) <= _WIDTH else f"{line[:_WIDTH]}…" for line in lines]
-    if len(shown) > most:
-        shown = [*shown[: most - 1], f"… 외 {len(shown) - most + 1:,}줄"]
-    return "\n".join(shown) or "(비어 있음)"
+    runs = ((line, len(list(run))) for line, run in groupby(lines))
+    return [line if count == 1 else f"{line}  (같은 줄 {count}개)" for line, count in runs]
 
 
 def _lines(files: Texts) -> list[str]:
-    """Return the lines of all outputs. A short list of single words becomes one line, which is shown whole."""
+    """Return the lines of all outputs. A file that is a list of single words becomes one line."""
     lines = []
     for name, text in files:
-        own = [line for line in text.splitlines() if line.strip()]
-        is_list = len(text.split()) == len(own)
-        if is_list and name != STREAM and (len(files) > 1 or len(text) <= _WIDTH):
-            lines.append(f"{name}: {' '.join(text.split())}")
+        own = text.rstrip("\n").splitlines()
+        if name != STREAM and text.split() == own and (len(files) > 1 or len(text) <= _WIDTH):
+            lines.append(f"{name}: {' '.join(own)}")
         else:
             lines += own
     return lines
 
 
+def _compared(expected: Sequence[str], actual: Sequence[str]) -> list[Panel]:
+    """Show the lines that only one output has. Where that shows nothing, they differ in order or in spelling."""
+    missing, surplus = _without(expected, actual), _without(actual, expected)
+    if (missing or surplus) and (missing, surplus) != (expected, actual):
+        sides = ((f"{_EXPECTED}에만 있는 줄", missing, surplus), (f"{_ACTUAL}에만 있는 줄", surplus, missing))
+        return [_panel(title, ours, others=theirs) for title, ours, theirs in sides if ours]
+    same = shared_start(expected, actual)
+    skipped = 0 if same < _OUTPUT_LINES - 1 or expected == actual else same - 1
+    start, expected, actual = f" ({skipped + 1:,}행부터)" if skipped else "", expected[skipped:], actual[skipped:]
+    by_place = not missing and not surplus
+    return [
+        _panel(f"{_EXPECTED}{start}", expected, others=actual, by_place=by_place),
+        _panel(f"{_ACTUAL}{start}", actual, others=expected, by_place=by_place),
+    ]
+
+
+def _panel(
+    title: str, lines: Sequence[str], most: int = _OUTPUT_LINES, others: Sequence[str] = (), by_place: bool = False
+) -> Panel:
+    """Mark each line against the one of `others` that is in its place, or else that begins most like it."""
+    shown = []
+    for at, line in enumerate(lines if len(lines) <= most else lines[: most - 1]):
+        partners = others[at : at + 1] if by_place else others
+        partner = max(partners, key=lambda other: shared_start(line, other), default=None)
+        shown.append(_window(line, [], 0) if partner is None else _marked(line, partner))
+    if len(lines) > most:
+        shown.append(SampleLine(f"… 외 {len(lines) - len(shown):,}줄"))
+    return Panel(title, shown or [SampleLine("(비어 있음)")])
+
+
+def _marked(line: str, other: str) -> SampleLine:
+    """Mark the words that the other line lacks. If both have the same words, mark where the two lines part."""
+    start, ours, theirs = shared_start(line, other), _words(line), _words(other)
+    spare, marks = theirs.copy(), []
+    for word in _WORD.finditer(line):
+        spare[_plain(word[0])] -= 1
+        marks += [word.span()] if spare[_plain(word[0])] < 0 else []
+    if ours == theirs and line != other:
+        end = len(line) - shared_start(line[start:][::-1], other[start:][::-1])
+        marks = [(start, end)] if end > start else []
+    # Where one line only lacks something, both are cut at the place where they part.
+    return _window(line, marks, marks[0][0] if marks and marks[0][0] > start + _WIDTH // 4 else start)
+
+
+def _window(line: str, marks: Sequence[tuple[int, int]], focus: int) -> SampleLine:
+    """Cut a long line on both sides of its focus."""
+    start = max(focus - _WIDTH // 2, 0) if len(line) > _WIDTH else 0
+    end, head = start + _WIDTH, "…" if start else ""
+    kept = [(first - start + len(head), min(last, end) - start + len(head)) for first, last in marks]
+    kept = [(max(first, len(head)), last) for first, last in kept if last > max(first, len(head))]
+    return SampleLine(f"{head}{line[start:end]}{'…' if line[end:] else ''}", kept)
+
+
 def _without(lines: Sequence[str], others: Sequence[str]) -> list[str]:
     unmatched, kept = Counter(map(_content, others)), []
-    for line in lines:
+    for line in filter(str.strip, lines):
         unmatched[_content(line)] -= 1
         if unmatched[_content(line)] < 0:
             kept.append(line)
@@ -80,6 +130,14 @@ def _without(lines: Sequence[str], others: Sequence[str]) -> list[str]:
 
 
 def _content(line: str) -> tuple[tuple[str, ...], ...]:
-    """Return what a line says, whatever its spacing, its trailing zeros and the order within a field."""
-    fields = (re.findall(r"[^\s,{}\[\]()'\"]+", field) for field in line.strip().split("\t"))
-    return tuple(tuple(sorted(re.sub(r"(?<=\d)\.0*$|(\.\d*[1-9])0+$", r"\1", w) for w in words)) for words in fields)
+    """Return what a line says, whatever its spacing and the order within a field."""
+    return tuple(tuple(sorted(_words(field).elements())) for field in line.strip().split("\t"))
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(map(_plain, _WORD.findall(text)))
+
+
+def _plain(word: str) -> str:
+    """Return a word without the trailing zeros of a decimal."""
+    return re.sub(r"(?<=\d)\.0*$|(\.\d*[1-9])0+$", r"\1", word)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reports.layout.blocks import Block, Bullets, Card, Fold, Paragraph, Section, to_appendix
-from reports.layout.patches import patch_of, patch_path
 from reports.layout.prose import opening, sentence, unsaid
 from reports.pictures.figures import picture
 from reports.student.cards import patch_blocks, patch_links, reason_of, tables_of
@@ -13,51 +12,45 @@ from reports.student.issues import Issue, Review
 from reports.student.samples import short_sample
 from reports.student.wording import (
     BASES,
+    action_of,
     badge_and_tone,
     commit_in,
     cure_of,
+    detail_of,
     fix_words,
     is_symptom,
     lacks_cause,
     no_cause,
+    other_causes,
     price_of,
     remedy_for,
     remedy_of,
     verified_in,
 )
 from reports.student.words import commit_of, place_of
-from rules.finding import Excerpt, Finding, Table
+from rules.finding import Counterexample, Excerpt, Finding, Table
 
 _TABLE_ROWS, _DIFF_LINES, _LISTED, _SHORT_SENTENCE = 6, 24, 4, 120
 
 
-def stories(review: Review, assignment: str | None) -> Iterator[Block]:
-    """Yield an assignment's issues, or with None the repository's, worst first. What costs nothing is folded."""
-    issues = [issue for issue in review.of(assignment) if issue.lead.severity != "strength"]
-    full = [issue for issue in issues if _is_told_in_full(review, issue)]
-    lesser = [issue for issue in issues if issue not in full and _is_told_briefly(review, issue)]
+def stories(review: Review, assignment: str | None, further: Sequence[Card] = ()) -> Iterator[Block]:
+    """Yield an assignment's issues, or with None the repository's, worst first. What costs nothing is folded.
+
+    `further` are brief cards for points that no finding accounts for.
+    """
+    full, lesser, notes = review.tiers(assignment)
     yield from (_full(review, issue) for issue in full)
-    if lesser:
-        yield Section("그 밖에 고칠 것" if full else "고칠 것", [_brief(review, issue) for issue in lesser])
-    if notes := [_note(review, issue) for issue in issues if issue not in full and issue not in lesser]:
-        yield Fold(f"참고 {len(notes)}건(감점 없음)" if review.audit.assignments else f"참고 {len(notes)}건", notes)
-
-
-def _is_told_in_full(review: Review, issue: Issue) -> bool:
-    if not review.standing.certain(issue.lead):
-        return False
-    return issue.wrong or issue.lead.holds or (issue.lead.severity != "minor" and review.origin(issue) is None)
-
-
-def _is_told_briefly(review: Review, issue: Issue) -> bool:
-    is_decided = any(decisions_on(review, issue.findings))
-    return review.standing.certain(issue.lead) or is_decided or issue.lead.holds or bool(review.cost(issue))
+    if brief := [*(_brief(review, issue) for issue in lesser), *further]:
+        yield Section("그 밖에 고칠 것" if full else "고칠 것", brief)
+    if notes:
+        summary = f"참고 {len(notes)}건(감점 없음)" if review.audit.assignments else f"참고 {len(notes)}건"
+        yield Fold(summary, [_note(review, issue) for issue in notes])
 
 
 def _card(review: Review, issue: Issue, tags: Sequence[str], blocks: Sequence[Block], brief: bool = True) -> Card:
     badge, tone = badge_and_tone(review, issue)
     evidence = to_appendix("근거", issue.evidence_anchor)
-    told = [*blocks, *decisions_on(review, issue.findings)]
+    told = [*blocks, *decisions_on(review, issue)]
     title = sentence(issue.lead.title) if brief else issue.lead.title.rstrip(".")
     return Card(issue.lead.id, tone, badge, title, [tag for tag in tags if tag], told, brief=brief, evidence=evidence)
 
@@ -70,30 +63,40 @@ def _full(review: Review, issue: Issue) -> Card:
 def _story(review: Review, issue: Issue) -> Iterator[Block]:
     """Yield what happens, the input that shows it, the reason, the line, what else it explains, and last the fix."""
     lead, cure = issue.lead, cure_of(review, issue)
-    example = next((f.counterexample for f in (lead, *issue.linked) if f.counterexample), None)
+    examples = [(f, f.counterexample) for f in (cure, lead, *issue.linked) if f.counterexample]
+    shown = min(examples, key=lambda pair: bool(pair[1].source), default=None)  # a reduced input comes first
     patched = [finding for finding in issue.findings if _has_short_patch(review, finding)]
-    said = _said_in_the_opening(review, issue)
-    yield from (Paragraph(text) for part in lead.detail.split("\n\n") if (text := unsaid(part, said)))
-    if example:
-        yield short_sample(example)
+    said, is_mended = _said_in_the_opening(review, issue), bool(cure.reason) and cure.id in review.series.taken
+    yield from (Paragraph(text) for part in detail_of(lead).split("\n\n") if (text := unsaid(part, said)))
+    if shown:
+        yield from _example(lead, *shown)
     else:
         yield from map(_first_rows, tables_of(lead)[:1])
     yield from filter(None, map(picture, lead.figures[:1]))
     if cure is not lead and cure in review.standing.lineage(lead):
-        yield Paragraph(f"{_located(cure, lead)} {reason_of(cure) or opening(cure.detail, 2)}", "원인")
+        yield Paragraph(f"{_located(cure, lead)} {reason_of(cure) or opening(detail_of(cure), 2)}", "원인")
     elif reason := reason_of(lead):
         yield Paragraph(reason, "원인")
-    # A diagnosed line is in its patch.
-    if not (cure.reason and cure in patched):
+    if not (is_mended and cure in patched):  # a diagnosed line is in its patch
         yield from map(_around_marks, (cure.excerpts or lead.excerpts)[:1])
-    yield from _companions(review, issue, measured=example is None and not is_symptom(lead))
+    yield from _companions(review, issue, measured=shown is None and not is_symptom(lead))
     if background := _background(review, issue):
         yield Paragraph(background)
-    if not (cure.reason and cure in patched):
+    if not is_mended:
         yield from _advice(review, issue)
     if repeats := _repeats(review, issue):
         yield Paragraph(repeats)
     yield from _fixes(review, issue, patched)
+
+
+def _example(lead: Finding, shown: Finding, example: Counterexample) -> Iterator[Block]:
+    """Yield a run. Unless the card's words are about that very run, say which one it is and what is wrong in it."""
+    if shown is not lead or lead.observed:
+        seen = " ".join(text for text in example.observed[:2] if text not in lead.detail)
+        yield Paragraph(
+            f"아래는 {example.source or '이런 실패가 나는 작은 입력'}에서 실행한 결과다. {seen}", tone="quiet"
+        )
+    yield short_sample(example)
 
 
 def _said_in_the_opening(review: Review, issue: Issue) -> str:
@@ -121,23 +124,20 @@ def _companions(review: Review, issue: Issue, measured: bool) -> Iterator[Block]
 def _advice(review: Review, issue: Issue) -> Iterator[Paragraph]:
     """Yield how to mend an issue. Advice for a failure whose cause was not found says so."""
     remedy = remedy_of(review, issue)
-    if not lacks_cause(review, issue):
-        if remedy:
-            yield Paragraph(remedy, "고치는 법")
-    elif issue.lead.remedy:
-        yield Paragraph(f"{remedy} 이런 증상의 흔한 처방이며, 이 코드에 적용해 확인하지는 못했다.", "해 볼 것")
-    else:
-        yield Paragraph(remedy if no_cause(review) in issue.lead.detail else f"{no_cause(review)} {remedy}", "해 볼 것")
+    if lacks_cause(review, issue):
+        yield Paragraph(f"{no_cause(review, issue)} {remedy}", "해 볼 것")
+    elif remedy:
+        yield Paragraph(remedy, "고치는 법")
 
 
 def _fixes(review: Review, issue: Issue, patched: Sequence[Finding]) -> Iterator[Block]:
     """Yield every different patch that was run. A long one is only linked."""
     tried = {f.fix.diff or f.id: (f, f.fix) for f in reversed(issue.findings) if f.fix and f.fix.status != "not-run"}
     said = set()
-    for finding, fix in reversed(tried.values()):
+    for finding, fix in sorted(tried.values(), key=lambda pair: issue.findings.index(pair[0])):
         label, text = fix_words(fix)
         words, *diff = patch_blocks(review, finding)
-        if text in said and finding.line:
+        if text in said and finding.line and finding.id in review.series.diffs:
             words = Paragraph(f"{place_of(finding)} 줄도 함께 고친다.", label, links=patch_links(review, finding))
         said.add(text)
         yield words
@@ -146,7 +146,7 @@ def _fixes(review: Review, issue: Issue, patched: Sequence[Finding]) -> Iterator
 
 
 def _has_short_patch(review: Review, finding: Finding) -> bool:
-    return bool(patch_path(finding)) and patch_of(finding, review.audit.findings).count("\n") <= _DIFF_LINES
+    return 0 < review.series.diffs.get(finding.id, "").count("\n") <= _DIFF_LINES
 
 
 def _background(review: Review, issue: Issue) -> str:
@@ -155,6 +155,9 @@ def _background(review: Review, issue: Issue) -> str:
     is_first = lead is next(other.lead for other in review.issues if other.lead.rule == lead.rule)
     if is_first and not lead.reason and not is_symptom(lead):
         parts.append(opening(review.rule(lead).why, 2))
+    if issue.wrong and cure_of(review, issue).reason and (others := other_causes(review, issue)):
+        places = ", ".join(dict.fromkeys(map(place_of, others)))
+        parts.append(f"이 감점은 틀린 결과 전체의 몫이고, 이 프로그램에서 찾은 원인은 더 있다({places}).")
     first_commits = {assignment.commits[0] for assignment in review.audit.assignments if assignment.commits}
     if (commit := commit_in(issue)) and commit not in first_commits and review.audit.submission.commit_count != 1:
         parts.append(f"{commit_of(review.audit, commit)} 커밋에서 들어왔다.")
@@ -163,49 +166,53 @@ def _background(review: Review, issue: Issue) -> str:
 
 def _brief(review: Review, issue: Issue) -> Card:
     lead, fixed = issue.lead, verified_in(issue)
-    parts, links = [], []
+    parts = []
     if origin := review.origin(issue):
         parts.append(f"{origin.assignment or '저장소'}의 지적({place_of(origin)})과 원인이 같다.")
     elif lead.id not in review.standing.dismissed:
         parts += _what_happens(review, issue)
-        if not lacks_cause(review, issue) or lead.remedy:
-            parts.append(opening(remedy_of(review, issue), 2))
-        elif no_cause(review) not in " ".join(parts):
-            parts.append(no_cause(review))
+        if lacks_cause(review, issue) and not lead.remedy:
+            parts.append(no_cause(review, issue))
+        elif lead.reason and lead.id in review.series.taken:
+            parts.append(f"고치는 법: {action_of(review, issue)}")
+        elif remedy := opening(remedy_of(review, issue), 2):
+            parts.append(f"고치는 법: {remedy}")
         if fixed and fixed.fix and not fixed.reason:
             parts.append(f"고쳐서 확인했다. {sentence(fixed.fix.effect)}".strip())
         elif lead.fix and lead.fix.status in ("harmful", "ineffective"):
             parts.append(opening(fix_words(lead.fix)[1]))
-        links = [link for finding in issue.findings for link in patch_links(review, finding)]
+    links = [link for finding in issue.findings for link in patch_links(review, finding)]
     parts.append(_repeats(review, issue))
     text = " ".join(part for part in parts if part)
-    said = [Paragraph(text, links=links)] if text else []
+    said = [Paragraph(text, links=links)] if text or links else []
     return _card(review, issue, [place_of(lead), price_of(review, issue)], said)
 
 
 def _what_happens(review: Review, issue: Issue) -> list[str]:
     """Return the sentences that a brief entry has room for: a measured symptom if there is one, else the detail."""
-    lead = issue.lead
+    lead, detail = issue.lead, detail_of(issue.lead)
     symptoms = [finding for finding in issue.linked if review.standing.certain(finding) and finding.basis == "proven"]
     if symptoms and lead.reason:
         titles = [sentence(finding.title) for finding in symptoms[:2] if finding.title != lead.title]
         return list(dict.fromkeys([*titles, reason_of(lead)]))
     if symptoms and not is_symptom(lead):
-        return [opening(lead.detail), sentence(symptoms[0].title), opening(symptoms[0].detail, 2)]
+        return [opening(detail), sentence(symptoms[0].title), opening(detail_of(symptoms[0]), 2)]
     if reason := reason_of(lead):
-        return [opening(lead.detail), reason]
+        return [opening(detail), reason]
     if lead.scope == "hygiene" and lead.basis != "proven":
-        detail = opening(lead.detail)
+        detail = opening(detail)
         return [detail] if len(detail) <= _SHORT_SENTENCE and not detail.startswith(place_of(lead) or " ") else []
     if lead.rule == "output-format" and lead.tables and lead.tables[0].rows and lead.tables[0].rows[0][-1]:
-        return [f"예: {lead.tables[0].rows[0][-1]}.", opening(lead.detail)]
-    return [opening(lead.detail, 3 if is_symptom(lead) else 2)]
+        return [f"예: {lead.tables[0].rows[0][-1]}.", opening(detail)]
+    return [opening(detail, 3 if is_symptom(lead) else 2)]
 
 
 def _note(review: Review, issue: Issue) -> Card:
     """Return a title with its place, and with what a run showed if there was one."""
     lead = issue.lead
-    measured = [Paragraph(opening(lead.detail, 2))] if lead.basis == "proven" and lead.detail else []
+    text = opening(detail_of(lead), 2) if lead.basis == "proven" else ""
+    links = [link for finding in issue.findings for link in patch_links(review, finding)]
+    measured = [Paragraph(text, links=links)] if text or links else []
     is_dismissed = lead.id in review.standing.dismissed
     card = _card(review, issue, [place_of(lead)], [] if is_dismissed else measured)
     return replace(card, title=sentence(issue.title))
@@ -243,7 +250,7 @@ def _is_a_claim(review: Review, finding: Finding) -> bool:
 
 def _with_measurement(finding: Finding, lead: Finding, measured: bool) -> str:
     if measured and finding.basis == "proven" and finding.detail != lead.detail:
-        return f"{_located(finding, lead)} {opening(finding.detail, 2)}".strip()
+        return f"{_located(finding, lead)} {opening(detail_of(finding), 2)}".strip()
     return _located(finding, lead)
 
 

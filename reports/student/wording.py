@@ -1,19 +1,20 @@
 """What the report's cards and the appendix's both say of an issue: its badge, price, remedy and patch."""
 
-from reports.layout.prose import sentence
+from reports.layout.prose import opening, sentence, unsaid
 from reports.student.issues import Issue, Review
-from reports.student.words import points
+from reports.student.words import place_of, points
 from rules.finding import SEVERITY_NAMES, Finding, Fix
 
 BASES = {"proven": "실행으로 확인", "read": "파일에서 확인", "suspected": "의심 단계"}
 _FIXES = {
     "verified": ("검증한 수정", "적용하고 다시 실행해 확인했다."),
-    "partial": ("일부만 고치는 수정", "이 증상은 사라지지만 다른 결함이 남는다."),
+    "partial": ("일부만 고치는 수정", "이것만으로는 프로그램이 다 고쳐지지 않는다."),
     "harmful": ("권하지 않는 수정", "가장 간단한 수정은 적용해 보니 프로그램을 망가뜨렸다."),
     "no-effect": ("수정안", "적용해 실행했지만 결과에서 잴 수 있는 차이는 없었다."),
     "ineffective": ("권하지 않는 수정", "가장 간단한 수정은 적용해 보니 결과가 나아지지 않았다."),
     "not-run": ("수정안", "실행해서 확인하지는 않았다."),
 }
+_NOT_FOUND = "원인은 찾지 못했다."
 # These rules report that the program fails, and not why.
 _SYMPTOMS = {
     "wrong-result",
@@ -58,6 +59,8 @@ def price_of(review: Review, issue: Issue) -> str:
         return "조교가 확인하기 전에는 감점 없음"
     if kind in ("capped", "extra-capped"):
         return "상한에 닿아 추가 감점 없음"
+    if issue.lead.reason and any(map(review.cost, review.of(issue.lead.assignment))):
+        return "따로 감점하지 않음"  # the failure that it shares with another cause may be charged there
     return "" if issue.lead.severity in ("note", "strength") else "감점 없음"
 
 
@@ -66,22 +69,63 @@ def is_symptom(finding: Finding) -> bool:
     return finding.rule in _SYMPTOMS and not finding.reason
 
 
+def detail_of(finding: Finding) -> str:
+    """Return a finding's detail. Only its whole issue can tell whether a cause was found, so that is left out."""
+    return "\n\n".join(unsaid(part, _NOT_FOUND) for part in finding.detail.split("\n\n"))
+
+
 def lacks_cause(review: Review, issue: Issue) -> bool:
     """Say whether an issue is a failure whose cause no experiment showed."""
     certain = filter(review.standing.certain, (issue.lead, *issue.linked))
-    return is_symptom(issue.lead) and all(map(is_symptom, certain)) and not verified_in(issue)
+    return is_symptom(issue.lead) and all(map(_names_no_cause, certain)) and not verified_in(issue)
 
 
-def no_cause(review: Review) -> str:
-    """Return the sentence on a failure without a cause, which must not claim a search that was never made."""
-    return "원인은 아직 찾아보지 않았다." if review.audit.settings.marks_only else "원인은 찾지 못했다."
+def _names_no_cause(finding: Finding) -> bool:
+    return is_symptom(finding) or finding.rule == "regression"  # which only tells when a failure began
+
+
+def other_causes(review: Review, issue: Issue) -> list[Finding]:
+    """Return the diagnosed causes on the other cards of an issue's assignment that lie in what was asked for."""
+    others = (other for other in review.faults(issue.lead.assignment) if other is not issue)
+    return [cure for other in others if (cure := cure_of(review, other)).reason and cure.scope != "extra"]
+
+
+def no_cause(review: Review, issue: Issue) -> str:
+    """Say that a failure has no known cause, without claiming a search that was never made or denying another's."""
+    if review.audit.settings.marks_only:
+        return "원인은 아직 찾아보지 않았다."
+    if issue.lead.scope != "extra" and (causes := other_causes(review, issue)):
+        return (
+            f"이 실패가 다른 지적({place_of(causes[0])})과 원인이 같은지는 가리지 못했다. 그쪽을 먼저 고치고 다시 본다."
+        )
+    return _NOT_FOUND
 
 
 def cure_of(review: Review, issue: Issue) -> Finding:
     """Return the first cause that is certain and has a remedy, since mending it mends the rest."""
     family = (finding for finding in (issue.lead, *issue.linked) if finding.remedy or review.rule(finding).remedy)
-    certain = filter(review.standing.certain, family)
-    return min(certain, key=lambda f: (is_symptom(f), len(review.standing.lineage(f))), default=issue.lead)
+    certain = [finding for finding in family if review.standing.certain(finding)]
+    causes = [finding for finding in certain if not _names_no_cause(finding)]
+    return min(causes, key=lambda finding: len(review.standing.lineage(finding)), default=issue.lead)
+
+
+def problem_of(review: Review, issue: Issue) -> str:
+    """Say what is wrong: the cause if one is known, and else how it shows."""
+    cure = cure_of(review, issue)
+    return sentence(cure.reason or cure.title)
+
+
+def action_of(review: Review, issue: Issue) -> str:
+    """Return the first thing to do about an issue."""
+    cure = cure_of(review, issue)
+    if cure.holds:
+        return "조교가 확인할 때까지 기다린다. 사정이 있으면 조교에게 알린다."
+    if cure.reason and cure.id in review.series.taken:
+        return "지적에 실린 패치를 적용하고 다시 실행한다."
+    if lacks_cause(review, issue) and not cure.remedy and (example := cure.counterexample):
+        what = "오류가 난 줄의 값이 어디서 왔는지" if example.error else "결과가 처음 어긋나는 곳을"
+        return f"지적에 실린 입력으로 실패를 재현하고, {what} 찾는다."
+    return opening(remedy_of(review, issue), 2) or "지적에 적힌 곳을 살펴본다."
 
 
 def remedy_for(review: Review, finding: Finding) -> str:

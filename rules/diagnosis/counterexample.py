@@ -7,6 +7,7 @@ from reference_impls.common.composite import Presentable
 from reference_impls.common.task import Files
 from reference_impls.common.text import printable, quote
 from reference_impls.declared.comparison import STREAM
+from reference_impls.declared.excerpts import shared_start
 from rules.finding import Counterexample, Table
 from rules.lab import LIMITS_EXCEEDED
 from rules.subject import Subject, Trial
@@ -18,7 +19,7 @@ _NO_MESSAGE = "오류 메시지 없이 비정상 종료한다"
 _ENDINGS = {"timed-out": "제한 시간 안에 끝나지 않는다", **LIMITS_EXCEEDED}
 
 
-def counterexample_of(subject: Subject, trial: Trial) -> Counterexample | None:
+def counterexample_of(subject: Subject, trial: Trial, source: str = "") -> Counterexample | None:
     """Return None for an input that is too large to read."""
     case, run, task = trial.case, trial.run, subject.task
     if case.size > _LARGEST_INPUT and not isinstance(task, Presentable):
@@ -35,10 +36,11 @@ def counterexample_of(subject: Subject, trial: Trial) -> Counterexample | None:
     return Counterexample(
         command=run.command,
         inputs=_texts(texts[0], _LARGEST_INPUT),
-        expected=_texts(texts[1]),
-        actual=_texts(texts[2]),
+        expected=_texts(_from_difference(texts[1], texts[2])),
+        actual=_texts(_from_difference(texts[2], texts[1])),
         error="" if run.ok else printable(error or f"{_ENDINGS.get(run.ending, _NO_MESSAGE)}."),
         observed=tuple(dict.fromkeys(observed)),
+        source=source,
     )
 
 
@@ -70,6 +72,15 @@ def _rows(heading: str, lines: list[str]) -> list[tuple[str, str]]:
     if len(cells) > _SHOWN_LINES:
         cells = [*cells[: _SHOWN_LINES - 1], f"… 모두 {len(lines):,}줄"]
     return [("" if index else heading, cell) for index, cell in enumerate(cells or ["비어 있음"])]
+
+
+def _from_difference(ours: Files, theirs: Files) -> Files:
+    """Drop most of a long start that two outputs share, so that what is kept of them holds their first difference."""
+    shared = {name: shared_start(data, theirs.get(name, b"")) for name, data in ours.items()}
+    starts = {
+        name: size - _KEPT_CHARACTERS // 4 if size > _KEPT_CHARACTERS // 2 else 0 for name, size in shared.items()
+    }
+    return {name: "…".encode() + data[starts[name] :] if starts[name] else data for name, data in ours.items()}
 
 
 def _texts(files: Files, limit: int = _KEPT_CHARACTERS) -> tuple[tuple[str, str], ...]:

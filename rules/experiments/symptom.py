@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from reference_impls.common.task import Files
+from reference_impls.common.task import Case, Files
 from reference_impls.common.text import quote
 from rules.finding import Finding
 from rules.lab import Run
@@ -44,7 +44,7 @@ class Symptom:
         """Names the input and the options in Korean."""
         experiment = self.runs[:2][-1].experiment
         options = f", {quote(' '.join(experiment.options))} 옵션" if experiment.options else ""
-        return f"{quote(experiment.case.id)} 입력{options}"
+        return f"{input_name(self.subject, experiment.case, '입력')}{options}"
 
     def look(self, *, commit: str | None = None, patch: Files | None = None) -> Sighting:
         """The same runs on other code, paid from the budget."""
@@ -58,6 +58,15 @@ class Symptom:
             if not trials[-1].produced or (len(trials) > 1 and self.read(self.subject, trials).present is False):
                 break
         return self.read(self.subject, trials)
+
+
+def input_name(subject: Subject, case: Case, noun: str = "케이스") -> str:
+    """Name an input as its reader knows it. Only the course's cases have ids that mean something to a student."""
+    if case.id in subject.cases:
+        return f"{quote(case.id)} {noun}"
+    if whole := next((slow.case for slow in subject.slow if any(t.case.id == case.id for t in slow.samples)), None):
+        return f"{quote(whole.id)} 케이스를 줄인 입력"
+    return "작은 입력"
 
 
 def failures(subject: Subject) -> Iterator[Finding]:

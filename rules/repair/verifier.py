@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reference_impls.common.text import quote
-from rules.experiments.symptom import Symptom, outcome, score
+from rules.experiments.symptom import Symptom, input_name, outcome, score
 from rules.finding import Evidence, FixStatus
 from rules.lab import Run
 from rules.repair.patch import Patch
@@ -95,7 +95,7 @@ def on_small_input(runner: Runner, example: Example, patch: Patch, fresh: bool =
 
 def on_case(subject: Subject, before: Trial, run: Run, noise: float = 0) -> Comparison:
     """Compare cold runs of a case. `noise` is by how much the score varies without any patch."""
-    after, case = subject.judged(run), f"{quote(before.case.id)} 케이스"
+    after, case = subject.judged(run), input_name(subject, before.case)
     change = _change(subject, before, after, noise)
     text = f"{case}에서 고치기 전에는 {outcome(subject, before)} 고친 뒤에는 {outcome(subject, after)}"
     if change == "same" and after.produced:

@@ -152,13 +152,13 @@ def test_a_program_that_did_not_run_is_never_called_right(status):
 def test_an_empty_submission_gets_a_short_report():
     text = markdown(record([], [assignment(name, "absent", remedy="파일을 지정한다.") for name in ("A1", "A2")]))
     assert re.findall("^## (.+)", text, re.MULTILINE) == ["총평", "점수", "근거"]
-    assert text.count("파일을 지정한다.") == 1
+    assert text.count("조교에게 알린다") == 1 and "파일을 지정한다" not in text
 
 
 def test_only_a_patch_that_was_run_is_saved_and_git_takes_it(tmp_path):
     diff = "--- a/가 나.py\t\n+++ b/가 나.py\t\n@@ -1 +1 @@\n-a = 1\r\n+a = 2\r\n"
     fixed, *others = (finding(fix=Fix(diff, status)) for status in ("verified", "ineffective", "not-run"))
-    patches = {path: data for path, data in render_files(record([fixed, *others])).items() if path.endswith(".patch")}
+    patches = {path: data for path, data in render_files(record([fixed, *others])).items() if "patches/" in path}
     assert list(patches) == [f"patches/{fixed.id}.patch"]
     git(write_tree(tmp_path, {"가 나.py": b"a = 1\r\n", **patches}), "apply", *patches)
     assert (tmp_path / "가 나.py").read_bytes() == b"a = 2\r\n"
@@ -199,7 +199,7 @@ def test_student_text_stays_text_in_html_and_markdown(hostile):
         assert "<img src=x>|[a](http://a.example)" in page.text
         assert not re.search("[\x1b\u202e]", html)
         assert [tag for tag, _ in page.tags if tag in ("blink", "h1")] == ["h1"]
-        own = ("#", "figures/", "patches/", "inputs/", "appendix.html#", "report.html", "data:text/x-diff;")
+        own = ("#", "figures/", "patches/", "inputs/", "appendix.html#", "report.html", "data:text/x-diff;", "all.")
         assert all(link.startswith(own) for link in page.values("href") + page.values("src"))
 
 

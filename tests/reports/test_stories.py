@@ -1,17 +1,19 @@
+import re
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 
 from reports.layout.blocks import Command, Section
-from reports.layout.patches import patch_of
 from reports.record.model import Achievement, CaseMark, ManualItem, Settings
 from reports.student.render import render_files
 from reports.student.samples import short_sample
 from rules.finding import Counterexample, Fix, ProbeResult, Table
 from rules.repair.diffs import git_diff
 from tests.support import invariants
-from tests.support.invariants import git_refuses, problems_of
+from tests.support.invariants import problems_of
 from tests.support.records import assignment, finding, record, wrong_result
+from tests.support.repositories import git, write_tree
 
 SOURCE = b"import sys\n\n\ndef share(a, b):\n    top = a + 1\n    low = b - 1\n\n    rest = 0\n    return low / top\n"
 FILES = {"main.py": SOURCE}
@@ -40,7 +42,7 @@ def test_a_diagnosed_fault_is_told_once_from_its_input_to_its_patch():
     cause = replace(cause, watched="중간값이 2였다.")
     symptom = wrong_result(cause=cause.id, detail="긴 설명.", title="결과가 틀렸다")
     text = markdown(record([cause, symptom], [assignment(quality="wrong", method="비율을 구하는 함수")]))
-    assert "`main.py` 프로그램은 비율을 구하는 함수다." in text and "긴 설명" not in text
+    assert "비율을 구하는 함수" not in text and "긴 설명" not in text  # a wrong program is credited with no method
     card = text.split("### [치명적]")[1]
     told = [
         "분자와 분모",
@@ -61,12 +63,31 @@ def test_a_failure_without_a_cause_says_so():
     assert "원인은 찾지 못했다" in markdown(record([wrong_result()], [assignment(quality="wrong")])).split("###")[1]
 
 
-def test_every_patch_of_a_chain_applies_alone_and_none_is_hidden():
-    causes = chain((b"a + 1", b"a"), (b"b - 1", b"b"), (b"low / top", b"top / low"))
-    _, touching, apart = (patch_of(cause, causes) for cause in causes)
-    assert git_refuses(causes[2].fix.diff.replace("rest", "gone"), FILES)
-    assert "+    top = a\n" in touching and "top = a" not in apart
-    assert markdown(record(causes)).count("```diff") == 3
+def patched(tmp_path, files, *names):
+    git(write_tree(tmp_path, {**FILES, **files}), "apply", *names)
+    return (tmp_path / "main.py").read_bytes()
+
+
+@pytest.mark.parametrize("order", permutations(range(3)))
+def test_patches_apply_in_the_order_of_the_page_whatever_order_they_were_found_in(tmp_path, order):
+    """The first edit moves the others, and the static fix lies between two of them."""
+    causes = chain((b"a + 1", b"a\n    top += 0\n    top += 0"), (b"b - 1", b"b"), (b"low / top", b"top / low"))
+    static = finding("critical", fix=Fix(git_diff(FILES, {"main.py": SOURCE.replace(b"= 0", b"= 1")}), "no-effect"))
+    audit = record([static, *(causes[place] for place in order)])
+    files, names = render_files(audit), re.findall(r"\((patches/.*?)\)", markdown(audit))
+    assert len(names) == 4 and markdown(audit).count("\n-    ") == 4
+    mended = SOURCE.replace(b"= 0", b"= 1").replace(b"a + 1", b"a\n    top += 0\n    top += 0")
+    mended = mended.replace(b"b - 1", b"b").replace(b"low / top", b"top / low")
+    assert patched(tmp_path / "each", files, *names) == patched(tmp_path / "all", files, "all.patch") == mended
+
+
+def test_a_patch_brings_the_one_whose_line_it_changes_and_a_rival_for_that_line_is_left_out(tmp_path):
+    first, second = chain((b"a + 1", b"a + 2"), (b"top = a", b"top = b"))
+    rival = finding(fix=Fix(git_diff(FILES, {"main.py": SOURCE.replace(b"a + 1", b"1")}), "verified"))
+    audit = record([rival, first, replace(second, severity="critical")])
+    text = markdown(audit)
+    assert text.count("```diff") == 1 and "앞의 패치에 들어 있다" in text and "패치는 싣지 않는다" in text
+    assert patched(tmp_path, render_files(audit), "all.patch") == SOURCE.replace(b"a + 1", b"b + 2")
 
 
 @pytest.mark.parametrize(
@@ -139,7 +160,7 @@ def test_an_ungraded_review_has_findings_and_no_marks(course):
 def test_a_sample_shows_only_the_lines_that_differ_in_content():
     expected, actual = "{1,2}\t50.00\n{3}\t20.00\n", "{2, 1}\t50.0\n{3}\t25.00\n"
     sample = short_sample(Counterexample("run", (), (("out", expected),), (("out", actual),)))
-    assert [text for _, text in sample.panels] == ["{3}\t20.00", "{3}\t25.00"]
+    assert [line.text for panel in sample.panels for line in panel.lines] == ["{3}\t20.00", "{3}\t25.00"]
 
 
 def test_the_invariants_notice_a_broken_report(monkeypatch):

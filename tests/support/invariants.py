@@ -10,9 +10,10 @@ from pathlib import Path
 from reports.grading.grade import grade, is_wrong, was_set
 from reports.layout.blocks import Card, Command, Diff, Paragraph, walk
 from reports.layout.listing import changed_lines
-from reports.layout.patches import can_be_copied, patch_path
+from reports.layout.patches import can_be_copied
 from reports.student.issues import Review, as_told
 from reports.student.render import compose
+from reports.student.series import patch_path
 from rules.finding import SEVERITY_NAMES
 
 _PATH = os.environ["PATH"]  # as it was before any test changed it
@@ -37,8 +38,12 @@ def problems_of(audit, files=None):
     """Return what is wrong with a graded audit's report. Its diffs are tried on `files`, if those are given."""
     review = as_told(Review(audit))
     document = compose(review)
-    problems = [*_disagreements(review, document), *_praised_and_charged(review, document), *_commands(audit, document)]
-    return problems if files is None else [*problems, *_diffs(document, files)]
+    problems = [
+        *_disagreements(review, document),
+        *_praised_and_charged(review, document),
+        *_commands(review, document),
+    ]
+    return problems if files is None else [*problems, *_diffs(review, document, files)]
 
 
 def _number(text):
@@ -49,11 +54,12 @@ def _disagreements(review, document):
     """Compare the printed cards, the printed deductions, the printed tally and the record's ledger."""
     sections = {section.anchor: section for section in document.sections}
     cards = [block for block in walk(document.sections) if isinstance(block, Card)]
-    told = sorted(card.anchor for card in cards)
+    told = sorted(card.anchor for card in cards if card.anchor in review.anchors)
     if told != sorted(issue.lead.id for issue in review.issues if issue.lead.severity != "strength"):
         yield f"the cards are not the issues, each once: {told}"
+    summary = " ".join(block.text for block in sections["overview"].blocks if isinstance(block, Paragraph))
     for severity in ("critical", "major", "minor"):
-        counted = re.search(rf"{SEVERITY_NAMES[severity]} (\d+)건", sections["overview"].blocks[0].text)
+        counted = re.search(rf"고칠 것은 [^.]*{SEVERITY_NAMES[severity]} (\d+)건", summary)
         if sum(card.tone == severity for card in cards) != (int(counted[1]) if counted else 0):
             yield f"the summary miscounts the {severity} cards"
     assignments = list(filter(was_set, review.audit.assignments))
@@ -62,7 +68,7 @@ def _disagreements(review, document):
         own = walk(filter(None, [sections.get(f"assignment-{assignment.id}")]))
         tags = [tag for block in own if isinstance(block, Card) for tag in block.tags]
         on_cards = sum(_number(match[1]) for tag in tags if (match := re.match(r"감점 ([\d.,]+)점", tag)))
-        in_ledger = sum(c.points for c in assignment.charges if c.finding or c.kind == "share")
+        in_ledger = sum(c.points for c in assignment.charges if c.finding or c.kind in ("share", "level", "shortfall"))
         if abs(on_cards - in_ledger) > 0.02:
             yield f"{assignment.id}: the cards charge {on_cards} and the ledger {in_ledger}"
         listed = sum(map(_number, re.findall(r" ([−+][\d,]+(?:\.\d+)?)(?=,|\.| \()", line.text)))
@@ -83,10 +89,10 @@ def _praised_and_charged(review, document):
                 yield f"{finding.id}: its line is both praised and charged"
 
 
-def _commands(audit, document):
+def _commands(review, document):
     """A command must be plain words that name a saved patch, or a finding that has runs to repeat."""
-    replayable = [["auditor", "replay", ".", finding.id] for finding in audit.findings if finding.evidence]
-    patches = [["git", "apply", Path(path).name] for path in map(patch_path, audit.findings) if path]
+    replayable = [["auditor", "replay", ".", finding.id] for finding in review.audit.findings if finding.evidence]
+    patches = [["git", "apply", Path(patch_path(name)).name] for name in review.series.diffs]
     for block in walk([*document.sections, *document.appendix]):
         if isinstance(block, Command):
             words = shlex.split(block.text)
@@ -94,11 +100,18 @@ def _commands(audit, document):
                 yield f"the command {block.text!r} does not run as it stands"
 
 
-def _diffs(document, files):
-    diffs = {block.text for block in walk([*document.sections, *document.appendix]) if isinstance(block, Diff)}
-    for diff in diffs:
+def _diffs(review, document, files):
+    """The saved patches must apply in the order of the page, and any other diff by itself."""
+    saved = list(review.series.diffs.values())
+    linked = [
+        link.content for part in walk(document.sections[1:]) if isinstance(part, Paragraph) for link in part.links
+    ]
+    if list(dict.fromkeys(filter(None, linked))) != saved:
+        yield "the page does not offer the patches in their order"
+    others = {block.text for block in walk(document.appendix) if isinstance(block, Diff)} - set(saved)
+    for series in filter(None, [saved, *([diff] for diff in (*others, review.series.whole) if diff)]):
         # A diff that a page cannot show is only handed out as a file.
-        text = "\n".join(changed_lines(diff)) + "\n" if can_be_copied(diff) else diff
+        text = "".join("\n".join(changed_lines(diff)) + "\n" if can_be_copied(diff) else diff for diff in series)
         if complaint := git_refuses(text, files):
             yield f"git refuses a diff: {complaint}\n{text}"
 

@@ -80,8 +80,9 @@ def _is_a_file_here(report: Document, target: str) -> bool:
 
 def _finding(project: Project, report: Document, links: list[Link], key: str, fault: str) -> Finding:
     first, *others = links
-    what = "그림" if all(link.image for link in links) else "링크"
-    detail = f"다른 사람이 이 문서를 열면 {'그림이 보이지' if what == '그림' else '링크가 열리지'} 않는다."
+    are_images = all(link.image for link in links)
+    what, effect = ("그림", "그림이 보이지") if are_images else ("링크", "링크가 열리지")
+    detail = f"다른 사람이 이 문서를 열면 {effect} 않는다."
     detail += f" {'첫 ' if others else ''}대상: {quote(first.target)}."
     copy = next((other.path for other in library(project).checked if other.copy_of == report.path), None)
     if copy:
@@ -91,7 +92,7 @@ def _finding(project: Project, report: Document, links: list[Link], key: str, fa
         key=key,
         title=f"문서의 {what} {len(links)}개가 {fault}",
         severity="minor",
-        scope="hygiene" if copy or what == "링크" else "required",
+        scope="hygiene" if copy or not are_images else "required",
         detail=detail,
         related=tuple(report.place(link.line) for link in others),
     )

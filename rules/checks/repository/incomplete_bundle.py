@@ -92,7 +92,7 @@ def gaps_of(project: Project, entry: str, prose: str) -> tuple[str, ...]:
     return (
         _code(project, entry),
         _environment(project, entry, f"{prose}\n{scripts}"),
-        "" if has_data else "파일도 출처도 없음",
+        "" if has_data or _reads_no_file(project, entry) else "파일도 출처도 없음",
         _settings(entry, f"{prose}\n{scripts}") or ("시드 없는 난수 있음" if unseeded else ""),
         results,
     )
@@ -123,6 +123,13 @@ def _environment(project: Project, entry: str, prose: str) -> str:
         named = re.search(_TOOLCHAIN, f"{prose}\n{listed}") or ".python-version" in project.files
         return "" if named else "언어 버전 없음"
     return "" if any(states_version(package, f"{listed}\n{prose}") for package in packages) else "패키지 버전 없음"
+
+
+def _reads_no_file(project: Project, entry: str) -> bool:
+    """Only Python is parsed, and only without other packages is it known how a program could read a file."""
+    modules = list(project.closure(entry))
+    reads = (access for module in modules for access in accesses(project, module) if access.mode == "r")
+    return bool(modules) and not project.external_imports(entry) and not any(reads)
 
 
 def _reads_committed_file(project: Project, entry: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reference_impls.common.text import quote
+from rules.diagnosis.counterexample import counterexample_of
 from rules.experiments.probing import Probed, cited_in, edge_finding, failures
 from rules.finding import Finding, Place
 from rules.lab import LIMITS_EXCEEDED, Experiment, Run
@@ -16,7 +17,7 @@ RULE = Rule(
     id="edge-crash",
     name="경계 입력에서 나는 오류",
     why="과목 데이터에는 우연히 없었을 뿐, 형식에 맞는 입력이다. 다른 데이터를 넣으면 결과를 얻지 못한다.",
-    remedy="부록에 실린 입력으로 오류를 재현하고, 오류가 난 줄의 값이 어디서 왔는지 따라간다.",
+    remedy="실린 입력으로 오류를 재현하고, 오류가 난 줄의 값이 어디서 왔는지 따라간다.",
     theme="edges",
     minutes=10,
     stage=Stage.PROBES,
@@ -57,7 +58,8 @@ def _finding(subject: Subject, group: Sequence[Probed]) -> Finding:
     if not cited_in(subject, group):  # a program can put its input into an error's name
         return edge_finding(subject, RULE.id, group, _ENDINGS.get(run.ending, "오류로 끝난다"), account)
     ending = _ENDINGS.get(run.ending) or f"{quote(failure.kind) + ' ' if failure else ''}오류로 끝난다"
-    return _located(edge_finding(subject, RULE.id, group, ending, account), run)
+    shown = counterexample_of(subject, trial, group[0].probe.title)
+    return _located(replace(edge_finding(subject, RULE.id, group, ending, account), counterexample=shown), run)
 
 
 def _located(finding: Finding, run: Run) -> Finding:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reference_impls.common.text import quote
+from rules.diagnosis.counterexample import counterexample_of
 from rules.experiments.probing import cited_in, edge_finding, failures
 from rules.finding import Finding, Table
 from rules.rule import Rule, Stage
@@ -13,7 +14,7 @@ RULE = Rule(
     id="edge-wrong",
     name="경계 입력에서 틀리는 결과",
     why="오류 메시지 없이 틀린 답이 나오므로, 다른 데이터에 쓰면 틀린 줄도 모르고 넘어간다.",
-    remedy="부록에 실린 입력으로 직접 실행해, 기대한 결과와 처음 달라지는 곳부터 따라간다.",
+    remedy="실린 입력으로 직접 실행해, 기대한 결과와 처음 달라지는 곳부터 따라간다.",
     theme="edges",
     minutes=15,
     stage=Stage.PROBES,
@@ -37,4 +38,5 @@ def observe(subject: Subject) -> Iterator[Finding]:
             for flaw in probed.trial.verdict.errors
         )
         tables = (Table(("입력", "차이", "예"), rows), *finding.tables) if rows else finding.tables
-        yield replace(finding, tables=tables)
+        shown = counterexample_of(subject, trial, group[0].probe.title) if cited_in(subject, group) else None
+        yield replace(finding, tables=tables, counterexample=shown)

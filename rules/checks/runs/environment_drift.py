@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from reference_impls.common.text import quote
 from rules.experiments.drift import Blame, Comparison, blame, comparisons
+from rules.experiments.symptom import input_name
 from rules.finding import Assessment, Finding, Place, Table, Withdrawal
 from rules.lab import NotChecked
 from rules.rule import Rule, Stage
@@ -83,7 +84,7 @@ def _named(name: str) -> str:
 
 
 def _account(subject: Subject, comparison: Comparison) -> str:
-    case = "작은 입력" if comparison.then is subject.tiny else f"{quote(comparison.then.case.id)} 케이스"
+    case = input_name(subject, comparison.then.case)
     run, interval = comparison.now.run, comparison.interval
     if comparison.outcome == "fails":
         said = f": {quote(f'{run.failure.kind}: {run.failure.message}')}" if run.failure else ""

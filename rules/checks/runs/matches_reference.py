@@ -11,7 +11,7 @@ from rules.subject import Subject, largest
 
 RULE = Rule(
     id="matches-reference",
-    name="참조 구현과 일치",
+    name="기대한 결과와 일치",
     why="따로 만든 구현과 결과가 맞는다는 것은 알고리즘을 제대로 옮겼다는 가장 강한 증거다.",
     theme="correctness",
     stage=Stage.CASES,
@@ -25,7 +25,7 @@ def observe(subject: Subject) -> Iterator[Finding | Assessment]:
     holds = None if len(right) == len(trials) < len(subject.required) else len(right) == len(trials)
     account = " ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in trials if trial.produced)
     detail = account or "비교할 결과를 얻지 못했다."
-    yield Assessment("agrees", holds, "입력과 인자", "구현(제출물과 참조 구현)", detail)
+    yield Assessment("agrees", holds, "입력과 인자", "구현(제출물과 과목의 기준)", detail)
     if holds:
         summary = largest(reversed(right)).verdict.summary
         if isinstance(task := subject.task, Composite):

@@ -38,8 +38,9 @@ def examine(subject: Subject) -> Iterator[Finding]:
         yield subject.finding(
             RULE.id,
             key=trait.label,
-            title=f"보고서에 적힌 방법은 {trait.label}인데, 실행해 보면 {identity.phrase}에 해당한다",
+            title=f"보고서에는 {trait.label} 이야기가 있는데, 시험한 입력에서는 {identity.phrase}처럼 동작한다",
             severity="minor",
+            basis="suspected",  # the runs show the method, and only a reader can tell what the sentence claims
             scope="hygiene",
             **document.where(line),
             detail=f"방법마다 답이 갈리는 입력으로 확인했다. 보고서의 문장: {quote(line.text.strip())}",

@@ -14,9 +14,9 @@ from rules.subject import Subject
 
 RULE = Rule(
     id="output-format",
-    name="출력 형식",
+    name="명세와 다른 출력",
     why="결과 파일은 다른 프로그램이 읽는다. 형식이 어긋나면 내용이 맞아도 틀린 것으로 처리될 수 있다.",
-    remedy="결과 파일을 명세의 설명과 예시에 글자 단위까지 맞춘다.",
+    remedy="결과 파일을 명세의 설명과 예시에 맞춘다. 겹치거나 남는 줄은 그 줄을 만든 계산부터 살핀다.",
     theme="results",
     minutes=5,
     stage=Stage.CASES,
@@ -36,9 +36,9 @@ def observe(subject: Subject) -> Iterator[Finding]:
         yield subject.finding(
             RULE.id,
             _writing_line(subject, first),
-            title=f"출력 형식이 명세와 다르다. {first.text.rstrip('.')}",
+            title=f"출력이 명세와 다르다. {first.text.rstrip('.')}",
             severity="minor",
-            detail="내용은 형식의 차이를 걷어 내고 채점했다.",
+            detail="결과가 맞는지는 이 차이를 빼고 판정했다.",
             tables=(flaw_table(list(flaws.values())),),
             evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),
         )

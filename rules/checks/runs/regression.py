@@ -104,9 +104,7 @@ def _manner(sighting: Sighting) -> tuple[object, ...]:
 def _finding(subject: Subject, fault: Finding, good: Commit, boundary: Boundary[Commit], search: _Search) -> Finding:
     bad, before, after = boundary.first_bad, search.seen[good], search.seen[boundary.first_bad]
     experiment = before.runs[-1].experiment
-    what = (
-        f"{quote(' '.join(experiment.options))} 옵션이" if experiment.options else f"{quote(experiment.case.id)} 입력이"
-    )
+    what = f"{quote(' '.join(experiment.options))} 옵션이" if experiment.options else "같은 입력이"
     worked = "실제로 동작했다" if experiment.options else "제대로 처리됐다"
     detail = f"{search.symptom.setting}으로 예전 커밋을 실행했다. {quote(good.id[:7])} 커밋에서는 {before.text} "
     detail += f"{quote(bad.id[:7])} 커밋부터는 {after.text}"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from reference_impls.common.abilities import Shufflable
-from reference_impls.common.text import quote
 from rules.experiments.repetition import repetition
+from rules.experiments.symptom import input_name
 from rules.finding import Finding, Table
 from rules.lab import Experiment
 from rules.rule import Rule, Stage
@@ -49,7 +49,7 @@ def examine(subject: Subject) -> Iterator[Finding]:
         RULE.id,
         title=f"학습 행의 순서만 바꿔도 예측의 {max(shares):.1%}가 달라진다",
         severity="note",
-        detail=f"{quote(trial.case.id)} 케이스의 학습 행을 섞어 {len(shuffles)}번 다시 실행했다. "
+        detail=f"{input_name(subject, trial.case)}의 학습 행을 섞어 {len(shuffles)}번 다시 실행했다. "
         "행의 내용과 테스트 파일, 난수 시드는 그대로다.",
         tables=(Table(("학습 행", "달라진 예측", "정확도"), tuple(rows)),),
         evidence=(trial.run.evidence("원래 순서"), shuffles[shares.index(max(shares))].run.evidence("섞은 순서")),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from reference_impls.common.text import quote
+from rules.diagnosis.counterexample import counterexample_of
 from rules.experiments.parts import parts
 from rules.experiments.unseen import is_decided
 from rules.finding import Finding, Place
@@ -15,7 +16,7 @@ RULE = Rule(
     id="run-failure",
     name="실행 실패",
     why="과제가 정한 입력에서 결과를 내지 못하면 알고리즘이 맞는지 확인할 길이 없다.",
-    remedy="빈 폴더에 입력 파일만 두고 명세의 명령을 그대로 실행해 오류를 재현한 뒤 고친다.",
+    remedy="같은 입력과 명령으로 실패를 재현하고, 마지막 메시지가 가리키는 곳부터 살핀다.",
     theme="correctness",
     minutes=20,
     stage=Stage.CASES,
@@ -64,6 +65,7 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
             proposed=not required,
             note=f"여기서 {quote(failure.kind)} 오류가 난다" if failure else "",
             detail=_account(subject, run),
+            counterexample=counterexample_of(subject, group[0], f"{quote(group[0].case.id)} 케이스"),
             related=tuple(Place(f.path, f.line, "여기서 호출한다") for f in callers),
             evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in group),
             observed=subject.ids_of(group) if required else (),
@@ -80,8 +82,8 @@ def _account(subject: Subject, run: Run) -> str:
         sentences.append(f"마지막 메시지는 다음과 같다: {quote(said)}.")
     if subject.working and not subject.part:
         sentences.append(f"{', '.join(quote(trial.case.id) for trial in subject.working)} 케이스에서는 결과를 낸다.")
-    elif not subject.tiny.produced and run.ending != "timed-out" and not subject.part:
-        sentences.append("아주 작은 입력에서도, 인자와 파일 위치를 달리 줘도 결과를 얻지 못했다.")
+    elif not subject.tiny.produced and run.ending != "timed-out" and subject.tiny.case.id not in subject.cases:
+        sentences.append("아주 작은 입력에서도 결과를 얻지 못했다.")
     return " ".join(sentences)
 
 

@@ -87,12 +87,12 @@ def _account(slow: Slow) -> Iterator[str]:
         yield f"CPU {slow.attempt.run.cpu:,.0f}초가 지나도 끝나지 않아 중단했다."
     elif slow.estimate is not None:
         yield f"입력을 줄여 잰 시간으로 어림하면 적게 잡아도 {_rough(slow.estimate):,}초쯤 걸려서 실행하지 않았다."
-    yield f"이 보고서의 다른 실험은 줄인 입력({quote(slow.stand_in.case.id)})으로 했고, 점수는 그것으로 매기지 않는다."
+    yield "이 보고서의 다른 실험은 줄인 입력으로 했고, 점수는 그것으로 매기지 않는다."
 
 
 def _times(slow: Slow) -> Table:
     def row(trial: Trial) -> tuple[str, str, str]:
-        return quote(trial.case.id), f"{trial.case.size / whole:.1%}", f"{trial.run.cpu:,.1f}초"
+        return "줄인 입력", f"{trial.case.size / whole:.1%}", f"{trial.run.cpu:,.1f}초"
 
     whole = max(slow.case.size, 1)
     unfinished = quote(slow.case.id), "100%", "끝까지 실행하지 못함"

@@ -8,7 +8,7 @@ from rules.experiments.culprits import drawing_places
 from rules.experiments.onset import dated
 from rules.experiments.repetition import Repetition, Study, fixed_repetition, repetition
 from rules.experiments.suspicions import cleared, effects_of, explaining, promoted
-from rules.experiments.symptom import number
+from rules.experiments.symptom import input_name, number
 from rules.finding import Finding, Place, Severity, Table, Withdrawal
 from rules.lab import Run
 from rules.numerics.difference import Difference, line_change
@@ -109,7 +109,7 @@ def _finding(found: Repetition, study: Study, effect: Effect[Run], small: Effect
         severity=severity,
         proposed=severity != "note" and not as_bad_on_tiny,
         related=tuple(places[1:_MOST_PLACES]),
-        detail=" ".join(_account(found, study, effect)),
+        detail=" ".join(_account(subject, found, study, effect)),
         remedy=" ".join(source.remedy for source in effect.sources) or (UNCONTROLLED_REMEDY if study.isolated else ""),
         tables=tuple(_comparison(subject, control, effect.result)),
         evidence=(
@@ -147,9 +147,9 @@ def _title(effect: Effect[Run]) -> str:
     return f"{', '.join(source.label for source in effect.sources)}에 따라 {change}"
 
 
-def _account(found: Repetition, study: Study, effect: Effect[Run]) -> Iterator[str]:
+def _account(subject: Subject, found: Repetition, study: Study, effect: Effect[Run]) -> Iterator[str]:
     control = study.variation.control
-    where = "작은 입력" if study is found.tiny else f"{quote(study.case.id)} 케이스"
+    where = input_name(subject, study.case)
     if effect.sources:
         changed = ", ".join(source.label for source in effect.sources)
         yield f"{where}에서 다른 조건은 모두 고정하고 {changed}만 바꿔 실행했다."

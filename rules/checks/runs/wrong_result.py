@@ -5,6 +5,7 @@ from itertools import islice
 
 from reference_impls.common.task import Flaw
 from reference_impls.common.text import quote
+from rules.diagnosis.counterexample import counterexample_of
 from rules.experiments.parts import parts
 from rules.finding import Finding, Link, Table
 from rules.rule import Rule, Stage
@@ -13,7 +14,7 @@ from rules.subject import Subject, Trial
 RULE = Rule(
     id="wrong-result",
     name="틀린 결과",
-    why="반올림, 출력 순서, 경계값 해석처럼 갈릴 수 있는 관례를 모두 인정해도 참조 구현과 결과가 다르다.",
+    why="반올림, 출력 순서, 경계값 해석처럼 과목이 허용한 차이를 모두 인정해도 기대한 결과가 아니다.",
     remedy="틀리는 입력으로 직접 실행해, 기대한 결과와 처음 달라지는 곳부터 따라간다.",
     theme="correctness",
     minutes=40,
@@ -41,6 +42,7 @@ def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) ->
         proposed=not required,
         detail=" ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in wrong),
         tables=tuple(tables),
+        counterexample=counterexample_of(subject, wrong[0], f"{quote(wrong[0].case.id)} 케이스"),
         evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in wrong),
         observed=subject.ids_of(wrong) if required else (),
         cause=None if required else next((finding.id for finding in subject.found(RULE.id)), None),

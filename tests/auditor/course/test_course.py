@@ -41,7 +41,7 @@ def test_a_wrong_answer_is_capped_and_shows_its_input_and_the_first_lines_that_d
     assert record["score"] <= 74
     report = (tmp_path / "out/report.md").read_text()
     assert "[입력 text.txt]\nThe" in report
-    assert "[참조 구현에만 있는 줄]\nthe 2" in report and "[제출물에만 있는 줄]" in report
+    assert "[기대한 출력에만 있는 줄]\nthe 2" in report and "[실제 출력에만 있는 줄]" in report
 
 
 def test_the_file_that_init_writes_grades_a_submission_as_it_is(tmp_path, capsys):

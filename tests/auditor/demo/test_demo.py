@@ -3,9 +3,13 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from auditor.cli import main
+from benchmarks import report_check
 from reports.record.model import load_audit
 from reports.student.render import render_files
+from tests.support.repositories import git, write_tree
 
 SNAPSHOT = Path(__file__).with_name("snapshot")
 
@@ -37,4 +41,29 @@ def test_the_demo_audits_its_sample_and_diagnoses_the_wrong_program_and_the_typo
     assert {f.rule: f.commit for f in audit.findings if f.cause == typo.id} == dict.fromkeys(
         ["dead-option", "regression"], typo.commit
     )
-    assert main(["replay", str(tmp_path), typo.id]) == 0
+    clone = tmp_path / "clone"
+    git(tmp_path, "clone", "-q", "sample.bundle", str(clone))
+    assert report_check.problems_of(tmp_path, clone) == []
+    costs = report_check.replay_costs(tmp_path, audit)
+    assert costs.keys() == {finding.id for finding in audit.findings if finding.evidence}
+    assert main(["replay", str(tmp_path), typo.id]) == main(["replay", str(tmp_path), cause.id]) == 0
+    promised, _ = report_check.forecasts(tmp_path)["A1"]
+    assert report_check.marked_again(tmp_path, clone, "A1") == promised > audit.assignments[0].score
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("· 감점 12점", "· 감점 11점", "the cards charge"),
+        (" −3", " −4", "do not give the score"),
+        ("치명적 2건", "치명적 3건", "miscounted"),
+        ("906개", "98,765개", "not in the record"),
+        ("#ledger", "#nowhere", "links to"),
+    ],
+)
+def test_the_checker_notices_a_report_that_departs_from_its_record(tmp_path, old, new, complaint):
+    audit = load_audit(SNAPSHOT)
+    files = render_files(audit)
+    write_tree(tmp_path, files | {"report.md": files["report.md"].replace(old.encode(), new.encode())})
+    problems = [*report_check.wrong_numbers(tmp_path, audit), *report_check.broken_links(tmp_path)]
+    assert any(complaint in problem for problem in problems)

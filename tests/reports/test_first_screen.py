@@ -1,0 +1,123 @@
+"""What a report opens with, and the sentences that once contradicted each other."""
+
+from dataclasses import replace
+
+import pytest
+
+from reports.grading.grade import grade
+from reports.record.model import CaseResult, Rubric, Settings
+from reports.student.render import render_files
+from reports.student.samples import short_sample
+from rules.diagnosis.counterexample import _from_difference, _texts
+from rules.finding import Counterexample, Fix
+from rules.observation import Observation
+from rules.repair.diffs import git_diff
+from tests.support.invariants import problems_of
+from tests.support.records import assignment, finding, overrides, record, wrong_result
+
+FILES = {"main.py": b"a = 1\nb = 2\n"}
+FIX = Fix(git_diff(FILES, {"main.py": b"a = 1\nb = 3\n"}), "verified")
+EXAMPLE = Counterexample("run", (("-", "7\n"),), (("-", "8\n"),), (("-", "9\n"),))
+
+
+def told(audit):
+    assert not problems_of(audit, FILES)
+    return render_files(audit)["report.md"].decode()
+
+
+def opening(audit):
+    return told(audit).split("\n## ")[1]
+
+
+def seen(case, by=None, kind="course", **fields):
+    verdict = "failed" if by else "passed"
+    return Observation(assignment="A1", kind=kind, case=case, verdict=verdict, finding=by and by.id, **fields)
+
+
+def by_cases(*observations, **fields):
+    cases = [CaseResult(id=one.case, status="ran", quality="wrong" if one.failed else "right") for one in observations]
+    usual = {"scheme": 2, "rubric": Rubric(marking="cases"), "observations": list(observations), "cases": cases}
+    return assignment(**usual | fields)
+
+
+def test_it_names_the_costliest_fault_its_line_the_first_step_and_the_mark_with_the_patches():
+    cause = finding("critical", "located-fault", path="main.py", line=2, reason="하나 모자란다.", fix=FIX)
+    wrong = wrong_result(cause=cause.id, title="결과가 틀렸다")
+    marked = by_cases(seen("a", wrong), seen("b"), repaired=[seen("a"), seen("b")])
+    text = opening(record([cause, wrong], [marked]))
+    assert "A1 과제의 `main.py:2`, 감점 50점. 결과가 틀렸다. 원인: 하나 모자란다." in text
+    assert "**먼저 할 일:** 지적에 실린 패치를" in text and "A1 50점 → 100점" in text
+    assert "→" not in opening(record([cause, wrong], [marked.model_copy(update={"repaired": []})]))
+
+
+def test_a_missing_assignment_costs_more_than_a_fault_and_its_student_is_not_given_the_tas_option():
+    text = told(record([finding()], [assignment(), assignment("A2", "absent", remedy="`--entry` 옵션을 준다.")]))
+    assert "**가장 크게 깎인 곳:** A2 분류 과제, 감점 100점" in text and text.count("가장 크게") == 1
+    assert "--entry" not in text
+
+
+@pytest.mark.parametrize("is_one_fault", [True, False])
+def test_a_public_failure_comes_before_a_hidden_one(is_one_fault):
+    hidden = finding("critical", "hidden-failure", scope="result", title="비공개 실패")
+    public = wrong_result(title="공개 실패", cause=hidden.id if is_one_fault else None)
+    text = told(record([hidden, public], [by_cases(seen("a", public), seen("b", hidden, "hidden", weight=9))]))
+    assert (
+        text.index("공개 실패") < text.index("비공개 실패") and "공개 실패" in text.split("깎인 곳")[1].split("\n")[0]
+    )
+    assert text.split("### [치명적] ")[1].startswith("공개 실패")
+
+
+def test_a_program_that_fails_some_cases_is_not_said_to_give_no_result():
+    crash = finding("critical", "run-failure", scope="result")
+    text = opening(record([crash], [by_cases(seen("a", crash), seen("b"), seen("c"), status="failed")]))
+    assert "3개 중 2개를 통과했다" in text and "결과를 내지 못했다" not in text
+
+
+def test_no_card_denies_a_cause_that_the_report_gives():
+    cause = finding("critical", "located-fault", path="main.py", line=2, reason="까닭.")
+    other = finding(rule="edge-wrong", detail="틀린다. 원인은 찾지 못했다.")
+    for linked in (other, replace(other, cause=cause.id)):
+        files = render_files(record([cause, linked]))
+        assert "원인은 찾지 못했다" not in (files["report.md"] + files["appendix.html"]).decode()
+
+
+def test_every_lost_point_has_a_card_and_a_failure_shows_its_run():
+    slight = finding("minor", "edge-wrong", counterexample=EXAMPLE)
+    small = seen("tiny", slight, "probe", asked=False)
+    marked = assignment(scheme=2, observations=[seen("a", share=1, level=0.6), small])
+    text = told(record([slight], [marked])).split("\n## ")[2]
+    assert "[기대한 출력]\n8\n^\n[실제 출력]\n9\n^" in text and "만점 기준에 못 미친다.** (감점 9점)" in text
+
+
+def test_lowering_a_cause_says_why_the_wrong_result_still_costs():
+    cause = finding("critical", "located-fault", reason="까닭.")
+    audit = record([cause, wrong_result(cause=cause.id)], [assignment(quality="wrong")])
+    assert "그대로 남는다" in told(grade(audit, overrides({"finding": cause.id, "severity": "minor"})))
+
+
+def test_a_self_check_offers_no_appeal():
+    settings = Settings(version="1", course="과목", budget=0, ran=True, self_check="자가 점검이다.")
+    assert "이의" in told(record([finding()])) and "이의" not in told(record([finding()], settings=settings))
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "marked"),
+    [
+        (" ".join(map(str, range(3000))), " ".join(map(str, range(2999))), ["2999"]),
+        ("x" * 500 + "a" + "x" * 500, "x" * 500 + "b" + "x" * 500, None),
+        ("\n".join("123456789"), "\n".join("123456798"), ["8", "9", "9", "8"]),
+        ("a b", "a  b", [" "]),
+        ("1.50", "1.5", ["0"]),
+    ],
+)
+def test_the_difference_is_marked_and_never_cut_off(expected, actual, marked):
+    ours, theirs = {"-": expected.encode()}, {"-": actual.encode()}
+    kept = (_texts(_from_difference(*pair)) for pair in ((ours, theirs), (theirs, ours)))
+    first, second = short_sample(Counterexample("run", (), *kept)).panels
+    assert [line.text for line in first.lines] != [line.text for line in second.lines]
+    marks = [part for line in (*first.lines, *second.lines) for part in line.parts[1::2]]
+    assert marks == marked if marked else marks
+
+
+def test_a_checkers_sample_has_no_empty_expected_output():
+    assert [panel.title for panel in short_sample(replace(EXAMPLE, expected=())).panels] == ["입력", "실제 출력"]
