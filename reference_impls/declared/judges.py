@@ -9,6 +9,7 @@ from reference_impls.common.text import quote
 from reference_impls.declared.comparison import STREAM, Comparison
 from reference_impls.declared.excerpts import show_difference, show_input, show_text, stream_label, text_of
 
+TEST_PASSED = "passed\n"  # all that a staff test writes if it passes
 # Returns a score from 0 to 1 for a case's outputs, and the staff's message about it.
 Checker = Callable[[Case, Files], tuple[float, str]]
 
@@ -141,7 +142,7 @@ class ByTest(Judge):
     metric_label: str = "통과한 테스트"
 
     def expected(self, case: Case) -> Files:
-        return {STREAM: b"passed\n"}
+        return {STREAM: TEST_PASSED.encode()}
 
     def judge(self, case: Case, outputs: Files) -> Verdict:
         ending, *reason = _lines(outputs)

@@ -40,9 +40,10 @@ def total(charges: Sequence[Charge]) -> float:
 
 
 def shared(points: float, weights: Sequence[float]) -> list[float]:
-    """Split points by weight into tenths, so that the shares add up to them exactly."""
+    """Split points by weight into tenths, or hundredths if they have any. The shares add up to them exactly."""
     if not weights:
         return []
     weights = weights if any(weights) else [1] * len(weights)
-    cuts = [min(round(points * part / sum(weights), 1), points) for part in accumulate(weights[:-1])]
+    digits = 1 if round(points, 1) == points else 2
+    cuts = [min(round(points * part / sum(weights), digits), points) for part in accumulate(weights[:-1])]
     return [round(end - start, 2) for start, end in pairwise([0, *cuts, points])]

@@ -12,7 +12,7 @@ from reports.student.decisions import decisions_on
 from reports.student.issues import Issue, Review
 from reports.student.samples import whole_sample
 from reports.student.series import patch_path
-from reports.student.wording import BASES, badge_and_tone, detail_of, fix_words, price_of, remedy_for
+from reports.student.wording import BASES, badge_and_tone, detail_of, fix_words, lacks_cause, price_of, remedy_for
 from reports.student.words import commit_of, place_of
 from rules.diagnosis.counterexample import table_of
 from rules.finding import Finding, Table
@@ -105,6 +105,8 @@ def _relation(review: Review, issue: Issue, finding: Finding) -> str:
     """Name what a finding is to its issue's lead. Sharing a cause does not make it a consequence."""
     if finding in issue.repeats:
         return "같은 종류의 지적"
+    if lacks_cause(review, issue):
+        return "같은 모양의 실패"
     label = "원인" if finding in review.standing.lineage(issue.lead) else "원인이 같은 지적"
     return f"{label}(의심)" if finding.basis == "suspected" else label
 

@@ -91,10 +91,10 @@ def _result(assignment: AssignmentResult) -> str:
     if not case or not case.summary:
         return ""
     baselines = {name: scores[metric] for name, scores in case.baselines.items() if metric in scores}
-    if not baselines or metric not in case.reference:
+    if not baselines or case.reference.get(metric) in (None, case.metrics[metric]):
         return sentence(opening(case.summary))
     best = (max if assignment.higher_is_better else min)(baselines, key=lambda name: baselines[name])
-    beside = f"참조 구현 {number(case.reference[metric])}, {best} {number(baselines[best])}"
+    beside = f"{assignment.metric_label}: 참조 구현 {number(case.reference[metric])}, {best} {number(baselines[best])}"
     return f"{opening(case.summary).rstrip('.')}({beside})."
 
 

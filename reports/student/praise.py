@@ -64,7 +64,7 @@ def praise(review: Review, assignment: AssignmentResult) -> Iterator[Paragraph]:
     if levels and all(mark.right for mark in marks) and min(levels) >= 1 and fmean(levels) >= _ABOVE_REFERENCE:
         text = (
             "채점용으로 새로 만든 데이터에서 성능이 참조 구현보다 좋다. "
-            f"그 데이터만 보면 베이스라인이 0, 참조 구현이 1일 때 {fmean(levels):.2f}이다."
+            f"그 데이터만 보면 가장 단순한 답이 0, 참조 구현이 1일 때 {fmean(levels):.2f}이다."
         )
         yield Paragraph(text, "잘한 것", tone="strength")
     for issue in uncontested(review, assignment):

@@ -17,7 +17,7 @@ from reports.student.words import grade_of, points
 
 # The kinds of charge that can lack a finding, each with the title and the advice of its card.
 UNREPORTED: dict[ChargeKind, tuple[str, str]] = {
-    "level": ("성능이 만점 기준에 못 미친다.", "결함을 찾아서 깎은 점수가 아니며, 방법이나 설정을 개선하면 오른다."),
+    "level": ("만점 기준에 못 미친다.", "결함을 찾아서 깎은 점수가 아니며, 방법이나 설정을 개선하면 오른다."),
     "shortfall": ("채점용 데이터에서 맞지 않은 결과가 있다.", "부록의 표에서 어느 케이스인지 확인한다."),
 }
 _SLOW_ADVICE = "입력을 줄여 프로파일러로 실행해 보고, 가장 오래 걸리는 반복문부터 고친다."
@@ -96,6 +96,8 @@ def _program(assignment: AssignmentResult) -> str:
     if assignment.method and not is_wrong(assignment):  # a wrong program can match a method by chance
         return f"{entry} 프로그램은 시험한 입력에서 {assignment.method}처럼 동작했다"
     if environment := assignment.environment:
+        if environment.language != "python":
+            return f"{entry} 프로그램을 컴파일러 {environment.version} 버전으로 채점했다"
         return f"{entry} 프로그램을 {environment.language.capitalize()} {environment.version} 환경에서 실행했다"
     return f"이 과제의 프로그램은 {entry} 파일이다"
 

@@ -10,6 +10,7 @@ from itertools import groupby
 
 from reference_impls.declared.comparison import STREAM
 from reference_impls.declared.excerpts import shared_start
+from reference_impls.declared.judges import TEST_PASSED
 from reports.layout.blocks import Panel, Sample, SampleLine
 from rules.finding import Counterexample
 
@@ -24,9 +25,12 @@ def short_sample(example: Counterexample) -> Sample:
     """Return the inputs in a few lines, and of the outputs only the lines in which they differ."""
     panels = [_panel(_titled("입력", name), _counted(text), _INPUT_LINES) for name, text in example.inputs]
     expected, actual = _lines(example.expected), _lines(example.actual)
+    is_test = example.expected == ((STREAM, TEST_PASSED),) and example.command.startswith("pytest ")
     if example.error:
-        panels += [_panel(_EXPECTED, expected)] if expected else []
+        panels += [_panel(_EXPECTED, expected)] if example.expected and not is_test else []
         panels.append(Panel("오류", [SampleLine(line) for line in example.error.splitlines()[:_OUTPUT_LINES]]))
+    elif is_test:  # after its verdict comes pytest's own account of the difference
+        panels.append(_panel("테스트가 알린 것", actual[1:] or actual, _INPUT_LINES))
     elif not example.expected:  # a checker judges the output, and there is no one right answer
         panels.append(_panel(_ACTUAL, actual, _INPUT_LINES))
     else:
@@ -60,7 +64,7 @@ def _lines(files: Texts) -> list[str]:
     lines = []
     for name, text in files:
         own = text.rstrip("\n").splitlines()
-        if name != STREAM and text.split() == own and (len(files) > 1 or len(text) <= _WIDTH):
+        if name != STREAM and own and text.split() == own and (len(files) > 1 or len(text) <= _WIDTH):
             lines.append(f"{name}: {' '.join(own)}")
         else:
             lines += own
@@ -72,7 +76,7 @@ def _compared(expected: Sequence[str], actual: Sequence[str]) -> list[Panel]:
     missing, surplus = _without(expected, actual), _without(actual, expected)
     if (missing or surplus) and (missing, surplus) != (expected, actual):
         sides = ((f"{_EXPECTED}에만 있는 줄", missing, surplus), (f"{_ACTUAL}에만 있는 줄", surplus, missing))
-        return [_panel(title, ours, others=theirs) for title, ours, theirs in sides if ours]
+        return [_panel(title, ours, others=theirs) for title, ours, theirs in sides]
     same = shared_start(expected, actual)
     skipped = 0 if same < _OUTPUT_LINES - 1 or expected == actual else same - 1
     start, expected, actual = f" ({skipped + 1:,}행부터)" if skipped else "", expected[skipped:], actual[skipped:]
@@ -94,7 +98,7 @@ def _panel(
         shown.append(_window(line, [], 0) if partner is None else _marked(line, partner))
     if len(lines) > most:
         shown.append(SampleLine(f"… 외 {len(lines) - len(shown):,}줄"))
-    return Panel(title, shown or [SampleLine("(비어 있음)")])
+    return Panel(title, shown or [SampleLine("(없음)")])
 
 
 def _marked(line: str, other: str) -> SampleLine:

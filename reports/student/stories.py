@@ -75,6 +75,8 @@ def _story(review: Review, issue: Issue) -> Iterator[Block]:
     yield from filter(None, map(picture, lead.figures[:1]))
     if cure is not lead and cure in review.standing.lineage(lead):
         yield Paragraph(f"{_located(cure, lead)} {reason_of(cure) or opening(detail_of(cure), 2)}", "원인")
+    elif cure is not lead and cure.reason:
+        yield Paragraph(f"{sentence(cure.reason)} {cure.watched}", "원인 가운데 하나")
     elif reason := reason_of(lead):
         yield Paragraph(reason, "원인")
     if not (is_mended and cure in patched):  # a diagnosed line is in its patch
@@ -91,7 +93,7 @@ def _story(review: Review, issue: Issue) -> Iterator[Block]:
 
 def _example(lead: Finding, shown: Finding, example: Counterexample) -> Iterator[Block]:
     """Yield a run. Unless the card's words are about that very run, say which one it is and what is wrong in it."""
-    if shown is not lead or lead.observed:
+    if example.inputs and (shown is not lead or lead.observed):
         seen = " ".join(text for text in example.observed[:2] if text not in lead.detail)
         yield Paragraph(
             f"아래는 {example.source or '이런 실패가 나는 작은 입력'}에서 실행한 결과다. {seen}", tone="quiet"
@@ -108,10 +110,12 @@ def _said_in_the_opening(review: Review, issue: Issue) -> str:
 
 def _companions(review: Review, issue: Issue, measured: bool) -> Iterator[Block]:
     """Yield one finding of each other rule that the same cause explains. A counterexample replaces their details."""
-    lead, label = issue.lead, "원인이 같은 문제"
+    lead, cure = issue.lead, cure_of(review, issue)
+    label = "같은 모양의 실패" if lacks_cause(review, issue) else "원인이 같은 문제"
     by_rule: dict[str, Finding] = {}
     for finding in filter(review.standing.certain, issue.linked):
-        if finding not in review.standing.lineage(lead) and finding.title != lead.title:
+        is_told = finding in review.standing.lineage(lead) or (finding is cure and bool(cure.reason))
+        if not is_told and finding.title != lead.title:
             by_rule.setdefault(finding.rule, finding)
     said = [_with_measurement(f, lead, measured or _is_a_claim(review, f)) for f in list(by_rule.values())[:_LISTED]]
     if measured and len(said) > 1:

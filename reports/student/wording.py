@@ -53,7 +53,8 @@ def price_of(review: Review, issue: Issue) -> str:
         return "다른 지적에서 한 번만 감점"
     if kind == "maybe-same-cause":
         return "원인을 찾지 못한 실패와 같은 결함일 수 있어 그쪽에서만 감점"
-    if kind == "held":
+    waiting = {one.id for a in review.audit.assignments for one in a.observations if one.verdict == "unknown"}
+    if kind == "held" or (waiting.intersection(issue.lead.observed) and not any(review.decisions_on(issue))):
         return "조교가 정할 때까지 등급 보류"
     if kind == "proposed":
         return "조교가 확인하기 전에는 감점 없음"
@@ -94,7 +95,10 @@ def no_cause(review: Review, issue: Issue) -> str:
     """Say that a failure has no known cause, without claiming a search that was never made or denying another's."""
     if review.audit.settings.marks_only:
         return "원인은 아직 찾아보지 않았다."
-    if issue.lead.scope != "extra" and (causes := other_causes(review, issue)):
+    cures = (cure_of(review, other) for other in review.faults(issue.lead.assignment) if other is not issue)
+    causes = [cure for cure in cures if cure.line and cure.severity != "minor" and not is_symptom(cure)]
+    causes = [cause for cause in causes if review.rule(cause).theme in ("correctness", "wiring")]
+    if issue.lead.scope != "extra" and causes:
         return (
             f"이 실패가 다른 지적({place_of(causes[0])})과 원인이 같은지는 가리지 못했다. 그쪽을 먼저 고치고 다시 본다."
         )

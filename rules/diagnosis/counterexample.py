@@ -20,7 +20,7 @@ _ENDINGS = {"timed-out": "제한 시간 안에 끝나지 않는다", **LIMITS_EX
 
 
 def counterexample_of(subject: Subject, trial: Trial, source: str = "") -> Counterexample | None:
-    """Return None for an input that is too large to read."""
+    """Return None for an input that is too large to read. `source` names an input that is no course case."""
     case, run, task = trial.case, trial.run, subject.task
     if case.size > _LARGEST_INPUT and not isinstance(task, Presentable):
         return None
@@ -40,7 +40,7 @@ def counterexample_of(subject: Subject, trial: Trial, source: str = "") -> Count
         actual=_texts(_from_difference(texts[2], texts[1])),
         error="" if run.ok else printable(error or f"{_ENDINGS.get(run.ending, _NO_MESSAGE)}."),
         observed=tuple(dict.fromkeys(observed)),
-        source=source,
+        source=f"{quote(case.id)} 케이스" if subject.cases.get(case.id) == case else source,
     )
 
 

@@ -119,5 +119,17 @@ def test_the_difference_is_marked_and_never_cut_off(expected, actual, marked):
     assert marks == marked if marked else marks
 
 
+def test_a_failed_test_shows_all_of_its_message_and_no_verdict_words():
+    failed = Counterexample("pytest t.py::a", (), (("-", "passed\n"),), (("-", "failed\nassert a\n1\n2\n3\n4\n"),))
+    [panel] = short_sample(failed).panels
+    assert [line.text for line in panel.lines] == ["assert a", *"1234"]
+
+
+def test_failures_that_only_look_alike_are_not_said_to_share_a_cause():
+    first = wrong_result()
+    text = told(record([first, finding(rule="edge-wrong", cause=first.id)], [assignment(quality="wrong")]))
+    assert "같은 모양의 실패" in text and "원인이 같은" not in text
+
+
 def test_a_checkers_sample_has_no_empty_expected_output():
     assert [panel.title for panel in short_sample(replace(EXAMPLE, expected=())).panels] == ["입력", "실제 출력"]

@@ -126,10 +126,11 @@ def _environment(project: Project, entry: str, prose: str) -> str:
 
 
 def _reads_no_file(project: Project, entry: str) -> bool:
-    """Only Python is parsed, and only without other packages is it known how a program could read a file."""
+    """A program that opens no file lacks no data. One that is not Python is only searched for the usual names."""
     modules = list(project.closure(entry))
-    reads = (access for module in modules for access in accesses(project, module) if access.mode == "r")
-    return bool(modules) and not project.external_imports(entry) and not any(reads)
+    if not modules:
+        return not re.search(r"fopen|freopen|fstream|File|#include \"", text_of(project, entry))
+    return not any(access.mode == "r" for module in modules for access in accesses(project, module))
 
 
 def _reads_committed_file(project: Project, entry: str) -> bool:

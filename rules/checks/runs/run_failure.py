@@ -65,7 +65,7 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
             proposed=not required,
             note=f"여기서 {quote(failure.kind)} 오류가 난다" if failure else "",
             detail=_account(subject, run),
-            counterexample=counterexample_of(subject, group[0], f"{quote(group[0].case.id)} 케이스"),
+            counterexample=counterexample_of(subject, group[0]),
             related=tuple(Place(f.path, f.line, "여기서 호출한다") for f in callers),
             evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in group),
             observed=subject.ids_of(group) if required else (),

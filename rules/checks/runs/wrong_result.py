@@ -42,7 +42,7 @@ def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) ->
         proposed=not required,
         detail=" ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in wrong),
         tables=tuple(tables),
-        counterexample=counterexample_of(subject, wrong[0], f"{quote(wrong[0].case.id)} 케이스"),
+        counterexample=counterexample_of(subject, wrong[0]),
         evidence=tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in wrong),
         observed=subject.ids_of(wrong) if required else (),
         cause=None if required else next((finding.id for finding in subject.found(RULE.id)), None),
