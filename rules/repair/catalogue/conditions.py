@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from itertools import combinations, permutations
 
-from rules.repair.catalogue.code import FAR_FETCHED, RARE, Code, by_rank
+from rules.repair.catalogue.code import FAR_FETCHED, RARE, USUAL, Code, by_rank
 from rules.repair.catalogue.held import INTEGERS, MAPPINGS, NUMBERS, SETS, SIZED, TEXTS, TRUTHS, are_alike
 from rules.repair.catalogue.reading import SIMPLE
 from rules.repair.catalogue.values import Value, borrowable, variables_at
 from rules.repair.edits import Edit, Kind
 
-SURPLUS_CONDITION = Kind("{old} 조건에 필요 없는 부분이 있다. {new} 조건만 남아야 한다.", 0.3)
+SURPLUS_CONDITION = Kind("{old} 조건에 필요 없는 부분이 있다. {new} 조건만 남아야 한다.", USUAL.prior)
 MISSING_CONDITION = Kind("{old} 조건만으로는 모자란다. {new} 조건이어야 한다.", 0.15)
 UNGUARDED = Kind("{old} 문장은 조건이 맞을 때만 실행되어야 한다.", 0.15)
 MISSING_EXIT = Kind("여기에 {new} 조건으로 따로 처리해야 할 경우가 빠져 있다.", FAR_FETCHED.prior)

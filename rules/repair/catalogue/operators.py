@@ -125,7 +125,7 @@ def logic(code: Code) -> Iterator[Edit]:
     parts = [value for node in code.nodes(ast.BoolOp) for value in node.values]
     for test in dict.fromkeys((*code.tests, *parts, *(site for site in code.sites if code.types(site) & TRUTHS))):
         if not isinstance(test, (ast.Compare, ast.UnaryOp, ast.Constant)):
-            yield from code.replace(COMMON if test in code.tests else USUAL, test, f"not {code.operand(test)}")
+            yield from code.replace(USUAL, test, f"not {code.operand(test)}")
 
 
 CHANGES = (comparisons, arithmetic, logic)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise
 
 from rules.repair.catalogue.code import COMMON, RARE, Code, joined
-from rules.repair.catalogue.held import are_alike
+from rules.repair.catalogue.held import NUMBERS, are_alike
 from rules.repair.catalogue.values import variables_at
 from rules.repair.edits import Edit, Kind
 
@@ -58,8 +58,17 @@ def exchanged_variables(code: Code) -> Iterator[Edit]:
                     yield joined(_renamed(code, RENAMED, nodes, value.text))
 
 
+def both_sides(code: Code) -> Iterator[Edit]:
+    """Two values are compared as they are, where only some aspect of them should count."""
+    for node in code.nodes(ast.Compare):
+        sides = node.left, node.comparators[0]
+        if are_alike(*map(code.types, sides)) and not any(isinstance(side, ast.Constant) for side in sides):
+            for name in ("abs",) if code.types(sides[0]) & NUMBERS else ("set", "sorted", "len"):
+                yield from code.retype(RARE, node, code.with_parts(node, {s: f"{name}({code.text(s)})" for s in sides}))
+
+
 def _renamed(code: Code, kind: Kind, nodes: list[ast.Name], name: str) -> list[Edit]:
     return [code.edit(kind, node, name) for node in nodes]
 
 
-CHANGES = (exchanged_results, exchanged_variables)
+CHANGES = (exchanged_results, exchanged_variables, both_sides)

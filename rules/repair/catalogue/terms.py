@@ -10,8 +10,8 @@ from rules.repair.catalogue.values import Value, values_at, variables_at
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called, integer, receiver, word_set
 
-OFF_BY_ONE = Kind("{new} 값이어야 할 자리에 하나 어긋난 {old} 값을 쓴다.", USUAL.prior)
-SURPLUS_TERM = Kind("{old} 식에 필요 없는 부분이 있다. {new} 식만 남아야 한다.", 0.3)
+OFF_BY_ONE = Kind("{new} 값이어야 할 자리에 하나 어긋난 {old} 값을 쓴다.", 0.38)
+SURPLUS_TERM = Kind("{old} 식에 필요 없는 부분이 있다. {new} 식만 남아야 한다.", USUAL.prior)
 
 _ORDERLESS = word_set("print open isinstance max min round")
 _MOST_ITEMS, _MOST_OPERANDS = 12, 6
@@ -35,7 +35,7 @@ _FORMS = (
 def surplus_parts(code: Code) -> Iterator[Edit]:
     for node in code.sites:
         if isinstance(node, ast.BinOp) and not (isinstance(node.op, ast.Mod) and code.types(node.left) & TEXTS):
-            yield from code.replace(USUAL if integer(node.right) else SURPLUS_TERM, node, code.text(node.left))
+            yield from code.replace(SURPLUS_TERM, node, code.text(node.left))
             yield from code.replace(SURPLUS_TERM, node, code.text(node.right))
         elif isinstance(node, ast.IfExp):
             for branch in (node.body, node.orelse):
@@ -102,10 +102,18 @@ def orders(code: Code) -> Iterator[Edit]:
             yield from code.retype(RARE, node, code.exchanged(node, inner.slice, node.slice))
 
 
-def missing_parts(code: Code) -> Iterator[Edit]:
+def _operands(code: Code) -> Iterator[ast.expr]:
+    """Yield the expressions that code can be put round. A statement that changed a copy of a list would do nothing."""
+    changed = {receiver(statement.value) for statement in code.nodes(ast.Expr)}
+    changed |= {node.value for node in code.nodes(ast.Subscript) if not isinstance(node.ctx, ast.Load)}
     for node in code.sites:
-        if isinstance(node, (ast.Constant, ast.Tuple)) or integer(node) is not None:
-            continue
+        is_fixed = isinstance(node, (ast.Constant, ast.Tuple)) or integer(node) is not None
+        if not is_fixed and (node not in changed or code.types(node) & MAPPINGS):
+            yield node
+
+
+def missing_parts(code: Code) -> Iterator[Edit]:
+    for node in _operands(code):
         held, text, operand = code.types(node), code.text(node), code.operand(node)
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
             yield from code.replace(USUAL, node, f"abs({text})")
@@ -116,20 +124,20 @@ def missing_parts(code: Code) -> Iterator[Edit]:
                     yield from code.replace(
                         kind, node, operand.join(part.replace("{}", text) for part in form.split("{.}"))
                     )
-        if code.may_be(node, NUMBERS):
-            for sign in "+-":
-                yield from code.replace(_off_by_one(code, node), node, f"{operand} {sign} 1")
+        is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Sub))
+        # A sum that ends in a number gets another number instead.
+        for sign in "+-" if code.may_be(node, NUMBERS) and not (is_sum and integer(vars(node)["right"])) else ():
+            yield from code.replace(_off_by_one(code, node), node, f"{text if is_sum else operand} {sign} 1")
         if isinstance(code.module.parent(node), (ast.Return, ast.Assign, ast.Call)):
             for form in (f"[{text}]", f"str({text})", *(f"{name}({text})" for name in code.functions(arity=1))):
                 yield from code.replace(FAR_FETCHED, node, form)
 
 
 def missing_operands(code: Code) -> Iterator[Edit]:
-    for node in code.sites:
-        if not isinstance(node, (ast.Constant, ast.Tuple)):
-            for value in values_at(code, node)[:_MOST_OPERANDS]:
-                for form in _with_value(code, node, value) if value.text != code.text(node) else ():
-                    yield from code.replace(FAR_FETCHED.times(value.weight), node, form)
+    for node in _operands(code):
+        for value in values_at(code, node)[:_MOST_OPERANDS]:
+            for form in _with_value(code, node, value) if value.text != code.text(node) else ():
+                yield from code.replace(FAR_FETCHED.times(value.weight), node, form)
     for statement in code.nodes(ast.Assign):
         if code.module.loops(statement) and code.changes_old_value(statement) and code.may_be(statement.value, NUMBERS):
             for name in ("max", "min"):  # it should keep the best value so far
@@ -143,9 +151,9 @@ def _off_by_one(code: Code, node: ast.expr) -> Kind:
     if isinstance(parent, ast.Slice) or called(parent) in ("range", "xrange", "combinations", "insert", "pop"):
         return OFF_BY_ONE
     if code.types(node) & INTEGERS and isinstance(parent, (ast.Subscript, ast.Tuple, ast.Return, ast.Call)):
-        return OFF_BY_ONE.times(0.9)
+        return OFF_BY_ONE.times(0.7)
     is_count = code.types(node) & INTEGERS and isinstance(parent, (ast.Assign, ast.Compare))
-    return OFF_BY_ONE.times(0.7) if is_count else FAR_FETCHED
+    return OFF_BY_ONE.times(0.6) if is_count else FAR_FETCHED
 
 
 def _with_value(code: Code, node: ast.expr, value: Value) -> list[str]:

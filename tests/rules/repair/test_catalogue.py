@@ -71,6 +71,7 @@ def test_an_idiom_mends_its_mistake(source, types, expected):
         ("a = 1.5\ngap = a - 2\n", "a = 1.5\ngap = abs(a - 2)\n", {"a": "float"}),
         ("n = sum(x for x in xs)\n", "n = sum(set((x for x in xs)))\n", {}),
         ("k = 1\nxs = []\nuse(xs)\n", "k = 1\nxs = []\nuse(xs[:k])\n", {"k": "int", "xs": "list"}),
+        ("a = b = ''\nok = a == b\n", "a = b = ''\nok = set(a) == set(b)\n", {"a": "str", "b": "str"}),
         ("odd = (1, 2, 3)\n", "odd = (1, 3)\n", {}),
         ("day, month = text.split()\n", "month, day = text.split()\n", {}),
         ("rows = []\nshare = hits / 10\n", "rows = []\nshare = hits / len(rows)\n", {"rows": "list"}),
@@ -111,6 +112,12 @@ def test_an_idiom_mends_its_mistake(source, types, expected):
 def test_a_general_edit_reaches_a_slip(faulty, mended, types):
     edits, patcher = catalogue(faulty, **types)
     assert mended in [patcher.text((edit,), "main.py") for edit in edits]
+
+
+def test_no_edit_makes_a_statement_change_only_a_copy():
+    edits, patcher = catalogue("xs = []\nxs.append(1)\nuse(xs)\n", xs="list")
+    results = [patcher.text((edit,), "main.py") for edit in edits]
+    assert any("use(xs[1:])" in text for text in results) and not any("[1:].append" in text for text in results)
 
 
 def test_a_misspelt_string_gets_one_character_from_the_public_cases_and_never_more():
