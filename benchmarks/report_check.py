@@ -28,7 +28,7 @@ from reports.record.model import Audit, load_audit
 
 _CHEAP_SECONDS = 2.0
 _NUMBER = r"\d(?:[\d,]*\d)?(?:\.\d+)?"
-_FORECAST = re.compile(rf"(\S+) ({_NUMBER})점 → (많아야 )?({_NUMBER})점")
+_FORECAST = re.compile(rf"(\S+) ({_NUMBER})점 → ({_NUMBER})점(\()?")
 
 
 def _value(text: str) -> float:
@@ -159,8 +159,8 @@ def failing_patches(folder: Path, clone: Path, audit: Audit) -> Iterator[str]:
 
 
 def forecasts(folder: Path) -> dict[str, tuple[float, bool]]:
-    """Return each promised score, and whether it is only an upper bound."""
-    return {name: (_value(score), bool(bound)) for name, _, bound, score in _FORECAST.findall(_prose(folder))}
+    """Return each promised score, and whether checks that are still to be made may lower it."""
+    return {name: (_value(score), bool(bound)) for name, _, score, bound in _FORECAST.findall(_prose(folder))}
 
 
 def marked_again(folder: Path, clone: Path, name: str, options: Sequence[str] = ()) -> float | None:

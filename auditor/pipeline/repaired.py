@@ -12,6 +12,7 @@ from rules.observation import CASES, Observation
 from rules.subject import Subject, Trial
 
 _RUN_AGAIN = (*CASES, "probe", "batch")
+_QUICK_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,10 @@ class _PatchedLab:
 def repaired(subject: Subject) -> list[Observation]:
     """Make the cases, the probes and the batch again under the patch. Call it through `subject.derived`."""
     before = subject.observations
-    if subject.slow or not any(one.failed and one.kind in CASES for one in before.values()):
+    fails_a_case = any(one.failed and one.kind in CASES for one in before.values())
+    # Any patch can move a level, and the report forecasts the mark. That alone is worth only quick runs.
+    is_quick = sum(trial.run.cpu for trial in subject.required) <= _QUICK_SECONDS
+    if subject.slow or not (fails_a_case or (is_quick and any(one.level is not None for one in before.values()))):
         return []
     patch = subject.derived(diagnose).patch
     if not patch:

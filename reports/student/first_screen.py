@@ -80,5 +80,5 @@ def _patches(review: Review) -> Iterator[Paragraph]:
 
 
 def _gain(forecast: Forecast) -> str:
-    before, bound = forecast.assignment, "많아야 " if forecast.upper_bound else ""
-    return f"{before.id} {points(before.score)} → {bound}{points(forecast.score)}"
+    before, caution = forecast.assignment, "(아직 못 한 검사 제외)" if forecast.is_partial else ""
+    return f"{before.id} {points(before.score)} → {points(forecast.score)}{caution}"

@@ -63,7 +63,7 @@ def _introduction(review: Review, assignment: AssignmentResult) -> Iterator[str]
     if not was_set(assignment):
         yield "이 과제의 프로그램을 찾지 못했다. 선택 과제라서 총점에 넣지 않았다."
         return
-    yield _program(assignment)
+    yield _program(review, assignment)
     faults = review.faults(assignment.id)
     if all(issue.lead.rule != "interface-deviation" for issue in faults):  # or its card tells of them
         yield from assignment.adaptations
@@ -89,11 +89,13 @@ def staff_remedy(review: Review, assignment: AssignmentResult) -> str:
     return f"조교가 할 일: {assignment.remedy}"
 
 
-def _program(assignment: AssignmentResult) -> str:
+def _program(review: Review, assignment: AssignmentResult) -> str:
     if not assignment.entry:
         return ""
     entry = quote(assignment.entry)
-    if assignment.method and not is_wrong(assignment):  # a wrong program can match a method by chance
+    # A wrong program can match a method by chance, and a wrong formula has its own card.
+    rules = {finding.rule for issue in review.faults(assignment.id) for finding in issue.findings}
+    if assignment.method and not is_wrong(assignment) and "wrong-formula" not in rules:
         return f"{entry} 프로그램은 시험한 입력에서 {assignment.method}처럼 동작했다"
     if environment := assignment.environment:
         if environment.language != "python":

@@ -14,7 +14,7 @@ from reference_impls.declared.judges import TEST_PASSED
 from reports.layout.blocks import Panel, Sample, SampleLine
 from rules.finding import Counterexample
 
-_INPUT_LINES, _OUTPUT_LINES, _WIDTH = 14, 4, 100
+_INPUT_LINES, _OUTPUT_LINES, _WIDTH = 20, 4, 100
 _EXPECTED, _ACTUAL = "기대한 출력", "실제 출력"
 _WORD = re.compile(r"[^\s,{}\[\]()'\"]+")
 

@@ -17,11 +17,11 @@ _CURED_WITH_THEIR_CAUSE = ("probe", "batch", "repeat")
 
 @dataclass(frozen=True)
 class Forecast:
-    """An assignment's score under all patches. It is only an `upper_bound` if some checks could not be made before."""
+    """An assignment's score under all patches. It `is_partial` if the program failed too early for some checks."""
 
     assignment: AssignmentResult
     score: float
-    upper_bound: bool
+    is_partial: bool
 
 
 class Series:

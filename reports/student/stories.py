@@ -21,10 +21,10 @@ from reports.student.wording import (
     is_symptom,
     lacks_cause,
     no_cause,
-    other_causes,
     price_of,
     remedy_for,
     remedy_of,
+    unpaid_causes,
     verified_in,
 )
 from reports.student.words import commit_of, place_of
@@ -159,7 +159,7 @@ def _background(review: Review, issue: Issue) -> str:
     is_first = lead is next(other.lead for other in review.issues if other.lead.rule == lead.rule)
     if is_first and not lead.reason and not is_symptom(lead):
         parts.append(opening(review.rule(lead).why, 2))
-    if issue.wrong and cure_of(review, issue).reason and (others := other_causes(review, issue)):
+    if issue.wrong and cure_of(review, issue).reason and (others := unpaid_causes(review, issue)):
         places = ", ".join(dict.fromkeys(map(place_of, others)))
         parts.append(f"이 감점은 틀린 결과 전체의 몫이고, 이 프로그램에서 찾은 원인은 더 있다({places}).")
     first_commits = {assignment.commits[0] for assignment in review.audit.assignments if assignment.commits}

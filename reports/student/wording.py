@@ -85,23 +85,25 @@ def _names_no_cause(finding: Finding) -> bool:
     return is_symptom(finding) or finding.rule == "regression"  # which only tells when a failure began
 
 
-def other_causes(review: Review, issue: Issue) -> list[Finding]:
-    """Return the diagnosed causes on the other cards of an issue's assignment that lie in what was asked for."""
-    others = (other for other in review.faults(issue.lead.assignment) if other is not issue)
+def unpaid_causes(review: Review, issue: Issue) -> list[Finding]:
+    """Return the diagnosed causes on the assignment's other cards that cost nothing by themselves."""
+    others = (other for other in review.faults(issue.lead.assignment) if other is not issue and not review.cost(other))
     return [cure for other in others if (cure := cure_of(review, other)).reason and cure.scope != "extra"]
+
+
+def _suspect(review: Review, issue: Issue) -> Finding | None:
+    """Return a serious fault on another card that may be what causes this failure."""
+    cures = (cure_of(review, other) for other in review.faults(issue.lead.assignment) if other is not issue)
+    located = (c for c in cures if c.line and c.severity != "minor" and "extra" not in (c.scope, issue.lead.scope))
+    return next((c for c in located if not is_symptom(c) and review.rule(c).theme in ("correctness", "wiring")), None)
 
 
 def no_cause(review: Review, issue: Issue) -> str:
     """Say that a failure has no known cause, without claiming a search that was never made or denying another's."""
     if review.audit.settings.marks_only:
         return "원인은 아직 찾아보지 않았다."
-    cures = (cure_of(review, other) for other in review.faults(issue.lead.assignment) if other is not issue)
-    causes = [cure for cure in cures if cure.line and cure.severity != "minor" and not is_symptom(cure)]
-    causes = [cause for cause in causes if review.rule(cause).theme in ("correctness", "wiring")]
-    if issue.lead.scope != "extra" and causes:
-        return (
-            f"이 실패가 다른 지적({place_of(causes[0])})과 원인이 같은지는 가리지 못했다. 그쪽을 먼저 고치고 다시 본다."
-        )
+    if suspect := _suspect(review, issue):
+        return f"다른 지적({place_of(suspect)}) 때문인지는 가리지 못했으므로, 그쪽을 먼저 고치고 다시 본다."
     return _NOT_FOUND
 
 
@@ -126,6 +128,8 @@ def action_of(review: Review, issue: Issue) -> str:
         return "조교가 확인할 때까지 기다린다. 사정이 있으면 조교에게 알린다."
     if cure.reason and cure.id in review.series.taken:
         return "지적에 실린 패치를 적용하고 다시 실행한다."
+    if lacks_cause(review, issue) and (suspect := _suspect(review, issue)):
+        return f"{place_of(suspect)} 지적을 먼저 고치고, 이 실패가 남는지 다시 실행해 본다."
     if lacks_cause(review, issue) and not cure.remedy and (example := cure.counterexample):
         what = "오류가 난 줄의 값이 어디서 왔는지" if example.error else "결과가 처음 어긋나는 곳을"
         return f"지적에 실린 입력으로 실패를 재현하고, {what} 찾는다."

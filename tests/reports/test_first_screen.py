@@ -81,6 +81,11 @@ def test_no_card_denies_a_cause_that_the_report_gives():
         assert "원인은 찾지 못했다" not in (files["report.md"] + files["appendix.html"]).decode()
 
 
+def test_the_first_step_for_a_failure_without_a_cause_is_the_fault_that_has_a_line():
+    audit = record([wrong_result(), finding(path="main.py", line=2)], [assignment(quality="wrong")])
+    assert "**먼저 할 일:** `main.py:2` 지적을 먼저" in opening(audit)
+
+
 def test_every_lost_point_has_a_card_and_a_failure_shows_its_run():
     slight = finding("minor", "edge-wrong", counterexample=EXAMPLE)
     small = seen("tiny", slight, "probe", asked=False)

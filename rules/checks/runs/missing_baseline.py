@@ -58,7 +58,10 @@ def observe(subject: Subject) -> Iterator[Finding]:
 def _with_scores(finding: Finding, case: Case, claims: list[Claim], baselines: Mapping[str, float]) -> Finding:
     first = claims[0]
     out_of = f"/{first.total}" if first.unit == "count" else ""
-    rows = [(name, first.show(score, first.unit == "plain") + out_of) for name, score in baselines.items()]
+    rows = [
+        (name, first.show(score, first.unit == "plain").removesuffix(".0") + out_of)
+        for name, score in baselines.items()
+    ]
     listed = ", ".join(map(" ".join, rows))
     detail = f"{finding.detail} {quote(case.id)} 데이터에서 단순한 방법이 내는 점수는 {listed}이다."
     if level := [claim for claim in claims if any(map(claim.reported.matches, baselines.values()))]:
