@@ -61,10 +61,10 @@ def ends_a_failure(runner: Runner, chain: Chain, known: Sequence[Example], fresh
 
 
 def _leaves_own_line_wrong(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool:
-    """Say whether a contract still breaks at an edited line, so that the edit only eased a symptom of that line."""
+    """Say whether a contract still breaks at or beside an edited line, so that the edit only eased its symptom."""
     left = {runner.trial(example, chain).failure_mode: example for example in runner.failing(known, chain)}
     broken = {line for example in left.values() for line in broken_lines(runner, example, chain)}
-    return any((edit.path, edit.lines[0]) in broken for edit in chain)
+    return any((edit.path, edit.lines[0] + step) in broken for edit in chain for step in (-1, 0, 1))
 
 
 def _hides_crash(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool:

@@ -31,8 +31,8 @@ def axes(code: Code) -> Iterator[Edit]:
     for call in code.calls(*_ALONG_AN_AXIS):
         if not _is_for_arrays(code, call):
             continue
-        for axis in (0, 1):
-            yield from code.add_argument(AXIS, call, f"axis={axis}")
+        for axis in (0, 1, -1):
+            yield from code.add_argument(AXIS.times(0.7 if axis < 0 else 1), call, f"axis={axis}")
         if called(call) in _REDUCERS:
             yield from code.add_argument(SHAPE.times(1.5), call, "keepdims=True")
             if not any(keyword.arg == "axis" for keyword in call.keywords):

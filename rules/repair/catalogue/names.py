@@ -54,6 +54,7 @@ _RELATED = (
     "map filter",
     "log log2 log10 exp sqrt",
     "copy deepcopy",
+    "copy view ravel flatten",
     "read readline readlines",
     "dot multiply outer",
     "hstack vstack",

@@ -10,7 +10,7 @@ from rules.repair import examples, repairing
 from rules.repair.edits import Edit, Kind, line_splices
 from rules.repair.evasion import evasion
 from rules.repair.examples import gather
-from rules.repair.luck import beats_chance, ends_a_failure
+from rules.repair.luck import _leaves_own_line_wrong, beats_chance, ends_a_failure
 from rules.repair.proposers import patch_of
 from rules.repair.runner import Example, Runner
 from tests.support.options import after
@@ -108,6 +108,11 @@ def test_a_partial_patch_needs_a_reason_and_no_patch_may_break_a_contract(subjec
     lucky = (replace(edit, kind=replace(IDIOM, often_lucky=True)),)
     assert ends_a_failure(runner, lucky, inputs.known) and not ends_a_failure(runner, mend.edits, inputs.known)
     assert repairing.Repair(runner, inputs).examine(mend)
+    with monkeypatch.context() as beside:
+        beside.setattr("rules.repair.luck.broken_lines", lambda *_: [(edit.path, edit.lines[0] - 1)])
+        assert _leaves_own_line_wrong(runner, (), inputs.known) is False
+        half = patch(runner, "= 90 *", "= 95 *").edits
+        assert _leaves_own_line_wrong(runner, half, inputs.known)
     monkeypatch.setattr(repairing, "objection", lambda *_: "가지치기를 하지 않는다.")
     assert not repairing.Repair(runner, inputs).examine(mend)
 
