@@ -12,7 +12,16 @@ from reports.student.decisions import decisions_on
 from reports.student.issues import Issue, Review
 from reports.student.samples import whole_sample
 from reports.student.series import patch_path
-from reports.student.wording import BASES, badge_and_tone, detail_of, fix_words, lacks_cause, price_of, remedy_for
+from reports.student.wording import (
+    BASES,
+    badge_and_tone,
+    detail_of,
+    fix_words,
+    lacks_cause,
+    price_of,
+    reason_of,
+    remedy_for,
+)
 from reports.student.words import commit_of, place_of
 from rules.diagnosis.counterexample import table_of
 from rules.finding import Finding, Table
@@ -37,12 +46,6 @@ def tables_of(finding: Finding) -> list[Table]:
     """Return a finding's tables, without the one that only repeats its counterexample."""
     repeated = table_of(finding.counterexample) if finding.counterexample else None
     return [table for table in finding.tables if table.rows and table != repeated]
-
-
-def reason_of(finding: Finding) -> str:
-    """Return why a finding's input goes wrong, and what was watched on it. What is said elsewhere is left out."""
-    is_said = finding.reason.removesuffix(".") in f"{finding.title} {finding.detail}"
-    return finding.watched if is_said else f"{finding.reason} {finding.watched}".strip()
 
 
 def patch_links(review: Review, finding: Finding) -> list[Link]:
@@ -106,7 +109,7 @@ def _relation(review: Review, issue: Issue, finding: Finding) -> str:
     if finding in issue.repeats:
         return "같은 종류의 지적"
     if lacks_cause(review, issue):
-        return "같은 모양의 실패"
+        return "함께 묶은 지적"
     label = "원인" if finding in review.standing.lineage(issue.lead) else "원인이 같은 지적"
     return f"{label}(의심)" if finding.basis == "suspected" else label
 

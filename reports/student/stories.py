@@ -6,7 +6,7 @@ from dataclasses import replace
 from reports.layout.blocks import Block, Bullets, Card, Fold, Paragraph, Section, to_appendix
 from reports.layout.prose import opening, sentence, unsaid
 from reports.pictures.figures import picture
-from reports.student.cards import patch_blocks, patch_links, reason_of, tables_of
+from reports.student.cards import patch_blocks, patch_links, tables_of
 from reports.student.decisions import decisions_on
 from reports.student.issues import Issue, Review
 from reports.student.samples import short_sample
@@ -22,6 +22,7 @@ from reports.student.wording import (
     lacks_cause,
     no_cause,
     price_of,
+    reason_of,
     remedy_for,
     remedy_of,
     unpaid_causes,
@@ -111,7 +112,7 @@ def _said_in_the_opening(review: Review, issue: Issue) -> str:
 def _companions(review: Review, issue: Issue, measured: bool) -> Iterator[Block]:
     """Yield one finding of each other rule that the same cause explains. A counterexample replaces their details."""
     lead, cure = issue.lead, cure_of(review, issue)
-    label = "같은 모양의 실패" if lacks_cause(review, issue) else "원인이 같은 문제"
+    label = "함께 묶은 지적" if lacks_cause(review, issue) else "원인이 같은 문제"
     by_rule: dict[str, Finding] = {}
     for finding in filter(review.standing.certain, issue.linked):
         is_told = finding in review.standing.lineage(lead) or (finding is cure and bool(cure.reason))

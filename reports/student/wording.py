@@ -72,7 +72,20 @@ def is_symptom(finding: Finding) -> bool:
 
 def detail_of(finding: Finding) -> str:
     """Return a finding's detail. Only its whole issue can tell whether a cause was found, so that is left out."""
-    return "\n\n".join(unsaid(part, _NOT_FOUND) for part in finding.detail.split("\n\n"))
+    detail = finding.detail.removesuffix(_own_reason(finding))
+    return "\n\n".join(unsaid(part, _NOT_FOUND) for part in detail.split("\n\n"))
+
+
+def reason_of(finding: Finding) -> str:
+    """Return why a finding's input goes wrong, and what was watched on it. What is said elsewhere is left out."""
+    is_said = finding.reason.removesuffix(".") in f"{finding.title} {finding.detail}"
+    return f"{_own_reason(finding) if is_said else finding.reason} {finding.watched}".strip()
+
+
+def _own_reason(finding: Finding) -> str:
+    """Return the end of a failure's detail that gives its reason. Without a label, it would read as advice."""
+    has_one = finding.reason and finding.rule in _SYMPTOMS
+    return "".join(finding.detail.partition(finding.reason)[1:]) if has_one else ""
 
 
 def lacks_cause(review: Review, issue: Issue) -> bool:
@@ -92,9 +105,10 @@ def unpaid_causes(review: Review, issue: Issue) -> list[Finding]:
 
 
 def _suspect(review: Review, issue: Issue) -> Finding | None:
-    """Return a serious fault on another card that may be what causes this failure."""
-    cures = (cure_of(review, other) for other in review.faults(issue.lead.assignment) if other is not issue)
-    located = (c for c in cures if c.line and c.severity != "minor" and "extra" not in (c.scope, issue.lead.scope))
+    """Return a serious or charged fault on another card that may be what causes this failure."""
+    others = (other for other in review.faults(issue.lead.assignment) if other is not issue)
+    cures = (cure_of(review, other) for other in others if other.lead.severity != "minor" or review.cost(other))
+    located = (c for c in cures if c.line and "extra" not in (c.scope, issue.lead.scope))
     return next((c for c in located if not is_symptom(c) and review.rule(c).theme in ("correctness", "wiring")), None)
 
 

@@ -86,6 +86,13 @@ def test_the_first_step_for_a_failure_without_a_cause_is_the_fault_that_has_a_li
     assert "**먼저 할 일:** `main.py:2` 지적을 먼저" in opening(audit)
 
 
+def test_a_known_mistake_is_labelled_as_the_cause_so_that_it_does_not_read_as_advice():
+    failure = finding(
+        rule="edge-wrong", detail="틀린다. 먼저 찾은 것을 쓴다. 똑같이 나온다.", reason="먼저 찾은 것을 쓴다."
+    )
+    assert "\n틀린다.\n\n**원인:** 먼저 찾은 것을 쓴다. 똑같이 나온다.\n" in told(record([failure]))
+
+
 def test_every_lost_point_has_a_card_and_a_failure_shows_its_run():
     slight = finding("minor", "edge-wrong", counterexample=EXAMPLE)
     small = seen("tiny", slight, "probe", asked=False)
@@ -133,7 +140,7 @@ def test_a_failed_test_shows_all_of_its_message_and_no_verdict_words():
 def test_failures_that_only_look_alike_are_not_said_to_share_a_cause():
     first = wrong_result()
     text = told(record([first, finding(rule="edge-wrong", cause=first.id)], [assignment(quality="wrong")]))
-    assert "같은 모양의 실패" in text and "원인이 같은" not in text
+    assert "함께 묶은 지적" in text and "원인이 같은" not in text
 
 
 def test_a_checkers_sample_has_no_empty_expected_output():
