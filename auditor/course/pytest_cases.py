@@ -5,7 +5,7 @@ import builtins
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 from reference_impls.common.errors import InputError
@@ -53,29 +53,76 @@ def without_tests(source: bytes, ids: frozenset[str]) -> bytes:
     for name, (_, decorators) in tests.items():
         sets = _own_parameter_sets(tree, decorators)
         public = [one for number, one in enumerate(sets, 1) if f"{name}-{number}" in kept]
-        # A public set takes a hidden one's place, so that the others keep their numbers.
-        sets[:] = [public[0] if public and f"{name}-{n}" in ids else one for n, one in enumerate(sets, 1)]
-    dropped = {function for function, _ in tests.values()} - needed
-    holders: list[ast.Module | ast.ClassDef] = [tree, *(node for node in tree.body if isinstance(node, ast.ClassDef))]
-    for holder in holders:
-        holder.body = [statement for statement in holder.body if statement not in dropped] or [ast.Pass()]
-    return _pruned(tree, used_before, Counter())
+        if public and any(case.startswith(f"{name}-") for case in ids):
+            # A public set takes a hidden one's place, so that the others keep their numbers.
+            sets[:] = [public[0] if f"{name}-{n}" in ids else one for n, one in enumerate(sets, 1)]
+            for call in _parametrizers(decorators):
+                call.keywords = [keyword for keyword in call.keywords if keyword.arg != "ids"]
+    owners = {case.partition(".")[0] for case in kept}
+    emptied = {case.partition(".")[0] for case in ids if "." in case} - owners
+    used_before.update(emptied)  # pytest was their user
+    _remove(tree, {function for function, _ in tests.values()} - needed)
+    return _pruned(tree, used_before, Counter([*owners, *(function.name for function in needed)]))
+
+
+def inseparable_sets(source: bytes, ids: frozenset[str]) -> list[str]:
+    """Return those of these cases whose parameters `without_tests` must leave in the file."""
+    tree = ast.parse(source)
+    tests, shown = dict(_tests(tree)), {case.partition("-")[0] for case in set(list_tests(source, "")) - ids}
+    names = {case: case.partition("-")[0] for case in sorted(ids)}
+    return [case for case, name in names.items() if name in shown and not _own_parameter_sets(tree, tests[name][1])]
 
 
 @lru_cache(maxsize=16)
-def without_lost_fixtures(conftest: bytes, tests_before: bytes, tests_now: bytes) -> bytes:
-    """Return a `conftest.py` without what only the tests that were taken out use."""
-    tree = ast.parse(conftest)
-    return _pruned(tree, _uses([tree, ast.parse(tests_before)]), _uses([ast.parse(tests_now)]))
+def without_lost_fixtures(module: bytes, users_before: bytes, users_now: bytes) -> bytes:
+    """Return a `conftest.py` or another module without what only the tests that were taken out use."""
+    tree = ast.parse(module)
+    return _pruned(tree, _uses([tree]) + Counter(words_in(users_before)), Counter(words_in(users_now)))
 
 
 def _pruned(tree: ast.Module, used_before: Counter[str], used_elsewhere: Counter[str]) -> bytes:
+    """Take out each definition whose name has lost its last use, until there is none."""
     while True:
-        used = _uses(tree.body) + used_elsewhere
-        kept = [statement for statement in tree.body if not _has_lost_its_uses(statement, used_before, used)]
-        if kept == tree.body:
+        used, definitions = _uses(tree.body) + used_elsewhere, list(_definitions(tree))
+        own: Counter[str] = Counter()
+        for node, names in definitions:
+            words = _uses([node])
+            own.update({name: words[name] for name in names})
+        lost = {name for name in own if used_before[name] > used[name] == own[name]}
+        dead = {node for node, names in definitions if names and names <= lost}
+        if not dead:
             return ast.unparse(tree).encode()
-        tree.body = kept
+        _remove(tree, dead)
+
+
+def _definitions(tree: ast.Module) -> Iterator[tuple[ast.AST, set[str]]]:
+    """Yield what only defines names or fills their values, with those names."""
+    values = {name for top in tree.body if isinstance(top, ast.Assign | ast.AnnAssign) for name in _bound(top)}
+    members = [member for top in tree.body if isinstance(top, ast.ClassDef) for member in top.body]
+    for statement in (*tree.body, *members):
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            yield from ((alias, _bound(alias)) for alias in statement.names)
+        elif isinstance(statement, _Function | ast.ClassDef):
+            # What pytest runs unasked is always in use. Only its class can take it away.
+            if "autouse" not in _uses(statement.decorator_list):
+                yield statement, {statement.name}
+        elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr):
+            first = set(re.findall(r"^\w+(?=[.\[])", ast.unparse(statement)))  # as in `CASES.append(…)`
+            yield statement, _bound(statement) or first & values
+    for method in (member for member in members if isinstance(member, _Function)):
+        for step in method.body if method.name.lower().startswith("setup") else ():
+            is_plain = not any(isinstance(node, ast.Call) for node in ast.walk(step))
+            if is_plain and isinstance(step, ast.Assign):
+                yield step, set(re.findall(r"^(?:self|cls)\.(\w+) = ", ast.unparse(step)))
+
+
+def _remove(tree: ast.Module, dead: Collection[ast.AST]) -> None:
+    """Take statements and imported names out of a file."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | _Function):
+            for one in (one for one in node.body if isinstance(one, ast.Import | ast.ImportFrom)):
+                one.names = [alias for alias in one.names if alias not in dead]
+            node.body = [one for one in node.body if one not in dead and getattr(one, "names", True)] or [ast.Pass()]
 
 
 @lru_cache(maxsize=16)
@@ -107,7 +154,7 @@ def _uses(nodes: Iterable[ast.AST]) -> Counter[str]:
     return Counter(word for node in nodes for word in re.findall(r"\w+", ast.unparse(node)))
 
 
-def _bound(statement: ast.stmt) -> set[str]:
+def _bound(statement: ast.AST) -> set[str]:
     """Return the names that a top-level statement defines."""
     if isinstance(statement, _Function | ast.ClassDef):
         return {statement.name}
@@ -116,15 +163,13 @@ def _bound(statement: ast.stmt) -> set[str]:
     return stored | {node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
 
 
-def _has_lost_its_uses(statement: ast.stmt, before: Counter[str], now: Counter[str]) -> bool:
-    own, names = _uses([statement]), _bound(statement)
-    is_definition = isinstance(statement, _Function | ast.Assign | ast.AnnAssign) and "autouse" not in own
-    return is_definition and bool(names) and all(before[name] > now[name] == own[name] for name in names)
+def _parametrizers(decorators: list[ast.expr]) -> list[ast.Call]:
+    return [call for call in decorators if isinstance(call, ast.Call) and _last_name(call) == "parametrize"]
 
 
 def _own_parameter_sets(tree: ast.Module, decorators: list[ast.expr]) -> list[ast.expr]:
     """Return the list of a test's parameter sets, if it has just one such list and no other test shares it."""
-    calls = [call for call in decorators if isinstance(call, ast.Call) and _last_name(call) == "parametrize"]
+    calls = _parametrizers(decorators)
     values = calls[0].args[1] if len(calls) == 1 and len(calls[0].args) > 1 else None
     if isinstance(values, ast.Name) and _uses(tree.body)[values.id] == 2:
         values = _constant(tree, values)
@@ -152,7 +197,7 @@ def _tests(tree: ast.Module) -> Iterator[tuple[str, tuple[_Function, list[ast.ex
 
 def _parameter_sets(tree: ast.Module, decorators: list[ast.expr]) -> int:
     """Count the parameter sets that are written out in the decorators. Return 0 if any are computed."""
-    calls = [call for call in decorators if isinstance(call, ast.Call) and _last_name(call) == "parametrize"]
+    calls = _parametrizers(decorators)
     return math.prod(_length(tree, call.args[1]) if len(call.args) > 1 else 0 for call in calls)
 
 

@@ -1,18 +1,21 @@
 """The staff's code that goes into a kit. A file goes only if this module finds a reason for it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from auditor.course.model import Assignment, Course
-from auditor.course.pytest_cases import words_in
+from auditor.course.pytest_cases import inseparable_sets, without_lost_fixtures, words_in
 from auditor.course.secrets import solution_files
 from auditor.course.staff import read_given, read_staff_files
 from auditor.lab.harness import public_source
 from auditor.pipeline.course_check import solution_of
+from auditor.runtimes.languages import language_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Files
 from reference_impls.common.text import quote
 
+_STRING = re.compile(rb""""[^"\n]*"|'[^'\n]*'""")
 _TELLING_LENGTH = 8  # a shorter text, such as an answer `42`, stands in code by chance
 
 
@@ -23,15 +26,24 @@ def files_beside(assignment: Assignment) -> Files:
     """
     files = public_source(assignment)
     start = PurePosixPath(assignment.driver or assignment.tests).name
-    goes_whole = not any(case.hidden for case in assignment.cases)
+    hidden = frozenset(case.id for case in assignment.cases if case.hidden)
+    goes_whole = not hidden
     declared = {PurePosixPath(path).name for path in assignment.public}
     chosen = sorted({start, "conftest.py", "pytest.ini"} & files.keys())
-    calls = [text.encode() for function in assignment.functions for text, hidden in function.listed if not hidden]
-    public = [*calls, *assignment.staff.starter.values(), *(files[name] for name in chosen)]
-    for words in map(words_in, public):  # the list grows as it is read
-        named = [name for name in files if name not in chosen and words_in(PurePosixPath(name).stem.encode()) <= words]
+    if assignment.tests and (stuck := inseparable_sets(assignment.staff.beside[start], hidden)):
+        raise InputError(
+            f"{assignment.id} 과제의 비공개 케이스({quote(stuck[0])})는 매개변수 목록을 공개 케이스와 함께 쓰므로 "
+            "키트에서 뺄 수 없다. 비공개 매개변수를 별도의 테스트 함수로 옮긴다."
+        )
+    calls = [text.encode() for function in assignment.functions for text, secret in function.listed if not secret]
+    calls += [repr(case.args).encode() for case in assignment.cases if not case.hidden]
+    public = b"\n".join([*calls, *assignment.staff.starter.values(), *(files[name] for name in chosen)])
+    while named := [name for name in files if name not in chosen and _is_named(name, public)]:
         chosen += named
-        public += (files[name] for name in named)
+        for name in filter(_is_code, named):
+            if assignment.tests and hidden and name.endswith(".py") and name.partition("/")[0] not in declared:
+                files[name] = _public_part(name, files, assignment)
+            public += b"\n" + files[name]
     solutions = solution_files(assignment)
     imported = {word for name in chosen if name not in solutions for word in words_in(files[name])}
     if needed := sorted(name for name in solutions if PurePosixPath(name).stem in imported):
@@ -41,6 +53,36 @@ def files_beside(assignment: Assignment) -> Files:
         )
     wanted = (name for name in files if goes_whole or name in chosen or name.partition("/")[0] in declared)
     return {name: files[name] for name in wanted if name not in solutions}
+
+
+def _is_code(name: str) -> bool:
+    return bool(language_of(name)) or PurePosixPath(name).suffix in (".h", ".hh", ".hpp")
+
+
+def _is_named(name: str, code: bytes) -> bool:
+    """Say whether code names a file. A namesake in another folder is not named, nor is data by a variable's name."""
+    path = PurePosixPath(name)
+    if _is_code(name):
+        parts = path.with_suffix("").parts if path.suffix == ".py" else (path.stem,)
+        return words_in(" ".join(parts).encode()) - {"__init__"} <= words_in(code)
+    strings = b" ".join(_STRING.findall(code))
+    if not any(map(str.isalpha, path.stem)) and not re.search(rb"\b" + re.escape(path.name.encode()), strings):
+        return False
+    return words_in(name.encode()) <= words_in(strings)
+
+
+def _public_part(name: str, files: Files, assignment: Assignment) -> bytes:
+    """Return a support module without what only hidden tests use. One that has nothing of theirs stays as written."""
+    given = assignment.staff.starter.values()
+    before, now = (
+        b"\n".join([*given, *(data for other, data in group.items() if other != name and _is_code(other))])
+        for group in (assignment.staff.beside, files)
+    )
+    try:
+        part = without_lost_fixtures(files[name], before, now)
+    except SyntaxError as error:
+        raise InputError(f"{name}: {error.lineno}행의 Python 문법이 틀렸다.") from error
+    return files[name] if part == without_lost_fixtures(files[name], before, before) else part
 
 
 def public_commands(assignment: Assignment) -> Files:
