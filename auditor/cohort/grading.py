@@ -135,8 +135,10 @@ class Grading:
         shown = {r.id: r for r in record.assignments if submission_of(record, r.id).fingerprint == done.fingerprint}
         for result in done.outcome.audit.assignments if done.outcome else shown.values():
             if result.id in self.delivery.ids and result.status != "absent":
-                grade = shown[result.id].grade or "보류" if result.id in shown else "앞선 제출물이 있음"
+                grade = shown[result.id].grade or "보류" if result.id in shown else "먼저 받아 둔 제출물이 있음"
                 parts.append(f"{result.id} {grade}")
+            elif result.id in self.delivery.ids and result.entry:
+                parts.append(f"{result.id} 배포한 코드 그대로")
         grades = ", ".join(parts) or "프로그램을 찾지 못했다"
         return grades if done.outcome else f"바뀐 것이 없다 ({grades})"
 

@@ -35,7 +35,7 @@ from auditor.similarity.members import compare_class
 from reference_impls.common.errors import InputError
 from reports.gradebook.class_list import read_roster
 from reports.gradebook.times_table import read_times
-from reports.gradebook.worksheet import Participants, read_worksheet
+from reports.gradebook.worksheet import Participants, people_who_submitted, read_worksheet
 from reports.grading.adjustments import unmarked_items
 
 
@@ -77,6 +77,7 @@ def run(args: argparse.Namespace) -> int:
         request = _settled(folder, request, args)
         request = with_pooled_data(request, listing.sources.values(), args.out / STATE / "data")
         delivery = _delivery(folder, request, args.path, listing, worksheet)
+        delivery.submitters = people_who_submitted(args.worksheet) if args.worksheet else []
         if overrides:
             folder.notices += feed(folder, overrides, is_arriving=True)
         delivery.begin(roster)

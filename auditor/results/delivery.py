@@ -43,6 +43,7 @@ class Delivery:
     senders: Mapping[str, Sender]
     path: str
     edition: str = ""
+    submitters: list[list[str]] = field(default_factory=list)  # all who handed in, by this download's worksheet
     began: datetime = field(default_factory=lambda: datetime.now(UTC))
     brought: dict[tuple[str, str], str] = field(default_factory=dict)  # hand-ins' ids, by submission and assignment
     left_aside: list[tuple[str, str]] = field(default_factory=list)  # programs that came in another assignment's place
@@ -123,6 +124,9 @@ class Delivery:
                         if self._is_meant(state, name, new, held, chief):
                             self._admit(state, name, new, is_chief=id in chief)
                         slot.pending = [path for path in slot.pending if path != self.path]
+            for id in (self.request.only or chief) if self.submitters else ():
+                known = state.submitters.setdefault(id, [])
+                known += [person for person in self.submitters if person not in known]
             handed_in = state.handed_in
             if not self.request.only:
                 state.named = [id for id in state.named if id in handed_in or id not in self.ids]

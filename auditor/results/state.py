@@ -134,6 +134,7 @@ class State(BaseModel):
     not_set: list[str] = []  # those that were not, and that nobody handed in
     members: dict[str, Member] = {}
     roster: list[Student] = []
+    submitters: dict[str, list[list[str]]] = {}  # by assignment, all who handed in by some worksheet's word
     archives: list[str] = []  # the folders last given for the similarity pass
     starters: list[str] = []
     overlaps: list[Overlap] = []  # what that pass last found

@@ -6,6 +6,7 @@ from pathlib import Path
 from auditor.results.hand_ins import HandIn, Standing
 from auditor.results.state import State
 from reports.gradebook.term import Senders, Submitter, Term
+from reports.gradebook.worksheet import People
 from reports.record.model import Audit
 
 
@@ -24,7 +25,17 @@ def term_of(state: State, standings: Mapping[str, Mapping[str, Standing]], audit
         submitters.append(Submitter(name, audits.get(name), {*member.handed_in, *awaited}, senders))
     assignments = state.terms.assignments if state.terms else {}
     optional = [id for id, terms in assignments.items() if terms.optional and id not in state.named]
-    return Term(submitters, state.roster, list(assignments), optional)
+    return Term(submitters, state.roster, list(assignments), optional, _awaited(state))
+
+
+def _awaited(state: State) -> dict[str, People]:
+    """Return, by assignment, those who handed in by a worksheet's word, and whose work no download has brought."""
+    awaited: dict[str, People] = {}
+    for id, people in state.submitters.items():
+        slots = (member.slots[id] for member in state.members.values() if id in member.slots)
+        came = {tuple(person) for slot in slots for one in slot.hand_ins for person in one.people}
+        awaited[id] = [person for person in people if tuple(person) not in came]
+    return awaited
 
 
 def _label(hand_in: HandIn) -> str:

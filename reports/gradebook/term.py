@@ -78,6 +78,7 @@ class Term:
     roster: Sequence[Student] = ()
     order: Sequence[str] = ()
     optional: Collection[str] = ()
+    awaited: Mapping[str, People] = field(default_factory=dict)  # by assignment, who handed in work that has not come
 
     @cached_property
     def weights(self) -> dict[str, float]:
@@ -199,6 +200,12 @@ class Term:
         }
 
     @cached_property
+    def _awaited(self) -> set[tuple[str, str]]:
+        """The students whose work the platform has and the class has not, each with its assignment."""
+        people = ((id, person) for id, everyone in self.awaited.items() for person in everyone)
+        return {(one.number, id) for id, person in people for one in students_of(self.roster, "", "moodle", [person])}
+
+    @cached_property
     def _rubric(self) -> Rubric:
         return next((submitter.audit.rubric for submitter in self.submitters if submitter.audit), Rubric())
 
@@ -225,6 +232,8 @@ class Term:
         absent = [result for submitter in own if (result := submitter.result(id)) and was_set(result)]
         if scores := [result.score for result in absent if result.score is not None]:
             return max(scores), "프로그램 없음"
+        if student and (student.number, id) in self._awaited:
+            return None, "LMS에는 제출했지만 내려받은 파일에 없음"
         if id in self.optional and not absent:
             return None
         is_known = student or (own and all(self._students_in(submitter, id) for submitter in own))

@@ -81,8 +81,7 @@ def rows_of(submission: str, sheet: Sheet, numbers: list[str], people: People = 
 
 def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Participants]:
     """Return what a worksheet says about each of these submissions that it knows."""
-    sheet = read_sheet(path, _SUBMITTED.fullmatch, "`Last modified (submission)` 또는 `제출 시각`")
-    column = sheet.columns(_SUBMITTED.fullmatch)[0]
+    sheet, column = _opened(path)
     numbers = participants(sheet)
     if not numbers:
         lines = (
@@ -103,6 +102,21 @@ def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Particip
     if not found:
         raise InputError(f"{path}: 제출물과 맞는 참여자가 하나도 없다. 같은 과제에서 내려받은 워크시트를 준다.")
     return found
+
+
+def people_who_submitted(path: Path) -> list[list[str]]:
+    """Return all who handed work in by a worksheet's word, whether or not a download has it."""
+    sheet, column = _opened(path)
+    if _NO_NAME.fullmatch(key(sheet.header[_NAME])):
+        return []
+    rows = (cells for cells in sheet.rows if _HAS_TIME.fullmatch(key(cells[column])))
+    return [_identifiers(cells[:column]) for cells in rows if not any(_DRAFT.match(key(cell)) for cell in cells)]
+
+
+def _opened(path: Path) -> tuple[Sheet, int]:
+    """Return a worksheet, and its column of the times of handing in."""
+    sheet = read_sheet(path, _SUBMITTED.fullmatch, "`Last modified (submission)` 또는 `제출 시각`")
+    return sheet, sheet.columns(_SUBMITTED.fullmatch)[0]
 
 
 def letters(text: str) -> str:

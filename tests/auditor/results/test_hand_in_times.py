@@ -175,3 +175,12 @@ def test_work_that_the_class_had_before_the_deadline_needs_no_time(room):
     room.write({"in/kim/A1.py": "major"})
     assert room.cohort() == 0
     assert marks(room) == {"kim": "90"}
+
+
+def test_one_who_submitted_by_the_worksheet_and_is_in_no_download_is_held_and_not_absent(room):
+    room.write({"roster.csv": "학번,이름\n1001,ann\n1002,bob\n1003,cho\n"})
+    options = [*worksheet(room, {"ann": "", "bob": ""}), "--roster", "roster.csv"]
+    assert moodle(room, "A1", {"ann_1": "pass"}, *options) == 0
+    assert [row["A1 점수"] for row in room.table("out/term.csv")] == ["100", "", "0"]
+    assert moodle(room, "A1", {"bob_2": "major"}, *options) == 0
+    assert [row["A1 점수"] for row in room.table("out/term.csv")] == ["100", "90", "0"]
