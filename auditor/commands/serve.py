@@ -1,6 +1,7 @@
 """`auditor serve`: the TA's desk in a browser."""
 
 import argparse
+import gc
 import logging
 import secrets
 import socket
@@ -25,17 +26,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    # The records are millions of objects that live as long as the desk. Searching them for garbage takes seconds.
+    gc.disable()
     folder, writer = ClassFolder.open(args.path), Writer(args.path.resolve())
     listener, token = _listen(args.port), secrets.token_urlsafe(24)
-    board = Board(folder, args.author or default_author(), writer.notify)
+    board = Board(folder, args.author or default_author())
     board.update()
+    gc.freeze()
+    gc.enable()
     if folder.decisions.events():
         writer.notify()  # an earlier desk may have been stopped between a decision and its reports
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # with one thread, a queue is normal
     say(*folder.notices, "채점 데스크를 열었다. 아래 주소를 브라우저에서 연다. 끝내려면 Ctrl-C를 누른다.")
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}", flush=True)
     try:
-        waitress.serve(create_app(board, token), sockets=[listener], threads=1, _quiet=True)
+        waitress.serve(create_app(board, token, writer.notify), sockets=[listener], threads=1, _quiet=True)
     finally:
         writer.close()
     return 0

@@ -1,185 +1,244 @@
 """The desk's pages and the requests that decide. A decision is on disk before the answer to its request is sent."""
 
+import io
+import secrets
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import PurePosixPath
 from urllib.parse import urlencode
 
-from flask import Flask, abort, redirect, request, send_from_directory, url_for
+from flask import Flask, abort, redirect, request, send_file, send_from_directory, url_for
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from auditor.desk.board import Board
-from auditor.desk.forms import USUAL_REASONS, decisions_from
+from auditor.desk.board import Board, Student
+from auditor.desk.forms import Tried, mark_text, try_out
 from auditor.desk.guard import guard
-from auditor.desk.review import review_values
-from auditor.results.deciding import keep
-from auditor.results.decisions import Entry, Event
-from auditor.results.output import as_input_error, audit_files
+from auditor.desk.reading import page_picture
+from auditor.desk.rerun import Order, run_apart
+from auditor.desk.review import decisions_text, review_values
+from auditor.results.decisions import Entry
+from auditor.results.draft import Draft
+from auditor.results.output import audit_files
+from auditor.results.saved_code import load_other
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reports.layout.pages import page, script
 from reports.layout.prose import number
-from reports.record.model import Decision
-from reports.staff.cohort import assignment_ids, frequent_faults
-from reports.staff.concerns import ADVICE, FAILED, OPTIONAL, Concern, Group, stakes_text
-from reports.student.decisions import account
+from reports.record.overrides import submission_of, target_of
+from reports.staff.concerns import Concern, Group, Kind
+from reports.staff.overlaps import among
+from reports.staff.summary import assignment_ids
 from reports.student.render import single_page
-from reports.student.words import STATUSES
-from rules.finding import SEVERITY_NAMES
+from rules.documents.office import MOST_PAGES
 
 _CLASS_FILES = ("index.html", "similarity.html", "grades.csv", "term.csv", "term.xlsx")
 _PLACE = ("name", "assignment", "finding", "group", "path")  # the arguments that say where on a student's page we are
-_EVENTS_A_PAGE = 50
+_ACTIONS_A_PAGE = 50
 
 
-def create_app(board: Board, token: str) -> Flask:
-    """Return the application. It is to be served by one thread."""
-    app, desk = Flask(__name__, static_folder=None), _Desk(board)
+def create_app(board: Board, token: str, changed: Callable[[], None]) -> Flask:
+    """Return the application, which is to be served by one thread. `changed` asks for the reports to be rewritten."""
+    app, desk = Flask(__name__, static_folder=None), _Desk(board, changed)
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = 4 << 20
     guard(app, token)
-    app.before_request(board.update)
+    app.before_request(desk.update)
     app.get("/")(desk.queue)
     app.get("/students")(desk.students)
-    app.get("/student")(desk.student)
     app.get("/log")(desk.log)
+    app.route("/student", methods=["GET", "POST"])(desk.student)
+    app.route("/undo", methods=["GET", "POST"])(desk.undo)
+    app.post("/announce")(desk.announce)
+    app.get("/handed-in")(desk.handed_in)
     app.get("/files/<path:path>")(desk.file)
-    app.post("/decide")(desk.decide)
-    app.post("/undo")(desk.undo)
-    app.post("/keep")(desk.keep)
     app.register_error_handler(Exception, _error)
     return app
 
 
 class _Desk:
-    def __init__(self, board: Board) -> None:
-        self.board, self.store = board, board.folder.decisions
+    """Each saved form gets a receipt, under which the next page finds what it did or why its run failed."""
+
+    def __init__(self, board: Board, changed: Callable[[], None]) -> None:
+        self.board, self.changed = board, changed
+        self.effects: dict[str, list[str]] = {}
+        self.problems: dict[str, str] = {}
+        self.runs: dict[str, tuple[Tried, Future[str]]] = {}
+        self.runner = ThreadPoolExecutor(1)
+
+    def update(self) -> None:
+        ended = [receipt for receipt, (_, run) in self.runs.items() if run.done()]
+        self.board.update()
+        for receipt in ended:
+            tried, run = self.runs.pop(receipt)
+            if problem := run.result():
+                self.problems[receipt] = problem
+            else:
+                self._note(receipt, tried)
 
     def queue(self) -> str:
-        conflicts = self.store.conflicts()
-        todo = [group for group in self.board.groups if group.kind not in (FAILED, *OPTIONAL)]
-        return self._page("queue", groups=self.board.groups, todo=todo, conflicts=conflicts)
+        board = self.board
+        groups = [group for group in board.groups if group.kind != Kind.FAILED]
+        has_page = (board.folder.root / "similarity.html").is_file()
+        overlaps = among(board.now.state.overlaps, board.students) if has_page else []
+        return self._page("queue", groups=groups, overlaps=overlaps)
 
     def students(self) -> str:
-        summaries = [student.summary for student in self.board.students.values()]
-        ids = assignment_ids(summaries)
-        faults = {id: frequent_faults({s.name: s.marks[id] for s in summaries if id in s.marks}) for id in ids}
-        return self._page("students", summaries=summaries, ids=ids, faults=faults)
-
-    def student(self) -> str:
-        return self._student_page(request.args)
+        ids = assignment_ids([student.summary for student in self.board.students.values()])
+        faults = [g for g in self.board.faults if any(fault.is_certain or fault.is_decided for fault in g.faults)]
+        return self._page("students", ids=ids, faults=faults, people=self.board.people())
 
     def log(self) -> str:
-        added, undone = defaultdict(list), defaultdict(list)
-        for entry in self.store.entries():
-            added[entry.event.id].append(entry)
-            if entry.undone_by:
-                undone[entry.undone_by.id].append(entry)
-        by_id = {entry.id: entry for entry in self.store.entries()}
-        listed = {e.id: [by_id[id] for id in e.restored or e.undone if id in by_id] for e in self.store.events()}
-        events, start = self.store.events()[::-1], max(request.args.get("from", 0, int), 0)
-        end = start + _EVENTS_A_PAGE
-        more = end if events[end:] else 0
-        return self._page("log", events=events[start:end], added=added, undone=undone, moved=listed, more=more)
+        actions, start = self.board.actions(), max(request.args.get("from", 0, int), 0)
+        end = start + _ACTIONS_A_PAGE
+        return self._page("log", actions=actions[start:end], more=end if actions[end:] else 0)
+
+    def student(self) -> Response | tuple[str, int]:
+        def shown(problem: str) -> str:
+            student = self._student(request.args.get("name"))
+            values = review_values(self.board, student, request.args)
+            return self._page("student", problem, **values, people=self.board.people())
+
+        return self._show_or_save(shown)
+
+    def undo(self) -> Response | tuple[str, int]:
+        """Say what an action did and for whom, before it is undone or redone."""
+
+        def shown(problem: str) -> str:
+            action = next((one for one in self.board.actions() if one.event.id == request.args.get("action")), None)
+            if action is None:
+                abort(404, "그런 결정이 없다.")
+            targets = []
+            for entry in (*action.added, *action.removed):
+                if student := self.board.students.get(entry.submission):
+                    targets.append(student.target(target_of(student.audit, entry.override, entry.made.covers) or ""))
+            return self._page("undo", problem, action=action, targets=list(dict.fromkeys(targets)))
+
+        return self._show_or_save(shown)
+
+    def announce(self) -> dict[str, object]:
+        """Answer with the marks that a form would give as it is filled in now, or with why it would be refused."""
+        try:
+            return {"lines": try_out(request.form, self.board).announced()}
+        except InputError as error:
+            return {"lines": [str(error)], "refused": True}
+
+    def handed_in(self) -> Response:
+        """Serve a student's document as a download, or one page of a PDF as a picture."""
+        student, path = self._student(request.args.get("name")), request.args.get("path", "")
+        fingerprint = submission_of(student.audit, request.args.get("assignment")).fingerprint
+        data = load_other(self.board.folder.folder_of(student.name), fingerprint, path)
+        if (number := request.args.get("page", None, int)) in range(MOST_PAGES):
+            return send_file(io.BytesIO(page_picture(data, number or 0)), "image/png")
+        name = "".join(filter(str.isprintable, PurePosixPath(path).name))
+        return send_file(io.BytesIO(data), "application/octet-stream", as_attachment=True, download_name=name)
 
     def file(self, path: str) -> Response | str:
-        """Serve our own pages as pages, and all else in a student's folder as plain text."""
+        """Serve our own pages and tables as they are graded now, and all else in a student's folder as plain text."""
         folder = self.board.folder
         name, _, rest = path.partition("/")
         if path in _CLASS_FILES:
+            fresh = {} if path == "similarity.html" or folder.lone else Draft(folder).overview_files(0, "term" in path)
+            if path in fresh:
+                return send_file(io.BytesIO(fresh[path]), download_name=path)
             return send_from_directory(folder.root.resolve(), path)
-        if name in self.board.students and rest == "report.html":
-            return single_page(self.board.students[name].audit)
+        if rest == "report.html":
+            return single_page(self._student(name).audit)
         if name not in self.board.students or rest not in audit_files(folder.folder_of(name)):
             abort(404)
         binary = PurePosixPath(rest).suffix in (".zip", ".gz")
         return send_from_directory(folder.folder_of(name).resolve(), rest, mimetype="text/plain", as_attachment=binary)
 
-    def decide(self) -> Response | tuple[str, int]:
+    def _student(self, name: str | None) -> Student:
+        if name is None or name not in self.board.students:
+            abort(404, "분반에 없는 제출물이다.")
+        return self.board.students[name]
+
+    def _show_or_save(self, shown: Callable[[str], str]) -> Response | tuple[str, int]:
+        """A form is sent to its own page, so that a refused one comes back there with all that was typed."""
+        if request.method != "POST":
+            return shown(""), 200
         try:
-            made, shown = decisions_from(request.form, self.board)
+            tried, receipt = try_out(request.form, self.board), secrets.token_hex(4)
+            self._save(tried, receipt)
         except InputError as error:
-            return self._student_page(request.args, problem=str(error)), 400
-        with as_input_error(self.store.folder):
-            return self._answer(self.store.add(made, self.board.author, shown=shown), moves_on=True)
+            return shown(str(error)), 400
+        return redirect(self._onward(tried, receipt), 303)
 
-    def undo(self) -> Response:
-        with as_input_error(self.store.folder):
-            return self._answer(self.store.undo(request.form.get("id", ""), self.board.author))
+    def _save(self, tried: Tried, receipt: str) -> None:
+        folder = self.board.folder
+        if tried.reruns:
+            order = Order(slots=list(tried.reruns), event=tried.event)
+            self.runs[receipt] = tried, self.runner.submit(run_apart, folder.root.resolve(), order)
+        elif tried.event:
+            folder.decisions.write(tried.event)
+            # The result of a hand-in that now counts must be in the record before the next page is made.
+            folder.refresh(name for name in tried.before if any(folder.on_the_shelf(name, folder.record(name))))
+            self.board.update()
+            self._note(receipt, tried)
 
-    def keep(self) -> Response:
-        """Make a decision again, about the submission as it is now. Those that conflict with it are undone."""
-        entries = self.store.holding(request.form.get("id", ""))
-        with as_input_error(self.store.folder):
-            return self._answer(keep(self.board.folder, entries, self.board.author), moves_on=True)
+    def _note(self, receipt: str, tried: Tried) -> None:
+        students = self.board.students
+        self.effects[receipt] = tried.told(
+            lambda name: students[name].audit if name in students else tried.before[name]
+        )
+        self.changed()
 
-    def _answer(self, event: Event, moves_on: bool = False) -> Response:
-        """Go back to the page that the form was on, or on through the queue if its matter is settled."""
-        self.board.saved(event)
+    def _onward(self, tried: Tried, receipt: str) -> str:
+        """Return to the form's page, or go on through the queue's group once this student's matter is settled."""
         place = _place(request.args)
         if "name" not in place:
-            return redirect(url_for("log" if "log" in request.args else "queue", done=event.id), 303)
-        if moves_on and "group" in place:
+            return url_for("log", done=receipt)
+        if "group" in place and not tried.reruns:
             group = self.board.group(place["group"])
             if group is None:
-                return redirect(url_for("queue", done=event.id), 303)
-            if place.get("finding", "") not in [_finding(c) for c in group.concerns if c.submission == place["name"]]:
-                later = [concern for concern in group.concerns if concern.submission >= place["name"]]
+                return url_for("queue", done=receipt)
+            if all(concern.submission != place["name"] for concern in group.concerns):
+                later = [concern for concern in group.concerns if concern.submission > place["name"]]
                 place = _place_of(group, (later or group.concerns)[0])
-        return redirect(_student_link(place | {"done": event.id}), 303)
+        return _student_link(place | {"done": receipt})
 
-    def _student_page(self, asked: Mapping[str, str], problem: str = "") -> str:
-        if asked.get("name") not in self.board.students:
-            abort(404, problem or "분반에 없는 제출물이다.")
-        values = review_values(self.board, self.board.students[asked["name"]], asked)
-        return self._page("student", **values, problem=problem, sent=request.form, names=list(self.board.students))
-
-    def _page(self, template: str, **values: object) -> str:
-        board = self.board
-        done = request.args.get("done", "")
+    def _page(self, template: str, problem: str = "", **values: object) -> str:
+        board, receipt = self.board, request.args.get("done", "")
         return page(
             f"desk/{template}.html",
             board=board,
             course=next((student.audit.settings.course for student in board.students.values()), ""),
             current=template,
             place=_place(request.args),
-            done=next((event for event in self.store.events() if event.id == done), None) if done else None,
+            problem=problem or self.problems.get(receipt, ""),
+            sent=request.form,
+            effects=self.effects.get(receipt) if not problem else None,
+            running=sorted({name for tried, _ in self.runs.values() for name, _ in tried.reruns}),
+            is_awaited=receipt in self.runs,
             files=[name for name in _CLASS_FILES if (board.folder.root / name).is_file()],
             url_for=url_for,
             student_link=_student_link,
             place_of=_place_of,
-            entry_text=self._entry_text,
-            account=account,
-            stakes_text=stakes_text,
+            by_words=self._by_words,
+            mark_text=mark_text,
             number=number,
-            advice=ADVICE,
-            optional=OPTIONAL,
-            statuses=STATUSES,
-            severities=SEVERITY_NAMES,
-            usual_reasons=USUAL_REASONS,
             script=script("desk/desk.js"),
             **values,
         )
 
-    def _entry_text(self, entry: Entry) -> str:
-        """Say what a decision was about and what it said, whether or not it still holds."""
-        student, said = self.board.students.get(entry.submission), entry.override
-        findings = student.audit.findings if student else []
-        subject = next((f"{f.assignment or ''} {f.title}." for f in findings if f.id == said.finding), said.assignment)
-        return f"{subject or ''} {account(Decision(override=said, fingerprint=''))}"
+    def _by_words(self, entries: Sequence[Entry]) -> dict[str, list[str]]:
+        """Return the students of some decisions, gathered by what the decisions say."""
+        own, names = defaultdict(list), defaultdict(list)
+        for entry in entries:
+            own[entry.submission].append(entry)
+        for name in own:
+            names[decisions_text(self.board.students.get(name), own[name])].append(name)
+        return names
 
 
 def _place(asked: Mapping[str, str]) -> dict[str, str]:
     return {key: asked[key] for key in _PLACE if asked.get(key)}
 
 
-def _finding(concern: Concern) -> str:
-    return concern.anchor if concern.findings else ""
-
-
 def _place_of(group: Group, concern: Concern) -> dict[str, str]:
-    place = {"name": concern.submission, "assignment": concern.assignment, "finding": _finding(concern)}
-    return _place(place | {"group": group.id})
+    finding = concern.fault.lead.id if concern.fault else ""
+    return _place({"name": concern.submission, "assignment": concern.assignment, "finding": finding, "group": group.id})
 
 
 def _student_link(place: Mapping[str, str]) -> str:

@@ -1,91 +1,157 @@
 """The class as the desk shows it, kept in step with the folder, which other TAs and `cohort` also change."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
 
-from auditor.results.class_folder import ClassFolder, ScoreChange, score_changes
-from auditor.results.decisions import Entry, Event
+from auditor.cache.storage import digest
+from auditor.desk.history import Action, actions_of
+from auditor.results.class_folder import ClassFolder
+from auditor.results.decisions import Entry
+from auditor.results.draft import Draft
 from auditor.results.state import State
-from reports.record.model import Audit
+from reports.record.model import AssignmentResult, Audit, Decision
+from reports.record.overrides import submission_of
+from reports.staff.cohort import people_of
 from reports.staff.concerns import Group, failure, grouped
+from reports.staff.evidence import FaultGroup, OwnFault, fault_groups
 from reports.staff.summary import Summary, summarise
+from reports.student.issues import Review
+
+_MOST_COMMENTS = 100
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a form is about. `fingerprint` names the hand-in's content, and `stamp` all else that the page rested on."""
+
+    name: str
+    assignment: str
+    finding: str
+    fingerprint: str
+    stamp: str
+
+    def encoded(self) -> str:
+        return json.dumps(astuple(self))
+
+    def is_among(self, sent: str) -> bool:
+        """Say whether some encoded targets name this student and matter, under whatever stamp."""
+        return json.dumps([self.name, self.assignment, self.finding])[:-1] in sent
 
 
 @dataclass(frozen=True)
 class Student:
     """One submission as it is graded now, with the things that its grading was made from."""
 
-    audit: Audit
-    summary: Summary
+    name: str
+    review: Review
     record: Audit
     state: State
     entries: Sequence[Entry]
-    disputed: bool  # two of the entries conflict
+    is_disputed: bool
 
     @property
-    def shown(self) -> str:
-        """The ids of the decisions that a page made now knows of."""
-        return " ".join(entry.id for entry in self.entries)
+    def audit(self) -> Audit:
+        return self.review.audit
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.review)
+
+    @property
+    def decisions(self) -> list[tuple[Entry, Decision]]:
+        """Each decision in force, as it is stored and as it is applied."""
+        return list(zip(self.entries, self.audit.decisions, strict=True))
+
+    @cached_property
+    def stamp(self) -> str:
+        """A key of all that a further decision's effect depends on. While it is the same, so is the announced mark."""
+        slots = self.state.members[self.name].slots.values()
+        hand_ins = [one.id for slot in slots for one in slot.hand_ins]
+        findings = sorted(finding.id for finding in self.audit.findings)
+        marks = self.audit.model_dump_json(include={"rubric", "assignments"})
+        return digest([hand_ins, findings, marks, [entry.id for entry in self.entries]])
+
+    def target(self, assignment: str, finding: str = "") -> Target:
+        return Target(self.name, assignment, finding, submission_of(self.audit, assignment).fingerprint, self.stamp)
+
+    def result(self, id: str | None) -> AssignmentResult | None:
+        return next((result for result in self.audit.assignments if result.id == id), None)
+
+    def fault(self, finding: str | None) -> OwnFault | None:
+        """Return the fault that a finding is a part of."""
+        return next((fault for fault in self.summary.faults if any(f.id == finding for f in fault.findings)), None)
 
 
 class Board:
     """Only the submissions whose record, terms or decisions changed are graded again."""
 
-    def __init__(self, folder: ClassFolder, author: str, changed: Callable[[], None]) -> None:
+    def __init__(self, folder: ClassFolder, author: str) -> None:
         self.folder, self.author = folder, author
+        self.now = Draft(folder)  # all of one page is made from one moment
         self.students: dict[str, Student] = {}
-        self.groups: list[Group] = []
+        self.failures: dict[str, str] = {}
         self.waiting: list[str] = []
-        self.effects: dict[str, list[ScoreChange]] = {}  # by event, for those made at this desk
-        self._changed = changed
+        self.faults: list[FaultGroup] = []
+        self.groups: list[Group] = []
+        self._people: tuple[State, dict[str, str]] | None = None
 
     def update(self) -> None:
         """Take in whatever changed on disk."""
-        folder, state = self.folder, self.folder.state
-        names, failures = folder.names(), {}
-        if len(names) < len(folder.members()):
-            failures, self.waiting = folder.failures(), folder.waiting()
-        else:
-            self.waiting = []
-        entries = defaultdict(list)
-        for entry in folder.decisions.in_force():
-            entries[entry.submission].append(entry)
-        disputed = {entry.submission for entry, _ in folder.decisions.conflicts()}
-        self.students = {name: self._student(name, state, entries[name], name in disputed) for name in names}
-        concerns = [concern for student in self.students.values() for concern in student.summary.concerns]
-        self.groups = grouped([*(failure(name, reason) for name, reason in failures.items()), *concerns])
+        folder = self.folder
+        # A member whose last upload could not be opened may have an earlier one, which the TA can choose.
+        names = [name for name in folder.members() if folder.readable_record(name)]
+        now = self.now = Draft(folder)
+        others = len(names) < len(now.members())
+        failures = {name: cause for name, cause in now.failures().items() if name not in names} if others else {}
+        self.waiting = now.waiting() if others else []
+        disputed = {entry.submission for entry, _ in now.decisions.conflicts()}
+        students = {name: self._student(name, name in disputed) for name in names}
+        is_same = students.keys() == self.students.keys() and all(s is self.students[s.name] for s in students.values())
+        if not is_same or failures != self.failures:
+            self.students, self.failures = students, failures
+            self.faults = fault_groups(fault for student in students.values() for fault in student.summary.faults)
+            concerns = [concern for student in students.values() for concern in student.summary.concerns]
+            self.groups = grouped([*(failure(*pair) for pair in failures.items()), *concerns], self.faults)
 
-    def saved(self, event: Event) -> None:
-        """Note an event that is on disk: work out what it did to the scores, and have the reports rewritten."""
-        names = [name for name in self.folder.decisions.concerned([event]) if name in self.students]
-        before = [self.students[name].audit for name in names]
-        touched = {event.id, *event.undone, *event.restored}
-        entries = [entry for name in names for entry in self.folder.decisions.entries(name)]
-        # Another hand-in's result must be in the record before the next page is made.
-        self.folder.refresh({e.submission for e in entries if e.override.hand_in and touched & {e.id, e.event.id}})
-        self.update()
-        self.effects[event.id] = [
-            change
-            for name, audit in zip(names, before, strict=True)
-            if name in self.students
-            for change in score_changes(audit, self.students[name].audit)
-        ]
-        self._changed()
-
-    def group(self, id: str) -> Group | None:
+    def group(self, id: str | None) -> Group | None:
         return next((group for group in self.groups if group.id == id), None)
 
-    def last_own_event(self) -> Event | None:
-        """Return this TA's latest act at a desk that still holds, which is what the undo key takes back."""
-        entries = reversed(self.folder.decisions.entries())
-        own = (entry for entry in entries if entry.author == self.author and not entry.event.file)
-        return next((entry.event for entry in own if not entry.undone_by), None)
+    def same_fault(self, fault: OwnFault) -> Sequence[OwnFault]:
+        """Return all who have this fault, and the fault itself."""
+        return next(group.faults for group in self.faults if any(one is fault for one in group.faults))
 
-    def _student(self, name: str, state: State, entries: Sequence[Entry], disputed: bool) -> Student:
-        record, known = self.folder.record(name), self.students.get(name)
-        same_results = known and known.state is state and known.record is record and known.disputed == disputed
-        if known and same_results and [entry.id for entry in known.entries] == [entry.id for entry in entries]:
+    def actions(self) -> list[Action]:
+        """Return the log, the latest action first."""
+        return actions_of(self.now.decisions)
+
+    def last_own_action(self) -> Action | None:
+        """Return this TA's latest action by hand that still stands, which is what the undo key offers."""
+        own = (action for action in self.actions() if action.last.author == self.author and not action.event.file)
+        standing = (action for action in own if not action.is_undone and action.can_reverse)
+        return max(standing, key=lambda action: action.last.at, default=None)
+
+    def comments(self) -> list[str]:
+        """Return what TAs have written to students, for use again. The words of the most actions come first."""
+        events = defaultdict(set)
+        for entry in self.now.decisions.in_force():
+            events[entry.override.reason or entry.override.comment].add(entry.event.id)
+        counts = Counter({words: len(ids) for words, ids in reversed(events.items()) if words})
+        return [words for words, _ in counts.most_common(_MOST_COMMENTS)]
+
+    def people(self) -> dict[str, str]:
+        """Return the roster's names and numbers, by submission."""
+        state = self.now.state
+        if self._people is None or self._people[0] is not state:
+            self._people = state, people_of(self.now.term({}).rows()) if state.roster else {}
+        return self._people[1]
+
+    def _student(self, name: str, is_disputed: bool) -> Student:
+        now, known = self.now, self.students.get(name)
+        record, entries = now.record(name), now.decisions.in_force(name)
+        is_same = known and known.state is now.state and known.record is record and known.is_disputed == is_disputed
+        if known and is_same and [entry.id for entry in known.entries] == [entry.id for entry in entries]:
             return known
-        audit = self.folder.audit(name)
-        return Student(audit, summarise(audit), record, state, entries, disputed)
+        return Student(name, Review(now.audit(name)), record, now.state, entries, is_disputed)

@@ -1,6 +1,12 @@
-"""From what the TA sent to the decisions that it means."""
+"""From what the TA sent to the one action that it means, tried on a draft of the class.
+
+Announcing a form and saving it both call `try_out`. The first grades the draft, and the second writes its event.
+"""
 
 import json
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -8,65 +14,55 @@ from typing import Any
 from pydantic import ValidationError
 from werkzeug.datastructures import MultiDict
 
-from auditor.desk.board import Board
-from auditor.results.deciding import CHOSEN, made_now
-from auditor.results.decisions import Made
+from auditor.desk.board import Board, Student, Target
+from auditor.desk.verdicts import MENDED, Verdict, entries_on, made_for
+from auditor.results.deciding import CHOSEN, keep, made_now
+from auditor.results.decisions import Entry, Event, Made
+from auditor.results.draft import Draft
 from reference_impls.common.errors import InputError
 from reports.grading.lateness import in_course_zone
 from reports.layout.prose import number
 from reports.record.complaints import complaint
 from reports.record.model import AssignmentResult, Audit, Override
-from reports.record.overrides import submission_of
-from reports.staff.concerns import to_confirm, to_dismiss
-from reports.student.issues import Issue, Review
+from reports.record.overrides import subjects_of
+from reports.staff.concerns import program_score
+from reports.student.words import grade_of, points
 
 Form = MultiDict[str, str]
-USUAL_REASONS = {"confirm": "조교가 코드와 증거를 읽고 확인했다", "dismiss": "조교가 코드를 읽고 철회했다"}
-_AMOUNTS = ("score", "adjust", "bonus")
+Slot = tuple[str, str]  # a submission and an assignment
 
 
 @dataclass(frozen=True)
-class Target:
-    """What a form is about, with the submission's fingerprint and the ids of its decisions on the page."""
+class Tried:
+    """An action that is in the `draft` and not yet saved. Running a program again as it is needs no `event`."""
 
-    name: str
-    assignment: str
-    finding: str
-    fingerprint: str
-    shown: str = ""
+    draft: Draft
+    event: Event | None
+    before: Mapping[str, Audit]
+    slots: Sequence[Slot]  # that the form named
+    reruns: Sequence[Slot]
 
-    def encoded(self) -> str:
-        return json.dumps([self.name, self.assignment, self.finding, self.fingerprint, self.shown])
+    def told(self, audit_of: Callable[[str], Audit]) -> list[str]:
+        """Say what each named mark, and any other that moves, was and is now. Equal changes share a line."""
+        lines = defaultdict(list)
+        for name, before in self.before.items():
+            earlier = {result.id: mark_text(result) for result in before.assignments}
+            for result in audit_of(name).assignments:
+                if (name, result.id) in self.slots or mark_text(result) != earlier.get(result.id):
+                    lines[f"{result.id}: {earlier.get(result.id, '없음')} → {mark_text(result)}"].append(name)
+        return [f"{', '.join(names)} {change}" for change, names in lines.items()] or ["바뀌는 점수는 없다."]
 
-
-def decisions_from(form: Form, board: Board) -> tuple[list[Made], list[str]]:
-    """Return the decisions for the form's target and, if it says so, for the others that it lists. All or none.
-
-    With them come the ids of the earlier decisions that the page knew of.
-    """
-    own = _target(form.get("target", ""))
-    others = [_target(text) for text in form.getlist("other")] if form.get("all") else []
-    made = []
-    for target in [own, *others]:
-        if target.name not in board.students:
-            raise InputError(f"{target.name}: 분반에 없는 제출물이다.")
-        audit = board.students[target.name].audit
-        if submission_of(audit, target.assignment).fingerprint != target.fingerprint:
-            raise InputError(f"{target.name}: 화면을 연 뒤에 제출물이 바뀌었다. 새 제출물을 보고 다시 정한다.")
-        spared = form.getlist("spare") if target is own else []
-        try:
-            overrides = [Override(submission=target.name, **fields) for fields in _fields(form, audit, target, spared)]
-        except ValidationError as error:
-            raise InputError(complaint(error)) from error
-        made += [made_now(board.folder, o) if o.hand_in else Made.on(audit, o) for o in overrides]
-    if not made:
-        raise InputError("정할 지적이 하나도 남지 않았다.")
-    return made, [id for target in (own, *others) for id in target.shown.split()]
+    def announced(self) -> list[str]:
+        if self.reruns:
+            return ["점수는 샌드박스에서 다시 실행한 뒤에 나온다."]
+        return self.told(self.draft.audit)
 
 
-def issue_with(review: Review, finding: str) -> Issue | None:
-    """Return the issue that a finding is a part of."""
-    return next((issue for issue in review.issues if issue.lead.id == review.anchors.get(finding)), None)
+def mark_text(result: AssignmentResult) -> str:
+    """Return a mark as the desk shows it everywhere."""
+    if (own := program_score(result)) is not None:
+        return f"{grade_of(result)}(프로그램 {points(own)})"
+    return points(result.score) or grade_of(result)
 
 
 def cell_label(cell: int | str) -> str:
@@ -74,82 +70,157 @@ def cell_label(cell: int | str) -> str:
     return f"({cell}번 셀)"
 
 
-def _target(text: str) -> Target:
+def try_out(form: Form, board: Board) -> Tried:
+    """Do what a form says for all its students, or raise `InputError`. Nothing is saved."""
+    targets = [_fresh(board, text) for text in dict.fromkeys([*form.getlist("target"), *form.getlist("other")])]
+    draft, action = Draft(board.now), form.get("action", "")
+    if not targets and action != "undo":
+        raise InputError("결정의 대상이 없는 요청이다.")
     try:
-        return Target(*map(str, json.loads(text)))
+        if action == "undo":
+            event: Event | None = _undo(form, board, draft)
+        elif action == "revise":
+            event = _revise(form, board.students[targets[0].name], draft, board.author)
+        elif action == "entry" and not form.get("value"):
+            event = None
+        else:
+            event = _decide(form, board, targets, draft)
+    except ValidationError as error:
+        raise InputError(complaint(error)) from error
+    slots = [(target.name, target.assignment) for target in targets]
+    before = {target.name: board.students[target.name].audit for target in targets}
+    return Tried(draft, event, before, slots, _reruns(board, draft, event) if event else slots)
+
+
+def _fresh(board: Board, text: str) -> Target:
+    """Return what a form named, unless that has changed since its page was made."""
+    try:
+        target = Target(*map(str, json.loads(text)))
     except (ValueError, TypeError) as error:
         raise InputError("결정의 대상이 없는 요청이다.") from error
+    if target.name not in board.students:
+        raise InputError(f"{target.name}: 분반에 없는 제출물이다.")
+    now = board.students[target.name].target(target.assignment, target.finding)
+    if now.fingerprint != target.fingerprint:
+        raise InputError(f"{target.name}: 화면을 연 뒤에 제출물이 바뀌었다. 새 제출물을 보고 다시 정한다.")
+    if now != target:
+        raise InputError(
+            f"{target.name}: 화면을 연 뒤에 결정이나 채점 결과가 바뀌었다. 지금의 점수를 보고 다시 정한다."
+        )
+    return target
 
 
-def _fields(form: Form, audit: Audit, target: Target, spared: list[str]) -> list[dict[str, Any]]:
-    action, words = form.get("action", ""), form.get("words", "").replace("\r\n", "\n").strip()
-    if action == "comment":
-        return [_comment(form, audit, target, words)]
-    if action in USUAL_REASONS:
-        review = Review(audit)
-        issue = _issue(review, target)
-        findings = to_confirm(review, issue) if action == "confirm" else to_dismiss(review, issue)
-        fields: dict[str, Any] = {action: True, "reason": words or USUAL_REASONS[action]}
-        if action == "confirm" and form.get("severity"):
-            fields["severity"] = form["severity"]
-        return [fields | {"finding": finding} for finding in findings if finding not in spared]
-    assignment = next((result for result in audit.assignments if result.id == target.assignment), None)
-    if assignment is None:
-        raise InputError(f"{target.name}: 그런 과제가 없다.")
-    return [{"assignment": assignment.id} | _about_assignment(form, action, assignment, words)]
+def _undo(form: Form, board: Board, draft: Draft) -> Event:
+    if not any(action.last.id == form.get("event") and action.can_reverse for action in board.actions()):
+        raise InputError("그 사이에 이 결정을 되돌렸거나 나중 결정으로 바꿨다.")
+    return draft.decisions.undo(form["event"], board.author)
 
 
-def _issue(review: Review, target: Target) -> Issue:
-    if issue := issue_with(review, target.finding):
-        return issue
-    raise InputError(f"{target.name}: 이 지적은 지금의 감사에 없다.")
+def _revise(form: Form, student: Student, draft: Draft, author: str) -> Event:
+    """Keep or drop some of one student's decisions."""
+    word, *ids = form.get("value", "").split() or [""]
+    entries = [entry for entry in draft.decisions.in_force(student.name) if entry.id in ids]
+    if not entries or word not in ("keep", "drop"):
+        raise InputError("그대로 두거나 거둘 결정을 골라야 한다.")
+    if word == "keep":
+        return keep(draft, entries, author)
+    return draft.decisions.add([], author, draft.decisions.with_twins(entries))
 
 
-def _comment(form: Form, audit: Audit, target: Target, words: str) -> dict[str, Any]:
-    if not words:
+def _decide(form: Form, board: Board, targets: Sequence[Target], draft: Draft) -> Event:
+    words = " ".join(form.get("words", "").split())
+    made: list[Made] = []
+    replaced: list[Entry] = []
+    for target in targets:
+        student = board.students[target.name]
+        if form.get("action") == "verdict":
+            fault = student.fault(target.finding)
+            if fault is None:
+                raise InputError(f"{target.name}: 이 지적은 지금의 감사에 없다.")
+            adjust = _amount(form["adjust"]) if form.get("adjust") else None
+            made += made_for(student, fault, Verdict(form.get("choice", ""), words, adjust))
+            replaced += entries_on(student, fault)
+            continue
+        result = student.result(target.assignment)
+        if result is None:
+            raise InputError(f"{target.name}: 그런 과제가 없다.")
+        said = Override(submission=target.name, assignment=result.id, **_fields(form, result, words))
+        made.append(made_now(draft, said) if said.hand_in else Made.on(student.audit, said))
+        if form.get("action") == "comment":
+            replaced += comments_at(student, result.id, said.path, said.line, form.get("cell"))
+    if not made and not replaced:
         raise InputError("의견을 적어야 한다.")
-    if target.finding:
-        return {"finding": _issue(Review(audit), target).lead.id, "comment": words}
-    fields: dict[str, Any] = {"assignment": target.assignment or None, "comment": words}
-    if path := form.get("path"):
-        fields |= {"path": path, "line": form.get("line") or None}
-    if cell := form.get("cell"):
-        fields["comment"] = f"{cell_label(cell)} {words}"
-    return fields
+    return draft.decisions.add(made, board.author, draft.decisions.with_twins(replaced))
 
 
-def _about_assignment(form: Form, action: str, assignment: AssignmentResult, words: str) -> dict[str, Any]:
+def comments_at(student: Student, id: str, path: str | None, line: int | None, cell: object = None) -> list[Entry]:
+    """Return the plain comments at one place, or without a path on the whole assignment. A new one replaces them."""
+    place, opening = (id, path, line), cell_label(str(cell)) if cell else ""
+    own = (e for e in student.entries if (e.override.assignment, e.override.path, e.override.line) == place)
+    plain = (e for e in own if not (subjects_of(e.override) or e.override.adjust or e.override.bonus))
+    return [entry for entry in plain if entry.override.comment.startswith(opening)]
+
+
+def _fields(form: Form, result: AssignmentResult, words: str) -> dict[str, Any]:
+    action, value = form.get("action", ""), form.get("value", "").strip()
+    if action == "comment":
+        if not words:
+            raise InputError("의견을 적어야 한다.")
+        comment = f"{cell_label(form['cell'])} {words}" if form.get("cell") else words
+        return {"comment": comment, "path": form.get("path") or None, "line": form.get("line") or None}
     if action == "repair":
-        if not assignment.repaired:
+        if not result.repaired:
             raise InputError("이 과제에는 검증한 수정이 없다.")
-        return {"repair": True, "reason": words or "조교가 수정안을 읽고 작은 실수로 판단했다"}
-    value = form.get("value", "").strip()
+        return {"repair": True, "reason": words or MENDED}
     if not value:
         raise InputError("값을 적어야 한다.")
     if action == "hand_in":
         return {"hand_in": value, "reason": words or CHOSEN}
+    if action == "entry":
+        return {"entry": value, "call": form.get("call") or None, "reason": "조교가 제출물을 읽고 프로그램을 찾았다"}
     if action == "item":
-        item = next((item for item in assignment.manual if item.id == form.get("item")), None)
+        item = next((item for item in result.manual if item.id == form.get("item")), None)
         if item is None:
             raise InputError("이 과제에 그런 채점 항목이 없다.")
-        if not 0 <= _amount(value) <= item.points:
-            raise InputError(f"{item.title}: 0점부터 {number(item.points)}점까지 줄 수 있다.")
-        return {"item": item.id, "points": _amount(value), "comment": words}
+        return {"item": item.id, "points": _amount(value, 0, item.points), "comment": words}
+    return _with_reason(action, value, result, words)
+
+
+def _with_reason(action: str, value: str, result: AssignmentResult, words: str) -> dict[str, Any]:
     if not words:
         raise InputError("이유를 적어야 한다. 학생의 보고서에 그대로 실린다.")
-    if action in _AMOUNTS:
-        return {action: _amount(value), "reason": words}
-    if action in ("due", "submitted") and assignment.due:
+    if action in ("adjust", "bonus") and result.score is None:
+        raise InputError("보류 중인 점수에는 더하거나 뺄 수 없다. 점수를 먼저 정한다.")
+    if action in ("score", "adjust", "bonus"):
+        return {action: _amount(value, -100 if action == "adjust" else 0), "reason": words}
+    if action in ("due", "submitted") and result.due:
         try:
             moment = datetime.fromisoformat(value)
         except ValueError as error:
             raise InputError("시각은 2026-04-20T23:59 꼴로 적는다.") from error
-        return {action: in_course_zone(moment, assignment.due, assignment.late), "reason": words}
+        return {action: in_course_zone(moment, result.due, result.late), "reason": words}
     raise InputError("알 수 없는 결정이다.")
 
 
-def _amount(value: str) -> float:
+def _amount(value: str, least: float = -100, most: float = 100) -> float:
     try:
-        return float(value)
-    except ValueError as error:
-        raise InputError(f"숫자가 아니다: {value}") from error
+        amount = float(value)
+    except ValueError:
+        amount = math.nan
+    if not least <= amount <= most:
+        raise InputError(f"점수는 {number(least)}부터 {number(most)}까지의 숫자로 적는다.")
+    return amount
+
+
+def _reruns(board: Board, draft: Draft, event: Event) -> list[Slot]:
+    """Return the programs that must run again, since the event names one or takes back the naming of one that ran."""
+
+    def is_affected(entry: Entry) -> bool:
+        result = board.students[entry.submission].result(entry.override.assignment)
+        has_run = result is not None and result.entry == entry.override.entry
+        return entry.event.id == event.id or entry.id in (event.undone if has_run else event.restored)
+
+    named: Iterable[Entry] = (
+        e for e in draft.decisions.entries() if e.override.entry and e.submission in board.students
+    )
+    return list(dict.fromkeys((e.submission, e.override.assignment or "") for e in named if is_affected(e)))

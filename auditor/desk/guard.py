@@ -36,8 +36,8 @@ def guard(app: Flask, token: str) -> None:
     def protect(response: Response) -> Response:
         scripts = " ".join(f"'{script(name).digest}'" for name in ("desk/desk.js", "cohort.js"))
         response.headers["Content-Security-Policy"] = (
-            f"default-src 'none'; style-src 'unsafe-inline'; script-src {scripts}; img-src data:; "
-            "frame-src 'self'; frame-ancestors 'self'; form-action 'self'; base-uri 'none'"
+            f"default-src 'none'; style-src 'unsafe-inline'; script-src {scripts}; img-src 'self' data:; "
+            "connect-src 'self'; frame-src 'self'; frame-ancestors 'self'; form-action 'self'; base-uri 'none'"
         )
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "same-origin"

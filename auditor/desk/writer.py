@@ -51,6 +51,8 @@ def _write(folder: ClassFolder) -> None:
 
 
 def _main(path: Path) -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)  # the TA is waiting for the desk, and nobody for these files
     folder = ClassFolder.open(path)
     # One read takes all the bytes that came during the last round, so a burst of decisions costs one more round.
     while os.read(sys.stdin.fileno(), 1 << 16):

@@ -16,8 +16,8 @@ from rules.source.project import Project
 
 _MOST_NAMED = 3
 _REMEDY = (
-    "이 과제의 제출물이면 `--entry` 옵션으로 지정하거나, 읽을 수 있는 꼴로 다시 받아 감사한다. "
-    "아니라면 조교가 조정 파일에서 점수를 정한다."
+    "이 과제의 제출물이면 채점 데스크나 `--entry` 옵션으로 지정하거나, 읽을 수 있는 꼴로 다시 받아 감사한다. "
+    "아니라면 조교가 채점 데스크에서 점수를 정한다."
 )
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _ONLY_A_POINTER = "내용 대신 Git LFS 포인터만 들어 있다."

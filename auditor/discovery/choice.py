@@ -18,7 +18,7 @@ from rules.lab import NotChecked
 _MOST_CANDIDATES = 3
 _TOO_CLOSE = 0.5  # a difference in score that says nothing about which file was meant
 _DOUBT = "어느 파일이 제출 프로그램인지"
-_CORRECTION = "다른 파일이 제출 프로그램이라면 `--entry` 옵션이나 조정 파일로 지정한다."
+_CORRECTION = "다른 파일이 제출 프로그램이라면 채점 데스크나 `--entry` 옵션으로 지정한다."
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _against_rivals(
             return replace(rival, doubt=Skip(_DOUBT, reason, _CORRECTION))
         else:
             reason = f"{_results(wrong, rival)} 어느 쪽이 제출 프로그램인지 확실하지 않아 채점하지 않았다."
-            remedy = "제출 프로그램을 `--entry` 옵션이나 조정 파일로 지정하면 그 파일을 채점한다."
+            remedy = "제출 프로그램을 채점 데스크나 `--entry` 옵션으로 지정하면 그 파일을 채점한다."
             return Choice(wrong.entry, NotChecked(reason, remedy))
     return kept
 
@@ -137,7 +137,7 @@ def _require_identity(candidate: Candidate, confirmed: Confirmed) -> None:
         raise NotChecked(
             f"{quote(candidate.path)} 파일은 이 과제의 결과를 내지 않고, 이름과 내용으로도 이 과제의 프로그램인지 "
             "가릴 수 없다.",
-            "제출 프로그램을 `--entry` 옵션이나 조정 파일로 지정하면 그 파일을 채점한다.",
+            "제출 프로그램을 채점 데스크나 `--entry` 옵션으로 지정하면 그 파일을 채점한다.",
         )
 
 

@@ -14,13 +14,13 @@ from pathlib import Path
 import psutil
 
 from auditor.cache.storage import digest, zipped
-from auditor.lab.recipe import Product
 from auditor.lab.workshop import Performed
 from auditor.replay.manifest import FILES, MANIFEST, Code, Data, Expected, Manifest, Score, Settings, results_of
 from reference_impls.common.task import Files
 from reports.record.environments import ENVIRONMENTS, Environments, Machine
 from reports.record.model import Audit
 
+_PRINTED_CHARACTERS = 3000
 _OUTPUT_BYTES = 32 << 20  # beyond this, outputs are recorded by digest alone
 
 
@@ -52,7 +52,7 @@ def bundle_files(audit: Audit, performed: Mapping[str, Performed], memory_mib: i
             for key, run in runs.items()
         },
         settings={key: _settings(run, memory_mib) for key, run in runs.items()},
-        expected={key: _expected(run.product, blobs) for key, run in runs.items()},
+        expected={key: _expected(run, blobs) for key, run in runs.items()},
         scores=tuple(_scores(audit)),
     )
     return {
@@ -96,12 +96,14 @@ def _settings(run: Performed, memory_mib: int) -> Settings:
     )
 
 
-def _expected(product: Product, blobs: _Blobs) -> Expected:
+def _expected(run: Performed, blobs: _Blobs) -> Expected:
+    product = run.product
     return Expected(
         ending=product.ending,
         cpu=round(product.cpu, 2),
         failure=product.failure,
         results={name: blobs.offer(data) for name, data in results_of(product).items()},
+        printed="" if run.withheld else product.stdout[:_PRINTED_CHARACTERS],  # it may quote a withheld file
     )
 
 

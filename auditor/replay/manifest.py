@@ -40,6 +40,7 @@ class Expected(Model):
     cpu: float
     failure: Failure | None = None
     results: dict[str, str]
+    printed: str = ""  # the start of its standard output, for a reader. A repeat need not match it
 
 
 class Score(Model):

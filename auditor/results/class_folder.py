@@ -291,31 +291,39 @@ class ClassFolder:
 
     def write_overview(self, gathering: int = 0, tables: bool = True) -> None:
         """Rewrite the class's pages and tables. `gathering` submissions still await their further evidence."""
-        if self.lone:
-            return
+        if not self.lone:
+            self.note_copies(write_files(self.root, self.overview_files(gathering, tables)))
+
+    def overview_files(self, gathering: int = 0, tables: bool = True) -> dict[str, bytes]:
+        """Return the class's pages and tables, without the term's tables if those on disk are up to date."""
         audits, failures = {name: self.audit(name) for name in self.names()}, self.failures()
-        files = term_files(self.root, self.term(audits)) if tables else {}
+        term = self.term(audits)
+        files = term_files(self.root, term) if tables else {}
         beside = ("term.csv", "term.xlsx", "similarity.html")
         linked = [name for name in beside if name in files or (self.root / name).is_file()]
         files["failures.json"] = json.dumps(failures, indent=1).encode()
-        files |= cohort_files(audits.values(), failures, self.waiting(), gathering, linked, self.state.overlaps)
-        self.note_copies(write_files(self.root, files))
+        rows, overlaps = term.rows() if term.roster else [], self.state.overlaps
+        return files | cohort_files(audits.values(), failures, self.waiting(), gathering, linked, overlaps, rows)
+
+    def on_the_shelf(self, name: str, record: Audit) -> Iterator[tuple[str, Outcome]]:
+        """Yield, with its assignment, the result of each hand-in that counts and that the record does not show."""
+        for id, standing in self.standings(name).items():
+            if standing.counts and not shows(record, standing.counts):
+                uploads = (standing.counts.fingerprint, *standing.counts.carriers)
+                if outcome := next(filter(None, (shelved(self.root, name, id, one) for one in uploads)), None):
+                    yield id, outcome
 
     def note_copies(self, copies: Collection[Path]) -> None:
         """Tell the TA where files that they had edited were kept."""
         self.notices += [f"auditor가 쓴 뒤에 바뀐 파일이어서 따로 남겼다: {copy}" for copy in copies]
 
     def _with_counting_results(self, name: str, record: Audit) -> Audit:
-        """Bring from the shelf the result of each hand-in that counts and is not shown."""
-        for id, standing in self.standings(name).items():
-            if standing.counts and not shows(record, standing.counts):
-                uploads = (standing.counts.fingerprint, *standing.counts.carriers)
-                if outcome := next(filter(None, (shelved(self.root, name, id, one) for one in uploads)), None):
-                    kept = [result.id for result in record.assignments if result.id != id]
-                    saved = contents_of(self.folder_of(name))
-                    stamps = {other: saved.stamps[other] for other in kept if other in saved.stamps}
-                    explained = {other: saved.explained[other] for other in kept if other in saved.explained}
-                    record = self.save(outcome, kept, stamps, explained)
+        for id, outcome in self.on_the_shelf(name, record):
+            kept = [result.id for result in record.assignments if result.id != id]
+            saved = contents_of(self.folder_of(name))
+            stamps = {other: saved.stamps[other] for other in kept if other in saved.stamps}
+            explained = {other: saved.explained[other] for other in kept if other in saved.explained}
+            record = self.save(outcome, kept, stamps, explained)
         return record
 
     def _problem(self, name: str) -> str | None:

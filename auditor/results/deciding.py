@@ -46,7 +46,12 @@ def keep(folder: ClassFolder, entries: Sequence[Entry], author: str) -> Event:
     made = []
     for entry in entries:
         again = made_now(folder, entry.override.model_copy(update={"fingerprint": None}))
-        made.append(again.model_copy(update={"covers": again.covers or entry.made.covers}))  # its finding may be gone
+        covers = {*again.covers}
+        if covers:  # a decision at the desk covers its card's wrong result too
+            record = folder.record(entry.submission)
+            results = (f for f in record.findings if f.scope == "result" and f.id in entry.made.covers)
+            covers |= {id for finding in results for id in (finding.id, *finding.observed)}
+        made.append(again.model_copy(update={"covers": tuple(sorted(covers)) or entry.made.covers}))  # it may be gone
     return folder.decisions.add(made, author, folder.decisions.with_twins([*entries, *rivals]))
 
 

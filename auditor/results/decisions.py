@@ -190,7 +190,7 @@ class DecisionStore:
         known = {event.id for event in self.events()}
         news = [event for event in other.events() if event.id not in known]
         for event in news:
-            self._write(event)
+            self.write(event)
         return news
 
     def adopt(self, audit: Audit) -> None:
@@ -204,12 +204,17 @@ class DecisionStore:
         )
         if added:
             id = digest([made.model_dump(exclude_defaults=True) for made in added])[:10]
-            self._write(Event(id=id, at=datetime.fromtimestamp(0, UTC), author="", file=FROM_A_RECORD, added=added))
+            self.write(Event(id=id, at=datetime.fromtimestamp(0, UTC), author="", file=FROM_A_RECORD, added=added))
 
     def concerned(self, events: Collection[Event]) -> list[str]:
         """Return the submissions whose decisions these events change."""
         ids, undone = {event.id for event in events}, {id for e in events for id in (*e.undone, *e.restored)}
         return sorted({entry.submission for entry in self.entries() if entry.event.id in ids or entry.id in undone})
+
+    def write(self, event: Event) -> None:
+        """Save an event that was made elsewhere, as it is."""
+        text = event.model_dump_json(indent=1, exclude_defaults=True)
+        write_durably(self.folder / f"{event.id}.json", text.encode())
 
     def _named(self, id: str) -> list[Entry]:
         entries = [entry for entry in self.entries() if id in (entry.id, entry.event.id)]
@@ -221,23 +226,39 @@ class DecisionStore:
         # Another TA's clock may be ahead. What we have seen still comes before what we do now.
         at = max([datetime.now(UTC), *(event.at + timedelta(microseconds=1) for event in self.events()[-1:])])
         event = Event.model_validate({"format": 2, "id": secrets.token_hex(5), "at": at, "author": author} | said)
-        self._write(event)
+        self.write(event)
         return event
-
-    def _write(self, event: Event) -> None:
-        text = event.model_dump_json(indent=1, exclude_defaults=True)
-        write_durably(self.folder / f"{event.id}.json", text.encode())
 
     def _read(self) -> None:
         listed = os.listdir(self.folder) if self.folder.is_dir() else []
         names = {name for name in listed if name.endswith(".json") and not name.startswith(".")}
         if names != self._files.keys():
-            files = {name: self._files.get(name) or _load(self.folder / name) for name in names}
-            self._history, self._files = _history(_in_order(files.values())), files
-            self._by_submission = defaultdict(list)
-            for entry in self._history:
-                self._by_submission[entry.submission].append(entry)
-            self._conflicts = [pair for own in self._by_submission.values() for pair in _settle(own)]
+            self._take({name: self._files.get(name) or _load(self.folder / name) for name in names})
+
+    def _take(self, files: dict[str, Event]) -> None:
+        self._history, self._files = _history(_in_order(files.values())), files
+        self._by_submission = defaultdict(list)
+        for entry in self._history:
+            self._by_submission[entry.submission].append(entry)
+        self._conflicts = [pair for own in self._by_submission.values() for pair in _settle(own)]
+
+
+class DraftStore(DecisionStore):
+    """A store as it was at one moment. What is added to it stays in memory."""
+
+    def __init__(self, real: DecisionStore) -> None:
+        super().__init__(real.folder)
+        real._read()
+        self._files, self._history = real._files, real._history
+        self._by_submission, self._conflicts = real._by_submission, real._conflicts
+        self.is_changed = False
+
+    def write(self, event: Event) -> None:
+        self._take(self._files | {f"{event.id}.json": event})
+        self.is_changed = True
+
+    def _read(self) -> None:
+        pass
 
 
 def _in_order(events: Iterable[Event]) -> list[Event]:

@@ -146,5 +146,5 @@ def _comment(audit: Audit) -> str:
         heading = html.escape(f"{named(result)}: {points(result.score)} ({grade_of(result)})")
         paragraphs.append(f"<strong>{heading}</strong> {to_html(key_verdict(review, result))}")
         paragraphs += [str(to_html(c.note)) for c in result.charges if c.kind in ("late", "manual") and c.points]
-    paragraphs += [str(to_html(account(decision))) for decision in applied(audit) if not decision.unmatched]
+    paragraphs += [str(to_html(account(decision, audit))) for decision in applied(audit) if not decision.unmatched]
     return "".join(f"<p>{text}</p>" for text in [*paragraphs, "자세한 내용은 피드백 파일에 있다."])

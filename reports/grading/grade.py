@@ -68,12 +68,14 @@ def _doubt(audit: Audit, assignment: AssignmentResult) -> str:
 
 def awaits_decisions(audit: Audit, assignment: AssignmentResult) -> str:
     """Return why the TA's decisions about an assignment are not certain, or nothing if they are."""
-    own = [d for d in audit.decisions if d.disputed or d.lapsed]
+    own = [d for d in audit.decisions if d.disputed or d.lapsed or d.overtaken]
     own = [d for d in own if target_of(audit, d.override, d.covers) == assignment.id]
     if any(decision.disputed for decision in own):
         return "두 조교의 결정이 달라서 하나로 정할 때까지 점수를 보류한다."
     if any(awaits_review(audit, decision) for decision in own):
         return "앞선 제출물에 내린 조교의 결정을 다시 확인할 때까지 점수를 보류한다."
+    if any(decision.overtaken and not decision.lapsed for decision in own):
+        return "정해 둔 점수가 그 뒤의 결정을 가리므로, 조교가 그 점수를 다시 확인할 때까지 보류한다."
     return ""
 
 

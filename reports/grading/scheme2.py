@@ -29,8 +29,18 @@ def ledger(audit: Audit, assignment: AssignmentResult, standing: Standing) -> Le
     if unknown := _unknown(rubric, now):
         if unknown.kind == "origin":
             return finding_hold(lines, unknown.reason)
-        return Ledger(lines, True, unknown.reason, unknown.remedy)
-    return Ledger([*lines, *_repair(audit, assignment, standing, now, FULL - total(lines))])
+        granted = _repair(audit, assignment, standing, now, FULL - total(lines))
+        return Ledger([*lines, granted]) if granted else Ledger(lines, True, unknown.reason, unknown.remedy)
+    granted = _repair(audit, assignment, standing, now, FULL - total(lines))
+    return Ledger([*lines, granted] if granted and granted.points < 0 else lines)
+
+
+def mended_score(audit: Audit, assignment: AssignmentResult, standing: Standing) -> float | None:
+    """Return what the program earns under its verified patch, if it has one and all of that result is known."""
+    mended = ruled(audit, assignment.repaired)
+    if not assignment.repaired or _unknown(assignment.rubric or audit.rubric, mended):
+        return None
+    return round(FULL - total(_lines(audit, assignment, standing, mended)), 2)
 
 
 def _unknown(rubric: Rubric, now: Ruled) -> Observation | None:
@@ -130,15 +140,14 @@ def _free_lines(
     ]
 
 
-def _repair(audit: Audit, assignment: AssignmentResult, standing: Standing, now: Ruled, score: float) -> list[Charge]:
-    """Give back what the program would earn under its verified patch, if the TA has granted that."""
+def _repair(audit: Audit, assignment: AssignmentResult, standing: Standing, now: Ruled, score: float) -> Charge | None:
+    """Return the line that leads from `score` to what the TA has granted for the verified patch."""
     rubric = assignment.rubric or audit.rubric
     said = [decision.repair for decision in said_about(audit, assignment.id)]
     is_granted = next((granted for granted in reversed(said) if granted is not None), False)
-    mended = ruled(audit, assignment.repaired)
-    if not is_granted or not assignment.repaired or _unknown(rubric, mended):
-        return []
-    earned = round(FULL - total(_lines(audit, assignment, standing, mended)), 2)
-    granted = min(earned - rubric.repair, ceiling(rubric, now.observations) if rubric.cap_slips else FULL)
+    earned = mended_score(audit, assignment, standing) if is_granted else None
+    if earned is None:
+        return None
+    granted = min(max(earned - rubric.repair, 0), ceiling(rubric, now.observations) if rubric.cap_slips else FULL)
     note = f"검증한 수정을 적용한 프로그램은 {number(earned)}점이고, 조교가 {number(round(granted, 2))}점을 인정했다."
-    return [Charge(finding=None, kind="repair", points=round(score - granted, 2), note=note)] if granted > score else []
+    return Charge(finding=None, kind="repair", points=round(score - granted, 2), note=note)

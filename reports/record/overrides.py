@@ -190,7 +190,7 @@ def _is_overtaken(audit: Audit, override: Override, later: Sequence[Override]) -
     """A fixed score hides what is decided afterwards about its assignment's findings, until it is set again."""
     if override.score is None or any(o.score is not None and o.assignment == override.assignment for o in later):
         return False
-    appeals = (other for other in later if other.dismiss or other.confirm or other.severity)
+    appeals = (other for other in later if other.dismiss or other.confirm or other.severity or other.repair)
     return any(target_of(audit, appeal) == override.assignment for appeal in appeals)
 
 

@@ -2,44 +2,36 @@
 
 import csv
 import io
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from reports.gradebook.sheet import inert
-from reports.layout.blocks import Picture
+from reports.gradebook.term import Row
+from reports.layout.blocks import Block, Picture
 from reports.layout.pages import page, script
 from reports.layout.prose import number
 from reports.pictures.figures import scores_picture
 from reports.record.model import Audit
-from reports.staff.concerns import (
-    ABSENT,
-    ADVICE,
-    FAILED,
-    OPTIONAL,
-    STALE,
-    UNCERTAIN,
-    Concern,
-    failure,
-    grouped,
-    stakes_text,
-)
-from reports.staff.fault_kinds import FaultKind, common_label
+from reports.staff.concerns import failure, grouped, is_in_doubt
+from reports.staff.evidence import FaultGroup, fault_groups
+from reports.staff.lecture import clarity, example
 from reports.staff.overlaps import Overlap, among
-from reports.staff.summary import Fault, Mark, Summary, report_link, summarise
+from reports.staff.summary import Mark, Summary, assignment_ids, report_link, summarise
+from reports.student.issues import Review
 from reports.student.words import HELD, OUTCOMES, STATUSES
 
 
 @dataclass(frozen=True)
-class FrequentFault:
-    """One kind of fault: who has it, and whose shows it most clearly."""
+class _Lesson:
+    """A fault to teach again. `holders` gives each student's anchor, and the example is from `source`."""
 
-    kind: FaultKind
     label: str
-    holders: Mapping[str, Fault]
-    clearest: str
+    change: str
+    holders: Mapping[str, str]
+    source: str
+    example: Sequence[Block]
 
 
 @dataclass(frozen=True)
@@ -50,7 +42,7 @@ class _Column:
     title: str
     marks: Mapping[str, Mark]
     probes: Mapping[str, str]
-    faults: Sequence[FrequentFault]
+    lessons: Sequence[_Lesson]
     picture: Picture | None
 
 
@@ -61,37 +53,33 @@ def cohort_files(
     gathering: int = 0,
     beside: Collection[str] = (),
     overlaps: Iterable[Overlap] = (),
+    roster: Sequence[Row] = (),
 ) -> dict[str, bytes]:
     """Return the contents by path within the class's folder.
 
     `failures` gives the reason for each submission without an audit, `waiting` names those that a run has not reached,
     and `gathering` counts those that await further evidence. `beside` names the other files that the page may link to.
+    `roster` has the term's marks by student.
     """
-    summaries, course = [], ""
-    for audit in audits:
-        if audit.submission.name not in failures:
-            summaries.append(summarise(audit))
-            course = audit.settings.course
+    audits = [audit for audit in audits if audit.submission.name not in failures]
+    summaries = [summarise(Review(audit)) for audit in audits]
     summaries += [Summary(name, concerns=[failure(name, reason)]) for name, reason in failures.items()]
     summaries += [Summary(name) for name in waiting]
     summaries.sort(key=lambda summary: summary.name)
-    ids = assignment_ids(summaries)
+    ids, faults = assignment_ids(summaries), fault_groups(fault for s in summaries for fault in s.faults)
     scores = [summary.score for summary in summaries if summary.score is not None]
-    grades = {
-        mark.grade: mark.result.score for s in summaries for mark in s.marks.values() if mark.result.score is not None
-    }
-    grades |= {summary.grade: summary.score for summary in summaries if summary.grade and summary.score is not None}
+    missing = [row for row in roster if not row.submissions]
+    grades = {mark.result.grade: mark.result.score for summary in summaries for mark in summary.marks.values()}
+    grades |= {summary.grade: summary.score for summary in summaries} | {row.grade: row.total for row in missing}
     index = page(
         "cohort.html",
-        course=course,
+        course=audits[-1].settings.course if audits else "",
         summaries=summaries,
-        columns=[_column(name, summaries) for name in ids],
-        groups=grouped(concern for summary in summaries for concern in summary.concerns),
-        advice=ADVICE,
-        optional=OPTIONAL,
-        stakes_text=stakes_text,
-        entry=_entry,
-        grades=sorted(grades, key=lambda grade: -(grades[grade] or 0)),
+        people=people_of(roster),
+        missing=missing,
+        columns=[_column(id, summaries, faults) for id in ids],
+        groups=grouped((concern for summary in summaries for concern in summary.concerns), faults),
+        grades=sorted(filter(None, grades), key=lambda grade: -(grades[grade] or 0)),
         graded=len(scores),
         median=number(median(scores)) if scores else None,
         waiting=waiting,
@@ -107,56 +95,33 @@ def cohort_files(
     return {"index.html": index.encode(), "grades.csv": _grades(summaries, ids)}
 
 
-def assignment_ids(summaries: Sequence[Summary]) -> list[str]:
-    """Return the class's assignments, in the order of the fullest record."""
-    return list(dict.fromkeys(name for s in sorted(summaries, key=lambda s: -len(s.marks)) for name in s.marks))
+def people_of(roster: Iterable[Row]) -> dict[str, str]:
+    """Return the names and numbers of each submission's students."""
+    people: dict[str, list[str]] = defaultdict(list)
+    for row in roster:
+        for name in row.submissions:
+            people[name] += [f"{row.student.name} {row.student.number}".strip()] if row.student else []
+    return {name: ", ".join(own) for name, own in people.items()}
 
 
-def frequent_faults(marks: Mapping[str, Mark]) -> list[FrequentFault]:
-    """Gather the faults in one assignment's marks, which are given by submission. The commonest comes first."""
-    alike: dict[FaultKind, dict[str, Fault]] = defaultdict(dict)
-    for who, mark in marks.items():
-        for kind, fault in mark.faults.items():
-            alike[kind][who] = fault
-    faults = []
-    for kind, holders in alike.items():
-        label = common_label(fault.label for fault in holders.values())
-        clearest = max(holders, key=lambda who: holders[who].clarity)
-        faults.append(FrequentFault(kind, label, holders, clearest))
-    return sorted(faults, key=lambda fault: (-len(fault.holders), fault.kind))
-
-
-def _column(name: str, summaries: Sequence[Summary]) -> _Column:
-    marks = {summary.name: summary.marks[name] for summary in summaries if name in summary.marks}
+def _column(id: str, summaries: Sequence[Summary], groups: Sequence[FaultGroup]) -> _Column:
+    marks = {summary.name: summary.marks[id] for summary in summaries if id in summary.marks}
     result = max((mark.result for mark in marks.values()), key=lambda result: bool(result.metric))
+    lessons = []
+    for group in (group for group in groups if group.faults[0].assignment == id):
+        own = [(fault, marks.get(fault.submission)) for fault in group.faults if fault.is_certain]
+        if reviews := [(fault, mark.review) for fault, mark in own if mark and not is_in_doubt(mark.result)]:
+            holders = {fault.submission: review.anchors[fault.lead.id] for fault, review in reviews}
+            fault, review = max(reviews, key=lambda pair: clarity(pair[0]))
+            lessons.append(_Lesson(group.label, fault.change, holders, fault.submission, example(review, fault)))
     return _Column(
-        id=name,
+        id=id,
         title=result.title,
         marks={who: mark for who, mark in marks.items() if mark.result.status != "absent"},
-        probes={probe.id: probe.title for mark in marks.values() for probe in mark.probes.values()},
-        faults=frequent_faults(marks),
+        probes={probe.id: probe.title for mark in marks.values() for probe in mark.result.probes},
+        lessons=sorted(lessons, key=lambda lesson: -len(lesson.holders)),
         picture=scores_picture(result, {who: mark.case for who, mark in marks.items() if mark.case}),
     )
-
-
-def _entry(concern: Concern) -> str:
-    """Return the entry of an overrides file that settles a concern, with its blanks for the TA to fill."""
-    if concern.kind in (FAILED, STALE, UNCERTAIN):
-        return ""
-    lines = ["[[overrides]]", f"submission = {_toml(concern.submission)}"]
-    if concern.findings:
-        findings = concern.findings[0] if len(concern.findings) == 1 else concern.findings
-        lines += [f"finding = {_toml(findings)}", "confirm = true  # 철회하려면 dismiss = true"]
-    else:
-        lines.append(f"assignment = {_toml(concern.assignment)}")
-        if concern.item:
-            return "\n".join([*lines, f"item = {_toml(concern.item)}", "points ="])
-        lines.append('entry = ""' if concern.kind == ABSENT else "score =")
-    return "\n".join([*lines, 'reason = ""'])
-
-
-def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _grades(summaries: Sequence[Summary], ids: Sequence[str]) -> bytes:
@@ -169,7 +134,7 @@ def _grades(summaries: Sequence[Summary], ids: Sequence[str]) -> bytes:
         row = [summary.name, _score(summary.score), summary.grade or HELD]
         for mark in map(summary.marks.get, ids):
             row += [_score(mark.result.score), mark.grade, STATUSES[mark.result.status]] if mark else ["", "", ""]
-        concerns = dict.fromkeys(f"{concern.assignment} {concern.kind}".strip() for concern in summary.concerns)
+        concerns = dict.fromkeys(f"{concern.assignment} {concern.kind.title}".strip() for concern in summary.concerns)
         if not summary.marks and not concerns:
             concerns = {"아직 감사하지 않았다": None}
         row += [", ".join(concerns), f"./{summary.name}/report.html" if summary.marks else ""]

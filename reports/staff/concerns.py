@@ -1,4 +1,4 @@
-"""What in an audit needs the TA, and what each answer would do to the score."""
+"""What in an audit needs the TA, gathered across the class."""
 
 import hashlib
 import json
@@ -6,60 +6,62 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
 
 from reports.grading.adjustments import unmarked_items
-from reports.grading.grade import awaits_decisions, grade, is_wrong, was_set
+from reports.grading.grade import awaits_decisions, is_wrong, was_set
+from reports.grading.points import FULL, total
 from reports.layout.prose import number, opening, sentence
-from reports.record.model import AssignmentResult, Audit, Override
-from reports.record.overrides import Overrides, applied, target_of
-from reports.staff.fault_kinds import common_label, kind_of, label_of
+from reports.record.model import AssignmentResult, Decision
+from reports.record.overrides import target_of
+from reports.staff.evidence import FaultGroup, OwnFault
+from reports.staff.fault_kinds import common_label
 from reports.student.decisions import account
-from reports.student.issues import Issue, Review
-from reports.student.overview import key_verdict
+from reports.student.issues import Review
 from reports.student.results import has_section
 from reports.student.words import STATUSES
 
-FAILED, HELD, MANUAL, STALE, PROPOSED = "감사 실패", "등급 보류", "조교 채점", "결정 재확인", "감점 제안"
-ABSENT, WRONG, SUSPECTED = "제출물 없음", "틀린 결과", "의심"
-UNCERTAIN = "제출 확인"
-# Most urgent first, each with what the TA is to do.
-ADVICE = {
-    FAILED: "열 수 없었거나 도구가 멈춘 제출물이다. 원인을 없애고 다시 감사한다.",
-    UNCERTAIN: "어느 제출물을 채점할지, 또는 언제 냈는지가 확실하지 않다. 제출물을 고르거나 제출 시각을 적는다.",
-    HELD: "조교가 정하기 전에는 점수가 없다. 지적을 확인하거나 철회하고, 지적이 없으면 다시 감사하거나 점수를 정한다.",
-    MANUAL: "조교가 매기는 항목이다. 매기기 전에는 점수가 없다.",
-    STALE: "결정이 지금의 제출물이나 다른 결정과 맞지 않을 수 있다. 그대로 두거나 되돌린다.",
-    PROPOSED: "추가 실험에서 나와 아직 감점하지 않았다. 확인하면 감점한다.",
-    ABSENT: "프로그램을 놓친 것이라면 조정 파일의 `entry` 항목으로 지정하고 다시 감사한다.",
-    WRONG: "점수가 가장 크게 깎이는 판정이므로 보내기 전에 한 번 읽어 본다.",
-    SUSPECTED: "치명적일 수 있지만 확인하지 못해 감점하지 않았다.",
-}
-OPTIONAL = (ABSENT, WRONG, SUSPECTED)  # the marks stand without the TA's answer
-_OPEN_CHARGES = {"held": HELD, "proposed": PROPOSED, "suspected": SUSPECTED}
+_AFTER_THE_PROGRAM = ("program-share", "manual", "late", "adjustment", "bonus")
 
 
-@dataclass(frozen=True)
-class Stakes:
-    """An assignment's score now, and after each answer about a finding. None is a held score."""
+class Kind(Enum):
+    """The most urgent first, each with its title and with what the TA is to do."""
 
-    now: float | None
-    confirmed: float | None
-    dismissed: float | None
+    FAILED = "감사 실패", "열 수 없었거나 도구가 멈춘 제출물이다. 원인을 없애고 다시 감사한다."
+    UNCERTAIN = (
+        "제출 확인",
+        "어느 제출물을 채점할지, 또는 언제 냈는지가 확실하지 않다. 제출물을 고르거나 시각을 적는다.",
+    )
+    STALE = "결정 재확인", "결정이 지금의 제출물이나 다른 결정과 맞지 않을 수 있다. 그대로 두거나 거둔다."
+    HELD = "등급 보류", "지적을 확인하거나 철회한다. 지적이 없으면 프로그램을 지정해 다시 실행하거나 점수를 정한다."
+    MANUAL = "조교 채점", "조교가 매기는 항목이다. 매기기 전에는 점수가 없다."
+    PROPOSED = "감점 제안", "추가 실험에서 나와 아직 감점하지 않았다. 확인하면 감점한다."
+    ABSENT = "제출물 없음", "프로그램을 놓친 것이라면 그 파일을 지정해 다시 실행한다."
+    WRONG = "틀린 결과", "점수가 가장 크게 깎이는 판정이므로 보내기 전에 한 번 읽어 본다."
+    SUSPECTED = "의심", "치명적일 수 있지만 확인하지 못해 감점하지 않았다."
+
+    def __init__(self, title: str, advice: str) -> None:
+        self.title, self.advice = title, advice
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether the marks stand without the TA's answer."""
+        return self in (Kind.ABSENT, Kind.WRONG, Kind.SUSPECTED)
 
 
 @dataclass(frozen=True)
 class Concern:
-    """One matter of one submission. Those of equal kind, assignment and `key` are listed together, under a `topic`."""
+    """One matter of one submission. Those about one fault, or else of one `key`, are listed together."""
 
-    kind: str
+    kind: Kind
     submission: str
-    text: str
-    topic: str
-    key: str
+    text: str = ""
+    topic: str = ""
+    key: str = ""
     assignment: str = ""
     anchor: str = ""  # in the student's report
-    findings: tuple[str, ...] = ()  # all that one confirmation settles
-    stakes: Stakes | None = None
+    fault: OwnFault | None = None
     item: str = ""  # a manual item's id
 
 
@@ -68,175 +70,135 @@ class Group:
     """The same matter across the class."""
 
     id: str
-    kind: str
+    kind: Kind
     assignment: str
-    topic: str
     concerns: Sequence[Concern]
+
+    @cached_property
+    def topic(self) -> str:
+        return common_label(concern.topic for concern in self.concerns)
+
+    @property
+    def change(self) -> str:
+        """What mends the fault, which tells apart groups that fail in the same words."""
+        return next(filter(None, (concern.fault.change for concern in self.concerns if concern.fault)), "")
 
 
 def failure(name: str, reason: str) -> Concern:
     """Return the concern about a submission that has no audit."""
-    return Concern(FAILED, name, reason, "감사하지 못한 제출물", "")
+    return Concern(Kind.FAILED, name, reason, "감사하지 못한 제출물")
 
 
-def concerns_of(review: Review) -> Iterator[Concern]:
+def doubt_about(decision: Decision) -> str:
+    """Return why a decision needs another look, if it does."""
+    doubts = {
+        "대상이 없는 결정": decision.unmatched,
+        "두 조교가 다르게 정한 결정": decision.disputed,
+        "결정한 뒤에 바뀐 제출물": decision.changed,
+        "정해 둔 점수가 나중의 결정을 가린다": decision.overtaken,
+    }
+    return next((text for text, holds in doubts.items() if holds), "")
+
+
+def concerns_of(review: Review, faults: Sequence[OwnFault]) -> Iterator[Concern]:
     """Yield all that one audit asks of the TA."""
     audit, name = review.audit, review.audit.submission.name
-    for decision in audit.decisions:
-        doubts = {
-            "대상이 없는 결정": decision.unmatched,
-            "결정한 뒤에 바뀐 제출물": decision.changed,
-            "두 조교가 다르게 정한 결정": decision.disputed,
-            "정해 둔 점수가 나중의 결정을 가린다": decision.overtaken,
-        }
-        if topic := next((text for text, holds in doubts.items() if holds), None):
-            target = target_of(audit, decision.override, decision.covers)
-            known = any(assignment.id == target for assignment in audit.assignments)
-            yield Concern(STALE, name, account(decision), topic, topic, target if target and known else "", "points")
+    stale = defaultdict(list)
+    for decision in filter(doubt_about, audit.decisions):
+        target = target_of(audit, decision.override, decision.covers)
+        id = next((assignment.id for assignment in audit.assignments if assignment.id == target), "")
+        stale[id, doubt_about(decision)].append(account(decision, audit))
+    for (id, topic), accounts in stale.items():
+        yield Concern(Kind.STALE, name, " ".join(dict.fromkeys(accounts)), topic, topic, id)
     for assignment in filter(was_set, audit.assignments):
-        blank = Concern("", name, "", "", "", assignment.id, anchor_of(review, assignment))
-        if _is_in_doubt(assignment) or (assignment.hold and not awaits_decisions(audit, assignment)):
+        blank = Concern(Kind.HELD, name, assignment=assignment.id, anchor=anchor_of(review, assignment))
+        if is_in_doubt(assignment) or (assignment.hold and not awaits_decisions(audit, assignment)):
             topic = opening(assignment.hold)
-            yield replace(blank, kind=UNCERTAIN, text=assignment.hold, topic=topic, key=re.sub(r"`[^`]*`", "", topic))
-        if not any(charge.kind == "override" for charge in assignment.charges) and not _is_in_doubt(assignment):
-            yield from _about_program(review, assignment, blank)
+            yield replace(blank, kind=Kind.UNCERTAIN, text=assignment.hold, topic=topic, key=_general(topic))
+        if is_in_doubt(assignment):
+            continue
+        if not has_fixed_score(assignment):
+            yield from _about_program(review, assignment, blank, [f for f in faults if f.assignment == assignment.id])
         for item in unmarked_items(audit, assignment):
             topic = f"{item.title} ({number(item.points)}점)"
-            yield replace(blank, kind=MANUAL, topic=topic, key=item.id, item=item.id)
+            yield replace(blank, kind=Kind.MANUAL, topic=topic, key=item.id, item=item.id)
 
 
-def grouped(concerns: Iterable[Concern]) -> list[Group]:
+def grouped(concerns: Iterable[Concern], faults: Iterable[FaultGroup]) -> list[Group]:
     """Gather a class's concerns: the most urgent kind first, and within it the largest group."""
+    keys = {fault.evidence: group.key for group in faults for fault in group.faults}
     alike = defaultdict(list)
     for concern in concerns:
-        alike[concern.kind, concern.assignment, concern.key].append(concern)
+        key = keys[concern.fault.evidence] if concern.fault else concern.key
+        alike[concern.kind, concern.assignment, key].append(concern)
     groups = []
     for (kind, assignment, key), members in alike.items():
-        id = hashlib.sha256(json.dumps([kind, assignment, key]).encode()).hexdigest()[:10]
-        topic = common_label(concern.topic for concern in members)
-        groups.append(Group(id, kind, assignment, topic, members))
-    return sorted(groups, key=lambda g: (list(ADVICE).index(g.kind), -len(g.concerns), g.assignment, g.topic))
+        id = hashlib.sha256(json.dumps([kind.name, assignment, key]).encode()).hexdigest()[:10]
+        groups.append(Group(id, kind, assignment, members))
+    order = list(Kind)
+    return sorted(groups, key=lambda g: (order.index(g.kind), -len(g.concerns), g.assignment, g.concerns[0].submission))
 
 
 def anchor_of(review: Review, assignment: AssignmentResult) -> str:
-    """Return where the report speaks of an assignment. A missing program has no section of its own."""
-    return f"assignment-{assignment.id}" if has_section(review, assignment) else "overview"
+    """Return where the saved report speaks of an assignment. That of one in doubt may show another hand-in, or none."""
+    return f"assignment-{assignment.id}" if has_section(review, assignment) and not is_in_doubt(assignment) else ""
 
 
-def to_confirm(review: Review, issue: Issue) -> tuple[str, ...]:
-    """Return the findings that confirming an issue is about. A mere suspicion beside a proven fault is not one."""
-    kinds = {"held", "proposed"}
-    if issue.lead.basis == "suspected":
-        kinds.add("suspected")
-    if issue.lead.id in review.standing.dismissed:
-        kinds.add("dismissed")
-    waiting = [f.id for f in issue.findings if f.id in review.charges and review.charges[f.id].kind in kinds]
-    return tuple(waiting or [issue.lead.id])
-
-
-def to_dismiss(review: Review, issue: Issue) -> tuple[str, ...]:
-    """Return the findings that dismissing an issue is about: those that hold the grade, or else all of them."""
-    holding = [f.id for f in issue.findings if f.id in review.charges and review.charges[f.id].kind == "held"]
-    return tuple(holding or [finding.id for finding in issue.findings])
-
-
-def stakes_of(review: Review, issue: Issue) -> Stakes:
-    """Grade the audit under each answer."""
-    audit, name = review.audit, review.audit.submission.name
-    assignment = next((result for result in audit.assignments if result.id == issue.lead.assignment), None)
-    if assignment is None:
-        return Stakes(None, None, None)
-    confirmed = [Override(submission=name, finding=id, confirm=True, reason="-") for id in to_confirm(review, issue)]
-    dismissed = [Override(submission=name, finding=id, dismiss=True, reason="-") for id in to_dismiss(review, issue)]
-    return Stakes(*(_score_with(audit, assignment, answer) for answer in ([], confirmed, dismissed)))
-
-
-def repaired_score(audit: Audit, assignment: AssignmentResult) -> float | None:
-    """Return the score that granting the verified patch would give, if that is more than the present one."""
-    if not assignment.repaired:
-        return None
-    grant = Override(submission=audit.submission.name, assignment=assignment.id, repair=True, reason="-")
-    now, granted = _score_with(audit, assignment, []), _score_with(audit, assignment, [grant])
-    return granted if now is not None and granted is not None and granted > now else None
-
-
-def stakes_text(all_stakes: Iterable[Stakes | None]) -> str:
-    """Say what confirming and dismissing would do, as a range where the submissions differ."""
-    known = [stakes for stakes in all_stakes if stakes]
-    answers = {"확인하면": [(s.now, s.confirmed) for s in known], "철회하면": [(s.now, s.dismissed) for s in known]}
-    parts = [f"{answer} {text}" for answer, scores in answers.items() if (text := _outcome(scores))]
-    if known and not parts:
-        return "어느 쪽이든 점수는 그대로"
-    return ", ".join(parts)
-
-
-def _outcome(scores: Sequence[tuple[float | None, float | None]]) -> str:
-    if released := [after for now, after in scores if now is None and after is not None]:
-        return f"{_span(released)}점"
-    changes = [after - now for now, after in scores if now is not None and after is not None]
-    if not any(changes):
-        return ""
-    return f"{_span([abs(change) for change in changes])}점 {'감점' if sum(changes) < 0 else '회복'}"
-
-
-def _span(values: Sequence[float]) -> str:
-    low, high = number(round(min(values), 2)), number(round(max(values), 2))
-    return low if low == high else f"{low}~{high}"
-
-
-def _score_with(audit: Audit, assignment: AssignmentResult, further: Sequence[Override]) -> float | None:
-    """Grade under further decisions. Manual items that are not marked yet count in full, so that a score shows."""
-    assumed = [
-        Override(submission=audit.submission.name, assignment=assignment.id, item=item.id, points=item.points)
-        for item in unmarked_items(audit, assignment)
-    ]
-    if not assumed and not further:
-        return assignment.score
-    overrides = Overrides(overrides=(*(decision.override for decision in audit.decisions), *assumed, *further))
-    return next(result.score for result in grade(audit, overrides).assignments if result.id == assignment.id)
-
-
-def _about_program(review: Review, assignment: AssignmentResult, blank: Concern) -> Iterator[Concern]:
-    audit = review.audit
-    reason = " ".join(map(sentence, [assignment.reason, assignment.remedy])).strip()
-    concerns = list(_about_findings(review, assignment, blank))
-    if assignment.status == "absent":
-        if not any(decision.override.assignment == assignment.id for decision in audit.decisions):
-            yield replace(blank, kind=ABSENT, text=reason, topic="프로그램을 찾지 못했다")
-    elif _is_held(audit, assignment) and all(concern.kind != HELD for concern in concerns):
-        reason = reason or "결과를 판정하는 검사를 끝내지 못했다."
-        topic = STATUSES[assignment.status] if assignment.status == "timed-out" else opening(reason)
-        yield replace(blank, kind=HELD, text=reason, topic=topic, key=re.sub(r"`[^`]*`|[\d,.]+", "", topic))
-    yield from concerns
-
-
-def _is_in_doubt(assignment: AssignmentResult) -> bool:
+def is_in_doubt(assignment: AssignmentResult) -> bool:
     """Whether the class cannot say that this result is of the work which counts."""
     return bool(assignment.hand_in and assignment.hand_in.doubt)
 
 
-def _is_held(audit: Audit, assignment: AssignmentResult) -> bool:
+def has_fixed_score(assignment: AssignmentResult) -> bool:
+    return any(charge.kind == "override" for charge in assignment.charges)
+
+
+def program_score(assignment: AssignmentResult) -> float | None:
+    """Return the program's own score, where the mark waits only for manual items. Their lines follow that score."""
+    if assignment.score is not None or assignment.hold or all(c.kind != "manual" for c in assignment.charges):
+        return None
+    return round(FULL - total([charge for charge in assignment.charges if charge.kind not in _AFTER_THE_PROGRAM]), 2)
+
+
+def is_held_for_its_program(assignment: AssignmentResult) -> bool:
     """Whether the score waits for the program's sake, and not only for manual items, a time or a decision."""
+    if assignment.score is not None or has_fixed_score(assignment) or assignment.status == "absent":
+        return False
     if assignment.hold:
         return assignment.status not in ("ran", "ran-adapted", "failed") or bool(assignment.reason)
-    if assignment.score is None and unmarked_items(audit, assignment):
-        return not any(charge.kind == "manual" for charge in assignment.charges)  # these follow a program's score
-    return assignment.score is None
+    return program_score(assignment) is None
 
 
-def _about_findings(review: Review, assignment: AssignmentResult, blank: Concern) -> Iterator[Concern]:
-    answered = {d.override.finding for d in applied(review.audit) if d.override.confirm or d.override.severity}
-    wrong = next((issue for issue in review.faults(assignment.id) if issue.wrong and is_wrong(assignment)), None)
-    for issue in review.of(assignment.id):
-        findings = to_confirm(review, issue)
-        subject, charge = review.standing.findings[findings[0]], review.charges.get(findings[0])
-        kind = _OPEN_CHARGES.get(charge.kind, "") if charge else ""
-        if issue is wrong and kind != HELD and answered.isdisjoint(finding.id for finding in issue.findings):
-            kind, subject, text = WRONG, issue.lead, key_verdict(review, assignment)
-        elif kind in (HELD, PROPOSED) or (kind == SUSPECTED and subject.severity == "critical"):
-            text = sentence(issue.title if subject is issue.lead else subject.title)
-        else:
-            continue
-        topic, key = label_of(review.audit, subject), "/".join(kind_of(subject))
-        stakes = stakes_of(review, issue)
-        yield Concern(kind, blank.submission, text, topic, key, assignment.id, issue.lead.id, findings, stakes)
+def _general(topic: str) -> str:
+    return re.sub(r"`[^`]*`|[\d,.]+", "", topic)
+
+
+def _about_program(
+    review: Review, assignment: AssignmentResult, blank: Concern, faults: Sequence[OwnFault]
+) -> Iterator[Concern]:
+    kinds = [(fault, kind) for fault in faults if (kind := _kind_of(review, assignment, fault))]
+    reason = sentence(assignment.reason)
+    if assignment.status == "absent":
+        if not any(decision.override.assignment == assignment.id for decision in review.audit.decisions):
+            yield replace(blank, kind=Kind.ABSENT, text=reason, topic="프로그램을 찾지 못했다")
+    elif is_held_for_its_program(assignment) and all(kind != Kind.HELD for _, kind in kinds):
+        reason = reason or "결과를 판정하는 검사를 끝내지 못했다."
+        topic = STATUSES[assignment.status] if assignment.status == "timed-out" else opening(reason)
+        yield replace(blank, text=reason, topic=topic, key=_general(topic))
+    for fault, kind in kinds:
+        anchor = review.anchors[fault.lead.id]
+        yield replace(blank, kind=kind, text=sentence(fault.lead.title), topic=fault.label, anchor=anchor, fault=fault)
+
+
+def _kind_of(review: Review, assignment: AssignmentResult, fault: OwnFault) -> Kind | None:
+    charges = {
+        finding.id: review.charges[finding.id].kind for finding in fault.findings if finding.id in review.charges
+    }
+    is_result = any(finding.scope == "result" for finding in fault.findings)
+    if "held" in charges.values():
+        return Kind.HELD
+    if is_result and is_wrong(assignment) and fault.is_certain and not fault.is_decided:
+        return Kind.WRONG
+    if "proposed" in charges.values():
+        return Kind.PROPOSED
+    return Kind.SUSPECTED if charges.get(fault.lead.id) == "suspected" and fault.lead.severity == "critical" else None

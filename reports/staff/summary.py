@@ -1,50 +1,64 @@
-"""The little that a class overview keeps of each audit."""
+"""What the class overview and the desk list of each audit."""
 
-from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from urllib.parse import quote as in_url
 
-from reports.grading.grade import is_wrong
-from reports.layout.blocks import Block, Diff, Paragraph
-from reports.layout.listing import changed_lines
+from reports.grading.grade import is_wrong, was_set
 from reports.layout.prose import sentence
-from reports.record.model import AssignmentResult, Audit, CaseResult
-from reports.record.overrides import submission_of, target_of
-from reports.staff.concerns import Concern, anchor_of, concerns_of
-from reports.staff.fault_kinds import FaultKind, kind_of, label_of
+from reports.record.model import AssignmentResult, CaseResult
+from reports.record.overrides import target_of
+from reports.staff.concerns import Concern, anchor_of, concerns_of, is_in_doubt
+from reports.staff.evidence import OwnFault, own_faults
 from reports.student.decisions import account
 from reports.student.issues import Review
 from reports.student.overview import key_verdict
 from reports.student.words import grade_of
-from rules.finding import Excerpt, Finding, ProbeResult
-
-_KEPT = {"id", "title", "status", "score", "metric", "metric_label", "higher_is_better"}
-
-
-@dataclass(frozen=True)
-class Fault:
-    """A fault that is certain. `example` shows it for a lecture, and `clarity` says how well."""
-
-    label: str
-    anchor: str
-    leads: bool  # it heads its card in the report
-    example: tuple[Block, ...]
-    clarity: int
+from rules.finding import ProbeResult
 
 
 @dataclass(frozen=True)
 class Mark:
-    """One assignment of one submission. A `troubled` one is held, wrong or late."""
+    """One assignment of one submission."""
 
+    review: Review
     result: AssignmentResult
-    grade: str
-    verdict: str
-    anchor: str
-    troubled: bool
-    fingerprint: str
-    case: CaseResult | None
-    probes: dict[str, ProbeResult]
-    faults: dict[FaultKind, Fault]
+
+    @property
+    def grade(self) -> str:
+        return grade_of(self.result)
+
+    @property
+    def anchor(self) -> str:
+        return anchor_of(self.review, self.result)
+
+    @property
+    def verdict(self) -> str:
+        result = self.result
+        notes = [sentence(charge.note) for charge in result.charges if charge.kind in ("late", "manual")]
+        parts = ["" if is_in_doubt(result) else key_verdict(self.review, result), result.hold, *notes]
+        return " ".join(filter(None, parts))
+
+    @property
+    def is_held(self) -> bool:
+        return self.result.score is None and was_set(self.result)
+
+    @property
+    def is_late(self) -> bool:
+        return self.result.score is not None and any(c.kind == "late" and c.points for c in self.result.charges)
+
+    @property
+    def is_troubled(self) -> bool:
+        """Whether it is held, wrong or late."""
+        return self.result.status != "absent" and (self.result.score is None or is_wrong(self.result) or self.is_late)
+
+    @property
+    def case(self) -> CaseResult | None:
+        return next((case for case in reversed(self.result.cases) if case.required), None)
+
+    @property
+    def probes(self) -> dict[str, ProbeResult]:
+        return {probe.id: probe for probe in self.result.probes}
 
 
 @dataclass(frozen=True)
@@ -55,8 +69,9 @@ class Summary:
     score: float | None = None
     grade: str | None = None
     marks: dict[str, Mark] = field(default_factory=dict)
-    concerns: list[Concern] = field(default_factory=list)
-    decisions: list[tuple[str, str]] = field(default_factory=list)
+    faults: Sequence[OwnFault] = ()
+    concerns: Sequence[Concern] = ()
+    decisions: Sequence[tuple[str, str]] = ()
 
 
 def report_link(submission: str, anchor: str = "") -> str:
@@ -65,55 +80,18 @@ def report_link(submission: str, anchor: str = "") -> str:
     return f"{link}#{in_url(anchor)}" if anchor else link
 
 
-def summarise(audit: Audit) -> Summary:
-    """Keep what the overview and the desk list of one audit."""
-    review = Review(audit)
-    marks = {assignment.id: _mark(review, assignment) for assignment in audit.assignments}
-    decisions = []
+def summarise(review: Review) -> Summary:
+    audit, decisions = review.audit, []
+    marks = {assignment.id: Mark(review, assignment) for assignment in audit.assignments}
     for decision in audit.decisions:
         finding = review.standing.findings.get(decision.override.finding or "")
-        text = f"{sentence(finding.title)} {account(decision)}" if finding else account(decision)
+        text = f"{sentence(finding.title) if finding else ''} {account(decision, audit)}".strip()
         decisions.append((target_of(audit, decision.override, decision.covers) or "", text))
-    return Summary(audit.submission.name, audit.score, audit.grade, marks, list(concerns_of(review)), decisions)
+    faults = list(own_faults(review))
+    concerns = list(concerns_of(review, faults))
+    return Summary(audit.submission.name, audit.score, audit.grade, marks, faults, concerns, decisions)
 
 
-def _mark(review: Review, assignment: AssignmentResult) -> Mark:
-    case = next((case for case in reversed(assignment.cases) if case.required), None)
-    faults: dict[FaultKind, Fault] = {}
-    for issue in review.faults(assignment.id):
-        for finding in filter(review.standing.certain, issue.findings):
-            faults.setdefault(kind_of(finding), _fault(review, finding, issue.lead.id))
-    notes = [charge.note for charge in assignment.charges if charge.kind in ("late", "manual") and charge.note]
-    in_doubt = assignment.hand_in and assignment.hand_in.doubt
-    verdict = assignment.hold if in_doubt else f"{key_verdict(review, assignment)} {assignment.hold}".strip()
-    late = any(charge.kind == "late" and charge.points for charge in assignment.charges)
-    return Mark(
-        result=AssignmentResult(**assignment.model_dump(include=_KEPT)),
-        grade=grade_of(assignment),
-        verdict=" ".join([verdict, *map(sentence, notes)]),
-        anchor=anchor_of(review, assignment),
-        troubled=assignment.status != "absent" and (assignment.score is None or is_wrong(assignment) or late),
-        fingerprint=submission_of(review.audit, assignment.id).fingerprint,
-        case=case and case.model_copy(update={"figures": []}),
-        probes={probe.id: probe for probe in assignment.probes},
-        faults=faults,
-    )
-
-
-def _fault(review: Review, finding: Finding, anchor: str) -> Fault:
-    """Make the example without the file's path, which often holds the student's name or number."""
-    blocks: list[Block] = [Paragraph(finding.detail.partition("\n\n")[0] or sentence(finding.title))]
-    for excerpt in finding.excerpts[:1]:
-        blocks.append(replace(excerpt, path=f"example{PurePosixPath(excerpt.path).suffix}"))
-    if shown := finding.counterexample:
-        for title, files in (("입력", shown.inputs), ("나온 출력", shown.actual), ("맞는 출력", shown.expected)):
-            blocks += [Excerpt(f"{title} {name}", 1, tuple(text.splitlines()[:12])) for name, text in files[:2] if text]
-    if finding.fix and finding.fix.status == "verified":
-        lines = [line for line in changed_lines(finding.fix.diff) if not line.startswith(("--- ", "+++ "))]
-        blocks.append(Diff("\n".join(lines)))
-    clarity = len(blocks)
-    if why := review.rule(finding).why:
-        blocks.append(Paragraph(why, "왜 중요한가"))
-    if remedy := finding.remedy or review.rule(finding).remedy:
-        blocks.append(Paragraph(remedy, "고치는 법"))
-    return Fault(label_of(review.audit, finding), anchor, anchor == finding.id, tuple(blocks), clarity)
+def assignment_ids(summaries: Sequence[Summary]) -> list[str]:
+    """Return the class's assignments, in the order of the fullest record."""
+    return list(dict.fromkeys(name for s in sorted(summaries, key=lambda s: -len(s.marks)) for name in s.marks))

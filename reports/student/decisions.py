@@ -24,16 +24,22 @@ def decisions_on(review: Review, issue: Issue) -> Iterator[Paragraph]:
 
 def decisions_about(audit: Audit, assignment: str | None) -> Iterator[Paragraph]:
     """Those about one assignment as a whole, or with None about the whole submission."""
-    return (notice(d) for d in audit.decisions if not d.override.finding and d.override.assignment == assignment)
+    own = (d for d in audit.decisions if not d.override.finding and d.override.assignment == assignment)
+    return (notice(decision, audit) for decision in own)
 
 
-def notice(decision: Decision) -> Paragraph:
-    return Paragraph(account(decision), "조교 결정" if decision.override.reason else "조교 의견", tone="notice")
+def notice(decision: Decision, audit: Audit | None = None) -> Paragraph:
+    label = "조교 결정" if decision.override.reason else "조교 의견"
+    return Paragraph(account(decision, audit), label, tone="notice")
 
 
-def account(decision: Decision) -> str:
-    """What was decided and why, and whether it still fits the submission."""
+def account(decision: Decision, audit: Audit | None = None) -> str:
+    """What was decided and why, and whether it still fits the submission. With the audit, an item has its title."""
     o = decision.override
+    items = (item for a in audit.assignments if a.id == o.assignment for item in a.manual) if audit else ()
+    item = next((f"‘{item.title}’" for item in items if item.id == o.item), quote(o.item))
+    if decision.unmatched and decision.covers:
+        return f"결정한 지적이 이번 감사에는 없어서 적용하지 않았다. {o.comment}".strip()
     if decision.unmatched and not o.entry:
         target = " ".join(map(quote, filter(None, [o.finding or o.assignment, o.item])))
         return f"결정의 대상({target})이 이번 감사에 없거나 값이 맞지 않아서 적용하지 않았다. {o.comment}".strip()
@@ -48,7 +54,7 @@ def account(decision: Decision) -> str:
         o.repair is False and "고치기 전의 프로그램으로 채점한다.",
         o.adjust is not None and f"{points(abs(o.adjust))}을 {'뺐다' if o.adjust < 0 else '더했다'}.",
         o.bonus is not None and f"가산점 {points(o.bonus)}을 주었다.",
-        o.item and f"{quote(o.item)} 항목에 {points(o.points)}을 주었다.",
+        o.item and f"{item} 항목에 {points(o.points)}을 주었다.",
         o.due and f"기한을 {moment_text(o.due)}까지로 정했다.",
         o.submitted and f"제출 시각을 확인했다({moment_text(o.submitted)}).",
         o.hand_in and "여러 제출물 가운데 채점할 것을 정했다.",

@@ -105,7 +105,7 @@ def points_section(review: Review) -> Section:
         blocks += _ledger(review, assignment)
     if audit.decisions:
         targets = [d.override.finding or d.override.assignment or audit.submission.name for d in audit.decisions]
-        decided = tuple((quote(target), account(d)) for target, d in zip(targets, audit.decisions, strict=True))
+        decided = tuple((quote(target), account(d, audit)) for target, d in zip(targets, audit.decisions, strict=True))
         blocks.append(Table(("대상", "결정"), decided, "조교의 결정과 의견"))
     return Section(
         "채점 기준과 전체 내역", [*blocks, *(Paragraph(text, tone="quiet") for text in policies(audit))], "ledger"

@@ -3,21 +3,20 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const names = new Intl.Collator("ko", { numeric: true });
 const plain = (text) => text.normalize("NFC").toLowerCase();
 
-// With an assignment chosen, the state and the grade are those of its cell. Otherwise the grade is the total's.
+// With an assignment chosen, the state and the grade are those of its cell. Otherwise the total or any cell may have them.
 function matches(row) {
   const cells = all("td[data-assignment]", row).filter((cell) => !cell.hidden);
   const holders = assignment.value ? cells : [row, ...cells];
   const inState = !state.value || holders.some((holder) => holder.dataset.states.split(" ").includes(state.value));
-  const inGrade = !grade.value || holders[0].dataset.grade === grade.value;
+  const inGrade = !grade.value || holders.some((holder) => holder.dataset.grade === grade.value);
   return inState && inGrade && plain(search.value).split(/\s+/).every((word) => plain(row.dataset.name).includes(word));
 }
 
 function filter() {
   for (const cell of all("#students [data-assignment]")) cell.hidden = ![cell.dataset.assignment, ""].includes(assignment.value);
   document.getElementById("students").classList.toggle("reasons", reasons.checked || assignment.value !== "");
-  const shown = new Set(all("#students tbody tr").filter(matches).map((row) => row.dataset.name));
-  for (const row of all("tr[data-name]")) row.hidden = !shown.has(row.dataset.name);
-  document.getElementById("shown").textContent = shown.size;
+  for (const row of all("#students tbody tr")) row.hidden = !matches(row);
+  document.getElementById("shown").textContent = all("#students tbody tr:not([hidden])").length;
 }
 
 function sort(header, order) {

@@ -209,6 +209,14 @@ def test_a_patch_changes_a_mark_only_by_the_tas_grant():
     assert decided(marked(wrong(0.9995), repaired=[right(level=1)]), grant) == 88
 
 
+def test_a_grant_releases_the_mark_of_an_unfinished_run_unless_the_patched_one_is_unfinished_too():
+    grant, unfinished = {"assignment": "A1", "repair": True}, seen("course", verdict="unknown")
+    audit = marked(unfinished, repaired=[right()])
+    assert (audit.score, decided(audit, grant)) == (None, 84)
+    assert decided(marked(unfinished, repaired=[unfinished]), grant) is None
+    assert grade(marked(wrong()), overrides(grant)).decisions[0].unmatched
+
+
 def test_a_rubric_is_by_cases_for_a_declared_assignment_unless_a_scoring_key_is_set():
     def marking(course, own=None, is_declared=True):
         return Rubric(**course).for_assignment(own or {}, is_declared).marking

@@ -81,6 +81,9 @@ class Term:
         is_disputed = len({action.value for action in said if action.kind == "score"}) > 1
         if is_disputed or any(action not in fresh and action.kind not in kinds for action in said):
             return None
+        fixed = max((action for action in said if action.kind == "score"), key=lambda action: action.at, default=None)
+        if fixed in fresh and "major" in work.text and any(a.kind == "dismiss" and a.at > fixed.at for a in said):
+            return None  # the score hides a later appeal
         earned = next((action.value for action in fresh if action.kind == "score"), 100 if "dismiss" in kinds else 90)
         minute = min(other.minute for other in self.works[slot] if other.text == work.text)
         days = max(-(-minute // 1440), 0)

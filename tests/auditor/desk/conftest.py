@@ -1,48 +1,61 @@
-import signal
-import subprocess
-import sys
-from dataclasses import replace
+import shutil
+import threading
 
 import pytest
+import waitress
+from playwright.sync_api import expect
 
-from tests.support import classes
+from auditor.desk.app import create_app
+from auditor.desk.board import Board
+from auditor.results.class_folder import ClassFolder
+from tests.support import desk
+from tests.support.browser import chromium
+
+PATIENCE = 120_000
 
 
-def _heed_interrupts():
-    """A test run that was started in the background passes on its deafness to Ctrl-C."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
-@pytest.fixture
-def room(tmp_path, monkeypatch):
-    """A class in which `major` is a charged finding on line 1, and `minor` a proposed one on line 2."""
-    plain = classes.finding_of
-
-    def located(id, severity):
-        proposed = severity == "minor"
-        return replace(
-            plain(id, severity), title=f"{severity} 결함", path=f"{id}.py", line=1 + proposed, proposed=proposed
-        )
-
-    monkeypatch.setattr(classes, "finding_of", located)
-    return classes.Classroom(tmp_path, monkeypatch)
+@pytest.fixture(scope="package")
+def audited(tmp_path_factory):
+    return desk.small_class(tmp_path_factory.mktemp("term"))
 
 
 @pytest.fixture
-def serve(room):
-    """Start `auditor serve` on the class, and return its process and its address."""
-    started = []
+def term(audited, tmp_path):
+    """A copy of the small class, with its course and its downloads."""
+    return desk.Term(shutil.copytree(audited.root, tmp_path / "term"))
 
-    def start():
-        command = [sys.executable, "-m", "auditor", "serve", str(room.out), "--author", "조교"]
-        started.append(
-            subprocess.Popen(
-                command, preexec_fn=_heed_interrupts, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
-            )
-        )
-        return started[-1], next(line for line in started[-1].stdout if line.startswith("http")).strip()
+
+@pytest.fixture(scope="package")
+def browser():
+    expect.set_options(timeout=PATIENCE)
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    context, problems = browser.new_context(viewport={"width": 1366, "height": 768}), []
+    context.set_default_timeout(PATIENCE)
+    context.on("weberror", lambda error: problems.append(error.error))
+    context.on("console", lambda message: "Failed to load" in message.text or problems.append(message.text))
+    yield context.new_page()
+    context.close()
+    assert not problems
+
+
+@pytest.fixture
+def serve():
+    """Serve a class in this process, and return its address. A second call is a restart, on the same port."""
+    apps = []
+    server = waitress.create_server(lambda *call: apps[-1](*call), host="127.0.0.1", port=0, threads=1)
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+
+    def start(term):
+        apps.append(create_app(Board(ClassFolder.open(term.out), "조교"), f"token-{len(apps)}", lambda: None))
+        return f"http://127.0.0.1:{server.effective_port}/?token=token-{len(apps) - 1}"
 
     yield start
-    for process in started:
-        process.kill()
-        process.communicate()  # the pipes close when its writer has ended too
+    server.task_dispatcher.shutdown()
+    server.trigger.pull_trigger(lambda: waitress.wasyncore.close_all(server._map))
+    thread.join()

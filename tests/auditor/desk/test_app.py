@@ -1,158 +1,140 @@
-import html
+"""The desk's pages and forms without a browser, on real audits."""
+
 import json
-import re
+import shutil
 
 import pytest
 
-from auditor.desk.app import create_app
-from auditor.desk.board import Board
+from auditor.desk.rerun import Order, rerun
+from auditor.pipeline import session
 from auditor.results.class_folder import ClassFolder
-from tests.support.lookalikes import PYTHON, PYTHON_DISGUISED
+from reference_impls.common.errors import InputError
+from tests.support.desk import SMALLEST, STATS, Client
 
-ORIGIN = {"Origin": "http://localhost"}
-
-
-class Desk:
-    def __init__(self, room, author="조교"):
-        self.board = Board(ClassFolder.open(room.out), author, lambda: None)
-        self.client = create_app(self.board, "secret").test_client()
-        self.client.get("/?token=secret")
-
-    def text(self, path):
-        response = self.client.get(path)
-        assert response.status_code == 200, response.text
-        return response.text
-
-    def target(self, name, finding="", assignment="A1"):
-        self.board.update()
-        return json.dumps([name, assignment, finding, self.board.students[name].summary.marks[assignment].fingerprint])
-
-    def page_target(self, name):
-        """Unlike `target`, it says which decisions the page showed."""
-        return html.unescape(re.search(r'name="target" value="([^"]+)"', self.text(f"/student?name={name}"))[1])
-
-    def post(self, url="/decide?name=a", **data):
-        return self.client.post(url, data=data, headers=ORIGIN)
-
-    def scores(self):
-        self.board.update()
-        return {name: student.summary.marks["A1"].result.score for name, student in self.board.students.items()}
+ONE, TWO, THREE, FOUR, FIVE = (f"student-0{number}" for number in range(1, 6))
 
 
 @pytest.fixture
-def desk(room):
-    room.write(
-        {"in/a/A1.py": "major\nminor\n# <script>alert(1)</script>", "in/b/A1.py": "major\nminor", "in/c/A1.py": "minor"}
-    )
-    assert room.cohort() == 0
-    return Desk(room)
+def desk(term):
+    return Client(term.out)
 
 
 def test_only_this_machine_with_the_token_and_our_own_pages_is_admitted(desk):
-    form = {"target": desk.target("a", "A1-major"), "action": "dismiss"}
-    stranger = desk.client.application.test_client()
+    page = desk.fault(ONE)
+    form, stranger = desk.filled(page, "verdict", choice="dismiss"), desk.http.application.test_client()
+    paths = ("/", "/?token=wrong", "/?token=틀림", "/files/grades.csv", f"/handed-in?name={ONE}&path=README.md")
     refused = [
-        *(
-            stranger.get(path)
-            for path in ("/", "/?token=wrong", "/?token=틀림", "/files/grades.csv", "/student?name=a")
-        ),
-        stranger.post("/decide", data=form, headers=ORIGIN),
+        *map(stranger.get, paths),
+        stranger.post(page.base_url, data=form, headers={"Origin": "http://localhost"}),
         stranger.get("/?token=secret", headers={"Host": "localhost.example.invalid"}),
-        desk.client.post("/decide", data=form),
-        desk.client.post("/decide", data=form, headers={"Origin": "http://localhost:9"}),
+        desk.http.post(page.base_url, data=form),
+        desk.http.post(page.base_url, data=form, headers={"Origin": "http://localhost:9"}),
     ]
     assert {response.status_code for response in refused} == {403}
-    assert desk.scores()["a"] == 90
+    assert not desk.board.now.decisions.events()[1:]
 
 
-def test_student_text_stays_text_and_only_our_files_are_served(desk, room):
-    desk.post(target=desk.target("a"), action="comment", words="<img src=x>", path="A1.py", line="3")
-    pages = [desk.text(path) for path in ("/student?name=a", "/log", "/files/a/report.html", "/students")]
-    assert "&lt;script&gt;alert" in pages[0]
-    assert ["&lt;img" in page for page in pages[:3]] == [True] * 3
-    assert not any("<img" in page or "<script>alert" in page for page in pages)
-    assert desk.client.get("/files/a/report.md").mimetype == "text/plain"
-    room.write({"out/a/private.txt": "the TA's own"})
-    for path in ("a/private.txt", "a/../../course.toml", "../course.toml", "nobody/report.html"):
-        assert desk.client.get(f"/files/{path}").status_code == 404
+def test_students_files_stay_inert_and_only_ours_are_served(desk, term):
+    desk.send(desk.student(TWO), "note", words="<img src=x>", line="3")
+    pages = [desk.http.get(path).text for path in (f"/student?name={TWO}", "/log", f"/files/{TWO}/report.html")]
+    assert "&lt;script&gt;alert" in pages[0] and all("&lt;img" in page for page in pages)
+    assert not any("<img src=x" in page or "<script>alert" in page for page in pages)
+    download = desk.http.get(f"/handed-in?name={ONE}&assignment=A2&path=report.pdf")
+    assert download.data == (term.root / "hw2" / ONE / "report.pdf").read_bytes()
+    assert download.mimetype == "application/octet-stream" and "attachment" in download.headers["Content-Disposition"]
+    assert desk.http.get(f"/files/{ONE}/report.md").mimetype == "text/plain"
+    term.write({f"out/{ONE}/private.txt": "the TA's own"})
+    for path in (f"{ONE}/private.txt", f"{ONE}/../../course.toml", "../course.toml", "nobody/report.html"):
+        assert desk.http.get(f"/files/{path}").status_code == 404
 
 
-def test_one_decision_goes_to_the_chosen_sharers_and_is_undone_as_one(desk):
-    queue = desk.text("/")
-    assert "확인하면 2점 감점" in queue
-    link = html.unescape(re.search(r'class="button primary" href="([^"]+)"', queue)[1])
-    others = [html.unescape(value) for value in re.findall(r'name="other" value="([^"]+)"', desk.text(link))]
-    assert [json.loads(other)[0] for other in others] == ["b", "c"]
-    form = {"target": desk.target("a", "A1-minor"), "action": "confirm", "all": "on", "other": others[:1]}
-    answer = desk.post(link.replace("/student", "/decide"), **form)
-    assert desk.scores() == {"a": 88, "b": 88, "c": 100}
-    assert "name=c" in answer.location and "A1 90 → 88" in desk.text(answer.location)
-    desk.post("/undo", id=desk.board.last_own_event().id)
-    assert desk.scores() == {"a": 90, "b": 90, "c": 100}
-    assert "다시 적용" in desk.text("/log")
+def test_a_bad_form_saves_nothing_and_keeps_what_was_typed(desk):
+    page = desk.student(ONE)
+    for form, value in (("score", "101"), ("adjust", "nan"), ("bonus", "많이"), ("due", "내일")):
+        fields = desk.refused(page, form, value=value, words="남는 말").get_element_by_id(form).fields
+        assert (fields["value"], fields["words"]) == (value, "남는 말")
+    desk.refused(desk.student(ONE, "A2"), "item-1", value="21")
+    desk.refused(desk.student(FIVE), "score", action="adjust", value="30", words="보류 중이다")
+    assert not desk.board.now.decisions.events()[1:]
 
 
-@pytest.mark.parametrize(
-    "form",
-    [
-        {"action": "score", "value": "101", "words": "남는 말"},
-        {"action": "adjust", "value": "nan", "words": "남는 말"},
-        {"action": "bonus", "value": "많이", "words": "남는 말"},
-        {"action": "item", "item": "none", "value": "1", "words": "남는 말"},
-        {"action": "confirm", "words": "남는 말"},
-    ],
-)
-def test_a_refused_form_saves_nothing_and_keeps_what_was_typed(desk, form):
-    answer = desk.post(target=desk.target("a"), form="amount", **form)
-    assert answer.status_code == 400 and 'id="problem"' in answer.text and "남는 말" in answer.text
-    assert not desk.board.folder.decisions.events()
+def test_a_repeated_adjustment_counts_and_the_tables_have_it_at_once(desk):
+    marks = [desk.send(desk.student(ONE), "adjust", value="-5", words="같은 이유")[ONE, "A1"] for _ in range(2)]
+    assert marks == [20, 15]
+    assert all(",15," in desk.http.get(f"/files/{name}").text for name in ("grades.csv", "term.csv"))
+    assert desk.send(desk.open(desk.page.get_element_by_id("undo").get("href")), "reverse") == {(ONE, "A1"): 20}
 
 
-def test_a_page_from_before_a_resubmission_decides_nothing(desk, room):
-    seen = desk.target("a", "A1-major")
-    room.write({"in/a/A1.py": "major\n# changed"})
-    room.cohort()
-    assert "제출물이 바뀌었다" in desk.post(target=seen, action="dismiss").text
-    assert desk.scores()["a"] == 90
+def test_a_verdict_prices_a_fault_once_and_its_points_go_with_it(desk):
+    desk.send(desk.student(FOUR), "submitted", value="2026-04-19T10:00", words="메일")
+    assert desk.send(desk.fault(FOUR), "verdict", choice="minor", adjust="-2", words="이유") == {(FOUR, "A1"): 95}
+    assert desk.page.get_element_by_id("verdict").fields["adjust"] == "-2"
+    assert desk.send(desk.page, "verdict", choice="confirm", adjust="") == {(FOUR, "A1"): 50}
+    assert desk.send(desk.page, "verdict", choice="comment", words="") == {(FOUR, "A1"): 50}
+    assert len(desk.board.students[FOUR].entries) == 1
 
 
-def test_two_tas_see_each_other_and_settle_a_conflict(desk, room):
-    other = Desk(room, "다른 조교")
-    desk.post(target=desk.target("a", "A1-minor"), action="confirm")
-    other.post(target=other.target("a", "A1-minor"), action="dismiss")
-    queue = desk.text("/")
-    assert "다르게 정한 것이 1건" in queue and desk.scores()["a"] is None
-    desk.post("/keep", id=re.search(r'value="([\w.]+)">이 결정을', queue)[1])
-    assert "다르게 정한" not in other.text("/") and other.scores()["a"] == 88
+def test_a_kept_verdict_still_covers_the_wrong_result(desk, term):
+    desk.send(desk.fault(THREE), "verdict", choice="dismiss", other=[])
+    term.write({f"again/{THREE}/stats.py": f"{SMALLEST}# again\n"})
+    term.cohort("again", "A1", "--submitted", "2026-04-20T10:00")
+    page = desk.student(THREE)
+    keeping = page.xpath("//*[@id='doubt']/p[contains(., '철회')]//input/@value")[0]
+    assert desk.send(page, "doubt", value=keeping) == {(THREE, "A1"): 100}
 
 
-def test_a_ta_who_had_the_others_decision_on_the_page_replaces_it(desk, room):
-    other = Desk(room, "다른 조교")
-    desk.post(target=desk.target("a"), action="score", value="70", words="이유")
-    other.post(target=other.page_target("a"), action="score", value="80", words="이유")
-    assert desk.scores()["a"] == 80
+def test_a_finding_of_the_whole_repository_leaves_the_page_on_its_assignment(desk):
+    desk.board.update()
+    finding = next(fault.lead.id for fault in desk.board.students[ONE].summary.faults if not fault.assignment)
+    page = desk.open(f"/student?name={ONE}&assignment=A2&finding={finding}")
+    assert {json.loads(target)[1] for target in page.xpath("//*[@name='target']/@value")} == {"A2"}
 
 
-def test_a_hand_in_is_chosen_and_given_its_time_on_the_students_page(room):
-    room.course(top="[late]\nper_day = 10", A1="due = 2026-04-20T23:59:00+09:00")
-    room.write({"in/a/A1.py": "major", "two/a/A1.py": "pass", "two/a/A2.py": "pass"})
-    assert room.cohort("in", "--submitted", "2026-04-20T10:00") == room.cohort("two") == 0
-    desk = Desk(room)
-    assert "제출 확인 1건" in desk.text("/")
-    _, later = re.findall(r'value="(\w+)">이것으로 채점', desk.text("/student?name=a&assignment=A1"))
-    desk.post(target=desk.target("a"), action="hand_in", value=later)
-    assert "제출 시각을 알 수 없어" in desk.text("/")
-    desk.post(target=desk.page_target("a"), action="submitted", value="2026-04-22T10:00", words="메일")
-    assert desk.scores() == {"a": 80}
+def test_a_fixed_score_that_hides_a_later_verdict_is_held_until_it_is_kept(desk, term):
+    desk.send(desk.student(ONE), "score", value="60", words="읽었다")
+    assert set(desk.send(desk.fault(TWO), "verdict", choice="confirm")) == {(TWO, "A1"), (THREE, "A1")}
+    assert desk.send(desk.fault(ONE), "verdict", choice="dismiss") == {(ONE, "A1"): None}
+    assert term.exported("A1")[ONE] is None
+    assert desk.send(desk.page, "doubt", value=desk.page.xpath("//*[@data-key='g']/@value")[0]) == {(ONE, "A1"): 60}
 
 
-def test_cohort_compares_across_downloads_and_tells_only_the_ta(room):
-    room.write({"one/first/A1.py": PYTHON, "two/second/A1.py": PYTHON_DISGUISED, "old/earlier/A1.py": PYTHON})
-    room.cohort("one", "--archive", "old")
-    room.cohort("two")
-    page = (room.out / "similarity.html").read_text()
-    assert page.count('<section id="pair-') == 3 and "A1 채점 대상" in page
-    assert 'href="similarity.html"' in (room.out / "index.html").read_text()
-    own = [path.read_bytes() for path in (room.out / "first").rglob("*") if path.is_file()]
-    assert not any(b"second" in content or "유사".encode() in content for content in own)
-    assert room.scores("first")["A1"] == 100
+def test_two_tas_marks_are_chosen_between_and_undoing_that_shows_the_conflict_again(desk, term):
+    other = Client(shutil.copytree(term.out, term.root / "copy"), "다른 조교")
+    desk.send(desk.student(ONE), "score", value="60", words="읽었다")
+    other.send(other.student(ONE), "score", value="80", words="읽었다")
+    term.run("decisions", term.out, "--merge", term.root / "copy")
+    page = desk.student(ONE)
+    theirs = page.xpath("//*[@id='doubt']/p[contains(., '다른 조교')]//input/@value")[0]
+    assert desk.send(page, "doubt", value=theirs) == {(ONE, "A1"): 80}
+    assert desk.send(desk.open(desk.page.get_element_by_id("undo").get("href")), "reverse") == {(ONE, "A1"): None}
+    assert "두 조교가 다르게 정한" in desk.open("/").text_content()
+    assert desk.page.xpath("//*[@id='doubt']//*[@class='quiet']/text()") == ["조교", "다른 조교"]
+
+
+def test_an_action_that_a_later_one_changed_in_part_cannot_be_undone_first(desk):
+    desk.send(desk.fault(ONE), "verdict", choice="minor")
+    undoing = desk.open(desk.page.get_element_by_id("undo").get("href"))
+    desk.send(desk.fault(TWO), "verdict", choice="dismiss", other=[])
+    assert "나중 결정" in desk.refused(undoing, "reverse", target=[]).get_element_by_id("problem").text_content()
+
+
+def test_an_upload_in_doubt_is_settled_by_choosing_a_hand_in(desk, term):
+    term.write({f"again/{TWO}.zip": b"PK\x03\x04 broken"})
+    term.cohort("again", "A1", "--marks-only")
+    page = desk.student(TWO)
+    assert page.xpath("//*[@id='cause']") and not page.xpath("//*[@id='score']")
+    [earlier] = page.xpath("//*[@id='hand-in']//*[@name='value']/@value")
+    assert desk.send(page, "hand-in", value=earlier) == {(TWO, "A1"): 25} == {(TWO, "A1"): term.exported("A1")[TWO]}
+
+
+def test_running_again_needs_the_sandbox_the_same_upload_and_the_same_cases(term, monkeypatch):
+    folder, order, asked = ClassFolder(term.out), Order(slots=[(THREE, "A1")]), []
+    choose = session.choose_sandbox
+    monkeypatch.setattr(session, "choose_sandbox", lambda uncontained: asked.append(uncontained) or choose(uncontained))
+    term.write({f"hw1/{THREE}/stats.py": STATS})
+    with pytest.raises(InputError, match="이제 다른 내용"):
+        rerun(folder, order)
+    term.write({"a.out": "0\n"})
+    with pytest.raises(InputError, match="과목 파일, 데이터"):
+        rerun(folder, order)
+    assert asked == [False] and folder.audit(THREE).assignments[0].score == 15

@@ -1,13 +1,18 @@
 import http.client
-import json
 import random
+import subprocess
+import sys
 import threading
 from urllib.parse import urlencode, urlsplit
 
 from auditor.results.class_folder import ClassFolder
+from reports.record.model import load_audit
+from tests.support.desk import Client
+
+PAGE = "/student?name=student-01&assignment=A1"
 
 
-def decide_until_killed(process, address, target, label, delay):
+def decide_until_killed(process, address, desk, delay):
     """Send one decision after another, kill the server a moment after the first, and return those it confirmed."""
     parts = urlsplit(address)
     connection = http.client.HTTPConnection(parts.netloc)
@@ -22,10 +27,10 @@ def decide_until_killed(process, address, target, label, delay):
     }
     confirmed = []
     while True:
-        words = f"{label} {len(confirmed)}"
-        form = {"target": target, "action": "adjust", "value": "-0.01", "words": words}
+        words = f"이유 {len(confirmed)}"
+        form = desk.filled(desk.open(PAGE), "adjust", value="-0.01", words=words)
         try:
-            connection.request("POST", "/decide?name=a", urlencode(form), headers)
+            connection.request("POST", PAGE, urlencode(form), headers)
             answer = connection.getresponse()
             answer.read()
         except (OSError, http.client.HTTPException):
@@ -36,15 +41,15 @@ def decide_until_killed(process, address, target, label, delay):
             threading.Timer(delay, process.kill).start()
 
 
-def test_a_kill_loses_no_confirmed_decision_and_the_reports_follow(room, serve):
-    room.write({"in/a/A1.py": "x = 1"})
-    room.cohort()
-    target = json.dumps(["a", "A1", "", ClassFolder.open(room.out).record("a").submission.fingerprint])
-    confirmed, rng = [], random.Random(0)
-    for round in range(2):
-        process, address = serve()
-        confirmed += decide_until_killed(process, address, target, round, rng.uniform(0, 0.2))
-        assert process.communicate()[1] == ""
-        saved = [entry.override.reason for entry in ClassFolder.open(room.out).decisions.in_force()]
-        assert set(confirmed) <= set(saved) and len(saved) <= len(confirmed) + round + 1
-        assert room.scores("a")["A1"] <= 100 - len(confirmed) / 100 + 1e-9
+def test_a_kill_loses_no_confirmed_decision_and_the_reports_follow(term):
+    command = [sys.executable, "-m", "auditor", "serve", str(term.out)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as process:
+        try:
+            address = next(line for line in process.stdout if line.startswith("http")).strip()
+            confirmed = decide_until_killed(process, address, Client(term.out), random.Random(0).uniform(0, 0.2))
+        finally:
+            process.kill()
+        assert process.communicate()[1] == ""  # the pipes close when its writer has ended too
+    saved = [entry.override.reason for entry in ClassFolder(term.out).decisions.in_force() if entry.override.adjust]
+    assert saved[: len(confirmed)] == confirmed and len(saved) <= len(confirmed) + 1
+    assert load_audit(term.out / "student-01").assignments[0].score <= 25 - len(confirmed) / 100 + 1e-9

@@ -199,11 +199,11 @@ def test_overrides_files_merge_and_removed_decisions_are_listed_and_recoverable(
     assert graded.totals()["kim"] == "73.8"
 
 
-def test_a_fixed_score_that_hides_a_later_appeal_is_flagged(graded, capsys):
+def test_a_fixed_score_that_hides_a_later_appeal_holds_the_mark(graded, capsys):
     assert graded.run("report", *graded.overrides(SCORE)) == 0
     assert "반영되지 않는다" not in capsys.readouterr().out
     assert graded.run("report", *graded.overrides(APPEAL, SCORE)) == 0
-    assert "반영되지 않는다" in capsys.readouterr().out
+    assert "반영되지 않는다" in capsys.readouterr().out and graded.totals()["kim"] == ""
     assert graded.run("report", *graded.overrides(APPEAL, SCORE.replace("73.8", "80"))) == 0
     assert "반영되지 않는다" not in capsys.readouterr().out
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from auditor.cli import main
+from tests.support.classes import Classroom
 from tests.support.lookalikes import PYTHON, PYTHON_DISGUISED, unrelated
 from tests.support.repositories import commit_trees, write_tree, zipped
 
@@ -74,3 +75,16 @@ def test_identical_files_are_told_though_most_of_the_class_has_them(tmp_path, ca
     assert "mine.py" in (tmp_path / "page.html").read_text().partition('id="identical"')[2]
     assert [list(each["files"]) for each in printed(capsys, folder)["identical"]] == [list("abcde")]
     assert printed(capsys, folder, "--starter", folder / "a/main.py")["identical"] == []
+
+
+def test_cohort_compares_across_downloads_and_tells_only_the_ta(tmp_path, monkeypatch):
+    room = Classroom(tmp_path, monkeypatch)
+    room.write({"one/first/A1.py": PYTHON, "two/second/A1.py": PYTHON_DISGUISED, "old/earlier/A1.py": PYTHON})
+    room.cohort("one", "--archive", "old")
+    room.cohort("two")
+    page = (room.out / "similarity.html").read_text()
+    assert page.count('<section id="pair-') == 3 and "A1 채점 대상" in page
+    assert 'href="similarity.html"' in (room.out / "index.html").read_text()
+    own = [path.read_bytes() for path in (room.out / "first").rglob("*") if path.is_file()]
+    assert not any(b"second" in content or "유사".encode() in content for content in own)
+    assert room.scores("first")["A1"] == 100
