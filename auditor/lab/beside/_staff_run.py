@@ -22,6 +22,7 @@ if MYPY:
 PLAN, REPORT = "_staff_plan.json", "_staff_report.json"
 JUDGING_MODULES = ("builtins", "math", "pytest", "_pytest", "unittest")
 FREELY_REPLACED = ("input", "print", "open", "__import__")
+OPEN_UNASKED = ("linecache", "_pytest.config")  # to print a traceback, and to start a student's own tests
 TRIAL = "try:\n    pass\nexcept BaseException:\n    if not __was_trial__():\n        raise"
 NO_WORK = ("POP_TOP", "STORE_NAME", "LOAD_CONST", "NOP")
 
@@ -95,11 +96,11 @@ class Run(object):
         if path not in self.secret:
             return
         frame = sys._getframe(1)  # type: FrameType | None
-        prints_traceback = False
+        is_unasked = False
         while frame and _file_of(frame) not in self.staff:
-            prints_traceback = prints_traceback or frame.f_globals.get("__name__") == "linecache"
+            is_unasked = is_unasked or frame.f_globals.get("__name__") in OPEN_UNASKED
             if _file_of(frame) in self.program:
-                if not prints_traceback:
+                if not is_unasked:
                     self.note("opened", self.program[_file_of(frame)], frame.f_lineno)
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), arguments[0])
             frame = frame.f_back

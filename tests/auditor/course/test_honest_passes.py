@@ -202,3 +202,10 @@ def test_words(word): ...
     public = without_tests(source, frozenset({"test_closed", "TestMore.test_closed", "test_words-2"})).decode()
     assert "SECRET" not in public
     assert "SHARED, TABLE = " in public and "def test_open" in public and "['a', 'a', 'c']" in public
+
+
+def test_starting_ones_own_tests_is_not_reading_the_staffs(tmp_path, monkeypatch):
+    index_with_pytest(tmp_path / "index", monkeypatch)
+    settings = 'names = ["twice"]\ntests = "test_hw.py"\nsupport = ["conftest.py"]\n'
+    course = write_course(tmp_path, settings, {"test_hw.py": TESTS, "conftest.py": "ONE = 1\n"})
+    assert marked(tmp_path, course, {"twice.py": RIGHT + "import pytest\npytest.main([__file__])\n"}) == (100, {})
