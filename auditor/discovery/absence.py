@@ -11,6 +11,7 @@ from auditor.intake.submission import Opened
 from auditor.runtimes.languages import could_be_program, language_of, runtime_of, sources_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
+from rules.handout import Handout
 from rules.lab import NotChecked
 from rules.source.project import Project
 
@@ -31,17 +32,18 @@ class Absence:
     project: Project
     profiles: Sequence[Profile]
     ranked: Mapping[str, Sequence[Candidate]]
+    handout: Handout
     foreign: bool = False  # see `is_foreign`
 
     def doubt(self, assignment_id: str, optional: bool = False) -> NotChecked | None:
-        """Return why an assignment without a program is held, or None if it is certainly absent.
+        """Return why an assignment with no program, or only the handout, is held, or None if it is certainly absent.
 
         An optional assignment may never have been set, so only a file that is named for it holds it.
         """
         [profile] = (profile for profile in self.profiles if profile.assignment.id == assignment_id)
         leads = {
             path: cause
-            for path, cause in self._leads()
+            for path, cause in self._leads(assignment_id)
             if self.foreign or profile.path_score(path) or not (optional or self._belongs_elsewhere(path, profile))
         }
         if not leads:
@@ -54,19 +56,23 @@ class Absence:
             opening = "이 과목의 과제로 알아볼 수 있는 프로그램이 없어, 실행하지도 채점하지도 않았다."
         return NotChecked(" ".join([opening, *named]), _REMEDY)
 
-    def _leads(self) -> Iterator[tuple[str, str]]:
+    def _leads(self, assignment_id: str) -> Iterator[tuple[str, str]]:
         """Yield each path at which work may lie, with the reason why it was not graded."""
         files = self.opened.files
-        graded = {path for entry in self.project.entries.values() for path in sources_of(self.project, entry)}
+        entries = (entry for name, entry in self.project.entries.items() if name != assignment_id)
+        graded = {path for entry in entries for path in sources_of(self.project, entry)}
         yield from files.unopened.items()
         for path in filter(could_be_work, files.unreadable):
             yield path, "저장소에서 내용을 읽을 수 없다."
         for path in files:
-            if path not in graded and self._may_be_work(path) and (cause := _why_not_graded(files, path)):
+            is_open = path not in graded and self._may_be_work(path) and not self._is_given(path)
+            if is_open and (cause := _why_not_graded(files, path)):
                 yield path, cause
         for path in filter(could_be_work, self.opened.record.uncommitted):
             if path not in files:
                 yield path, "커밋하지 않은 파일이다."
+            elif path not in graded and self._is_given(path):
+                yield path, "고친 내용을 커밋하지 않았다."
         try:
             branches = self.opened.history.other_branches()
         except InputError as error:
@@ -76,6 +82,11 @@ class Absence:
             for path in filter(could_be_work, tree):
                 if path not in files or (path not in graded and tree.blobs[path].id != files.blobs[path].id):
                     yield path, f"다른 브랜치({quote(branch)})에 있다."
+
+    def _is_given(self, path: str) -> bool:
+        """Tell whether a file is the staff's own, unchanged."""
+        beside = (data for profile in self.profiles for data in profile.assignment.staff.beside.values())
+        return self.handout.is_untouched(path) or self.opened.files[path] in beside
 
     def _may_be_work(self, path: str) -> bool:
         """Beside the names of programs, an archive under any name counts, and so does a program without its suffix."""

@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -11,6 +11,7 @@ from auditor.course.driven import loadable_files, squashed
 from auditor.course.functions import defined_in
 from auditor.course.model import Assignment
 from auditor.intake.archive import is_archive
+from auditor.intake.kit_place import is_ours
 from auditor.runtimes.languages import FOREIGN, could_be_program, language_of, runtime_of, sources_of
 from auditor.runtimes.sources import code_of, text_of
 from rules.handout import Handout
@@ -81,8 +82,11 @@ class Profile:
         return squashed(PurePosixPath(path).stem) in map(squashed, self.assignment.names)
 
 
-def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candidate]]:
-    """Each assignment's candidates, best first. A file is likely only for the assignment that it resembles most."""
+def rank(project: Project, profiles: Sequence[Profile], asked: Collection[str] = ()) -> dict[str, list[Candidate]]:
+    """Each assignment's candidates, best first. A file is likely only for the assignment that it resembles most.
+
+    `asked` are the assignments that the TA named. For those, a run may show that a file under any name is the program.
+    """
     ranked: dict[str, list[Candidate]] = {profile.assignment.id: [] for profile in profiles}
     programs = {path: text for path in project.files if (text := _program_text(project, path)) is not None}
     uses = {path: sources_of(project, path) if language_of(path) else () for path in programs}
@@ -99,7 +103,9 @@ def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candid
         takes_arguments = bool(_ARGUMENTS.search(text))
         for fit, profile in fits:
             likely = profile is best and (fit >= _ENOUGH or (len(profiles) == 1 and bool(runtime_of(path))))
-            if likely or (takes_arguments and language_of(path) and (profile is best or fit >= _ENOUGH or unclaimed)):
+            is_asked = profile.assignment.declared and profile.assignment.id in asked
+            can_be_called = takes_arguments or (unclaimed and is_asked)
+            if likely or (can_be_called and language_of(path) and (profile is best or fit >= _ENOUGH or unclaimed)):
                 # A declared task has no words of ours, so its name outweighs all other signs together.
                 for_name = 14 if profile.assignment.declared and path not in imported else 4
                 score = min(fit, 12) / 3 + standing + for_name * profile.names(path)
@@ -111,6 +117,9 @@ def rank(project: Project, profiles: Sequence[Profile]) -> dict[str, list[Candid
     for profile in profiles:
         if profile.assignment.driven:
             ranked[profile.assignment.id] = _loadable(project, profile, alone=len(profiles) == 1)
+        else:
+            left = _left_behind(project, profile, [found.path for found in ranked[profile.assignment.id]])
+            ranked[profile.assignment.id] = [found for found in ranked[profile.assignment.id] if found.path not in left]
     return {
         name: sorted(found, key=lambda c: (not c.likely, -c.score, len(c.path), c.path))
         for name, found in ranked.items()
@@ -139,6 +148,8 @@ def _loadable(project: Project, profile: Profile, alone: bool) -> list[Candidate
         handout = Handout(profile.assignment.staff.starter, project)
         files = {path: named for path, named in files.items() if defined[path]}
         files = {path: named for path, named in files.items() if not handout.is_untouched(path)} or files
+    left = _left_behind(project, profile, files)
+    files = {path: named for path, named in files.items() if path not in left}
     candidates = []
     for path, named in files.items():
         text = _text(project, path)
@@ -151,6 +162,18 @@ def _loadable(project: Project, profile: Profile, alone: bool) -> list[Candidate
     return [candidate for candidate in candidates if candidate.likely] or candidates
 
 
+def _left_behind(project: Project, profile: Profile, paths: Collection[str]) -> set[str]:
+    """Return the programs that are as they were handed out, if the student worked in a copy that has the name in it."""
+    if not profile.assignment.staff.starter:
+        return set()
+    handout = Handout(profile.assignment.staff.starter, project)
+    untouched = {path for path in paths if all(map(handout.is_untouched, sources_of(project, path) or [path]))}
+    names = [squashed(name) for name in profile.assignment.names]
+    copies = (path for path in paths if any(name in squashed(PurePosixPath(path).stem) for name in names))
+    has_copy = any(path not in untouched and not _lies_aside(path, profile.names(path)) for path in copies)
+    return untouched if has_copy else set()
+
+
 def is_ignored(path: str) -> bool:
     """Tell whether a file is a tool's or a package's, and so nobody's work."""
     return bool(_IGNORED.search(path))
@@ -158,7 +181,7 @@ def is_ignored(path: str) -> bool:
 
 def could_be_work(path: str) -> bool:
     """Tell whether a file may be an assignment's program, or hold one."""
-    return (could_be_program(path) or is_archive(path)) and not _IGNORED.search(path)
+    return (could_be_program(path) or is_archive(path)) and not _IGNORED.search(path) and not is_ours(path)
 
 
 def _program_text(project: Project, path: str) -> str | None:

@@ -11,6 +11,7 @@ from auditor.pipeline.repaired import cured_links, repaired
 from auditor.pipeline.session import Session
 from auditor.runtimes.languages import language_of
 from reference_impls.common.composite import Composite
+from reference_impls.common.text import quote
 from reports.record.model import AssignmentResult, Status
 from rules.checks.runs.run_failure import failure_findings
 from rules.checks.runs.wrong_result import wrong_findings
@@ -48,9 +49,12 @@ def examine(session: Session, assignment: Assignment) -> AssignmentResult:
         subject.derived(hidden)  # without these runs there is no grade
     except NotChecked as error:
         return result.model_copy(update={"status": "not-checked", "reason": error.reason, "remedy": error.remedy})
-    is_untouched = all(map(session.handout.is_untouched, subject.sources)) and not assignment.functions
-    if is_untouched and not all(trial.is_right for trial in subject.required):
-        return result.model_copy(update={"reason": "배포한 코드에서 바뀐 곳이 없어, 시도하지 않은 것으로 본다."})
+    if all(map(session.handout.is_untouched, subject.sources)) and not all(t.is_right for t in subject.required):
+        if lead := session.absence.doubt(assignment.id):
+            reason = f"{quote(entry)} 파일은 배포한 코드 그대로다. {lead.reason}"
+            return result.model_copy(update={"status": "not-checked", "reason": reason, "remedy": lead.remedy})
+        if not assignment.functions:  # each of which is told as not attempted
+            return result.model_copy(update={"reason": "배포한 코드에서 바뀐 곳이 없어, 시도하지 않은 것으로 본다."})
     if doubt := session.choices[assignment.id].doubt:
         session.ledger.add(doubt, assignment.id)
         result = result.model_copy(update={"reason": doubt.reason, "remedy": doubt.remedy})

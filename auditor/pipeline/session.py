@@ -68,11 +68,11 @@ class Session:
     @cached_property
     def ranked(self) -> dict[str, list[Candidate]]:
         """The files that may be each assignment's program, by reading alone."""
-        return rank(Project(self.opened.files), self._profiles)
+        return rank(Project(self.opened.files), self._profiles, self.request.only)
 
     @cached_property
     def absence(self) -> Absence:
-        return Absence(self.opened, self.project, self._profiles, self.ranked, self.foreign)
+        return Absence(self.opened, self.project, self._profiles, self.ranked, self.handout, self.foreign)
 
     @cached_property
     def foreign(self) -> bool:
