@@ -19,13 +19,14 @@ from rules.repair.verifier import PatchCheck, on_case, verify
 from rules.subject import Subject
 
 _MOST_BUILDS = 4
+_UNENDED = r"^expected (?:',' or )?';'(?! before '\)')|^';' expected|^expected initializer"
 # The messages of GCC, Clang and javac, and what each means. The first that matches counts.
 _MEANINGS = {
     r"at end of input|reached end of file": "여는 중괄호와 닫는 중괄호의 수가 맞지 않은 채로 파일이 끝난다.",
     r"missing terminating|unclosed (?:string|character)": "따옴표를 열고 그 줄에서 닫지 않았다.",
     r"'else' without": "`else` 앞에 짝이 되는 `if` 문이 없다. 중괄호나 세미콜론이 `if` 문을 먼저 끝냈을 수 있다.",
     r"function-definition is not allowed": "함수 안에서 다른 함수가 시작된다. 앞 함수의 중괄호가 닫히지 않았다.",
-    r"^expected (?:',' or )?';'(?! before '\)')|^';' expected|^expected initializer": "문장이 끝나야 할 자리에 세미콜론이 없다. 빠진 곳은 바로 앞 줄일 수 있다.",
+    _UNENDED: "문장이 끝나야 할 자리에 세미콜론이 없다. 빠진 곳은 바로 앞 줄일 수 있다.",
     r"undeclared|not declared|cannot find symbol": "선언되지 않은 이름을 쓴다. 철자가 다르거나 선언한 블록 밖이다.",
     r"might not have been initialized": "값을 넣지 않은 변수를 읽는 경로가 있다.",
     r"missing return statement": "값을 반환하지 않고 메서드가 끝나는 경로가 있다.",

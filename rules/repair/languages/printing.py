@@ -116,8 +116,8 @@ def _rewordings(each: Print, outputs: Outputs) -> Iterator[tuple[str, Texts, Tex
         yield f"ending {ending}", (*front, last.rstrip() + ending), values
     yield "beginning", (texts[0].lstrip(), *texts[1:]), values
     yield "blanks", tuple(re.sub(r"[ \t]+", " ", text) for text in texts), values
-    expected = {*"".join(outputs.expected), "\n"}
-    yield "marks", tuple("".join(mark for mark in text if mark in expected or mark.isalnum()) for text in texts), values
+    marks = {*"".join(outputs.expected), "\n"}
+    yield "marks", tuple("".join(mark for mark in text if mark in marks or mark.isalnum()) for text in texts), values
     known = sorted({word for line in outputs.lines for word in _WORD.findall(line)})
     yield "words", tuple(_WORD.sub(lambda word: _closest(word[0], known) or word[0], text) for text in texts), values
 
