@@ -7,7 +7,7 @@ from reports.layout.blocks import Link, Paragraph
 from reports.layout.prose import opening, sentence
 from reports.record.model import AssignmentResult, Charge
 from reports.student.issues import Issue, Review
-from reports.student.ledger import KINDS
+from reports.student.ledger import kind_name
 from reports.student.patterns import costliest, stake, steps
 from reports.student.results import UNREPORTED, has_section, loss_anchor, staff_remedy
 from reports.student.series import ALL_PATCHES, Forecast, forecasts
@@ -26,7 +26,7 @@ def first_screen(review: Review) -> Iterator[Paragraph]:
     if greater:
         assignment, charge = max(greater, key=lambda loss: loss[0].weight * loss[1].points)
         yield _loss(review, assignment, charge)
-    if absent := [a for a, charge in losses if charge.kind == "absent"]:
+    if absent := [a for a, charge in losses if charge.kind == "absent" and not a.entry]:
         names = ", ".join(map(named, absent))
         yield Paragraph(f"{names} 과제의 프로그램을 찾지 못했다. {staff_remedy(review, absent[0])}", tone="notice")
     if issue:
@@ -49,7 +49,7 @@ def _stands_alone(charge: Charge) -> bool:
 def _loss(review: Review, assignment: AssignmentResult, charge: Charge) -> Paragraph:
     """Tell of points that no finding accounts for, such as those of a missing or a late program."""
     anchor = f"assignment-{assignment.id}" if has_section(review, assignment) else "points"
-    text = f"{named(assignment)} 과제, 감점 {points(charge.points)}({KINDS[charge.kind]}). {sentence(charge.note)}"
+    text = f"{named(assignment)} 과제, 감점 {points(charge.points)}({kind_name(assignment, charge)}). {sentence(charge.note)}"
     return Paragraph(
         text, _COSTLIEST, loss_anchor(assignment, charge) if charge.kind in UNREPORTED else anchor, "major"
     )

@@ -18,7 +18,7 @@ from reports.student.wording import cure_of, price_of
 from reports.student.words import HELD, grade_of, place_of, points
 from rules.finding import SEVERITY_NAMES, Table
 
-KINDS: dict[ChargeKind, str] = {
+_KINDS: dict[ChargeKind, str] = {
     "charged": "",
     "result": "필수 케이스의 결과",
     "slip": "검증한 수정안으로 맞게 되는 결과",
@@ -47,6 +47,11 @@ KINDS: dict[ChargeKind, str] = {
 }
 
 
+def kind_name(assignment: AssignmentResult, charge: Charge) -> str:
+    """Name a charge without a finding. An absent assignment that has a program is the untouched handout."""
+    return "배포한 코드 그대로" if charge.kind == "absent" and assignment.entry else _KINDS[charge.kind]
+
+
 def deductions_section(review: Review) -> Iterator[Section]:
     """Yield one line for each assignment, which accounts for every point that it lost."""
     audit = review.audit
@@ -73,7 +78,7 @@ def _deductions(review: Review, assignment: AssignmentResult) -> str:
     for name, each in costs.items():
         parts.append(f"{name} {len(each)}건 {_change(sum(each))}" if each[1:] else f"{name} {_change(each[0])}")
     own = [charge for charge in assignment.charges if not charge.finding]
-    parts += [f"{KINDS[c.kind]} {_change(c.points)}" for c in own if c.points and c.kind != "share"]
+    parts += [f"{kind_name(assignment, c)} {_change(c.points)}" for c in own if c.points and c.kind != "share"]
     if assignment.score is None:
         listed = f"{', '.join(parts)} (아직 반영하지 않았다)." if parts else "아직 점수가 없다."
     else:
@@ -119,7 +124,7 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
     paid = [issue for issue in issues if review.cost(issue)]
     own = [charge for charge in assignment.charges if not charge.finding and charge.kind != "share"]
     rows = [(issue.title, _grounds(issue, review.lines(issue)), _change(review.cost(issue))) for issue in paid]
-    rows += [(KINDS[charge.kind], charge.note, _change(charge.points)) for charge in own]
+    rows += [(kind_name(assignment, charge), charge.note, _change(charge.points)) for charge in own]
     if rows:
         outcome = "등급을 보류해 아직 반영하지 않은 감점"
         if assignment.score is not None:
@@ -137,8 +142,8 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
 def _grounds(issue: Issue, lines: list[Charge]) -> str:
     paid = [charge for charge in lines if charge.points]
     if len(paid) > 1:
-        kinds = [f"{KINDS[charge.kind] or '지적'} {_change(charge.points)}" for charge in paid]
+        kinds = [f"{_KINDS[charge.kind] or '지적'} {_change(charge.points)}" for charge in paid]
     else:
-        kinds = list(dict.fromkeys(KINDS[charge.kind] for charge in paid or lines))
+        kinds = list(dict.fromkeys(_KINDS[charge.kind] for charge in paid or lines))
     listed = ", ".join(filter(None, [SEVERITY_NAMES[issue.lead.severity], *kinds]))
     return ". ".join([listed, *(charge.note for charge in lines if charge.note)])

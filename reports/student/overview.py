@@ -30,6 +30,7 @@ _FATES = {
     "failed": "필수 케이스에서 결과를 내지 못했다",
     "timed-out": "제한 시간 안에 끝나지 않았다",
     "not-checked": "실행해 볼 수 없었다",
+    "untouched": "배포한 코드에서 바뀐 곳이 없다",
     "absent": "프로그램을 찾지 못했다",
 }
 
@@ -99,6 +100,8 @@ def _result(assignment: AssignmentResult) -> str:
 
 
 def _fate(review: Review, assignment: AssignmentResult) -> str:
+    if assignment.status == "absent" and assignment.entry:
+        return "untouched"
     has_result = any(case.required and case.status in _RAN for case in assignment.cases)
     if assignment.status not in _RAN and not (assignment.status == "failed" and has_result):
         return assignment.status
@@ -121,7 +124,7 @@ def _what_ran(review: Review) -> str:
     assignments = [assignment for assignment in audit.assignments if was_set(assignment)]
     if not audit.assignments:
         return _what_was_read(review)
-    if all(assignment.status == "absent" for assignment in audit.assignments):
+    if all(_fate(review, assignment) == "absent" for assignment in audit.assignments):
         return f"파일 {audit.submission.file_count:,}개를 살펴봤지만 과제 프로그램을 하나도 찾지 못했다."
     if not audit.settings.ran:
         return "프로그램을 실행하지 않고 코드와 문서, 이력만 읽었다. 결과가 맞는지 확인하지 않았으므로 등급은 보류한다."

@@ -93,6 +93,11 @@ def test_a_known_mistake_is_labelled_as_the_cause_so_that_it_does_not_read_as_ad
     assert "\n틀린다.\n\n**원인:** 먼저 찾은 것을 쓴다. 똑같이 나온다.\n" in told(record([failure]))
 
 
+def test_an_untouched_handout_is_not_called_missing():
+    text = told(record([], [assignment(status="absent", entry="main.py")]))
+    assert "배포한 코드 그대로" in text and "찾지 못" not in text
+
+
 def test_every_lost_point_has_a_card_and_a_failure_shows_its_run():
     slight = finding("minor", "edge-wrong", counterexample=EXAMPLE)
     small = seen("tiny", slight, "probe", asked=False)

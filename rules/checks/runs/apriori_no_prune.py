@@ -39,7 +39,9 @@ def observe(subject: Subject) -> Iterator[Finding | Method | Skip]:
         if seen.never_prunes:
             yield Method("가지치기 없이 후보를 모두 세는 Apriori")
             yield _finding(subject, subject.task, seen)
-        elif not seen.wasted:  # of a step that lets some through, it is not known whether it drops any
+        elif seen.wasted:  # it is not known whether such a step drops any candidate
+            yield Method("버릴 수 있는 후보도 일부 세는 Apriori")
+        else:
             yield Method("후보를 가지치기한 뒤에 세는 Apriori")
 
 

@@ -25,6 +25,7 @@ def test_the_prune_step_is_judged_by_what_gets_counted(subject_of, candidates, a
     subject, lines = subject_of("A1", {"apriori.py": source}), source.splitlines()
     method, *found = apriori_no_prune.observe(subject)
     assert ("가지치기 없이" in method.phrase) == accused == bool(found)
+    assert ("가지치기한" in method.phrase) == (candidates == PRUNE or candidates.startswith("joined -"))
     for finding in found:
         assert lines[finding.line - 1].strip() == f"candidates = {candidates}"
         assert "count = sum(" in lines[finding.related[0].line - 1]
