@@ -49,7 +49,8 @@ def _stands_alone(charge: Charge) -> bool:
 def _loss(review: Review, assignment: AssignmentResult, charge: Charge) -> Paragraph:
     """Tell of points that no finding accounts for, such as those of a missing or a late program."""
     anchor = f"assignment-{assignment.id}" if has_section(review, assignment) else "points"
-    text = f"{named(assignment)} 과제, 감점 {points(charge.points)}({kind_name(assignment, charge)}). {sentence(charge.note)}"
+    name = kind_name(assignment, charge)
+    text = f"{named(assignment)} 과제, 감점 {points(charge.points)}({name}). {sentence(charge.note)}"
     return Paragraph(
         text, _COSTLIEST, loss_anchor(assignment, charge) if charge.kind in UNREPORTED else anchor, "major"
     )
