@@ -62,12 +62,15 @@ class Term:
     def undoers(self):
         found = {}
         for action in sorted(self.log.values(), key=lambda action: action.at):
-            found = dict.fromkeys(action.undone, action.id) | found
-            found = {one: undoer for one, undoer in found.items() if one not in action.restored}
+            for one in action.undone:
+                found.setdefault(one, action.id)
+            for one in action.restored:
+                found.pop(one, None)
         return found
 
     def live(self):
-        return [action for action in self.log.values() if action.kind and action.id not in self.undoers()]
+        undone = self.undoers()
+        return [action for action in self.log.values() if action.kind and action.id not in undone]
 
     def in_force(self):
         live = self.live()

@@ -2,9 +2,11 @@
 
 import json
 import shutil
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import pytest
 
+from auditor.desk import app
 from auditor.desk.rerun import Order, rerun
 from auditor.pipeline import session
 from auditor.results.class_folder import ClassFolder
@@ -138,3 +140,31 @@ def test_running_again_needs_the_sandbox_the_same_upload_and_the_same_cases(term
     with pytest.raises(InputError, match="과목 파일, 데이터"):
         rerun(folder, order)
     assert asked == [False] and folder.audit(THREE).assignments[0].score == 15
+
+
+def test_undoing_the_naming_of_a_program_runs_it_again_and_a_failed_run_saves_nothing(term, monkeypatch):
+    def run_here(executor, function, root, order):
+        done = Future()
+        try:
+            done.set_result(rerun(ClassFolder(root), order) or "")
+        except InputError as error:
+            done.set_result(str(error))
+        return done
+
+    def after_run(page, form, **fields):
+        return desk.open(desk.post(page.base_url, desk.filled(page, form, **fields)).location)
+
+    monkeypatch.setattr(app, "ThreadPoolExecutor", type("Here", (ThreadPoolExecutor,), {"submit": run_here}))
+    desk = Client(term.out)
+    (term.root / "hw1").rename(term.root / "moved")
+    assert "그 자리에 없다" in after_run(desk.student(FIVE), "entry", value="port.py").text_content()
+    assert len(desk.board.students[FIVE].entries) == 1
+    (term.root / "moved").rename(term.root / "hw1")
+    page = after_run(desk.student(FIVE), "entry", value="port.py")
+    assert "100점 → 보류" in after_run(desk.open(page.get_element_by_id("undo").get("href")), "reverse").text_content()
+
+
+def test_the_folder_of_a_single_audit_takes_decisions(term):
+    desk = Client(shutil.copytree(term.out / TWO, term.root / "alone"))
+    assert desk.send(desk.fault(TWO), "verdict", choice="minor") == {(TWO, "A1"): 97}
+    assert desk.open("/").xpath("//*[@id='next']") and not desk.page.xpath("//*[@id='entry']")

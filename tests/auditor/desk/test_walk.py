@@ -100,8 +100,8 @@ class Walk:
 
     def old_tab(self, name):
         """Send the form of a page that was opened earlier, if its student has other work or decisions by now."""
-        now = {who: (self.model.latest((who, "A1")), self.model.in_force()) for who in NAMES}
-        now = {who: (work, [one for one in said if one.slot[0] == who]) for who, (work, said) in now.items()}
+        said = self.model.in_force()
+        now = {who: (self.model.latest((who, "A1")), [one for one in said if one.slot[0] == who]) for who in NAMES}
         tab, self.tab = self.tab, (name, now[name], self.desk.student(name))
         if tab is None or tab[1] == now[tab[0]]:
             raise NoFormError
