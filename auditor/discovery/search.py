@@ -28,6 +28,7 @@ from auditor.runtimes.python import PythonRuntime
 from auditor.runtimes.resolver import not_installed
 from auditor.runtimes.runtime import Runtime
 from reference_impls.common.text import quote
+from rules.experiments.staff_code import noted
 from rules.lab import NotChecked
 from rules.subject import Trial
 
@@ -73,6 +74,8 @@ class Search:
     def best(self, program: Program, keep_arguments: bool) -> Attempt:
         """Try other calls, then other environments, then the other dialect of Python."""
         best = self._best_call(program, keep_arguments)
+        if next(noted([best[1].run], "opened", program.entry), None):
+            return best  # an older Python would merely not notice
         # One function that crashes says nothing of the file's age, unless it misses what a library has removed.
         is_telling = not program.assignment.functions or _says(best[1], _REMOVED)
         if best[1].run.ending in ("crashed", "build-failed") and is_telling:

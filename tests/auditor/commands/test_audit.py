@@ -30,7 +30,7 @@ def record(out):
     ("arguments", "cause"),
     [
         (["nowhere"], "그런 파일이나 폴더가 없다"),
-        (["corrupt.zip"], "손상된 zip"),
+        (["corrupt.zip"], "손상된 파일"),
         (["empty"], "빈 제출물"),
         (["student", "--course", "bad.toml"], "TOML"),
         (["student", "--only", "A9"], "과목에 없는 과제"),

@@ -6,6 +6,7 @@ import pytest
 
 from auditor import api
 from auditor.course.pytest_cases import excusable_tests, without_tests
+from auditor.discovery.search import Search
 from tests.support.courses import index_with_pytest, write_course
 from tests.support.repositories import write_tree
 
@@ -209,3 +210,9 @@ def test_starting_ones_own_tests_is_not_reading_the_staffs(tmp_path, monkeypatch
     settings = 'names = ["twice"]\ntests = "test_hw.py"\nsupport = ["conftest.py"]\n'
     course = write_course(tmp_path, settings, {"test_hw.py": TESTS, "conftest.py": "ONE = 1\n"})
     assert marked(tmp_path, course, {"twice.py": RIGHT + "import pytest\npytest.main([__file__])\n"}) == (100, {})
+
+
+def test_opening_the_driver_holds_the_mark_though_an_older_python_would_not_notice(tmp_path, monkeypatch):
+    monkeypatch.setattr(Search, "_in_another_time", lambda *_: pytest.fail("another Python was tried"))
+    score, found = driven(tmp_path, "open('driver.py').read()\n" + RIGHT)
+    assert (score, found["staff-code-touched"]) == (None, 1)

@@ -6,6 +6,7 @@ from rules.source.project import Project
 
 README = "`python run.py in.txt 5` 명령으로 실행한다.\n\n정확도는 0.91이다."
 COMPLETE = {"run.py": "import numpy", "requirements.txt": "numpy==2.1.0", "in.txt": "1", "README.md": README}
+READER = "import numpy, sys\nprint(open(sys.argv[1]).read())"
 RANDOM = "import numpy\nprint(numpy.random.rand())"
 
 
@@ -22,8 +23,9 @@ def missing(changes, focus=None):
         ({"README.md": README.encode("cp949"), "requirements.txt": "numpy==2.1.0".encode("utf-16")}, []),
         ({"run.py": "import numpy\nfrom .lost import f"}, ["코드"]),
         ({"requirements.txt": "numpy>=1.14"}, ["환경"]),
-        ({"in.txt": None}, ["데이터"]),
-        ({"in.txt": None, "README.md": README + "\n\n데이터: https://example.org/points"}, []),
+        ({"in.txt": None}, []),
+        ({"in.txt": None, "run.py": READER}, ["데이터"]),
+        ({"in.txt": None, "run.py": READER, "README.md": README + "\n\n데이터: https://example.org/points"}, []),
         ({"README.md": "정확도는 0.91이다."}, ["설정"]),
         ({"README.md": "정확도는 0.91이다.", "go.sh": "python run.py in.txt"}, []),
         ({"README.md": "`python run.py in.txt`"}, ["기대 결과"]),
