@@ -70,3 +70,9 @@ def own_fault(log: str, sources: Files) -> Failure | None:
     if (variable or broken) and not _EXTENSION.search(code):
         return Failure("CompileError", message, (Place(path, number),))
     return None
+
+
+def repeats_error(log: str, other: str) -> bool:
+    """Say whether a compiler's log holds the first error of another log, at the same line."""
+    first = _ERROR.search(other)
+    return first is not None and first.groups() in _ERROR.findall(log)

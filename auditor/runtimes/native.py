@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from auditor.runtimes.builds import PRODUCTS, Build, cached_build, compile_in
-from auditor.runtimes.dialects import EMPTY_HEADERS, PRELUDE, VOID_MAIN, own_fault
+from auditor.runtimes.dialects import EMPTY_HEADERS, PRELUDE, VOID_MAIN, own_fault, repeats_error
 from auditor.runtimes.sources import UNITS, code_of, includes, native_sources, text_of
 from auditor.runtimes.tools import ToolFailed, ask, describe
 from auditor.runtimes.tracebacks import native_failure
@@ -112,8 +112,10 @@ class NativeRuntime:
                     return Build({PROGRAM: program}, notes)
                 logs.append(log)
         log = logs[1]  # the first one that had every help
-        if all(failures := [own_fault(other, sources) for other in logs[1:]]):
-            return Build(failure=failures[0], log=log)
+        # An older standard may first stumble over newer code. It excuses the error only if it accepts that code.
+        failure = own_fault(log, sources)
+        if failure and all(own_fault(other, sources) or repeats_error(other, log) for other in logs[2:]):
+            return Build(failure=failure, log=log)
         complaint = next((line for line in log.splitlines() if re.search("error|undefined", line)), log[-200:])
         reason = (
             f"이 컴퓨터의 컴파일러({self._compiler.program.name} {self._compiler.version})로는 빌드되지 않는다. "

@@ -79,7 +79,7 @@ def test_a_missing_return_is_not_left_to_the_optimiser(launch):
 
 
 @native
-@pytest.mark.parametrize("line", ["int x = 1 return x;", "return total + 1;"])
+@pytest.mark.parametrize("line", ["int x = 1 return x;", "return total + 1;", "for (int i = 0;;) i++ return 0;"])
 def test_what_no_compiler_takes_is_a_failed_build(launch, line):
     _, product = launch({"a.c": f"int main(void) {{\n{line}\n}}"})
     assert (product.ending, product.failure.place.line) == ("build-failed", 2)
