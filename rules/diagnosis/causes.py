@@ -218,12 +218,13 @@ class Causes:
             tried = f"탐색에 쓰지 않은 새 입력 {fresh}개 중 {passed}개를 통과하고, " if fresh else ""
             flaws = (f" 다만 출력 형식은 더 손봐야 한다: {each.text}" for each in check.leaves if each.name == FORMAT)
             return f"{together} {tried}전에 맞던 입력은 하나도 틀리지 않는다.{next(flaws, '')}"
+        whose = f"{quote(self._subject.part)} 함수의 " if self._subject.part else ""  # another may still fail
         if not fresh:
-            return f"{together} 실행해 본 케이스를 모두 통과한다. 그 밖의 입력으로는 확인하지 못했다."
+            return f"{together} {whose}실행해 본 케이스를 모두 통과한다. 그 밖의 입력으로는 확인하지 못했다."
         if not isinstance(self._subject.task, Generative):
-            return f"{together} 탐색에 쓰지 않고 남겨 둔 {fresh}개를 포함해 실행해 본 케이스를 모두 통과한다."
+            return f"{together} 탐색에 쓰지 않고 남겨 둔 {fresh}개를 포함해 {whose}실행해 본 케이스를 모두 통과한다."
         are_all_run = len(self._cases) == len(self._subject.required) and not self._subject.slow
-        cases = "필수 케이스와, " if are_all_run else ""
+        cases = f"{whose}필수 케이스와, " if are_all_run else ""
         return f"{together} {cases}탐색에 쓰지 않은 새 입력 {fresh}개를 모두 통과한다."
 
     def _links(self, cause: Finding, need: _Need) -> Iterator[Finding | Link]:

@@ -18,6 +18,7 @@ DIRECTION = Kind("정렬 방향이 반대다.", 0.7, named=True)
 SORT_KEY = Kind("{old} 호출이 엉뚱한 기준으로 정렬한다.", 0.4, named=True, often_lucky=True)
 UNSORTED = Kind("크기순으로 정렬하지 않은 채 앞에서부터 고른다.", 0.5, named=True)
 SET_ORDER = Kind("{old} 식의 순서가 정해져 있지 않은데, 정렬되어 있다고 가정한다.", 0.6, named=True)
+NOT_SORTED = Kind("{old} 값을 정렬하지 않았는데, 정렬되어 있다고 가정한다.", 0.6, named=True)
 CHARACTERS = Kind("{old} 식에 문자열 하나가 들어오면 한 항목이 아니라 글자들의 모음이 된다.", 0.9, named=True)
 DISCARDED = Kind("{old} 호출은 새 값을 돌려줄 뿐인데 그 값을 버린다.", 0.9, named=True)
 RETURNS_NONE = Kind("{new} 호출은 제자리에서 바꾸고 `None`을 돌려주는데, 그것을 결과로 쓴다.", 1, named=True)
@@ -66,7 +67,8 @@ def orders(code: Code) -> Iterator[Edit]:
     for call in code.calls("list", "tuple"):
         if len(call.args) == 1 and code.may_be(call.args[0], SETS | MAPPINGS | {"list", "tuple"}):
             ordered = f"sorted({code.text(call.args[0])})"
-            yield from code.replace(SET_ORDER, call, ordered if called(call) == "list" else f"tuple({ordered})", "all")
+            kind = NOT_SORTED if code.types(call.args[0]) & {"list", "tuple"} else SET_ORDER
+            yield from code.replace(kind, call, ordered if called(call) == "list" else f"tuple({ordered})", "all")
     for call in code.calls("combinations"):
         if call.args:
             yield from code.replace(SET_ORDER, call.args[0], f"sorted({code.text(call.args[0])})", "all")
