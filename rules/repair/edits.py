@@ -36,6 +36,7 @@ class Kind:
     often_lucky: bool = False  # so it needs as much evidence as a general edit, although it is named
     harmless: bool = False  # it cannot spoil code that was right, so every copy of the mistake gets it
     guard: bool = False  # it steps round a missing value
+    skips: bool = False  # it adds a test that keeps code from running, which can pass a few cases and mend nothing
 
     @property
     def explains(self) -> bool:

@@ -14,17 +14,22 @@ _LEAST_SHARE = 1 / 3  # of the failing inputs, that an edit with a reason must c
 _LEAST_ODDS = 0.65  # for a chain without a reason, in a task that has only its given cases
 _FURTHER_GUESS = 0.3  # by which each further edit lowers the odds: there are far more pairs that could pass by luck
 _TELLING_OUTPUT = 8  # bytes, from which an answer is seldom hit by chance
+_ENOUGH_FOR_GUARD = 5  # given cases. Among fewer, some test or other nearly always tells the failing ones apart.
 
 
 def beats_chance(runner: Runner, chain: Chain) -> bool:
     """For a chain that passes every given case. The odds are its likelihood, doubled for each case that it cures.
 
-    A case with a long answer counts as two.
+    A case with a long answer counts as two. Among very few cases, a guard needs a reason and two such counts.
     """
     guesses = tuple(edit for edit in chain if not _has_reason(runner, edit, ()))
     cured = [trial.case for trial in runner.subject.required if not trial.is_right]
     sizes = (sum(map(len, runner.subject.task.solve(case).values())) for case in cured)
     doublings = sum(1 + (size >= _TELLING_OUTPUT) for size in sizes)
+    guards = [edit for edit in chain if edit.kind.guard or edit.kind.skips]
+    is_doubtful = doublings < 2 or any(guard in guesses for guard in guards)
+    if guards and is_doubtful and len(runner.subject.required) < _ENOUGH_FOR_GUARD:
+        return False
     odds = likelihood(guesses) * _FURTHER_GUESS ** (len(guesses) - 1)
     return odds > 0 and log2(odds / _LEAST_ODDS) + doublings >= 0
 

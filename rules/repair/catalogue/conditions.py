@@ -13,8 +13,8 @@ from rules.repair.edits import Edit, Kind
 
 SURPLUS_CONDITION = Kind("{old} 조건에 필요 없는 부분이 있다. {new} 조건만 남아야 한다.", USUAL.prior)
 MISSING_CONDITION = Kind("{old} 조건만으로는 모자란다. {new} 조건이어야 한다.", 0.15)
-UNGUARDED = Kind("{old} 문장은 조건이 맞을 때만 실행되어야 한다.", 0.15)
-MISSING_EXIT = Kind("여기에 {new} 조건으로 따로 처리해야 할 경우가 빠져 있다.", FAR_FETCHED.prior)
+UNGUARDED = Kind("{old} 문장은 조건이 맞을 때만 실행되어야 한다.", 0.15, skips=True)
+MISSING_EXIT = Kind("여기에 {new} 조건으로 따로 처리해야 할 경우가 빠져 있다.", FAR_FETCHED.prior, skips=True)
 
 _MOST_VARIABLES, _MOST_CONDITIONS = 5, 40
 

@@ -13,9 +13,9 @@ _ABSENT = "{old} 코드는 찾는 항목이 언제나 있다고 가정하는데,
 MISSING_ITEM = Kind(_ABSENT, 1, named=True, for_crash=True, guard=True)
 MISSING_KEY = Kind(_ABSENT, 0.7, named=True, for_crash=True, guard=True)
 SKIPPED_LOOKUP = Kind(_ABSENT, 0.5, named=True, for_crash=True, guard=True)
-PAST_THE_END = Kind("실제로 있는 개수보다 많이 반복해서 목록의 끝을 넘어간다.", 0.9, named=True)
-EMPTY = Kind("이 줄이 쓰는 목록이 비어 있는 경우를 따로 처리하지 않는다.", 0.6, named=True, for_crash=True)
-EMPTY_ARGUMENT = Kind("비어 있는 값을 받는 경우를 따로 처리하지 않는다.", 0.3, named=True)
+PAST_THE_END = Kind("실제로 있는 개수보다 많이 반복해서 목록의 끝을 넘어간다.", 0.9, named=True, skips=True)
+EMPTY = Kind("이 줄이 쓰는 목록이 비어 있는 경우를 따로 처리하지 않는다.", 0.6, named=True, for_crash=True, skips=True)
+EMPTY_ARGUMENT = Kind("비어 있는 값을 받는 경우를 따로 처리하지 않는다.", 0.3, named=True, skips=True)
 BLANK_LINE = Kind("파일 끝의 줄바꿈 뒤에 생기는 빈 줄까지 자료로 읽는다.", 0.7, named=True)
 
 _DEFAULTS = ("0", "[]", "{}")
@@ -83,7 +83,7 @@ def counted_loops(code: Code) -> Iterator[Edit]:
         is_counter = isinstance(node.slice, (ast.Name, ast.BinOp)) and code.may_be(node.slice, INTEGERS)
         if loops and is_counter and code.may_be(node.value, SEQUENCES):
             within = f"{code.text(node.slice)} < len({code.text(node.value)})"
-            kind = Kind(PAST_THE_END.reason, 0.6, named=True, for_crash=True)
+            kind = Kind(PAST_THE_END.reason, 0.6, named=True, for_crash=True, skips=True)
             if isinstance(loops[0], ast.While) and code.module.contains(loops[0].test, node):
                 yield from code.replace(kind, loops[0].test, f"{within} and {code.operand(loops[0].test)}")
             else:

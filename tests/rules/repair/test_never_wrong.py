@@ -81,6 +81,21 @@ def test_the_verifier_refuses_an_evasion_and_an_unlikely_edit_that_cures_one_sho
     assert not repair.examine(patch(runner, "most + 1:\n        value = most", "5:\n        value = 5", IDIOM))
 
 
+@pytest.mark.parametrize(
+    ("cases", "is_named", "is_enough"),
+    [
+        ({3: 3, 6: 5}, True, False),
+        ({3: 3, 6: 5, 9: 4}, True, True),
+        ({3: 3, 6: 5, 9: 4}, False, False),
+        ({1: 1, 2: 2, 3: 3, 6: 5, 9: 4}, False, True),
+    ],
+)
+def test_a_guard_needs_more_evidence_from_very_few_cases(given, cases, is_named, is_enough):
+    runner = Runner(given(CLAMP, cases))
+    guard = patch(runner, "most + 1", "most", Kind("", 0.5, named=is_named, skips=True))
+    assert beats_chance(runner, guard.edits) == is_enough
+
+
 def test_no_line_is_named_where_the_given_cases_fit_two_places_alike(given):
     source = "import sys\nbase = 3\n\nunit = 7\n\nprint(int(sys.argv[1]) * unit + base)\n"
     assert not diagnose(given(source, {1: 11})).causes
