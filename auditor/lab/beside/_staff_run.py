@@ -158,7 +158,7 @@ class Run(object):
         _, error, trace = sys.exc_info()
         steps = self.own_frames(trace)
         wants_input = isinstance(error, EOFError) or (
-            isinstance(error, OSError) and (error.errno == errno.EBADF or "stdin" in str(error))
+            isinstance(error, OSError) and (error.errno in (errno.EBADF, errno.ENOENT) or "stdin" in str(error))
         )
         wants_arguments = any("argv" in step.tb_frame.f_code.co_names for step in steps)
         if path in self._skipped:

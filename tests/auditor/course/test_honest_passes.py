@@ -216,3 +216,9 @@ def test_opening_the_driver_holds_the_mark_though_an_older_python_would_not_noti
     monkeypatch.setattr(Search, "_in_another_time", lambda *_: pytest.fail("another Python was tried"))
     score, found = driven(tmp_path, "open('driver.py').read()\n" + RIGHT)
     assert (score, found["staff-code-touched"]) == (None, 1)
+
+
+def test_trial_code_may_lack_its_file_and_a_file_that_the_functions_need_is_still_supplied(tmp_path):
+    assert driven(tmp_path / "trial", RIGHT + "print(twice(len(open('mine.txt').read())))\n")[0] == 100
+    source = "TWO = int(open('two.txt').read())\ndef twice(n):\n    return TWO * n\n"
+    assert driven(tmp_path / "needed", source, more={"two.txt": "2\n"})[0] == 100
