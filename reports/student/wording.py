@@ -108,6 +108,8 @@ def _suspect(review: Review, issue: Issue) -> Finding | None:
     """Return a serious or charged fault on another card that may be what causes this failure."""
     others = (other for other in review.faults(issue.lead.assignment) if other is not issue)
     cures = (cure_of(review, other) for other in others if other.lead.severity != "minor" or review.cost(other))
+    # A verified patch was tried on this failure too, or mends another function.
+    cures = (c for c in cures if not (c.rule == "located-fault" and c.fix and c.fix.status == "verified"))
     located = (c for c in cures if c.line and "extra" not in (c.scope, issue.lead.scope))
     return next((c for c in located if not is_symptom(c) and review.rule(c).theme in ("correctness", "wiring")), None)
 
