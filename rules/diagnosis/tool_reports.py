@@ -65,8 +65,9 @@ _EXCEPTIONS = {
 }
 
 
-def with_tool_report(runner: Runner, finding: Finding, failing: Example, known: Sequence[Example]) -> Finding:
-    """Add what is seen on a failing input of a compiled program, the surest first."""
+def with_tool_report(runner: Runner, finding: Finding, inputs: Sequence[Example], known: Sequence[Example]) -> Finding:
+    """Add what is seen on a compiled program's failing inputs, the surest first. The smallest input is the first."""
+    failing = inputs[0]
     language, failure = runner.language, runner.trial(failing).run.failure
     if not isinstance(language, Compiled) or finding.reason:
         return finding
@@ -79,10 +80,11 @@ def with_tool_report(runner: Runner, finding: Finding, failing: Example, known: 
     if edit := _misprint(runner, failing, known):
         note = edit.kind.reason.removesuffix(".")
         return replace(finding, path=edit.path, line=edit.lines[0], note=note, reason=edit.kind.reason)
-    seen = language.inspect(failing.case)
-    if seen.error and seen.error.kind in _SANITIZERS and not _is_harmless(runner, language, seen.error, failing, known):
-        return _with_error(finding, seen.error, failing)
-    place = next(_warned(seen.warnings, runner.trail(failing).lines), None)
+    for example in (failing, inputs[-1]):  # only a large input may reach the end of an array
+        error = language.inspect(example.case).error
+        if error and error.kind in _SANITIZERS and not _is_harmless(runner, language, error, example, known):
+            return _with_error(finding, error, example)
+    place = next(_warned(language.inspect(failing.case).warnings, runner.trail(failing).lines), None)
     return replace(finding, path=place.path, line=place.line, note=place.note) if place else finding
 
 

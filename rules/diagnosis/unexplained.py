@@ -47,7 +47,7 @@ def unexplained(
         if failing and runner.trial(failing[0]).run.recurses_endlessly:
             finding = _at_the_recursion(runner, finding, runner.trial(failing[0]))
         if failing:
-            finding = with_tool_report(runner, finding, failing[0], examples.known)
+            finding = with_tool_report(runner, finding, failing, examples.known)
         if cause := steps.behind(finding, watched, variant):
             yield Link(finding.id, cause.id, "traced")
             finding = told_by(finding, cause)

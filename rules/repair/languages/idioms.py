@@ -31,6 +31,7 @@ START_VALUE = Kind(
     "최댓값이나 최솟값을 {old} 값에서 찾기 시작해서, 그 값을 넘지 못하는 입력에서 틀린다.", 0.6, named=True
 )
 SMALL_ARRAY = Kind("배열의 크기 {old} 값이 모자라서 배열 밖을 읽거나 쓴다.", 0.5, named=True, often_lucky=True)
+FROM_ONE = Kind("배열의 첨자는 0에서 시작하는데 1부터 세어서, 첫 원소를 건너뛰고 끝을 하나 넘는다.", 0.8, named=True)
 FALLS_THROUGH = Kind("`case` 끝에 `break` 문장이 없어 다음 `case` 문장까지 이어서 실행한다.", 1.1, named=True)
 EMPTY_BODY = Kind("조건 바로 뒤의 세미콜론이 본문이 되어서, 다음 문장은 조건과 상관없이 실행된다.", 1.4, named=True)
 NO_BRACES = Kind("중괄호가 없어서, 들여 쓴 문장 중 첫 문장만 본문이 된다.", 1.2, named=True)
@@ -231,6 +232,20 @@ def small_arrays(program: Program) -> Iterator[Edit]:
             yield program.replace(size, new, SMALL_ARRAY, family=f"{code} {new}")
 
 
+def counts_from_one(program: Program) -> Iterator[Edit]:
+    for loop in program.nodes("for"):
+        start, test = program.part(loop, "initializer"), program.condition(loop)
+        if start is None or test is None or program.operator(test) != "<=":
+            continue
+        counter, sign = program.code(program.sides(test)[0]), program.part(test, "operator")
+        is_index = any(program.code(program.subscript(node)) == counter for node in program.within(loop, "index"))
+        if sign and is_index and re.search(rf"\b{re.escape(counter)}\s*=\s*1\s*;?$", program.code(start)):
+            *_, one = program.within(start, "number")
+            edit = program.change(loop, {one: "0", sign: "<"}, FROM_ONE, "from one")
+            head = start.start_byte, test.end_byte
+            yield replace(edit, old=program.spliced(*head, ()), new=program.spliced(*head, edit.splices))
+
+
 def bodies(program: Program) -> Iterator[Edit]:
     for node in program.nodes("case"):
         last = next(reversed(program.statements(node)), None)
@@ -304,6 +319,7 @@ IDIOMS = (
     unset_variables,
     start_values,
     small_arrays,
+    counts_from_one,
     bodies,
     missing_steps,
     results,

@@ -153,6 +153,13 @@ def test_a_sanitizer_gives_the_line_of_a_crash(diagnosed):
     assert (finding.line, "널 포인터" in finding.reason) == (3, True)
 
 
+def test_the_sanitizers_also_see_the_largest_failing_input(diagnosed, monkeypatch):
+    monkeypatch.setitem(CPU_FOR, "search", 0)
+    source = SUM.replace("sum += seen[i % 3];", "sum += seen[0] * 0 + (seen[n / 3] == -7);")
+    finding = told(diagnosed("sum.c", source, {"1": "1", "10": "55"}))
+    assert (finding.line, "범위 밖" in finding.reason) == (8, True)
+
+
 def test_without_sanitizers_the_failure_is_still_reported(diagnosed, monkeypatch):
     monkeypatch.setattr(sanitizers, "FLAGS", ("-lno-such-library",))
     finding = told(diagnosed("sum.c", CRASH, SUMS))

@@ -33,6 +33,7 @@ MISTAKES = [
     (NATIVE, idioms.OVERFLOW, 'int k = n;\nprintf("%d", k);', 'long long k = n;\nprintf("%lld", k);'),
     (["java"], idioms.OVERFLOW, "long k = n * m;", "long k = (long)n * m;"),
     (ALL, idioms.START_VALUE, "int k = 0;\nif (n > k) k = n;", "int k = -1000000000;\nif (n > k) k = n;"),
+    (ALL, idioms.FROM_ONE, "for (int i = 1; i <= n; i++) m += a[i];", "for (int i = 0; i < n; i++) m += a[i];"),
     (NATIVE, idioms.SMALL_ARRAY, "int b[n];", "int b[n + 1];"),
     (
         ALL,
