@@ -149,5 +149,11 @@ def test_every_relative_link_and_anchor_resolves():
     assert broken == []
 
 
+def test_the_readme_shows_the_patch_that_the_demo_gives():
+    report = (ROOT / "tests/auditor/demo/snapshot/report.md").read_text("utf-8")
+    shown = re.findall(r"^[-+] (confidence.*)", PAGES[0].read_text("utf-8"), re.MULTILINE)
+    assert shown == re.findall(r"^[-+] +(confidence.*)", report, re.MULTILINE) != []
+
+
 def test_the_readme_links_to_every_page():
     assert {page.resolve() for page in PAGES[1:]} <= {target for target, _ in targets(PAGES[0])}
