@@ -126,11 +126,14 @@ class Draws:
         return not any(self._seeds.is_fixed(draw.module, seed) for seed in seeds)
 
     def _is_seeded_afterwards(self, draw: Draw) -> bool:
-        """`dice = random.Random()` and then `dice.seed(0)`, or an estimator and then its `set_params` or grid."""
+        """`dice = random.Random()` and then `dice.seed(0)`, or an estimator and then its attribute, setter or grid."""
         module, statement = draw.module, draw.module.parent(draw.node)
         if draw.name.startswith("sklearn.") and draw.name.rpartition(".")[2][0].isupper():
             in_grid = any(str(node.value).endswith("random_state") for node in module.nodes(ast.Constant))
-            return in_grid or any(argument(call, None, "random_state") for call in module.calls_named("set_params"))
+            is_set = any(argument(call, None, "random_state") for call in module.calls_named("set_params"))
+            stored = (node for node in module.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store))
+            is_assigned = any(node.attr == "random_state" and last_name(node.value) != "self" for node in stored)
+            return in_grid or is_set or is_assigned
         if draw.generator != "own" or not isinstance(statement, ast.Assign):
             return False
         holder = last_name(statement.targets[0])

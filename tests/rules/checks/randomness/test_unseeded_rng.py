@@ -71,6 +71,7 @@ SEEDED = {
     "through keywords": "def f(seed=None):\n    return random.Random(seed)\nf(**{'seed': 1})",
     "an unused fallback": "def f(rng=None):\n    return rng or np.random.default_rng()\nf(np.random.default_rng(1))",
     "an estimator fitted later": "from sklearn.cluster import KMeans\nm = KMeans()\nnp.random.seed(1)\nm.fit([])",
+    "an estimator's attribute": "from sklearn.cluster import KMeans\nm = KMeans()\nm.random_state = 0\nm.fit([])",
     "a seed by position": "from surprise.model_selection import KFold\nKFold(5, 1)",
     "steps in order": "from sklearn.linear_model import SGDClassifier\nSGDClassifier(shuffle=False)",
     "given centres": "from scipy.cluster.vq import kmeans\nkmeans(rows, rows[:3])",
