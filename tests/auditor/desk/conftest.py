@@ -14,7 +14,7 @@ from tests.support.browser import chromium
 PATIENCE = 120_000
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def audited(tmp_path_factory):
     return desk.small_class(tmp_path_factory.mktemp("term"))
 
@@ -25,8 +25,9 @@ def term(audited, tmp_path):
     return desk.Term(shutil.copytree(audited.root, tmp_path / "term"))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """While it is open, no other test of this process can start Playwright or an event loop."""
     expect.set_options(timeout=PATIENCE)
     with chromium() as launched:
         yield launched
