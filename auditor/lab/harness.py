@@ -31,7 +31,7 @@ from rules.lab import Failure, NotChecked
 from rules.source.project import Project
 
 _RUNNER, _PYTEST = "_staff_run.py", "_staff_pytest.py"
-_PLAN, _REPORT = "_staff_plan.json", "_staff_report.json"
+_PLAN, REPORT = "_staff_plan.json", "_staff_report.json"
 _ENDED = b'{"finished": true, "verdict": null, "notes": []}'  # all that a compiled driver reports
 _ALIAS = "import importlib\nimport sys\n\nsys.modules[__name__] = importlib.import_module({name!r})\n"
 _LIBRARIES = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "py", "sitecustomize", "usercustomize"}
@@ -75,7 +75,7 @@ def staff_files(assignment: Assignment, is_public: bool) -> dict[str, bytes]:
     files = public_source(assignment) if is_public else dict(assignment.staff.beside)
     if assignment.driver and not assignment.driver.endswith(".py"):
         name = PurePosixPath(assignment.driver).name
-        files[name] = reporting(name, files[name], _PLAN, _REPORT)
+        files[name] = reporting(name, files[name], _PLAN, REPORT)
     return files
 
 
@@ -163,10 +163,10 @@ def as_reported(product: Product, harness: Harness, own: Collection[str]) -> Pro
             "조교가 `auditor init --check` 명령으로 과목 파일을 확인한다.",
         )
     here = posixpath.dirname(harness.start)
-    report = _opened(harness.key, product.written.get(_REPORT, b""))
+    report = _opened(harness.key, product.written.get(REPORT, b""))
     notes = ((kind, path and posixpath.normpath(posixpath.join(here, path)), n) for kind, path, n in report["notes"])
     seen = StaffRun(report["finished"], tuple((kind, path, n) for kind, path, n in notes if not path or path in own))
-    ours = {_REPORT, *(posixpath.relpath(path, here or ".") for path in harness.files)}
+    ours = {REPORT, *(posixpath.relpath(path, here or ".") for path in harness.files)}
     product = replace(
         product,
         stdout=report["verdict"] or product.stdout,

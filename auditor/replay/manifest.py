@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from auditor.lab.harness import REPORT
 from auditor.lab.recipe import Product
 from reports.record.environments import Machine
 from reports.record.model import Environment, Model
@@ -70,7 +71,7 @@ def results_of(product: Product) -> dict[str, bytes]:
     if product.ending not in ("ok", "crashed"):
         return {}
     results = dict(sorted(product.written.items()))
-    if not results and product.ending == "ok":
+    if (not results or REPORT in results) and product.ending == "ok":  # a driver's own files are no result
         results["<stdout>"] = product.stdout.encode()
     seen = ((name, value) for name, value in product.observations.items() if name not in _SAMPLING)
     return results | {f"<{name}>": json.dumps(value, sort_keys=True).encode() for name, value in seen}

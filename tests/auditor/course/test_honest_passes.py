@@ -1,5 +1,6 @@
 """Only the staff's code can report a pass, and right work passes whatever else its file does."""
 
+import json
 import shutil
 
 import pytest
@@ -222,3 +223,9 @@ def test_trial_code_may_lack_its_file_and_a_file_that_the_functions_need_is_stil
     assert driven(tmp_path / "trial", RIGHT + "print(twice(len(open('mine.txt').read())))\n")[0] == 100
     source = "TWO = int(open('two.txt').read())\ndef twice(n):\n    return TWO * n\n"
     assert driven(tmp_path / "needed", source, more={"two.txt": "2\n"})[0] == 100
+
+
+def test_a_bundle_keeps_what_a_driver_printed(tmp_path):
+    driven(tmp_path, RIGHT)
+    manifest = json.loads((tmp_path / "out/bundle/manifest.json").read_text())
+    assert [("<stdout>" in run["results"]) for run in manifest["expected"].values()] == [True, True]
