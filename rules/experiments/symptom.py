@@ -52,8 +52,9 @@ class Symptom:
         for run in self.runs:
             experiment = replace(run.experiment, commit=commit, patch=patch or {})
             again = self.subject.lab.spend(experiment, run.cpu, patience(self.subject, run))
-            # Older code may follow another of the accepted conventions.
-            verdict = self.subject.task.judge(again.experiment.case, again.outputs) if commit else None
+            # Older code may follow another of the accepted conventions, but the same output gets the same verdict.
+            is_other = commit and again.outputs != run.outputs
+            verdict = self.subject.task.judge(again.experiment.case, again.outputs) if is_other else None
             trials.append(Trial(again, verdict) if verdict else self.subject.judged(again))
             if not trials[-1].produced or (len(trials) > 1 and self.read(self.subject, trials).present is False):
                 break
