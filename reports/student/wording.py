@@ -108,10 +108,12 @@ def _suspect(review: Review, issue: Issue) -> Finding | None:
     """Return a serious or charged fault on another card that may be what causes this failure."""
     others = (other for other in review.faults(issue.lead.assignment) if other is not issue)
     cures = (cure_of(review, other) for other in others if other.lead.severity != "minor" or review.cost(other))
-    # A verified patch was tried on this failure too, or mends another function.
-    cures = (c for c in cures if not (c.rule == "located-fault" and c.fix and c.fix.status == "verified"))
+    # A verified patch was tried on this failure too, or mends another function. A partial one met the edge inputs.
+    tried = ("verified", "partial") if issue.lead.rule in ("edge-wrong", "edge-crash") else ("verified",)
+    cures = (c for c in cures if not (c.rule == "located-fault" and c.fix and c.fix.status in tried))
     located = (c for c in cures if c.line and "extra" not in (c.scope, issue.lead.scope))
-    return next((c for c in located if not is_symptom(c) and review.rule(c).theme in ("correctness", "wiring")), None)
+    faults = (c for c in located if not is_symptom(c) and review.rule(c).theme in ("correctness", "wiring"))
+    return min(faults, key=lambda c: bool(c.fix and c.fix.status == "no-effect"), default=None)
 
 
 def no_cause(review: Review, issue: Issue) -> str:
@@ -145,7 +147,8 @@ def action_of(review: Review, issue: Issue) -> str:
     if cure.reason and cure.id in review.series.taken:
         return "지적에 실린 패치를 적용하고 다시 실행한다."
     if lacks_cause(review, issue) and (suspect := _suspect(review, issue)):
-        return f"{place_of(suspect)} 지적을 먼저 고치고, 이 실패가 남는지 다시 실행해 본다."
+        where = "같은 줄의 다른" if place_of(suspect) == place_of(issue.lead) else place_of(suspect)
+        return f"{where} 지적을 먼저 고치고, 이 실패가 남는지 다시 실행해 본다."
     if lacks_cause(review, issue) and not cure.remedy and (example := cure.counterexample):
         what = "오류가 난 줄의 값이 어디서 왔는지" if example.error else "결과가 처음 어긋나는 곳을"
         return f"지적에 실린 입력으로 실패를 재현하고, {what} 찾는다."

@@ -15,3 +15,24 @@ def test_a_fault_whose_verified_patch_leaves_the_failure_is_not_its_suspect(stat
     review = Review(record([failure, other]))
     (issue,) = (issue for issue in review.faults("A1") if issue.lead.id == failure.id)
     assert ("main.py:3" in action_of(review, issue)) == is_pointed_at
+
+
+def first_step(failure, *others):
+    review = Review(record([failure, *others]))
+    (issue,) = (issue for issue in review.faults("A1") if issue.lead.id == failure.id)
+    return action_of(review, issue)
+
+
+def test_a_failure_is_not_pointed_at_its_own_place():
+    step = first_step(wrong_result(path="main.py", line=3), finding(path="main.py", line=3))
+    assert step.startswith("같은 줄의 다른 지적을 먼저")
+
+
+def test_an_edge_input_that_a_partial_patch_leaves_failing_has_another_cause():
+    other = finding("major", "located-fault", path="main.py", line=3, reason="틀렸다.", fix=Fix("", "partial"))
+    assert "main.py:3" not in first_step(finding("major", "edge-crash", scope="required"), other)
+
+
+def test_a_fault_whose_patch_changed_nothing_is_suspected_last():
+    idle = finding("critical", path="main.py", line=3, fix=Fix("", "no-effect"))
+    assert "main.py:9" in first_step(wrong_result(), idle, finding(path="main.py", line=9))
