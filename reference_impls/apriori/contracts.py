@@ -218,7 +218,9 @@ def _wrong_columns(
     )
     if len(wrong) >= _ENOUGH and is_near and all(map(_is_whole, confidences)):
         for step, _ in _makers(history, confidences)[:1]:
-            observed = _column_error(rules[wrong[0]], "신뢰도", exact[wrong[0]][1], confidences[wrong[0]])
+            # A larger difference may come from supports that were rounded on another line.
+            nearest = min(wrong, key=lambda index: abs(confidences[index] - exact[index][1]))
+            observed = _column_error(rules[nearest], "신뢰도", exact[nearest][1], confidences[nearest])
             yield Breach(
                 "exact-confidence", step, "신뢰도의 소수점 아래를 계산 도중에 없앤다.", observed, _LATE_ROUNDING
             )

@@ -106,7 +106,7 @@ def _faults(problem: Problem, convention: Convention, clusters: Sequence[Cluster
     too_few = f"클러스터를 {len(homes)}개만 써서" if homes else "맞는 클러스터가 하나도 없어"
     noise = coreless if short or len(clusters) <= problem.wanted else []
     faults: list[Fault] = [
-        ("noise-cluster", "잡음 {n}개를 클러스터 하나로 썼다.", noise),
+        ("noise-cluster", "잡음 {n}개를 클러스터로 썼다.", noise),
         ("missing-cluster", f"{too_few} 핵심점 {{n}}개가 빠졌다.", unwritten),
         ("merged", "서로 다른 클러스터가 합쳐져 핵심점 {n}개가 남의 클러스터에 들어 있다.", merged),
         ("split", "한 클러스터가 쪼개져 점 {n}개가 따로 나왔다.", split),

@@ -129,7 +129,8 @@ def _of(impurity: Callable[..., float], counts: Counts) -> float:
 
 def _example(call: Call, counts: Counts, base: float, impurity: Impurity) -> str:
     shown, right = ", ".join(f"{count:g}" for count in counts), base * _of(impurity, counts)
-    return f"클래스별 개수가 ({shown})일 때 맞는 값은 {right:.4f}인데 돌려준 값은 {call.value:.4f}이다."
+    scale = "코드와 같은 밑의 로그로 계산해서 " if impurity is entropy and base != 1 else ""
+    return f"클래스별 개수가 ({shown})일 때 {scale}맞는 값은 {right:.4f}인데 돌려준 값은 {call.value:.4f}이다."
 
 
 def _counts(call: Call, read: Callable[[list[object]], Counts | None]) -> Counts | None:

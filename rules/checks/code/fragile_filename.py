@@ -67,6 +67,7 @@ _DETAILS = {
     "strip": "이 메서드는 접미사가 아니라 글자들의 집합을 지운다. `'test.txt'.rstrip('.txt')`의 결과는 `'tes'`이다.",
     "position": "정해진 위치의 글자를 쓰므로, 경로에 폴더가 붙거나 이름의 길이가 다르면 엉뚱한 글자를 얻는다.",
 }
+_FROM_THE_END = "끝에서 센 위치의 글자를 쓰므로, 번호의 자릿수나 확장자가 다르면 엉뚱한 글자를 얻는다."
 
 
 class _Cut(NamedTuple):
@@ -103,6 +104,12 @@ def _is_by_position(index: ast.expr) -> bool:
         return isinstance(literal(index), int)
     lower, upper = (literal(bound) for bound in (index.lower, index.upper))
     return (isinstance(lower, int) and lower > 0) or (isinstance(upper, int) and upper > 0)
+
+
+def _detail(cut: _Cut) -> str:
+    """A folder before the name does not move a position that is counted from the end."""
+    index = literal(cut.node.slice) if isinstance(cut.node, ast.Subscript) else None
+    return _FROM_THE_END if isinstance(index, int) and index < 0 else _DETAILS[cut.kind]
 
 
 def _path_parts(node: ast.AST) -> list[ast.AST]:
@@ -155,7 +162,7 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
             severity="minor",
             scope="extra",
             note="이름의 모양을 가정한다",
-            detail=_DETAILS[kind],
+            detail=_detail(first),
             related=[module.place(other.node, "여기서도 같은 방식으로 자른다") for other, _ in others],
         )
 

@@ -80,7 +80,7 @@ _NAMES: dict[Generator, str] = {
 }
 _REMEDIES: dict[Generator, str] = {
     "python": "{start} `random.seed(0)`처럼 시드를 고정한다.",
-    "numpy": "{start} `np.random.seed(0)`처럼 시드를 고정하거나, 호출마다 `random_state` 인자를 준다.",
+    "numpy": "{start} `np.random.seed(0)`처럼 시드를 고정하거나, `random_state` 인자를 받는 함수라면 그 인자를 준다.",
     "torch": "모델을 만들기 전에 `torch.manual_seed(0)`처럼 시드를 고정한다.",
     "tensorflow": "모델을 만들기 전에 `tf.random.set_seed(0)`(1.x에서는 `tf.set_random_seed(0)`)처럼 시드를 고정한다.",
     "keras": "모델을 만들기 전에 `keras.utils.set_random_seed(0)`처럼 시드를 고정한다. "
