@@ -21,6 +21,10 @@ _WORD = re.compile(r"[^\s,{}\[\]()'\"]+")
 Texts = Sequence[tuple[str, str]]
 
 
+class _Listed(str):
+    """A file of single words as one line, after its name. Numbered files may hold the same lists in another order."""
+
+
 def short_sample(example: Counterexample) -> Sample:
     """Return the inputs in a few lines, and of the outputs only the lines in which they differ."""
     panels = [_panel(_titled("입력", name), _counted(text), _INPUT_LINES) for name, text in example.inputs]
@@ -61,11 +65,11 @@ def _counted(text: str) -> list[str]:
 
 def _lines(files: Texts) -> list[str]:
     """Return the lines of all outputs. A file that is a list of single words becomes one line."""
-    lines = []
+    lines: list[str] = []
     for name, text in files:
         own = text.rstrip("\n").splitlines()
         if name != STREAM and own and text.split() == own and (len(files) > 1 or len(text) <= _WIDTH):
-            lines.append(f"{name}: {' '.join(own)}")
+            lines.append(_Listed(f"{name}: {' '.join(own)}"))
         else:
             lines += own
     return lines
@@ -90,22 +94,33 @@ def _compared(expected: Sequence[str], actual: Sequence[str]) -> list[Panel]:
 def _panel(
     title: str, lines: Sequence[str], most: int = _OUTPUT_LINES, others: Sequence[str] = (), by_place: bool = False
 ) -> Panel:
-    """Mark each line against the one of `others` that is in its place, or else that begins most like it."""
+    """Mark each line against the one of `others` that is in its place, or else that is most like it."""
     shown = []
     for at, line in enumerate(lines if len(lines) <= most else lines[: most - 1]):
         partners = others[at : at + 1] if by_place else others
-        partner = max(partners, key=lambda other: shared_start(line, other), default=None)
+        partner = max(partners, key=lambda other: _likeness(line, other), default=None)
         shown.append(_window(line, [], 0) if partner is None else _marked(line, partner))
     if len(lines) > most:
         shown.append(SampleLine(f"… 외 {len(lines) - len(shown):,}줄"))
     return Panel(title, shown or [SampleLine("(없음)")])
 
 
+def _likeness(line: str, other: str) -> tuple[int, int]:
+    """Lists are alike by the words that they share, and other lines by how they begin."""
+    shared = (_words(_body(line)) & _words(_body(other))).total() if isinstance(line, _Listed) else 0
+    return shared, shared_start(line, other)
+
+
+def _body(line: str) -> str:
+    """Return a line without the name of the file that it lists."""
+    return line.partition(": ")[2] if isinstance(line, _Listed) else line
+
+
 def _marked(line: str, other: str) -> SampleLine:
     """Mark the words that the other line lacks. If both have the same words, mark where the two lines part."""
-    start, ours, theirs = shared_start(line, other), _words(line), _words(other)
+    start, ours, theirs = shared_start(line, other), _words(_body(line)), _words(_body(other))
     spare, marks = theirs.copy(), []
-    for word in _WORD.finditer(line):
+    for word in _WORD.finditer(line, len(line) - len(_body(line))):
         spare[_plain(word[0])] -= 1
         marks += [word.span()] if spare[_plain(word[0])] < 0 else []
     if ours == theirs and line != other:
@@ -135,7 +150,7 @@ def _without(lines: Sequence[str], others: Sequence[str]) -> list[str]:
 
 def _content(line: str) -> tuple[tuple[str, ...], ...]:
     """Return what a line says, whatever its spacing and the order within a field."""
-    return tuple(tuple(sorted(_words(field).elements())) for field in line.strip().split("\t"))
+    return tuple(tuple(sorted(_words(field).elements())) for field in _body(line).strip().split("\t"))
 
 
 def _words(text: str) -> Counter[str]:

@@ -163,6 +163,19 @@ def test_a_sample_shows_only_the_lines_that_differ_in_content():
     assert [line.text for panel in sample.panels for line in panel.lines] == ["{3}\t20.00", "{3}\t25.00"]
 
 
+def test_a_sample_pairs_lists_by_their_members_whatever_their_files_are_numbered():
+    expected = (("c0.txt", "1\n2\n3\n"), ("c1.txt", "4\n5\n"), ("c2.txt", "6\n7\n"))
+    actual = (("c0.txt", "4\n5\n"), ("c1.txt", "6\n"), ("c2.txt", "1\n2\n"))
+    missing, surplus = short_sample(Counterexample("run", (), expected, actual)).panels
+    assert [line.parts[1::2] for line in missing.lines] == [["3"], ["7"]]
+    assert [(line.text, line.parts[1::2]) for line in surplus.lines] == [("c1.txt: 6", []), ("c2.txt: 1 2", [])]
+
+
+def test_a_sample_marks_the_names_of_files_that_differ_in_nothing_else():
+    sample = short_sample(Counterexample("run", (), (("a.txt", "1\n2\n"),), (("b.txt", "1\n2\n"),)))
+    assert [line.parts[1::2] for panel in sample.panels for line in panel.lines] == [["a"], ["b"]]
+
+
 def test_the_invariants_notice_a_broken_report(monkeypatch):
     [cause] = chain((b"a + 1", b"a"))
     audit = record([cause])
