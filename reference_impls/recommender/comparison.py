@@ -56,7 +56,9 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
         f"전체 평균으로만 답하면 {plain:.4f}, 사용자·아이템 평균을 쓰면 {biased:.4f}이다."
     )
     if (cold := len(_unseen(train, test))) and not blank.any():
-        summary += f" 학습 데이터에 없는 사용자나 아이템이 나오는 {cold:,}행도 예측했다."
+        sides = (("사용자", test.users, train.users), ("아이템", test.items, train.items))
+        new = "나 ".join(side for side, asked, known in sides if not np.isin(asked, known).all())
+        summary += f" 학습 데이터에 없는 {new}의 {cold:,}행도 예측했다."
     if len(blank) > 1 and np.nanmin(read.values) == np.nanmax(read.values):
         summary += " 모든 행에 같은 값을 예측했다."
     return Verdict(quality, summary, metrics, format_flaws=gaps + form)

@@ -106,3 +106,17 @@ def test_a_constant_rating_has_collapsed():
 def test_predictions_are_matched_by_their_pair_and_not_by_their_line():
     case = RECOMMENDER.tiny()
     assert edited(RECOMMENDER, case, reversed).metrics == edited(RECOMMENDER, case, list).metrics != {}
+
+
+@pytest.mark.parametrize(
+    ("row", "named"),
+    [(b"USER\t9999", "없는 아이템의"), (b"9999\tITEM", "없는 사용자의"), (b"9999\t9999", "없는 사용자나 아이템의")],
+)
+def test_the_summary_says_whether_users_or_items_were_new(row, named):
+    case = RECOMMENDER.tiny()
+    train, test = case.args[:2]
+    known = case.inputs[train].splitlines(keepends=True)
+    user, item = known[0].split()[:2]
+    asked = b"".join(known[:5]) + row.replace(b"USER", user).replace(b"ITEM", item) + b"\t3\t0\n"
+    case = replace(case, inputs={**case.inputs, test: asked})
+    assert f"{named} 1행도" in RECOMMENDER.judge(case, RECOMMENDER.solve(case)).summary

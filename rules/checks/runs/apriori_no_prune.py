@@ -20,7 +20,7 @@ RULE = Rule(
     why="빈발하지 않은 부분집합이 있는 후보는 세어 보지 않아도 빈발할 수 없다. 이 성질로 후보를 미리 버리는 것이 "
     "Apriori의 핵심이다. 빠뜨려도 결과는 같지만 그런 후보마다 거래 전체를 훑게 된다.",
     remedy="세기 전에, 크기가 하나 작은 부분집합이 모두 앞 단계의 빈발 집합인 후보만 남긴다: "
-    "`all(frozenset(s) in previous for s in combinations(candidate, k - 1))`",
+    "`all(frozenset(s) in previous for s in combinations(candidate, len(candidate) - 1))`",
     theme="speed",
     minutes=10,
     stage=Stage.ALGORITHM,
