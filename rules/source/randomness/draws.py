@@ -58,8 +58,20 @@ class Draws:
             for module in self._project.modules
             if any(word in module.text for word in ("seed", "state", "determinism", "Trainer"))
             for call in module.nodes(ast.Call)
-            for generator in catalogue.seeded_by(self._project.qualified(module, call.func) or "")
+            for name in self._called(module, call)
+            for generator in catalogue.seeded_by(name)
         ]
+
+    def _called(self, module: Module, call: ast.Call) -> list[str]:
+        """The library's function that is called, or each of them in a loop over `(random, np.random)` or the like."""
+        holder, method = (
+            (call.func.value, f".{call.func.attr}") if isinstance(call.func, ast.Attribute) else (call.func, "")
+        )
+        variable = module.variable(holder)
+        loops = [binding.value for binding in variable.bindings if binding.kind == "loop"] if variable else []
+        listed = [item for loop in loops if isinstance(loop, (ast.Tuple, ast.List)) for item in loop.elts]
+        names = [f"{name}{method}" for item in listed if (name := self._project.qualified(module, item))]
+        return names or [self._project.qualified(module, call.func) or ""]
 
     @cached_property
     def _local(self) -> dict[tuple[Module, Generator], list[Seeding]]:

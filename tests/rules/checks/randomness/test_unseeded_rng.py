@@ -20,6 +20,7 @@ def findings(source, rule=unseeded_rng.RULE, entries=None, **others):
 UNSEEDED = {
     "another generator's seed": ("random.seed(1)\nnp.random.rand()", "numpy"),
     "seeded by the clock": ("random.seed(int(time.time()))\nrandom.random()", "python"),
+    "a loop that seeds another": ("for lib in (random,):\n    lib.seed(0)\nnp.random.rand()", "numpy"),
     "seeded with nothing": ("random.seed()\nrandom.random()", "python"),
     "seeded too late": ("x = random.random()\nrandom.seed(1)", "python"),
     "seeding never called": ("def fix():\n    random.seed(1)\nrandom.random()", "python"),
@@ -179,3 +180,10 @@ def test_workers_share_only_a_generator_made_beforehand(fetch, extra, count):
         DataLoader(data, num_workers=2{extra})
         """
     assert len(findings(source, worker_rng.RULE)) == count
+
+
+@pytest.mark.parametrize(
+    "loop", ["lib in (random, np.random):\n    lib.seed(0)", "seed in [random.seed, np.random.seed]:\n    seed(0)"]
+)
+def test_a_loop_over_the_libraries_seeds_each(loop):
+    assert not findings(f"for {loop}\nrandom.random()\nnp.random.rand()")
