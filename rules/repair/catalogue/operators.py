@@ -90,12 +90,16 @@ def _other_signs(code: Code, sign: str, left: ast.expr, right: ast.expr) -> Iter
     """An operator that would only make a term do nothing is left out, since another edit drops that term."""
     held = code.types(left) | code.types(right)
     if held & SETS:
-        yield from ((USUAL, other) for other in ("&", "|", "-", "^") if other != sign)
+        yield from ((_how_usual(sign, other), other) for other in ("&", "|", "-", "^") if other != sign)
     elif not (held & (TEXTS | {"list", "tuple"}) and not held & (NUMBERS | ARRAYS)):
         for other in (*_ARITHMETIC, *(_BITWISE if sign in _BITWISE else ()), *(["@"] if held & ARRAYS else ())):
             is_idle = (literal(right) == 1 and other in ("*", "/", "//", "**")) or (literal(left), other) == (1, "*")
             if other != sign and not is_idle:
-                yield USUAL if f"{sign} {other}" in _CONFUSED or f"{other} {sign}" in _CONFUSED else RARE, other
+                yield _how_usual(sign, other), other
+
+
+def _how_usual(sign: str, other: str) -> Kind:
+    return USUAL if f"{sign} {other}" in _CONFUSED or f"{other} {sign}" in _CONFUSED else RARE
 
 
 def _regrouped(code: Code, node: ast.BinOp) -> Iterator[Edit]:
