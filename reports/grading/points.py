@@ -25,7 +25,7 @@ class Ledger:
 
 def finding_hold(charges: list[Charge], title: str) -> Ledger:
     """Return a ledger that waits for the TA's word on the finding with this title."""
-    remedy = "조교가 그 지적을 확정하거나, 취소하거나, 심각도를 정하면 등급이 나온다."
+    remedy = "그 지적을 확정하거나, 취소하거나, 심각도를 정하면 등급이 나온다."
     return Ledger(charges, True, f"조교가 확인할 지적이 있어 등급을 보류한다. {title}", remedy)
 
 

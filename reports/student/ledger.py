@@ -14,7 +14,7 @@ from reports.student.decisions import account, notice
 from reports.student.issues import Issue, Review
 from reports.student.marks_words import marks_table, policies
 from reports.student.results import UNREPORTED
-from reports.student.wording import cure_of, price_of
+from reports.student.wording import cure_of, overlap_of, price_of
 from reports.student.words import HELD, grade_of, place_of, points
 from rules.finding import SEVERITY_NAMES, Table
 
@@ -123,7 +123,7 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
     issues = [issue for issue in review.of(assignment.id) if any(f.id in review.charges for f in issue.findings)]
     paid = [issue for issue in issues if review.cost(issue)]
     own = [charge for charge in assignment.charges if not charge.finding and charge.kind != "share"]
-    rows = [(issue.title, _grounds(issue, review.lines(issue)), _change(review.cost(issue))) for issue in paid]
+    rows = [(issue.title, _grounds(review, issue), _change(review.cost(issue))) for issue in paid]
     rows += [(kind_name(assignment, charge), charge.note, _change(charge.points)) for charge in own]
     if rows:
         outcome = "등급을 보류해 아직 반영하지 않은 감점"
@@ -134,16 +134,17 @@ def _ledger(review: Review, assignment: AssignmentResult) -> Iterator[Block]:
     if marks := marks_table(review.audit, assignment):
         yield Fold(marks.caption, [marks])
     if free := [issue for issue in issues if issue not in paid]:
-        cells = tuple((i.title, _grounds(i, review.lines(i)) or price_of(review, i), "0") for i in free)
+        cells = tuple((i.title, _grounds(review, i) or price_of(review, i), "0") for i in free)
         grid = Grid(Table(headers, cells), [issue.lead.id for issue in free])
         yield Fold(f"{assignment.id}에서 감점하지 않은 지적 {len(free)}건", [grid])
 
 
-def _grounds(issue: Issue, lines: list[Charge]) -> str:
+def _grounds(review: Review, issue: Issue) -> str:
+    lines = review.lines(issue)
     paid = [charge for charge in lines if charge.points]
     if len(paid) > 1:
         kinds = [f"{_KINDS[charge.kind] or '지적'} {_change(charge.points)}" for charge in paid]
     else:
-        kinds = list(dict.fromkeys(_KINDS[charge.kind] for charge in paid or lines))
+        kinds = list(dict.fromkeys(overlap_of(review, charge) or _KINDS[charge.kind] for charge in paid or lines))
     listed = ", ".join(filter(None, [SEVERITY_NAMES[issue.lead.severity], *kinds]))
     return ". ".join([listed, *(charge.note for charge in lines if charge.note)])

@@ -1,6 +1,7 @@
 """What the report's cards and the appendix's both say of an issue: its badge, price, remedy and patch."""
 
 from reports.layout.prose import opening, sentence, unsaid
+from reports.record.model import Charge
 from reports.student.issues import Issue, Review
 from reports.student.words import place_of, points
 from rules.finding import SEVERITY_NAMES, Finding, Fix
@@ -50,7 +51,7 @@ def price_of(review: Review, issue: Issue) -> str:
     if kind == "same-cause" and payer and payer.assignment not in (None, issue.lead.assignment):
         return f"{payer.assignment}에서 한 번만 감점"
     if kind == "same-cause":
-        return "다른 지적에서 한 번만 감점"
+        return (charge and overlap_of(review, charge)) or "다른 지적에서 한 번만 감점"
     if kind == "maybe-same-cause":
         return "원인을 찾지 못한 실패와 같은 결함일 수 있어 그쪽에서만 감점"
     waiting = {one.id for a in review.audit.assignments for one in a.observations if one.verdict == "unknown"}
@@ -63,6 +64,21 @@ def price_of(review: Review, issue: Issue) -> str:
     if issue.lead.reason and any(map(review.cost, review.of(issue.lead.assignment))):
         return "따로 감점하지 않음"  # the failure that it shares with another cause may be charged there
     return "" if issue.lead.severity in ("note", "strength") else "감점 없음"
+
+
+def overlap_of(review: Review, charge: Charge) -> str:
+    """Say why a static finding is free where it only shares a line or a topic with another fault that is charged."""
+    own, payer = (review.standing.findings.get(name or "") for name in (charge.finding, charge.instead))
+    if charge.kind != "same-cause" or not (own and payer) or (own.cause or own.id) == (payer.cause or payer.id):
+        return ""
+    observed = [one for a in review.audit.assignments if a.id == own.assignment for one in a.observations]
+    static = [one for one in observed if one.kind == "code" and one.id in charge.observed]
+    pairs = [(one, other) for one in static for other in observed if other.finding == payer.id]
+    if any(set(one.lines) & set(other.lines) for one, other in pairs):
+        return "같은 줄에 다른 지적이 있어 따로 감점하지 않음"
+    if any(one.topic and one.topic == other.topic for one, other in pairs):
+        return "같은 종류로 치는 다른 지적이 있어 따로 감점하지 않음"
+    return ""
 
 
 def is_symptom(finding: Finding) -> bool:
@@ -111,6 +127,9 @@ def _suspect(review: Review, issue: Issue) -> Finding | None:
     # A verified patch was tried on this failure too, or mends another function. A partial one met the edge inputs.
     tried = ("verified", "partial") if issue.lead.rule in ("edge-wrong", "edge-crash") else ("verified",)
     cures = (c for c in cures if not (c.rule == "located-fault" and c.fix and c.fix.status in tried))
+    # A loop that never ends raises no error, so it is not behind a run that stopped at a line.
+    hangs = any(a.id == issue.lead.assignment and a.status == "timed-out" for a in review.audit.assignments)
+    cures = (c for c in cures if c.rule != "endless-loop" or hangs or not issue.lead.line)
     located = (c for c in cures if c.line and "extra" not in (c.scope, issue.lead.scope))
     faults = (c for c in located if not is_symptom(c) and review.rule(c).theme in ("correctness", "wiring"))
     return min(faults, key=lambda c: bool(c.fix and c.fix.status == "no-effect"), default=None)

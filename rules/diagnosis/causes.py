@@ -217,7 +217,9 @@ class Causes:
             passed = sum(each.passes for each in check.fresh)
             tried = f"탐색에 쓰지 않은 새 입력 {fresh}개 중 {passed}개를 통과하고, " if fresh else ""
             flaws = (f" 다만 출력 형식은 더 손봐야 한다: {each.text}" for each in check.leaves if each.name == FORMAT)
-            return f"{together} {tried}전에 맞던 입력은 하나도 틀리지 않는다.{next(flaws, '')}"
+            left = sum(not each.fresh and each.name != FORMAT for each in check.leaves)
+            remains = f" 전에 실패하던 검사 중 {left}개는 여전히 통과하지 못한다." if left else ""
+            return f"{together} {tried}전에 맞던 입력은 하나도 틀리지 않는다.{remains}{next(flaws, '')}"
         whose = f"{quote(self._subject.part)} 함수의 " if self._subject.part else ""  # another may still fail
         if not fresh:
             return f"{together} {whose}실행해 본 케이스를 모두 통과한다. 그 밖의 입력으로는 확인하지 못했다."

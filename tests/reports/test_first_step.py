@@ -36,3 +36,9 @@ def test_an_edge_input_that_a_partial_patch_leaves_failing_has_another_cause():
 def test_a_fault_whose_patch_changed_nothing_is_suspected_last():
     idle = finding("critical", path="main.py", line=3, fix=Fix("", "no-effect"))
     assert "main.py:9" in first_step(wrong_result(), idle, finding(path="main.py", line=9))
+
+
+@pytest.mark.parametrize(("rule", "is_pointed_at"), [("endless-loop", False), ("lost-assignment", True)])
+def test_an_endless_loop_is_not_suspected_of_an_error(rule, is_pointed_at):
+    crash = finding("critical", "run-failure", scope="result", path="main.py", line=3)
+    assert ("같은 줄" in first_step(crash, finding(rule=rule, path="main.py", line=3))) == is_pointed_at

@@ -11,6 +11,7 @@ from reports.grading.points import shared
 from reports.record.model import Audit, Rubric, Settings, dump_audit
 from reports.student.issues import Review
 from reports.student.render import render_files
+from reports.student.wording import price_of
 from rules.finding import Fix
 from rules.observation import Observation
 from tests.support.invariants import problems_of
@@ -277,3 +278,14 @@ def test_the_report_accounts_for_every_point():
         wrong(0.5), seen("probe"), seen("probe", "d"), seen("time", seconds=40, usual_seconds=10), static("s")
     )
     assert audit.score == 32 and not problems_of(audit)
+
+
+@pytest.mark.parametrize(
+    ("common", "said"), [({"lines": ("main.py:3",)}, "같은 줄"), ({"topic": "again"}, "같은 종류")]
+)
+def test_a_finding_that_only_overlaps_a_charged_one_is_not_said_to_share_its_cause(common, said):
+    audit = marked(right(), seen("form", **common), static("other", **common))
+    review = Review(audit)
+    (issue,) = (issue for issue in review.issues if issue.lead.id == "other")
+    assert review.cost(issue) == 0 and price_of(review, issue).startswith(said)
+    assert not any("같은 원인은 한 번만".encode() in page for page in render_files(audit).values())

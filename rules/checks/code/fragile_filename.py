@@ -158,7 +158,7 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
         yield NodeFinding(
             first.node,
             key=kind,
-            title=f"파일 이름을 {quote(module.source(first.node), 60)}처럼 잘라서 경로가 조금만 달라도 어긋난다",
+            title=f"파일 이름을 {quote(module.source(first.node), 60)}처럼 잘라서 이름의 모양이 다르면 어긋난다",
             severity="minor",
             scope="extra",
             note="이름의 모양을 가정한다",

@@ -15,7 +15,7 @@ from rules.subject import Subject
 
 RULE = Rule(
     id="edge-crash",
-    name="경계 입력에서 나는 오류",
+    name="입력이나 옵션을 바꾸면 나는 오류",
     why="과목 데이터에는 우연히 없었을 뿐, 형식에 맞는 입력이다. 다른 데이터를 넣으면 결과를 얻지 못한다.",
     remedy="실린 입력으로 오류를 재현하고, 오류가 난 줄의 값이 어디서 왔는지 따라간다.",
     theme="edges",

@@ -12,7 +12,7 @@ from rules.subject import Subject
 
 RULE = Rule(
     id="edge-wrong",
-    name="경계 입력에서 틀리는 결과",
+    name="입력을 바꾸면 틀리는 결과",
     why="오류 메시지 없이 틀린 답이 나오므로, 다른 데이터에 쓰면 틀린 줄도 모르고 넘어간다.",
     remedy="실린 입력으로 직접 실행해, 기대한 결과와 처음 달라지는 곳부터 따라간다.",
     theme="edges",

@@ -134,6 +134,7 @@ def test_the_tas_patch_is_verified_before_it_is_believed(subject_of, monkeypatch
     # Dividing by a little more is right to two places on many inputs, and not on all.
     diagnosis, _ = supplying(planted(APRIORI, "/ counts[left]", "/ (counts[left] + 0.0001)"))
     assert not diagnosis.patch and diagnosis.results[0].fix.status == "partial"
+    assert "여전히 통과하지 못한다" in diagnosis.results[0].fix.effect
     diagnosis, _ = supplying(planted(source, "50.0", "60.0"))
     assert not diagnosis.patch and isinstance(diagnosis.results[0], Skip)
 

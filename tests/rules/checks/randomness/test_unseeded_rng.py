@@ -187,3 +187,8 @@ def test_workers_share_only_a_generator_made_beforehand(fetch, extra, count):
 )
 def test_a_loop_over_the_libraries_seeds_each(loop):
     assert not findings(f"for {loop}\nrandom.random()\nnp.random.rand()")
+
+
+def test_random_state_is_advised_only_for_functions_that_take_it():
+    (found,) = findings("np.random.rand()")
+    assert "np.random.seed(0)" in found.remedy and "인자를 받는 함수라면" in found.remedy
