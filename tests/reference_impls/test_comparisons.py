@@ -120,3 +120,13 @@ def test_the_summary_says_whether_users_or_items_were_new(row, named):
     asked = b"".join(known[:5]) + row.replace(b"USER", user).replace(b"ITEM", item) + b"\t3\t0\n"
     case = replace(case, inputs={**case.inputs, test: asked})
     assert f"{named} 1행도" in RECOMMENDER.judge(case, RECOMMENDER.solve(case)).summary
+
+
+def test_noise_in_two_files_is_not_called_one_cluster():
+    case = DBSCAN.generate("input3", COURSE_ARGS["dbscan"], 5)
+    outputs = DBSCAN.solve(case)
+    (points,) = case.inputs.values()
+    noise = sorted({line.split()[0] for line in points.splitlines()} - set(b"".join(outputs.values()).split()))
+    written = dict(zip(outputs, noise[:2], strict=False))
+    (flaw,) = (flaw for flaw in DBSCAN.judge(case, outputs | written).errors if flaw.kind == "noise-cluster")
+    assert flaw.text == "잡음 2개를 클러스터로 썼다."
