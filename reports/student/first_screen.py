@@ -65,7 +65,7 @@ def _fault(review: Review, issue: Issue, label: str) -> Paragraph:
     price = f", {price_of(review, issue)}" if cost else ""
     effect = opening(sentence(effect))
     told = f"{effect} 원인: {problem}" if cure.reason and effect else f"{problem} {effect}"
-    return Paragraph(f"{where}{price}. {told}", label, issue.lead.id, issue.lead.severity)
+    return Paragraph(f"{where}{price}. {issue.unattempted or told}", label, issue.lead.id, issue.lead.severity)
 
 
 def _patches(review: Review) -> Iterator[Paragraph]:

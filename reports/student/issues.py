@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from reference_impls.common.text import quote
 from reports.grading.standing import standing
 from reports.record.model import Audit, Charge, Decision, RuleText, faults_of
 from reports.student.series import Series
@@ -30,6 +31,14 @@ class Issue:
     @property
     def title(self) -> str:
         return self.lead.title.rstrip(".") + (f" (외 {len(self.repeats)}건)" if self.repeats else "")
+
+    @property
+    def unattempted(self) -> str:
+        """A sentence that names all of its functions, if it tells of several that were not attempted."""
+        if self.lead.rule != "not-attempted" or not self.repeats:
+            return ""
+        names = ", ".join(sorted(quote(finding.key) for finding in (self.lead, *self.repeats)))
+        return f"{names} 함수를 시도하지 않았다."
 
     @property
     def evidence_anchor(self) -> str:

@@ -83,7 +83,7 @@ def key_verdict(review: Review, assignment: AssignmentResult) -> str:
 def _symptom(review: Review, issue: Issue) -> str:
     """Return how an issue shows. A diagnosed cause means little without the failure that it explains."""
     failures = [finding for finding in issue.linked if is_symptom(finding) and review.standing.certain(finding)]
-    return sentence(failures[0].title if issue.lead.reason and failures else issue.lead.title)
+    return issue.unattempted or sentence(failures[0].title if issue.lead.reason and failures else issue.lead.title)
 
 
 def _result(assignment: AssignmentResult) -> str:

@@ -123,11 +123,22 @@ def _marked(line: str, other: str) -> SampleLine:
     for word in _WORD.finditer(line, len(line) - len(_body(line))):
         spare[_plain(word[0])] -= 1
         marks += [word.span()] if spare[_plain(word[0])] < 0 else []
-    if ours == theirs and line != other:
+    if moved := _differing_elements(line, other):
+        marks = moved
+    elif ours == theirs and line != other:
         end = len(line) - shared_start(line[start:][::-1], other[start:][::-1])
         marks = [(start, end)] if end > start else []
     # Where one line only lacks something, both are cut at the place where they part.
     return _window(line, marks, marks[0][0] if marks and marks[0][0] > start + _WIDTH // 4 else start)
+
+
+def _differing_elements(line: str, other: str) -> list[tuple[int, int]]:
+    """Compare two lists or arrays of one shape place by place. A set has no places, and other lines give nothing."""
+    shape = _WORD.sub("_", line)
+    if not shape.startswith(("[", "_([")) or "{" in shape or "\t" in shape or shape != _WORD.sub("_", other):
+        return []
+    pairs = zip(_WORD.finditer(line), _WORD.findall(other), strict=True)
+    return [ours.span() for ours, theirs in pairs if _plain(ours[0]) != _plain(theirs)]
 
 
 def _window(line: str, marks: Sequence[tuple[int, int]], focus: int) -> SampleLine:
