@@ -74,7 +74,7 @@ def _patches(review: Review) -> Iterator[Paragraph]:
         return
     count = f"{len(series.diffs)}개는 실린 순서대로 적용된다. 한 번에" if len(series.diffs) > 1 else "1개를"
     command = quote(f"git apply {ALL_PATCHES}")
-    text = f"패치 {count} 적용하려면 링크의 파일을 제출물의 최상위 폴더에 두고 {command} 명령을 실행한다."
+    text = f"패치 {count} 적용하려면 {quote(ALL_PATCHES)} 파일을 제출물의 최상위 폴더에 두고 {command} 명령을 실행한다."
     if gains := list(map(_gain, forecasts(review.audit, list(review.standing.findings.values()), series))):
         text += f" 적용한 프로그램의 예상 점수는 {', '.join(gains)}이다."
     yield Paragraph(text, "패치", links=[Link(ALL_PATCHES, ALL_PATCHES, series.whole)])

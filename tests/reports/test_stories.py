@@ -68,7 +68,7 @@ def patched(tmp_path, files, *names):
     return (tmp_path / "main.py").read_bytes()
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_patches_apply_in_the_order_of_the_page_whatever_order_they_were_found_in(tmp_path, order):
     """The first edit moves the others, and the static fix lies between two of them."""
     causes = chain((b"a + 1", b"a\n    top += 0\n    top += 0"), (b"b - 1", b"b"), (b"low / top", b"top / low"))

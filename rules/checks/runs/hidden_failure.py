@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reference_impls.common.composite import Composite
 from reference_impls.common.text import quote
 from rules.experiments.unseen import hidden, share
 from rules.finding import Finding, Table
@@ -26,7 +27,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
     """The finding quotes nothing that a run read, wrote or printed, since a program can print its input."""
     trials = subject.derived(hidden)
     failed = [trial for trial in trials if trial and not trial.is_right]
-    if not failed:
+    if not any(_was_attempted(subject, trial) for trial in failed):
         return
     wrong = any(trial.quality != "weak" for trial in failed)
     rows = tuple((quote(trial.case.id), _outcome(trial), f"{share(subject, trial):.0%}") for trial in failed)
@@ -39,6 +40,12 @@ def observe(subject: Subject) -> Iterator[Finding]:
         tables=(Table(("케이스", "결과", "맞은 비율"), rows),),
         observed=subject.ids_of(failed, "hidden"),
     )
+
+
+def _was_attempted(subject: Subject, trial: Trial) -> bool:
+    """The cases of a function that was not attempted are told by `not-attempted`."""
+    task = subject.task
+    return not isinstance(task, Composite) or task.part_of(trial.case) not in subject.marking.unattempted
 
 
 def _outcome(trial: Trial) -> str:

@@ -150,6 +150,12 @@ def test_what_is_untouched_or_missing_is_not_attempted_and_the_handout_is_not_bl
     assert not found(record, "run-failure")
 
 
+def test_the_hidden_calls_of_a_function_that_was_not_attempted_are_no_second_finding(audit):
+    record = audit({"hw.ipynb": notebook(find="")})
+    assert score(record) == 75
+    assert found(record, "not-attempted") and not found(record, "hidden-failure")
+
+
 def test_generated_calls_catch_a_table_of_answers_and_a_bad_die_is_caught(audit):
     cheats = {"norm2": "def norm2(xs):\n    return 90", "roll": "def roll():\n    return random.randrange(6)"}
     assert 62.5 <= score(audit({"hw.ipynb": notebook(**cheats)})) < 70
