@@ -144,8 +144,10 @@ class Grading:
 
     def _offer_commits(self, runner: Runner) -> None:
         """Where a commit's date proposes a penalty, also mark the last commit in time, for the TA to choose."""
+        if not self.delivery.request.run:
+            return
         jobs: dict[str, list[Job]] = {id: [] for id in self.delivery.ids}
-        for name in self.audited if self.delivery.request.run else ():
+        for name in self.audited:
             audit = self.folder.audit(name)
             for result in audit.assignments:
                 time, said = result.hand_in, said_about(audit, result.id)
@@ -155,7 +157,9 @@ class Grading:
                     last = datetime.fromisoformat(due) + timedelta(minutes=result.late.grace_minutes, seconds=59)
                     jobs[result.id].append(replace(self._job(name, marks_only=True), stamp=None, before=last))
         for id, own in jobs.items():
-            for done in runner(own, replace(self.delivery.request, only=(id,))) if own else ():
+            if not own:
+                continue
+            for done in runner(own, replace(self.delivery.request, only=(id,))):
                 if done.outcome:  # there may be no commit in time
                     self.delivery.offered(done.name, done.outcome)
 

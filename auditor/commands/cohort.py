@@ -102,8 +102,9 @@ def _settled(folder: ClassFolder, request: Request, args: argparse.Namespace) ->
         folder.notices += bring_course(state, request.course)
         if args.course:
             state.set_course_file(folder.root, args.course)
-        for assignment in request.assignments if args.forget else ():
-            state.kept.pop(assignment.id, None)
+        if args.forget:
+            for assignment in request.assignments:
+                state.kept.pop(assignment.id, None)
         request, told = with_class_settings(state, request, keeps=True)
     folder.notices += told
     return request

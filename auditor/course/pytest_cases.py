@@ -109,8 +109,10 @@ def _definitions(tree: ast.Module) -> Iterator[tuple[ast.AST, set[str]]]:
         elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr):
             first = set(re.findall(r"^\w+(?=[.\[])", ast.unparse(statement)))  # as in `CASES.append(…)`
             yield statement, _bound(statement) or first & values
-    for method in (member for member in members if isinstance(member, _Function)):
-        for step in method.body if method.name.lower().startswith("setup") else ():
+    for method in members:
+        if not isinstance(method, _Function) or not method.name.lower().startswith("setup"):
+            continue
+        for step in method.body:
             is_plain = not any(isinstance(node, ast.Call) for node in ast.walk(step))
             if is_plain and isinstance(step, ast.Assign):
                 yield step, set(re.findall(r"^(?:self|cls)\.(\w+) = ", ast.unparse(step)))

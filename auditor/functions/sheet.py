@@ -96,9 +96,10 @@ def _function(assignment: Assignment, spec: FunctionSpec, solution: StaffSolutio
             raise InputError(f"{where}: {quote(text)} 호출의 결과가 1MiB를 넘는다. 더 작은 인자를 주어야 한다.")
     if unknown := set(spec.changes) - {name for call in calls for name in call["names"]}:
         raise InputError(f"{where}: changes 항목에 인자의 이름이 아닌 것이 있다: {', '.join(sorted(unknown))}")
-    for verdict in solution.ask(spec.name, "valid", calls) if spec.requires else ():
-        if "NameError" in verdict.get("raised", ()):
-            raise failure(f"{where}: requires 식을 계산하지 못했다", verdict)
+    if spec.requires:
+        for verdict in solution.ask(spec.name, "valid", calls):
+            if "NameError" in verdict.get("raised", ()):
+                raise failure(f"{where}: requires 식을 계산하지 못했다", verdict)
     rows = zip(calls, answers, texts, spec.listed, strict=True)
     absolute = stopping_room(statements) if spec.tolerance is None else spec.tolerance
     return Function(
