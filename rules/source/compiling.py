@@ -9,6 +9,8 @@ from rules.source.module import Module
 
 def compile_error(module: Module) -> SyntaxError | None:
     """The first error in a module. A notebook is compiled cell by cell, and may `await` outside a function."""
+    if module.kind == "cython":  # its tree is a translation, which Python need not accept
+        return None
     blocks, flags = [module.tree.body], 0
     if module.cells:
         blocks = [list(cell) for _, cell in groupby(module.tree.body, lambda node: module.cell_at(node.lineno))]

@@ -61,8 +61,8 @@ def test_python2():
 
 
 def test_cython():
-    before = b"def scale(double x, bint fast):\n    cdef double factor = 1\n    if fast:\n        facotr = 2\n"
-    before += b"    return x * factor\n"
+    before = b"cimport numpy as np\ndef scale(double x, bint fast):\n    cdef double factor = 1\n"
+    before += b"    if fast:\n        facotr = 2\n    return x * factor\n"
     assert mended("fast.pyx", before) == before.replace(b"facotr", b"factor")
 
 
