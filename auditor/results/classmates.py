@@ -22,10 +22,14 @@ def borrows(request: Request) -> list[str]:
 def with_classmates(request: Request, folder: ClassFolder) -> Request:
     """Return the request with the right programs that the class has saved, in an order that only their text decides."""
     programs: dict[str, list[Sources]] = {id: [] for id in borrows(request)}
-    for name in folder.members() if programs else ():
+    if not programs:
+        return replace(request, classmates={})
+    for name in folder.members():
         record = folder.readable_record(name)
-        for result in record.assignments if record else ():
-            if record and result.entry and result.id in programs and _is_right(result):
+        if not record:
+            continue
+        for result in record.assignments:
+            if result.entry and result.id in programs and _is_right(result):
                 code = load_code(folder.folder_of(name), submission_of(record, result.id).fingerprint)
                 programs[result.id].append(_program({file.path: file.text for file in code.files}, result.entry))
     ordered = {id: sorted(filter(None, found), key=lambda each: sorted(each.items())) for id, found in programs.items()}

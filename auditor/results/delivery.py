@@ -99,8 +99,9 @@ class Delivery:
         self._uploads[name] = {id: self._blank(name, id, fingerprint).model_copy(update=facts) for id in self.ids}
         with self.folder.editing() as state:
             state.members[name].failure = reason
-            for new in self._uploads[name].values() if self.request.only else ():
-                self._admit(state, name, new)
+            if self.request.only:
+                for new in self._uploads[name].values():
+                    self._admit(state, name, new)
 
     def offered(self, name: str, outcome: Outcome) -> None:
         """Take in an earlier commit of a submission. It does not count unless the TA chooses it."""
