@@ -12,12 +12,12 @@ _TOLERANCE = 1e-7
 class Values:
     """Signs are ignored, since a program may negate a quantity to maximise it."""
 
-    def __init__(self, values: Iterable[float]) -> None:
-        self._sorted = sorted({abs(value) for value in values if math.isfinite(value)})
+    def __init__(self, values: Iterable[float], tolerance: float = _TOLERANCE) -> None:
+        self._sorted, self._tolerance = sorted({abs(value) for value in values if math.isfinite(value)}), tolerance
 
     def __contains__(self, value: float) -> bool:
-        index = bisect_left(self._sorted, abs(value) - _TOLERANCE)
-        return index < len(self._sorted) and self._sorted[index] <= abs(value) + _TOLERANCE
+        index = bisect_left(self._sorted, abs(value) - self._tolerance)
+        return index < len(self._sorted) and self._sorted[index] <= abs(value) + self._tolerance
 
 
 def telling_calls(calls: Sequence[Call]) -> list[Call]:

@@ -7,13 +7,13 @@ import numpy as np
 
 from reference_impls.common.history import Breach, History, Step, is_number, origin
 from reference_impls.common.task import Case, Files
-from reference_impls.dbscan.algorithm import Floats
+from reference_impls.common.values import Values
 from reference_impls.dbscan.files import problem_of
+from reference_impls.dbscan.variants import EUCLIDEAN
 
 _ENOUGH = 5  # distinct numbers, before a line is said to compare distances
 _MOST_POINTS = 200
 _TOLERANCE = 1e-3  # a program may round, or compute in single precision
-_EUCLIDEAN = "`math.hypot(dx, dy) <= eps`처럼 유클리드 거리를 Eps와 비교한다."
 
 
 def breaches(case: Case, outputs: Files, history: History) -> Iterator[Breach]:
@@ -24,26 +24,27 @@ def breaches(case: Case, outputs: Files, history: History) -> Iterator[Breach]:
     gaps = np.abs(xy[:, None] - xy[None]).reshape(-1, 2)
     squares = np.unique((gaps**2).sum(axis=1))
     # A program may rule a pair out by one coordinate before it measures.
-    comparable = np.unique(np.concatenate([np.sqrt(squares), gaps.ravel(), xy.ravel()]))
-    on_the_way = np.unique(np.concatenate([comparable, squares, gaps.ravel() ** 2, [problem.eps]]))
+    lengths = np.concatenate([np.sqrt(squares), gaps.ravel(), xy.ravel()])
+    comparable, squared = Values(lengths.tolist(), _TOLERANCE), Values(squares.tolist(), _TOLERANCE)
+    on_the_way = Values(np.concatenate([lengths, squares, gaps.ravel() ** 2, [problem.eps]]).tolist(), _TOLERANCE)
 
     def is_wrong(value: object) -> bool:
-        return isinstance(value, float) and not _is_among(value, on_the_way)
+        return isinstance(value, float) and value not in on_the_way
 
     for compared in _comparisons(history, problem.eps):
-        off = [(step, number) for number, step in compared.items() if not _is_among(number, comparable)]
+        off = [(step, number) for number, step in compared.items() if number not in comparable]
         if len(off) < _ENOUGH or 2 * len(off) < len(compared):
             continue
         step, number = off[0]
-        if all(_is_among(number, squares) for _, number in off):
+        if all(number in squared for _, number in off):
             observed = f"거리가 {number**0.5:.4f}인 두 점에서 Eps와 비교하는 값은 {number:.4f}이다."
-            yield Breach("distance", step, "거리의 제곱을 Eps와 그대로 비교한다.", observed, _EUCLIDEAN)
+            yield Breach("distance", step, "거리의 제곱을 Eps와 그대로 비교한다.", observed, EUCLIDEAN)
             continue
         step, number = next((each for each in off if is_wrong(each[1])), off[0])
         made = origin(step, is_wrong)
         if isinstance(made, Step) and made is not step and not any(map(is_wrong, made.inputs)):
             observed = f"Eps와 비교하는 값({number:.4f})이 입력의 어느 두 점 사이의 거리도 아니다."
-            yield Breach("distance", made, "두 점 사이의 거리를 유클리드 거리와 다르게 계산한다.", observed, _EUCLIDEAN)
+            yield Breach("distance", made, "두 점 사이의 거리를 유클리드 거리와 다르게 계산한다.", observed, EUCLIDEAN)
 
 
 def _comparisons(history: History, eps: float) -> list[dict[float, Step]]:
@@ -55,9 +56,3 @@ def _comparisons(history: History, eps: float) -> list[dict[float, Step]]:
         if step.decision is not None and not step.computes and eps in numbers and len(fractions) == 1:
             found[step.place].setdefault(fractions.pop(), step)
     return list(found.values())
-
-
-def _is_among(number: float, ordered: Floats) -> bool:
-    """Signs are ignored."""
-    position = int(np.searchsorted(ordered, abs(number) - _TOLERANCE))
-    return position < len(ordered) and bool(ordered[position] <= abs(number) + _TOLERANCE)

@@ -13,7 +13,7 @@ from reference_impls.dbscan.files import Problem, problem_of, write_clusters
 
 _BY_SIZE = "클러스터를 끝까지 찾은 뒤, 점의 수가 많은 순으로 n개를 쓴다."
 _CORES_ONLY = "이웃이 MinPts 이상인 점에서만 클러스터를 시작하고 넓힌다."
-_EUCLIDEAN = "`math.hypot(dx, dy) <= eps`처럼 유클리드 거리를 Eps와 비교한다."
+EUCLIDEAN = "`math.hypot(dx, dy) <= eps`처럼 유클리드 거리를 Eps와 비교한다."
 _WANTED, _IN_THE_CHOICE = 1, ("first-n", "noise-as-cluster")  # the position of n, and the mistakes that misuse it
 # By id: the mistake, and its remedy.
 _MISTAKES = {
@@ -40,8 +40,8 @@ _MISTAKES = {
     ),
     "first-row-lost": ("입력의 첫 점을 읽지 않는다.", "입력에는 머리글이 없으므로 첫 줄부터 점으로 읽는다."),
     "last-row-lost": ("입력의 마지막 점을 읽지 않는다.", "마지막 줄을 무조건 버리지 말고, 빈 줄만 건너뛴다."),
-    "squared-distance": ("거리의 제곱을 Eps와 그대로 비교한다.", _EUCLIDEAN),
-    "manhattan-distance": ("두 좌표의 차이를 더한 값을 거리로 쓴다.", _EUCLIDEAN),
+    "squared-distance": ("거리의 제곱을 Eps와 그대로 비교한다.", EUCLIDEAN),
+    "manhattan-distance": ("두 좌표의 차이를 더한 값을 거리로 쓴다.", EUCLIDEAN),
     "ids-from-one": ("id 대신 1부터 센 행 번호를 쓴다.", "입력의 첫 열에 있는 id를 그대로 쓴다."),
 }
 

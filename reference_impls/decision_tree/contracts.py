@@ -188,8 +188,9 @@ def _wrong_turn(history: History, root: Node, reader: Reader, query: Row, label:
             inner = (each for each in step.calls if each.code == call.code)
             moves = [(call.arguments[name], value) for each in inner for name, value in each.arguments.items()]
             # A walk in a loop gives one variable a part of itself.
-            for name, value in step.writes.items() if step.kind == "other" else ():
-                moves += [(held, value) for read, held in step.reads.items() if overlap(name, read)]
+            if step.kind == "other":
+                for name, value in step.writes.items():
+                    moves += [(held, value) for read, held in step.reads.items() if overlap(name, read)]
             if any(leaves_path(*move) for move in moves):
                 yield Breach(
                     "own-branch",

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
 
-import numpy as np
-
 from reference_impls.common.history import Activation, Breach, Step, atoms
+from reference_impls.common.values import Values
 from reference_impls.decision_tree.algorithm import CRITERIA, Row, entropy
 from reference_impls.decision_tree.formulas import BASES
 from reference_impls.decision_tree.methods import Method
@@ -26,8 +25,8 @@ def poor_splits(root: Node, reader: Reader, is_wrong: bool) -> Iterator[Breach]:
         observed = f"{told(node.counts)}인 노드를, 그 행들로 재면 어느 기준으로도 뒤지는 속성으로 나눈다."
         # A program that keeps row numbers reads the whole table by right, so a score must be the whole table's too.
         own, whole = _measures(node.rows), _measures(reader.train)
-        scores = [call.result for call in _measuring_calls(node)]
-        is_foreign = any(_is_among(score, whole) and not _is_among(score, own) for score in scores)
+        scores = [call.result for call in _measuring_calls(node) if isinstance(call.result, float)]
+        is_foreign = any(score in whole and score not in own for score in scores)
         uses = _uses_of_whole_table(node, reader) if is_foreign else []
         if uses and _is_good(reader.train, node.rows, chosen):
             yield Breach(
@@ -46,7 +45,7 @@ def _scoring(node: Node, reader: Reader, observed: str) -> Iterator[Breach]:
     known = _measures(node.rows)
 
     def is_wrong(value: object) -> bool:
-        return isinstance(value, float) and not _is_among(value, known)
+        return isinstance(value, float) and value not in known
 
     calls = [call for call in _measuring_calls(node) if node.counts in map(reader.counts, call.arguments.values())]
     scorers = Counter(call.code for call in calls)
@@ -65,30 +64,33 @@ def _scoring(node: Node, reader: Reader, observed: str) -> Iterator[Breach]:
         )
         return
     choosers = {call.caller for call in scores if call.caller}
-    for chooser in choosers if len(choosers) == 1 else ():
-        # One statement both scores and chooses only if it keeps none of the scores.
-        if not any(isinstance(atom, float) for atom in atoms(tuple(chooser.writes.values()))):
-            yield Breach(
-                "best-split",
-                chooser,
-                "기준값이 가장 좋은 속성을 고르지 않는다.",
-                f"{observed} 속성마다 구한 기준값은 맞다.",
-                "이득은 가장 큰 것을, 나눈 뒤의 불순도는 가장 작은 것을 고른다.",
-            )
+    chooser = choosers.pop() if len(choosers) == 1 else None
+    # One statement both scores and chooses only if it keeps none of the scores.
+    if chooser and not any(isinstance(atom, float) for atom in atoms(tuple(chooser.writes.values()))):
+        yield Breach(
+            "best-split",
+            chooser,
+            "기준값이 가장 좋은 속성을 고르지 않는다.",
+            f"{observed} 속성마다 구한 기준값은 맞다.",
+            "이득은 가장 큰 것을, 나눈 뒤의 불순도는 가장 작은 것을 고른다.",
+        )
 
 
 def _culprit(
     scorer: Activation, node: Node, reader: Reader, is_wrong: Callable[[object], bool]
 ) -> Step | Activation | None:
     """Return where a wrong score is spoiled: in the innermost call whose own helpers all gave right impurities."""
-    for helper in (call for step in scorer.steps for call in step.calls if isinstance(call.result, float)):
+    for helper in (call for step in scorer.steps for call in step.calls):
+        if not isinstance(helper.result, float):
+            continue
         tables = [counts for counts in map(reader.counts, helper.arguments.values()) if counts]
         if not tables or not all(counts <= node.counts for counts in tables):
             return None  # it may return a right term, or have been given wrong rows
         if is_wrong(helper.result):
             return _culprit(helper, node, reader, is_wrong)
         has_helpers = any(isinstance(call.result, float) for step in helper.steps for call in step.calls)
-        if has_helpers or not any(_is_among(helper.result, _impurities(counts)) for counts in tables):
+        impurities = (impurity(counts.values()) for counts in tables for impurity in CRITERIA.values())
+        if has_helpers or helper.result not in Values((each * base for each in impurities for base in BASES), _ROUNDED):
             return None  # among so many measures, a wrong one may be found by chance
     last = scorer.steps[-1]
     is_whole_formula = last.calls and last.computes and not any(isinstance(v, float) for v in last.reads.values())
@@ -106,7 +108,7 @@ def _measuring_calls(node: Node) -> Iterator[Activation]:
                 pending.append(call)
 
 
-def _measures(rows: Sequence[Row]) -> list[float]:
+def _measures(rows: Sequence[Row]) -> Values:
     """Return every gain, impurity and split information of a node, in any base, as a share or summed over rows."""
     found = []
     for method in _METHODS:
@@ -116,15 +118,7 @@ def _measures(rows: Sequence[Row]) -> list[float]:
             parts = [classes_of([row for row in rows if row[column] in values]) for values in split]
             found += [score, whole, whole - score, 1 - whole + score, entropy([part.total() for part in parts])]
             found += [impurity(part.values()) * share for part in parts for share in (1, part.total() / len(rows))]
-    return [abs(value) * base * weight for value in set(found) for base in BASES for weight in (1, len(rows))]
-
-
-def _impurities(counts: Counter[str]) -> list[float]:
-    return [abs(impurity(counts.values())) * base for impurity in CRITERIA.values() for base in BASES]
-
-
-def _is_among(value: object, known: Sequence[float]) -> bool:
-    return isinstance(value, float) and bool(np.isclose(known, abs(value), atol=_ROUNDED).any())
+    return Values((value * base * weight for value in found for base in BASES for weight in (1, len(rows))), _ROUNDED)
 
 
 def _split_columns(node: Node) -> set[int]:

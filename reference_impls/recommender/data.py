@@ -8,6 +8,7 @@ import numpy as np
 
 from reference_impls.common.lines import write_rows
 from reference_impls.common.task import Case, Probe
+from reference_impls.recommender.files import ratings_of
 
 Rating = tuple[int, int, int]
 _FILES = ("u1.base", "u1.test")
@@ -33,6 +34,12 @@ def ratings(users: int, items: int, count: int, seed: int) -> tuple[list[Rating]
 def case_of(name: str, train: Iterable[Rating], test: Iterable[Rating], args: Sequence[str] = _FILES) -> Case:
     files = (write_rows((*row, 880_000_000 + 97 * row[0] + row[1]) for row in sorted(part)) for part in (train, test))
     return Case(name, tuple(args), dict(zip(args, files, strict=True)))
+
+
+def rows_of(case: Case) -> list[list[Rating]]:
+    """Return the training and the test ratings. A test file without ratings gets the middle of the scale."""
+    tables = (np.column_stack([part.users, part.items, np.nan_to_num(part.values, nan=3)]) for part in ratings_of(case))
+    return [[(user, item, value) for user, item, value in table.astype(int).tolist()] for table in tables]
 
 
 def numbering(rows: Sequence[Rating]) -> list[dict[int, int]]:

@@ -11,9 +11,7 @@ from random import Random
 
 from reference_impls.common.reduction import without_chunks
 from reference_impls.common.task import Case
-from reference_impls.recommender.algorithm import Ratings
-from reference_impls.recommender.data import Rating, case_of, numbering, ratings, renamed
-from reference_impls.recommender.files import ratings_of
+from reference_impls.recommender.data import Rating, case_of, numbering, ratings, renamed, rows_of
 
 _LEAST_RATINGS = 4  # of one user, as in the course's folds
 
@@ -36,18 +34,13 @@ def small_case(seed: int) -> Case:
 
 def smaller(case: Case) -> Iterator[Case]:
     """Yield the case with fewer ratings. It never brings in an unseen user or item, or a gap in the ids."""
-    train, test = map(_rows, ratings_of(case))
+    train, test = rows_of(case)
     had_unseen = _has_unseen(train, test)
     for kept_train, kept_test in _reductions(train, test):
         if kept_train and kept_test and (had_unseen or not _has_unseen(kept_train, kept_test)):
             names = numbering([*kept_train, *kept_test])
             reduced = case_of(case.id, renamed(kept_train, *names), renamed(kept_test, *names), case.args)
             yield replace(case, inputs=reduced.inputs)
-
-
-def _rows(part: Ratings) -> list[Rating]:
-    values = (round(value) if value > 0 else 3 for value in part.values.tolist())  # a test file may have no ratings
-    return list(zip(part.users.tolist(), part.items.tolist(), values, strict=True))
 
 
 def _has_unseen(train: Sequence[Rating], test: Sequence[Rating]) -> bool:

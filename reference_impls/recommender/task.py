@@ -26,7 +26,7 @@ from reference_impls.recommender import (
 )
 from reference_impls.recommender.algorithm import Settings, biased_mean, global_mean, predict, rmse
 from reference_impls.recommender.comparison import ENOUGH_ROWS, SOUND_FROM
-from reference_impls.recommender.data import Rating, case_of, numbering, renamed
+from reference_impls.recommender.data import case_of, numbering, renamed, rows_of
 from reference_impls.recommender.files import PREDICTION, output_name, ratings_of, read_predictions, write_predictions
 
 _SAMPLE_SHARES = (1 / 16, 1 / 8, 1 / 4)  # of the users, and of the items
@@ -102,7 +102,7 @@ class Recommender:
 
     def samples(self, case: Case) -> Sequence[Case]:
         """Keep some users and the most rated items, numbered from 1, so that neighbours still have items in common."""
-        train, test = _rows(case)
+        train, test = rows_of(case)
         if len(test) < 4 * ENOUGH_ROWS:
             return ()
         users = sorted({user for user, _, _ in train})
@@ -143,7 +143,7 @@ class Recommender:
 
     def relabelled(self, case: Case, seed: int) -> Case:
         """Swap the ids among those of the training file, so that the largest id and the unseen ones stay."""
-        rng, (train, test) = Random(seed), _rows(case)
+        rng, (train, test) = Random(seed), rows_of(case)
         names = []
         for column in (0, 1):
             ids = sorted({row[column] for row in train})
@@ -153,16 +153,10 @@ class Recommender:
 
     def changes_of_form(self) -> list[Probe]:
         """Return the probes that change the tiny input in ways that mean nothing."""
-        train, test = _rows(data.tiny())
+        train, test = rows_of(data.tiny())
         fold = case_of("other-fold", train, test, ("u2.base", "u2.test"))
         story = "내용은 그대로이고 파일 이름만 `u2.base`, `u2.test`로 바꿨다."
         return [other_ending(data.tiny()), Probe(fold, "다른 폴드의 파일 이름", True, story)]
-
-
-def _rows(case: Case) -> list[list[Rating]]:
-    """Return the training and the test ratings. A test file without ratings gets zeros."""
-    tables = (np.column_stack([part.users, part.items, np.nan_to_num(part.values)]) for part in ratings_of(case))
-    return [[(user, item, value) for user, item, value in table.astype(int).tolist()] for table in tables]
 
 
 TASK: Task = Recommender()

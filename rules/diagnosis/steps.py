@@ -38,8 +38,9 @@ class Steps:
         """Watch the task's own inputs, and these that still fail, for faults that no failure led to."""
         task = self._subject.task
         own = [Example(case, "probe") for case in task.contract_cases()] if isinstance(task, Contracted) else []
-        can_watch = self._subject.language == "python" and not self._runner.is_slow
-        for example in (*own, *failing) if can_watch else ():
+        if self._subject.language != "python" or self._runner.is_slow:
+            return
+        for example in (*own, *failing):
             if not self._runner.passes(example, self._chain):
                 self._on(example, None, None)
 
