@@ -37,6 +37,7 @@ def breaches(case: Case, outputs: Files, history: History) -> Iterator[Breach]:
     kept = {frozenset(rule.premise + rule.conclusion) for rule in written}
     if frequent - kept:
         yield from _lost(case, history, itemsets, frequent - kept, kept)
+    yield from _one_sided(history, written)
     rules = [rule for rule in written if rule.premise and frozenset(rule.premise + rule.conclusion) in frequent]
     if rules and all(rule.conclusion and set(rule.premise).isdisjoint(rule.conclusion) for rule in rules):
         # A program that writes fractions has that flaw of format, and its numbers are read as it means them.
@@ -174,6 +175,24 @@ def _maker_without(history: History, itemsets: Itemsets, lost: Items) -> Step | 
     if first.kind == "other" and not first.calls and has_subsets(first.activation, first.reads):
         return first
     return first.activation if has_subsets(first.activation, first.activation.arguments) else None
+
+
+def _one_sided(history: History, written: Sequence[WrittenRule]) -> Iterator[Breach]:
+    """Find the line that writes the rules with an empty side. One that writes proper rules too only hands them on."""
+    is_proper = {rule.line.text.strip(): bool(rule.premise and rule.conclusion) for rule in written}
+    texts = ((step, value.strip()) for step in history.steps for value in step.inputs if isinstance(value, str))
+    handled = [(step, text) for step, text in texts if text in is_proper]
+    of_proper = {step.place for step, text in handled if is_proper[text]}
+    for step, text in reversed(handled):
+        if of_proper and step.place not in of_proper:
+            yield Breach(
+                "both-sides",
+                step,
+                "조건이나 결론이 빈 규칙을 쓴다.",
+                f"여기서 {quote(text)} 줄을 쓴다.",
+                "항목이 둘 이상인 빈발 집합을, 비어 있지 않은 두 쪽으로 나눈 것만 규칙으로 쓴다.",
+            )
+            return
 
 
 def _rounded_supports(history: History, itemsets: Itemsets, transactions: Sequence[Items]) -> Iterator[Breach]:

@@ -255,6 +255,20 @@ def test_a_broken_contract_names_the_faulty_line(contract):
     assert broken == contract and new in line
 
 
+def test_a_rule_with_an_empty_side_is_placed_only_at_a_line_that_writes_no_proper_rule():
+    source = planted(
+        planted(APRIORI, 'out.write("%s', 'text = ("%s'),
+        "confidence))\n",
+        "confidence))\n" + " " * 20 + "out.write(text)\n",
+    )
+    loop = "            for size in range(1, len(itemset)):\n"
+    single = "            if len(itemset) == 1:\n                lone = '{}\\t%s\\t9.00\\t9.00\\n' % show(itemset)\n"
+    apart = planted(source, loop, f"{single}                out.write(lone)\n{loop}")
+    assert bench_of(apart).found("tiny") == [("both-sides", "out.write(lone)")]
+    shared = planted(source, "range(1, len(itemset))", "range(1, len(itemset) + 1)")
+    assert bench_of(shared).found("tiny") == []
+
+
 def test_a_recursion_that_hands_on_its_own_rows_is_placed_at_the_call():
     source = planted(TREE, "[attribute for attribute in attributes if attribute != best]", "[*attributes, best]")
     source = planted(source, "def main():", "sys.setrecursionlimit(60)\ndef main():")
