@@ -189,8 +189,8 @@ class Causes:
     def _with_watched(self, finding: Finding, need: _Need, trial: Trial) -> Finding:
         """Add what the contracts saw go wrong on the input that the edit cures.
 
-        Code that an edit only adds steps round a wrong value, so the fault lies where that value is made. Likewise, a
-        recursion goes round at its call, wherever a patch stops it.
+        Code that an edit only adds steps round a wrong value, so the fault lies where that value is made. An edit that
+        changes the test of an endless recursion keeps its line.
         """
         edit = need.edit
         seen = [each for each in departures(self._subject, trial) if each.path == edit.path and each.line]
@@ -200,7 +200,10 @@ class Causes:
         departure = at_edit or next(elsewhere, None)
         if departure is None or departure.contract == ARGUMENT:  # the patch says more than the contrast can
             return finding
-        if at_edit is None:
+        if at_edit is None and not is_added:
+            related = (*finding.related, Place(edit.path, departure.line, "끝없이 되풀이되는 호출이다"))
+            finding = replace(finding, related=related)
+        elif at_edit is None:
             related = (Place(edit.path, edit.lines[0], "패치가 고치는 곳이다"), *finding.related)
             finding = replace(finding, line=departure.line, related=related)
         elif edit.kind.named:

@@ -72,6 +72,24 @@ def test_a_missing_base_case_gets_a_majority_leaf(subject_of):
     assert cause.counterexample.error.startswith("ValueError")
 
 
+def test_a_stop_test_that_the_patch_widens_is_the_place_of_an_endless_recursion(subject_of):
+    body = TREE[TREE.index("    if len(counts) == 1 or") : TREE.index("def classify")]
+    branches = """\
+    if len(counts) == 1:
+        best, children = None, {}
+    else:
+        best = max(attributes, key=lambda each: (len(split(rows, each)) > 1, information_gain(rows, each)))
+        children = {value: grow(part, attributes) for value, part in split(rows, best).items()}
+    return majority, best, children
+
+
+"""
+    source = planted(planted(TREE, body, branches), "def main():", "sys.setrecursionlimit(80)\ndef main():")
+    (cause,) = diagnosed(subject_of("A2", {"dt.py": source}, budget=0))[0].causes
+    assert line_of(source, cause) == "if len(counts) == 1:"
+    assert ["grow(part" in line_of(source, place) for place in cause.related] == [True]
+
+
 def test_guards_are_not_stacked_round_a_value_that_was_never_stored(subject_of):
     source = planted(TREE, "parts = {}", "parts, sizes = {}, {}")
     source = planted(
