@@ -8,9 +8,8 @@ from typing import Any
 
 from auditor.cli import main
 from auditor.intake.submission import Selection
-from auditor.kit.checking import check_into
 from auditor.pipeline.request import Request
-from auditor.results.publishing import audit_into
+from auditor.results.publishing import audit_into, check_into
 from auditor.results.settings import kept_course
 from reference_impls.common.abilities import (
     Bounded,

@@ -28,7 +28,7 @@ from auditor.results.class_folder import ClassFolder
 from auditor.results.output import write_audit
 from reports.grading.grade import grade
 from reports.record.model import dump_audit, load_audit
-from reports.staff.fault_kinds import certain_faults
+from reports.staff.evidence import certain_faults
 
 SAMPLE = Path(__file__).parents[1] / "tests/reports/fixtures/audit-1.json"
 Seconds = tuple[float, float]  # of the wall clock, and of the server's CPU

@@ -20,7 +20,7 @@ from auditor.commands.options import add_run_options, request_from
 from auditor.pipeline.audit import audit_session
 from auditor.pipeline.session import open_session
 from auditor.results.class_folder import ClassFolder
-from auditor.results.saving import publish
+from auditor.results.delivery import publish
 
 
 def audit_once(args: argparse.Namespace) -> None:

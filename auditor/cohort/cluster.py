@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from auditor.cohort.job import Done, Job, crashed, own_code, perform
-from auditor.intake.folder import regular_files
 from auditor.intake.limits import MAX_TOTAL_BYTES
+from auditor.intake.snapshot import regular_files
 from auditor.intake.submission import is_url
 from auditor.pipeline.request import Request
 from auditor.sandbox.workspace import workspace

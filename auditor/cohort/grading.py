@@ -19,10 +19,9 @@ from auditor.course.model import FINGERPRINT
 from auditor.intake.submission import is_url, open_submission
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
-from auditor.results.classmates import borrows, with_classmates
-from auditor.results.delivery import Delivery
+from auditor.results.delivery import Delivery, corrections_for
 from auditor.results.output import REPORTS, contents_of, prepare_folder, write_durably
-from auditor.results.saving import corrections_for
+from auditor.results.settings import borrows, with_classmates
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reports.record.overrides import said_about, submission_of

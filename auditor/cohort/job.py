@@ -1,5 +1,12 @@
-"""One submission's audit as a value that can travel to a worker and back."""
+"""One submission's audit as a value that can travel to a worker and back, and the workers on this machine."""
 
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -8,8 +15,8 @@ from auditor.intake.submission import open_submission
 from auditor.pipeline.audit import Outcome, audit_session
 from auditor.pipeline.request import Correction, Request
 from auditor.pipeline.session import Session
+from auditor.results.delivery import with_hand_in_facts
 from auditor.results.saved_code import code_files
-from auditor.results.saving import with_hand_in_facts
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reports.record.model import Audit, Submission
@@ -109,3 +116,63 @@ def _key(submission: Submission, request: Request) -> str:
 def own_code() -> str:
     """Return a digest of this installation's source."""
     return code_version("auditor", "reports", "rules", "reference_impls")
+
+
+def run_locally(jobs: Iterable[Job], request: Request, workers: int) -> Iterator[Done]:
+    """Yield results as they come. A job whose worker dies gets one more try.
+
+    Each worker has a pool of its own, so that one that dies takes only its job with it.
+    """
+    pending = [(job, False) for job in jobs][::-1]
+    idle: list[ProcessPoolExecutor] = []
+    running: dict[Future[Done], tuple[Job, bool, ProcessPoolExecutor]] = {}
+    ended: list[Done] = []
+    others = set(multiprocessing.active_children())
+    try:
+        while pending or running or ended:
+            while pending and len(running) < workers:
+                job, retried = pending.pop()
+                pool = idle.pop() if idle else _pool()
+                running[_submit(pool, job, request)] = job, retried, pool
+            yield from ended  # only now, so that no worker waits while the caller saves a result
+            ended.clear()
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                job, retried, pool = running.pop(future)
+                if not isinstance(future.exception(), BrokenProcessPool):
+                    idle.append(pool)
+                    ended.append(future.result())
+                elif retried:
+                    ended.append(crashed(job.name, "작업 프로세스가 두 번 강제 종료됨"))
+                else:
+                    pending.append((job, True))
+    finally:
+        if running:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+        for pool in idle:
+            pool.shutdown()
+
+
+def _pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+
+
+def _submit(pool: ProcessPoolExecutor, job: Job, request: Request) -> Future[Done]:
+    try:
+        return pool.submit(perform, job, request)
+    except BrokenProcessPool as error:
+        failed: Future[Done] = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def _follow_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and ends when the parent does, however that ends."""
+    signal.signal(signal.SIGINT, lambda number, frame: None)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

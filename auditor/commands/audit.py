@@ -2,26 +2,37 @@
 
 import argparse
 import os
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from auditor.commands.consent import may_run_uncontained
+import platformdirs
+
+from auditor.cache.storage import digest
 from auditor.commands.options import add_audit_options, request_from
 from auditor.commands.progress import LEFT_OUT, announce, say, steps
 from auditor.intake.kit_place import REPORT_FOLDER, kit_in
-from auditor.kit.checking import check_into
 from auditor.pipeline.request import Request
-from auditor.results.feeding import read_overrides
+from auditor.results.deciding import read_overrides
 from auditor.results.output import write_files
-from auditor.results.publishing import audit_into
+from auditor.results.publishing import audit_into, check_into
 from auditor.results.settings import kept_course
 from auditor.results.state import STATE
+from auditor.sandbox.choose import choose_sandbox
 from reference_impls.common.errors import InputError
+from reference_impls.common.text import printable
 from reports.grading.grade import was_set
 from reports.record.model import Audit
 from reports.student.github import annotations, job_summary, serious_faults
 from reports.student.gradescope import unaudited_json
+from rules.lab import NotChecked
+
+_QUESTION = (
+    "이 컴퓨터에는 프로그램을 격리할 샌드박스가 없다. 검사하려면 {folder} 폴더의 프로그램과, 원인을 찾으려고 "
+    "조금씩 고친 사본을 내 계정의 권한으로 여러 번 실행해야 한다. 그 코드는 이 컴퓨터의 파일을 읽고 지울 수 있다.\n"
+    "직접 쓴 코드라면 y를 입력한다. 이 폴더에는 다시 묻지 않는다. [y/N] "
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -93,3 +104,22 @@ def _leave_results(source: Path, out: Path, reason: str) -> None:
         is_in_use = (out / "audit.json").exists() or (out / STATE).exists()
         if source.exists() and out.is_dir() and out.resolve() != source.resolve() and not is_in_use:
             write_files(out, {"results.json": unaudited_json(reason)})
+
+
+def may_run_uncontained(folder: Path) -> bool:
+    """Say whether the user has agreed, now or earlier. Only a person at a terminal is asked."""
+    try:
+        choose_sandbox()
+    except NotChecked:
+        return folder.is_dir() and _agreed(folder.resolve())
+    return False
+
+
+def _agreed(folder: Path) -> bool:
+    note = platformdirs.user_state_path("auditor") / "consent" / digest(str(folder))
+    if not note.exists() and sys.stdin.isatty():
+        print(_QUESTION.format(folder=printable(str(folder))), end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.write_text(f"{folder}\n", encoding="utf-8")
+    return note.exists()

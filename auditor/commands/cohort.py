@@ -10,8 +10,8 @@ import psutil
 
 from auditor.cohort.cluster import run_on_cluster
 from auditor.cohort.grading import Grading, Runner, with_pooled_data
+from auditor.cohort.job import run_locally
 from auditor.cohort.listing import LAYOUTS, Listing, list_class
-from auditor.cohort.local import run_locally
 from auditor.commands.options import (
     add_audit_options,
     add_roster_option,
@@ -23,18 +23,17 @@ from auditor.commands.progress import LEFT_OUT, countdown, say
 from auditor.intake.archive import is_archive_file
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder, ScoreChange
+from auditor.results.deciding import OverridesFiles, feed, read_overrides
 from auditor.results.delivery import Delivery, Sender
 from auditor.results.doubts import doubt_lines
-from auditor.results.feeding import OverridesFiles, feed, read_overrides
 from auditor.results.output import prepare_folder
 from auditor.results.settings import bring_course, kept_course, with_class_settings
 from auditor.results.state import OVERVIEW_FILES, STATE, path_from
-from auditor.results.times import state_times
+from auditor.results.times import read_times, state_times
 from auditor.sandbox.workspace import scratch_folder
 from auditor.similarity.members import compare_class
 from reference_impls.common.errors import InputError
 from reports.gradebook.class_list import read_roster
-from reports.gradebook.times_table import read_times
 from reports.gradebook.worksheet import Participants, people_who_submitted, read_worksheet
 from reports.grading.adjustments import unmarked_items
 

@@ -6,10 +6,9 @@ from pathlib import Path
 from auditor.commands.progress import say
 from auditor.intake.snapshot import normal
 from auditor.results.class_folder import ClassFolder
-from auditor.results.deciding import choices, keep, lapsed
+from auditor.results.deciding import choices, describe, keep, lapsed
 from auditor.results.decisions import Entry, Event, default_author
 from auditor.results.doubts import option_lines
-from auditor.results.feeding import describe
 from reference_impls.common.errors import InputError
 
 

@@ -7,8 +7,7 @@ from auditor.commands.options import id_list
 from auditor.commands.progress import say
 from auditor.course.model import BUILT_IN
 from auditor.intake.kit_place import COURSE_FILE, KIT_FOLDER
-from auditor.kit.making import kit_files
-from auditor.kit.proving import prove
+from auditor.kit.making import kit_files, prove
 from auditor.pipeline.request import Request
 from auditor.results.output import write_audit
 from reference_impls.common.errors import InputError

@@ -9,14 +9,13 @@ from auditor.commands.progress import announce, say
 from auditor.course.model import load_course
 from auditor.intake.snapshot import normal
 from auditor.results.class_folder import ClassFolder
+from auditor.results.deciding import feed, read_overrides
 from auditor.results.doubts import doubt_lines
 from auditor.results.exports import check_one_rubric
-from auditor.results.feeding import feed, read_overrides
 from auditor.results.state import State, Terms
-from auditor.results.times import state_times
+from auditor.results.times import read_times, state_times
 from reference_impls.common.errors import InputError
 from reports.gradebook.class_list import read_roster
-from reports.gradebook.times_table import read_times
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

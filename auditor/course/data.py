@@ -8,8 +8,7 @@ from auditor.cache.memo import Memo
 from auditor.course.model import FINGERPRINT, Assignment, CaseSpec, Course
 from auditor.course.plugins import task_of
 from auditor.course.staff import read_given
-from auditor.intake.folder import read_folder
-from auditor.intake.snapshot import Snapshot
+from auditor.intake.snapshot import Snapshot, read_folder
 from reference_impls.common.errors import InputError
 from reference_impls.common.lines import number
 from reference_impls.common.task import Task

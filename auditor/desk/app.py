@@ -1,6 +1,7 @@
 """The desk's pages and the requests that decide. A decision is on disk before the answer to its request is sent."""
 
 import io
+import re
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +15,6 @@ from werkzeug.exceptions import HTTPException
 
 from auditor.desk.board import Board, Student
 from auditor.desk.forms import Tried, mark_text, try_out
-from auditor.desk.guard import guard
 from auditor.desk.reading import page_picture
 from auditor.desk.rerun import Order, run_apart
 from auditor.desk.review import decisions_text, review_values
@@ -27,22 +27,21 @@ from reference_impls.common.errors import InputError
 from reports.layout.pages import page, script
 from reports.layout.prose import number
 from reports.record.overrides import submission_of, target_of
-from reports.staff.concerns import Concern, Group, Kind
-from reports.staff.overlaps import among
-from reports.staff.summary import assignment_ids
+from reports.staff.summary import Concern, Group, Kind, among, assignment_ids
 from reports.student.render import single_page
 from rules.documents.office import MOST_PAGES
 
 _CLASS_FILES = ("index.html", "similarity.html", "grades.csv", "term.csv", "term.xlsx")
 _PLACE = ("name", "assignment", "finding", "group", "path")  # the arguments that say where on a student's page we are
 _ACTIONS_A_PAGE = 50
+_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 
 
 def create_app(board: Board, token: str, changed: Callable[[], None]) -> Flask:
     """Return the application, which is to be served by one thread. `changed` asks for the reports to be rewritten."""
     app, desk = Flask(__name__, static_folder=None), _Desk(board, changed)
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = 4 << 20
-    guard(app, token)
+    _guard(app, token)
     app.before_request(desk.update)
     app.get("/")(desk.queue)
     app.get("/students")(desk.students)
@@ -255,3 +254,41 @@ def _error(error: Exception) -> tuple[str, int]:
     else:
         status, message = 500, f"내부 오류({log_error(error, 'desk')})다. 이미 저장한 결정은 그대로 남아 있다."
     return page("desk/error.html", message=message, admitted=status != 403), status
+
+
+def _guard(app: Flask, token: str) -> None:
+    """Admit only a browser on this machine that was given the token, on the desk's own pages."""
+
+    @app.before_request
+    def admit() -> Response | None:
+        host = request.headers.get("Host", "")
+        if not _HOST.fullmatch(host):
+            abort(403, "이 컴퓨터의 127.0.0.1 주소로만 열 수 있다.")
+        origin = request.headers.get("Origin")
+        if origin != f"http://{host}" and (origin or request.method not in ("GET", "HEAD")):
+            abort(403, "채점 데스크의 화면에서 보낸 요청이 아니다.")
+        # Cookies do not tell ports apart, and a TA may have two classes open.
+        cookie = f"auditor-desk-{host.partition(':')[2]}"
+        if request.path == "/" and _is_same(request.args.get("token", ""), token):
+            response = redirect("/")
+            response.set_cookie(cookie, token, httponly=True, samesite="Strict")
+            return response
+        if not _is_same(request.cookies.get(cookie, ""), token):
+            abort(403, "`auditor serve` 명령이 터미널에 찍어 준 주소로 연다. 주소는 서버를 켤 때마다 바뀐다.")
+        return None
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        scripts = " ".join(f"'{script(name).digest}'" for name in ("desk/desk.js", "cohort.js"))
+        response.headers["Content-Security-Policy"] = (
+            f"default-src 'none'; style-src 'unsafe-inline'; script-src {scripts}; img-src 'self' data:; "
+            "connect-src 'self'; frame-src 'self'; frame-ancestors 'self'; form-action 'self'; base-uri 'none'"
+        )
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        response.headers["Referrer-Policy"] = "same-origin"
+        response.headers["Cache-Control"] = "no-store"
+        return response
+
+
+def _is_same(given: str, token: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), token.encode())

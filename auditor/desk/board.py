@@ -7,17 +7,15 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 
 from auditor.cache.storage import digest
-from auditor.desk.history import Action, actions_of
 from auditor.results.class_folder import ClassFolder
-from auditor.results.decisions import Entry
+from auditor.results.decisions import DecisionStore, Entry, Event
 from auditor.results.draft import Draft
 from auditor.results.state import State
 from reports.record.model import AssignmentResult, Audit, Decision
 from reports.record.overrides import submission_of
 from reports.staff.cohort import people_of
-from reports.staff.concerns import Group, failure, grouped
 from reports.staff.evidence import FaultGroup, OwnFault, fault_groups
-from reports.staff.summary import Summary, summarise
+from reports.staff.summary import Group, Summary, failure, grouped, summarise
 from reports.student.issues import Review
 
 _MOST_COMMENTS = 100
@@ -83,6 +81,25 @@ class Student:
     def fault(self, finding: str | None) -> OwnFault | None:
         """Return the fault that a finding is a part of."""
         return next((fault for fault in self.summary.faults if any(f.id == finding for f in fault.findings)), None)
+
+
+@dataclass(frozen=True)
+class Action:
+    """One entry of the log, whomever it covers and however often it was undone.
+
+    `event` is what the TA did, and `last` is that or its latest undoing or redoing. Reversing undoes `last`.
+    """
+
+    event: Event
+    last: Event
+    is_undone: bool
+    can_reverse: bool
+    added: Sequence[Entry]  # what `event` put in force
+    removed: Sequence[Entry]  # and what it took back
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({entry.submission for entry in (*self.added, *self.removed)})
 
 
 class Board:
@@ -155,3 +172,31 @@ class Board:
         if known and is_same and [entry.id for entry in known.entries] == [entry.id for entry in entries]:
             return known
         return Student(name, Review(now.audit(name)), record, now.state, entries, is_disputed)
+
+
+def actions_of(store: DecisionStore) -> list[Action]:
+    """Return the actions, the latest first."""
+    entries = {entry.id: entry for entry in store.entries()}
+    added, undoers = defaultdict(list), set()
+    for entry in entries.values():
+        added[entry.event.id].append(entry)
+        undoers.add(entry.undone_by and entry.undone_by.id)
+
+    def put_in_force(event: Event) -> list[Entry]:
+        return [*added[event.id], *(entries[id] for id in event.restored if id in entries)]
+
+    # For each event, the action that it belongs to, and whether that action is undone after it.
+    roots: dict[str, tuple[Event, bool]] = {}
+    latest: dict[str, Event] = {}
+    for event in store.events():
+        root, was_undone = roots.get(event.undoes, (event, True))
+        roots[event.id], latest[root.id] = (root, not was_undone), event
+    actions = []
+    for last in reversed(latest.values()):
+        (event, is_undone), own = roots[last.id], put_in_force(last)
+        # Where a later action has changed a part of it, undoing would bring back what both replaced.
+        is_built_on = any(entry.undone_by and entry.undone_by.added for entry in own)
+        has_effect = last.id in undoers or any(not entry.undone_by for entry in own)
+        removed = [entries[id] for id in event.undone if id in entries]
+        actions.append(Action(event, last, is_undone, has_effect and not is_built_on, put_in_force(event), removed))
+    return actions

@@ -16,11 +16,10 @@ from auditor.intake.submission import Selection
 from auditor.pipeline.audit import Outcome
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
-from auditor.results.classmates import with_classmates
 from auditor.results.decisions import Event
+from auditor.results.delivery import corrections_for, publish
 from auditor.results.draft import Draft
-from auditor.results.saving import corrections_for, publish
-from auditor.results.settings import kept_course, with_class_settings
+from auditor.results.settings import kept_course, with_class_settings, with_classmates
 from auditor.results.state import STATE, basis_of
 from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.error_log import log_error

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from auditor.desk.board import Board, Student, Target
-from auditor.desk.forms import comments_at, mark_text
+from auditor.desk.forms import Verdict, comments_at, entries_on, made_for, mark_text, verdict_on
 from auditor.desk.reading import Line, is_document, nearest_document, outputs_of, show
-from auditor.desk.verdicts import Verdict, entries_on, made_for, verdict_on
 from auditor.results.decisions import Entry, Made
 from auditor.results.doubts import options_for
 from auditor.results.draft import Draft
@@ -19,8 +18,8 @@ from reports.layout.blocks import Block, Card, Command, Grid, Paragraph
 from reports.layout.prose import sentence, sentences
 from reports.record.model import AssignmentResult, Decision, Override
 from reports.record.overrides import said_about, submission_of, target_of
-from reports.staff.concerns import Group, Kind, doubt_about, has_fixed_score, is_held_for_its_program, is_in_doubt
 from reports.staff.evidence import OwnFault
+from reports.staff.summary import Group, Kind, doubt_about, has_fixed_score, is_held_for_its_program, is_in_doubt
 from reports.student.cards import card
 from reports.student.decisions import account
 from reports.student.issues import Issue

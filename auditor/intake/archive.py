@@ -7,9 +7,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from auditor.intake.containers import OneFile, container_of, errors_named, format_of
-from auditor.intake.folder import read_folder
 from auditor.intake.limits import Tally, installed_folder, is_media
-from auditor.intake.snapshot import Snapshot
+from auditor.intake.snapshot import Snapshot, read_folder
 from auditor.intake.unpacking import planned
 from auditor.runtimes.languages import could_be_program, language_of
 from reference_impls.common.errors import InputError

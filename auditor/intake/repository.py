@@ -10,9 +10,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from auditor.intake.folder import regular_files
 from auditor.intake.limits import MAX_COMMITS, MAX_FILES, MAX_TOTAL_BYTES, Tally, TooLarge, installed_folder
-from auditor.intake.snapshot import LINK, SUBMODULE, Blob, Snapshot, blob_id, is_safe, normal
+from auditor.intake.snapshot import LINK, SUBMODULE, Blob, Snapshot, blob_id, is_safe, normal, regular_files
 from auditor.runtimes.languages import could_be_program
 from reference_impls.common.errors import InputError
 

@@ -1,16 +1,22 @@
-"""A tree of files that is listed up front and read on demand."""
+"""A tree of files that is listed up front and read on demand, and such a tree of a plain folder."""
 
 import hashlib
+import os
+import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from auditor.cache.storage import digest
+from auditor.intake.limits import Tally, installed_folder
+from auditor.runtimes.languages import could_be_program
 
 LINK = "심볼릭 링크여서 따라가지 않았다."
 SUBMODULE = "서브모듈이거나 저장소 안의 다른 저장소여서, 그 내용이 커밋에 없다."
+# What `python -m venv` makes. It may have been made in the homework folder itself, whose other files are the work.
+_ENVIRONMENT_PART = re.compile(r"pyvenv\.cfg|bin|lib|lib64|include|share|etc|scripts|man", re.I)
 
 
 @dataclass(frozen=True)
@@ -77,3 +83,51 @@ def blob_of(file: Path) -> Blob:
 def is_safe(path: str) -> bool:
     """Whether a path stays inside the folder that it is joined to."""
     return all(part not in ("", ".", "..") for part in path.split("/"))
+
+
+def regular_files(root: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
+    """Yield every regular file below a folder. No link is followed; `.git` and installed packages are left out."""
+    return (path for path, kind in _walk(root, skip) if kind == "file")
+
+
+def read_folder(root: Path, name: str, skip: Collection[Path] = ()) -> Snapshot:
+    """Return the files of a folder as they are now."""
+    tally = Tally(name)
+    files, unopened = {}, {}
+    for file, kind in _walk(root, skip):
+        path = file.relative_to(root).as_posix()
+        if kind == "file":
+            if tally.admit(path, file.stat().st_size):
+                files[path] = file
+        elif kind == "installed":
+            tally.left_out.add(path)
+        elif could_be_program(path) or not file.is_file():
+            unopened[path] = LINK
+    blobs, unreadable = {}, []
+    for path, file in files.items():
+        try:
+            blobs[path] = blob_of(file)
+        except OSError:
+            unreadable.append(path)
+    return Snapshot(blobs, tuple(unreadable), unopened, tally.left_out)
+
+
+def _walk(root: Path, skip: Collection[Path]) -> Iterator[tuple[Path, str]]:
+    """Yield each `file`, each `link` and each folder of `installed` packages."""
+    pending = [root]
+    while pending:
+        with os.scandir(pending.pop()) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        is_environment = any(entry.name == "pyvenv.cfg" for entry in entries)
+        for entry in entries:
+            path = Path(entry.path)
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if (is_environment and _ENVIRONMENT_PART.fullmatch(entry.name)) or installed_folder(f"{entry.name}/"):
+                if is_folder:
+                    yield path, "installed"
+            elif entry.is_file(follow_symlinks=False):
+                yield path, "file"
+            elif entry.is_symlink():
+                yield path, "link"
+            elif is_folder and path not in skip and entry.name != ".git":
+                pending.append(path)

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from auditor.intake.archive import archive_stem, can_open, extract, is_archive_file, with_archives_opened
-from auditor.intake.folder import read_folder
 from auditor.intake.history import GitHistory
 from auditor.intake.kit_place import is_ours
 from auditor.intake.limits import Tally
 from auditor.intake.repository import Repository, clone, is_git_dir, layout_of
-from auditor.intake.snapshot import Snapshot, normal
+from auditor.intake.snapshot import Snapshot, normal, read_folder
+from auditor.intake.unpacking import LITTER
 from auditor.runtimes.languages import could_be_program, language_of
 from auditor.sandbox.disk import is_full, no_room
 from auditor.sandbox.workspace import scratch_folder
@@ -27,7 +27,6 @@ from rules.finding import Skip
 
 _URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
 _MOST_NAMED = 5
-LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True)

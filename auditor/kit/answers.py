@@ -1,17 +1,21 @@
-"""The cases of a kit, each with an answer that students may see, and the way in which the kit judges an output."""
+"""The cases and the calls of a kit, each with an answer that students may see, and how the kit judges an output."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 
 from auditor.course.model import Assignment
 from auditor.course.solutions import patience, run_reference
+from auditor.functions.sheet import dump_sheet
+from auditor.functions.transcript import Recording, identity
 from auditor.pipeline.course_check import solution_of, solved_by
 from auditor.pipeline.request import Request
 from reference_impls.common.abilities import Generative
 from reference_impls.common.task import Case, Files, Task
 from reference_impls.declared.comparison import STREAM
+from reference_impls.functions.function import Function
+from reference_impls.functions.task import FunctionsTask, weighted_cases
 from rules.lab import Experiment
 from rules.subject import Subject
 
@@ -73,3 +77,31 @@ class Answering:
     def _solution(self) -> Subject | None:
         path = solution_of(self._request.course, self._assignment)
         return self._stack.enter_context(solved_by(self._request, self._assignment, path)) if path else None
+
+
+def public_functions(task: FunctionsTask) -> dict[str, Function]:
+    """Return the functions that students may know of, with their public calls."""
+    shown = {name: function for name, function in task.functions.items() if not function.is_hidden}
+    return {
+        name: replace(
+            function,
+            listed=tuple(one for one in function.listed if not one.hidden),
+            helpers=tuple(helper for helper in function.helpers if helper in shown),
+        )
+        for name, function in shown.items()
+    }
+
+
+def sheet_and_transcript(task: FunctionsTask, functions: Mapping[str, Function]) -> tuple[bytes, bytes]:
+    """Ask the solution all that a check of these functions will ask, but for anything about a hidden call."""
+    hidden = {identity(name, one.call) for name, f in task.functions.items() for one in f.listed if one.hidden}
+    recording = Recording(task.solution, hidden)
+    public = FunctionsTask(task.name, functions, recording)
+    for name, function in functions.items():
+        cases, part = [case for case, _ in weighted_cases(function)], public.part(name)
+        if isinstance(part, Generative):
+            cases += map(part.small_case, range(PRACTICE_CASES))
+        if function.helpers:
+            for case in cases:
+                public.helper_table(case, function.helpers, None)
+    return dump_sheet(functions.values()), recording.dump()

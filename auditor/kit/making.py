@@ -3,26 +3,33 @@
 The solution, the hidden cases, the class's seed, the deadline and a plugged-in task are not on that list.
 """
 
+import base64
+import hashlib
 import posixpath
 from collections.abc import Sequence
 from contextlib import ExitStack
+from importlib import metadata
 from importlib.resources import files as package_files
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import tomli_w
 from pydantic import TypeAdapter
 
+from auditor import __version__
+from auditor.cache.storage import zipped
 from auditor.course.cases import CourseCase, keywords_of
 from auditor.course.model import FINGERPRINT, Assignment
 from auditor.course.practice import dump_practice
 from auditor.intake.kit_place import COURSE_FILE, KIT_FOLDER
-from auditor.kit.answers import Answering, has_several_answers, shares_checker
-from auditor.kit.functions import public_functions, sheet_and_transcript
+from auditor.kit.answers import Answering, has_several_answers, public_functions, shares_checker, sheet_and_transcript
 from auditor.kit.staff_code import files_beside, public_commands, refuse_secrets
-from auditor.kit.wheel import own_wheel
+from auditor.pipeline.course_check import solution_of, solved_by
 from auditor.pipeline.request import Request
+from auditor.sandbox.workspace import workspace
+from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case, Files, Task
+from reference_impls.common.text import quote
 from reference_impls.declared.comparison import STREAM, Comparison
 from reference_impls.functions.task import FunctionsTask
 
@@ -35,6 +42,8 @@ _TEMPLATES = {
     "pre-commit.yaml": ".pre-commit-config.yaml",
     "README.md": f"{KIT_FOLDER}/README.md",
 }
+_PACKAGES = ("auditor", "reports", "rules", "reference_impls")
+_WHEEL = "Wheel-Version: 1.0\nGenerator: auditor\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def kit_files(request: Request) -> dict[str, bytes]:
@@ -173,3 +182,42 @@ def _stand_ins(assignment: Assignment) -> list[dict[str, str]]:
     shown = {case.id.partition("-")[0] for case in assignment.cases if not case.hidden}
     replaced = (case.id for case in assignment.cases if case.hidden and case.id.partition("-")[0] in shown)
     return [{"id": name, "when": "asked"} for name in replaced if assignment.tests]
+
+
+def prove(request: Request, files: Files) -> None:
+    """Raise `InputError` if the kit would fail right work: it must load, and the staff's solution must pass it."""
+    with workspace(files) as space:
+        kit = Request.build(space.root / COURSE_FILE, allow_uncontained=request.allow_uncontained)
+        for original, assignment in zip(request.assignments, kit.assignments, strict=True):
+            kit.prepare(assignment, {})
+            if path := solution_of(request.course, original):
+                with solved_by(kit, original, path) as subject:
+                    failed = [trial for trial in subject.required if trial.quality in ("wrong", "missing")]
+                if failed:
+                    failure = failed[0].run.failure
+                    raise InputError(
+                        f"{assignment.id} 과제의 풀이가 키트의 {quote(failed[0].case.id)} 케이스를 통과하지 못한다: "
+                        f"{quote(failure.message) if failure else failed[0].verdict.summary} `auditor init --check` "
+                        "명령으로 과목 파일을 확인한다. 필요한 support 파일이 빠졌다면 public 항목에 그 이름을 적는다."
+                    )
+
+
+def own_wheel() -> tuple[str, bytes]:
+    """Return the running auditor's wheel by its name. It is on no index, and students need the version that grades."""
+    root, installed = Path(__file__).parents[2], metadata.distribution("auditor")
+    sources = (file for package in _PACKAGES for file in sorted((root / package).rglob("*")) if file.is_file())
+    files = {file.relative_to(root).as_posix(): file.read_bytes() for file in sources if file.suffix != ".pyc"}
+    facts = ["Metadata-Version: 2.1", "Name: auditor", f"Version: {__version__}"]
+    facts.append(f"Requires-Python: {installed.metadata['Requires-Python']}")
+    facts += [f"Requires-Dist: {needed}" for needed in installed.requires or () if "extra ==" not in needed]
+    about = f"auditor-{__version__}.dist-info"
+    files[f"{about}/METADATA"] = "\n".join([*facts, ""]).encode()
+    files[f"{about}/WHEEL"] = _WHEEL.encode()
+    files[f"{about}/entry_points.txt"] = str(installed.read_text("entry_points.txt")).encode()
+    rows = [f"{path},sha256={_hashed(data)},{len(data)}" for path, data in files.items()]
+    files[f"{about}/RECORD"] = "\n".join([*rows, f"{about}/RECORD,,\n"]).encode()
+    return f"auditor-{__version__}-py3-none-any.whl", zipped(files)
+
+
+def _hashed(data: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

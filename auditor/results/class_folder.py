@@ -17,15 +17,12 @@ from pydantic import ValidationError
 
 from auditor.intake.snapshot import normal
 from auditor.pipeline.audit import Outcome
-from auditor.results.adoption import adopt_class, adopt_folders
-from auditor.results.belonging import choices_in, decision_of, shows
 from auditor.results.decisions import DecisionStore, Event
-from auditor.results.hand_ins import HandIn, Slot, Standing, Upload
+from auditor.results.hand_ins import HandIn, Slot, Standing, Upload, choices_in, decision_of, shows
 from auditor.results.joining import joined, shelve_saved, shelved
-from auditor.results.migration import is_format_1, migrated
+from auditor.results.migration import adopt_class, adopt_folders, is_format_1, migrated
 from auditor.results.output import as_input_error, contents_of, write_audit, write_durably, write_files
-from auditor.results.state import STATE, Member, State
-from auditor.results.term_marks import term_files, term_of
+from auditor.results.state import STATE, Member, State, term_files, term_of
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.term import Term

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from auditor.results.belonging import shows
 from auditor.results.class_folder import ClassFolder
-from auditor.results.hand_ins import HandIn, Standing
+from auditor.results.hand_ins import HandIn, Standing, shows
 from auditor.results.joining import shelved
 from reports.grading.grade import awaits_decisions, awaits_review
 from reports.layout.prose import to_plain

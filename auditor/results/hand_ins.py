@@ -5,16 +5,18 @@ known. Which of them counts is never stored: `Slot.standing` works it out, so th
 where nothing else tells which hand-in is the later.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from auditor.results.decisions import Entry, Made
 from reports.gradebook.worksheet import Times
 from reports.grading.lateness import in_course_zone
-from reports.record.model import AssignmentResult, HandInTime, Model
+from reports.record.model import AssignmentResult, Audit, Decision, HandInTime, Model
+from reports.record.overrides import submission_of, target_of
 
 Platform = Literal["moodle", "canvas"]
 Doubt = Literal["unopened", "no-program", "other-assignment", "returned", "same-time", "no-history"]
@@ -227,3 +229,36 @@ def _doubt_about(later: HandIn, earlier: HandIn | None) -> Doubt | None:
 def _on_the_clock(time: datetime) -> float:
     """Return a number that orders a worksheet's times, which name no zone."""
     return (time.replace(tzinfo=None) - datetime.min).total_seconds()
+
+
+def shows(record: Audit, hand_in: HandIn) -> bool:
+    """Say whether a record holds the result of a hand-in."""
+    has_result = any(result.id == hand_in.assignment for result in record.assignments)
+    return has_result and hand_in.came_in(submission_of(record, hand_in.assignment).fingerprint)
+
+
+def choices_in(entries: Iterable[Entry]) -> dict[str | None, Choice]:
+    """Return the TA's choice of hand-in, by assignment."""
+    return {e.override.assignment: Choice(e.override.hand_in, e.made.among) for e in entries if e.override.hand_in}
+
+
+def decision_of(
+    record: Audit, entry: Entry, slots: Mapping[str, Slot], counting: Mapping[str, HandIn], disputed: bool
+) -> Decision:
+    """Return a decision with the content that it belongs to.
+
+    One that came before its hand-in belongs to the run that brought it. Where an earlier release did not note the
+    content, the record in which the decision first held tells it.
+    """
+    made, said = entry.made, entry.override.without_patch_text()
+    held = next((decision for decision in record.decisions if decision.override.without_patch_text() == said), None)
+    covers = made.covers or (held.covers if held else ())
+    id = target_of(record, said, covers) or ""
+    now, fingerprint = submission_of(record, id).fingerprint, made.fingerprint
+    if fingerprint is None and (entry.event.format > 1 or held is None) and id in slots:
+        first = slots[id].at(entry.event.at)
+        fingerprint = first.fingerprint if first else None
+    fingerprint = fingerprint or (held or Made.on(record, said)).fingerprint or ""
+    if id in counting and counting[id].came_in(fingerprint) and counting[id].came_in(now):
+        fingerprint = now
+    return Decision(override=made.override, fingerprint=fingerprint, covers=list(covers), disputed=disputed)

@@ -1,25 +1,25 @@
-"""One submission's audit, into a folder of its own or into its class."""
+"""One submission's audit: into a folder of its own, into its class, as an ungraded review, or as a check with a kit."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from auditor.course.model import Assignment
 from auditor.intake.snapshot import normal
 from auditor.intake.submission import is_url, name_of
 from auditor.pipeline.audit import Outcome, audit_session
 from auditor.pipeline.request import Request
 from auditor.pipeline.session import Progress, open_session
 from auditor.results.class_folder import ClassFolder, is_class
-from auditor.results.classmates import with_classmates
-from auditor.results.deciding import choice
+from auditor.results.deciding import OverridesFiles, choice, feed
 from auditor.results.decisions import default_author
-from auditor.results.delivery import Delivery, Sender
+from auditor.results.delivery import Delivery, Sender, corrections_for, publish, with_hand_in_facts
 from auditor.results.doubts import doubt_lines
-from auditor.results.feeding import OverridesFiles, feed
 from auditor.results.output import REPORTS, prepare_folder, write_audit
 from auditor.results.saved_code import code_files
-from auditor.results.saving import corrections_for, publish, with_hand_in_facts
-from auditor.results.settings import bring_course, with_class_settings
-from auditor.results.state import path_from
+from auditor.results.settings import bring_course, with_class_settings, with_classmates
+from auditor.results.state import STATE, path_from
 from reference_impls.common.errors import InputError
+from reports.grading.grade import grade
 from reports.record.model import Audit, load_audit
 from reports.student.render import render_files
 
@@ -100,3 +100,37 @@ def _review_into(
         outcome = audit_session(session)
     folder.note_copies(write_audit(out, outcome.files | render_files(outcome.audit)))
     return outcome.audit
+
+
+def check_into(source: str, out: Path, request: Request, progress: Progress = lambda step: None) -> Audit:
+    """Audit the files as they are on disk. The report has no `results.json`, which a platform would believe."""
+    holds_a_grade = (out / "audit.json").exists() and not load_audit(out).settings.self_check
+    if holds_a_grade or (out / STATE).exists() or (out.resolve().parent / STATE).exists():
+        raise InputError(f"{out}: 채점한 결과가 든 폴더다. 키트로 하는 자가 점검에는 다른 --out 폴더를 준다.")
+    if out.resolve() == Path(source).resolve():
+        raise InputError("--out 폴더는 제출물 폴더와 달라야 한다.")
+    on_disk = replace(request.selection, working_files=not request.selection.before)
+    with open_session(source, replace(request, selection=on_disk), progress) as session:
+        prepare_folder(out, REPORTS)
+        outcome = audit_session(session)
+    settings = outcome.audit.settings.model_copy(update={"self_check": _caution(request.assignments)})
+    audit = grade(outcome.audit.model_copy(update={"settings": settings}))
+    files = {name: data for name, data in render_files(audit).items() if name != "results.json"}
+    ignored = {".gitignore": b"*\n"} if out.resolve().is_relative_to(Path(source).resolve()) else {}
+    write_audit(out, ignored | outcome.files | files)
+    return audit
+
+
+def _caution(assignments: list[Assignment]) -> str:
+    """Say which parts of the real mark the kit cannot know."""
+    parts = []
+    for assignment in assignments:
+        kit = assignment.kit
+        if kit.hidden_cases:
+            parts.append(f"{assignment.id}의 비공개 케이스 {kit.hidden_cases}개(케이스 배점의 {kit.hidden_share:.0%})")
+        if kit.manual_points:
+            parts.append(f"{assignment.id}에서 조교가 직접 매기는 {kit.manual_points:g}점")
+        if kit.several_answers:
+            parts.append(f"{assignment.id}에서 키트의 답과 다른 답이 맞는지")
+    parts += ["조교가 새로 만드는 입력에서의 결과", "늦은 제출의 감점"]
+    return f"키트로 한 자가 점검이며 실제 점수가 아니다. 여기서 알 수 없는 것은 {', '.join(parts)}이다."

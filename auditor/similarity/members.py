@@ -22,7 +22,7 @@ from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.record.model import Audit
-from reports.staff.fault_kinds import certain_faults, kind_of, label_of
+from reports.staff.evidence import certain_faults, kind_of, label_of
 from reports.staff.similarity import PAGE, overlaps, similarity_page
 from rules.classroom import Classroom, Member
 from rules.similarity.sources import SourceFile, Version, read_sources

@@ -1,4 +1,4 @@
-"""Reading the class's roster. Each row is a student, or is known to be none, or refuses the file."""
+"""The class's roster, and whose a submission is by it. A row is a student, is known to be none, or refuses the file."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from pydantic import Field
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.sheet import Sheet, key, read_sheet
-from reports.gradebook.worksheet import is_canvas
+from reports.gradebook.worksheet import is_canvas, letters
 from reports.record.model import Model
 
 SUBMISSION_HEADERS = ("submission", "제출물")
@@ -25,6 +25,7 @@ _TOTAL = re.compile(
 )
 _RESHAPED = re.compile(r"[\d.,]+e\+\d+|\d+\.0+|\d{1,3}([,. ]\d{3})+")  # what a spreadsheet makes of a long number
 _CANVAS_TEST_STUDENT = ("student, test", "test student")
+_SHORTEST_NUMBER = 5  # a shorter number in a file's name is more likely an assignment's
 
 
 class Student(Model):
@@ -187,3 +188,50 @@ def _readings(name: str, owners: Collection[str]) -> dict[str, str]:
     """Return each known owner that a name ends in, by the part before it."""
     cuts = [0, *(hyphen.end() for hyphen in re.finditer("-", name))]
     return {name[:cut]: name[cut:] for cut in cuts if name[cut:] in owners}
+
+
+def students_of(
+    roster: Sequence[Student],
+    name: str,
+    platform: str | None,
+    people: Sequence[Sequence[str]],
+    others: Collection[str] = (),
+) -> list[Student]:
+    """Return a submission's students, or none if that is in doubt. `people` are what a worksheet says of them.
+
+    `others` are the names of the class's submissions.
+    """
+    if stated := [student for student in roster if key(name) in student.submissions]:
+        return stated
+    if people:
+        found = [_person(roster, identifiers) for identifiers in people]
+        return [student for student in found if student] if all(found) else []
+    if not platform and (owners := github_owners(roster, name, others)):
+        return owners
+    label, _, number = key(name).rpartition("_") if platform else (key(name), "", "")
+    if platform == "canvas" and any(student.canvas_id for student in roster):
+        return [student for student in roster if student.canvas_id == number]
+    numbers = {label, *(digits for digits in re.findall(r"\d+", label) if len(digits) >= _SHORTEST_NUMBER)}
+    if numbered := [student for student in roster if key(student.number) in numbers]:
+        return numbered
+    student = _person(roster, [label])
+    return [student] if student else []
+
+
+def may_be_a_groups(name: str, label: str, students: Sequence[Student]) -> bool:
+    """Say whether a Canvas upload may have more students than these. A group's has its name and one member's id.
+
+    `label` is the name on this assignment's upload. The submission's `name` is that of its user's first.
+    """
+    if not label or len(students) != 1 or key(name) in students[0].submissions or not students[0].canvas_id:
+        return False
+    # Canvas writes the family name first, and a roster need not.
+    return sorted(letters(label)) != sorted(letters(students[0].name))
+
+
+def _person(roster: Sequence[Student], identifiers: Sequence[str]) -> Student | None:
+    """The first identifier is a name, which counts only if no other is known and nobody shares it."""
+    name, *exact = identifiers
+    found = [student for student in roster if {key(student.number), *student.emails} & set(exact)]
+    found = found or [student for student in roster if letters(name) and letters(student.name) == letters(name)]
+    return found[0] if len(found) == 1 else None

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 
+from reports.gradebook.class_list import Student, may_be_a_groups, students_of
 from reports.gradebook.sheet import key
-from reports.gradebook.students import Student, may_be_a_groups, students_of
 from reports.gradebook.worksheet import People
 from reports.grading.grade import letter, was_set
 from reports.record.model import AssignmentResult, Audit, Rubric

@@ -2,25 +2,37 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from statistics import median
 
 from reports.gradebook.sheet import inert
 from reports.gradebook.term import Row
-from reports.layout.blocks import Block, Picture
+from reports.layout.blocks import Block, Diff, Paragraph, Picture
+from reports.layout.listing import changed_lines
 from reports.layout.pages import page, script
-from reports.layout.prose import number
+from reports.layout.prose import number, sentence
 from reports.pictures.figures import scores_picture
 from reports.record.model import Audit
-from reports.staff.concerns import failure, grouped, is_in_doubt
-from reports.staff.evidence import FaultGroup, fault_groups
-from reports.staff.lecture import clarity, example
-from reports.staff.overlaps import Overlap, among
-from reports.staff.summary import Mark, Summary, assignment_ids, report_link, summarise
+from reports.staff.evidence import FaultGroup, OwnFault, fault_groups
+from reports.staff.summary import (
+    Mark,
+    Overlap,
+    Summary,
+    among,
+    assignment_ids,
+    failure,
+    grouped,
+    is_in_doubt,
+    report_link,
+    summarise,
+)
 from reports.student.issues import Review
 from reports.student.words import HELD, OUTCOMES, STATUSES
+from rules.finding import Excerpt, Finding
 
 
 @dataclass(frozen=True)
@@ -144,3 +156,42 @@ def _grades(summaries: Sequence[Summary], ids: Sequence[str]) -> bytes:
 
 def _score(score: float | None) -> str:
     return "" if score is None else number(score)
+
+
+def clarity(fault: OwnFault) -> int:
+    """Return how much an example of this fault would show."""
+    return max(map(_clarity, fault.findings))
+
+
+def example(review: Review, fault: OwnFault) -> list[Block]:
+    """Return a fault as an example for the lecture. Paths often hold a student's name or number, so it shows none."""
+    finding = max(fault.findings, key=_clarity)
+    places = [own.path for own in fault.findings]
+    places += [place.path for own in fault.findings for place in own.related]
+    places += [excerpt.path for excerpt in finding.excerpts]
+    paths = set(filter(None, [*places, *(result.entry for result in review.audit.assignments)]))
+    names = sorted({*paths, *(PurePosixPath(path).name for path in paths)}, key=len, reverse=True)
+
+    def unnamed(text: str) -> str:
+        pattern = "|".join(map(re.escape, names))
+        return re.sub(pattern, lambda path: f"example{PurePosixPath(path[0]).suffix}", text) if names else text
+
+    blocks: list[Block] = [Paragraph(unnamed(finding.detail.partition("\n\n")[0] or sentence(finding.title)))]
+    for excerpt in finding.excerpts[:1]:
+        notes = tuple((line, unnamed(note)) for line, note in excerpt.notes)
+        blocks.append(replace(excerpt, path=unnamed(excerpt.path), notes=notes))
+    if shown := finding.counterexample:
+        for title, files in (("입력", shown.inputs), ("나온 출력", shown.actual), ("맞는 출력", shown.expected)):
+            blocks += [Excerpt(title, 1, tuple(unnamed(text).splitlines()[:12])) for _, text in files[:2] if text]
+    if finding.fix and finding.fix.status == "verified":
+        lines = [line for line in changed_lines(finding.fix.diff) if not line.startswith(("--- ", "+++ "))]
+        blocks.append(Diff("\n".join(lines)))
+    if why := review.rule(finding).why:
+        blocks.append(Paragraph(why, "왜 중요한가"))
+    if remedy := finding.remedy or review.rule(finding).remedy:
+        blocks.append(Paragraph(unnamed(remedy), "고치는 법"))
+    return blocks
+
+
+def _clarity(finding: Finding) -> int:
+    return sum(map(bool, [finding.excerpts, finding.counterexample, finding.fix and finding.fix.status == "verified"]))

@@ -12,8 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from reference_impls.common.text import printable
 from reports.layout.listing import highlighted
 from reports.layout.pages import page
-from reports.staff.overlaps import Overlap
-from reports.staff.summary import report_link
+from reports.staff.summary import Overlap, report_link
 from rules.classroom import MOST_FILES, Classroom
 from rules.finding import Excerpt
 from rules.rule import remarks_on, rules_in

@@ -3,7 +3,7 @@
 import pytest
 
 from reference_impls.common.errors import InputError
-from reports.gradebook.students import read_roster, students_of
+from reports.gradebook.class_list import read_roster, students_of
 
 GITHUB = """"identifier","github_username","github_id","name"
 "2026001","Kim","11","K"

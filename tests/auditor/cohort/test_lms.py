@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.cohort.listing import list_class, names_for
-from auditor.cohort.lms import canvas_part, moodle_part, names_as_uploaded
+from auditor.cohort.listing import canvas_part, list_class, moodle_part, names_as_uploaded, names_for
 from tests.auditor.cohort.test_listing import contents
 from tests.support.repositories import write_tree
 

@@ -1,4 +1,4 @@
-from auditor.cohort import local
+from auditor.cohort import job as local
 from auditor.cohort.job import Job
 from auditor.pipeline.request import Request
 from tests.support.word_count import COURSE

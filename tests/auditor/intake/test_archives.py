@@ -13,8 +13,8 @@ import pytest
 
 from auditor.intake import limits
 from auditor.intake.archive import extract
-from auditor.intake.download import unpack_download
 from auditor.intake.submission import Selection, open_submission
+from auditor.intake.unpacking import unpack_download
 from tests.support.repositories import commit_trees, write_tree, zipped
 
 PROGRAM = b"print(1)\n"

@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 
 from auditor.results.class_folder import ClassFolder, ScoreChange
-from auditor.results.deciding import keep
+from auditor.results.deciding import OverridesFiles, feed, keep
 from auditor.results.decisions import DecisionStore, Made
-from auditor.results.feeding import OverridesFiles, feed
 from reference_impls.common.errors import InputError
 from reports.record.model import Override, dump_audit, load_audit
 from reports.record.overrides import Overrides

@@ -11,8 +11,8 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 
 from auditor.cli import main
-from auditor.results.canvas_forms import best_form
 from auditor.results.class_folder import ClassFolder
+from auditor.results.feedback import best_form
 from reference_impls.common.errors import InputError
 from reports.gradebook.filling import Score, fill
 from tests.support.classes import Classroom

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from reference_impls.common.errors import InputError
-from reports.gradebook.students import read_roster
+from reports.gradebook.class_list import read_roster
 from reports.gradebook.worksheet import read_worksheet
 from tests.support.classes import Classroom
 from tests.support.repositories import zipped
