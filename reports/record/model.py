@@ -229,6 +229,11 @@ class AssignmentResult(Model):
     basis: str | None = None  # in a class, a key of the cases, data and seed that it was audited on
     submission: Submission | None = None  # where it came with an earlier upload than the record's own
 
+    @property
+    def has_late_penalty(self) -> bool:
+        """Whether lateness costs it points. While the mark is held, they are only proposed."""
+        return any(charge.kind == "late" and charge.points for charge in self.charges)
+
 
 class RuleText(Model):
     """A rule's own words, saved so that the record renders alone."""
@@ -340,6 +345,10 @@ class Audit(Model):
     commits: dict[str, Commit] = {}
     decisions: list[Decision] = []
     checklist: Table | None = None  # in an ungraded review, what each program lacks of a reproduction bundle
+
+    def result(self, id: str | None) -> AssignmentResult | None:
+        """Return the result of one assignment, if the record has it."""
+        return next((result for result in self.assignments if result.id == id), None)
 
 
 def faults_of(audit: Audit) -> list[Fault]:
