@@ -42,6 +42,7 @@ class Observation:
     signature: tuple[str, ...] = ()  # how it failed: the ending of a run, or the kinds of flaw in its output
     topic: str = ""  # failures of one topic are of one kind, whatever their signatures
     cures: tuple[str, ...] = ()  # of an `effect`: the failed observations that pass under the finding's own fix
+    shown_by: tuple[str, ...] = ()  # of `code`: the other failed observations that are this very fault
 
     # Of a case.
     weight: float = 1
@@ -58,7 +59,7 @@ class Observation:
     finding: str | None = None
     rule: str = ""
     severity: Literal["critical", "major", "minor"] = "minor"
-    lines: tuple[str, ...] = ()  # each is `path:line`
+    lines: tuple[str, ...] = ()  # each is `path:line`. Only records without `shown_by` have them
 
     def __post_init__(self) -> None:
         if not self.id:

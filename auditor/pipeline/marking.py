@@ -15,16 +15,16 @@ from auditor.pipeline.request import Request
 from reference_impls.common.task import Task
 from rules.diagnosis.links import code_around
 from rules.experiments import observed
-from rules.finding import Assessment, Finding, Link, Place, Result, Withdrawal
+from rules.finding import Assessment, Finding, Link, Result, Withdrawal
 from rules.observation import CASES, Kind, Observation
 from rules.repair.own_fixes import try_own_fixes
+from rules.repair.same_fault import shown_by
 from rules.rule import SOURCE_PACKAGES, Stage, all_rules, rules_in
 from rules.subject import Marking, Subject
 
 _SEEDS = 10**9  # so that a generator may read its seed as a 32-bit integer
 _LONGEST_FURTHER_RUN = 120  # CPU seconds, unless the limit is higher
 _ABOUT_RESULTS = ("correctness", "copying", "speed")  # the themes of a brief pass
-_SEEN_BY_RUNNING = ("speed", "variation")  # themes in which a static finding and a run see one fault
 
 
 def marking_of(request: Request, assignment: Assignment, task: Task, cases: Sequence[CourseCase]) -> Marking:
@@ -87,19 +87,17 @@ def _seal(ledger: Ledger, subject: Subject) -> None:
     lead = next((one.finding for one in cases if one.finding), None)
     if lead and not subject.marking.by_cases:
         _report(ledger, subject.findings[lead], [one for one in cases if one.finding in (None, lead)])
+    for static in [one for one in subject.observations.values() if one.kind == "code"]:
+        ledger.add(replace(static, shown_by=shown_by(static, list(subject.observations.values()), subject.findings)))
     refuted = {one.case for one in subject.observations.values() if one.kind == "effect" and not one.failed}
     ledger.sealed |= {one.finding for one in subject.observations.values() if one.finding} - refuted
     ledger.take("같은 실패 잇기", partial(_same_failures, subject), subject.assignment)
 
 
 def _report(ledger: Ledger, finding: Finding, observations: Sequence[Observation]) -> None:
-    places = [Place(str(finding.path), finding.line, cell=finding.cell)]
-    if observations[0].kind != "code":
-        places += finding.related
-    lines = tuple(f"{place.path}:{place.line}" for place in places if place.line and place.cell is None)
     assert finding.severity != "note" and finding.severity != "strength"
     for one in observations:
-        ledger.add(replace(one, finding=finding.id, rule=finding.rule, severity=finding.severity, lines=lines))
+        ledger.add(replace(one, finding=finding.id, rule=finding.rule, severity=finding.severity))
     ledger.add(replace(finding, observed=tuple(one.id for one in observations)))
 
 
@@ -117,7 +115,6 @@ def _stood_for(subject: Subject, finding: Finding) -> Observation:
         reason=finding.title if finding.holds else "",
         asked=finding.scope != "extra",
         signature=(digest([rule.id, finding.key, code]),) if code else (),
-        topic=rule.theme if rule.theme in _SEEN_BY_RUNNING and rule.kind in ("code", "repeat") else "",
         share=0 if finding.voids or finding.holds else 1,
     )
 

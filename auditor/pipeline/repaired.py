@@ -65,8 +65,8 @@ def repaired(subject: Subject) -> list[Observation]:
     )
     after = [*observed.required_cases(mended), *observed.unseen_cases(mended), *observed.small_inputs(mended)]
     after = [_told_as(one, before.get(one.id)) for one in after]
-    cured = [before[one.id] for one in after if one.id in before and before[one.id].failed and not one.failed]
-    return [*after, *(one for one in before.values() if _stays(one, cured, before))]
+    cured = {one.id for one in after if one.id in before and before[one.id].failed and not one.failed}
+    return [*after, *(one for one in before.values() if _stays(one, cured))]
 
 
 def cured_links(subject: Subject) -> Iterator[Link]:
@@ -81,11 +81,8 @@ def _told_as(one: Observation, before: Observation | None) -> Observation:
     return replace(one, finding=before.finding, rule=before.rule) if before and one.failed else one
 
 
-def _stays(one: Observation, cured: list[Observation], before: Mapping[str, Observation]) -> bool:
+def _stays(one: Observation, cured: set[str]) -> bool:
     """Say whether an observation that is not made again still holds. A static finding goes with what it caused."""
     if one.kind in (*_RUN_AGAIN, "time") or one.rule == "no-algorithm":
         return False
-    cures = {
-        name for effect in before.values() if effect.kind == "effect" and effect.case == one.id for name in effect.cures
-    }
-    return one.kind != "code" or not any(other.id in cures or set(one.lines) & set(other.lines) for other in cured)
+    return cured.isdisjoint(one.shown_by)

@@ -93,8 +93,11 @@ def _code(
 
 
 def _shows(charged: Observation, static: Observation, effect: Observation | None) -> bool:
-    """Say whether a charged failure is a static finding's: its fix cures it, or they share a line or a topic."""
-    if effect and charged.id in effect.cures:
+    """Say whether a charged failure is a static finding's own fault, as the first pass found.
+
+    Records from before `shown_by` keep their marks. Only their static findings have lines or a topic.
+    """
+    if charged.id in static.shown_by or (effect and charged.id in effect.cures):
         return True
     is_on_topic = bool(static.topic) and static.topic == charged.topic and charged.kind != "code"
     return is_on_topic or not set(static.lines).isdisjoint(charged.lines)

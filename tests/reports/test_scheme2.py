@@ -145,6 +145,7 @@ def test_a_static_finding_costs_more_than_the_minor_price_only_where_a_run_showe
     ("finding_fields", "probe_fields", "effects"),
     [
         ({}, {}, [seen("effect", "s", cures=("A1/probe/c",))]),
+        ({"shown_by": ("A1/probe/c",)}, {}, []),
         ({"lines": ("a.py:3",)}, {"lines": ("a.py:9", "a.py:3")}, []),
         ({"topic": "variation"}, {"topic": "variation"}, []),
     ],

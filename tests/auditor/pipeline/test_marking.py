@@ -67,6 +67,14 @@ def test_a_tree_that_works_out_its_gains_and_then_answers_the_majority_is_a_real
     assert 20 <= record["score"] <= 60 and "no-algorithm" not in [found["rule"] for found in record["findings"]]
 
 
+@pytest.mark.parametrize(("test", "kind"), [("if missing:", "same-cause"), ("while count < len(count):", "charged")])
+def test_a_static_finding_at_the_line_of_a_crash_is_free_only_if_it_is_that_fault(tmp_path, test, kind):
+    source = f"count = 0\n{test}\n    print(count)\n{APRIORI}"
+    [result] = built_in(tmp_path, "A1", {"apriori.py": source}, marks_only=True)["assignments"]
+    static = {one["id"] for one in result["observations"] if one["kind"] == "code"}
+    assert [charge["kind"] for charge in result["charges"] if charge["finding"] in static] == [kind]
+
+
 def test_marks_only_gives_the_full_mark_and_only_the_full_audit_explains_it(tmp_path):
     files = {"apriori.py": planted(APRIORI, ">=", ">")}
     quick, full = built_in(tmp_path, "A1", files, marks_only=True), built_in(tmp_path, "A1", files)
