@@ -67,9 +67,9 @@ def test_a_tree_that_works_out_its_gains_and_then_answers_the_majority_is_a_real
     assert 20 <= record["score"] <= 60 and "no-algorithm" not in [found["rule"] for found in record["findings"]]
 
 
-@pytest.mark.parametrize(("test", "kind"), [("if missing:", "same-cause"), ("while count < len(count):", "charged")])
+@pytest.mark.parametrize(("test", "kind"), [("if missing:", "same-cause"), ("while count < most:", "charged")])
 def test_a_static_finding_at_the_line_of_a_crash_is_free_only_if_it_is_that_fault(tmp_path, test, kind):
-    source = f"count = 0\n{test}\n    print(count)\n{APRIORI}"
+    source = f"count = 0\nmost = 2j\n{test}\n    print(count)\n{APRIORI}"
     [result] = built_in(tmp_path, "A1", {"apriori.py": source}, marks_only=True)["assignments"]
     static = {one["id"] for one in result["observations"] if one["kind"] == "code"}
     assert [charge["kind"] for charge in result["charges"] if charge["finding"] in static] == [kind]
