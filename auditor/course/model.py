@@ -85,7 +85,7 @@ class Assignment(Section):
     starter: str = ""  # the handout, a file or a folder
     functions: tuple[FunctionSpec, ...] = ()
     donors: bool | None = None  # in place of the course's
-    public: tuple[str, ...] = ()  # `checker`, `generator`, and those of `support` that may go into a kit
+    public: tuple[str, ...] = ()  # `checker`, `generator`, and the files beside a program whose data may go into a kit
     kit: KitNotes = KitNotes()
     cases: tuple[CaseSpec, ...] = ()
     _staff: StaffFiles = PrivateAttr(StaffFiles())
@@ -151,8 +151,17 @@ class Assignment(Section):
             raise ValueError("support 항목은 driver, tests, functions 가운데 한 항목과 함께 써야 한다")
         if any(PurePosixPath(path).stem in self.names for path in (self.driver, self.tests)):
             raise ValueError("driver 또는 tests 파일의 이름은 names 항목에 적은 학생 파일의 이름과 달라야 한다")
-        if unknown := set(self.public) - {"checker", "generator", *self.support}:
-            raise ValueError(f"public 항목에는 checker, generator, support 항목의 파일만 적는다: {min(unknown)}")
+        if unknown := set(self.public) - {
+            "checker",
+            "generator",
+            self.driver,
+            self.tests,
+            "conftest.py",
+            *self.support,
+        }:
+            raise ValueError(
+                f"public 항목에는 checker, generator와 driver, tests, support의 파일만 적는다: {min(unknown)}"
+            )
         others = self.driver or self.reference or self.generator or self.outputs or self.compare != Comparison()
         if self.tests and (others or not self.declared):
             raise ValueError("tests 항목은 task, driver, reference, generator, outputs, compare와 함께 쓸 수 없다")
