@@ -10,7 +10,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.gradebook.class_list import SUBMISSION_HEADERS, UNNUMBERED
 from reports.gradebook.sheet import Sheet, key, read_sheet
-from reports.gradebook.worksheet import People, is_canvas, participants, rows_of
+from reports.gradebook.worksheet import IDENTIFIER, People, in_moodle_order, is_canvas, participants, rows_of
 from reports.grading.grade import FULL
 
 _CANVAS_ROWS = re.compile("points possible|muted|manual posting.*")
@@ -102,10 +102,7 @@ def fill(
 def open_column(export: Path, column: str, tab: str | None = None) -> tuple[Sheet, int]:
     """Return the table and the column's place. The number that Canvas puts after its name may be left off."""
     named = re.compile(re.escape(key(column)) + r"( \(\d+\))?")
-    sheet = read_sheet(export, lambda cell: bool(cell and named.fullmatch(cell)), quote(column), tab)
-    # A worksheet is read by the places of these two, since its headers may be in any language.
-    if identifier := sheet.columns(("identifier", "식별자").__contains__)[:1]:
-        sheet = sheet.led_by(*identifier, *sheet.columns(("full name", "이름", "성명").__contains__)[:1])
+    sheet = in_moodle_order(read_sheet(export, lambda cell: bool(cell and named.fullmatch(cell)), quote(column), tab))
     found = sheet.columns(key(column).__eq__) or sheet.columns(named.fullmatch)
     if len(found) > 1:
         names = ", ".join(quote(sheet.header[index]) for index in found)
@@ -164,9 +161,8 @@ def with_comments(
     if column:
         sheet, target = open_column(path, column)
     else:
-        sheet = read_sheet(
-            path, _COMMENT_HEADER.fullmatch, "`Feedback comments`(이름이 다르면 `--column` 옵션으로 준다)"
-        )
+        header = "`Feedback comments`(이름이 다르면 `--column` 옵션으로 준다)"
+        sheet = in_moodle_order(read_sheet(path, _COMMENT_HEADER.fullmatch, header))
         target = sheet.columns(_COMMENT_HEADER.fullmatch)[0]
     numbers = participants(sheet)
     if not numbers:
@@ -226,7 +222,7 @@ def matching_for(
                 raise
     if by_names:
         return by_names
-    if export.columns(("identifier", "식별자").__contains__):
+    if export.columns(IDENTIFIER.fullmatch):
         raise InputError(
             f"{export.path}: Moodle의 채점 워크시트라면 모든 행이 `Participant 17` 같은 식별자로 시작해야 한다. "
             "합계처럼 참여자가 아닌 행은 지우거나, `--roster` 옵션으로 명단을 준다."

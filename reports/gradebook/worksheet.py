@@ -1,7 +1,8 @@
 """Moodle's grading worksheet: whose rows a download's folder stands for, and when they handed in.
 
-Its headers are in the user's language, so columns are known by their place and their content. What they hold is
-as in Moodle's mod/assign/gradingtable.php.
+Its headers are in the user's language, so columns are known by their place and their content. Where the headers
+are English or Korean, columns that were moved are first put back. What they hold is as in Moodle's
+mod/assign/gradingtable.php.
 """
 
 import re
@@ -25,6 +26,10 @@ _OTHER_DATES = re.compile(r"allow submissions from|cut-?off date|time limit|.*(�
 _DRAFT = re.compile(r"draft \(not submitted\)|(초안|임시 ?저장)( ?\(.*\))?")
 _HAS_TIME = re.compile(r"(?=.*\b20\d\d(?!\d)).*\d[:h]\d\d.*", re.S)
 _NO_NAME = re.compile(r"status|group|email address|(제출 ?)?상태|모둠|그룹")
+IDENTIFIER = re.compile("identifier|식별자")
+_FULL_NAME = re.compile("full name|이름|성명")
+_PERSONAL = re.compile("id number|username|학번|아이디|이메일( 주소)?")
+_FEEDBACK = re.compile(r"online text|feedback.*|.*\((grade|성적)\)|온라인 텍스트|피드백.*")
 _NAME = 1  # the column of full names, unless marking is blind
 
 People = Sequence[Sequence[str]]  # for each person, what a worksheet calls them: the name, then addresses and numbers
@@ -48,6 +53,17 @@ class Participants:
 
 def is_canvas(export: Sheet) -> bool:
     return {"id", "section"} <= set(map(key, export.header))
+
+
+def in_moodle_order(sheet: Sheet) -> Sheet:
+    """Return a worksheet with each column whose header is known on the side of the time where Moodle writes it."""
+    if not (identifier := sheet.columns(IDENTIFIER.fullmatch)[:1]):
+        return sheet
+    others = [column for column in range(len(sheet.header)) if column not in identifier]
+    name = (sheet.columns(_FULL_NAME.fullmatch) or others)[:1]
+    before = (column for headers in (_NO_NAME, _PERSONAL, _DUE) for column in sheet.columns(headers.fullmatch))
+    after = sheet.columns(_FEEDBACK.fullmatch)
+    return sheet.led_by(*dict.fromkeys([*identifier, *name, *before, *(c for c in others if c not in after)]))
 
 
 def participants(export: Sheet) -> list[str]:
@@ -115,7 +131,7 @@ def people_who_submitted(path: Path) -> list[list[str]]:
 
 def _opened(path: Path) -> tuple[Sheet, int]:
     """Return a worksheet, and its column of the times of handing in."""
-    sheet = read_sheet(path, _SUBMITTED.fullmatch, "`Last modified (submission)` 또는 `제출 시각`")
+    sheet = in_moodle_order(read_sheet(path, _SUBMITTED.fullmatch, "`Last modified (submission)` 또는 `제출 시각`"))
     return sheet, sheet.columns(_SUBMITTED.fullmatch)[0]
 
 

@@ -1,8 +1,10 @@
 """What goes to a platform must reach the right person, whole."""
 
 import ast
+import csv
 import io
 import json
+import random
 import tarfile
 import zipfile
 
@@ -14,7 +16,8 @@ from auditor.cli import main
 from auditor.results.class_folder import ClassFolder
 from auditor.results.feedback import best_form
 from reference_impls.common.errors import InputError
-from reports.gradebook.filling import Score, fill
+from reports.gradebook.filling import Score, fill, with_comments
+from reports.gradebook.worksheet import people_who_submitted, read_worksheet
 from tests.support.classes import Classroom
 from tests.support.repositories import write_tree, zipped
 
@@ -59,6 +62,38 @@ def test_a_worksheet_whose_columns_were_moved_is_filled_and_keeps_their_order(tm
     export.write_text(moved.format("") + ",,,,Total\n")
     with pytest.raises(InputError, match="참여자가 아닌 행"):
         fill(export, "Grade", ["Ga_7"], lambda *_: Score(80))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_worksheet_says_the_same_in_any_order_of_its_columns(tmp_path, seed):
+    columns = [
+        ("Identifier", "Participant 7", "Participant 8"),
+        ("Full name", "Ga", "Na"),
+        ("ID number", "2026001", "2026002"),
+        ("Email address", "ga@example.edu", "na@example.edu"),
+        ("Status", "Submitted - Extension granted until: 2026-04-25 12:00", "Draft (not submitted)"),
+        ("Due date", "2026-04-20 23:59", "2026-04-22 23:59"),
+        ("Grade", "", ""),
+        ("Last modified (submission)", "2026-04-24 10:00", "2026-04-19 10:00"),
+        ("Online text", "ask na@example.edu", ""),
+        ("Last modified (grade)", "2026-05-01 09:00", "-"),
+        ("Feedback comments", "", ""),
+    ]
+
+    def said(path):
+        path.write_text("".join(",".join(row) + "\n" for row in zip(*columns, strict=True)))
+        sheet, left = with_comments(path, {"Na_8": "hi"})
+        rows = list(csv.DictReader(io.StringIO(sheet.saved().decode("utf-8-sig"))))
+        assert list(rows[0]) == [column[0] for column in columns]
+        return read_worksheet(path, ["Ga_7", "Na_8"]), people_who_submitted(path), rows, left
+
+    as_exported = said(tmp_path / "a.csv")
+    assert [(one.times.extended_to.day, one.times.draft) for one in as_exported[0].values()] == [
+        (25, False),
+        (22, True),
+    ]
+    random.Random(seed).shuffle(columns)
+    assert said(tmp_path / "b.csv") == as_exported
 
 
 def test_a_maximum_is_asked_for_and_a_score_above_it_is_told(room, capsys):
