@@ -23,7 +23,7 @@ from reports.grading.lateness import in_course_zone
 from reports.layout.prose import number
 from reports.record.complaints import complaint
 from reports.record.model import AssignmentResult, Audit, Override
-from reports.record.overrides import covered_by, says_only, subjects_of
+from reports.record.overrides import covered_by, said_about, says_only, subjects_of
 from reports.staff.evidence import OwnFault, is_about
 from reports.staff.summary import program_score
 from reports.student.words import grade_of, points
@@ -59,10 +59,11 @@ class Tried:
         """Say what each named mark, and any other that moves, was and is now. Equal changes share a line."""
         lines = defaultdict(list)
         for name, before in self.before.items():
-            earlier = {result.id: mark_text(result) for result in before.assignments}
-            for result in audit_of(name).assignments:
-                if (name, result.id) in self.slots or mark_text(result) != earlier.get(result.id):
-                    lines[f"{result.id}: {earlier.get(result.id, '없음')} → {mark_text(result)}"].append(name)
+            earlier, after = {result.id: mark_text(before, result) for result in before.assignments}, audit_of(name)
+            for result in after.assignments:
+                was, now = earlier.get(result.id, "없음"), mark_text(after, result)
+                if (name, result.id) in self.slots or now != was:
+                    lines[f"{result.id}: {was} → {now}"].append(name)
         return [f"{', '.join(names)} {change}" for change, names in lines.items()] or ["바뀌는 점수는 없다."]
 
     def announced(self) -> list[str]:
@@ -71,11 +72,12 @@ class Tried:
         return self.told(self.draft.audit)
 
 
-def mark_text(result: AssignmentResult) -> str:
-    """Return a mark as the desk shows it everywhere."""
-    if (own := program_score(result)) is not None:
-        return f"{grade_of(result)}(프로그램 {points(own)})"
-    return points(result.score) or grade_of(result)
+def mark_text(audit: Audit, result: AssignmentResult) -> str:
+    """Return a mark as the desk shows it everywhere. One that waits for manual items has what is known of it."""
+    if (own := program_score(result)) is None:
+        return points(result.score) or grade_of(result)
+    added = sum((said.adjust or 0) + (said.bonus or 0) for said in said_about(audit, result.id))
+    return f"{grade_of(result)}(프로그램 {points(own)}{f', 조정 {added:+g}점' if added else ''})"
 
 
 def cell_label(cell: int | str) -> str:

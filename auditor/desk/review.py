@@ -144,7 +144,7 @@ def _sharers(board: Board, student: Student, fault: OwnFault) -> list[Sharer]:
         if own is not fault and not (result and is_in_doubt(result)):
             is_apart, is_fixed = actions(other, own) != shared, bool(result and has_fixed_score(result))
             parts = [
-                result and mark_text(result),
+                result and mark_text(other.audit, result),
                 is_apart and ("따로 정했다" if own.is_decided else "아직 정하지 않았다"),
                 is_fixed and "점수를 정해 두었다",
                 own.change or place_of(own.lead),
@@ -177,7 +177,7 @@ def _repair_offer(
     [granted] = (one for one in audit.assignments if one.id == result.id)
     if all(charge.kind != "repair" for charge in granted.charges):
         return None
-    return mended_score(audit, granted, standing(audit)), mark_text(granted)
+    return mended_score(audit, granted, standing(audit)), mark_text(audit, granted)
 
 
 def _beside(

@@ -76,6 +76,12 @@ def test_a_verdict_prices_a_fault_once_and_its_points_go_with_it(desk):
     assert len(desk.board.students[FOUR].entries) == 1
 
 
+def test_a_mark_that_waits_for_a_manual_item_is_announced_with_its_adjustment(desk):
+    desk.send(desk.fault(TWO, "A2"), "verdict", choice="dismiss", adjust="-5", words="이유")
+    assert desk.page.xpath("//*[@id='saved']/span/text()") == [f"{TWO} A2: 보류 → 보류(프로그램 100점, 조정 -5점)"]
+    assert desk.send(desk.student(TWO, "A2"), "item-1", value="20") == {(TWO, "A2"): 95}
+
+
 def test_a_kept_verdict_still_covers_the_wrong_result(desk, term):
     desk.send(desk.fault(THREE), "verdict", choice="dismiss", other=[])
     term.write({f"again/{THREE}/stats.py": f"{SMALLEST}# again\n"})
