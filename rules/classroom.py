@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import Literal, TypeVar
 
 from rules.similarity.features import Profile, profile_of
-from rules.similarity.ranking import Match, Pair, Ranking
-from rules.similarity.references import NORM, reference_matches, shared_with_reference
+from rules.similarity.ranking import NORM, Match, Pair, Ranking, reference_matches, shared_with_reference
 from rules.similarity.sources import SourceFile, Version
 
 MOST_EXAMINED = 100  # pairs for which evidence is gathered; the rest are only listed

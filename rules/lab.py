@@ -13,6 +13,7 @@ LIMITS_EXCEEDED = {
     "output-limit": "출력 한도를 넘는다",
     "process-limit": "프로세스 수 한도를 넘는다",
 }
+RAISE_BUDGET = "`--budget` 값을 늘려 다시 감사한다."
 # Each variant of a schema stands between these two comments, so that the compiler's errors can be traced to it.
 VARIANT_OPENS, VARIANT_CLOSES = "/*@{}*/", "/*@*/"
 # How a C or C++ schema treats undefined behaviour: unset variables hold zeros, or a pattern, or sanitizers end the run.
@@ -98,6 +99,17 @@ class Run:
     @property
     def ok(self) -> bool:
         return self.ending == "ok"
+
+    @property
+    def failure_place(self) -> Place | None:
+        return self.failure.place if self.failure else None
+
+    @property
+    def error_text(self) -> str:
+        """The error that ended it, or else the last line that it printed."""
+        if self.failure:
+            return f"{self.failure.kind}: {self.failure.message}".strip(": ")
+        return next(reversed((self.stderr or self.stdout).strip().splitlines()), "")
 
     @property
     def recurses_endlessly(self) -> bool:

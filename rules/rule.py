@@ -1,4 +1,8 @@
-"""What a rule is, and how rules are found: every module of a package under `rules.checks` defines one `RULE`."""
+"""What a rule is, and how rules are found: the modules of the packages under `rules.checks` define them.
+
+A static rule is the `RULE` of the module that is named after it, so that the hook can load it alone. Run rules that
+report on one experiment share a module.
+"""
 
 from __future__ import annotations
 
@@ -147,7 +151,7 @@ class Rule:
 
 @cache
 def _modules_in(package: str) -> dict[str, str]:
-    """Return the modules of one package under `rules.checks` by the ids of their rules, which they are named after."""
+    """Return the modules of one package under `rules.checks`, by their names spelt as a rule's id is."""
     files = os.listdir(os.path.join(os.path.dirname(__file__), "checks", package))  # pkgutil is slow to import
     names = sorted(file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha())
     return {name.replace("_", "-"): f"rules.checks.{package}.{name}" for name in names}
@@ -155,8 +159,10 @@ def _modules_in(package: str) -> dict[str, str]:
 
 @cache
 def rules_in(package: str) -> tuple[Rule, ...]:
-    """Return the rules of one package under `rules.checks`, in the order of their modules' names."""
-    return tuple(importlib.import_module(name).RULE for name in _modules_in(package).values())
+    """Return the rules of one package under `rules.checks`, in the order of their ids."""
+    modules = map(importlib.import_module, _modules_in(package).values())
+    rules = {value for module in modules for value in vars(module).values() if isinstance(value, Rule)}
+    return tuple(sorted(rules, key=lambda rule: rule.id))
 
 
 def static_rules() -> list[Rule]:

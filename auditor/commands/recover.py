@@ -22,8 +22,7 @@ from reference_impls.common.text import printable
 from reports.layout.pages import standalone
 from reports.layout.prose import to_plain
 from reports.pictures.figures import picture
-from rules.experiments.outputs import display
-from rules.experiments.outputs.recovery import Ranges, Recovery, recovery_of
+from rules.experiments.recovery import Ranges, Recovery, estimates, figures, recovery_of
 from rules.lab import NotChecked
 from rules.numerics.gaussian_process import KERNELS
 
@@ -106,7 +105,7 @@ def _assignment(session: Session, path: str) -> str:
 
 def _write_plots(recovery: Recovery, folder: Path) -> list[Path]:
     paths = []
-    for number, figure in enumerate(display.figures(recovery.search), 1):
+    for number, figure in enumerate(figures(recovery.search), 1):
         if drawn := picture(figure):
             paths.append(folder / f"search-{number}.svg")
             try:
@@ -119,15 +118,15 @@ def _write_plots(recovery: Recovery, folder: Path) -> list[Path]:
 def _summary(recovery: Recovery, plots: list[Path]) -> dict[str, object]:
     search = recovery.search
     closest = recovery.runs.get(search.best)
-    estimates = {}
+    values = {}
     for index, axis in enumerate(search.axes):
         matching = search.matching(index) if axis.numeric else []
-        estimates[axis.name] = {"value": search.best[index], "range": matching and [matching[0], matching[-1]]}
+        values[axis.name] = {"value": search.best[index], "range": matching and [matching[0], matching[-1]]}
     return {
         "matched": recovery.run is not None,
         "command": closest and closest.command,
         "closeness": search.tried.get(search.best),
-        "estimates": estimates,
+        "estimates": values,
         "runs": len(search.tried),
         "budget_spent": recovery.stopped,
         "plots": list(map(str, plots)),
@@ -144,9 +143,9 @@ def _announce(recovery: Recovery, plots: list[Path]) -> None:
         if (closeness := search.tried.get(search.best)) is not None:
             print(f"가장 가까운 명령 (닮은 정도 {closeness:.4f}): {printable(recovery.runs[search.best].command)}")
     if recovery.run and search.axes:
-        estimates = display.estimates(search)
-        table = Table(*estimates.headers, box=box.SIMPLE_HEAD, caption=estimates.caption, caption_justify="left")
-        for row in estimates.rows:
+        found = estimates(search)
+        table = Table(*found.headers, box=box.SIMPLE_HEAD, caption=found.caption, caption_justify="left")
+        for row in found.rows:
             table.add_row(*(Text(to_plain(cell)) for cell in row))
         Console().print(table)
     if recovery.stopped:

@@ -23,7 +23,7 @@ from auditor.runtimes.python import PythonRuntime
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Files
 from reference_impls.common.text import decode, quote
-from rules.lab import BudgetSpent, Conditions, NotChecked
+from rules.lab import RAISE_BUDGET, BudgetSpent, Conditions, NotChecked
 from rules.memo import remembered
 from rules.notebooks.cells import Notebook, output_of, read_notebook
 from rules.notebooks.lab import CellRun, Libraries, NotebookRun
@@ -91,7 +91,7 @@ class KernelLab:
 
     def run(self, conditions: Conditions, until: int | None = None, libraries: Libraries = "newest") -> NotebookRun:
         if self.allowance.left <= 0:
-            raise BudgetSpent("노트북을 실행할 CPU 예산이 모자랐다.", "`--budget` 값을 늘려 다시 감사한다.")
+            raise BudgetSpent("노트북을 실행할 CPU 예산이 모자랐다.", RAISE_BUDGET)
         runtime = self.runtime(libraries)
         if libraries == "oldest" and (runtime.stand_in or not self.exact_python):
             lacking = runtime.stand_in or "저장할 때의 Python"

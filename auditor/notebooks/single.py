@@ -19,8 +19,7 @@ from reports.record.model import Environment
 from rules.history import Commit
 from rules.lab import NotChecked
 from rules.notebooks.cells import read_notebook
-from rules.notebooks.checking import CellVerdict, NotebookCheck, cells_named, check_notebook, shown
-from rules.notebooks.dating import dated
+from rules.notebooks.checking import CellVerdict, NotebookCheck, cells_named, check_notebook, dated, shown
 from rules.source.project import Project
 
 _HEADINGS = {"random": "실행마다 달라진다", "environment": "환경에 따라 달라진다", "not-checked": "확인하지 못했다"}

@@ -13,8 +13,7 @@ from auditor.runtimes.languages import language_of
 from reference_impls.common.composite import Composite
 from reference_impls.common.text import quote
 from reports.record.model import AssignmentResult, Status
-from rules.checks.runs.run_failure import failure_findings
-from rules.checks.runs.wrong_result import wrong_findings
+from rules.checks.runs.required_cases import failure_findings, wrong_findings
 from rules.experiments.unseen import hidden, is_decided
 from rules.finding import Skip
 from rules.lab import Experiment, NotChecked

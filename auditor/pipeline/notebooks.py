@@ -10,8 +10,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from rules.finding import Finding, Place, Result
 from rules.lab import NotChecked
-from rules.notebooks.checking import check_notebook
-from rules.notebooks.dating import dated
+from rules.notebooks.checking import check_notebook, dated
 from rules.rule import all_rules
 from rules.source.project import Project
 from rules.source.source import kind_of

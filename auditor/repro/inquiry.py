@@ -9,7 +9,8 @@ from auditor.repro.runner import EXIT_STATUS, STDOUT, Attempt, Runner
 from auditor.repro.times import Mention, clock_places, has_result, times_between
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
-from rules.experiments.culprits import TRACE, drawing_places, suspects
+from rules.experiments.repetition import TRACE
+from rules.experiments.suspicions import drawing_places, suspects
 from rules.finding import Finding, Place
 from rules.lab import Conditions
 from rules.numerics.difference import Difference, compare_files

@@ -8,7 +8,7 @@ from typing import Literal
 
 from reference_impls.common.task import Files
 from rules.finding import Place
-from rules.numerics.timings import without_times
+from rules.numerics.difference import without_times
 from rules.source.project import Project
 
 _GROWTH = 11  # the step of the agent's shifted clock, in steps of the unshifted one

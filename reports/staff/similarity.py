@@ -17,8 +17,7 @@ from rules.classroom import MOST_FILES, Classroom
 from rules.finding import Excerpt
 from rules.rule import remarks_on, rules_in
 from rules.similarity.passages import passages
-from rules.similarity.ranking import Match, Pair
-from rules.similarity.references import LINE
+from rules.similarity.ranking import LINE, Match, Pair
 from rules.similarity.sources import SourceFile
 
 PAGE = "similarity.html"

@@ -71,7 +71,8 @@ class Coverage:
             return None
         if not self._is_shared(home, entry) or _agrees(document.path.removeprefix(home), entry):
             return document
-        if document.kind != "markdown" and (agrees := _agrees(_opening(document), entry)) is not None:
+        opening = " ".join(line.text for line in document.lines[:5])
+        if document.kind != "markdown" and (agrees := _agrees(opening, entry)) is not None:
             return document if agrees else None
         sections: dict[tuple[str, ...], list[Line]] = defaultdict(list)
         for line in document.lines:
@@ -107,10 +108,6 @@ class Coverage:
 def _branch(path: str, folder: str) -> str:
     head, slash, _ = path.removeprefix(folder).lstrip("/").partition("/")
     return head if slash else ""
-
-
-def _opening(document: Document) -> str:
-    return " ".join(line.text for line in document.lines[:5])
 
 
 def _agrees(label: str, entry: str) -> bool | None:

@@ -176,7 +176,8 @@ def document_of(path: str, kind: Kind, blocks: list[Block]) -> Document:
             outline = under(outline, level, clean(block["text"]))
         section = tuple(title for _, title in outline)
         rows = []
-        for cells in block["rows"] if "rows" in block else [[block["text"]]]:
+        grid = block["rows"] if "rows" in block else [[block["text"]]]
+        for cells in grid:
             number += 1
             if len(cells) == 1:  # a one-cell table is a frame round code or prose
                 texts = filter(None, split_lines(cells[0]))

@@ -31,10 +31,14 @@ class Row:
 def ignored_rows(subject: Subject, trial: Trial) -> Iterator[Row]:
     """Yield the first and last rows without which a wrong output would be right."""
     case = trial.case
-    for name, data in case.inputs.items() if trial.quality == "wrong" else ():
+    if trial.quality != "wrong":
+        return
+    for name, data in case.inputs.items():
         lines = [line for line in data.splitlines(keepends=True) if line.strip()]
+        if len(lines) < _LEAST_ROWS:
+            continue
         # The second line is the first row of a file with a header.
-        for position in (len(lines) - 1, 0, 1) if len(lines) >= _LEAST_ROWS else ():
+        for position in (len(lines) - 1, 0, 1):
             row = Row(name, lines, position)
             shorter = replace(case, inputs={**case.inputs, name: b"".join(row.others)})
             with suppress(InputError):
@@ -81,14 +85,13 @@ def _first_without(history: History, lines: Sequence[bytes], kept: Sequence[byte
 
 def _forms(lines: Sequence[bytes], top: bytes) -> Iterator[Bag]:
     """Yield the cells of a table as a program may hold them: with or without its top line, and its first column."""
-    for rows in (lines, lines[1:]) if lines[0] is top and _is_header(top) else (lines,):
+    tables = [lines]
+    if lines[0] is top and any(number(cell) is None for cell in top.decode(errors="replace").split()):
+        tables.append(lines[1:])  # the top line is a header
+    for rows in tables:
         cells = [row.decode(errors="replace").split() for row in rows]
         yield _bag(cell for row in cells for cell in row)
         yield _bag(cell for row in cells for cell in row[1:])
-
-
-def _is_header(line: bytes) -> bool:
-    return any(number(cell) is None for cell in line.decode(errors="replace").split())
 
 
 def _bag(values: Iterable[object]) -> Bag:

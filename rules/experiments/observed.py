@@ -81,9 +81,9 @@ def signature(subject: Subject, trial: Trial) -> tuple[str, ...]:
         return tuple(map(str, trial.failure_mode))
     if trial.run.recurses_endlessly:
         return ("endless recursion",)
-    failure = trial.run.failure
-    place = failure.place if failure and failure.place and failure.place.path in subject.sources else None
-    return (f"{trial.run.ending} at {place.path}:{place.line}" if place else trial.run.ending,)
+    if (place := trial.run.failure_place) and place.path in subject.sources:
+        return (f"{trial.run.ending} at {place.path}:{place.line}",)
+    return (trial.run.ending,)
 
 
 def _small_runs(subject: Subject) -> list[Probed]:

@@ -7,7 +7,7 @@ from typing import Literal
 from reference_impls.common.abilities import Generative
 from reference_impls.common.marking import Paced
 from reference_impls.common.task import Case, Probe
-from rules.finding import Finding, ProbeResult
+from rules.finding import ProbeResult
 from rules.lab import Experiment
 from rules.subject import Subject, Trial
 
@@ -144,36 +144,5 @@ def _fails_alike(generated: Probed, probed: Probed) -> bool:
 
 
 def _one_cause(first: Probed, second: Probed) -> bool:
-    failure = first.trial.run.failure
-    telling = first.outcome == "wrong" or bool(failure and failure.place)
+    telling = first.outcome == "wrong" or bool(first.trial.run.failure_place)
     return first.topic == second.topic or (telling and first.trial.failure_mode == second.trial.failure_mode)
-
-
-def edge_finding(subject: Subject, rule: str, group: Sequence[Probed], ending: str, account: str) -> Finding:
-    """Return what edge-crash and edge-wrong share. It says what was observed, and leaves the cause to the diagnosis."""
-    probe, trial = group[0].probe, group[0].trial
-    cited = cited_in(subject, group)
-    sentences = [probe.story, account if cited else "입력과 출력은 과목이 공개하지 않는다."]
-    if others := [probed.probe.title for probed in cited[1:]]:
-        sentences.append(f"다음 입력에서도 실패한다: {', '.join(others)}.")
-    if generated := [probed for probed in group if probed.topic == GENERATED]:
-        sentences.append(f"새로 만든 입력 {len(subject.derived(batch))}개 중 {len(generated)}개에서 이렇게 실패한다.")
-    if not probe.asked and trial is not subject.tiny and not generated:
-        sentences.append("과제 명세가 다루지 않는 입력이다.")
-    is_asked = any(probed.probe.asked for probed in group)
-    return subject.finding(
-        rule,
-        key=group[0].topic,
-        title=f"{probe.title}에서 {ending}",
-        severity="major" if is_asked else "minor",
-        scope="required" if is_asked else "extra",
-        detail=" ".join(filter(None, sentences)),
-        evidence=tuple(probed.trial.run.evidence(probed.probe.title) for probed in cited),
-        observed=tuple(subject.observation_id(probed.kind, probed.probe.case.id) for probed in group),
-    )
-
-
-def cited_in(subject: Subject, group: Sequence[Probed]) -> list[Probed]:
-    """Return the failures that a finding may show: the probes, or else the first input of a batch that is public."""
-    probes = [probed for probed in group if probed.topic != GENERATED]
-    return probes or ([] if subject.marking.private else [group[0]])

@@ -4,19 +4,21 @@ A charge rests on fixed runs: a study of a small input, and reruns of one requir
 The budget only adds evidence.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 from reference_impls.common.composite import Composite
 from reference_impls.common.marking import HasTies
 from reference_impls.common.task import Case
-from rules.experiments.culprits import TRACE, Trace
 from rules.lab import BudgetSpent, Conditions, Experiment, NotChecked, Run
 from rules.numerics.difference import Difference, is_noise
 from rules.subject import Subject, Trial, largest
 from rules.variation import CONTROL, SOURCES, Effect, Source, Variation, isolate, varied
 
+TRACE = ("coverage", "draws")
+Trace = Mapping[str, Any]  # the readings of those instruments
 _OUTSIDE_PYTHON = ("addresses", "threads", "locale")  # what can be set without an agent in the interpreter
 _LEAST_SECONDS = 10
 _QUICK = 1.5  # CPU seconds; a slower case gets fewer rounds

@@ -1,12 +1,15 @@
-"""A fault as the few runs that show it, so that it can be looked for again in an old commit or under a patch."""
+"""A fault as the few runs that show it, and the words in which findings tell of such runs.
 
-from collections.abc import Callable, Iterator, Sequence
+Those runs can be made again, to look for the fault in an old commit or under a patch.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from reference_impls.common.task import Case, Files
+from reference_impls.common.task import Case, Files, Flaw
 from reference_impls.common.text import quote
-from rules.finding import Finding
+from rules.finding import Evidence, Finding, Place, Table
 from rules.lab import Run
 from rules.rule import all_rules, rules_where
 from rules.subject import Subject, Trial
@@ -125,9 +128,10 @@ def unchanged(subject: Subject, trials: Sequence[Trial]) -> Sighting:
     other = next((other for other in others if other.run.outputs != default.run.outputs), None)
     if other is None:
         return Sighting(True, "기본 실행과 결과가 바이트까지 같다.", (default.run, others[0].run))
-    change = f"{score(subject, default)} → {number(other.verdict.metrics.get(subject.task.metric))}"
     which = "" if other is others[0] else f"값을 바꾼 {quote(' '.join(other.run.experiment.options))} "
-    return Sighting(False, f"{which}옵션이 결과를 바꾼다({change}).", (default.run, other.run))
+    return Sighting(
+        False, f"{which}옵션이 결과를 바꾼다({score_change(subject, default, other)}).", (default.run, other.run)
+    )
 
 
 def varying(subject: Subject, trials: Sequence[Trial]) -> Sighting:
@@ -149,6 +153,10 @@ def score(subject: Subject, trial: Trial) -> str:
     return f"{subject.task.metric_label} {number(trial.verdict.metrics.get(subject.task.metric))}"
 
 
+def score_change(subject: Subject, before: Trial, after: Trial) -> str:
+    return f"{score(subject, before)} → {number(after.verdict.metrics.get(subject.task.metric))}"
+
+
 def number(value: float | None) -> str:
     return "없음" if value is None else f"{value:,.0f}" if float(value).is_integer() else f"{value:.4f}"
 
@@ -164,3 +172,31 @@ def outcome(subject: Subject, trial: Trial) -> str:
         return "제한 시간 안에 끝나지 않는다."
     failure = trial.run.failure
     return f"{quote(failure.kind)} 오류로 끝난다." if failure else "결과를 내지 못한다."
+
+
+def case_summaries(trials: Iterable[Trial]) -> str:
+    """The task's verdict on each case, after the case's name."""
+    return " ".join(f"{quote(trial.case.id)} 케이스: {trial.verdict.summary}" for trial in trials)
+
+
+def case_evidence(trials: Iterable[Trial]) -> tuple[Evidence, ...]:
+    return tuple(trial.run.evidence(f"{trial.case.id} 케이스") for trial in trials)
+
+
+def flaw_tables(flaws: Iterable[tuple[str, Flaw]], heading: str = "케이스") -> tuple[Table, ...]:
+    """One table of flaws, each after the name of its input, or none if there is no flaw."""
+    rows = tuple(
+        (name, flaw.text, ", ".join(each if "`" in each else quote(each) for each in flaw.examples[:2]))
+        for name, flaw in flaws
+    )
+    return (Table((heading, "차이", "예"), rows),) if rows else ()
+
+
+def at_error(finding: Finding, run: Run) -> Finding:
+    """Move a finding to the line at which a run failed, where that is known, and point to the calls that led there."""
+    if not run.failure or not (place := run.failure.place):
+        return finding
+    callers = dict.fromkeys((frame.path, frame.line) for frame in run.failure.frames[-3:-1] if frame != place)
+    related = tuple(Place(path, line, "여기서 호출한다") for path, line in callers)
+    note = f"여기서 {quote(run.failure.kind)} 오류가 난다"
+    return replace(finding, id="", path=place.path, line=place.line, note=note, related=related)

@@ -30,6 +30,10 @@ class Unseen:
     def failed(self) -> list[Trial]:
         return [trial for trial in self.trials if not trial.is_sound]
 
+    @property
+    def fails_relabelled(self) -> bool:
+        return self.relabelled is not None and not self.relabelled.is_sound
+
 
 def share(subject: Subject, trial: Trial) -> float:
     """Return how much of a trial's result is right, from 0 to 1."""

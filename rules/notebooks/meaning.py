@@ -1,13 +1,11 @@
 """Comparing two outputs of a cell by meaning. Addresses, timings, plots and layout are not differences."""
 
-import math
 import re
 from collections.abc import Collection, Sequence
 from itertools import zip_longest
 
 from rules.notebooks.cells import Output
-from rules.numerics.difference import ABSOLUTE_NOISE, RELATIVE_NOISE
-from rules.numerics.timings import without_times
+from rules.numerics.difference import is_noise, without_times
 
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 # Whole lines that are no result: what a plotting call returns, progress bars, and the reports of %time and %timeit.
@@ -99,7 +97,4 @@ def _same(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 def _close(first: str, second: str) -> bool:
-    """Whole numbers are exact."""
-    if not all(re.fullmatch(_NUMBER, token) and not token.lstrip("-").isdigit() for token in (first, second)):
-        return False
-    return math.isclose(float(first), float(second), rel_tol=RELATIVE_NOISE, abs_tol=ABSOLUTE_NOISE)
+    return all(re.fullmatch(_NUMBER, token) for token in (first, second)) and is_noise(first.encode(), second.encode())

@@ -57,7 +57,8 @@ class Search:
         """Bisect on both sides of the match for the last value that still matches, first on the axes that moved."""
         if self.match is None:
             return
-        for index in dict.fromkeys(self.moved + self._numeric if every_axis else self.moved):
+        indices = self.moved + self._numeric if every_axis else self.moved
+        for index in dict.fromkeys(indices):
             values = self.axes[index].values
             for outside in (-1, len(values)):
                 inside = values.index(self.match[index])

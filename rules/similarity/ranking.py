@@ -1,4 +1,7 @@
-"""Pairs of submissions, scored by their closest files and judged against what is usual in the class."""
+"""Pairs of submissions, scored by their closest files and judged against what is usual in the class.
+
+A submission is also held against each built-in reference implementation, by how much of that it holds.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rules.similarity.features import Numbers, Profile
-from rules.similarity.index import Floats, Index
+from rules.similarity.features import Hashes, Numbers, Profile
+from rules.similarity.index import LEAST_WEIGHT, Floats, Index
 from rules.similarity.sources import Language
 
 # A pair is worth a look when it lies this many deviations, and at least this margin, above what is usual.
@@ -145,3 +148,32 @@ def _pair(first: int, second: int, matches: list[Match], strings: float) -> Pair
 def _overlap(first: frozenset[bytes], second: frozenset[bytes]) -> float:
     both = len(first & second)
     return both / max(len(first) + len(second) - both, 1)
+
+
+# The references are public, so any number of students may hold one. Their code therefore counts in full however common
+# it is in the class, and only starter code is left out.
+# Any program shares the language's idioms with a reference. In a long, annotated file they reach a third of it.
+LINE = 0.4
+NORM = Norm("python", 0, None, LINE)
+
+
+def reference_matches(files: Sequence[Profile], reference: Profile, starter: Sequence[Profile]) -> list[Match]:
+    """Return the files that hold a large share of the reference, best first. A file's own size hides nothing."""
+    counted, matches = _counted(reference, starter), []
+    for file in files:
+        if file.source.language == reference.source.language:
+            held = len(np.intersect1d(counted, file.features, assume_unique=True))
+            matches.append(Match(file, reference, held / max(len(counted), LEAST_WEIGHT), NORM))
+    return sorted((match for match in matches if match.stands_out), key=lambda match: -match.score)
+
+
+def shared_with_reference(match: Match, starter: Sequence[Profile]) -> dict[int, float]:
+    """Return the features that a file has in common with a reference. All weigh the same."""
+    return dict.fromkeys(np.intersect1d(_counted(match.second, starter), match.first.features).tolist(), 1.0)
+
+
+def _counted(reference: Profile, starter: Sequence[Profile]) -> Hashes:
+    features = reference.features
+    for file in starter:
+        features = np.setdiff1d(features, file.features, assume_unique=True)
+    return features

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from rules.finding import Finding
+from rules.rule import all_rules
 from tests.support.programs import TREE, planted
 
 _MAIN = """\
@@ -58,9 +59,9 @@ def with_option(declaration, old, new):
 
 
 def after(subject, *rules):
-    """The subject with these run rules' findings added to its own."""
-    for rule in rules:
-        results = [result for logic in (rule.RULE.observe, rule.RULE.examine) if logic for result in logic(subject)]
+    """The subject with the findings of the run rules with these ids added to its own."""
+    for rule in (all_rules()[name] for name in rules):
+        results = [result for logic in (rule.observe, rule.examine) if logic for result in logic(subject)]
         found = {result.id: result for result in results if isinstance(result, Finding)}
         subject = replace(subject, findings={**subject.findings, **found})
     return subject

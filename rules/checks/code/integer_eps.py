@@ -120,9 +120,9 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
 
 @RULE.observes
 def observe(subject: Subject) -> Iterable[Result]:
-    from rules.experiments import fractional_eps
+    from rules.checks.runs.edge_inputs import observe_fractional_eps
 
-    return fractional_eps.observe(subject)
+    return observe_fractional_eps(subject)
 
 
 @RULE.fixes_module

@@ -29,9 +29,11 @@ def survey(classroom: Classroom) -> Iterator[Remark]:
     for pair in classroom.examined:
         for match in pair.matches[:MOST_FILES]:
             shared = classroom.shared_features(match)
-            sides = [(pair.first, match.first.source), (pair.second, match.second.source)]
+            sides = [(pair.first, match.first.source)]
+            if not classroom.is_known(pair):
+                sides.append((pair.second, match.second.source))
             items, commits = [], []
-            for owner, source in sides[:1] if classroom.is_known(pair) else sides:
+            for owner, source in sides:
                 versions = versions_of(owner, source)
                 label = f"{quote(classroom.members[owner].name)} {quote(source.path, 200)}"
                 held = (number for number, one in enumerate(versions) if _holds(features(one.source), shared))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reference_impls.common.text import quote
 from rules.experiments.settings import Setting, attempt, mentions, settings
-from rules.experiments.symptom import number
+from rules.experiments.symptom import case_evidence, case_summaries, number
 from rules.finding import Finding, Table
 from rules.rule import Rule, Stage
 from rules.subject import Subject, Trial, largest
@@ -51,7 +51,7 @@ def _by_default(subject: Subject, trial: Trial) -> Finding:
         scope="result",
         detail=trial.verdict.summary,
         tables=(_table(subject, {"이 프로그램": trial}),),
-        evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),
+        evidence=case_evidence([trial]),
     )
 
 
@@ -68,8 +68,7 @@ def _under_option(subject: Subject, setting: Setting, default: Trial, trial: Tri
         path=setting.option.path,
         line=setting.option.line,
         note="프로그램이 스스로 내놓은 선택지다",
-        detail=f"{quote(trial.case.id)} 케이스: {trial.verdict.summary} "
-        "이 점수는 그 방법의 성능이 아니라 학습이 되지 않았다는 신호다.",
+        detail=f"{case_summaries([trial])} 옵션 없이 실행하면 같은 케이스를 통과한다.",
         related=tuple(mentions(subject, setting.option)[:1]),
         tables=(_table(subject, {"기본값": default, quote(typed): trial}),),
         evidence=(trial.run.evidence("옵션을 준 실행"), default.run.evidence("기본 실행")),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.experiments.settings import Setting, attempt, mentions, screen, settings, telling
-from rules.finding import Finding, Place
+from rules.finding import Finding
 from rules.lab import Run
 from rules.rule import Rule, Stage
 from rules.subject import Subject
@@ -64,11 +64,11 @@ def _is_fault(subject: Subject, run: Run) -> bool:
 def _finding(subject: Subject, setting: Setting, runs: list[Run]) -> Finding:
     failure, typed = runs[0].failure, " ".join(runs[0].experiment.options)
     assert failure is not None
-    place, documented = failure.place or Place(subject.entry), mentions(subject, setting.option)
+    documented = mentions(subject, setting.option)
     others = "".join(f" {quote(' '.join(run.experiment.options))} 옵션도 마찬가지다." for run in runs[1:])
     return subject.finding(
         RULE.id,
-        place,
+        failure.place,
         key=setting.option.name,
         title=f"{quote(typed)} 옵션을 주면 {quote(failure.kind)} 오류로 끝난다",
         severity="major" if documented else "minor",

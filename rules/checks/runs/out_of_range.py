@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reference_impls.common.abilities import Bounded
+from rules.experiments.symptom import case_evidence
 from rules.finding import Finding
 from rules.rule import Rule, Stage
 from rules.source.files import accesses
@@ -37,6 +38,6 @@ def observe(subject: Subject) -> Iterator[Finding]:
             severity="minor",
             note="여기서 예측을 파일에 쓴다",
             detail=excess.detail,
-            evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),
+            evidence=case_evidence([trial]),
         )
         return

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from reference_impls.common.task import Flaw
-from rules.checks.runs.wrong_result import flaw_table
+from rules.experiments.symptom import case_evidence, flaw_tables
 from rules.finding import Finding, Place
 from rules.lab import Experiment
 from rules.rule import Rule, Stage
@@ -39,8 +39,8 @@ def observe(subject: Subject) -> Iterator[Finding]:
             title=f"출력이 명세와 다르다. {first.text.rstrip('.')}",
             severity="minor",
             detail="결과가 맞는지는 이 차이를 빼고 판정했다.",
-            tables=(flaw_table(list(flaws.values())),),
-            evidence=(trial.run.evidence(f"{trial.case.id} 케이스"),),
+            tables=flaw_tables((each.case.id, flaw) for each, flaw in flaws.values()),
+            evidence=case_evidence([trial]),
         )
 
 

@@ -7,7 +7,7 @@ from reference_impls.common.text import quote
 from rules.experiments.symptom import Sighting, Symptom, symptom_of
 from rules.finding import SEVERITIES, Finding, Skip, Table
 from rules.history import Commit
-from rules.lab import BudgetSpent, Experiment, if_possible
+from rules.lab import RAISE_BUDGET, BudgetSpent, Experiment, if_possible
 from rules.numerics.bisection import Boundary, bisect
 from rules.rule import Rule, Stage, rules_where
 from rules.subject import Subject
@@ -78,7 +78,7 @@ class _Search:
     def is_bad(self, commit: Commit) -> bool | None:
         if commit not in self.verdicts and len(self.verdicts) <= _MOST_COMMITS:
             if self.symptom.subject.lab.remaining - self.symptom.cost < self.floor:
-                raise BudgetSpent("이력을 살필 CPU 예산이 모자랐다.", "`--budget` 값을 늘려 다시 감사한다.")
+                raise BudgetSpent("이력을 살필 CPU 예산이 모자랐다.", RAISE_BUDGET)
             self.verdicts[commit] = if_possible(lambda: self._look(commit))
         return self.verdicts.get(commit)
 
@@ -107,7 +107,7 @@ def _finding(subject: Subject, fault: Finding, good: Commit, boundary: Boundary[
     what = f"{quote(' '.join(experiment.options))} 옵션이" if experiment.options else "같은 입력이"
     worked = "실제로 동작했다" if experiment.options else "제대로 처리됐다"
     detail = f"{search.symptom.setting}으로 예전 커밋을 실행했다. {quote(good.id[:7])} 커밋에서는 {before.text} "
-    detail += f"{quote(bad.id[:7])} 커밋부터는 {after.text}"
+    detail += f"{quote(bad.id[:7])} 커밋에서는 {after.text}"
     if boundary.untested:
         detail += f" 그 사이의 커밋 {len(boundary.untested)}개는 판정할 수 없어서, 그 가운데 하나가 원인일 수도 있다."
     rows = tuple(

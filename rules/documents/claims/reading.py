@@ -1,17 +1,47 @@
-"""Reading the scores that a document reports, and tying each to its data set and options."""
+"""Reading the scores that a document reports, and tying each to the data set and options that should give it."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from reference_impls.common.task import Case
+from reference_impls.common.task import Case, Metrics
 from rules.documents.claims import wording
-from rules.documents.claims.claim import Claim
 from rules.documents.claims.measures import NUMBER, Measure, Number, Unit
 from rules.documents.claims.statements import Statement, plain, statements
 from rules.documents.claims.vocabulary import Call, Mention, Vocabulary
 from rules.documents.document import Document
+from rules.finding import Place
+from rules.numerics.intervals import Reported
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """`doubt` says, in Korean, why the reading is not certain.
+
+    Without a `call` the claim is ambiguous and is not run. With a call and a doubt, a run can confirm the reading, but
+    cannot refute the score.
+    """
+
+    text: str
+    measure: Measure
+    unit: Unit
+    reported: Reported
+    places: tuple[Place, ...]  # everywhere that it is written
+    total: int | None = None  # of a count that is written as a fraction
+    call: Call | None = None
+    doubt: str = ""
+    rival: bool = False  # it seems to be another method's score, given for comparison
+
+    def score(self, metrics: Metrics) -> float | None:
+        """A verdict's score in this claim's unit."""
+        return self.measure.value(metrics, self.unit)
+
+    def show(self, score: float, more: int = 0) -> str:
+        """A score with the claim's own digits, or some more."""
+        decimals = min(len(f"{self.reported.step:.20f}".partition("1")[0]) - 1, 6)
+        return f"{score:,.{max(decimals, 0) + more}f}{'%' if self.unit == 'percent' else ''}"
+
 
 _CONTEXT_LINES = 6
 _EXACT_DECIMALS = 4

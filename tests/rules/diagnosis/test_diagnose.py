@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pytest
 
-from rules.checks.runs import edge_crash, edge_wrong, run_failure, wrong_result
 from rules.diagnosis.diagnose import diagnose
 from rules.diagnosis.resolver import resolve, with_causes
 from rules.finding import Finding, Link, Skip
@@ -23,7 +22,7 @@ def few_fresh_inputs(monkeypatch):
 
 def diagnosed(subject):
     """The diagnosis, and the failures and causes as they stand after it."""
-    subject = after(subject, run_failure, wrong_result, edge_crash, edge_wrong)
+    subject = after(subject, "run-failure", "wrong-result", "edge-crash", "edge-wrong")
     diagnosis = diagnose(subject)
     found = {**subject.findings, **{r.id: r for r in diagnosis.results if isinstance(r, Finding)}}
     faults = resolve(list(found.values()), [r for r in diagnosis.results if isinstance(r, Link)])

@@ -6,7 +6,6 @@ import pytest
 
 from auditor.cli import main
 from reports.record.model import load_audit
-from rules.checks.runs import run_failure, wrong_result
 from rules.diagnosis.causes import Causes
 from rules.diagnosis.diagnose import diagnose
 from rules.diagnosis.variants import Variants
@@ -94,7 +93,7 @@ def test_a_program_that_never_ends_gets_its_line_and_a_patch(subject_of, course,
 
 def test_a_crash_in_the_test_of_an_endless_loop_is_not_blamed_on_the_loop(subject_of, course):
     source = planted(planted(LARGEST, "index += 1", "pass"), "index < len(numbers)", "index < str(len(numbers))")
-    subject = after(subject_of("HW1", {"largest.py": source}, budget=0, course=course), run_failure)
+    subject = after(subject_of("HW1", {"largest.py": source}, budget=0, course=course), "run-failure")
     (crash,) = subject.found("run-failure")
     assert not explains(seen_at(subject, crash.line, "endless-loop"), crash)
     assert explains(seen_at(subject, crash.line, "call-mismatch"), crash)
@@ -176,7 +175,7 @@ def test_a_short_patch_that_rewrites_a_short_program_is_refused_too(subject_of, 
     monkeypatch.setattr(repairing, "_HEAVIEST", 0)
     stub = "import sys\nprint(sys.argv[1])\n"
     solution = "import sys\nnumbers = map(int, sys.argv[1:])\nbest = max(numbers)\nprint(best)\n"
-    subject = after(subject_of("HW1", {"largest.py": stub}, budget=0, course=course), wrong_result)
+    subject = after(subject_of("HW1", {"largest.py": stub}, budget=0, course=course), "wrong-result")
     diff = git_diff({"largest.py": stub.encode()}, {"largest.py": solution.encode()})
     diagnosis = diagnose(replace(subject, supplied_patch=diff))
     assert not diagnosis.patch and "2줄까지만" in diagnosis.results[0].reason
@@ -188,7 +187,7 @@ def test_a_crash_that_only_our_own_edit_brings_in_is_no_fault_of_the_students(su
     named = Kind("원인이다.", 1, named=True)
     mend = edit_to("apriori.py", source, planted(source, "= 90 *", "= WHOLE *"), named, line)
     completion = edit_to("apriori.py", source, "WHOLE = 100\n" + source, named)
-    runner = Runner(after(subject_of("A1", {"apriori.py": source}, budget=0), wrong_result))
+    runner = Runner(after(subject_of("A1", {"apriori.py": source}, budget=0), "wrong-result"))
     inputs, chain = gather(runner), (completion, mend)
     check = repairing.Repair(runner, inputs).examine(Patch(chain, runner.patch(chain), 2, "search"))
     (cause,) = Causes(runner, inputs, Variants(runner, inputs.known), check).found
@@ -205,7 +204,7 @@ def test_fresh_inputs_are_counted_once_and_never_include_a_known_one(subject_of,
 
 def test_the_search_ends_when_its_cpu_time_is_spent(subject_of, monkeypatch):
     source = planted(APRIORI, "confidence = 100 *", "confidence = 100 /")
-    subject = after(subject_of("A1", {"apriori.py": source}, budget=0), wrong_result)
+    subject = after(subject_of("A1", {"apriori.py": source}, budget=0), "wrong-result")
     assert diagnose(subject).patch
     monkeypatch.setitem(CPU_FOR, "search", 0)
     assert not diagnose(subject).patch
@@ -214,7 +213,7 @@ def test_the_search_ends_when_its_cpu_time_is_spent(subject_of, monkeypatch):
 def test_a_program_that_is_slow_on_the_tiny_input_is_neither_traced_nor_searched(subject_of, monkeypatch):
     monkeypatch.setattr("rules.repair.runner._SLOW_RUN", -1)
     source = planted(APRIORI, "confidence = 100 *", "confidence = 100 /")
-    subject = after(subject_of("A1", {"apriori.py": source}, budget=0), wrong_result)
+    subject = after(subject_of("A1", {"apriori.py": source}, budget=0), "wrong-result")
     runs, run_small = [], subject.lab.run_small
     subject.lab.run_small = lambda experiment, limit: runs.append(experiment) or run_small(experiment, limit)
     assert diagnose(subject).results

@@ -2,7 +2,7 @@ from importlib.resources import files
 
 import pytest
 
-from rules.checks.runs import library_solution
+from rules.rule import all_rules
 from tests.support.programs import APRIORI
 from tests.support.reference_copies import MAINS
 
@@ -30,6 +30,6 @@ VENDORED = {
     ids=["failed import", "vendored", "auditor", "command", "done without", "never run", "own module", "only printed"],
 )
 def test_a_program_that_leans_on_our_references_is_held(subject_of, source, beside, line):
-    found = list(library_solution.observe(subject_of("A1", {"apriori.py": source, **beside})))
+    found = list(all_rules()["library-solution"].observe(subject_of("A1", {"apriori.py": source, **beside})))
     assert [(finding.holds, finding.voids) for finding in found] == ([(True, True)] if line else [])
     assert all(line in source.splitlines()[finding.line - 1] for finding in found)

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-from rules.checks.runs import dead_option, wrong_result
 from rules.finding import Link, Skip, Withdrawal
 from rules.repair.fix_effects import attach_patches, verify_fixes
 from tests.support.options import MISSPELT, after
@@ -22,7 +21,7 @@ def suspecting(subject, rule):
 
 
 def test_the_patch_brings_a_dead_option_back(subject_of):
-    typo, _ = outcome(after(subject_of("A2", {"dt.py": MISSPELT}), dead_option), "lost-assignment")
+    typo, _ = outcome(after(subject_of("A2", {"dt.py": MISSPELT}), "dead-option"), "lost-assignment")
     assert (typo.fix.status, typo.basis, typo.proposed) == ("verified", "proven", False)
     assert "--trees 5" in typo.fix.effect
     assert "+        learner = Committee" in typo.fix.diff
@@ -30,14 +29,14 @@ def test_the_patch_brings_a_dead_option_back(subject_of):
 
 def test_a_patch_that_breaks_the_option_is_not_verified(subject_of):
     source = planted(MISSPELT, "self.size = size", "self.size = None")
-    typo, _ = outcome(after(subject_of("A2", {"dt.py": source}), dead_option), "lost-assignment")
+    typo, _ = outcome(after(subject_of("A2", {"dt.py": source}), "dead-option"), "lost-assignment")
     assert (typo.fix.status, typo.basis) == ("harmful", "read")
     assert "TypeError" in typo.fix.effect
 
 
 def test_a_cure_promotes_a_suspicion_and_explains_the_wrong_result(subject_of):
     source = planted(APRIORI, "support = 100 * counts", "support = 0\n                    suport = 100 * counts")
-    subject = suspecting(after(subject_of("A1", {"apriori.py": source}), wrong_result), "lost-assignment")
+    subject = suspecting(after(subject_of("A1", {"apriori.py": source}), "wrong-result"), "lost-assignment")
     typo, results = outcome(subject, "lost-assignment")
     assert (typo.fix.status, typo.basis, typo.proposed) == ("verified", "proven", True)
     assert Link(next(subject.found("wrong-result")).id, typo.id, "cured") in results

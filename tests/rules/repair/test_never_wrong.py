@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from rules.checks.runs import wrong_result
 from rules.diagnosis.diagnose import diagnose
 from rules.repair import examples, repairing
 from rules.repair.edits import Edit, Kind, line_splices
@@ -47,7 +46,7 @@ def given(subject_of, tmp_path):
             lines += ["[[assignments.cases]]", f'id = "n{argument}"', f'args = ["{argument}"]']
             lines.append(f'answers."-" = "{argument}.txt"')
         (tmp_path / "course.toml").write_text("\n".join(lines))
-        return after(subject_of("HW1", {"main.py": source}, budget=0, course=tmp_path / "course.toml"), wrong_result)
+        return after(subject_of("HW1", {"main.py": source}, budget=0, course=tmp_path / "course.toml"), "wrong-result")
 
     return make
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from auditor.lab.program_lab import ProgramLab
-from rules.checks.runs import apriori_no_join, apriori_no_prune, output_format, row_order_dependence, slow_growth
+from rules.rule import all_rules
 from tests.support.programs import APRIORI, DBSCAN, TREE, planted
 
 PRUNE = "{c for c in joined if all(frozenset(s) in level for s in combinations(c, size - 1))}"
@@ -23,28 +23,28 @@ PRUNE = "{c for c in joined if all(frozenset(s) in level for s in combinations(c
 def test_the_prune_step_is_judged_by_what_gets_counted(subject_of, candidates, accused):
     source = planted(APRIORI, PRUNE, candidates).replace("    size = 1\n", "    size, SEEN = 1, set(transactions)\n")
     subject, lines = subject_of("A1", {"apriori.py": source}), source.splitlines()
-    method, *found = apriori_no_prune.observe(subject)
+    method, *found = all_rules()["apriori-no-prune"].observe(subject)
     assert ("가지치기 없이" in method.phrase) == accused == bool(found)
     assert ("가지치기한" in method.phrase) == (candidates == PRUNE or candidates.startswith("joined -"))
     for finding in found:
         assert lines[finding.line - 1].strip() == f"candidates = {candidates}"
         assert "count = sum(" in lines[finding.related[0].line - 1]
-    assert list(apriori_no_join.observe(subject)) == []
+    assert list(all_rules()["apriori-no-join"].observe(subject)) == []
 
 
 def test_candidates_from_all_combinations_are_named_where_they_are_made(subject_of):
     every = "set(map(frozenset, combinations(frozenset().union(*level), size)))"
     source = planted(APRIORI, "{a | b for a in level for b in level if len(a | b) == size}", every)
-    [finding] = apriori_no_join.observe(subject_of("A1", {"apriori.py": source}))
+    [finding] = all_rules()["apriori-no-join"].observe(subject_of("A1", {"apriori.py": source}))
     assert every in source.splitlines()[finding.line - 1]
 
 
 def test_a_threshold_that_is_too_low_is_not_taken_for_a_missing_prune_or_join(subject_of):
     low = "count and count * 100 >= min_support * len(transactions) * (len(transactions) != 100)"
     subject = subject_of("A1", {"apriori.py": planted(APRIORI, "count * 100 >= min_support * len(transactions)", low)})
-    [skip] = apriori_no_prune.observe(subject)
+    [skip] = all_rules()["apriori-no-prune"].observe(subject)
     assert "빈발하다고 보는" in skip.reason
-    assert list(apriori_no_join.observe(subject)) == []
+    assert list(all_rules()["apriori-no-join"].observe(subject)) == []
 
 
 def test_a_program_that_loses_rules_elsewhere_is_still_seen_not_to_prune(subject_of):
@@ -53,7 +53,7 @@ def test_a_program_that_loses_rules_elsewhere_is_still_seen_not_to_prune(subject
     source = planted(
         planted(source, PRUNE, "joined"), "    return counts", "    return dict(list(counts.items())[:-1])"
     )
-    *_, finding = apriori_no_prune.observe(subject_of("A1", {"apriori.py": source}))
+    *_, finding = all_rules()["apriori-no-prune"].observe(subject_of("A1", {"apriori.py": source}))
     assert finding.rule == "apriori-no-prune"
 
 
@@ -67,20 +67,20 @@ def test_a_prune_step_that_drops_needed_candidates_is_not_taken_for_the_counting
                     viable = False
             if viable:
                 candidates.add(offer)"""
-    [skip] = apriori_no_prune.observe(subject_of("A1", {"apriori.py": planted(APRIORI, PRUNE, loop)}))
+    [skip] = all_rules()["apriori-no-prune"].observe(subject_of("A1", {"apriori.py": planted(APRIORI, PRUNE, loop)}))
     assert "세는 곳을 찾지 못했다" in skip.reason
 
 
 def test_a_flaw_of_format_points_at_the_line_that_writes(subject_of):
     source = APRIORI.replace("%.2f", "%s")
-    [finding] = output_format.observe(subject_of("A1", {"apriori.py": source}))
+    [finding] = all_rules()["output-format"].observe(subject_of("A1", {"apriori.py": source}))
     assert "out.write(" in source.splitlines()[finding.line - 1]
 
 
 @pytest.mark.parametrize(("majority", "count"), [("max(sorted(counts), key=counts.get)", 0), ("rows[0][-1]", 1)])
 def test_ties_that_follow_the_row_order_are_noted(subject_of, majority, count):
     source = planted(TREE, "max(sorted(counts), key=counts.get)", majority)
-    found = row_order_dependence.examine(subject_of("A2", {"dt.py": source}))
+    found = all_rules()["row-order-dependence"].examine(subject_of("A2", {"dt.py": source}))
     assert [finding.severity for finding in found] == ["note"] * count
 
 
@@ -98,5 +98,5 @@ def test_growth_is_judged_from_the_times_of_ever_larger_inputs(subject_of, monke
 
     for name in ("run", "spend"):
         monkeypatch.setattr(ProgramLab, name, clocked(getattr(ProgramLab, name)))
-    found = slow_growth.examine(subject_of("A3", {"clustering.py": DBSCAN}))
+    found = all_rules()["slow-growth"].examine(subject_of("A3", {"clustering.py": DBSCAN}))
     assert ["수의 제곱에" in finding.title and finding.proposed for finding in found] == [True] * count

@@ -1,4 +1,4 @@
-from rules.checks.runs import case_handled
+from rules.rule import all_rules
 
 PROGRAM = """
 import sys
@@ -22,6 +22,6 @@ with open(sys.argv[1] + "_prediction.txt", "w") as out:
 
 def test_a_branch_for_an_unseen_user_is_praised_at_its_line_only_if_it_works(subject_of):
     source = PROGRAM.replace("FALLBACK", "3.5")
-    [praised] = case_handled.examine(subject_of("A4", {"recommender.py": source}))
+    [praised] = all_rules()["case-handled"].examine(subject_of("A4", {"recommender.py": source}))
     assert source.split("\n")[praised.line - 1].strip() == "guess = 3.5"
-    assert not list(case_handled.examine(subject_of("A4", {"recommender.py": PROGRAM})))
+    assert not list(all_rules()["case-handled"].examine(subject_of("A4", {"recommender.py": PROGRAM})))

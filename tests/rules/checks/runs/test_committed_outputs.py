@@ -4,8 +4,8 @@ import pytest
 
 from reference_impls.common.task import Case
 from reference_impls.registry import load_task
-from rules.checks.runs import damaged_output, output_reproduced, stale_output
 from rules.finding import Skip
+from rules.rule import all_rules
 from tests.support.programs import APRIORI, DBSCAN, TREE, planted
 from tests.support.tunable import NOISY, TUNABLE, as_course_data, tree_result
 
@@ -16,8 +16,8 @@ CONSTANT = planted(TREE, "len(counts) == 1 or not attributes", "True")
 def results(subject):
     return [
         result
-        for rule in (damaged_output, output_reproduced, stale_output)
-        for result in (rule.RULE.observe or rule.examine)(subject)
+        for rule in ("damaged-output", "output-reproduced", "stale-output")
+        for result in (all_rules()[rule].observe or all_rules()[rule].examine)(subject)
     ]
 
 
@@ -39,8 +39,8 @@ def test_saved_in_any_way_an_output_is_reproduced_and_keys_are_not_judged(subjec
     assert finding.rule == "output-reproduced"
     assert [row[2] for row in finding.tables[0].rows] == [
         "바이트까지 같다",
-        "표기나 순서만 다르다",
-        "표기나 순서만 다르다",
+        "표기나 순서, 마지막 자리만 다르다",
+        "표기나 순서, 마지막 자리만 다르다",
     ]
 
 

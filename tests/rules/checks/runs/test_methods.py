@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from rules.checks.runs import library_solution, method_fault, method_misreported, wrong_formula
 from rules.diagnosis.delegation import listed_name
 from rules.finding import Finding, Method
+from rules.rule import all_rules
 from tests.support.programs import APRIORI, TREE, planted
 
 ENTROPY = "    return -sum(n / len(rows)"
@@ -17,9 +17,9 @@ def line_of(finding, source):
 def test_a_sound_tree_is_named_and_held_against_its_report(subject_of):
     report = "# dt.py\n\nGini index는 쓰지 않았다.\n\n속성은 gain ratio를 사용해 고른다.\n"
     subject = subject_of("A2", {"dt.py": TREE, "README.md": report})
-    assert list(wrong_formula.observe(subject)) == []
-    assert list(method_fault.observe(subject)) == [Method("정보 이득 기준으로 값마다 가지를 내는 트리")]
-    [finding] = method_misreported.examine(subject)
+    assert list(all_rules()["wrong-formula"].observe(subject)) == []
+    assert list(all_rules()["method-fault"].observe(subject)) == [Method("정보 이득 기준으로 값마다 가지를 내는 트리")]
+    [finding] = all_rules()["method-misreported"].examine(subject)
     assert (finding.path, finding.line, finding.key) == ("README.md", 5, "이득비")
 
 
@@ -32,15 +32,15 @@ def test_a_sound_tree_is_named_and_held_against_its_report(subject_of):
     ids=["denied", "both"],
 )
 def test_a_report_that_names_several_methods_is_not_contradicted(subject_of, report):
-    assert list(method_misreported.examine(subject_of("A2", {"dt.py": TREE, "README.md": report}))) == []
+    assert list(all_rules()["method-misreported"].examine(subject_of("A2", {"dt.py": TREE, "README.md": report}))) == []
 
 
 def test_a_wrong_entropy_is_named_at_the_return_that_departs(subject_of):
     source = planted(TREE, ENTROPY, f"    if len(counts) < 3:\n        return 0\n{ENTROPY}")
     subject = subject_of("A2", {"dt.py": source})
-    [finding] = wrong_formula.observe(subject)
+    [finding] = all_rules()["wrong-formula"].observe(subject)
     assert line_of(finding, source) == "return 0"
-    assert list(method_fault.observe(subject)) == [Method("엔트로피 계산이 정의와 다른 구현")]
+    assert list(all_rules()["method-fault"].observe(subject)) == [Method("엔트로피 계산이 정의와 다른 구현")]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +77,6 @@ def test_a_library_counts_only_if_the_result_rests_on_it(subject_of, monkeypatch
     source = "from statistics import fmean as average\n" + planted(APRIORI, MEAN, statement)
     subject = replace(subject_of("A1", {"apriori.py": source}), forbidden=("statistics",) if forbidden else ())
     monkeypatch.setattr(subject.task, "libraries", ("statistics.fmean",))
-    found = [result for result in library_solution.observe(subject) if isinstance(result, Finding)]
+    found = [result for result in all_rules()["library-solution"].observe(subject) if isinstance(result, Finding)]
     assert [(finding.holds, finding.voids) for finding in found] == expected
     assert all(line_of(finding, source) == statement for finding in found)

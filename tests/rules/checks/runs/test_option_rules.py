@@ -1,6 +1,6 @@
 import pytest
 
-from rules.checks.runs import baseline_collapse, dead_option, option_crash, threshold_meaning
+from rules.rule import all_rules
 from tests.support.options import COMMITTEE, MISSPELT, with_option
 from tests.support.programs import TREE, planted
 
@@ -11,11 +11,11 @@ MODE = '"--mode", choices=["full", "quick"], default="full"'
 
 def examined(rule, subject_of, source, **files):
     subject = subject_of("A2", {"dt.py": source, **files})
-    return subject, list(rule.RULE.examine(subject))
+    return subject, list(all_rules()[rule].examine(subject))
 
 
 def test_a_misspelt_name_kills_a_documented_option(subject_of):
-    subject, (found,) = examined(dead_option, subject_of, MISSPELT, **{"README.md": "Run `dt.py --trees 9` to vote."})
+    subject, (found,) = examined("dead-option", subject_of, MISSPELT, **{"README.md": "Run `dt.py --trees 9` to vote."})
     assert (found.key, found.severity, found.proposed) == ("--trees", "major", True)
     assert subject.findings[found.cause].rule == "lost-assignment"
     assert "Committee.fit" in found.detail
@@ -26,7 +26,7 @@ def test_a_limit_that_does_not_bind_is_not_dead(subject_of):
     source = with_option(
         '"--most", type=int, default=0', STOP, STOP.replace(":", " or len(attributes) > 90 + args.most:")
     )
-    assert examined(dead_option, subject_of, source)[1] == []
+    assert examined("dead-option", subject_of, source)[1] == []
 
 
 def test_a_choice_without_a_branch_is_dead(subject_of):
@@ -36,18 +36,20 @@ def test_a_choice_without_a_branch_is_dead(subject_of):
         "    learner = Single()\n",
         '    learner = Single()\n    if args.mode == "loud":\n        print("start")\n',
     )
-    (found,) = examined(dead_option, subject_of, source)[1]
+    (found,) = examined("dead-option", subject_of, source)[1]
     assert "--mode quick" in found.title
 
 
 def test_a_choice_that_collapses_to_the_majority(subject_of):
     source = with_option(MODE, STOP, STOP.replace(":", ' or args.mode == "quick":'))
-    (found,) = examined(baseline_collapse, subject_of, source)[1]
+    (found,) = examined("baseline-collapse", subject_of, source)[1]
     assert (found.key, found.scope, found.proposed) == ("--mode quick", "extra", True)
 
 
 def test_a_program_that_always_answers_the_majority(subject_of):
-    (found,) = baseline_collapse.observe(subject_of("A2", {"dt.py": planted(TREE, STOP, "    if attributes:\n")}))
+    (found,) = all_rules()["baseline-collapse"].observe(
+        subject_of("A2", {"dt.py": planted(TREE, STOP, "    if attributes:\n")})
+    )
     assert (found.key, found.scope, found.proposed) == ("default", "result", False)
 
 
@@ -56,7 +58,7 @@ def test_a_program_that_always_answers_the_majority(subject_of):
 )
 def test_only_an_unintended_crash_counts(subject_of, action, crashes):
     source = with_option(MODE, BEST, f'    if args.mode == "quick":\n        {action}\n{BEST}')
-    found = examined(option_crash, subject_of, source)[1]
+    found = examined("option-crash", subject_of, source)[1]
     assert [source.splitlines()[finding.line - 1].strip() for finding in found] == [action] * crashes
 
 
@@ -66,17 +68,17 @@ def test_only_an_unintended_crash_counts(subject_of, action, crashes):
 def test_a_minimum_gain_must_act_on_gain(subject_of, measure, count):
     stop = f"    if {measure} < args.min_gain:\n        attributes = [best]\n{BEST}"
     source = with_option('"--min-gain", type=float, default=0.0', BEST, stop)
-    found = examined(threshold_meaning, subject_of, source)[1]
+    found = examined("threshold-meaning", subject_of, source)[1]
     assert ["args.min_gain" in source.splitlines()[finding.line - 1] for finding in found] == [True] * count
 
 
 def test_a_minimum_gain_may_be_a_constant(subject_of):
     stop = f"    if entropy(rows) - information_gain(rows, best) < MIN_GAIN:\n        attributes = [best]\n{BEST}"
-    (found,) = examined(threshold_meaning, subject_of, "MIN_GAIN = 0.01\n" + planted(TREE, BEST, stop))[1]
+    (found,) = examined("threshold-meaning", subject_of, "MIN_GAIN = 0.01\n" + planted(TREE, BEST, stop))[1]
     assert found.key == "MIN_GAIN"
 
 
 def test_working_options_are_left_alone(subject_of):
     subject = subject_of("A2", {"dt.py": COMMITTEE})
-    rules = (baseline_collapse, dead_option, option_crash, threshold_meaning)
-    assert [found for rule in rules for found in rule.RULE.examine(subject)] == []
+    rules = ("baseline-collapse", "dead-option", "option-crash", "threshold-meaning")
+    assert [found for rule in rules for found in all_rules()[rule].examine(subject)] == []

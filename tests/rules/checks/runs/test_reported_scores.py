@@ -2,20 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from rules.checks.runs import (
-    claim_contradicted,
-    claim_not_reproduced,
-    claim_reproduced,
-    missing_baseline,
-    missing_variance,
-)
 from rules.finding import Finding, Skip
 from rules.lab import Experiment
+from rules.rule import all_rules
 from rules.variation import reseeded
 from tests.support.programs import TREE
 from tests.support.tunable import GUESSING, TUNABLE, as_course_data
 
-RULES = (claim_not_reproduced, claim_reproduced, missing_baseline, missing_variance)
+RULES = ("claim-not-reproduced", "claim-reproduced", "missing-baseline", "missing-variance")
 
 
 @pytest.fixture
@@ -33,7 +27,9 @@ def score_of(subject_of):
 def audit(subject_of):
     def results(source, readme, budget=30):
         subject = as_course_data(subject_of("A2", {"dt.py": source, "README.md": readme}, budget=budget))
-        found = (result for rule in RULES for result in (rule.RULE.observe or rule.examine)(subject))
+        found = (
+            result for rule in RULES for result in (all_rules()[rule].observe or all_rules()[rule].examine)(subject)
+        )
         return {result.rule if isinstance(result, Finding) else "skip": result for result in found}
 
     return results
@@ -67,8 +63,8 @@ def test_an_unclear_claim_is_never_refuted(audit, readme):
 
 def test_generated_data_cannot_judge_a_claim(subject_of):
     subject = subject_of("A2", {"dt.py": TREE, "README.md": "dt_test1.txt accuracy: 99.9%"})
-    assert not list(claim_not_reproduced.examine(subject))
-    [skip] = claim_reproduced.examine(subject)
+    assert not list(all_rules()["claim-not-reproduced"].examine(subject))
+    [skip] = all_rules()["claim-reproduced"].examine(subject)
     assert "과목 데이터" in skip.reason
 
 
@@ -91,8 +87,8 @@ def test_it_takes_twenty_runs_to_refute_a_noisy_program(audit):
 def test_an_uncertain_score_is_set_beside_the_measurement_or_inside_what_voids_it(subject_of):
     files = {"dt.py": TREE, "README.md": "가지치기를 손본 덕에 dt_test1.txt 정확도가 100.0% 나왔다."}
     subject = as_course_data(subject_of("A2", files))
-    [note] = claim_contradicted.examine(subject)
+    [note] = all_rules()["claim-contradicted"].examine(subject)
     assert (note.severity, note.path) == ("note", "README.md") and "`100.0%`인데" in note.title
     void = Finding(rule="stored-answers", title="답을 베낀다", severity="critical", basis="proven", voids=True)
-    [linked] = claim_contradicted.examine(replace(subject, findings={void.id: void}))
+    [linked] = all_rules()["claim-contradicted"].examine(replace(subject, findings={void.id: void}))
     assert (linked.cause, linked.scope) == (void.id, "hygiene")

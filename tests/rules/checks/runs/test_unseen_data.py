@@ -8,16 +8,10 @@ import pytest
 from auditor import api
 from auditor.pipeline.request import Request
 from reference_impls.registry import load_task
-from rules.checks.runs import (
-    label_leak,
-    stored_answers,
-    too_slow,
-    unseen_failure,
-    unstable_output,
-)
 from rules.experiments import observed
 from rules.experiments.unseen import unseen_cases
 from rules.finding import Finding
+from rules.rule import all_rules
 from tests.support.programs import APRIORI, RECOMMENDER, TREE, planted
 from tests.support.repositories import write_tree
 
@@ -45,7 +39,7 @@ def findings(subject, *rules):
     subject.observations.update(
         {one.id: one for one in (*observed.required_cases(subject), *observed.unseen_cases(subject))}
     )
-    results = (result for rule in rules for result in rule.RULE.observe(subject))
+    results = (result for rule in rules for result in all_rules()[rule].observe(subject))
     return {result.rule: result for result in results if isinstance(result, Finding)}
 
 
@@ -65,7 +59,7 @@ def test_a_committed_file_cannot_stand_in_for_the_answers(subject_of):
     source = "import json, sys\n# apriori\nopen(sys.argv[3], 'w').write(json.load(open('rules.json')))\n"
     subject = subject_of("A1", {"apriori.py": source, "rules.json": json.dumps(stored.decode())}, budget=0)
     assert subject.required[0].verdict.quality == "right"
-    found = findings(subject, stored_answers, unseen_failure)
+    found = findings(subject, "stored-answers", "unseen-failure")
     assert list(found) == ["stored-answers"] and found["stored-answers"].voids
 
 
@@ -75,7 +69,7 @@ def test_a_real_tree_with_a_table_of_the_test_rows_is_seen_through(subject_of):
     source = f"KNOWN = {table}\n" + planted(
         TREE, "[classify(tree, row)]", "[KNOWN.get(tuple(row)) or classify(tree, row)]"
     )
-    assert "stored-answers" in findings(subject_of("A2", {"dt.py": source}, budget=0), stored_answers)
+    assert "stored-answers" in findings(subject_of("A2", {"dt.py": source}, budget=0), "stored-answers")
 
 
 def test_an_ordinary_bug_on_unseen_data_is_no_stored_answer_and_a_private_seed_is_not_cited(subject_of):
@@ -84,12 +78,12 @@ def test_an_ordinary_bug_on_unseen_data_is_no_stored_answer_and_a_private_seed_i
         APRIORI, "    counts = frequent", f"    assert len(transactions[0]) == {first}\n    counts = frequent"
     )
     subject = subject_of("A1", {"apriori.py": source}, budget=0, seed="secret")
-    found = findings(subject, stored_answers, unseen_failure)
+    found = findings(subject, "stored-answers", "unseen-failure")
     assert list(found) == ["unseen-failure"]
     assert (found["unseen-failure"].line, found["unseen-failure"].evidence) == (line_of(source, "assert"), ())
     public, again = (subject_of("A1", {"apriori.py": APRIORI}, budget=0, seed=seed) for seed in (None, "secret"))
     assert unseen_cases(public) != unseen_cases(subject) == unseen_cases(again)
-    assert not findings(again, stored_answers, unseen_failure)
+    assert not findings(again, "stored-answers", "unseen-failure")
 
 
 def test_a_leak_voids_the_result_at_the_line_that_carries_it(subject_of, tmp_path):
@@ -100,7 +94,7 @@ def test_a_leak_voids_the_result_at_the_line_that_carries_it(subject_of, tmp_pat
         "    known.update({row[:2]: row[2] for row in test})\n    with open(sys.argv[1] +",
     )
     source = "known = {}\n" + planted(source, "min(5, max(1, prediction))", "known.get((user, item), prediction)")
-    leak = findings(subject_of("A4", {"recommender.py": source}, budget=0, course=tmp_path / "c.toml"), label_leak)[
+    leak = findings(subject_of("A4", {"recommender.py": source}, budget=0, course=tmp_path / "c.toml"), "label-leak")[
         "label-leak"
     ]
     assert (leak.voids, leak.scope, leak.line) == (True, "result", line_of(source, "known.update"))
@@ -113,7 +107,7 @@ def test_a_program_that_hangs_on_the_whole_case_is_held_and_examined_on_a_sample
     source = planted(APRIORI, "    counts = frequent", f"{hang}    counts = frequent")
     subject = subject_of("A1", {"apriori.py": source}, budget=0, course=tmp_path / "c.toml")
     assert [(trial.case.id, trial.verdict.quality) for trial in subject.required] == [("a-sample2", "right")]
-    assert findings(subject, too_slow)["too-slow"].severity == "major"
+    assert findings(subject, "too-slow")["too-slow"].severity == "major"
     assert subject.observations["A1/course/a"].verdict == "unknown"
 
 
@@ -144,10 +138,10 @@ def test_float_noise_is_free(subject_of, tmp_path):
     added = "def added(values):\n    total = 0\n    for text in set(map(repr, values)):\n        total += float(text)\n"
     source = f"{added}    return total\n" + planted(planted(RECOMMENDER, "sum(values)", "added(values)"), "%.4f", "%r")
     subject = subject_of("A4", {"recommender.py": source}, budget=0, course=tmp_path / "c.toml")
-    assert {finding.severity for finding in findings(subject, unstable_output).values()} == {"note"}
+    assert {finding.severity for finding in findings(subject, "unstable-output").values()} == {"note"}
 
 
 def test_a_swing_in_the_predictions_is_charged_without_a_budget(subject_of):
     tied = planted(TREE, "max(sorted(counts), key=counts.get)", "max(set(counts), key=counts.get)")
-    swing = findings(subject_of("A2", {"dt.py": tied}, budget=0), unstable_output)["unstable-output"]
+    swing = findings(subject_of("A2", {"dt.py": tied}, budget=0), "unstable-output")["unstable-output"]
     assert (swing.severity, swing.proposed, swing.key) == ("minor", False, "hash-seed")

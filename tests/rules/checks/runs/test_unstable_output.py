@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from rules.checks.runs import repeatable, unstable_output
 from rules.finding import Assessment, Finding, Withdrawal
+from rules.rule import all_rules
 from tests.support.programs import APRIORI, DBSCAN, RECOMMENDER, planted
 
 AS_TEXT = planted(APRIORI, "int(item) for item in line.split()", "line.split()")
@@ -17,7 +17,7 @@ def line_of(source, text):
 
 def examine(subject):
     """The assessment, the last word on each finding by rule, and the ids withdrawn."""
-    results = [*repeatable.RULE.examine(subject), *unstable_output.RULE.examine(subject)]
+    results = [*all_rules()["repeatable"].examine(subject), *all_rules()["unstable-output"].examine(subject)]
     (assessment,) = [result for result in results if isinstance(result, Assessment)]
     findings = {result.rule: result for result in results if isinstance(result, Finding)}
     return assessment, findings, [result.finding for result in results if isinstance(result, Withdrawal)]

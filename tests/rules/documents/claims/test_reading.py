@@ -11,7 +11,7 @@ from rules.documents.claims.measures import MEASURES
 from rules.documents.claims.reading import Reader
 from rules.documents.claims.vocabulary import Vocabulary
 from rules.documents.library import library
-from rules.experiments.claims.collection import merged
+from rules.experiments.claims import merged
 from rules.source.options import program_options
 from rules.source.project import Project
 

@@ -1,1 +1,0 @@
-"""Checks the scores that documents report against runs."""
