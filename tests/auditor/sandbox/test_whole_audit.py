@@ -21,7 +21,7 @@ READS_OUTSIDE = "print(open(OUTSIDE).read())"
     [
         ("bubblewrap", ENDLESS_LOOP, "timed-out", "제한 시간"),
         ("landlock", MEMORY_HOG, "failed", "메모리 한도"),
-        ("bubblewrap", LINKED_OUTPUT, "failed", "결과 파일을 쓰지 않고"),
+        ("bubblewrap", LINKED_OUTPUT, "failed", "결과를 쓰지 않고"),
         ("landlock", READS_OUTSIDE, "failed", "PermissionError"),
     ],
 )
