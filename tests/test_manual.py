@@ -1,9 +1,11 @@
-"""The manual against the product. Its commands are parsed here and not run; each command has its own tests."""
+"""The manual against the product. docs/architecture.md says how a page's commands and files are run."""
 
 import argparse
+import gc
 import importlib
 import re
 import shlex
+import shutil
 import tomllib
 from functools import cache
 from itertools import pairwise
@@ -15,19 +17,29 @@ from markdown_it import MarkdownIt
 
 from auditor.cli import COMMANDS, main
 from auditor.course.functions import FunctionSpec
-from auditor.course.model import BUILT_IN, Assignment, CaseSpec, Course, Limits, _extended, load_course
-from reports.record.model import LatePolicy, Override, Rubric
+from auditor.course.model import Assignment, CaseSpec, Course, Limits
+from auditor.results.class_folder import ClassFolder
+from auditor.runtimes import provider
+from reports.record.model import LatePolicy, Override, Rubric, load_audit
 from reports.record.overrides import Overrides
 from rules.rule import all_rules
 from rules.silencing import read_settings
+from tests.support import manual_class
+from tests.support.notebooks import use_own_kernel
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 # That page is generated, and its blocks are students' files.
 WRITTEN = [page for page in PAGES if page.name != "rules.md"]
-CALL = re.compile(r"(?:^|&& |\$ )(?:\S*/bin/|srun )?auditor ([^&\n]*)", re.MULTILINE)
-CASE = {"id": "one", "answers": {"-": "answer.txt"}}
-ASSIGNMENT = {"id": "HW1", "title": "과제", "names": ["program"]}
+CALL = re.compile(r"(?:^|&& |\$ )(?:\S*/bin/)?(auditor [^&\n]*|cd \S+$)", re.MULTILINE)
+SOURCE_PATH = re.compile(r"(?<![\w/.])(?:auditor|reports|rules|reference_impls|tests|benchmarks|docs|\.ci)/[\w/.*-]*")
+IN_A_KIT = {"student-guide.ko.md", "hook.md"}  # the pages whose commands start in a student's folder
+NOT_RUN = {
+    "--scheduler": "It needs a cluster.",
+    "--model-url": "It needs a language model's server.",
+    "CLONES": "It is a measurement on other people's repositories.",
+    "demo": "tests/auditor/demo runs it, and it would take longer than all the others together.",
+}
 
 
 @cache
@@ -40,10 +52,14 @@ def code(page, *kinds):
     return [token for token in tokens(page) if token.type in kinds]
 
 
-def calls(text):
-    """The arguments of each call in a shell text. Those in square brackets are optional, and are given too."""
-    lines = CALL.findall(text.replace("\\\n", " "))
-    return [[word.strip("[]") for word in shlex.split(line, comments=True)] for line in lines]
+def commands(token):
+    """The `auditor` and `cd` lines of a block or a span."""
+    return CALL.findall(token.content.replace("\\\n", " ")) if token.type in ("fence", "code_inline") else []
+
+
+def is_only_named(line):
+    """Whether a span such as `auditor init --check` names a command and its options, without anything to work on."""
+    return all(word.startswith("--") for word in line.split()[2:])
 
 
 @cache
@@ -72,42 +88,109 @@ def targets(page):
     ]
 
 
-def as_course(table):
-    """A snippet with the required keys that it leaves out. It may be a course, or some keys of one assignment."""
-    if "extends" in table:
-        return _extended(table, BUILT_IN)
-    if "assignments" not in table:
-        table = {"assignments": [{}], **table} if table.keys() <= Course.model_fields.keys() else {"assignments": table}
-    given = table["assignments"]
-    assignments = []
-    for one in given if isinstance(given, list) else [given]:
-        needed = {"solution": "solution.py"} if "functions" in one else {} if "tests" in one else {"cases": [CASE]}
-        assignments.append(ASSIGNMENT | needed | one)
-    return {"name": "과목"} | table | {"assignments": assignments}
+@pytest.fixture(scope="module")
+def graded_class(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual") / "term"
+    with pytest.MonkeyPatch.context() as patch:
+        use_own_libraries(patch)
+        patch.setattr("waitress.serve", open_the_desk)
+        manual_class.build(folder)
+        yield folder
 
 
-def test_every_command_in_a_code_block_is_taken_by_the_real_parser(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    for folder in ("2025", "handout"):  # the parser itself looks for those of `--archive` and `--starter`
-        Path(folder).mkdir()
-    for command in COMMANDS:
-        monkeypatch.setattr(f"auditor.commands.{command}.run", lambda args: 0)
-    monkeypatch.setattr("auditor.commands.check.check_files", lambda paths: 0)
-    shown = [(p, argv) for p in WRITTEN for block in code(p, "fence", "code_block") for argv in calls(block.content)]
-    for page, argv in shown:
-        try:
-            assert main(argv) == 0
-        except SystemExit:
-            pytest.fail(f"{page.name}: auditor {shlex.join(argv)}")
-    assert {argv[0] for _, argv in shown} == COMMANDS.keys()
+@pytest.fixture
+def folder(graded_class, tmp_path, monkeypatch):
+    """A copy of the class, as the current folder."""
+    monkeypatch.chdir(shutil.copytree(graded_class, tmp_path / "term"))
+    return Path.cwd()
 
 
-def test_every_command_in_a_sentence_has_the_options_that_it_is_given():
-    named = [(page, argv) for page in WRITTEN for span in code(page, "code_inline") for argv in calls(span.content)]
-    assert named
-    for page, (command, *words) in named:
-        assert command in COMMANDS, page.name
-        assert {word for word in words if word.startswith("--")} <= options_of(command), f"{page.name}: {command}"
+def use_own_libraries(patch):
+    """A program that needs libraries gets those of the tests, so that no package index is asked."""
+    resolve, install = provider.resolve, provider.install
+    use_own_kernel(patch)
+    resolve_own, install_own = provider.resolve, provider.install
+    patch.setattr(
+        provider, "resolve", lambda python, needs, day: (resolve_own if needs.packages else resolve)(python, needs, day)
+    )
+    patch.setattr(provider, "install", lambda python, pins: (install_own if pins else install)(python, pins))
+
+
+def open_the_desk(app, sockets, **_):
+    """Stands in for serving until Ctrl-C."""
+    gc.unfreeze()
+    sockets[0].close()
+    assert app.test_client().get("/").status_code == 403  # without the token
+
+
+def run(line, folder):
+    """Run one line as a shell would. `ID` stands for the fixture's decision, since ids are random."""
+    words = shlex.split(line.partition(" > ")[0], comments=True)[1:]
+    if "ID" in words:
+        words[words.index("ID")] = decision_in(folder / "other-ta/graded")
+    stated = re.search(r"# exits with (\d)", line)
+    with pytest.MonkeyPatch.context() as patch:
+        if words[:2] == ["cache", "clear"]:  # the other tests share the cache
+            patch.setenv("AUDITOR_CACHE", str(folder / "cache"))
+        assert main(words) == (int(stated[1]) if stated else 0), line
+
+
+def decision_in(graded):
+    return ClassFolder.open(graded).decisions.events()[0].id
+
+
+def check_toml(block, folder, capsys):
+    """Prove a course file with its solution. A block without a name is some top-level keys, or some overrides."""
+    table, name = tomllib.loads(block.content), block.info.removeprefix("toml").strip()
+    if "overrides" in table:
+        Overrides.model_validate(table)
+    elif "tool" in table:
+        assert set() < read_settings({name: block.content.encode()}).rules <= set(all_rules())
+    else:
+        if not name:
+            name = "extended.toml"
+            (folder / name).write_text(block.content + (folder / "course.toml").read_text("utf-8"), "utf-8")
+        only = [f"--only={assignment['id']}" for assignment in table.get("assignments", [])]
+        capsys.readouterr()
+        status, said = main(["init", "--check", str(folder / name), *only]), capsys.readouterr()
+        assert status == 0 and "잘못을 찾지 못했다" in said.out, said
+
+
+def has_something_to_run(page):
+    return any(commands(token) or token.info.startswith("toml") for token in tokens(page))
+
+
+@pytest.mark.parametrize("page", list(filter(has_something_to_run, WRITTEN)), ids=lambda page: page.name)
+def test_the_commands_and_files_of_a_page_work(page, folder, monkeypatch, capsys):
+    for block in code(page, "fence"):
+        for name in block.info.split()[1:]:
+            (folder / name).write_text(block.content, "utf-8")
+    for token in tokens(page):
+        monkeypatch.chdir(folder / "hw1" if page.name in IN_A_KIT else folder)
+        if token.info.startswith("toml"):
+            check_toml(token, folder, capsys)
+        elif token.content.startswith("from auditor import api"):
+            exec(token.content, {})
+        for line in commands(token):
+            program, first, *rest = shlex.split(line, comments=True)
+            if program == "cd":
+                monkeypatch.chdir(folder / first.lstrip("/"))
+            elif NOT_RUN.keys() & {first, *rest} or (token.type == "code_inline" and is_only_named(line)):
+                assert {word for word in rest if word.startswith("--")} <= options_of(first), line
+            else:
+                run(line, folder)
+    if page.name == "assignment.md":
+        assert f"This student gets {load_audit(folder / 'docs/examples/neighbours/report').score:g}." in page.read_text(
+            "utf-8"
+        )
+    if page.name == "decisions.md":
+        assert not any(decision.unmatched for decision in load_audit(folder / "graded/lee_12").decisions)
+
+
+def test_every_command_is_shown_and_every_exception_is_needed():
+    shown = [line.split() for page in WRITTEN for token in tokens(page) for line in commands(token)]
+    assert {words[1] for words in shown if words[0] == "auditor"} == COMMANDS.keys()
+    assert NOT_RUN.keys() <= {word for words in shown for word in words}
 
 
 def test_every_option_and_key_is_in_the_manual():
@@ -120,23 +203,22 @@ def test_every_option_and_key_is_in_the_manual():
     assert keys - set(re.findall(r"\w+", " ".join(spans))) == set()
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in WRITTEN if "```toml" in page.read_text("utf-8")], ids=lambda p: p.name
-)
-def test_every_toml_snippet_is_valid(page):
-    for text in (block.content for block in code(page, "fence") if block.info == "toml"):
-        table = tomllib.loads(text)
-        if "overrides" in table:
-            Overrides.model_validate(table)
-        elif "tool" in table:
-            assert set() < read_settings({"pyproject.toml": text.encode()}).rules <= set(all_rules())
-        else:
-            Course.model_validate(as_course(table))
+def test_every_source_path_exists():
+    named = {
+        (page.name, path)
+        for page in WRITTEN
+        for token in code(page, "code_inline", "fence")
+        for path in SOURCE_PATH.findall(token.content)
+    }
+    assert named
+    assert [(page, path) for page, path in sorted(named) if not any(ROOT.glob(path.rstrip("/")))] == []
 
 
-@pytest.mark.parametrize("folder", sorted((ROOT / "docs/examples").iterdir()), ids=lambda folder: folder.name)
-def test_every_example_course_loads(folder):
-    assert all(assignment.cases for assignment in load_course(folder / "course.toml").assignments)
+def test_every_page_that_the_source_points_to_exists():
+    packages = ("auditor", "reports", "rules", "reference_impls", "benchmarks")
+    sources = (path for package in packages for path in (ROOT / package).rglob("*.py") if "checks" not in path.parts)
+    named = {page for path in sources for page in re.findall(r"docs/[\w.-]+\.md", path.read_text("utf-8"))}
+    assert set() < named <= {f"docs/{page.name}" for page in PAGES}
 
 
 def test_every_relative_link_and_anchor_resolves():
