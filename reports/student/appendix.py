@@ -14,8 +14,6 @@ from reports.record.model import AssignmentResult, Audit, CaseResult, Environmen
 from reports.student.cards import card
 from reports.student.issues import Review
 from reports.student.ledger import points_section
-from reports.student.marks_words import case_label, case_time
-from reports.student.wording import commit_in
 from reports.student.words import OUTCOMES, STATUSES, commit_of, named, place_of
 from rules.finding import Table
 
@@ -85,7 +83,7 @@ def _evidence(review: Review, assignment: str | None) -> list[Card]:
 def history_section(review: Review) -> Iterator[Section]:
     """Yield the commits that brought faults, with a picture of each assignment's history."""
     audit = review.audit
-    dated = {(commit, issue.lead.id): issue for issue in review.faults() if (commit := commit_in(issue))}
+    dated = {(issue.commit, issue.lead.id): issue for issue in review.faults() if issue.commit}
     weights = Counter[tuple[str, str | None]]()
     for (commit, _), issue in dated.items():
         weights[commit, issue.lead.assignment] += issue.weight
@@ -198,12 +196,12 @@ def _case_table(assignment: AssignmentResult, cases: Sequence[CaseResult]) -> Ta
     baselines = list(dict.fromkeys(name for case in cases for name in case.baselines))
     rows = tuple(
         (
-            case_label(case),
+            _case_label(case),
             _QUALITIES[case.quality] if case.quality else STATUSES[case.status],
             score(case.metrics),
             score(case.reference),
             *(score(case.baselines.get(name, {})) for name in baselines),
-            case_time(case),
+            _case_time(case),
         )
         for case in cases
     )
@@ -219,3 +217,21 @@ def _case_table(assignment: AssignmentResult, cases: Sequence[CaseResult]) -> Ta
         "CPU 시간",
     )
     return Table(headers, rows, caption)
+
+
+def _case_label(case: CaseResult) -> str:
+    """Return a case's id with what sets it apart from an ordinary required case."""
+    if case.stands_for:
+        return f"{quote(case.id)} ({quote(case.stands_for)} 케이스를 줄인 입력)"
+    if case.hidden:
+        return f"{quote(case.id)} (비공개)"
+    return quote(case.id) if case.required else f"{quote(case.id)} (선택)"
+
+
+def _case_time(case: CaseResult) -> str:
+    """Return the CPU time that a case took, or would take."""
+    if case.estimated_cpu is not None:
+        return f"{case.estimated_cpu:,.0f}초 이상(어림)"
+    if case.cpu is None:
+        return "–"
+    return f"{case.cpu:,.1f}초" if case.cpu >= 0.1 else "0.1초 미만"

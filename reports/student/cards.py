@@ -13,14 +13,14 @@ from reports.student.issues import Issue, Review
 from reports.student.samples import whole_sample
 from reports.student.series import patch_path
 from reports.student.wording import (
-    BASES,
     badge_and_tone,
     detail_of,
     fix_words,
     lacks_cause,
-    price_of,
-    reason_of,
+    reason_paragraphs,
     remedy_for,
+    tags_of,
+    why_of,
 )
 from reports.student.words import commit_of, place_of
 from rules.diagnosis.counterexample import table_of
@@ -31,15 +31,12 @@ def card(review: Review, issue: Issue) -> Card:
     """Return everything that the record holds about an issue."""
     lead = issue.lead
     badge, tone = badge_and_tone(review, issue)
-    tags = [tag for tag in (place_of(lead), BASES[lead.basis], price_of(review, issue)) if tag]
-    if lead.severity == "strength":
-        badge = "통과" if tone == "strength" else badge
     blocks: list[Block] = list(decisions_on(review, issue))
     for finding in issue.findings:
         blocks += _finding(review, issue, finding)
-    if why := review.rule(lead).why:
-        blocks.append(Paragraph(why, "왜 중요한가"))
-    return Card(lead.id, tone, badge, issue.title, tags, blocks)
+    if why := why_of(review, lead):
+        blocks.append(Paragraph(why, "일반적으로"))
+    return Card(lead.id, tone, "통과" if tone == "strength" else badge, issue.title, tags_of(review, issue), blocks)
 
 
 def tables_of(finding: Finding) -> list[Table]:
@@ -48,10 +45,10 @@ def tables_of(finding: Finding) -> list[Table]:
     return [table for table in finding.tables if table.rows and table != repeated]
 
 
-def patch_links(review: Review, finding: Finding) -> list[Link]:
-    """Return a link to the finding's patch, if one is saved."""
-    diff = review.series.diffs.get(finding.id)
-    return [Link("패치 파일", patch_path(finding.id), diff)] if diff else []
+def patch_links(review: Review, *findings: Finding) -> list[Link]:
+    """Return links to the findings' patches that are saved."""
+    diffs = review.series.diffs
+    return [Link("패치 파일", patch_path(finding.id), diffs[finding.id]) for finding in findings if finding.id in diffs]
 
 
 def patch_blocks(review: Review, finding: Finding) -> Iterator[Block]:
@@ -60,6 +57,8 @@ def patch_blocks(review: Review, finding: Finding) -> Iterator[Block]:
         return
     series, (label, text) = review.series, fix_words(finding.fix)
     patch = series.diffs.get(finding.id, "")
+    if finding.fix.status == "no-effect" and review.fix_mattered(finding):
+        text += " 그러나 채점에 쓴 다른 입력에서는 이 수정으로 결과가 달라졌다."
     if finding.id in series.left_out:
         text += " 다른 패치와 같은 곳을 고치므로 패치는 싣지 않는다."
     elif finding.id in series.taken:
@@ -81,8 +80,7 @@ def _finding(review: Review, issue: Issue, finding: Finding) -> Iterator[Block]:
         yield from (Paragraph(part) for part in detail_of(finding).split("\n\n") if part.strip())
     if finding.counterexample:
         yield whole_sample(finding.counterexample)
-    if reason := reason_of(finding):
-        yield Paragraph(reason, "원인")
+    yield from reason_paragraphs(finding)
     yield from (excerpt for excerpt in finding.excerpts if is_lead or excerpt not in issue.lead.excerpts)
     shown = {(excerpt.path, line) for excerpt in finding.excerpts for line, _ in excerpt.notes}
     if places := [place for place in finding.related if (place.path, place.line) not in shown]:

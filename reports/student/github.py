@@ -6,7 +6,7 @@ from dataclasses import replace
 from reports.layout.markdown import as_markdown
 from reports.layout.prose import to_plain
 from reports.record.model import Audit
-from reports.student.issues import Issue, Review, as_told
+from reports.student.issues import Issue, as_told
 from reports.student.render import compose
 
 _MOST_OF_A_KIND = 10  # GitHub shows no more for one step
@@ -16,7 +16,7 @@ _PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 def annotations(audit: Audit) -> Iterator[str]:
     """Yield a workflow command for each fault, the worst first."""
-    review = as_told(Review(audit))
+    review = as_told(audit)
     warnings = [issue for issue in review.faults() if issue.lead.severity == "minor"]
     for kind, issues in (("error", serious_faults(audit)), ("warning", warnings)):
         for issue in issues[:_MOST_OF_A_KIND]:
@@ -29,11 +29,11 @@ def annotations(audit: Audit) -> Iterator[str]:
 
 
 def serious_faults(audit: Audit) -> list[Issue]:
-    return [issue for issue in as_told(Review(audit)).faults() if issue.lead.severity in ("critical", "major")]
+    return [issue for issue in as_told(audit).faults() if issue.lead.severity in ("critical", "major")]
 
 
 def job_summary(audit: Audit) -> str:
     """Return the report's first screen, and where the rest is."""
-    document = compose(Review(audit))
+    document = compose(as_told(audit))
     first = as_markdown(replace(document, sections=document.sections[:1], appendix=[]), alone=True)
     return f"{first}\n입력과 수정안이 든 보고서 전체는 이 실행의 `auditor-report` 아티팩트에 있다.\n"

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from reference_impls.common.text import quote
 from reports.grading.standing import standing
-from reports.record.model import Audit, Charge, Decision, RuleText, faults_of
+from reports.record.model import Audit, Charge, Decision, RuleText
 from reports.student.series import Series
 from rules.finding import SEVERITIES, Finding
 
@@ -55,6 +55,16 @@ class Issue:
         return any(finding.scope == "result" for finding in self.findings)
 
     @property
+    def verified(self) -> Finding | None:
+        """The first of its causes and symptoms whose patch was verified."""
+        return next((f for f in (self.lead, *self.linked) if f.fix and f.fix.status == "verified"), None)
+
+    @property
+    def commit(self) -> str | None:
+        """The commit that brought it, if that is known."""
+        return next((finding.commit for finding in (self.lead, *self.linked) if finding.commit), None)
+
+    @property
     def is_hidden(self) -> bool:
         """Whether it tells only of cases that the student cannot run."""
         return all(finding.rule in _KEPT_FROM_STUDENTS for finding in self.findings)
@@ -66,8 +76,8 @@ class Review:
     def __init__(self, audit: Audit) -> None:
         self.audit, self.standing = audit, standing(audit)
         self.charges: dict[str, Charge] = {c.finding: c for a in audit.assignments for c in a.charges if c.finding}
-        self._assignments = {assignment.id for assignment in audit.assignments}
-        self._roots = {name: fault.id for fault in faults_of(audit) for name in fault.findings}
+        self.held = {assignment.id for assignment in audit.assignments if assignment.score is None}
+        self._observations = [one for assignment in audit.assignments for one in assignment.observations]
         self.issues = sorted(self._grouped(self._families()), key=self._rank)
         self.anchors = {finding.id: issue.lead.id for issue in self.issues for finding in issue.findings}
 
@@ -112,6 +122,15 @@ class Review:
         """Return the points that the issue costs."""
         return round(sum(charge.points for charge in self.lines(issue)), 2)
 
+    def is_unfinished(self, issue: Issue) -> bool:
+        """Say whether the issue reports something that the mark still waits for."""
+        return any(one.verdict == "unknown" and one.id in issue.lead.observed for one in self._observations)
+
+    def fix_mattered(self, finding: Finding) -> bool:
+        """Say whether a static finding's own fix changed a result in the first pass. Reruns test variation instead."""
+        has_effect = any(one.kind == "effect" and one.case == finding.id and one.failed for one in self._observations)
+        return has_effect and self.rule(finding).theme != "variation"
+
     def decisions_on(self, issue: Issue) -> Iterator[Decision]:
         """Yield those that name one of its findings, and those whose own finding is gone but which cover one."""
         ids = {id for finding in issue.findings for id in (finding.id, *finding.observed)}
@@ -122,7 +141,7 @@ class Review:
 
     def origin(self, issue: Issue) -> Finding | None:
         """Return the same cause in the assignment where it first appeared, if that is another."""
-        root = self.standing.findings[self._roots[issue.lead.id]]
+        root = self.standing.lineage(issue.lead)[-1]
         return root if self._home(root) != self._home(issue.lead) else None
 
     def _is_told_in_full(self, issue: Issue) -> bool:
@@ -137,7 +156,7 @@ class Review:
         return self.standing.certain(issue.lead) or is_decided or issue.lead.holds or bool(self.cost(issue))
 
     def _home(self, finding: Finding) -> str | None:
-        return finding.assignment if finding.assignment in self._assignments else None
+        return finding.assignment if self.audit.result(finding.assignment) else None
 
     def _doubt(self, finding: Finding) -> int:
         return 2 if finding.id in self.standing.dismissed else int(finding.basis == "suspected")
@@ -147,17 +166,12 @@ class Review:
         families: dict[object, list[Finding]] = defaultdict(list)
         for finding in self.standing.findings.values():
             alone = finding.severity == "strength" or finding.id in self.standing.dismissed
-            families[finding.id if alone else (self._home(finding), self._roots[finding.id])].append(finding)
+            families[finding.id if alone else (self._home(finding), finding.cause or finding.id)].append(finding)
 
         def place(finding: Finding) -> tuple[int, ...]:
             """A failure that the student cannot see heads a card only if it is alone or holds all of its weight."""
-            weight = SEVERITIES.index(finding.severity)
-            return (
-                self._doubt(finding),
-                weight,
-                finding.rule in _KEPT_FROM_STUDENTS,
-                self._roots[finding.id] != finding.id,
-            )
+            is_kept = finding.rule in _KEPT_FROM_STUDENTS
+            return self._doubt(finding), SEVERITIES.index(finding.severity), is_kept, bool(finding.cause)
 
         for family in families.values():
             family.sort(key=place)
@@ -191,9 +205,8 @@ class Review:
         )
 
 
-def as_told(review: Review) -> Review:
+def as_told(audit: Audit) -> Review:
     """Return the review that a student reads. Where no course applies it has no assignments, until one is scored."""
-    audit = review.audit
-    if audit.settings.ungraded and audit.assignments and all(a.score is None for a in audit.assignments):
-        return Review(audit.model_copy(update={"assignments": []}))
-    return review
+    if audit.settings.ungraded and all(assignment.score is None for assignment in audit.assignments):
+        audit = audit.model_copy(update={"assignments": []})
+    return Review(audit)

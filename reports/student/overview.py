@@ -3,23 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from reference_impls.common.text import quote
 from reports.grading.grade import is_wrong, was_set
-from reports.layout.blocks import Block, Grid, Paragraph, Section
+from reports.layout.blocks import Block, Grid, Link, Paragraph, Section
 from reports.layout.prose import number, opening, sentence
-from reports.record.model import AssignmentResult
+from reports.record.model import AssignmentResult, Charge
+from reports.student import results
 from reports.student.decisions import decisions_about
-from reports.student.first_screen import first_screen
 from reports.student.issues import Issue, Review
-from reports.student.patterns import patterns
-from reports.student.praise import is_distrusted, is_sound, praise
-from reports.student.results import has_section, headline_case, passed_cases
-from reports.student.wording import is_symptom
-from reports.student.words import STATUSES, grade_of, named
+from reports.student.ledger import kind_name
+from reports.student.patterns import costliest, patterns, stake, steps
+from reports.student.series import ALL_PATCHES, Forecast, forecasts
+from reports.student.wording import action_of, cure_of, further_causes, price_of, problem_of, symptom_of
+from reports.student.words import STATUSES, case_name, grade_of, named, place_of, points
 from rules.finding import SEVERITY_NAMES, Table
 
+_COSTLIEST = "가장 크게 깎인 곳"
 _RAN = ("ran", "ran-adapted")
 _FATES = {
-    "right": "필수 케이스에서 맞는 결과를 냈다",
+    "right": "필수 케이스를 통과했다",
     "slow": "줄인 입력에서는 맞는 결과를 내지만 과제 데이터 전체는 제한 시간 안에 끝내지 못한다",
     "unfinished": "실행이 오래 걸려 필수 케이스의 결과를 아직 판정하지 못했다",
     "undecided": "키트의 답과 다른 답을 내서 여기서는 판정하지 않는다",
@@ -40,7 +42,7 @@ def overview(review: Review) -> Section:
     audit = review.audit
     blocks: list[Block] = [
         *_notices(review),
-        *first_screen(review),
+        *_first_screen(review),
         Paragraph(f"{_what_ran(review)} {_tally(review)}"),
         *decisions_about(audit, None),
         *_best(review),
@@ -49,24 +51,96 @@ def overview(review: Review) -> Section:
         blocks.append(Paragraph(found[0].summary, "반복되는 패턴", "patterns"))
     if audit.assignments:
         rows = tuple((named(a), key_verdict(review, a), grade_of(a)) for a in audit.assignments)
-        links = [f"assignment-{a.id}" if has_section(review, a) else "" for a in audit.assignments]
+        links = [f"assignment-{a.id}" if results.has_section(review, a) else "" for a in audit.assignments]
         blocks.append(Grid(Table(("과제", "핵심 판정", "등급"), rows), links))
     return Section("총평", blocks, "overview")
+
+
+def _first_screen(review: Review) -> Iterator[Paragraph]:
+    """Yield the greatest loss, the fault to mend first if that is another, its first step, and the patches."""
+    issue = next((issues[0] for issues in steps(review)), None)
+    lost = stake(review, issue) if issue and issue is costliest(review) else 0
+    losses = [(a, c) for a in review.audit.assignments if a.score is not None for c in a.charges if _stands_alone(c)]
+    greater = [(a, c) for a, c in losses if c.points * a.weight > lost]
+    if greater:
+        assignment, charge = max(greater, key=lambda loss: loss[0].weight * loss[1].points)
+        yield _loss(review, assignment, charge)
+    if absent := [a for a, charge in losses if charge.kind == "absent" and not a.entry]:
+        names, remedy = ", ".join(map(named, absent)), results.staff_remedy(review, absent[0])
+        yield Paragraph(f"{names} 과제의 프로그램을 찾지 못했다. {remedy}", tone="notice")
+    if issue:
+        is_greatest = bool(lost) and not greater
+        if is_greatest and any(other.is_hidden and stake(review, other) > lost for other in review.faults()):
+            yield _fault(review, issue, f"직접 실행해 볼 수 있는 것 가운데 {_COSTLIEST}")
+        else:
+            yield _fault(review, issue, _COSTLIEST if is_greatest else "가장 먼저 고칠 곳")
+        yield Paragraph(action_of(review, issue), "먼저 할 일")
+    yield from _patches(review)
+    gravest = next((other for other in review.faults() if other.lead.severity == "critical"), None)
+    if issue and gravest and issue.lead.severity != "critical":
+        yield _fault(review, gravest, "가장 치명적인 것")
+
+
+def _stands_alone(charge: Charge) -> bool:
+    return charge.points > 0 and not charge.finding and charge.kind != "share"
+
+
+def _loss(review: Review, assignment: AssignmentResult, charge: Charge) -> Paragraph:
+    """Tell of points that no finding accounts for, such as those of a missing or a late program."""
+    anchor = f"assignment-{assignment.id}" if results.has_section(review, assignment) else "points"
+    name = kind_name(assignment, charge)
+    text = f"{named(assignment)} 과제, 감점 {points(charge.points)}({name}). {sentence(charge.note)}"
+    if charge.kind in results.UNREPORTED:
+        anchor = results.loss_anchor(assignment, charge)
+    return Paragraph(text, _COSTLIEST, anchor, "major")
+
+
+def _fault(review: Review, issue: Issue, label: str) -> Paragraph:
+    cure, symptom, told = cure_of(review, issue), symptom_of(review, issue), problem_of(review, issue)
+    effects = (f for f in issue.findings if f is not cure and f.basis == "proven" and review.standing.certain(f))
+    if symptom and (cure.reason or cure.id == symptom.cause):
+        cause = "원인 가운데 하나" if cure.cause or further_causes(review, issue) else "원인"
+        told = f"{opening(sentence(symptom.title))} {cause}: {told}"
+    elif effect := next((f.title for f in effects if sentence(f.title) != told), ""):
+        told = f"{told} {opening(sentence(effect))}"
+    where = "의 ".join(filter(None, [cure.assignment and f"{cure.assignment} 과제", place_of(cure)])) or "저장소"
+    price = f", {price_of(review, issue)}" if review.cost(issue) else ""
+    return Paragraph(f"{where}{price}. {issue.unattempted or told}", label, issue.lead.id, issue.lead.severity)
+
+
+def _patches(review: Review) -> Iterator[Paragraph]:
+    series = review.series
+    if not series.diffs:
+        return
+    count = f"{len(series.diffs)}개는 실린 순서대로 적용된다. 한 번에" if len(series.diffs) > 1 else "1개를"
+    command = quote(f"git apply {ALL_PATCHES}")
+    text = f"패치 {count} 적용하려면 {quote(ALL_PATCHES)} 파일을 제출물의 최상위 폴더에 두고 {command} 명령을 실행한다."
+    if gains := list(map(_gain, forecasts(review.audit, list(review.standing.findings.values()), series))):
+        text += f" 적용한 프로그램의 예상 점수는 {', '.join(gains)}이다."
+    yield Paragraph(text, "패치", links=[Link(ALL_PATCHES, ALL_PATCHES, series.whole)])
+
+
+def _gain(forecast: Forecast) -> str:
+    score = f"{'약 ' if forecast.is_rough else ''}{points(forecast.after.score)}"
+    caution = "(아직 못 한 검사 제외)" if forecast.is_partial else ""
+    return f"{forecast.before.id} {points(forecast.before.score)} → {score}{caution}"
 
 
 def key_verdict(review: Review, assignment: AssignmentResult) -> str:
     """Return an assignment's result and its worst fault, in two or three sentences."""
     if not was_set(assignment):
-        return "제출물이 없다. 선택 과제라서 총점에 넣지 않았다."
+        return "프로그램을 찾지 못했다. 선택 과제라서 총점에 넣지 않았다."
     faults, fate = review.faults(assignment.id), _fate(review, assignment)
     serious = [issue for issue in faults if issue.lead.severity != "minor"]
+    if fate == "unfinished":  # the assignment's own reason tells of what its mark waits for
+        serious = [issue for issue in serious if not review.is_unfinished(issue)]
     worst = _symptom(review, serious[0]) if serious else ""
     if len(serious) > 1:
         worst += f" 큰 문제가 {len(serious) - 1}건 더 있다."
     if assignment.status not in (*_RAN, "failed") or fate in ("unfinished", "undecided"):
         return f"{opening(assignment.reason) or sentence(STATUSES[assignment.status])} {worst}".strip()
     if fate == "partly":
-        right, judged = passed_cases(assignment)
+        right, judged = results.passed_cases(assignment)
         return f"필수 케이스 {judged}개 중 {right}개를 통과했다. {worst}".strip()
     if fate in ("wrong", "failed", "distrusted") and worst:
         return worst
@@ -75,28 +149,28 @@ def key_verdict(review: Review, assignment: AssignmentResult) -> str:
         return f"{result} {worst}".strip()
     if worst:
         return f"{result} 그러나 {worst}"
-    return (
-        f"{result} 경미한 지적만 {len(faults)}건 있다." if faults else f"{result} 검사한 범위에서 결함은 찾지 못했다."
-    )
+    return f"{result} " + (f"경미한 지적만 {len(faults)}건 있다." if faults else "검사한 범위에서 결함은 찾지 못했다.")
 
 
 def _symptom(review: Review, issue: Issue) -> str:
     """Return how an issue shows. A diagnosed cause means little without the failure that it explains."""
-    failures = [finding for finding in issue.linked if is_symptom(finding) and review.standing.certain(finding)]
-    return issue.unattempted or sentence(failures[0].title if issue.lead.reason and failures else issue.lead.title)
+    shown = symptom_of(review, issue) if issue.lead.reason else None
+    return issue.unattempted or sentence((shown or issue.lead).title)
 
 
 def _result(assignment: AssignmentResult) -> str:
     """Return the headline case's result. One that can be better or worse stands beside the strongest baseline."""
-    case, metric = headline_case(assignment), assignment.metric
+    case, metric = results.headline_case(assignment), assignment.metric
     if not case or not case.summary:
         return ""
+    said = f"{case_name(case)}에서 {opening(case.summary).rstrip('.')}"
     baselines = {name: scores[metric] for name, scores in case.baselines.items() if metric in scores}
-    if not baselines or case.reference.get(metric) in (None, case.metrics[metric]):
-        return sentence(opening(case.summary))
+    has_level = any(mark.level is not None for mark in results.case_marks(assignment))
+    if not (has_level and baselines) or case.reference.get(metric) in (None, case.metrics[metric]):
+        return sentence(said)
     best = (max if assignment.higher_is_better else min)(baselines, key=lambda name: baselines[name])
     beside = f"{assignment.metric_label}: 참조 구현 {number(case.reference[metric])}, {best} {number(baselines[best])}"
-    return f"{opening(case.summary).rstrip('.')}({beside})."
+    return f"{said}({beside})."
 
 
 def _fate(review: Review, assignment: AssignmentResult) -> str:
@@ -109,12 +183,12 @@ def _fate(review: Review, assignment: AssignmentResult) -> str:
         return "undecided"
     if any(one.kind in ("course", "hidden") and one.verdict == "unknown" for one in assignment.observations):
         return "unfinished"
-    if is_distrusted(review, assignment):
+    if results.is_distrusted(review, assignment):
         return "distrusted"
     if is_wrong(assignment) or assignment.status == "failed":
-        right, judged = passed_cases(assignment)
+        right, judged = results.passed_cases(assignment)
         return "partly" if 0 < right < judged else "wrong"
-    if not is_sound(review, assignment):
+    if not results.is_sound(review, assignment):
         return "weak"
     return "slow" if any(case.required and case.status == "timed-out" for case in assignment.cases) else "right"
 
@@ -173,12 +247,9 @@ def _notices(review: Review) -> Iterator[Paragraph]:
 
 def _best(review: Review) -> Iterator[Paragraph]:
     """Yield the best-marked assignment that earned praise and has no serious fault, if there are several to compare."""
-    candidates = [
-        assignment
-        for assignment in review.audit.assignments
-        if any(praise(review, assignment)) and all(i.lead.severity == "minor" for i in review.faults(assignment.id))
-    ]
+    praised = (assignment for assignment in review.audit.assignments if any(results.praise(review, assignment)))
+    candidates = [a for a in praised if all(issue.lead.severity == "minor" for issue in review.faults(a.id))]
     if candidates and len(review.audit.assignments) > 1:
         best = max(candidates, key=lambda assignment: assignment.score or 0)
-        text = f"{named(best)} 과제다. {opening(next(praise(review, best)).text)}"
+        text = f"{named(best)} 과제다. {opening(next(results.praise(review, best)).text)}"
         yield Paragraph(text, "가장 잘한 것", f"assignment-{best.id}", "strength")

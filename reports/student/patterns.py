@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reports.layout.blocks import Bullets, Paragraph, Section
 from reports.layout.prose import opening, sentence
 from reports.student.issues import Issue, Review
-from reports.student.wording import action_of, cure_of, is_symptom, problem_of, remedy_of, verified_in
+from reports.student.wording import action_of, cure_of, is_symptom, problem_of, remedy_of
 from reports.student.words import place_of, points
 from rules.rule import Theme
 
@@ -18,19 +18,19 @@ _HABITS: dict[Theme, tuple[str, str]] = {
         "써 놓은 코드가 실제 동작에 이어지지 않는다",
         "고친 뒤에는 그 부분을 한 번 실행해 출력이 달라지는지 본다.",
     ),
-    "edges": ("과제 데이터를 조금만 벗어나면 깨진다", "빈 결과, 경계값, 처음 보는 값이 든 입력을 하나씩 돌려 본다."),
-    "speed": ("하지 않아도 되는 계산에 시간을 쓴다", "입력을 두 배로 늘려 시간을 재고, 가장 안쪽 반복문부터 살핀다."),
+    "edges": ("과제 데이터와 다른 입력에 약하다", "빈 결과, 경계값, 처음 보는 값이 든 입력을 하나씩 돌려 본다."),
+    "speed": ("계산이 느리거나 필요한 것보다 많다", "입력을 두 배로 늘려 시간을 재고, 가장 안쪽 반복문부터 살핀다."),
     "variation": (
         "실행 조건에 따라 결과가 달라진다",
         "시드와 순서를 고정하고, 두 번 돌린 출력을 `diff` 명령으로 비교한다.",
     ),
-    "docs": ("문서가 코드와 결과를 제대로 설명하지 못한다", "제출 직전에 문서의 명령과 수치를 그대로 따라 해 본다."),
-    "results": ("결과물에 확인하지 않은 곳이 남아 있다", "마지막 코드로 결과를 다시 만들고, 열어 본 뒤에 커밋한다."),
+    "docs": ("문서에 틀리거나 빠진 내용이 있다", "제출 직전에 문서의 명령과 수치를 그대로 따라 해 본다."),
+    "results": ("결과물에 고칠 곳이 남아 있다", "마지막 코드로 결과를 다시 만들고, 열어 본 뒤에 커밋한다."),
     "copying": (
         "다른 곳에 맞춰 쓴 내용이 그대로 남아 있다",
         "파일을 가져다 쓸 때는 머리말과 이름을 고치고 출처를 적는다.",
     ),
-    "portability": ("특정한 폴더 구조나 환경에서만 돌아간다", "빈 폴더에 새로 받아 문서에 적힌 대로만 실행해 본다."),
+    "portability": ("특정한 실행 방법이나 경로, 환경에 기댄다", "빈 폴더에 새로 받아 문서에 적힌 대로만 실행해 본다."),
     "hygiene": (
         "정리하지 않은 것이 저장소에 남아 있다",
         "커밋 전에 바뀐 내용을 훑어보고, 소스가 아닌 파일은 `.gitignore` 파일에 적는다.",
@@ -97,8 +97,7 @@ def costliest(review: Review) -> Issue | None:
     """Return the fault that cost most, of the marks that stand. A hidden failure gives way to a public one."""
     faults = review.faults()
     failing = {issue.lead.assignment for issue in faults if issue.wrong and not issue.is_hidden}
-    marked = {assignment.id for assignment in review.audit.assignments if assignment.score is not None}
-    faults = [issue for issue in faults if issue.lead.assignment in marked]
+    faults = [issue for issue in faults if issue.lead.assignment not in review.held]
     paid = [i for i in faults if review.cost(i) and not (i.is_hidden and i.lead.assignment in failing)]
     return max(paid, key=lambda issue: stake(review, issue), default=None)
 
@@ -130,16 +129,19 @@ def steps_section(review: Review) -> Iterator[Section]:
 
 
 def _minutes(review: Review, issues: Sequence[Issue]) -> int:
-    return sum(1 if verified_in(issue) else review.rule(cure_of(review, issue)).minutes for issue in issues)
+    return sum(1 if issue.verified else review.rule(cure_of(review, issue)).minutes for issue in issues)
 
 
 def _step(review: Review, issues: Sequence[Issue]) -> Paragraph:
     issue, cure = issues[0], cure_of(review, issues[0])
-    action = f"{opening(problem_of(review, issue))} 할 일: {opening(action_of(review, issue))}"
+    # What is said of several places must hold for each of them.
+    problems = {opening(problem_of(review, other)) for other in issues}
+    problem = problems.pop() if len(problems) == 1 else sentence(review.rule(cure).name)
+    action = f"{problem} 할 일: {action_of(review, issue)}"
     homes = ", ".join(sorted({other.lead.assignment for other in issues if other.lead.assignment}))
     label = f"{homes} {place_of(cure)}".strip() or "저장소"
     if len(issues) > 1:
         label += f" 외 {len(issues) - 1}곳"
-    if cost := sum(map(review.cost, issues)):
+    if cost := sum(review.cost(other) for other in issues if other.lead.assignment not in review.held):
         label += f" (감점 {points(cost)})"
     return Paragraph(action, label, issue.lead.id)

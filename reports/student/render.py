@@ -21,7 +21,7 @@ from reports.student.words import HELD, points
 
 def render_files(audit: Audit) -> dict[str, bytes]:
     """Return contents by path within the audit's folder. The record comes last, so a saved one implies the rest."""
-    review = as_told(Review(audit))
+    review = as_told(audit)
     document = compose(review)
     return {
         **review.series.files(),
@@ -36,22 +36,21 @@ def render_files(audit: Audit) -> dict[str, bytes]:
 
 def single_page(audit: Audit) -> str:
     """Return the report and its appendix as one page, for a reader who gets no other file."""
-    return page("report.html", document=compose(Review(audit)), part="both")
+    return page("report.html", document=compose(as_told(audit)), part="both")
 
 
 def single_markdown(audit: Audit) -> str:
     """Return the report and its appendix as one Markdown text, which refers to no other file."""
-    return as_markdown(compose(Review(audit)), alone=True)
+    return as_markdown(compose(as_told(audit)), alone=True)
 
 
 def single_text(audit: Audit) -> str:
     """Return the report and its appendix as plain text."""
-    return as_plain(compose(Review(audit)))
+    return as_plain(compose(as_told(audit)))
 
 
 def compose(review: Review) -> Document:
     """Return the report with its appendix."""
-    review = as_told(review)
     audit = review.audit
     sections = [
         overview(review),
@@ -65,10 +64,8 @@ def compose(review: Review) -> Document:
     ]
     title, grade = "코드 리뷰", ""
     if audit.assignments:
-        title, grade = (
-            f"{audit.settings.course} {'자가 점검' if audit.settings.self_check else '코드 리뷰'}",
-            audit.grade or HELD,
-        )
+        title = f"{audit.settings.course} {'자가 점검' if audit.settings.self_check else title}"
+        grade = audit.grade or HELD
     name = quote(audit.submission.name)
     return Document(title, name, grade, points(audit.score), sections, list(appendix_sections(review)))
 

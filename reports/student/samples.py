@@ -27,11 +27,11 @@ class _Listed(str):
 
 def short_sample(example: Counterexample) -> Sample:
     """Return the inputs in a few lines, and of the outputs only the lines in which they differ."""
-    panels = [_panel(_titled("입력", name), _counted(text), _INPUT_LINES) for name, text in example.inputs]
+    panels = [_input_panel(name, text) for name, text in example.inputs]
     expected, actual = _lines(example.expected), _lines(example.actual)
     is_test = example.expected == ((STREAM, TEST_PASSED),) and example.command.startswith("pytest ")
     if example.error:
-        panels += [_panel(_EXPECTED, expected)] if example.expected and not is_test else []
+        panels += [_panel("맞는 출력의 예", expected)] if example.expected and not is_test else []
         panels.append(Panel("오류", [SampleLine(line) for line in example.error.splitlines()[:_OUTPUT_LINES]]))
     elif is_test:  # after its verdict comes pytest's own account of the difference
         panels.append(_panel("테스트가 알린 것", actual[1:] or actual, _INPUT_LINES))
@@ -54,13 +54,17 @@ def _titled(title: str, name: str) -> str:
     return title if name == STREAM else f"{title} {name}"
 
 
-def _counted(text: str) -> list[str]:
-    """Return a text's lines. Where they are too many to show, a run of equal ones is shown once with its length."""
+def _input_panel(name: str, text: str) -> Panel:
+    """Where an input's lines are too many to show, a run of equal ones is shown once, and the rest is counted."""
     lines = text.splitlines()
-    if len(lines) <= _INPUT_LINES:
-        return lines
-    runs = ((line, len(list(run))) for line, run in groupby(lines))
-    return [line if count == 1 else f"{line}  (같은 줄 {count}개)" for line, count in runs]
+    runs = [(line, 1) for line in lines]
+    if len(runs) > _INPUT_LINES:
+        runs = [(line, len(list(run))) for line, run in groupby(lines)]
+    kept = runs if len(runs) <= _INPUT_LINES else runs[: _INPUT_LINES - 1]
+    shown = [_window(line if count == 1 else f"{line}  (같은 줄 {count}개)", [], 0) for line, count in kept]
+    if rest := len(lines) - sum(count for _, count in kept):
+        shown.append(SampleLine(f"… 외 {rest:,}줄(전체는 부록에 있다)"))
+    return Panel(_titled("입력", name), shown or [SampleLine("(없음)")])
 
 
 def _lines(files: Texts) -> list[str]:

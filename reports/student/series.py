@@ -1,7 +1,7 @@
 """The patches that a report hands out, in the order of its page, and the mark that the program would earn with them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from reports.grading.grade import grade
@@ -17,11 +17,16 @@ _CURED_WITH_THEIR_CAUSE = ("probe", "batch", "repeat")
 
 @dataclass(frozen=True)
 class Forecast:
-    """An assignment's score under all patches. It `is_partial` if the program failed too early for some checks."""
+    """An assignment as it is marked, and as it would be under all patches."""
 
-    assignment: AssignmentResult
-    score: float
-    is_partial: bool
+    before: AssignmentResult
+    after: AssignmentResult
+    is_rough: bool  # its level or its time is charged, and was not measured under all the patches
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether the program failed too early for some checks."""
+        return any(probe.outcome == "not-checked" for probe in self.before.probes)
 
 
 class Series:
@@ -68,23 +73,26 @@ def patch_path(finding_id: str) -> str:
     return f"patches/{re.sub(r'[^A-Za-z0-9-]', '_', finding_id)}.patch"
 
 
-def forecasts(audit: Audit, findings: Sequence[Finding], series: Series) -> list[Forecast]:
-    """Return the assignments whose score the patches raise, marked by the same rules on what runs under them showed."""
-    mended = {a.id: _mended(a, [f for f in findings if f.assignment == a.id], series) for a in audit.assignments}
-    if not any(mended.values()):
-        return []
-    patched = [a.model_copy(update={"observations": mended[a.id] or a.observations}) for a in audit.assignments]
-    regraded = grade(audit.model_copy(update={"assignments": [a.model_copy(update={"repaired": []}) for a in patched]}))
-    return [
-        Forecast(before, after.score, any(probe.outcome == "not-checked" for probe in before.probes))
-        for before, after in zip(audit.assignments, regraded.assignments, strict=True)
-        if mended[before.id] and before.score is not None and after.score is not None and after.score > before.score
-    ]
+def forecasts(audit: Audit, findings: Sequence[Finding], series: Series) -> Iterator[Forecast]:
+    """Yield the assignments whose score the patches raise, marked by the same rules on what runs under them showed."""
+    for before in audit.assignments:
+        own = [finding for finding in findings if finding.assignment == before.id]
+        taken = [finding for finding in own if finding.id in series.taken]
+        if before.score is None or not (mended := _mended(before, own, taken)):
+            continue
+        patched = before.model_copy(update={"observations": mended, "repaired": []})
+        assignments = [patched if other is before else other for other in audit.assignments]
+        after = grade(audit.model_copy(update={"assignments": assignments})).result(before.id)
+        if after and after.score is not None and after.score > before.score:
+            # Only the diagnosed patch was run on every case. Any other can break a tie in another way.
+            is_unmeasured = not (before.repaired and all(finding.reason for finding in taken))
+            has_level = any(one.level is not None for one in mended)
+            is_slow = any(one.kind == "time" and one.failed for one in mended)
+            yield Forecast(before, after, is_slow or (has_level and is_unmeasured))
 
 
-def _mended(assignment: AssignmentResult, findings: Sequence[Finding], series: Series) -> list[Observation]:
-    """Return the observations under the patches, or none if a patch changes a case that was not judged again."""
-    taken = [finding for finding in findings if finding.id in series.taken]
+def _mended(assignment: AssignmentResult, findings: Sequence[Finding], taken: Sequence[Finding]) -> list[Observation]:
+    """Return the observations under the patches, or none if a patch changes a failure that was not judged again."""
     curing = {f.cause or f.id for f in taken if f.fix and f.fix.status != "no-effect"}
     cured = {finding.id for finding in findings if (finding.cause or finding.id) in curing}
     causes = [finding for finding in findings if finding.reason and finding.fix and finding.fix.diff]
@@ -96,6 +104,8 @@ def _mended(assignment: AssignmentResult, findings: Sequence[Finding], series: S
         cured -= {one.finding for one in assignment.repaired if one.failed and one.kind in ("probe", "batch")}
     elif any(one.failed and one.kind in CASES and one.finding in cured for one in observations):
         return []
+    elif any(finding.id in curing and finding not in taken for finding in findings):
+        return []  # a patch that is told under another finding mends only a part of that
     own = {finding.id for finding in taken}
 
     def is_cured(one: Observation) -> bool:

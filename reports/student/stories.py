@@ -3,32 +3,34 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from reference_impls.common.text import quote
 from reports.layout.blocks import Block, Bullets, Card, Fold, Paragraph, Section, to_appendix
-from reports.layout.prose import opening, sentence, unsaid
+from reports.layout.prose import opening, sentence
 from reports.pictures.figures import picture
 from reports.student.cards import patch_blocks, patch_links, tables_of
 from reports.student.decisions import decisions_on
 from reports.student.issues import Issue, Review
 from reports.student.samples import short_sample
 from reports.student.wording import (
-    BASES,
     action_of,
     badge_and_tone,
-    commit_in,
     cure_of,
     detail_of,
     fix_words,
+    further_causes,
     is_symptom,
     lacks_cause,
     no_cause,
     price_of,
     reason_of,
+    reason_paragraphs,
     remedy_for,
     remedy_of,
-    unpaid_causes,
-    verified_in,
+    tags_of,
+    why_of,
 )
 from reports.student.words import commit_of, place_of
+from rules.experiments.probing import GENERATED, PLAIN_INPUT
 from rules.finding import Counterexample, Excerpt, Finding, Table
 
 _TABLE_ROWS, _DIFF_LINES, _LISTED, _SHORT_SENTENCE = 6, 24, 4, 120
@@ -40,7 +42,9 @@ def stories(review: Review, assignment: str | None, further: Sequence[Card] = ()
     `further` are brief cards for points that no finding accounts for.
     """
     full, lesser, notes = review.tiers(assignment)
-    yield from (_full(review, issue) for issue in full)
+    shown: set[Counterexample] = set()
+    for issue in full:
+        yield _card(review, issue, tags_of(review, issue), list(_story(review, issue, shown)), brief=False)
     if brief := [*(_brief(review, issue) for issue in lesser), *further]:
         yield Section("그 밖에 고칠 것" if full else "고칠 것", brief)
     if notes:
@@ -56,21 +60,19 @@ def _card(review: Review, issue: Issue, tags: Sequence[str], blocks: Sequence[Bl
     return Card(issue.lead.id, tone, badge, title, [tag for tag in tags if tag], told, brief=brief, evidence=evidence)
 
 
-def _full(review: Review, issue: Issue) -> Card:
-    tags = [place_of(issue.lead), BASES[issue.lead.basis], price_of(review, issue)]
-    return _card(review, issue, tags, list(_story(review, issue)), brief=False)
+def _story(review: Review, issue: Issue, shown: set[Counterexample]) -> Iterator[Block]:
+    """Yield what happens, the input that shows it, the reason, the line, what else it explains, and last the fix.
 
-
-def _story(review: Review, issue: Issue) -> Iterator[Block]:
-    """Yield what happens, the input that shows it, the reason, the line, what else it explains, and last the fix."""
+    `shown` are the runs that earlier cards have shown, to which this card's is added.
+    """
     lead, cure = issue.lead, cure_of(review, issue)
     examples = [(f, f.counterexample) for f in (cure, lead, *issue.linked) if f.counterexample]
-    shown = min(examples, key=lambda pair: bool(pair[1].source), default=None)  # a reduced input comes first
-    patched = [finding for finding in issue.findings if _has_short_patch(review, finding)]
-    said, is_mended = _said_in_the_opening(review, issue), bool(cure.reason) and cure.id in review.series.taken
-    yield from (Paragraph(text) for part in detail_of(lead).split("\n\n") if (text := unsaid(part, said)))
-    if shown:
-        yield from _example(lead, *shown)
+    is_mended = bool(cure.reason) and cure.id in review.series.taken
+    yield from map(Paragraph, filter(None, detail_of(lead).split("\n\n")))
+    if examples:
+        owner, example = min(examples, key=lambda pair: bool(pair[1].source))  # a reduced input comes first
+        yield from _example(lead, owner, example, example in shown)
+        shown.add(example)
     else:
         yield from map(_first_rows, tables_of(lead)[:1])
     yield from filter(None, map(picture, lead.figures[:1]))
@@ -78,64 +80,56 @@ def _story(review: Review, issue: Issue) -> Iterator[Block]:
         yield Paragraph(f"{_located(cure, lead)} {reason_of(cure) or opening(detail_of(cure), 2)}", "원인")
     elif cure is not lead and cure.reason:
         yield Paragraph(f"{sentence(cure.reason)} {cure.watched}", "원인 가운데 하나")
-    elif reason := reason_of(lead):
-        yield Paragraph(reason, "원인")
-    if not (is_mended and cure in patched):  # a diagnosed line is in its patch
+    else:
+        yield from reason_paragraphs(lead)
+    if not (is_mended and _has_short_patch(review, cure)):  # a diagnosed line is in its patch
         yield from map(_around_marks, (cure.excerpts or lead.excerpts)[:1])
-    yield from _companions(review, issue, measured=shown is None and not is_symptom(lead))
-    if background := _background(review, issue):
-        yield Paragraph(background)
-    if not is_mended:
-        yield from _advice(review, issue)
+    yield from _companions(review, issue, has_example=bool(examples))
+    yield from _background(review, issue)
+    if lacks_cause(review, issue):
+        yield Paragraph(f"{no_cause(review, issue)} {remedy_of(review, issue)}", "해 볼 것")
+    elif not is_mended and (remedy := remedy_of(review, issue)):
+        yield Paragraph(remedy, "고치는 법")
     if repeats := _repeats(review, issue):
         yield Paragraph(repeats)
-    yield from _fixes(review, issue, patched)
+    yield from _fixes(review, issue)
 
 
-def _example(lead: Finding, shown: Finding, example: Counterexample) -> Iterator[Block]:
+def _example(lead: Finding, owner: Finding, example: Counterexample, was_shown: bool) -> Iterator[Block]:
     """Yield a run. Unless the card's words are about that very run, say which one it is and what is wrong in it."""
-    if example.inputs and (shown is not lead or lead.observed):
+    if was_shown:
+        yield Paragraph("입력과 출력은 앞의 지적에 실린 것과 같다.", tone="quiet")
+        return
+    if example.inputs and (owner is not lead or lead.observed):
         seen = " ".join(text for text in example.observed[:2] if text not in lead.detail)
-        yield Paragraph(
-            f"아래는 {example.source or '이런 실패가 나는 작은 입력'}에서 실행한 결과다. {seen}", tone="quiet"
-        )
+        yield Paragraph(f"{example.source or '같은 증상이 나는 작은 입력'}. {seen}", "실린 입력", tone="quiet")
     yield short_sample(example)
 
 
-def _said_in_the_opening(review: Review, issue: Issue) -> str:
-    """Return the result with which the issue's assignment opens, if the issue is about that result alone."""
-    assignment = next((a for a in review.audit.assignments if a.id == issue.lead.assignment), None)
-    failing = [case for case in assignment.cases if case.required and case.quality != "right"] if assignment else []
-    return failing[0].summary if len(failing) == 1 and is_symptom(issue.lead) and issue.lead.scope == "result" else ""
-
-
-def _companions(review: Review, issue: Issue, measured: bool) -> Iterator[Block]:
-    """Yield one finding of each other rule that the same cause explains. A counterexample replaces their details."""
+def _companions(review: Review, issue: Issue, has_example: bool) -> Iterator[Block]:
+    """Yield one finding of each other rule that the same cause explains. An example replaces their details."""
     lead, cure = issue.lead, cure_of(review, issue)
     label = "함께 묶은 지적" if lacks_cause(review, issue) else "원인이 같은 문제"
     by_rule: dict[str, Finding] = {}
     for finding in filter(review.standing.certain, issue.linked):
         is_told = finding in review.standing.lineage(lead) or (finding is cure and bool(cure.reason))
-        if not is_told and finding.title != lead.title:
+        # That some small input fails is just what the example shows.
+        is_plain = has_example and is_symptom(finding) and finding.key in (GENERATED, PLAIN_INPUT)
+        if not is_told and not is_plain and finding.title != lead.title:
             by_rule.setdefault(finding.rule, finding)
-    said = [_with_measurement(f, lead, measured or _is_a_claim(review, f)) for f in list(by_rule.values())[:_LISTED]]
-    if measured and len(said) > 1:
+    is_measured, said = not has_example and not is_symptom(lead), []
+    for finding in list(by_rule.values())[:_LISTED]:
+        is_a_claim = review.rule(finding).theme in ("docs", "results")
+        has_figures = (is_measured or is_a_claim) and finding.basis == "proven" and finding.detail != lead.detail
+        said.append(f"{_located(finding, lead)} {opening(detail_of(finding), 2) if has_figures else ''}".strip())
+    if is_measured and len(said) > 1:
         yield Paragraph("", label)
         yield Bullets([Paragraph(text) for text in said])
     elif said:
         yield Paragraph(" ".join(said), label)
 
 
-def _advice(review: Review, issue: Issue) -> Iterator[Paragraph]:
-    """Yield how to mend an issue. Advice for a failure whose cause was not found says so."""
-    remedy = remedy_of(review, issue)
-    if lacks_cause(review, issue):
-        yield Paragraph(f"{no_cause(review, issue)} {remedy}", "해 볼 것")
-    elif remedy:
-        yield Paragraph(remedy, "고치는 법")
-
-
-def _fixes(review: Review, issue: Issue, patched: Sequence[Finding]) -> Iterator[Block]:
+def _fixes(review: Review, issue: Issue) -> Iterator[Block]:
     """Yield every different patch that was run. A long one is only linked."""
     tried = {f.fix.diff or f.id: (f, f.fix) for f in reversed(issue.findings) if f.fix and f.fix.status != "not-run"}
     said = set()
@@ -146,7 +140,7 @@ def _fixes(review: Review, issue: Issue, patched: Sequence[Finding]) -> Iterator
             words = Paragraph(f"{place_of(finding)} 줄도 함께 고친다.", label, links=patch_links(review, finding))
         said.add(text)
         yield words
-        if finding in patched:
+        if _has_short_patch(review, finding):
             yield from diff
 
 
@@ -154,23 +148,22 @@ def _has_short_patch(review: Review, finding: Finding) -> bool:
     return 0 < review.series.diffs.get(finding.id, "").count("\n") <= _DIFF_LINES
 
 
-def _background(review: Review, issue: Issue) -> str:
-    """Say why a fault matters, unless a failure makes that plain, and when it came in, unless it always was there."""
-    lead, parts = issue.lead, []
-    is_first = lead is next(other.lead for other in review.issues if other.lead.rule == lead.rule)
-    if is_first and not lead.reason and not is_symptom(lead):
-        parts.append(opening(review.rule(lead).why, 2))
-    if issue.wrong and cure_of(review, issue).reason and (others := unpaid_causes(review, issue)):
+def _background(review: Review, issue: Issue) -> Iterator[Paragraph]:
+    """Say what else the price pays for, when the fault came in unless it always was there, and why it matters."""
+    audit, lead = review.audit, issue.lead
+    if others := further_causes(review, issue):
         places = ", ".join(dict.fromkeys(map(place_of, others)))
-        parts.append(f"이 감점은 틀린 결과 전체의 몫이고, 이 프로그램에서 찾은 원인은 더 있다({places}).")
-    first_commits = {assignment.commits[0] for assignment in review.audit.assignments if assignment.commits}
-    if (commit := commit_in(issue)) and commit not in first_commits and review.audit.submission.commit_count != 1:
-        parts.append(f"{commit_of(review.audit, commit)} 커밋에서 들어왔다.")
-    return " ".join(parts).strip()
+        yield Paragraph(f"이 감점은 틀린 결과 전체의 몫이고, 이 프로그램에서 찾은 원인은 더 있다({places}).")
+    first_commits = {assignment.commits[0] for assignment in audit.assignments if assignment.commits}
+    if issue.commit and issue.commit not in first_commits and audit.submission.commit_count != 1:
+        yield Paragraph(commit_of(audit, issue.commit), "들어온 커밋")
+    is_first = lead is next(other.lead for other in review.issues if other.lead.rule == lead.rule)
+    if is_first and (why := why_of(review, lead)):
+        yield Paragraph(opening(why, 2), "일반적으로")  # without a label, it reads as a claim about this program
 
 
 def _brief(review: Review, issue: Issue) -> Card:
-    lead, fixed = issue.lead, verified_in(issue)
+    lead, fixed = issue.lead, issue.verified
     parts = []
     if origin := review.origin(issue):
         parts.append(f"{origin.assignment or '저장소'}의 지적({place_of(origin)})과 원인이 같다.")
@@ -180,17 +173,19 @@ def _brief(review: Review, issue: Issue) -> Card:
             parts.append(no_cause(review, issue))
         elif lead.reason and lead.id in review.series.taken:
             parts.append(f"고치는 법: {action_of(review, issue)}")
-        elif remedy := opening(remedy_of(review, issue), 2):
+        elif remedy := remedy_of(review, issue):  # whole, since its last sentence may say when it does not apply
             parts.append(f"고치는 법: {remedy}")
         if fixed and fixed.fix and not fixed.reason:
             parts.append(f"고쳐서 확인했다. {sentence(fixed.fix.effect)}".strip())
         elif lead.fix and lead.fix.status in ("harmful", "ineffective"):
             parts.append(opening(fix_words(lead.fix)[1]))
-    links = [link for finding in issue.findings for link in patch_links(review, finding)]
-    parts.append(_repeats(review, issue))
-    text = " ".join(part for part in parts if part)
-    said = [Paragraph(text, links=links)] if text or links else []
-    return _card(review, issue, [place_of(lead), price_of(review, issue)], said)
+    text = " ".join(filter(None, [*parts, _repeats(review, issue)]))
+    return _card(review, issue, [place_of(lead), price_of(review, issue)], _with_patches(review, issue, text))
+
+
+def _with_patches(review: Review, issue: Issue, text: str) -> list[Paragraph]:
+    links = patch_links(review, *issue.findings)
+    return [Paragraph(text, links=links)] if text or links else []
 
 
 def _what_happens(review: Review, issue: Issue) -> list[str]:
@@ -208,18 +203,17 @@ def _what_happens(review: Review, issue: Issue) -> list[str]:
         detail = opening(detail)
         return [detail] if len(detail) <= _SHORT_SENTENCE and not detail.startswith(place_of(lead) or " ") else []
     if lead.rule == "output-format" and lead.tables and lead.tables[0].rows and lead.tables[0].rows[0][-1]:
-        return [f"예: {lead.tables[0].rows[0][-1]}.", opening(detail)]
+        case, *_, examples = lead.tables[0].rows[0]
+        return [f"{quote(case)} 케이스의 예: {examples}.", opening(detail)]
     return [opening(detail, 3 if is_symptom(lead) else 2)]
 
 
 def _note(review: Review, issue: Issue) -> Card:
     """Return a title with its place, and with what a run showed if there was one."""
     lead = issue.lead
-    text = opening(detail_of(lead), 2) if lead.basis == "proven" else ""
-    links = [link for finding in issue.findings for link in patch_links(review, finding)]
-    measured = [Paragraph(text, links=links)] if text or links else []
-    is_dismissed = lead.id in review.standing.dismissed
-    card = _card(review, issue, [place_of(lead)], [] if is_dismissed else measured)
+    is_measured = lead.basis == "proven" and lead.id not in review.standing.dismissed
+    text = opening(detail_of(lead), 2) if is_measured else ""
+    card = _card(review, issue, [place_of(lead)], _with_patches(review, issue, text))
     return replace(card, title=sentence(issue.title))
 
 
@@ -240,23 +234,10 @@ def _repeats(review: Review, issue: Issue) -> str:
 
 
 def _located(finding: Finding, lead: Finding) -> str:
-    """Return a finding's title as a sentence, with its place if that is a line of its own."""
-    if finding.line is None or place_of(finding) == place_of(lead):
+    """Return a finding's title as a sentence, with its place if that is a line of its own. A failure has none."""
+    if finding.line is None or is_symptom(finding) or place_of(finding) == place_of(lead):
         return sentence(finding.title)
-    place = (
-        f"{finding.line}행" if finding.path == lead.path and not (finding.cell or finding.page) else place_of(finding)
-    )
-    return f"{finding.title.rstrip('.')}({place})."
-
-
-def _is_a_claim(review: Review, finding: Finding) -> bool:
-    return review.rule(finding).theme in ("docs", "results")
-
-
-def _with_measurement(finding: Finding, lead: Finding, measured: bool) -> str:
-    if measured and finding.basis == "proven" and finding.detail != lead.detail:
-        return f"{_located(finding, lead)} {opening(detail_of(finding), 2)}".strip()
-    return _located(finding, lead)
+    return f"{finding.title.rstrip('.')}({place_of(finding, with_folder=finding.path != lead.path)})."
 
 
 def _first_rows(table: Table) -> Table:

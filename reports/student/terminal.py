@@ -16,7 +16,7 @@ _LISTED = 10
 
 def verdict(audit: Audit) -> Table:
     """Return the table of verdicts. Every cell is a `Text`, so that users' text is never console markup."""
-    review = as_told(Review(audit))
+    review = as_told(audit)
     if not review.audit.assignments:
         return _worst_faults(review)
     total = " ".join(filter(None, ["종합", audit.grade or HELD, points(audit.score)]))

@@ -1,12 +1,13 @@
 """What the report's cards and the appendix's both say of an issue: its badge, price, remedy and patch."""
 
-from reports.layout.prose import opening, sentence, unsaid
-from reports.record.model import Charge
+from reports.layout.blocks import Paragraph
+from reports.layout.prose import sentence, unsaid
+from reports.record.model import ChargeKind
 from reports.student.issues import Issue, Review
 from reports.student.words import place_of, points
 from rules.finding import SEVERITY_NAMES, Finding, Fix
 
-BASES = {"proven": "실행으로 확인", "read": "파일에서 확인", "suspected": "의심 단계"}
+_BASES = {"proven": "실행으로 확인", "read": "파일에서 확인", "suspected": "의심 단계"}
 _FIXES = {
     "verified": ("검증한 수정", "적용하고 다시 실행해 확인했다."),
     "partial": ("일부만 고치는 수정", "이것만으로는 프로그램이 다 고쳐지지 않는다."),
@@ -15,18 +16,19 @@ _FIXES = {
     "ineffective": ("권하지 않는 수정", "가장 간단한 수정은 적용해 보니 결과가 나아지지 않았다."),
     "not-run": ("수정안", "실행해서 확인하지는 않았다."),
 }
+_WHY_FREE: dict[ChargeKind, str] = {
+    "same-cause": "다른 지적과 겹쳐 따로 감점하지 않음",
+    "maybe-same-cause": "원인을 찾지 못한 실패와 같은 결함일 수 있어 그쪽에서만 감점",
+    "held": "조교가 정할 때까지 등급 보류",
+    "proposed": "조교가 확인하기 전에는 감점 없음",
+    "capped": "상한에 닿아 추가 감점 없음",
+    "extra-capped": "상한에 닿아 추가 감점 없음",
+}
 _NOT_FOUND = "원인은 찾지 못했다."
 # These rules report that the program fails, and not why.
-_SYMPTOMS = {
-    "wrong-result",
-    "run-failure",
-    "edge-wrong",
-    "edge-crash",
-    "weak-result",
-    "baseline-collapse",
-    "unseen-failure",
-    "hidden-failure",
-}
+_CRASHES = {"run-failure", "edge-crash"}
+_POOR_RESULTS = {"wrong-result", "edge-wrong", "weak-result", "baseline-collapse", "unseen-failure", "hidden-failure"}
+_SYMPTOMS = _CRASHES | _POOR_RESULTS
 
 
 def badge_and_tone(review: Review, issue: Issue) -> tuple[str, str]:
@@ -38,47 +40,38 @@ def badge_and_tone(review: Review, issue: Issue) -> tuple[str, str]:
     return SEVERITY_NAMES[issue.lead.severity], issue.lead.severity
 
 
+def tags_of(review: Review, issue: Issue) -> list[str]:
+    """Return an issue's place, what it rests on, and its price. A run may have shown what was first only read."""
+    lead = issue.lead
+    was_run = lead.basis == "read" and (review.fix_mattered(lead) or symptom_of(review, issue))
+    return list(filter(None, [place_of(lead), _BASES["proven" if was_run else lead.basis], price_of(review, issue)]))
+
+
 def price_of(review: Review, issue: Issue) -> str:
     """Return what the issue costs, or why it costs nothing. A review without grades has no prices."""
-    charge = review.charges.get(issue.lead.id)
+    lead, charge = issue.lead, review.charges.get(issue.lead.id)
     if not review.audit.assignments:
         return ""
     if cost := review.cost(issue):
-        is_held = any(a.id == issue.lead.assignment and a.score is None for a in review.audit.assignments)
-        return f"감점 {points(cost)}, 등급 보류 중" if is_held else f"감점 {points(cost)}"
-    kind = charge.kind if charge else None
+        return f"감점 {points(cost)}, 등급 보류 중" if lead.assignment in review.held else f"감점 {points(cost)}"
     payer = review.standing.findings.get(charge.instead or "") if charge else None
-    if kind == "same-cause" and payer and payer.assignment not in (None, issue.lead.assignment):
+    if payer and payer.assignment not in (None, lead.assignment):
         return f"{payer.assignment}에서 한 번만 감점"
-    if kind == "same-cause":
-        return (charge and overlap_of(review, charge)) or "다른 지적에서 한 번만 감점"
-    if kind == "maybe-same-cause":
-        return "원인을 찾지 못한 실패와 같은 결함일 수 있어 그쪽에서만 감점"
-    waiting = {one.id for a in review.audit.assignments for one in a.observations if one.verdict == "unknown"}
-    if kind == "held" or (waiting.intersection(issue.lead.observed) and not any(review.decisions_on(issue))):
-        return "조교가 정할 때까지 등급 보류"
-    if kind == "proposed":
-        return "조교가 확인하기 전에는 감점 없음"
-    if kind in ("capped", "extra-capped"):
-        return "상한에 닿아 추가 감점 없음"
-    if issue.lead.reason and any(map(review.cost, review.of(issue.lead.assignment))):
+    if review.is_unfinished(issue) and not any(review.decisions_on(issue)):
+        return _WHY_FREE["held"]
+    if charge and charge.kind in _WHY_FREE:
+        return _WHY_FREE[charge.kind]
+    if lead.reason and any(map(review.cost, review.of(lead.assignment))):
         return "따로 감점하지 않음"  # the failure that it shares with another cause may be charged there
-    return "" if issue.lead.severity in ("note", "strength") else "감점 없음"
-
-
-def overlap_of(review: Review, charge: Charge) -> str:
-    """Say why a static finding is free where it only shares a line or a topic with another fault that is charged."""
-    own, payer = (review.standing.findings.get(name or "") for name in (charge.finding, charge.instead))
-    if charge.kind != "same-cause" or not (own and payer) or (own.cause or own.id) == (payer.cause or payer.id):
+    if lead.severity in ("note", "strength"):
         return ""
-    observed = [one for a in review.audit.assignments if a.id == own.assignment for one in a.observations]
-    static = [one for one in observed if one.kind == "code" and one.id in charge.observed]
-    pairs = [(one, other) for one in static for other in observed if other.finding == payer.id]
-    if any(set(one.lines) & set(other.lines) for one, other in pairs):
-        return "같은 줄에 다른 지적이 있어 따로 감점하지 않음"
-    if any(one.topic and one.topic == other.topic for one, other in pairs):
-        return "같은 종류로 치는 다른 지적이 있어 따로 감점하지 않음"
-    return ""
+    return "아직 채점하지 않음" if lead.assignment in review.held and not charge else "감점 없음"
+
+
+def symptom_of(review: Review, issue: Issue) -> Finding | None:
+    """Return the failure by which an issue shows. Every sentence that names one asks here."""
+    failures = (f for f in (issue.lead, *issue.linked) if f.rule in _SYMPTOMS and review.standing.certain(f))
+    return min(failures, key=lambda failure: failure.proposed, default=None)
 
 
 def is_symptom(finding: Finding) -> bool:
@@ -98,6 +91,12 @@ def reason_of(finding: Finding) -> str:
     return f"{_own_reason(finding) if is_said else finding.reason} {finding.watched}".strip()
 
 
+def reason_paragraphs(finding: Finding) -> list[Paragraph]:
+    """Return the reason under its label. Where the title has given the cause, what is left is only its evidence."""
+    text = reason_of(finding)
+    return [Paragraph(text, "원인" if finding.reason and finding.reason in text else "확인한 것")] if text else []
+
+
 def _own_reason(finding: Finding) -> str:
     """Return the end of a failure's detail that gives its reason. Without a label, it would read as advice."""
     has_one = finding.reason and finding.rule in _SYMPTOMS
@@ -107,41 +106,63 @@ def _own_reason(finding: Finding) -> str:
 def lacks_cause(review: Review, issue: Issue) -> bool:
     """Say whether an issue is a failure whose cause no experiment showed."""
     certain = filter(review.standing.certain, (issue.lead, *issue.linked))
-    return is_symptom(issue.lead) and all(map(_names_no_cause, certain)) and not verified_in(issue)
+    return is_symptom(issue.lead) and all(map(_names_no_cause, certain)) and not issue.verified
 
 
 def _names_no_cause(finding: Finding) -> bool:
     return is_symptom(finding) or finding.rule == "regression"  # which only tells when a failure began
 
 
-def unpaid_causes(review: Review, issue: Issue) -> list[Finding]:
-    """Return the diagnosed causes on the assignment's other cards that cost nothing by themselves."""
+def further_causes(review: Review, issue: Issue) -> list[Finding]:
+    """Return the causes on other cards that a wrong result's price pays for, besides the issue's own."""
+    if not (issue.wrong and cure_of(review, issue).reason):
+        return []
     others = (other for other in review.faults(issue.lead.assignment) if other is not issue and not review.cost(other))
     return [cure for other in others if (cure := cure_of(review, other)).reason and cure.scope != "extra"]
 
 
+def _stops_at_a_line(review: Review, failure: Finding) -> bool:
+    assignment = review.audit.result(failure.assignment)
+    return failure.rule in _CRASHES and bool(failure.line) and not (assignment and assignment.status == "timed-out")
+
+
+def _was_tried_on(cure: Finding, failure: Finding) -> bool:
+    """A verified patch was tried on a failure too, or mends another function. A partial one met the edge inputs.
+
+    A failure that is only proposed, such as an optional case's, may have been found after the search.
+    """
+    tried = ("verified", "partial") if failure.rule in ("edge-wrong", "edge-crash") else ("verified",)
+    return cure.rule == "located-fault" and bool(cure.fix and cure.fix.status in tried) and not failure.proposed
+
+
 def _suspect(review: Review, issue: Issue) -> Finding | None:
-    """Return a serious or charged fault on another card that may be what causes this failure."""
-    others = (other for other in review.faults(issue.lead.assignment) if other is not issue)
-    cures = (cure_of(review, other) for other in others if other.lead.severity != "minor" or review.cost(other))
-    # A verified patch was tried on this failure too, or mends another function. A partial one met the edge inputs.
-    tried = ("verified", "partial") if issue.lead.rule in ("edge-wrong", "edge-crash") else ("verified",)
-    cures = (c for c in cures if not (c.rule == "located-fault" and c.fix and c.fix.status in tried))
-    # A loop that never ends raises no error, so it is not behind a run that stopped at a line.
-    hangs = any(a.id == issue.lead.assignment and a.status == "timed-out" for a in review.audit.assignments)
-    cures = (c for c in cures if c.rule != "endless-loop" or hangs or not issue.lead.line)
-    located = (c for c in cures if c.line and "extra" not in (c.scope, issue.lead.scope))
-    faults = (c for c in located if not is_symptom(c) and review.rule(c).theme in ("correctness", "wiring"))
-    return min(faults, key=lambda c: bool(c.fix and c.fix.status == "no-effect"), default=None)
+    """Return a fault on another card that may be what causes this failure. An error's own line is a surer lead."""
+    failure = issue.lead
+    if failure.scope == "extra" or _stops_at_a_line(review, failure):
+        return None
+    suspects = []
+    for other in review.faults(failure.assignment):
+        cure = cure_of(review, other)
+        is_weighty = other.lead.severity != "minor" or (cure.basis == "proven" and review.cost(other))
+        can_cause = review.rule(cure).theme in ("correctness", "wiring") and cure.scope != "extra"
+        if cure.line and can_cause and is_weighty and not is_symptom(cure) and not _was_tried_on(cure, failure):
+            suspects.append(cure)
+    return min(suspects, key=lambda cure: bool(cure.fix and cure.fix.status == "no-effect"), default=None)
 
 
 def no_cause(review: Review, issue: Issue) -> str:
     """Say that a failure has no known cause, without claiming a search that was never made or denying another's."""
+    failure = issue.lead
     if review.audit.settings.marks_only:
         return "원인은 아직 찾아보지 않았다."
     if suspect := _suspect(review, issue):
         return f"다른 지적({place_of(suspect)}) 때문인지는 가리지 못했으므로, 그쪽을 먼저 고치고 다시 본다."
-    return _NOT_FOUND
+    if _stops_at_a_line(review, failure):
+        return "오류가 나는 줄까지만 찾았다."
+    others = (other.lead for other in review.faults(failure.assignment))
+    if failure.counterexample and any(_was_tried_on(other, failure) for other in others):
+        return f"다른 지적의 패치로는 이 실패가 다 없어지지 않으며, 남은 {_NOT_FOUND}"
+    return f"이 실패의 {_NOT_FOUND}"
 
 
 def cure_of(review: Review, issue: Issue) -> Finding:
@@ -171,7 +192,7 @@ def action_of(review: Review, issue: Issue) -> str:
     if lacks_cause(review, issue) and not cure.remedy and (example := cure.counterexample):
         what = "오류가 난 줄의 값이 어디서 왔는지" if example.error else "결과가 처음 어긋나는 곳을"
         return f"지적에 실린 입력으로 실패를 재현하고, {what} 찾는다."
-    return opening(remedy_of(review, issue), 2) or "지적에 적힌 곳을 살펴본다."
+    return remedy_of(review, issue) or "지적에 적힌 곳을 살펴본다."
 
 
 def remedy_for(review: Review, finding: Finding) -> str:
@@ -186,14 +207,9 @@ def remedy_of(review: Review, issue: Issue) -> str:
     return remedy_for(review, cure_of(review, issue))
 
 
-def verified_in(issue: Issue) -> Finding | None:
-    """Return the first of an issue's causes and symptoms whose patch was verified."""
-    return next((f for f in (issue.lead, *issue.linked) if f.fix and f.fix.status == "verified"), None)
-
-
-def commit_in(issue: Issue) -> str | None:
-    """Return the commit that brought the issue, if that is known."""
-    return next((finding.commit for finding in (issue.lead, *issue.linked) if finding.commit), None)
+def why_of(review: Review, finding: Finding) -> str:
+    """Return the rule's general lesson. A diagnosed cause has its own reason, and a failure needs none."""
+    return "" if finding.reason or is_symptom(finding) else review.rule(finding).why
 
 
 def fix_words(fix: Fix) -> tuple[str, str]:

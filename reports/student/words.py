@@ -1,9 +1,11 @@
 """The Korean names of the record's values, shared by every rendering."""
 
+from pathlib import PurePosixPath
+
 from reference_impls.common.text import quote
 from reports.grading.grade import was_set
 from reports.layout.prose import number
-from reports.record.model import AssignmentResult, Audit, Status
+from reports.record.model import AssignmentResult, Audit, CaseResult, Status
 from rules.finding import Finding, Place
 
 HELD = "보류"
@@ -30,15 +32,20 @@ def named(assignment: AssignmentResult) -> str:
     return f"{assignment.id} {assignment.title}"
 
 
-def place_of(place: Finding | Place) -> str:
+def case_name(case: CaseResult) -> str:
+    return f"{quote(case.stands_for)} 케이스를 줄인 입력" if case.stands_for else f"{quote(case.id)} 케이스"
+
+
+def place_of(place: Finding | Place, with_folder: bool = True) -> str:
     """`file:line` as prose, or nothing for a finding about no one file."""
     if not place.path:
         return ""
+    path = place.path if with_folder else PurePosixPath(place.path).name
     if place.page is not None:
-        return f"{quote(place.path)} {place.page}쪽"
+        return f"{quote(path)} {place.page}쪽"
     if place.cell is not None:
-        return f"{quote(place.path)} {place.cell}번 셀" + (f" {place.line}행" if place.line else "")
-    return quote(f"{place.path}:{place.line}" if place.line else place.path, 300)
+        return f"{quote(path)} {place.cell}번 셀" + (f" {place.line}행" if place.line else "")
+    return quote(f"{path}:{place.line}" if place.line else path, 300)
 
 
 def commit_of(audit: Audit, commit: str) -> str:

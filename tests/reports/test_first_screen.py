@@ -150,3 +150,59 @@ def test_failures_that_only_look_alike_are_not_said_to_share_a_cause():
 
 def test_a_checkers_sample_has_no_empty_expected_output():
     assert [panel.title for panel in short_sample(replace(EXAMPLE, expected=())).panels] == ["입력", "실제 출력"]
+
+
+def diagnosed(**fields):
+    return finding("critical", "located-fault", **{"path": "main.py", "line": 2, "reason": "까닭."} | fields)
+
+
+def test_the_first_screen_and_the_verdict_name_the_required_case_and_not_an_optional_one():
+    required = wrong_result(title="필수 실패", reason="까닭.")
+    optional = finding("major", "wrong-result", title="선택 실패", proposed=True, cause=required.id)
+    text = opening(record([required, optional], [assignment(quality="wrong")]))
+    assert text.count("필수 실패") == 2 and "선택 실패" not in text
+
+
+def test_a_price_that_pays_for_several_causes_is_not_laid_at_one_line():
+    first, second = diagnosed(counterexample=EXAMPLE), diagnosed(line=1, counterexample=EXAMPLE)
+    wrong = wrong_result(cause=first.id)
+    text = told(record([first, second, wrong], [by_cases(seen("a", wrong))]))
+    assert "원인 가운데 하나: 까닭" in text and "wrong-result 규칙 −100" in text
+    assert text.count("[기대한 출력]") == 1 and "앞의 지적에 실린 것과 같다" in text
+
+
+def test_a_fix_that_is_charged_for_its_effect_is_not_only_said_to_change_nothing():
+    typo = finding(basis="read", fix=replace(FIX, status="no-effect", effect="차이가 없다."))
+    observations = [seen("a", share=1), seen(typo.id, typo, "code", id=typo.id, severity="major")]
+    observations.append(replace(seen(typo.id, kind="effect"), verdict="failed"))
+    text = told(record([typo], [assignment(scheme=2, observations=observations, rubric=Rubric())]))
+    assert "실행으로 확인 · 감점 12점" in text and "차이가 없다. 그러나 채점에 쓴 다른 입력에서는" in text
+
+
+@pytest.mark.parametrize(("level", "promise"), [(None, "→ 100점"), (1.2, "→ 약 100점")])
+def test_a_forecast_is_rough_where_a_patch_can_move_the_level(level, promise):
+    tie = finding("minor", fix=FIX)
+    observations = [seen("a", share=1, level=level), seen(tie.id, tie, "code", id=tie.id)]
+    assert promise in opening(record([tie], [assignment(scheme=2, observations=observations, rubric=Rubric())]))
+
+
+def test_a_patch_that_mends_only_a_part_of_a_failure_promises_nothing():
+    failure = finding(rule="edge-wrong")
+    marked = assignment(scheme=2, observations=[seen("a", share=1), seen("p", failure, "probe")])
+    assert "→" not in opening(record([failure, diagnosed(cause=failure.id, fix=FIX)], [marked]))
+
+
+def test_a_finding_in_a_program_that_was_not_run_is_not_called_free():
+    text = told(record([finding()], [assignment(status="not-checked", scheme=2)]))
+    assert "아직 채점하지 않음" in text and "감점 없음" not in text
+
+
+def test_a_reproduced_file_is_not_praised_beside_one_that_is_stale():
+    fresh, stale = finding("strength", "output-reproduced"), finding("note", "stale-output")
+    assert "재현 검사" in told(record([fresh], theme="results"))
+    assert "재현 검사" not in told(record([fresh, stale], theme="results"))
+
+
+def test_what_is_left_out_of_an_input_is_counted_in_its_own_lines():
+    text = "".join(f"{number}\n" * 2 for number in range(30))
+    assert short_sample(replace(EXAMPLE, inputs=(("-", text),))).panels[0].lines[-1].text.startswith("… 외 22줄")

@@ -38,7 +38,16 @@ def test_a_fault_whose_patch_changed_nothing_is_suspected_last():
     assert "main.py:9" in first_step(wrong_result(), idle, finding(path="main.py", line=9))
 
 
-@pytest.mark.parametrize(("rule", "is_pointed_at"), [("endless-loop", False), ("lost-assignment", True)])
-def test_an_endless_loop_is_not_suspected_of_an_error(rule, is_pointed_at):
+@pytest.mark.parametrize("rule", ["endless-loop", "lost-assignment"])
+def test_an_error_is_followed_from_its_own_line_and_not_from_another_card(rule):
     crash = finding("critical", "run-failure", scope="result", path="main.py", line=3)
-    assert ("같은 줄" in first_step(crash, finding(rule=rule, path="main.py", line=3))) == is_pointed_at
+    assert "지적을 먼저" not in first_step(crash, finding(rule=rule, path="main.py", line=3))
+
+
+def test_a_slight_fault_that_was_only_read_is_no_suspect():
+    assert "main.py:9" not in first_step(wrong_result(), finding("minor", basis="read", path="main.py", line=9))
+
+
+def test_a_patch_is_not_cleared_of_a_failure_that_was_found_after_the_search():
+    other = finding("major", "located-fault", path="main.py", line=3, reason="틀렸다.", fix=Fix("", "verified"))
+    assert "main.py:3" in first_step(finding("major", "wrong-result", proposed=True), other)

@@ -146,7 +146,7 @@ def test_repeats_share_one_entry_and_none_is_lost():
 @pytest.mark.parametrize("status", ["absent", "not-checked", "timed-out", "failed"])
 def test_a_program_that_did_not_run_is_never_called_right(status):
     text = section(markdown(record([], [assignment(status=status)])), "총평")
-    assert not re.search("맞는 결과|결함은 찾지 못했다", text)
+    assert not re.search("통과했다|결함은 찾지 못했다", text)
 
 
 def test_an_empty_submission_gets_a_short_report():

@@ -281,12 +281,10 @@ def test_the_report_accounts_for_every_point():
     assert audit.score == 32 and not problems_of(audit)
 
 
-@pytest.mark.parametrize(
-    ("common", "said"), [({"lines": ("main.py:3",)}, "같은 줄"), ({"topic": "again"}, "같은 종류")]
-)
-def test_a_finding_that_only_overlaps_a_charged_one_is_not_said_to_share_its_cause(common, said):
+@pytest.mark.parametrize("common", [{"lines": ("main.py:3",)}, {"topic": "again"}])
+def test_an_earlier_records_finding_that_only_overlaps_a_charged_one_is_not_said_to_share_its_cause(common):
     audit = marked(right(), seen("form", **common), static("other", **common))
     review = Review(audit)
     (issue,) = (issue for issue in review.issues if issue.lead.id == "other")
-    assert review.cost(issue) == 0 and price_of(review, issue).startswith(said)
+    assert review.cost(issue) == 0 and price_of(review, issue).startswith("다른 지적과 겹쳐")
     assert not any("같은 원인은 한 번만".encode() in page for page in render_files(audit).values())

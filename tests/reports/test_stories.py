@@ -118,7 +118,7 @@ def test_routine_checks_take_one_sentence_and_only_a_strength_with_a_line_is_pra
     routine = [finding("strength", name, title="흔한 일") for name in ("edge-handled", "no-leak", "matches-reference")]
     rare = finding("strength", title="드문 일", path="main.py", line=4)
     text = markdown(record([*routine, rare], [assignment(probes=probes), assignment("A2")]))
-    assert "경계 입력은 2가지 중 1가지를 통과했고, 정답 누수 검사에도" in text and "흔한 일" not in text
+    assert "경계 입력은 2가지 중 1가지를 통과했다. 정답 누수 검사를 통과했다." in text and "흔한 일" not in text
     assert "**가장 잘한 것:** A1 분류 과제다. 드문 일(`main.py:4`)." in text
 
 

@@ -11,7 +11,7 @@ from reports.grading.grade import grade, is_wrong, was_set
 from reports.layout.blocks import Card, Command, Diff, Paragraph, walk
 from reports.layout.listing import changed_lines
 from reports.layout.patches import can_be_copied
-from reports.student.issues import Review, as_told
+from reports.student.issues import as_told
 from reports.student.render import compose
 from reports.student.series import patch_path
 from rules.finding import SEVERITY_NAMES
@@ -36,7 +36,7 @@ def check_every_audit(monkeypatch):
 
 def problems_of(audit, files=None):
     """Return what is wrong with a graded audit's report. Its diffs are tried on `files`, if those are given."""
-    review = as_told(Review(audit))
+    review = as_told(audit)
     document = compose(review)
     problems = [
         *_disagreements(review, document),
