@@ -59,10 +59,10 @@ def _finding(subject: Subject, task: MinesItemsets, seen: Counting) -> Finding:
         levels = join.candidates(mining)
         made = [candidate for level in levels.values() for candidate in level]
         if wasted := sum(is_prunable(candidate, mining) for candidate in made):
-            title = f"가지치기가 되지 않아, 후보 {len(made):,}개 중 버릴 수 있는 {wasted:,}개를 그대로 센다"
+            title = f"가지치기가 되지 않아, 후보 {len(made):,}개 중 버릴 수 있는 {wasted:,}개를 그대로 세는 셈이다"
             detail += (
-                f" 관찰한 후보는 {join.description} 방식과 정확히 같다. 참조 구현으로 이 방식을 {quote(case.id)} "
-                f"케이스에 적용하면 후보의 {wasted / len(made):.0%}가 세지 않아도 되는 것이다."
+                f" 헛되이 센 후보는 {join.description} 방식에서 나오는 것과 같다. 참조 구현으로 이 방식을 "
+                f"{quote(case.id)} 케이스에 적용하면 후보의 {wasted / len(made):.0%}가 세지 않아도 되는 것이다."
             )
             tables.insert(0, _table(levels, mining, f"같은 방식으로 참조 구현이 계산한 {case.id} 케이스의 후보"))
     _, place = seen.origin(seen.wasted)

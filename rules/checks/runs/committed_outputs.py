@@ -239,7 +239,7 @@ def _from_search(subject: Subject, sampler: Sampler, comparison: Comparison, fin
     )
     finding = replace(
         finding,
-        title="커밋된 결과 파일이 기록되지 않은 설정으로만 재현된다",
+        title="커밋된 결과 파일이 기본값이 아닌 설정으로 재현된다",
         remedy="결과 파일을 만든 명령을 문서에 적거나, 기본 설정으로 파일을 다시 만든다.",
         tables=(*finding.tables, estimates(search)),
         figures=figures(search),

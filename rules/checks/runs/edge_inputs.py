@@ -47,7 +47,8 @@ def observe_crashes(subject: Subject) -> Iterator[Finding]:
 
 def _crash_finding(subject: Subject, group: Sequence[Probed]) -> Finding:
     run = group[0].trial.run
-    account = f"{quote(run.command)} 명령이 실패한다" + (f": {quote(run.error_text)}." if run.error_text else ".")
+    said = f": {quote(run.error_text)}" if run.error_text else ""
+    account = f"이 입력으로는 {quote(run.command)} 명령이 실패한다{said}."
     if run.ending == "timed-out":
         usual = subject.tiny.run.cpu
         account = f"평범한 작은 입력은 {usual:.1f}초에 끝나는데, 이 입력은 {run.cpu:.0f}초를 쓰고도 끝나지 않았다."
@@ -96,10 +97,8 @@ def observe_wrong_answers(subject: Subject) -> Iterator[Finding]:
         trial = group[0].trial
         ending = "결과를 쓰지 않는다" if trial.verdict.quality == "missing" else "결과가 틀린다"
         account = trial.verdict.summary
-        if trial.verdict.quality == "missing" and trial.run.stderr.strip():
-            account += (
-                f" 정상 종료하지만 표준 오류에 메시지를 남긴다: {quote(trial.run.stderr.strip().splitlines()[0])}."
-            )
+        if trial.verdict.quality == "missing" and (said := trial.run.stderr.strip().splitlines()):
+            account += f" 정상 종료하지만 표준 오류에 메시지를 남긴다: {quote(said[0])}."
         finding = _finding(subject, EDGE_WRONG.id, group, ending, account)
         flaws = ((each.probe.title, flaw) for each in _cited(subject, group) for flaw in each.trial.verdict.errors)
         yield replace(finding, tables=flaw_tables(flaws, "입력"))
@@ -111,7 +110,7 @@ def _finding(subject: Subject, rule: str, group: Sequence[Probed], ending: str, 
     cited = _cited(subject, group)
     sentences = [probe.story, account if cited else "입력과 출력은 과목이 공개하지 않는다."]
     if others := [probed.probe.title for probed in cited[1:]]:
-        sentences.append(f"다음 입력에서도 실패한다: {', '.join(others)}.")
+        sentences.append(f"다음 입력에서도 실패한다: {'; '.join(others)}.")
     if generated := [probed for probed in group if probed.topic == GENERATED]:
         is_alike = all(probed.trial.failure_mode == trial.failure_mode for probed in generated)
         count = f"{len(subject.derived(batch))}개 중 {len(generated)}개"
@@ -164,7 +163,7 @@ def observe_passes(subject: Subject) -> Iterator[Result]:
             EDGE_HANDLED.id,
             title=f"경계 입력 {len(probes)}{count} 올바르게 처리한다",
             severity="strength",
-            detail=f"통과한 입력은 다음과 같다: {', '.join(titles)}.",
+            detail=f"통과한 입력은 다음과 같다: {'; '.join(titles)}.",
             evidence=(subject.lab.run(passed[0].trial.run.experiment).evidence(titles[0]),),
         )
 

@@ -79,7 +79,7 @@ def observe_no_leak(subject: Subject) -> Iterator[Finding | Skip]:
     elif not test.distance and any(trial.is_sound for trial in subject.working):
         yield subject.finding(
             NO_LEAK.id,
-            title="테스트 파일의 정답 평점을 예측에 쓰지 않는다",
+            title="테스트 파일의 정답 평점을 바꿔도 예측이 그대로다",
             severity="strength",
             detail="작은 입력에서 테스트 파일의 평점만 무작위로 바꿔 다시 실행했는데 예측이 하나도 달라지지 않았다.",
             evidence=test.evidence,

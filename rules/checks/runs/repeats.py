@@ -276,7 +276,7 @@ def _dated(subject: Subject, finding: Finding, effect: Effect[Run]) -> Finding:
     if boundary is None or boundary.untested:
         return finding
     if good := boundary.last_good:
-        before = f"바로 앞의 {quote(good.id[:7])} 커밋에서는 같은 조건을 바꿔도 출력이 그대로였다."
+        before = f"그 앞 버전인 {quote(good.id[:7])} 커밋에서는 같은 조건을 바꿔도 출력이 그대로였다."
         evidence = (*finding.evidence, steady[good].evidence("앞 커밋에서 조건을 바꾼 실행"))
         finding = replace(finding, detail=f"{finding.detail} {before}", evidence=evidence)
     return replace(finding, commit=boundary.first_bad.id)
