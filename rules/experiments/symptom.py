@@ -140,7 +140,7 @@ def varying(subject: Subject, trials: Sequence[Trial]) -> Sighting:
         return _untold(subject, trials)
     first, second = (trial.run for trial in trials)
     differs = first.outputs != second.outputs
-    text = "조건을 바꾸면 결과가 달라진다." if differs else "조건을 바꿔도 결과가 바이트까지 같다."
+    text = "실행마다 결과가 달라진다." if differs else "다시 실행해도 결과가 바이트까지 같다."
     return Sighting(differs, text, (first, second))
 
 

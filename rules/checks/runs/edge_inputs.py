@@ -242,6 +242,8 @@ def observe_fractional_eps(subject: Subject) -> Iterator[Result]:
     place = run.failure_place or Place(subject.entry)
     title, here = "소수점이 있는 Eps를 처리하지 못한다", Place(place.path, place.line)
     unsuspected = subject.finding("integer-eps", here, key="eps", title=title, severity="minor", scope="extra")
+    if subject.language != "python":
+        unsuspected = replace(unsuspected, remedy="반경을 `double` 형으로 읽고 계산한다.")
     said = run.error_text or run.ending
     outcome = f"결과가 틀린다. {probed.trial.verdict.summary}" if run.ok else f"실패한다: {quote(said)}."
     if not any(re.fullmatch(r"\d*\.\d+", word) for case in subject.cases.values() for word in case.args):

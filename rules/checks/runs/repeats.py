@@ -219,7 +219,7 @@ def _account(subject: Subject, study: Study, effect: Effect[Run]) -> Iterator[st
         yield f"이때는 실행이 실패한다: {quote(said)}."
         return
     if change := line_change(control.outputs, effect.result.outputs):
-        yield f"출력 {change.total:,}줄 가운데 {change.changed:,}줄의 텍스트가 달랐다."
+        yield f"같은 위치끼리 견주면 출력 {change.total:,}줄 가운데 {change.changed:,}줄이 달랐다."
     if effect.difference is Difference.SAME_MEANING:
         yield "순서와 표기를 맞추면 내용은 같지만, `diff` 명령으로는 두 결과가 같은지 확인할 수 없다."
     elif effect.difference is Difference.FLOAT_NOISE:

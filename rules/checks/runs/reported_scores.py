@@ -15,7 +15,14 @@ from rules.documents.library import library
 from rules.experiments.claims import TOO_DEAR, Check, checks_of, claims_of
 from rules.finding import Evidence, Figure, Finding, Series, Skip, Table
 from rules.lab import RAISE_BUDGET
-from rules.numerics.intervals import Outcome, Sample, unsupported_digits
+from rules.numerics.intervals import (
+    CONFIRMING_LEVEL,
+    CONFIRMING_RUNS,
+    REFUTING_RUNS,
+    Outcome,
+    Sample,
+    unsupported_digits,
+)
 from rules.rule import Rule, Stage
 from rules.subject import Subject
 
@@ -59,12 +66,14 @@ def examine_reproduced(subject: Subject) -> Iterator[Finding | Skip]:
 
 def _agreement(held: list[Check], consistent: list[Check]) -> str:
     exact = sum(check.judgement.interval is None for check in held)
+    interval = f"{CONFIRMING_LEVEL:.0%} 예측구간"
     counts = {
-        "{}개는 같은 데이터와 옵션으로 다시 실행한 점수와 적힌 자릿수까지 같다.": exact,
-        "{}개는 시드를 바꿔 5번 실행한 결과와의 차이가 95% 예측구간 안에 든다.": len(held) - exact,
-        "{}개는 95% 예측구간은 벗어나지만 20번 실행한 결과와 모순되지 않는다.": len(consistent),
+        "같은 데이터와 옵션으로 다시 실행한 점수와 적힌 자릿수까지 같다.": exact,
+        f"시드를 바꿔 {CONFIRMING_RUNS}번 실행한 결과와의 차이가 {interval} 안에 든다.": len(held) - exact,
+        f"{interval}은 벗어나지만 {REFUTING_RUNS}번 실행한 결과와 모순되지 않는다.": len(consistent),
     }
-    return " ".join(text.format(count) for text, count in counts.items() if count)
+    told = {text: count for text, count in counts.items() if count}
+    return " ".join(f"{count}개는 {text}" if len(told) > 1 else text for text, count in told.items())
 
 
 def _skips(subject: Subject, unchecked: list[Check]) -> Iterator[Skip]:

@@ -62,7 +62,7 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
         finding = subject.finding(
             RUN_FAILURE.id,
             key=f"{subject.part} {kind}".strip() if required else f"optional {kind}",
-            title=f"{cases} 케이스에서 {named}{_ENDINGS[run.ending]}",
+            title=f"{cases} {_noun(required)}에서 {named}{_ENDINGS[run.ending]}",
             severity="critical" if required else "major",
             scope="result" if required else "required",
             proposed=not required,
@@ -72,6 +72,10 @@ def failure_findings(subject: Subject, trials: Sequence[Trial], required: bool) 
             observed=subject.ids_of(group) if required else (),
         )
         yield at_error(finding, run)
+
+
+def _noun(required: bool) -> str:
+    return "케이스" if required else "선택 케이스"
 
 
 def _failure_account(subject: Subject, run: Run) -> str:
@@ -122,7 +126,7 @@ def wrong_findings(subject: Subject, trials: Sequence[Trial], required: bool) ->
     if not wrong:
         return
     lead = next((flaw.text for flaw in wrong[0].verdict.errors), wrong[0].verdict.summary)
-    what = f"{quote(subject.part)} 함수" if subject.part else f"{quote(wrong[0].case.id)} 케이스"
+    what = f"{quote(subject.part)} 함수" if subject.part else f"{quote(wrong[0].case.id)} {_noun(required)}"
     yield subject.finding(
         WRONG_RESULT.id,
         key=subject.part or ("required" if required else "optional"),
