@@ -9,7 +9,7 @@ from reference_impls.common.task import Case, Metrics, Quality, Task, Verdict
 from rules.finding import Finding, FindingFields, Place
 from rules.help import Help
 from rules.history import History
-from rules.lab import Experiment, Lab, Run
+from rules.lab import Lab, Run
 from rules.observation import Kind, Observation
 from rules.source.project import Project
 
@@ -189,11 +189,6 @@ class Subject:
     def ids_of(self, trials: Iterable[Trial], kind: Kind = "course") -> tuple[str, ...]:
         """Return the ids of the observations that these trials are."""
         return tuple(self.observation_id(kind, trial.case.id) for trial in trials)
-
-    def attempt(self, case: Case) -> Trial:
-        """Any course case with default settings: free if it is required, else from the budget."""
-        known = next((trial for trial in self.graded if trial.case.id == case.id and trial.case == case), None)
-        return known or self.judged(self.lab.spend(Experiment(case), self.estimate(case)))
 
     def estimate(self, case: Case) -> float:
         """CPU seconds that a case is likely to take, scaled by input size from the largest required case."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from rules.checks.runs.required_cases import failure_findings
 from rules.experiments.outputs import Committed, Comparison, comparisons
 from rules.experiments.probing import GENERATED, Probed, batch, probing
 from rules.experiments.repetition import Repetition, Study, fixed_repetition
@@ -79,3 +80,10 @@ def test_a_committed_file_that_no_run_wrote_is_not_counted_as_reproduced(subject
     compared = Comparison(Committed({name: name for name in files}, files), "same-meaning", run)
     finding = told(subject, "output-reproduced", {comparisons: [compared]})
     assert "파일 1개" in finding.title and "양쪽에 다 있는" in finding.tables[0].rows[0][2]
+
+
+def test_a_case_that_is_not_required_is_named_so(subject):
+    failed = [crashed(subject.required[0], "KeyError")]
+    for required in (True, False):
+        [finding] = failure_findings(subject, failed, required)
+        assert ("선택 케이스" in finding.title) != required
