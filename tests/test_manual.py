@@ -16,10 +16,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from auditor.cli import COMMANDS, main
+from auditor.cohort.job import perform
 from auditor.course.functions import FunctionSpec
 from auditor.course.model import Assignment, CaseSpec, Course, Limits
 from auditor.results.class_folder import ClassFolder
-from auditor.runtimes import provider
 from reports.record.model import LatePolicy, Override, Rubric, load_audit
 from reports.record.overrides import Overrides
 from rules.rule import all_rules
@@ -92,7 +92,8 @@ def targets(page):
 def graded_class(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual") / "term"
     with pytest.MonkeyPatch.context() as patch:
-        use_own_libraries(patch)
+        use_own_kernel(patch)  # which also has NumPy and pytest, so that no package index is asked
+        patch.setattr("auditor.commands.cohort.run_locally", run_here)
         patch.setattr("waitress.serve", open_the_desk)
         manual_class.build(folder)
         yield folder
@@ -105,15 +106,9 @@ def folder(graded_class, tmp_path, monkeypatch):
     return Path.cwd()
 
 
-def use_own_libraries(patch):
-    """A program that needs libraries gets those of the tests, so that no package index is asked."""
-    resolve, install = provider.resolve, provider.install
-    use_own_kernel(patch)
-    resolve_own, install_own = provider.resolve, provider.install
-    patch.setattr(
-        provider, "resolve", lambda python, needs, day: (resolve_own if needs.packages else resolve)(python, needs, day)
-    )
-    patch.setattr(provider, "install", lambda python, pins: (install_own if pins else install)(python, pins))
+def run_here(jobs, request, workers):
+    """Stands in for the worker processes, which take longer to start than these audits do."""
+    return (perform(job, request) for job in jobs)
 
 
 def open_the_desk(app, sockets, **_):
@@ -179,6 +174,7 @@ def test_the_commands_and_files_of_a_page_work(page, folder, monkeypatch, capsys
                 assert {word for word in rest if word.startswith("--")} <= options_of(first), line
             else:
                 run(line, folder)
+    # Two pages say what comes of their example, and no exit status shows that.
     if page.name == "assignment.md":
         assert f"This student gets {load_audit(folder / 'docs/examples/neighbours/report').score:g}." in page.read_text(
             "utf-8"

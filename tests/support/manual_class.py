@@ -69,8 +69,8 @@ def build(folder):
 
     with chdir(folder):
         for command in (
-            "cohort submissions.zip --course course.toml --only HW1 --out graded --roster roster.csv --jobs 1",
-            "cohort again.zip --only HW1 --out graded --jobs 1 --marks-only",
+            "cohort submissions.zip --course course.toml --only HW1 --out graded --roster roster.csv",
+            "cohort again.zip --only HW1 --out graded --marks-only",
             "report graded --overrides 조정.toml",
             "audit student --course course.toml --out report",
             "kit course.toml --out hw1",
