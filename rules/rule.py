@@ -17,20 +17,19 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
 from rules.finding import Finding, FindingFields, Place, Result, Severity, Skip
 
 if TYPE_CHECKING:
-    from reference_impls.common.task import Files
     from rules.classroom import Classroom, Remark
     from rules.notebooks.checking import NotebookCheck
     from rules.observation import Kind
     from rules.source.module import Module
     from rules.source.project import Project
-    from rules.source.report import NodeFinding
+    from rules.source.report import Mend, Said
     from rules.subject import Subject
 
     Check = Callable[[Project], Iterable[Finding | Skip]]
     Examine = Callable[[Subject], Iterable[Result]]
     Rerun = Callable[[NotebookCheck], Iterable[Finding | Skip]]
     Survey = Callable[[Classroom], Iterable[Remark]]
-    Repair = Callable[[Project, Finding], Files]
+    Repair = Callable[[Project, Finding], Mend]
 
 SOURCE_PACKAGES = ("code", "randomness")  # their findings lie in source code, so they can be dated
 STATIC_PACKAGES = (*SOURCE_PACKAGES, "documentation", "repository")
@@ -85,6 +84,8 @@ class Rule:
     verification: Verification = "result"
     drops_value: bool = False  # the fault loses a value, so it can be why an option has no effect
     dates_cause: bool = False  # the finding's commit is also the commit of the finding that explains it
+    reads_tooling: bool = True  # its function for one module is also given tests and build scripts
+    mends: bool = False  # that function's findings may come with the edits of a fix
     firing: tuple[Example, ...] = ()
     silent: tuple[Example, ...] = ()
     check: Check | None = None
@@ -104,15 +105,13 @@ class Rule:
         self.check = check
         return check
 
-    def checks_module(self, check: Callable[[Project, Module], Iterable[NodeFinding]]) -> Check:
+    def checks_module(self, read: Callable[[Project, Module], Iterable[Said]]) -> Check:
         """Attach a function that reads one module. It is called for each module to report on."""
+        from rules.source.report import ModuleCheck
 
-        def check_each(project: Project) -> Iterable[Finding]:
-            for module in project.checked:
-                for found in check(project, module):
-                    yield found.weighed(self.id, project, module)
-
-        return self.checks(check_each)
+        each = ModuleCheck(self.id, read, self.reads_tooling)
+        self.fix = each.fix if self.mends else None
+        return self.checks(each.check)
 
     def observes(self, observe: Examine) -> Examine:
         """Attach the function for the first pass, on which marks rest. It makes fixed runs only, and has no budget."""
@@ -135,18 +134,9 @@ class Rule:
         return survey
 
     def fixes(self, fix: Repair) -> Repair:
-        """Attach the function that returns the new content of the files to change, or nothing if that is unclear."""
+        """Attach the function that gives the edits for a finding of `checks`, or none if no fix is clear."""
         self.fix = fix
         return fix
-
-    def fixes_module(self, fix: Callable[[Project, Module, Finding], Files]) -> Repair:
-        """As `fixes`, for a function that is also given the finding's module. Without a module there is no fix."""
-
-        def fix_there(project: Project, found: Finding) -> Files:
-            module = project.module(found.path or "")
-            return fix(project, module, found) if module else {}
-
-        return self.fixes(fix_there)
 
 
 @cache

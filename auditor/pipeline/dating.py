@@ -10,7 +10,6 @@ from rules.finding import Finding
 from rules.history import Commit
 from rules.rule import SOURCE_PACKAGES, Rule, rules_in
 from rules.source.project import Project
-from rules.source.usage import Usage
 from rules.static import run_static
 
 _MOST_VERSIONS = 200
@@ -72,7 +71,7 @@ class _Past:
     def _around(self, paths: tuple[str, ...], commit: str, focus: str) -> Project:
         """The top-level folders that hold the file's program. With all the rest, dating would take quadratic time."""
         module = self._project.module(paths[0])
-        program = [other.path for other in self._project.derived(Usage).program(module)] if module else []
+        program = [other.path for other in self._project.program(module)] if module else []
         names = (self._history.path_at(path, commit) or path for path in (*paths, *program))
         folders = tuple({name.partition("/")[0] + "/" for name in names})
         everything = self._history.files_at(commit).blobs

@@ -11,9 +11,9 @@ from typing import Literal
 
 from rules.finding import Place
 from rules.lab import Experiment, Run
-from rules.repair.edit import Replace
 from rules.repair.rewriting import rewrite
 from rules.source.module import Module
+from rules.source.report import Replace
 from rules.source.syntax import last_name
 from rules.subject import Subject
 

@@ -1,24 +1,8 @@
-"""The edits that a fix can ask for."""
+"""How making a fix can end, other than with changed files that are safe."""
 
-import ast
 from collections.abc import Mapping
-from typing import NamedTuple
 
 TOO_LARGE = "고칠 문장이 너무 길거나 깊이 중첩되어 자동으로 고칠 수 없다."
-
-
-class Replace(NamedTuple):
-    """An expression, or an expression statement, becomes `code`, in which the name `OLD` stands for the expression."""
-
-    node: ast.expr | ast.Expr
-    code: str
-
-
-class Insert(NamedTuple):
-    """A new line before the statement `node`."""
-
-    node: ast.stmt
-    code: str
 
 
 class Unfixable(Exception):

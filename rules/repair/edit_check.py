@@ -12,10 +12,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from reference_impls.common.text import decode
-from rules.repair.edit import Insert, Replace, Unfixable
+from rules.repair.edit import Unfixable
 from rules.source.compiling import compile_error, encoding_error
-from rules.source.loading import load
 from rules.source.module import Module
+from rules.source.project import parsed
+from rules.source.report import Insert, Replace
 from rules.source.source import Source
 
 _BROKEN = "고친 코드가 문법에 맞지 않아 적용하지 않았다."
@@ -25,7 +26,7 @@ _NO_MEANING = ("ctx", "kind", "type_comment")
 
 def require_exact(module: Module, edits: Sequence[Replace | Insert], before: bytes, after: bytes) -> None:
     """Raise `Unfixable` unless `after` is the module's file with these edits and no other change."""
-    source = load(after, module.kind)
+    source = parsed(after, module.kind)
     if not isinstance(source, Source) or len(source.broken_cells) > len(module.broken_cells):
         raise Unfixable(_BROKEN)
     fixed = Module(module.path, module.kind, source)

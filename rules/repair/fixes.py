@@ -4,6 +4,7 @@ from reference_impls.common.error_log import log_error
 from reference_impls.common.text import Files, quote
 from rules.finding import Finding, Skip
 from rules.repair.edit import Declined, Unsafe
+from rules.repair.rewriting import rewrite
 from rules.rule import static_rule, static_rule_ids
 from rules.source.project import Project
 
@@ -17,11 +18,18 @@ def risk_of(found: Finding, files: Files) -> str:
 
 def fixed_files(project: Project, found: Finding) -> Files | Skip:
     """The files that the fix changes, which are none where no fix is clear; or why a clear fix could not be made."""
-    fix = static_rule(found.rule).fix if found.rule in static_rule_ids() else None
+    if found.rule not in static_rule_ids() or not (fix := static_rule(found.rule).fix):
+        return {}
     what = f"{quote(found.path)} 파일의 {quote(found.rule)} 자동 수정"
+    files: dict[str, bytes] = {}
     try:
-        files = fix(project, found) if fix else {}
+        mend = fix(project, found)
+        for module, edits in mend.edits.items():
+            changed = rewrite(project, module, *edits)
+            if isinstance(changed, Declined):
+                return Skip(what, changed.reason, assignment=found.assignment)
+            files |= changed
     except Exception as error:
         logged = log_error(error, f"fix of {found.rule}")
         return Skip(what, f"검사 도구의 내부 오류({logged})로 고치지 못했다.", assignment=found.assignment)
-    return Skip(what, files.reason, assignment=found.assignment) if isinstance(files, Declined) else files
+    return Unsafe(files, mend.risk) if files and mend.risk else files

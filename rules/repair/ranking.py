@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from math import sqrt
 
-from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.syntax import last_name
 
@@ -68,7 +67,7 @@ def endless_loops(modules: Sequence[Module], executed: Lines) -> list[Line]:
     loops = []
     for module in modules:
         for loop in module.nodes(ast.While):
-            has_left = any((module.path, after.lineno) in executed for after in following(module, loop, 1))
+            has_left = any((module.path, after.lineno) in executed for after in module.following(loop, 1))
             if (module.path, loop.body[0].lineno) in executed and not has_left:
                 loops.append((module.path, loop.lineno))
     return sorted(loops)

@@ -8,15 +8,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from reference_impls.common.task import Files
-from rules.repair.edit import Insert, Replace, Unsafe
-from rules.repair.rewriting import rewrite
 from rules.source.files import accesses
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.catalogue import CONSTRUCTORS, KERAS_FIT, NUMPY_GLOBAL, SVDS
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.randomness.missing_seeds import MissingSeed, is_meant_to_vary
+from rules.source.report import Insert, Mend, Replace
 from rules.source.scopes import position
 from rules.source.syntax import called
 
@@ -31,8 +29,8 @@ _TENSORFLOW_1 = r"\b(Session|placeholder|get_variable|random_normal|random_unifo
 _PARALLEL = r"\b(multiprocessing|concurrent|joblib|distributed|mpi4py|horovod|ray|fork)\b"
 
 
-def seeded(project: Project, together: list[MissingSeed]) -> Files:
-    """Return the files with these seeds in place. A script that is out of focus is left as it is."""
+def seeded(project: Project, together: list[MissingSeed]) -> Mend:
+    """Return the edits that put these seeds in place. A script that is out of focus is left as it is."""
     edits: dict[Module, list[Insert | Replace]] = defaultdict(list)
     risks = []
     for missing in together:
@@ -40,13 +38,7 @@ def seeded(project: Project, together: list[MissingSeed]) -> Files:
         if own and project.in_focus(module.path):
             edits[module] += [edit for edit in own if edit not in edits[module]]
             risks.append(risk)
-    files: dict[str, bytes] = {}
-    for module, own in edits.items():
-        if not (changed := rewrite(project, module, *own)):
-            return changed
-        files |= changed
-    risk = next(filter(None, risks), "")
-    return Unsafe(files, risk) if risk else files
+    return Mend(edits, next(filter(None, risks), ""))
 
 
 def _edits(project: Project, missing: MissingSeed) -> tuple[Module, Sequence[Insert | Replace], str]:

@@ -9,8 +9,9 @@ from typing import cast
 import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
 
-from rules.repair.edit import TOO_LARGE, Insert, Replace, Unfixable
+from rules.repair.edit import TOO_LARGE, Unfixable
 from rules.source.module import Module
+from rules.source.report import Insert, Replace
 from rules.source.scopes import position
 
 # libcst's parser recurses in native code and takes the process down with it, on input that `ast` accepts.

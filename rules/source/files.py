@@ -9,7 +9,7 @@ from rules.memo import remembered
 from rules.source.module import Module
 from rules.source.origins import givers
 from rules.source.project import Project
-from rules.source.syntax import argument, last_name, literal, method_name, word_set
+from rules.source.syntax import argument, last_name, literal, method_name, receiver, word_set
 
 _OPENERS = frozenset(("builtins.open", "io.open", "codecs.open"))
 _READERS = frozenset(("read_csv", "read_table", "read_excel", "read_json", "read_pickle", "loadtxt", "genfromtxt"))
@@ -112,9 +112,8 @@ def _pieces(project: Project, module: Module, node: ast.AST, hops: int) -> Itera
 
 def _template(node: ast.AST) -> str:
     """The literal of `"..." % x` or `"...".format(x)`."""
-    text = None
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
         text = literal(node.left)
-    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and method_name(node) == "format":
-        text = literal(node.func.value)
+    else:
+        text = literal(receiver(node)) if method_name(node) == "format" else None
     return text if isinstance(text, str) else ""

@@ -6,7 +6,6 @@ from pyflakes.checker import Checker
 
 from rules.memo import remembered
 from rules.source.module import Module
-from rules.source.project import Project
 
 
 class Flake(NamedTuple):
@@ -18,7 +17,7 @@ class Flake(NamedTuple):
 
 
 @remembered
-def flakes(project: Project, module: Module) -> list[Flake]:
+def flakes(module: Module) -> list[Flake]:
     """Return pyflakes's messages. It recurses, so this may raise `RecursionError`."""
     messages = Checker(module.tree, module.path, withDoctest=False).messages
     return [Flake(type(m).__name__, (m.lineno, m.col), m.message % m.message_args) for m in messages]

@@ -6,7 +6,7 @@ from typing import Literal
 from rules.source.module import Module
 from rules.source.origins import givers
 from rules.source.project import Project
-from rules.source.syntax import last_name, method_name, word_set, words
+from rules.source.syntax import is_call, is_none, last_name, method_name, word_set, words
 
 Sort = Literal["list", "set", "dict", "str", "array", "frame", "tensor"]
 _MAX_HOPS = 5
@@ -83,7 +83,7 @@ def _is_batch(module: Module, target: ast.Name) -> bool:
     if "torch" not in module.text or not isinstance(loop, ast.For) or not isinstance(module.parent(target), ast.Tuple):
         return False
     source = loop.iter
-    while isinstance(source, ast.Call) and last_name(source.func) in ("enumerate", "tqdm") and source.args:
+    while is_call(source, "enumerate", "tqdm") and source.args:
         if last_name(source.func) == "enumerate" and module.parent(target) is loop.target:
             return False  # the index, or a whole batch, which may be an object that moves in place
         source = source.args[0]
@@ -94,6 +94,4 @@ def _is_batch(module: Module, target: ast.Name) -> bool:
 def _keeps_sort(module: Module, node: ast.AST) -> bool:
     """A placeholder `None`, or the target of `+=`, says nothing against the other values."""
     parent = module.parent(node)
-    return (isinstance(node, ast.Constant) and node.value is None) or (
-        isinstance(parent, ast.AugAssign) and parent.target is node
-    )
+    return (is_none(node)) or (isinstance(parent, ast.AugAssign) and parent.target is node)

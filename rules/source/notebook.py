@@ -7,6 +7,7 @@ import ast
 import json
 import re
 import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 from reference_impls.common.errors import InputError
@@ -22,6 +23,11 @@ _MAGIC = re.compile(
 )
 _CELL_MAGIC = re.compile(r"(?:\s*#.*\n)*\s*(%%.*)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_NAMED = r"(?m)^[ \t]*(%%?)([A-Za-z]\w*)(.*)"
+_DEFINING_LINES = ("run", "load", "loadpy", "pylab", "aimport", "import")
+# These cells define at most the names that are written on their first line.
+_CLOSED_CELLS = """time timeit capture prun memit debug bash sh script shell cmd writefile file html HTML javascript js
+    latex markdown svg perl ruby python python2 python3 R sql bigquery"""
 
 
 def parse_notebook(document: str) -> Source:
@@ -75,7 +81,7 @@ def _cell(number: int, first_line: int, saved: dict[str, Any]) -> Cell:
         return Cell(
             number,
             first_line,
-            run_number=count if isinstance(count, int) and count > 0 else None,
+            run_number=count if isinstance(count, int) and count > 0 else 0,
             has_output=bool(outputs),
             error=errors[0] if errors and "raises-exception" not in metadata.get("tags", ()) else None,
             run_recorded="outputId" in metadata or "executionInfo" in metadata,
@@ -118,3 +124,23 @@ def _plain(line: str) -> str:
     if captured := _CAPTURED.fullmatch(line):
         return captured[1] + "get_ipython()"
     return "pass" if _MAGIC.fullmatch(line) else line
+
+
+def names_given_by_magics(text: str) -> set[str]:
+    """Return the names that magics such as `%%capture out` and `%store -r name` may define."""
+    givers = (
+        rest for signs, name, rest in re.findall(_NAMED, text) if signs == "%%" or name in ("store", "R", "Rpull")
+    )
+    return set(re.findall(r"\w+", " ".join(givers)))
+
+
+def open_magics(text: str) -> Iterator[tuple[str, int]]:
+    """Yield each magic that may define any name at all, with its line."""
+    for match in re.finditer(_NAMED, text):
+        signs, name, rest = match.groups()
+        if signs == "%%":
+            defines = name not in _CLOSED_CELLS.split()
+        else:
+            defines = name in _DEFINING_LINES or (name, rest.strip()) == ("store", "-r")
+        if defines:
+            yield signs + name, text.count("\n", 0, match.start()) + 1

@@ -2,35 +2,30 @@
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from rules.memo import remembered
-from rules.source.calls import CallGraph, Function
-from rules.source.flow import reaching
+from rules.source.calls import CallGraph, Function, Value
 from rules.source.module import Module
 from rules.source.names import Definition
 from rules.source.options import Option, module_options
 from rules.source.project import Project
 from rules.source.scopes import FUNCTIONS, Binding
 from rules.source.syntax import last_name
-from rules.source.usage import Usage
+from rules.source.walks import reachable
 
-Value = tuple[Module, ast.AST]
+Parts = Callable[[ast.AST], Iterable[ast.AST]]
 _MOST_VALUES = 200
 _MOST_CALLERS = 20
 
 
-def origins(
-    project: Project, module: Module, node: ast.AST, inner: Callable[[ast.AST], Iterable[ast.AST]] = lambda _: ()
-) -> Iterator[Value]:
+def origins(project: Project, module: Module, node: ast.AST, inner: Parts = lambda _: ()) -> Iterator[Value]:
     """`node`, and every expression whose value it may be. `inner` names the parts of an expression to follow too."""
-    values: list[Value] = [(module, node)]
-    seen = set(values)
-    for value in values:
-        yield value
-        for source in (*givers(project, *value), *((value[0], part) for part in inner(value[1]))):
-            if source not in seen and len(values) < _MOST_VALUES:
-                seen.add(source)
-                values.append(source)
+
+    def sources(value: Value) -> list[Value]:
+        return [*givers(project, *value), *((value[0], part) for part in inner(value[1]))]
+
+    return islice(reachable([(module, node)], sources), _MOST_VALUES)
 
 
 def givers(project: Project, module: Module, node: ast.AST) -> list[Value]:
@@ -42,7 +37,7 @@ def givers(project: Project, module: Module, node: ast.AST) -> list[Value]:
         return list(graph.classes.stored(cls, node.attr))
     if not isinstance(node, (ast.Name, ast.Attribute)) or isinstance(node.ctx, ast.Store):
         return []
-    bindings = reaching(module, node)
+    bindings = module.reaching(node)
     if not bindings or bindings[0].kind == "import":
         target = project.resolve(module, node)
         if not isinstance(target, Definition):
@@ -79,17 +74,14 @@ def option_at(project: Project, module: Module, node: ast.AST) -> Option | None:
     return near.get(node)
 
 
-def options_behind(
-    project: Project, module: Module, node: ast.AST, inner: Callable[[ast.AST], Iterable[ast.AST]] = lambda _: ()
-) -> list[Option]:
+def options_behind(project: Project, module: Module, node: ast.AST, inner: Parts = lambda _: ()) -> list[Option]:
     """The options among the origins of a value."""
     return [option for value in origins(project, module, node, inner) if (option := option_at(project, *value))]
 
 
 @remembered
 def _options_near(project: Project, module: Module) -> dict[ast.AST | str, Option]:
-    imported = (found.target for found in project.imports(module) if found.target)
-    near = dict.fromkeys([module, *imported, *project.derived(Usage).importers(module)])
+    near = dict.fromkeys([module, *project.imported_modules(module), *project.importers(module)])
     options = [option for other in reversed(near) for option in module_options(project, other)]
     return {option.node if option.source == "argv" else option.dest: option for option in options}
 

@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 from rules.finding import Place
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.syntax import last_name
 
 Field = Literal["license", "classifiers", "entry_points"]
 PACKAGING_FILES = ("setup.py", "setup.cfg", "pyproject.toml")
@@ -50,7 +49,7 @@ def _line_of(lines: list[str], *parts: str) -> int | None:
 
 
 def _in_setup(module: Module) -> Iterator[Declared]:
-    keywords = {k.arg: k.value for c in module.nodes(ast.Call) if last_name(c.func) == "setup" for k in c.keywords}
+    keywords = {keyword.arg: keyword.value for call in module.calls_named("setup") for keyword in call.keywords}
     for field in _FIELDS:
         value: ast.AST | None = keywords.get(field)
         if isinstance(value, ast.Name) and (variable := module.variable(value)):

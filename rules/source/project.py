@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import ast
 import posixpath
-from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
+from reference_impls.common.errors import InputError
+from reference_impls.common.text import decode
 from rules.memo import remembered
 from rules.source.imports import Finder, Import, is_standard
-from rules.source.loading import load
 from rules.source.module import Module
 from rules.source.names import Definition, Names, Package, Target
-from rules.source.source import Source, Unreadable, kind_of
+from rules.source.source import Kind, Source, Unreadable, kind_of, parse_python, source_text
+from rules.source.walks import reachable
 
 T = TypeVar("T")
 # `python -m venv .` puts these beside the student's own files.
 VENV_FOLDERS = ("bin", "lib", "lib64", "include", "share", "scripts")
+TOO_DEEP = "코드가 너무 깊이 중첩되어 분석할 수 없다."
 _NOT_WRITTEN_HERE = frozenset(("site-packages", "node_modules", ".ipynb_checkpoints", "__MACOSX", ".git"))
 
 
@@ -83,7 +86,7 @@ class Project:
         kind = kind_of(path)
         if not kind or path not in self.files or not (kind == "python" or self.in_focus(path)):
             return None
-        source = load(self.files[path], kind)
+        source = parsed(self.files[path], kind)
         return Module(path, kind, source) if isinstance(source, Source) else source
 
     @cached_property
@@ -137,7 +140,7 @@ class Project:
 
     def _imported(self, module: Module) -> Iterator[tuple[ast.Import | ast.ImportFrom, str, str | None, list[str]]]:
         """Each imported name with its stem in the project, and the stems of what is imported along with it."""
-        statements: list[ast.Import | ast.ImportFrom] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
+        statements: list[ast.Import | ast.ImportFrom] = module.nodes(ast.Import, ast.ImportFrom)
         for node in statements:
             members = [alias.name for alias in node.names]
             level = node.level if isinstance(node, ast.ImportFrom) else 0
@@ -156,21 +159,41 @@ class Project:
             return False
         return self.finder.find(module, imported.name) is None and self.finder.find(module, top) is None
 
+    def imported_modules(self, module: Module) -> list[Module]:
+        """The project's modules that this one imports directly."""
+        return list(dict.fromkeys(imported.target for imported in self.imports(module) if imported.target))
+
+    def importers(self, module: Module) -> list[Module]:
+        """The modules that import this one directly."""
+        return self._importers.get(module, [])
+
+    @cached_property
+    def _importers(self) -> dict[Module, list[Module]]:
+        found: dict[Module, list[Module]] = {}
+        for module in self.modules:
+            for target in self.imported_modules(module):
+                found.setdefault(target, []).append(module)
+        return found
+
+    def is_exported(self, module: Module, name: str) -> bool:
+        """Whether another module may read a top-level name."""
+        return any(name in other.mentions for other in self.importers(module))
+
     def closure(self, path: str) -> list[Module]:
         """The module at `path`, then all that it imports from the project, directly or not."""
         start = self.module(path)
-        return self.with_imports([start] if start else [])
+        return list(reachable([start] if start else [], self.imported_modules))
 
-    def with_imports(self, modules: Collection[Module]) -> list[Module]:
-        """These modules, then all that they import from the project, directly or not."""
-        order = list(modules)
-        seen = set(order)
-        for module in order:
-            for imported in self.imports(module):
-                if imported.target and imported.target not in seen:
-                    seen.add(imported.target)
-                    order.append(imported.target)
-        return order
+    def program(self, module: Module) -> list[Module]:
+        """The modules that may run together with this one: it, its importers, and all that they import."""
+        return list(reachable([module, *self.importers(module)], self.imported_modules))
+
+    def together(self, modules: Iterable[Module]) -> set[Module]:
+        """The modules that share a program with one of these. For a graded program's modules only it counts."""
+        given = set(modules)
+        graded = [set(self.closure(entry)) for entry in self.entries.values()]
+        anywhere = set(reachable(reachable(given, self.importers), self.imported_modules)).difference(*graded)
+        return anywhere.union(*(closure for closure in graded if not closure.isdisjoint(given)))
 
     def external_imports(self, path: str) -> set[str]:
         """The top-level third-party modules that the program at `path` imports."""
@@ -180,3 +203,27 @@ class Project:
             for imported in self.imports(module)
             if self.is_external(module, imported)
         }
+
+
+@lru_cache(maxsize=512)
+def parsed(data: bytes, kind: Kind) -> Source | Unreadable:
+    """A file's source, or why there is none. It is worked out once for each content."""
+    try:
+        if kind == "notebook":
+            from rules.source.notebook import parse_notebook
+
+            return parse_notebook(decode(data))
+        text = source_text(data)
+        if kind == "cython":
+            from rules.source.cython import parse_cython
+
+            return Source(text, parse_cython(text))
+        return parse_python(text)
+    except InputError as error:
+        return Unreadable(str(error))
+    except (RecursionError, MemoryError):
+        return Unreadable(TOO_DEEP)
+    except SyntaxError as error:
+        if "too many" in error.msg:
+            return Unreadable(TOO_DEEP)
+        return Unreadable(error.msg, error.lineno or 1, code=text)

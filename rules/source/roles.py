@@ -4,18 +4,17 @@ import ast
 import operator
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
-from rules.source.classes import Class, Classes
-from rules.source.imports import Import
+from rules.source.calls import Class, Classes
 from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.origins import options_behind
 from rules.source.project import Project
 from rules.source.scopes import FUNCTIONS, Variable
-from rules.source.usage import Usage
+from rules.source.walks import grouped, reachable
 
 _COMPARISONS: dict[type, Callable[[Any, Any], object]] = {
     ast.Eq: operator.eq,
@@ -49,27 +48,21 @@ def is_abandoned(project: Project, module: Module, node: ast.AST) -> bool:
 
 
 def _is_named(project: Project, module: Module, variable: Variable, definition: ast.AST) -> bool:
-    usage, name = project.derived(Usage), variable.name
+    name = variable.name
     if any(not module.contains(definition, read) for read in variable.reads):
         return True
     if isinstance(owner := variable.scope.node, ast.ClassDef):
         called_by_others = name.startswith("__") or project.derived(Classes).is_open(Class(module, owner))
-        return called_by_others or name in project.derived(_all_mentions)
-    return usage.is_exported(module, name) or usage.is_reflected(module, variable.scope, name)
-
-
-def _all_mentions(project: Project) -> set[str]:
-    return {name for module in project.modules for name in project.derived(Usage).mentions(module)}
+        return called_by_others or any(name in other.mentions for other in project.modules)
+    return project.is_exported(module, name) or module.is_reflected(variable.scope, name)
 
 
 def is_opt_in(project: Project, module: Module, node: ast.AST) -> bool:
     """Whether `node` is under an `if` that is false until an optional flag is given."""
-    child = node
-    for outer in module.ancestors(node):
-        if isinstance(outer, ast.If) and child in outer.body and _is_off(project, module, outer.test):
-            return True
-        child = outer
-    return False
+    return any(
+        isinstance(outer, ast.If) and child in outer.body and _is_off(project, module, outer.test)
+        for child, outer in pairwise((node, *module.ancestors(node)))
+    )
 
 
 def _is_off(project: Project, module: Module, test: ast.expr) -> bool:
@@ -87,23 +80,13 @@ def _is_off(project: Project, module: Module, test: ast.expr) -> bool:
 
 
 def _graded(project: Project) -> set[str]:
-    entries = list(project.entries.values()) or _guess_entries(project)
-    paths = set(entries)
-    for path in entries:  # grows as imports are found
-        if not (module := project.module(path)):
-            continue
-        for imported in project.imports(module):
-            target = imported.target.path if imported.target else _unparsed(project, module, imported)
-            if target and target not in paths:
-                paths.add(target)
-                entries.append(target)
-    return paths
+    """It goes by paths, so that a file with a syntax error, which has no module, is among them."""
 
+    def imported(path: str) -> list[str]:
+        module = project.module(path)
+        return project.imported_paths(module) if module else []
 
-def _unparsed(project: Project, module: Module, imported: Import) -> str | None:
-    """The file behind an import that has no module, for a syntax error in it."""
-    stem = project.finder.find(module, imported.name, getattr(imported.node, "level", 0))
-    return None if stem is None else project.finder.files.get(stem)
+    return set(reachable(project.entries.values() or _guess_entries(project), imported))
 
 
 def is_tooling(path: str) -> bool:
@@ -111,14 +94,9 @@ def is_tooling(path: str) -> bool:
     return bool(_TOOLING.search(path))
 
 
-def _guess_entries(project: Project) -> list[str]:
+def _guess_entries(project: Project) -> Iterator[str]:
     """In each folder, the scripts that take arguments or, if none does, every file that is not tooling."""
-    folders: dict[str, list[Module]] = defaultdict(list)
-    for module in project.modules:
-        if module.kind != "notebook" and not is_tooling(module.path):
-            folders[posixpath.dirname(module.path)].append(module)
-    return [
-        module.path
-        for modules in folders.values()
-        for module in [module for module in modules if module_options(project, module)] or modules
-    ]
+    own = (module for module in project.modules if module.kind != "notebook" and not is_tooling(module.path))
+    for modules in grouped(own, lambda module: posixpath.dirname(module.path)).values():
+        scripts = [module for module in modules if module_options(project, module)]
+        yield from (module.path for module in scripts or modules)

@@ -9,6 +9,7 @@ from typing import Literal
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 BindingKind = Literal[
     "assign", "unpack", "augment", "loop", "with", "parameter", "import", "function", "class", "declare", "other"

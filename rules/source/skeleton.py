@@ -4,7 +4,7 @@ import ast
 import re
 
 from rules.source.module import Module
-from rules.source.syntax import is_ellipsis
+from rules.source.syntax import inside, is_ellipsis
 
 _INVITATION = (
     r"(?i)#.*(?:\btodo\b|your (?:own )?(?:code|implementation|answer|solution)|fill (?:in|out|the)|code here"
@@ -37,12 +37,9 @@ def is_unwritten(module: Module, node: ast.AST) -> bool:
     lines = module.lines[function.lineno - 1 : function.end_lineno]
     if _has_open_invitation(lines) or _is_outline(lines):
         return True
-    for part in ast.walk(function):
-        if isinstance(part, ast.Assign) and is_ellipsis(part.value):
-            return True
-        if isinstance(part, ast.Call) and any(map(is_ellipsis, part.args)):
-            return True
-    return False
+    values = [assignment.value for assignment in inside(function, ast.Assign)]
+    values += (given for call in inside(function, ast.Call) for given in call.args)
+    return any(map(is_ellipsis, values))
 
 
 def _has_open_invitation(lines: list[str]) -> bool:

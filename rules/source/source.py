@@ -37,7 +37,7 @@ class Cell(NamedTuple):
 
     number: int
     first_line: int
-    run_number: int | None  # its execution count
+    run_number: int  # its execution count, or 0 if it has none
     has_output: bool
     error: SavedError | None
     run_recorded: bool  # Colab records a run in the metadata, and drops the count when its session ends

@@ -2,6 +2,9 @@
 
 import ast
 import re
+from typing import TypeGuard, TypeVar
+
+Node = TypeVar("Node", bound=ast.AST)
 
 
 def last_name(node: ast.AST | None) -> str:
@@ -19,6 +22,11 @@ def method_name(node: ast.AST | None) -> str:
 def called(node: ast.AST | None) -> str:
     """Return the last name of the function that a node calls, or nothing if it is no call."""
     return last_name(node.func) if isinstance(node, ast.Call) else ""
+
+
+def is_call(node: ast.AST | None, *names: str) -> TypeGuard[ast.Call]:
+    """Whether the node calls a function or method that is spelt with one of these names."""
+    return called(node) in names
 
 
 def receiver(node: ast.AST | None) -> ast.expr | None:
@@ -56,6 +64,21 @@ def literal(node: ast.AST | None) -> object:
 def is_ellipsis(node: ast.AST | None) -> bool:
     """Whether the node is `...`."""
     return isinstance(node, ast.Constant) and node.value is ...
+
+
+def is_none(node: ast.AST | None) -> bool:
+    """Whether the node is `None` written out."""
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def is_ordering(node: ast.AST) -> TypeGuard[ast.Compare]:
+    """Whether the node compares with `<`, `<=`, `>` or `>=`."""
+    return isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE))
+
+
+def inside(node: ast.AST, *types: type[Node]) -> list[Node]:
+    """The nodes of these types in a node, itself included, from the outside in."""
+    return [part for part in ast.walk(node) if isinstance(part, types)]
 
 
 def root_of(node: ast.AST) -> ast.AST:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.syntax import last_name, literal
+from rules.source.syntax import called, last_name, literal
 
 RULE = Rule(
     id="aliased-rows",
@@ -50,7 +49,8 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for statement in module.nodes(ast.Assign):
         if not _repeats_a_container(statement.value):
             continue
-        rows = _rows(module, statement)
+        users = ((read, module.parent(read)) for read in module.sole_reads(statement.targets[0]))
+        rows = [user for read, user in users if isinstance(user, ast.Subscript) and user.value is read]
         change = next((row for row in rows if _is_changed(module, row)), None)
         if change and not any(_is_replaced(module, row) for row in rows):
             name = module.source(statement.targets[0])
@@ -77,21 +77,7 @@ def _repeats_a_container(node: ast.expr) -> bool:
 def _is_container(node: ast.expr) -> bool:
     if isinstance(node, ast.BinOp):
         return isinstance(node.left, ast.List) or isinstance(node.right, ast.List)
-    made = isinstance(node, ast.Call) and last_name(node.func) in ("list", "dict", "set", "zeros")
-    return made or isinstance(node, (ast.List, ast.ListComp, ast.Dict))
-
-
-def _rows(module: Module, statement: ast.Assign) -> list[ast.Subscript]:
-    """Every `table[i]` of the table that the statement makes."""
-    target, reads = statement.targets[0], list[ast.expr]()
-    if variable := module.variable(target):
-        reads += (read for read in variable.reads if [b.node for b in reaching(module, read)] == [target])
-    elif isinstance(target, ast.Attribute):
-        stores = (node for node in module.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store))
-        if sum(node.attr == target.attr for node in stores) == 1:
-            reads += module.attribute_reads.get(target.attr, [])
-    users = ((read, module.parent(read)) for read in reads)
-    return [user for read, user in users if isinstance(user, ast.Subscript) and user.value is read]
+    return called(node) in ("list", "dict", "set", "zeros") or isinstance(node, (ast.List, ast.ListComp, ast.Dict))
 
 
 def _is_changed(module: Module, row: ast.Subscript) -> bool:

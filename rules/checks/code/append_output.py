@@ -3,21 +3,17 @@
 import ast
 from collections.abc import Iterator
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding
-from rules.repair.edit import Insert, Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.calls import CallGraph, Function
 from rules.source.files import Access, accesses, string_parts
-from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.origins import option_at, origins
 from rules.source.project import Project
-from rules.source.report import NodeFinding
+from rules.source.report import Insert, NodeFinding, Replace
 from rules.source.syntax import last_name, literal, word_set, words
 from rules.source.unread import is_placeholder
-from rules.source.usage import Usage
+from rules.source.walks import grouped
 
 RULE = Rule(
     id="append-output",
@@ -27,6 +23,7 @@ RULE = Rule(
     theme="variation",
     minutes=3,
     verification="leftover-output",
+    mends=True,
     firing=(
         """
         import sys
@@ -59,7 +56,6 @@ RULE = Rule(
 )
 
 
-_RISK = "실행 기록을 일부러 쌓는 파일이면 다음 실행에서 그 기록이 모두 지워진다."
 _CLEARING = ("remove", "unlink", "truncate", "rmtree", "write_text")
 _JOURNALS = word_set("log logs logfile history debug trace journal experiment experiments runs trials")
 
@@ -92,7 +88,7 @@ def _appends(project: Project, module: Module) -> list[Access]:
     outputs = {access: roots for access, (roots, spelling) in named.items() if roots and not spelling & _JOURNALS}
     if not outputs:
         return []
-    program = project.derived(Usage).program(module)
+    program = project.program(module)
     emptied = [_identity(project, other, path)[0] for other in program for path in _emptied(project, other)]
     every: set[object] = set().union(*emptied)
     return [access for access, roots in outputs.items() if not roots & every] if all(emptied) else []
@@ -100,10 +96,7 @@ def _appends(project: Project, module: Module) -> list[Access]:
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    grouped: dict[str, list[Access]] = {}
-    for access in _appends(project, module):
-        grouped.setdefault(module.source(access.path), []).append(access)
-    for path, (first, *others) in grouped.items():
+    for path, (first, *others) in grouped(_appends(project, module), lambda one: module.source(one.path)).items():
         yield NodeFinding(
             first.call,
             key=path,
@@ -113,6 +106,8 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
             detail=f"{quote(path, 60)} 파일을 이어 쓰기로만 열고, 비우거나 지우는 곳이 없다. "
             "두 번째 실행부터는 이전 결과 뒤에 새 결과가 붙는다.",
             related=[module.place(other.call, "여기서도 이어 쓴다") for other in others],
+            edits=_emptying(project, module, first, is_alone=not others),
+            risk="실행 기록을 일부러 쌓는 파일이면 다음 실행에서 그 기록이 모두 지워진다.",
         )
 
 
@@ -126,18 +121,13 @@ def _runs_once(project: Project, module: Module, node: ast.AST, hops: int = 0) -
     return len(sites) == 1 and _runs_once(project, sites[0].module, sites[0].call, hops + 1)
 
 
-@RULE.fixes_module
-def fix(project: Project, module: Module, found: Finding) -> Files:
+def _emptying(project: Project, module: Module, access: Access, *, is_alone: bool) -> list[Replace | Insert]:
     """A file that is opened once is opened for writing; any other is emptied where its name is first known."""
-    same = [access for access in _appends(project, module) if module.source(access.path) == found.key]
-    if not same:
-        return {}
-    mode = same[0].mode_node
-    if mode and len(same) == 1 and _runs_once(project, module, same[0].call):
-        return rewrite(project, module, Replace(mode, repr(str(literal(mode)).replace("a", "w"))), risk=_RISK)
-    variable = module.variable(same[0].path)
+    if access.mode_node and is_alone and _runs_once(project, module, access.call):
+        return [Replace(access.mode_node, repr(str(literal(access.mode_node)).replace("a", "w")))]
+    variable = module.variable(access.path)
     named = [binding for binding in variable.bindings if not is_placeholder(binding.value)] if variable else []
-    if variable and [binding.kind for binding in named] == ["assign"] and _runs_once(project, module, named[0].node):
-        for statement in following(module, module.statement(named[0].node), 1):
-            return rewrite(project, module, Insert(statement, f"open({variable.name}, 'w').close()"), risk=_RISK)
-    return {}
+    if [binding.kind for binding in named] != ["assign"] or not _runs_once(project, module, named[0].node):
+        return []
+    code = f"open({last_name(access.path)}, 'w').close()"
+    return [Insert(after, code) for after in module.following(module.statement(named[0].node), 1)]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.flow import is_read
 from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.project import Project
@@ -70,16 +69,12 @@ _NAMES = {"shuffle", *_TABLE_METHODS, *_BEFORE_PANDAS3}.union(*_METHODS.values()
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for call in module.calls_named(*sorted(_NAMES)):
-        statement = module.parent(call)
-        variable = module.variable(statement.targets[0]) if isinstance(statement, ast.Assign) else None
-        if variable is None:
-            continue
-        binding = next(binding for binding in variable.bindings if binding.value is call)
-        if _gives_none(project, module, call) and is_read(module, binding):
+        target = module.assigned_to(call)
+        if isinstance(target, ast.Name) and _gives_none(project, module, call) and module.is_read(target):
             yield NodeFinding(
                 call,
-                key=f"{module.label(call)}:{variable.name}",
-                title=f"{quote(variable.name)} 변수에 데이터가 아니라 `None`이 들어간다",
+                key=f"{module.label(call)}:{target.id}",
+                title=f"{quote(target.id)} 변수에 데이터가 아니라 `None`이 들어간다",
                 severity="major",
                 basis="suspected" if last_name(call.func) in _BEFORE_PANDAS3 else "read",
                 note="`None`을 돌려준다",

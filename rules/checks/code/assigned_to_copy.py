@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
@@ -60,6 +59,7 @@ _IN_PLACE = word_set(
     """fillna replace clip where mask interpolate ffill bfill dropna drop drop_duplicates rename sort_values
     reset_index"""
 )
+_ALSO = "여기서도 복사본을 바꾼다"
 _INDEXERS = ("loc", "iloc")
 # Only a table has these, so a variable that is asked for one of them is a table.
 _OF_TABLES = ("columns", "loc", "iloc", "head", "describe", "isnull", "isna", "groupby", "dtypes")
@@ -70,25 +70,18 @@ _SINCE_PANDAS_3 = (
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    findings: dict[str, list[NodeFinding]] = {}
-    for found in (*_assignments(project, module), *_in_place_calls(project, module)):
-        findings.setdefault(found.key, []).append(found)
-    for first, *others in findings.values():
-        yield replace(first, related=[module.place(other.node, "여기서도 복사본을 바꾼다") for other in others])
+    yield from _assignments(project, module)
+    yield from _in_place_calls(project, module)
 
 
 def _assignments(project: Project, module: Module) -> Iterator[NodeFinding]:
     for target in module.nodes(ast.Subscript):
-        if not isinstance(target.ctx, ast.Store):
-            continue
         part = _without_indexer(target.value)
-        if not isinstance(part, ast.Subscript):
+        if not isinstance(target.ctx, ast.Store) or not isinstance(part, ast.Subscript):
             continue
-        table = _without_indexer(part.value)
+        is_array = _is_mask(part.slice) and sort_of(project, module, part.value) == "array"
         key = f"{module.label(target)}:{module.source(part.value)}"
-        if _is_mask(part.slice) and (
-            _is_table(project, module, part.value) or sort_of(project, module, table) == "array"
-        ):
+        if is_array or (_is_mask(part.slice) and _is_table(project, module, part.value)):
             yield NodeFinding(
                 target,
                 key=key,
@@ -96,6 +89,7 @@ def _assignments(project: Project, module: Module) -> Iterator[NodeFinding]:
                 severity="major",
                 note="복사본이 바뀐다",
                 detail=f"{quote(module.source(part), 60)} 식은 고른 행의 복사본을 만든다.",
+                also=_ALSO,
             )
         elif isinstance(literal(part.slice), str) and _is_table(project, module, part.value):
             yield NodeFinding(
@@ -106,12 +100,13 @@ def _assignments(project: Project, module: Module) -> Iterator[NodeFinding]:
                 basis="suspected",
                 note="복사본이 바뀔 수 있다",
                 detail=f"{quote(module.source(part), 60)} 식으로 꺼낸 값에 대입한다. {_SINCE_PANDAS_3}",
+                also=_ALSO,
             )
 
 
 def _in_place_calls(project: Project, module: Module) -> Iterator[NodeFinding]:
     """`table["a"].fillna(0, inplace=True)`. A graded program runs on the pandas of its time, where it may work."""
-    for call, method in module.method_calls(*sorted(_IN_PLACE)) if "inplace" in module.text else ():
+    for call, method in module.method_calls(*sorted(_IN_PLACE)):
         part = method.value
         if literal(argument(call, None, "inplace")) is not True or not isinstance(part, (ast.Subscript, ast.Attribute)):
             continue
@@ -131,6 +126,7 @@ def _in_place_calls(project: Project, module: Module) -> Iterator[NodeFinding]:
             basis="read" if always else "suspected",
             note="복사본이 바뀐다" if always else "복사본이 바뀔 수 있다",
             detail=f"{quote(code, 60)} 식으로 꺼낸 값을 바꾼다. {'이 값은 복사본이다.' if always else _SINCE_PANDAS_3}",
+            also=_ALSO,
             remedy=remedy,
         )
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from rules.rule import Rule
 from rules.source.files import accesses
-from rules.source.flow import block_of, following
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
 from rules.source.roles import is_graded
-from rules.source.syntax import last_name
+from rules.source.syntax import called
 
 RULE = Rule(
     id="blocking-plot",
@@ -49,10 +48,9 @@ _SHOW = ("matplotlib.pyplot.show", "pylab.show")
 def _later_write(project: Project, module: Module, show: ast.Call) -> ast.Call | None:
     """A write further down the same block. Under a condition of its own, the window was asked for."""
     statement = module.statement(show)
-    rest = following(module, statement, len(block_of(module, statement)))
-    writes = (access.call for access in accesses(project, module) if access.mode in "wa")
-    results = (call for call in writes if last_name(call.func) != "savefig")
-    in_frame = (call for call in results if module.scope_of(call).frame is module.scope_of(show).frame)
+    rest = module.following(statement, len(module.block_of(statement)))
+    results = (one.call for one in accesses(project, module) if one.mode in "wa" and called(one.call) != "savefig")
+    in_frame = (call for call in results if module.frame_of(call) is module.frame_of(show))
     return next((call for call in in_frame if not set(rest).isdisjoint(module.ancestors(call))), None)
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.calls import CallGraph, CallSite, Function
-from rules.source.flow import expects_failure
+from rules.source.calls import CallGraph, CallSite
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
@@ -89,7 +88,7 @@ def _mismatch(site: CallSite) -> str | None:
 def _is_final(graph: CallGraph, site: CallSite) -> bool:
     """Whether nothing can stand between the call and this signature: a decorator, a subclass or an attribute."""
     function, callee, classes = site.function, site.call.func, graph.classes
-    if function.decorators - {"staticmethod", "classmethod"} or expects_failure(site.module, site.call):
+    if function.decorators - {"staticmethod", "classmethod"} or site.module.expects_failure(site.call):
         return False
     if not (owner := function.owner):
         return True
@@ -102,26 +101,19 @@ def _is_final(graph: CallGraph, site: CallSite) -> bool:
     if (cls != owner and classes.is_open(cls)) or (name == "__init__" and classes.method(cls, "__new__")):
         return False
     if isinstance(callee, ast.Attribute) and classes.receiver(site.module, callee.value):
-        inside = site.module.function_of(site.call)
-        if inside and (Function(site.module, inside).decorators or inside.name == "__new__"):
+        caller = site.module.function_of(site.call)
+        if caller and (caller.decorator_list or caller.name == "__new__"):
             return False
         return all(classes.method(child, name) == function for child in classes.descendants.get(cls, ()))
     return True
 
 
-def _sites(project: Project, module: Module) -> Iterator[CallSite]:
-    graph = project.derived(CallGraph)
-    for call in module.nodes(ast.Call):
-        sites = graph.sites(module, call)
-        if len(sites) == 1 and sites[0].certain and not sites[0].unpacks:
-            yield sites[0]
-
-
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    for site in _sites(project, module):
+    graph = project.derived(CallGraph)
+    for site in (site for call in module.nodes(ast.Call) if (site := graph.sole_site(module, call))):
         function = site.function
-        if (problem := _mismatch(site)) is None or not _is_final(project.derived(CallGraph), site):
+        if not site.certain or site.unpacks or not (problem := _mismatch(site)) or not _is_final(graph, site):
             continue
         if function.module.python2 and any(isinstance(arg, ast.Tuple) for arg in site.call.args):
             continue  # the model flattens tuple parameters

@@ -51,10 +51,11 @@ _Table = dict[str, list[_Column]]
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     tables = _tables(project, module) if "test" in module.text.lower() else {}
-    fitted = {module.variable(given) for call in module.calls_named("fit") if (given := argument(call, 0, "X"))}
+    fitted = {module.variable(argument(call, 0, "X")) for call in module.calls_named("fit")}
     for test in (table for table in tables if "test" in words(table.name)):
         twins = [table for table in tables if table.scope is test.scope and _are_twins(table.name, test.name)]
-        for train in twins if len(twins) == 1 else ():
+        if len(twins) == 1:
+            train = twins[0]
             is_certain = train in fitted and _is_used_as_built(module, train) and _is_used_as_built(module, test)
             for ours, theirs, title in _differences(tables[train], tables[test]):
                 codes = [quote(module.source(module.statement(column.target)), 90) for column in (ours, theirs)]
@@ -80,11 +81,10 @@ def _tables(project: Project, module: Module) -> dict[Variable, _Table]:
     """Every `table["name"] = value`, by table and name."""
     tables: dict[Variable, _Table] = {}
     for statement in module.nodes(ast.Assign):
-        target = statement.targets[0]
-        table = module.variable(target.value) if isinstance(target, ast.Subscript) else None
-        if table and isinstance(target, ast.Subscript) and isinstance(name := literal(target.slice), str):
-            formula, sources = _formula(project, module, table, statement.value)
-            tables.setdefault(table, {}).setdefault(name, []).append(_Column(target, formula, sources))
+        match target := statement.targets[0]:
+            case ast.Subscript(value=owner, slice=ast.Constant(value=str(name))) if table := module.variable(owner):
+                formula, sources = _formula(project, module, table, statement.value)
+                tables.setdefault(table, {}).setdefault(name, []).append(_Column(target, formula, sources))
     return tables
 
 
@@ -112,9 +112,8 @@ def _formula(project: Project, module: Module, table: Variable, value: ast.expr)
 
 def _differences(train: _Table, test: _Table) -> Iterator[tuple[_Column, _Column, str]]:
     """A column that is assigned twice is left alone: either assignment may be the one that counts."""
-    ours, theirs = (
-        {name: made[0] for name, made in t.items() if len(made) == 1 and made[0].formula} for t in (train, test)
-    )
+    ours = {name: made[0] for name, made in train.items() if len(made) == 1 and made[0].formula}
+    theirs = {name: made[0] for name, made in test.items() if len(made) == 1 and made[0].formula}
     for name, column in theirs.items():
         if name in ours and ours[name].formula != column.formula:
             yield ours[name], column, f"{quote(name)} 열을 학습 표와 테스트 표에서 서로 다른 식으로 만든다"

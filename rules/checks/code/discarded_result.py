@@ -4,22 +4,18 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding, Severity
-from rules.repair.edit import Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
+from rules.finding import Severity
 from rules.rule import Rule
 from rules.source.calls import CallGraph
 from rules.source.files import accesses
-from rules.source.flow import expects_failure, following, may_follow, reaching
 from rules.source.kinds import Sort, sort_of
 from rules.source.module import Module
 from rules.source.names import Definition
 from rules.source.project import Project
-from rules.source.report import NodeFinding, node_at
-from rules.source.roles import is_tooling
-from rules.source.scopes import FUNCTIONS, Binding, Variable
-from rules.source.syntax import argument, last_name, literal, root_of, word_set
+from rules.source.report import NodeFinding, Replace
+from rules.source.scopes import FUNCTIONS, Variable
+from rules.source.syntax import argument, called, inside, last_name, literal, receiver, root_of, word_set
 
 RULE = Rule(
     id="discarded-result",
@@ -31,6 +27,8 @@ RULE = Rule(
     minutes=2,
     blocks_from="major",
     drops_value=True,
+    mends=True,
+    reads_tooling=False,
     firing=(
         """
         def largest(clusters):
@@ -138,13 +136,11 @@ class _Idle(NamedTuple):
 def _idle(project: Project, module: Module, statement: ast.Expr) -> _Idle | None:
     value = statement.value
     if isinstance(value, ast.Call):
-        idle = _pure_call(project, module, value)
-        return None if idle and _consumes_input(project, module, value) else idle
+        return _pure_call(project, module, value)
     if isinstance(value, ast.Compare) and [type(op) for op in value.ops] == [ast.Eq] and _is_target(value.left):
         repair = f"{module.source(value.left)} = {module.source(value.comparators[0])}"
-        return _Idle(
-            "==", "대입할 자리에 비교(`==`)를 써서 값이 바뀌지 않는다", "비교 결과는 버려진다.", value.left, repair
-        )
+        title = "대입할 자리에 비교(`==`)를 써서 값이 바뀌지 않는다"
+        return _Idle("==", title, "비교 결과는 버려진다.", value.left, repair)
     if isinstance(value, (ast.Name, ast.Attribute)) and _is_action(project, module, value):
         title = f"괄호가 없어 {quote(module.source(value))} 호출이 일어나지 않는다"
         repair = "" if _is_used_after_closing(module, statement) else "OLD()"
@@ -152,27 +148,22 @@ def _idle(project: Project, module: Module, statement: ast.Expr) -> _Idle | None
     return None
 
 
-def _consumes_input(project: Project, module: Module, value: ast.expr) -> bool:
-    called = (node.func for node in ast.walk(value) if isinstance(node, ast.Call))
-    names = (project.qualified(module, function) or last_name(function) for function in called)
-    return any(name.rpartition(".")[2] in _CONSUMING for name in names)
-
-
 def _pure_call(project: Project, module: Module, call: ast.Call) -> _Idle | None:
     name, subject = last_name(call.func), None
     if qualified := project.qualified(module, call.func):
         if qualified in _FUNCTIONS and not (name == "clip" and call.args[3:]):
             subject = argument(call, 2 if name == "sub" else 0)
-    elif isinstance(call.func, ast.Attribute) and (name in _METHODS or name in _AMBIGUOUS):
-        known = name in _METHODS or name in _METHODS_OF.get(sort_of(project, module, call.func.value), ())
-        if known and not (name == "clip" and call.args[2:]) and not _defined_near(project, module, call):
-            subject = call.func.value
-    changes = (
-        k
-        for k in call.keywords
-        if k.arg is None or (k.arg in ("inplace", "out") and literal(k.value) is not False) or k.arg == "copy"
-    )
-    if subject is None or any(changes):
+    elif (owner := receiver(call)) and (name in _METHODS or name in _AMBIGUOUS):
+        sort = sort_of(project, module, owner)
+        is_own = not sort and name in project.derived(CallGraph).methods_near(module)  # as a disjoint set's `union`
+        is_known = name in _METHODS or name in _METHODS_OF.get(sort, ())
+        if is_known and not is_own and not (name == "clip" and call.args[2:]):
+            subject = owner
+    in_place = (k for k in call.keywords if k.arg in ("inplace", "out") and literal(k.value) is not False)
+    if subject is None or any(in_place) or any(keyword.arg in (None, "copy") for keyword in call.keywords):
+        return None
+    names = (project.qualified(module, inner.func) or called(inner) for inner in inside(call, ast.Call))
+    if any(name.rpartition(".")[2] in _CONSUMING for name in names):
         return None
     plain = _is_target(subject) and name not in ("reversed", "split", "join", "format", "merge", "permutation")
     return _Idle(
@@ -184,23 +175,14 @@ def _pure_call(project: Project, module: Module, call: ast.Call) -> _Idle | None
     )
 
 
-def _defined_near(project: Project, module: Module, call: ast.Call) -> bool:
-    """A disjoint-set class has a `union` of its own."""
-    assert isinstance(call.func, ast.Attribute)
-    own = call.func.attr in project.derived(CallGraph).methods_near(module)
-    return own and not sort_of(project, module, call.func.value)
-
-
 def _is_target(node: ast.AST) -> bool:
     return isinstance(root_of(node), ast.Name)
 
 
 def _is_own(module: Module, node: ast.AST) -> bool:
     """Assigning to an outer variable would only hide it."""
-    variable, scope = module.variable(node), module.scope_of(node)
-    return not isinstance(node, ast.Name) or (
-        bool(variable) and (node.id in scope.variables or node.id in scope.shared)
-    )
+    names = module.scope_of(node).variables.keys() | module.scope_of(node).shared
+    return not isinstance(node, ast.Name) or (node.id in names and module.variable(node) is not None)
 
 
 def _is_action(project: Project, module: Module, node: ast.Name | ast.Attribute) -> bool:
@@ -225,22 +207,17 @@ def _is_used_after_closing(module: Module, statement: ast.Expr) -> bool:
     variable = _closed_file(module, statement)
     if variable is None:
         return False
-    here = reaching(module, root_of(statement.value))
-    later = (r for r in variable.reads if module.statement(r) is not statement and may_follow(module, statement, r))
-    return any(
-        binding in here for read in later for binding in reaching(module, read) if not _reopens(module, binding, read)
-    )
-
-
-def _reopens(module: Module, binding: Binding, read: ast.Name) -> bool:
-    """Whether the file is opened anew on every turn of the loop that reads it."""
-    return any(module.contains(loop, binding.node) for loop in module.loops(read))
+    here = module.reaching(root_of(statement.value))
+    later = (r for r in variable.reads if module.statement(r) is not statement and module.may_follow(statement, r))
+    seen = ((binding, read) for read in later for binding in module.reaching(read) if binding in here)
+    # A file that is opened anew on every turn of the loop that reads it is another file.
+    return any(not any(module.contains(loop, binding.node) for loop in module.loops(read)) for binding, read in seen)
 
 
 def _is_harmless(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> bool:
     """A file that is only read loses nothing by staying open, and a call among the arguments may do the work."""
     if _closed_file(module, statement):
-        opened = {binding.value for binding in reaching(module, root_of(statement.value))}
+        opened = {binding.value for binding in module.reaching(root_of(statement.value))}
         read_only = {access.call for access in accesses(project, module) if access.mode == "r"}
         return opened <= read_only or _is_used_after_closing(module, statement)
     handed_over = (read for read in module.reads_of(idle.subject) if module.statement(read) is statement)
@@ -251,8 +228,8 @@ def _severity(project: Project, module: Module, statement: ast.Expr, idle: _Idle
     """It is major where the unchanged value is used afterwards."""
     if _is_harmless(project, module, statement, idle):
         return "note"
-    variable = module.variable(idle.subject) if idle.subject else None
-    used = not variable or idle.repair == "OLD()" or any(may_follow(module, statement, r) for r in variable.reads)
+    variable = module.variable(idle.subject)
+    used = not variable or idle.repair == "OLD()" or any(module.may_follow(statement, r) for r in variable.reads)
     return "major" if used and idle.name not in _MILD else "minor"
 
 
@@ -260,7 +237,7 @@ def _is_shown(module: Module, statement: ast.Expr) -> bool:
     """A notebook shows the value of a cell's last statement, or of every statement if it is told to."""
     if module.kind != "notebook" or module.parent(statement) is not module.tree:
         return False
-    after = following(module, statement, 1)
+    after = module.following(statement, 1)
     if not after or module.cell_at(after[0].lineno) is not module.cell_at(statement.lineno):
         return True
     return "ast_node_interactivity" in module.text or module.lines[statement.lineno - 1].lstrip().startswith("%")
@@ -268,14 +245,12 @@ def _is_shown(module: Module, statement: ast.Expr) -> bool:
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    if is_tooling(module.path):
-        return
     for statement in module.nodes(ast.Expr):
-        idle = _idle(project, module, statement)
-        if not idle or _is_shown(module, statement):
-            continue
-        if not (expects_failure(module, statement) and _stands_alone(module, statement)):
-            yield _finding(project, module, statement, idle)
+        if (idle := _idle(project, module, statement)) and not _is_shown(module, statement):
+            owner = module.parent(statement)  # a probe is all, or nearly all, that its `try` or `with` holds
+            stands_alone = isinstance(owner, (ast.Try, ast.With)) and len(owner.body) <= 2
+            if not (stands_alone and module.expects_failure(statement)):
+                yield _finding(project, module, statement, idle)
 
 
 def _finding(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> NodeFinding:
@@ -297,20 +272,6 @@ def _finding(project: Project, module: Module, statement: ast.Expr, idle: _Idle)
         note="이 문장의 결과는 버려진다",
         detail=detail,
         remedy=remedy,
+        edits=[Replace(statement, idle.repair)] if idle.repair else [],
+        risk="지금까지 아무 일도 하지 않던 문장이 실행되므로, 거기에 기대던 뒤의 코드가 달라질 수 있다.",
     )
-
-
-def _stands_alone(module: Module, statement: ast.Expr) -> bool:
-    """A probe is all, or nearly all, that its `try` or `with` holds."""
-    owner = module.parent(statement)
-    return isinstance(owner, (ast.Try, ast.With)) and len(owner.body) <= 2
-
-
-@RULE.fixes_module
-def fix(project: Project, module: Module, found: Finding) -> Files:
-    statement = node_at(module, found, ast.Expr)
-    idle = _idle(project, module, statement) if statement else None
-    if not (statement and idle and idle.repair):
-        return {}
-    risk = "지금까지 아무 일도 하지 않던 문장이 실행되므로, 거기에 기대던 뒤의 코드가 달라질 수 있다."
-    return rewrite(project, module, Replace(statement, idle.repair), risk=risk)

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.calls import CallGraph
-from rules.source.flow import expects_failure, reaching
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.syntax import last_name, literal
+from rules.source.syntax import called, inside, is_ordering, last_name, literal
 
 RULE = Rule(
     id="endless-loop",
@@ -64,13 +63,13 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
 def _idle_counter(module: Module, loop: ast.While) -> str | None:
     """The name of a number in an ordering test whose other side is a plain name or a literal, and stays too."""
     test = loop.test
-    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
+    if not is_ordering(test):
         return None
     counter = None
     for side in (test.left, *test.comparators):
         if isinstance(side, ast.Constant):
             continue
-        bindings = reaching(module, side)
+        bindings = module.reaching(side)
         frame = module.scope_of(loop)
         if not bindings or any(module.contains(loop, b.node) or module.scope_of(b.node) is not frame for b in bindings):
             return None
@@ -80,12 +79,8 @@ def _idle_counter(module: Module, loop: ast.While) -> str | None:
 
 
 def _can_leave(project: Project, module: Module, loop: ast.While) -> bool:
-    parts = list(ast.walk(loop))
-    calls = [part for part in parts if isinstance(part, ast.Call)]
+    calls = inside(loop, ast.Call)
     if any(project.derived(CallGraph).sites(module, call) for call in calls):
         return True  # the function that it calls may end the program
-    return (
-        any(isinstance(part, _EXITS) for part in parts)
-        or any(last_name(call.func) in ("exit", "quit", "_exit", "next", "input") for call in calls)
-        or expects_failure(module, loop)
-    )
+    may_stop = any(called(call) in ("exit", "quit", "_exit", "next", "input") for call in calls)
+    return may_stop or any(isinstance(part, _EXITS) for part in ast.walk(loop)) or module.expects_failure(loop)

@@ -6,12 +6,11 @@ from itertools import pairwise
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.flow import block_of
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
 from rules.source.scopes import Variable, position
-from rules.source.syntax import argument, last_name, literal
+from rules.source.syntax import argument, called, last_name, literal, receiver
 
 RULE = Rule(
     id="exhausted-iterator",
@@ -67,7 +66,7 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for maker in (*module.calls_named("open", "map", "zip", "filter", "reader"), *module.nodes(ast.GeneratorExp)):
         holder = module.parent(maker)
         target = holder.targets[0] if isinstance(holder, ast.Assign) else getattr(holder, "optional_vars", None)
-        variable = module.variable(target) if isinstance(target, ast.Name) else None
+        variable = module.variable(target)
         if not variable or not _reads_once(project, module, maker):
             continue
         if pair := _read_twice(module, variable, maker):
@@ -101,9 +100,7 @@ def _reads_once(project: Project, module: Module, maker: ast.expr) -> bool:
 def _read_twice(module: Module, variable: Variable, opening: ast.expr) -> tuple[ast.Name, ast.Name] | None:
     if len(variable.bindings) > 1 or any(last_name(module.parent(read)) == "seek" for read in variable.reads):
         return None
-    whole = [
-        read for read in variable.reads if module.scope_of(read).frame is variable.scope and _reads_all(module, read)
-    ]
+    whole = [read for read in variable.reads if module.frame_of(read) is variable.scope and _reads_all(module, read)]
     for read in whole:
         loops = [loop for loop in module.loops(read) if not module.contains(loop, opening)]
         if not loops or isinstance(loops[0], ast.While):
@@ -111,15 +108,11 @@ def _read_twice(module: Module, variable: Variable, opening: ast.expr) -> tuple[
         if not any(isinstance(outer, ast.If) and module.contains(loops[-1], outer) for outer in module.ancestors(read)):
             return read, read
     for first, second in pairwise(whole):
-        block = block_of(module, module.statement(first))
-        in_turn = position(first) < position(second) and not any(map(_is_choice, module.ancestors(first)))
-        if in_turn and any(outer in block for outer in module.ancestors(second)):
+        block = module.block_of(module.statement(first))
+        in_turn = position(first) < position(second) and any(outer in block for outer in module.ancestors(second))
+        if in_turn and not any(isinstance(o, (ast.IfExp, ast.BoolOp, ast.Return)) for o in module.ancestors(first)):
             return first, second
     return None
-
-
-def _is_choice(node: ast.AST) -> bool:
-    return isinstance(node, (ast.IfExp, ast.BoolOp, ast.Return))
 
 
 def _reads_all(module: Module, read: ast.Name) -> bool:
@@ -131,11 +124,6 @@ def _reads_all(module: Module, read: ast.Name) -> bool:
         return not any(isinstance(part, (ast.Break, ast.Return)) for part in ast.walk(user))
     if isinstance(user, ast.comprehension):
         owner = module.parent(user)
-        summed = owner is not None and last_name(getattr(module.parent(owner), "func", None)) == "sum"
+        summed = owner is not None and called(module.parent(owner)) == "sum"
         return summed or not isinstance(owner, ast.GeneratorExp)
-    return (
-        isinstance(user, ast.Call)
-        and isinstance(user.func, ast.Name)
-        and user.func.id in _CONSUMERS
-        and user.args == [read]
-    )
+    return isinstance(user, ast.Call) and called(user) in _CONSUMERS and not receiver(user) and user.args == [read]

@@ -3,16 +3,12 @@
 import ast
 from collections.abc import Iterator
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding
-from rules.repair.edit import Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import NodeFinding, is_at
-from rules.source.syntax import last_name
+from rules.source.report import NodeFinding, Replace
+from rules.source.syntax import called, is_none
 
 RULE = Rule(
     id="falsy-index",
@@ -21,6 +17,7 @@ RULE = Rule(
     remedy="`is None`이나 `is not None`으로 검사한다.",
     theme="edges",
     minutes=1,
+    mends=True,
     firing=(
         """
         def assign(point, groups):
@@ -48,37 +45,26 @@ RULE = Rule(
 
 def _counts_from_zero(module: Module, value: ast.expr | None) -> bool:
     """The variable of `range(n)`, or the first of `enumerate(items)`, in a loop that does not treat 0 apart."""
-    bindings = reaching(module, value) if isinstance(value, ast.Name) else []
+    bindings = module.reaching(value) if isinstance(value, ast.Name) else []
     if len(bindings) != 1 or bindings[0].kind != "loop" or not isinstance(call := bindings[0].value, ast.Call):
         return False
-    variable = module.variable(bindings[0].node)
-    if variable is None or any(isinstance(module.parent(read), (ast.Compare, ast.If)) for read in variable.reads):
+    if any(isinstance(module.parent(read), (ast.Compare, ast.If)) for read in module.reads_of(value)):
         return False
-    first = getattr(module.parent(bindings[0].node), "elts", [None])[0] is bindings[0].node
-    return (
-        len(call.args) == 1
-        and not call.keywords
-        and last_name(call.func) in (("enumerate",) if first else ("range", "xrange"))
-    )
-
-
-def _tests(module: Module) -> Iterator[tuple[ast.expr, ast.Name, ast.expr]]:
-    """Each test, its name, and the position that the name was given."""
-    for branch in module.nodes(ast.If):
-        test = branch.test
-        name = test.operand if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) else test
-        variable = module.variable(name) if isinstance(name, ast.Name) else None
-        if not isinstance(name, ast.Name) or variable is None or len(variable.bindings) < 2:
-            continue
-        values = [binding.value for binding in reaching(module, name) if binding.kind == "assign"]
-        absent = any(isinstance(value, ast.Constant) and value.value is None for value in values)
-        if absent and (index := next((value for value in values if _counts_from_zero(module, value)), None)):
-            yield test, name, index
+    is_first = getattr(module.parent(bindings[0].node), "elts", [None])[0] is bindings[0].node
+    counters = ("enumerate",) if is_first else ("range", "xrange")
+    return called(call) in counters and len(call.args) == 1 and not call.keywords
 
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    for test, name, index in _tests(module):
+    for test in (branch.test for branch in module.nodes(ast.If)):
+        name = test.operand if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) else test
+        if not isinstance(name, ast.Name):
+            continue
+        values = [binding.value for binding in module.reaching(name) if binding.kind == "assign"]
+        index = next((value for value in values if _counts_from_zero(module, value)), None)
+        if not index or not any(map(is_none, values)):
+            continue
         yield NodeFinding(
             test,
             key=f"{module.label(test)}:{name.id}",
@@ -88,17 +74,6 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
             detail="찾지 못하면 `None`, 찾으면 0부터 세는 위치가 들어간다. "
             "첫 번째 위치를 찾은 경우가 `None`과 구별되지 않는다.",
             related=[module.place(index, "0일 수 있다")],
+            edits=[Replace(test, f"{name.id} is not None" if test is name else f"{name.id} is None")],
+            risk="0을 일부러 없는 값으로 다루는 코드라면 결과가 달라진다.",
         )
-
-
-_RISK = "0을 일부러 없는 값으로 다루는 코드라면 결과가 달라진다."
-
-
-@RULE.fixes_module
-def fix(project: Project, module: Module, found: Finding) -> Files:
-    for test, name, _ in _tests(module):
-        if is_at(module, test, found):
-            return rewrite(
-                project, module, Replace(test, f"{name.id} is {'not ' if test is name else ''}None"), risk=_RISK
-            )
-    return {}

@@ -5,19 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding
-from rules.repair.edit import Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.files import accesses, string_parts
 from rules.source.module import Module
 from rules.source.options import Option, module_options
 from rules.source.origins import option_at, options_behind, origins
 from rules.source.project import Project
-from rules.source.report import NodeFinding
-from rules.source.syntax import argument, last_name, literal, method_name
-from rules.source.usage import Usage
+from rules.source.report import NodeFinding, Replace
+from rules.source.syntax import argument, called, literal, method_name
 
 RULE = Rule(
     id="fragile-filename",
@@ -29,6 +25,7 @@ RULE = Rule(
     minutes=3,
     blocks_from=None,
     explains=("run-failure", "edge-crash", "option-crash"),
+    mends=True,
     firing=(
         """
         import sys
@@ -113,18 +110,16 @@ def _detail(cut: _Cut) -> str:
 
 
 def _path_parts(node: ast.AST) -> list[ast.AST]:
-    whole = isinstance(node, ast.Call) and last_name(node.func) in ("str", "basename", "abspath", "normpath", "strip")
-    return string_parts(node) if whole else []
+    return string_parts(node) if called(node) in ("str", "basename", "abspath", "normpath", "strip") else []
 
 
 def _file_options(project: Project, module: Module) -> set[object]:
     """The options that the programs using this module open as files."""
-    usage = project.derived(Usage)
-    if not any(module_options(project, user) for user in (module, *usage.importers(module))):
+    if not any(module_options(project, user) for user in (module, *project.importers(module))):
         return set()
     return {
         (option.path, option.position, option.flags)
-        for other in usage.program(module)
+        for other in project.program(module)
         for access in accesses(project, other)
         for option in options_behind(project, other, access.path, string_parts)
         if option.type not in ("int", "float") and not _is_list(option)
@@ -132,48 +127,32 @@ def _file_options(project: Project, module: Module) -> set[object]:
 
 
 def _is_list(option: Option) -> bool:
-    given = {keyword.arg: literal(keyword.value) for keyword in getattr(option.node, "keywords", ())}
+    given = option.keywords
     return given.get("nargs", "?") != "?" or given.get("action") in ("append", "extend") or "multiple" in given
 
 
-def _fragile(project: Project, module: Module) -> Iterator[tuple[_Cut, bool]]:
-    """Each cut of a file option, and whether the folder was taken off first."""
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     cuts = list(_cuts(module))
     if not cuts or not (files := _file_options(project, module)):
         return
     for cut in cuts:
         values = list(origins(project, module, cut.name, _path_parts))
         options = filter(None, (option_at(project, *value) for value in values))
-        if any((option.path, option.position, option.flags) in files for option in options):
-            yield cut, any(isinstance(v, ast.Call) and last_name(v.func) == "basename" for _, v in values)
-
-
-@RULE.checks_module
-def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    grouped: dict[str, list[tuple[_Cut, bool]]] = {}
-    for cut, bare in _fragile(project, module):
-        if not (bare and cut.kind == "dot"):  # only a name with two dots would be hurt
-            grouped.setdefault(cut.kind, []).append((cut, bare))
-    for kind, ((first, _), *others) in grouped.items():
+        if not any((option.path, option.position, option.flags) in files for option in options):
+            continue
+        if cut.kind == "dot" and any(called(value) == "basename" for _, value in values):
+            continue  # the folder was taken off first, so only a name with two dots would be hurt
+        stem = f"{module.source(cut.name)}.rsplit('.', 1){'' if cut.kind == 'dot' else '[0]'}"
         yield NodeFinding(
-            first.node,
-            key=kind,
-            title=f"파일 이름을 {quote(module.source(first.node), 60)}처럼 잘라서 이름의 모양이 다르면 어긋난다",
+            cut.node,
+            key=cut.kind,
+            title=f"파일 이름을 {quote(module.source(cut.node), 60)}처럼 잘라서 이름의 모양이 다르면 어긋난다",
             severity="minor",
             scope="extra",
             note="이름의 모양을 가정한다",
-            detail=_detail(first),
-            related=[module.place(other.node, "여기서도 같은 방식으로 자른다") for other, _ in others],
+            detail=_detail(cut),
+            also="여기서도 같은 방식으로 자른다",
+            edits=[Replace(cut.node, stem)] if method_name(cut.node) in ("split", "rstrip", "strip") else [],
+            risk="점이 여러 개인 이름에서는 만들어지는 파일의 이름이 달라진다.",
         )
-
-
-@RULE.fixes_module
-def fix(project: Project, module: Module, found: Finding) -> Files:
-    edits = []
-    for cut in (cut for cut, _ in _fragile(project, module) if cut.kind == found.key):
-        stem = f"{module.source(cut.name)}.rsplit('.', 1)"
-        if method_name(cut.node) not in ("split", "rstrip", "strip"):
-            return {}
-        edits.append(Replace(cut.node, stem if cut.kind == "dot" else f"{stem}[0]"))
-    risk = "점이 여러 개인 이름에서는 만들어지는 파일의 이름이 달라진다."
-    return rewrite(project, module, *edits, risk=risk) if edits else {}

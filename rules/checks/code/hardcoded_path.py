@@ -8,15 +8,13 @@ from collections.abc import Iterator
 from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.files import Access, accesses, fixed_start, other_paths, string_parts
-from rules.source.flow import expects_failure
 from rules.source.module import Module
 from rules.source.origins import options_behind, origins
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.roles import is_graded, is_tooling
+from rules.source.roles import is_graded
 from rules.source.scopes import position
 from rules.source.syntax import literal
-from rules.source.usage import Usage
 
 RULE = Rule(
     id="hardcoded-path",
@@ -26,6 +24,7 @@ RULE = Rule(
     theme="portability",
     minutes=5,
     blocks_from="major",
+    reads_tooling=False,
     firing=(
         """
         import sys
@@ -93,35 +92,25 @@ def _folder(project: Project, access: Access) -> str | None:
     folder = posixpath.normpath(start.rpartition("/")[0])
     if re.match(_ABSOLUTE, start):
         return folder
-    if (
-        access.mode == "look"
-        or folder == "."
-        or start.startswith("/")
-        or "://" in start
-        or not is_graded(project, access.module.path)
-    ):
+    is_relative = folder != "." and not start.startswith("/") and "://" not in start
+    if access.mode == "look" or not is_relative or not is_graded(project, access.module.path):
         return None
-    if access.mode != "r" and {"mkdir", "makedirs"} & project.derived(Usage).mentions(access.module):
+    if access.mode != "r" and {"mkdir", "makedirs"} & access.module.mentions:
         return None
     if not options_behind(project, access.module, access.path, string_parts):
         return None
-    names_data_set = (
-        access.mode == "r" and _is_committed(project, access.module, folder) and not _is_whole_name(project, access)
-    )
-    return None if names_data_set else folder
+    is_here = access.mode == "r" and _is_committed(project, access.module, folder)
+    return None if is_here and not _is_whole_name(project, access) else folder
 
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    grouped: dict[bool, dict[Access, str]] = {}
-    if is_tooling(module.path):
-        return
-    for access in (*accesses(project, module), *other_paths(project, module)):
-        if folder := _folder(project, access):
-            grouped.setdefault(bool(re.match(_ABSOLUTE, folder + "/")), {})[access] = folder
-    yield from (
-        (_absolute if absolute else _prefixed)(project, module, folders) for absolute, folders in grouped.items()
-    )
+    paths = sorted((*accesses(project, module), *other_paths(project, module)), key=lambda one: position(one.call))
+    folders = {access: folder for access in paths if (folder := _folder(project, access))}
+    if absolute := {access: folder for access, folder in folders.items() if re.match(_ABSOLUTE, folder + "/")}:
+        yield _absolute(project, module, absolute)
+    if prefixed := {access: folder for access, folder in folders.items() if access not in absolute}:
+        yield _prefixed(project, module, prefixed)
 
 
 def _prefixed(project: Project, module: Module, folders: dict[Access, str]) -> NodeFinding:
@@ -129,7 +118,7 @@ def _prefixed(project: Project, module: Module, folders: dict[Access, str]) -> N
         effect = "이 폴더는 저장소에 있지만, 그 밖에 있는 파일을 주면 열지 못한다."
     else:
         effect = "이 폴더가 없는 곳에서 실행하거나 다른 위치의 파일을 주면 실패한다."
-    first, *others = sorted(folders, key=lambda access: position(access.call))
+    first, *others = folders
     return NodeFinding(
         first.call,
         key="folder",
@@ -146,7 +135,7 @@ def _absolute(project: Project, module: Module, folders: dict[Access, str]) -> N
     in_notebook = module.kind == "notebook"
     hosted = {access for access, folder in folders.items() if in_notebook and f"{folder}/".startswith(_HOSTED)}
     guarded = {access for access in folders if _is_guarded(module, access.call)}
-    first, *others = sorted(folders, key=lambda access: (access in hosted, access in guarded, position(access.call)))
+    first, *others = sorted(folders, key=lambda access: (access in hosted, access in guarded))
     title, effect = "특정 컴퓨터의 절대 경로에 의존한다", "이 폴더가 없는 컴퓨터에서는 파일을 열지 못한다."
     if first in hosted:
         title, effect = "Colab이나 Kaggle의 경로에 의존한다", "그 서비스 밖에서 실행하려면 경로를 고쳐야 한다."
@@ -170,14 +159,13 @@ def _absolute(project: Project, module: Module, folders: dict[Access, str]) -> N
 
 
 def _listed(folders: dict[Access, str]) -> str:
-    in_order = sorted(folders, key=lambda access: position(access.call))
-    return ", ".join(map(quote, dict.fromkeys(folders[access] for access in in_order)))
+    return ", ".join(map(quote, dict.fromkeys(folders.values())))
 
 
 def _is_guarded(module: Module, call: ast.Call) -> bool:
     """Whether the code first looks where it is running, or is ready for the path to be missing."""
-    tests = (outer.test for outer in module.ancestors(call) if isinstance(outer, (ast.If, ast.IfExp)))
-    return expects_failure(module, call) or any(re.search(_LOOKS_FIRST, module.source(test)) for test in tests)
+    tests = map(module.source, module.conditions(call))
+    return module.expects_failure(call) or any(re.search(_LOOKS_FIRST, test) for test in tests)
 
 
 def _committed_copy(project: Project, module: Module, access: Access) -> str | None:

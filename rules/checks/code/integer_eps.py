@@ -6,18 +6,15 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding, Result
-from rules.repair.edit import Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
+from rules.finding import Result
 from rules.rule import Rule
-from rules.source.argv import assigned_to
 from rules.source.calls import CallGraph
 from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.origins import options_behind
 from rules.source.project import Project
-from rules.source.report import NodeFinding
+from rules.source.report import NodeFinding, Replace
 from rules.source.syntax import argument, last_name, words
 
 if TYPE_CHECKING:
@@ -33,6 +30,7 @@ RULE = Rule(
     minutes=1,
     blocks_from=None,
     symptom="failing",
+    mends=True,
     firing=(
         """
         import sys
@@ -69,27 +67,22 @@ def _is_radius(name: str) -> bool:
 
 def _is_count(module: Module, name: str) -> bool:
     """`range(eps)` counts episodes or epochs."""
-    ranges = (call for call in module.nodes(ast.Call) if last_name(call.func) in ("range", "xrange"))
-    return any(last_name(bound) == name for call in ranges for bound in call.args)
+    return any(last_name(bound) == name for call in module.calls_named("range", "xrange") for bound in call.args)
 
 
 def _conversions(project: Project, module: Module) -> list[tuple[ast.expr, str]]:
     """Where the radius becomes an integer, as the name `int` where that converts the radius alone."""
-    if not any(word in module.text.lower() for word in ("eps", "radius")) and not module_options(project, module):
-        return []
     found: list[tuple[ast.expr, str]] = []
-    for name in module.unbound:
-        call = module.parent(name)
-        if name.id == "int" and isinstance(call, ast.Call) and call.func is name and len(call.args) == 1:
+    for call in module.calls_named("int"):
+        if len(call.args) == 1 and project.qualified(module, call.func) == "builtins.int":
             receivers = project.derived(CallGraph).receivers(module, call)
-            names = [last_name(assigned_to(module, call)), last_name(call.args[0]), *(name for _, name in receivers)]
+            names = [last_name(module.assigned_to(call)), last_name(call.args[0]), *(name for _, name in receivers)]
             radius = next(filter(_is_radius, names), None)
             if radius and _is_typed_in(project, module, call.args[0]) and not _is_count(module, radius):
-                found.append((name, radius))
+                found.append((call.func, radius))
     for option in module_options(project, module):
-        if option.type == "int" and option.path == module.path and _is_radius(option.dest):
-            if _is_count(module, option.dest):
-                continue
+        is_radius = _is_radius(option.dest) and not _is_count(module, option.dest)
+        if option.type == "int" and option.path == module.path and is_radius:
             if isinstance(option.node, ast.Call):
                 found.append((argument(option.node, None, "type") or option.node, option.dest))
             elif not found and isinstance(option.node, ast.Name):
@@ -105,7 +98,8 @@ def _is_typed_in(project: Project, module: Module, value: ast.expr) -> bool:
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    for node, name in _conversions(project, module)[:1]:
+    conversions = _conversions(project, module)
+    for node, name in conversions[:1]:
         yield NodeFinding(
             node,
             key="eps",
@@ -115,6 +109,8 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
             basis="suspected",
             note="정수로 변환한다",
             detail="`2.5`처럼 소수점이 있는 반경은 정수로 변환할 수 없다.",
+            edits=[Replace(cast, "float") for cast, _ in conversions if last_name(cast) == "int"],
+            risk="반경이 아니라 횟수를 뜻하는 값이면, 정수가 필요한 곳에서 오류가 난다.",
         )
 
 
@@ -123,12 +119,3 @@ def observe(subject: Subject) -> Iterable[Result]:
     from rules.checks.runs.edge_inputs import observe_fractional_eps
 
     return observe_fractional_eps(subject)
-
-
-@RULE.fixes_module
-def fix(project: Project, module: Module, found: Finding) -> Files:
-    names = [node for node, _ in _conversions(project, module) if last_name(node) == "int"]
-    if not names:
-        return {}
-    risk = "반경이 아니라 횟수를 뜻하는 값이면, 정수가 필요한 곳에서 오류가 난다."
-    return rewrite(project, module, *(Replace(name, "float") for name in names), risk=risk)

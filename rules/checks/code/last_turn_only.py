@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.scopes import Variable, position
-from rules.source.syntax import literal, root_of, words
+from rules.source.scopes import position
+from rules.source.syntax import inside, literal, root_of, words
 
 RULE = Rule(
     id="last-turn-only",
@@ -100,19 +99,12 @@ def _mistyped_updates(module: Module) -> Iterator[NodeFinding]:
         written = line[max(value.col_offset - 1, 0) : value.col_offset + 2].decode(errors="replace")
         is_plus = written.startswith("=+") and (written == "=+ " or literal(value) is None)
         if value.lineno == statement.lineno and (is_plus or written == "=- ") and module.loops(statement):
-            if written == "=- " and not _starts_at_number(module, statement.targets[0]):
-                continue
+            variable = module.variable(target := statement.targets[0])
+            start = variable.bindings[0] if variable else None
+            if written == "=- " and (not start or start.node is target or literal(start.value) is None):
+                continue  # it has no starting number, so it may be meant to be negative
             detail = f"`={written[1]}` 표기는 누적이 아니라 부호를 붙인 값의 대입이어서 이전 값을 덮어쓴다."
-            yield _finding(
-                module, statement, module.source(statement.targets[0]), detail, f"`{written[1]}=` 연산자로 고친다."
-            )
-
-
-def _starts_at_number(module: Module, target: ast.AST) -> bool:
-    variable = module.variable(target)
-    return bool(
-        variable and variable.bindings[0].node is not target and literal(variable.bindings[0].value) is not None
-    )
+            yield _finding(module, statement, module.source(target), detail, f"`{written[1]}=` 연산자로 고친다.")
 
 
 def _resets(module: Module) -> Iterator[NodeFinding]:
@@ -120,7 +112,7 @@ def _resets(module: Module) -> Iterator[NodeFinding]:
     for statement in module.nodes(ast.Assign):
         if not isinstance(statement.value, ast.Constant) or statement.value.value != 0:
             continue
-        target, after, loops = statement.targets[0], following(module, statement, 2), module.loops(statement)
+        target, after, loops = statement.targets[0], module.following(statement, 2), module.loops(statement)
         if not (loops and after and isinstance(after[0], ast.AugAssign)):
             continue
         holder = module.variable(root_of(target))
@@ -134,19 +126,13 @@ def _resets(module: Module) -> Iterator[NodeFinding]:
         later = [read for read in holder.reads if module.statement(read) not in (statement, after[0])]
         updates = [b for b in holder.bindings if b.kind == "augment"]
         if repeats and later and len(updates) <= 1 and not any(module.contains(loops[-1], read) for read in later):
-            yield _finding(
-                module,
-                statement,
-                module.source(target),
-                "더하기 직전에 매번 0으로 되돌리므로 앞에서 더한 값이 사라진다.",
-            )
+            detail = "더하기 직전에 매번 0으로 되돌리므로 앞에서 더한 값이 사라진다."
+            yield _finding(module, statement, module.source(target), detail)
 
 
 def _ignores_loop(module: Module, cell: ast.Subscript, loop: ast.AST) -> bool:
     """Whether the cell's keys all come from one loop inside `loop`, so that each of its turns visits them again."""
-    keys = [
-        module.variable(name) for name in ast.walk(cell) if isinstance(name, ast.Name) and name is not root_of(cell)
-    ]
+    keys = [module.variable(name) for name in inside(cell, ast.Name) if name is not root_of(cell)]
     inner = module.loops(cell)[0]
     own = [key for key in keys if key and any(module.statement(b.node) is inner for b in key.bindings)]
     return inner is not loop and len(own) == len(keys) == 1
@@ -160,7 +146,7 @@ def _counted_outside(module: Module, loop: ast.For) -> Iterator[NodeFinding]:
     variable = module.variable(picks.targets[0])
     if variable is None or "last" in words(variable.name):
         return
-    for statement in following(module, loop, 3):
+    for statement in module.following(loop, 3):
         if isinstance(statement, ast.AugAssign) and any(module.contains(statement, read) for read in variable.reads):
             detail = "반복은 값을 꺼내기만 하고, 그 값을 세는 문장은 반복이 끝난 뒤에 한 번만 실행된다."
             yield _finding(module, statement, variable.name, detail, "이 문장을 들여 써서 반복 안에 넣는다.")
@@ -174,16 +160,13 @@ def _winner_ignored(module: Module, loop: ast.For) -> Iterator[NodeFinding]:
     users = [module.parent(read) for read in index.reads if loop.lineno < read.lineno <= (loop.end_lineno or 0)]
     records = [user for user in users if isinstance(user, ast.Assign) and isinstance(module.parent(user), ast.If)]
     winner = next(filter(None, (module.variable(record.targets[0]) for record in records)), None)
-    if winner is None or not _is_only_compared(module, winner) or any(isinstance(n, ast.Break) for n in ast.walk(loop)):
+    is_only_compared = winner and all(isinstance(module.parent(read), ast.Compare) for read in winner.reads)
+    if not winner or not is_only_compared or inside(loop, ast.Break):
         return
     for read in index.reads:
         after = read.lineno > (loop.end_lineno or 0) and isinstance(module.parent(read), ast.Subscript)
         earlier = [binding.node for binding in index.bindings if position(binding.node) < position(read)]
-        if after and earlier[-1:] == [loop.target] and module.scope_of(read).frame is index.scope:
+        if after and earlier[-1:] == [loop.target] and module.frame_of(read) is index.scope:
             detail = f"반복에서 찾은 위치는 {quote(winner.name)} 변수에 있는데, 끝까지 돈 반복 변수를 대신 쓴다."
             yield _finding(module, read, index.name, detail, f"{quote(winner.name)} 변수를 쓴다.")
             return
-
-
-def _is_only_compared(module: Module, variable: Variable) -> bool:
-    return all(isinstance(module.parent(read), ast.Compare) for read in variable.reads)

@@ -4,15 +4,14 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding, Severity
-from rules.repair.edit import Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
+from rules.finding import Severity
 from rules.rule import Rule
-from rules.source.attribute_slips import Slip, attribute_slips
-from rules.source.lost_values import Lost, lost_values
+from rules.source.lost_values import Lost, lost_members, lost_values
+from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import NodeFinding
+from rules.source.report import NodeFinding, Replace
+from rules.source.syntax import last_name
 
 RULE = Rule(
     id="lost-assignment",
@@ -23,6 +22,7 @@ RULE = Rule(
     theme="wiring",
     minutes=2,
     drops_value=True,
+    mends=True,
     firing=(
         """
         def cutoff(rows, strict):
@@ -116,15 +116,13 @@ RULE = Rule(
 )
 
 
-_RISK = "쓰지 않는 값을 남겨 둔 것뿐이라면, 실제로 쓰는 값을 덮어써 결과가 달라진다."
-
-
 class _Story(NamedTuple):
     severity: Severity
     title: str
     detail: str
     remedy: str
     seen: str
+    note: str = "이 값은 읽히지 않는다"
 
 
 _STORIES = {
@@ -150,6 +148,14 @@ _STORIES = {
         "{meant} 속성에 대입한다.",
         "이 속성을 읽는다",
     ),
+    "member": _Story(
+        "major",
+        "{meant} 대신 {name} 속성에 대입해 값이 버려진다",
+        "{name} 속성은 이 대입이 새로 만들 뿐 어디서도 읽지 않는다. 코드가 읽는 {meant} 속성은 예전 값 그대로다.",
+        "{meant} 속성에 대입한다.",
+        "이 속성을 읽는다",
+        "이 속성은 읽히지 않는다",
+    ),
     "prepared": _Story(
         "minor",
         "전처리한 {name} 대신 원본 {meant} 값을 모델에 넘긴다",
@@ -167,55 +173,30 @@ _STORIES = {
 }
 
 
-def _key(lost: Lost) -> str:
-    return f"{lost.module.label(lost.node)}:{lost.variable.name}"
-
-
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for lost in project.derived(lost_values):
-        story, names = _STORIES[lost.kind], {"name": quote(lost.variable.name), "meant": quote(lost.meant)}
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
+    for lost in (*lost_values(project, module), *lost_members(project, module)):
+        story, names = _STORIES[lost.kind], {"name": quote(last_name(lost.node)), "meant": quote(lost.meant)}
+        is_safe = lost.kind == "misspelt" and lost.certain
         yield NodeFinding(
             lost.node,
-            key=_key(lost),
+            key=f"{module.label(lost.node)}:{'.' if lost.kind == 'member' else ''}{last_name(lost.node)}",
             title=story.title.format(**names),
             severity=story.severity if lost.certain else "minor",
             basis="read" if lost.certain else "suspected",
-            note="이 값은 읽히지 않는다",
+            note=story.note,
             detail=story.detail.format(**names),
             remedy=story.remedy.format(**names),
-            related=[lost.module.place(lost.witness, story.seen)] if lost.witness else [],
-        ).weighed(RULE.id, project, lost.module)
-    for slip in attribute_slips(project):
-        name, meant = quote(slip.node.attr), quote(slip.meant)
-        yield NodeFinding(
-            slip.node,
-            key=_slip_key(slip),
-            title=f"{meant} 대신 {name} 속성에 대입해 값이 버려진다",
-            severity="major",
-            note="이 속성은 읽히지 않는다",
-            detail=f"{name} 속성은 이 대입이 새로 만들 뿐 어디서도 읽지 않는다. "
-            f"코드가 읽는 {meant} 속성은 예전 값 그대로다.",
-            remedy=f"{meant} 속성에 대입한다.",
-            related=[slip.module.place(slip.witness, "이 속성을 읽는다")],
-        ).weighed(RULE.id, project, slip.module)
+            related=[module.place(lost.witness, story.seen)] if lost.witness else [],
+            edits=_renaming(module, lost),
+            risk="" if is_safe else "쓰지 않는 값을 남겨 둔 것뿐이라면, 실제로 쓰는 값을 덮어써 결과가 달라진다.",
+        )
 
 
-def _slip_key(slip: Slip) -> str:
-    return f"{slip.module.label(slip.node)}:.{slip.node.attr}"
-
-
-@RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
-    for lost in project.derived(lost_values):
-        clear = lost.kind == "misspelt" or (lost.certain and lost.kind == "attribute")
-        if clear and (lost.module.path, _key(lost)) == (found.path, found.key):
-            names = [binding.node for binding in lost.variable.bindings if isinstance(binding.node, ast.Name)]
-            plain = lost.kind == "misspelt" and lost.certain
-            edits = (Replace(name, lost.meant) for name in names)
-            return rewrite(project, lost.module, *edits, risk="" if plain else _RISK)
-    for slip in attribute_slips(project):
-        if (slip.module.path, _slip_key(slip)) == (found.path, found.key):
-            meant = f"{slip.module.source(slip.node.value)}.{slip.meant}"
-            return rewrite(project, slip.module, Replace(slip.node, meant), risk=_RISK)
-    return {}
+def _renaming(module: Module, lost: Lost) -> list[Replace]:
+    if isinstance(lost.node, ast.Attribute):
+        return [Replace(lost.node, f"{module.source(lost.node.value)}.{lost.meant}")]
+    variable = module.variable(lost.node)
+    if not variable or not (lost.kind == "misspelt" or (lost.certain and lost.kind == "attribute")):
+        return []
+    return [Replace(binding.node, lost.meant) for binding in variable.bindings if isinstance(binding.node, ast.Name)]

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.classes import Classes
+from rules.source.calls import Classes, Value
 from rules.source.module import Module
 from rules.source.options import constant
-from rules.source.origins import Value, origins
+from rules.source.origins import origins
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.syntax import argument, last_name, words
-from rules.source.usage import Usage
+from rules.source.syntax import argument, inside, last_name, method_name, receiver, words
 
 _PROGRAM = """
         import torch
@@ -44,10 +43,9 @@ _GENERATORS = {"g", "gen", "generator"}
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     guards = module.calls_named("no_grad", "inference_mode")
-    if not guards or any(map(_switches_mode, project.derived(Usage).program(module))):
+    if not guards or any(map(_switches_mode, project.program(module))):
         return
-    calls = (node for guard in guards for node in ast.walk(module.statement(guard)) if isinstance(node, ast.Call))
-    for call in calls:
+    for call in (call for guard in guards for call in inside(module.statement(guard), ast.Call)):
         name = last_name(call.func)
         if call.args and _GENERATORS.isdisjoint(words(name)) and (layer := _modal_layer(project, module, call.func)):
             yield NodeFinding(
@@ -64,14 +62,12 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
 
 
 def _switches_mode(module: Module) -> bool:
-    switches = (call for call in module.calls_named("train") if isinstance(call.func, ast.Attribute))
+    switches = (call for call, _ in module.method_calls("train"))
     return "eval" in module.attribute_reads or any(len(call.args) + len(call.keywords) == 1 for call in switches)
 
 
 def _moved(node: ast.AST) -> list[ast.AST]:
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _MOVES:
-        return [node.func.value]
-    return []
+    return [model] if method_name(node) in _MOVES and (model := receiver(node)) else []
 
 
 def _modal_layer(project: Project, module: Module, model: ast.expr) -> Value | None:
@@ -85,7 +81,7 @@ def _modal_layer(project: Project, module: Module, model: ast.expr) -> Value | N
 def _layer_in(project: Project, module: Module, call: ast.Call) -> Value | None:
     bodies: list[Value] = [(module, call)]
     for owner, body in bodies:
-        for node in (part for part in ast.walk(body) if isinstance(part, ast.Call)):
+        for node in inside(body, ast.Call):
             name = project.qualified(owner, node.func) or ""
             if name.startswith(("torch.nn.BatchNorm", "torchvision.models.resnet", "torchvision.models.vgg")):
                 return owner, node
@@ -99,7 +95,6 @@ def _layer_in(project: Project, module: Module, call: ast.Call) -> Value | None:
 
 def _drops(project: Project, module: Module, layer: ast.Call) -> bool:
     """A rate that is not known may be 0, and a layer that is stored may never be used."""
-    rate, holder = argument(layer, 0, "p"), module.parent(layer)
-    stored = holder.targets[0] if isinstance(holder, ast.Assign) else None
+    rate, stored = argument(layer, 0, "p"), module.assigned_to(layer)
     unused = isinstance(stored, ast.Attribute) and stored.attr not in module.attribute_reads
     return not unused and (rate is None or bool(constant(project, module, rate)))

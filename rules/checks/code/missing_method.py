@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.flow import expects_failure, reaching
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.syntax import word_set
+from rules.source.syntax import called, word_set
 
 RULE = Rule(
     id="missing-method",
@@ -59,7 +58,7 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
             use = module.parent(read)
             if not isinstance(use, ast.Attribute) or all(hasattr(k, use.attr) for k in kinds.values() if k):
                 continue
-            seen = {kinds.get(binding) for binding in reaching(module, read)}
+            seen = {kinds.get(binding) for binding in module.reaching(read)}
             kind = seen.pop() if len(seen) == 1 else None
             if kind and not hasattr(kind, use.attr) and _is_certain(module, use, variable.scope.kind):
                 yield NodeFinding(
@@ -69,14 +68,14 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
                     severity="major",
                     note="여기서 `AttributeError`가 난다",
                     detail=f"이 자리에서 {quote(variable.name)} 변수의 자료형은 {quote(kind.__name__)}이다.",
-                    related=[module.place(reaching(module, read)[0].node, "여기서 만든다")],
+                    related=[module.place(module.reaching(read)[0].node, "여기서 만든다")],
                 )
                 break
 
 
 def _kind(project: Project, module: Module, value: ast.expr | None) -> type | None:
     if isinstance(value, ast.Call):
-        is_builtin = isinstance(value.func, ast.Name) and f"builtins.{value.func.id}" in _CONSTRUCTORS
+        is_builtin = f"builtins.{called(value)}" in _CONSTRUCTORS
         return _CONSTRUCTORS.get(project.qualified(module, value.func) or "") if is_builtin else None
     return _LITERALS.get(type(value))
 
@@ -85,5 +84,5 @@ def _is_certain(module: Module, use: ast.Attribute, scope: str) -> bool:
     """Another module may replace a global, and a test of the type may guard the line."""
     if (scope == "module" and module.function_of(use)) or (use.attr in _ONLY_PYTHON2 and not module.python3):
         return False
-    tests = (module.source(outer.test) for outer in module.ancestors(use) if isinstance(outer, (ast.If, ast.IfExp)))
-    return not expects_failure(module, use) and not any("isinstance" in t or "hasattr" in t for t in tests)
+    tests = map(module.source, module.conditions(use))
+    return not module.expects_failure(use) and not any("isinstance" in t or "hasattr" in t for t in tests)

@@ -72,12 +72,6 @@ def _optimiser(project: Project, module: Module, step: ast.Call) -> ast.expr | N
 
 def _may_clear(project: Project, module: Module, loop: ast.AST) -> bool:
     """Whether the loop, or a function that it calls, touches the gradients."""
-    bodies: list[tuple[Module, ast.AST]] = [(module, loop)]
-    for owner, body in bodies:
-        for node in ast.walk(body):
-            if "grad" in last_name(node).split("_") and last_name(node) not in ("no_grad", "clip_grad_norm_"):
-                return True
-            if isinstance(node, ast.Call):
-                called = (site.function for site in project.derived(CallGraph).sites(owner, node))
-                bodies += [function for function in called if function not in bodies]
-    return False
+    bodies = project.derived(CallGraph).run_by((module, loop))
+    names = (last_name(node) for _, body in bodies for node in ast.walk(body))
+    return any("grad" in name.split("_") and name not in ("no_grad", "clip_grad_norm_") for name in names)

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.calls import CallGraph, CallSite, Function, functions
-from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
 from rules.source.scopes import defaults
-from rules.source.syntax import last_name, words
+from rules.source.syntax import called, words
 
 RULE = Rule(
     id="mutable-default",
@@ -87,8 +86,7 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
 
 
 def _is_container(node: ast.expr) -> bool:
-    made = isinstance(node, ast.Call) and last_name(node.func) in ("list", "dict", "set", "defaultdict")
-    return made or isinstance(node, (ast.List, ast.Dict, ast.Set))
+    return called(node) in ("list", "dict", "set", "defaultdict") or isinstance(node, (ast.List, ast.Dict, ast.Set))
 
 
 def _is_repeated(sites: list[CallSite], function: Function) -> bool:
@@ -100,14 +98,11 @@ def _is_repeated(sites: list[CallSite], function: Function) -> bool:
 
 def _change(function: Function, name: str) -> ast.AST | None:
     """Where the default is filled, under its own name or as the attribute that keeps it."""
-    module, variable = function.module, function.variable(name)
-    holders: list[ast.AST] = [read for read in variable.reads if reaching(module, read) == variable.bindings[:1]]
-    keepers = [user.targets[0] for read in holders if isinstance(user := module.parent(read), ast.Assign)]
-    for keeper in keepers:
+    module = function.module
+    holders = list(module.sole_reads(function.variable(name).bindings[0].node))
+    for keeper in [module.assigned_to(read) for read in holders]:
         if isinstance(keeper, ast.Attribute) and function.owner:
-            stores = (node for node in module.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store))
-            if sum(node.attr == keeper.attr for node in stores) == 1:  # else it may be replaced before it is filled
-                holders += module.attribute_reads.get(keeper.attr, [])
+            holders += module.sole_reads(keeper)
     return next((holder for holder in holders if _is_filled(module, holder)), None)
 
 

@@ -30,14 +30,12 @@ RULE = Rule(
 _STOPS = ("KeyboardInterrupt", "SystemExit")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        failed = [(cell, cell.error) for cell in module.cells if cell.error]
-        if not failed:
-            continue
-        failed.sort(key=lambda pair: pair[1].name in _STOPS)
-        (cell, error), stopped = failed[0], failed[0][1].name in _STOPS
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Finding]:
+    failed = [(cell, cell.error) for cell in module.cells if cell.error]
+    failed.sort(key=lambda pair: pair[1].name in _STOPS)
+    for cell, error in failed[:1]:
+        stopped = error.name in _STOPS
         more = f" 오류가 저장된 셀은 모두 {len(failed)}개다." if len(failed) > 1 else ""
         yield RULE.finding(
             Place(module.path, _line(module, cell, error), "마지막 실행이 여기서 멈췄다", cell.number),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rules.examples import notebook, printed
 from rules.finding import Finding, Place
 from rules.rule import Rule
+from rules.source.module import Module
 from rules.source.project import Project
 
 RULE = Rule(
@@ -21,12 +22,9 @@ RULE = Rule(
 )
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for module in project.checked:
-        unrun = [cell for cell in module.cells if cell.has_output and not cell.run_number and not cell.run_recorded]
-        if not unrun:
-            continue
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Finding]:
+    if unrun := [cell for cell in module.cells if cell.has_output and not cell.run_number and not cell.run_recorded]:
         counts_kept = any(cell.run_number for cell in module.cells)  # some tools strip every count and keep the outputs
         yield RULE.finding(
             Place(module.path, 1, "실행 번호가 없다", unrun[0].number),

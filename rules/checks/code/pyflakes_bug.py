@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reference_impls.common.text import quote
-from rules.finding import Finding, Severity, Skip
+from rules.finding import Severity
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
 from rules.source.scopes import parameters, position
-from rules.source.syntax import last_name, literal
+from rules.source.syntax import called, last_name, literal, receiver
 
 RULE = Rule(
     id="pyflakes-bug",
@@ -80,35 +80,29 @@ _BUGS = {
 }
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding | Skip]:
-    for module in project.checked:
-        candidates = {position(node): node for node in _candidates(module)}
-        if not candidates or module.kind == "cython":
-            continue
-        from rules.source.flakes import flakes
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
+    candidates = {position(node): node for node in _candidates(module)}
+    if not candidates or module.kind == "cython":
+        return
+    from rules.source.flakes import flakes
 
-        try:
-            said = [flake for flake in flakes(project, module) if flake.kind in _BUGS and flake.position in candidates]
-        except RecursionError:
-            yield Skip(f"{quote(module.path)} 파일의 pyflakes 검사", "코드가 너무 깊이 중첩되어 분석할 수 없다.")
-            continue
-        groups: dict[tuple[_Bug, Severity], list[tuple[ast.AST, str]]] = {}
-        for flake in sorted(said, key=lambda flake: flake.position):
-            node, bug = candidates[flake.position], _BUGS[flake.kind]
+    groups: dict[tuple[_Bug, Severity], list[tuple[ast.AST, str]]] = {}
+    for flake in sorted(flakes(module), key=lambda flake: flake.position):
+        if (bug := _BUGS.get(flake.kind)) and (node := candidates.get(flake.position)):
             severity = "note" if flake.kind == "IsLiteral" and _works_by_luck(node) else bug.severity
             groups.setdefault((bug, severity), []).append((node, flake.text))
-        for (bug, severity), ((first, text), *others) in groups.items():
-            yield NodeFinding(
-                first,
-                key=f"{next(kind for kind, known in _BUGS.items() if known is bug)} {severity}",
-                title=bug.title,
-                severity=severity,
-                basis="suspected" if bug is _BUGS["IsLiteral"] and _compares_word(first) else "read",
-                detail=f"pyflakes의 설명: {quote(text)}",
-                remedy=bug.remedy,
-                related=[module.place(node, "여기도 같다") for node, _ in others[:5]],
-            ).weighed(RULE.id, project, module)
+    for (bug, severity), ((first, text), *others) in groups.items():
+        yield NodeFinding(
+            first,
+            key=f"{next(kind for kind, known in _BUGS.items() if known is bug)} {severity}",
+            title=bug.title,
+            severity=severity,
+            basis="suspected" if bug is _BUGS["IsLiteral"] and _compares_word(first) else "read",
+            detail=f"pyflakes의 설명: {quote(text)}",
+            remedy=bug.remedy,
+            related=[module.place(node, "여기도 같다") for node, _ in others[:5]],
+        )
 
 
 def _works_by_luck(node: ast.AST) -> bool:
@@ -135,15 +129,10 @@ def _candidates(module: Module) -> Iterator[ast.AST]:
         keys = [key for key in table.keys if isinstance(key, ast.Constant)]
         if len({key.value for key in keys}) < len(keys):
             yield from keys
-    yield from (
-        node for node in module.nodes(ast.Raise) if "raise NotImplemented" in module.text and _is_misraised(node)
-    )
+    raises = module.nodes(ast.Raise)
+    yield from (node for node in raises if "NotImplemented" in (called(node.exc), last_name(node.exc)))
     yield from _formats(module)
     yield from _uncompilable(module)
-
-
-def _is_misraised(node: ast.Raise) -> bool:
-    return last_name(getattr(node.exc, "func", node.exc)) == "NotImplemented"
 
 
 def _formats(module: Module) -> Iterator[ast.AST]:
@@ -154,7 +143,7 @@ def _formats(module: Module) -> Iterator[ast.AST]:
             if "%" in rest or count != len(getattr(node.right, "elts", range(count))):
                 yield node
     for call in module.calls_named("format"):
-        if isinstance(text := literal(getattr(call.func, "value", None)), str):
+        if isinstance(text := literal(receiver(call)), str):
             text = text.replace("{{", "").replace("}}", "")
             places = re.findall(r"\{(\w*)(?:[:!][^{}]*)?\}", text)
             named = {keyword.arg or "" for keyword in call.keywords}
@@ -170,7 +159,7 @@ def _uncompilable(module: Module) -> Iterator[ast.AST]:
         if len(set(names)) < len(names) and not module.python2:
             yield module.parent(signature) or signature
     yield from (handler for node in module.nodes(ast.Try) for handler in node.handlers[:-1] if handler.type is None)
-    yield from (node for node in module.nodes(ast.Yield) if module.scope_of(node).frame.kind != "function")
+    yield from (node for node in module.nodes(ast.Yield) if module.frame_of(node).kind != "function")
     for star in module.nodes(ast.Starred):
         target = module.parent(star)
         siblings = getattr(target, "elts", ())

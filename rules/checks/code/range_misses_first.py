@@ -7,7 +7,7 @@ from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.syntax import last_name, literal
+from rules.source.syntax import called, literal
 
 RULE = Rule(
     id="range-misses-first",
@@ -36,22 +36,18 @@ RULE = Rule(
 
 def _stops_at_one(loop: ast.For) -> bool:
     """`range(len(items) - 1, 0, -1)`."""
-    call = loop.iter
-    if not isinstance(call, ast.Call) or last_name(call.func) not in ("range", "xrange") or len(call.args) != 3:
-        return False
-    start = call.args[0]
-    last = isinstance(start, ast.BinOp) and isinstance(start.op, ast.Sub) and literal(start.right) == 1
-    whole = isinstance(start, ast.BinOp) and isinstance(start.left, ast.Call) and last_name(start.left.func) == "len"
-    return last and whole and [literal(bound) for bound in call.args[1:]] == [0, -1]
+    match loop.iter:
+        case ast.Call(args=[ast.BinOp(left=size, op=ast.Sub(), right=ast.Constant(value=1)), stop, step]):
+            is_range = called(loop.iter) in ("range", "xrange") and called(size) == "len"
+            return is_range and (literal(stop), literal(step)) == (0, -1)
+    return False
 
 
 def _treats_all_alike(module: Module, loop: ast.For) -> bool:
     """Sorting, shuffling and differencing reach position 0 through `i - 1`, a slice or an inner range."""
     uses = [module.parent(read) for read in module.reads_of(loop.target) if module.contains(loop, read)]
-    bounds = (last_name(use.func) for use in uses if isinstance(use, ast.Call))
-    if any(isinstance(use, (ast.BinOp, ast.Slice)) for use in uses) or any(
-        "range" in n or "rand" in n or "comb" in n for n in bounds
-    ):
+    is_bound = any(word in called(use) for use in uses for word in ("range", "rand", "comb"))
+    if is_bound or any(isinstance(use, (ast.BinOp, ast.Slice)) for use in uses):
         return False
     first = (node for node in ast.walk(loop) if isinstance(node, ast.Subscript) and literal(node.slice) == 0)
     return any(isinstance(use, ast.Subscript) for use in uses) and not any(isinstance(n.value, ast.Name) for n in first)

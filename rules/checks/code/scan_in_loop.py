@@ -11,8 +11,7 @@ from rules.source.module import Loop, Module
 from rules.source.origins import origins
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.roles import is_tooling
-from rules.source.syntax import literal, method_name
+from rules.source.syntax import inside, literal, method_name
 
 RULE = Rule(
     id="scan-in-loop",
@@ -22,6 +21,7 @@ RULE = Rule(
     remedy="사전이나 집합을 미리 만들어 두거나, `np.unique(..., return_inverse=True)`로 위치를 한꺼번에 구한다.",
     theme="speed",
     blocks_from=None,
+    reads_tooling=False,
     firing=(
         """
         import numpy as np
@@ -75,7 +75,7 @@ _BY_DICT = "반복문 밖에서 `{값: 위치}` 사전을 한 번 만들어 두�
 _BY_SET = "반복문 밖에서 `set`을 한 번 만들어 두고 확인한다."
 
 
-def _searches(project: Project, module: Module) -> Iterator[_Search]:
+def _searches(module: Module) -> Iterator[_Search]:
     for call, method in module.method_calls("where", "argwhere", "flatnonzero"):
         if len(call.args) == 1 and _takes_first(module, call, 2 if method.attr == "where" else 1):
             test = call.args[0]
@@ -99,7 +99,7 @@ def _takes_first(module: Module, node: ast.AST, times: int) -> bool:
 
 
 def _varies(module: Module, node: ast.expr, loop: Loop) -> bool:
-    variables = (module.variable(part) for part in ast.walk(node) if isinstance(part, ast.Name))
+    variables = map(module.variable, inside(node, ast.Name))
     return any(module.contains(loop, b.node) for variable in filter(None, variables) for b in variable.bindings[:40])
 
 
@@ -125,22 +125,16 @@ def _is_long_list(project: Project, module: Module, table: ast.expr, loop: Loop)
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    grouped: dict[tuple[str, bool], list[_Search]] = {}
-    if is_tooling(module.path):
-        return
-    for search in _searches(project, module):
+    for search in _searches(module):
         if _is_hot(project, module, search):
-            grouped.setdefault((module.label(search.node), search.certain), []).append(search)
-    for (label, certain), (first, *others) in grouped.items():
-        nested = len(module.loops(first.node)) > 1
-        yield NodeFinding(
-            first.node,
-            key=f"{label}:{'array' if certain else 'list'}",
-            title=f"반복할 때마다 {quote(module.source(first.table), 60)} 전체를 처음부터 찾는다",
-            severity="minor" if certain and nested else "note",
-            basis="read" if certain else "suspected",
-            note="선형 탐색",
-            detail="한 번 찾는 시간이 길이에 비례하므로, 전체 시간은 반복 횟수와 길이의 곱으로 늘어난다.",
-            remedy=first.remedy,
-            related=[module.place(other.node, "여기서도 선형 탐색을 한다") for other in others],
-        )
+            yield NodeFinding(
+                search.node,
+                key=f"{module.label(search.node)}:{'array' if search.certain else 'list'}",
+                title=f"반복할 때마다 {quote(module.source(search.table), 60)} 전체를 처음부터 찾는다",
+                severity="minor" if search.certain and len(module.loops(search.node)) > 1 else "note",
+                basis="read" if search.certain else "suspected",
+                note="선형 탐색",
+                detail="한 번 찾는 시간이 길이에 비례하므로, 전체 시간은 반복 횟수와 길이의 곱으로 늘어난다.",
+                remedy=search.remedy,
+                also="여기서도 선형 탐색을 한다",
+            )

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.flow import block_of, precedes, reaching
 from rules.source.kinds import sort_of
 from rules.source.module import Module
 from rules.source.names import BUILTINS
 from rules.source.project import Project
 from rules.source.report import NodeFinding
 from rules.source.scopes import Binding, Variable
-from rules.source.syntax import last_name
+from rules.source.syntax import called
 
 RULE = Rule(
     id="shadowed-builtin",
@@ -55,7 +54,7 @@ _GIVE_DATA = ("sum", "len", "max", "min", "int", "float", "round", "abs", "range
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     shadows = (scope.variables[name] for scope in module.scopes for name in sorted(BUILTINS & scope.variables.keys()))
     for variable in shadows:
-        calls = (read for read in variable.reads if getattr(module.parent(read), "func", None) is read)
+        calls = filter(module.is_called, variable.reads)
         if read := next((read for read in calls if _fails(project, module, variable, read)), None):
             yield NodeFinding(
                 read,
@@ -69,25 +68,21 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
 
 
 def _fails(project: Project, module: Module, variable: Variable, read: ast.Name) -> bool:
-    bindings = reaching(module, read)
+    bindings = module.reaching(read)
     if not all(_holds_data(project, module, binding) for binding in bindings):
         return False
     if variable.scope.kind == "function":
         return True  # before it has a value, the call fails as well
     # At the top level the builtin stays visible until an assignment has run.
-    blocks = [block_of(module, node) for node in module.ancestors(read) if isinstance(node, ast.stmt)]
-    earlier = (module.statement(binding.node) for binding in bindings if precedes(module, binding.node, read))
+    blocks = [module.block_of(node) for node in module.ancestors(read) if isinstance(node, ast.stmt)]
+    earlier = (module.statement(binding.node) for binding in bindings if module.precedes(binding.node, read))
     deleted = any(isinstance(other.ctx, ast.Del) for other in variable.reads)
-    return not deleted and any(block_of(module, statement) is block for statement in earlier for block in blocks)
+    return not deleted and any(module.block_of(statement) is block for statement in earlier for block in blocks)
 
 
 def _holds_data(project: Project, module: Module, binding: Binding) -> bool:
     value = binding.value
     if binding.kind != "assign" or value is None:
         return binding.kind == "augment"
-    if (
-        isinstance(value, (ast.Constant, ast.BinOp, ast.UnaryOp))
-        or last_name(getattr(value, "func", None)) in _GIVE_DATA
-    ):
-        return True
-    return sort_of(project, module, value) is not None
+    is_computed = isinstance(value, (ast.Constant, ast.BinOp, ast.UnaryOp)) or called(value) in _GIVE_DATA
+    return is_computed or sort_of(project, module, value) is not None

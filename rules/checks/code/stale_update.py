@@ -4,15 +4,11 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding
-from rules.repair.edit import Insert, Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import NodeFinding, is_at
+from rules.source.report import Insert, NodeFinding, Replace
 from rules.source.syntax import container_of, last_name
 
 RULE = Rule(
@@ -23,6 +19,7 @@ RULE = Rule(
     remedy="두 변화량을 모두 계산한 뒤에 갱신하거나, 갱신 전의 값을 복사해 둔다.",
     theme="correctness",
     minutes=3,
+    mends=True,
     firing=(
         """
         def epoch(ratings, left, right, rate):
@@ -60,15 +57,12 @@ class _Step(NamedTuple):
 
 
 def _step(module: Module, statement: ast.stmt) -> _Step | None:
-    if isinstance(statement, ast.AugAssign) and isinstance(statement.op, (ast.Add, ast.Sub)):
-        return (
-            _Step(statement, statement.target, statement.value) if isinstance(statement.target, ast.Subscript) else None
-        )
-    if isinstance(statement, ast.Assign) and isinstance(target := statement.targets[0], ast.Subscript):
-        value = statement.value
-        additive = isinstance(value, ast.BinOp) and isinstance(value.op, (ast.Add, ast.Sub))
-        if additive and isinstance(value, ast.BinOp) and _cell(module, value.left) == _cell(module, target):
-            return _Step(statement, target, value.right)
+    match statement:
+        case ast.AugAssign(target=ast.Subscript() as target, op=ast.Add() | ast.Sub(), value=change):
+            return _Step(statement, target, change)
+        case ast.Assign(targets=[ast.Subscript() as target, *_], value=ast.BinOp(op=ast.Add() | ast.Sub()) as value):
+            if _cell(module, value.left) == _cell(module, target):
+                return _Step(statement, target, value.right)
     return None
 
 
@@ -78,13 +72,9 @@ def _cell(module: Module, node: ast.expr) -> str:
 
 
 def _factors(node: ast.expr) -> list[ast.expr]:
-    factors, pending = [], [node]
-    for part in pending:
-        if isinstance(part, ast.BinOp) and isinstance(part.op, ast.Mult):
-            pending += [part.left, part.right]
-        else:
-            factors.append(part)
-    return factors
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        return [*_factors(node.left), *_factors(node.right)]
+    return [node]
 
 
 def _multipliers(module: Module, step: _Step, other: _Step) -> set[str]:
@@ -103,7 +93,7 @@ def _multipliers(module: Module, step: _Step, other: _Step) -> set[str]:
 def _pairs(module: Module) -> Iterator[tuple[_Step, _Step]]:
     statements: list[ast.stmt] = [*module.nodes(ast.AugAssign), *module.nodes(ast.Assign)]
     for first in filter(None, (_step(module, statement) for statement in statements)):
-        for statement in following(module, first.statement, 3):
+        for statement in module.following(first.statement, 3):
             if not (second := _step(module, statement)):
                 break  # the error may have been worked out again
             distinct = module.source(container_of(first.target)) != module.source(container_of(second.target))
@@ -115,29 +105,20 @@ def _pairs(module: Module) -> Iterator[tuple[_Step, _Step]]:
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     for first, second in _pairs(module):
         old, new = quote(module.source(first.target)), quote(module.source(second.target))
+        # The fix works out the second change first, which is right for numbers and for rows of an array alike.
+        table = last_name(container_of(second.target))
+        early = Insert(first.statement, f"{table}_step = {module.source(second.change)}")
+        is_free = module.scope_of(second.statement).lookup(f"{table}_step") is None
+        is_next = module.following(first.statement, 1) == [second.statement]
         yield NodeFinding(
             second.statement,
-            key=f"{module.label(second.statement)}:{last_name(container_of(second.target))}",
+            key=f"{module.label(second.statement)}:{table}",
             title=f"{new} 갱신에 방금 바뀐 {old} 값을 쓴다",
             severity="minor",
             note="윗줄에서 바뀐 값을 읽는다",
             detail="오차는 갱신 전의 두 값으로 계산했는데 둘째 기울기만 갱신 후의 값으로 계산하므로 수식과 다르다. "
             "학습률이 작으면 결과의 차이도 작다.",
             related=[module.place(first.statement, "여기서 먼저 바뀐다")],
+            edits=[early, Replace(second.change, f"{table}_step")] if is_free and is_next else [],
+            risk="학습 결과의 수치가 달라진다.",
         )
-
-
-@RULE.fixes_module
-def fix(project: Project, module: Module, found: Finding) -> Files:
-    """The second change is worked out first, which is right for numbers and for rows of an array alike."""
-    for first, second in _pairs(module):
-        name = f"{last_name(container_of(second.target))}_step"
-        free = module.scope_of(second.statement).lookup(name) is None
-        if (
-            is_at(module, second.statement, found)
-            and free
-            and following(module, first.statement, 1) == [second.statement]
-        ):
-            early = Insert(first.statement, f"{name} = {module.source(second.change)}")
-            return rewrite(project, module, early, Replace(second.change, name), risk="학습 결과의 수치가 달라진다.")
-    return {}

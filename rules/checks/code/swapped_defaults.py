@@ -12,7 +12,6 @@ from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.roles import is_tooling
 from rules.source.scopes import defaults
 from rules.source.syntax import literal
 
@@ -23,6 +22,7 @@ RULE = Rule(
     remedy="맞는 쪽을 정하고, 기본값은 한 곳에만 적는다.",
     theme="wiring",
     minutes=2,
+    reads_tooling=False,
     firing=(
         """
         class Model:
@@ -96,24 +96,20 @@ def _pairs(group: list[_Setting]) -> Iterator[Pair]:
 def _swaps(project: Project, module: Module) -> Iterator[tuple[Pair, Pair]]:
     """Within one class, among a module's functions, or between the options and anything that the program defines."""
     declared = [_Setting(module, o.node, o.dest, o.default) for o in module_options(project, module) if o.flags]
-    seen: dict[tuple[object, ...], Pair] = {
-        ("options", a.plain, b.plain, a.value, b.value): (a, b) for a, b in _pairs(declared)
-    }
+    seen: dict[object, Pair] = {("options", a.plain, b.plain, a.value, b.value): (a, b) for a, b in _pairs(declared)}
     for other in project.closure(module.path) if seen else [module]:
         for function in sorted(functions(other), key=lambda function: function.node.lineno):
             for a, b in (pair for group in _groups(function) for pair in _pairs(group)):
                 homes = ("options", function.owner) if other is module else ("options",)
-                if earlier := next(
-                    filter(None, (seen.get((h, a.plain, b.plain, b.value, a.value)) for h in homes)), None
-                ):
+                opposites = (seen.get((home, a.plain, b.plain, b.value, a.value)) for home in homes)
+                if earlier := next(filter(None, opposites), None):
                     yield earlier, (a, b)
                 seen.setdefault((function.owner, a.plain, b.plain, a.value, b.value), (a, b))
 
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    swaps = {} if is_tooling(module.path) else dict(_swaps(project, module))
-    for (a, b), (other_a, other_b) in swaps.items():
+    for (a, b), (other_a, other_b) in dict(_swaps(project, module)).items():
         first, second = sorted((a.node, b.node), key=lambda node: node.lineno)
         yield NodeFinding(
             first,

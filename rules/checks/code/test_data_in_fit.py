@@ -10,10 +10,9 @@ from rules.finding import Finding, Severity, Skip
 from rules.rule import Rule
 from rules.source.leakage import may_learn
 from rules.source.module import Module
-from rules.source.project import Project
+from rules.source.project import TOO_DEEP, Project
 from rules.source.report import NodeFinding
 from rules.source.roles import is_tooling
-from rules.source.usage import Usage
 
 if TYPE_CHECKING:
     from rules.source.leakage.leaks import Leak
@@ -186,21 +185,17 @@ def check(project: Project) -> Iterator[Finding | Skip]:
         try:
             leaks = leaks_of(project, script)
         except RecursionError:
-            yield Skip(f"{quote(script.path)} 파일의 데이터 누수 검사", "코드가 너무 깊이 중첩되어 분석할 수 없다.")
+            yield Skip(f"{quote(script.path)} 파일의 데이터 누수 검사", TOO_DEEP)
             continue
         for leak in leaks:
             module, node = leak.site
             groups.setdefault((module, f"{module.label(node)}:{_STORIES[leak.kind].key}"), []).append(leak)
     for (_, key), leaks in groups.items():
-        leaks.sort(
-            key=lambda leak: (
-                bool(leak.excuse),
-                not leak.certain,
-                list(_STORIES).index(leak.kind),
-                getattr(leak.site[1], "lineno", 0),
-            )
-        )
-        yield _finding(project, key, leaks)
+        yield _finding(project, key, sorted(leaks, key=_gravest_first))
+
+
+def _gravest_first(leak: Leak) -> tuple[bool, bool, int, int]:
+    return bool(leak.excuse), not leak.certain, list(_STORIES).index(leak.kind), getattr(leak.site[1], "lineno", 0)
 
 
 def _scripts(project: Project) -> list[Module]:
@@ -208,7 +203,7 @@ def _scripts(project: Project) -> list[Module]:
     learning = set(filter(may_learn, project.modules))
     if not learning:
         return []
-    importers = project.derived(Usage).importers
+    importers = project.importers
     near = dict.fromkeys(other for module in project.checked for other in (module, *importers(module)))
     own = [module for module in near if not is_tooling(module.path)]
     scripts = [module for module in own if "__main__" in module.text or not set(importers(module)).intersection(own)]
@@ -221,9 +216,7 @@ def _finding(project: Project, key: str, leaks: list[Leak]) -> Finding:
     alike = (other.site for other in leaks if bool(other.excuse) == bool(leak.excuse))
     others = [site for site in dict.fromkeys(alike) if site != leak.site]
     is_mild = leak.kind == "chosen" and leak.rows.parts  # what is split off as "test" may be meant for validation
-    is_harmless = leak.excuse or (
-        leak.kind == "encoded" and project.for_hook
-    )  # an audit weighs it as a fault of method
+    is_harmless = leak.excuse or (leak.kind == "encoded" and project.for_hook)  # an audit weighs it as bad method
     return NodeFinding(
         node,
         key=key,

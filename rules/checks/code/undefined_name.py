@@ -2,23 +2,20 @@
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding, Skip
-from rules.repair.edit import Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
+from rules.finding import Skip
 from rules.rule import Rule
-from rules.source.flow import expects_failure
 from rules.source.module import Module
 from rules.source.names import BUILTINS
 from rules.source.project import Project
-from rules.source.report import NodeFinding
+from rules.source.report import NodeFinding, Replace, Said
 from rules.source.scopes import Scope, Variable, position
 from rules.source.spelling import is_plain_slip, is_restyled, is_slip
-from rules.source.syntax import word_set
-from rules.source.usage import Usage
+from rules.source.syntax import last_name, word_set
+from rules.source.walks import grouped
 
 RULE = Rule(
     id="undefined-name",
@@ -28,6 +25,7 @@ RULE = Rule(
     theme="correctness",
     minutes=3,
     explains=("run-failure", "edge-crash", "option-crash", "stale-notebook"),
+    mends=True,
     firing=(
         """
         def mean(values):
@@ -82,19 +80,20 @@ _LEAST_FOR_MISSING_CELLS = 3
 def _suspects(project: Project, module: Module) -> list[ast.Name]:
     """Names without a binding, and those that top-level code reads before the first one."""
     unbound = [name for name in module.unbound if not name.id.startswith("__")]
-    early = [
-        read
-        for variable in module.scope.variables.values()
-        if (read := _early_read(module, variable)) and not module.loops(read)
-    ]
+    reads = (_early_read(module, variable) for variable in module.scope.variables.values())
+    early = [read for read in reads if read and not module.loops(read)]
     names = [name for name in (*unbound, *early) if not _is_given(module, name) and _is_evaluated(module, name)]
     if not names or module.kind == "cython" or any(name.id == "exec" for name in module.unbound):
         return []
-    usage, starred = project.derived(Usage), _starred(project, module)
-    if starred is None or any(usage.is_reflected(other, other.scope, "") for other in starred):
+    starred = _starred(project, module)
+    if starred is None or any(other.is_reflected(other.scope, "") for other in starred):
         return []
     names = [name for name in names if not any(name.id in other.scope.variables for other in starred[1:])]
-    return _outside_blanks(module, names)
+    from rules.source.skeleton import is_blank_name, is_unwritten
+
+    spellings = {name.id for name in names}
+    blanks = {spelling for spelling in spellings if is_blank_name(spelling, spellings, module)}
+    return [name for name in names if name.id not in blanks and not is_unwritten(module, name)]
 
 
 def _early_read(module: Module, variable: Variable) -> ast.Name | None:
@@ -108,21 +107,13 @@ def _early_read(module: Module, variable: Variable) -> ast.Name | None:
     return read if position(read) < position(first) or same_assignment else None
 
 
-def _outside_blanks(module: Module, names: list[ast.Name]) -> list[ast.Name]:
-    from rules.source.skeleton import is_blank_name, is_unwritten
-
-    spellings = {name.id for name in names}
-    blanks = {spelling for spelling in spellings if is_blank_name(spelling, spellings, module)}
-    return [name for name in names if name.id not in blanks and not is_unwritten(module, name)]
-
-
 def _is_given(module: Module, name: ast.Name) -> bool:
     if name.id in BUILTINS or name.id in _GIVEN_BY_IPYTHON or name.id in module.type_parameters:
         return True
     if module.kind == "notebook":
-        from rules.source.magics import names_given_by_magics
+        from rules.source.notebook import names_given_by_magics
 
-        if re.fullmatch(_NOTEBOOK_HISTORY, name.id) or name.id in names_given_by_magics(module):
+        if re.fullmatch(_NOTEBOOK_HISTORY, name.id) or name.id in names_given_by_magics(module.text):
             return True
         if any(name.id in re.findall(r"\w+", cell.code) for cell in module.broken_cells):
             return True
@@ -138,12 +129,10 @@ def _is_python2(module: Module, name: ast.Name) -> bool:
 
 def _is_evaluated(module: Module, name: ast.Name) -> bool:
     """Annotations often are not, and a name alone under `try` is a test of whether it exists."""
-    child: ast.AST = name
-    for outer in module.ancestors(name):
+    for child, outer in pairwise((name, *module.ancestors(name))):
         if child in (getattr(outer, "annotation", None), getattr(outer, "returns", None)):
             return False
-        child = outer
-    return not (isinstance(module.parent(name), ast.Expr) and expects_failure(module, name))
+    return not (isinstance(module.parent(name), ast.Expr) and module.expects_failure(name))
 
 
 def _starred(project: Project, module: Module) -> list[Module] | None:
@@ -159,16 +148,13 @@ def _starred(project: Project, module: Module) -> list[Module] | None:
 
 
 def _undefined(project: Project, module: Module) -> dict[str, list[ast.Name]]:
-    """The reads of each undefined name. pyflakes recurses, so this may raise `RecursionError`."""
-    found: dict[str, list[ast.Name]] = defaultdict(list)
-    if suspects := _suspects(project, module):
-        from rules.source.flakes import flakes
+    """The reads of each undefined name."""
+    if not (suspects := _suspects(project, module)):
+        return {}
+    from rules.source.flakes import flakes
 
-        places = {flake.position for flake in flakes(project, module) if flake.kind in _KINDS}
-        for name in sorted(suspects, key=position):
-            if position(name) in places:
-                found[name.id].append(name)
-    return found
+    places = {flake.position for flake in flakes(module) if flake.kind in _KINDS}
+    return grouped((name for name in sorted(suspects, key=position) if position(name) in places), last_name)
 
 
 def _meant(module: Module, name: ast.Name) -> str | None:
@@ -183,39 +169,38 @@ def _meant(module: Module, name: ast.Name) -> str | None:
     return alike[0] if len(alike) == 1 and not module.variable(name) else None
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding | Skip]:
-    for module in project.checked:
-        try:
-            undefined = _undefined(project, module)
-        except RecursionError:
-            yield Skip(
-                f"{quote(module.path)} 파일의 정의되지 않은 이름 검사", "코드가 너무 깊이 중첩되어 분석할 수 없다."
-            )
-            continue
-        if undefined and module.kind == "notebook":
-            yield from _beyond_magic(module, undefined)
-            if len(undefined) >= _LEAST_FOR_MISSING_CELLS:
-                yield _missing_cells(project, module, undefined)
-                continue
-        for name, (first, *others) in undefined.items():
-            meant = _meant(module, first) if len(undefined) <= _MOST_SUGGESTIONS else None
-            yield NodeFinding(
-                first,
-                key=name,
-                title=f"정의되지 않은 이름을 읽는다: {quote(name)}",
-                severity="major",
-                note="여기서 `NameError`가 난다",
-                detail=_detail(module, first),
-                remedy=f"철자가 거의 같은 {quote(meant)} 이름으로 고친다." if meant else "",
-                related=[
-                    *(module.place(node, "여기서 처음 정의한다") for node in _definitions(module, first)[:1]),
-                    *(module.place(other, "여기서도 읽는다") for other in others[:5]),
-                ],
-            ).weighed(RULE.id, project, module)
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[Said]:
+    undefined = _undefined(project, module)
+    if undefined and module.kind == "notebook":
+        yield from _beyond_magic(module, undefined)
+        if len(undefined) >= _LEAST_FOR_MISSING_CELLS:
+            yield _missing_cells(module, undefined)
+            return
+    for name, reads in undefined.items():
+        meant = [_meant(module, read) if len(undefined) <= _MOST_SUGGESTIONS else None for read in reads]
+        edits = [Replace(read, other) for read, other in zip(reads, meant, strict=True) if other]
+        # The line cannot run as it stands. But a handler may count on that, and another style may be another name.
+        is_safe = all(is_plain_slip(name, edit.code) for edit in edits) and not any(map(module.expects_failure, reads))
+        variable = module.variable(reads[0])
+        yield NodeFinding(
+            reads[0],
+            key=name,
+            title=f"정의되지 않은 이름을 읽는다: {quote(name)}",
+            severity="major",
+            note="여기서 `NameError`가 난다",
+            detail=_detail(module, reads[0]),
+            remedy=f"철자가 거의 같은 {quote(meant[0])} 이름으로 고친다." if meant[0] else "",
+            related=[
+                *([module.place(variable.bindings[0].node, "여기서 처음 정의한다")] if variable else []),
+                *(module.place(other, "여기서도 읽는다") for other in reads[1:6]),
+            ],
+            edits=edits if all(meant) else [],
+            risk="" if is_safe else "철자만 비슷한 다른 변수라면, 오류가 가려진 채 틀린 값으로 실행된다.",
+        )
 
 
-def _missing_cells(project: Project, module: Module, undefined: dict[str, list[ast.Name]]) -> Finding:
+def _missing_cells(module: Module, undefined: dict[str, list[ast.Name]]) -> NodeFinding:
     """Many undefined names in a notebook have one cause: the cells that defined them were deleted or moved."""
     first, *others = (reads[0] for reads in undefined.values())
     return NodeFinding(
@@ -227,50 +212,32 @@ def _missing_cells(project: Project, module: Module, undefined: dict[str, list[a
         detail="이 이름들을 정의하는 셀이 없거나 읽는 셀보다 아래에 있어, 노트북을 위에서부터 실행할 수 없다.",
         remedy="빠진 `import`와 정의를 위쪽 셀에 넣고, 커널을 다시 시작해 처음부터 실행해 본다.",
         related=[module.place(read, _detail(module, read)) for read in others[:10]],
-    ).weighed(RULE.id, project, module)
+    )
 
 
 def _beyond_magic(module: Module, undefined: dict[str, list[ast.Name]]) -> Iterator[Skip]:
     """Take out the names that a magic such as `%run` may have defined, and say that they were not checked."""
-    from rules.source.magics import first_open_magic
 
-    magic = first_open_magic(module)
-    if magic is None:
+    from rules.source.notebook import open_magics
+
+    magic, line = next(open_magics(module.text), ("", 0))
+    if not magic:
         return
-    unknown = [name for name, (read, *_) in undefined.items() if read.lineno > magic.line or module.function_of(read)]
+    unknown = [name for name, (read, *_) in undefined.items() if read.lineno > line or module.function_of(read)]
     for name in unknown:
         del undefined[name]
     if unknown:
         yield Skip(
             f"{quote(module.path)} 파일의 정의되지 않은 이름 검사",
-            f"셀 {module.cell_at(magic.line).number}의 {quote(magic.name)} 명령이 어떤 이름을 정의하는지 알 수 없어, "
+            f"셀 {module.cell_at(line).number}의 {quote(magic)} 명령이 어떤 이름을 정의하는지 알 수 없어, "
             f"정의가 보이지 않는 이름 {len(unknown)}개({quote(', '.join(unknown), 60)})는 판단하지 않았다.",
         )
 
 
-def _definitions(module: Module, name: ast.Name) -> list[ast.AST]:
-    variable = module.variable(name)
-    return [binding.node for binding in variable.bindings] if variable else []
-
-
 def _detail(module: Module, name: ast.Name) -> str:
-    definitions = _definitions(module, name)
-    if not definitions:
+    if not (variable := module.variable(name)):
         return "이 이름을 대입하거나 가져오는 곳이 없다."
-    cell = module.place(definitions[0]).cell
+    cell = module.place(variable.bindings[0].node).cell
     if cell == module.place(name).cell:
         return "값을 넣기 전에 읽는다."
     return f"이 이름은 아래의 셀 {cell}에서 처음 정의한다. 노트북을 위에서부터 실행하면 여기서 멈춘다."
-
-
-@RULE.fixes_module
-def fix(project: Project, module: Module, found: Finding) -> Files:
-    names = _undefined(project, module).get(found.key, [])
-    edits = [Replace(name, meant) for name in names if (meant := _meant(module, name))]
-    if not edits or len(edits) != len(names):
-        return {}
-    # The line cannot run as it stands. But a handler may count on that, and another style may be another name.
-    plain = all(is_plain_slip(name.id, edit.code) for name, edit in zip(names, edits, strict=True))
-    safe = plain and not any(expects_failure(module, name) for name in names)
-    risk = "철자만 비슷한 다른 변수라면, 오류가 가려진 채 틀린 값으로 실행된다."
-    return rewrite(project, module, *edits, risk="" if safe else risk)

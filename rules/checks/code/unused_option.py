@@ -1,22 +1,20 @@
 """A command-line value that the program takes and never uses."""
 
 import ast
-from collections import defaultdict
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
 from rules.checks.code.unused_parameter import fate
 from rules.finding import Finding
 from rules.rule import Rule
-from rules.source.argv import assigned_to
 from rules.source.calls import CallGraph, Function
 from rules.source.module import Module
 from rules.source.options import Option, module_options
 from rules.source.project import Project
 from rules.source.report import NodeFinding
 from rules.source.scopes import FUNCTIONS
-from rules.source.syntax import last_name, literal
-from rules.source.usage import Usage
+from rules.source.syntax import called, is_call
+from rules.source.walks import grouped
 
 RULE = Rule(
     id="unused-option",
@@ -73,9 +71,8 @@ class _Program:
 
     def __init__(self, project: Project, module: Module) -> None:
         self._project = project
-        self._usage = project.derived(Usage)
         self._graph = project.derived(CallGraph)
-        self._modules = self._usage.program(module)
+        self._modules = self._project.program(module)
 
     def uses(self, module: Module, option: Option) -> bool:
         if option.source == "argv":
@@ -84,7 +81,7 @@ class _Program:
             command = module.parent(option.node)
             function = Function(module, command) if isinstance(command, FUNCTIONS) else None
             return not function or option.dest not in function.parameters or self._receives(function, option.dest, 0)
-        given = {keyword.arg: literal(keyword.value) for keyword in getattr(option.node, "keywords", ())}
+        given = option.keywords
         acts = "action" in given and not str(given["action"]).startswith(("store", "append", "count"))
         if acts or "callback" in given or None in given or given.get("dest", "") is None:
             return True
@@ -100,25 +97,23 @@ class _Program:
         if isinstance(getattr(node, "ctx", None), ast.Store):
             return self._is_target_used(module, node, hops + 1)
         parent = module.parent(node)
-        if isinstance(parent, ast.BinOp) or (
-            isinstance(parent, ast.Call) and last_name(parent.func) in ("int", "float", "str")
-        ):
+        if isinstance(parent, ast.BinOp) or is_call(parent, "int", "float", "str"):
             return self._is_used(module, parent, hops)
-        if (target := assigned_to(module, node)) and len(getattr(module.statement(node), "targets", ())) < 2:
+        if (target := module.assigned_to(node)) and len(getattr(module.statement(node), "targets", ())) < 2:
             return self._is_target_used(module, target, hops + 1)
         receivers = self._graph.receivers(module, node)
         return not receivers or any(self._receives(function, name, hops + 1) for function, name in receivers)
 
     def _is_target_used(self, module: Module, target: ast.expr, hops: int) -> bool:
         if isinstance(target, ast.Attribute):
-            reflected = any({"getattr", "vars", "__dict__"} & self._usage.mentions(m) for m in self._modules)
+            reflected = any({"getattr", "vars", "__dict__"} & m.mentions for m in self._modules)
             return reflected or self._is_attribute_used(target.attr, hops)
         variable = module.variable(target)
         if variable is None or variable.name.startswith("_") or variable.scope.kind == "class":
             return True
-        if variable.scope.kind == "module" and self._usage.is_exported(module, variable.name):
+        if variable.scope.kind == "module" and self._project.is_exported(module, variable.name):
             return True
-        reflected = self._usage.is_reflected(module, variable.scope, variable.name)
+        reflected = module.is_reflected(variable.scope, variable.name)
         return reflected or any(self._is_used(module, read, hops) for read in variable.reads)
 
     def _receives(self, function: Function, name: str, hops: int) -> bool:
@@ -141,13 +136,15 @@ class _Program:
         parent = module.parent(node)
         if isinstance(parent, ast.Attribute):
             return not parent.attr.startswith("_")
-        if isinstance(parent, ast.Call) and last_name(parent.func) == "print":
+        if called(parent) == "print":
             return True
         onward: list[tuple[Module, ast.AST]] = []
         if isinstance(parent, ast.Assign):
             first = parent.targets[0]
             variable = module.variable(first.elts[0] if isinstance(first, ast.Tuple) else first)
-            if variable is None or (variable.scope.kind == "module" and self._usage.is_exported(module, variable.name)):
+            if variable is None or (
+                variable.scope.kind == "module" and self._project.is_exported(module, variable.name)
+            ):
                 return False
             onward = [(module, read) for read in variable.reads]
         elif isinstance(parent, ast.Return) and (owner := module.function_of(parent)):
@@ -163,25 +160,18 @@ class _Program:
 @RULE.checks
 def check(project: Project) -> Iterator[Finding]:
     for module in project.checked:
-        places: dict[object, list[Option]] = defaultdict(list)
-        for option in module_options(project, module):
-            places[option.position if option.source == "argv" else option.dest].append(option)
-        program = _Program(project, module) if places else None
+        places = grouped(module_options(project, module), lambda o: o.position if o.source == "argv" else o.dest)
         for options in places.values():
-            if program and not any(program.uses(module, option) for option in options):
-                yield _finding(project, project.module(options[0].path) or module, options[0])
-
-
-def _finding(project: Project, module: Module, option: Option) -> Finding:
-    positional = option.source == "argv" and option.position is not None
-    spelling = f"sys.argv[{(option.position or 0) + 1}]" if positional else option.name
-    alias = f"({quote(option.dest)})" if positional and option.dest else ""
-    return NodeFinding(
-        option.node,
-        key=spelling,
-        title=f"명령행 인자 {quote(spelling)}{alias} 값을 받기만 하고 쓰지 않는다",
-        severity="minor",
-        scope="required" if option.required else "extra",
-        note="이 값은 계산에 쓰이지 않는다",
-        detail="값이 가는 곳을 모두 따라가도 계산이나 출력에 쓰는 곳이 없다. 무엇을 주어도 결과가 같다.",
-    ).weighed(RULE.id, project, module)
+            program, option = _Program(project, module), options[0]
+            if not any(program.uses(module, other) for other in options):
+                spelling = f"sys.argv[{(option.position or 0) + 1}]" if option.source == "argv" else option.name
+                alias = f"({quote(option.dest)})" if option.source == "argv" and option.dest else ""
+                yield NodeFinding(
+                    option.node,
+                    key=spelling,
+                    title=f"명령행 인자 {quote(spelling)}{alias} 값을 받기만 하고 쓰지 않는다",
+                    severity="minor",
+                    scope="required" if option.required else "extra",
+                    note="이 값은 계산에 쓰이지 않는다",
+                    detail="값이 가는 곳을 모두 따라가도 계산이나 출력에 쓰는 곳이 없다. 무엇을 주어도 결과가 같다.",
+                ).weighed(RULE.id, project, project.module(option.path) or module)

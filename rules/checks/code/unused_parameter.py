@@ -1,21 +1,16 @@
 """A parameter whose value the function never uses."""
 
 import ast
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.calls import CallGraph, Function, functions
-from rules.source.flow import is_read
+from rules.source.calls import CallGraph, Function, functions, methods_by_name
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.roles import is_tooling
-from rules.source.scopes import Variable
-from rules.source.syntax import last_name, words
-from rules.source.usage import Usage
+from rules.source.syntax import is_call, last_name, words
 
 RULE = Rule(
     id="unused-parameter",
@@ -26,6 +21,7 @@ RULE = Rule(
     theme="wiring",
     minutes=3,
     blocks_from="major",
+    reads_tooling=False,
     firing=(
         """
         def gap(point_a, point_b):
@@ -82,11 +78,11 @@ def fate(project: Project, function: Function, name: str) -> Fate | None:
     if not variable.reads:
         unread = all(binding.kind != "augment" for binding in variable.bindings)
         found: Fate | None = "unread" if unread else None
-    elif len(variable.bindings) > 1 and not is_read(module, variable.bindings[0]):
+    elif len(variable.bindings) > 1 and not module.is_read(variable.bindings[0].node):
         found = "overwritten"
     else:
         found = "recursion" if all(_is_handed_down(project, function, read) for read in variable.reads) else None
-    return None if found and project.derived(Usage).is_reflected(module, variable.scope, name) else found
+    return None if found and module.is_reflected(variable.scope, name) else found
 
 
 def _is_handed_down(project: Project, function: Function, read: ast.Name) -> bool:
@@ -97,38 +93,25 @@ def _is_handed_down(project: Project, function: Function, read: ast.Name) -> boo
     call = module.parent(parent) if isinstance(parent, ast.keyword) else parent
     if not isinstance(call, ast.Call) or last_name(call.func) != function.node.name:
         return False
-    sites = project.derived(CallGraph).sites(module, call)
-    own = len(sites) == 1 and sites[0].function == function and sites[0].parameter(value) == read.id
-    return own and (sites[0].certain or value is not read)  # `inner.run(x)` may be another class's `run`
+    site = project.derived(CallGraph).sole_site(module, call)
+    if not site or site.function != function or site.parameter(value) != read.id:
+        return False
+    return site.certain or value is not read  # `inner.run(x)` may be another class's `run`
 
 
 def _methods(project: Project) -> dict[str, list[Function]]:
-    found = defaultdict(list)
-    for function in (function for module in project.modules for function in functions(module)):
-        if function.owner:
-            found[function.node.name].append(function)
-    return found
+    return methods_by_name(project.modules)
 
 
-def _values(project: Project) -> set[str]:
-    """Attributes that are passed round and not called on the spot."""
-    return {
-        name
-        for module in project.modules
-        for name, reads in module.attribute_reads.items()
-        if any(_is_passed(module, read) for read in reads)
-    }
-
-
-def _is_passed(module: Module, node: ast.AST) -> bool:
-    return getattr(module.parent(node), "func", None) is not node
+def _is_passed(module: Module, reads: Iterable[ast.AST]) -> bool:
+    """Whether one of these reads passes a function round, and does not call it on the spot."""
+    return not all(map(module.is_called, reads))
 
 
 def _has_fixed_signature(project: Project, function: Function) -> bool:
     """Stubs, overrides, callbacks and members of a family take what their callers pass, needed or not."""
     module, node, name = function.module, function.node, function.node.name
-    body = node.body[ast.get_docstring(node) is not None :]
-    trivial = (ast.Pass, ast.Raise)
+    trivial, body = (ast.Pass, ast.Raise), function.body
     if all(isinstance(s, trivial) or isinstance(getattr(s, "value", s), (ast.Constant, type(None))) for s in body[:2]):
         return True
     if function.decorators - {"staticmethod", "classmethod"} or (name.startswith("__") and name != "__init__"):
@@ -138,33 +121,26 @@ def _has_fixed_signature(project: Project, function: Function) -> bool:
         return True
     if name == "__init__" and node.args.kwarg and not function.variable(node.args.kwarg.arg).reads:
         return True  # it swallows whatever a factory passes to every class
-    if variable is None or len(variable.bindings) > 1 or any(_is_passed(module, read) for read in variable.reads):
+    if variable is None or len(variable.bindings) > 1 or _is_passed(module, variable.reads):
         return True
-    if name in project.derived(_values):
+    if any(_is_passed(other, other.attribute_reads.get(name, ())) for other in project.modules):
         return True
     if owner := function.owner:
         classes = project.derived(CallGraph).classes
         if name == "__init__":
             return bool(classes.method(owner, name, inherited=True))
-        namesakes = (other for other in project.derived(_methods)[name] if other != function)
+        namesakes = (other for other in project.derived(_methods).get(name, ()) if other != function)
         return classes.is_open(owner) or any(len(o.parameters) == len(function.parameters) for o in namesakes)
-    uses = (other.scope.variables.get(name) for other in project.derived(Usage).importers(module))
-    pairs = zip(project.derived(Usage).importers(module), uses, strict=True)
-    return any(_is_passed(other, read) for other, used in pairs if used for read in used.reads)
+    uses = ((other, other.scope.variables.get(name)) for other in project.importers(module))
+    return any(used and _is_passed(other, used.reads) for other, used in uses)
 
 
-def _stand_in(function: Function, unused: Variable) -> ast.AST | None:
+def _stand_in(function: Function, unused: str) -> ast.AST | None:
     """Where a sibling parameter is used twice alike, as in `a[first], a[first]` with `second` unread."""
-    module = function.module
-    for name in function.parameters:
-        if name != unused.name and _are_siblings(name, unused.name):
-            for read in function.variable(name).reads:
-                for outer in module.ancestors(read):
-                    if not isinstance(outer, ast.expr):
-                        break
-                    if _repeats(module, outer):
-                        return outer
-    return None
+    siblings = (name for name in function.parameters if name != unused and _are_siblings(name, unused))
+    reads = (read for name in siblings for read in function.variable(name).reads)
+    around = (outer for read in reads for outer in function.module.ancestors(read) if isinstance(outer, ast.expr))
+    return next((outer for outer in around if _repeats(function.module, outer)), None)
 
 
 def _are_siblings(first: str, second: str) -> bool:
@@ -178,14 +154,14 @@ def _repeats(module: Module, node: ast.expr) -> bool:
         pair = [node.left, node.right]
     elif isinstance(node, ast.Tuple) and isinstance(parent := module.parent(node), ast.Assign):
         pair = node.elts if isinstance(parent.targets[0], ast.Tuple) else []
-    elif isinstance(node, ast.Call) and last_name(node.func) == "zip":
+    elif is_call(node, "zip"):
         pair = node.args
     return len(pair) == 2 and module.source(pair[0]) == module.source(pair[1])
 
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    for function in [] if is_tooling(module.path) else functions(module):
+    for function in functions(module):
         signature = function.node.args
         bound = function.owner is not None and "staticmethod" not in function.decorators
         named = [*signature.posonlyargs, *signature.args, *signature.kwonlyargs][bound:]
@@ -205,17 +181,14 @@ def _is_starter_code(function: Function) -> bool:
 
 def _is_leftover(function: Function, name: str, why: Fate) -> bool:
     """An ignored setting misleads its caller, and so may one of a pair. Any other unread parameter is only clutter."""
-    has_sibling = any(other != name and _is_pair(name, other) for other in function.parameters)
-    return why == "unread" and function.default(name) is None and not has_sibling
-
-
-def _is_pair(first: str, second: str) -> bool:
-    return _are_siblings(first, second) and len(words(first)) == len(words(second))
+    siblings = (other for other in function.parameters if other != name and _are_siblings(name, other))
+    is_paired = any(len(words(other)) == len(words(name)) for other in siblings)
+    return why == "unread" and function.default(name) is None and not is_paired
 
 
 def _finding(function: Function, arg: ast.arg, why: Fate) -> NodeFinding:
     module = function.module
-    twice = _stand_in(function, function.variable(arg.arg)) if why == "unread" else None
+    twice = _stand_in(function, arg.arg) if why == "unread" else None
     mistaken = f" {quote(module.source(twice))} 식은 다른 매개변수를 두 번 써서 같은 값끼리 계산한다." if twice else ""
     return NodeFinding(
         arg,

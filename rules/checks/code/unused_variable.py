@@ -1,19 +1,16 @@
 """Harmless leftovers: local variables that nothing reads. A function's are reported together."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from reference_impls.common.text import quote
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.lost_values import lost_values
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.roles import is_tooling
-from rules.source.scopes import Scope, Variable
-from rules.source.shadowing import shadowings
-from rules.source.unread import unread_variables
+from rules.source.syntax import last_name
+from rules.source.unread import shadowings, unread_variables
+from rules.source.walks import grouped
 
 RULE = Rule(
     id="unused-variable",
@@ -23,6 +20,7 @@ RULE = Rule(
     theme="hygiene",
     minutes=1,
     blocks_from=None,
+    reads_tooling=False,
     firing=(
         """
         def mean(values):
@@ -63,17 +61,19 @@ RULE = Rule(
 _MOST_NAMED = 5
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    explained = {local for found in project.derived(shadowings) for local in found.locals}
-    lost = {(found.module, found.module.statement(found.node)) for found in project.derived(lost_values)}
-    leftovers: dict[tuple[Module, Scope], list[Variable]] = defaultdict(list)
-    for module, variable in project.derived(unread_variables):
-        local = variable.scope.kind == "function" and not is_tooling(module.path)
-        if local and variable not in explained and (module, module.statement(variable.bindings[0].node)) not in lost:
-            leftovers[module, variable.scope].append(variable)
-    for (module, _), variables in leftovers.items():
-        first = variables[0].bindings[0].node
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
+    explained = {local for found in shadowings(project, module) for local in found.locals}
+    lost = {module.statement(found.node) for found in lost_values(project, module)}
+    leftovers = (
+        variable
+        for variable in unread_variables(module)
+        if variable.scope.kind == "function"
+        and variable not in explained
+        and module.statement(variable.bindings[0].node) not in lost
+    )
+    for variables in grouped(leftovers, lambda variable: variable.scope).values():
+        first, *others = (variable.bindings[0].node for variable in variables)
         names = ", ".join(quote(variable.name) for variable in variables[:_MOST_NAMED])
         more = f" 외 {len(variables) - _MOST_NAMED}개" if len(variables) > _MOST_NAMED else ""
         yield NodeFinding(
@@ -84,7 +84,5 @@ def check(project: Project) -> Iterator[Finding]:
             scope="hygiene",
             note="읽는 곳이 없다",
             detail=f"{quote(module.label(first))} 함수 안에서 한 번도 읽지 않는다.",
-            related=[
-                module.place(other.bindings[0].node, f"{quote(other.name)}도 읽지 않는다") for other in variables[1:]
-            ],
-        ).weighed(RULE.id, project, module)
+            related=[module.place(other, f"{quote(last_name(other))}도 읽지 않는다") for other in others],
+        )

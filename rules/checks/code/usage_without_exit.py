@@ -4,12 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from rules.rule import Rule
-from rules.source.flow import following
 from rules.source.module import Module
 from rules.source.options import module_options
 from rules.source.project import Project
 from rules.source.report import NodeFinding
-from rules.source.syntax import last_name
+from rules.source.syntax import called
 
 RULE = Rule(
     id="usage-without-exit",
@@ -42,29 +41,22 @@ RULE = Rule(
 
 
 def _only_complains(project: Project, module: Module, branch: ast.If) -> bool:
-    test = branch.test
-    if branch.orelse or not isinstance(test, ast.Compare) or not isinstance(test.ops[0], (ast.Lt, ast.LtE, ast.NotEq)):
-        return False
-    if not (isinstance(test.left, ast.Call) and last_name(test.left.func) == "len" and test.left.args):
-        return False
-    calls = [
-        getattr(statement, "value", None) if isinstance(statement, ast.Expr) else None for statement in branch.body
-    ]
-    printing = all(isinstance(call, ast.Call) and last_name(call.func) in ("print", "write") for call in calls)
-    return printing and project.qualified(module, test.left.args[0]) == "sys.argv"
+    match branch.test:
+        case ast.Compare(left=ast.Call(args=[counted, *_]) as size, ops=[ast.Lt() | ast.LtE() | ast.NotEq(), *_]):
+            prints = all(isinstance(s, ast.Expr) and called(s.value) in ("print", "write") for s in branch.body)
+            counts_arguments = called(size) == "len" and project.qualified(module, counted) == "sys.argv"
+            return prints and counts_arguments and not branch.orelse
+    return False
 
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    if "argv" not in module.text:
-        return
     for branch in module.nodes(ast.If):
         if not _only_complains(project, module, branch):
             continue
-        rest = following(module, branch)
+        rest = module.following(branch)
         taken = (option.node for option in module_options(project, module) if option.source == "argv")
-        certain = (node for node in taken if module.contains(module.tree, node) and module.statement(node) in rest)
-        if uses := list(certain):
+        if uses := [node for node in taken if module.contains(module.tree, node) and module.statement(node) in rest]:
             yield NodeFinding(
                 branch.body[-1],
                 key=module.label(branch),

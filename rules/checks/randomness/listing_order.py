@@ -2,18 +2,17 @@
 
 import ast
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding
-from rules.repair.edit import Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
 from rules.rule import Rule
-from rules.source.flow import reaching
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.order_uses import gives_numbers
-from rules.source.report import NodeFinding
-from rules.source.syntax import argument, last_name, method_name
+from rules.source.report import NodeFinding, Replace
+from rules.source.syntax import argument, called, last_name, method_name, receiver
+from rules.source.walks import reachable
 
 RULE = Rule(
     id="listing-order",
@@ -24,6 +23,7 @@ RULE = Rule(
     theme="variation",
     minutes=1,
     verification="symptom",
+    mends=True,
     firing=(
         """
         import os
@@ -70,40 +70,28 @@ _MOST_STEPS = 60
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    for listing, use, effect in _faults(project, module):
-        yield NodeFinding(
-            listing,
-            key=_key(module, listing),
-            title=f"폴더를 나열한 순서에 따라 {effect} 달라진다",
-            severity="minor",
-            note="정렬하지 않는다",
-            detail=f"{quote(module.source(listing), 60)} 호출의 결과를 정렬하지 않고 그 순서대로 쓴다.",
-            related=[module.place(use, "여기서 순서가 결과를 정한다")],
-        )
-
-
-@RULE.fixes_module
-def fix(project: Project, module: Module, found: Finding) -> Files:
-    for listing, _, _ in _faults(project, module):
-        if _key(module, listing) == found.key and last_name(listing.func) != "scandir":
-            risk = "지금의 순서로 만들어 둔 분할, 번호, 가중치와 맞지 않게 된다."
-            return rewrite(project, module, Replace(listing, "sorted(OLD)"), risk=risk)
-    return {}
-
-
-def _key(module: Module, listing: ast.Call) -> str:
-    return f"{module.label(listing)}:{module.source(listing)}"
-
-
-def _faults(project: Project, module: Module) -> Iterator[tuple[ast.Call, ast.AST, str]]:
-    """Each listing, the place where its order counts, and what depends on it."""
     calls = module.calls_named("listdir", "scandir", "iglob", *_PATH_METHODS)
     listings = {call: _holders(module, call) for call in calls if _is_listing(project, module, call)}
     for listing, holders in listings.items():
         others = [node for other, nodes in listings.items() if other is not listing for node in nodes]
-        uses = (use for node in holders if (use := _use(module, node, holders, others)))
-        if use := next(uses, None):
-            yield listing, *use
+        if found := next(filter(None, (_use(module, node, holders, others) for node in holders)), None):
+            use, effect = found
+            yield NodeFinding(
+                listing,
+                key=f"{module.label(listing)}:{module.source(listing)}",
+                title=f"폴더를 나열한 순서에 따라 {effect} 달라진다",
+                severity="minor",
+                note="정렬하지 않는다",
+                detail=f"{quote(module.source(listing), 60)} 호출의 결과를 정렬하지 않고 그 순서대로 쓴다.",
+                related=[module.place(use, "여기서 순서가 결과를 정한다")],
+                edits=[] if called(listing) == "scandir" else [Replace(listing, "sorted(OLD)")],
+                risk="지금의 순서로 만들어 둔 분할, 번호, 가중치와 맞지 않게 된다.",
+            )
+
+
+def _holders(module: Module, listing: ast.AST) -> list[ast.AST]:
+    """The expressions that have the listing's order."""
+    return list(islice(reachable([listing], partial(_onward, module)), _MOST_STEPS))
 
 
 def _is_listing(project: Project, module: Module, call: ast.Call) -> bool:
@@ -111,42 +99,28 @@ def _is_listing(project: Project, module: Module, call: ast.Call) -> bool:
     return name in _LISTERS if name else method_name(call) in _PATH_METHODS and "pathlib" in module.text
 
 
-def _holders(module: Module, listing: ast.Call) -> list[ast.AST]:
-    """The expressions that have the listing's order."""
-    holders: list[ast.AST] = [listing]
-    for node in holders:
-        if len(holders) < _MOST_STEPS:
-            holders += [onward for onward in _onward(module, node) if onward not in holders]
-    return holders
-
-
 def _onward(module: Module, node: ast.AST) -> list[ast.AST]:
-    user = module.parent(node)
-    if isinstance(user, ast.Call) and last_name(user.func) in _KEEPING:
-        return [user]
-    if isinstance(user, ast.comprehension) and isinstance(
-        made := module.parent(user), (ast.ListComp, ast.GeneratorExp)
-    ):
-        return [made]
-    if isinstance(user, ast.Assign):
-        return _reads(module, user.targets[0], only_from_target=True)
-    if isinstance(user, ast.For):
-        appends = (call for call in ast.walk(user) if isinstance(call, ast.Call) and method_name(call) == "append")
-        lists = (getattr(call.func, "value", call) for call in appends)
-        return [read for one in lists for read in _reads(module, one) if not module.contains(user, read)]
+    match user := module.parent(node):
+        case ast.Call() if called(user) in _KEEPING:
+            return [user]
+        case ast.comprehension() if isinstance(made := module.parent(user), (ast.ListComp, ast.GeneratorExp)):
+            return [made]
+        case ast.Assign(targets=[target, *_]):
+            return _reads(module, target, [target])
+        case ast.For():
+            lists = (one for call in ast.walk(user) if method_name(call) == "append" and (one := receiver(call)))
+            reads = (read for one in lists for read in _reads(module, one, [b.node for b in module.reaching(one)]))
+            return [read for read in reads if not module.contains(user, read)]
     return []
 
 
-def _reads(module: Module, holder: ast.AST, *, only_from_target: bool = False) -> list[ast.AST]:
-    """Where a variable or attribute is read, unless it is sorted somewhere."""
-    reads: list[ast.AST] = []
-    if variable := module.variable(holder):
-        own = [holder] if only_from_target else [binding.node for binding in reaching(module, holder)]
-        reads += (read for read in variable.reads if [binding.node for binding in reaching(module, read)] == own)
-    elif isinstance(holder, ast.Attribute):
+def _reads(module: Module, holder: ast.AST, givers: list[ast.AST]) -> list[ast.AST]:
+    """Where an attribute, or a variable with its value from these targets, is read, unless it is sorted somewhere."""
+    reads: list[ast.AST] = [r for r in module.reads_of(holder) if [b.node for b in module.reaching(r)] == givers]
+    if isinstance(holder, ast.Attribute):
         reads += module.attribute_reads.get(holder.attr, [])
     users = (module.parent(read) for read in reads)
-    return [] if any("sort" in last_name(getattr(user, "func", user)) for user in users) else reads
+    return [] if any("sort" in (called(user) or last_name(user)) for user in users) else reads
 
 
 def _use(module: Module, node: ast.AST, holders: list[ast.AST], others: list[ast.AST]) -> tuple[ast.AST, str] | None:

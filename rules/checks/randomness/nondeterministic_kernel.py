@@ -1,15 +1,14 @@
 """GPU work whose result varies under a fixed seed, without PyTorch's deterministic mode."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from rules.finding import Finding
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.randomness.seeds import Programs
 from rules.source.report import NodeFinding
-from rules.source.syntax import argument, last_name, literal
+from rules.source.syntax import argument, called, literal
 
 RULE = Rule(
     id="nondeterministic-kernel",
@@ -52,46 +51,41 @@ RULE = Rule(
 
 
 _ATOMIC = frozenset(("index_add", "scatter_add", "scatter_reduce", "index_reduce"))
-_TEXTS = {
-    "benchmark": (
-        "cuDNN이 실행마다 다른 알고리즘을 고를 수 있다",
-        "`cudnn.benchmark` 설정은 그때그때 가장 빠른 합성곱 알고리즘을 고르므로, 시드가 같아도 결과의 끝자리가 "
-        "달라질 수 있다.",
-    ),
-    "atomic": (
-        "GPU에서 더하는 순서가 정해지지 않은 연산을 쓴다",
-        "이 연산은 GPU에서 여러 스레드가 같은 칸에 도착하는 대로 더하므로, 시드가 같아도 부동소수점 합이 달라질 수 "
-        "있다.",
-    ),
-}
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    suspects = [(module, kind, node) for module in project.checked for kind, node in _kernels(project, module).items()]
-    if not suspects:
-        return
-    together = project.derived(Programs).together
-    on_gpu = together(module for module in project.modules if "cuda" in module.text)
-    strict = together(module for module in project.modules if _is_strict(project, module))
-    cudnn = together(module for module in project.modules if _switched_on(project, module, "deterministic"))
-    for module, kind, node in suspects:
-        if module not in strict and (module not in cudnn if kind == "benchmark" else module in on_gpu):
-            title, detail = _TEXTS[kind]
-            yield NodeFinding(node, key=kind, title=title, severity="note", detail=detail).weighed(
-                RULE.id, project, module
-            )
-
-
-def _kernels(project: Project, module: Module) -> dict[str, ast.AST]:
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
     if "torch" not in module.text:
-        return {}
-    atomic = [call for call in module.nodes(ast.Call) if last_name(call.func).rstrip("_") in _ATOMIC]
-    found = {"benchmark": _switched_on(project, module, "benchmark"), "atomic": atomic[0] if atomic else None}
-    return {kind: node for kind, node in found.items() if node}
+        return
+
+    def in_program(holds: Callable[[Module], object]) -> bool:
+        return module in project.together(filter(holds, project.modules))
+
+    benchmark = _switched_on(project, "benchmark", module)
+    atomic = next((call for call in module.nodes(ast.Call) if called(call).rstrip("_") in _ATOMIC), None)
+    if not (benchmark or atomic) or in_program(partial(_is_strict, project)):
+        return
+    if benchmark and not in_program(partial(_switched_on, project, "deterministic")):
+        yield NodeFinding(
+            benchmark,
+            key="benchmark",
+            title="cuDNN이 실행마다 다른 알고리즘을 고를 수 있다",
+            severity="note",
+            detail="`cudnn.benchmark` 설정은 그때그때 가장 빠른 합성곱 알고리즘을 고르므로, "
+            "시드가 같아도 결과의 끝자리가 달라질 수 있다.",
+        )
+    if atomic and in_program(lambda other: "cuda" in other.text):
+        yield NodeFinding(
+            atomic,
+            key="atomic",
+            title="GPU에서 더하는 순서가 정해지지 않은 연산을 쓴다",
+            severity="note",
+            detail="이 연산은 GPU에서 여러 스레드가 같은 칸에 도착하는 대로 더하므로, "
+            "시드가 같아도 부동소수점 합이 달라질 수 있다.",
+        )
 
 
-def _switched_on(project: Project, module: Module, setting: str) -> ast.AST | None:
+def _switched_on(project: Project, setting: str, module: Module) -> ast.AST | None:
     assignments = (node for node in module.nodes(ast.Assign) if literal(node.value) is True)
     name = f"torch.backends.cudnn.{setting}"
     return next((node for node in assignments if project.qualified(module, node.targets[0]) == name), None)

@@ -1,19 +1,18 @@
 """The order of a set of strings or plain objects reaches output or a tie-break."""
 
-from collections import defaultdict
+import ast
 from collections.abc import Iterator
 
-from reference_impls.common.text import Files, quote
-from rules.finding import Finding
-from rules.repair.edit import Replace
-from rules.repair.rewriting import rewrite
+from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.order_uses import Use, order_uses
-from rules.source.report import NodeFinding
+from rules.source.randomness.shapes import Site
+from rules.source.report import NodeFinding, Replace
 from rules.source.scopes import position
-from rules.source.shapes import Site
+from rules.source.syntax import last_name, method_name, word_set
+from rules.source.walks import grouped
 
 RULE = Rule(
     id="set-order",
@@ -26,6 +25,7 @@ RULE = Rule(
     theme="variation",
     minutes=3,
     verification="hash-seeds",
+    mends=True,
     firing=(
         """
         basket = set(open("in.txt").readline().split())
@@ -111,19 +111,26 @@ _REASONS = {
     "object": "`__hash__` 메서드가 없는 객체의 집합이어서 순서가 메모리 주소를 따른다. 해시 시드를 고정해도 달라진다.",
     "cell": "표에서 읽은 값의 집합이다. 값이 문자열이면 순서가 실행마다 바뀌는 해시 시드를 따른다.",
 }
+_RISK = "`None`이나 숫자처럼 문자열과 비교할 수 없는 값이 섞여 있으면 정렬에서 오류가 난다."
 Reaches = list[tuple[Site, Use]]
+_MAX_HOPS = 10
+_COPIES = ("builtins.set", "builtins.frozenset", "builtins.list", "builtins.tuple", "builtins.sorted")
+_SPLITS = ("split", "rsplit", "splitlines", "readlines")
+_GIVE_TEXT = word_set("strip rstrip lstrip lower upper read readline join format str input")
+_ONLY_READ = word_set("len set frozenset list tuple sorted enumerate zip print max min join Counter")
 
 
-@RULE.checks
-def check(project: Project) -> Iterator[Finding]:
-    for (module, key), reaches in project.derived(_stories).items():
+@RULE.checks_module
+def check(project: Project, module: Module) -> Iterator[NodeFinding]:
+    for key, reaches in project.derived(_stories).get(module, {}).items():
         site, use = reaches[0]
-        sites = list(dict.fromkeys(other for other, _ in reaches))[1:_MOST_PLACES]
+        sites = list(dict.fromkeys(other for other, _ in reaches))
         places = [use.module.place(use.node, _USES[use.purpose])]
-        places += [other.module.place(other.node, "여기서도 집합을 순회한다") for other in sites]
+        places += [other.module.place(other.node, "여기서도 집합을 순회한다") for other in sites[1:_MOST_PLACES]]
         lines = {(place.path, place.cell, place.line): place for place in reversed(places)}
         here = module.place(site.node)
         lines.pop((here.path, here.cell, here.line), None)
+        is_safe = all(_holds_only_strings(project, module, other.node) for other in sites)
         yield NodeFinding(
             site.node,
             key=key,
@@ -134,7 +141,16 @@ def check(project: Project) -> Iterator[Finding]:
             detail=f"{quote(module.source(site.node), 60)} 값은 {_REASONS[site.hashed]} {_CONSEQUENCES[use.purpose]}",
             remedy=_remedy(site),
             related=reversed(lines.values()),
-        ).weighed(RULE.id, project, module)
+            edits=_sorting(sites),
+            risk="" if is_safe else _RISK,
+        )
+
+
+def _sorting(sites: list[Site]) -> list[Replace]:
+    """`sorted()` round every set that reaches the use, if that cures each of them."""
+    if any(site.sort_key is None for site in sites):
+        return []
+    return [Replace(one.node, f"sorted(OLD, key={one.sort_key})" if one.sort_key else "sorted(OLD)") for one in sites]
 
 
 def _remedy(site: Site) -> str:
@@ -143,39 +159,58 @@ def _remedy(site: Site) -> str:
     return f"집합을 순회하는 곳을 `sorted(..., key={site.sort_key})`처럼 감싼다." if site.sort_key else ""
 
 
-def _stories(project: Project) -> dict[tuple[Module, str], Reaches]:
+def _stories(project: Project) -> dict[Module, dict[str, Reaches]]:
     """By file and key. The set that is nearest to its use comes first."""
-    stories: dict[tuple[Module, str], Reaches] = defaultdict(list)
-    for use in order_uses(project):
-        for site in use.order:
-            if site.hashed != "cell" or use.purpose in ("tie", "number"):
-                key = f"{use.purpose} addresses" if site.hashed == "object" else use.purpose
-                stories[site.module, key].append((site, use))
-    for reaches in stories.values():
-        reaches.sort(key=lambda reach: _remoteness(*reach))
-    gravest: dict[Module, int] = {}
-    for (module, _), reaches in stories.items():
-        gravest[module] = max(gravest.get(module, 0), _LEVELS[reaches[0][1].purpose])
-    return {key: reaches for key, reaches in stories.items() if _LEVELS[reaches[0][1].purpose] == gravest[key[0]]}
+    every = [(site, use) for use in order_uses(project) for site in use.order]
+    likely = [(site, use) for site, use in every if site.hashed != "cell" or use.purpose in ("tie", "number")]
+    stories = {}
+    for module, reaches in grouped(likely, lambda reach: reach[0].module).items():
+        level = max(_LEVELS[use.purpose] for _, use in reaches)
+        gravest = sorted((reach for reach in reaches if _LEVELS[reach[1].purpose] == level), key=_remoteness)
+        stories[module] = grouped(gravest, lambda r: r[1].purpose + (" addresses" if r[0].hashed == "object" else ""))
+    return stories
 
 
-def _remoteness(site: Site, use: Use) -> tuple[object, ...]:
+def _remoteness(reach: tuple[Site, Use]) -> tuple[bool, bool, int, tuple[int, int], tuple[int, int]]:
+    site, use = reach
     lines = abs(position(site.node)[0] - position(use.node)[0])
     return site.hashed == "cell", site.module is not use.module, lines, position(site.node), position(use.node)
 
 
-@RULE.fixes_module
-def fix(project: Project, module: Module, found: Finding) -> Files:
-    """`sorted()` round every set that reaches the use, if that cures each of them."""
-    sites = {site for site, _ in project.derived(_stories).get((module, found.key), ())}
-    if not sites or any(site.sort_key is None for site in sites):
-        return {}
-    edits = (
-        Replace(site.node, f"sorted(OLD, key={site.sort_key})" if site.sort_key else "sorted(OLD)")
-        for site in sorted(sites, key=lambda site: position(site.node))
+def _holds_only_strings(project: Project, module: Module, node: ast.AST, hops: int = 0) -> bool:
+    """Return whether every element is a string whichever way the program runs. What cannot be seen gives False."""
+    if hops > _MAX_HOPS:
+        return False
+    if isinstance(node, (ast.Set, ast.List, ast.Tuple)):
+        return all(map(_is_text, node.elts))
+    if isinstance(node, (ast.SetComp, ast.ListComp, ast.GeneratorExp)):
+        return _is_text(node.elt)
+    if isinstance(node, ast.Call):
+        if project.qualified(module, node.func) in _COPIES and len(node.args) == 1:
+            return _holds_only_strings(project, module, node.args[0], hops + 1)
+        return method_name(node) in _SPLITS and project.resolve(module, node.func) is None
+    variable = module.variable(node)
+    if variable is None or not all(_leaves_unchanged(module, read) for read in variable.reads):
+        return False
+    bindings = module.reaching(node)
+    return bool(bindings) and all(
+        binding.kind == "assign" and binding.value and _holds_only_strings(project, module, binding.value, hops + 1)
+        for binding in bindings
     )
-    from rules.source.strings import holds_only_strings
 
-    safe = all(holds_only_strings(project, module, site.node) for site in sites)
-    risk = "`None`이나 숫자처럼 문자열과 비교할 수 없는 값이 섞여 있으면 정렬에서 오류가 난다."
-    return rewrite(project, module, *edits, risk="" if safe else risk)
+
+def _is_text(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return last_name(node.func) in _GIVE_TEXT
+    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
+
+
+def _leaves_unchanged(module: Module, read: ast.Name) -> bool:
+    user = module.parent(read)
+    if isinstance(user, ast.Call):
+        return last_name(user.func) in _ONLY_READ
+    if isinstance(user, ast.Subscript):
+        return isinstance(user.ctx, ast.Load)
+    if isinstance(user, ast.Attribute):
+        return user.attr in ("count", "index")
+    return isinstance(user, (ast.For, ast.comprehension, ast.Compare, ast.FormattedValue))

@@ -60,8 +60,6 @@ _PURPOSES: dict[Purpose, str] = {"order": "순서 섞기", "selection": "표본 
 
 @RULE.checks_module
 def check(project: Project, module: Module) -> Iterator[NodeFinding]:
-    if "seed" not in module.text:
-        return
     draws = project.derived(Draws)
     for generator in ("python", "numpy"):
         seedings = draws.beside(module, generator)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reference_impls.common.text import Files, quote
+from reference_impls.common.text import quote
 from rules.finding import Finding, Place
 from rules.rule import Rule
 from rules.source.module import Module
@@ -10,7 +10,7 @@ from rules.source.project import Project
 from rules.source.randomness.catalogue import CONSTRUCTORS, KERAS_FIT, SVDS, Generator
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.randomness.missing_seeds import MissingSeed, missing_seeds
-from rules.source.report import NodeFinding
+from rules.source.report import Mend, NodeFinding
 
 RULE = Rule(
     id="unseeded-rng",
@@ -148,9 +148,8 @@ def _title(firsts: list[Draw]) -> str:
     names = dict.fromkeys(_NAMES[draw.generator] for draw in firsts)
     if len(names) == 1:
         return f"{_NAMES[firsts[0].generator]} 난수 생성기에 시드가 없다"
-    return (
-        f"난수 생성기에 시드가 없다: {', '.join(name.removesuffix('의').replace('만든', '만든 것') for name in names)}"
-    )
+    nouns = (name.removesuffix("의").replace("만든", "만든 것") for name in names)
+    return f"난수 생성기에 시드가 없다: {', '.join(nouns)}"
 
 
 def _remedy(draw: Draw, script: Module) -> str:
@@ -166,7 +165,7 @@ def _remedy(draw: Draw, script: Module) -> str:
 
 
 @RULE.fixes
-def fix(project: Project, found: Finding) -> Files:
+def fix(project: Project, found: Finding) -> Mend:
     from rules.repair.seeding import seeded
 
     return seeded(project, project.derived(_gathered).get((found.path or "", found.key), []))
@@ -175,9 +174,8 @@ def fix(project: Project, found: Finding) -> Files:
 def _reason(draws: Draws, draw: Draw) -> tuple[str, list[Place]]:
     """Why what looks like a seed does not reach this draw."""
     module = draw.module
-    if unpassed := draws.unpassed(draw):
-        function, name = unpassed
-        return f"{quote(name)} 인자가 있지만 이를 넘기는 호출이 없다.", [module.place(function.node, "시드를 받는 곳")]
+    if (name := draws.unpassed(draw)) and (function := module.function_of(draw.node)):
+        return f"{quote(name)} 인자가 있지만 이를 넘기는 호출이 없다.", [module.place(function, "시드를 받는 곳")]
     for seeding in draws.beside(module, draw.generator):
         why = "난수를 뽑기 전에 실행되지 않는다" if seeding.effective else "실행되지 않거나 고정된 값을 받지 않는다"
         return f"시드를 정하는 코드가 있지만 {why}.", [module.place(seeding.node, "닿지 않는 시드")]

@@ -12,7 +12,7 @@ from rules.source.options import constant
 from rules.source.project import Project
 from rules.source.randomness.catalogue import CONSTRUCTORS
 from rules.source.report import NodeFinding
-from rules.source.syntax import argument
+from rules.source.syntax import argument, inside, receiver
 
 _DATASET = """
         import numpy as np
@@ -77,18 +77,15 @@ def _shared_generators(project: Project, cls: Class) -> Iterator[tuple[Module, a
     """Where fetching an item draws from a generator that was made before the workers started."""
     graph = project.derived(CallGraph)
     methods = [method for name in ("__getitem__", "__iter__") if (method := graph.classes.method(cls, name))]
-    uses = []
-    for method in methods:  # grows by the helpers that they call
-        for call in (node for node in ast.walk(method.node) if isinstance(node, ast.Call)):
-            if (project.qualified(method.module, call.func) or "").endswith("get_worker_info"):
-                return
-            methods += [site.function for site in graph.sites(method.module, call) if site.function not in methods]
-            given = argument(call, None, "generator", "random_state")
-            uses += [(method.module, node) for node in (getattr(call.func, "value", None), given) if node]
-    for module, node in uses:
-        made = _made_at(project, cls, module, node)
-        if made and all(owner.function_of(value) not in [m.node for m in methods] for owner, value in made):
-            yield module, node
+    bodies = list(graph.run_by(*methods))
+    calls = [(module, call) for module, body in bodies for call in inside(body, ast.Call)]
+    if any((project.qualified(module, call.func) or "").endswith("get_worker_info") for module, call in calls):
+        return
+    for module, call in calls:
+        for node in filter(None, (receiver(call), argument(call, None, "generator", "random_state"))):
+            made = _made_at(project, cls, module, node)
+            if made and all((owner, owner.function_of(value)) not in bodies for owner, value in made):
+                yield module, node
 
 
 def _made_at(project: Project, cls: Class, module: Module, node: ast.expr) -> list[tuple[Module, ast.Call]]:
@@ -97,5 +94,5 @@ def _made_at(project: Project, cls: Class, module: Module, node: ast.expr) -> li
         values = classes.stored(cls, node.attr)
     elif isinstance(target := project.resolve(module, node), Definition) and target.variable.value:
         values = [(target.module, target.variable.value)]
-    calls = ((owner, part) for owner, value in values for part in ast.walk(value) if isinstance(part, ast.Call))
+    calls = ((owner, part) for owner, value in values for part in inside(value, ast.Call))
     return [(o, call) for o, call in calls if project.qualified(o, call.func) in (*CONSTRUCTORS, "torch.Generator")]

@@ -15,10 +15,11 @@ from rules.experiments.settings import attempt, mentions, settings
 from rules.experiments.symptom import outcome, symptom_of
 from rules.finding import Finding, Link, Place, Table
 from rules.lab import Experiment
-from rules.repair.edit import Declined, Replace
+from rules.repair.edit import Declined
 from rules.repair.rewriting import rewrite
 from rules.rule import Rule, Stage
 from rules.source.options import Option
+from rules.source.report import Replace
 from rules.source.syntax import last_name, literal
 from rules.subject import Subject, Trial
 

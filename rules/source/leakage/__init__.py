@@ -3,6 +3,7 @@
 import ast
 
 from rules.source.module import Module
+from rules.source.syntax import is_ordering
 
 _LEARNING = ("fit", "fit_transform", "partial_fit", "fit_generator", "factorize", "backward", "cross_val_score")
 _CHOOSING = ("argmax", "argmin", "index")
@@ -17,10 +18,7 @@ def may_learn(module: Module) -> bool:
         return False
     if "train" in text and module.calls_named("to_csv"):
         return True
-    return ("best" in text or "epoch" in text) and (bool(module.calls_named(*_CHOOSING)) or _keeps_a_record(module))
-
-
-def _keeps_a_record(module: Module) -> bool:
-    """Whether it may have an `if score > best`."""
-    tests = (test for branch in module.nodes(ast.If) for test in ast.walk(branch.test) if isinstance(test, ast.Compare))
-    return any(isinstance(test.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)) for test in tests)
+    tests = (part for branch in module.nodes(ast.If) for part in ast.walk(branch.test))  # as in `if score > best`
+    return ("best" in text or "epoch" in text) and (
+        bool(module.calls_named(*_CHOOSING)) or any(map(is_ordering, tests))
+    )

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from rules.source.classes import Class
+from rules.source.calls import Class
 from rules.source.module import Module
 
 Site = tuple[Module, ast.AST]
@@ -108,9 +108,8 @@ class Data(NamedTuple):
 
     def relearnt(self, old: Learner, new: Learner) -> Data:
         """The same value, once its use has shown what a lesson is for."""
-        return self._replace(
-            lessons=frozenset(x._replace(learner=new) if x.learner == old else x for x in self.lessons)
-        )
+        lessons = frozenset(x._replace(learner=new) if x.learner == old else x for x in self.lessons)
+        return self._replace(lessons=lessons)
 
     @property
     def choice(self) -> frozenset[Lesson]:

@@ -262,10 +262,5 @@ def _side_of_target(module: Module, node: ast.AST) -> Side | None:
         return vocabulary.side_named(str(literal(argument(call, 0))))  # as in `rows[:n].to_csv("train.csv")`
     while isinstance(user, (ast.Attribute, ast.Call, ast.Subscript)) and getattr(user, "slice", None) is not node:
         node, user = user, module.parent(user)
-    target = user.targets[0] if isinstance(user, ast.Assign) else None
-    statement = module.parent(user) if isinstance(user, ast.Tuple) else None
-    if isinstance(user, ast.Tuple) and isinstance(statement, ast.Assign) and isinstance(node, ast.expr):
-        names = getattr(statement.targets[0], "elts", [])
-        target = names[user.elts.index(node)] if len(names) == len(user.elts) else None
-    side = vocabulary.side_named(last_name(target))
+    side = vocabulary.side_named(last_name(module.assigned_to(node)))
     return "valid" if side == "test" and module.loops(node) else side

@@ -34,9 +34,7 @@ class Leaks:
         self._found: list[Leak] = []
         self.scale_matters: set[bool] = set()  # for each model that is made
         self.rescalings: set[Site] = set()  # the lessons that only shift and stretch each column
-        self.decided: dict[
-            ast.AST, bool
-        ] = {}  # for each `if` that picks a way by name, whether the name was ever known
+        self.decided: dict[ast.AST, bool] = {}  # for each `if` that picks a way by name, whether that was ever known
         self._trainings: list[tuple[Site, str, Data]] = []
         self._answers: list[tuple[Site, Data]] = []
         self._fitted: list[Lesson] = []

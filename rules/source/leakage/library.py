@@ -19,7 +19,7 @@ from rules.source.leakage.data import (
 )
 from rules.source.leakage.leaks import Leaks
 from rules.source.module import Module
-from rules.source.syntax import last_name, literal, words
+from rules.source.syntax import argument, called, last_name, literal, words
 
 _MODELS = ("Classifier", "Regressor", "Regression", "SVC", "SVR", "NB", "Ridge", "Lasso", "CV")  # how their names end
 
@@ -155,13 +155,9 @@ def _is_by_column(call: Call) -> bool:
     """Whether a statistic runs over the rows. Along any other axis, each row is only compared with itself."""
     if call.name in vocabulary.SCALING_FUNCTIONS and not call.qualified.startswith(("sklearn.", "scipy.", "pandas.")):
         return False
-    position = 0 if call.receiver else 1
-    given = [
-        *call.node.args[position : position + 1],
-        *(k.value for k in call.node.keywords if k.arg in ("axis", "dim")),
-    ]
-    axes = [literal(axis) for axis in given if call.name not in ("quantile", "qcut")]
-    return all(axis == 0 or (isinstance(axis, tuple) and 0 in axis) for axis in axes)
+    given = argument(call.node, 0 if call.receiver else 1, "axis", "dim")
+    axis = literal(given) if given and call.name not in ("quantile", "qcut") else 0
+    return axis == 0 or (isinstance(axis, tuple) and 0 in axis)
 
 
 def _splitting(call: Call, leaks: Leaks) -> Data | None:
@@ -252,7 +248,8 @@ def _sources(call: Call, leaks: Leaks) -> Data | None:
         leaks.files.update(sets)
         return sequence([sequence([Data(frozenset([rows]))] * 2) for rows in sets])
     is_data_set = ".datasets." in call.qualified or vocabulary.reads_data(call.name)
-    if not is_data_set and ((call.name[:1].isupper() and not vocabulary.makes_data(call.name)) or _is_factory(call)):
+    is_factory = call.name in vocabulary.COMPOSITES or call.name == "early_stopping"
+    if not is_data_set and (is_factory or (call.name[:1].isupper() and not vocabulary.makes_data(call.name))):
         return _tool(call, leaks)
     if call.subject.rows:
         return None
@@ -275,10 +272,6 @@ def _sources(call: Call, leaks: Leaks) -> Data | None:
     return Data(frozenset([rows]), layout="table" if call.qualified.startswith("pandas.") else None)
 
 
-def _is_factory(call: Call) -> bool:
-    return call.name in vocabulary.COMPOSITES or call.name == "early_stopping"
-
-
 def _tool(call: Call, leaks: Leaks) -> Data:
     """A model, a transformer or a callback."""
     learner = vocabulary.learner_of(call.name, call.node)
@@ -287,7 +280,7 @@ def _tool(call: Call, leaks: Leaks) -> Data:
         for part in parts:
             parts += part.items
         tools = [part.instance for part in parts if part.instance]
-        ends_in_model = "ipeline" in call.name and any(_is_model(node) for node in ast.walk(call.node))
+        ends_in_model = "ipeline" in call.name and any(called(node).endswith(_MODELS) for node in ast.walk(call.node))
         learner = None if ends_in_model else vocabulary.gravest([tool.learner for tool in tools])
     watches_validation = "val" in call.keywords.get("monitor", Data(text="val")).text
     keeps_best = call.keywords.get("save_best_only", NOTHING).constant is True
@@ -297,10 +290,6 @@ def _tool(call: Call, leaks: Leaks) -> Data:
     instance = Instance(learner)
     instance.only_rescales = call.name in vocabulary.RESCALERS
     return Data(instance=instance, stops_early=stops and watches_validation)
-
-
-def _is_model(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and last_name(node.func).endswith(_MODELS)
 
 
 def _passed_on(call: Call) -> Data:

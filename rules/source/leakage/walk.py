@@ -13,12 +13,11 @@ from rules.source.module import Module
 from rules.source.names import Definition
 from rules.source.project import Project
 from rules.source.scopes import defaults
-from rules.source.syntax import last_name, literal
+from rules.source.syntax import called, is_ordering, last_name, literal
 
 _MOST_NESTED_CALLS = 6
 _MOST_VISITS = 12
 _MOST_UNROLLED = 3
-_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 def leaks_of(project: Project, script: Module) -> list[Leak]:
@@ -28,13 +27,8 @@ def leaks_of(project: Project, script: Module) -> list[Leak]:
         walk.block(module, [s for s in module.tree.body if not isinstance(s, ast.If)])
     walk.block(script, script.tree.body)
     graph = project.derived(CallGraph)
-    own = [
-        function
-        for module in project.closure(script.path)
-        if project.in_focus(module.path)
-        for function in functions(module)
-    ]
-    learners = [function for function in own if function.module is script or may_learn(function.module)]
+    own = [module for module in project.closure(script.path) if project.in_focus(module.path)]
+    learners = [function for module in own if module is script or may_learn(module) for function in functions(module)]
     for function in sorted(learners, key=lambda function: bool(graph.callers(function))):
         if not walk.visits[function]:
             walk.enter(function, {})
@@ -129,9 +123,7 @@ class Walk(Expressions):
         receiver = self.value(module, callee.value) if is_method and isinstance(callee, ast.Attribute) else None
         args = [self._argument(module, arg, node, receiver) for arg in node.args]
         keywords = {k.arg: self.value(module, k.value) for k in node.keywords if k.arg}
-        call = Call(
-            module, node, qualified.rpartition(".")[2] or last_name(callee), qualified, receiver, args, keywords
-        )
+        call = Call(module, node, qualified.rpartition(".")[2] or called(node), qualified, receiver, args, keywords)
         if not qualified and (own := self._own_call(call)) is not None:
             return own
         if receiver is not None and isinstance(callee, ast.Attribute):
@@ -179,17 +171,16 @@ class Walk(Expressions):
             return self._pass(call, Function(module, latest), [])
         if cls := Class(module, latest) if isinstance(latest, ast.ClassDef) else classes.named(module, callee):
             return self._construct(call, cls)
-        called = call.receiver if call.receiver is not None else self.value(module, callee)
-        cls = called.instance.cls if called.instance else None
+        owner = call.receiver if call.receiver is not None else self.value(module, callee)
+        cls = owner.instance.cls if owner.instance else None
         method = classes.method(cls, "__call__" if call.receiver is None else call.name) if cls else None
         if cls and method:
             if call.name == "fit" and not classes.method(cls, "transform"):
                 train(call, self.leaks)
                 self.leaks.scale_matters.add(True)
-            return self._pass(call, method, [] if "staticmethod" in method.decorators else [called])
-        sites = self._graph.sites(module, call.node)
-        if len(sites) == 1 and sites[0].certain:
-            return self._pass(call, sites[0].function, [call.receiver or NOTHING] if sites[0].bound else [])
+            return self._pass(call, method, [] if "staticmethod" in method.decorators else [owner])
+        if (site := self._graph.sole_site(module, call.node)) and site.certain:
+            return self._pass(call, site.function, [call.receiver or NOTHING] if site.bound else [])
         return None
 
     def _construct(self, call: Call, cls: Class) -> Data:
@@ -257,8 +248,7 @@ def _steps_optimiser(module: Module, backward: ast.Call) -> bool:
 
 def _contested_score(module: Module, branch: ast.If) -> ast.expr | None:
     """The score of `if score > best: best = score`, where the branch also keeps something or ends the loop."""
-    tests = [test for test in ast.walk(branch.test) if isinstance(test, ast.Compare)]
-    sides = [side for test in tests if isinstance(test.ops[0], _ORDERINGS) for side in (test.left, *test.comparators)]
+    sides = [side for test in ast.walk(branch.test) if is_ordering(test) for side in (test.left, *test.comparators)]
     if not sides:
         return None
     sides += [side.left for side in sides if isinstance(side, ast.BinOp)]
@@ -268,8 +258,7 @@ def _contested_score(module: Module, branch: ast.If) -> ast.expr | None:
     stores = [node for node in (*inside, *near) if isinstance(node, ast.Assign)]
     pairs = [pair for s in stores for pair in zip(_parts(s.targets[0]), _parts(s.value), strict=False)]
     score = next((new for old, new in pairs if {module.source(old), module.source(new)} <= compared), None)
-    calls = (last_name(node.func) for node in inside if isinstance(node, ast.Call))
-    keeps = any("save" in name or "copy" in name or name == "dump" for name in calls)
+    keeps = any("save" in name or "copy" in name or name == "dump" for name in map(called, inside))
     assigned = sum(len(_parts(node.targets[0])) for node in inside if isinstance(node, ast.Assign))
     return score if keeps or assigned > 1 or any(isinstance(node, ast.Break) for node in inside) else None
 

@@ -119,10 +119,8 @@ _NAMES: dict[tuple[str, Generator], str] = {
         TruncatedNormal:2 VarianceScaling:3 beta:4 binomial:4 categorical:3 dropout:3 gamma:3 glorot_normal:0
         glorot_uniform:0 he_normal:0 he_uniform:0 lecun_normal:0 lecun_uniform:0 normal:4 orthogonal:1 randint:4
         random_normal:2 random_uniform:2 shuffle:2 truncated_normal:2 uniform:4 variance_scaling:3""",
-    (
-        "keras",
-        "tensorflow",
-    ): "fit?",  # Keras 3.10 draws the order of the rows; 3.16 takes it from the number of the epoch
+    # Keras 3.10 draws the order of the rows; 3.16 takes it from the number of the epoch.
+    ("keras", "tensorflow"): "fit?",
     ("tensorflow", "tensorflow"): """categorical:3 dropout:3 gamma:4 normal:4 poisson:3 random_normal:4
         random_shuffle:1 random_uniform:4 shuffle:1 truncated_normal:4 uniform:4""",
 }

@@ -1,20 +1,30 @@
-"""The draws and the seed calls of a project, and which seeds reach which draws."""
+"""The draws and the seed calls of a project, and which seeds reach which draws.
+
+Which functions a script can get to is told by names alone, which errs towards too many.
+"""
 
 import ast
-from functools import cached_property, partial
+import re
+from collections import defaultdict
+from functools import partial
 from typing import NamedTuple
 
 from rules.memo import remembered
-from rules.source.calls import CallGraph, Function
+from rules.source.calls import CallGraph, Function, functions
 from rules.source.module import Module
-from rules.source.options import constant, under_main_guard
+from rules.source.options import constant
 from rules.source.project import Project
 from rules.source.randomness import catalogue
 from rules.source.randomness.catalogue import Generator
-from rules.source.randomness.reach import can_run
-from rules.source.randomness.seeds import Programs, Seeds, is_seed_name
-from rules.source.scopes import position
-from rules.source.syntax import argument, last_name, method_name
+from rules.source.randomness.seeds import Seeds, is_seed_name
+from rules.source.scopes import Def, position
+from rules.source.syntax import argument, last_name, method_name, receiver
+
+# The methods that a library calls on an object of its subclass.
+_HOOK = (
+    r"(?i)(?:forward|call|build|construct|run|fit|transform|predict|step|reset)$"
+    r"|set_?up|on_|configure_|\w+_(?:step|dataloader)$"
+)
 
 
 class Draw(NamedTuple):
@@ -42,7 +52,6 @@ class Draws:
 
     def __init__(self, project: Project) -> None:
         self._project, self._seeds = project, project.derived(Seeds)
-        self._seeded: dict[Generator, set[Module]] = {}
 
     @remembered
     def of(self, module: Module) -> list[Draw]:
@@ -51,12 +60,12 @@ class Draws:
         live = (draw for draw in found if self._is_open(draw) and self._runs(module, draw.node))
         return sorted(live, key=lambda draw: position(draw.node))
 
-    @cached_property
-    def seedings(self) -> list[Seeding]:
+    @remembered
+    def _seedings(self, module: Module) -> list[Seeding]:
+        if not any(word in module.text for word in ("seed", "state", "determinism", "Trainer")):
+            return []
         return [
             Seeding(module, call, generator, self._is_effective(module, call))
-            for module in self._project.modules
-            if any(word in module.text for word in ("seed", "state", "determinism", "Trainer"))
             for call in module.nodes(ast.Call)
             for name in self._called(module, call)
             for generator in catalogue.seeded_by(name)
@@ -64,25 +73,16 @@ class Draws:
 
     def _called(self, module: Module, call: ast.Call) -> list[str]:
         """The library's function that is called, or each of them in a loop over `(random, np.random)` or the like."""
-        holder, method = (
-            (call.func.value, f".{call.func.attr}") if isinstance(call.func, ast.Attribute) else (call.func, "")
-        )
-        variable = module.variable(holder)
+        variable = module.variable(receiver(call) or call.func)
         loops = [binding.value for binding in variable.bindings if binding.kind == "loop"] if variable else []
         listed = [item for loop in loops if isinstance(loop, (ast.Tuple, ast.List)) for item in loop.elts]
+        method = f".{method_name(call)}" if receiver(call) else ""
         names = [f"{name}{method}" for item in listed if (name := self._project.qualified(module, item))]
         return names or [self._project.qualified(module, call.func) or ""]
 
-    @cached_property
-    def _local(self) -> dict[tuple[Module, Generator], list[Seeding]]:
-        found: dict[tuple[Module, Generator], list[Seeding]] = {}
-        for seeding in self.seedings:
-            found.setdefault((seeding.module, seeding.generator), []).append(seeding)
-        return found
-
     def beside(self, module: Module, generator: Generator) -> list[Seeding]:
         """The seed calls for a generator in one module."""
-        return self._local.get((module, generator), [])
+        return [seeding for seeding in self._seedings(module) if seeding.generator == generator]
 
     def is_seeded(self, draw: Draw) -> bool:
         """Whether a seed for its generator is set in its program, and not only after it."""
@@ -97,7 +97,7 @@ class Draws:
     def unseeded_in(self, script: Module) -> list[Draw]:
         """The draws that can run in the program which a script starts, and that no seed of that program reaches."""
         modules = self._project.closure(script.path)
-        runs = partial(can_run, self._project, script)
+        runs = partial(_can_run, self._project, script)
         draws = [draw for module in modules for draw in self.of(module) if runs(module, draw.node)]
         seedings = [
             seeding
@@ -108,32 +108,27 @@ class Draws:
         ]
         return [draw for draw in draws if all(s.generator != draw.generator or _is_late(s, draw) for s in seedings)]
 
+    @remembered
     def _seeded_modules(self, generator: Generator) -> set[Module]:
-        if generator not in self._seeded:
-            seedings = [seeding for seeding in self.seedings if seeding.generator == generator and seeding.effective]
-            as_script = {seeding.module for seeding in seedings if under_main_guard(seeding.module, seeding.node)}
-            always = {seeding.module for seeding in seedings if not under_main_guard(seeding.module, seeding.node)}
-            imported = (other for module in as_script for other in self._project.closure(module.path))
-            self._seeded[generator] = self._project.derived(Programs).together(always).union(imported)
-        return self._seeded[generator]
+        seedings = [one for module in self._project.modules for one in self.beside(module, generator) if one.effective]
+        as_script = {seeding.module for seeding in seedings if seeding.module.under_main_guard(seeding.node)}
+        always = {seeding.module for seeding in seedings if not seeding.module.under_main_guard(seeding.node)}
+        return self._project.together(always).union(*(self._project.closure(module.path) for module in as_script))
 
-    def unpassed(self, draw: Draw) -> tuple[Function, str] | None:
-        """The seed parameter round a draw that no caller passes."""
-        return next((pair for pair in self._seed_parameters(draw) if not self._seeds.is_passed(*pair)), None)
-
-    def _seed_parameters(self, draw: Draw) -> list[tuple[Function, str]]:
-        definition = draw.module.function_of(draw.node)
-        function = Function(draw.module, definition) if definition else None
-        return [(function, name) for name in function.parameters if is_seed_name(name)] if function else []
+    def unpassed(self, draw: Draw) -> str | None:
+        """The seed parameter of the function round a draw that no caller passes."""
+        if not (definition := draw.module.function_of(draw.node)):
+            return None
+        function = Function(draw.module, definition)
+        seeds = filter(is_seed_name, function.parameters)
+        return next((name for name in seeds if not self._seeds.is_passed(function, name)), None)
 
     def _is_open(self, draw: Draw) -> bool:
         """A draw under a condition, where a seed can be given, is the fallback for callers who give none."""
         if self._seeds.is_fixed(draw.module, draw.given) or self._is_seeded_afterwards(draw):
             return False
-        tests = (
-            outer for outer in draw.module.ancestors(draw.node) if isinstance(outer, (ast.If, ast.IfExp, ast.BoolOp))
-        )
-        parts = (part for outer in tests for part in ast.walk(getattr(outer, "test", outer)))
+        choices = (outer for outer in draw.module.ancestors(draw.node) if isinstance(outer, ast.BoolOp))
+        parts = (part for test in (*draw.module.conditions(draw.node), *choices) for part in ast.walk(test))
         seeds = (p for p in parts if isinstance(p, (ast.Name, ast.Attribute)) and is_seed_name(last_name(p)))
         return not any(self._seeds.is_fixed(draw.module, seed) for seed in seeds)
 
@@ -143,14 +138,15 @@ class Draws:
         if draw.name.startswith("sklearn.") and draw.name.rpartition(".")[2][0].isupper():
             in_grid = any(str(node.value).endswith("random_state") for node in module.nodes(ast.Constant))
             is_set = any(argument(call, None, "random_state") for call in module.calls_named("set_params"))
-            stored = (node for node in module.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store))
-            is_assigned = any(node.attr == "random_state" and last_name(node.value) != "self" for node in stored)
+            is_assigned = any(
+                last_name(node.value) != "self" for node in module.attribute_stores.get("random_state", ())
+            )
             return in_grid or is_set or is_assigned
         if draw.generator != "own" or not isinstance(statement, ast.Assign):
             return False
         holder = last_name(statement.targets[0])
         calls = module.calls_named("seed", "setstate", "set_state")
-        own = (call for call in calls if last_name(getattr(call.func, "value", None)) == holder)
+        own = (call for call in calls if last_name(receiver(call)) == holder)
         return any(self._seeds.is_fixed(module, argument(call, 0, "a", "seed")) for call in own)
 
     def _runs(self, module: Module, node: ast.AST) -> bool:
@@ -208,5 +204,49 @@ def _is_late(seeding: Seeding, draw: Draw) -> bool:
     last = draw.name.rpartition(".")[2]
     has_weights = draw.name.startswith("torch.nn.") and not last.startswith(("Dropout", "Lazy"))
     immediate = draw.name.startswith(("random.", "numpy.")) or has_weights or not last[0].isupper()
-    together = seeding.module is module and module.scope_of(seeding.node).frame is module.scope_of(draw.node).frame
+    together = seeding.module is module and module.frame_of(seeding.node) is module.frame_of(draw.node)
     return immediate and together and module.kind != "notebook" and position(draw.node) < position(seeding.node)
+
+
+def _can_run(project: Project, script: Module, module: Module, node: ast.AST) -> bool:
+    """Whether a node may run in the program that a script starts. Its module is the script or one that it imports."""
+    if module is not script and module.under_main_guard(node):
+        return False
+    function = module.function_of(node)
+    return function is None or (module, function) in _reached(project, script)
+
+
+@remembered
+def _reached(project: Project, script: Module) -> set[tuple[Module, Def]]:
+    modules = project.closure(script.path)
+    waiting = {function: _needed(project, function) for module in modules for function in functions(module)}
+    names = {"main", *_mentions(project, script)["guard"]}  # a launcher such as `tf.app.run()` finds `main` by its name
+    names.update(*(_mentions(project, module)[None] for module in modules))
+    reached: set[tuple[Module, Def]] = set()
+    while ready := [function for function, needed in waiting.items() if needed <= names]:
+        for function in ready:
+            del waiting[function]
+            reached.add((function.module, function.node))
+            names |= _mentions(project, function.module)[function.node]
+    return reached
+
+
+def _needed(project: Project, function: Function) -> set[str]:
+    """The names that must all be mentioned for a function to run. A decorator may use it unasked."""
+    name, owner = function.node.name, function.owner
+    if owner is None:
+        return set() if function.node.decorator_list else {name}
+    is_hook = name.startswith("__") or (re.match(_HOOK, name) and project.derived(CallGraph).classes.is_open(owner))
+    return {*(() if is_hook else [name]), *(() if owner.node.decorator_list else [owner.node.name])}
+
+
+@remembered
+def _mentions(project: Project, module: Module) -> dict[Def | str | None, set[str]]:
+    """The names in each function, under the `__main__` guard, and in the rest of the top level."""
+    found: dict[Def | str | None, set[str]] = defaultdict(set)
+    found[None].update(alias.name for alias in module.nodes(ast.alias) if alias.asname)
+    named: list[ast.expr] = module.nodes(ast.Name, ast.Attribute)
+    texts = ((node, node.value) for node in module.nodes(ast.Constant) if isinstance(node.value, str))
+    for node, name in (*((node, last_name(node)) for node in named), *texts):
+        found[module.function_of(node) or ("guard" if module.under_main_guard(node) else None)].add(name)
+    return found

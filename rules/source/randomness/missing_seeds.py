@@ -6,13 +6,13 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from rules.memo import remembered
-from rules.source.calls import CallGraph, Function
+from rules.source.calls import CallGraph
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.randomness.catalogue import GLOBAL_GENERATORS, TABLE_SAMPLE, makes_weights
 from rules.source.randomness.draws import Draw, Draws
-from rules.source.syntax import argument, last_name, literal
-from rules.source.usage import Usage
+from rules.source.syntax import argument, called, inside, last_name, literal
+from rules.source.walks import reachable
 
 _HANDFUL = 10
 _NETWORKS = ("torch", "tensorflow", "keras")
@@ -36,7 +36,7 @@ class MissingSeed(NamedTuple):
 
 def missing_seeds(project: Project) -> list[MissingSeed]:
     """One for each script and generator, in the order of `_KEYS`. Use it through `project.derived`."""
-    draws, usage = project.derived(Draws), project.derived(Usage)
+    draws = project.derived(Draws)
     drawing = [module for module in project.checked if draws.of(module)]
     found = []
     for script in dict.fromkeys(script for module in drawing for script in _scripts(project, module)):
@@ -44,7 +44,7 @@ def missing_seeds(project: Project) -> list[MissingSeed]:
         unseeded = [draw for draw in unseeded if script in _scripts(project, draw.module)]
         if _only_sets_up(project, script):
             unseeded = [draw for draw in unseeded if not draw.module.function_of(draw.node)]
-        if usage.importers(script) and script.path not in project.entries.values():
+        if project.importers(script) and script.path not in project.entries.values():
             # A module that others import may start itself only to try a network on a made-up input.
             is_trial = bool(unseeded) and not _trains(project, script)
             unseeded = [d for d in unseeded if not draws.is_seeded(d) and not (is_trial and d.generator in _NETWORKS)]
@@ -77,10 +77,10 @@ def _is_a_peek(draw: Draw) -> bool:
     holder = draw.module.statement(draw.node)
     if isinstance(holder, ast.Assign) and "dummy" in last_name(holder.targets[0]):
         return True  # it only has the shape of an input
-    if draw.module.kind != "notebook" or last_name(getattr(draw.node, "func", None)).endswith(("shuffle", "_", "fit")):
+    if draw.module.kind != "notebook" or called(draw.node).endswith(("shuffle", "_", "fit")):
         return False
     user = draw.module.parent(draw.node)
-    shown = isinstance(user, ast.Call) and last_name(user.func) in ("print", "display") and draw.name == TABLE_SAMPLE
+    shown = called(user) in ("print", "display") and draw.name == TABLE_SAMPLE
     count = literal(argument(draw.node, 0, "n")) if isinstance(draw.node, ast.Call) else None
     is_handful = draw.name == TABLE_SAMPLE and isinstance(count, int) and count <= _HANDFUL
     is_all = isinstance(user, ast.Expr) and draw.module.parent(user) is draw.module.tree
@@ -90,17 +90,10 @@ def _is_a_peek(draw: Draw) -> bool:
 @remembered
 def _scripts(project: Project, module: Module) -> list[Module]:
     """The modules that start the programs in which this one runs. Definitions that nobody imports run in none."""
-    graded = [
-        script
-        for path in project.entries.values()
-        if module in project.closure(path) and (script := project.module(path))
-    ]
-    if graded:
+    if graded := [program[0] for program in map(project.closure, project.entries.values()) if module in program]:
         return graded
-    usage, users = project.derived(Usage), [module]
-    for user in users:
-        users += [other for other in usage.importers(user) if other not in users]
-    tops = [user for user in users if not usage.importers(user)] or [module]
+    users = list(reachable([module], project.importers))
+    tops = [user for user in users if not project.importers(user)] or [module]
     scripts = [top for top in tops if top.kind != "python" or _does_something(top)]
     scripts += [user for user in users if user not in tops and "__main__" in user.text and _does_something(user)]
     if not scripts and _does_something(module):
@@ -109,30 +102,21 @@ def _scripts(project: Project, module: Module) -> list[Module]:
 
 
 def _does_something(module: Module) -> bool:
-    return any(module.scope_of(call).frame is module.scope for call in module.nodes(ast.Call))
+    return any(module.frame_of(call) is module.scope for call in module.nodes(ast.Call))
 
 
 def _only_sets_up(project: Project, module: Module) -> bool:
     """Whether all that a module does at its top level is to store what libraries give, as in `P = re.compile(...)`."""
-    calls = (call for call in module.nodes(ast.Call) if module.scope_of(call).frame is module.scope)
+    calls = (call for call in module.nodes(ast.Call) if module.frame_of(call) is module.scope)
     return all(isinstance(module.statement(c), ast.Assign) and project.qualified(module, c.func) for c in calls)
 
 
 def _only_evaluates(project: Project, script: Module) -> bool:
     """Whether a program loads saved weights and trains nothing."""
-    return any(module.calls_named(*_LOADING) for module in project.closure(script.path)) and not _trains(
-        project, script
-    )
+    loads = any(module.calls_named(*_LOADING) for module in project.closure(script.path))
+    return loads and not _trains(project, script)
 
 
 def _trains(project: Project, script: Module) -> bool:
-    graph = project.derived(CallGraph)
-    calls = [(script, call) for call in script.nodes(ast.Call)]
-    entered: set[Function] = set()
-    for module, call in calls:
-        if last_name(call.func) in _TRAINING:
-            return True
-        for function in {site.function for site in graph.sites(module, call)} - entered:
-            entered.add(function)
-            calls += ((function.module, node) for node in ast.walk(function.node) if isinstance(node, ast.Call))
-    return False
+    bodies = project.derived(CallGraph).run_by((script, script.tree))
+    return any(called(call) in _TRAINING for _, body in bodies for call in inside(body, ast.Call))

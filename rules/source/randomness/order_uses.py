@@ -4,18 +4,16 @@ import ast
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from rules.source.elements import Elements
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.shapes import Order, element, hashed
-from rules.source.syntax import argument, last_name, literal, method_name
+from rules.source.randomness.elements import Elements
+from rules.source.randomness.shapes import Order, element, hashed
+from rules.source.syntax import argument, called, inside, is_ordering, last_name, literal, method_name
 
 Purpose = Literal["output", "print", "tie", "number", "draw"]
 _WRITERS = ("write", "writelines", "writerow", "writerows")
 _DUMPERS = {"json.dump": 0, "numpy.savetxt": 1}
 _DRAWS = ("shuffle", "sample", "choice", "choices", "permutation", "train_test_split")
-_SET_MAKERS = frozenset(("set", "frozenset"))
-_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 class Use(NamedTuple):
@@ -28,8 +26,8 @@ class Use(NamedTuple):
 def order_uses(project: Project) -> list[Use]:
     """Each use that the order of an unstable set reaches, in the programs that hold a file in focus."""
     with_sets = [module for module in project.modules if _makes_sets(module)]
-    near = {found.target for module in with_sets for found in project.imports(module)}.union(with_sets)
-    modules = [m for m in project.modules if m in near or any(found.target in near for found in project.imports(m))]
+    near = {other for module in with_sets for other in (module, *project.imported_modules(module))}
+    modules = [m for m in project.modules if m in near or not near.isdisjoint(project.imported_modules(m))]
     if project.focus is not None:
         modules = [m for m in modules if any(project.in_focus(other.path) for other in project.closure(m.path))]
     elements = Elements(project)
@@ -45,14 +43,9 @@ def order_uses(project: Project) -> list[Use]:
 
 def _makes_sets(module: Module) -> bool:
     """Whether a module has a set whose order anything can see. Following the values is slow."""
-    calls = (
-        module.parent(name) if _is_called(module, name) else name for name in module.unbound if name.id in _SET_MAKERS
-    )
+    makers = (name for name in module.unbound if name.id in ("set", "frozenset"))
+    calls = (module.parent(name) if module.is_called(name) else name for name in makers)
     return any(_may_be_seen(module, made) for made in (*calls, *module.nodes(ast.Set, ast.SetComp)) if made)
-
-
-def _is_called(module: Module, node: ast.AST) -> bool:
-    return getattr(module.parent(node), "func", None) is node
 
 
 def _may_be_seen(module: Module, node: ast.AST, is_read: bool = False) -> bool:
@@ -84,7 +77,7 @@ def _may_use(module: Module, call: ast.Call) -> bool:
 def gives_numbers(module: Module, call: ast.Call) -> bool:
     """Whether `enumerate` or `zip` hands out numbers that are kept: in a table from item to number, or as labels."""
     user = module.parent(call)
-    if last_name(call.func) == "zip" and not any(last_name(getattr(arg, "func", None)) == "range" for arg in call.args):
+    if last_name(call.func) == "zip" and not any(called(arg) == "range" for arg in call.args):
         return False
     if isinstance(user, ast.Call):
         return last_name(user.func) == "dict"
@@ -92,9 +85,7 @@ def gives_numbers(module: Module, call: ast.Call) -> bool:
         return True
     if not isinstance(user, ast.For) or not isinstance(user.target, ast.Tuple) or last_name(call.func) == "zip":
         return False
-    index = module.variable(user.target.elts[0])
-    reads = [read for read in index.reads if module.contains(user, read)] if index else []
-    return any(_is_kept(module, read) for read in reads)
+    return any(module.contains(user, read) and _is_kept(module, read) for read in module.reads_of(user.target.elts[0]))
 
 
 def _is_kept(module: Module, node: ast.AST) -> bool:
@@ -109,9 +100,7 @@ def _allows_ties(key: ast.expr | None) -> bool:
     """A key that is a conversion, or a tuple with a second criterion, tells all values apart."""
     if isinstance(key, ast.Lambda):
         key = key.body.func if isinstance(key.body, ast.Call) else key.body
-    return (
-        key is not None and not isinstance(key, ast.Tuple) and last_name(key) not in ("int", "float", "str", "sorted")
-    )
+    return not (key is None or isinstance(key, ast.Tuple) or last_name(key) in ("int", "float", "str", "sorted"))
 
 
 def _call_use(elements: Elements, module: Module, call: ast.Call) -> Use | None:
@@ -130,7 +119,7 @@ def _call_use(elements: Elements, module: Module, call: ast.Call) -> Use | None:
         return _written(elements, module, call, call.args, argument(call, None, "file"))
     if name in _DUMPERS and not argument(call, None, "sort_keys"):
         return Use("output", module, call, frozenset().union(*(elements.shown(module, a) for a in call.args[:2])))
-    if isinstance(call.func, ast.Attribute) and not elements.sites(module, call):
+    if isinstance(call.func, ast.Attribute) and not elements.graph.sole_site(module, call):
         if call.func.attr == "most_common":
             return Use("tie", module, call, _among(elements, module, call.func.value))
         if call.func.attr in _WRITERS:
@@ -152,8 +141,8 @@ def _written(elements: Elements, module: Module, call: ast.Call, values: list[as
 
 def _opened_for_writing(module: Module, file: ast.expr | None) -> bool:
     """Whether its own function starts the file afresh, so that loops further out each get a file of their own."""
-    variable = module.variable(file) if file else None
-    if not variable or not file or variable.scope is not module.scope_of(file).frame:
+    variable = module.variable(file)
+    if not variable or not file or variable.scope is not module.frame_of(file):
         return False
     calls = (binding.value for binding in variable.bindings if isinstance(binding.value, ast.Call))
     return any("a" not in str(literal(argument(call, 1, "mode"))) for call in calls)
@@ -169,7 +158,7 @@ def _contests(module: Module) -> Iterator[tuple[ast.For, ast.If]]:
     """`if score > best: best, winner = score, item` in a loop over the items."""
     for branch in module.nodes(ast.If):
         test = branch.test
-        if not (isinstance(test, ast.Compare) and len(test.ops) == 1 and isinstance(test.ops[0], _ORDERINGS)):
+        if not (is_ordering(test) and len(test.ops) == 1):
             continue
         assignments = [statement for statement in branch.body if isinstance(statement, ast.Assign)]
         targets = [t for a in assignments for t in getattr(a.targets[0], "elts", a.targets) if isinstance(t, ast.Name)]
@@ -177,6 +166,6 @@ def _contests(module: Module) -> Iterator[tuple[ast.For, ast.If]]:
         best = next((target for target in targets if target.id in compared), None)
         loop = next(iter(module.loops(branch)), None) if best and len(targets) > 1 else None
         if isinstance(loop, ast.For):
-            items = {name.id for name in ast.walk(loop.target) if isinstance(name, ast.Name)} - compared
+            items = {name.id for name in inside(loop.target, ast.Name)} - compared
             if any(last_name(node) in items for statement in assignments for node in ast.walk(statement.value)):
                 yield loop, branch

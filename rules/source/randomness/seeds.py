@@ -1,7 +1,6 @@
 """Whether an expression can be a fixed seed, following parameters to their callers."""
 
 import ast
-from collections.abc import Iterable
 from functools import cached_property
 
 from rules.memo import remembered
@@ -11,7 +10,7 @@ from rules.source.options import Option
 from rules.source.origins import option_at
 from rules.source.project import Project
 from rules.source.scopes import FUNCTIONS, Binding, Variable
-from rules.source.syntax import argument, words
+from rules.source.syntax import argument, inside, is_none, words
 
 _CLOCKS = ("time.", "datetime.", "os.urandom", "os.getpid", "secrets.", "uuid.")
 _MAX_HOPS = 8
@@ -19,42 +18,6 @@ _MAX_HOPS = 8
 
 def is_seed_name(name: str) -> bool:
     return not {"seed", "rng", "prng"}.isdisjoint(words(name)) or name in ("random_state", "generator")
-
-
-class Programs:
-    """Which modules run together. Use it as `project.derived(Programs)`."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._closures = [set(project.closure(entry)) for entry in project.entries.values()]
-
-    @cached_property
-    def _edges(self) -> tuple[dict[Module, list[Module]], dict[Module, list[Module]]]:
-        modules = self._project.modules
-        imports = {m: [found.target for found in self._project.imports(m) if found.target] for m in modules}
-        importers: dict[Module, list[Module]] = {module: [] for module in modules}
-        for module, targets in imports.items():
-            for target in targets:
-                importers[target].append(module)
-        return imports, importers
-
-    def together(self, modules: Iterable[Module]) -> set[Module]:
-        """The modules that share a program with one of these. For a graded program's modules only it counts."""
-        given = set(modules)
-        if not given:
-            return given
-        imports, importers = self._edges
-        anywhere = _reach(_reach(given, importers), imports).difference(*self._closures)
-        return anywhere.union(*(closure for closure in self._closures if not closure.isdisjoint(given)))
-
-
-def _reach(start: set[Module], edges: dict[Module, list[Module]]) -> set[Module]:
-    found, pending = set(start), list(start)
-    while pending:
-        fresh = set(edges[pending.pop()]) - found
-        found |= fresh
-        pending += fresh
-    return found
 
 
 class Seeds:
@@ -76,7 +39,7 @@ class Seeds:
             return not stored or any(self.is_fixed(owner, value, hops + 1) for owner, value in stored)
         if isinstance(node, ast.Attribute) and (option := option_at(self._project, module, node)):
             return not self._defaults_to_none(module, node, option)
-        calls = (part for part in ast.walk(node) if isinstance(part, ast.Call))
+        calls = inside(node, ast.Call)
         return not any((self._project.qualified(module, call.func) or "").startswith(_CLOCKS) for call in calls)
 
     def _defaults_to_none(self, module: Module, read: ast.Attribute, option: Option) -> bool:
@@ -84,9 +47,7 @@ class Seeds:
         if option.required or not isinstance(option.node, ast.Call) or "set_defaults" in module.text:
             return False
         default = argument(option.node, None, "default")
-        is_none = default is None or (isinstance(default, ast.Constant) and default.value is None)
-        stores = (node for node in module.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store))
-        return is_none and not any(node.attr == read.attr for node in stores)
+        return (default is None or is_none(default)) and read.attr not in module.attribute_stores
 
     def _binds_seed(self, module: Module, variable: Variable, binding: Binding, hops: int) -> bool:
         if binding.kind == "parameter" and isinstance(definition := variable.scope.node, FUNCTIONS):
@@ -117,7 +78,7 @@ class Seeds:
         """The programs that may pass it where we cannot follow: in a dict, or to a callee that is not resolved."""
         modules = (module for module in self._project.modules if parameter in module.text)
         naming = (module for module in modules if self._names(module, parameter))
-        return self._project.derived(Programs).together(naming)
+        return self._project.together(naming)
 
     def _names(self, module: Module, parameter: str) -> bool:
         if any(node.value in (parameter, f"--{parameter}") for node in module.nodes(ast.Constant)):

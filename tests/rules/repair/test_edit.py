@@ -4,11 +4,12 @@ import json
 import pytest
 
 from rules.finding import Finding, Skip
-from rules.repair.edit import Declined, Replace
+from rules.repair.edit import Declined
 from rules.repair.fixes import fixed_files
 from rules.repair.rewriting import rewrite
 from rules.rule import rules_in
 from rules.source.project import Project
+from rules.source.report import Replace
 from rules.static import run_static
 
 BROKEN = '''\

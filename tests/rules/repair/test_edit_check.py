@@ -9,9 +9,10 @@ from auditor.cli import main
 from auditor.hook.fixing import Repair
 from rules.examples import example_files, notebook, printed
 from rules.repair import saving
-from rules.repair.edit import Declined, Insert, Replace
+from rules.repair.edit import Declined
 from rules.repair.rewriting import rewrite
 from rules.source.project import Project
+from rules.source.report import Insert, Replace
 
 SOURCE = '"""Adds."""\ntotal = 1  # the start\nprint(total)\n'
 COUNTER = "count = 0\n{}\nbump()\nprint(count)\n"

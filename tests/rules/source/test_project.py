@@ -4,7 +4,6 @@ import pytest
 
 from rules.examples import example_files
 from rules.source.calls import CallGraph
-from rules.source.flow import reaching
 from rules.source.options import program_options
 from rules.source.origins import options_behind
 from rules.source.project import Project
@@ -76,10 +75,13 @@ def test_options_however_they_are_read(source):
         ("x = 1\nfor x in a:\n    mark(x)\n    x = 4", [2]),
         ("x = 1\ndef f():\n    global x\n    x = 4\nmark(x)", [1, 4]),
         ("def f():\n    mark(x)\n    x = 3", []),
+        ("x = 1\nwith open(a):\n    x = 3\nmark(x)", [3]),
+        ("x = 1\nwith suppress(OSError):\n    x = 3\nmark(x)", [1, 3]),
     ],
 )
 def test_reaching_assignments(source, lines):
-    assert [binding.node.lineno for binding in reaching(*marked(project_of(source)))] == lines
+    module, name = marked(project_of(source))
+    assert [binding.node.lineno for binding in module.reaching(name)] == lines
 
 
 def test_an_option_is_followed_through_calls_and_attributes():

@@ -3,6 +3,7 @@ from textwrap import dedent
 import pytest
 
 from rules.checks.randomness.set_order import RULE
+from rules.repair.fixes import fixed_files
 from rules.source.project import Project
 from rules.static import run_static
 
@@ -100,7 +101,7 @@ def test_a_column_of_unknown_type_is_only_suspected():
 def test_a_set_of_sets_is_sorted_by_its_sorted_members():
     project = project_of("for group in {frozenset(w) for w in words}:\n    out.write(','.join(group))")
     (found,) = run_static(project, [RULE])
-    fixed = RULE.fix(project, found)["main.py"]
+    fixed = fixed_files(project, found)["main.py"]
     assert b"for w in words}, key=sorted)" in fixed
     assert b"join(sorted(group))" in fixed
     assert run_static(Project({"main.py": fixed}), [RULE]) == []
@@ -108,7 +109,7 @@ def test_a_set_of_sets_is_sorted_by_its_sorted_members():
 
 def test_no_fix_changes_how_a_set_is_printed():
     project = project_of("out.write(str(set(words)))")
-    assert RULE.fix(project, run_static(project, [RULE])[0]) == {}
+    assert fixed_files(project, run_static(project, [RULE])[0]) == {}
 
 
 def test_recursive_structures_and_long_sums_settle():

@@ -1,18 +1,25 @@
-"""What an expression may hold, and whether its order depends on hashing. Shapes only grow when they are joined."""
+"""What an expression may hold, and whether its order depends on hashing.
+
+Shapes only grow when they are joined, so shapes that depend on one another can be worked out until none changes.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from rules.source.classes import Class
+from rules.source.calls import Class
 from rules.source.module import Module
 
 MAX_FIELDS = 8
 # What makes a hash vary: `text` the hash seed, `object` an address; a `cell` of a table may or may not be text.
 Hashed = Literal["text", "object", "cell"]
+T = TypeVar("T")
+Cell = tuple[Any, ...]  # a function that gives a shape, and its arguments
+_MAX_NESTING = 6
 
 
 class Site(NamedTuple):
@@ -51,11 +58,8 @@ LINES, TABLE = of("list", item=TEXT), of("cell")
 def record(fields: Iterable[Shape]) -> Shape:
     """A tuple, or a list written out."""
     parts = tuple(fields)
-    return (
-        Shape(frozenset(["list"]), join(*parts), None, parts if len(parts) <= MAX_FIELDS else ())
-        if parts
-        else of("list")
-    )
+    whole = of("list", item=join(*parts) if parts else None)
+    return whole._replace(fields=parts) if len(parts) <= MAX_FIELDS else whole
 
 
 def join(*shapes: Shape) -> Shape:
@@ -127,3 +131,53 @@ def _comparable(shape: Shape) -> bool:
     if kinds == {"list"}:
         return all(map(_comparable, shape.fields or [element(shape)]))
     return kinds in ({"text"}, {"number"})
+
+
+class Fixpoint:
+    """Order rests on kinds (a set of text is unstable, unless it may hold numbers), so all kinds are settled first."""
+
+    def __init__(self) -> None:
+        self.ordering = False
+        self._shapes: dict[Cell, Shape] = {}
+        self._readers: dict[Cell, dict[Cell, None]] = defaultdict(dict)
+        self._stale: dict[Cell, None] = {}
+        self._active: list[Cell] = []
+
+    def cell(self, *cell: Any) -> Shape:
+        """`cell[0](*cell[1:])` as far as it is known. Whoever asks is worked out again when it grows."""
+        if cell not in self._shapes:
+            self._shapes[cell] = NOTHING
+            if len(self._active) < _MAX_NESTING:
+                self._update(cell)
+            else:
+                self._stale[cell] = None
+        if self._active:
+            self._readers[cell][self._active[-1]] = None
+        return self._shapes[cell]
+
+    def settle(self, ask: Callable[[], T]) -> T:
+        """The answer of `ask` once every shape that it reads has stopped growing."""
+        for ordering in (False, True):
+            self.ordering = ordering
+            self._stale = dict.fromkeys(reversed(self._shapes))
+            while True:
+                while self._stale:
+                    self._update(self._stale.popitem()[0])
+                known = len(self._shapes)
+                answer = ask()
+                if len(self._shapes) == known:
+                    break
+        return answer
+
+    def _update(self, cell: Cell) -> None:
+        self._active.append(cell)
+        try:
+            found = cell[0](*cell[1:])
+        except RecursionError:  # an expression of hundreds of terms
+            found = NOTHING
+        finally:
+            self._active.pop()
+        grown = join(self._shapes[cell], trimmed(found))
+        if grown != self._shapes[cell]:
+            self._shapes[cell] = grown
+            self._stale.update(self._readers[cell])

@@ -4,8 +4,21 @@ import ast
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rules.source.shapes import LINES, NOTHING, NUMBER, TABLE, TEXT, Order, Shape, element, indexed, join, of, record
-from rules.source.syntax import argument, last_name
+from rules.source.randomness.shapes import (
+    LINES,
+    NOTHING,
+    NUMBER,
+    TABLE,
+    TEXT,
+    Order,
+    Shape,
+    element,
+    indexed,
+    join,
+    of,
+    record,
+)
+from rules.source.syntax import argument, is_call, last_name, word_set
 
 
 class Call(NamedTuple):
@@ -18,6 +31,10 @@ class Call(NamedTuple):
 
     def arg(self, index: int = 0) -> Shape:
         return self.shape(self.node.args[index]) if index < len(self.node.args) else NOTHING
+
+    def elements(self) -> list[Shape]:
+        """What iterating over each argument gives."""
+        return [element(self.shape(arg)) for arg in self.node.args]
 
     def orders(self, start: int = 0, stop: int | None = None) -> Order:
         return frozenset().union(*map(self.order, self.node.args[start:stop]))
@@ -42,7 +59,7 @@ def _map(call: Call) -> Shape:
 
 def _range(call: Call) -> Shape:
     """`range(len(items))` walks the items in their order."""
-    lengths = [arg for arg in call.node.args if isinstance(arg, ast.Call) and last_name(arg.func) == "len" and arg.args]
+    lengths = [arg for arg in call.node.args if is_call(arg, "len") and arg.args]
     sized = [shape for arg in lengths if "list" in (shape := call.shape(arg.args[0])).kinds]
     orders = (shape.order for shape in sized if "sorted" not in shape.kinds)
     return of("list", item=NUMBER, order=frozenset().union(*orders))
@@ -70,7 +87,7 @@ def _each(*entries: tuple[str, str, Callable[[Call], Shape]]) -> dict[str, Calla
 
 _CASTS = {"int": NUMBER, "float": NUMBER, "len": NUMBER, "str": TEXT, "strip": TEXT, "rstrip": TEXT, "split": LINES}
 _MADE = {"set": of("set"), "list": of("list"), "dict": of("dict"), "int": NUMBER, "float": NUMBER}
-FUNCTIONS = _each(
+RESULTS = _each(
     ("builtins", "int float len round abs ord bool eval", lambda call: NUMBER),
     ("builtins", "input raw_input chr", lambda call: TEXT),
     ("builtins", "str repr", Call.text),
@@ -80,7 +97,7 @@ FUNCTIONS = _each(
     ("builtins", "sorted", lambda call: of("list", "sorted", item=element(call.arg()))),
     ("builtins", "filter", lambda call: call.sequence(element(call.arg(1)), 1, 2)),
     ("builtins", "enumerate", lambda call: call.sequence(record([NUMBER, element(call.arg())]))),
-    ("builtins", "zip", lambda call: call.sequence(record(element(call.shape(a)) for a in call.node.args), 0, None)),
+    ("builtins", "zip", lambda call: call.sequence(record(call.elements()), 0, None)),
     ("builtins", "map", _map),
     ("builtins", "range", _range),
     ("builtins", "dict", _dict),
@@ -92,11 +109,7 @@ FUNCTIONS = _each(
     ("copy", "copy deepcopy", Call.arg),
     ("csv", "reader", lambda call: of("list", item=LINES)),
     ("itertools", "combinations permutations", lambda call: call.sequence(call.sequence(element(call.arg())))),
-    (
-        "itertools",
-        "chain",
-        lambda call: call.sequence(join(*(element(call.shape(a)) for a in call.node.args)), 0, None),
-    ),
+    ("itertools", "chain", lambda call: call.sequence(join(*call.elements()), 0, None)),
     ("itertools", "chain.from_iterable", lambda call: call.sequence(element(element(call.arg())))),
     ("json", "dumps", lambda call: TEXT if argument(call.node, None, "sort_keys") else call.text()),
     ("numpy", "array asarray", _array),
@@ -106,11 +119,10 @@ FUNCTIONS = _each(
     ("re", "split findall", lambda call: LINES),
     ("tqdm", "tqdm", lambda call: call.sequence(element(call.arg()))),
 )
-_TEXT_METHODS = frozenset(("strip", "rstrip", "lstrip", "lower", "upper", "readline"))
-_LINES_METHODS = frozenset(("split", "rsplit", "splitlines", "readlines"))
-_SET_METHODS = frozenset(("union", "intersection", "difference", "symmetric_difference"))
-_VIEWS = frozenset(("get", "pop", "popleft", "setdefault", "keys", "values", "items", "most_common"))
-_SAME_METHODS = frozenset(("copy", "tolist", "to_numpy", "drop", "dropna", "reset_index", "unique", "replace", "read"))
+_TEXT_METHODS = word_set("strip rstrip lstrip lower upper readline read")
+_LINES_METHODS = word_set("split rsplit splitlines readlines")
+_SET_METHODS = word_set("union intersection difference symmetric_difference")
+_SAME_METHODS = word_set("copy tolist to_numpy drop dropna reset_index unique replace")
 
 
 def method_result(call: Call, owner: ast.expr, name: str) -> Shape:
@@ -122,24 +134,17 @@ def method_result(call: Call, owner: ast.expr, name: str) -> Shape:
         return of("text", order=call.orders(0, 1) | (items.order if "text" in items.kinds else frozenset()))
     if name == "format":
         return call.text(owner)
-    if name in _TEXT_METHODS or name in _SAME_METHODS or name in _SET_METHODS or name in _VIEWS:
-        return _derived(call, owner, name)
-    return NOTHING
-
-
-def _derived(call: Call, owner: ast.expr, name: str) -> Shape:
-    shape = call.shape(owner)
-    if name in _TEXT_METHODS or name == "read":
-        return of("text", order=shape.order)
-    if name in _SET_METHODS:
-        others = map(call.shape, call.node.args if name in ("union", "symmetric_difference") else ())
-        return of("set", item=join(*map(element, (shape, *others)))) if "set" in shape.kinds else NOTHING
+    if name in _TEXT_METHODS:
+        return of("text", order=call.shape(owner).order)
+    if name in _SET_METHODS and "set" in (shape := call.shape(owner)).kinds:
+        others = call.elements() if name in ("union", "symmetric_difference") else ()
+        return of("set", item=join(element(shape), *others))
     if name in _SAME_METHODS:
-        return shape
+        return call.shape(owner)
     if name in ("get", "pop", "popleft", "setdefault"):
-        return shape.item or NOTHING
-    if "dict" not in shape.kinds:
-        return NOTHING
-    key, value = shape.key or NOTHING, shape.item or NOTHING
-    viewed = {"keys": key, "values": value}.get(name) or record([key, value])
-    return of("list", *(["view"] if name == "keys" else []), item=viewed, order=call.order(owner))
+        return call.shape(owner).item or NOTHING
+    if name in ("keys", "values", "items", "most_common") and "dict" in (shape := call.shape(owner)).kinds:
+        key, value = shape.key or NOTHING, shape.item or NOTHING
+        viewed = {"keys": key, "values": value}.get(name) or record([key, value])
+        return of("list", *(["view"] if name == "keys" else []), item=viewed, order=call.order(owner))
+    return NOTHING
