@@ -109,7 +109,7 @@ class Rule:
         """Attach a function that reads one module. It is called for each module to report on."""
         from rules.source.report import ModuleCheck
 
-        each = ModuleCheck(self.id, read, self.reads_tooling)
+        each = ModuleCheck(self.id, self.name, read, self.reads_tooling)
         self.fix = each.fix if self.mends else None
         return self.checks(each.check)
 

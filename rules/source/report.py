@@ -92,6 +92,7 @@ class ModuleCheck(NamedTuple):
     """A rule's function for one module, as a check of the whole project and as the source of the rule's fixes."""
 
     rule: str
+    name: str
     read: Callable[[Project, Module], Iterable[Said]]
     reads_tooling: bool
 
@@ -124,5 +125,5 @@ class ModuleCheck(NamedTuple):
                 else:
                     said.append(one)
         except RecursionError:
-            said.append(Skip(f"{quote(module.path)} 파일의 {quote(self.rule)} 검사", TOO_DEEP))
+            said.append(Skip(f"{quote(module.path)} 파일의 {self.name} 검사", TOO_DEEP))
         return said
