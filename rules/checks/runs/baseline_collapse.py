@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reference_impls.common.text import quote
-from rules.experiments.settings import Setting, attempt, mentions, settings
+from rules.experiments.settings import Setting, attempt, mentions, screen, settings
 from rules.experiments.symptom import case_evidence, case_summaries, number
 from rules.finding import Finding, Table
 from rules.rule import Rule, Stage
@@ -21,6 +21,8 @@ RULE = Rule(
     symptom="failing",
 )
 
+_CHEAP_SHARE = 0.1  # of the budget that is left
+
 
 @RULE.observes
 def observe(subject: Subject) -> Iterator[Finding]:
@@ -32,11 +34,15 @@ def observe(subject: Subject) -> Iterator[Finding]:
 def examine(subject: Subject) -> Iterator[Finding]:
     if not subject.working:
         return
-    default = largest(subject.working)
+    default, cheapest = largest(subject.working), screen(subject)
+    is_dear = default.run.cpu > subject.lab.remaining * _CHEAP_SHARE
     if default.verdict.quality == "right" and subject.task.baselines(default.case):
         # Any number can be set to a useless value. A choice is the author's own claim that it works.
         for setting in (setting for setting in subject.derived(settings) if setting.offered):
             for words in setting.tries:
+                # A dear case is not spent on an option that leaves the cheapest result as it is, such as `--plot`.
+                if is_dear and attempt(subject, cheapest, words).run.outputs == cheapest.run.outputs:
+                    continue
                 trial = attempt(subject, default, words)
                 if trial.quality == "collapsed":
                     yield _under_option(subject, setting, default, trial)

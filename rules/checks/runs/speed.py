@@ -156,8 +156,12 @@ def _longest(subject: Subject) -> float:
 
 
 def _measure(subject: Subject, task: Scalable, start_up: float) -> tuple[dict[int, Run], Growth | None]:
-    """Larger and larger inputs, until the verdict is clear either way or the allowance is spent."""
-    allowance = min(subject.lab.remaining * _SHARE, _MOST_SECONDS + 8 * start_up + 4 * _longest(subject))
+    """Run larger and larger inputs, until the verdict is clear either way or the allowance is spent.
+
+    Runs that end without a verdict are wasted. So until there is one, the rest of the budget may be used too.
+    """
+    most = min(subject.lab.remaining, _MOST_SECONDS + 8 * start_up + 4 * _longest(subject))
+    share, allowance = min(subject.lab.remaining * _SHARE, most), most
     instruments = ("profile",) if subject.language == "python" else ()
     runs: dict[int, Run] = {}
     growth, index, estimate = None, 0, start_up
@@ -166,10 +170,12 @@ def _measure(subject: Subject, task: Scalable, start_up: float) -> tuple[dict[in
             run = subject.lab.spend(Experiment(task.scaled(_SIZES[index]), instruments=instruments), estimate)
             if not run.ok:
                 break
-            runs[_SIZES[index]], allowance = run, allowance - run.cpu
+            runs[_SIZES[index]] = run
             growth = fit_growth(list(runs), [run.cpu for run in runs.values()], start_up)
-            if growth and growth.margin < 0.3 and abs(growth.exponent - _NEEDED) > growth.margin:
+            is_clear = growth is not None and abs(growth.exponent - _NEEDED) > growth.margin
+            if growth and is_clear and growth.margin < 0.3:
                 break
+            allowance = (share if is_clear else most) - sum(run.cpu for run in runs.values())
             net = max(run.cpu - start_up, 0)
             step = 2 if index + 2 < len(_SIZES) and start_up + 4 * net <= allowance else 1
             index, estimate = index + step, start_up + net * 2**step

@@ -84,15 +84,15 @@ def test_ties_that_follow_the_row_order_are_noted(subject_of, majority, count):
     assert [finding.severity for finding in found] == ["note"] * count
 
 
-@pytest.mark.parametrize(("power", "count"), [(1, 0), (2, 1)])
-def test_growth_is_judged_from_the_times_of_ever_larger_inputs(subject_of, monkeypatch, power, count):
-    """The runs are real and their times are set, so that the machine's speed decides nothing."""
+@pytest.mark.parametrize(("start", "scale", "power", "count"), [(0.1, 1, 1, 0), (0.1, 1, 2, 1), (1, 3, 2, 1)])
+def test_growth_is_judged_from_the_times_of_ever_larger_inputs(subject_of, monkeypatch, start, scale, power, count):
+    """The runs are real and their times are set. The slowest program needs more than its share of the budget."""
 
     def clocked(method):
         def timed(*args, **options):
             run = method(*args, **options)
             points = sum(data.count(b"\n") for data in run.experiment.case.inputs.values())
-            return replace(run, cpu=0.1 + (points / 1000) ** power)
+            return replace(run, cpu=start + scale * (points / 1000) ** power)
 
         return timed
 

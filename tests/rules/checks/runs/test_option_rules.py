@@ -46,6 +46,15 @@ def test_a_choice_that_collapses_to_the_majority(subject_of):
     assert (found.key, found.scope, found.proposed) == ("--mode quick", "extra", True)
 
 
+def test_a_dear_case_is_not_run_under_an_option_that_changes_nothing(subject_of, monkeypatch):
+    monkeypatch.setattr("rules.checks.runs.baseline_collapse._CHEAP_SHARE", 0)
+    subject, tried = subject_of("A2", {"dt.py": with_option(MODE, STOP, STOP)}), []
+    spend = subject.lab.spend
+    monkeypatch.setattr(subject.lab, "spend", lambda wanted, *rest: tried.append(wanted.case) or spend(wanted, *rest))
+    assert not list(all_rules()["baseline-collapse"].examine(subject))
+    assert tried and all(case == subject.tiny.case for case in tried)
+
+
 def test_a_program_that_always_answers_the_majority(subject_of):
     (found,) = all_rules()["baseline-collapse"].observe(
         subject_of("A2", {"dt.py": planted(TREE, STOP, "    if attributes:\n")})
