@@ -1,10 +1,11 @@
 """Check saved reports, as files, against their records and the submissions.
 
-    python benchmarks/report_check.py AUDITS CLONES [--replay 8] [--remark 4] [--data DIR] [--course FILE]
+    python benchmarks/report_check.py AUDITS CLONES [--replay 8] [--remark 4] [--longest 2] [--data DIR] [--course FILE]
 
 AUDITS/NAME is the report on the git repository CLONES/NAME. Every number must agree with the record, every link must
 lead somewhere, every replay command must name runs in the bundle, and the patches must apply in the order of the page.
-A seeded sample of the cheap replay commands is run, and a sample of the cheap patched programs is marked again.
+A seeded sample of the replay commands is run, and a sample of the patched programs is marked again. Both are drawn from
+those that took less than `--longest` CPU seconds.
 """
 
 import argparse
@@ -18,17 +19,22 @@ import re
 import subprocess
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from auditor import api
 from auditor.replay.repeat import Bundle
-from reports.record.model import Audit, load_audit
+from reference_impls.common.errors import InputError
+from reports.record.model import AssignmentResult, Audit, load_audit
+from reports.student import series
+from reports.student.issues import Review
 
-_CHEAP_SECONDS = 2.0
 _NUMBER = r"\d(?:[\d,]*\d)?(?:\.\d+)?"
-_FORECAST = re.compile(rf"(\S+) ({_NUMBER})점 → ({_NUMBER})점(\()?")
+_FORECAST = re.compile(rf"(\S+) ({_NUMBER})점 → (약 )?({_NUMBER})점(\()?")
+_PRICE = re.compile(rf"[·(] ?감점 ({_NUMBER})점")
+_LISTING = re.compile(r"(?ms)^(`{3,})(\w*)\n(.*?)^\1$")
 
 
 def _value(text: str) -> float:
@@ -38,47 +44,78 @@ def _value(text: str) -> float:
 def _prose(folder: Path) -> str:
     """Return the report without its listings, its links' targets and Markdown's escapes."""
     text = (folder / "report.md").read_text("utf-8")
-    return re.sub(r"(?ms)^(`{3,}).*?^\1$|\]\([^)]*\)|\\", "", text)
+    return re.sub(r"\]\([^)]*\)|\\", "", _LISTING.sub("", text))
 
 
 def wrong_numbers(folder: Path, audit: Audit) -> Iterator[str]:
     """Marks, prices and counts are worked out again from the record. Any other number must stand in it."""
     text = _prose(folder)
-    if audit.score is not None and _value(re.findall(rf"종합 \*\*\S+ · ({_NUMBER})점", text)[0]) != audit.score:
+    totals = re.findall(rf"(?:종합 \*\*\S+ ·|총점) ({_NUMBER})점", text)
+    if set(map(_value, totals)) != {audit.score} - {None} or (audit.grade and f"종합 **{audit.grade} " not in text):
         yield "the total is not the record's"
     sections = {part.split()[0]: part for part in text.split("\n## ")}
-    yield from _wrong_sections(sections, audit)
+    for result in audit.assignments:
+        own = sections.get(result.id, "")
+        row = "".join(re.findall(rf"(?m)^\| {re.escape(result.id)} .*", sections["총평"]))
+        yield from (f"{result.id}: {problem}" for problem in _wrong_assignment(own, row, result))
+        # Another assignment's figure is as wrong here as an invented one.
+        findings = [finding for finding in audit.findings if finding.assignment == result.id]
+        part = audit.model_copy(update={"assignments": [result], "findings": findings, "skipped": []})
+        yield from _unknown_numbers(f"{own}\n{row}", part)
     yield from _wrong_sums(text, sections["총평"], audit)
     yield from _wrong_counts(folder, sections["총평"])
     yield from _unknown_numbers(text, audit)
+    yield from _unknown_places(text, audit)
+    yield from _other_files(folder, text, audit)
 
 
-def _wrong_sections(sections: Mapping[str, str], audit: Audit) -> Iterator[str]:
-    for result in (result for result in audit.assignments if result.id in sections):
-        own = sections[result.id]
-        on_cards = [_value(n) for n in re.findall(rf"[·(] ?감점 ({_NUMBER})점", own)]
-        carded = (c for c in result.charges if c.finding or c.kind in ("share", "level", "shortfall"))
-        if abs(sum(on_cards) - sum(charge.points for charge in carded)) > 0.02:
-            yield f"{result.id}: the cards charge {sum(on_cards)}, which is not what the ledger does"
-        if result.score is not None and _value(re.findall(rf"· ({_NUMBER})점\)\n", own)[0]) != result.score:
-            yield f"{result.id}: the heading's score is not the record's"
-        cases = [one for one in result.observations if one.kind in ("course", "hidden") and one.verdict != "unknown"]
-        for judged, right in re.findall(r"필수 케이스 (\d+)개 중 (\d+)개를 통과했다", own):
-            if cases and (int(judged), int(right)) != (len(cases), sum(not one.failed for one in cases)):
-                yield f"{result.id}: the cases are miscounted"
+def _wrong_assignment(section: str, row: str, result: AssignmentResult) -> Iterator[str]:
+    """Check an assignment's section, which a missing program may lack, and its row in the table of verdicts."""
+    on_cards = sum(map(_value, _PRICE.findall(section)))
+    carded = (c for c in result.charges if c.finding or c.kind in ("share", "level", "shortfall"))
+    if abs(on_cards - sum(charge.points for charge in carded)) > 0.02:
+        yield f"the cards charge {on_cards}, which is not what the ledger does"
+    marks = [(grade, _value(score)) for grade, score in re.findall(rf"\((\S+) · ({_NUMBER})점\)\n", section)]
+    if result.score is not None and (
+        (section and marks != [(result.grade, result.score)]) or f"| {result.grade} |" not in row
+    ):
+        yield "the mark is not the record's"
+    cases = [one for one in result.observations if one.kind in ("course", "hidden") and one.verdict != "unknown"]
+    probes = [probe.outcome for probe in result.probes if probe.outcome != "not-checked"]
+    counts = {
+        r"필수 케이스 (\d+)개(?: 중 (\d+)개를|를 모두) 통과했다": (len(cases), sum(not one.failed for one in cases)),
+        r"경계 입력은? (\d+)가지(?: 중 (\d+)가지를|를 모두|는) 통과": (len(probes), probes.count("passed")),
+    }
+    for pattern, true in counts.items():
+        if true[0] and any(
+            (int(tried), int(passed or tried)) != true for tried, passed in re.findall(pattern, section + row)
+        ):
+            yield "the cases or the probes are miscounted"
+    serious = len(re.findall(r"(?m)^(?:### |- \**)\[(?:치명적|중대)\]", section))
+    if any(int(more) >= serious for more in re.findall(r"큰 문제가 (\d+)건 더", row)):
+        yield "the serious cards are miscounted"
+    for count, notes in re.findall(r"(?s)<summary>참고 (\d+)건(.*?)</details>", section):
+        if int(count) != notes.count("\n- "):
+            yield "the notes are miscounted"
 
 
 def _wrong_sums(text: str, summary: str, audit: Audit) -> Iterator[str]:
     scores = {result.id: result.score for result in audit.assignments}
-    for name, score, listed in re.findall(rf"(?m)^- \*\*(\S+) ({_NUMBER})점:\*\* (.*)", text):
+    lines = re.findall(rf"(?m)^- \*\*(\S+) ({_NUMBER})점:\*\* (.*)", text)
+    if [name for name, _, _ in lines] != [name for name, score in scores.items() if score is not None]:
+        yield "a score has no line of deductions"
+    for name, score, listed in lines:
         lost = sum(map(_value, re.findall(rf" ([−+]{_NUMBER})(?=,|\.)", listed)))
         if _value(score) != scores[name] or abs(100 + lost - _value(score)) > 0.02:
             yield f"{name}: the deductions do not give the score"
-    prices = {_value(n) for n in re.findall(rf"[·(] ?감점 ({_NUMBER})점", text)}
+    prices = set(map(_value, _PRICE.findall(text.partition("\n## 지금 손본다면")[0])))
     prices |= {charge.points for result in audit.assignments for charge in result.charges}
     if not {_value(n) for n in re.findall(rf"감점 ({_NUMBER})점", summary)} <= prices:
         yield "the first screen names a price that no card has"
-    if any(_value(before) != scores[name] for name, before, _, _ in _FORECAST.findall(summary)):
+    steps = re.findall(rf"(?m)^\d\. \*\*(?!.* 외 \d+곳).*?\(감점 ({_NUMBER})점\)", text)
+    if not set(map(_value, steps)) <= prices:
+        yield "a step names a price that no card has"
+    if any(_value(before) != scores[name] for name, before, *_ in _FORECAST.findall(summary)):
         yield "a forecast does not start from the score"
 
 
@@ -101,15 +138,42 @@ def _unknown_numbers(text: str, audit: Audit) -> Iterator[str]:
     known = {
         _value(n) for n in re.findall(_NUMBER, re.sub(r"\\[nt]|(?<=\d), ?(?=\d{1,2}\b)", " ", audit.model_dump_json()))
     }
-    known |= {round(value, digits) for value in known for digits in (2, 4)} | {*range(len(audit.findings))}
+    known |= {round(value, digits) for value in known for digits in (2, 4)}
     for number in {n for n in re.findall(_NUMBER, re.sub(r"`[^`]*`", "", rest)) if _value(n) not in known}:
         yield f"{number} is not in the record"
+
+
+def _unknown_places(text: str, audit: Audit) -> Iterator[str]:
+    known = {f"{place.path}:{place.line}" for finding in audit.findings for place in (finding, *finding.related)}
+    for place in set(re.findall(r"`([^`\s]+\.\w+:\d+)`(?!\n\n\n)", text)):  # a listing's caption may be any line
+        if not any(other.endswith(place) for other in known):
+            yield f"{place} is not in the record"
+
+
+def _other_files(folder: Path, text: str, audit: Audit) -> Iterator[str]:
+    """The page must have the Markdown's numbers, and the appendix and results.json the record's marks."""
+    report, appendix = (_page_text(folder / name) for name in ("report.html", "appendix.html"))
+    on_page = set(re.findall(_NUMBER, report))
+    for number in set(re.findall(_NUMBER, re.sub(r"(?m)^\d+\. |`[^`\n]*`\n\n\n", "", text))) - on_page:
+        yield f"{number} is not on the page"
+    scores = {result.id: result.score for result in audit.assignments}
+    if any(scores[name] != _value(score) for name, score in re.findall(rf"(\S+): 100점 → ({_NUMBER})점", appendix)):
+        yield "the appendix's ledger does not give the score"
+    if (
+        audit.score is not None
+        and abs(json.loads((folder / "results.json").read_bytes())["score"] - audit.score) > 0.011
+    ):
+        yield "results.json has another score"
+
+
+def _page_text(path: Path) -> str:
+    return html.unescape(re.sub(r"<[^>]*>", " ", path.read_text("utf-8").partition("<body>")[2]))
 
 
 def broken_links(folder: Path) -> Iterator[str]:
     pages = {name: (folder / name).read_text("utf-8") for name in ("report.html", "appendix.html")}
     links = [(name, link) for name, page in pages.items() for link in re.findall(r'<a [^>]*href="([^"]*)"', page)]
-    markdown = re.sub(r"(?ms)^(`{3,}).*?^\1$|`[^`]*`", "", (folder / "report.md").read_text("utf-8"))
+    markdown = re.sub(r"`[^`]*`", "", _LISTING.sub("", (folder / "report.md").read_text("utf-8")))
     links += [("report.md", link) for link in re.findall(r"(?<!\\)\]\(([^)]*)\)", markdown)]
     for name, link in links:
         path, _, anchor = map(unquote, html.unescape(link).partition("#"))
@@ -143,13 +207,19 @@ def failing_patches(folder: Path, clone: Path, audit: Audit) -> Iterator[str]:
     patches, whole = page_patches(folder), folder.resolve() / "all.patch"
     if set(patches) != set(folder.resolve().glob("patches/*")):
         yield "the page does not link to every patch file"
+    if not patches:
+        return
+    saved = "".join(patch.read_bytes().decode(errors="replace") for patch in patches if patch.is_file()).splitlines()
+    for _, language, listing in _LISTING.findall((folder / "report.md").read_text("utf-8")):
+        if language == "diff" and not set(listing.splitlines()) <= set(saved):
+            yield "a diff on the page is not that of a patch file"
     trees = []
-    for series in (patches, [whole]) if patches else ():
+    for files in (patches, [whole]):
         with tempfile.TemporaryDirectory() as scratch:
             _git(Path(scratch), "clone", "-q", "--shared", "--no-checkout", clone.resolve(), ".")
             _git(Path(scratch), "read-tree", audit.submission.commit)
             try:
-                for patch in series:
+                for patch in files:
                     _git(Path(scratch), "apply", "--cached", patch)
             except subprocess.CalledProcessError as error:
                 yield f"{patch.name} does not apply: {error.stderr.strip()}"
@@ -158,22 +228,50 @@ def failing_patches(folder: Path, clone: Path, audit: Audit) -> Iterator[str]:
         yield "all.patch is not the patches of the page"
 
 
-def forecasts(folder: Path) -> dict[str, tuple[float, bool]]:
-    """Return each promised score, and whether checks that are still to be made may lower it."""
-    return {name: (_value(score), bool(bound)) for name, _, score, bound in _FORECAST.findall(_prose(folder))}
+@dataclass(frozen=True)
+class Promise:
+    """A forecast as it is printed."""
+
+    score: float
+    is_rough: bool  # the level and the time may move it
+    is_bound: bool  # checks that are still to be made may lower it
 
 
-def marked_again(folder: Path, clone: Path, name: str, options: Sequence[str] = ()) -> float | None:
-    """Return an assignment's score under all.patch, committed on the program's date so that it keeps its libraries."""
+def forecasts(folder: Path) -> dict[str, Promise]:
+    """Return the promises of a report, by assignment."""
+    found = _FORECAST.findall(_prose(folder))
+    return {name: Promise(_value(score), bool(rough), bool(bound)) for name, _, rough, score, bound in found}
+
+
+def keeps_promise(audit: Audit, promise: Promise, marked: AssignmentResult) -> bool:
+    """A rough forecast must be exact but for the points of the level and the time. A bound must still be a gain."""
+    review, before = Review(audit), audit.result(marked.id)
+    if marked.score is None or not before or before.score is None:
+        return False
+    earned = marked.score
+    if promise.is_rough:
+        made = series.forecasts(audit, list(review.standing.findings.values()), review.series)
+        earned += _measured(marked) - _measured(next(f.after for f in made if f.before.id == marked.id))
+    return before.score < earned < promise.score + 0.01 if promise.is_bound else abs(earned - promise.score) < 0.01
+
+
+def _measured(result: AssignmentResult) -> float:
+    timed = {one.id for one in result.observations if one.kind == "time"}
+    return sum(c.points for c in result.charges if c.kind in ("level", "shortfall") or timed.intersection(c.observed))
+
+
+def marked_again(folder: Path, clone: Path, name: str, options: Sequence[str] = ()) -> AssignmentResult:
+    """Return an assignment as marked under all.patch, committed on the program's date to keep its libraries."""
     audit = load_audit(folder)
     entry = next(result.entry for result in audit.assignments if result.id == name)
     with tempfile.TemporaryDirectory() as scratch:
         tree, out = Path(scratch, "patched"), Path(scratch, "out")
         _git(Path(scratch), "clone", "-q", clone.resolve(), tree)
+        _git(tree, "checkout", "-q", audit.submission.commit)
         _git(tree, "apply", folder.resolve() / "all.patch")
         _git(tree, "commit", "-qam", "Patch", date=_git(tree, "log", "-1", "--format=%aI", "--", f":(literal){entry}"))
         _quietly("audit", str(tree), "--out", str(out), "--only", name, "--marks-only", *options)
-        return next(result.score for result in load_audit(out).assignments if result.id == name)
+        return next(result for result in load_audit(out).assignments if result.id == name)
 
 
 def _quietly(*words: str) -> int:
@@ -193,6 +291,7 @@ def main() -> int:
     parser.add_argument("clones", type=Path)
     parser.add_argument("--replay", type=int, default=0, help="how many replay commands to run")
     parser.add_argument("--remark", type=int, default=0, help="how many patched programs to mark again")
+    parser.add_argument("--longest", type=float, default=2, help="the CPU seconds of the dearest run to sample")
     parser.add_argument("--data")
     parser.add_argument("--course")
     args = parser.parse_args()
@@ -201,21 +300,27 @@ def main() -> int:
     for folder in sorted(path.parent for path in args.audits.glob("*/audit.json")):
         audit = load_audit(folder)
         problems += [f"{folder.name}: {problem}" for problem in problems_of(folder, args.clones / folder.name)]
-        costs, promised = replay_costs(folder, audit), forecasts(folder)
-        replays += [(folder, name) for name, cost in costs.items() if cost < _CHEAP_SECONDS]
-        quick = (a.id for a in audit.assignments if sum(c.cpu or 0 for c in a.cases if c.required) < _CHEAP_SECONDS)
-        promises += [(folder, name, *promised[name]) for name in quick if name in promised]
+        costs, promised = {}, forecasts(folder)
+        try:
+            costs = replay_costs(folder, audit)
+        except (InputError, KeyError) as error:
+            problems.append(f"{folder.name}: a replay command names no run of the bundle: {error}")
+        replays += [(folder, name) for name, cost in costs.items() if cost < args.longest]
+        quick = (a.id for a in audit.assignments if sum(c.cpu or 0 for c in a.cases if c.required) < args.longest)
+        promises += [(folder, name, promised[name]) for name in quick if name in promised]
         counts.update(reports=1, patches=len(page_patches(folder)), replay_commands=len(costs), forecasts=len(promised))
     for folder, name in random.Random(0).sample(replays, min(args.replay, len(replays))):
         counts["replayed"] += 1
         if _quietly("replay", str(folder), name):
             problems.append(f"{folder.name}: {name} does not replay")
-    for folder, name, score, is_bound in random.Random(0).sample(promises, min(args.remark, len(promises))):
+    for folder, name, promise in random.Random(0).sample(promises, min(args.remark, len(promises))):
         counts["marked_again"] += 1
-        earned = marked_again(folder, args.clones / folder.name, name, options)
-        print(f"{folder.name} {name}: promised {score}, earned {earned}", flush=True)
-        if earned is None or (earned > score if is_bound else earned != score):
-            problems.append(f"{folder.name}: {name} earns {earned} and not {score}")
+        marked = marked_again(folder, args.clones / folder.name, name, options)
+        print(f"{folder.name} {name}: {promise}, earned {marked.score}", flush=True)
+        if not keeps_promise(load_audit(folder), promise, marked):
+            problems.append(f"{folder.name}: {name} earns {marked.score} and not {promise.score}")
+    if not counts:
+        problems.append(f"{args.audits} holds no report")
     print(*problems, json.dumps({**counts, "problems": len(problems)}), sep="\n")
     return int(bool(problems))
 
