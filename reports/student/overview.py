@@ -101,7 +101,7 @@ def _fault(review: Review, issue: Issue, label: str) -> Paragraph:
     if symptom and (cure.reason or cure.id == symptom.cause):
         cause = "원인 가운데 하나" if cure.cause or further_causes(review, issue) else "원인"
         told = f"{opening(sentence(symptom.title))} {cause}: {told}"
-    elif effect := next((f.title for f in effects if sentence(f.title) != told), ""):
+    elif not symptom and (effect := next((f.title for f in effects if sentence(f.title) != told), "")):
         told = f"{told} {opening(sentence(effect))}"
     where = "의 ".join(filter(None, [cure.assignment and f"{cure.assignment} 과제", place_of(cure)])) or "저장소"
     price = f", {price_of(review, issue)}" if review.cost(issue) else ""
@@ -161,8 +161,11 @@ def _symptom(review: Review, issue: Issue) -> str:
 def _result(assignment: AssignmentResult) -> str:
     """Return the headline case's result. One that can be better or worse stands beside the strongest baseline."""
     case, metric = results.headline_case(assignment), assignment.metric
+    right, judged = results.passed_cases(assignment)
     if not case or not case.summary:
         return ""
+    if right == judged > 1 and not case.baselines:  # then no one case speaks for the others
+        return f"필수 케이스 {judged}개를 모두 통과했다."
     said = f"{case_name(case)}에서 {opening(case.summary).rstrip('.')}"
     baselines = {name: scores[metric] for name, scores in case.baselines.items() if metric in scores}
     has_level = any(mark.level is not None for mark in results.case_marks(assignment))

@@ -122,14 +122,15 @@ def _program(review: Review, assignment: AssignmentResult) -> str:
 def _result(review: Review, assignment: AssignmentResult) -> Iterator[str]:
     """Yield how many cases passed, and the headline case's result."""
     case, (right, judged) = headline_case(assignment), passed_cases(assignment)
+    is_trusted = not is_distrusted(review, assignment)
     if judged > 1 and right < judged:
         yield f"필수 케이스 {judged}개 중 " + (f"{right}개를 통과했다" if right else "통과한 것이 없다")
-    elif judged > 1 and not is_distrusted(review, assignment):
+    elif judged > 1 and is_trusted:
         yield f"필수 케이스 {judged}개를 모두 통과했다"
     # Without a baseline a summary only says whether the case passed, and a card tells of those that did not.
-    if not case or not case.summary or (judged > 1 and right < judged and not case.baselines):
+    if not case or not case.summary or (judged > 1 and not case.baselines and (right < judged or is_trusted)):
         return
-    if is_distrusted(review, assignment):
+    if not is_trusted:
         yield f"{case_name(case)}에서 {opening(case.summary)} 다만 아래 지적 때문에 이 결과를 그대로 인정할 수 없다"
         return
     yield f"{case_name(case)}에서 {case.summary}"

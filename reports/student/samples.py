@@ -3,7 +3,6 @@
 Whatever is shortened, the first difference between the two outputs is shown and marked.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
@@ -12,11 +11,11 @@ from reference_impls.declared.comparison import STREAM
 from reference_impls.declared.excerpts import shared_start
 from reference_impls.declared.judges import TEST_PASSED
 from reports.layout.blocks import Panel, Sample, SampleLine
+from rules.diagnosis.counterexample import CUT, WORD, plain_word, unshared_lines
 from rules.finding import Counterexample
 
 _INPUT_LINES, _OUTPUT_LINES, _WIDTH = 20, 4, 100
 _EXPECTED, _ACTUAL = "기대한 출력", "실제 출력"
-_WORD = re.compile(r"[^\s,{}\[\]()'\"]+")
 
 Texts = Sequence[tuple[str, str]]
 
@@ -81,13 +80,19 @@ def _lines(files: Texts) -> list[str]:
 
 def _compared(expected: Sequence[str], actual: Sequence[str]) -> list[Panel]:
     """Show the lines that only one output has. Where that shows nothing, they differ in order or in spelling."""
-    missing, surplus = _without(expected, actual), _without(actual, expected)
+    only_expected, only_actual = map(set, unshared_lines([*map(_body, expected)], [*map(_body, actual)]))
+    missing = [line for line in expected if _body(line) in only_expected]
+    surplus = [line for line in actual if _body(line) in only_actual]
+    # A line may lie in the part of the other output that was cut off, unless the record kept only the unshared ones.
+    if any(len(lines) > 1 and lines[-1].endswith(CUT) and lines[0] != CUT for lines in (expected, actual)):
+        missing = surplus = []
     if (missing or surplus) and (missing, surplus) != (expected, actual):
         sides = ((f"{_EXPECTED}에만 있는 줄", missing, surplus), (f"{_ACTUAL}에만 있는 줄", surplus, missing))
         return [_panel(title, ours, others=theirs) for title, ours, theirs in sides]
     same = shared_start(expected, actual)
     skipped = 0 if same < _OUTPUT_LINES - 1 or expected == actual else same - 1
-    start, expected, actual = f" ({skipped + 1:,}행부터)" if skipped else "", expected[skipped:], actual[skipped:]
+    is_numbered = skipped and not expected[0].startswith(CUT)
+    start, expected, actual = f" ({skipped + 1:,}행부터)" if is_numbered else "", expected[skipped:], actual[skipped:]
     by_place = not missing and not surplus
     return [
         _panel(f"{_EXPECTED}{start}", expected, others=actual, by_place=by_place),
@@ -105,7 +110,7 @@ def _panel(
         partner = max(partners, key=lambda other: _likeness(line, other), default=None)
         shown.append(_window(line, [], 0) if partner is None else _marked(line, partner))
     if len(lines) > most:
-        shown.append(SampleLine(f"… 외 {len(lines) - len(shown):,}줄"))
+        shown.append(SampleLine("… 이하 생략" if lines[-1].endswith(CUT) else f"… 외 {len(lines) - len(shown):,}줄"))
     return Panel(title, shown or [SampleLine("(없음)")])
 
 
@@ -124,9 +129,9 @@ def _marked(line: str, other: str) -> SampleLine:
     """Mark the words that the other line lacks. If both have the same words, mark where the two lines part."""
     start, ours, theirs = shared_start(line, other), _words(_body(line)), _words(_body(other))
     spare, marks = theirs.copy(), []
-    for word in _WORD.finditer(line, len(line) - len(_body(line))):
-        spare[_plain(word[0])] -= 1
-        marks += [word.span()] if spare[_plain(word[0])] < 0 else []
+    for word in WORD.finditer(line, len(line) - len(_body(line))):
+        spare[plain_word(word[0])] -= 1
+        marks += [word.span()] if spare[plain_word(word[0])] < 0 else []
     if moved := _differing_elements(line, other):
         marks = moved
     elif ours == theirs and line != other:
@@ -138,11 +143,11 @@ def _marked(line: str, other: str) -> SampleLine:
 
 def _differing_elements(line: str, other: str) -> list[tuple[int, int]]:
     """Compare two lists or arrays of one shape place by place. A set has no places, and other lines give nothing."""
-    shape = _WORD.sub("_", line)
-    if not shape.startswith(("[", "_([")) or "{" in shape or "\t" in shape or shape != _WORD.sub("_", other):
+    shape = WORD.sub("_", line)
+    if not shape.startswith(("[", "_([")) or "{" in shape or "\t" in shape or shape != WORD.sub("_", other):
         return []
-    pairs = zip(_WORD.finditer(line), _WORD.findall(other), strict=True)
-    return [ours.span() for ours, theirs in pairs if _plain(ours[0]) != _plain(theirs)]
+    pairs = zip(WORD.finditer(line), WORD.findall(other), strict=True)
+    return [ours.span() for ours, theirs in pairs if plain_word(ours[0]) != plain_word(theirs)]
 
 
 def _window(line: str, marks: Sequence[tuple[int, int]], focus: int) -> SampleLine:
@@ -154,24 +159,5 @@ def _window(line: str, marks: Sequence[tuple[int, int]], focus: int) -> SampleLi
     return SampleLine(f"{head}{line[start:end]}{'…' if line[end:] else ''}", kept)
 
 
-def _without(lines: Sequence[str], others: Sequence[str]) -> list[str]:
-    unmatched, kept = Counter(map(_content, others)), []
-    for line in filter(str.strip, lines):
-        unmatched[_content(line)] -= 1
-        if unmatched[_content(line)] < 0:
-            kept.append(line)
-    return kept
-
-
-def _content(line: str) -> tuple[tuple[str, ...], ...]:
-    """Return what a line says, whatever its spacing and the order within a field."""
-    return tuple(tuple(sorted(_words(field).elements())) for field in _body(line).strip().split("\t"))
-
-
 def _words(text: str) -> Counter[str]:
-    return Counter(map(_plain, _WORD.findall(text)))
-
-
-def _plain(word: str) -> str:
-    """Return a word without the trailing zeros of a decimal."""
-    return re.sub(r"(?<=\d)\.0*$|(\.\d*[1-9])0+$", r"\1", word)
+    return Counter(map(plain_word, WORD.findall(text)))

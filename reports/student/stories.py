@@ -76,7 +76,7 @@ def _story(review: Review, issue: Issue, shown: set[Counterexample]) -> Iterator
     else:
         yield from map(_first_rows, tables_of(lead)[:1])
     yield from filter(None, map(picture, lead.figures[:1]))
-    if cure is not lead and cure in review.standing.lineage(lead):
+    if cure.id == lead.cause:
         yield Paragraph(f"{_located(cure, lead)} {reason_of(cure) or opening(detail_of(cure), 2)}", "원인")
     elif cure is not lead and cure.reason:
         yield Paragraph(f"{sentence(cure.reason)} {cure.watched}", "원인 가운데 하나")
@@ -112,7 +112,7 @@ def _companions(review: Review, issue: Issue, has_example: bool) -> Iterator[Blo
     label = "함께 묶은 지적" if lacks_cause(review, issue) else "원인이 같은 문제"
     by_rule: dict[str, Finding] = {}
     for finding in filter(review.standing.certain, issue.linked):
-        is_told = finding in review.standing.lineage(lead) or (finding is cure and bool(cure.reason))
+        is_told = finding is cure and (cure.id == lead.cause or bool(cure.reason))
         # That some small input fails is just what the example shows.
         is_plain = has_example and is_symptom(finding) and finding.key in (GENERATED, PLAIN_INPUT)
         if not is_told and not is_plain and finding.title != lead.title:
@@ -168,7 +168,7 @@ def _brief(review: Review, issue: Issue) -> Card:
     if origin := review.origin(issue):
         parts.append(f"{origin.assignment or '저장소'}의 지적({place_of(origin)})과 원인이 같다.")
     elif lead.id not in review.standing.dismissed:
-        parts += _what_happens(review, issue)
+        parts += map(sentence, _what_happens(review, issue))
         if lacks_cause(review, issue) and not lead.remedy:
             parts.append(no_cause(review, issue))
         elif lead.reason and lead.id in review.series.taken:

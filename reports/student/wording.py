@@ -145,7 +145,8 @@ def _suspect(review: Review, issue: Issue) -> Finding | None:
         cure = cure_of(review, other)
         is_weighty = other.lead.severity != "minor" or (cure.basis == "proven" and review.cost(other))
         can_cause = review.rule(cure).theme in ("correctness", "wiring") and cure.scope != "extra"
-        if cure.line and can_cause and is_weighty and not is_symptom(cure) and not _was_tried_on(cure, failure):
+        is_apart = (issue.wrong and other.wrong) or _was_tried_on(cure, failure)  # such as another function's fault
+        if cure.line and can_cause and is_weighty and not is_symptom(cure) and not is_apart:
             suspects.append(cure)
     return min(suspects, key=lambda cure: bool(cure.fix and cure.fix.status == "no-effect"), default=None)
 

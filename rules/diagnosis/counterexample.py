@@ -1,6 +1,8 @@
 """A failing run as a student reads it: the input, what should have come out, and what did."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 
 from reference_impls.common.abilities import Describable
 from reference_impls.common.composite import Presentable
@@ -12,6 +14,8 @@ from rules.finding import Counterexample, Table
 from rules.lab import LIMITS_EXCEEDED
 from rules.subject import Subject, Trial
 
+CUT = "…"  # stands where a part of a text was left out
+WORD = re.compile(r"[^\s,{}\[\]()'\"]+")
 _LARGEST_INPUT = 16 << 10
 _KEPT_CHARACTERS = 4000
 _SHOWN_LINES = 12
@@ -35,9 +39,9 @@ def counterexample_of(subject: Subject, trial: Trial, source: str = "") -> Count
     )
     return Counterexample(
         command=run.command,
-        inputs=_texts(texts[0], _LARGEST_INPUT),
-        expected=_texts(_from_difference(texts[1], texts[2])),
-        actual=_texts(_from_difference(texts[2], texts[1])),
+        inputs=tuple((name, _cut(text, _LARGEST_INPUT)) for name, text in _decoded(texts[0])),
+        expected=kept_outputs(texts[1], texts[2]),
+        actual=kept_outputs(texts[2], texts[1]),
         error="" if run.ok else printable(error or f"{_ENDINGS.get(run.ending, _NO_MESSAGE)}."),
         observed=tuple(dict.fromkeys(observed)),
         source=f"{quote(case.id)} 케이스" if subject.cases.get(case.id) == case else source,
@@ -74,15 +78,49 @@ def _rows(heading: str, lines: list[str]) -> list[tuple[str, str]]:
     return [("" if index else heading, cell) for index, cell in enumerate(cells or ["비어 있음"])]
 
 
-def _from_difference(ours: Files, theirs: Files) -> Files:
-    """Drop most of a long start that two outputs share, so that what is kept of them holds their first difference."""
-    shared = {name: shared_start(data, theirs.get(name, b"")) for name, data in ours.items()}
-    starts = {
-        name: size - _KEPT_CHARACTERS // 4 if size > _KEPT_CHARACTERS // 2 else 0 for name, size in shared.items()
-    }
-    return {name: "…".encode() + data[starts[name] :] if starts[name] else data for name, data in ours.items()}
+def kept_outputs(ours: Files, theirs: Files) -> tuple[tuple[str, str], ...]:
+    """Return one side's outputs, shortened so that what is kept of long ones shows how they differ from the other's."""
+    others = dict(_decoded(theirs))
+    return tuple((name, _cut(_differing_part(text, others.get(name, "")))) for name, text in _decoded(ours))
 
 
-def _texts(files: Files, limit: int = _KEPT_CHARACTERS) -> tuple[tuple[str, str], ...]:
-    texts = ((name, data.decode(errors="replace").replace("\r\n", "\n")) for name, data in files.items())
-    return tuple((name, printable(text if len(text) <= limit else text[:limit] + "…")) for name, text in texts)
+def _differing_part(text: str, other: str) -> str:
+    """Of long outputs, keep the lines that only this one has. Where their order matters, skip the common start."""
+    if max(len(text), len(other)) <= _KEPT_CHARACTERS:
+        return text
+    lines, others = text.splitlines(), other.splitlines()
+    own, theirs = unshared_lines(lines, others)
+    if (own or theirs) and (own, theirs) != (lines, others):
+        return "\n".join([CUT, *own])
+    shared = shared_start(text, other)
+    return CUT + text[shared - _KEPT_CHARACTERS // 4 :] if shared > _KEPT_CHARACTERS // 2 else text
+
+
+def unshared_lines(first: Sequence[str], second: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the lines that only the first has, and those that only the second has, whatever their order.
+
+    A line that one of them merely repeats more often is in both, so such a difference is seen only by place.
+    """
+    ours, theirs = ({_content(line) for line in lines} for lines in (first, second))
+    return (
+        [line for line in first if line.strip() and _content(line) not in theirs],
+        [line for line in second if line.strip() and _content(line) not in ours],
+    )
+
+
+def _content(line: str) -> tuple[tuple[str, ...], ...]:
+    """Return what a line says, whatever its spacing and the order within a field."""
+    return tuple(tuple(sorted(map(plain_word, WORD.findall(field)))) for field in line.strip().split("\t"))
+
+
+def plain_word(word: str) -> str:
+    """Return a word without the trailing zeros of a decimal."""
+    return re.sub(r"(?<=\d)\.0*$|(\.\d*[1-9])0+$", r"\1", word)
+
+
+def _decoded(files: Files) -> list[tuple[str, str]]:
+    return [(name, data.decode(errors="replace").replace("\r\n", "\n")) for name, data in files.items()]
+
+
+def _cut(text: str, limit: int = _KEPT_CHARACTERS) -> str:
+    return printable(text if len(text) <= limit else text[:limit] + CUT)

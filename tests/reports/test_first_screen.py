@@ -8,7 +8,7 @@ from reports.grading.grade import grade
 from reports.record.model import CaseResult, Rubric, Settings
 from reports.student.render import render_files
 from reports.student.samples import short_sample
-from rules.diagnosis.counterexample import _from_difference, _texts
+from rules.diagnosis.counterexample import kept_outputs
 from rules.finding import Counterexample, Fix
 from rules.observation import Observation
 from rules.repair.diffs import git_diff
@@ -129,7 +129,7 @@ def test_a_self_check_offers_no_appeal():
 )
 def test_the_difference_is_marked_and_never_cut_off(expected, actual, marked):
     ours, theirs = {"-": expected.encode()}, {"-": actual.encode()}
-    kept = (_texts(_from_difference(*pair)) for pair in ((ours, theirs), (theirs, ours)))
+    kept = (kept_outputs(*pair) for pair in ((ours, theirs), (theirs, ours)))
     first, second = short_sample(Counterexample("run", (), *kept)).panels
     assert [line.text for line in first.lines] != [line.text for line in second.lines]
     marks = [part for line in (*first.lines, *second.lines) for part in line.parts[1::2]]
@@ -206,3 +206,28 @@ def test_a_reproduced_file_is_not_praised_beside_one_that_is_stale():
 def test_what_is_left_out_of_an_input_is_counted_in_its_own_lines():
     text = "".join(f"{number}\n" * 2 for number in range(30))
     assert short_sample(replace(EXAMPLE, inputs=(("-", text),))).panels[0].lines[-1].text.startswith("… 외 22줄")
+
+
+def panels(expected, actual):
+    return {
+        p.title: [line.text for line in p.lines] for p in short_sample(Counterexample("", (), expected, actual)).panels
+    }
+
+
+def test_a_line_is_called_missing_only_if_the_whole_of_a_long_output_lacks_it():
+    lines = [f"{number}\t{number}.5" for number in range(2000)]
+    ours, theirs = ({"-": "\n".join(part).encode()} for part in (lines, lines[:0:-1]))
+    shown = panels(kept_outputs(ours, theirs), kept_outputs(theirs, ours))
+    assert shown == {"기대한 출력에만 있는 줄": ["0\t0.5"], "실제 출력에만 있는 줄": ["(없음)"]}
+    cut_off = ((("-", files["-"].decode()[:4000] + "…\n5\t5.5…"),) for files in (ours, theirs))
+    assert list(panels(*cut_off)) == ["기대한 출력", "실제 출력"]
+
+
+def test_a_column_of_labels_is_compared_by_place():
+    shown = panels((("-", "0\n1\n" * 9 + "0\n"),), (("-", "0\n1\n" * 9 + "1\n"),))
+    assert shown == {"기대한 출력 (18행부터)": ["1", "0"], "실제 출력 (18행부터)": ["1", "1"]}
+
+
+def test_a_wrong_function_is_not_blamed_on_another_that_has_failing_cases_of_its_own():
+    unwritten = finding("critical", "not-attempted", scope="result", path="main.py", line=1)
+    assert "먼저 고치고" not in told(record([wrong_result(), unwritten], [assignment(quality="wrong")]))
