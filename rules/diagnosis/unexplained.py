@@ -1,5 +1,6 @@
 """Failures that no patch cures. Each gets its smallest input, and a cause only if a contract or a variant shows one."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -37,7 +38,7 @@ def unexplained(
         failing = sorted(_failing_inputs(runner, examples, finding, chain), key=lambda example: example.case.size)
         watched = failing[:_COMPARED]
         if failing and rank < _MOST_SHRUNK and runner.trial(failing[0]).run.ending != "timed-out":
-            watched.insert(0, shrunk(runner, failing[0]))
+            watched.insert(0, _reduced(runner, failing, examples.shown_by[finding.id][0]))
             finding = _with_smallest(runner, finding, watched[0], examples.shown_by[finding.id])
         if variant := variants.followed(failing[:_COMPARED]):
             if first_by_mistake.setdefault(variant.id, finding.id) != finding.id:
@@ -73,6 +74,19 @@ def _failing_inputs(runner: Runner, examples: Examples, finding: Finding, chain:
         each for each in runner.affordable(examples.known) if not (runner.passes(each) or runner.passes(each, chain))
     )
     return own or [each for each in remaining if any(set(runner.trial(each).failure_mode) <= kind for kind in kinds)]
+
+
+def _reduced(runner: Runner, failing: list[Example], named: Trial) -> Example:
+    """Shrink the input that the finding is named after, if it is small. A crash must keep its message."""
+    start = next((each for each in failing if each.case == named.case), failing[0])
+    message = _message(runner.trial(start))
+    return shrunk(runner, start, also=lambda each: _message(runner.trial(each, short_limit=True)) == message)
+
+
+def _message(trial: Trial) -> str:
+    """Return what a crash says, less the numbers, which follow the input's size."""
+    failure = None if trial.run.recurses_endlessly else trial.run.failure
+    return re.sub(r"\d+", "", failure.message) if failure else ""
 
 
 def _with_smallest(runner: Runner, finding: Finding, small: Example, cited: list[Trial]) -> Finding:

@@ -120,6 +120,14 @@ def test_a_guard_that_ends_a_crash_but_spoils_the_format_gives_way_to_the_real_f
     assert line_of(source, cause) == "names.extend(name)"
 
 
+def test_a_reduced_input_still_crashes_as_the_probe_in_the_title_does(subject_of, monkeypatch):
+    monkeypatch.setattr(repairing, "_HEAVIEST", 0)
+    check = "    if header[-1] == 'verdict':\n        raise KeyError('long' if len(test) > 10 else 'short')\n"
+    source = planted(TREE, "    tree = grow(", f"{check}    tree = grow(")
+    (crash,) = diagnosed(subject_of("A2", {"dt.py": source}, budget=0))[1]
+    assert crash.counterexample.error == "KeyError: 'long'" and not crash.counterexample.source
+
+
 def test_without_a_search_a_variant_names_the_mistake_and_nothing_else_is_assumed(subject_of, monkeypatch):
     monkeypatch.setattr(repairing, "_HEAVIEST", 0)
     strict = planted(APRIORI, THRESHOLD, THRESHOLD.replace(">=", ">"))
