@@ -51,8 +51,13 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
     if LARGEST_ONLY in case.answers and not errors:
         errors += _smaller_kept(problem, closest, clusters)
     metrics, form = scores(case, clusters), tuple(_form(case, problem, written))
+    times = Counter(row for cluster in clusters for row in cluster)
+    shared = [Line(0, f"id {problem.points.ids[row]}") for row in sorted(times) if times[row] > 1]
     if errors:
+        errors += flaws("overlap", "클러스터끼리 겹쳐서 점 {n}개가 두 파일 이상에 들어 있다.", shared)
         return Verdict("wrong", " ".join(flaw.text for flaw in errors), metrics, tuple(errors), form)
+    # In a right result, a point that lies in two clusters belongs to each by the definition.
+    form += tuple(flaws("shared", "어느 쪽에 넣어도 되는 점 {n}개를 한쪽이 아니라 양쪽 파일에 다 썼다.", shared))
     same = set(clusters) == {frozenset(rows.tolist()) for rows in problem.clusters()}
     summary = f"클러스터 {len(clusters)}개가 " + (
         "점 하나까지 참조 구현과 같다." if same else "허용되는 관례 안에서 참조 구현과 일치한다."
@@ -170,9 +175,6 @@ def _form(case: Case, problem: Problem, written: Sequence[WrittenCluster]) -> li
         *_each(written, "loose", "정수 id 하나만 쓰지 않은 줄이 {n}개 있다."),
         *_each(written, "unread", "id로 읽을 수 없는 줄이 {n}개 있다."),
     ]
-    times = Counter(row for file in written for row in file.rows)
-    shared = [Line(0, f"id {problem.points.ids[row]}") for row in sorted(times) if times[row] > 1]
-    form += flaws("shared", "두 클러스터에 함께 쓴 id가 {n}개 있다.", shared)
     if (count := sum(bool(file.rows) for file in written)) > problem.wanted:
         form.append(Flaw("surplus", f"클러스터 파일을 {problem.wanted}개가 아니라 {count}개 썼다."))
     elif {file.name for file in written} != {cluster_name(case.args[0], index) for index in range(len(written))}:

@@ -55,10 +55,11 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
         f"테스트 {len(blank):,}행의 RMSE는 {error:.4f}이다. "
         f"전체 평균으로만 답하면 {plain:.4f}, 사용자·아이템 평균을 쓰면 {biased:.4f}이다."
     )
-    if (cold := len(_unseen(train, test))) and not blank.any():
+    cold = read.values[_unseen(train, test)]
+    if len(cold) and quality == "right" and not blank.any() and np.all(cold >= LOWEST / 2):
         sides = (("사용자", test.users, train.users), ("아이템", test.items, train.items))
         new = "나 ".join(side for side, asked, known in sides if not np.isin(asked, known).all())
-        summary += f" 학습 데이터에 없는 {new}의 {cold:,}행도 예측했다."
+        summary += f" 학습 데이터에 없는 {new}의 {len(cold):,}행도 예측했다."
     if len(blank) > 1 and np.nanmin(read.values) == np.nanmax(read.values):
         summary += " 모든 행에 같은 값을 예측했다."
     return Verdict(quality, summary, metrics, format_flaws=gaps + form)

@@ -96,6 +96,17 @@ def test_merged_clusters_and_lost_points_are_named():
     assert kinds(DBSCAN.judge(case, {**outputs, first: outputs[first].partition(b"\n")[2]}).errors) == {"lost-core"}
 
 
+def test_clusters_that_overlap_are_wrong_and_only_a_border_point_in_both_is_form():
+    case = next(probe.case for probe in DBSCAN.probes() if probe.case.id == "shared-border")
+    outputs = DBSCAN.solve(case)
+    first, second, *_ = outputs
+    verdict = DBSCAN.judge(case, {**outputs, first: outputs[first] + outputs[second]})
+    assert "overlap" in kinds(verdict.errors) and not verdict.format_flaws
+    border = case.inputs[case.args[0]].splitlines()[-1].split()[0] + b"\n"
+    verdicts = [DBSCAN.judge(case, {**outputs, name: ids + border}) for name, ids in outputs.items()]
+    assert ("right", {"shared"}) in [(each.quality, kinds(each.format_flaws)) for each in verdicts]
+
+
 def test_a_constant_rating_has_collapsed():
     case = RECOMMENDER.generate("u1", COURSE_ARGS["recommender"], 0)
     pairs = (line.split()[:2] for line in case.inputs["u1.test"].splitlines())
@@ -120,6 +131,8 @@ def test_the_summary_says_whether_users_or_items_were_new(row, named):
     asked = b"".join(known[:5]) + row.replace(b"USER", user).replace(b"ITEM", item) + b"\t3\t0\n"
     case = replace(case, inputs={**case.inputs, test: asked})
     assert f"{named} 1행도" in RECOMMENDER.judge(case, RECOMMENDER.solve(case)).summary
+    ((name, output),) = RECOMMENDER.solve(case).items()
+    assert "1행도" not in RECOMMENDER.judge(case, {name: output.rsplit(b"\t", 1)[0] + b"\t0\n"}).summary
 
 
 def test_noise_in_two_files_is_not_called_one_cluster():
