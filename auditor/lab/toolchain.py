@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+import shutil
 import signal
 import sys
 import weakref
@@ -15,6 +16,7 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
+from auditor.cache.storage import digest
 from auditor.lab import instrumentation
 from auditor.lab.execution import placeless
 from auditor.lab.recipe import Product, Recipe
@@ -27,6 +29,8 @@ from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.java import CLASSES, MACHINE, JavaRuntime, as_compiled
 from auditor.runtimes.native import PROGRAM, NativeRuntime
 from auditor.runtimes.runtime import Runtime
+from auditor.runtimes.shelf import shelved
+from auditor.sandbox.disk import disk_errors_named
 from auditor.sandbox.job import Job, Limits, Outcome
 from auditor.sandbox.workspace import Workspace, workspace
 from reference_impls.common.task import Case, Files
@@ -54,6 +58,7 @@ _STRICTNESS: dict[Strictness, tuple[str, ...]] = {
 _IN_VARIANT = re.compile(r"^variant-(\d+):\d+:\d+: (?:error|  required from|note: in expansion of macro)", re.MULTILINE)
 _ERROR = re.compile(r"^(.+?):(\d{1,9}):\d+: (?:fatal )?error: ", re.MULTILINE)
 _UNDECLARED = re.compile(r"error: '(\w+)' (?:was not declared|undeclared)")
+_WHOLE_LIBRARY = "bits/stdc++.h"
 _JAVA_SERVER = "_Schema.java"
 _JAVA_CALL = re.compile(r"\b_Schema_(?=at\(|on\()|\b(?:java\.lang\.)?System\s*\.\s*(?=exit\s*\()")
 # Each run loads its classes anew, so only the quick compiler pays off, and they need no second check after javac's.
@@ -174,6 +179,8 @@ class NativeToolchain(_Schemas):
         ours = {f"{PRODUCTS}/schema.h": _DECLARATIONS, f"{PRODUCTS}/schema.c": _beside("schema.c")}
         # A compiler that cannot fill unset variables leaves them as they are.
         flags = [flag for flag in _STRICTNESS[strictness] if "auto-var-init" not in flag or self._native.takes(flag)]
+        if any(f"<{_WHOLE_LIBRARY}>".encode() in text for text in texts.values()):
+            flags += ["-include", str(self._precompiled / "all.h")]
         flags += ["-w", "-include", f"{PRODUCTS}/schema.h", f"{PRODUCTS}/schema.c"]
         program, log, cpu = self._compile(marked, ours, flags)
         if program:
@@ -208,12 +215,27 @@ class NativeToolchain(_Schemas):
     def _request(self, build: str, recipe: Recipe, order: str) -> dict[str, Any]:
         return {"argv": [str(self._shelf.root / build / PROGRAM), *recipe.args], "order": order}
 
+    @cached_property
+    def _precompiled(self) -> Path:
+        """The folder of a header that saves each build a second. A build with other options reads the plain one."""
+        header = f"#include <{_WHOLE_LIBRARY}>\n"
+
+        def make(draft: Path) -> None:
+            with workspace({"all.h": header.encode()}) as space:
+                argv = self._native.precompiling("all.h")
+                self._perform(Job(argv, space.path, space.root, _BUILD_LIMITS, readable=self._runtime.readable))
+                shutil.copytree(space.root, draft, dirs_exist_ok=True)
+
+        with disk_errors_named():
+            return shelved("packages", f"header-{digest([self._runtime.environment.fingerprint, header])[:16]}", make)
+
     def _compile(self, texts: Files, ours: Files, flags: list[str]) -> tuple[bytes | None, str, float]:
         code, entry = self._original.code, self._original.entry
         tree, command = self._native.unoptimised(code, {**code, **texts}, entry, flags)
+        readable = (*self._runtime.readable, *(Path(flag).parent for flag in flags if flag.endswith("/all.h")))
         with workspace({**tree, **ours}) as space:
             argv = (*command, f"-fdebug-prefix-map={space.root}=.")
-            job = Job(argv, space.path, space.root, _BUILD_LIMITS, {"LC_ALL": "C"}, readable=self._runtime.readable)
+            job = Job(argv, space.path, space.root, _BUILD_LIMITS, {"LC_ALL": "C"}, readable=readable)
             outcome = self._perform(job)
             program = space.changes().get(PROGRAM) if outcome.ending == "ok" else None
             return program, placeless(outcome.stderr.decode(errors="replace"), space), outcome.cpu

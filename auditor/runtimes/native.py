@@ -95,6 +95,10 @@ class NativeRuntime:
         tree = _as_compiled({path: changed[path] for path in sources})
         return tree, self._command(sources, ["-O0", "-pipe", *dialect, *flags])
 
+    def precompiling(self, header: str) -> tuple[str, ...]:
+        """Return the command that precompiles a header for `unoptimised` builds in the usual dialect."""
+        return str(self._compiler.program), f"-std={_STANDARDS[self._language][0]}", "-pthread", header
+
     def _cached(self, files: Files, entry: str) -> Build:
         sources = {path: files[path] for path in native_sources(files, entry)}
         return cached_build([self.environment.fingerprint, entry, PRELUDE], sources, lambda: self._build(sources))

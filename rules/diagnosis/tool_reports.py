@@ -10,11 +10,13 @@ from rules.finding import Finding, Place
 from rules.lab import Failure
 from rules.repair.edits import Chain, Edit
 from rules.repair.languages.compiled import Compiled
+from rules.repair.languages.guards import NOT_FOUND, NOTHING_CHOSEN
 from rules.repair.languages.language import Line, Lines
 from rules.repair.languages.printing import NOT_ASKED, WORDING
 from rules.repair.runner import Example, Runner
 
-_MOST_MISPRINTS = 30  # edits of print statements that are tried
+_MOST_TRIED = 30  # edits that may show a line, though they mend nothing
+_EMPTY_CHOICES = (NOTHING_CHOSEN.reason, NOT_FOUND.reason)
 _TINY_INPUT = 100  # bytes
 _OUTSIDE = "배열이나 컨테이너의 범위 밖을 읽거나 쓴다."
 _BY_ZERO = "정수를 0으로 나눈다."
@@ -71,6 +73,8 @@ def with_tool_report(runner: Runner, finding: Finding, inputs: Sequence[Example]
     language, failure = runner.language, runner.trial(failing).run.failure
     if not isinstance(language, Compiled) or finding.reason:
         return finding
+    if not runner.is_slow and (guard := _unhandled_case(runner, failing, known)):
+        return _at_edit(finding, guard)
     if failure and failure.kind in _EXCEPTIONS:
         return replace(finding, reason=_EXCEPTIONS[failure.kind])
     if finding.line is not None or runner.is_slow:
@@ -78,14 +82,20 @@ def with_tool_report(runner: Runner, finding: Finding, inputs: Sequence[Example]
     if loop := _endless_loop(runner, failing):
         return replace(finding, path=loop[0], line=loop[1], note="작은 입력에서도 이 반복을 빠져나오지 못한다")
     if edit := _misprint(runner, failing, known):
-        note = edit.kind.reason.removesuffix(".")
-        return replace(finding, path=edit.path, line=edit.lines[0], note=note, reason=edit.kind.reason)
+        return _at_edit(finding, edit)
     for example in (failing, inputs[-1]):  # only a large input may reach the end of an array
         error = language.inspect(example.case).error
         if error and error.kind in _SANITIZERS and not _is_harmless(runner, language, error, example, known):
             return _with_error(finding, error, example)
     place = next(_warned(language.inspect(failing.case).warnings, runner.trail(failing).lines), None)
     return replace(finding, path=place.path, line=place.line, note=place.note) if place else finding
+
+
+def _at_edit(finding: Finding, edit: Edit) -> Finding:
+    """Where a crash has given the finding a line already, that line stays as a related place."""
+    crash = [Place(finding.path, finding.line, finding.note)] if finding.path and finding.line else []
+    finding = replace(finding, related=(*crash, *finding.related), reason=edit.kind.reason)
+    return replace(finding, path=edit.path, line=edit.lines[0], note=edit.kind.reason.removesuffix("."))
 
 
 def _endless_loop(runner: Runner, failing: Example) -> Line | None:
@@ -109,10 +119,26 @@ def _misprint(runner: Runner, failing: Example, known: Sequence[Example]) -> Edi
     if not before.produced or is_worded_right(failing, ()):
         return None
     edits = [edit for edit in runner.language.edits({}) if edit.kind.reason in (NOT_ASKED.reason, WORDING.reason)]
-    for edit in edits[:_MOST_MISPRINTS]:
+    for edit in edits[:_MOST_TRIED]:
         after = runner.trial(failing, (edit,), short_limit=True).run.outputs
         is_printed = edit.kind.removes_code and after and after != before.run.outputs
         if is_printed or all(is_worded_right(example, (edit,)) for example in (failing, *known)):
+            return edit
+    return None
+
+
+def _unhandled_case(runner: Runner, failing: Example, known: Sequence[Example]) -> Edit | None:
+    """Return a guard for an empty choice that ends a crash and disturbs no passing input, though its answer is wrong.
+
+    Such a guard acts only where nothing was chosen, so that is the case which the program does not expect.
+    """
+    if runner.trial(failing).run.ending != "crashed":
+        return None
+    passing = [example for example in runner.affordable(known) if runner.passes(example)]
+    edits = [edit for edit in runner.language.edits({}) if edit.kind.reason in _EMPTY_CHOICES]
+    for edit in edits[:_MOST_TRIED] if passing else ():
+        is_ended = runner.trial(failing, (edit,), short_limit=True).produced
+        if is_ended and all(runner.passes(example, (edit,), short_limit=True) for example in passing):
             return edit
     return None
 

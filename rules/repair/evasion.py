@@ -1,13 +1,16 @@
 """Ways in which a patch can pass without mending anything: it switches a test off, or stops reading an argument."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 from reference_impls.common.task import Files
 from reference_impls.common.text import quote
 from rules.repair.catalogue.code import COMMON, Code
 from rules.repair.edit import Unfixable
-from rules.repair.edits import Patcher, line_splices
+from rules.repair.edits import Chain, Patcher, line_splices
+from rules.repair.languages.compiled import Compiled
 from rules.repair.patch import Patch, whole_patch
 from rules.repair.runner import Example, Runner
 from rules.source.module import Module
@@ -21,20 +24,51 @@ _ALARM = f"__import__('sys').exit('{_MARK}')"
 
 
 def evasion(runner: Runner, patch: Patch, inputs: Sequence[Example]) -> str:
-    """Say in Korean how a patch of a Python program gets round the fault, or return "" if it does not."""
-    patched = Project(patch.files)
-    for before in runner.modules:
-        after = patched.module(before.path) if before.path in patch.files else None
-        if after is None:
-            continue
-        if dropped := _unread_arguments(after) - _unread_arguments(before):
+    """Say in Korean how a patch gets round the fault, or return "" if it does not."""
+    versions = _compiled if isinstance(runner.language, Compiled) else _python
+    for before, after in versions(runner, patch, inputs[:_MOST_INPUTS]):
+        if dropped := after.unread - before.unread:
             return f"패치를 적용하면 {quote(min(dropped)[1])} 값을 아무 데서도 쓰지 않는다."
-        old, new = _changed_tests(before, after), _changed_tests(after, before)
         # A test that is new may well guard a case that no input has.
-        constant = _count_constant(runner, patch.files, after, new, inputs) if len(new) <= len(old) else 0
-        if constant and constant > _count_constant(runner, {}, before, old, inputs):
+        one_sided = after.count_one_sided() if after.tests <= before.tests else 0
+        if one_sided and one_sided > before.count_one_sided():
             return "패치를 적용하면 고친 조건이 어느 입력에서나 한쪽으로만 판정된다."
     return ""
+
+
+@dataclass(frozen=True)
+class _Version:
+    """A file without the patch or with it."""
+
+    unread: set[tuple[str, str]]  # the arguments that nothing reads, each with its function
+    tests: int  # the conditions in the lines that the patch changes
+    count_one_sided: Callable[[], int]  # runs the program to see how many of those always go the same way
+
+
+def _python(runner: Runner, patch: Patch, inputs: Sequence[Example]) -> Iterator[tuple[_Version, _Version]]:
+    def version(module: Module, other: Module, files: Files) -> _Version:
+        lines = _changed_lines(module.text, other.text)
+        tests = [t for t in Code(module, {}).tests if lines & set(range(t.lineno, (t.end_lineno or 0) + 1))]
+        count = partial(_count_constant, runner, files, module, tests, inputs)
+        return _Version(_unread_arguments(module), len(tests), count)
+
+    patched = Project(patch.files)
+    for before in runner.modules:
+        if before.path in patch.files and (after := patched.module(before.path)):
+            yield version(before, after, {}), version(after, before, patch.files)
+
+
+def _compiled(runner: Runner, patch: Patch, inputs: Sequence[Example]) -> Iterator[tuple[_Version, _Version]]:
+    language, text = runner.language, runner.patcher.text
+    assert isinstance(language, Compiled)
+
+    def version(path: str, chain: Chain, other: Chain) -> _Version:
+        tests = language.tests_at(chain, path, _changed_lines(text(chain, path), text(other, path)))
+        count = partial(language.count_one_sided, chain, tests, [example.case for example in inputs])
+        return _Version(language.unread_arguments(chain, path), len(tests), count)
+
+    for path in patch.files:
+        yield version(path, (), patch.edits), version(path, patch.edits, ())
 
 
 def _unread_arguments(module: Module) -> set[tuple[str, str]]:
@@ -51,19 +85,19 @@ def _unread_arguments(module: Module) -> set[tuple[str, str]]:
     return unread
 
 
-def _changed_tests(module: Module, other: Module) -> list[ast.expr]:
-    """Return the conditions of one version of a file that lie in text which the other version lacks."""
+def _changed_lines(text: str, other: str) -> set[int]:
+    """Return the lines of one version of a file that the other version lacks."""
     changed: set[int] = set()
-    for start, end, _ in line_splices(module.text, other.text):
-        changed.update(range(module.text.count("\n", 0, start) + 1, module.text.count("\n", 0, end) + 1))
-    return [test for test in Code(module, {}).tests if changed & set(range(test.lineno, (test.end_lineno or 0) + 1))]
+    for start, end, _ in line_splices(text, other):
+        changed.update(range(text.count("\n", 0, start) + 1, text.count("\n", 0, end) + 1))
+    return changed
 
 
 def _count_constant(
     runner: Runner, files: Files, module: Module, tests: list[ast.expr], inputs: Sequence[Example]
 ) -> int:
     """Count the tests that are never true, or never false, on these inputs."""
-    return sum(not all(_outcomes_seen(runner, files, module, test, inputs[:_MOST_INPUTS])) for test in tests)
+    return sum(not all(_outcomes_seen(runner, files, module, test, inputs)) for test in tests)
 
 
 def _outcomes_seen(

@@ -84,8 +84,6 @@ class Repair:
     def _take_last_resorts(self) -> None:
         if self._take(self.lenders.from_model()):
             return
-        if not self.check:
-            self._take(self.lenders.partly_from_donors())
         checks = filter(None, map(self.examine, self.lenders.withheld()))
         self.withheld = next((check.patch for check in checks if check.status == "verified"), None)
 

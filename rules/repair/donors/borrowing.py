@@ -5,7 +5,8 @@ inputs and breaks none is aligned anew, so that two donors can each mend one fau
 over, and every change that is not needed is taken out again.
 
 The invariant: a chain is yielded only if every known input passes under it, and `shown` yields only what `Disclosure`
-allows. Nothing is drawn at random, and the order of the donors makes no difference.
+allows. So a student who applies it has nothing left to borrow, and cannot collect a solution by handing in again and
+again. Nothing is drawn at random, and the order of the donors makes no difference.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -61,7 +62,6 @@ class Borrowing:
         self._failing = sorted(runner.failing(known), key=lambda example: example.case.size)
         self._stoppers = self._failing[:1]  # the inputs that have stopped a draft, the latest first
         self._tried: set[Chain] = set()
-        self._helpful: list[_Stream] = []
         self._aligned: dict[Draft, dict[Alignment, int]] = {}
         self._limit = 0.0
 
@@ -73,13 +73,6 @@ class Borrowing:
                 yield smallest.chain
         self._limit = self._runner.work + work
         yield from (draft.chain for draft in islice(self._whole(), 2) if self._may_show(draft))
-
-    def partial(self) -> Iterator[Chain]:
-        """Yield the best draft that cures some inputs and breaks none, if a student may see it. It leaves others."""
-        for stream in sorted(self._helpful, key=lambda stream: -stream.cured)[:1]:
-            passing = [example for example in self._known if self._passes(example, stream.base)]
-            if self._may_show(smallest := self._smallest(stream.base, passing), passing):
-                yield smallest.chain
 
     def withheld(self, work: float) -> Iterator[Chain]:
         """Yield repairs of any size. They tell where the fault lies, and no student may see them."""
@@ -119,9 +112,9 @@ class Borrowing:
                 if self._passes_all(draft, self._known):
                     yield draft
                 # The verifier may have found an input that it fails.
-                if not self._passes_all(draft, self._known) and (cured := self._cured(draft)) > stream.cured:
-                    self._helpful.append(_Stream(draft, self._drafts_after(draft), cured))
-                    streams += self._helpful[-1:] if draft.size < MOST_LINES else []
+                can_grow = draft.size < MOST_LINES and not self._passes_all(draft, self._known)
+                if can_grow and (cured := self._cured(draft)) > stream.cured:
+                    streams.append(_Stream(draft, self._drafts_after(draft), cured))
 
     def _drafts_after(self, base: Draft) -> Iterator[Draft]:
         most = MOST_LINES - base.size
@@ -198,11 +191,10 @@ class Borrowing:
             if self._stoppers[0] in few:
                 return draft
 
-    def _may_show(self, draft: Draft, inputs: Sequence[Example] | None = None) -> bool:
+    def _may_show(self, draft: Draft) -> bool:
         """A statement counts as needed if one of a few inputs needs it, so a doubt speaks against showing."""
-        inputs = self._known if inputs is None else inputs
-        by_size = sorted(inputs, key=lambda example: -example.case.size)
-        few = [*by_size[:2], *(example for example in self._stoppers if example in inputs)][:_WATCHED]
+        by_size = sorted(self._known, key=lambda example: -example.case.size)
+        few = [*by_size[:2], *self._stoppers][:_WATCHED]
 
         def works(other: Draft) -> bool:
             # A sifting run is not made once a compiled language has used up its builds, and that shows nothing.

@@ -36,12 +36,6 @@ class Lenders:
             self._runner.allow(_CPU)
             yield from self._patches(self._donors.shown(_WORK), "donor")
 
-    def partly_from_donors(self) -> Iterator[Patch]:
-        """A small patch that `from_donors` saw mend some inputs."""
-        if self._help.donors:
-            self._runner.allow(_CPU)
-            yield from self._patches(self._donors.partial(), "donor")
-
     def withheld(self) -> Iterator[Patch]:
         """Patches that give too much away. Only the functions that they change may be told."""
         if self._help.donors:

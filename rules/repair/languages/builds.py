@@ -7,12 +7,12 @@ text. The search tries many edits after the same few, so one such build serves a
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import combinations
 
 from reference_impls.common.task import Files
 from rules.finding import Place
 from rules.lab import Strictness, Toolchain
+from rules.memo import remembered
 from rules.repair.edits import Chain, Edit, Kind, Patcher, Splice, narrowed
 from rules.repair.languages.grammar import Grammar
 from rules.repair.languages.schema import Layout, Unit, Variant
@@ -74,10 +74,9 @@ class Builds:
     def __init__(
         self, toolchain: Toolchain, patcher: Patcher, grammar: Grammar, likeliest: Callable[[], Sequence[Edit]]
     ) -> None:
-        self._toolchain, self._likeliest = toolchain, likeliest
+        self._toolchain, self._patcher, self._grammar, self._likeliest = toolchain, patcher, grammar, likeliest
         self.adaptations = tuple(_adaptations(patcher, toolchain.adapted()))
-        self._bake = partial(Baked, patcher, grammar, self.adaptations)
-        self.original = self._bake(())
+        self.original = self.baked(())
         self.strictness: Strictness = "zeros"
         self.cpu = 0.0
         self._builds: list[Build] = []
@@ -103,6 +102,15 @@ class Builds:
         self._refused |= build.refused
         return build, build.variants(chain) or []
 
+    @remembered
+    def baked(self, chain: Chain) -> Baked:
+        return Baked(self._patcher, self._grammar, self.adaptations, chain)
+
+    @remembered
+    def with_baked(self, chain: Chain) -> Build:
+        """Return a build that has a whole chain in its text, so that the units of the edited code are counted too."""
+        return self._build(self.baked(chain), []) if chain else self.holding(())[0]
+
     def _is_refused(self, edit: Edit) -> bool:
         """Say whether an edit is known not to compile in the program as it was handed in."""
         return not self._refused.isdisjoint(self.original.variants(edit) or ())
@@ -110,9 +118,7 @@ class Builds:
     def _baked_for(self, chain: Chain) -> Baked:
         if self.original.can_choose(chain):
             return self.original
-        earlier = (build.baked for build in self._builds if set(build.baked.chain) == set(chain[:-1]))
-        baked = next(earlier, None) or self._bake(chain[:-1])
-        return baked if baked.can_choose(chain[-1:]) else self._bake(chain)
+        return self.baked(chain[:-1] if self.baked(chain[:-1]).can_choose(chain[-1:]) else chain)
 
     def _batch(self, baked: Baked, chain: Chain) -> list[Variant]:
         """Return the variants of a chain, then those of the likeliest edits that no build can add to the baked ones."""
@@ -133,7 +139,8 @@ class Builds:
     def _build(self, baked: Baked, batch: list[Variant]) -> Build:
         """Compile until the compiler accepts all that is left. The last round is without any variant."""
         units = len(baked.layout.units)
-        build = Build(baked, numbers={variant: number for number, variant in enumerate(batch, units + 1)})
+        build = Build(baked, refused={variant for variant in batch if variant.breaks_syntax})
+        build.numbers = {each: number for number, each in enumerate(batch, units + 1) if each not in build.refused}
         for rounds_left in reversed(range(_MOST_ROUNDS)):
             made = self._toolchain.build(baked.layout.texts(build.numbers), units, self.strictness)
             self.cpu += made.cpu

@@ -3,6 +3,7 @@
 The program as it was handed in is always run from its ordinary build. A schema only stands in for a patched one.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from rules.repair.languages.grammar import GRAMMARS
 from rules.repair.languages.language import HeldTypes, Line, Lines, Trail
 from rules.repair.languages.listing import edits_of
 from rules.repair.languages.printing import KINDS, Outputs
+from rules.repair.languages.schema import Unit
 from rules.repair.languages.syntax import text_of
 from rules.repair.languages.variables import Program
 from rules.subject import Subject
@@ -90,7 +92,7 @@ class Compiled:
         return sorted(loops)
 
     def expect(self, edits: Iterable[Edit]) -> None:
-        self._expected = [edit for edit in edits if self._parses(edit)]
+        self._expected = list(edits)
 
     def run(self, case: Case, chain: Chain, limit: float, is_small: bool, is_screening: bool = False) -> Run:
         if not chain:
@@ -137,10 +139,30 @@ class Compiled:
         units = [unit for unit in build.baked.layout.units if unit.number in seen.visits]
         lines = {(unit.program.path, line) for unit in units for line in unit.lines}
         for unit in (variant.unit for variant in build.variants(chain) or () if variant.unit.number in seen.visits):
-            first, last = unit.program.line(unit.start), unit.program.line(unit.end)
-            lines |= {(unit.program.path, line) for line in range(first, last + 1)}  # a copy counts no visits inside
+            lines |= {(unit.program.path, line) for line in unit.spanned}  # a copy counts no visits inside
         own = frozenset((path, self.patcher.original_line(build.baked.chain, path, line)) for path, line in lines)
-        return Trail(own, {}, sum(seen.visits.values()) // _VISITS_PER_STEP, seen.run.cpu + self._uncharged())
+        return Trail(own, {}, _length(seen) // _VISITS_PER_STEP, seen.run.cpu + self._uncharged())
+
+    def unread_arguments(self, chain: Chain, path: str) -> set[tuple[str, str]]:
+        return Program(path, self.patcher.text(chain, path), self._grammar).unread_arguments()
+
+    def tests_at(self, chain: Chain, path: str, lines: set[int]) -> list[Unit]:
+        """Return the conditions on some lines of a file under a chain."""
+        tests = (unit for unit in self._builds.baked(chain).layout.units if unit.form == "condition")
+        return [test for test in tests if test.program.path == path and lines.intersection(test.spanned)]
+
+    def count_one_sided(self, chain: Chain, tests: Sequence[Unit], cases: Sequence[Case]) -> int:
+        """Count the tests that go the same way every time. Without a schema, none is known to."""
+        visits: Counter[int] = Counter()
+        for case in cases:
+            if not any(test.is_one_sided(visits) for test in tests) or not self._has_schema(case, chain, _LONG_LIMIT):
+                return 0
+            if not (build := self._builds.with_baked(chain).name):
+                return 0
+            seen = self._subject.lab.toolchain.run(build, case, {}, _LONG_LIMIT, _VISITS_PER_SECOND)
+            self._cpu += seen.run.cpu
+            visits.update(seen.visits)
+        return sum(test.is_one_sided(visits) for test in tests)
 
     def inspect(self, case: Case) -> Inspection:
         """Return what the sanitizers see of the program as it was handed in."""
@@ -175,14 +197,6 @@ class Compiled:
             return edit.kind.prior * (max(lines) if self._scores else 1)
 
         return [*self._expected, *sorted(self._edits, key=score, reverse=True)]
-
-    def _parses(self, edit: Edit) -> bool:
-        """One variant with broken syntax would spoil the whole build."""
-        if edit.files is not None or edit.path not in self.patcher.texts:
-            return False
-        texts = (self.patcher.text(chain, edit.path).encode() for chain in ((edit,), ()))
-        after, before = (self._grammar.parser.parse(text).root_node.has_error for text in texts)
-        return before or not after
 
     def _has_schema(self, case: Case, chain: Chain, limit: float) -> bool:
         are_splices = all(
@@ -230,8 +244,7 @@ class Compiled:
             return build, SchemaRun(self._not_built(case), {})
         if not build.baked.chain and not any(variant.unit.may_be_reached(unchanged.visits) for variant in variants):
             return build, replace(unchanged, run=replace(unchanged.run, cpu=0))
-        usual = 0 if unchanged.run.ending == "timed-out" else sum(unchanged.visits.values())
-        most = int(limit * _VISITS_PER_SECOND) + _PATIENCE * usual
+        most = int(limit * _VISITS_PER_SECOND) + _PATIENCE * _length(unchanged)
         chosen = {variant.unit.number: build.numbers[variant] for variant in variants}
         seen = self._subject.lab.toolchain.run(build.name, case, chosen, max(limit, _LEAST_LIMIT), most)
         failure = seen.run.failure and self._renumbered(seen.run.failure, build.baked.chain, chain)
@@ -263,6 +276,11 @@ class Compiled:
         """Return the CPU time of builds and checks since the last call, so that it counts against the search."""
         before, self._charged = self._charged, self._cpu + self._builds.cpu
         return self._charged - before
+
+
+def _length(seen: SchemaRun) -> int:
+    """Count a run's visits. One that hangs, or recurses until the stack ends, says nothing of a right one's length."""
+    return sum(seen.visits.values()) if seen.run.ok else 0
 
 
 def _name(case: Case) -> str:

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from tree_sitter import Node
 
 from rules.repair.edits import Edit, Kind
-from rules.repair.languages.syntax import BINDING, COMPARISONS, PREFIX, TIGHTEST
+from rules.repair.languages.syntax import COMPARISONS
 from rules.repair.languages.variables import NUMERIC, Program, element_of, sort_of
 
 INSTEAD = "{old} 자리에는 {new} 코드가 와야 한다."
@@ -18,13 +18,11 @@ OPPOSITE = Kind(INSTEAD, 0.55)
 OPERATOR = Kind(INSTEAD, 0.42)
 NEXT_CONSTANT = Kind(INSTEAD, 0.5)
 CONSTANT = Kind(INSTEAD, 0.3)
-OFF_BY_ONE = Kind("{new} 값이어야 할 자리에 하나 어긋난 {old} 값을 쓴다.", 0.33)
 VARIABLE = Kind("{old} 변수가 아니라 {new} 변수를 써야 한다.", 0.35)
 SURPLUS_TERM = Kind(INSTEAD, 0.6, removes_code=True)
 SURPLUS_TERMS = Kind(INSTEAD, 0.2, removes_code=True)
 EXCHANGED = Kind("{old} 코드에서 두 값의 자리가 서로 바뀌어 있다.", 0.4)
-TWO_CONSTANTS = Kind("{old} 값과 {new} 값을 서로 바꾸어 쓴다.", 0.3)
-SIGNED = Kind("{old} 값이 음수일 수 있는데 절댓값을 취하지 않는다.", 0.3)
+TWO_VALUES = Kind("{old} 값과 {new} 값을 서로 바꾸어 쓴다.", 0.3)
 UNLIKELY = Kind(INSTEAD, 0.15)
 
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
@@ -41,7 +39,7 @@ _OPERATORS = {
     "^": "& | *",
     "=": "+= -=",
     "+=": "= -= *=",
-    "-=": "+= =",
+    "-=": "+= = /=",
     "*=": "+= = /=",
     "/=": "%= *= -=",
     "%=": "/=",
@@ -73,8 +71,9 @@ _RELATED = (
     "MIN_VALUE MAX_VALUE",
     "less greater",
 )
+_BRACKETS = [f"'{mark}'" for mark in "()[]{}<>"]
 _MOST_OTHERS = 8  # variables, constants or expressions that are tried in the place of one
-_SHORT = 30  # characters of an expression that is copied elsewhere, or of a string that loses one
+_SHORT = 30  # characters of a string that loses one
 
 
 def operators(program: Program) -> Iterator[Edit]:
@@ -100,15 +99,15 @@ def steps(program: Program) -> Iterator[Edit]:
         sign = "+" if "++" in code else "-"
         yield program.replace(node, code.replace(sign * 2, "--" if sign == "+" else "++"), OPPOSITE)
         if program.role(node.parent) in ("for", "simple"):
-            yield program.replace(node, f"{name} {sign}= 2", UNLIKELY)
+            amounts = [code for code, sort in program.values_at(node).items() if sort == "int" and code != name]
+            yield from (program.replace(node, f"{name} {sign}= {each}", UNLIKELY) for each in ("2", *amounts[:3]))
         else:
             yield program.replace(node, name + sign * 2 if code.startswith(sign) else sign * 2 + name, OPERATOR)
 
 
 def constants(program: Program) -> Iterator[Edit]:
-    literals = program.nodes("number", "character", "string")
-    for node in literals:
-        old, scope = program.code(node), program.around(node, "function") or program.root
+    for node in program.nodes("number", "character", "string"):
+        old, scope = program.code(node), program.function_around(node)
         if program.role(node.parent) in ("preproc_include", "concatenated_string") or _is_printed_text(program, node):
             continue
         alike = (each for each in program.within(scope, program.role(node)) if not _is_printed_text(program, each))
@@ -116,12 +115,13 @@ def constants(program: Program) -> Iterator[Edit]:
         if program.role(node) == "number":
             others = {} if _starts_a_real_sum(program, node) else others | _other_numbers(old)
         elif program.role(node) == "string" and len(old) < _SHORT and "\\" not in old:
-            others |= {old[:at] + old[at + 1 :]: UNLIKELY for at in range(1, len(old) - 1)}
-            others |= {
-                old.replace(old[at], "").replace(old[at].swapcase(), ""): UNLIKELY for at in range(1, len(old) - 1)
-            }
+            for at in range(1, len(old) - 1):
+                others[old.replace(old[at], "").replace(old[at].swapcase(), "")] = UNLIKELY
+                others[old[:at] + old[at + 1 :]] = UNLIKELY if len(old) > len('"ab"') else CONSTANT
+        elif old in _BRACKETS:
+            others = dict.fromkeys(_BRACKETS, UNLIKELY) | others
         for new, kind in others.items():
-            yield program.replace(node, new, kind, PREFIX if new.startswith("-") else TIGHTEST, f"{old} {new}")
+            yield program.replace(node, new, kind, f"{old} {new}")
     for node in program.nodes("boolean"):
         yield program.replace(node, "false" if program.code(node) == "true" else "true", OPPOSITE, family="truth")
     for node in program.nodes("preproc_arg"):
@@ -134,11 +134,8 @@ def _starts_a_real_sum(program: Program, node: Node) -> bool:
     variable = next((each for each in program.variables() if each.value == node), None)
     if variable is None or variable.sort != "float" or program.code(node).strip("0.fFL"):
         return False
-    changes = {
-        program.operator(use.parent)
-        for use, used in program.uses().items()
-        if used is variable and program.is_target(use)
-    }
+    uses = (use for use, used in program.uses().items() if used is variable)
+    changes = {program.operator(use.parent) for use in uses if program.is_target(use)}
     return bool(changes) and changes <= {"+=", "-="}
 
 
@@ -158,46 +155,31 @@ def _is_printed_text(program: Program, node: Node) -> bool:
     return program.role(node) == "string" and program.called(call).endswith(("printf", "scanf"))
 
 
-def offsets(program: Program) -> Iterator[Edit]:
-    for node in _values(program):
-        is_summand = program.operator(node.parent) in ("+", "-")
-        if program.sort(node) == "int" and program.role(node) != "number" and not is_summand:
-            for sign in "+-":
-                yield program.replace(node, f"{program.operand(node, BINDING['+'])} {sign} 1", OFF_BY_ONE, BINDING["+"])
-
-
 def variables(program: Program) -> Iterator[Edit]:
     """Another variable of the same sort, or an item of an array in the place of its index."""
     for node, variable in program.uses().items():
         visible = program.visible(node)
         for other in [each for each in visible if each.sort == variable.sort and each != variable][:_MOST_OTHERS]:
-            yield program.replace(node, other.name, VARIABLE, family=f"{variable.name} {other.name}")
+            yield program.replace(node, other.name, VARIABLE, f"{variable.name} {other.name}")
+        if program.grammar.is_java and (holder := variable.written.partition("<"))[1]:
+            alike = (each for each in visible if each.written.startswith(holder[0]))
+            yield from (program.replace(node, each.name, CONSTANT) for each in alike)
         if variable.sort == "int" and not program.is_target(node):
             yield from (program.replace(node, new, UNLIKELY) for new in "01")
             is_counter = program.role(variable.scope) == "for" or not program.grammar.is_java
             for array in (each for each in visible if is_counter and sort_of(element_of(each.written)) == "int"):
-                form = "{}.get({})" if program.grammar.is_java and "<" in array.written else "{}[{}]"
-                yield program.replace(node, form.format(array.name, variable.name), UNLIKELY)
+                form = ".get(@)" if program.grammar.is_java and "<" in array.written else "[@]"
+                yield program.wrap(node, array.name + form, UNLIKELY)
 
 
 def other_values(program: Program) -> Iterator[Edit]:
-    """A value gives way to a variable, a constant or a short expression that its function has elsewhere."""
-    values = [node for node in _values(program) if program.sort(node)]
-    for node in values:
-        sort, scope, role = program.sort(node), program.around(node, "function"), program.role(node)
-        visible = program.visible(node)
-        names = {each.name for each in visible}
-        others = [each.name for each in visible if each.sort == sort and role != "identifier"][:_MOST_OTHERS]
-        if scope is None or role == "string" or (role == "binary" and sort == "bool"):
-            continue
-        copies = [
-            program.code(each)
-            for each in program.within(scope, "call", "index", "field", "character")
-            if program.sort(each) == sort and each.end_byte - each.start_byte < _SHORT
-            if all(program.code(name) in names for name in program.within(each) if name in program.uses())
-        ]
-        for new in [*others, *(code for code, _ in Counter(copies).most_common(_MOST_OTHERS // 2))]:
-            yield program.replace(node, new, UNLIKELY)
+    """A value gives way to a variable or a short expression that its function has elsewhere."""
+    for node in read_values(program):
+        sort, role = program.sort(node), program.role(node)
+        if sort and role != "string" and (role, sort) != ("binary", "bool"):
+            wanted = ("float", "int") if sort == "float" else (sort,)
+            others = [code for code, other in program.values_at(node).items() if other in wanted]
+            yield from (program.replace(node, new, UNLIKELY) for new in others[: _MOST_OTHERS + _MOST_OTHERS // 2])
 
 
 def surplus(program: Program) -> Iterator[Edit]:
@@ -207,16 +189,16 @@ def surplus(program: Program) -> Iterator[Edit]:
             for kept in program.sides(node):
                 dropped = next(side for side in program.sides(node) if side != kept)
                 kind = SURPLUS_TERMS if program.operator(dropped) == program.operator(node) else SURPLUS_TERM
-                yield program.replace(node, program.code(kept), kind, program.binding(kept))
+                yield program.replace(node, program.code(kept), kind)
     for node in program.nodes("unary", "cast", "ternary"):
         for kept in program.parts(node)[-2 if program.role(node) == "ternary" else -1 :]:
-            yield program.replace(node, program.code(kept), SURPLUS_TERM, program.binding(kept))
+            yield program.replace(node, program.code(kept), SURPLUS_TERM)
     for node in (call for call in program.nodes("call") if program.role(call.parent) != "simple"):
         holder, sort = program.callee(node)[0], program.sort(node)
         inner = [*program.arguments(node), *([holder] if holder and not program.code(holder).istitle() else [])]
         for kept in (each for each in inner if not sort or program.sort(each) in ("", sort)):
             if not program.called(node).endswith("scanf") and program.role(kept) != "lambda":
-                yield program.replace(node, program.code(kept), SURPLUS_TERM, program.binding(kept))
+                yield program.replace(node, program.code(kept), SURPLUS_TERM)
 
 
 def exchanges(program: Program) -> Iterator[Edit]:
@@ -233,14 +215,16 @@ def exchanges(program: Program) -> Iterator[Edit]:
             if program.sort(first) == program.sort(second):
                 changes = {first: program.code(second), second: program.code(first)}
                 yield program.change(node.parent or node, changes, EXCHANGED)
-    for node in [
-        *program.nodes("simple", "return"),
-        *filter(None, map(program.condition, program.nodes("if", "while"))),
-    ]:
-        yield from _exchanged(program, node, [each for each in program.within(node) if each in program.uses()])
+    for node in (*program.nodes("simple", "return"), *program.tests("if", "while")):
+        yield from exchanged_names(program, node)
     for function in program.nodes("function"):
         for role in ("character", "string"):
             yield from _exchanged(program, function, list(program.within(function, role)))
+        yield from _exchanged_results(program, function)
+
+
+def exchanged_names(program: Program, node: Node) -> Iterator[Edit]:
+    return _exchanged(program, node, [each for each in program.within(node) if each in program.uses()])
 
 
 def _exchanged(program: Program, shown: Node, nodes: list[Node]) -> Iterator[Edit]:
@@ -251,39 +235,40 @@ def _exchanged(program: Program, shown: Node, nodes: list[Node]) -> Iterator[Edi
             changes = {node: other[program.code(node)] for node in nodes if program.code(node) in other}
             edit = program.change(shown, changes, EXCHANGED)
             if program.role(shown) == "function":
-                edit = replace(edit, kind=TWO_CONSTANTS, old=first, new=second)
+                edit = replace(edit, kind=TWO_VALUES, old=first, new=second)
             yield edit
 
 
-def wrappings(program: Program) -> Iterator[Edit]:
-    """A missing negation, absolute value or pair of parentheses."""
-    for test in filter(None, map(program.condition, program.nodes("if", "while", "ternary"))):
-        for node in [test, *(s for each in program.within(test, "binary") for s in _logical_sides(program, each))]:
+def _exchanged_results(program: Program, function: Node) -> Iterator[Edit]:
+    """Each of two neighbouring statements returns or stores the value that the other should."""
+    nodes = set(program.within(function))
+    returned = [value for node in program.within(function, "return") for value in program.parts(node)]
+    assigned = [program.sides(node)[1] for node in program.within(function, "assignment")]
+    declared = [each.value for each in program.variables() if each.value and each.value in nodes]
+    for first, second in (pair for values in (returned, assigned, declared) for pair in pairwise(values)):
+        old, new = program.code(first), program.code(second)
+        if program.sort(first) == program.sort(second) and first.end_byte < second.start_byte:
+            yield replace(program.change(function, {first: new, second: old}, TWO_VALUES), old=old, new=new)
+
+
+def groupings(program: Program) -> Iterator[Edit]:
+    """A missing negation or pair of parentheses."""
+    for test in program.tests("if", "while", "ternary"):
+        logical = (each for each in program.within(test, "binary") if program.operator(each) in ("&&", "||"))
+        for node in (test, *(side for each in logical for side in program.sides(each))):
             if program.operator(node) not in ("!", *COMPARISONS):
-                yield program.replace(node, f"!{program.operand(node, PREFIX)}", OPERATOR, PREFIX)
-    for node in _values(program):
-        sort, is_difference = program.sort(node), program.operator(node) == "-"
-        if sort in ("int", "float", "") and (
-            is_difference or (sort and program.role(node) not in ("number", "binary"))
-        ):
-            name = "fabs" if sort == "float" and not program.grammar.is_java else program.grammar.absolute
-            yield program.replace(node, f"{name}({program.code(node)})", SIGNED if is_difference else UNLIKELY)
+                yield program.wrap(node, "!@", OPERATOR)
     for node in program.nodes("binary"):
-        left, right = program.sides(node)
-        sign = program.code(program.part(node, "operator"))
+        (left, right), sign = program.sides(node), program.code(program.part(node, "operator"))
         if program.operator(node) in ("+", "-", "||") and program.role(right) == "binary":
             first, last = map(program.code, program.sides(right))
             new = f"({program.code(left)} {sign} {first}) {program.operator(right)} {last}"
-            yield program.replace(node, new, CONSTANT, program.binding(right))
+            yield program.replace(node, new, CONSTANT)
         if program.role(left) == "binary" and program.operator(left) in ("-", "*", "/", "%", "&&"):
             first, last = map(program.code, program.sides(left))
             new = f"{first} {program.operator(left)} ({last} {sign} {program.code(right)})"
             if program.operator(node) not in COMPARISONS:
-                yield program.replace(node, new, CONSTANT, program.binding(left))
-
-
-def _logical_sides(program: Program, node: Node) -> tuple[Node, ...]:
-    return program.sides(node) if program.operator(node) in ("&&", "||") else ()
+                yield program.replace(node, new, CONSTANT)
 
 
 def related_names(program: Program) -> Iterator[Edit]:
@@ -294,16 +279,18 @@ def related_names(program: Program) -> Iterator[Edit]:
             yield program.replace(node, new, OPERATOR, family=f"{old} {new}")
 
 
-def _values(program: Program) -> Iterator[Node]:
+def read_values(program: Program) -> Iterator[Node]:
     """Yield the expressions whose value is read: operands, indices, arguments, results and assigned values."""
     found: list[Node | None] = [side for node in program.nodes("binary") for side in program.sides(node)]
     found += [program.sides(node)[1] for node in program.nodes("assignment")]
     found += [part for node in program.nodes("arguments", "return") for part in program.parts(node)]
     found += [*map(program.subscript, program.nodes("index")), *(each.value for each in program.variables())]
+    found += [program.callee(node)[0] for node in program.nodes("call")]
+    found += [program.parts(node)[-1] for node in program.nodes("cast")]
     for node in filter(None, found):
         is_wanted = program.sort(node) in (*NUMERIC, "string", "bool") or program.role(node) == "binary"
         if is_wanted and not program.is_target(node) and program.around(node, "block"):
             yield program.bare(node)
 
 
-CHANGES = (operators, steps, constants, offsets, variables, other_values, surplus, exchanges, wrappings, related_names)
+CHANGES = (operators, steps, constants, variables, other_values, surplus, exchanges, groupings, related_names)

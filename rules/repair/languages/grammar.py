@@ -12,17 +12,18 @@ import tree_sitter
 class Grammar:
     """Edits know a node by its *role*, which is its type in tree-sitter's grammar unless `roles` has another name.
 
-    `fields` likewise gives the grammar's names for a node's parts. The rest are pieces of code.
+    `fields` likewise gives the grammar's names for a node's parts.
     """
 
     module: str
     roles: Mapping[str, str]
     fields: Mapping[str, str]
-    is_java: bool
-    wide: str  # the integer type of 64 bits
-    absolute: str  # the function that takes the sign away
-    true: str
-    false: str
+    is_java: bool = False
+
+    @property
+    def wide(self) -> str:
+        """The integer type of 64 bits."""
+        return "long" if self.is_java else "long long"
 
     @cached_property
     def parser(self) -> tree_sitter.Parser:
@@ -88,7 +89,7 @@ _JAVA = _SHARED | {
     "block_comment": "comment",
 }
 GRAMMARS = {
-    "c": Grammar("tree_sitter_c", _NATIVE, {"array": "argument"}, False, "long long", "abs", "1", "0"),
-    "c++": Grammar("tree_sitter_cpp", _NATIVE, {"array": "argument"}, False, "long long", "abs", "true", "false"),
-    "java": Grammar("tree_sitter_java", _JAVA, {"initializer": "init"}, True, "long", "Math.abs", "true", "false"),
+    "c": Grammar("tree_sitter_c", _NATIVE, {"array": "argument"}),
+    "c++": Grammar("tree_sitter_cpp", _NATIVE, {"array": "argument"}),
+    "java": Grammar("tree_sitter_java", _JAVA, {"initializer": "init"}, is_java=True),
 }

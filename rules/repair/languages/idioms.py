@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
+from rules.repair.catalogue.numbers import INEXACT_PRODUCT
 from rules.repair.edits import Edit, Kind, Splice
 from rules.repair.languages.printing import CONVERSION, format_of
 from rules.repair.languages.syntax import BINDING, COMPARISONS, JUMPS, LOOPS, PREFIX
@@ -13,6 +14,8 @@ from rules.repair.languages.variables import NUMERIC, Program, Variable
 
 INTEGER_DIVISION = Kind("{old} 계산은 정수끼리의 나눗셈이어서 소수점 아래가 버려진다.", 1, named=True)
 INTEGER_VARIABLE = Kind("실수를 담을 변수를 정수형으로 선언해서 소수점 아래가 버려진다.", 0.45, named=True)
+ROUNDED_DOWN = Kind("{old} 값의 소수점 아래를 올려야 하는데 버린다.", 0.4, named=True, often_lucky=True)
+INEXACT = Kind(INEXACT_PRODUCT.reason, 0.8, named=True, often_lucky=True)
 ASSIGNS = Kind("{old} 코드는 비교가 아니라 대입이다. 같은지 보려면 `==` 연산자를 쓴다.", 1.3, named=True)
 COMPARES = Kind("{old} 코드는 대입이 아니라 비교여서 아무 값도 바꾸지 않는다.", 1.3, named=True)
 REVERSED_SIGN = Kind("{old} 코드는 값을 누적하지 않고 부호를 붙여 대입한다.", 1.3, named=True)
@@ -59,21 +62,44 @@ def divisions(program: Program) -> Iterator[Edit]:
     for node in program.nodes("binary"):
         left, right = program.sides(node)
         if program.operator(node) == "/" and "float" not in (program.sort(left), program.sort(right)):
-            if program.role(right) == "number":
-                yield program.change(node, {right: program.code(right) + ".0"}, INTEGER_DIVISION, "division")
-            else:
-                yield program.change(
-                    node, {left: f"(double){program.operand(left, PREFIX)}"}, INTEGER_DIVISION, "division"
-                )
+            dividend, divisor = program.operand(left, PREFIX), program.operand(right, BINDING["*"])
+            real = {right: f"{divisor}.0"} if program.role(right) == "number" else {left: f"(double){dividend}"}
+            yield program.change(node, real, INTEGER_DIVISION, "division")
+            yield program.change(node, {left: f"({program.code(left)} + {divisor} - 1)"}, ROUNDED_DOWN)
+
+
+def inexact_numbers(program: Program) -> Iterator[Edit]:
+    """A real number that should equal a threshold, or be whole, misses by a rounding error."""
+    for node in program.nodes("binary"):
+        (left, right), operator = program.sides(node), program.operator(node)
+        if "float" not in (program.sort(left), program.sort(right)):
+            continue
+        if operator == "*" and program.operator(program.bare(left)) == "/":
+            dividend, divisor = map(program.code, program.sides(program.bare(left)))
+            yield program.replace(node, f"{dividend} * {program.code(right)} / {divisor}", INEXACT, "order")
+        if operator in ("<", "<=", ">", ">="):
+            # Values that are equal but for the error must go the way that equal values go now.
+            form = "@ - 1e-9" if operator in ("<", ">=") else "@ + 1e-9"
+            yield program.wrap(right, form, INEXACT.times(0.9), program.code(right))
+    for call in (call for call in program.nodes("call") if program.called(call) in ("ceil", "floor")):
+        form = "@ - 1e-9" if program.called(call) == "ceil" else "@ + 1e-9"
+        yield from (program.wrap(value, form, INEXACT) for value in program.arguments(call))
+    stored = [(each.sort, each.value) for each in program.variables()]
+    stored += [(program.sort(left), right) for left, right in map(program.sides, program.nodes("assignment"))]
+    stored += [(program.sort(node), program.parts(node)[-1]) for node in program.nodes("cast")]
+    for sort, value in stored:
+        if value and sort == "int" and program.sort(value) == "float" and program.role(value) != "call":
+            ceiling = "Math.ceil" if program.grammar.is_java else "ceil"
+            yield program.replace(value, f"{ceiling}({program.code(program.bare(value))} - 1e-9)", ROUNDED_DOWN)
 
 
 def confused_operators(program: Program) -> Iterator[Edit]:
-    tests = filter(None, map(program.condition, program.nodes("if", "while", "for", "do", "ternary")))
+    tests = program.tests("if", "while", "for", "do", "ternary")
     for node in (each for test in tests for each in program.within(test, "assignment")):
         if program.operator(node) == "=" and (sign := program.part(node, "operator")):
             yield program.change(node, {sign: "=="}, ASSIGNS, "assigns")
     for node in program.nodes("assignment"):
-        if found := re.fullmatch(r"([^=]+)=([-+])(\s.*)", program.code(node), re.DOTALL):
+        if found := re.fullmatch(r"([^=]+)=(\+|-(?=\s))([^+].*)", program.code(node), re.DOTALL):
             yield program.replace(node, f"{found[1]}{found[2]}={found[3]}", REVERSED_SIGN)
     for node in program.nodes("binary"):
         (left, right), sign, operator = program.sides(node), program.part(node, "operator"), program.operator(node)
@@ -82,20 +108,16 @@ def confused_operators(program: Program) -> Iterator[Edit]:
         if sign and operator in COMPARISONS and program.operator(left) in COMPARISONS:
             middle = program.code(program.sides(left)[1])
             new = f"{program.code(left)} && {middle} {operator} {program.code(right)}"
-            yield program.replace(node, new, CHAINED, BINDING["&&"], "chained")
+            yield program.replace(node, new, CHAINED, "chained")
         if operator in ("==", "!=") and (new := _by_content(program, left, right, operator)):
-            yield program.replace(node, new, SAME_OBJECT, BINDING["=="], "content")
+            yield program.replace(node, new, SAME_OBJECT, "content")
 
 
 def _by_content(program: Program, left: Node, right: Node, operator: str) -> str:
-    types = [program.written(side) for side in (left, right)]
     if not program.grammar.is_java:
-        are_pointers = all(
-            written == "char[]" or program.role(side) == "string"
-            for written, side in zip(types, (left, right), strict=True)
-        )
+        are_pointers = all(program.written(s) == "char[]" or program.role(s) == "string" for s in (left, right))
         return f"strcmp({program.code(left)}, {program.code(right)}) {operator} 0" if are_pointers else ""
-    are_objects = all(written[:1].isupper() or written in ("", "string") for written in types)
+    are_objects = all(each[:1].isupper() or each in ("", "string") for each in map(program.written, (left, right)))
     if not are_objects or "null" in (program.code(left), program.code(right)):
         return ""
     return f"{'!' * (operator == '!=')}{program.operand(left, PREFIX + 1)}.equals({program.code(right)})"
@@ -200,8 +222,7 @@ def _first_candidates(program: Program, variable: Variable, use: Node) -> Iterat
         statement = statement.parent
     if program.role(statement) not in ("if", *LOOPS):
         return
-    named = (program.uses().get(each) for each in program.within(statement, "identifier"))
-    for other in dict.fromkeys(each for each in named if each and each is not variable):
+    for other in (each for each in program.named_in(statement) if each is not variable):
         value = other.name + "[0]" * (other.written == f"{variable.written}[]")
         if other.sort == variable.sort or value != other.name:
             edit = program.insert(statement, f"{variable.name} = {value};", UNSET_BEST, after=False)
@@ -210,18 +231,14 @@ def _first_candidates(program: Program, variable: Variable, use: Node) -> Iterat
 
 def start_values(program: Program) -> Iterator[Edit]:
     """A running maximum or minimum that starts at a constant which the data need not pass."""
-    starts: list[tuple[Variable | None, Node | None]] = [(each, each.value) for each in program.variables()]
-    starts += [(program.uses().get(left), right) for left, right in map(program.sides, program.nodes("assignment"))]
     compared = set()
     for node in program.nodes("if"):
         test, then = program.condition(node), program.part(node, "consequence")
         if test and then and re.search("[<>]", program.code(test)):
-            assigned = {program.uses().get(each) for each in program.within(then) if program.is_target(each)}
-            compared |= assigned & {program.uses().get(each) for each in program.within(test, "identifier")}
-    for variable, value in starts:
-        is_constant = value and re.fullmatch(r"-?[\d.]+f?|\w+\.MIN_VALUE|(?:DBL|FLT)_MIN", program.code(value))
-        if variable and value and is_constant and variable in compared and variable.sort in ("int", "float"):
-            yield from (program.replace(value, sign + _LARGE, START_VALUE, PREFIX, variable.name) for sign in ("-", ""))
+            compared |= program.changed_in(then).intersection(program.named_in(test))
+    for variable, value in program.constant_starts():
+        if variable in compared and variable.sort in ("int", "float"):
+            yield from (program.replace(value, sign + _LARGE, START_VALUE, variable.name) for sign in ("-", ""))
 
 
 def small_arrays(program: Program) -> Iterator[Edit]:
@@ -248,12 +265,11 @@ def counts_from_one(program: Program) -> Iterator[Edit]:
 
 def bodies(program: Program) -> Iterator[Edit]:
     for node in program.nodes("case"):
-        last = next(reversed(program.statements(node)), None)
+        last = program.last_in(node)
         if last and program.role(last) not in JUMPS and node.next_named_sibling:
             yield program.insert(last, "break;", FALLS_THROUGH, family="break")
     for node in program.nodes("if", "for", "each", "while"):
-        body = program.part(node, "body") or program.otherwise(node) or program.part(node, "consequence")
-        after = node.next_named_sibling
+        body, after = program.last_body(node), node.next_named_sibling
         while after and program.role(after) == "comment":
             after = after.next_named_sibling
         if body is None or after is None or program.role(node.parent) != "block":
@@ -274,14 +290,12 @@ def bodies(program: Program) -> Iterator[Edit]:
 
 def missing_steps(program: Program) -> Iterator[Edit]:
     for loop in program.nodes("while", "do"):
-        test, body = program.condition(loop), program.part(loop, "body")
-        if test is None or body is None or not program.statements(body):
+        test, last = program.condition(loop), program.last_in(program.part(loop, "body"))
+        if test is None or last is None or not program.changed_in(loop).isdisjoint(program.named_in(test)):
             continue
-        changed = {program.uses().get(each) for each in program.within(loop) if program.is_target(each)}
-        tested = dict.fromkeys(filter(None, map(program.uses().get, program.within(test, "identifier"))))
-        for variable in (each for each in tested if each.sort == "int" and changed.isdisjoint(tested)):
+        for variable in (each for each in program.named_in(test) if each.sort == "int"):
             for step in ("++", "--", " /= 10", " /= 2"):
-                edit = program.insert(program.statements(body)[-1], f"{variable.name}{step};", NO_STEP)
+                edit = program.insert(last, f"{variable.name}{step};", NO_STEP)
                 yield replace(edit, lines=(*edit.lines, program.line(test.start_byte)))
 
 
@@ -313,6 +327,7 @@ def ignored_results(program: Program) -> Iterator[Edit]:
 IDIOMS = (
     ignored_results,
     divisions,
+    inexact_numbers,
     confused_operators,
     formats,
     narrow_types,

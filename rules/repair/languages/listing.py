@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from rules.repair.catalogue.code import joined
 from rules.repair.edits import Edit, Kind
-from rules.repair.languages import expressions, guards, idioms, printing, statements
+from rules.repair.languages import expressions, guards, idioms, missing, printing, statements
 from rules.repair.languages.variables import Program
 
-_MAKERS = (*idioms.IDIOMS, *guards.IDIOMS, *expressions.CHANGES, *statements.CHANGES)
+_MAKERS = (*idioms.IDIOMS, *guards.IDIOMS, *expressions.CHANGES, *statements.CHANGES, *missing.CHANGES)
 # By whether a kind is named: how often one mistake may be repeated, and how likely that is beside a single one.
 _MOST_REPEATS = {True: 24, False: 4}
 _TOGETHER = {True: 1.05, False: 0.5}

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -21,6 +22,7 @@ SPACING = Kind("출력의 띄어쓰기나 줄바꿈이 과제가 정한 형식�
 WORDING = Kind("출력하는 문구나 기호가 과제가 정한 것과 다르다.", 1.2, named=True)
 DIGITS = Kind("수를 출력하는 자릿수가 과제가 정한 형식과 다르다.", 1.2, named=True)
 NOT_ASKED = Kind("과제가 요구하지 않은 문구를 출력해서 결과가 달라진다.", 1.5, named=True, removes_code=True)
+MISSPELT = Kind("{new} 문자열을 써야 할 자리에 철자가 다른 {old} 문자열을 쓴다.", 0.5)
 KINDS = (SPACING, WORDING, DIGITS, NOT_ASKED)
 
 CONVERSION = re.compile(r"%(?P<flags>[-+ #0,]*[\d*]*(?:\.[\d*]*)?)(?P<size>hh?|ll?|[Lzjt])?(?P<letter>[a-zA-Z%])")
@@ -52,7 +54,11 @@ class Outputs:
         actual = (text for trial in trials if not trial.is_right for text in _beginnings(trial.run.outputs))
         return Outputs(list(dict.fromkeys(expected)), list(actual))
 
-    @property
+    @cached_property
+    def words(self) -> list[str]:
+        return sorted({word for line in self.lines for word in _WORD.findall(line)})
+
+    @cached_property
     def lines(self) -> list[str]:
         return list(dict.fromkeys(line.strip() for text in self.expected for line in text.split("\n") if line.strip()))
 
@@ -93,6 +99,10 @@ def presentation(program: Program, outputs: Outputs) -> Iterator[Edit]:
             kind = WORDING if letters[0] != letters[1] else DIGITS if values != each.values else SPACING
             edit = program.replace(each.node, each.write(texts, values), kind, family=name)
             yield from (edit, replace(edit, family=f"{name} {each.texts}"))
+    for node in program.nodes("string"):  # a word may also be stored first, and printed elsewhere
+        word = program.code(node)[1:-1]
+        if _WORD.fullmatch(word) and (right := _closest(word, outputs.words)):
+            yield program.replace(node, _literal(right), MISSPELT, word)
 
 
 def _is_not_asked(text: str, outputs: Outputs) -> bool:
@@ -118,7 +128,7 @@ def _rewordings(each: Print, outputs: Outputs) -> Iterator[tuple[str, Texts, Tex
     yield "blanks", tuple(re.sub(r"[ \t]+", " ", text) for text in texts), values
     marks = {*"".join(outputs.expected), "\n"}
     yield "marks", tuple("".join(mark for mark in text if mark in marks or mark.isalnum()) for text in texts), values
-    known = sorted({word for line in outputs.lines for word in _WORD.findall(line)})
+    known = outputs.words
     yield "words", tuple(_WORD.sub(lambda word: _closest(word[0], known) or word[0], text) for text in texts), values
 
 
@@ -173,7 +183,7 @@ def _print(program: Program, statement: Node) -> Print | None:
     name, given = program.called(node), program.arguments(node)
     if name in ("printf", "fprintf", "format"):
         return _formatted(program, statement, format_of(program, node)[0])
-    if name in ("puts", "print", "println", "write") and len(given) == 1:
+    if name in (("print", "println", "write") if program.grammar.is_java else ("puts",)) and len(given) == 1:
         return _joined(program, statement, node, given[0])
     return _streamed(program, statement, node) if program.operator(node) == "<<" else None
 

@@ -20,7 +20,7 @@ from rules.repair.edits import Splice
 from rules.repair.languages.syntax import JUMPS, LOOPS
 from rules.repair.languages.variables import NUMERIC, Program, Variable
 
-Form = Literal["file", "statement", "body", "gap", "condition", "operand", "value"]
+Form = Literal["file", "statement", "body", "gap", "condition", "success", "operand", "value"]
 
 _STATEMENTS = ("simple", "if", "switch", "block", "try_statement", "labeled_statement", *LOOPS, *JUMPS)
 _HOLDERS = ("block", "case", "if", "else_clause", "function", "try_statement", "catch_clause", *LOOPS)
@@ -39,8 +39,19 @@ class Unit:
     start: int
     end: int
     cast: str = ""  # that brings the variants of a value to one type
+    is_of_loop: bool = False
     inner: list["Unit"] = field(default_factory=list)
     lines: set[int] = field(default_factory=set)  # those that have run once it is reached
+
+    @property
+    def spanned(self) -> range:
+        """The lines over which its text lies."""
+        return range(self.program.line(self.start), self.program.line(max(self.end - 1, self.start)) + 1)
+
+    def is_one_sided(self, visits: Mapping[int, int]) -> bool:
+        """For a condition, whose successes are counted under the next number. A loop may also be left from within."""
+        times_true = visits.get(self.number + 1, 0)
+        return times_true == 0 or (times_true == visits.get(self.number) and not self.is_of_loop)
 
     def may_be_reached(self, visits: Mapping[int, int]) -> bool:
         """Without a variant, only statements and conditions count their visits."""
@@ -64,13 +75,25 @@ class Variant(NamedTuple):
         """The copy, on one line. Its loops count their steps, so that an endless one is stopped early."""
         program, unit = self.unit.program, self.unit
         splices = list(self.splices)
-        for test in filter(None, map(program.condition, program.nodes("for", "while", "do"))):
+        for test in program.tests("for", "while", "do"):
             start, end = test.start_byte, test.end_byte
             is_edited = any(splice.start <= end and start <= splice.end for splice in self.splices)
             if unit.start < start and end < unit.end and not is_edited and _is_plain_test(program, test):
                 splices += [Splice(start, start, _COUNTED), Splice(end, end, ")")]
         text = program.spliced(unit.start, unit.end, tuple(splices))
         return _LITERAL_OR_COMMENT.sub(lambda found: found[1] or " ", text)
+
+    @property
+    def breaks_syntax(self) -> bool:
+        """A compiler would lose its way in such a variant, and lay errors to the others around it."""
+        program, unit = self.unit.program, self.unit
+        frame = "return {};" if unit.form in ("condition", "operand", "value") else "{{{}\n}}"
+
+        def parses(splices: tuple[Splice, ...]) -> bool:
+            code = frame.format(program.spliced(unit.start, unit.end, splices))
+            return not program.grammar.parser.parse(code.encode()).root_node.has_error
+
+        return not parses(self.splices) and parses(())
 
 
 class Layout:
@@ -114,6 +137,9 @@ class Layout:
             if form := self._form(program, node, outer):
                 cast = _cast(program, self._values[node]) if form == "value" else ""
                 outer = self._add(Unit(0, form, program, node.start_byte, node.end_byte, cast), outer)
+            if form == "condition":
+                outer.is_of_loop = program.role(program.around(node, "if", *LOOPS)) != "if"
+                self.units.append(Unit(outer.number + 1, "success", program, node.end_byte, node.end_byte))
             if program.role(node) in ("block", "case") and outer is not top:
                 for start, end in _gaps(program, node):
                     self._add(Unit(0, "gap", program, start, end), outer)
@@ -150,9 +176,8 @@ class Layout:
 
 def _is_plain_test(program: Program, test: Node) -> bool:
     """A constant tells the compiler that a loop never ends, and some tests declare a variable."""
-    return program.role(test) not in ("boolean", "declaration", "parentheses") and "instanceof" not in program.code(
-        test
-    )
+    declares = program.role(test) == "declaration" or "instanceof" in program.code(test)
+    return program.role(test) not in ("boolean", "parentheses") and not declares
 
 
 def _can_switch(program: Program, variable: Variable) -> bool:
@@ -186,10 +211,9 @@ def _gaps(program: Program, holder: Node) -> Iterator[tuple[int, int]]:
 
 def _assign_lines(unit: Unit, owners: dict[int, Unit]) -> None:
     """A line belongs to each statement that starts on it, and to the innermost one that covers it."""
-    program = unit.program
     if unit.form in ("statement", "body"):
-        unit.lines.add(program.line(unit.start))
-        owners |= dict.fromkeys(range(program.line(unit.start), program.line(unit.end - 1) + 1), unit)
+        unit.lines.add(unit.spanned[0])
+        owners |= dict.fromkeys(unit.spanned, unit)
     for inner in unit.inner:
         _assign_lines(inner, owners)
     if unit.form == "file":
@@ -202,9 +226,7 @@ def _balanced(text: str, splices: list[Splice]) -> Iterator[list[Splice]]:
     group, depth = [], 0
     for start, end, new in splices:
         old = text[start:end]
-        depth += sum(
-            sign * (new.count(mark) - old.count(mark)) for mark, sign in zip("({)}", (1, 1, -1, -1), strict=True)
-        )
+        depth += _opened(new) - _opened(old)
         if old.strip() and old != old.strip():
             before, after = old[: len(old) - len(old.lstrip())], old[len(old.rstrip()) :]
             start, end = start + len(before), end - len(after)
@@ -215,6 +237,12 @@ def _balanced(text: str, splices: list[Splice]) -> Iterator[list[Splice]]:
             group = []
     if group:
         yield group
+
+
+def _opened(code: str) -> int:
+    """Count the brackets that a piece of code opens, less those that it closes."""
+    code = _LITERAL_OR_COMMENT.sub("", code)
+    return code.count("(") + code.count("{") - code.count(")") - code.count("}")
 
 
 def _smallest(unit: Unit, group: list[Splice]) -> Unit:
@@ -238,7 +266,9 @@ def _written(unit: Unit, by_unit: Mapping[Unit, list[tuple[int, str]]]) -> str:
         pieces += [text[done : inner.start], _written(inner, by_unit)]
         done = inner.end
     original, variants = "".join([*pieces, text[done : unit.end]]), by_unit.get(unit, [])
-    if unit.form in ("condition", "operand", "value"):
+    if unit.form == "condition":
+        return f"({_as_expression(unit, original, variants)}&&_Schema_at({unit.number + 1})>=0)"
+    if unit.form in ("operand", "value"):
         return _as_expression(unit, original, variants)
     if unit.form == "file" or (unit.form == "gap" and not variants):
         return original

@@ -6,12 +6,14 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
+from rules.repair.catalogue.code import joined
 from rules.repair.edits import Edit, Kind, Splice
 from rules.repair.languages.expressions import INSTEAD
 from rules.repair.languages.syntax import JUMPS, LOOPS
-from rules.repair.languages.variables import NUMERIC, Program, element_of
+from rules.repair.languages.variables import NUMERIC, Program
 
 SURPLUS = Kind("{old} 문장은 없어야 한다.", 0.5, removes_code=True)
+SURPLUS_PAIR = Kind("{old} 문장과 그다음 문장은 없어야 한다.", 0.2, removes_code=True)
 ALWAYS = Kind("{old} 조건을 따지지 않고 언제나 실행해야 한다.", 0.4, removes_code=True)
 OTHER_KEYWORD = Kind(INSTEAD, 0.3)
 MISPLACED = Kind("{old} 문장이 있어야 할 곳과 다른 곳에 있다.", 0.28)
@@ -21,21 +23,27 @@ NOT_RESET = Kind("반복할 때마다 값을 되돌리는 {new} 문장이 없어
 _MOST_COPIES = 6
 
 
-def _all(program: Program) -> list[Node]:
+def all_statements(program: Program) -> list[Node]:
     statements = program.nodes("simple", "if", *LOOPS, *JUMPS)
     return [node for node in statements if program.around(node, "block") and program.code(node) != ";"]
 
 
 def deletions(program: Program) -> Iterator[Edit]:
-    for node in _all(program):
+    """A statement too many, two in a row, or the test around one."""
+    for node in all_statements(program):
         is_result = program.role(node) == "return" and program.role(node.parent and node.parent.parent) == "function"
         if not is_result:
             yield program.delete(node, SURPLUS)
+        if (after := node.next_named_sibling) and program.role(node) == program.role(after) == "simple":
+            yield joined([program.delete(each, SURPLUS_PAIR) for each in (node, after)])
     for node in program.nodes("if"):
         test, then, otherwise = program.condition(node), program.part(node, "consequence"), program.otherwise(node)
-        if test and then:
-            yield program.replace(test, program.grammar.true, ALWAYS)
-        if then and otherwise:
+        if then is None:
+            continue
+        inner = program.statements(then)
+        edit = program.replace(node, program.code(inner[0] if len(inner) == 1 else then), ALWAYS)
+        yield replace(edit, lines=(program.line(node.start_byte),), old=program.code(test))
+        if otherwise:
             line, old = program.line(otherwise.start_byte), f"else {program.code(otherwise)}"
             yield Edit(program.path, (Splice(then.end_byte, node.end_byte, ""),), SURPLUS, (line,), old)
 
@@ -51,12 +59,8 @@ def keywords(program: Program) -> Iterator[Edit]:
             yield program.replace(word, "while" if program.role(node) == "if" else "if", OTHER_KEYWORD)
         before = node.prev_named_sibling
         is_listed = program.role(node.parent) == "block"
-        if (
-            is_listed
-            and before
-            and program.role(node) == program.role(before) == "if"
-            and not program.otherwise(before)
-        ):
+        are_tests = program.role(node) == program.role(before) == "if"
+        if is_listed and are_tests and before and not program.otherwise(before):
             start, end = before.end_byte - 1, word.end_byte  # it joins two statements, so it takes in both
             splice = Splice(start, end, program.text[start : word.start_byte] + "else if")
             yield Edit(program.path, (splice,), OTHER_KEYWORD, (program.line(end),), "if", "else if")
@@ -69,35 +73,27 @@ def moves(program: Program) -> Iterator[Edit]:
             roles = program.role(first), program.role(second)
             if roles[0] in ("simple", "if") and roles[1] in ("simple", "if"):
                 yield _moved(program, first, second)
-            if roles[0] in LOOPS and roles[1] == "simple" and (last := _last_in_body(program, first)):
+            if roles[0] in LOOPS and roles[1] == "simple" and (last := program.last_in(program.last_body(first))):
                 yield _moved(program, second, last)
             if roles[0] == "simple" and roles[1] in LOOPS and (body := program.part(second, "body")):
                 yield from (_moved(program, first, head, after=False) for head in program.statements(body)[:1])
     for node in program.nodes("if", *LOOPS):
-        last = _last_in_body(program, node)
+        last = program.last_in(program.last_body(node))
         if last and program.role(last) in ("simple", "return", "if") and program.role(last.parent) == "block":
             yield _moved(program, last, node)
 
 
-def _last_in_body(program: Program, node: Node) -> Node | None:
-    body = program.part(node, "body") or program.otherwise(node) or program.part(node, "consequence")
-    return next(reversed(program.statements(body)), None) if body else None
-
-
 def _moved(program: Program, statement: Node, beside: Node, after: bool = True) -> Edit:
-    gone, added = (
-        program.delete(statement, MISPLACED),
-        program.insert(beside, program.code(statement), MISPLACED, after),
-    )
+    gone = program.delete(statement, MISPLACED)
+    added = program.insert(beside, program.code(statement), MISPLACED, after)
     return replace(gone, splices=tuple(sorted((*gone.splices, *added.splices))))
 
 
 def additions(program: Program) -> Iterator[Edit]:
     """A `break` after a match, a value that is not reset, or an assignment that another branch has."""
     for node in program.nodes("if"):
-        then, function = program.part(node, "consequence"), program.around(node, "function")
-        last = next(reversed(program.statements(then)), None) if then else None
-        if last is None or function is None or program.role(last) in JUMPS:
+        last, function = program.last_in(program.part(node, "consequence")), program.function_around(node)
+        if last is None or program.role(last) in JUMPS:
             continue
         if program.around(node, *LOOPS):
             yield program.insert(last, "break;", MISSING)
@@ -107,8 +103,7 @@ def additions(program: Program) -> Iterator[Edit]:
         for new in [code for code in dict.fromkeys(map(program.code, copies)) if code not in own][:_MOST_COPIES]:
             yield program.insert(last, new, MISSING)
     for loop in program.nodes(*LOOPS):
-        body = program.part(loop, "body")
-        changed = {program.uses().get(each) for each in program.within(body or loop) if program.is_target(each)}
+        changed = program.changed_in(program.part(loop, "body") or loop)
         for variable in (each for each in program.visible(loop) if each in changed and program.is_local(each)):
             is_constant = program.role(variable.value) in ("number", "boolean", "string")
             start = program.code(variable.value) if is_constant else "0" if variable.sort in NUMERIC else ""
@@ -120,21 +115,4 @@ def _assigns(program: Program, statement: Node) -> bool:
     return any(program.role(part) in ("assignment", "step") for part in program.parts(statement))
 
 
-def orderings(program: Program) -> Iterator[Edit]:
-    """A list that is returned or gone through without having been sorted or reversed."""
-    for node in program.nodes("return", *LOOPS):
-        if program.role(node.parent and node.parent.parent) != "function":
-            continue
-        named = dict.fromkeys(filter(None, map(program.uses().get, program.within(node, "identifier"))))
-        for variable in (each for each in named if element_of(each.written) and each in program.visible(node)):
-            name, is_array = variable.name, variable.written.endswith("[]")
-            if not program.grammar.is_java:
-                calls = [] if is_array else [f"{verb}({name}.begin(), {name}.end());" for verb in ("sort", "reverse")]
-            elif is_array:
-                calls = [f"java.util.Arrays.sort({name});"]
-            else:
-                calls = [f"Collections.{verb}({name});" for verb in ("sort", "reverse") if "<" in variable.written]
-            yield from (program.insert(node, call, MISSING, after=False) for call in calls)
-
-
-CHANGES = (deletions, keywords, moves, additions, orderings)
+CHANGES = (deletions, keywords, moves, additions)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reference_impls.common.text import decode
+from rules.memo import remembered
 from rules.repair.edits import Edit, Kind, Splice, narrowed
 from rules.repair.languages.grammar import Grammar
 
@@ -71,8 +72,8 @@ class Syntax:
         return left, right
 
     def operator(self, node: Node | None) -> str:
-        written = self.code(node.child_by_field_name("operator")) if node else ""
-        return _WORDS.get(written, written)
+        sign = node.child_by_field_name("operator") if node else None
+        return _WORDS.get(sign.type, sign.type) if sign else ""
 
     def bare(self, node: Node) -> Node:
         """Return an expression without the parentheses around it."""
@@ -83,6 +84,18 @@ class Syntax:
     def condition(self, node: Node) -> Node | None:
         test = self.part(node, "condition")
         return self.bare(test) if test else None
+
+    @remembered
+    def tests(self, *roles: str) -> list[Node]:
+        """Return the conditions of the nodes with these roles."""
+        return [test for test in map(self.condition, self.nodes(*roles)) if test]
+
+    def last_in(self, body: Node | None) -> Node | None:
+        return next(reversed(self.statements(body)), None) if body else None
+
+    def last_body(self, node: Node) -> Node | None:
+        """Return the body of a loop, or the last branch of an `if`."""
+        return self.part(node, "body") or self.otherwise(node) or self.part(node, "consequence")
 
     def otherwise(self, node: Node) -> Node | None:
         """Return the statement after the `else` of an `if`."""
@@ -119,6 +132,10 @@ class Syntax:
         words = re.findall(r"\w+", self.code(named).partition("(")[0])
         return str(words[-1]) if words else ""
 
+    def function_around(self, node: Node) -> Node:
+        """Return the function that holds a node, or else the whole file."""
+        return self.around(node, "function") or self.root
+
     def code(self, node: Node | None) -> str:
         return self.text[node.start_byte : node.end_byte] if node else ""
 
@@ -140,11 +157,17 @@ class Syntax:
             return 0
         return PREFIX if role in ("unary", "cast", "pointer_expression") else TIGHTEST
 
+    @remembered
+    def binding_of(self, code: str) -> int:
+        """Return how tightly an expression that is not in the file binds."""
+        statement = self.grammar.parser.parse(f"return {code};".encode()).root_node.children[0]
+        return min(map(self.binding, self.parts(statement)), default=0)
+
     def operand(self, node: Node, binding: int) -> str:
         """Return a node's code as the operand of an operator that binds so tightly."""
         return f"({self.code(node)})" if self.binding(node) < binding else self.code(node)
 
-    def replace(self, node: Node, new: str, kind: Kind, binding: int = TIGHTEST, family: str = "") -> Edit:
+    def replace(self, node: Node, new: str, kind: Kind, family: str = "") -> Edit:
         """Put code in a node's place, in parentheses if it binds less tightly than that place asks."""
         old, parent = self.code(node), node.parent
         if parent and self.role(parent) in ("binary", "unary", "cast", "pointer_expression"):
@@ -152,10 +175,17 @@ class Syntax:
         else:
             is_object = parent and self.role(parent) in ("field", "call", "index") and self.parts(parent)[0] == node
             needed = TIGHTEST if is_object else 0
-        new = f"({new})" if binding < needed else new
+        joins_sign = new.startswith("-") and self.text.endswith("-", 0, node.start_byte)
+        new = f"({new})" if joins_sign or (needed and self.binding_of(new) < needed) else new
         splices = self._splices(node, new)
         line = self.line(splices[0].start if splices else node.start_byte)
         return Edit(self.path, splices, kind, (line,), old, new, family)
+
+    def wrap(self, node: Node, form: str, kind: Kind, family: str = "") -> Edit:
+        """Put an expression into a form such as `@ + 1` or `abs(@)`, in which `@` stands for it."""
+        is_enclosed = re.search(r"[(\[]@[)\],]", form)
+        inner = self.operand(node, 0 if is_enclosed else self.binding_of(form.replace("@", "x")))
+        return self.replace(node, form.replace("@", inner), kind, family)
 
     def change(self, shown: Node, changes: dict[Node, str], kind: Kind, family: str = "") -> Edit:
         """Replace several nodes at once. The student is told of it as a change of `shown`, which holds them."""

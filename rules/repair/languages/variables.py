@@ -6,6 +6,7 @@ Types only keep hopeless edits from being built. Where one is guessed wrongly, t
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 from tree_sitter import Node
 
@@ -20,13 +21,17 @@ _SORTS = {
     "bool": r"_?[bB]ool|[bB]oolean",
     "string": r"[sS]tring",
 }
-_SEQUENCE = re.compile(r"(?:vector|deque|stack|queue|\w*List|Stack|Deque)<(.*)>|(.*)\[\]")
+_SEQUENCE = re.compile(r"(?:vector|deque|stack|queue|\w*List|Stack|Deque|\w*[mM]ap(?=<\w+,))<(?:\w+,)?(.*)>|(.*)\[\]")
+_ALIASES = (r"typedef\s+(?P<type>[^;{]+?)\s*(?P<name>\w+)\s*;", r"using\s+(?P<name>\w+)\s*=\s*(?P<type>[^;]+);")
 _COUNTING = ("size", "length", "strlen", "count", "indexOf", "atoi", "stoi", "parseInt", "nextInt")
 _TAKING = ("get", "at", "charAt", "front", "back", "top", "peek")
-_REAL = ("sqrt", "pow", "fabs", "floor", "ceil", "log", "log2", "exp", "nextDouble")
+_REAL = ("sqrt", "pow", "fabs", "floor", "ceil", "log", "log2", "exp", "nextDouble", "atof", "stod", "parseDouble")
+_CONSTANT = re.compile(r'-?(?:[\d.]+(?:e-?\d+)?[fFlL]?|(?:\w+\.)?[A-Z_]{3,})|null|nullptr|""')
+_FROM_OUTSIDE = re.compile(r"\barg[sv]\[|scanf\b|\bcin\b|\.(?:next\w*|readLine)\(")
+_SHORT = 30  # characters of an expression that is copied elsewhere
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variable:
     """`written` is its type as declared, with `[]` for each pointer or dimension. It is seen in `scope`."""
 
@@ -41,7 +46,12 @@ class Variable:
     def sort(self) -> str:
         return sort_of(self.written)
 
+    def is_seen_at(self, node: Node) -> bool:
+        is_declared = self.declarator.end_byte <= node.start_byte or self.declaration.type == "field_declaration"
+        return is_declared and self.scope.start_byte <= node.start_byte < self.scope.end_byte
 
+
+@cache
 def sort_of(written: str) -> str:
     """Return one name for all the types of a sort, such as "int" for `long`. Any other type is a sort of its own."""
     return next((sort for sort, pattern in _SORTS.items() if re.fullmatch(pattern, written)), written)
@@ -73,11 +83,16 @@ class Program(Syntax):
         value = self.part(declarator, "value")
         head = self.text[declarator.start_byte : value.start_byte if value else declarator.end_byte]
         name = re.search(r"\w+", head)
-        written = self.code(self.part(declaration, "type")).replace("std::", "")
+        written = self.code(self.part(declaration, "type"))
+        written = re.sub(r"\w+", lambda word: self._aliases().get(word[0], word[0]), written).replace("std::", "")
         depth = head.count("[") + head.partition("[")[0].count("*")
         is_function = "(" in head and self.role(scope) != "block"
         text = name[0] if name and not is_function else ""
         return Variable(text, written + "[]" * depth, declaration, declarator, value, scope)
+
+    @remembered
+    def _aliases(self) -> dict[str, str]:
+        return {found["name"]: found["type"] for pattern in _ALIASES for found in re.finditer(pattern, self.text)}
 
     def is_local(self, variable: Variable) -> bool:
         return self.role(variable.declaration) == "declaration" and bool(self.around(variable.declaration, "function"))
@@ -86,8 +101,7 @@ class Program(Syntax):
         """Return the variables that can be named at a node, the latest declared first."""
         seen: dict[str, Variable] = {}
         for each in reversed(self.variables()):
-            is_declared = each.declarator.end_byte <= node.start_byte or self.role(each.declaration) == "member"
-            if is_declared and each.scope.start_byte <= node.start_byte < each.scope.end_byte:
+            if each.is_seen_at(node):
                 seen.setdefault(each.name, each)
         return list(seen.values())
 
@@ -103,10 +117,64 @@ class Program(Syntax):
             if parent is None or node in (self.part(parent, name) for name in ("name", "field", "declarator")):
                 continue
             for each in named.get(self.code(node), ()):
-                is_declared = each.declarator.end_byte <= node.start_byte or self.role(each.declaration) == "member"
-                if is_declared and each.scope.start_byte <= node.start_byte < each.scope.end_byte:
+                if each.is_seen_at(node):
                     found[node] = each
         return found
+
+    def named_in(self, top: Node) -> list[Variable]:
+        """Return the variables that a piece of code names, in the order of the text."""
+        return list(dict.fromkeys(self.uses()[node] for node in self.within(top) if node in self.uses()))
+
+    def changed_in(self, top: Node) -> set[Variable]:
+        return {self.uses()[node] for node in self.within(top) if node in self.uses() and self.is_target(node)}
+
+    def constant_starts(self) -> list[tuple[Variable, Node]]:
+        """Return each value without a variable in it that a variable is declared with or set to."""
+        starts: list[tuple[Variable | None, Node | None]] = [(each, each.value) for each in self.variables()]
+        plain = (node for node in self.nodes("assignment") if self.operator(node) == "=")
+        starts += [(self.uses().get(left), right) for left, right in map(self.sides, plain)]
+        return [(each, value) for each, value in starts if each and value and _CONSTANT.fullmatch(self.code(value))]
+
+    @remembered
+    def values_at(self, place: Node) -> dict[str, str]:
+        """Return the sort of each value that could be written at a place, by its code.
+
+        First come the function's own variables and short expressions, the nearest first. The other variables follow,
+        and then the size of each list and string.
+        """
+        visible, own = self.visible(place), self._short_values(self.function_around(place))
+        usable = (node for node, needed in own.items() if needed.issubset(visible))
+        nearest = sorted(usable, key=lambda node: abs(node.start_byte - place.start_byte))
+        values = {self.code(node): self.sort(node) for node in nearest} | {each.name: each.sort for each in visible}
+        for each in (each for each in visible if element_of(each.written)):
+            if not each.written.endswith("[]"):
+                values[f"{each.name}.length()" if each.sort == "string" else f"{each.name}.size()"] = "int"
+            elif self.grammar.is_java:
+                values[f"{each.name}.length"] = "int"
+        return values
+
+    @remembered
+    def _short_values(self, function: Node) -> dict[Node, set[Variable]]:
+        """Return the expressions that are worth copying, each with the variables that it needs."""
+        nodes = self.within(function, "identifier", "call", "index", "field", "character", "binary")
+        short = (node for node in nodes if self.sort(node) and node.end_byte - node.start_byte < _SHORT)
+        kept = (node for node in short if self.role(node) != "binary" or self.operator(node) in COMPARISONS)
+        return {node: set(self.named_in(node)) for node in kept}
+
+    def unread_arguments(self) -> set[tuple[str, str]]:
+        """Return the parameters and the variables from the input that nothing reads, each with its function."""
+        given = {each for each in self.variables() if self.role(each.scope) == "function"}
+        given |= {each for each in self.variables() if _FROM_OUTSIDE.search(self.code(each.value))}
+        read = set()
+        for node, variable in self.uses().items():
+            statement = self.around(node, "simple", "declaration", "parentheses")
+            if not self.is_target(node) or self.role(node.parent) == "step":
+                read.add(variable)
+            elif _FROM_OUTSIDE.search(self.code(statement)):
+                given.add(variable)
+            elif self.operator(node.parent) != "=":
+                read.add(variable)
+        return {(self.function_name(self.function_around(each.declarator)), each.name) for each in given - read}
 
     def is_target(self, node: Node) -> bool:
         """Say whether an expression is assigned to, stepped, read into or has its address taken."""
@@ -139,7 +207,9 @@ class Program(Syntax):
         if role == "cast":
             return self.code(self.part(node, "type"))
         if role == "field":
-            return "int" if code.endswith(".length") else ""
+            members = (each for each in self.variables() if self.role(each.declaration) == "member")
+            name = self.code(self.part(node, "field"))
+            return next((each.written for each in members if each.name == name), "int" if name == "length" else "")
         return {"string": "string", "character": "char", "boolean": "bool"}.get(role, "")
 
     def _of_operation(self, node: Node) -> str:
@@ -159,5 +229,9 @@ class Program(Syntax):
             return self.written(next(iter(self.arguments(call)), None))
         if name in ("substr", "substring", "to_string", "toString"):
             return "string"
-        own = (self.code(self.part(f, "type")) for f in self.nodes("function") if self.function_name(f) == name)
-        return next(own, "int" if name in _COUNTING else "double" if name in _REAL else "")
+        return self.result_types().get(name, "int" if name in _COUNTING else "double" if name in _REAL else "")
+
+    @remembered
+    def result_types(self) -> dict[str, str]:
+        """Return the type that each of the file's own functions returns, by its name."""
+        return {self.function_name(each): self.code(self.part(each, "type")) for each in self.nodes("function")}

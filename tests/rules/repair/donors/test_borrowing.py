@@ -182,6 +182,13 @@ def test_a_repair_that_gives_the_solution_away_is_withheld(tmp_path, student, do
     assert borrowed(tmp_path, student, donor, **limits) == ([], True)
 
 
+def test_lines_that_leave_the_repair_unfinished_are_not_shown(tmp_path):
+    """Otherwise each new hand-in would bring the next three lines."""
+    student = FORGETFUL.replace("    return out", "    out.extend(x for x in xs if x == 4)\n    return out")
+    donor = RIGHT.replace("    return", "    hongs_result.extend(x for x in hongs_items if x == 4)\n    return")
+    assert borrowed(tmp_path, student, donor) == ([], False)
+
+
 @pytest.mark.parametrize(("literal", "is_lent"), [('"Gildong"', False), ("2021034567", False), ("-1", True)])
 def test_no_text_or_number_that_could_name_the_donor_is_lent(tmp_path, literal, is_lent):
     shown, is_repaired = borrowed(tmp_path, FORGETFUL, SIGNED.format(literal))

@@ -2,14 +2,18 @@ from dataclasses import replace
 
 import pytest
 
+from auditor.cache.storage import cache_root
+from auditor.lab import toolchain
 from auditor.runtimes import sanitizers
 from rules.diagnosis.diagnose import diagnose
 from rules.finding import Finding
 from rules.lab import Experiment
 from rules.repair.edits import Edit, Kind, Splice
-from rules.repair.languages import builds, idioms, printing
+from rules.repair.evasion import evasion
+from rules.repair.languages import builds, guards, idioms, printing
 from rules.repair.languages.compiled import Compiled
-from rules.repair.runner import CPU_FOR
+from rules.repair.proposers import patch_of
+from rules.repair.runner import CPU_FOR, Example, Runner
 
 SUM = """\
 #include <stdio.h>
@@ -22,6 +26,7 @@ int main(void) {
         sum += seen[i % 3];
     }
     printf("%d\\n", sum);
+    if (sum > 5) seen[0] = 0;
     return 0;
 }
 """
@@ -111,6 +116,42 @@ def test_a_blind_edit_may_not_pass_by_undefined_behaviour(right):
     assert not language.is_sound((edit(SUM, "+= seen", "+= seen.x"),), cases)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "objection"),
+    [
+        ("sum > 5", "sum > 6", ""),
+        ("sum > 5", "sum > 500", "한쪽으로만"),
+        ("sum > 5", "sum > 0", "한쪽으로만"),
+        ("i <= n", "i <= 4", "`n` 값을"),
+    ],
+)
+def test_a_patch_may_not_switch_a_test_off_or_drop_an_argument(right, old, new, objection):
+    runner, inputs = Runner(right), [Example(trial.case, "course") for trial in right.required]
+    said = evasion(runner, patch_of(runner, (edit(SUM, old, new),)), inputs)
+    assert objection in said and bool(said) == bool(objection)
+
+
+def test_a_choice_of_nothing_is_named_although_no_guard_gives_the_right_answer(diagnosed, monkeypatch):
+    monkeypatch.setitem(CPU_FOR, "search", 0)
+    source = """\
+#include <stdio.h>
+int divisor(int n) {
+    int i, best = 0;
+    if (n < 0) return 0;
+    for (i = 2; i < n; i++)
+        if (n % i == 0) best = i;
+    return n / best;
+}
+int main(void) {
+    int n;
+    scanf("%d", &n);
+    printf("%d\\n", divisor(n));
+}
+"""
+    finding = told(diagnosed("sum.c", source, {"4": "2", "9": "3", "7": "7"}))
+    assert (finding.line, finding.reason, finding.fix) == (5, guards.NOTHING_CHOSEN.reason, None)
+
+
 def test_a_hidden_case_never_enters_the_server(right):
     with pytest.raises(AssertionError):
         right.lab.toolchain.run("0", replace(right.cases["t2"], secret=True), {}, 1, 1)
@@ -181,6 +222,7 @@ def test_a_missing_semicolon_is_explained_and_patched(diagnosed):
 
 def test_cpp_is_mended_although_some_edits_name_a_function_that_it_does_not_declare(diagnosed, monkeypatch):
     monkeypatch.setattr(builds, "_MOST_ROUNDS", 3)
+    monkeypatch.setattr(toolchain, "_WHOLE_LIBRARY", "cstdio")  # a small header stands in for the precompiled one
     source = """\
 #include <cstdio>
 template <class T> double mean(const T &first, const T &second) {
@@ -195,6 +237,7 @@ int main() {
 """
     (cause,) = diagnosed("mean.cpp", source, {"1 2": "1.5", "2 2": "2.0", "3 8": "5.5", "0 9": "4.5"}).causes
     assert (cause.line, "정수끼리" in cause.reason) == (4, True)
+    assert list(cache_root().glob("packages/header-*/all.h.gch"))
 
 
 def test_java_runs_each_candidate_with_fresh_statics_in_one_jvm(program):
@@ -205,7 +248,7 @@ def test_java_runs_each_candidate_with_fresh_statics_in_one_jvm(program):
     mend = edit(JAVA, 'word == "end"', 'word.equals("end")', "Main.java")
     endless = edit(JAVA, "length = 0;", "length = 0; while (length == 0) calls++;", "Main.java")
     unset = edit(JAVA, "length = 0;", "calls = 0;", "Main.java")
-    language.expect([endless, unset, mend])
+    language.expect([endless, unset, edit(JAVA, "word.length();", "word.length()--1;", "Main.java"), mend])
     runs = [language.run(case, (each,), 0.05, True) for each in (endless, unset, mend, mend)]
     assert [(run.ending, run.stdout) for run in runs] == [("timed-out", ""), ("build-failed", ""), *[("ok", "4\n")] * 2]
 

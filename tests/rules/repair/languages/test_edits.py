@@ -1,6 +1,6 @@
 import pytest
 
-from rules.repair.languages import expressions, guards, idioms, printing, statements, tokens
+from rules.repair.languages import expressions, guards, idioms, missing, printing, statements, tokens
 from rules.repair.languages.grammar import GRAMMARS
 from rules.repair.languages.listing import edits_of
 from rules.repair.languages.printing import Outputs
@@ -57,7 +57,32 @@ MISTAKES = [
     ),
     (ALL, guards.NOT_FOUND, FOUND.format(""), FOUND.format("if (m == -1) return 0;\n")),
     (ALL, expressions.BOUNDARY, "while (n < m) n++;", "while (n <= m) n++;"),
-    (ALL, expressions.OFF_BY_ONE, "m = 2 * n;", "m = 2 * (n - 1);"),
+    (ALL, missing.OFF_BY_ONE, "m = 2 * n;", "m = 2 * (n - 1);"),
+    (ALL, idioms.REVERSED_SIGN, "n =+m;", "n +=m;"),
+    (ALL, idioms.INEXACT, "d = d / n * 100;", "d = d * 100 / n;"),
+    (ALL, idioms.INEXACT, "if (d >= m) n++;", "if (d >= m - 1e-9) n++;"),
+    (
+        NATIVE,
+        idioms.INEXACT,
+        "typedef double real;\nreal r;\nif (r > m) n++;",
+        "typedef double real;\nreal r;\nif (r > m + 1e-9) n++;",
+    ),
+    (ALL, idioms.ROUNDED_DOWN, "m = m * n / 100;", "m = (m * n + 100 - 1) / 100;"),
+    (NATIVE, idioms.ROUNDED_DOWN, "m = d * n;", "m = ceil(d * n - 1e-9);"),
+    (ALL, guards.LOG_OF_ZERO, "d = d * log(d);", "d = d * (d > 0 ? log(d) : 0);"),
+    (ALL, expressions.TWO_VALUES, "n = a[0];\nm = a[1];", "n = a[1];\nm = a[0];"),
+    (ALL, expressions.UNLIKELY, "n++;", "n += m;"),
+    (ALL, statements.ALWAYS, "if (n > 0) {\nm++;\n}", "m++;"),
+    (ALL, statements.SURPLUS_PAIR, "n++;\nm++;\nd++;", "d++;"),
+    (ALL, missing.TERM, "d = 2 * n;", "d = 2 * (n + m);"),
+    (["c++"], missing.TERM, "s = s.substr(1);", "s = s.substr(1, n);"),
+    (["java"], missing.TERM, "m = s.indexOf('a');", "m = s.toLowerCase().indexOf('a');"),
+    (ALL, missing.CONDITION, "if (n < m || d > 1) m++;", "if ((n < m || d > 1) && n > 0) m++;"),
+    (ALL, missing.UNGUARDED, "n++;", "if (n < m) n++;"),
+    (ALL, missing.NO_EXIT, "m = n;\nreturn 1;", "if (n == 0) return 1;\nm = n;\nreturn 1;"),
+    (ALL, statements.MISSING, "while (n > m) {\nd++;\n}", "while (n > m) {\nd++;\nn -= m;\n}"),
+    (["c"], statements.MISSING, "return 0;", 'printf("%d\\n", n);\nreturn 0;'),
+    (ALL, expressions.UNLIKELY, "m = n-3;", "m = n-(-3);"),
     (ALL, expressions.VARIABLE, "d = a[n];", "d = a[m];"),
     (ALL, expressions.SURPLUS_TERM, "d = n + m * 2;", "d = m * 2;"),
     (ALL, expressions.EXCHANGED, "d = n - m * 2;", "d = m * 2 - n;"),
@@ -96,6 +121,10 @@ def test_a_mistake_is_mended_under_its_own_reason(language, kind, before, after)
 )
 def test_a_print_statement_takes_the_expected_wording(language, expected, kind, before, after):
     assert results(language, before, Outputs([expected])).get(after) == kind.reason
+
+
+def test_a_stored_word_takes_the_expected_spelling():
+    assert 's = "Wednesday";' in results("java", 's = "Wensday";', Outputs(["Monday Wednesday\n"]))
 
 
 def test_a_sum_of_real_numbers_keeps_its_start():
