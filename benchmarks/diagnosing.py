@@ -26,7 +26,7 @@ def diagnosed(session: Session, assignment: str, is_brief: bool = False) -> tupl
     started = cpu_seconds()
     diagnosis = subject.derived(diagnose)
     spent = cpu_seconds() - started
-    session.labs[assignment].warm.close()  # if it ended during the next measurement, its time would vanish from that
+    session.workshop.close()  # if it ended during the next measurement, its time would vanish from that
     if subject.language != "python":
         session.labs[assignment].toolchain.close()
     for result in diagnosis.results:

@@ -17,9 +17,8 @@ from auditor.course.model import Limits
 from auditor.course.staff import StaffFiles, read_path
 from auditor.intake.history import GitHistory
 from auditor.intake.snapshot import is_safe
-from auditor.lab.call_files import NEEDS, caller_files, needs_file
 from auditor.lab.definitions import Statement, imports_in, needed, script, statements_of
-from auditor.lab.forks import Forks
+from auditor.lab.harness import NEEDS, caller_files, needs_file
 from auditor.lab.recipe import Recipe
 from auditor.lab.workshop import Workshop
 from auditor.runtimes.provider import Runtimes
@@ -89,11 +88,11 @@ class StaffSolution:
         if key in known:
             self.cpu, rows = json.loads(known[key])
             return list(rows)
-        runtime, forks = self._started
+        runtime, workshop = self._started
         recipe = Recipe(code=code, entry=_ASKER, environment=runtime.environment, args=(), inputs=inputs)
         is_listed = order["step"] in ("record", "read", "listed")  # the other calls are generated, or a student's
         seconds = (self.limits.case_cpu if is_listed else self.limits.probe_cpu) * _PATIENCE
-        product = forks.perform(recipe, runtime, seconds, is_secret=True)
+        product = workshop.perform_warm(NEEDS, recipe, runtime, seconds, is_secret=True)
         if product.ending != "ok":
             said = product.failure and f"{product.failure.kind}: {product.failure.message}"
             return [{"raised": ["RuntimeError"], "message": said or product.ending, "line": None}] * count
@@ -120,12 +119,12 @@ class StaffSolution:
         return [*own, *others, *(f"import {name}" for name in self.staff.libraries), _OWN_IMPORTS]
 
     @cached_property
-    def _started(self) -> tuple[Runtime, Forks]:
+    def _started(self) -> tuple[Runtime, Workshop]:
         sandbox = choose_sandbox(self.permissions.uncontained)
         runtimes = Runtimes(sandbox, self.permissions.large)
         files = {**self.staff.beside, **self.staff.solution, self._entry: b"", NEEDS: needs_file(self._imports)}
         workshop = Workshop(sandbox, runtimes, self.limits, Project(files), GitHistory())
-        return next(runtimes.candidates(workshop.project, NEEDS, None)), Forks(workshop, NEEDS)
+        return next(runtimes.candidates(workshop.project, NEEDS, None)), workshop
 
 
 def data_named_in(folder: Path, texts: Iterable[str]) -> Files:

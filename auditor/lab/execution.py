@@ -41,20 +41,31 @@ def execute(recipe: Recipe, runtime: Runtime, sandbox: Sandbox, cpu_limit: float
             random_addresses=bool(recipe.conditions.addresses),
         )
         outcome = sandbox.run(job)
-        stdout, stderr = (stream.decode(errors="replace") for stream in (outcome.stdout, outcome.stderr))
-        failure = None if outcome.ending == "ok" else runtime.failure(stderr, space.root, recipe.code)
-        if failure is None and outcome.ending == "crashed" and language_of(recipe.entry) in ("c", "c++"):
-            failure = _SIGNALS.get(outcome.exit_code - 128)
-        return Product(
+        is_native = outcome.ending == "crashed" and language_of(recipe.entry) in ("c", "c++")
+        product = Product(
             ending=outcome.ending,
             cpu=outcome.cpu,
             memory=outcome.memory,
-            written={posixpath.relpath(path, here): data for path, data in space.changes().items()},
-            stdout=placeless(stdout, space),
-            stderr=placeless(stderr, space),
-            failure=failure and replace(failure, message=placeless(failure.message, space)),
+            written=space.changes(),
+            failure=_SIGNALS.get(outcome.exit_code - 128) if is_native else None,
             observations=instrumentation.collect(space.path),
         )
+        return with_streams(product, outcome.stdout, outcome.stderr, recipe, runtime, space)
+
+
+def with_streams(
+    product: Product, stdout: bytes, stderr: bytes, recipe: Recipe, runtime: Runtime, space: Workspace
+) -> Product:
+    """Add what a run printed and the failure that this tells of. Paths become those that the program itself used."""
+    here, said = posixpath.dirname(recipe.entry) or ".", stderr.decode(errors="replace")
+    failure = None if product.ending == "ok" else runtime.failure(said, space.root, recipe.code) or product.failure
+    return replace(
+        product,
+        written={posixpath.relpath(path, here): data for path, data in product.written.items()},
+        stdout=placeless(stdout.decode(errors="replace"), space),
+        stderr=placeless(said, space),
+        failure=failure and replace(failure, message=placeless(failure.message, space)),
+    )
 
 
 def run_variables(recipe: Recipe, runtime: Runtime, space: Workspace) -> dict[str, str]:

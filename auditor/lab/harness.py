@@ -1,15 +1,16 @@
-"""The staff's driver or tests, laid beside a student's program and started in its place.
+"""The staff's driver, their tests or our caller of functions, laid beside a student's program and started in its place.
 
-A run counts only if the staff's code ran to its end, which it says in a report that is sealed with a key. The key
-follows from the staff's files and the student's own, so one that was seen in a bundle is of no use in another program.
+A driver's or a test's run counts only if it ran to its end, which it says in a report that is sealed with a key. The
+key follows from the staff's files and the student's own, so one from a bundle is of no use in another program.
 """
 
 import json
 import posixpath
+import re
 import shlex
 import sys
 from collections import ChainMap
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
@@ -18,14 +19,15 @@ from typing import Any
 
 from auditor.course.model import Assignment
 from auditor.course.pytest_cases import excusable_tests, without_lost_fixtures, without_tests, words_in
-from auditor.course.secrets import closed_files, files_for_students
-from auditor.lab.call_files import needs_project
+from auditor.course.secrets import closed_files, files_for_students, solution_files
 from auditor.lab.compiled_driver import reporting
+from auditor.lab.definitions import imports_in, needed, statements_of
 from auditor.lab.recipe import Product
 from auditor.runtimes.languages import sources_of
 from auditor.runtimes.runtime import Runtime
 from reference_impls.common.task import Files
 from reference_impls.common.text import quote
+from reference_impls.functions import values
 from rules.experiments.staff_code import READING, StaffRun
 from rules.lab import Failure, NotChecked
 from rules.source.project import Project
@@ -36,6 +38,10 @@ _ENDED = b'{"finished": true, "verdict": null, "notes": []}'  # all that a compi
 _ALIAS = "import importlib\nimport sys\n\nsys.modules[__name__] = importlib.import_module({name!r})\n"
 _LIBRARIES = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "py", "sitecustomize", "usercustomize"}
 _LEFT_EARLY = Failure("SystemExit", "과목의 드라이버나 테스트가 끝나기 전에 프로세스를 끝냈다")
+_CALLER, NEEDS = "_staff_calls.py", "_staff_needs.py"
+_OWN_IMPORTS = (
+    "ast, collections, contextlib, datetime, decimal, fractions, hashlib, json, pickle, random, traceback, typing"
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Harness:
     start: str
     files: Files = field(default_factory=dict)
     shown: str = ""  # the file that a student would run, where that is not `start`
-    key: str = ""
+    key: str = ""  # of its report, if it leaves one
     withheld: frozenset[str] = frozenset()  # those of `files` that no student may have
     unused: frozenset[str] = frozenset()  # the student's scratch files that would be taken for a library
 
@@ -88,13 +94,18 @@ def harness_for(
     """
     if not assignment.driven:
         return Harness(entry)
-    here, sources = posixpath.dirname(entry), sources_of(project, entry)
-    files = _beside(assignment, entry, is_public)
-    key = sha256(b"".join([*assignment.staff.beside.values(), *(project.files[path] for path in sources)])).hexdigest()
+    files = _given(assignment, entry, is_public)
+    withheld = (assignment.staff.beside.keys() - files_for_students(assignment).keys()) & files.keys()
     start = shown = PurePosixPath(assignment.driver or assignment.tests).name
+    here, sources = posixpath.dirname(entry), sources_of(project, entry)
+    scripts = [path for path in project.files if path.endswith(".py")]
+    key = sha256(b"".join([*assignment.staff.beside.values(), *(project.files[path] for path in sources)])).hexdigest()
     unused = set()
-    if start.endswith(".py"):
-        scripts = [path for path in project.files if path.endswith(".py")]
+    if assignment.functions:
+        unused = {path for path in scripts if PurePosixPath(path).stem in sys.stdlib_module_names and path != entry}
+        files |= caller_files(_CALLER, posixpath.basename(entry), _imports_for(assignment, project, entry))
+        start, key = _CALLER, ""
+    elif start.endswith(".py"):
         unused = {path for path in scripts if PurePosixPath(path).stem in _LIBRARIES and path not in sources}
         program = [posixpath.relpath(path, here or ".") for path in scripts if path not in unused]
         plan = {
@@ -114,13 +125,12 @@ def harness_for(
         start = _RUNNER
     else:
         files[_PLAN] = _sealed(key, _ENDED)
-    withheld = assignment.staff.beside.keys() - files_for_students(assignment).keys()
     return Harness(
         start=posixpath.join(here, start),
-        files={posixpath.join(here, name): data for name, data in files.items()},
+        files=beside(entry, files),
         shown=posixpath.join(here, shown),
         key=key,
-        withheld=frozenset(posixpath.join(here, name) for name in withheld & files.keys()),
+        withheld=frozenset(posixpath.join(here, name) for name in withheld),
         unused=frozenset(unused),
     )
 
@@ -129,13 +139,12 @@ def with_harness(project: Project, assignment: Assignment, entry: str) -> tuple[
     """Return a tree and an entry from which to choose a runtime that suits both the program and the staff's files."""
     if not assignment.driven:
         return project, entry
-    if assignment.functions:
-        return needs_project(project, assignment, entry)
-    here = posixpath.dirname(entry)
-    files, start = (
-        _beside(assignment, entry, is_public=False),
-        PurePosixPath(assignment.driver or assignment.tests).name,
-    )
+    if assignment.functions:  # what only other cells import is not installed
+        start = posixpath.join(posixpath.dirname(entry), NEEDS)
+        own = {path: project.files[path] for path in project.files if path.endswith((".py", "requirements.txt"))}
+        return Project({**own, start: needs_file(_imports_for(assignment, project, entry))}), start
+    files = _given(assignment, entry, is_public=False)
+    start = PurePosixPath(assignment.driver or assignment.tests).name
     if start.endswith(".py"):
         # The driver may load the program in a way that reading cannot follow, so one module imports them all.
         scripts = [project.files[entry], *(data for name, data in files.items() if name.endswith(".py"))]
@@ -144,8 +153,8 @@ def with_harness(project: Project, assignment: Assignment, entry: str) -> tuple[
         files |= {f"{name}.py": data for name, data in parts.items()}
         start = "_whole.py"
         files[start] = "".join(f"import {name}\n" for name in parts).encode()
-    laid = {posixpath.join(here, name): data for name, data in files.items()}
-    return Project(ChainMap(laid, project.files)), posixpath.join(here, start)  # type: ignore[arg-type]
+    tree = ChainMap(beside(entry, files), project.files)  # type: ignore[arg-type]
+    return Project(tree), posixpath.join(posixpath.dirname(entry), start)
 
 
 def as_reported(product: Product, harness: Harness, own: Collection[str]) -> Product:
@@ -153,9 +162,12 @@ def as_reported(product: Product, harness: Harness, own: Collection[str]) -> Pro
 
     `own` are those files. A failure of pytest itself, or of our own scripts, raises `NotChecked`.
     """
-    if not harness.files:
-        return product
     failure = product.failure
+    if failure:
+        frames = tuple(frame for frame in failure.frames if frame.path not in harness.files)
+        product = replace(product, failure=replace(failure, frames=frames))
+    if not harness.key:
+        return product
     if failure and failure.frames and all(posixpath.basename(f.path) in (_RUNNER, _PYTEST) for f in failure.frames):
         what = "pytest가 과목의 테스트를" if failure.kind == "PytestFailed" else "과목의 채점 코드를"
         raise NotChecked(
@@ -171,7 +183,6 @@ def as_reported(product: Product, harness: Harness, own: Collection[str]) -> Pro
         product,
         stdout=report["verdict"] or product.stdout,
         written={name: data for name, data in product.written.items() if name not in ours},
-        failure=failure and replace(failure, frames=tuple(f for f in failure.frames if f.path not in harness.files)),
         observations={**product.observations, READING: seen},
     )
     # A compiled program leaves no sign of where it ended the process, so the TA decides about that.
@@ -180,16 +191,25 @@ def as_reported(product: Product, harness: Harness, own: Collection[str]) -> Pro
     return product
 
 
-def _beside(assignment: Assignment, entry: str, is_public: bool) -> dict[str, bytes]:
-    files = staff_files(assignment, is_public)
+def _given(assignment: Assignment, entry: str, is_public: bool) -> dict[str, bytes]:
+    """Return the staff's files that go beside the program at `entry`, by name."""
+    files, program = staff_files(assignment, is_public), PurePosixPath(entry)
     if assignment.tests:
         # The empty files hide the student's own settings and fixtures from pytest.
         files = {"conftest.py": b"", "pytest.ini": b"[pytest]\n", **files}
-    program, expected = PurePosixPath(entry), assignment.names[0]
-    if program.suffix == ".py" and program.stem != expected:
-        files[f"{expected}.py"] = _ALIAS.format(name=program.stem).encode()
+    if assignment.functions:
+        files = {name: data for name, data in files.items() if name not in solution_files(assignment)}
+    elif program.suffix == ".py" and program.stem != assignment.names[0]:
+        files[f"{assignment.names[0]}.py"] = _ALIAS.format(name=program.stem).encode()
     files.pop(program.name, None)
     return files
+
+
+def _imports_for(assignment: Assignment, project: Project, entry: str) -> list[str]:
+    """Return the imports that a program's graded functions need, and those that their arguments do."""
+    names = [function.name for function in assignment.functions]
+    own = imports_in(needed(statements_of(entry, project.files[entry]), names))
+    return [*own, *(f"import {name}" for name in assignment.staff.libraries)]
 
 
 def _uses_definitions(assignment: Assignment, project: Project, entry: str) -> bool:
@@ -199,6 +219,30 @@ def _uses_definitions(assignment: Assignment, project: Project, entry: str) -> b
     scripts = (data for name, data in assignment.staff.beside.items() if name.endswith(".py"))
     named = {word for data in scripts for word in words_in(data)}
     return not defined.isdisjoint({*named, *(word for case in assignment.cases for word in case.args)} - {""})
+
+
+def caller_files(start: str, program: str, imports: Iterable[str]) -> dict[str, bytes]:
+    """Return our script `start`, which runs the `program` beside it. A warm interpreter runs `imports` first."""
+    ending = f"main({program!r})\nif False:\n    import {NEEDS[:-3]}\n"
+    return {start: _joined(start) + ending.encode(), NEEDS: needs_file(imports)}
+
+
+def needs_file(imports: Iterable[str]) -> bytes:
+    """Return a module that is never run. It tells what to install, and its annotation rules Python 2 out."""
+    lines = (f"import {_OWN_IMPORTS}", *imports, "python: int = 3")
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def beside(entry: str, files: Files) -> dict[str, bytes]:
+    """Return the files by their paths in the folder of `entry`."""
+    return {posixpath.join(posixpath.dirname(entry), name): data for name, data in files.items()}
+
+
+@cache
+def _joined(start: str) -> bytes:
+    """Return a script with the modules of ours that it imports. A warm interpreter compiles only the one file once."""
+    parts = (Path(values.__file__).read_bytes(), *map(_script, dict.fromkeys((_CALLER, start))))
+    return re.sub(rb"(?m)^from _staff_\w+ import (\([^)]*\)|.*)", b"", b"\n\n".join(parts)) + b"\n\n"
 
 
 def _sealed(key: str, report: bytes) -> bytes:

@@ -21,13 +21,11 @@ from reference_impls.declared.comparison import STREAM
 from rules.experiments.staff_code import READING
 from rules.lab import BudgetSpent, Era, Experiment, NotChecked, Run, Upgrade
 
-if TYPE_CHECKING:  # their modules import what only Linux has
+if TYPE_CHECKING:  # its module imports what only Linux has
     from auditor.lab.toolchain import JavaToolchain, NativeToolchain
-    from auditor.lab.warm import WarmRunner
 
 _INSTRUMENT_SLOWDOWN = 3
 _LEAST_CHARGE = 0.05
-_COLD_START = 2.0  # CPU seconds on top of a small run's limit, where there is no warm interpreter
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,6 @@ class ProgramLab:
         self.spent = 0.0
         self.reserve = 0.0  # held back for a later step
         self._runs: dict[str, Run] = {}
-        self._warm_saw_secret = False
 
     @property
     def remaining(self) -> float:
@@ -57,24 +54,10 @@ class ProgramLab:
     def run(self, experiment: Experiment, cpu_limit: float | None = None) -> Run:
         recipe = self._recipe(experiment)
         limit = cpu_limit or self.workshop.limits.probe_cpu * (_INSTRUMENT_SLOWDOWN if experiment.instruments else 1)
-        known = self._known(recipe, experiment, limit)
-        return known or self._perform(recipe, experiment, limit)
+        return self._known(recipe, experiment, limit) or self._perform(recipe, experiment, limit)
 
     def run_small(self, experiment: Experiment, cpu_limit: float) -> Run:
-        recipe = self._recipe(experiment)
-        if not is_linux():
-            product = self.workshop.perform(recipe, self._runtime(experiment.era), cpu_limit + _COLD_START)
-            return self._as_run(recipe, experiment, product)
-        if self._warm_saw_secret and not experiment.case.secret:
-            self.warm.close()  # a run could have left its input in the sandbox, for one that is shown to print
-        self._warm_saw_secret = experiment.case.secret
-        return self._as_run(recipe, experiment, self.warm.perform(recipe, self._runtime(experiment.era), cpu_limit))
-
-    @cached_property
-    def warm(self) -> "WarmRunner":
-        from auditor.lab.warm import WarmRunner
-
-        return WarmRunner(self.workshop, self.program.entry)
+        return self._tried(self._recipe(experiment), experiment, cpu_limit, is_small=True)[1]
 
     @cached_property
     def toolchain(self) -> "NativeToolchain | JavaToolchain":
@@ -93,14 +76,13 @@ class ProgramLab:
         full = min(full, cpu_limit or full)
         if known := self._known(recipe, experiment, full):
             return known
-        if self.remaining < max(estimate, _LEAST_CHARGE):
-            raise _budget_spent()
-        limit = min(self.remaining, full)
-        run = self._perform(recipe, experiment, limit)
-        self.spent += max(run.cpu, _LEAST_CHARGE)
-        if run.ending == "timed-out" and limit < full:
-            raise _budget_spent()
-        return run
+        if self.remaining >= max(estimate, _LEAST_CHARGE):
+            limit = min(self.remaining, full)
+            run = self._perform(recipe, experiment, limit)
+            self.spent += max(run.cpu, _LEAST_CHARGE)
+            if run.ending != "timed-out" or limit == full:
+                return run
+        raise BudgetSpent("추가 증거에 쓸 CPU 예산이 모자랐다.", "`--budget` 값을 늘려 다시 감사한다.")
 
     def environment(self, era: Era) -> Mapping[str, str]:
         environment = self._runtime(era).environment
@@ -123,25 +105,31 @@ class ProgramLab:
         return replace(run, experiment=experiment)
 
     def _perform(self, recipe: Recipe, experiment: Experiment, limit: float) -> Run:
-        product = self.workshop.perform(recipe, self._runtime(experiment.era), limit)
+        product, self._runs[recipe.key] = self._tried(recipe, experiment, limit, is_small=False)
         if not experiment.case.secret:
             self.workshop.performed[recipe.key] = Performed(recipe, product, limit, self._harness(experiment).withheld)
-        run = self._runs[recipe.key] = self._as_run(recipe, experiment, product)
-        return run
+        return self._runs[recipe.key]
+
+    def _tried(self, recipe: Recipe, experiment: Experiment, limit: float, is_small: bool) -> tuple[Product, Run]:
+        """Return what came of a recipe, and the run that counts."""
+        runtime = self._runtime(experiment.era)
+        if is_small:
+            product = self.workshop.perform_warm(self.program.entry, recipe, runtime, limit, experiment.case.secret)
+        else:
+            product = self.workshop.perform(recipe, runtime, limit)
+        return product, self._as_run(recipe, experiment, product)
 
     def _as_run(self, recipe: Recipe, experiment: Experiment, product: Product) -> Run:
-        runtime = self._runtime(experiment.era)
         harness = self._harness(experiment)
         product = as_reported(product, harness, recipe.code)
-        call, case = self.program.call, experiment.case
-        forgiven = product.ending == "crashed" and call.late_failure == signature(product)
+        forgiven = product.ending == "crashed" and self.program.call.late_failure == signature(product)
         if READING in product.observations and harness.start.endswith(".py"):
             forgiven = forgiven and product.observations[READING].finished
-        outputs = self._outputs(case, product)
+        outputs = self._outputs(experiment.case, product)
         return Run(
             key=recipe.key,
             experiment=experiment,
-            command=harness.typed(runtime, recipe.args),
+            command=harness.typed(self._runtime(experiment.era), recipe.args),
             ending="ok" if forgiven and outputs else product.ending,
             cpu=product.cpu,
             memory=product.memory,
@@ -159,10 +147,8 @@ class ProgramLab:
         if not self.program.assignment.built_in:
             written[STREAM] = product.stdout.encode()
         if self.program.call.from_stdout:
-            named = (
-                arg for arg, parameter in zip(case.args, task.parameters, strict=False) if parameter.role == "output"
-            )
-            written |= dict.fromkeys(named, product.stdout.encode())
+            roles = zip(case.args, task.parameters, strict=False)
+            written |= {name: product.stdout.encode() for name, parameter in roles if parameter.role == "output"}
         return {name: written[path] for name, path in task.collect(case, written).items()}
 
     def _recipe(self, experiment: Experiment) -> Recipe:
@@ -221,15 +207,11 @@ class ProgramLab:
 
     @cached_property
     def _current(self) -> Runtime:
-        project, start = with_harness(self.workshop.project, self.program.assignment, self.program.entry)
-        return self.workshop.runtimes.current(project, start)
+        started = with_harness(self.workshop.project, self.program.assignment, self.program.entry)
+        return self.workshop.runtimes.current(*started)
 
 
 def signature(ended: Product | Run) -> tuple[str, int | None]:
     """What tells one crash from another."""
     failure = ended.failure
     return (failure.kind, failure.place.line if failure.place else None) if failure else ("", None)
-
-
-def _budget_spent() -> BudgetSpent:
-    return BudgetSpent("추가 증거에 쓸 CPU 예산이 모자랐다.", "`--budget` 값을 늘려 다시 감사한다.")

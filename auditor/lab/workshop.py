@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 from auditor.course.model import Assignment, Limits
 from auditor.lab import store
@@ -14,13 +14,18 @@ from auditor.lab.recipe import Product, Recipe
 from auditor.runtimes.provider import Runtimes
 from auditor.runtimes.runtime import Runtime
 from auditor.sandbox.disk import disk_errors_named
+from auditor.sandbox.host import is_linux
 from auditor.sandbox.job import Sandbox
 from reference_impls.common.task import Files
 from rules.history import History
 from rules.lab import Experiment, NotChecked
 from rules.source.project import Project
 
-CALIBRATED_FROM = 1.0  # CPU seconds
+if TYPE_CHECKING:  # its module imports what only Linux has
+    from auditor.lab.warm import WarmRunner
+
+_CALIBRATED_FROM = 1.0  # CPU seconds
+_START_UP = 5.0  # CPU seconds that a cold run gets on top of a warm run's limit
 
 
 @dataclass(frozen=True)
@@ -44,13 +49,13 @@ class Workshop:
     performed: dict[str, Performed] = field(default_factory=dict)  # the only runs that may be saved for a student
     fresh_cpu: float = 0  # of the runs that were not in the cache
     _code: dict[tuple[str, str | None], tuple[str, Files]] = field(default_factory=dict)
-    harnesses: dict[object, Harness] = field(default_factory=dict)
-    forks: dict[object, Any] = field(default_factory=dict)  # the `Forks` of each program of functions
+    _harnesses: dict[object, Harness] = field(default_factory=dict)
+    _warm: dict[str, "WarmRunner"] = field(default_factory=dict)  # by entry
 
     def close(self) -> None:
         """Stop the interpreters that were kept warm."""
-        while self.forks:
-            self.forks.popitem()[1].close()
+        for runner in self._warm.values():
+            runner.close()
 
     def code(self, entry: str, commit: str | None) -> tuple[str, Files]:
         """The entry's name and the program's files at a commit."""
@@ -65,11 +70,11 @@ class Workshop:
     def harness(self, assignment: Assignment, entry: str, experiment: Experiment, runs_top_level: bool) -> Harness:
         """What starts the program in an experiment."""
         key = assignment.id, entry, experiment.commit, experiment.case.secret, runs_top_level
-        if key not in self.harnesses:
+        if key not in self._harnesses:
             name, code = self.code(entry, experiment.commit)
             is_public = not experiment.case.secret
-            self.harnesses[key] = harness_for(assignment, Project(code), name, is_public, runs_top_level)
-        return self.harnesses[key]
+            self._harnesses[key] = harness_for(assignment, Project(code), name, is_public, runs_top_level)
+        return self._harnesses[key]
 
     def perform(self, recipe: Recipe, runtime: Runtime, cpu_limit: float) -> Product:
         """Run a recipe, unless the cache knows how it ends."""
@@ -78,12 +83,29 @@ class Workshop:
         product = store.load(key, cpu_limit)
         if product is None:
             with disk_errors_named():
-                product = execute(recipe, runtime, self.sandbox, cpu_limit, self.limits.memory_mib)
-            self.fresh_cpu += product.cpu
-            if product.cpu >= CALIBRATED_FROM:
-                product = replace(product, pace=pace(product.cpu))
+                product = self._counted(execute(recipe, runtime, self.sandbox, cpu_limit, self.limits.memory_mib))
             # Running out of wall time may be the machine's doing, so it is not remembered.
             if product.ending != "timed-out" or product.cpu >= cpu_limit:
                 store.save(key, product)
             product = store.within(product, cpu_limit)
         return product
+
+    def perform_warm(self, entry: str, recipe: Recipe, runtime: Runtime, cpu_limit: float, is_secret: bool) -> Product:
+        """Do the same in a fork of the warm interpreter of the program at `entry`, or cold where there can be none."""
+        product = None
+        if is_linux() and recipe.entry.endswith(".py"):
+            from auditor.lab.warm import WarmRunner
+
+            if entry not in self._warm:
+                self._warm[entry] = WarmRunner(self.sandbox, self.limits.memory_mib, entry, self.code(entry, None)[1])
+            runner = self._warm[entry]
+            product = runner.store.load(recipe.key, cpu_limit)
+            if product is None and (product := runner.fork(recipe, runtime, cpu_limit, is_secret)):
+                product = store.within(self._counted(product), cpu_limit)
+                runner.store.save(recipe.key, product)
+        return product or self.perform(recipe, runtime, cpu_limit + _START_UP)
+
+    def _counted(self, product: Product) -> Product:
+        """Count a fresh run's time. A long one also notes how fast the machine was just then."""
+        self.fresh_cpu += product.cpu
+        return replace(product, pace=pace(product.cpu)) if product.cpu >= _CALIBRATED_FROM else product
