@@ -17,8 +17,7 @@ from markdown_it import MarkdownIt
 
 from auditor.cli import COMMANDS, main
 from auditor.cohort.job import perform
-from auditor.course.functions import FunctionSpec
-from auditor.course.model import Assignment, CaseSpec, Course, Limits
+from auditor.course.model import Assignment, CaseSpec, Course, FunctionSpec, Limits
 from auditor.results.class_folder import ClassFolder
 from reports.record.model import LatePolicy, Override, Rubric, load_audit
 from reports.record.overrides import Overrides

@@ -1,15 +1,16 @@
 """An assignment's task and cases, with real data where it can be had and generated data otherwise."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from auditor.cache.storage import digest
 from auditor.course.checker import CheckerCommand
 from auditor.course.data import files_of
 from auditor.course.model import Assignment, CaseSpec
 from auditor.course.plugins import task_of
-from auditor.course.practice import load_practice
 from auditor.course.solutions import Generator, answer_refs
 from auditor.course.staff import read_given
 from auditor.sandbox.tiers import STREAM_LIMIT
@@ -21,6 +22,7 @@ from reference_impls.declared.task import DeclaredTask, GeneratingTask, Practisi
 
 Origin = Literal["course", "submission", "generated"]
 _SEED = 0
+_PRACTICE = TypeAdapter(tuple[Case, ...], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 
 
 @dataclass(frozen=True)
@@ -98,3 +100,15 @@ def _found(
             case = Case(spec.id, spec.args, inputs, answers, secret=spec.hidden)
             return CourseCase(case, spec.when, origin, spec.points, spec.hidden)
     return None
+
+
+def dump_practice(cases: Iterable[Case]) -> bytes:
+    """Return a kit's practice cases as one file. They carry their answers, so that no generator is needed."""
+    return _PRACTICE.dump_json(tuple(cases), include={"__all__": {"id", "args", "inputs", "answers"}})
+
+
+def load_practice(data: bytes, name: str) -> tuple[Case, ...]:
+    try:
+        return _PRACTICE.validate_json(data)
+    except ValidationError as error:
+        raise InputError(f"{name}: 키트의 연습 케이스 파일이 손상됐다. 키트를 다시 받는다.") from error

@@ -41,7 +41,8 @@ class CheckerCommand:
         return self._known[key]
 
     def _run(self, case: Case, files: Files) -> job.Outcome:
-        code = {f"staff/{self.staff.relocated(path)}": data for path, data in self.staff.private.items()}
+        places = {path: f"staff/{self.staff.relocated(path)}" for path in self.staff.private}
+        code = {places[path]: data for path, data in self.staff.private.items()}
         # An output exists only if its program was allowed to run, so this is the sandbox that the program had.
         sandbox = choose_sandbox(allow_uncontained=True)
         with workspace({**files, **code}) as space:
@@ -49,21 +50,11 @@ class CheckerCommand:
             folders = [space.root / name for name in _STREAM_NAMES]
             for folder in (home, *folders):
                 folder.mkdir(parents=True, exist_ok=True)
-            words = [self._located(word, space) for word in self.command]
+            words = [str(space.root / places[word]) if word in places else word for word in self.command]
             program, readable = _program(words[0], space)
-            return sandbox.run(
-                job.Job(
-                    argv=(program, *words[1:], *map(str, folders)),
-                    workspace=space.path,
-                    cwd=home,
-                    limits=_LIMITS,
-                    env={"AUDITOR_ARGS": json.dumps(case.args), "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"},
-                    readable=readable,
-                )
-            )
-
-    def _located(self, word: str, space: Workspace) -> str:
-        return str(space.root / "staff" / self.staff.relocated(word)) if word in self.staff.private else word
+            argv = program, *words[1:], *map(str, folders)
+            variables = {"AUDITOR_ARGS": json.dumps(case.args), "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
+            return sandbox.run(job.Job(argv, space.path, home, _LIMITS, env=variables, readable=readable))
 
 
 def _program(word: str, space: Workspace) -> tuple[str, tuple[Path, ...]]:

@@ -1,7 +1,9 @@
 """Finding the course's data by content, so that a renamed copy is found and an altered one is never trusted."""
 
+import codecs
 import hashlib
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from auditor.cache.memo import Memo
@@ -13,9 +15,10 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.lines import number
 from reference_impls.common.task import Task
 from reference_impls.common.text import decode
-from reference_impls.declared.inputs import as_plain_text
+from reference_impls.declared.comparison import STREAM
 
 _INSIDE = "/."  # joins a folder's path to that of a file in it
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def canonical(data: bytes) -> bytes:
@@ -47,7 +50,20 @@ def files_of(refs: Mapping[str, str], data: Mapping[str, bytes]) -> dict[str, by
             files |= {name + key.removeprefix(ref + _INSIDE): data[key] for key in inside}
         else:
             return None
-    return {name: as_plain_text(name, content) for name, content in files.items()}
+    return {name: _as_plain_text(name, content) for name, content in files.items()}
+
+
+def _as_plain_text(name: str, data: bytes) -> bytes:
+    """Return text as UTF-8 without a byte-order mark, and standard input with the line ends of a terminal.
+
+    A file without a mark stays as it is, since the handout may state its encoding. So does all that is not text.
+    """
+    if data.startswith(_MARKS) or (name == STREAM and not (data.isascii() and b"\r" not in data)):
+        with suppress(InputError):
+            text = decode(data)
+            if all(letter >= " " or letter in "\t\n\r" for letter in set(text)):
+                return (text.replace("\r\n", "\n").replace("\r", "\n") if name == STREAM else text).encode()
+    return data
 
 
 def copies_in(course: Course, files: Snapshot) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The course file. A key may be added, with a default, but never changed."""
 
+import ast
 import difflib
 import re
 import tomllib
@@ -8,13 +9,12 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
-from auditor.course.functions import FunctionSpec
 from auditor.course.pytest_cases import list_tests
-from auditor.course.staff import StaffFiles, read_solution, read_staff_files, read_starter
+from auditor.course.staff import StaffFiles, read_solution, read_staff_files, read_tree
 from reference_impls.common.errors import InputError
-from reference_impls.common.text import decode
+from reference_impls.common.text import decode, quote
 from reference_impls.declared.comparison import Comparison
 from reference_impls.registry import NAMES
 from reports.record.complaints import complaint, toml_complaint
@@ -28,6 +28,7 @@ _DECLARED = "command"
 Id = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 DottedName = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$")]
 FileName = Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*(/[^/\\.][^/\\]*)*$")]
+Expressions = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)]
 
 
 class Section(BaseModel):
@@ -44,6 +45,43 @@ class CaseSpec(Section):
     hidden: bool = False  # its data and the program's output on it are kept from the student
     inputs: dict[FileName, str] = {}
     answers: dict[FileName, str] = {}
+
+
+class FunctionSpec(Section):
+    """One graded function. Its expressions are Python, and are read in the solution's namespace."""
+
+    name: Annotated[str, Field(pattern=r"^[^\W\d]\w*$")]
+    points: float = Field(default=1, gt=0)
+    calls: Expressions = ()
+    hidden: bool | tuple[str, ...] = False  # true hides all of `calls`, and a list gives more calls, which are hidden
+    requires: Expressions = ()  # over the names of its parameters
+    tolerance: float | None = Field(default=None, ge=0)
+    changes: Expressions = ()  # the parameters that it must change in place, though it returns a value too
+
+    @property
+    def listed(self) -> list[tuple[str, bool]]:
+        """Each call, and whether it is hidden."""
+        more = () if isinstance(self.hidden, bool) else self.hidden
+        return [*((text, self.hidden is True) for text in self.calls), *((text, True) for text in more)]
+
+    @property
+    def expressions(self) -> list[str]:
+        return [*(text for text, _ in self.listed), *self.requires]
+
+    @model_validator(mode="after")
+    def _readable(self) -> Self:
+        if not self.listed:
+            raise ValueError(f"{self.name} 함수의 calls 항목에 호출이 하나는 있어야 한다")
+        for text in self.expressions:
+            try:
+                ast.parse(text.strip(), mode="eval")
+            except (SyntaxError, ValueError) as error:
+                raise ValueError(f"{self.name} 함수에 Python 식이 아닌 것이 있다: {quote(text)}") from error
+        for text, _ in self.listed:
+            calls = (node for node in ast.walk(ast.parse(text.strip())) if isinstance(node, ast.Call))
+            if not any(getattr(call.func, "id", "") == self.name for call in calls):
+                raise ValueError(f"호출은 `{self.name}(…)` 꼴로 그 함수를 불러야 한다: {quote(text)}")
+        return self
 
 
 class KitNotes(Section):
@@ -284,7 +322,7 @@ def _completed(assignment: Assignment, folder: Path) -> Assignment:
             raise InputError(f"{assignment.tests}: hidden 값이 없는 필수 케이스가 하나는 있어야 한다.")
         assignment = assignment.model_copy(update={"cases": cases})
     if assignment.starter:
-        staff = replace(staff, starter=read_starter(folder / assignment.starter))
+        staff = replace(staff, starter=read_tree(folder / assignment.starter))
     if functions := assignment.functions:
         calls = [text for function in functions for text in function.expressions]
         if assignment.kit.sheet:

@@ -10,7 +10,7 @@ from auditor.course.model import Assignment, CaseSpec, Course
 from auditor.course.staff import read_path
 from auditor.sandbox.workspace import workspace
 from reference_impls.common.errors import InputError
-from reference_impls.common.task import Case, Files
+from reference_impls.common.task import Case
 from reference_impls.declared.comparison import STREAM
 from rules.lab import NotChecked
 
@@ -45,7 +45,7 @@ def patience(course: Course) -> float:
 def run_reference(assignment: Assignment, case: Case, seconds: float) -> dict[str, bytes]:
     """Return the reference command's outputs for a case. A command that fails raises `InputError`."""
     failed = f"{assignment.id} 과제의 reference 명령이 {case.id} 케이스에서 실패했다"
-    files = _run(assignment, assignment.reference, case.args, case.inputs, seconds, failed)
+    files = _run(assignment, assignment.reference, case, seconds, failed)
     if missing := [name for name in assignment.outputs if name not in files]:
         raise InputError(f"{failed}: outputs 항목의 파일을 쓰지 않았다({', '.join(missing)}).")
     return files
@@ -71,9 +71,8 @@ class Generator:
     def _unanswered(self, case_id: str, seed: int, size: int) -> Case:
         """What the generator prints is the standard input, or else the only input file, or else the arguments."""
         failed = f"{self.assignment.id} 과제의 generator 명령이 시드 {seed}, 크기 {size}에서 실패했다"
-        files = _run(
-            self.assignment, self.assignment.generator, (str(seed), str(size)), {}, _SMALL_CASE_SECONDS, failed
-        )
+        order = Case(case_id, (str(seed), str(size)), {})
+        files = _run(self.assignment, self.assignment.generator, order, _SMALL_CASE_SECONDS, failed)
         printed = files.pop(STREAM)
         if STREAM in self.model.inputs:
             return Case(case_id, self.model.args, {**files, STREAM: printed})
@@ -96,17 +95,15 @@ class Generator:
         return replace(case, answers={name: files[name] for name in names if name in files})
 
 
-def _run(
-    assignment: Assignment, command: Sequence[str], args: Sequence[str], inputs: Files, seconds: float, failed: str
-) -> dict[str, bytes]:
+def _run(assignment: Assignment, command: Sequence[str], case: Case, seconds: float, failed: str) -> dict[str, bytes]:
     """Run a command in a folder that holds the inputs. Return its standard output and all the files there."""
     home = assignment.staff.on_disk()
-    words = [str(home / word) if word in assignment.staff.private else word for word in command]
-    files = dict(inputs)
+    words = [str(home / word) if word in assignment.staff.private else word for word in command] + list(case.args)
+    files = dict(case.inputs)
     stdin = files.pop(STREAM, b"")
     with workspace(files) as space:
         try:
-            done = subprocess.run([*words, *args], cwd=space.root, input=stdin, capture_output=True, timeout=seconds)
+            done = subprocess.run(words, cwd=space.root, input=stdin, capture_output=True, timeout=seconds)
         except OSError as error:
             raise InputError(f"{failed}: 프로그램({command[0]})이 없거나 실행할 수 없다.") from error
         except subprocess.TimeoutExpired as error:

@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 
 from auditor.cache.storage import cache_root, digest, write_atomically
-from auditor.course.functions import defined_in
 from reference_impls.common.errors import InputError
 
 _DATA_LIBRARIES = {"numpy": r"\bnumpy\b|\bnp\.", "pandas": r"\bpandas\b|\bpd\."}
@@ -69,8 +68,8 @@ def read_staff_files(folder: Path, beside: Iterable[str], commands: Iterable[Seq
     return StaffFiles(folder, laid, private)
 
 
-def read_starter(path: Path) -> dict[str, bytes]:
-    """Return the handout's files, by their paths within it."""
+def read_tree(path: Path) -> dict[str, bytes]:
+    """Return a folder's files by their paths within it, or a lone file by its name."""
     return {inner.removeprefix("/") or path.name: data for inner, data in read_given(path).items()}
 
 
@@ -148,3 +147,9 @@ def _imported(path: str, source: bytes) -> Iterator[str]:
 
 def _holds(path: Path, data: bytes) -> bool:
     return path.is_file() and path.read_bytes() == data
+
+
+def defined_in(data: bytes, names: list[str]) -> int:
+    """Count the functions that a source file or a notebook seems to define."""
+    text = data.decode(errors="ignore").replace("\0", "")
+    return sum(bool(re.search(rf"(def|class) +{name} *[(:]", text)) for name in names)

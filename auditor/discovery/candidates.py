@@ -3,13 +3,12 @@
 import ast
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from auditor.course.driven import loadable_files, squashed
-from auditor.course.functions import defined_in
 from auditor.course.model import Assignment
+from auditor.course.staff import defined_in
 from auditor.intake.archive import is_archive
 from auditor.intake.kit_place import is_ours
 from auditor.runtimes.languages import FOREIGN, could_be_program, language_of, runtime_of, sources_of
@@ -34,6 +33,7 @@ _NUMBERED = re.compile(r"(?:ass\w*?|hw|homework|pa|project|proj|lab|task|과제|
 _ENOUGH, _NOT_SOURCE = 3.0, 20
 _SHORT_WORD = 3  # letters; such a word turns up inside others, as `add` does in `ladder`
 _TELLING_WORDS = 3  # different keywords; two of them turn up together in unrelated code
+_NATIVE = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp")
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Profile:
         """How strongly a path, by its words and its number, points at this assignment."""
         lowered = path.lower()
         words = (*self.assignment.names, *self.keywords)
-        worded = any(len(word) > _SHORT_WORD and squashed(word) in squashed(lowered) for word in words)
+        worded = any(len(word) > _SHORT_WORD and _squashed(word) in _squashed(lowered) for word in words)
         worded = worded or any(self.names(part) for part in PurePosixPath(path).parts)
         numbers = _NUMBERED.findall(lowered)
         number = re.search(r"\d+$", self.assignment.id)
@@ -79,7 +79,7 @@ class Profile:
         return self.names(path) or found >= enough or bool(self.assignment.declared)
 
     def names(self, path: str) -> bool:
-        return squashed(PurePosixPath(path).stem) in map(squashed, self.assignment.names)
+        return _squashed(PurePosixPath(path).stem) in map(_squashed, self.assignment.names)
 
 
 def rank(project: Project, profiles: Sequence[Profile], asked: Collection[str] = ()) -> dict[str, list[Candidate]]:
@@ -92,7 +92,7 @@ def rank(project: Project, profiles: Sequence[Profile], asked: Collection[str] =
     uses = {path: sources_of(project, path) if language_of(path) else () for path in programs}
     imported = {source for sources in uses.values() for source in sources[1:]}
     for path, own in programs.items():
-        text = "\n".join(_text(project, source) for source in uses[path]) or own
+        text = "\n".join(text_of(project.files[source]) for source in uses[path]) or own
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text).lower()
         fits = [(p.text_score(words) + p.path_score(path) + 2 * p.names(path), p) for p in profiles]
         best = max(fits, key=lambda pair: (pair[1].names(path), pair[0]))[1]
@@ -115,27 +115,38 @@ def rank(project: Project, profiles: Sequence[Profile], asked: Collection[str] =
                 candidate = Candidate(path, score, takes_arguments, likely, recognised, named, aside)
                 ranked[profile.assignment.id].append(candidate)
     for profile in profiles:
+        found = ranked[profile.assignment.id]
         if profile.assignment.driven:
-            ranked[profile.assignment.id] = _loadable(project, profile, alone=len(profiles) == 1)
+            found = _loadable(project, profile, alone=len(profiles) == 1)
         else:
-            left = _left_behind(project, profile, [found.path for found in ranked[profile.assignment.id]])
-            ranked[profile.assignment.id] = [found for found in ranked[profile.assignment.id] if found.path not in left]
-    return {
-        name: sorted(found, key=lambda c: (not c.likely, -c.score, len(c.path), c.path))
-        for name, found in ranked.items()
-    }
+            left = _left_behind(project, profile, [candidate.path for candidate in found])
+            found = [candidate for candidate in found if candidate.path not in left]
+        ranked[profile.assignment.id] = sorted(found, key=lambda c: (not c.likely, -c.score, len(c.path), c.path))
+    return ranked
 
 
 def programs_in(project: Project) -> list[str]:
     """Return the files that are meant to be started, and are neither tests nor another program's modules."""
     programs = [path for path in project.files if _program_text(project, path) is not None]
     imported = {source for path in programs for source in sources_of(project, path)[1:]}
-    return [
-        path
-        for path in programs
-        if not PurePosixPath(path).name.startswith("test_")
-        and (path not in imported or "__main__" in _text(project, path))
-    ]
+    started = (path for path in programs if path not in imported or "__main__" in text_of(project.files[path]))
+    return [path for path in started if not PurePosixPath(path).name.startswith("test_")]
+
+
+def loadable_files(assignment: Assignment, paths: Iterable[str]) -> dict[str, bool]:
+    """Return the files in the driver's language, and for each whether it bears one of the assignment's `names`."""
+    suffix = PurePosixPath(assignment.driver or assignment.tests).suffix.lower()
+    suffixes = (".py", ".ipynb") if assignment.functions else _NATIVE if suffix in _NATIVE else (suffix,)
+    names = {_squashed(name) for name in assignment.names}
+    return {
+        str(path): _squashed(path.stem) in names
+        for path in map(PurePosixPath, paths)
+        if path.suffix.lower() in suffixes and path.name not in assignment.staff.beside
+    }
+
+
+def _squashed(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.lower())
 
 
 def _loadable(project: Project, profile: Profile, alone: bool) -> list[Candidate]:
@@ -152,7 +163,7 @@ def _loadable(project: Project, profile: Profile, alone: bool) -> list[Candidate
     files = {path: named for path, named in files.items() if path not in left}
     candidates = []
     for path, named in files.items():
-        text = _text(project, path)
+        text = text_of(project.files[path])
         score = profile.text_score(text.lower()) + profile.path_score(path) + _standing(path, "", "")
         if functions:  # a notebook is as good as a source file here
             score += _NOT_SOURCE * (not language_of(path)) + defined[path]
@@ -168,8 +179,8 @@ def _left_behind(project: Project, profile: Profile, paths: Collection[str]) -> 
         return set()
     handout = Handout(profile.assignment.staff.starter, project)
     untouched = {path for path in paths if all(map(handout.is_untouched, sources_of(project, path) or [path]))}
-    names = [squashed(name) for name in profile.assignment.names]
-    copies = (path for path in paths if any(name in squashed(PurePosixPath(path).stem) for name in names))
+    names = [_squashed(name) for name in profile.assignment.names]
+    copies = (path for path in paths if any(name in _squashed(PurePosixPath(path).stem) for name in names))
     has_copy = any(path not in untouched and not _lies_aside(path, profile.names(path)) for path in copies)
     return untouched if has_copy else set()
 
@@ -189,7 +200,7 @@ def _program_text(project: Project, path: str) -> str | None:
     suffix, language = PurePosixPath(path).suffix.lower(), language_of(path)
     if _IGNORED.search(path) or not (runtime_of(path) or suffix in FOREIGN):
         return None
-    text = _text(project, path)
+    text = text_of(project.files[path])
     if suffix == ".py":
         module = project.module(path)  # one that cannot be parsed may be a program with a syntax error
         return text if module is None or _acts(module.tree.body) or _ARGUMENTS.search(text) else None
@@ -246,10 +257,6 @@ def _is_side_name(name: str) -> bool:
     """Tell whether a whole word of a name marks a test, a helper or an earlier version."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\(\d+\)", name)
     return any(_SIDE_WORD.fullmatch(word.lower()) for word in words)
-
-
-def _text(project: Project, path: str) -> str:
-    return text_of(project.files[path])
 
 
 def owners(paths: Sequence[str], entries: Mapping[str, str], profiles: Sequence[Profile]) -> dict[str, str]:

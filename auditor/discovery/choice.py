@@ -19,6 +19,7 @@ _MOST_CANDIDATES = 3
 _TOO_CLOSE = 0.5  # a difference in score that says nothing about which file was meant
 _DOUBT = "어느 파일이 제출 프로그램인지"
 _CORRECTION = "다른 파일이 제출 프로그램이라면 채점 데스크나 `--entry` 옵션으로 지정한다."
+_NAMING = "제출 프로그램을 채점 데스크나 `--entry` 옵션으로 지정하면 그 파일을 채점한다."
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,13 @@ def choose(
     One that cannot be checked here keeps its place: grading an abandoned try in its stead would be unfair.
     """
     best = _attempt(confirmer, candidates[0], cases, call) if candidates[0].likely else None
-    if best and (isinstance(best.outcome, NotChecked) or _is_right(best) or _timed_out(best.outcome)):
-        return best
-    if best and isinstance(best.outcome, Confirmed) and any(trial.produced for trial in best.outcome.required):
-        return _against_rivals(confirmer, best, candidates, cases, call)
+    if best:
+        if isinstance(best.outcome, NotChecked) or _is_right(best):
+            return best
+        if any(trial.run.ending == "timed-out" for trial in best.outcome.required):
+            return best
+        if any(trial.produced for trial in best.outcome.required):
+            return _against_rivals(confirmer, best, candidates, cases, call)
     for candidate in candidates[1 if best else 0 : _MOST_CANDIDATES]:
         if candidate.likely or confirmer.solves_tiny(candidate.path):
             other = _attempt(confirmer, candidate, cases, call)
@@ -74,8 +78,7 @@ def _against_rivals(
             return replace(rival, doubt=Skip(_DOUBT, reason, _CORRECTION))
         else:
             reason = f"{_results(wrong, rival)} 어느 쪽이 제출 프로그램인지 확실하지 않아 채점하지 않았다."
-            remedy = "제출 프로그램을 채점 데스크나 `--entry` 옵션으로 지정하면 그 파일을 채점한다."
-            return Choice(wrong.entry, NotChecked(reason, remedy))
+            return Choice(wrong.entry, NotChecked(reason, _NAMING))
     return kept
 
 
@@ -137,13 +140,9 @@ def _require_identity(candidate: Candidate, confirmed: Confirmed) -> None:
         raise NotChecked(
             f"{quote(candidate.path)} 파일은 이 과제의 결과를 내지 않고, 이름과 내용으로도 이 과제의 프로그램인지 "
             "가릴 수 없다.",
-            "제출 프로그램을 채점 데스크나 `--entry` 옵션으로 지정하면 그 파일을 채점한다.",
+            _NAMING,
         )
 
 
 def _is_right(choice: Choice) -> bool:
     return isinstance(choice.outcome, Confirmed) and all(merit(trial) == BEST for trial in choice.outcome.required)
-
-
-def _timed_out(confirmed: Confirmed) -> bool:
-    return any(trial.run.ending == "timed-out" for trial in confirmed.required)

@@ -7,7 +7,7 @@ from functools import partial
 from auditor.course.checker import CheckerFailed
 from auditor.course.model import Assignment
 from auditor.discovery.adaptation import Adapter
-from auditor.discovery.search import BEST, Search, merit, runtimes_for
+from auditor.discovery.search import BEST, Search, falls_short, merit, origin_of
 from auditor.lab.call import Call
 from auditor.lab.function_lab import lab_for
 from auditor.lab.program_lab import Program, signature
@@ -55,7 +55,7 @@ class Confirmer:
     def on_required(self, confirmed: Confirmed, cases: Sequence[Case]) -> Confirmed:
         """Run the required cases. One that fails gets its own search, which is kept if the cases fare better."""
         best = self._paced(confirmed, cases)
-        failed = [trial for trial in best.required if merit(trial) < BEST and trial.run.ending != "timed-out"]
+        failed = list(filter(falls_short, best.required))
         # A program with prompts may have a fault too, and only a case that it gets right shows what they cost.
         prompted = [trial for trial in failed[1:] if self._adapter(best.program.entry).prompts(trial)]
         for trial in (*failed[:1], *prompted):
@@ -125,10 +125,10 @@ class Confirmer:
         return min(self.workshop.limits.probe_cpu * _TINY_PATIENCE, self.timing.wait)
 
     def _program(self, entry: str, call: Call | None = None) -> Program:
-        runtime = next(runtimes_for(self.workshop, self.assignment, entry))
-        return Program(
-            self.assignment, self.task, entry, runtime, call or self._adapter(entry).first(), self.timing.wait
-        )
+        """The program in the environment of its own time."""
+        runtime = next(self.workshop.runtimes.candidates(*origin_of(self.workshop, self.assignment, entry)))
+        call = call or self._adapter(entry).first()
+        return Program(self.assignment, self.task, entry, runtime, call, self.timing.wait)
 
     def _trial(self, program: Program, case: Case, limit: float) -> Trial:
         return self._perform(program, Experiment(case), limit)

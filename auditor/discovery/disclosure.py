@@ -20,37 +20,27 @@ from rules.subject import Adaptation
 
 def adaptations(confirmed: Confirmed, project: Project) -> tuple[Adaptation, ...]:
     """Return all that was done so that the program would run."""
-    parts = (
-        _of_source(confirmed),
-        _of_prompts(confirmed, project),
-        _of_arguments(confirmed),
-        _of_files(confirmed),
-        _of_outputs(confirmed),
-    )
-    return tuple(dict.fromkeys(chain(*parts)))
+    return tuple(dict.fromkeys(chain(_of_source(confirmed, project), _of_inputs(confirmed), _of_outputs(confirmed))))
 
 
-def _of_source(confirmed: Confirmed) -> Iterator[Adaptation]:
-    if relocations := confirmed.program.call.relocations:
-        named = ", ".join(quote(moved.old[1:-1].decode(errors="replace")) for moved in relocations[:3])
+def _of_source(confirmed: Confirmed, project: Project) -> Iterator[Adaptation]:
+    call = confirmed.program.call
+    if call.relocations:
+        named = ", ".join(quote(moved.old[1:-1].decode(errors="replace")) for moved in call.relocations[:3])
         text = f"코드에 고정된 경로({named})의 폴더를, 실행하는 사본에서만 현재 폴더로 바꿨다."
-        yield Adaptation("author-folder", text, places=tuple(place for moved in relocations for place in moved.places))
-
-
-def _of_prompts(confirmed: Confirmed, project: Project) -> Iterator[Adaptation]:
-    program = confirmed.program
-    if program.call.prompts:
+        yield Adaptation("author-folder", text, places=tuple(at for moved in call.relocations for at in moved.places))
+    if call.prompts:
         places = tuple(
             Place(path, prompt.line, "입력 안내 문구를 출력하는 곳")
-            for path in sources_of(project, program.entry)
+            for path in sources_of(project, confirmed.program.entry)
             for prompt in prompts_in(path, project.files[path])
-            if prompt.kind <= program.call.prompts
+            if prompt.kind <= call.prompts
         )
         text = "입력을 읽기 직전에 출력하는 안내 문구를, 실행하는 사본에서만 뺐다."
         yield Adaptation("prompts", text, places=places)
 
 
-def _of_arguments(confirmed: Confirmed) -> Iterator[Adaptation]:
+def _of_inputs(confirmed: Confirmed) -> Iterator[Adaptation]:
     call, case = confirmed.program.call, confirmed.required[0].case
     if call.arguments(case) != case.args:
         ours, asked = quote(shlex.join(call.arguments(case))), quote(shlex.join(case.args))
@@ -61,17 +51,9 @@ def _of_arguments(confirmed: Confirmed) -> Iterator[Adaptation]:
         yield Adaptation("newlines", "입력의 줄 끝을 CRLF에서 LF로 바꿔 주었다.", deviates=False)
     if call.import_root is not None:
         yield Adaptation("imports", f"{quote(call.import_root)} 폴더를 모듈 검색 경로에 넣었다.", deviates=False)
-
-
-def _of_files(confirmed: Confirmed) -> Iterator[Adaptation]:
-    call = confirmed.program.call
     for _, path in call.copies:
-        if "{name}" in path:
-            yield Adaptation(
-                "input-folder", f"입력 파일을 코드에 고정된 {quote(path.replace('{name}', ''))} 폴더에 두었다."
-            )
-        else:
-            yield Adaptation("input-name", f"입력 파일을 코드에 고정된 {quote(path)} 이름으로 두었다.")
+        kind, where = ("input-folder", "폴더에") if "{name}" in path else ("input-name", "이름으로")
+        yield Adaptation(kind, f"입력 파일을 코드에 고정된 {quote(path.replace('{name}', ''))} {where} 두었다.")
     for folder in call.folders:
         yield Adaptation("output-folder", f"저장소에 없는 {quote(folder)} 폴더를 미리 만들어 주었다.")
     for path in call.extra_files:
@@ -79,16 +61,14 @@ def _of_files(confirmed: Confirmed) -> Iterator[Adaptation]:
 
 
 def _of_outputs(confirmed: Confirmed) -> Iterator[Adaptation]:
-    call, task = confirmed.program.call, confirmed.program.task
+    call = confirmed.program.call
     if call.from_stdout:
         yield Adaptation("stdout", "결과 파일이 없어 표준 출력을 결과로 읽었다.")
     if call.late_failure:
-        text = (
-            f"결과를 다 쓴 뒤에 나는 오류({quote(call.late_failure[0] or '0이 아닌 종료 코드')})를 실패로 치지 않았다."
-        )
-        yield Adaptation("late-failure", text, deviates=False)
+        error = quote(call.late_failure[0] or "0이 아닌 종료 코드")
+        yield Adaptation("late-failure", f"결과를 다 쓴 뒤에 나는 오류({error})를 실패로 치지 않았다.", deviates=False)
     for trial in confirmed.required:
-        for name, path in task.collect(trial.case, trial.run.written).items():
+        for name, path in confirmed.program.task.collect(trial.case, trial.run.written).items():
             if not _is_same_name(trial.case, name, posixpath.normpath(path)):
                 yield Adaptation("output-name", f"결과를 명세의 {quote(name)} 대신 {quote(path)} 파일에서 읽었다.")
                 return

@@ -30,6 +30,7 @@ from auditor.runtimes.runtime import Runtime
 from reference_impls.common.text import quote
 from rules.experiments.staff_code import noted
 from rules.lab import NotChecked
+from rules.source.project import Project
 from rules.subject import Trial
 
 _MOST_CALLS = 14
@@ -57,10 +58,16 @@ def merit(trial: Trial) -> int:
     return _RANKS[trial.verdict.quality] if trial.run.ok else 0
 
 
-def runtimes_for(workshop: Workshop, assignment: Assignment, entry: str) -> Iterator[Runtime]:
-    """Yield the environment of the program's own time, then those of other times."""
-    started = with_harness(workshop.project, assignment, entry)
-    return workshop.runtimes.candidates(*started, _written_on(workshop, entry))
+def falls_short(trial: Trial) -> bool:
+    """Tell whether another way of running might do better. One that timed out is not tried again."""
+    return merit(trial) < BEST and trial.run.ending != "timed-out"
+
+
+def origin_of(workshop: Workshop, assignment: Assignment, entry: str) -> tuple[Project, str, date | None]:
+    """Return what a runtime is chosen by: a tree, the file that starts in it, and the day of its last commit."""
+    commits = workshop.history.touching(sources_of(workshop.project, entry))
+    written = max((date.fromisoformat(commit.date[:10]) for commit in commits), default=None)
+    return *with_harness(workshop.project, assignment, entry), written
 
 
 @dataclass(frozen=True)
@@ -80,14 +87,14 @@ class Search:
         is_telling = not program.assignment.functions or _says(best[1], _REMOVED)
         if best[1].run.ending in ("crashed", "build-failed") and is_telling:
             best = self._in_another_time(best) or best
-        if merit(best[1]) < BEST and best[1].run.ending != "timed-out":
+        if falls_short(best[1]):
             best = self._in_other_dialect(best) or best
         return best
 
     def _in_another_time(self, failed: Attempt) -> Attempt | None:
         """A commit's date may not be the code's."""
         program, trial = failed
-        runtimes = runtimes_for(self.workshop, program.assignment, program.entry)
+        runtimes = self.workshop.runtimes.candidates(*origin_of(self.workshop, program.assignment, program.entry))
         for runtime in chain(runtimes, self._older_runtimes(program, trial)):
             if runtime.environment.fingerprint != program.runtime.environment.fingerprint:
                 other = self._best_call(replace(program, runtime=runtime), keep_arguments=True)
@@ -105,10 +112,9 @@ class Search:
         # In a course of today, a program that is right only under Python 2's `input` or division has a fault.
         if program.assignment.declared and not _says(trial, _OTHER_DIALECT):
             return None
-        started = with_harness(self.workshop.project, program.assignment, program.entry)
-        written = _written_on(self.workshop, program.entry)
+        origin = origin_of(self.workshop, program.assignment, program.entry)
         try:
-            runtime = self.workshop.runtimes.other_dialect(*started, written, program.runtime)
+            runtime = self.workshop.runtimes.other_dialect(*origin, program.runtime)
         except NotChecked:
             if _says(trial, _OTHER_DIALECT):
                 raise
@@ -120,26 +126,27 @@ class Search:
 
     def _best_call(self, program: Program, keep_arguments: bool) -> Attempt:
         adapter, first = self.adapter, self.attempt(program)
+        if first.run.ending == "build-failed":
+            return program, first
         tried = {program.call: first}
         guesses = adapter.guesses(program.call, first)
-        guesses = (
-            c for c in guesses if not keep_arguments or (c.args, c.stdin) == (program.call.args, program.call.stdin)
-        )
+        if keep_arguments:
+            guesses = (call for call in guesses if (call.args, call.stdin) == (program.call.args, program.call.stdin))
         pending: Iterator[Call] = chain(adapter.mended(program.call, first), guesses)
         unjudged: set[Call] = set()
         mended = program.call  # as far as supplying what was missing gets, which is where the program's own fault is
-        while (
-            max(map(merit, tried.values())) < BEST and len(tried) < _MOST_CALLS and first.run.ending != "build-failed"
-        ):
+        while max(map(merit, tried.values())) < BEST and len(tried) < _MOST_CALLS:
             call = next((call for call in pending if call not in tried and call not in unjudged), None)
             if call is None:
                 break
             supplies = call in adapter.mended(mended, tried[mended]) and not is_speculative(call, mended, first.case)
-            trial = self._judged(replace(program, call=call), is_needed=supplies and not tried[mended].produced)
-            if trial is None:
+            try:
+                trial = tried[call] = self.attempt(replace(program, call=call))
+            except CheckerFailed:
+                if supplies and not tried[mended].produced:
+                    raise
                 unjudged.add(call)
                 continue
-            tried[call] = trial
             if supplies and trial.run.stderr != tried[mended].run.stderr:
                 mended = call
                 if call.relocations and merit(trial) < BEST and not keep_arguments:
@@ -155,19 +162,11 @@ class Search:
         call = max(allowed, key=lambda call: (merit(tried[call]), call == mended))
         return replace(program, call=call), tried[call]
 
-    def _judged(self, program: Program, is_needed: bool) -> Trial | None:
-        try:
-            return self.attempt(program)
-        except CheckerFailed:
-            if is_needed:
-                raise
-            return None
-
 
 def require_faithful(workshop: Workshop, program: Program, trials: Sequence[Trial]) -> None:
     """Raise `NotChecked` if the program failed in an environment that only stands in for its own."""
     runtime = program.runtime
-    failed = [trial for trial in trials if merit(trial) < BEST and trial.run.ending != "timed-out"]
+    failed = list(filter(falls_short, trials))
     if not failed or not isinstance(runtime, PythonRuntime):
         return
     unlisted = needs_of(*with_harness(workshop.project, program.assignment, program.entry)).unlisted
@@ -193,14 +192,9 @@ def require_faithful(workshop: Workshop, program: Program, trials: Sequence[Tria
 
 def _exact_runtimes(workshop: Workshop, program: Program) -> Iterator[Runtime]:
     """Yield the very Python of the commit's day and that of long ago, fetching them if need be."""
-    started = with_harness(workshop.project, program.assignment, program.entry)
-    for day in filter(None, (_written_on(workshop, program.entry), eras.LANDMARKS[-1])):
-        yield workshop.runtimes.exactly_of(*started, day)
-
-
-def _written_on(workshop: Workshop, entry: str) -> date | None:
-    commits = workshop.history.touching(sources_of(workshop.project, entry))
-    return max((date.fromisoformat(commit.date[:10]) for commit in commits), default=None)
+    project, start, written = origin_of(workshop, program.assignment, program.entry)
+    for day in filter(None, (written, eras.LANDMARKS[-1])):
+        yield workshop.runtimes.exactly_of(project, start, day)
 
 
 def _justified(program: Program, speculative: Trial, plain: Trial) -> bool:

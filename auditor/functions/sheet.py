@@ -2,7 +2,8 @@
 
 import ast
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache
 
@@ -11,8 +12,7 @@ from pydantic import TypeAdapter
 from auditor.cache.memo import Memo
 from auditor.cache.storage import digest
 from auditor.course.cases import CourseCase
-from auditor.course.functions import FunctionSpec, defined_in
-from auditor.course.model import Assignment, Limits
+from auditor.course.model import Assignment, FunctionSpec, Limits
 from auditor.course.staff import read_given
 from auditor.functions.solution import Permissions, StaffSolution, failure
 from auditor.functions.transcript import Transcript
@@ -22,7 +22,7 @@ from reference_impls.common.text import quote
 from reference_impls.functions.answers import Answer, Call
 from reference_impls.functions.comparison import Tolerance
 from reference_impls.functions.function import Answered, Function, Inputs, Solution
-from reference_impls.functions.task import MORE, FunctionsTask, named_in, tagged, weighted_cases
+from reference_impls.functions.task import MORE, FunctionsTask, named_in, weighted_cases
 
 _SHEET = TypeAdapter(list[Function])
 _LARGEST_ANSWER = 1 << 20  # bytes
@@ -40,13 +40,10 @@ def answer_sheet(assignment: Assignment, limits: Limits, permissions: Permission
     """Ask the solution for every call. A call that it cannot answer raises `InputError`."""
     if assignment.kit.sheet:
         return read_given(assignment.staff.folder / assignment.kit.sheet)[""]
-    solution = StaffSolution(assignment.staff, assignment.functions, limits, permissions)
-    try:
+    with closing(StaffSolution(assignment.staff, assignment.functions, limits, permissions)) as solution:
         listed = {spec.name: _function(assignment, spec, solution) for spec in assignment.functions}
         functions = [replace(one, helpers=_helpers(one, listed, solution.statements)) for one in listed.values()]
         return dump_sheet(_with_more(one, solution) for one in functions)
-    finally:
-        solution.close()
 
 
 def dump_sheet(functions: Iterable[Function]) -> bytes:
@@ -84,7 +81,7 @@ def _function(assignment: Assignment, spec: FunctionSpec, solution: StaffSolutio
     for text, call in zip(texts, calls, strict=True):
         if "raised" in call:
             raise failure(f"{where}: 풀이에서 {quote(text)} 호출의 인자를 만들지 못했다", call)
-        if problem := next(unfit_arguments(call, assignment), None):
+        if problem := next(solution.unfit_arguments(call), None):
             raise InputError(f"{where}: {quote(text)} 호출에 {problem}")
     statements = needed(solution.statements, [spec.name, *named_in(calls)])
     answers = solution.ask(spec.name, "listed", calls)
@@ -123,16 +120,6 @@ def _answered(call: Call, answer: Answer, text: str, hidden: bool) -> Answered:
     if "draws" in answer:
         call = {**call, "repeats": len(answer["draws"]), "seed": answer["seed"]}
     return Answered(call, {key: value for key, value in answer.items() if key not in ("line", "seed")}, text, hidden)
-
-
-def unfit_arguments(call: Call, assignment: Assignment) -> Iterator[str]:
-    """Yield why a student's process could not be given a call. No code of the solution may go with it."""
-    for part in tagged(call, "other"):
-        yield f"학생 프로그램에 전달할 수 없는 값({quote(part['name'])})이 있다."
-    for name in (part["v"] for part in tagged(call, "function")):
-        is_given = any(defined_in(data, [name]) for data in assignment.staff.starter.values() if name.isidentifier())
-        if not is_given and all(spec.name != name for spec in assignment.functions):
-            yield f"풀이에만 있는 함수({quote(name)})가 있다. 그 자리에 lambda 식을 적어야 한다."
 
 
 def _helpers(function: Function, graded: Mapping[str, Function], statements: Sequence[Statement]) -> tuple[str, ...]:

@@ -2,9 +2,10 @@
 
 import ast
 import json
+import os
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +13,8 @@ from typing import Any
 
 from auditor.cache.memo import Memo
 from auditor.cache.storage import digest
-from auditor.course.functions import FunctionSpec
-from auditor.course.model import Limits
-from auditor.course.staff import StaffFiles, read_path
+from auditor.course.model import FunctionSpec, Limits
+from auditor.course.staff import StaffFiles, defined_in, read_path
 from auditor.intake.history import GitHistory
 from auditor.intake.snapshot import is_safe
 from auditor.lab.definitions import Statement, imports_in, needed, script, statements_of
@@ -25,11 +25,10 @@ from auditor.runtimes.provider import Runtimes
 from auditor.runtimes.runtime import Runtime
 from auditor.sandbox.choose import choose_sandbox
 from reference_impls.common.errors import InputError
-from reference_impls.common.task import Files
 from reference_impls.common.text import quote
-from reference_impls.functions.answers import Answer, answers_in
+from reference_impls.functions.answers import Answer, Call, answers_in
 from reference_impls.functions.function import Step
-from reference_impls.functions.task import RESULTS, named_in
+from reference_impls.functions.task import RESULTS, named_in, tagged
 from rules.source.project import Project
 
 _ASKER = "_staff_solution.py"
@@ -78,10 +77,8 @@ class StaffSolution:
         code = {**self.staff.beside, **self.staff.solution, self._entry: script(statements)}
         sources = [path for path in self.staff.solution if path.endswith((".py", ".ipynb"))]
         spelt = [*texts, *(code[path].decode(errors="replace") for path in sources)]
-        inputs = {
-            **data_named_in(self.staff.solution_folder, spelt),
-            "_order.json": json.dumps({**order, "sources": sources}).encode(),
-        }
+        inputs = data_named_in(self.staff.solution_folder, spelt)
+        inputs["_order.json"] = json.dumps({**order, "sources": sources}).encode()
         code |= caller_files(_ASKER, self._entry, self._imports)
         key = digest([{path: digest(data) for path, data in group.items()} for group in (code, inputs)])
         known = Memo("solutions")
@@ -99,6 +96,15 @@ class StaffSolution:
         self.cpu, rows = product.cpu / product.pace, answers_in(product.written.get(RESULTS, b""), count)
         known[key] = json.dumps([self.cpu, rows])
         return rows
+
+    def unfit_arguments(self, call: Call) -> Iterator[str]:
+        """Yield why a student's process could not be given a call. No code of the solution may go with it."""
+        for part in tagged(call, "other"):
+            yield f"학생 프로그램에 전달할 수 없는 값({quote(part['name'])})이 있다."
+        for name in (part["v"] for part in tagged(call, "function")):
+            is_given = any(defined_in(data, [name]) for data in self.staff.starter.values() if name.isidentifier())
+            if not is_given and all(spec.name != name for spec in self.specs):
+                yield f"풀이에만 있는 함수({quote(name)})가 있다. 그 자리에 lambda 식을 적어야 한다."
 
     def close(self) -> None:
         if "_started" in vars(self):
@@ -127,21 +133,15 @@ class StaffSolution:
         return next(runtimes.candidates(workshop.project, NEEDS, None)), workshop
 
 
-def data_named_in(folder: Path, texts: Iterable[str]) -> Files:
+def data_named_in(folder: Path, texts: Iterable[str]) -> dict[str, bytes]:
     """Return the files and folders whose paths stand in quotes in these texts."""
     files: dict[str, bytes] = {}
     quoted = {found for text in texts for found in re.findall(r"""["']([^"'\\\n{}\0]{1,200})(?=["'{\\])""", text)}
     for path in sorted(map(posixpath.normpath, quoted)):
-        if is_safe(path) and path.strip(". ") and _exists(folder / path) and not path.endswith((".py", ".ipynb")):
+        is_data = is_safe(path) and path.strip(". ") and not path.endswith((".py", ".ipynb"))
+        if is_data and os.path.exists(folder / path):  # unlike `Path.exists`, it takes a string that is too long
             files |= {path + inner: data for inner, data in read_path(folder / path).items()}
     return files
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:  # most strings are no paths, and some are too long to be one
-        return False
 
 
 def words_of(texts: Iterable[str]) -> set[str]:

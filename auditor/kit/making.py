@@ -18,9 +18,8 @@ from pydantic import TypeAdapter
 
 from auditor import __version__
 from auditor.cache.storage import zipped
-from auditor.course.cases import CourseCase, keywords_of
+from auditor.course.cases import CourseCase, dump_practice, keywords_of
 from auditor.course.model import FINGERPRINT, Assignment
-from auditor.course.practice import dump_practice
 from auditor.intake.kit_place import COURSE_FILE, KIT_FOLDER
 from auditor.kit.answers import Answering, has_several_answers, public_functions, shares_checker, sheet_and_transcript
 from auditor.kit.staff_code import files_beside, public_commands, refuse_secrets

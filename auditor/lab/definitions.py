@@ -18,6 +18,7 @@ from reference_impls.common.text import decode, quote
 from rules.lab import NotChecked
 from rules.source.notebook import code_cells, parse_cell
 from rules.source.source import parse_python, source_text
+from rules.source.syntax import last_name, root_of
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _SHADOW_BUILTINS = ("numpy", "math", "pylab", "scipy", "sympy")  # so their star imports always matter
@@ -72,13 +73,8 @@ def needed(statements: Sequence[Statement], names: Collection[str]) -> list[Stat
         filled = one.reads & variables if called and isinstance(one.node, ast.Expr) else ()
         settings = one.changes & {*_SETTINGS} if isinstance(one.node, ast.Expr) else ()
         bound = one.binds if one.makes_function else one.binds - functions
-        return {
-            *bound,
-            *(one.changes & variables),
-            *settings,
-            *filled,
-            *(name for each in called for name in each.sets_globals),
-        }
+        set_by_calls = {name for each in called for name in each.sets_globals}
+        return {*bound, *(one.changes & variables), *settings, *filled, *set_by_calls}
 
     given = [gives(one) for one in statements]
     wanted, chosen = {*names, *_SETTINGS}, set[int]()
@@ -140,7 +136,7 @@ def _read(statement: Statement) -> Statement:
         statement,
         binds=frozenset(() if isinstance(node, ast.Delete) else binds),
         reads=frozenset(reads),
-        changes=frozenset(_root(part) for part in (*stored, *methods) if not isinstance(part, ast.Name)),
+        changes=frozenset(last_name(root_of(part)) for part in (*stored, *methods) if not isinstance(part, ast.Name)),
         calls=frozenset(part.id for part in called if isinstance(part, ast.Name)),
         sets_globals=frozenset(name for part in nodes if isinstance(part, ast.Global) for name in part.names),
     )
@@ -151,12 +147,6 @@ def _global_reads(table: symtable.SymbolTable) -> Iterator[str]:
     yield from (one.get_name() for one in table.get_symbols() if one.is_referenced() and one.is_global())
     for child in table.get_children():
         yield from _global_reads(child)
-
-
-def _root(node: ast.AST) -> str:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _is_procedure(one: Statement) -> bool:
@@ -170,9 +160,8 @@ def _makes_function(one: Statement) -> bool:
     value = getattr(one.node, "value", None)
     if isinstance(value, ast.Call) and any(getattr(argument, "id", "") in one.binds for argument in value.args):
         return one.binds.isdisjoint(one.calls) and len(value.args) == 1
-    return isinstance(value, ast.Lambda) or any(
-        isinstance(node, _DEFINITIONS) for node in ast.walk(one.node or ast.Pass())
-    )
+    inside = ast.walk(one.node) if one.node else ()
+    return isinstance(value, ast.Lambda) or any(isinstance(node, _DEFINITIONS) for node in inside)
 
 
 def _is_open_import(one: Statement, lacks_names: bool) -> bool:

@@ -10,9 +10,8 @@ from auditor.course.model import Assignment
 from auditor.intake.snapshot import is_safe
 from auditor.lab.call import Call, fill
 from auditor.lab.harness import Harness, as_reported, with_harness
-from auditor.lab.layout import committed_folders
 from auditor.lab.recipe import Product, Recipe
-from auditor.lab.workshop import Performed, Workshop
+from auditor.lab.workshop import Performed, Workshop, committed_folders
 from auditor.runtimes.python import as_it_varies
 from auditor.runtimes.runtime import Runtime
 from auditor.sandbox.host import is_linux

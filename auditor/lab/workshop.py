@@ -1,7 +1,9 @@
 """What all the labs of one submission share: the sandbox, the runtimes, the code of each commit, and past runs."""
 
+import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from auditor.course.model import Assignment, Limits
@@ -9,8 +11,8 @@ from auditor.lab import store
 from auditor.lab.calibration import pace
 from auditor.lab.execution import execute
 from auditor.lab.harness import Harness, harness_for
-from auditor.lab.layout import program_paths
 from auditor.lab.recipe import Product, Recipe
+from auditor.runtimes.languages import sources_of
 from auditor.runtimes.provider import Runtimes
 from auditor.runtimes.runtime import Runtime
 from auditor.sandbox.disk import disk_errors_named
@@ -19,6 +21,7 @@ from auditor.sandbox.job import Sandbox
 from reference_impls.common.task import Files
 from rules.history import History
 from rules.lab import Experiment, NotChecked
+from rules.memo import remembered
 from rules.source.project import Project
 
 if TYPE_CHECKING:  # its module imports what only Linux has
@@ -26,6 +29,10 @@ if TYPE_CHECKING:  # its module imports what only Linux has
 
 _CALIBRATED_FROM = 1.0  # CPU seconds
 _START_UP = 5.0  # CPU seconds that a cold run gets on top of a warm run's limit
+_CODE = {".py", ".pyx", ".pxd", ".pxi", ".java", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp"}
+_SETTINGS = {".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties"}
+_READ_BY_SETUP = ("readme", "requirements", "license")
+_FOLDER_DEPTH = 2
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,6 @@ class Workshop:
     on_run: Callable[[], None] = lambda: None
     performed: dict[str, Performed] = field(default_factory=dict)  # the only runs that may be saved for a student
     fresh_cpu: float = 0  # of the runs that were not in the cache
-    _code: dict[tuple[str, str | None], tuple[str, Files]] = field(default_factory=dict)
     _harnesses: dict[object, Harness] = field(default_factory=dict)
     _warm: dict[str, "WarmRunner"] = field(default_factory=dict)  # by entry
 
@@ -57,15 +63,14 @@ class Workshop:
         for runner in self._warm.values():
             runner.close()
 
+    @remembered
     def code(self, entry: str, commit: str | None) -> tuple[str, Files]:
         """The entry's name and the program's files at a commit."""
-        if (entry, commit) not in self._code:
-            project = self.project if commit is None else Project(self.history.files_at(commit))
-            name = entry if commit is None else self.history.path_at(entry, commit)
-            if name is None:
-                raise NotChecked("그 커밋에는 프로그램이 아직 없다.")
-            self._code[entry, commit] = name, {path: project.files[path] for path in program_paths(project, name)}
-        return self._code[entry, commit]
+        project = self.project if commit is None else Project(self.history.files_at(commit))
+        name = entry if commit is None else self.history.path_at(entry, commit)
+        if name is None:
+            raise NotChecked("그 커밋에는 프로그램이 아직 없다.")
+        return name, {path: project.files[path] for path in _program_paths(project, name)}
 
     def harness(self, assignment: Assignment, entry: str, experiment: Experiment, runs_top_level: bool) -> Harness:
         """What starts the program in an experiment."""
@@ -109,3 +114,28 @@ class Workshop:
         """Count a fresh run's time. A long one also notes how fast the machine was just then."""
         self.fresh_cpu += product.cpu
         return replace(product, pace=pace(product.cpu)) if product.cpu >= _CALIBRATED_FROM else product
+
+
+def _program_paths(project: Project, entry: str) -> list[str]:
+    """The entry's sources, with the code and settings in and below its folder. No output or answer is among them."""
+    sources = set(sources_of(project, entry))
+    above = {str(parent) for source in sources for parent in PurePosixPath(source).parents}
+    needs_build = any(source.endswith(".pyx") for source in sources)
+    wanted_above = ("__init__.py", "setup.py", *_READ_BY_SETUP) if needs_build else ("__init__.py",)
+    chosen = sources | {path for path in _below(project, entry) if PurePosixPath(path).suffix in _CODE | _SETTINGS}
+    for path in map(PurePosixPath, project.files):
+        if str(path.parent) in above and path.name.lower().startswith(wanted_above):
+            chosen.add(str(path))
+    return sorted(chosen)
+
+
+def committed_folders(project: Project, entry: str) -> list[str]:
+    """The folders near the entry. They are made empty, since a program may rely on its own repository's layout."""
+    depth = entry.count("/") + _FOLDER_DEPTH
+    return sorted({"/".join(path.split("/")[:-1][:depth]) for path in _below(project, entry)} - {""})
+
+
+def _below(project: Project, entry: str) -> list[str]:
+    prefix = posixpath.join(posixpath.dirname(entry), "")
+    inside = (path for path in project.files if path.startswith(prefix))
+    return [path for path in inside if "/." not in "/" + path.removeprefix(prefix)]

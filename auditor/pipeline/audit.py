@@ -3,21 +3,27 @@
 from dataclasses import dataclass
 
 from auditor import __version__
-from auditor.pipeline.checklist import with_checklist
+from auditor.discovery.candidates import programs_in
 from auditor.pipeline.dating import date
-from auditor.pipeline.evidence import with_inputs
-from auditor.pipeline.examination import examine
-from auditor.pipeline.excerpts import with_excerpts
-from auditor.pipeline.notebooks import in_cells, rerun_notebooks
+from auditor.pipeline.examination import examine, rerun_notebooks
+from auditor.pipeline.excerpts import in_cells, with_excerpts, with_inputs
 from auditor.pipeline.session import Session
 from auditor.replay.bundle import bundle_files
+from reference_impls.common.text import quote
 from reports.record.model import AssignmentResult, Audit, RuleText, Settings
+from rules.checks.repository.incomplete_bundle import PARTS, RULE, gaps_of, has_unseeded_draw
 from rules.diagnosis.links import link
 from rules.diagnosis.resolver import resolve
-from rules.finding import SEVERITIES, Finding, Skip
+from rules.documents.dependencies import prose_for
+from rules.finding import SEVERITIES, Finding, Skip, Table
 from rules.repair.fix_effects import attach_patches
 from rules.rule import all_rules
 from rules.silencing import mark_silenced
+from rules.source.project import Project
+from rules.source.source import kind_of
+
+_MOST_PROGRAMS = 20
+_PRESENT = "있음"
 
 
 @dataclass(frozen=True)
@@ -31,13 +37,11 @@ class Outcome:
 
 def audit_session(session: Session) -> Outcome:
     results = [examine(session, assignment) for assignment in session.request.assignments]
-    ran = bool(session.labs)
+    ledger, ran = session.ledger, bool(session.labs)
     if not session.request.marks_only:
         ran = rerun_notebooks(session) or ran
-        unexamined = [finding for finding in session.ledger.findings.values() if finding.assignment not in session.labs]
-        session.ledger.take(
-            "결함이 들어온 커밋 찾기", lambda: date(unexamined, session.opened.history, session.project)
-        )
+        unexamined = [finding for finding in ledger.findings.values() if finding.assignment not in session.labs]
+        ledger.take("결함이 들어온 커밋 찾기", lambda: date(unexamined, session.opened.history, session.project))
     session.progress("원인을 잇고 보고서를 쓰는 중")
     _follow_up(session)
     workshop = session.workshop if ran else None
@@ -47,14 +51,15 @@ def audit_session(session: Session) -> Outcome:
     on_course_data = {key for lab in session.labs.values() for key in lab.runs_on(session.course_inputs)}
     findings = []
     files: dict[str, bytes] = {}
-    for finding in session.ledger.findings.values():
+    for finding in ledger.findings.values():
         placed = in_cells(finding, session.project)
         cited, inputs = with_inputs(with_excerpts(placed, session.opened.files), performed, on_course_data)
         findings.append(cited)
         files |= inputs
     audit = _record(session, results, findings, ran)
-    if session.foreign:
-        audit = with_checklist(audit, session.project)
+    if session.foreign:  # no course names its programs, so the whole checklist replaces the note of its gaps
+        others = [finding for finding in audit.findings if finding.rule != RULE.id]
+        audit = audit.model_copy(update={"findings": others, "checklist": _checklist(session.project)})
     files |= bundle_files(audit, performed, session.request.course.limits.memory_mib)
     return Outcome(audit, files, workshop.fresh_cpu if workshop else 0)
 
@@ -97,3 +102,23 @@ def _record(session: Session, results: list[AssignmentResult], findings: list[Fi
         },
         commits={name: commit for name, commit in history.commits.items() if name in commits},
     )
+
+
+def _checklist(project: Project) -> Table:
+    """Return what each program lacks of the five things that someone else needs to reproduce its result."""
+    programs = sorted(programs_in(project), key=lambda path: (path.count("/"), path))
+    rows = tuple((quote(path), *_checklist_row(project, path)) for path in programs[:_MOST_PROGRAMS])
+    caption = f"프로그램 {len(programs):,}개 가운데 {len(rows)}개" if len(rows) < len(programs) else ""
+    return Table(("프로그램", *PARTS), rows, caption)
+
+
+def _checklist_row(project: Project, path: str) -> list[str]:
+    prose = prose_for(project, path)
+    if prose is None:
+        return ["문서를 읽지 못함"] * len(PARTS)
+    code, environment, data, settings, results = gaps_of(project, path, prose)
+    if kind_of(path) == "notebook" and (module := project.module(path)):
+        # A notebook needs no command, and carries its own results.
+        settings = "시드 없는 난수 있음" if has_unseeded_draw(project, path) else ""
+        results = "" if any(cell.has_output for cell in module.cells) else results
+    return [gap or _PRESENT for gap in (code, environment, data, settings, results)]

@@ -1,8 +1,7 @@
 """Course cases as the record holds them: the program's result beside the reference's and the baselines."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 from auditor.cache.memo import Memo
 from auditor.cache.storage import digest
@@ -13,7 +12,7 @@ from reference_impls.common.text import quote
 from reports.record.model import CaseResult, Status
 from rules.experiments.unseen import hidden
 from rules.finding import Figure, Series
-from rules.subject import Slow, Subject, Trial
+from rules.subject import Subject, Trial
 
 
 def status_of(trial: Trial, adapted: bool) -> Status:
@@ -28,64 +27,45 @@ def case_results(subject: Subject, cases: Sequence[CourseCase], trials: Mapping[
     secret = dict(zip((case.id for case in subject.marking.hidden), subject.derived(hidden), strict=False))
     results: list[CaseResult] = []
     for case in cases:
-        if case.case.id in slow and not slow[case.case.id].whole:
-            results += _slow_results(subject, case, slow[case.case.id])
-        elif case.hidden and case.case.id in secret:
-            results.append(_hidden_result(secret[case.case.id], case, adapted))
+        name = case.case.id
+        plain = CaseResult(id=name, status="not-checked", required=case.when == "required", data=case.origin)
+        if name in slow and not slow[name].whole:
+            sample, seconds = slow[name].stand_in, slow[name].estimate
+            estimate = None if seconds is None else round(seconds)
+            results.append(plain.model_copy(update={"status": "timed-out", "estimated_cpu": estimate}))
+            if sample is not subject.tiny:
+                told = {"id": sample.case.id, "stands_for": name, **_ending(sample, adapted)}
+                results.append(plain.model_copy(update=told | _details(subject.task, sample)))
+        elif case.hidden and name in secret:
+            trial = secret[name]
+            told = _ending(trial, adapted) if trial else {"status": "timed-out"}
+            results.append(plain.model_copy(update=told | {"hidden": True}))
         elif case.when != "asked" and not case.hidden:
-            results.append(case_result(subject.task, case, trials.get(case.case.id), adapted))
+            trial = trials.get(name)
+            told = _ending(trial, adapted) | _details(subject.task, trial) if trial else {}
+            results.append(plain.model_copy(update=told))
     return results
 
 
-def _hidden_result(trial: Trial | None, course_case: CourseCase, adapted: bool) -> CaseResult:
-    """Record how a hidden case ended, and nothing that tells of its data, its answer or the program's output."""
-    if trial is None:
-        return CaseResult(id=course_case.case.id, status="timed-out", data=course_case.origin, hidden=True)
-    return CaseResult(
-        id=course_case.case.id,
-        status=status_of(trial, adapted),
-        data=course_case.origin,
-        quality=trial.verdict.quality if trial.run.ok else None,
-        cpu=round(trial.run.cpu, 2),
-        hidden=True,
-    )
+def _ending(trial: Trial, adapted: bool) -> dict[str, object]:
+    """Return all that is recorded of a hidden case: nothing tells of its data, its answer or the program's output."""
+    quality = trial.verdict.quality if trial.run.ok else None
+    return {"status": status_of(trial, adapted), "quality": quality, "cpu": round(trial.run.cpu, 2)}
 
 
-def _slow_results(subject: Subject, course_case: CourseCase, slow: Slow) -> Iterator[CaseResult]:
-    task, adapted, sample = subject.task, bool(subject.adaptations), slow.stand_in
-    estimate = None if slow.estimate is None else round(slow.estimate)
-    whole = case_result(task, course_case, None, adapted)
-    yield whole.model_copy(update={"status": "timed-out", "estimated_cpu": estimate})
-    if sample is not subject.tiny:
-        judged = case_result(task, replace(course_case, case=sample.case), sample, adapted)
-        yield judged.model_copy(update={"stands_for": slow.case.id})
-
-
-def case_result(task: Task, course_case: CourseCase, trial: Trial | None, adapted: bool) -> CaseResult:
-    """Without a trial, the case was not checked."""
-    case = course_case.case
-    plain = CaseResult(
-        id=case.id, status="not-checked", required=course_case.when == "required", data=course_case.origin
-    )
-    if trial is None:
-        return plain
-    verdict, yardstick = trial.verdict, _yardstick(task, case)
-    return plain.model_copy(
-        update={
-            "status": status_of(trial, adapted),
-            "command": trial.run.command,
-            "run": trial.run.key,
-            "figures": _figures(task, trial),
-            "quality": verdict.quality if trial.run.ok else None,
-            "summary": verdict.summary if trial.run.ok else "",
-            "metrics": _rounded(verdict.metrics) if trial.produced else {},
-            "cpu": round(trial.run.cpu, 2),
-            "memory": trial.run.memory or None,
-            "reference": yardstick.reference,
-            "baselines": yardstick.baselines,
-            "reference_cpu": yardstick.reference_cpu,
-        }
-    )
+def _details(task: Task, trial: Trial) -> dict[str, object]:
+    known = yardstick(task, trial.case)
+    return {
+        "command": trial.run.command,
+        "run": trial.run.key,
+        "figures": _figures(task, trial),
+        "summary": trial.verdict.summary if trial.run.ok else "",
+        "metrics": _rounded(trial.verdict.metrics) if trial.produced else {},
+        "memory": trial.run.memory or None,
+        "reference": known.reference,
+        "baselines": known.baselines,
+        "reference_cpu": known.reference_cpu,
+    }
 
 
 def _figures(task: Task, trial: Trial) -> list[Figure]:
@@ -97,12 +77,7 @@ def _figures(task: Task, trial: Trial) -> list[Figure]:
     return [Figure("clusters", f"{quote(trial.case.id)} 케이스의 군집", series)]
 
 
-def reference_metrics(task: Task, case: Case) -> Metrics:
-    """Return the reference implementation's scores on a case."""
-    return _yardstick(task, case).reference
-
-
-def _yardstick(task: Task, case: Case) -> CaseResult:
+def yardstick(task: Task, case: Case) -> CaseResult:
     """The reference's and the baselines' scores, worked out once for a whole class."""
     files = {name: digest(data) for name, data in (*case.inputs.items(), *case.answers.items())}
     key, known = digest([task.name, case.args, files]), Memo("references")

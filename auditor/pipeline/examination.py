@@ -1,9 +1,12 @@
-"""The dynamic half of an audit, for one assignment: the first pass, and then the second within its budget."""
+"""The dynamic half of an audit: each assignment's first pass, its second within the budget, and the notebooks."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from auditor.course.cases import CourseCase
 from auditor.course.model import Assignment
+from auditor.notebooks.lab import Allowance, KernelLab
 from auditor.pipeline.cases import case_results, status_of
 from auditor.pipeline.dating import date
 from auditor.pipeline.marking import first_pass
@@ -11,19 +14,23 @@ from auditor.pipeline.repaired import cured_links, repaired
 from auditor.pipeline.session import Session
 from auditor.runtimes.languages import language_of
 from reference_impls.common.composite import Composite
+from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
 from reports.record.model import AssignmentResult, Status
 from rules.checks.runs.required_cases import failure_findings, wrong_findings
 from rules.experiments.unseen import hidden, is_decided
-from rules.finding import Skip
+from rules.finding import Result, Skip
 from rules.lab import Experiment, NotChecked
+from rules.notebooks.checking import check_notebook, dated
 from rules.repair.fix_effects import verify_fixes
 from rules.rule import Stage, all_rules
+from rules.source.source import kind_of
 from rules.subject import Subject, Trial
 
 _FIX_SHARE = 0.25  # of the budget, held back to verify fixes
 _CHEAP_SHARE = 0.1  # of the budget: an optional case that costs less goes before the rules
 _WORST_FIRST: tuple[Status, ...] = ("failed", "timed-out", "ran-adapted", "ran")
+_RUNS_IN_BUDGET = 3  # one run of a notebook may take this part of the budget
 
 
 def examine(session: Session, assignment: Assignment) -> AssignmentResult:
@@ -37,54 +44,54 @@ def examine(session: Session, assignment: Assignment) -> AssignmentResult:
         weight=assignment.weight,
         optional=session.request.is_optional(assignment),
     )
-    if assignment.id not in session.choices:
-        return result.model_copy(update=_absence(session, result))
-    entry = session.choices[assignment.id].entry
-    result = result.model_copy(
-        update={"entry": entry, "language": "python" if assignment.functions else language_of(entry)}
-    )
+    return result.model_copy(update=_examined(session, assignment))
+
+
+def _examined(session: Session, assignment: Assignment) -> dict[str, object]:
+    """Return the fields of the result that depend on the submission."""
+    name, ledger, marks_only = assignment.id, session.ledger, session.request.marks_only
+    if name not in session.choices:
+        if lead := session.absence.doubt(name, session.request.is_optional(assignment)):
+            return _held(lead.reason, lead.remedy)
+        remedy = "제출한 파일이 있다면 `--entry` 옵션으로 지정한다."
+        return {"reason": "이 과제의 프로그램을 찾지 못했다.", "remedy": remedy}
+    entry = session.choices[name].entry
+    fields: dict[str, object] = {"entry": entry, "language": "python" if assignment.functions else language_of(entry)}
     try:
-        subject = session.subject(assignment.id)
+        subject = session.subject(name)
         subject.derived(hidden)  # without these runs there is no grade
     except NotChecked as error:
-        return result.model_copy(update={"status": "not-checked", "reason": error.reason, "remedy": error.remedy})
+        return fields | _held(error.reason, error.remedy)
     if all(map(session.handout.is_untouched, subject.sources)) and not all(t.is_right for t in subject.required):
-        if lead := session.absence.doubt(assignment.id):
-            reason = f"{quote(entry)} 파일은 배포한 코드 그대로다. {lead.reason}"
-            return result.model_copy(update={"status": "not-checked", "reason": reason, "remedy": lead.remedy})
+        if lead := session.absence.doubt(name):
+            return fields | _held(f"{quote(entry)} 파일은 배포한 코드 그대로다. {lead.reason}", lead.remedy)
         if not assignment.functions:  # each of which is told as not attempted
-            return result.model_copy(update={"reason": "배포한 코드에서 바뀐 곳이 없어, 시도하지 않은 것으로 본다."})
-    if doubt := session.choices[assignment.id].doubt:
-        session.ledger.add(doubt, assignment.id)
-        result = result.model_copy(update={"reason": doubt.reason, "remedy": doubt.remedy})
-    _, cases = session.prepared(assignment)
-    ledger, lab, marks_only = session.ledger, session.labs[assignment.id], session.request.marks_only
-    session.progress(f"{assignment.id}: 점수의 바탕이 되는 실행을 하는 중")
+            return fields | {"reason": "배포한 코드에서 바뀐 곳이 없어, 시도하지 않은 것으로 본다."}
+    if doubt := session.choices[name].doubt:
+        ledger.add(doubt, name)
+        fields |= {"reason": doubt.reason, "remedy": doubt.remedy}
+    lab, (_, cases) = session.labs[name], session.prepared(assignment)
+    session.progress(f"{name}: 점수의 바탕이 되는 실행을 하는 중")
     is_brief = marks_only and (_waits(subject) or (assignment.declared and subject.marking.by_cases))
     lab.reserve = lab.budget  # no mark may rest on the budget
-    result = result.model_copy(update={"observations": first_pass(ledger, subject, is_brief)})
+    fields["observations"] = first_pass(ledger, subject, is_brief)
     lab.reserve = 0
     trials = {trial.case.id: trial for trial in subject.graded}
     if not marks_only:
         _second_pass(session, subject, cases, trials)
-        if not ledger.take("고친 프로그램의 점수", partial(cured_links, subject), assignment.id):
-            result = result.model_copy(update={"repaired": subject.derived(repaired)})
-    return result.model_copy(update=_outcome(session, subject, cases, trials))
+        if not ledger.take("고친 프로그램의 점수", partial(cured_links, subject), name):
+            fields["repaired"] = subject.derived(repaired)
+    return fields | _outcome(session, subject, cases, trials)
+
+
+def _held(reason: str, remedy: str) -> dict[str, object]:
+    return {"status": "not-checked", "reason": reason, "remedy": remedy}
 
 
 def _waits(subject: Subject) -> bool:
     """Say whether the mark waits for a required case that has not ended."""
     ended = [trial for trial in subject.graded if is_decided(subject, trial)]
     return len(ended) < len(subject.required) or None in subject.derived(hidden)
-
-
-def _absence(session: Session, result: AssignmentResult) -> dict[str, object]:
-    if doubt := session.absence.doubt(result.id, result.optional):
-        return {"status": "not-checked", "reason": doubt.reason, "remedy": doubt.remedy}
-    return {
-        "reason": "이 과제의 프로그램을 찾지 못했다.",
-        "remedy": "제출한 파일이 있다면 `--entry` 옵션으로 지정한다.",
-    }
 
 
 def _second_pass(session: Session, subject: Subject, cases: list[CourseCase], trials: dict[str, Trial]) -> None:
@@ -147,3 +154,30 @@ def _outcome(
         "commits": [commit.id for commit in subject.history.touching(subject.sources)],
         "budget_spent": round(lab.spent, 1),
     }
+
+
+def rerun_notebooks(session: Session) -> bool:
+    """Run each notebook that has saved outputs from the top, and tell whether any was. They share one budget."""
+    request = session.request
+    allowance = Allowance(each=request.budget / _RUNS_IN_BUDGET, left=request.budget)
+    for path in session.project.sources:
+        owner = session.owners.get(path)
+        if kind_of(path) != "notebook" or (request.only and owner not in request.only):
+            continue
+        module = session.project.module(path)
+        if module and any(cell.has_output for cell in module.cells):
+            session.progress(f"노트북을 처음부터 실행하는 중: {quote(path)}")
+            what = f"{quote(path)} 노트북의 저장된 출력"
+            session.ledger.take(what, partial(_notebook_results, session, path, allowance), owner)
+    return bool(allowance.charged)
+
+
+def _notebook_results(session: Session, path: str, allowance: Allowance) -> Iterator[Result]:
+    lab = KernelLab(session.workshop, session.opened.files, path, allowance)
+    try:
+        check = dated(check_notebook(lab), lab, session.opened.history, lab.sources)
+    except InputError as error:
+        raise NotChecked(str(error)) from error
+    for rule in all_rules().values():
+        if rule.rerun:
+            yield from (replace(result, assignment=session.owners.get(path)) for result in rule.rerun(check))

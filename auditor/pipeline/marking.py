@@ -1,5 +1,6 @@
 """The first pass: the fixed runs of one assignment, and the observations on which its mark rests."""
 
+import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,17 +10,21 @@ from auditor.cache.storage import digest
 from auditor.course.cases import CourseCase
 from auditor.course.model import Assignment
 from auditor.course.secrets import closed_files
-from auditor.pipeline.cases import reference_metrics
+from auditor.lab.definitions import Statement, needed, statements_of
+from auditor.lab.program_lab import Program
+from auditor.pipeline.cases import yardstick
 from auditor.pipeline.ledger import Ledger
 from auditor.pipeline.request import Request
-from reference_impls.common.task import Task
+from auditor.runtimes.languages import runtime_of
 from rules.diagnosis.links import code_around
 from rules.experiments import observed
 from rules.finding import Assessment, Finding, Link, Result, Withdrawal
+from rules.handout import code_of
 from rules.observation import CASES, Kind, Observation
 from rules.repair.own_fixes import try_own_fixes
 from rules.repair.same_fault import shown_by
 from rules.rule import SOURCE_PACKAGES, Stage, all_rules, rules_in
+from rules.source.project import Project
 from rules.subject import Marking, Subject
 
 _SEEDS = 10**9  # so that a generator may read its seed as a 32-bit integer
@@ -27,9 +32,10 @@ _LONGEST_FURTHER_RUN = 120  # CPU seconds, unless the limit is higher
 _ABOUT_RESULTS = ("correctness", "copying", "speed")  # the themes of a brief pass
 
 
-def marking_of(request: Request, assignment: Assignment, task: Task, cases: Sequence[CourseCase]) -> Marking:
+def marking_of(request: Request, program: Program, cases: Sequence[CourseCase], project: Project) -> Marking:
     """Return what the rules need to know of the course."""
-    course, timing = request.course, request.timings[assignment.id]
+    course, assignment = request.course, program.assignment
+    timing = request.timings[assignment.id]
     return Marking(
         hidden=tuple(case.case for case in cases if case.hidden and case.when == "required"),
         seed=crc32((course.seed or "public").encode()) % _SEEDS,
@@ -41,8 +47,44 @@ def marking_of(request: Request, assignment: Assignment, task: Task, cases: Sequ
         by_checker=bool(assignment.functions) or (assignment.declared and assignment.compare.kind == "command"),
         several_answers=assignment.kit.several_answers,
         closed_files=frozenset(closed_files(assignment)),
-        reference_metrics=partial(reference_metrics, task),
+        unattempted=_unattempted(assignment, project, program.entry),
+        reference_metrics=lambda case: yardstick(program.task, case).reference,
     )
+
+
+def _unattempted(assignment: Assignment, project: Project, entry: str) -> dict[str, int | None]:
+    """Return each function that is as it was handed out, with its line, and each graded one that is missing."""
+    starter = {path: data for path, data in assignment.staff.starter.items() if runtime_of(path) == "python"}
+    if runtime_of(entry) != "python" or not (starter or assignment.functions):
+        return {}
+    given = {code_of(one.node) for path, data in starter.items() for one in statements_of(path, data) if one.node}
+    statements = statements_of(entry, project.files[entry])
+    if assignment.functions:
+        return dict(_unbegun(statements, [function.name for function in assignment.functions], given))
+    last = {one.node.name: one.node for one in statements if isinstance(one.node, ast.FunctionDef)}
+    return {name: node.lineno for name, node in last.items() if code_of(node) in given and _is_stub(node)}
+
+
+def _unbegun(statements: tuple[Statement, ...], names: list[str], given: set[str]) -> Iterator[tuple[str, int | None]]:
+    """A function has been worked on if anything has that it needs, but for the functions with points of their own."""
+    for name in names:
+        own = [one for one in statements if name in one.binds]
+        others = [one for one in statements if name in one.binds or one.binds.isdisjoint(names)]
+        used = [one for one in needed(others, [name]) if not isinstance(one.node, ast.Import | ast.ImportFrom)]
+        if not own and not any("*" in one.lines[0] for one in statements if isinstance(one.node, ast.ImportFrom)):
+            yield name, None
+        elif own and used and all(one.node and code_of(one.node) in given for one in (*own, *used)):
+            yield name, own[-1].first_line
+
+
+def _is_stub(function: ast.FunctionDef) -> bool:
+    def does_nothing(statement: ast.stmt) -> bool:
+        value = getattr(statement, "value", None)
+        return isinstance(statement, ast.Pass | ast.Expr | ast.Return) and isinstance(value, ast.Constant | None)
+
+    last = function.body[-1]
+    gives_up = isinstance(last, ast.Raise) and "NotImplemented" in ast.unparse(last)
+    return gives_up or all(map(does_nothing, function.body))
 
 
 def first_pass(ledger: Ledger, subject: Subject, is_brief: bool) -> list[Observation]:

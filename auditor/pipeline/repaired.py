@@ -1,13 +1,14 @@
 """What a program would achieve under its verified patch. It becomes a mark only if the TA grants it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from reference_impls.common.task import Files
 from rules.diagnosis.diagnose import diagnose
 from rules.experiments import observed
 from rules.finding import Link
-from rules.lab import Era, Experiment, Lab, Run, Toolchain
+from rules.lab import Experiment, Lab, Run
 from rules.observation import CASES, Observation
 from rules.subject import Subject, Trial
 
@@ -32,15 +33,8 @@ class _PatchedLab:
     def spend(self, experiment: Experiment, estimate: float = 0, cpu_limit: float | None = None) -> Run:
         return self.lab.spend(replace(experiment, patch=self.patch), estimate, cpu_limit)
 
-    @property
-    def toolchain(self) -> Toolchain:
-        return self.lab.toolchain
-
-    def recall(self, key: str) -> Run | None:
-        return self.lab.recall(key)
-
-    def environment(self, era: Era) -> Mapping[str, str]:
-        return self.lab.environment(era)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.lab, name)
 
 
 def repaired(subject: Subject) -> list[Observation]:
@@ -60,9 +54,8 @@ def repaired(subject: Subject) -> list[Observation]:
         run = lab.run(Experiment(trial.case), subject.marking.case_cpu)
         return Trial(run, subject.task.judge(trial.case, run.outputs))
 
-    mended = replace(
-        subject, lab=lab, required=tuple(map(again, subject.required)), tiny=again(subject.tiny), _derived={}
-    )
+    required = tuple(map(again, subject.required))
+    mended = replace(subject, lab=lab, required=required, tiny=again(subject.tiny), _derived={})
     after = [*observed.required_cases(mended), *observed.unseen_cases(mended), *observed.small_inputs(mended)]
     after = [_told_as(one, before.get(one.id)) for one in after]
     cured = {one.id for one in after if one.id in before and before[one.id].failed and not one.failed}

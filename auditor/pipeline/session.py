@@ -1,11 +1,13 @@
 """One open submission: its programs are found, its code is read, and its assignments become subjects for the rules."""
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from auditor.cache.memo import Memo
 from auditor.course.cases import CourseCase, keywords_of
 from auditor.course.data import copies_in, data_in
 from auditor.course.model import Assignment
@@ -20,21 +22,22 @@ from auditor.lab.call import Call
 from auditor.lab.function_lab import lab_for
 from auditor.lab.program_lab import ProgramLab
 from auditor.lab.workshop import Workshop
-from auditor.pipeline.attempts import unattempted
 from auditor.pipeline.ledger import Ledger
 from auditor.pipeline.lending import help_for
 from auditor.pipeline.marking import marking_of
-from auditor.pipeline.reading import read_statically
 from auditor.pipeline.request import Correction, Request
 from auditor.runtimes.languages import language_of, sources_of
 from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Task
+from rules.documents.library import library
+from rules.finding import Finding
 from rules.handout import Handout
 from rules.lab import NotChecked
 from rules.rule import all_rules
 from rules.source.project import Project
+from rules.static import run_static
 from rules.subject import Subject
 
 Progress = Callable[[str], None]
@@ -104,25 +107,35 @@ class Session:
             return {}
         entries = self.project.entries
         uses = {name: set(sources_of(self.project, entry)) for name, entry in entries.items() if language_of(entry)}
-        sole = {
-            path: name for name, paths in uses.items() for path in paths if sum(path in u for u in uses.values()) == 1
-        }
+        users = Counter(path for paths in uses.values() for path in paths)
+        sole = {path: name for name, paths in uses.items() for path in paths if users[path] == 1}
         return owners(list(self.opened.files), entries, self._profiles) | sole
 
     @cached_property
     def handout(self) -> Handout:
         """The starter code of all the course's assignments."""
-        starters = ((one.id, one.staff.starter) for one in self.request.course.assignments)
-        return Handout(
-            {f"{name}/{path}": data for name, files in starters for path, data in files.items()}, self.project
-        )
+        assignments = self.request.course.assignments
+        given = {f"{one.id}/{path}": data for one in assignments for path, data in one.staff.starter.items()}
+        return Handout(given, self.project)
 
     @cached_property
     def ledger(self) -> Ledger:
         """The results so far, starting with the static rules'."""
         project = self.project
         self.progress("코드와 문서를 읽는 중")
-        return read_statically(project, self.owners, self.request.only, self.handout)
+        library(project).memo = Memo("documents")
+        ledger = Ledger(is_given=self.handout.covers)
+        for result in run_static(project):
+            attributed = replace(result, assignment=self._owner(result)) if isinstance(result, Finding) else result
+            if not self.request.only or attributed.assignment in (None, *self.request.only):
+                ledger.add(attributed)
+        return ledger
+
+    def _owner(self, finding: Finding) -> str | None:
+        """Hygiene that spans assignments belongs to the repository."""
+        owner = self.owners.get(finding.path or "")
+        elsewhere = any(self.owners.get(place.path, owner) != owner for place in finding.related)
+        return None if finding.scope == "hygiene" and elsewhere else owner
 
     def prepared(self, assignment: Assignment) -> tuple[Task, list[CourseCase]]:
         if assignment.id not in self._prepared:
@@ -149,7 +162,6 @@ class Session:
         # Discovery has paid for these runs already.
         for trial in (*confirmed.required, confirmed.tiny, *filter(None, (slow.attempt for slow in confirmed.slow))):
             lab.remember(trial.run)
-        marking = marking_of(self.request, assignment, task, cases)
         return Subject(
             assignment=assignment_id,
             task=task,
@@ -166,7 +178,7 @@ class Session:
             tiny=confirmed.tiny,
             rule_ids=frozenset(all_rules()),
             slow=confirmed.slow,
-            marking=replace(marking, unattempted=unattempted(assignment, self.project, entry)),
+            marking=marking_of(self.request, confirmed.program, cases, self.project),
             generated=frozenset(case.case.id for case in cases if case.origin == "generated"),
             forbidden=assignment.forbidden,
             adaptations=adaptations(confirmed, self.project),

@@ -13,16 +13,33 @@ LARGEST_SIZE = 10  # that a generator is asked for; the smallest is 1
 _TRIES_PER_SIZE = 4
 
 
+class WithoutAlgorithm:
+    """The part of `Task` that is empty where all that is known of an assignment comes from the course file."""
+
+    parameters: tuple[Parameter, ...] = ()
+
+    def baselines(self, case: Case) -> Mapping[str, Metrics]:
+        return {}
+
+    def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
+        return ()
+
+    def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
+        raise InputError(f"{case_id} 케이스는 데이터를 만들 수 없다. 과목 파일에 입력을 적어야 한다.")
+
+    def probes(self) -> Sequence[Probe]:
+        return ()
+
+
 @dataclass
-class DeclaredTask:
-    """Meets `Task` and `Divisible`. It knows no algorithm, so it has no baselines or probes."""
+class DeclaredTask(WithoutAlgorithm):
+    """Meets `Task` and `Divisible`."""
 
     name: str
     judging: Judge
     outputs: tuple[str, ...]
     keywords: tuple[str, ...]
     smallest: Case  # of the required cases that students may see
-    parameters: tuple[Parameter, ...] = ()
 
     def __post_init__(self) -> None:
         self.metric, self.metric_label = self.judging.metric, self.judging.metric_label
@@ -32,8 +49,9 @@ class DeclaredTask:
         return self.judging.expected(case)
 
     def collect(self, case: Case, written: Files) -> dict[str, str]:
+        """The answers name the outputs, except where they are only hints for a checker."""
         found = {}
-        for name in self._output_names(case):
+        for name in tuple(self.judging.expected(case)) or self.outputs or (STREAM,):
             if paths := [path for path in written if path == name or path.endswith(f"/{name}")]:
                 found[name] = min(paths, key=len)
         return found
@@ -44,27 +62,11 @@ class DeclaredTask:
     def share(self, case: Case, outputs: Files, verdict: Verdict) -> float:
         return self.judging.share(verdict) if verdict.quality == "wrong" else float(verdict.quality == "right")
 
-    def baselines(self, case: Case) -> Mapping[str, Metrics]:
-        return {}
-
     def distance(self, case: Case, first: Files, second: Files) -> float:
         return self.judging.distance(case, first, second)
 
-    def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
-        return ()
-
-    def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
-        raise InputError(f"{case_id} 케이스는 데이터를 만들 수 없다. 과목 파일에 입력 파일을 적어야 한다.")
-
     def tiny(self) -> Case:
         return self.smallest
-
-    def probes(self) -> Sequence[Probe]:
-        return ()
-
-    def _output_names(self, case: Case) -> tuple[str, ...]:
-        """The answers name the outputs, except where they are only hints for a checker."""
-        return tuple(self.judging.expected(case)) or self.outputs or (STREAM,)
 
 
 @dataclass(kw_only=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from reference_impls.common.errors import InputError
-from reference_impls.common.task import Case, Files, Flaw, Metrics, Parameter, Probe, Verdict
+from reference_impls.common.task import Case, Files, Flaw, Verdict
 from reference_impls.common.text import quote
 from reference_impls.declared.comparison import STREAM
+from reference_impls.declared.task import WithoutAlgorithm
 from reference_impls.functions.answers import (
     MALFORMED,
     Answer,
@@ -53,7 +53,7 @@ def calls_of(case: Case) -> list[Call]:
 
 
 @dataclass
-class FunctionsTask:
+class FunctionsTask(WithoutAlgorithm):
     """Meets `Task`, `Divisible`, `Describable`, `Presentable` and `Composite`."""
 
     name: str
@@ -61,7 +61,6 @@ class FunctionsTask:
     solution: Solution
     inputs: dict[str, Inputs] = field(default_factory=dict)  # by function, as far as they were needed
     keywords: tuple[str, ...] = ()
-    parameters: tuple[Parameter, ...] = ()
     metric: str = "agreeing"
     metric_label: str = "풀이와 일치한 호출"
     higher_is_better: bool = True
@@ -88,9 +87,8 @@ class FunctionsTask:
         text = show_call(name, call, [show(value) for value in call["args"]])
         shown = case.args[1] if len(found) == 1 and len(text) > _WIDTH else text
         examples = tuple(filter(None, (f"호출: {quote(shown, _WIDTH)}", first.detail)))
-        count = (
-            f"새로 만든 호출 {len(found)}개 중 {len(found) - found.count(None)}개가 틀렸다. " if len(found) > 1 else ""
-        )
+        wrong = len(found) - found.count(None)
+        count = f"새로 만든 호출 {len(found)}개 중 {wrong}개가 틀렸다. " if len(found) > 1 else ""
         return Verdict("wrong", count + first.text, metrics, (Flaw(f"{name}: {first.kind}", first.text, examples),))
 
     def mismatches(self, case: Case, outputs: Files) -> list[Mismatch | None]:
@@ -142,21 +140,9 @@ class FunctionsTask:
     def _inputs_of(self, name: str) -> Inputs:
         return self.inputs.setdefault(name, Inputs(self.functions[name], self.solution))
 
-    def baselines(self, case: Case) -> Mapping[str, Metrics]:
-        return {}
-
-    def damage(self, case: Case, outputs: Files) -> Sequence[Flaw]:
-        return ()
-
-    def generate(self, case_id: str, args: tuple[str, ...], seed: int) -> Case:
-        raise InputError(f"{case_id} 케이스는 데이터를 만들 수 없다. 과목 파일의 calls 항목에 호출을 적어야 한다.")
-
     def tiny(self) -> Case:
         functions = sorted(self.functions.values(), key=lambda function: function.samples)
         return next(case for function in functions for case, _ in weighted_cases(function) if not case.secret)
-
-    def probes(self) -> Sequence[Probe]:
-        return ()
 
     def helper_table(self, case: Case, helpers: Sequence[str], asked: bytes | None) -> dict[str, str]:
         """Return the solution's answers to calls of these helpers, each encrypted with its call.
@@ -217,21 +203,20 @@ def _answers(case: Case, files: Files) -> list[Answer]:
 def _requests(asked: bytes) -> list[tuple[str, Call]]:
     """Return the calls that a program asked for, less any that would make the solution's process run or import code."""
     try:
-        rows = [
-            (str(name), {"args": list(call["args"]), "keywords": list(call["keywords"])})
-            for name, call in json.loads(asked)
-        ]
+        read = json.loads(asked)
+        rows = [(str(name), {"args": list(call["args"]), "keywords": list(call["keywords"])}) for name, call in read]
         return [(name, call) for name, call in rows if not any(tagged(call, "code", "library", "function"))]
     except MALFORMED:
         return []
 
 
-def tagged(data: Any, *tags: str) -> Iterator[dict[str, Any]]:
+def tagged(data: dict[str, Any] | list[Any], *tags: str) -> Iterator[dict[str, Any]]:
     """Yield the parts of encoded data that have one of these tags."""
     if isinstance(data, dict) and data.get("t") in tags:
         yield data
-    for item in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
-        yield from tagged(item, *tags) if isinstance(item, dict | list) else ()
+    for item in data.values() if isinstance(data, dict) else data:
+        if isinstance(item, dict | list):
+            yield from tagged(item, *tags)
 
 
 def named_in(calls: Sequence[Call]) -> set[str]:

@@ -115,8 +115,9 @@ def traits(arguments: list[Any]) -> set[Trait]:
     sizes: dict[Path, set[int]] = defaultdict(set)
     for path, data in (part for number, value in enumerate(arguments) for part in parts(value, (number,))):
         found |= {(path, name) for name in (*_of_matrix(data), *_of_graph(data))}
-        for axis, size in enumerate(shape_of(data) if not tag_of(data).endswith("set") else ()):
-            sizes[(*path, axis)].add(size)
+        if not tag_of(data).endswith("set"):
+            for axis, size in enumerate(shape_of(data)):
+                sizes[(*path, axis)].add(size)
     lengths = {path: min(seen) for path, seen in sizes.items() if len(seen) == 1}
     found |= {(path, "one length") for path in lengths}
     found |= {(a, "as long as", b) for (a, m), (b, n) in permutations(lengths.items(), 2) if m == n}

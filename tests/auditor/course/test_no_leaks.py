@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from auditor import api
-from auditor.course.practice import load_practice
+from auditor.course.cases import load_practice
 from auditor.kit import answers
 from tests.support.courses import index_with_pytest
 from tests.support.repositories import write_tree

@@ -5,8 +5,7 @@ import pytest
 from auditor import api
 from auditor.course.model import load_course
 from auditor.pipeline.ledger import Ledger
-from auditor.pipeline.request import Request
-from auditor.pipeline.timing import timing_of
+from auditor.pipeline.request import Request, timing_of
 from rules.finding import Withdrawal
 from tests.support.courses import write_course
 from tests.support.programs import APRIORI, TREE, planted
@@ -102,7 +101,7 @@ def test_a_case_just_over_the_limit_passes_and_one_near_the_end_of_the_wait_is_h
 
 def test_without_a_limit_of_the_course_the_wait_follows_the_reference(tmp_path, monkeypatch):
     monkeypatch.setenv("AUDITOR_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("auditor.pipeline.timing.pace", lambda: 1)
+    monkeypatch.setattr("auditor.pipeline.request.pace", lambda: 1)
     files = DATA | {"solve.py": SQUARE}
     timed = Request.build(write_course(tmp_path, f"reference = ['python3', 'solve.py']\n{CASES}", files)).timings["HW1"]
     assert timed.is_binding and timed.wait < 120
@@ -112,11 +111,11 @@ def test_without_a_limit_of_the_course_the_wait_follows_the_reference(tmp_path, 
 
 def test_a_slow_machine_waits_longer_and_marks_only_hardly_waits(monkeypatch, tmp_path):
     monkeypatch.setenv("AUDITOR_CACHE", str(tmp_path))
-    monkeypatch.setattr("auditor.pipeline.timing.pace", lambda: 2.1)
+    monkeypatch.setattr("auditor.pipeline.request.pace", lambda: 2.1)
     course = load_course()
     waits = [timing_of(course, course.assignments[0], {}, marks_only).wait for marks_only in (False, True)]
     assert waits == [1200, 30]
-    monkeypatch.setattr("auditor.pipeline.timing.pace", lambda: 1)
+    monkeypatch.setattr("auditor.pipeline.request.pace", lambda: 1)
     assert timing_of(course, course.assignments[0], {}, marks_only=False).wait == 1200
 
 
