@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from auditor.runtimes.builds import Build, cached_build, compile_in
 from auditor.runtimes.native import find_compiler
 from auditor.runtimes.runtime import Runtime
-from auditor.runtimes.tracebacks import locate
+from auditor.runtimes.sources import locate
 from auditor.sandbox.job import Sandbox
 from auditor.sandbox.workspace import workspace
 from reference_impls.common.task import Files

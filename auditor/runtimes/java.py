@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from auditor.runtimes.builds import PRODUCTS, Build, cached_build, compile_in
-from auditor.runtimes.sources import code_of, java_package, java_sources, java_types, text_of
+from auditor.runtimes.runtime import MESSAGE_LENGTH, MOST_FRAMES
+from auditor.runtimes.sources import code_of, java_package, java_sources, java_types, locate, text_of
 from auditor.runtimes.tools import describe
-from auditor.runtimes.tracebacks import java_failure
 from auditor.sandbox.job import Sandbox
 from auditor.sandbox.workspace import workspace
 from reference_impls.common.task import Files
@@ -23,6 +23,10 @@ MACHINE = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:ActiveProcessorCount=1",
 CLASSES = f"{PRODUCTS}/classes"
 _MAIN = f"{PRODUCTS}/main"
 _ERROR = re.compile(r"^(?:\./)?(.+\.java):(\d{1,9}): error: (.*)", re.MULTILINE | re.IGNORECASE)
+_JAVA_ERROR = re.compile(
+    r'^(?:Exception in thread ".*?" |Caused by: )?(?:[\w$]+\.)*([\w$]*(?:Exception|Error))(?:: (.*))?$', re.MULTILINE
+)
+_JAVA_FRAME = re.compile(r"^\tat (?:\S+/)?([\w$.<>]+)\(([^:()]+):(\d{1,9})\)$", re.MULTILINE)
 # Another JDK or a library would have compiled these. A symbol that is looked for in a JDK class may be a newer one.
 _DIFFERENCE = re.compile(
     r"package \S+ (?:does not exist|is not visible)|preview feature|not supported in -source|is ambiguous"
@@ -105,3 +109,16 @@ def find_jdk() -> Path:
         "Java 컴파일러(`javac`)가 이 컴퓨터에 없다.",
         "JDK를 설치하거나(`sudo apt install default-jdk-headless`) `JAVA_HOME` 환경 변수를 지정한다.",
     )
+
+
+def java_failure(stderr: str, files: Files) -> Failure | None:
+    """The last exception, which is the first cause."""
+    errors = list(_JAVA_ERROR.finditer(stderr))
+    if not errors:
+        return None
+    frames = [
+        Place(path, int(line), method.rpartition(".")[2])
+        for method, name, line in _JAVA_FRAME.findall(stderr, errors[-1].end())
+        if not method.startswith(("java.", "jdk.", "sun.")) and (path := locate(name, files))
+    ]
+    return Failure(errors[-1][1], (errors[-1][2] or "")[:MESSAGE_LENGTH], tuple(frames[:MOST_FRAMES][::-1]))

@@ -7,23 +7,27 @@ import shlex
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from auditor.runtimes.builds import PRODUCTS, Build, cached_build, compile_in
 from auditor.runtimes.dialects import EMPTY_HEADERS, PRELUDE, VOID_MAIN, own_fault, repeats_error
-from auditor.runtimes.sources import UNITS, code_of, includes, native_sources, text_of
+from auditor.runtimes.runtime import MESSAGE_LENGTH
+from auditor.runtimes.sources import UNITS, code_of, includes, locate, native_sources, text_of
 from auditor.runtimes.tools import ToolFailed, ask, describe
-from auditor.runtimes.tracebacks import native_failure
 from auditor.sandbox.job import Sandbox
-from auditor.sandbox.workspace import Workspace, workspace
+from auditor.sandbox.workspace import workspace
 from reference_impls.common.task import Files
 from reference_impls.common.text import quote
+from rules.finding import Place
 from rules.lab import Failure, NotChecked
 
 OPTIMISATION = "optimisation"  # its name among an environment's packages
 PROGRAM = f"{PRODUCTS}/program"
 _COMPILERS = {"c": ("gcc", "clang"), "c++": ("g++", "clang++")}
 _STANDARDS = {"c": ("gnu17", "gnu89"), "c++": ("gnu++17", "gnu++11", "gnu++2a")}
+_THROWN = re.compile(r"terminate called after throwing an instance of '(.+)'(?:\n\s*what\(\):\s*(.*))?")
+_ASSERTION = re.compile(r"^[^:\n]*: ([^:\n]+):(\d{1,9}): .*Assertion (.*) failed", re.MULTILINE)
 _MET_HALFWAY = "그대로는 컴파일되지 않아, 소스는 고치지 않고 표준 헤더와 다른 컴파일러의 확장을 보충해 빌드했다"
 
 
@@ -106,11 +110,12 @@ class NativeRuntime:
     def _build(self, sources: Files) -> Build:
         logs = []
         with workspace(_as_compiled(sources)) as space:
+            attempt = partial(compile_in, self._sandbox, space, readable=self.readable, variables={"LC_ALL": "C"})
             for flags, notes in self._dialects(sources):
-                built, log = self._compile(space, sources, [self._level, *flags])
+                built, log = attempt(self._command(sources, [self._level, *flags]))
                 if built and "-Wreturn-type" in log and self._level != "-O0":
                     # Optimised, a function that lacks its `return` runs on into whatever follows it.
-                    built, log = self._compile(space, sources, ["-O0", *flags])
+                    built, log = attempt(self._command(sources, ["-O0", *flags]))
                     notes = (*notes, "값을 반환하지 않고 끝나는 함수가 있어 최적화 없이 빌드했다.")
                 if built and (program := space.changes().get(PROGRAM)):
                     return Build({PROGRAM: program}, notes)
@@ -139,20 +144,13 @@ class NativeRuntime:
         for standard in standards:
             yield [f"-std={standard}", *helped], (f"{_MET_HALFWAY}(`-std={standard}`).",)
 
-    def _compile(self, space: Workspace, sources: Files, flags: list[str]) -> tuple[bool, str]:
-        return compile_in(self._sandbox, space, self._command(sources, flags), self.readable, {"LC_ALL": "C"})
-
     def _command(self, sources: Files, flags: list[str]) -> list[str]:
         included = {name: path for source in sources for name, path in includes(sources, source).items() if path}
         folders = {path[: -len(name)] for name, path in included.items() if f"/{path}".endswith(f"/{name}")}
         units = [f"./{path}" for path in sources if path.lower().endswith(UNITS) and path not in included.values()]
         command = [str(self._compiler.program), *flags, *(f"-I./{folder}" for folder in sorted(folders))]
-        command += [
-            "-fcommon",
-            "-pthread",
-            *(["-fopenmp"] if any(b"omp.h" in data for data in sources.values()) else []),
-        ]
-        return [*command, *units, "-o", PROGRAM, "-lm"]
+        openmp = ["-fopenmp"] if any(b"omp.h" in data for data in sources.values()) else []
+        return [*command, "-fcommon", "-pthread", *openmp, *units, "-o", PROGRAM, "-lm"]
 
 
 def _as_compiled(sources: Files) -> dict[str, bytes]:
@@ -165,3 +163,12 @@ def _as_compiled(sources: Files) -> dict[str, bytes]:
                 tree[spelt] = f'#include "{relative}"\n'.encode()
     tree = {f"{PRODUCTS}/headers/{name}": b"" for name in EMPTY_HEADERS} | tree
     return tree | {f"{PRODUCTS}/prelude.h": PRELUDE.encode(), f"{PRODUCTS}/main.cpp": VOID_MAIN.encode()}
+
+
+def native_failure(stderr: str, files: Files) -> Failure | None:
+    if thrown := _THROWN.search(stderr):
+        return Failure(thrown[1][:MESSAGE_LENGTH], (thrown[2] or "")[:MESSAGE_LENGTH])
+    if assertion := _ASSERTION.search(stderr):
+        path = locate(posixpath.normpath(assertion[1]), files)
+        return Failure("assert", assertion[3][:MESSAGE_LENGTH], (Place(path, int(assertion[2])),) if path else ())
+    return None

@@ -29,6 +29,7 @@ LARGE_MB = 300  # of wheels to download for one program
 # Known to pass that size, or to be useless without a package that does. They are refused without asking the index.
 _LARGE = re.compile(r"torch(vision|audio|-.*)?|(pytorch-)?lightning|tensorflow(-gpu|-cpu)?|keras|jax|mxnet|nvidia-.*")
 _SECOND_CHOICE = "처음 고른 환경에서는 오류로 끝나, 프로그램이 실행되는 다른 시기의 환경을 썼다."
+_LIKE_THE_REST = "제출물의 다른 코드가 Python 2여서 이 프로그램도 Python 2로 실행했다."
 _MOST_PACKAGES = 300
 _NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,98}[a-z0-9])?")
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.!+]{0,60}")
@@ -61,7 +62,7 @@ class Runtimes:
         """The Python and the libraries of a day, with no stand-in. Raises `NotChecked` if they cannot be had."""
         needs = needs_of(project, entry)
         if needs.python2:
-            return self._python2(needs)
+            return self._today(needs, eras.PYTHON2)
         day = min(day, date.today())
         self._interpreters.exactly(max(eras.python_of(day), needs.least))
         return _noting(self._of_day(needs, day), _SECOND_CHOICE)
@@ -96,7 +97,7 @@ class Runtimes:
                 return None
             other = self._python3_plans(needs, written)[0]()
         elif needs.maybe_python2:
-            other = self._python2(needs)
+            other = self._today(needs, eras.PYTHON2)
         else:
             return None
         return _noting(other, "Python 2와 3 어느 쪽으로도 읽히는 코드여서, 둘 다 실행해 보고 맞는 쪽을 썼다.")
@@ -149,7 +150,7 @@ class Runtimes:
             return [partial(self._native, project, entry, language, optimised) for optimised in (True, False)]
         needs = needs_of(project, entry)
         if needs.python2:
-            return [partial(self._python2, needs)]
+            return [partial(self._today, needs, eras.PYTHON2)]
         python3 = self._python3_plans(needs, written)
         if needs.maybe_python2 and written_in_python2(project):
             return [partial(self._python2_if_possible, needs, python3[0])]
@@ -166,7 +167,7 @@ class Runtimes:
 
     def _python2_if_possible(self, needs: Needs, otherwise: Callable[[], Runtime]) -> Runtime:
         try:
-            return _noting(self._python2(needs), "제출물의 다른 코드가 Python 2여서 이 프로그램도 Python 2로 실행했다.")
+            return _noting(self._today(needs, eras.PYTHON2), _LIKE_THE_REST)
         except NotChecked:
             return otherwise()
 
@@ -189,12 +190,9 @@ class Runtimes:
             return replace(runtime, stand_in=f"{day} 당시의 라이브러리와 Python {eras.dotted(minor)}")
         return runtime
 
-    def _today(self, needs: Needs) -> Runtime:
-        interpreter = self._interpreters.newest()
-        return self._python(interpreter, self._resolve(interpreter, needs, None))
-
-    def _python2(self, needs: Needs) -> Runtime:
-        interpreter = self._interpreters.exactly(eras.PYTHON2)
+    def _today(self, needs: Needs, minor: eras.Minor | None = None) -> Runtime:
+        """The newest libraries for exactly this Python, or else for the newest one here."""
+        interpreter = self._interpreters.exactly(minor) if minor else self._interpreters.newest()
         return self._python(interpreter, self._resolve(interpreter, needs, None))
 
     def _resolve(self, interpreter: Interpreter, needs: Needs, cutoff: date | None) -> Resolution:

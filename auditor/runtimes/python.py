@@ -1,5 +1,6 @@
 """A Python interpreter with its libraries."""
 
+import os
 import posixpath
 import re
 import shlex
@@ -11,15 +12,16 @@ from auditor.runtimes.eras import PYTHON2, dotted
 from auditor.runtimes.extensions import build_extensions
 from auditor.runtimes.interpreters import Interpreter
 from auditor.runtimes.languages import is_notebook
-from auditor.runtimes.runtime import Runtime
+from auditor.runtimes.runtime import MESSAGE_LENGTH, MOST_FRAMES, Runtime
 from auditor.runtimes.shelf import Lease
-from auditor.runtimes.tracebacks import python_failure
+from auditor.runtimes.sources import locate
 from auditor.sandbox.host import is_linux
 from auditor.sandbox.job import Sandbox
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Files
 from reference_impls.common.text import decode, quote
 from reports.record.model import Environment
+from rules.finding import Place
 from rules.lab import Conditions, Failure, NotChecked
 from rules.source.notebook import code_cells, parse_cell
 
@@ -28,6 +30,8 @@ STARTER = (
     "import builtins, runpy, sys; builtins.display = print; del sys.argv[0]; "
     "runpy.run_path(sys.argv[0], run_name='__main__')"
 )
+_PYTHON_FRAME = re.compile(r'^  File "(.+)", line (\d{1,9})(?:, in (.+))?$', re.MULTILINE)
+_PYTHON_ERROR = re.compile(r"^(?:[\w<>]+\.)*([A-Za-z_]\w*)(?:: ?(.*))?$", re.MULTILINE)
 _OPTIONAL_MODULE = re.compile(
     r"No module named '?(_?[tT]kinter|_bz2|_lzma|_ctypes|_sqlite3|_ssl|_curses|msvcrt|winsound)\b"
 )
@@ -117,3 +121,24 @@ def _plain(code: str) -> str:
         return parse_cell(code).text
     except SyntaxError:
         return code  # the run reports it
+
+
+def python_failure(stderr: str, root: Path, files: Files) -> Failure | None:
+    """The last traceback. A syntax error in the entry has a frame but no heading."""
+    printed = stderr.replace("\r\n", "\n").replace(f"{root}{os.sep}", "")
+    last = printed.rpartition("Traceback (most recent call last):\n")[2]
+    frames = list(_PYTHON_FRAME.finditer(last))
+    error = _PYTHON_ERROR.search(last, frames[-1].end()) if frames else None
+    if error is None:
+        return None
+    places = [
+        Place(path, int(frame[2]), frame[3] or "")
+        for frame in frames
+        if (path := _own(posixpath.normpath(frame[1].replace(os.sep, "/")), files))
+    ]
+    return Failure(error[1], (error[2] or "")[:MESSAGE_LENGTH], tuple(places[-MOST_FRAMES:]))
+
+
+def _own(name: str, files: Files) -> str | None:
+    """Compiled modules name their source relative to where they were built."""
+    return locate(name, files) if name.endswith(".pyx") or name in files else None

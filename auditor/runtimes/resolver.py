@@ -14,8 +14,7 @@ from auditor.cache.memo import Memo
 from auditor.runtimes.eras import PYTHON2, dotted
 from auditor.runtimes.index import index_key, run_uv
 from auditor.runtimes.interpreters import Interpreter
-from auditor.runtimes.needs import Needs
-from auditor.runtimes.packages import STAFFS_LIST
+from auditor.runtimes.needs import STAFFS_LIST, Needs
 from auditor.runtimes.tools import ToolFailed, run_tool
 from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.text import quote

@@ -8,6 +8,8 @@ from reference_impls.common.task import Files
 from reports.record.model import Environment
 from rules.lab import Failure
 
+MOST_FRAMES, MESSAGE_LENGTH = 30, 500  # that are kept of a failure
+
 
 class BuildFailed(Exception):
     """The source does not compile here. A missing or merely different toolchain raises `NotChecked` instead."""

@@ -115,3 +115,11 @@ def _stem(path: str) -> str:
 
 def _nearness(path: str, other: str) -> tuple[int, int]:
     return posixpath.commonprefix([path, other]).count("/"), -path.count("/")
+
+
+def locate(name: str, files: Files) -> str | None:
+    """The one file of the submission that a relative path, or the end of one, means."""
+    if name in files:
+        return name
+    matches = [path for path in files if path.endswith(f"/{name}")]
+    return matches[0] if len(matches) == 1 else None

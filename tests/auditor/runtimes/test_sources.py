@@ -1,8 +1,10 @@
 import random
 
+from auditor.runtimes.java import java_failure
 from auditor.runtimes.languages import sources_of
+from auditor.runtimes.native import native_failure
+from auditor.runtimes.python import python_failure
 from auditor.runtimes.sources import code_of, java_types
-from auditor.runtimes.tracebacks import java_failure, native_failure, python_failure
 from rules.examples import example_files
 from rules.source.project import Project
 
