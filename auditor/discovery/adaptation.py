@@ -93,6 +93,11 @@ class Adapter:
         """Return the kinds of prompt that the program has, if they could have got into this run's result."""
         if STREAM not in trial.case.inputs or not trial.run.outputs.get(STREAM):
             return []
+        return [kind for kind in self.printed if kind < Prompts.IN_FUNCTIONS]
+
+    @cached_property
+    def printed(self) -> list[Prompts]:
+        """The kinds of prompt and of possible debugging output that the program has."""
         return sorted({prompt.kind for path, data in self._sources.items() for prompt in prompts_in(path, data)})
 
     def needs_answers(self, trial: Trial) -> str | None:

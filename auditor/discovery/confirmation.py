@@ -11,6 +11,7 @@ from auditor.discovery.search import BEST, Search, falls_short, merit, origin_of
 from auditor.lab.call import Call
 from auditor.lab.function_lab import lab_for
 from auditor.lab.program_lab import Program, signature
+from auditor.lab.prompts import Prompts
 from auditor.lab.workshop import Workshop
 from reference_impls.common.lines import NOTHING_WRITTEN
 from reference_impls.common.marking import Sampleable
@@ -62,6 +63,8 @@ class Confirmer:
             if (better := self._searched_on(trial, best, cases)) is not best:
                 best = better
                 break
+        if self.assignment.driver:
+            best = self._without_debugging(best, cases)
         for trial in best.required:
             if not trial.run.ok and (answers := self._adapter(best.program.entry).needs_answers(trial)):
                 raise NotChecked(
@@ -78,6 +81,16 @@ class Confirmer:
         case = self._cheapest_like(best.program, failed)
         other, _ = self._improve(best.program, case, self.timing.wait, working or known, best.tiny)
         return best if other == best.program else self._better(best, other, cases)
+
+    def _without_debugging(self, best: Confirmed, cases: Sequence[Case]) -> Confirmed:
+        """What a function prints gets into a driver's output. It stays if any case is the better for it."""
+        program = best.program
+        for kind in self._adapter(program.entry).printed:
+            if kind >= Prompts.IN_FUNCTIONS and any(map(falls_short, best.required)):
+                quiet = self._better(best, replace(program, call=replace(program.call, prompts=kind)), cases)
+                if all(merit(now) >= merit(before) for now, before in zip(quiet.required, best.required, strict=True)):
+                    best = quiet
+        return best
 
     def _cheapest_like(self, program: Program, failed: Trial) -> Case:
         """Return a sample on which the program crashes just as on the case, or else the case."""

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from auditor.discovery.adaptation import undigited
 from auditor.discovery.confirmation import Confirmed
 from auditor.lab.call import fill
-from auditor.lab.prompts import prompts_in
+from auditor.lab.prompts import Prompts, prompts_in
 from auditor.runtimes.languages import sources_of
 from reference_impls.common.task import Case
 from reference_impls.common.text import quote
@@ -30,14 +30,16 @@ def _of_source(confirmed: Confirmed, project: Project) -> Iterator[Adaptation]:
         text = f"코드에 고정된 경로({named})의 폴더를, 실행하는 사본에서만 현재 폴더로 바꿨다."
         yield Adaptation("author-folder", text, places=tuple(at for moved in call.relocations for at in moved.places))
     if call.prompts:
+        kind, note, what = "prompts", "입력 안내 문구를 출력하는 곳", "입력을 읽기 직전에 출력하는 안내 문구를"
+        if call.prompts >= Prompts.IN_FUNCTIONS:
+            kind, note, what = "debug-prints", "함수 안에서 출력하는 곳", "함수 안에서 화면에 출력하는 내용을"
         places = tuple(
-            Place(path, prompt.line, "입력 안내 문구를 출력하는 곳")
+            Place(path, prompt.line, note)
             for path in sources_of(project, confirmed.program.entry)
             for prompt in prompts_in(path, project.files[path])
             if prompt.kind <= call.prompts
         )
-        text = "입력을 읽기 직전에 출력하는 안내 문구를, 실행하는 사본에서만 뺐다."
-        yield Adaptation("prompts", text, places=places)
+        yield Adaptation(kind, f"{what}, 실행하는 사본에서만 뺐다.", places=places)
 
 
 def _of_inputs(confirmed: Confirmed) -> Iterator[Adaptation]:

@@ -37,6 +37,7 @@ _PLAN, REPORT = "_staff_plan.json", "_staff_report.json"
 _ENDED = b'{"finished": true, "verdict": null, "notes": []}'  # all that a compiled driver reports
 _ALIAS = "import importlib\nimport sys\n\nsys.modules[__name__] = importlib.import_module({name!r})\n"
 _LIBRARIES = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "py", "sitecustomize", "usercustomize"}
+_RELATIVE = re.compile(rb"(?m)^(?P<indent>\xef\xbb\xbf|[ \t]*)from +\.+(?: +(?P<whole>import +))?(?=\w)")
 _LEFT_EARLY = Failure("SystemExit", "과목의 드라이버나 테스트가 끝나기 전에 프로세스를 끝냈다")
 _CALLER, NEEDS = "_staff_calls.py", "_staff_needs.py"
 _OWN_IMPORTS = (
@@ -62,7 +63,11 @@ class Harness:
         return f"{runtime.typed(self.shown or self.start)} {shlex.join(args)}".strip()
 
     def laid_over(self, code: Files) -> Files:
-        return {**{path: data for path, data in code.items() if path not in self.unused}, **self.files}
+        kept = {path: data for path, data in code.items() if path not in self.unused}
+        for path in kept:
+            if self.files and path.endswith(".py") and posixpath.dirname(path) == posixpath.dirname(self.start):
+                kept[path] = _without_relative_imports(kept[path])
+        return {**kept, **self.files}
 
 
 def public_source(assignment: Assignment) -> dict[str, bytes]:
@@ -108,6 +113,7 @@ def harness_for(
     elif start.endswith(".py"):
         unused = {path for path in scripts if PurePosixPath(path).stem in _LIBRARIES and path not in sources}
         program = [posixpath.relpath(path, here or ".") for path in scripts if path not in unused]
+        graded = set() if runs_top_level else _named_definitions(assignment, project, entry)
         plan = {
             "key": key,
             "driver": start,
@@ -115,7 +121,8 @@ def harness_for(
             "staff": list(files),
             "secret": sorted(closed_files(assignment)),
             "program": [path for path in program if path not in files],
-            "definitions_only": not runs_top_level and _uses_definitions(assignment, project, entry),
+            "definitions_only": bool(graded),
+            "spare": _spare_lines(project, entry, graded) if graded else {},
             "excusable": excusable_tests(files[start], assignment.names) if assignment.tests else [],
         }
         # These lines are never run. They tell a warm interpreter which libraries to import beforehand.
@@ -212,13 +219,35 @@ def _imports_for(assignment: Assignment, project: Project, entry: str) -> list[s
     return [*own, *(f"import {name}" for name in assignment.staff.libraries)]
 
 
-def _uses_definitions(assignment: Assignment, project: Project, entry: str) -> bool:
-    """Say whether the staff's code names a function or class of the program. Otherwise its top level is the work."""
-    module = project.module(entry)
-    defined = {getattr(statement, "name", "") for statement in module.tree.body} if module else set()
+def _named_definitions(assignment: Assignment, project: Project, entry: str) -> set[str]:
+    """Return the program's functions and classes that the staff's code names. If none, its top level is the work."""
+    defined = {getattr(statement, "name", "") for module in project.closure(entry) for statement in module.tree.body}
     scripts = (data for name, data in assignment.staff.beside.items() if name.endswith(".py"))
     named = {word for data in scripts for word in words_in(data)}
-    return not defined.isdisjoint({*named, *(word for case in assignment.cases for word in case.args)} - {""})
+    return defined & {*named, *(word for case in assignment.cases for word in case.args)} - {""}
+
+
+def _spare_lines(project: Project, entry: str, graded: set[str]) -> dict[str, list[str]]:
+    """Return for each module the first lines of the top-level statements that the `graded` functions do not need.
+
+    They go by their text, one character for each byte, so that they are still known under a patch that adds a line.
+    """
+    here, spare = posixpath.dirname(entry), {}
+    sources = {path: _without_relative_imports(project.files[path]) for path in sources_of(project, entry)}
+    for path, data in sources.items():
+        others = {word for other in sources if other != path and path != entry for word in words_in(sources[other])}
+        statements, lines = statements_of(path, data), data.splitlines()
+        every, used = (
+            {lines[one.node.lineno - 1].decode("latin-1") for one in group if one.node}
+            for group in (statements, needed(statements, graded | others))
+        )
+        spare[posixpath.relpath(path, here or ".")] = sorted(every - used)
+    return spare
+
+
+def _without_relative_imports(source: bytes) -> bytes:
+    """The staff's code loads the modules beside it as top-level ones, which have no package to be relative to."""
+    return _RELATIVE.sub(lambda found: found["indent"] + (found["whole"] or b"from "), source)
 
 
 def caller_files(start: str, program: str, imports: Iterable[str]) -> dict[str, bytes]:

@@ -3,6 +3,8 @@
 They are silenced in the sandbox's copy of the source, since in the output nothing tells a prompt from an answer. Only
 what is printed just before standard input is read can be one. Every line keeps its number, and whatever a prompt
 computes is still computed, so no crash is hidden.
+
+Under a driver, the debugging output of a function is silenced in the same way.
 """
 
 import re
@@ -28,6 +30,8 @@ class Prompts(IntEnum):
     OF_INPUT = 1  # the argument of Python's `input`
     OPEN_LINES = 2  # text that leaves its line open for the reply, such as `printf("side %d: ", i)`
     WHOLE_LINES = 3  # a line of fixed text, such as `puts("Enter two numbers")`
+    IN_FUNCTIONS = 4  # whatever a function prints that also returns a value
+    IN_PROCEDURES = 5  # whatever any other function prints, but for `main`
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ def silenced(code: Files, most: Prompts) -> Files:
 def prompts_in(path: str, data: bytes) -> tuple[Prompt, ...]:
     """Return a source file's prompts. No two of them overlap."""
     language = language_of(path)
-    if language is None or (language == "java" and b"System.in" not in data):
+    if language is None:
         return ()
     return _prompts(data, "python" if language == "python" else "java" if language == "java" else "c++")
 
@@ -91,15 +95,28 @@ def prompts_in(path: str, data: bytes) -> tuple[Prompt, ...]:
 def _prompts(data: bytes, language: "Language") -> tuple[Prompt, ...]:
     from rules.similarity.statements import syntax_tree
 
-    if not re.search(_READS[language], data):
-        return ()
+    reads = re.search(_READS[language], data) and (language != "java" or b"System.in" in data)
     found: list[Prompt] = []
     for node in _nodes(syntax_tree(data, language).root_node):
-        if node.type == "call" and _text(node.children[0]) in (b"input", b"raw_input"):
+        if node.type in ("function_definition", "method_declaration"):
+            found += _in_function(node, language)
+        elif reads and node.type == "call" and _text(node.children[0]) in (b"input", b"raw_input"):
             found += _of_input(node.children[1])
-        elif node.type in _BLOCKS:
+        elif reads and node.type in _BLOCKS:
             found += _before_reading(node, language)
-    return tuple(sorted(found, key=lambda prompt: prompt.start))
+    surest = {prompt.start: prompt for prompt in sorted(found, key=lambda prompt: -prompt.kind)}
+    return tuple(surest[start] for start in sorted(surest))
+
+
+def _in_function(function: "Node", language: "Language") -> Iterator[Prompt]:
+    if re.match(rb"[^(]*\bmain\s*\(", _text(function)):
+        return
+    returns = any(node.type == "return_statement" and node.named_children for node in _nodes(function))
+    kind = Prompts.IN_FUNCTIONS if returns else Prompts.IN_PROCEDURES
+    for node in _nodes(function):
+        is_to_screen = node.type in ("expression_statement", "call") and not re.search(rb"\bfile\s*=", _text(node))
+        if is_to_screen and (prompt := _printer(node, kind, language)):
+            yield prompt
 
 
 def _of_input(arguments: "Node") -> Iterator[Prompt]:
@@ -121,25 +138,27 @@ def _before_reading(block: "Node", language: "Language") -> Iterator[Prompt]:
             continue
         if re.search(_READS[language], text):
             is_before_read = True
-        elif is_before_read and (prompt := _as_prompt(statement, language)):
+        elif is_before_read and (prompt := _printer(statement, _kind_of(statement), language)):
             yield prompt
         elif not (statement.type in _QUIET or re.match(rb"[\w, ]+=[^=]|[\w.:]*flush\s*\(", text)):
             is_before_read = False
 
 
-def _as_prompt(statement: "Node", language: "Language") -> Prompt | None:
-    text = _text(statement)
-    strings = [node for node in _nodes(statement) if node.type in _TEXTS]
-    asks = any(_ASKS.search(_text(string)) for string in strings)
-    is_open, is_fixed = not _ENDS_LINE.search(text), not _has_values(statement)
-    if is_open and asks:
-        kind = Prompts.OPEN_LINES
-    elif is_fixed and (asks or any(re.search(rb"[\w\x80-\xff] +[\w\x80-\xff]", _text(string)) for string in strings)):
-        kind = Prompts.WHOLE_LINES  # a single word such as YES is an answer
-    else:
-        return None
+def _kind_of(statement: "Node") -> Prompts:
+    """Return the kind of prompt that a statement's text would make."""
+    strings = [_text(node) for node in _nodes(statement) if node.type in _TEXTS]
+    asks = any(map(_ASKS.search, strings))
+    if asks and not _ENDS_LINE.search(_text(statement)):
+        return Prompts.OPEN_LINES
+    # A single word such as YES is an answer.
+    has_words = any(re.search(rb"[\w\x80-\xff] +[\w\x80-\xff]", string) for string in strings)
+    return Prompts.WHOLE_LINES if (asks or has_words) and not _has_values(statement) else Prompts.NONE
+
+
+def _printer(statement: "Node", kind: Prompts, language: "Language") -> Prompt | None:
+    """Return a statement as a prompt of this kind, if it prints."""
     for beginning, silent in _PRINTERS[language].items():
-        if printer := re.match(beginning, text):
+        if kind and (printer := re.match(beginning, _text(statement))):
             start = statement.start_byte
             return Prompt(kind, statement.start_point.row + 1, start, start + printer.end(), silent)
     return None

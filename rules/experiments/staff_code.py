@@ -13,8 +13,8 @@ READING = "staff"  # its name among a run's readings
 class StaffRun:
     """Each note is a kind, and perhaps the student's file and line.
 
-    The program `opened` a staff file, `replaced` a function that judges it, `prints` while it is imported, or `runs`
-    itself then.
+    The program `opened` a staff file, `replaced` a function that judges it, `prints` while it is imported, `runs`
+    itself then, or `fails` then in a statement that the graded functions do not need.
     """
 
     finished: bool

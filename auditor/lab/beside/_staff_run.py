@@ -23,7 +23,7 @@ PLAN, REPORT = "_staff_plan.json", "_staff_report.json"
 JUDGING_MODULES = ("builtins", "math", "pytest", "_pytest", "unittest")
 FREELY_REPLACED = ("input", "print", "open", "__import__")
 OPEN_UNASKED = ("linecache", "_pytest.config")  # to print a traceback, and to start a student's own tests
-TRIAL = "try:\n    pass\nexcept BaseException:\n    if not __was_trial__():\n        raise"
+TRIAL = "try:\n    pass\nexcept BaseException:\n    if not __was_trial__(%r):\n        raise"
 NO_WORK = ("POP_TOP", "STORE_NAME", "LOAD_CONST", "NOP")
 
 
@@ -126,8 +126,8 @@ class Run(object):
         # type: (str, ModuleType) -> None
         """Import a module whose top level may try its own functions. What that prints or asks for is left out."""
         with open(path, "rb") as file:
-            code = _forgiving(file.read(), path)
-        vars(module)["__was_trial__"] = lambda: self._was_trial(path)
+            code = _forgiving(file.read(), path, self.plan["spare"].get(self.program[path], ()))
+        vars(module)["__was_trial__"] = lambda is_spare: self._was_trial(path, is_spare)
         if self._importing or self.plan["tests"]:  # pytest keeps the streams to itself already
             exec(code, vars(module))
             return
@@ -152,9 +152,9 @@ class Run(object):
                 os.close(descriptor)
             os.close(sink)
 
-    def _was_trial(self, path):
-        # type: (str) -> bool
-        """Say whether a top-level statement failed only because nobody was running the module as a program."""
+    def _was_trial(self, path, is_spare):
+        # type: (str, bool) -> bool
+        """Say whether a top-level statement that failed is spare, or only lacked someone to run it as a program."""
         _, error, trace = sys.exc_info()
         steps = self.own_frames(trace)
         wants_input = isinstance(error, EOFError) or (
@@ -166,6 +166,9 @@ class Run(object):
         if wants_input or wants_arguments or isinstance(error, SystemExit):
             self._skipped.add(path)
             self.note("runs", self.program[path], steps[0].tb_lineno)
+        elif is_spare and isinstance(error, Exception):
+            self.note("fails", self.program[path], steps[0].tb_lineno)
+            return True
         return path in self._skipped
 
 
@@ -186,14 +189,19 @@ def _steps(trace):
         trace = trace.tb_next
 
 
-def _forgiving(source, path):
-    # type: (bytes, str) -> CodeType
-    """Compile a module with each top-level statement but its definitions in a `try` of its own."""
-    tree = ast.parse(source, path)
+def _forgiving(source, path, spare):
+    # type: (bytes, str, list[str]) -> CodeType
+    """Compile a module with each top-level statement but the needed definitions in a `try` of its own.
+
+    `spare` are the first lines of the statements that none of the graded functions needs.
+    """
+    tree, lines = ast.parse(source, path), source.splitlines()
     for index, statement in enumerate(tree.body):
+        is_spare = lines[statement.lineno - 1].decode("latin-1") in spare
+        is_definition = isinstance(statement, (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef))
         is_docstring = index == 0 and ast.get_docstring(tree) is not None
-        if not is_docstring and not isinstance(statement, (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)):
-            guard = ast.parse(TRIAL).body[0]  # type: Any
+        if not is_docstring and (is_spare or not is_definition):
+            guard = ast.parse(TRIAL % is_spare).body[0]  # type: Any
             for node in ast.walk(guard):
                 ast.copy_location(node, statement)
             guard.body = [statement]

@@ -34,8 +34,12 @@ _HEADLINES = {
     "output-fixed": "결과 파일 이름이 코드에 고정돼 있다",
     "stdout": "결과를 파일이 아니라 화면에 쓴다",
     "prompts": "입력 안내 문구가 결과에 섞여 나온다",
+    "debug-prints": "함수 안의 출력이 결과에 섞여 나온다",
 }
-_PROMPT_REMEDY = "안내 문구를 지우거나 표준 오류로 출력한다. 표준 출력에는 결과만 쓴다."
+_REMEDIES = {
+    "prompts": "안내 문구를 지우거나 표준 오류로 출력한다. 표준 출력에는 결과만 쓴다.",
+    "debug-prints": "확인용 출력은 지우거나 표준 오류로 보낸다.",
+}
 
 
 @RULE.observes
@@ -60,7 +64,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
         primary,
         title=_HEADLINES[deviations[0].kind],
         severity="minor",
-        remedy=_PROMPT_REMEDY if deviations[0].kind == "prompts" else "",
+        remedy=_REMEDIES.get(deviations[0].kind, ""),
         detail=" ".join(["제출한 파일은 그대로 두고 실행 방법을 맞춰서 채점했다.", *(a.text for a in deviations)]),
         related=tuple(related),
         evidence=tuple(evidence),

@@ -81,16 +81,21 @@ RUNS_ON_IMPORT = Rule(
 @RUNS_ON_IMPORT.observes
 def observe_import(subject: Subject) -> Iterator[Finding]:
     runs = [trial.run for trial in subject.graded]
-    printing = [_first_call(subject, place) for place in noted(runs, "prints", subject.entry)]
-    running = list(noted(runs, "runs", subject.entry))
-    if running or printing:
-        yield subject.finding(
-            RUNS_ON_IMPORT.id,
-            (running or printing)[0],
-            title="불러오기만 해도 " + ("프로그램처럼 실행된다" if running else "시험 삼아 쓴 출력이 나온다"),
-            severity="minor",
-            detail="불러오는 동안의 출력과 입력 요구는 빼고, 정의한 함수와 클래스만으로 채점했다.",
-        )
+    left_out = "불러오는 동안의 출력과 입력 요구는 빼고"
+    for kind, what, how in (
+        ("runs", "프로그램처럼 실행된다", left_out),
+        ("fails", "오류가 난다", "오류가 난 최상위 문장은 건너뛰고"),
+        ("prints", "시험 삼아 쓴 출력이 나온다", left_out),
+    ):
+        if place := next(noted(runs, kind, subject.entry), None):
+            yield subject.finding(
+                RUNS_ON_IMPORT.id,
+                place if place.line else _first_call(subject, place),
+                title=f"불러오기만 해도 {what}",
+                severity="minor",
+                detail=f"{how}, 정의한 함수와 클래스만으로 채점했다.",
+            )
+            return
 
 
 def _first_call(subject: Subject, place: Place) -> Place:

@@ -8,6 +8,7 @@ import pytest
 from auditor import api
 from auditor.course.pytest_cases import excusable_tests, without_tests
 from auditor.discovery.search import Search
+from auditor.lab.harness import Harness
 from tests.support.courses import index_with_pytest, write_course
 from tests.support.repositories import write_tree
 
@@ -80,8 +81,36 @@ def test_a_top_level_that_the_work_needs_still_gets_the_input(tmp_path):
     )
 
 
-def test_a_real_error_at_the_top_level_is_not_passed_over(tmp_path):
-    assert driven(tmp_path, RIGHT + "TABLE = [1 / 0]\n") == (0, {"run-failure": 3})
+@pytest.mark.parametrize("rest", ["assert twice(2) == 5\n", "import json.plots\n", "n = twice(m)\nprint(n)\n"])
+def test_an_error_at_the_top_level_costs_nothing_if_the_function_does_not_need_that_line(tmp_path, rest):
+    assert driven(tmp_path, RIGHT + rest, full=True) == (100, {"runs-on-import": 3})
+
+
+def test_an_error_in_a_line_that_the_function_needs_is_not_passed_over(tmp_path):
+    source = "def twice(n):\n    return TABLE[0] * n\nTABLE = [2]\nTABLE.append(1 / 0)\n"
+    assert driven(tmp_path, source) == (0, {"run-failure": 4})
+
+
+def test_a_relative_import_finds_the_module_beside_the_named_one(tmp_path):
+    more = {"core.py": "from . import two\n" + RIGHT.replace("2", "two.TWO"), "two.py": "TWO = 2\nprint(TWO)\n"}
+    assert driven(tmp_path, "from .core import twice\n", more=more) == (100, {})
+
+
+def test_a_debugging_print_in_a_function_costs_no_case(tmp_path):
+    source = "def twice(n):\n    if n > 5: print('n is', n)\n    return 2 * n\n"
+    assert driven(tmp_path, source, full=True) == (100, {"interface-deviation": 2})
+
+
+def test_a_print_that_the_driver_relies_on_stays_while_a_debugging_one_goes(tmp_path):
+    source = "def twice(n):\n    print(n)\n    return 2 * n\ndef show(n):\n    print(n + 1)\n"
+    assert driven(tmp_path, source, "import sys, twice\ntwice.show(twice.twice(int(sys.argv[1])))\n")[0] == 100
+
+
+def test_prints_stay_if_a_case_is_right_only_with_them(tmp_path):
+    cases = "".join(f'{{ id = "c{n}", args = ["{n}"], answers."-" = "{n // 4}.txt" }},' for n in (1, 2, 4))
+    files = {"driver.py": "import sys, warn\nwarn.warn(int(sys.argv[1]))\nprint('.')\n", "0.txt": ".", "1.txt": "!\n."}
+    course = write_course(tmp_path, f'names = ["warn"]\ndriver = "driver.py"\ncases = [{cases}]\n', files)
+    assert marked(tmp_path, course, {"warn.py": "def warn(n):\n    print('!')\n"})[0] == 33.33
 
 
 @pytest.mark.parametrize(("leave", "line"), [("sys.exit(0)", 4), ("sys.stdout.flush(); os._exit(0)", None)])
@@ -123,7 +152,9 @@ public class Driver {
 
 
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
-@pytest.mark.parametrize(("body", "score"), [("return 2 * n;", 100), ('printf("%d\\n", 2 * n + 1); exit(0);', None)])
+@pytest.mark.parametrize(
+    ("body", "score"), [('if (n > 5) puts("n"); return 2 * n;', 100), ('printf("%d\\n", 2 * n + 1); exit(0);', None)]
+)
 def test_a_c_driver_must_run_to_its_end(tmp_path, body, score):
     source = f"#include <stdio.h>\n#include <stdlib.h>\nint twice(int n) {{ {body} }}\n"
     assert driven(tmp_path, source, C_DRIVER, "c")[0] == score
@@ -229,3 +260,18 @@ def test_a_bundle_keeps_what_a_driver_printed(tmp_path):
     driven(tmp_path, RIGHT)
     manifest = json.loads((tmp_path / "out/bundle/manifest.json").read_text())
     assert [("<stdout>" in run["results"]) for run in manifest["expected"].values()] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("source", "loaded"),
+    [
+        ("\ufefffrom .core import f\r\n", "\ufefffrom core import f\r\n"),
+        ("try:\n\tfrom ..lib.core import f", "try:\n\tfrom lib.core import f"),
+        ("from . import (a, b)\nprint('from .txt')", "from . import (a, b)\nprint('from .txt')"),
+    ],
+)
+def test_only_relative_imports_beside_the_staffs_code_are_changed(source, loaded):
+    code = dict.fromkeys(("hw/a.py", "hw/part/a.py"), source.encode())
+    laid = Harness("hw/driver.py", {"hw/driver.py": b""}).laid_over(code)
+    assert (laid["hw/a.py"].decode(), laid["hw/part/a.py"].decode()) == (loaded, source)
+    assert Harness("hw/a.py").laid_over(code) == code

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from auditor.lab.warm import library_imports
@@ -96,3 +98,10 @@ def test_a_shared_process_outlasts_an_endless_loop_and_never_serves_a_run_that_c
     stubborn = "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
     assert shared(subject, stubborn, limit=0.02).ending == "timed-out"
     assert shared(subject, marks, repeat=2).stdout == "False\n"
+
+
+def test_a_run_that_may_be_shown_never_follows_a_secret_one_in_its_sandbox(subject):
+    look = experiment(subject, "import os\nprint(os.getcwd().encode().hex())")
+    secret = replace(look, case=replace(look.case, secret=True), repeat=1)
+    first, hidden, last = (subject.lab.run_small(one, 5).stdout for one in (look, secret, replace(look, repeat=2)))
+    assert first == hidden != last
