@@ -9,7 +9,7 @@ from typing import Any
 from auditor.cli import main
 from auditor.intake.submission import Selection
 from auditor.pipeline.request import Request
-from auditor.results.publishing import audit_into, check_into
+from auditor.results.publishing import audit_into
 from auditor.results.settings import kept_course
 from reference_impls.common.abilities import (
     Bounded,
@@ -118,10 +118,7 @@ def audit(
         marks_only=marks_only,
         selection=Selection(skip=(Path(out).resolve(),)),
     )
-    if request.course.kit:
-        record = check_into(os.fspath(source), Path(out), request)
-    else:
-        record, _ = audit_into(os.fspath(source), Path(out), request)
+    record, _ = audit_into(os.fspath(source), Path(out), request)
     return dict(json.loads(dump_audit(record)))
 
 

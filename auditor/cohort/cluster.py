@@ -10,14 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from auditor.cohort.job import Done, Job, crashed, own_code, perform
+from auditor.cohort.job import Done, Job, failure_of, own_code, perform
 from auditor.intake.limits import MAX_TOTAL_BYTES
 from auditor.intake.snapshot import regular_files
 from auditor.intake.submission import is_url
 from auditor.pipeline.request import Request
 from auditor.sandbox.workspace import workspace
-from reference_impls.common.error_log import log_error
-from reference_impls.common.errors import InputError
+from reference_impls.common.errors import InputError, os_errors_as
 
 _CONNECT_SECONDS = 15
 _WORKERLESS_SECONDS = 600
@@ -93,7 +92,7 @@ def _next_finished(client: Any, running: dict[Any, str]) -> Done:
     error = future.exception()
     if isinstance(error, InputError):
         raise error
-    return crashed(name, log_error(error, f"audit of {name}"))
+    return Done(name, failure=failure_of(name, error))
 
 
 def _parcel(job: Job) -> bytes | None:
@@ -101,15 +100,13 @@ def _parcel(job: Job) -> bytes | None:
     if is_url(job.source):
         return None
     path = Path(job.source)
-    try:
+    with os_errors_as("읽을 수 없다", job.name):
         roots = [root for root in (path, path / ".git", *path.glob("*/.git")) if root.is_dir()]
         inside = [root for root in roots if root.resolve().is_relative_to(path.resolve())]
         files = [file for root in inside for file in regular_files(root)] if inside else [path]
         if sum(file.stat().st_size for file in files) > MAX_TOTAL_BYTES:
             raise InputError(f"{job.name}: 전체 크기가 한도 {MAX_TOTAL_BYTES >> 30} GiB를 넘는다.")
         return pickle.dumps({str(file.relative_to(path.parent)): file.read_bytes() for file in files})
-    except OSError as error:
-        raise InputError(f"{job.name}: 읽을 수 없다 ({error.strerror}).") from error
 
 
 def _unpack(packed: bytes) -> Any:

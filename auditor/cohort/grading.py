@@ -6,23 +6,17 @@ picks up where one stopped.
 
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from pathlib import Path
 
-from auditor.cache.storage import digest
-from auditor.cohort.job import Done, Job, crashed, is_complete
+from auditor.cohort.job import Done, Job, failure_of, is_complete
 from auditor.cohort.listing import Listing
-from auditor.course.data import data_in
-from auditor.course.model import FINGERPRINT
-from auditor.intake.submission import is_url, open_submission
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
-from auditor.results.delivery import Delivery, corrections_for
-from auditor.results.output import REPORTS, contents_of, prepare_folder, write_durably
-from auditor.results.settings import borrows, with_classmates
-from reference_impls.common.error_log import log_error
+from auditor.results.delivery import Delivery
+from auditor.results.output import REPORTS, manifest_of, prepare_folder
+from auditor.results.settings import borrows, corrections_for, with_classmates
 from reference_impls.common.errors import InputError
 from reports.record.overrides import said_about, submission_of
 
@@ -58,7 +52,9 @@ class Grading:
         self.delivery.end()
         self.folder.refresh(names)
         after_marks()
-        self._offer_commits(runner)
+        for id, terms in self.folder.state.assignments.items():
+            if request.run and terms.due and id in self.delivery.ids:
+                self._offer_commits(runner, id)
         # Only now are the right programs known, so every diagnosis has the same donors, whatever the order of the jobs.
         request = with_classmates(request, self.folder)
         self._unfinished = [d.name for d in marked if d.name in self.audited and not is_complete(d, request)]
@@ -93,7 +89,7 @@ class Grading:
         return self.listing.submissions[name].refusal
 
     def _job(self, name: str, marks_only: bool = False) -> Job:
-        saved = contents_of(self.folder.folder_of(name)).stamps if self.folder.readable_record(name) else {}
+        saved = manifest_of(self.folder.folder_of(name)).stamps if self.folder.readable_record(name) else {}
         stamps = {saved.get(id) for id in self.delivery.ids}
         stamp = stamps.pop() if len(stamps) == 1 else None
         source = self.listing.submissions[name].source
@@ -123,10 +119,8 @@ class Grading:
         """Save an audit and note it in the state. Return the reason if that fails."""
         try:
             self.delivery.audited(done.name, done.fingerprint, done.outcome, done.stamp)
-        except InputError as error:
-            return str(error)
         except Exception as error:
-            return crashed(done.name, log_error(error, f"audit of {done.name}")).failure or ""
+            return failure_of(done.name, error)
         return ""
 
     def _grades(self, done: Done) -> str:
@@ -141,24 +135,19 @@ class Grading:
         grades = ", ".join(parts) or "프로그램을 찾지 못했다"
         return grades if done.outcome else f"바뀐 것이 없다 ({grades})"
 
-    def _offer_commits(self, runner: Runner) -> None:
+    def _offer_commits(self, runner: Runner, id: str) -> None:
         """Where a commit's date proposes a penalty, also mark the last commit in time, for the TA to choose."""
-        if not self.delivery.request.run:
-            return
-        jobs: dict[str, list[Job]] = {id: [] for id in self.delivery.ids}
+        jobs = []
         for name in self.audited:
             audit = self.folder.audit(name)
-            for result in audit.assignments:
-                time, said = result.hand_in, said_about(audit, result.id)
-                is_proposed = result.hold and any(line.kind == "late" and line.points for line in result.charges)
-                if result.id in jobs and result.due and time and time.committed and is_proposed:
-                    due = next((one.due for one in reversed(said) if one.due), time.extended_to or result.due)
-                    last = datetime.fromisoformat(due) + timedelta(minutes=result.late.grace_minutes, seconds=59)
-                    jobs[result.id].append(replace(self._job(name, marks_only=True), stamp=None, before=last))
-        for id, own in jobs.items():
-            if not own:
-                continue
-            for done in runner(own, replace(self.delivery.request, only=(id,))):
+            result, said = audit.result(id), said_about(audit, id)
+            time = result and result.hand_in
+            if result and result.due and result.hold and result.has_late_penalty and time and time.committed:
+                due = next((one.due for one in reversed(said) if one.due), time.extended_to or result.due)
+                last = datetime.fromisoformat(due) + timedelta(minutes=result.late.grace_minutes, seconds=59)
+                jobs.append(replace(self._job(name, marks_only=True), stamp=None, before=last))
+        if jobs:
+            for done in runner(jobs, replace(self.delivery.request, only=(id,))):
                 if done.outcome:  # there may be no commit in time
                     self.delivery.offered(done.name, done.outcome)
 
@@ -171,27 +160,3 @@ class Grading:
         if started >= self._next_overview:
             self.folder.write_overview(len(self._unfinished), tables=False)
             self._next_overview = started + max(_OVERVIEW_SECONDS, (time.monotonic() - started) / _OVERVIEW_SHARE)
-
-
-def with_pooled_data(request: Request, sources: Iterable[str], kept: Path) -> Request:
-    """Give the class one set of data: what `--data` lacks is taken from any submission that has a true copy.
-
-    The data stays in the folder `kept`, so that a resubmission that is graded alone meets the same cases.
-    """
-    data = dict(request.data)
-    cases = [case for assignment in request.assignments for case in assignment.cases] if request.run else []
-    wanted = {ref for case in cases for ref in (*case.inputs.values(), *case.answers.values())}
-    paths = {ref: kept / digest(ref) for ref in sorted(wanted) if ref.startswith(FINGERPRINT)}
-    data |= {ref: path.read_bytes() for ref, path in paths.items() if ref not in data and path.is_file()}
-    for source in sources:
-        if wanted <= data.keys():
-            break
-        if not is_url(source):
-            # A submission that cannot be opened is reported when its turn comes.
-            with suppress(InputError), open_submission(source) as opened:
-                found = data_in(request.course, opened.files, have=data.keys())
-                data |= {ref: content for ref, content in found.items() if ref in wanted}
-    for ref, path in paths.items():
-        if ref in data and not path.exists():
-            write_durably(path, data[ref])
-    return replace(request, data=data, own_data=False)

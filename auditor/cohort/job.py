@@ -12,11 +12,10 @@ from datetime import datetime
 
 from auditor.cache.storage import code_version, digest
 from auditor.intake.submission import open_submission
-from auditor.pipeline.audit import Outcome, audit_session
+from auditor.pipeline.audit import Outcome
 from auditor.pipeline.request import Correction, Request
 from auditor.pipeline.session import Session
-from auditor.results.delivery import with_hand_in_facts
-from auditor.results.saved_code import code_files
+from auditor.results.delivery import audit_hand_in
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
 from reports.record.model import Audit, Submission
@@ -25,6 +24,7 @@ from rules.observation import CASES
 from rules.repair.donors.proposing import MODEL
 
 _MARKS = "marks"  # the depth of an audit that stopped after the first pass. That of a full one is its budget.
+_CRASHED = "감사 도구의 오류({})로 끝내지 못했다. 제출물의 잘못으로 치지 않는다."
 _FAILED_RUNS = (*CASES, "probe", "batch")
 
 
@@ -63,13 +63,9 @@ def perform(job: Job, request: Request) -> Done:
             saved_key, _, saved_depth = (job.stamp or "").partition(" ")
             if key == saved_key and (request.marks_only or saved_depth in _full_depths(request)):
                 return Done(job.name, fingerprint=fingerprint, depth=saved_depth)
-            session = Session(opened, request)
-            outcome = with_hand_in_facts(audit_session(session), session)
-            outcome = replace(outcome, files=outcome.files | code_files(opened))
-    except InputError as error:
-        return Done(job.name, failure=str(error))
+            outcome = audit_hand_in(Session(opened, request))
     except Exception as error:
-        return crashed(job.name, log_error(error, f"audit of {job.name}"))
+        return Done(job.name, failure=failure_of(job.name, error))
     # What could not be run is tried again next time: the TA may have installed what was missing.
     settled = not request.run or all(result.status != "not-checked" for result in outcome.audit.assignments)
     depth = _depth(outcome.audit, request)
@@ -100,8 +96,9 @@ def _depth(audit: Audit, request: Request) -> str:
     return awaiting_help if failing - mended else full
 
 
-def crashed(name: str, cause: str) -> Done:
-    return Done(name, failure=f"감사 도구의 오류({cause})로 끝내지 못했다. 제출물의 잘못으로 치지 않는다.")
+def failure_of(name: str, error: Exception) -> str:
+    """Return why a submission has no audit. An error of our own goes into the log."""
+    return str(error) if isinstance(error, InputError) else _CRASHED.format(log_error(error, f"audit of {name}"))
 
 
 def _key(submission: Submission, request: Request) -> str:
@@ -127,12 +124,12 @@ def run_locally(jobs: Iterable[Job], request: Request, workers: int) -> Iterator
     idle: list[ProcessPoolExecutor] = []
     running: dict[Future[Done], tuple[Job, bool, ProcessPoolExecutor]] = {}
     ended: list[Done] = []
-    others = set(multiprocessing.active_children())
+    context, others = multiprocessing.get_context("spawn"), set(multiprocessing.active_children())
     try:
         while pending or running or ended:
             while pending and len(running) < workers:
                 job, retried = pending.pop()
-                pool = idle.pop() if idle else _pool()
+                pool = idle.pop() if idle else ProcessPoolExecutor(1, context, _follow_parent)
                 running[_submit(pool, job, request)] = job, retried, pool
             yield from ended  # only now, so that no worker waits while the caller saves a result
             ended.clear()
@@ -142,7 +139,7 @@ def run_locally(jobs: Iterable[Job], request: Request, workers: int) -> Iterator
                     idle.append(pool)
                     ended.append(future.result())
                 elif retried:
-                    ended.append(crashed(job.name, "작업 프로세스가 두 번 강제 종료됨"))
+                    ended.append(Done(job.name, failure=_CRASHED.format("작업 프로세스가 두 번 강제 종료됨")))
                 else:
                     pending.append((job, True))
     finally:
@@ -151,10 +148,6 @@ def run_locally(jobs: Iterable[Job], request: Request, workers: int) -> Iterator
                 worker.terminate()
         for pool in idle:
             pool.shutdown()
-
-
-def _pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
 
 
 def _submit(pool: ProcessPoolExecutor, job: Job, request: Request) -> Future[Done]:

@@ -7,6 +7,7 @@ name. Its number is the participant's in that one assignment, or the group's.
 """
 
 import html
+import itertools
 import re
 import shutil
 from collections import Counter, defaultdict
@@ -24,7 +25,7 @@ from auditor.intake.unpacking import LITTER, Download, unpack_download
 from auditor.results.hand_ins import Platform, Upload
 from auditor.results.state import RESERVED
 from auditor.runtimes.languages import language_of
-from reference_impls.common.errors import InputError
+from reference_impls.common.errors import InputError, os_errors_as
 from reference_impls.common.text import decode, quote
 
 _MOODLE = re.compile(r"(?P<prefix>.+?)_assignsubmission_[a-z]+_?(?P<file>.*)", re.S)
@@ -149,25 +150,23 @@ def list_class(
     path: Path,
     scratch: Path,
     skip: Collection[Path] = (),
-    known: Mapping[str, str | None] | None = None,
+    known: Mapping[str, str | None] = {},
     layout: str | None = None,
 ) -> Listing:
     """Loose uploads are gathered under `scratch`, one folder a student. `known` is as for `names_for`."""
     listing = Listing("urls")
-    try:
+    with os_errors_as("읽을 수 없다", path):
         if path.is_file() and not is_archive_file(path):
             found = list(_urls(path))
         else:
             download = unpack_download(path, scratch / "download", moodle_part) if path.is_file() else Download(path)
             children = _children(download.root, skip)
-            parts = _parts(children, layout, path.stem, set((known or {}).values()))
+            parts = _parts(children, layout, path.stem, set(known.values()))
             listing.layout = next((part.platform for part in parts.values()), "plain")
             found, listing.ignored = _submissions(children, parts, scratch, download.refused)
-    except OSError as error:
-        raise InputError(f"{error.filename or path}: 읽을 수 없다 ({error.strerror}).") from error
     if not found:
         raise InputError(f"{path}: 제출물이 하나도 없다.")
-    names = names_for([(listed.wanted_name, listed.origin) for listed in found], known or {})
+    names = names_for([(listed.wanted_name, listed.origin) for listed in found], known)
     listing.submissions = dict(zip(names, found, strict=True))
     return listing
 
@@ -311,7 +310,8 @@ def names_for(listed: Sequence[tuple[str, str]], known: Mapping[str, str | None]
             names[place] = heirs[0]
             del free[heirs[0]]
         else:
-            names[place] = _unused_name(base, taken)
+            numbered = (f"{base} ({number})" if number > 1 else base for number in itertools.count(1))
+            names[place] = next(name for name in numbered if name.casefold() not in taken)  # a disk may ignore case
             taken.add(names[place].casefold())
     return [names[place] for place in range(len(listed))]
 
@@ -324,12 +324,3 @@ def _plain_name(wanted: str) -> str:
         ending = number[0] if number else ""
         name = name[: _LONGEST_NAME - len(ending)] + ending
     return name.strip(". ") or "_"
-
-
-def _unused_name(base: str, taken: set[str]) -> str:
-    """Names must differ on a disk that ignores case too."""
-    name, number = base, 1
-    while name.casefold() in taken:
-        number += 1
-        name = f"{base} ({number})"
-    return name

@@ -16,7 +16,7 @@ from auditor.intake.kit_place import REPORT_FOLDER, kit_in
 from auditor.pipeline.request import Request
 from auditor.results.deciding import read_overrides
 from auditor.results.output import write_files
-from auditor.results.publishing import audit_into, check_into
+from auditor.results.publishing import audit_into
 from auditor.results.settings import kept_course
 from auditor.results.state import STATE
 from auditor.sandbox.choose import choose_sandbox
@@ -50,9 +50,9 @@ def run(args: argparse.Namespace) -> int:
     is_given = args.course or args.no_course
     kept = None if is_given else kept_course(args.out.resolve().parent)
     request = request_from(args, kept, takes_kit=not args.overrides)
-    if request.run and not request.allow_uncontained and may_run_uncontained(source):
+    if request.run and not request.allow_uncontained and source.is_dir() and _may_run_uncontained(source.resolve()):
         request = replace(request, allow_uncontained=True)
-    audit = _check(args, request) if request.course.kit else _audit(args, request)
+    audit = _audit(args, request)
     announce(audit, args.out)
     if audit.settings.self_check:
         say(audit.settings.self_check)
@@ -69,18 +69,14 @@ def _is_grading(args: argparse.Namespace) -> bool:
     return is_in_class or any([args.data, args.seed, args.overrides, args.before, args.no_course])
 
 
-def _check(args: argparse.Namespace, request: Request) -> Audit:
-    with steps() as progress:
-        return check_into(args.path, args.out, request, progress)
-
-
 def _audit(args: argparse.Namespace, request: Request) -> Audit:
     overrides = read_overrides(args.overrides)
     try:
         with steps() as progress:
             audit, notices = audit_into(args.path, args.out, request, overrides, progress)
     except InputError as error:
-        _leave_results(Path(args.path), args.out, str(error))
+        if not request.course.kit:
+            _leave_results(Path(args.path), args.out, str(error))
         raise
     say(*notices)
     return audit
@@ -106,16 +102,14 @@ def _leave_results(source: Path, out: Path, reason: str) -> None:
             write_files(out, {"results.json": unaudited_json(reason)})
 
 
-def may_run_uncontained(folder: Path) -> bool:
-    """Say whether the user has agreed, now or earlier. Only a person at a terminal is asked."""
-    try:
+def _may_run_uncontained(folder: Path) -> bool:
+    """Say whether the user has agreed, now or earlier, to run this folder's program on a machine with no sandbox.
+
+    Only a person at a terminal is asked, and once for each folder.
+    """
+    with suppress(NotChecked):
         choose_sandbox()
-    except NotChecked:
-        return folder.is_dir() and _agreed(folder.resolve())
-    return False
-
-
-def _agreed(folder: Path) -> bool:
+        return False
     note = platformdirs.user_state_path("auditor") / "consent" / digest(str(folder))
     if not note.exists() and sys.stdin.isatty():
         print(_QUESTION.format(folder=printable(str(folder))), end="", file=sys.stderr, flush=True)

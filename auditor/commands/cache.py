@@ -12,12 +12,12 @@ from pathlib import Path
 
 from rich.console import Console
 from rich.filesize import decimal
-from rich.table import Table
+from rich.table import Column, Table
 
 from auditor.cache.storage import cache_root
 from auditor.runtimes.installer import CONTENTS
 from auditor.runtimes.shelf import Lease
-from reference_impls.common.errors import InputError
+from reference_impls.common.errors import InputError, os_errors_as
 
 _DRAFT_SECONDS = 3600  # an older draft was left by a killed auditor
 
@@ -49,22 +49,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
+    with os_errors_as("캐시에 접근할 수 없다", cache_root()):
         if args.action == "clear":
             return _clear(args.parts or list(PARTS))
         if args.action == "list":
             _list()
         else:
             _summarise()
-    except OSError as error:
-        raise InputError(f"{error.filename or cache_root()}: 캐시에 접근할 수 없다 ({error.strerror}).") from error
     return 0
 
 
 def _summarise() -> None:
     totals = sizes()
-    table = Table("부분", "내용", box=None)
-    table.add_column("크기", justify="right")
+    table = Table("부분", "내용", Column("크기", justify="right"), box=None)
     for name, part in PARTS.items():
         table.add_row(name, part.label, decimal(totals[name]))
     table.add_row("", "합계", decimal(sum(totals.values())))

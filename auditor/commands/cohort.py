@@ -2,39 +2,32 @@
 
 import argparse
 import hashlib
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 import psutil
 
 from auditor.cohort.cluster import run_on_cluster
-from auditor.cohort.grading import Grading, Runner, with_pooled_data
+from auditor.cohort.grading import Grading, Runner
 from auditor.cohort.job import run_locally
 from auditor.cohort.listing import LAYOUTS, Listing, list_class
-from auditor.commands.options import (
-    add_audit_options,
-    add_roster_option,
-    add_similarity_options,
-    add_times_options,
-    request_from,
-)
+from auditor.commands.options import add_audit_options, add_class_options, add_similarity_options, request_from
 from auditor.commands.progress import LEFT_OUT, countdown, say
 from auditor.intake.archive import is_archive_file
 from auditor.pipeline.request import Request
-from auditor.results.class_folder import ClassFolder, ScoreChange
+from auditor.results.class_folder import ClassFolder
 from auditor.results.deciding import OverridesFiles, feed, read_overrides
 from auditor.results.delivery import Delivery, Sender
-from auditor.results.doubts import doubt_lines
+from auditor.results.doubts import closing_lines, saved_scores
 from auditor.results.output import prepare_folder
-from auditor.results.settings import bring_course, kept_course, with_class_settings
-from auditor.results.state import OVERVIEW_FILES, STATE, path_from
+from auditor.results.settings import bring_course, kept_course, with_class_settings, with_pooled_data
+from auditor.results.state import OVERVIEW_FILES, path_from
 from auditor.results.times import read_times, state_times
 from auditor.sandbox.workspace import scratch_folder
 from auditor.similarity.members import compare_class
 from reference_impls.common.errors import InputError
 from reports.gradebook.class_list import read_roster
-from reports.gradebook.worksheet import Participants, people_who_submitted, read_worksheet
+from reports.gradebook.worksheet import people_who_submitted, read_worksheet
 from reports.grading.adjustments import unmarked_items
 
 
@@ -46,8 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--layout", choices=("plain", "canvas", "moodle"), help="파일 이름을 읽는 방식 (기본: 이름을 보고 정한다)")
     add("--worksheet", type=Path, metavar="FILE", help="Moodle의 채점 워크시트. 제출 시각과 모둠원을 읽는다")
     add("--forget", action="store_true", help="분반에 저장된 이 과제의 --before, --case, --entry, --call 값을 지운다")
-    add_times_options(parser)
-    add_roster_option(parser)
+    add_class_options(parser)
     add_similarity_options(parser)
     add_audit_options(parser)
 
@@ -69,16 +61,16 @@ def run(args: argparse.Namespace) -> int:
         told += ClassFolder.for_class(args.out).notices if any(args.out.glob("*/audit.json")) else []
         listing = _listing(args, scratch)
         worksheet = read_worksheet(args.worksheet, listing.submissions) if args.worksheet else {}
+        senders = {name: Sender(s.origin, s.upload, worksheet.get(name)) for name, s in listing.submissions.items()}
         prepare_folder(args.out, OVERVIEW_FILES)
         folder = ClassFolder.for_class(args.out)
-        before = folder.saved_scores()
+        before = saved_scores(folder)
         folder.notices += told
         request = _settled(folder, request, args)
-        request = with_pooled_data(request, listing.sources.values(), args.out / STATE / "data")
-        delivery = _delivery(folder, request, args.path, listing, worksheet)
+        request = with_pooled_data(request, listing.sources.values(), args.out)
+        delivery = Delivery(folder, request, senders, path_from(folder.root, args.path), _edition(args.path))
         delivery.submitters = people_who_submitted(args.worksheet) if args.worksheet else []
-        if overrides:
-            folder.notices += feed(folder, overrides, is_arriving=True)
+        folder.notices += feed(folder, overrides, is_arriving=True)
         delivery.begin(roster)
 
         def give_times() -> None:
@@ -91,7 +83,10 @@ def run(args: argparse.Namespace) -> int:
         ending = f"{LEFT_OUT} 코드 유사도도 그때 비교한다."
     else:
         ending = compare_class(folder, request.course, args.archive, args.starter)
-    say(*_summary(grading, overrides, folder.changes_since(before)), ending)
+    say(*_summary(grading, overrides), *closing_lines(folder, before, folder.names()))
+    for label, name in (("분반 현황", "index.html"), ("성적표", "grades.csv"), ("학기 성적표", "term.xlsx")):
+        say(f"{label}: {folder.root / name}")
+    say(ending)
     return 0
 
 
@@ -109,15 +104,12 @@ def _settled(folder: ClassFolder, request: Request, args: argparse.Namespace) ->
     return request
 
 
-def _delivery(
-    folder: ClassFolder, request: Request, path: Path, listing: Listing, worksheet: Mapping[str, Participants]
-) -> Delivery:
-    senders = {name: Sender(one.origin, one.upload, worksheet.get(name)) for name, one in listing.submissions.items()}
-    edition = ""
-    if path.is_file() and is_archive_file(path):  # each of Canvas's downloads is called submissions.zip
-        with path.open("rb") as file:
-            edition = hashlib.file_digest(file, "sha256").hexdigest()[:8]
-    return Delivery(folder, request, senders, path_from(folder.root, path), edition)
+def _edition(download: Path) -> str:
+    """Return a key of an archive's content, since each of Canvas's downloads is called submissions.zip."""
+    if not (download.is_file() and is_archive_file(download)):
+        return ""
+    with download.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:8]
 
 
 def _runner(args: argparse.Namespace) -> Runner:
@@ -134,11 +126,10 @@ def _listing(args: argparse.Namespace, scratch: Path) -> Listing:
     # The data folder is often a past submission, and then it is graded like the rest.
     skip = [path.resolve() for path in given if path and not (path / ".git").exists()]
     skip += [*args.archive, *args.starter]
-    members = ClassFolder(args.out).state.members
-    return list_class(args.path, scratch, skip, {name: member.origin for name, member in members.items()}, args.layout)
+    return list_class(args.path, scratch, skip, ClassFolder(args.out).state.origins, args.layout)
 
 
-def _summary(grading: Grading, overrides: OverridesFiles | None, changes: list[ScoreChange]) -> list[str]:
+def _summary(grading: Grading, overrides: OverridesFiles) -> list[str]:
     folder, delivery, listing = grading.folder, grading.delivery, grading.listing
     counts = f"제출물 {len(listing.submissions)}개 중 {len(grading.audited)}개를 채점했다."
     if grading.reused:
@@ -150,36 +141,25 @@ def _summary(grading: Grading, overrides: OverridesFiles | None, changes: list[S
     records = {name: folder.audit(name) for name in sorted(grading.audited)}
     unmarked = [name for name, audit in records.items() if any(unmarked_items(audit, a) for a in audit.assignments)]
     results = [(name, result) for name, audit in records.items() for result in audit.assignments]
-    late = [
-        name for name, r in results if r.score is not None and any(c.kind == "late" and c.points for c in r.charges)
-    ]
-    has_worksheet = any(sender.participants for sender in delivery.senders.values())
+    late = [name for name, result in results if result.score is not None and result.has_late_penalty]
+    strangers = sorted({name for file in overrides.values() for name in file.strangers(folder.state.members)})
+    unlisted = [name for name, sender in delivery.senders.items() if not sender.participants]
     lists = {
         "아무도 내지 않아 총점에서 뺀 과제": [id for id in delivery.ids if id in folder.state.not_set],
         "제출물로 보지 않은 파일": listing.ignored,
         "더 나중의 제출물이나 조교가 고른 것이 있어 그쪽을 그대로 둔 제출물": delivery.outdated(),
-        "다른 과제의 제출물에 함께 들어 있어 채점하지 않은 것 (채점하려면 --only)": [
-            " ".join(slot) for slot in delivery.left_aside
-        ],
+        "다른 과제의 제출물에 함께 들어 있어 채점하지 않은 것 (채점하려면 --only)": delivery.left_aside,
         "이번 목록에는 없지만 분반에 그대로 둔 제출물 (빼려면 report --withdraw)": delivery.no_longer_listed(),
         "조교가 분반에서 빼 둔 제출물": [name for name in listing.submissions if name not in members],
-        "워크시트에서 찾지 못한 제출물": [
-            n for n, one in delivery.senders.items() if has_worksheet and not one.participants
-        ],
+        "워크시트에서 찾지 못한 제출물": unlisted if len(unlisted) < len(delivery.senders) else [],
         "LMS에 초안으로 남아 있는 제출물": [name for name, r in results if r.hand_in and r.hand_in.draft],
         "조교가 채점할 항목이 남아 점수를 보류한 제출물": unmarked,
         "지각으로 감점한 제출물": late,
-        "조정 파일에만 있는 제출물 이름": overrides.overrides.strangers(folder.state.members) if overrides else [],
+        "조정 파일에만 있는 제출물 이름": strangers,
     }
     return [
         layout,
         counts,
         *(f"감사하지 못한 제출물 {name}: {reason}" for name, reason in sorted(grading.failures.items())),
         *(f"{label}: {', '.join(dict.fromkeys(names))}" for label, names in lists.items() if names),
-        *dict.fromkeys(folder.notices),
-        *map(str, changes),
-        *doubt_lines(folder, folder.names()),
-        f"분반 현황: {folder.root / 'index.html'}",
-        f"성적표: {folder.root / 'grades.csv'}",
-        f"학기 성적표: {folder.root / 'term.xlsx'}",
     ]

@@ -44,12 +44,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     failed = []
     for name, check in _checks():
-        works, text, remedy = _diagnose(check)
-        print(printable(f"[{'정상' if works else '문제'}] {name}: {text}"))
-        if not works:
+        try:
+            print(printable(f"[정상] {name}: {check()}"))
+        except (NotChecked, ToolFailed, OSError, ImportError) as error:
+            unknown = NotChecked(f"확인하지 못했다: {quote(error, 300)}", "캐시 폴더를 확인하고 다시 설치한다.")
+            problem = error if isinstance(error, NotChecked) else unknown
             failed.append(name)
-        if remedy:
-            print(f"       고치는 법: {remedy}")
+            print(printable(f"[문제] {name}: {problem.reason}"))
+            if problem.remedy:
+                print(f"       고치는 법: {problem.remedy}")
     print(f"\n{' '.join(_verdict(failed))}")
     return 0
 
@@ -66,15 +69,6 @@ def _checks() -> Iterator[tuple[str, Callable[[], str]]]:
     yield from ((language.upper(), partial(_compiler, language)) for language in ("c", "c++"))
     yield "새니타이저", _sanitizers
     yield "Java", lambda: str(find_jdk())
-
-
-def _diagnose(check: Callable[[], str]) -> tuple[bool, str, str]:
-    try:
-        return True, check(), ""
-    except NotChecked as error:
-        return False, error.reason, error.remedy
-    except (ToolFailed, OSError, ImportError) as error:
-        return False, f"확인하지 못했다: {quote(error, 300)}", "캐시 폴더를 확인하고 다시 설치한다."
 
 
 def _tier(tier: Tier) -> str:

@@ -45,9 +45,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _side(argument: str) -> tuple[Environments, Environment | None]:
-    location, _, name = (
-        (argument, "", "") if ":" not in argument or Path(argument).exists() else argument.rpartition(":")
-    )
+    is_whole = ":" not in argument or Path(argument).exists()
+    location, _, name = (argument, "", "") if is_whole else argument.rpartition(":")
     path = Path(location)
     record = load_saved(path / ENVIRONMENTS if path.is_dir() else path, Environments)
     if not name:

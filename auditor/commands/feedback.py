@@ -8,8 +8,7 @@ from pathlib import Path
 from auditor.cache.storage import zipped
 from auditor.commands.progress import say
 from auditor.results.class_folder import ClassFolder
-from auditor.results.exports import check_one_rubric, check_target, write_export
-from auditor.results.feedback import gather
+from auditor.results.exports import check_one_rubric, export, gather
 from reference_impls.common.errors import InputError
 from reports.gradebook.filling import outsiders_in, with_comments
 from reports.gradebook.sheet import key
@@ -64,10 +63,7 @@ def run(args: argparse.Namespace) -> int:
         lines += [f"빠진 보고서를 넣으려면 {_REMEDY}"] if teams else []
     files[args.out] = zipped(feedback.files)
     lines.insert(0, f"보고서 {len(feedback.files)}개를 묶었다: {args.out}")
-    for path in files:
-        check_target(folder, path, args.force)
-    for path, content in files.items():
-        write_export(folder, path, content)
+    export(folder, files, args.force)
     say(*folder.notices, *lines, *(f"{reason}: {', '.join(names)}" for reason, names in feedback.notes.items()))
     return 0
 

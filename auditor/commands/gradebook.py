@@ -2,18 +2,18 @@
 
 import argparse
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
 from auditor.commands.progress import say
 from auditor.results.class_folder import ClassFolder
-from auditor.results.exports import check_one_rubric, check_target, write_export
+from auditor.results.exports import check_one_rubric, export
 from reference_impls.common.errors import InputError
 from reports.gradebook.filling import Score, fill
 from reports.gradebook.term import Term
 from reports.layout.prose import to_plain
-from reports.record.model import Audit
+from reports.staff.summary import doubt_about
 from reports.student.words import points
 
 _ABOVE = "만점을 넘는 점수를 채운 학생 (Moodle은 이런 행을 알리지 않고 건너뛴다. 만점을 올리거나 직접 입력한다):"
@@ -39,12 +39,12 @@ def run(args: argparse.Namespace) -> int:
     if args.out.resolve() in {path.resolve() for path in (args.export, args.roster) if path}:
         raise InputError("--out 파일은 내려받은 성적표나 명단과 달라야 한다. 원본은 그대로 둔다.")
     folder = ClassFolder.open(args.path)
-    check_target(folder, args.out, args.force)
     audits = {name: folder.audit(name) for name in folder.names()}
     check_one_rubric(audits.values())
     term = folder.term(audits)
-    if args.assignment:
-        _check_assignment(args.assignment, audits.values())
+    known = dict.fromkeys(result.id for audit in audits.values() for result in audit.assignments)
+    if args.assignment and audits and args.assignment not in known:
+        raise InputError(f"감사하지 않은 과제다: {args.assignment} (감사한 과제: {', '.join(known)})")
     names = [name for name in term.submissions_for(args.assignment) if folder.only in (None, name)]
     filled = fill(
         args.export,
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         [submitter.name for submitter in term.submitters if submitter.platform == "canvas"],
         term.people_by_submission(args.assignment),
     )
-    write_export(folder, args.out, filled.sheet.saved_as(args.out))
+    export(folder, {args.out: filled.sheet.saved_as(args.out)}, args.force)
     lines = [
         *folder.notices,
         f"'{filled.column}' 열에 {filled.count}명의 점수를 {points(filled.points)} 만점으로 채웠다: {args.out}",
@@ -68,14 +68,12 @@ def run(args: argparse.Namespace) -> int:
         lines += [f"채우지 않음 — {reason}: {len(left)}건", *(f"  {to_plain(name)}" for name in left)]
     if filled.above:
         lines += [_ABOVE, *(f"  {to_plain(name)}" for name in filled.above)]
-    say(*lines, *_warnings(folder, audits))
+    if doubtful := [name for name, audit in audits.items() if any(map(doubt_about, audit.decisions))]:
+        lines.append(f"조교의 결정을 다시 확인해야 하는 제출물: {', '.join(doubtful)}")
+    if gone := sorted(folder.state.members.keys() - set(folder.members())):
+        lines.append(f"분반에서 빠져 내보내지 않은 제출물: {', '.join(gone)}")
+    say(*lines)
     return 0
-
-
-def _check_assignment(assignment: str, audits: Collection[Audit]) -> None:
-    known = dict.fromkeys(result.id for audit in audits for result in audit.assignments)
-    if audits and assignment not in known:
-        raise InputError(f"감사하지 않은 과제다: {assignment} (감사한 과제: {', '.join(known)})")
 
 
 def _score(term: Term, assignment: str | None, names: Collection[str], cells: Collection[str]) -> Score:
@@ -84,14 +82,3 @@ def _score(term: Term, assignment: str | None, names: Collection[str], cells: Co
     score = row.scores.get(assignment) if assignment else row.total
     reasons = [reason for id, reason in row.held.items() if assignment in (None, id)]
     return Score(score, " ".join(reasons))
-
-
-def _warnings(folder: ClassFolder, audits: Mapping[str, Audit]) -> list[str]:
-    doubtful = [
-        name for name, audit in audits.items() if any(d.changed or d.unmatched or d.overtaken for d in audit.decisions)
-    ]
-    lists = {
-        "조교의 결정을 다시 확인해야 하는 제출물": doubtful,
-        "분반에서 빠져 내보내지 않은 제출물": sorted(folder.state.members.keys() - set(folder.members())),
-    }
-    return [f"{label}: {', '.join(names)}" for label, names in lists.items() if names]

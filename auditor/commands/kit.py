@@ -1,6 +1,7 @@
 """`auditor kit COURSE --out KIT`: what students get, to check their own work."""
 
 import argparse
+import re
 from pathlib import Path
 
 from auditor.commands.options import id_list
@@ -35,9 +36,7 @@ def run(args: argparse.Namespace) -> int:
     except NotChecked as error:
         raise InputError(f"키트를 만들지 못했다. {error.reason} {error.remedy}") from error
     write_audit(args.out, files)
-    code = [
-        path for path in files if path.split("/")[0] == KIT_FOLDER and path.split("/")[2:3] in (["staff"], ["tools"])
-    ]
+    code = [path for path in files if re.match(rf"{KIT_FOLDER}/[^/]+/(staff|tools)/", path)]
     say(f"키트: {args.out / COURSE_FILE} (파일 {len(files):,}개)", f"학생의 사용법: {args.out / KIT_FOLDER}/README.md")
     if code:
         say("학생이 읽게 되는 조교의 코드:", *(f"  {path}" for path in code))

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -45,33 +46,21 @@ def add_overrides_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overrides", type=Path, action="append", default=[], metavar="FILE", help=meaning)
 
 
-def add_roster_option(parser: argparse.ArgumentParser) -> None:
-    meaning = "학번과 이름이 있는 명단 (CSV 또는 xlsx). 분반에 저장해 두고 학기 성적표에 쓴다"
-    parser.add_argument("--roster", type=Path, metavar="FILE", help=meaning)
-
-
-def add_times_options(parser: argparse.ArgumentParser) -> None:
+def add_class_options(parser: argparse.ArgumentParser) -> None:
+    """Add what the TA knows of a class beside its work: who is in it, and when they handed in."""
     add = parser.add_argument
-    add(
-        "--times",
-        type=Path,
-        metavar="FILE",
-        help="제출 시각을 적은 표. `submission`(또는 `학번`)과 `submitted` 열이 있다",
-    )
-    add(
-        "--submitted",
-        type=_moment,
-        metavar="DATETIME",
-        help="제출 시각을 모르는 제출물은 모두 이 시각에 낸 것으로 한다",
-    )
+    meaning = "학번과 이름이 있는 명단 (CSV 또는 xlsx). 분반에 저장해 두고 학기 성적표에 쓴다"
+    add("--roster", type=Path, metavar="FILE", help=meaning)
+    meaning = "제출 시각을 적은 표. `submission`(또는 `학번`)과 `submitted` 열이 있다"
+    add("--times", type=Path, metavar="FILE", help=meaning)
+    meaning = "제출 시각을 모르는 제출물은 모두 이 시각에 낸 것으로 한다"
+    add("--submitted", type=_moment, metavar="DATETIME", help=meaning)
 
 
 def _moment(text: str) -> datetime:
-    try:
+    with suppress(ValueError):
         if ":" in text:  # a date alone would be read as its midnight
             return datetime.fromisoformat(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text}: 2026-03-31T23:59+09:00 꼴로 적는다")
 
 
@@ -82,7 +71,7 @@ def request_from(args: argparse.Namespace, course: Path | None = None, takes_kit
     """
     if args.before and args.working_files:
         raise InputError("--before 옵션과 --working-files 옵션은 함께 쓸 수 없다.")
-    out = getattr(args, "out", None)
+    out, entries, calls = getattr(args, "out", None), _pairs("--entry", args.entry), _pairs("--call", args.call)
     request = Request.build(
         course=args.course or course,
         data=args.data,
@@ -93,7 +82,7 @@ def request_from(args: argparse.Namespace, course: Path | None = None, takes_kit
         run=not getattr(args, "no_run", False),
         marks_only=getattr(args, "marks_only", False),
         selection=Selection(_deadline(args.before), args.working_files, (Path(out).resolve(),) if out else ()),
-        corrections=_corrections(args.entry, args.call),
+        corrections={id: Correction(entries.get(id), calls.get(id)) for id in entries | calls},
         allow_uncontained=args.no_sandbox,
         allow_large=args.allow_large,
         model=ModelServer.named(getattr(args, "model_url", None), getattr(args, "model", None)),
@@ -121,11 +110,6 @@ def _deadline(text: str | None) -> datetime | None:
     if deadline.tzinfo is None:
         raise InputError(f"--before 값({text})에 시간대가 없다. 2026-03-31T23:59+09:00 꼴로 적는다.")
     return deadline
-
-
-def _corrections(entries: list[str], calls: list[str]) -> dict[str, Correction]:
-    paths, templates = _pairs("--entry", entries), _pairs("--call", calls)
-    return {name: Correction(paths.get(name), templates.get(name)) for name in paths | templates}
 
 
 def _pairs(flag: str, values: list[str]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from auditor.commands.options import add_run_options, request_from
 from auditor.commands.progress import steps
 from auditor.intake.snapshot import normal
 from auditor.pipeline.session import Session, open_session
-from reference_impls.common.errors import InputError
+from reference_impls.common.errors import InputError, os_errors_as
 from reference_impls.common.task import Files
 from reference_impls.common.text import printable
 from reports.layout.pages import standalone
@@ -87,11 +87,9 @@ def _folder(session: Session, output: str) -> tuple[Files, str]:
     local = Path(output)
     if not local.is_file():
         raise InputError(f"결과 파일이 제출물에도 이 컴퓨터에도 없다: {output}")
-    try:
+    with os_errors_as("파일을 읽을 수 없다", local):
         near = [other for other in local.parent.iterdir() if other.suffix == local.suffix and other.is_file()]
         return {normal(other.name): other.read_bytes() for other in near}, normal(local.name)
-    except OSError as error:
-        raise InputError(f"파일을 읽을 수 없다: {error.filename} ({error.strerror})") from error
 
 
 def _assignment(session: Session, path: str) -> str:
@@ -108,10 +106,8 @@ def _write_plots(recovery: Recovery, folder: Path) -> list[Path]:
     for number, figure in enumerate(figures(recovery.search), 1):
         if drawn := picture(figure):
             paths.append(folder / f"search-{number}.svg")
-            try:
+            with os_errors_as("그림을 쓸 수 없다", paths[-1]):
                 write_atomically(paths[-1], standalone(drawn.panels[0]).encode())
-            except OSError as error:
-                raise InputError(f"그림을 쓸 수 없다: {paths[-1]} ({error.strerror})") from error
     return paths
 
 

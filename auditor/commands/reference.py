@@ -17,17 +17,17 @@ from reference_impls.recommender.algorithm import Settings, predict
 from reference_impls.recommender.files import output_name, ratings_of, write_predictions
 from reference_impls.registry import load_task
 
+_Solver = Callable[[argparse.Namespace], Files]
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     tasks = parser.add_subparsers(dest="task", required=True)
 
-    def add(
-        name: str, summary: str, run: Callable[[argparse.Namespace], Files], *words: str
-    ) -> argparse.ArgumentParser:
+    def add(name: str, summary: str, solve: _Solver, *words: str) -> argparse.ArgumentParser:
         task = tasks.add_parser(name, help=summary, description=summary)
         for word in words:
             task.add_argument(word, metavar=word.upper())
-        task.set_defaults(solve=run)
+        task.set_defaults(solve=solve)
         return task
 
     add("apriori", "연관 규칙을 찾는다. SUPPORT는 백분율이다", _apriori, "support", "input", "output")
@@ -37,19 +37,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     tree("--seed", type=_at_least(int, 0), default=0, help="난수 시드 (기본: %(default)s)")
     add("dbscan", "큰 클러스터 N개를 입력 파일 옆에 쓴다", _dbscan, "input", "n", "eps", "minpts")
     svd = add("svd", "평점을 예측해 학습 파일 옆에 쓴다", _svd, "base", "test").add_argument
-    for name, kind, least, summary in (
-        ("factors", int, 1, "잠재 요인의 수"),
-        ("epochs", int, 1, "학습 데이터를 도는 횟수"),
-        ("rate", float, 0, "학습률"),
-        ("penalty", float, 0, "정규화 계수"),
-        ("seed", int, 0, "난수 시드"),
+    for name, number, summary in (
+        ("factors", _at_least(int, 1), "잠재 요인의 수"),
+        ("epochs", _at_least(int, 1), "학습 데이터를 도는 횟수"),
+        ("rate", _at_least(float, 0), "학습률"),
+        ("penalty", _at_least(float, 0), "정규화 계수"),
+        ("seed", _at_least(int, 0), "난수 시드"),
     ):
-        svd(
-            f"--{name}",
-            type=_at_least(kind, least),
-            default=getattr(Settings, name),
-            help=f"{summary} (기본: %(default)s)",
-        )
+        svd(f"--{name}", type=number, default=getattr(Settings, name), help=f"{summary} (기본: %(default)s)")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -28,10 +28,13 @@ _ENDINGS: dict[Ending, str] = {
     "output-limit": "출력 한도 초과",
     "process-limit": "프로세스 한도 초과",
 }
-_VERDICTS: dict[Verdict, str] = {
-    "same": "기록과 같다",
-    "varies": "판정할 수 없다. 기록과 다르지만, 같은 조건으로 두 번 실행한 결과끼리도 다르다",
-    "differs": "기록과 다르다",
+_VERDICTS: dict[Verdict, tuple[str, str]] = {  # as a sentence, and as the label of a count
+    "same": ("기록과 같다", "기록과 같음"),
+    "differs": ("기록과 다르다", "기록과 다름"),
+    "varies": (
+        "판정할 수 없다. 기록과 다르지만, 같은 조건으로 두 번 실행한 결과끼리도 다르다",
+        "실행마다 달라 판정하지 못함",
+    ),
 }
 
 
@@ -68,12 +71,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _evidence(audit: Audit, name: str) -> tuple[str, list[Evidence]]:
     """A finding may be named by the start of its id."""
-    for result in audit.assignments:
-        if result.id == name:
-            cases = [Evidence(case.id, case.command, case.run, case.status) for case in result.cases if case.run]
-            if not cases:
-                raise InputError(f"{name} 과제는 감사할 때 실행하지 않아 다시 실행할 것이 없다.")
-            return f"{result.id} {result.title}", cases
+    if result := audit.result(name):
+        cases = [Evidence(case.id, case.command, case.run, case.status) for case in result.cases if case.run]
+        if not cases:
+            raise InputError(f"{name} 과제는 감사할 때 실행하지 않아 다시 실행할 것이 없다.")
+        return f"{result.id} {result.title}", cases
     exact = [finding for finding in audit.findings if finding.id == name]
     matches = exact or [finding for finding in audit.findings if finding.id.startswith(name)]
     if len(matches) != 1:
@@ -88,7 +90,7 @@ def _evidence(audit: Audit, name: str) -> tuple[str, list[Evidence]]:
 
 def _account(done: Repeat) -> Iterator[str]:
     expected, product = done.recorded.expected, done.product
-    yield f"판정: {_VERDICTS[done.verdict]}."
+    yield f"판정: {_VERDICTS[done.verdict][0]}."
     yield f"기록: {_ended(expected.ending, expected.cpu, expected.failure)}"
     yield f"지금: {_ended(product.ending, product.cpu, product.failure)}"
     results = results_of(product)
@@ -108,12 +110,7 @@ def _account(done: Repeat) -> Iterator[str]:
 def _conclusion(verdicts: Sequence[Verdict]) -> str:
     if set(verdicts) == {"same"}:
         return f"실행 {len(verdicts)}개가 모두 기록대로 재현됐다."
-    counts: dict[Verdict, str] = {
-        "same": "기록과 같음",
-        "differs": "기록과 다름",
-        "varies": "실행마다 달라 판정하지 못함",
-    }
-    parts = [f"{label} {verdicts.count(v)}개" for v, label in counts.items() if v in verdicts]
+    parts = [f"{label} {verdicts.count(v)}개" for v, (_, label) in _VERDICTS.items() if v in verdicts]
     return f"실행 {len(verdicts)}개 중 {', '.join(parts)}."
 
 

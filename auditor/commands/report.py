@@ -4,13 +4,13 @@ import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from auditor.commands.options import add_overrides_option, add_roster_option, add_times_options
+from auditor.commands.options import add_class_options, add_overrides_option
 from auditor.commands.progress import announce, say
 from auditor.course.model import load_course
 from auditor.intake.snapshot import normal
 from auditor.results.class_folder import ClassFolder
 from auditor.results.deciding import feed, read_overrides
-from auditor.results.doubts import doubt_lines
+from auditor.results.doubts import closing_lines, saved_scores
 from auditor.results.exports import check_one_rubric
 from auditor.results.state import State, Terms
 from auditor.results.times import read_times, state_times
@@ -23,8 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("path", type=Path, metavar="DIR", help="audit 또는 cohort 명령이 쓴 폴더")
     add_overrides_option(parser)
     add("--course", type=Path, metavar="FILE", help="이 과목 파일의 채점 기준, 가중치, 기한을 쓴다 (기본: 저장된 값)")
-    add_roster_option(parser)
-    add_times_options(parser)
+    add_class_options(parser)
     add("--withdraw", action="append", default=[], metavar="NAME", help="이 제출물을 분반에서 뺀다. 파일은 남는다")
     add("--readmit", action="append", default=[], metavar="NAME", help="분반에서 뺀 제출물을 다시 넣는다")
 
@@ -44,24 +43,22 @@ def run(args: argparse.Namespace) -> int:
         if terms:
             state.set_terms(terms)
     names = folder.names()
-    if overrides:
-        folder.notices += feed(folder, overrides)
+    folder.notices += feed(folder, overrides)
     asked = [folder.only] if folder.only else names
-    before = folder.saved_scores()
+    before = saved_scores(folder)
     if times or args.submitted:
         own = [(name, id) for name in asked for id in folder.state.members[name].handed_in]
         folder.notices += state_times(folder, times, args.submitted, own)
     folder.refresh(asked, always=True)
     folder.refresh(names)
-    changes = folder.changes_since(before)
     folder.write_overview()
-    say(*folder.notices, *map(str, changes), *doubt_lines(folder, [name for name in asked if name in names]))
+    say(*closing_lines(folder, before, [name for name in asked if name in names]))
     if folder.only:
         announce(folder.audit(folder.only), args.path if args.path.is_dir() else args.path.parent)
     else:
         say(*_class_lines(folder))
         say(f"제출물 {len(names)}개를 다시 채점했다. 분반 현황: {args.path / 'index.html'}")
-    if overrides and (strangers := overrides.overrides.strangers(folder.state.members)):
+    if strangers := sorted({name for file in overrides.values() for name in file.strangers(folder.state.members)}):
         say(f"조정 파일에만 있는 제출물 이름: {', '.join(strangers)}")
     return 0
 

@@ -6,7 +6,6 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 
@@ -42,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--cpu-limit, --allow-large, --no-sandbox 옵션은 노트북에만 쓴다.")
     with scratch_folder() as scratch, _counting_runs() as on_run:
         inquiry = inquire(Runner(args.command, Path.cwd(), scratch, args.output, on_run))
-    print(_dumped(as_json(inquiry)) if args.format == "json" else as_text(inquiry))
+    print(json.dumps(as_json(inquiry), ensure_ascii=False, indent=2) if args.format == "json" else as_text(inquiry))
     return 1 if inquiry.variation.witness else 0
 
 
@@ -56,7 +55,8 @@ def _check_notebook(args: argparse.Namespace) -> int:
         raise InputError("--cpu-limit 값은 0보다 크고 1,000,000 이하인 초여야 한다.")
     with _counting_runs() as on_run:
         answer = single.check_file(Path(args.command[0]), cpu_limit, args.allow_large, args.no_sandbox, on_run)
-    print(_dumped(single.as_json(answer)) if args.format == "json" else single.as_text(answer))
+    is_json = args.format == "json"
+    print(json.dumps(single.as_json(answer), ensure_ascii=False, indent=2) if is_json else single.as_text(answer))
     return single.exit_status(answer.check)
 
 
@@ -65,7 +65,3 @@ def _counting_runs() -> Iterator[Callable[[], None]]:
     numbers = itertools.count(1)
     with Console(stderr=True).status("준비하는 중") as status:
         yield lambda: status.update(f"{next(numbers)}번째 실행 중")
-
-
-def _dumped(answer: dict[str, Any]) -> str:
-    return json.dumps(answer, ensure_ascii=False, indent=2)

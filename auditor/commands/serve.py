@@ -11,8 +11,8 @@ import waitress
 
 from auditor.commands.progress import say
 from auditor.desk.app import create_app
+from auditor.desk.background import Writer
 from auditor.desk.board import Board
-from auditor.desk.writer import Writer
 from auditor.results.class_folder import ClassFolder
 from auditor.results.decisions import default_author
 from reference_impls.common.errors import InputError

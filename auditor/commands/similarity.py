@@ -3,17 +3,18 @@
 import argparse
 import json
 import sys
-import tempfile
 from pathlib import Path
 
 from auditor.cache.storage import write_atomically
 from auditor.commands.options import add_similarity_options
 from auditor.course.model import load_course
+from auditor.results.output import content_of
+from auditor.sandbox.workspace import scratch_folder
 from auditor.similarity.known_code import known_code
 from auditor.similarity.members import read_archive, read_class, read_starter
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import printable
-from reports.staff.similarity import is_similarity_page, similarity_json, similarity_page, similarity_text, unread
+from reports.staff.similarity import SIGNATURE, similarity_json, similarity_page, similarity_text, unread
 from rules.classroom import Classroom
 
 
@@ -28,13 +29,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.out:
-        _check_target(args.out)
+    if args.out and (args.out.suffix.lower() != ".html" or args.out.is_dir()):
+        raise InputError(f"--out {args.out}: .html 파일의 이름을 적는다.")
+    if args.out and args.out.exists() and SIGNATURE.encode() not in content_of(args.out)[:1000]:
+        raise InputError(f"--out {args.out}: 이 명령이 쓴 파일이 아니어서 덮어쓰지 않는다. 다른 이름을 적는다.")
     course = load_course(args.course) if args.course else None
     starter, known = read_starter(args.starter, course), known_code(course)
-    with tempfile.TemporaryDirectory(prefix="auditor-similarity-") as scratch:
-        students = read_class(args.path, Path(scratch, "class"), [*args.archive, *args.starter])
-        archive = read_archive(args.archive, Path(scratch), [student.name for student in students])
+    with scratch_folder() as scratch:
+        students = read_class(args.path, scratch / "class", [*args.archive, *args.starter])
+        archive = read_archive(args.archive, scratch, [student.name for student in students])
         classroom = Classroom(students, archive, starter, known)
         if args.out:
             page = similarity_page(classroom)
@@ -54,10 +57,3 @@ def run(args: argparse.Namespace) -> int:
         elif classroom.offered:
             print("겹치는 부분을 나란히 보려면 --out similarity.html 옵션을 준다.")
     return 0
-
-
-def _check_target(out: Path) -> None:
-    if out.suffix.lower() != ".html" or out.is_dir():
-        raise InputError(f"--out {out}: .html 파일의 이름을 적는다.")
-    if out.exists() and not is_similarity_page(out):
-        raise InputError(f"--out {out}: 이 명령이 쓴 파일이 아니어서 덮어쓰지 않는다. 다른 이름을 적는다.")

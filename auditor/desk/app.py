@@ -13,10 +13,10 @@ from flask import Flask, abort, redirect, request, send_file, send_from_director
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
+from auditor.desk.background import Order, run_apart
 from auditor.desk.board import Board, Student
 from auditor.desk.forms import Tried, mark_text, try_out
 from auditor.desk.reading import page_picture
-from auditor.desk.rerun import Order, run_apart
 from auditor.desk.review import decisions_text, review_values
 from auditor.results.decisions import Entry
 from auditor.results.draft import Draft
@@ -178,9 +178,7 @@ class _Desk:
 
     def _note(self, receipt: str, tried: Tried) -> None:
         students = self.board.students
-        self.effects[receipt] = tried.told(
-            lambda name: students[name].audit if name in students else tried.before[name]
-        )
+        self.effects[receipt] = tried.told(tried.before | {name: students[name].audit for name in students})
         self.changed()
 
     def _onward(self, tried: Tried, receipt: str) -> str:

@@ -8,10 +8,10 @@ from functools import cached_property
 
 from auditor.cache.storage import digest
 from auditor.results.class_folder import ClassFolder
-from auditor.results.decisions import DecisionStore, Entry, Event
+from auditor.results.decisions import Entry, Event
 from auditor.results.draft import Draft
 from auditor.results.state import State
-from reports.record.model import AssignmentResult, Audit, Decision
+from reports.record.model import Audit, Decision
 from reports.record.overrides import submission_of
 from reports.staff.cohort import people_of
 from reports.staff.evidence import FaultGroup, OwnFault, fault_groups
@@ -74,9 +74,6 @@ class Student:
 
     def target(self, assignment: str, finding: str = "") -> Target:
         return Target(self.name, assignment, finding, submission_of(self.audit, assignment).fingerprint, self.stamp)
-
-    def result(self, id: str | None) -> AssignmentResult | None:
-        return next((result for result in self.audit.assignments if result.id == id), None)
 
     def fault(self, finding: str | None) -> OwnFault | None:
         """Return the fault that a finding is a part of."""
@@ -142,7 +139,30 @@ class Board:
 
     def actions(self) -> list[Action]:
         """Return the log, the latest action first."""
-        return actions_of(self.now.decisions)
+        entries = {entry.id: entry for entry in self.now.decisions.entries()}
+        added, undoers = defaultdict(list), set()
+        for entry in entries.values():
+            added[entry.event.id].append(entry)
+            undoers.add(entry.undone_by and entry.undone_by.id)
+
+        def put_in_force(event: Event) -> list[Entry]:
+            return [*added[event.id], *(entries[id] for id in event.restored if id in entries)]
+
+        # For each event, the action that it belongs to, and whether that action is undone after it.
+        roots: dict[str, tuple[Event, bool]] = {}
+        latest: dict[str, Event] = {}
+        for event in self.now.decisions.events():
+            root, was_undone = roots.get(event.undoes, (event, True))
+            roots[event.id], latest[root.id] = (root, not was_undone), event
+        actions = []
+        for last in reversed(latest.values()):
+            (event, is_undone), own = roots[last.id], put_in_force(last)
+            # Where a later action has changed a part of it, undoing would bring back what both replaced.
+            is_built_on = any(entry.undone_by and entry.undone_by.added for entry in own)
+            has_effect = last.id in undoers or any(not entry.undone_by for entry in own)
+            removed = [entries[id] for id in event.undone if id in entries]
+            actions.append(Action(event, last, is_undone, has_effect and not is_built_on, put_in_force(event), removed))
+        return actions
 
     def last_own_action(self) -> Action | None:
         """Return this TA's latest action by hand that still stands, which is what the undo key offers."""
@@ -172,31 +192,3 @@ class Board:
         if known and is_same and [entry.id for entry in known.entries] == [entry.id for entry in entries]:
             return known
         return Student(name, Review(now.audit(name)), record, now.state, entries, is_disputed)
-
-
-def actions_of(store: DecisionStore) -> list[Action]:
-    """Return the actions, the latest first."""
-    entries = {entry.id: entry for entry in store.entries()}
-    added, undoers = defaultdict(list), set()
-    for entry in entries.values():
-        added[entry.event.id].append(entry)
-        undoers.add(entry.undone_by and entry.undone_by.id)
-
-    def put_in_force(event: Event) -> list[Entry]:
-        return [*added[event.id], *(entries[id] for id in event.restored if id in entries)]
-
-    # For each event, the action that it belongs to, and whether that action is undone after it.
-    roots: dict[str, tuple[Event, bool]] = {}
-    latest: dict[str, Event] = {}
-    for event in store.events():
-        root, was_undone = roots.get(event.undoes, (event, True))
-        roots[event.id], latest[root.id] = (root, not was_undone), event
-    actions = []
-    for last in reversed(latest.values()):
-        (event, is_undone), own = roots[last.id], put_in_force(last)
-        # Where a later action has changed a part of it, undoing would bring back what both replaced.
-        is_built_on = any(entry.undone_by and entry.undone_by.added for entry in own)
-        has_effect = last.id in undoers or any(not entry.undone_by for entry in own)
-        removed = [entries[id] for id in event.undone if id in entries]
-        actions.append(Action(event, last, is_undone, has_effect and not is_built_on, put_in_force(event), removed))
-    return actions

@@ -4,9 +4,9 @@ Announcing a form and saving it both call `try_out`. The first grades the draft,
 """
 
 import json
-import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -51,15 +51,15 @@ class Tried:
 
     draft: Draft
     event: Event | None
-    before: Mapping[str, Audit]
+    before: dict[str, Audit]
     slots: Sequence[Slot]  # that the form named
     reruns: Sequence[Slot]
 
-    def told(self, audit_of: Callable[[str], Audit]) -> list[str]:
+    def told(self, audits: Mapping[str, Audit]) -> list[str]:
         """Say what each named mark, and any other that moves, was and is now. Equal changes share a line."""
         lines = defaultdict(list)
         for name, before in self.before.items():
-            earlier, after = {result.id: mark_text(before, result) for result in before.assignments}, audit_of(name)
+            earlier, after = {result.id: mark_text(before, result) for result in before.assignments}, audits[name]
             for result in after.assignments:
                 was, now = earlier.get(result.id, "없음"), mark_text(after, result)
                 if (name, result.id) in self.slots or now != was:
@@ -69,7 +69,7 @@ class Tried:
     def announced(self) -> list[str]:
         if self.reruns:
             return ["점수는 샌드박스에서 다시 실행한 뒤에 나온다."]
-        return self.told(self.draft.audit)
+        return self.told({name: self.draft.audit(name) for name in self.before})
 
 
 def mark_text(audit: Audit, result: AssignmentResult) -> str:
@@ -156,7 +156,7 @@ def _decide(form: Form, board: Board, targets: Sequence[Target], draft: Draft) -
             made += made_for(student, fault, Verdict(form.get("choice", ""), words, adjust))
             replaced += entries_on(student, fault)
             continue
-        result = student.result(target.assignment)
+        result = student.audit.result(target.assignment)
         if result is None:
             raise InputError(f"{target.name}: 그런 과제가 없다.")
         said = Override(submission=target.name, assignment=result.id, **_fields(form, result, words))
@@ -218,26 +218,21 @@ def _with_reason(action: str, value: str, result: AssignmentResult, words: str) 
 
 
 def _amount(value: str, least: float = -100, most: float = 100) -> float:
-    try:
-        amount = float(value)
-    except ValueError:
-        amount = math.nan
-    if not least <= amount <= most:
-        raise InputError(f"점수는 {number(least)}부터 {number(most)}까지의 숫자로 적는다.")
-    return amount
+    with suppress(ValueError):
+        if least <= float(value) <= most:
+            return float(value)
+    raise InputError(f"점수는 {number(least)}부터 {number(most)}까지의 숫자로 적는다.")
 
 
 def _reruns(board: Board, draft: Draft, event: Event) -> list[Slot]:
     """Return the programs that must run again, since the event names one or takes back the naming of one that ran."""
 
     def is_affected(entry: Entry) -> bool:
-        result = board.students[entry.submission].result(entry.override.assignment)
+        result = board.students[entry.submission].audit.result(entry.override.assignment)
         has_run = result is not None and result.entry == entry.override.entry
         return entry.event.id == event.id or entry.id in (event.undone if has_run else event.restored)
 
-    named: Iterable[Entry] = (
-        e for e in draft.decisions.entries() if e.override.entry and e.submission in board.students
-    )
+    named = (e for e in draft.decisions.entries() if e.override.entry and e.submission in board.students)
     return list(dict.fromkeys((e.submission, e.override.assignment or "") for e in named if is_affected(e)))
 
 
@@ -267,30 +262,31 @@ def made_for(student: Student, fault: OwnFault, verdict: Verdict) -> list[Made]:
     """Return the decisions of a verdict. With neither a choice nor words there are none, which clears the fault."""
     if verdict.choice not in (*_USUAL_REASONS, "comment"):
         raise InputError("판정을 골라야 한다.")
-    name, audit, result = student.name, student.audit, student.result(fault.assignment)
+    result = student.audit.result(fault.assignment)
     if verdict.adjust and not (verdict.words and result):
         raise InputError("점수를 더하거나 빼려면 이유를 적어야 한다. 학생의 보고서에 그대로 실린다.")
     reason = verdict.words or _USUAL_REASONS.get(verdict.choice, "")
+
+    def decision(**said: Any) -> Made:
+        return Made.on(student.audit, Override(submission=student.name, **said))
+
     if verdict.choice == "comment":
-        made = [Made.on(audit, Override(submission=name, finding=fault.lead.id, comment=reason))] if reason else []
+        made = [decision(finding=fault.lead.id, comment=reason)] if reason else []
     else:
         made = _about_findings(student, fault, verdict.choice, reason)
     if result and verdict.choice == "repair" and result.repaired:
-        made.append(Made.on(audit, Override(submission=name, assignment=result.id, repair=True, reason=reason)))
+        made.append(decision(assignment=result.id, repair=True, reason=reason))
     if result and verdict.adjust:
-        made.append(
-            Made.on(audit, Override(submission=name, assignment=result.id, adjust=verdict.adjust, reason=reason))
-        )
+        made.append(decision(assignment=result.id, adjust=verdict.adjust, reason=reason))
     return made
 
 
 def _about_findings(student: Student, fault: OwnFault, choice: str, reason: str) -> list[Made]:
     """One decision covers the whole card, its wrong result too, so that a severity prices the fault once."""
-    lead, result = fault.lead, student.result(fault.assignment)
+    lead, result = fault.lead, student.audit.result(fault.assignment)
     is_priced = choice == "dismiss" or choice in SEVERITIES
-    said: Mapping[str, Any] = (
-        {"dismiss": True} if choice == "dismiss" else {"confirm": True, "severity": choice if is_priced else None}
-    )
+    confirmed: Mapping[str, Any] = {"confirm": True, "severity": choice if is_priced else None}
+    said = {"dismiss": True} if choice == "dismiss" else confirmed
 
     def about(finding: str, fields: Mapping[str, Any] = said) -> Override:
         return Override(submission=student.name, finding=finding, reason=reason, **fields)

@@ -112,9 +112,8 @@ def _said(student: Student, id: str) -> Iterator[Said]:
     for (_, _, doubt), pairs in by_action.items():
         entries = [entry for entry, _ in pairs]
         can_keep = all(decision.override.entry or not decision.unmatched for _, decision in pairs)
-        yield Said(
-            " ".join(e.id for e in entries), decisions_text(student, entries), entries[0].author, doubt, can_keep
-        )
+        ids = " ".join(entry.id for entry in entries)
+        yield Said(ids, decisions_text(student, entries), entries[0].author, doubt, can_keep)
 
 
 def _cards(student: Student, fault: OwnFault) -> Iterator[Card]:
@@ -140,7 +139,7 @@ def _sharers(board: Board, student: Student, fault: OwnFault) -> list[Sharer]:
     sharers, shared = [], actions(student, fault)
     for own in board.same_fault(fault):
         other = board.students[own.submission]
-        result = other.result(own.assignment)
+        result = other.audit.result(own.assignment)
         if own is not fault and not (result and is_in_doubt(result)):
             is_apart, is_fixed = actions(other, own) != shared, bool(result and has_fixed_score(result))
             parts = [
@@ -174,8 +173,8 @@ def _repair_offer(
     made = made_for(student, fault, Verdict("repair")) if fault else [Made.on(student.audit, grant)]
     draft.decisions.add(made, board.author, entries_on(student, fault) if fault else ())
     audit = draft.audit(student.name)
-    [granted] = (one for one in audit.assignments if one.id == result.id)
-    if all(charge.kind != "repair" for charge in granted.charges):
+    granted = audit.result(result.id)
+    if granted is None or all(charge.kind != "repair" for charge in granted.charges):
         return None
     return mended_score(audit, granted, standing(audit)), mark_text(audit, granted)
 

@@ -3,6 +3,7 @@
 import io
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -129,9 +130,8 @@ def _opened(files: Snapshot, path: str, scratch: Path, tally: Tally) -> Snapshot
         _unpack(io.BytesIO(data), path, folder, tally)
         inner = read_folder(folder, path)
     except InputError as error:
-        unopened = {**files.unopened, path: str(error).removeprefix(f"{path}: ")}
-        return Snapshot(files.blobs, files.unreadable, unopened, files.left_out)
+        return replace(files, unopened={**files.unopened, path: str(error).removeprefix(f"{path}: ")})
     blobs = {other: blob for other, blob in files.blobs.items() if other != path}
     blobs |= {f"{path}/{name}": blob for name, blob in inner.blobs.items()}
-    unopened = files.unopened | {f"{path}/{name}": cause for name, cause in inner.unopened.items()}
+    unopened = dict(files.unopened) | {f"{path}/{name}": cause for name, cause in inner.unopened.items()}
     return Snapshot(blobs, files.unreadable, unopened, (*files.left_out, *tally.left_out, *inner.left_out))

@@ -33,7 +33,12 @@ class GitHistory:
         self._committed: dict[str, str] = {}
         self._changes: dict[str, list[_Change]] = defaultdict(list)
         if repository and head:
-            self._parse(_log(repository, head))
+            log = ("log", "--raw", "-z", "--root", "--date-order", "--format=%H %aI %cI %P%x00%s", head)
+            try:
+                self._parse(repository.git(*log, "-M", "--"))
+            except InputError:
+                # Matching edited renames reads blobs, which a partial copy lacks; exact renames need only their ids.
+                self._parse(repository.git(*log, "-M100%", "--"))
 
     @property
     def complete(self) -> bool:
@@ -106,12 +111,3 @@ class GitHistory:
                 commit, date, committed, *parents = field.split()
                 self._order.append(Commit(commit, date, normal(next(fields))[:200]))
                 self._parents[commit], self._committed[commit] = parents, committed
-
-
-def _log(repository: Repository, head: str) -> str:
-    args = ("log", "--raw", "-z", "--root", "--date-order", "--format=%H %aI %cI %P%x00%s", head)
-    try:
-        return repository.git(*args, "-M", "--")
-    except InputError:
-        # Matching edited renames reads blobs, which a partial copy lacks; exact renames need only their ids.
-        return repository.git(*args, "-M100%", "--")

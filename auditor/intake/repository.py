@@ -33,19 +33,6 @@ class Layout:
     common: Path
     own: Path
 
-    @property
-    def sha256(self) -> bool:
-        return bool(re.search(r"^\s*objectformat\s*=\s*sha256", _text(self.common / "config"), re.I | re.M))
-
-    @property
-    def reftable(self) -> bool:
-        return (self.common / "reftable" / "tables.list").is_file()
-
-    @property
-    def borrows_objects(self) -> bool:
-        """Tell whether it was cloned with `--shared` or `--reference`."""
-        return bool(_text(self.common / "objects" / "info" / "alternates").strip())
-
 
 def is_git_dir(path: Path) -> bool:
     return not path.is_symlink() and (path / "HEAD").is_file() and (path / "objects").is_dir()
@@ -96,13 +83,16 @@ class Repository:
     """A private bare copy of a submitted repository's objects and references."""
 
     def __init__(self, layout: Layout, scratch: Path, name: str) -> None:
-        self.name, self._sha256 = name, layout.sha256
-        if layout.reftable:
+        self.name = name
+        self._sha256 = re.search(r"^\s*objectformat\s*=\s*sha256", _text(layout.common / "config"), re.I | re.M)
+        if (layout.common / "reftable" / "tables.list").is_file():
             raise InputError(
                 f"{name}: 참조를 reftable 형식으로 저장한 저장소는 읽지 못한다. "
                 "`git clone --ref-format=files` 명령으로 다시 복제해서 감사해야 한다."
             )
         _copy_content(layout, scratch, name)
+        if self._sha256:
+            (scratch / "config").write_text(_SHA256_CONFIG)
         self.shallow = (scratch / "shallow").exists()
         self._git = _git_in(scratch)
         self._git.update_environment(
@@ -115,7 +105,7 @@ class Repository:
         self.snapshot = lru_cache(maxsize=64)(self._snapshot)
         self._entry = lru_cache(maxsize=MAX_FILES)(self._parse_entry)  # commits share most of their entries
         self._read = lru_cache(maxsize=256)(self._blob)
-        if layout.borrows_objects:
+        if _text(layout.common / "objects" / "info" / "alternates").strip():
             self._require_own_objects()
 
     def close(self) -> None:
@@ -188,7 +178,7 @@ class Repository:
                 unopened[path] = LINK
             elif size is None:
                 unreadable.append(path)
-        return Snapshot(blobs, tuple(unreadable), unopened, tally.left_out)
+        return Snapshot(blobs, unreadable, unopened, tally.left_out)
 
     def _tree(self, commit: str) -> Iterator[bytes]:
         # Streamed, because a few nested trees can spell out billions of paths.
@@ -241,8 +231,6 @@ def _copy_content(layout: Layout, target: Path, name: str) -> None:
     for path, file in files.items():
         (target / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, target / path)
-    if layout.sha256:
-        (target / "config").write_text(_SHA256_CONFIG)
 
 
 def _differs(file: Path, blob: Blob) -> bool:

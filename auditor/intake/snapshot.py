@@ -4,8 +4,8 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -28,23 +28,23 @@ class Blob:
     read: Callable[[], bytes]
 
 
+@dataclass(eq=False, repr=False)
 class Snapshot(Mapping[str, bytes]):
     """File contents by path, relative to the root, in NFC with `/`. Links and other special files are not in it.
 
     `unopened` gives the cause for each place that may hold more files. `left_out` are folders of packages or data.
     """
 
-    def __init__(
-        self,
-        blobs: Mapping[str, Blob],
-        unreadable: tuple[str, ...] = (),
-        unopened: Mapping[str, str] | None = None,
-        left_out: Iterable[str] = (),
-    ) -> None:
-        self.blobs = {normal(path): blobs[path] for path in sorted(blobs)}
-        self.unreadable = tuple(map(normal, unreadable))
-        self.unopened = {normal(path): cause for path, cause in sorted((unopened or {}).items())}
-        self.left_out = tuple(sorted(set(map(normal, left_out))))
+    blobs: Mapping[str, Blob]
+    unreadable: Sequence[str] = ()
+    unopened: Mapping[str, str] = field(default_factory=dict)
+    left_out: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        self.blobs = {normal(path): self.blobs[path] for path in sorted(self.blobs)}
+        self.unreadable = tuple(map(normal, self.unreadable))
+        self.unopened = {normal(path): cause for path, cause in sorted(self.unopened.items())}
+        self.left_out = tuple(sorted(set(map(normal, self.left_out))))
 
     def __getitem__(self, path: str) -> bytes:
         return self.blobs[path].read()
@@ -72,7 +72,7 @@ def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
 
 
-def blob_of(file: Path) -> Blob:
+def _blob_of(file: Path) -> Blob:
     """Return the blob of a file on disk, without holding its content in memory."""
     size = file.stat().st_size
     with file.open("rb") as content:
@@ -106,10 +106,10 @@ def read_folder(root: Path, name: str, skip: Collection[Path] = ()) -> Snapshot:
     blobs, unreadable = {}, []
     for path, file in files.items():
         try:
-            blobs[path] = blob_of(file)
+            blobs[path] = _blob_of(file)
         except OSError:
             unreadable.append(path)
-    return Snapshot(blobs, tuple(unreadable), unopened, tally.left_out)
+    return Snapshot(blobs, unreadable, unopened, tally.left_out)
 
 
 def _walk(root: Path, skip: Collection[Path]) -> Iterator[tuple[Path, str]]:

@@ -48,8 +48,7 @@ class Opened:
 
     def skips(self) -> Iterator[Skip]:
         """Yield what the submission holds and the audit did not read."""
-        if folders := self.files.left_out:
-            named = ", ".join(map(quote, folders[:_MOST_NAMED]))
+        if named := ", ".join(map(quote, list(self.files.left_out)[:_MOST_NAMED])):
             yield Skip(
                 f"설치된 패키지나 대량의 데이터가 든 폴더({named})",
                 "학생이 쓴 코드가 아니어서 읽지 않았다.",
@@ -96,22 +95,18 @@ def open_submission(source: str, selection: Selection | None = None, name: str |
                 if not uploaded or selection.before:
                     raise
                 files, history, facts = _read(root, None, selection, name)  # the upload is whole without its history
-            files = with_archives_opened(_without_kit(files), scratch, name)
+            files = replace(files, blobs={path: blob for path, blob in files.blobs.items() if not is_ours(path)})
+            files = with_archives_opened(files, scratch, name)
         except OSError as error:
             if is_full(error):
                 raise InputError(f"{name}: {no_room().reason} {no_room().remedy}") from error
             raise InputError(f"{error.filename or source}: 읽을 수 없다 ({error.strerror}).") from error
         if not files and not files.unopened:
             raise InputError(f"{name}: 감사할 파일이 하나도 없는 빈 제출물이다.")
-        files = Snapshot(files.blobs, files.unreadable, files.unopened, (*files.left_out, *tally.left_out))
+        files = replace(files, left_out=(*files.left_out, *tally.left_out))
         facts["kind"] = kind or ("folder" if layout is None else "bare" if bare else "checkout")
         facts |= {"file_count": len(files), "commit_count": len(history.commits), "unreadable": list(files.unreadable)}
         yield Opened(Submission(fingerprint=files.fingerprint, **facts), files, history)
-
-
-def _without_kit(files: Snapshot) -> Snapshot:
-    blobs = {path: blob for path, blob in files.blobs.items() if not is_ours(path)}
-    return Snapshot(blobs, files.unreadable, files.unopened, files.left_out)
 
 
 def _locate(source: str, scratch: Path, tally: Tally) -> tuple[Path, str | None]:
@@ -127,7 +122,7 @@ def _locate(source: str, scratch: Path, tally: Tally) -> tuple[Path, str | None]
             raise InputError(f"{source}: 폴더, git 저장소, 압축 파일(zip, tar, 7z), git 주소만 감사할 수 있다.")
         return _unpacked([path], [], scratch, tally), "zip"
     # A learning platform wraps each upload in a folder of its own.
-    children = _children(path)
+    children = sorted(child for child in path.iterdir() if child.name not in LITTER and not child.is_symlink())
     if len(children) == 1 and is_git_dir(children[0] / ".git"):
         return children[0], None
     archives = [child for child in children if can_open(child.name)]
@@ -149,10 +144,6 @@ def _unpacked(archives: list[Path], beside: list[Path], scratch: Path, tally: Ta
             tally.add(upload.name, upload.stat().st_size)
             shutil.copyfile(upload, root / upload.name)
     return root
-
-
-def _children(folder: Path) -> list[Path]:
-    return sorted(child for child in folder.iterdir() if child.name not in LITTER and not child.is_symlink())
 
 
 def _is_ahead(uploaded: Snapshot, root: Path, repository: Repository) -> bool:

@@ -213,10 +213,7 @@ def own_wheel() -> tuple[str, bytes]:
     files[f"{about}/METADATA"] = "\n".join([*facts, ""]).encode()
     files[f"{about}/WHEEL"] = _WHEEL.encode()
     files[f"{about}/entry_points.txt"] = str(installed.read_text("entry_points.txt")).encode()
-    rows = [f"{path},sha256={_hashed(data)},{len(data)}" for path, data in files.items()]
+    hashes = {path: base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode() for path, data in files.items()}
+    rows = [f"{path},sha256={hashes[path].rstrip('=')},{len(data)}" for path, data in files.items()]
     files[f"{about}/RECORD"] = "\n".join([*rows, f"{about}/RECORD,,\n"]).encode()
     return f"auditor-{__version__}-py3-none-any.whl", zipped(files)
-
-
-def _hashed(data: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

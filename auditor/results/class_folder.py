@@ -18,15 +18,15 @@ from pydantic import ValidationError
 from auditor.intake.snapshot import normal
 from auditor.pipeline.audit import Outcome
 from auditor.results.decisions import DecisionStore, Event
-from auditor.results.hand_ins import HandIn, Slot, Standing, Upload, choices_in, decision_of, shows
-from auditor.results.joining import joined, shelve_saved, shelved
+from auditor.results.hand_ins import HandIn, Slot, Standing, choices_in, decision_of, shows
+from auditor.results.joining import evidence_in, joined, shelve, shelved
 from auditor.results.migration import adopt_class, adopt_folders, is_format_1, migrated
-from auditor.results.output import as_input_error, contents_of, write_audit, write_durably, write_files
-from auditor.results.state import STATE, Member, State, term_files, term_of
-from reference_impls.common.errors import InputError
+from auditor.results.output import UNWRITABLE, manifest_of, write_audit, write_durably, write_files
+from auditor.results.state import STATE, KeptOptions, Member, State, term_files, term_of
+from reference_impls.common.errors import InputError, os_errors_as
 from reference_impls.common.text import quote
 from reports.gradebook.term import Term
-from reports.grading.grade import grade, was_set
+from reports.grading.grade import grade
 from reports.record.complaints import complaint
 from reports.record.model import AssignmentResult, Audit, HandInTime, load_audit
 from reports.record.overrides import decide, submission_of
@@ -107,15 +107,20 @@ class ClassFolder:
     def editing(self) -> Iterator[State]:
         """Yield the state, with other writers kept out, and save it unless the block fails."""
         with self.locked():
-            state = self.state if self.lone else self._read_state()
+            if self.lone:
+                yield self._state
+                return
+            state = self._read_state()
             before = state.model_dump_json(exclude_defaults=True)
             yield state
-            after = state.model_dump_json(exclude_defaults=True)
-            saved = self._file.read_bytes() if not self.lone and self._file.exists() else b""
-            if not self.lone and (after != before or not saved or is_format_1(saved)):
-                if saved and is_format_1(saved):
-                    State.model_validate_json(after)  # nothing replaces the old state that cannot be read back
-                    write_durably(self._file.with_name("class.format-1.json"), saved)
+            after, saved = (
+                state.model_dump_json(exclude_defaults=True),
+                self._file.read_bytes() if self._file.exists() else b"",
+            )
+            if saved and is_format_1(saved):
+                State.model_validate_json(after)  # nothing replaces the old state that cannot be read back
+                write_durably(self._file.with_name("class.format-1.json"), saved)
+            if after != before or not saved or is_format_1(saved):
                 write_durably(self._file, after.encode())
                 self._state, self._version = state, _version(self._file)
 
@@ -125,7 +130,7 @@ class ClassFolder:
         if self.lone and not self._file.parent.exists():
             yield
             return
-        with as_input_error(self.root), self._lock:
+        with os_errors_as(UNWRITABLE, self.root), self._lock:
             yield
 
     def folder_of(self, name: str) -> Path:
@@ -134,6 +139,10 @@ class ClassFolder:
     def members(self) -> list[str]:
         """Return who is in the class. Nobody leaves unless they are withdrawn."""
         return sorted(name for name, member in self.state.members.items() if member.active)
+
+    def slots(self, name: str) -> dict[str, Slot]:
+        """Return a member's hand-ins, by assignment."""
+        return self.state.members.get(name, Member()).slots
 
     def names(self) -> list[str]:
         """Return the members that have a record to show."""
@@ -166,51 +175,33 @@ class ClassFolder:
         except InputError:
             return None
 
-    def saved_scores(self) -> dict[tuple[str, str], float | None]:
-        """Return the score in each record, by submission and assignment, except of what was neither set nor done."""
-        results = ((name, result) for name in self.names() for result in self.record(name).assignments)
-        return {(name, result.id): result.score for name, result in results if was_set(result)}
-
-    def changes_since(self, before: Mapping[tuple[str, str], float | None]) -> list[ScoreChange]:
-        """Return the scores that differ from those which `saved_scores` gave earlier."""
-        after = self.saved_scores()
-        return [ScoreChange(*key, score, after[key]) for key, score in before.items() if after.get(key, score) != score]
-
     def standings(self, name: str, state: State | None = None) -> dict[str, Standing]:
         """Return which of a member's hand-ins counts, by assignment. `state` is one that is being edited."""
         state, choices = state or self.state, choices_in(self.decisions.in_force(name))
         slots = state.members.get(name, Member()).slots
-        return {id: state.standing(slot, id, choices.get(id)) for id, slot in slots.items()}
+        return {id: slots[id].standing(state.kept.get(id, KeptOptions()).before, choices.get(id)) for id in slots}
 
-    def upload_of(self, name: str, id: str) -> Upload | None:
-        """Return how a platform last named a member's upload for an assignment."""
-        slot, counts = self.state.members[name].slots.get(id, Slot()), self.standings(name).get(id, Standing()).counts
-        return next((one.upload for one in (counts, *reversed(slot.hand_ins)) if one and one.upload), None)
-
-    def doubts(self, name: str) -> dict[str, str]:
+    def _doubts(self, name: str) -> dict[str, str]:
         """Return, by assignment, why the saved result may not be the mark of the hand-in that counts."""
-        record, state, found = self.record(name), self.state, {}
-        results = {result.id: result for result in record.assignments}
+        record, slots, found = self.record(name), self.slots(name), {}
         for id, standing in self.standings(name).items():
-            slot = state.members[name].slots[id]
-            if slot.pending:
-                download = os.path.normpath(self.root / slot.pending[0])
+            if slots[id].pending:
+                download = os.path.normpath(self.root / slots[id].pending[0])
                 found[id] = f"채점이 아직 끝나지 않았다. 중단했다면 cohort 명령을 다시 실행한다: {quote(download)}"
             elif standing.doubt:
                 found[id] = standing.doubt
             elif standing.counts and not shows(record, standing.counts):
                 found[id] = "새 제출물을 아직 실행해 보지 않았다. cohort 명령으로 채점한다."
-            elif standing.counts:
-                found[id] = state.staleness(slot, results[id])
-        return {id: doubt for id, doubt in found.items() if doubt and not state.members[name].slots[id].withdrawn}
+            elif standing.counts and (result := record.result(id)):
+                found[id] = self.state.staleness(slots[id], result)
+        return {id: doubt for id, doubt in found.items() if doubt and not slots[id].withdrawn}
 
     def audit(self, name: str) -> Audit:
         """Return a member's marks for the TA. A mark that is in doubt is held, and a withdrawn one is left out."""
-        record, state, doubts = self.record(name), self.state, self.doubts(name)
-        slots = state.members.get(name, Member()).slots
+        record, terms, slots, doubts = self.record(name), self.state.assignments, self.slots(name), self._doubts(name)
         results = {r.id: r for r in record.assignments if not slots.get(r.id, Slot()).withdrawn}
         for id, doubt in doubts.items():
-            title = state.terms.assignments[id].title if state.terms and id in state.terms.assignments else id
+            title = terms[id].title if id in terms else id
             result = results.get(id) or AssignmentResult(id=id, title=title, status="not-checked")
             held = {"status": "not-checked", "reason": doubt, "remedy": "", "observations": []}
             results[id] = result.model_copy(update=held)
@@ -219,7 +210,7 @@ class ClassFolder:
     def graded(self, record: Audit, doubts: Mapping[str, str] = {}, instead: HandIn | None = None) -> Audit:
         """Return a record graded under the class's terms and today's decisions, or as if another hand-in counted."""
         name, state = normal(record.submission.name), self.state
-        slots, entries = state.members.get(name, Member()).slots, self.decisions.in_force(name)
+        slots, entries = self.slots(name), self.decisions.in_force(name)
         counting = {id: standing.counts for id, standing in self.standings(name).items() if standing.counts}
         counting |= {instead.assignment: instead} if instead else {}
         if state.terms:
@@ -240,18 +231,20 @@ class ClassFolder:
     def save(
         self, outcome: Outcome, kept: Collection[str], stamps: Mapping[str, str], explained: Mapping[str, str]
     ) -> Audit:
-        """Grade an outcome and save it with the `kept` assignments of the earlier record. Call it under the lock."""
-        name, terms = normal(outcome.audit.submission.name), self.state.terms
-        earlier = self.readable_record(name)
+        """Grade an outcome and save it with the earlier record's `kept` results and their keys. Hold the lock."""
+        name = normal(outcome.audit.submission.name)
+        earlier, saved = self.readable_record(name), manifest_of(self.folder_of(name))
         if earlier:
             for id in (result.id for result in earlier.assignments if not self.lone and result.id not in kept):
                 upload = submission_of(earlier, id).fingerprint
-                hand_ins = self.state.members[name].slots.get(id, Slot()).hand_ins
+                hand_ins = self.slots(name).get(id, Slot()).hand_ins
                 if upload != submission_of(outcome.audit, id).fingerprint and any(h.came_in(upload) for h in hand_ins):
-                    shelve_saved(self.root, name, earlier, id)
-            outcome = joined(earlier, self.folder_of(name), outcome, kept, list(terms.assignments) if terms else [])
+                    shelve(self.root, name, Outcome(earlier, evidence_in(earlier, self.root / name, [id])), id)
+            outcome = joined(earlier, self.folder_of(name), outcome, kept, list(self.state.assignments))
         # A decision that has not said what it covers does so now, from the record that the TA saw.
         audit = self.graded(outcome.audit.model_copy(update={"decisions": decide(earlier, None) if earlier else []}))
+        stamps = {id: key for id, key in saved.stamps.items() if id in kept} | dict(stamps)
+        explained = {id: key for id, key in saved.explained.items() if id in kept} | dict(explained)
         self.note_copies(write_audit(self.folder_of(name), outcome.files | render_files(audit), stamps, explained))
         return audit
 
@@ -275,11 +268,15 @@ class ClassFolder:
                 before = self.readable_record(name) if name in self.state.members else None
                 if before is None:
                     continue
-                saved = self._with_counting_results(name, before)
+                saved = before
+                for id, outcome in self.on_the_shelf(name, before):
+                    saved = self.save(outcome, [result.id for result in saved.assignments if result.id != id], {}, {})
                 after = self.graded(saved)
                 if always or after != saved:
                     self.note_copies(write_files(self.folder_of(name), render_files(after)))
-                changes += score_changes(before, after)
+                scores = {result.id: result.score for result in before.assignments}
+                changed = (result for result in after.assignments if result.score != scores.get(result.id))
+                changes += [ScoreChange(name, result.id, scores.get(result.id), result.score) for result in changed]
         return changes
 
     def term(self, audits: Mapping[str, Audit]) -> Term:
@@ -314,15 +311,6 @@ class ClassFolder:
         """Tell the TA where files that they had edited were kept."""
         self.notices += [f"auditor가 쓴 뒤에 바뀐 파일이어서 따로 남겼다: {copy}" for copy in copies]
 
-    def _with_counting_results(self, name: str, record: Audit) -> Audit:
-        for id, outcome in self.on_the_shelf(name, record):
-            kept = [result.id for result in record.assignments if result.id != id]
-            saved = contents_of(self.folder_of(name))
-            stamps = {other: saved.stamps[other] for other in kept if other in saved.stamps}
-            explained = {other: saved.explained[other] for other in kept if other in saved.explained}
-            record = self.save(outcome, kept, stamps, explained)
-        return record
-
     def _problem(self, name: str) -> str | None:
         """Return None for a member with a record to show, an empty text for one that waits, and else the cause."""
         member = self.state.members[name]
@@ -332,7 +320,7 @@ class ClassFolder:
         try:
             self.record(name)
         except InputError as error:
-            return "" if _is_pending(member) else member.failure or str(error)
+            return "" if any(slot.pending for slot in member.slots.values()) else member.failure or str(error)
         return None
 
     def _read_state(self) -> State:
@@ -351,19 +339,8 @@ class ClassFolder:
             ) from error
 
 
-def score_changes(before: Audit, after: Audit) -> list[ScoreChange]:
-    """Return the assignments whose scores differ between two gradings of one record."""
-    scores = {result.id: result.score for result in before.assignments}
-    changed = (result for result in after.assignments if result.score != scores.get(result.id))
-    return [ScoreChange(after.submission.name, result.id, scores.get(result.id), result.score) for result in changed]
-
-
 def is_class(root: Path) -> bool:
     return (root / STATE / "class.json").is_file()
-
-
-def _is_pending(member: Member) -> bool:
-    return any(slot.pending for slot in member.slots.values())
 
 
 def _version(path: Path) -> _Version:

@@ -5,7 +5,6 @@ not merged, so another TA's file of the same name is another file.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -13,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from auditor.intake.snapshot import normal
 from auditor.results.class_folder import ClassFolder
 from auditor.results.decisions import FROM_A_RECORD, Entry, Event, Made, default_author
-from auditor.results.output import write_durably
+from auditor.results.hand_ins import Slot
+from auditor.results.output import content_of, write_durably
 from auditor.results.state import STATE, path_from
 from reference_impls.common.errors import InputError
 from reference_impls.common.text import quote
@@ -25,6 +25,7 @@ from reports.student.decisions import account
 
 EARLIER, LATER = "earlier", "later"
 CHOSEN = "조교가 받은 제출물들을 견주어 보고 골랐다"
+OverridesFiles = Mapping[Path, Overrides]  # those on a command line, in their order
 _SOURCES = TypeAdapter(dict[str, str])
 
 
@@ -35,14 +36,12 @@ def made_now(folder: ClassFolder, override: Override, is_arriving: bool = False)
     with a submission that `is_arriving`.
     """
     name = normal(override.submission)
-    member = folder.state.members.get(name)
     if override.hand_in:
-        slot = member.slots.get(override.assignment or "") if member else None
-        among = tuple(one.id for one in slot.hand_ins) if slot else ()
+        among = tuple(one.id for one in folder.slots(name).get(override.assignment or "", Slot()).hand_ins)
         if override.hand_in not in among:
             raise InputError(f"{name} {override.assignment}: 그런 번호의 제출물이 없다: {quote(override.hand_in)}")
         return Made(override=override, among=among)
-    record = folder.readable_record(name) if member else None
+    record = folder.readable_record(name) if name in folder.state.members else None
     if record is None or (is_arriving and says_only(override, "submitted", "due", "entry", "call")):
         return Made(override=override)
     id = target_of(record, override)
@@ -84,7 +83,7 @@ def choices(folder: ClassFolder, words: Collection[str], names: Iterable[str]) -
     found, known = [], set()
     for name in names:
         for id, standing in folder.standings(name).items():
-            readable = [one for one in folder.state.members[name].slots[id].hand_ins if not one.failure]
+            readable = [one for one in folder.slots(name)[id].hand_ins if not one.failure]
             chosen = [one for one in readable if one.id in words]
             known |= {one.id for one in chosen}
             if not chosen and standing.rival:
@@ -107,42 +106,33 @@ def choice(folder: ClassFolder, name: str, assignment: str, id: str) -> Made:
     return made_now(folder, Override(submission=name, assignment=assignment, hand_in=id, reason=CHOSEN))
 
 
-@dataclass(frozen=True)
-class OverridesFiles:
-    """The files on a command line, in their order."""
-
-    files: Mapping[Path, Overrides]
-
-    @property
-    def overrides(self) -> Overrides:
-        return Overrides(overrides=tuple(override for file in self.files.values() for override in file.overrides))
-
-
-def read_overrides(paths: Sequence[Path]) -> OverridesFiles | None:
-    """Read the files. Without any, the decisions stay as they are."""
-    return OverridesFiles({path: load_overrides(path) for path in paths}) if paths else None
+def read_overrides(paths: Sequence[Path]) -> OverridesFiles:
+    return {path: load_overrides(path) for path in paths}
 
 
 def feed(folder: ClassFolder, given: OverridesFiles, is_arriving: bool = False) -> list[str]:
     """Bring the store in line with the files, and return what the TA must be told. `is_arriving` is for `made_now`."""
+    if not given:
+        return []
     with folder.locked():
         history, sources = folder.decisions.entries(folder.only), _sources(folder)
         wanted = {
             override: path_from(folder.root, path)
-            for path, file in given.files.items()
+            for path, file in given.items()
             for override in _last_words(file.of(folder.only) if folder.only else file.overrides)
         }
         latest = {entry.override: entry for entry in history}
         live = [entry for entry in history if not entry.undone_by]
         said = {entry.override for entry in live}
-        refused = [latest[o] for o in wanted if o not in said and o in latest and _is_undone_by_hand(latest[o])]
-        added = [o for o in wanted if o not in said and latest.get(o) not in refused]
+        undone_by_hand = {o for o, entry in latest.items() if entry.undone_by and not entry.undone_by.file}
+        refused = [latest[o] for o in wanted if o not in said and o in undone_by_hand]
+        added = [o for o in wanted if o not in said and o not in undone_by_hand]
         removed = [e for e in live if e.override not in wanted and _was_said_by(folder, e, sources.get(e.id), given)]
         notices = [f"되돌린 결정이어서 조정 파일에 있어도 적용하지 않는다: {describe(entry)}" for entry in refused]
         if added or removed:
             made = [latest[o].made if o in latest else made_now(folder, o, is_arriving) for o in added]
             lost = [f"조정 파일에 없어서 뺀 결정: {describe(entry)}" for entry in removed if entry.holds]
-            names = ", ".join(normal(path.name) for path in given.files)
+            names = ", ".join(normal(path.name) for path in given)
             event = folder.decisions.add(made, default_author(), removed, names)
             notices += [*lost, f"뺀 결정을 되살리려면: auditor decisions 폴더 --restore {event.id}"] if lost else []
         from_files = (entry for entry in folder.decisions.entries(folder.only) if entry.event.file)
@@ -161,10 +151,6 @@ def describe(entry: Entry) -> str:
     return to_plain(f"[{entry.id}] {about}: {account(Decision(override=override, fingerprint=''))}")
 
 
-def _is_undone_by_hand(entry: Entry) -> bool:
-    return entry.undone_by is not None and not entry.undone_by.file
-
-
 def _last_words(overrides: Sequence[Override]) -> list[Override]:
     """Return a file's decisions, without those on which it has a later word."""
     kept, settled = [], set[tuple[str | None, ...]]()
@@ -179,16 +165,17 @@ def _last_words(overrides: Sequence[Override]) -> list[Override]:
 def _was_said_by(folder: ClassFolder, entry: Entry, source: str | None, given: OverridesFiles) -> bool:
     """Say whether a decision came from one of these files. Earlier releases noted only names, or nothing."""
     if source is not None or entry.event.format > 1:
-        return source in {path_from(folder.root, path) for path in given.files}
+        return source in {path_from(folder.root, path) for path in given}
     if entry.event.file == FROM_A_RECORD:
         target = entry.override.finding, entry.override.assignment
-        return any((o.finding, o.assignment) == target for o in given.overrides.of(entry.submission))
-    return set(entry.event.file.split(", ")) <= {normal(path.name) for path in given.files}
+        said = (override for file in given.values() for override in file.of(entry.submission))
+        return any((override.finding, override.assignment) == target for override in said)
+    return set(entry.event.file.split(", ")) <= {normal(path.name) for path in given}
 
 
 def _sources(folder: ClassFolder) -> dict[str, str]:
     """Return the file of each decision, by its id. Where the note is lost, no file takes a decision away."""
     try:
-        return _SOURCES.validate_json((folder.root / STATE / "files.json").read_bytes())
-    except (OSError, ValidationError):
+        return _SOURCES.validate_json(content_of(folder.root / STATE / "files.json"))
+    except ValidationError:
         return {}

@@ -24,7 +24,7 @@ from pydantic import AwareDatetime, Field, ValidationError
 from auditor.cache.storage import digest
 from auditor.intake.snapshot import normal
 from auditor.results.output import write_durably
-from reference_impls.common.errors import InputError
+from reference_impls.common.errors import InputError, os_errors_as
 from reports.record.complaints import complaint
 from reports.record.model import Audit, Model, Override
 from reports.record.overrides import covered_by, subjects_of, submission_of, target_of
@@ -305,10 +305,10 @@ def _settle(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
 
 
 def _load(path: Path) -> Event:
+    with os_errors_as("조교의 결정을 읽을 수 없다", path):
+        saved = path.read_bytes()
     try:
-        return Event.model_validate_json(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: 조교의 결정을 읽을 수 없다 ({error.strerror}).") from error
+        return Event.model_validate_json(saved)
     except ValidationError as error:
         raise InputError(
             f"{path}: 조교의 결정이 깨져 있다({complaint(error)}). 사본으로 바꾸거나, 그 결정을 버리려면 파일을 지운다."

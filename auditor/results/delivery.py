@@ -12,19 +12,21 @@ from datetime import UTC, datetime
 
 from auditor.cache.storage import digest
 from auditor.intake.snapshot import normal
-from auditor.pipeline.audit import Outcome
-from auditor.pipeline.request import Correction, Request
+from auditor.pipeline.audit import Outcome, audit_session
+from auditor.pipeline.request import Request
 from auditor.pipeline.session import Session
 from auditor.results.class_folder import ClassFolder
-from auditor.results.hand_ins import HandIn, Slot, Upload
+from auditor.results.hand_ins import HandIn, Slot, Upload, commit_facts
 from auditor.results.joining import kept_from, narrowed, shelve
-from auditor.results.output import contents_of
+from auditor.results.output import manifest_of
+from auditor.results.saved_code import code_files
+from auditor.results.settings import corrections_for
 from auditor.results.state import Member, State, basis_of
 from auditor.runtimes.languages import sources_of
 from reports.gradebook.class_list import Student
 from reports.gradebook.worksheet import Participants
 from reports.record.model import AssignmentResult, Audit, HandInTime
-from reports.record.overrides import Overrides, submission_of
+from reports.record.overrides import submission_of
 from rules.source.project import Project
 
 
@@ -49,7 +51,7 @@ class Delivery:
     submitters: list[list[str]] = field(default_factory=list)  # all who handed in, by this download's worksheet
     began: datetime = field(default_factory=lambda: datetime.now(UTC))
     brought: dict[tuple[str, str], str] = field(default_factory=dict)  # hand-ins' ids, by submission and assignment
-    left_aside: list[tuple[str, str]] = field(default_factory=list)  # programs that came in another assignment's place
+    left_aside: list[str] = field(default_factory=list)  # programs that came in another assignment's place
     _uploads: dict[str, dict[str, HandIn]] = field(default_factory=dict)  # what each would be, by its assignment
     _regrouped: set[str] = field(default_factory=set)  # submissions for which this run's roster states other students
     _has_ended: bool = False
@@ -128,14 +130,14 @@ class Delivery:
                         if self._is_meant(state, name, new, held, chief):
                             self._admit(state, name, new, is_chief=id in chief)
                         slot.pending = [path for path in slot.pending if path != self.path]
-            for id in (self.request.only or chief) if self.submitters else ():
-                known = state.submitters.setdefault(id, [])
-                known += [person for person in self.submitters if person not in known]
+            if self.submitters:
+                for id in self.request.only or chief:
+                    known = state.submitters.setdefault(id, [])
+                    known += [person for person in self.submitters if person not in known]
             handed_in = state.handed_in
             if not self.request.only:
                 state.named = [id for id in state.named if id in handed_in or id not in self.ids]
-            ids = state.terms.assignments if state.terms and handed_in else ()
-            state.not_set = [id for id in ids if id not in handed_in and id not in state.named]
+            state.not_set = [id for id in state.assignments if handed_in and id not in (*handed_in, *state.named)]
             state.kept = {id: options for id, options in state.kept.items() if id not in state.not_set}
         self._has_ended = True
 
@@ -173,15 +175,9 @@ class Delivery:
         own = [result for result in audit.assignments if submission_of(audit, result.id).fingerprint == fingerprint]
         result = next((result for result in own if result.id == id), None)
         upload = submission_of(audit, own[0].id) if own else audit.submission
-        committed = result.hand_in.committed if result and result.hand_in else None
-        facts = {
-            "programs": (result or own[0]).programs if own else {},
-            "has_work": result is not None and result.status != "absent",
-            "commit": upload.commit if upload.audited == "commit" else None,
-            "committed": committed and datetime.fromisoformat(committed),
-            "before": upload.deadline and datetime.fromisoformat(upload.deadline),
-        }
-        return self._blank(name, id, fingerprint).model_copy(update=facts)
+        has_work = result is not None and result.status != "absent"
+        facts = {"programs": (result or own[0]).programs if own else {}, "has_work": has_work}
+        return self._blank(name, id, fingerprint).model_copy(update=facts | commit_facts(upload, result))
 
     def _is_plain(self, slot: Slot, new: HandIn) -> bool:
         """Say whether an upload is a hand-in of this assignment, whatever the rest of the download holds."""
@@ -192,11 +188,10 @@ class Delivery:
 
     def _assignments(self, state: State) -> tuple[Collection[str], Collection[str]]:
         """Return the assignments that some upload holds work for, and the chief ones, which most uploads do."""
-        readable = [
-            [id for id, new in own.items() if new.has_work and not new.failure] for own in self._uploads.values()
-        ]
-        counts = Counter(id for ids in readable for id in ids)
-        chief = [id for id, count in counts.items() if 2 * count > sum(map(bool, readable))]
+        uploads = ((name, new) for name, own in self._uploads.items() for new in own.values())
+        work = [(name, new.assignment) for name, new in uploads if new.has_work and not new.failure]
+        counts, senders = Counter(id for _, id in work), {name for name, _ in work}
+        chief = [id for id, count in counts.items() if 2 * count > len(senders)]
         held = list(counts) or [id for id in self.ids if id in state.handed_in] or self.ids
         return held, chief or held
 
@@ -209,10 +204,9 @@ class Delivery:
             return new.has_program or (id in chief and not _brings_another(new, slot.hand_ins))
         if new.has_program and new.upload:
             # A platform takes one assignment at a time, and Moodle gives a student a new name in each.
-            slots = (member.slots.get(id, Slot()) for member in state.members.values())
-            others = [one for other in slots for one in other.hand_ins if one.download != self.download]
+            others = [one for one in state.hand_ins(id) if one.download != self.download]
             if any(one.has_program for one in others) and _brings_another(new, others):
-                self.left_aside.append((name, id))
+                self.left_aside.append(f"{name} {id}")
                 return False
         return new.has_work or id in held
 
@@ -249,13 +243,11 @@ class Delivery:
 
     def _save(self, name: str, outcome: Outcome, stamp: str | None) -> None:
         """Put the results of the hand-ins that count into the submission's folder, and the others on the shelf."""
-        bases = {one.id: basis_of(one, self.request) for one in self.request.assignments} if self.request.run else {}
-        results = [result.model_copy(update={"basis": bases.get(result.id)}) for result in outcome.audit.assignments]
-        outcome = replace(outcome, audit=outcome.audit.model_copy(update={"assignments": results}))
+        results = outcome.audit.assignments
         fingerprint, state = outcome.audit.submission.fingerprint, self.folder.state
         standings, saved = self.folder.standings(name), self.folder.readable_record(name)
         shown = {result.id: result for result in saved.assignments} if saved else {}
-        explained = contents_of(self.folder.folder_of(name)).explained
+        explained = manifest_of(self.folder.folder_of(name)).explained
         taken, blanks, carried = [], [], []
         for result in results:
             id, counts, slot = result.id, standings[result.id].counts, state.members[name].slots[result.id]
@@ -272,8 +264,9 @@ class Delivery:
                 blanks.append(id)  # it shows that nothing came, until something does
         if not taken and saved:
             blanks = [id for id in blanks if id not in shown]
-        for id in set(self.ids) - {*taken, *blanks} if self.request.run else ():
-            shelve(self.folder.root, name, outcome, id)
+        if self.request.run:
+            for id in set(self.ids) - {*taken, *blanks}:
+                shelve(self.folder.root, name, outcome, id)
         if taken or blanks or not saved:
             empty = [result.id for result in results if result.status == "absent"]
             publish(self.folder, narrowed(outcome, [*taken, *blanks]), self.request, stamp, [*empty, *carried])
@@ -298,26 +291,29 @@ def _with_id(name: str, slot: Slot, new: HandIn) -> HandIn:
     return new.model_copy(update={"id": digest(facts)[:8]})
 
 
-def with_hand_in_facts(outcome: Outcome, session: Session) -> Outcome:
-    """Add to each result what tells its hand-in from another: the upload's programs, and when its own last changed."""
-    opened, results = session.opened, outcome.audit.assignments
-    entries = {result.id: result.entry for result in results}
-    for other in session.request.course.assignments:
-        if other.id not in entries:
-            entries[other.id] = next((found.path for found in session.ranked[other.id][:1] if found.likely), None)
+def audit_hand_in(session: Session, in_class: bool = True) -> Outcome:
+    """Audit an upload, and add what tells its hand-ins from others: its programs, and when each last changed.
+
+    A class also keeps the code, and the key of the cases and data that each result rests on.
+    """
+    outcome, opened, request = audit_session(session), session.opened, session.request
     project, programs = Project(opened.files), {}
-    for id, entry in entries.items():
+    for id in (one.id for one in request.course.assignments):
+        own = outcome.audit.result(id)
+        entry = own.entry if own else next((found.path for found in session.ranked[id][:1] if found.likely), None)
         if entry and entry in opened.files:
             programs[id] = digest({path: opened.files.blobs[path].id for path in sources_of(project, entry)})
+    bases = {one.id: basis_of(one, request) for one in request.assignments if in_class and request.run}
     told = []
-    for result in results:
-        facts: dict[str, object] = {"programs": programs}
+    for result in outcome.audit.assignments:
+        facts: dict[str, object] = {"programs": programs, "basis": bases.get(result.id)}
         if result.commits and opened.record.audited == "commit":
             facts["hand_in"] = HandInTime(committed=opened.history.last_dated(result.commits), strict=True)
         elif result.commits:
             facts["hand_in"] = HandInTime(late=False)  # the commits say nothing of files that differ from them
         told.append(result.model_copy(update=facts))
-    return replace(outcome, audit=outcome.audit.model_copy(update={"assignments": told}))
+    files = outcome.files | code_files(opened) if in_class else outcome.files
+    return replace(outcome, audit=outcome.audit.model_copy(update={"assignments": told}), files=files)
 
 
 def publish(
@@ -333,13 +329,11 @@ def publish(
     request = request.corrected(corrections_for(folder, name))
     keys = {result.id: _explained_key(new, result, request) for result in new.assignments}
     with folder.locked():
-        stamps = {id: stamp for id in (*keys, *others) if stamp}
+        earlier, kept, untouched = folder.readable_record(name), set[str](), set[str]()
         is_full = new.settings.ran and not new.settings.marks_only
-        explained = {r.id: keys[r.id] for r in new.assignments if is_full and r.status != "not-checked"}
-        earlier, kept = folder.readable_record(name), set()
         if earlier and _same_course(earlier, new):
-            saved = contents_of(folder.folder_of(name))
-            same = {id for id in keys if new.settings.marks_only and saved.explained.get(id) == keys[id]}
+            saved = manifest_of(folder.folder_of(name)).explained
+            same = {id for id in keys if new.settings.marks_only and saved.get(id) == keys[id]}
             kept = {*kept_from(earlier, new), *same}
             untouched = same if new.settings.ran else kept
             if not is_full and earlier.settings.ran and keys.keys() <= untouched:
@@ -347,19 +341,9 @@ def publish(
                     folder.notices.append(f"{name}: --no-run 옵션으로는 채점한 결과를 바꾸지 않는다.")
                 folder.refresh([name])
                 return folder.record(name)
-            stamps = _only(saved.stamps, kept) | _only(stamps, stamps.keys() - untouched)
-            explained = _only(saved.explained, kept) | _only(explained, keys.keys() - kept)
-        return folder.save(outcome, kept, stamps, explained)
-
-
-def corrections_for(folder: ClassFolder, name: str) -> dict[str, Correction]:
-    """Return the TA's word on a submission's programs."""
-    in_force = Overrides(overrides=tuple(entry.override for entry in folder.decisions.in_force(name)))
-    return {assignment: Correction(*words) for assignment, words in in_force.corrections(name).items()}
-
-
-def _only(by_assignment: Mapping[str, str], ids: Collection[str]) -> dict[str, str]:
-    return {id: value for id, value in by_assignment.items() if id in ids}
+        stamps = {id: stamp for id in (*keys, *others) if stamp and id not in untouched}
+        checked = {result.id for result in new.assignments if is_full and result.status != "not-checked"}
+        return folder.save(outcome, kept, stamps, {id: keys[id] for id in checked - kept})
 
 
 def _explained_key(audit: Audit, result: AssignmentResult, request: Request) -> str:

@@ -1,17 +1,19 @@
-"""What the TA is told of the marks that wait for them, and of the hand-ins among which they may choose."""
+"""What the TA is told of the marks that changed or wait for them, and of the hand-ins among which they may choose."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from auditor.results.class_folder import ClassFolder
+from auditor.results.class_folder import ClassFolder, ScoreChange
 from auditor.results.hand_ins import HandIn, Standing, shows
 from auditor.results.joining import shelved
-from reports.grading.grade import awaits_decisions, awaits_review
+from reports.grading.grade import awaits_decisions, awaits_review, was_set
 from reports.layout.prose import to_plain
+from reports.staff.summary import doubt_about
 from reports.student.decisions import account
 from reports.student.words import HELD, points
 
+Scores = dict[tuple[str, str], float | None]  # by submission and assignment
 _CHOOSE = (
     "채점할 제출물은 채점 데스크에서 고르거나 `auditor decisions 폴더 --choose 번호` 명령으로 고른다. "
     "번호 대신 earlier를 주면 모두 앞선 것으로, later를 주면 모두 나중 것으로 정한다."
@@ -38,7 +40,7 @@ class Option:
 
 def options_for(folder: ClassFolder, name: str, id: str) -> list[Option]:
     """Return a member's hand-ins for one assignment, in the order of their arrival."""
-    slot, counts = folder.state.members[name].slots[id], folder.standings(name)[id].counts
+    slot, counts = folder.slots(name)[id], folder.standings(name)[id].counts
     return [Option(one.id, _text(folder, name, one), one == counts, not one.failure) for one in slot.hand_ins]
 
 
@@ -47,14 +49,27 @@ def option_lines(folder: ClassFolder, name: str, id: str) -> Iterator[str]:
         yield f"  [{option.id}] {option.text}{' (지금 채점하는 것)' if option.counts else ''}"
 
 
-def doubt_lines(folder: ClassFolder, names: Iterable[str]) -> Iterator[str]:
+def closing_lines(folder: ClassFolder, before: Scores, names: Iterable[str]) -> list[str]:
+    """Return what a command ends with: its notices, the marks that differ from those `before`, and the doubts."""
+    after = saved_scores(folder)
+    changes = (ScoreChange(*key, score, after[key]) for key, score in before.items() if after.get(key, score) != score)
+    return [*dict.fromkeys(folder.notices), *map(str, changes), *_doubt_lines(folder, names)]
+
+
+def saved_scores(folder: ClassFolder) -> Scores:
+    """Return the score in each record, except of what was neither set nor done."""
+    results = ((name, result) for name in folder.names() for result in folder.record(name).assignments)
+    return {(name, result.id): result.score for name, result in results if was_set(result)}
+
+
+def _doubt_lines(folder: ClassFolder, names: Iterable[str]) -> Iterator[str]:
     """Yield a line for each decision that needs another look and each reason to hold marks, and then what to do."""
     held: dict[str, list[str]] = defaultdict(list)
     advice: dict[str, None] = {}
     for name in names:
         audit, standings = folder.audit(name), folder.standings(name)
         for entry, decision in zip(folder.decisions.in_force(name), audit.decisions, strict=True):
-            if decision.changed or decision.unmatched or decision.overtaken or decision.disputed:
+            if doubt_about(decision):
                 target = decision.override.finding or decision.override.assignment or ""
                 yield f"{name} {target} [{entry.id}]: {to_plain(account(decision))}"
             if decision.disputed or awaits_review(audit, decision):
@@ -63,16 +78,16 @@ def doubt_lines(folder: ClassFolder, names: Iterable[str]) -> Iterator[str]:
             standing = standings.get(result.id, Standing())
             is_untimed = not (result.hand_in and result.hand_in.doubt) and not awaits_decisions(audit, result)
             advice |= {_TIME: None} if is_untimed else {}
-            has_offer = is_untimed and standing.counts and len(folder.state.members[name].slots[result.id].hand_ins) > 1
+            has_offer = is_untimed and standing.counts and len(folder.slots(name)[result.id].hand_ins) > 1
             if standing.counts and (standing.rival or has_offer):
                 yield f"{name} {result.id} 보류: {to_plain(result.hold)}"
                 yield from option_lines(folder, name, result.id)
                 advice[_CHOOSE] = None
             else:
                 held[to_plain(result.hold)].append(f"{name} {result.id}")
-    for name in folder.failures() if folder.only is None else ():
+    for name in folder.failures():
         for id, standing in folder.standings(name).items():
-            if standing.counts and standing.rival:
+            if standing.counts and standing.rival and folder.only is None:
                 yield f"{name} {id} 보류: 나중에 받은 제출물을 감사하지 못했다. 앞선 제출물은 남겨 두었다."
                 yield from option_lines(folder, name, id)
                 advice[_CHOOSE] = None
@@ -99,7 +114,7 @@ def _mark(folder: ClassFolder, name: str, one: HandIn) -> str:
         if outcome is None:
             return "채점 전"
         record = outcome.audit
-    [result] = (result for result in folder.graded(record, instead=one).assignments if result.id == one.assignment)
-    if result.status == "absent":
+    result = folder.graded(record, instead=one).result(one.assignment)
+    if result is None or result.status == "absent":
         return "프로그램 없음"
     return points(result.score) or HELD

@@ -8,14 +8,14 @@ where nothing else tells which hand-in is the later.
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field
 
 from auditor.results.decisions import Entry, Made
 from reports.gradebook.worksheet import Times
 from reports.grading.lateness import in_course_zone
-from reports.record.model import AssignmentResult, Audit, Decision, HandInTime, Model
+from reports.record.model import AssignmentResult, Audit, Decision, HandInTime, Model, Submission
 from reports.record.overrides import submission_of, target_of
 
 Platform = Literal["moodle", "canvas"]
@@ -231,10 +231,20 @@ def _on_the_clock(time: datetime) -> float:
     return (time.replace(tzinfo=None) - datetime.min).total_seconds()
 
 
+def commit_facts(upload: Submission, result: AssignmentResult | None) -> dict[str, Any]:
+    """Return the fields of a hand-in that its repository gives."""
+    committed = result.hand_in.committed if result and result.hand_in else None
+    return {
+        "commit": upload.commit if upload.audited == "commit" else None,
+        "committed": committed and datetime.fromisoformat(committed),
+        "before": upload.deadline and datetime.fromisoformat(upload.deadline),
+    }
+
+
 def shows(record: Audit, hand_in: HandIn) -> bool:
     """Say whether a record holds the result of a hand-in."""
-    has_result = any(result.id == hand_in.assignment for result in record.assignments)
-    return has_result and hand_in.came_in(submission_of(record, hand_in.assignment).fingerprint)
+    id = hand_in.assignment
+    return record.result(id) is not None and hand_in.came_in(submission_of(record, id).fingerprint)
 
 
 def choices_in(entries: Iterable[Entry]) -> dict[str | None, Choice]:

@@ -57,15 +57,10 @@ def shelve(root: Path, name: str, outcome: Outcome, id: str) -> None:
     write_durably(_shelf_file(root, name, id, upload.fingerprint), zipped({**files, "audit.json": dump_audit(audit)}))
 
 
-def shelve_saved(root: Path, name: str, saved: Audit, id: str) -> None:
-    """Keep a result that is about to leave its submission's folder."""
-    shelve(root, name, Outcome(saved, _evidence(saved, root / name, [id])), id)
-
-
 def shelved(root: Path, name: str, id: str, fingerprint: str) -> Outcome | None:
     """Return a result from the shelf. One that is missing or damaged is audited again."""
-    with suppress(*UNREADABLE), zipfile.ZipFile(_shelf_file(root, name, id, fingerprint)) as archive:
-        files = {path: archive.read(path) for path in archive.namelist()}
+    with suppress(*UNREADABLE):
+        files = _unzipped(_shelf_file(root, name, id, fingerprint).read_bytes())
         return Outcome(Audit.model_validate_json(files.pop("audit.json")), files)
     return None
 
@@ -97,10 +92,10 @@ def joined(earlier: Audit, folder: Path, outcome: Outcome, kept: Collection[str]
             "settings": new.settings if new.settings.sandbox else earlier.settings,
         }
     )
-    return Outcome(audit, _files(audit, folder, outcome.files, kept), outcome.student_cpu)
+    return Outcome(audit, _files(evidence_in(audit, folder, kept), outcome.files, kept), outcome.student_cpu)
 
 
-def _evidence(audit: Audit, folder: Path, ids: Collection[str]) -> dict[str, bytes]:
+def evidence_in(audit: Audit, folder: Path, ids: Collection[str]) -> dict[str, bytes]:
     """Return the files in a folder that a record cites, with the saved code of these assignments."""
     inputs = {name for finding in audit.findings for evidence in finding.evidence for name in evidence.inputs}
     uploads = {submission_of(audit, id).fingerprint for id in ids}
@@ -115,15 +110,14 @@ def _shelf_file(root: Path, name: str, id: str, fingerprint: str) -> Path:
     return root / STATE / "shelf" / f"{digest([name, id, fingerprint])}.zip"
 
 
-def _files(audit: Audit, folder: Path, new: Mapping[str, bytes], kept: Collection[str]) -> dict[str, bytes]:
-    earlier = _evidence(audit, folder, kept)
+def _files(earlier: Mapping[str, bytes], new: Mapping[str, bytes], kept: Collection[str]) -> dict[str, bytes]:
     files = {**earlier, **new}
     # Earlier evidence that is damaged gives way to the new.
     with suppress(KeyError, ValueError, zipfile.BadZipFile):
         files |= {
             MANIFEST: _joined_json(earlier[MANIFEST], new[MANIFEST], kept),
             ENVIRONMENTS: _joined_json(earlier[ENVIRONMENTS], new[ENVIRONMENTS], kept),
-            FILES: _joined_zip(earlier[FILES], new[FILES]),
+            FILES: zipped(dict(sorted((_unzipped(earlier[FILES]) | _unzipped(new[FILES])).items()))),
         }
     return files
 
@@ -140,9 +134,6 @@ def _joined_json(earlier: bytes, new: bytes, kept: Collection[str]) -> bytes:
     return json.dumps(both, ensure_ascii=False, indent=1).encode()
 
 
-def _joined_zip(*archives: bytes) -> bytes:
-    members: dict[str, bytes] = {}
-    for archive in archives:
-        with zipfile.ZipFile(io.BytesIO(archive)) as source:
-            members |= {name: source.read(name) for name in source.namelist()}
-    return zipped(dict(sorted(members.items())))
+def _unzipped(data: bytes) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}

@@ -16,15 +16,15 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from auditor.cache.storage import digest
 from auditor.intake.snapshot import is_safe, normal
 from auditor.results.decisions import DecisionStore
-from auditor.results.hand_ins import HandIn, Slot, Upload
-from auditor.results.output import as_input_error
+from auditor.results.hand_ins import HandIn, Slot, Upload, commit_facts
+from auditor.results.output import UNWRITABLE
 from auditor.results.state import RESERVED, KeptOptions, Member, State, Terms, path_from
-from reference_impls.common.errors import InputError
+from reference_impls.common.errors import InputError, os_errors_as
 from reference_impls.common.text import decode
 from reports.gradebook.class_list import Student
 from reports.gradebook.worksheet import Times
 from reports.grading.grade import was_set
-from reports.record.model import AssignmentResult, Audit, load_audit
+from reports.record.model import AssignmentResult, Audit, HandInTime, load_audit
 from reports.record.overrides import submission_of
 
 _LONG_AGO = datetime.fromtimestamp(0, UTC)
@@ -78,56 +78,48 @@ def migrated(root: Path, saved: bytes) -> State:
     state.archives = [path_from(root, _after_a_move(root, path)) for path in old.archives]
     state.starters = [path_from(root, _after_a_move(root, path)) for path in old.starters]
     for name, member in old.members.items():
-        audit = record_in(root / name) if (root / name).is_dir() else _renamed_record(root, name)
+        audit = _record_in(root / name) if (root / name).is_dir() else _renamed_record(root, name)
         slots = {id: _slot(root, id, slot, member, audit) for id, slot in member.slots.items()}
         # Deleting a member's folder took it out of the class.
         is_listed = audit or (root / name).is_dir() or member.failure or any(slot.pending for slot in slots.values())
         withdrawn = member.withdrawn or not is_listed
         state.members[name] = Member(origin=member.origin, failure=member.failure, withdrawn=withdrawn, slots=slots)
-    keep_deadlines(state)
+    _keep_deadlines(state)
     return state
 
 
-def hand_in_of(audit: Audit, result: AssignmentResult) -> HandIn:
+def _hand_in_of(audit: Audit, result: AssignmentResult) -> HandIn:
     """Return the hand-in that a saved result shows, for a class that has no note of it."""
-    upload, time = submission_of(audit, result.id), result.hand_in
+    upload, time = submission_of(audit, result.id), result.hand_in or HandInTime()
     beside = [other for other in audit.assignments if other.entry and submission_of(audit, other.id) == upload]
-    return HandIn.model_validate(
-        {
-            "id": digest([upload.name, result.id, upload.fingerprint])[:8],
-            "assignment": result.id,
-            "fingerprint": upload.fingerprint,
-            "programs": result.programs or {other.id: "" for other in beside},
-            "has_work": result.status != "absent",
-            "arrived": _LONG_AGO if time is None or not time.strict else datetime.now(UTC),
-            "times": {"submitted": time.at, "extended_to": time.extended_to, "draft": time.draft} if time else {},
-            "commit": upload.commit if upload.audited == "commit" else None,
-            "committed": time and time.committed,
-            "before": upload.deadline,
-            "is_migrated": not (time and time.strict),
-        }
+    return HandIn(
+        id=digest([upload.name, result.id, upload.fingerprint])[:8],
+        assignment=result.id,
+        fingerprint=upload.fingerprint,
+        programs=result.programs or {other.id: "" for other in beside},
+        has_work=result.status != "absent",
+        arrived=datetime.now(UTC) if time.strict else _LONG_AGO,
+        times=Times.model_validate({"submitted": time.at, "extended_to": time.extended_to, "draft": time.draft}),
+        is_migrated=not time.strict,
+        **commit_facts(upload, result),
     )
 
 
-def keep_deadlines(state: State) -> None:
+def _keep_deadlines(state: State) -> None:
     """Keep the `--before` of each assignment whose commits were all chosen by the same one."""
-    found: dict[str, set[datetime | None]] = {}
-    for member in state.members.values():
-        for id, slot in member.slots.items():
-            found.setdefault(id, set()).update(one.before for one in slot.hand_ins if one.commit)
-    for id, deadlines in found.items():
+    for id in sorted({id for member in state.members.values() for id in member.slots}):
+        deadlines = {one.before for one in state.hand_ins(id) if one.commit}
         if len(deadlines) == 1 and (before := deadlines.pop()):
             state.kept[id] = KeptOptions(before=before)
 
 
-def failed_hand_in(assignment: str, reason: str) -> HandIn:
+def _failed_hand_in(id: str, reason: str) -> HandIn:
     """Return the hand-in of an upload that an earlier release could not grade."""
     key = digest(reason)
-    fields = {"doubt": "unopened", "failure": reason, "arrived": _LONG_AGO}
-    return HandIn.model_validate({"id": key[:8], "assignment": assignment, "fingerprint": key} | fields)
+    return HandIn(id=key[:8], assignment=id, fingerprint=key, doubt="unopened", failure=reason, arrived=_LONG_AGO)
 
 
-def record_in(folder: Path) -> Audit | None:
+def _record_in(folder: Path) -> Audit | None:
     """Return a folder's record. A member whose record is damaged is listed as one to audit again."""
     with suppress(InputError):
         return load_audit(folder)
@@ -136,7 +128,7 @@ def record_in(folder: Path) -> Audit | None:
 
 def _renamed_record(root: Path, name: str) -> Audit | None:
     """Return a member's record from a folder that the TA gave another name."""
-    records = (record_in(path.parent) for path in sorted(root.glob("*/audit.json")))
+    records = (_record_in(path.parent) for path in sorted(root.glob("*/audit.json")))
     return next((audit for audit in records if audit and audit.submission.name == name), None)
 
 
@@ -145,15 +137,15 @@ def _slot(root: Path, id: str, old: _Slot, member: _Member, audit: Audit | None)
     slot = Slot(withdrawn=old.withdrawn, basis=old.basis)
     if old.pending:
         slot.pending = [path_from(root, _after_a_move(root, old.pending))]
-    result = next((result for result in audit.assignments if result.id == id), None) if audit else None
+    result = audit.result(id) if audit else None
     told = {"download": download, "upload": old.upload, "people": member.people}
     if audit and result and (old.handed_in or (was_set(result) if old.expected is None else old.expected)):
-        slot.hand_ins.append(hand_in_of(audit, result).model_copy(update=told | {"times": old.times or Times()}))
+        slot.hand_ins.append(_hand_in_of(audit, result).model_copy(update=told | {"times": old.times or Times()}))
     elif old.handed_in and not old.doubt:
         reason = "감사 기록을 읽을 수 없다. cohort 명령으로 다시 채점한다."
-        slot.hand_ins.append(failed_hand_in(id, reason).model_copy(update=told))
+        slot.hand_ins.append(_failed_hand_in(id, reason).model_copy(update=told))
     if old.doubt:
-        slot.hand_ins.append(failed_hand_in(id, old.doubt).model_copy(update=told))
+        slot.hand_ins.append(_failed_hand_in(id, old.doubt).model_copy(update=told))
     return slot
 
 
@@ -167,14 +159,14 @@ def _after_a_move(root: Path, absolute: str) -> Path:
 def adopt_class(root: Path, state: State, store: DecisionStore) -> list[str]:
     """Fill an empty state from a folder that has none. Return what the TA must be told."""
     notices = adopt_folders(root, state, store)
-    keep_deadlines(state)
+    _keep_deadlines(state)
     if not (root / "index.html").exists() and not state.members:
         return notices
     for name, reason in _failures(root / "failures.json").items():
         member = state.members.setdefault(name, Member())
         member.failure = reason
         for id, slot in member.slots.items():
-            slot.hand_ins.append(failed_hand_in(id, reason))
+            slot.hand_ins.append(_failed_hand_in(id, reason))
     listed = _last_table(root / "grades.csv")
     if listed and (unlisted := [name for name in state.members if not {name, f"'{name}"} & listed]):
         notices.append(
@@ -188,7 +180,7 @@ def adopt_folders(root: Path, state: State, store: DecisionStore) -> list[str]:
     """Take in the records under `root` that are not in the class. A submission is who its record says it is."""
     notices = []
     strangers = [path.parent for path in sorted(root.glob("*/audit.json")) if path.parent.name not in state.members]
-    records = {folder: record_in(folder) for folder in strangers}
+    records = {folder: _record_in(folder) for folder in strangers}
     names = {folder: normal(audit.submission.name if audit else folder.name) for folder, audit in records.items()}
     for folder in sorted(strangers, key=lambda folder: folder.name != names[folder]):
         name, audit = names[folder], records[folder]
@@ -196,7 +188,7 @@ def adopt_folders(root: Path, state: State, store: DecisionStore) -> list[str]:
             notices.append(f"{folder.name} 폴더는 제출물 이름({name})을 폴더 이름으로 쓸 수 없어 분반에 넣지 않았다.")
             continue
         if not (root / name).exists():
-            with as_input_error(root):
+            with os_errors_as(UNWRITABLE, root):
                 shutil.copytree(folder, root / name, symlinks=True)
         if not folder.samefile(root / name):
             notices.append(
@@ -205,7 +197,7 @@ def adopt_folders(root: Path, state: State, store: DecisionStore) -> list[str]:
         if name not in state.members:
             member = state.members[name] = Member()
             if audit:
-                member.slots = {r.id: Slot(hand_ins=[hand_in_of(audit, r)]) for r in audit.assignments if was_set(r)}
+                member.slots = {r.id: Slot(hand_ins=[_hand_in_of(audit, r)]) for r in audit.assignments if was_set(r)}
                 state.note_schemes(audit)
                 store.adopt(audit)
     return notices

@@ -17,9 +17,10 @@ from pydantic import BaseModel, ValidationError
 
 from auditor.cache.storage import cache_root, digest, write_atomically
 from auditor.intake.snapshot import is_safe
-from reference_impls.common.errors import InputError
+from reference_impls.common.errors import InputError, os_errors_as
 
 REPORTS = ("report.html", "report.md", "results.json", "audit.json")
+UNWRITABLE = "보고서를 쓸 수 없다"
 _MANIFEST, _DRAFT = ".written.json", ".auditor-draft-"
 _BESIDE_REPORTS = ("env.json", "sample.bundle", "bundle/*", "figures/*", "patches/*", "inputs/*/*")
 
@@ -35,7 +36,7 @@ class Contents(BaseModel):
 
 def prepare_folder(out: Path, names: Iterable[str] = ()) -> None:
     """Fail before the long work, and not after it, if these files cannot be written."""
-    with as_input_error(out):
+    with os_errors_as(UNWRITABLE, out):
         out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
         _refuse_others(out, _manifest(out), names)
@@ -43,36 +44,28 @@ def prepare_folder(out: Path, names: Iterable[str] = ()) -> None:
 
 def write_files(out: Path, files: Mapping[str, bytes]) -> list[Path]:
     """Add or replace files, in the order given. Return where edited files were kept."""
-    with _locked(out):
-        manifest = _manifest(out)
-        kept = _install(out, manifest, files)
-        _save(out, manifest)
-        return kept
+    with _editing(out) as manifest:
+        return _install(out, manifest, files)
 
 
 def write_audit(
-    out: Path,
-    files: Mapping[str, bytes],
-    stamps: Mapping[str, str] | None = None,
-    explained: Mapping[str, str] | None = None,
+    out: Path, files: Mapping[str, bytes], stamps: Mapping[str, str] = {}, explained: Mapping[str, str] = {}
 ) -> list[Path]:
     """Replace an earlier audit's files, and no others. Return where edited files were kept."""
-    with _locked(out):
-        manifest = _manifest(out)
+    with _editing(out) as manifest:
         leftovers = set(manifest.files) - files.keys()
         # The stamps are void from the first replaced file until the last.
         manifest.files, manifest.stamps, manifest.explained = sorted(leftovers | files.keys()), {}, {}
         kept = _install(out, manifest, files)
         for name in leftovers:
             _remove(out, name, manifest.digests.pop(name, []))
-        manifest.files, manifest.stamps, manifest.explained = sorted(files), dict(stamps or {}), dict(explained or {})
-        _save(out, manifest)
+        manifest.files, manifest.stamps, manifest.explained = sorted(files), dict(stamps), dict(explained)
         return kept
 
 
 def write_durably(path: Path, data: bytes) -> None:
     """Replace what cannot be computed again. Once this returns, neither a kill nor a power cut loses the content."""
-    with as_input_error(path):
+    with os_errors_as(UNWRITABLE, path):
         write_atomically(path, data, flush=True)
         if os.name == "posix":
             folder = os.open(path.parent, os.O_RDONLY)
@@ -82,7 +75,14 @@ def write_durably(path: Path, data: bytes) -> None:
                 os.close(folder)
 
 
-def contents_of(out: Path) -> Contents:
+def content_of(path: Path) -> bytes:
+    """Return a file's content, or nothing if it cannot be read."""
+    with suppress(OSError):
+        return path.read_bytes()
+    return b""
+
+
+def manifest_of(out: Path) -> Contents:
     """Return what is known of the audit in a folder, which is nothing unless it is all there."""
     manifest = _manifest(out)
     return manifest if all((out / name).is_file() for name in manifest.files) else Contents()
@@ -93,19 +93,10 @@ def audit_files(out: Path) -> list[str]:
     return [name for name in _manifest(out).files if _is_inside(out, name) and (out / name).is_file()]
 
 
-@contextmanager
-def as_input_error(out: Path) -> Iterator[None]:
-    """Turn a failure to write into a message that names the path."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{error.filename or out}: 보고서를 쓸 수 없다 ({error.strerror}).") from error
-
-
 def _manifest(out: Path) -> Contents:
     try:
-        manifest = Contents.model_validate_json((out / _MANIFEST).read_bytes())
-    except (OSError, ValidationError):
+        manifest = Contents.model_validate_json(content_of(out / _MANIFEST))
+    except ValidationError:
         manifest = Contents()
     if not manifest.digests:
         manifest.digests = {name: [] for name in (*manifest.files, *_recognised(out))}
@@ -115,27 +106,18 @@ def _manifest(out: Path) -> Contents:
 def _recognised(out: Path) -> list[str]:
     """Find our files by their content, in a folder of version 0.1.0 or one that was copied without its manifest."""
     names = []
-    if _begins(out / "audit.json", '{\n "format": 1,\n "submission"'):
+    if content_of(out / "audit.json").startswith(b'{\n "format": 1,\n "submission"'):
         names.append("audit.json")
         if all((out / name).is_file() for name in REPORTS):
             beside = (path for pattern in _BESIDE_REPORTS for path in out.glob(pattern))
             names += [*REPORTS, *(path.relative_to(out).as_posix() for path in beside)]
-    if _begins(out / "grades.csv", "\ufeff제출물,총점,등급"):
+    if content_of(out / "grades.csv").startswith("\ufeff제출물,총점,등급".encode()):
         names.append("grades.csv")
     if (out / "failures.json").is_file() and any(out.glob("*/audit.json")):
         names.append("failures.json")
-    with suppress(OSError):
-        if "분반 현황</title>".encode() in (out / "index.html").read_bytes():
-            names += ["index.html", "failures.json"]
+    if "분반 현황</title>".encode() in content_of(out / "index.html"):
+        names += ["index.html", "failures.json"]
     return names
-
-
-def _begins(path: Path, text: str) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(text.encode())) == text.encode()
-    except OSError:
-        return False
 
 
 def _refuse_others(out: Path, manifest: Contents, names: Iterable[str]) -> None:
@@ -187,10 +169,6 @@ def _is_inside(out: Path, name: str) -> bool:
     return is_safe(name) and (out / name).resolve().is_relative_to(out.resolve())
 
 
-def _save(out: Path, manifest: Contents) -> None:
-    _replace(out, {_MANIFEST: manifest.model_dump_json().encode()})
-
-
 def _replace(out: Path, files: Mapping[str, bytes]) -> None:
     with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as folder:
         drafts = {Path(folder, str(number)): name for number, name in enumerate(files)}
@@ -202,8 +180,11 @@ def _replace(out: Path, files: Mapping[str, bytes]) -> None:
 
 
 @contextmanager
-def _locked(out: Path) -> Iterator[None]:
-    with as_input_error(out), ExitStack() as stack:
+def _editing(out: Path) -> Iterator[Contents]:
+    """Yield a folder's manifest, with other writers kept out, and save it unless the block fails."""
+    with os_errors_as(UNWRITABLE, out), ExitStack() as stack:
         with suppress(OSError):  # a full or read-only cache must not cost a finished audit
             stack.enter_context(FileLock(cache_root() / "locks" / f"out-{digest(str(out.resolve()))[:2]}.lock"))
-        yield
+        manifest = _manifest(out)
+        yield manifest
+        _replace(out, {_MANIFEST: manifest.model_dump_json().encode()})

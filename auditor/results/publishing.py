@@ -12,11 +12,10 @@ from auditor.pipeline.session import Progress, open_session
 from auditor.results.class_folder import ClassFolder, is_class
 from auditor.results.deciding import OverridesFiles, choice, feed
 from auditor.results.decisions import default_author
-from auditor.results.delivery import Delivery, Sender, corrections_for, publish, with_hand_in_facts
-from auditor.results.doubts import doubt_lines
+from auditor.results.delivery import Delivery, Sender, audit_hand_in, publish
+from auditor.results.doubts import closing_lines, saved_scores
 from auditor.results.output import REPORTS, prepare_folder, write_audit
-from auditor.results.saved_code import code_files
-from auditor.results.settings import bring_course, with_class_settings, with_classmates
+from auditor.results.settings import bring_course, corrections_for, with_class_settings, with_classmates
 from auditor.results.state import STATE, path_from
 from reference_impls.common.errors import InputError
 from reports.grading.grade import grade
@@ -34,12 +33,20 @@ def audit_into(
     """Audit one submission and write its folder. Return the record, and what the user must be told."""
     if not is_url(source) and Path(source).resolve() == out.resolve():
         raise InputError("--out 폴더는 제출물 폴더와 달라야 한다. 예: --out review")
+    if request.course.kit:
+        return _check_into(source, out, request, progress), []
     name = _name_in(out, name_of(source))
     folder = ClassFolder.for_one(out, name)
     if request.no_course:
-        return _review_into(source, out, request, folder, overrides, progress), folder.notices
+        if overrides:
+            raise InputError("--no-course 옵션으로는 채점하지 않으므로 --overrides 옵션을 쓸 수 없다.")
+        if not folder.lone or ((out / "audit.json").exists() and load_audit(out).assignments):
+            raise InputError(f"{out}: 채점한 결과가 든 폴더다. --no-course 검토에는 다른 --out 폴더를 준다.")
+        outcome = _ungraded(source, out, request, progress)
+        folder.note_copies(write_audit(out, outcome.files | render_files(outcome.audit)))
+        return outcome.audit, folder.notices
     folder.readable_record(name)  # its decisions reach the store
-    before = folder.saved_scores()
+    before = saved_scores(folder)
     with folder.editing() as state:
         folder.notices += bring_course(state, request.course)
         if not folder.lone:
@@ -47,16 +54,13 @@ def audit_into(
             folder.notices += told
     path = source.rpartition("@")[2] if is_url(source) else path_from(folder.root, Path(source))
     delivery = Delivery(folder, request, {name: Sender()}, path)
-    if overrides:
-        folder.notices += feed(folder, overrides, is_arriving=True)
+    folder.notices += feed(folder, overrides or {}, is_arriving=True)
     request = request if folder.lone else with_classmates(request, ClassFolder(folder.root))
     with open_session(source, request.corrected(corrections_for(folder, name)), progress, name) as session:
         prepare_folder(out, REPORTS)
-        outcome = with_hand_in_facts(audit_session(session), session)
-        if not folder.lone:
-            outcome.files.update(code_files(session.opened))
+        outcome = audit_hand_in(session, in_class=not folder.lone)
     audit = publish(folder, outcome, request) if folder.lone else _join_class(delivery, name, outcome)
-    return audit, [*folder.notices, *map(str, folder.changes_since(before)), *doubt_lines(folder, folder.names())]
+    return audit, closing_lines(folder, before, folder.names())
 
 
 def _name_in(out: Path, own: str) -> str:
@@ -76,7 +80,7 @@ def _join_class(delivery: Delivery, name: str, outcome: Outcome) -> Audit:
     delivery.end()
     chosen = []
     for id, standing in folder.standings(name).items():
-        for one in folder.state.members[name].slots[id].hand_ins:
+        for one in folder.slots(name)[id].hand_ins:
             is_meant = one.id == delivery.brought.get((name, id)) and one.doubt != "other-assignment"
             if is_meant and one.has_program and (standing.counts != one or standing.rival):
                 chosen.append(choice(folder, name, id, one.id))
@@ -87,32 +91,19 @@ def _join_class(delivery: Delivery, name: str, outcome: Outcome) -> Audit:
     return folder.audit(name)
 
 
-def _review_into(
-    source: str, out: Path, request: Request, folder: ClassFolder, overrides: OverridesFiles | None, progress: Progress
-) -> Audit:
-    """Write an ungraded review. It never takes the place of a graded audit."""
-    if overrides:
-        raise InputError("--no-course 옵션으로는 채점하지 않으므로 --overrides 옵션을 쓸 수 없다.")
-    if not folder.lone or ((out / "audit.json").exists() and load_audit(out).assignments):
-        raise InputError(f"{out}: 채점한 결과가 든 폴더다. --no-course 검토에는 다른 --out 폴더를 준다.")
+def _ungraded(source: str, out: Path, request: Request, progress: Progress) -> Outcome:
     with open_session(source, request, progress) as session:
         prepare_folder(out, REPORTS)
-        outcome = audit_session(session)
-    folder.note_copies(write_audit(out, outcome.files | render_files(outcome.audit)))
-    return outcome.audit
+        return audit_session(session)
 
 
-def check_into(source: str, out: Path, request: Request, progress: Progress = lambda step: None) -> Audit:
-    """Audit the files as they are on disk. The report has no `results.json`, which a platform would believe."""
+def _check_into(source: str, out: Path, request: Request, progress: Progress) -> Audit:
+    """Check a student's files as they are on disk. It is no grade, and has no `results.json` for a platform to read."""
     holds_a_grade = (out / "audit.json").exists() and not load_audit(out).settings.self_check
     if holds_a_grade or (out / STATE).exists() or (out.resolve().parent / STATE).exists():
         raise InputError(f"{out}: 채점한 결과가 든 폴더다. 키트로 하는 자가 점검에는 다른 --out 폴더를 준다.")
-    if out.resolve() == Path(source).resolve():
-        raise InputError("--out 폴더는 제출물 폴더와 달라야 한다.")
     on_disk = replace(request.selection, working_files=not request.selection.before)
-    with open_session(source, replace(request, selection=on_disk), progress) as session:
-        prepare_folder(out, REPORTS)
-        outcome = audit_session(session)
+    outcome = _ungraded(source, out, replace(request, selection=on_disk), progress)
     settings = outcome.audit.settings.model_copy(update={"self_check": _caution(request.assignments)})
     audit = grade(outcome.audit.model_copy(update={"settings": settings}))
     files = {name: data for name, data in render_files(audit).items() if name != "results.json"}

@@ -4,19 +4,24 @@ That is its course, seed, options and data, and its right programs as donors for
 """
 
 import secrets
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from auditor.cache.storage import digest
+from auditor.course.data import data_in
 from auditor.course.donors import uses_donors
-from auditor.course.model import Course
+from auditor.course.model import FINGERPRINT, Course
+from auditor.intake.submission import is_url, open_submission
 from auditor.pipeline.request import Correction, Request
 from auditor.results.class_folder import ClassFolder, is_class
+from auditor.results.output import write_durably
 from auditor.results.saved_code import load_code
-from auditor.results.state import KeptOptions, State, Terms
+from auditor.results.state import STATE, KeptOptions, State, Terms
 from auditor.runtimes.languages import is_notebook, sources_of
 from reference_impls.common.errors import InputError
-from reports.record.model import AssignmentResult
-from reports.record.overrides import submission_of
+from reports.record.overrides import Overrides, submission_of
 from rules.help import Sources
 from rules.source.project import Project
 
@@ -39,7 +44,8 @@ def bring_course(state: State, course: Course) -> list[str]:
     """Keep a class under one rubric: a course file that changed since the last audit applies to everyone."""
     terms = Terms.of(course)
     earlier = state.terms = state.terms and state.terms.with_own_rubrics(course)
-    if earlier and earlier.course != terms.course and not _titles(earlier) & _titles(terms):
+    titles = {(id, one.title) for id, one in state.assignments.items()}
+    if earlier and earlier.course != terms.course and titles.isdisjoint((a.id, a.title) for a in course.assignments):
         raise InputError(f"다른 과목({earlier.course})을 채점한 폴더다. 그 과목 파일을 주거나 다른 --out 폴더를 준다.")
     unchanged = state.audited_under and state.audited_under.with_own_rubrics(course) == terms
     state.audited_under = terms
@@ -112,10 +118,6 @@ def _words(used: KeptOptions, given: KeptOptions) -> str:
     return " ".join(words for name, words in flags.items() if getattr(used, name) != getattr(given, name))
 
 
-def _titles(terms: Terms) -> set[tuple[str, str]]:
-    return {(id, assignment.title) for id, assignment in terms.assignments.items()}
-
-
 def borrows(request: Request) -> list[str]:
     """Return the ids of the assignments whose diagnosis uses donors."""
     is_diagnosed = request.run and not request.marks_only
@@ -124,31 +126,54 @@ def borrows(request: Request) -> list[str]:
 
 def with_classmates(request: Request, folder: ClassFolder) -> Request:
     """Return the request with the right programs that the class has saved, in an order that only their text decides."""
-    programs: dict[str, list[Sources]] = {id: [] for id in borrows(request)}
-    if not programs:
-        return replace(request, classmates={})
-    for name in folder.members():
-        record = folder.readable_record(name)
-        if not record:
-            continue
-        for result in record.assignments:
-            if result.entry and result.id in programs and _is_right(result):
-                code = load_code(folder.folder_of(name), submission_of(record, result.id).fingerprint)
-                programs[result.id].append(_program({file.path: file.text for file in code.files}, result.entry))
-    ordered = {id: sorted(filter(None, found), key=lambda each: sorted(each.items())) for id, found in programs.items()}
-    return replace(request, classmates={id: tuple(found) for id, found in ordered.items() if found})
+    classmates = {}
+    for id in borrows(request):
+        if programs := [found for name in folder.members() if (found := _right_program(folder, name, id))]:
+            classmates[id] = tuple(sorted(programs, key=lambda program: sorted(program.items())))
+    return replace(request, classmates=classmates)
 
 
-def _is_right(result: AssignmentResult) -> bool:
+def _right_program(folder: ClassFolder, name: str, id: str) -> Sources:
     """Only the required cases and the origin of the result count, since even the briefest first pass knows these."""
-    verdicts = {one.verdict for one in result.observations if one.kind in ("course", "hidden")}
-    return verdicts == {"passed"} and all(
-        one.verdict == "passed" for one in result.observations if one.kind == "origin"
-    )
-
-
-def _program(texts: Sources, entry: str) -> Sources:
+    record = folder.readable_record(name)
+    result = record.result(id) if record else None
+    if record is None or result is None or not any(one.kind in ("course", "hidden") for one in result.observations):
+        return {}
+    if any(one.verdict != "passed" for one in result.observations if one.kind in ("course", "hidden", "origin")):
+        return {}
+    code, entry = load_code(folder.folder_of(name), submission_of(record, id).fingerprint), result.entry or ""
+    texts = {file.path: file.text for file in code.files}
     if entry not in texts:
         return {}
     project = Project({path: text.encode() for path, text in texts.items() if not is_notebook(path)})
     return {path: texts[path] for path in ([entry] if is_notebook(entry) else sources_of(project, entry))}
+
+
+def corrections_for(folder: ClassFolder, name: str) -> dict[str, Correction]:
+    """Return the TA's word on a submission's programs."""
+    in_force = Overrides(overrides=tuple(entry.override for entry in folder.decisions.in_force(name)))
+    return {assignment: Correction(*words) for assignment, words in in_force.corrections(name).items()}
+
+
+def with_pooled_data(request: Request, sources: Iterable[str], root: Path) -> Request:
+    """Give the class one set of data: what `--data` lacks is taken from any submission that has a true copy.
+
+    The data stays in the class at `root`, so that a resubmission that is graded alone meets the same cases.
+    """
+    data = dict(request.data)
+    cases = [case for assignment in request.assignments for case in assignment.cases] if request.run else []
+    wanted = {ref for case in cases for ref in (*case.inputs.values(), *case.answers.values())}
+    paths = {ref: root / STATE / "data" / digest(ref) for ref in sorted(wanted) if ref.startswith(FINGERPRINT)}
+    data |= {ref: path.read_bytes() for ref, path in paths.items() if ref not in data and path.is_file()}
+    for source in sources:
+        if wanted <= data.keys():
+            break
+        if not is_url(source):
+            # A submission that cannot be opened is reported when its turn comes.
+            with suppress(InputError), open_submission(source) as opened:
+                found = data_in(request.course, opened.files, have=data.keys())
+                data |= {ref: content for ref, content in found.items() if ref in wanted}
+    for ref, path in paths.items():
+        if ref in data and not path.exists():
+            write_durably(path, data[ref])
+    return replace(request, data=data, own_data=False)

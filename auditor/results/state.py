@@ -14,7 +14,8 @@ from pydantic import AwareDatetime, BaseModel, Field, PlainSerializer
 from auditor.cache.storage import digest
 from auditor.course.model import Assignment, Course
 from auditor.pipeline.request import Request
-from auditor.results.hand_ins import Choice, HandIn, Slot, Standing
+from auditor.results.hand_ins import HandIn, Slot, Standing
+from auditor.results.output import content_of
 from reports.gradebook.class_list import Student
 from reports.gradebook.sheet import key
 from reports.gradebook.term import Senders, Submitter, Term
@@ -52,18 +53,13 @@ class Terms(Model):
 
     @classmethod
     def of(cls, course: Course) -> Self:
-        assignments = {
-            a.id: AssignmentTerms(
-                title=a.title,
-                weight=a.weight,
-                optional=a.optional,
-                due=a.due,
-                late=_late_policy(course, a),
-                manual=list(a.manual),
-                rubric=course.rubric_of(a),
-            )
-            for a in course.assignments
-        }
+        """An assignment's own late policy replaces the course's, but for the time zone."""
+        assignments = {}
+        for one in course.assignments:
+            late = one.late or course.late
+            late = late.model_copy(update={"timezone": late.timezone or course.late.timezone})
+            same = one.model_dump(include={"title", "weight", "optional", "due", "manual"})
+            assignments[one.id] = AssignmentTerms(**same, late=late, rubric=course.rubric_of(one))
         return cls(course=course.name, rubric=course.rubric, assignments=assignments)
 
     def with_own_rubrics(self, course: Course) -> Self:
@@ -77,14 +73,13 @@ class Terms(Model):
 
     def applied(self, audit: Audit) -> Audit:
         """Return the record under these terms, not yet graded."""
-        return audit.model_copy(update={"rubric": self.rubric, "assignments": list(map(self._on, audit.assignments))})
-
-    def _on(self, result: AssignmentResult) -> AssignmentResult:
-        terms = self.assignments.get(result.id)
-        if terms is None:
-            return result
-        said = {name: getattr(terms, name) for name in ("weight", "due", "late", "manual")}
-        return result.model_copy(update=said | {"rubric": terms.rubric or result.rubric})
+        results = []
+        for result in audit.assignments:
+            if terms := self.assignments.get(result.id):
+                said = {name: getattr(terms, name) for name in ("weight", "due", "late", "manual")}
+                result = result.model_copy(update=said | {"rubric": terms.rubric or result.rubric})
+            results.append(result)
+        return audit.model_copy(update={"rubric": self.rubric, "assignments": results})
 
 
 class KeptOptions(Model):
@@ -142,14 +137,25 @@ class State(BaseModel):
     overlaps: list[Overlap] = []  # what that pass last found
 
     @property
+    def assignments(self) -> dict[str, AssignmentTerms]:
+        return self.terms.assignments if self.terms else {}
+
+    @property
+    def origins(self) -> dict[str, str | None]:
+        return {name: member.origin for name, member in self.members.items()}
+
+    def hand_ins(self, id: str) -> list[HandIn]:
+        """Return all that anybody handed in for one assignment."""
+        return [one for member in self.members.values() for one in member.slots.get(id, Slot()).hand_ins]
+
+    @property
     def handed_in(self) -> set[str]:
         """The assignments for which somebody in the class handed work in."""
         return {id for member in self.members.values() if member.active for id in member.handed_in}
 
     def set_terms(self, terms: Terms) -> None:
         """Put the class under a course. Assignments that it does not mention keep their terms."""
-        earlier = self.terms.assignments if self.terms else {}
-        self.terms = terms.model_copy(update={"assignments": earlier | terms.assignments})
+        self.terms = terms.model_copy(update={"assignments": self.assignments | terms.assignments})
 
     def set_course_file(self, root: Path, path: Path) -> None:
         self.course_file, self.course_origin = path_from(root, path), str(path.resolve())
@@ -177,13 +183,9 @@ class State(BaseModel):
             if result.status not in ("absent", "not-checked"):
                 self.schemes[result.id] = max(result.scheme, self.schemes.get(result.id, 1))
 
-    def standing(self, slot: Slot, assignment: str, choice: Choice | None) -> Standing:
-        return slot.standing(self.kept.get(assignment, KeptOptions()).before, choice)
-
     def is_set(self, result: AssignmentResult) -> bool:
         """Say whether an assignment counts in the total of one who handed in nothing for it."""
-        terms = self.terms.assignments.get(result.id) if self.terms else None
-        is_optional = terms.optional if terms else result.optional
+        is_optional = self.assignments.get(result.id, result).optional
         return result.id in self.named or not (is_optional or result.id in self.not_set)
 
     def staleness(self, slot: Slot, result: AssignmentResult) -> str:
@@ -228,12 +230,6 @@ def _stated_students(roster: Sequence[Student], name: str) -> tuple[str, ...]:
     return tuple(sorted(student.number for student in roster if wanted in student.submissions))
 
 
-def _late_policy(course: Course, assignment: Assignment) -> LatePolicy:
-    """An assignment's own table replaces the course's, but for the time zone."""
-    own = assignment.late or course.late
-    return own.model_copy(update={"timezone": own.timezone or course.late.timezone})
-
-
 def term_of(state: State, standings: Mapping[str, Mapping[str, Standing]], audits: Mapping[str, Audit]) -> Term:
     """Return the term of the members whose `standings` are given, by name and assignment."""
     submitters = []
@@ -247,19 +243,12 @@ def term_of(state: State, standings: Mapping[str, Mapping[str, Standing]], audit
                 senders[id] = Senders(slot.people_of(hand_in), platform, hand_in.students, earlier, _label(hand_in))
         awaited = [id for id, standing in own.items() if standing.doubt or member.slots[id].pending]
         submitters.append(Submitter(name, audits.get(name), {*member.handed_in, *awaited}, senders))
-    assignments = state.terms.assignments if state.terms else {}
-    optional = [id for id, terms in assignments.items() if terms.optional and id not in state.named]
-    return Term(submitters, state.roster, list(assignments), optional, _awaited(state))
-
-
-def _awaited(state: State) -> dict[str, People]:
-    """Return, by assignment, those who handed in by a worksheet's word, and whose work no download has brought."""
-    awaited: dict[str, People] = {}
+    optional = [id for id, terms in state.assignments.items() if terms.optional and id not in state.named]
+    missing: dict[str, People] = {}  # those who handed in by a worksheet's word, and whose work no download has brought
     for id, people in state.submitters.items():
-        slots = (member.slots[id] for member in state.members.values() if id in member.slots)
-        came = {tuple(person) for slot in slots for one in slot.hand_ins for person in one.people}
-        awaited[id] = [person for person in people if tuple(person) not in came]
-    return awaited
+        came = {tuple(person) for one in state.hand_ins(id) for person in one.people}
+        missing[id] = [person for person in people if tuple(person) not in came]
+    return Term(submitters, state.roster, list(state.assignments), optional, missing)
 
 
 def _label(hand_in: HandIn) -> str:
@@ -275,6 +264,6 @@ def term_files(root: Path, term: Term) -> dict[str, bytes]:
 
     table = marks_table(term)
     text = as_csv(table)
-    if (root / "term.xlsx").is_file() and (root / "term.csv").is_file() and (root / "term.csv").read_bytes() == text:
+    if (root / "term.xlsx").is_file() and content_of(root / "term.csv") == text:
         return {}
     return {"term.xlsx": as_xlsx(table), "term.csv": text}

@@ -60,7 +60,7 @@ def state_times(folder: ClassFolder, table: Sequence[StatedTime], others: dateti
 
     Only hand-ins that have a deadline need a time.
     """
-    terms = folder.state.terms.assignments if folder.state.terms else {}
+    terms = folder.state.assignments
     slots = [(name, id) for name, id in among if id in terms and terms[id].due and folder.readable_record(name)]
     times, strangers = _matched(folder, table, slots)
     if others:
@@ -128,9 +128,8 @@ def _labels(folder: ClassFolder, slots: Slots) -> Mapping[tuple[str, str], set[s
 def _needs_time(folder: ClassFolder, name: str, id: str) -> bool:
     """Say whether nothing tells a hand-in's time, or only commits that leave its mark held."""
     audit = folder.audit(name)
-    result = next((result for result in audit.assignments if result.id == id), None)
+    result = audit.result(id)
     known = result.hand_in if result else None
     if result is None or known is None or not known.strict or any(said.submitted for said in said_about(audit, id)):
         return False
-    is_proposed = any(line.kind == "late" and line.points for line in result.charges)
-    return not (known.at or known.late is False or (known.committed and not is_proposed))
+    return not (known.at or known.late is False or (known.committed and not result.has_late_penalty))

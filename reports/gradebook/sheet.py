@@ -3,11 +3,11 @@
 import csv
 import io
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reference_impls.common.errors import InputError
+from reference_impls.common.errors import InputError, os_errors_as
 from reference_impls.common.text import decode, printable, quote
 from reports.gradebook import workbook
 
@@ -48,9 +48,7 @@ class Sheet:
 
     def saved(self) -> bytes:
         """Return the table as CSV."""
-        text = io.StringIO()
-        csv.writer(text, delimiter=self.delimiter).writerows(self._in_file_order())
-        return text.getvalue().encode("utf-8-sig")
+        return as_csv(self._in_file_order(), self.delimiter)
 
     def saved_as(self, path: Path) -> bytes:
         """Return the table in the format that a file's name asks for. A workbook keeps all its other cells."""
@@ -80,6 +78,13 @@ def inert(cell: str) -> str:
     pieces = printable(" ".join(cell.split())).split(";")
     starts = [unicodedata.normalize("NFKC", piece).lstrip(' "')[:1] for piece in pieces]
     return ";".join(f"'{p}" if start in tuple("=+-@") else p for p, start in zip(pieces, starts, strict=True))
+
+
+def as_csv(rows: Iterable[Iterable[str]], delimiter: str = ",") -> bytes:
+    """Return a CSV file with a byte-order mark, without which Korean Excel reads UTF-8 as CP949."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    return text.getvalue().encode("utf-8-sig")
 
 
 def read_sheet(path: Path, wanted: Callable[[str], object], column: str, tab: str | None = None) -> Sheet:
@@ -127,10 +132,8 @@ class _Reading:
 
 def _readings(path: Path, tab: str | None) -> Iterator[_Reading]:
     """Yield a reading for each tab of a workbook, or for each delimiter of a text."""
-    try:
+    with os_errors_as("읽을 수 없다", path):
         data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: 읽을 수 없다 ({error.strerror}).") from error
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{path}: 옛 형식(.xls)이거나 암호가 걸린 엑셀 문서다. xlsx나 CSV 형식으로 다시 저장해야 한다."

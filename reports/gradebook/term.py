@@ -51,7 +51,7 @@ class Submitter:
         return self.senders.get(id or "", Senders(platform=self.platform))
 
     def result(self, id: str) -> AssignmentResult | None:
-        return next((result for result in self.audit.assignments if result.id == id), None) if self.audit else None
+        return self.audit.result(id) if self.audit else None
 
 
 _Share = tuple[Submitter, Collection[str | None] | None]  # with the assignments that are one's own, if not all
@@ -242,10 +242,6 @@ class Term:
         return None, "제출물을 찾지 못함"
 
 
-def _counts(result: AssignmentResult | None) -> bool:
-    return result is not None and was_set(result)
-
-
 def _reason(own: Sequence[Submitter], id: str) -> str:
     results = (submitter.result(id) for submitter in own)
     return next((result.hold or result.reason for result in results if result and result.status != "absent"), "")
@@ -256,3 +252,7 @@ def _holds(submitter: Submitter, id: str) -> bool:
     if result is None:
         return id in submitter.handed_in or (submitter.audit is None and not submitter.handed_in)
     return result.status != "absent"
+
+
+def _counts(result: AssignmentResult | None) -> bool:
+    return result is not None and was_set(result)

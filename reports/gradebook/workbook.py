@@ -103,12 +103,17 @@ def made(tabs: Mapping[str, Sequence[Sequence[Value]]]) -> bytes:
         tab.freeze_panes = "A2"
         for line, row in enumerate(rows, 1):
             for column, value in enumerate(row, 1):
-                _put(tab.cell(line, column), value)
+                if isinstance(value, str):
+                    tab.cell(line, column, printable(value) or None).data_type = "s"  # never a formula
+                else:
+                    tab.cell(line, column, value)
         for cells in tab.columns:
             # A Korean letter is three bytes long and about two digits wide.
             width = max(len(str(cell.value or "").encode()) for cell in cells)
             tab.column_dimensions[cells[0].column_letter].width = min(width + 2, _WIDEST)
-    return _saved(book)
+    packed = io.BytesIO()
+    book.save(packed)
+    return packed.getvalue()
 
 
 def _load(path: Path, **options: bool) -> Any:
@@ -128,20 +133,6 @@ def _text(cell: Any, calculated: object) -> str:
     if isinstance(value, int) and re.fullmatch("0+", cell.number_format):
         return str(value).zfill(len(cell.number_format))
     return "" if value is None else str(value)
-
-
-def _put(cell: Any, value: Value) -> None:
-    if isinstance(value, str):
-        cell.value = printable(value) or None
-        cell.data_type = "s"  # never a formula
-    else:
-        cell.value = value
-
-
-def _saved(book: Any) -> bytes:
-    packed = io.BytesIO()
-    book.save(packed)
-    return packed.getvalue()
 
 
 def _edited(data: bytes, changes: Mapping[Cell, str | float], stale: Collection[Cell]) -> bytes:
@@ -195,11 +186,11 @@ def _edited_sheet(
                 following = min((other for other in cells if other > column), default=0)
                 cells[column] = row.insertBefore(_new(row, "c"), cells.get(following))
                 cells[column].setAttribute("r", f"{get_column_letter(column)}{line}")
-            _put_in_xml(cells[column], changes[line, column])
+            _put(cells[column], changes[line, column])
     return document.toxml("utf-8")
 
 
-def _put_in_xml(cell: Any, value: str | float) -> None:
+def _put(cell: Any, value: str | float) -> None:
     """Text goes in as text, and is never a formula."""
     for child in list(cell.childNodes):
         cell.removeChild(child)

@@ -1,7 +1,5 @@
 """A class at a glance: `index.html` and `grades.csv`."""
 
-import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -9,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from statistics import median
 
-from reports.gradebook.sheet import inert
+from reports.gradebook.sheet import as_csv, inert
 from reports.gradebook.term import Row
 from reports.layout.blocks import Block, Diff, Paragraph, Picture
 from reports.layout.listing import changed_lines
@@ -124,8 +122,8 @@ def _column(id: str, summaries: Sequence[Summary], groups: Sequence[FaultGroup])
         own = [(fault, marks.get(fault.submission)) for fault in group.faults if fault.is_certain]
         if reviews := [(fault, mark.review) for fault, mark in own if mark and not is_in_doubt(mark.result)]:
             holders = {fault.submission: review.anchors[fault.lead.id] for fault, review in reviews}
-            fault, review = max(reviews, key=lambda pair: clarity(pair[0]))
-            lessons.append(_Lesson(group.label, fault.change, holders, fault.submission, example(review, fault)))
+            fault, review = max(reviews, key=lambda pair: max(map(_clarity, pair[0].findings)))
+            lessons.append(_Lesson(group.label, fault.change, holders, fault.submission, _example(review, fault)))
     return _Column(
         id=id,
         title=result.title,
@@ -137,11 +135,8 @@ def _column(id: str, summaries: Sequence[Summary], groups: Sequence[FaultGroup])
 
 
 def _grades(summaries: Sequence[Summary], ids: Sequence[str]) -> bytes:
-    """With a byte-order mark, without which Korean Excel reads UTF-8 as CP949."""
-    text = io.StringIO()
-    writer = csv.writer(text)
     per_assignment = (f"{name} {part}" for name in ids for part in ("점수", "등급", "상태"))
-    writer.writerow(map(inert, ["제출물", "총점", "등급", *per_assignment, "확인할 것", "보고서"]))
+    rows = [["제출물", "총점", "등급", *per_assignment, "확인할 것", "보고서"]]
     for summary in summaries:
         row = [summary.name, _score(summary.score), summary.grade or HELD]
         for mark in map(summary.marks.get, ids):
@@ -149,21 +144,15 @@ def _grades(summaries: Sequence[Summary], ids: Sequence[str]) -> bytes:
         concerns = dict.fromkeys(f"{concern.assignment} {concern.kind.title}".strip() for concern in summary.concerns)
         if not summary.marks and not concerns:
             concerns = {"아직 감사하지 않았다": None}
-        row += [", ".join(concerns), f"./{summary.name}/report.html" if summary.marks else ""]
-        writer.writerow(map(inert, row))
-    return text.getvalue().encode("utf-8-sig")
+        rows.append([*row, ", ".join(concerns), f"./{summary.name}/report.html" if summary.marks else ""])
+    return as_csv(map(inert, row) for row in rows)
 
 
 def _score(score: float | None) -> str:
     return "" if score is None else number(score)
 
 
-def clarity(fault: OwnFault) -> int:
-    """Return how much an example of this fault would show."""
-    return max(map(_clarity, fault.findings))
-
-
-def example(review: Review, fault: OwnFault) -> list[Block]:
+def _example(review: Review, fault: OwnFault) -> list[Block]:
     """Return a fault as an example for the lecture. Paths often hold a student's name or number, so it shows none."""
     finding = max(fault.findings, key=_clarity)
     places = [own.path for own in fault.findings]
@@ -194,4 +183,5 @@ def example(review: Review, fault: OwnFault) -> list[Block]:
 
 
 def _clarity(finding: Finding) -> int:
+    """Return how much an example of this finding would show."""
     return sum(map(bool, [finding.excerpts, finding.counterexample, finding.fix and finding.fix.status == "verified"]))

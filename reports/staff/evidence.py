@@ -12,7 +12,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from reference_impls.common.text import quote
 from reports.grading.standing import standing
@@ -155,17 +154,12 @@ def _patch_key(finding: Finding) -> list[str]:
     return words
 
 
-class FaultKind(NamedTuple):
-    """A rule's findings in one assignment. `key` tells apart the inputs and experiments on which runs went wrong."""
+def kind_of(finding: Finding) -> tuple[str, str, str]:
+    """Return a finding's assignment, its rule, and the key that tells apart the inputs on which runs went wrong.
 
-    assignment: str
-    rule: str
-    key: str
-
-
-def kind_of(finding: Finding) -> FaultKind:
-    """Return a finding's kind. The key of one that was only read names the student's own variables, and is left out."""
-    return FaultKind(finding.assignment or "", finding.rule, finding.key if _is_about_an_input(finding) else "")
+    The key of one that was only read names the student's own variables, and is left out.
+    """
+    return finding.assignment or "", finding.rule, finding.key if _is_about_an_input(finding) else ""
 
 
 def label_of(audit: Audit, finding: Finding) -> str:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from markupsafe import Markup
 from scipy.sparse import csr_array
@@ -21,7 +20,7 @@ from rules.similarity.ranking import LINE, Match, Pair
 from rules.similarity.sources import SourceFile
 
 PAGE = "similarity.html"
-_SIGNATURE = '<meta name="generator" content="auditor similarity">'
+SIGNATURE = '<meta name="generator" content="auditor similarity">'  # a page with it is ours to replace
 _LANGUAGES = {"python": "Python", "java": "Java", "c++": "C, C++"}
 _MOST_LINES = 400  # shown of one file
 
@@ -52,17 +51,14 @@ def similarity_page(classroom: Classroom, reports: Collection[str] | None = None
     comparisons = {
         pair: [_comparison(classroom, match) for match in pair.matches[:MOST_FILES]] for pair in classroom.examined
     }
+    students = [member.name for member in classroom.members[: classroom.size]]
     return page(
         "similarity.html",
-        signature=Markup(_SIGNATURE),
+        signature=Markup(SIGNATURE),
         classroom=classroom,
         names=[member.name for member in classroom.members],
         in_class_folder=reports is not None,
-        links={
-            n: report_link(m.name)
-            for n, m in enumerate(classroom.members[: classroom.size])
-            if m.name in (reports or ())
-        },
+        links={number: report_link(name) for number, name in enumerate(students) if name in (reports or ())},
         reference_line=LINE,
         headline=_headline(classroom),
         groups=_groups(classroom.offered, len(classroom.members)),
@@ -90,46 +86,23 @@ def overlaps(classroom: Classroom) -> list[Overlap]:
     return found
 
 
-def is_similarity_page(path: Path) -> bool:
-    """Whether a file is a page that we wrote, and so may replace."""
-    try:
-        with path.open("rb") as file:
-            return _SIGNATURE.encode() in file.read(1000)
-    except OSError:
-        return False
-
-
 def similarity_json(classroom: Classroom, pairs: Sequence[Pair]) -> dict[str, object]:
     """Return the value that `--format json` prints."""
+    members = classroom.members
+
+    def entry(pair: Pair) -> dict[str, object]:
+        files = [side.source.path for match in pair.matches[:1] for side in (match.first, match.second)]
+        facts = {"a": members[pair.first].name, "score": pair.score, "files": files}
+        other = members[pair.second]
+        if classroom.is_known(pair):
+            return facts | {"kind": other.known_as}
+        return facts | {"b": other.name, "worth_a_look": pair.stands_out, "archive": pair.second >= classroom.size}
+
     return {
-        "pairs": [
-            {
-                "a": classroom.members[pair.first].name,
-                "b": classroom.members[pair.second].name,
-                "score": pair.score,
-                "worth_a_look": pair.stands_out,
-                "archive": pair.second >= classroom.size,
-                "files": [pair.matches[0].first.source.path, pair.matches[0].second.source.path]
-                if pair.matches
-                else [],
-            }
-            for pair in pairs
-            if not classroom.is_known(pair)
-        ],
-        "known": [
-            {
-                "a": classroom.members[pair.first].name,
-                "kind": classroom.members[pair.second].known_as,
-                "score": pair.score,
-                "files": [pair.matches[0].first.source.path, pair.matches[0].second.source.path],
-            }
-            for pair in filter(classroom.is_known, classroom.offered)
-        ],
+        "pairs": [entry(pair) for pair in pairs if not classroom.is_known(pair)],
+        "known": [entry(pair) for pair in classroom.offered if classroom.is_known(pair)],
         "identical": [
-            {
-                "lines": each.lines,
-                "files": {classroom.members[number].name: path for number, path in each.paths.items()},
-            }
+            {"lines": each.lines, "files": {members[number].name: path for number, path in each.paths.items()}}
             for each in classroom.identical
         ],
         "unread": [{"name": name, "reason": reason} for name, reason in unread(classroom)],

@@ -128,7 +128,7 @@ class Mark:
 
     @property
     def is_late(self) -> bool:
-        return self.result.score is not None and any(c.kind == "late" and c.points for c in self.result.charges)
+        return self.result.score is not None and self.result.has_late_penalty
 
     @property
     def is_troubled(self) -> bool:
@@ -202,8 +202,7 @@ def concerns_of(review: Review, faults: Sequence[OwnFault]) -> Iterator[Concern]
     stale = defaultdict(list)
     for decision in filter(doubt_about, audit.decisions):
         target = target_of(audit, decision.override, decision.covers)
-        id = next((assignment.id for assignment in audit.assignments if assignment.id == target), "")
-        stale[id, doubt_about(decision)].append(account(decision, audit))
+        stale[target if target and audit.result(target) else "", doubt_about(decision)].append(account(decision, audit))
     for (id, topic), accounts in stale.items():
         yield Concern(Kind.STALE, name, " ".join(dict.fromkeys(accounts)), topic, topic, id)
     for assignment in filter(was_set, audit.assignments):
@@ -287,9 +286,7 @@ def _about_program(
 
 
 def _kind_of(review: Review, assignment: AssignmentResult, fault: OwnFault) -> Kind | None:
-    charges = {
-        finding.id: review.charges[finding.id].kind for finding in fault.findings if finding.id in review.charges
-    }
+    charges = {own.id: review.charges[own.id].kind for own in fault.findings if own.id in review.charges}
     is_result = any(finding.scope == "result" for finding in fault.findings)
     if "held" in charges.values():
         return Kind.HELD
@@ -302,5 +299,5 @@ def _kind_of(review: Review, assignment: AssignmentResult, fault: OwnFault) -> K
 
 def among(overlaps: Iterable[Overlap], names: Collection[str]) -> list[Overlap]:
     """Return the overlaps without the students who have since left the class."""
-    kept = (Overlap([n for n in o.students if n in names], o.others, o.path, o.score, o.anchor) for o in overlaps)
+    kept = (replace(one, students=[name for name in one.students if name in names]) for one in overlaps)
     return [overlap for overlap in kept if overlap.students and len(overlap.students) + len(overlap.others) > 1]

@@ -11,7 +11,7 @@ from auditor.cli import main
 from auditor.cohort import job
 from auditor.commands import cohort
 from auditor.pipeline.audit import Outcome
-from auditor.results import publishing
+from auditor.results import delivery
 from auditor.results.deciding import made_now
 from reports.record.model import Audit, Settings, load_audit
 from rules.finding import Finding
@@ -43,8 +43,7 @@ class Classroom:
         self.before_audit = lambda: None
         self.amend = lambda audit: audit  # makes the outcome of an audit other than the file names say
         monkeypatch.chdir(root)
-        monkeypatch.setattr(job, "audit_session", self._audit)
-        monkeypatch.setattr(publishing, "audit_session", self._audit)
+        monkeypatch.setattr(delivery, "audit_session", self._audit)
         monkeypatch.setattr(cohort, "run_locally", self._run_here)
         self.course()
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import pytest
 
 from auditor.desk import app
-from auditor.desk.rerun import Order, rerun
+from auditor.desk.background import Order, rerun
 from auditor.pipeline import session
 from auditor.results.class_folder import ClassFolder
 from reference_impls.common.errors import InputError

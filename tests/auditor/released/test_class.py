@@ -12,6 +12,7 @@ import pytest
 
 from auditor import api
 from auditor.results.class_folder import ClassFolder
+from auditor.results.doubts import saved_scores
 from reports.record.model import Override
 from tests.support.classes import save_decisions
 from tests.support.released import leaves, marks_in
@@ -92,7 +93,7 @@ def test_one_more_upload_holds_the_older_marks_of_its_assignment_until_they_are_
     shutil.copytree("submissions/slip", "late/newcomer")
     shutil.copytree("submissions/slip", "again/slip")
     options = ["--out", "graded", "--course", "course/course.toml", "--only", "HW1", "--marks-only", "--jobs", "1"]
-    before = ClassFolder.open(graded).saved_scores()
+    before = saved_scores(ClassFolder.open(graded))
     assert api.main(["cohort", "late", *options]) == 0
     said, folder = capsys.readouterr().out, ClassFolder.open(graded)
     assert "auditor cohort --only HW1" in said and "채점 기준이 달라져서" not in said

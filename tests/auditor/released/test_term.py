@@ -37,7 +37,7 @@ def test_every_mark_stays_and_the_old_state_is_kept(term):
     assert COPY.read_bytes() == old and json.loads(STATE.read_bytes())["format"] == 2
     folder = ClassFolder.open(Path("graded"))
     assert len(folder.decisions.events()) == 1 and "gone" not in folder.members()
-    assert folder.upload_of("bob_12", "HW2").prefix == "bob_LATE_12"
+    assert folder.standings("bob_12")["HW2"].counts.upload.prefix == "bob_LATE_12"
 
 
 @pytest.mark.parametrize("writes", [0, 1])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from auditor.results.class_folder import ClassFolder
-from auditor.results.feedback import gather
+from auditor.results.exports import gather
 from reports.record.model import Override, load_audit
 from reports.record.overrides import covered_by
 from rules.observation import Observation

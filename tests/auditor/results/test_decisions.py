@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from auditor.results.class_folder import ClassFolder, ScoreChange
-from auditor.results.deciding import OverridesFiles, feed, keep
+from auditor.results.deciding import feed, keep
 from auditor.results.decisions import DecisionStore, Made
 from reference_impls.common.errors import InputError
 from reports.record.model import Override, dump_audit, load_audit
@@ -25,7 +25,7 @@ def holding(store):
 
 
 def given(*overrides):
-    return OverridesFiles({Path("o.toml"): Overrides(overrides=overrides)})
+    return {Path("o.toml"): Overrides(overrides=overrides)}
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def dated(room):
         return outcome
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("auditor.cohort.job.audit_session", with_commits)
+        patch.setattr("auditor.results.delivery.audit_session", with_commits)
         yield room
 
 

@@ -243,7 +243,9 @@ def test_a_copied_or_moved_term_uses_its_own_course(room, transfer):
 
 def test_a_class_draws_a_secret_seed_and_keeps_it(room, monkeypatch):
     seeds, plain = [], room._audit
-    monkeypatch.setattr("auditor.cohort.job.audit_session", lambda s: seeds.append(s.request.course.seed) or plain(s))
+    monkeypatch.setattr(
+        "auditor.results.delivery.audit_session", lambda s: seeds.append(s.request.course.seed) or plain(s)
+    )
     room.write({"in/kim/A1.py": "major", "late/lee/A1.py": "pass"})
     assert room.cohort() == room.cohort("late") == room.run("feedback", "--out", "back.zip") == 0
     assert main(["cohort", "in", "--out", "other", "--course", "course.toml"]) == 0

@@ -14,7 +14,7 @@ from openpyxl.chart import BarChart, Reference
 
 from auditor.cli import main
 from auditor.results.class_folder import ClassFolder
-from auditor.results.feedback import best_form
+from auditor.results.exports import best_form
 from reference_impls.common.errors import InputError
 from reports.gradebook.filling import Score, fill, with_comments
 from reports.gradebook.worksheet import people_who_submitted, read_worksheet

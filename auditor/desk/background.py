@@ -1,15 +1,16 @@
-"""Runs a program again for the desk, in a process of its own. Students' code runs only in the sandbox.
+"""What the desk leaves to processes of their own, so that it never waits: running a program again, and writing reports.
 
-The decision that names the program is saved only with the new result, so a run that fails changes nothing.
+Students' code runs only in the sandbox. The decision that names a program is saved only with the new result, so a run
+that fails changes nothing.
 """
 
+import os
 import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from auditor.cohort.grading import with_pooled_data
 from auditor.cohort.job import Job, perform
 from auditor.cohort.listing import list_class
 from auditor.intake.submission import Selection
@@ -17,15 +18,23 @@ from auditor.pipeline.audit import Outcome
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
 from auditor.results.decisions import Event
-from auditor.results.delivery import corrections_for, publish
+from auditor.results.delivery import publish
 from auditor.results.draft import Draft
-from auditor.results.settings import kept_course, with_class_settings, with_classmates
-from auditor.results.state import STATE, basis_of
+from auditor.results.settings import (
+    corrections_for,
+    kept_course,
+    with_class_settings,
+    with_classmates,
+    with_pooled_data,
+)
+from auditor.results.state import basis_of
 from auditor.sandbox.workspace import scratch_folder
 from reference_impls.common.error_log import log_error
 from reference_impls.common.errors import InputError
-from reference_impls.common.text import quote
+from reference_impls.common.text import printable, quote
 from reports.record.model import Model
+
+_PROCESS = (sys.executable, "-P", "-m", __name__)
 
 
 class Order(Model):
@@ -37,7 +46,7 @@ class Order(Model):
 
 def run_apart(root: Path, order: Order) -> str:
     """Carry out an order in another process, and return why it failed, or nothing."""
-    command = [sys.executable, "-P", "-m", __name__, str(root)]
+    command = [*_PROCESS, "rerun", str(root)]
     done = subprocess.run(command, input=order.model_dump_json().encode(), stdout=subprocess.PIPE, check=False)
     return (done.stdout.decode(errors="replace") or "실행이 중단되었다.") if done.returncode else ""
 
@@ -69,16 +78,13 @@ def _audit(draft: Draft, name: str, id: str) -> tuple[Outcome, Request]:
     with scratch_folder() as scratch:
         source = str(download)  # as `audit` was given it, unless it is a download that lists this member
         with suppress(InputError, KeyError):
-            origins = {name: member.origin for name, member in draft.state.members.items()}
-            source = list_class(download, scratch, [draft.root.resolve()], origins).sources[name]
+            source = list_class(download, scratch, [draft.root.resolve()], draft.state.origins).sources[name]
         done = perform(Job(name, source, before=counts.before), request)
     if done.outcome is None:
         raise InputError(done.failure or "")
     if not counts.came_in(done.fingerprint):
         raise InputError(f"{quote(download)}에는 이제 다른 내용이 들어 있다. cohort 명령으로 채점한다.")
-    audit, basis = done.outcome.audit, basis_of(request.assignments[0], request)
-    results = [result.model_copy(update={"basis": basis}) for result in audit.assignments]
-    return replace(done.outcome, audit=audit.model_copy(update={"assignments": results})), request
+    return done.outcome, request
 
 
 def _request(draft: Draft, name: str, id: str) -> Request:
@@ -93,23 +99,65 @@ def _request(draft: Draft, name: str, id: str) -> Request:
         allow_large=state.allow_large,
         allow_uncontained=False,
     )
-    request = with_pooled_data(with_class_settings(state, request, keeps=False)[0], [], draft.root / STATE / "data")
+    request = with_pooled_data(with_class_settings(state, request, keeps=False)[0], [], draft.root)
     if state.bases.get(id) != basis_of(request.assignments[0], request) or state.schemes.get(id) == 1:
         raise InputError("분반을 채점한 때와 과목 파일, 데이터 또는 채점 방식이 다르다. cohort 명령으로 다시 채점한다.")
     return with_classmates(replace(request, corrections={**request.corrections, **corrections_for(draft, name)}), draft)
 
 
-def _main(root: Path) -> int:
+class Writer:
+    """Has a class's reports and tables rewritten after decisions. Its process starts with the first change.
+
+    The desk sends a byte for each change. When the desk ends, even by a kill, the process finishes what is due.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def notify(self) -> None:
+        """Ask for the files to be brought up to date."""
+        if self._process is None or self._process.poll() is not None:
+            command = [*_PROCESS, "write", str(self._path)]
+            # In a session of its own, it is not reached by the Ctrl-C that ends the desk.
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True)
+        with suppress(BrokenPipeError):  # it has just died, and the next change starts another
+            assert self._process.stdin
+            self._process.stdin.write(b".")
+
+    def close(self) -> None:
+        """Wait until the files are up to date."""
+        if self._process:
+            self._process.communicate()
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"내부 오류({log_error(error, 'desk')})가 났다."
+
+
+def _serve_rerun(root: Path) -> None:
     try:
         rerun(ClassFolder.open(root), Order.model_validate_json(sys.stdin.buffer.read()))
-        return 0
-    except InputError as error:
-        cause = str(error)
     except Exception as error:
-        cause = f"내부 오류({log_error(error, 'desk rerun')})로 실행하지 못했다."
-    sys.stdout.buffer.write(cause.encode(errors="replace"))
-    return 1
+        sys.stdout.buffer.write(_cause(error).encode(errors="replace"))
+        sys.exit(1)
+
+
+def _serve_writer(path: Path) -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)  # the TA is waiting for the desk, and nobody for these files
+    folder = ClassFolder.open(path)
+    # One read takes all the bytes that came during the last round, so a burst of decisions costs one more round.
+    while os.read(sys.stdin.fileno(), 1 << 16):
+        try:
+            folder.refresh(folder.members())
+            folder.write_overview()
+        except Exception as error:
+            folder.notices.append(f"결정은 저장했지만 보고서를 다시 쓰지 못했다. {_cause(error)}")
+        while folder.notices:
+            print(printable(folder.notices.pop(0)), file=sys.stderr)
 
 
 if __name__ == "__main__":
-    sys.exit(_main(Path(sys.argv[1])))
+    serve = _serve_rerun if sys.argv[1] == "rerun" else _serve_writer
+    serve(Path(sys.argv[2]))
