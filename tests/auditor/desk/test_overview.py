@@ -17,11 +17,11 @@ def names(page):
     return [text.split()[0] for text in page.locator("#students tbody tr:visible td.name").all_inner_texts()]
 
 
-def dead_links(out):
+def dead_links(out, name="index.html"):
     dead = []
-    for link in set(lxml.html.parse(out / "index.html").xpath("//a/@href")):
+    for link in set(lxml.html.parse(out / name).xpath("//a/@href")):
         path, _, anchor = map(unquote, link.partition("#"))
-        file = out / (path or "index.html")
+        file = out / (path or name)
         if not file.is_file() or (anchor and not lxml.html.parse(file).xpath("//*[@id=$id]", id=anchor)):
             dead.append(link)
     return dead
@@ -59,6 +59,21 @@ def test_held_late_missing_failed_and_decided_marks_each_have_a_row(page, term):
     page.set_viewport_size({"width": 375, "height": 700})
     edges = page.locator("#students td").evaluate_all("cells => cells.map(cell => cell.getBoundingClientRect().right)")
     assert max(edges) <= page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_the_pages_lead_to_each_other_and_a_students_folder_to_nobody_elses(page, term):
+    page.goto((term.out / "index.html").as_uri())
+    page.get_by_role("link", name="코드 유사도").first.click()
+    assert page.locator("section").first.get_attribute("id") == "identical"
+    assert not dead_links(term.out, "similarity.html")
+    page.get_by_role("link", name="분반 현황").click()
+    page.locator("#concerns a[href='similarity.html#identical']").click()
+    page.locator("#identical").get_by_role("link", name="student-03").click()
+    for onward in ("appendix.html", "report.html"):
+        links = page.locator("a[href]").evaluate_all("links => links.map(link => link.href)")
+        assert all(link.startswith(((term.out / "student-03").as_uri(), "data:")) for link in links)
+        page.locator(f"a[href^='{onward}']:visible").first.click()
+        page.wait_for_url(f"**/student-03/{onward}*")
 
 
 def test_during_a_run_every_link_leads_somewhere(page, term, monkeypatch):

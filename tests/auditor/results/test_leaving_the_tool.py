@@ -8,6 +8,7 @@ import random
 import tarfile
 import zipfile
 
+import nbformat
 import openpyxl
 import pytest
 from openpyxl.chart import BarChart, Reference
@@ -142,6 +143,8 @@ def test_canvas_feedback_opens_as_the_kind_of_file_whose_name_it_gets(room):
     number, _, packed = best_form({"1": "A1.py", "2": "HW.TAR.GZ"}, audit)
     with tarfile.open(fileobj=io.BytesIO(packed), mode="r:gz") as archive:
         assert number == "2" and archive.getnames() == ["report.html"]
+    assert zipfile.ZipFile(io.BytesIO(best_form({"1": "hw.zip"}, audit)[2])).namelist() == ["report.html"]
+    nbformat.validate(json.loads(best_form({"1": "A1.ipynb"}, audit)[2]))
     assert best_form({"1": "report.pdf"}, audit) is None
 
 
