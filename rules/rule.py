@@ -33,6 +33,12 @@ if TYPE_CHECKING:
 
 SOURCE_PACKAGES = ("code", "randomness")  # their findings lie in source code, so they can be dated
 STATIC_PACKAGES = (*SOURCE_PACKAGES, "documentation", "repository")
+# A static rule's module is named after it, so that the hook finds it without loading others. These hold several.
+_FAMILIES = {
+    "committed": ("committed-binary", "committed-dataset", "committed-junk"),
+    "dependencies": ("undeclared-dependency", "unpinned-dependency"),
+    "notebook_history": ("notebook-error", "notebook-order", "notebook-unrun-output"),
+}
 
 # A whole project by path, or the source of a lone `main.py`.
 Example = str | Mapping[str, str | bytes]
@@ -141,17 +147,21 @@ class Rule:
 
 @cache
 def _modules_in(package: str) -> dict[str, str]:
-    """Return the modules of one package under `rules.checks`, by their names spelt as a rule's id is."""
+    """Return the modules of one package under `rules.checks`. For static rules, the keys are their ids."""
     files = os.listdir(os.path.join(os.path.dirname(__file__), "checks", package))  # pkgutil is slow to import
-    names = sorted(file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha())
-    return {name.replace("_", "-"): f"rules.checks.{package}.{name}" for name in names}
+    names = (file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha())
+    pairs = ((rule, name) for name in names for rule in _FAMILIES.get(name, [name.replace("_", "-")]))
+    return {rule: f"rules.checks.{package}.{name}" for rule, name in sorted(pairs)}
+
+
+def _rules_of(module: str) -> list[Rule]:
+    return [value for value in vars(importlib.import_module(module)).values() if isinstance(value, Rule)]
 
 
 @cache
 def rules_in(package: str) -> tuple[Rule, ...]:
     """Return the rules of one package under `rules.checks`, in the order of their ids."""
-    modules = map(importlib.import_module, _modules_in(package).values())
-    rules = {value for module in modules for value in vars(module).values() if isinstance(value, Rule)}
+    rules = {rule for module in _modules_in(package).values() for rule in _rules_of(module)}
     return tuple(sorted(rules, key=lambda rule: rule.id))
 
 
@@ -169,8 +179,7 @@ def static_rule_ids(packages: Iterable[str] = STATIC_PACKAGES) -> list[str]:
 def static_rule(rule: str) -> Rule:
     """Return one of the rules that the hook runs, and load no other."""
     (module,) = (_modules_in(package)[rule] for package in STATIC_PACKAGES if rule in _modules_in(package))
-    loaded: Rule = importlib.import_module(module).RULE
-    return loaded
+    return next(one for one in _rules_of(module) if one.id == rule)
 
 
 @cache

@@ -1,40 +1,29 @@
 """Cuts a project into parts that do not import one another, so that each is checked and remembered alone."""
 
 import posixpath
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from auditor.hook.memory import Reads, digest
 from auditor.hook.worktree import Files
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.source import Unreadable, kind_of
+from rules.source.walks import reachable
 
 _DYNAMIC_IMPORTS = ("import_module", "__import__")
 
 
-class Watched(Mapping[str, bytes]):
-    """Files that note all that is read of them. A result depends on nothing but that and the list of their paths."""
+class Watched(Files):
+    """The same files, noting all that is read of them. A result depends on nothing but that and the list of paths."""
 
     def __init__(self, files: Files) -> None:
+        vars(self).update(vars(files))
         self.reads: Reads = {}
-        self._files = files
 
     def peek(self, path: str, count: int) -> tuple[int, bytes]:
-        seen = self._files.peek(path, count)
+        seen = super().peek(path, count)
         self.reads[path, count] = digest(*seen)
         return seen
-
-    def __getitem__(self, path: str) -> bytes:
-        return self.peek(path, -1)[1]
-
-    def __contains__(self, path: object) -> bool:
-        return path in self._files
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._files)
-
-    def __len__(self) -> int:
-        return len(self._files)
 
 
 class Part(Project):
@@ -86,14 +75,8 @@ def parts_of(project: Project, links_of: Callable[[str], list[str]]) -> list[lis
         names = {name for path in pending for name in _names(path)}
         pending = [path for path in unread if path in neighbours or _may_import(project.files[path], names)]
         unread.difference_update(pending)
-    parts = []
-    for start in filter(project.in_focus, project.sources):
-        part = [start] if start in neighbours else []
-        for path in part:
-            part += neighbours.pop(path, ())
-        if part:
-            parts.append(sorted(set(part)))
-    return parts
+    starts = filter(project.in_focus, project.sources)  # a file leaves `neighbours` as it joins its part
+    return [sorted(reachable([start], neighbours.pop)) for start in starts if start in neighbours]
 
 
 def _is_python(path: str) -> bool:

@@ -4,7 +4,7 @@ There are three kinds of piece: each part of the code, the files that are no cod
 run works out the same pieces as a later one, so what is remembered can never change what is reported.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,8 +16,7 @@ from reports.hook.check_text import About, Checked
 from rules.documents.excerpts import with_marked_lines
 from rules.finding import Excerpt, Finding, Place, Skip
 from rules.rule import SOURCE_PACKAGES, static_rule, static_rule_ids
-from rules.source.module import Module
-from rules.source.packages import Use, package_uses
+from rules.source.packaging import Use, package_uses
 from rules.source.project import Project
 from rules.source.source import kind_of
 from rules.static import in_order, run_rules, unreadable
@@ -117,16 +116,14 @@ class Survey:
         """What could not be checked is not remembered, and so is tried again."""
         answers = [self._memory.recall(task.slot, task.question) for task in tasks]
         new = [number for number, answer in enumerate(answers) if answer is None]
-        size = sum(len(module.text) for number in new for module in self._modules(tasks[number]))
+        paths = (path for number in new if tasks[number].slot[0] == "code" for path in tasks[number].sources)
+        size = sum(len(module.text) for path in paths if (module := self.whole.module(path)))
         outcomes = spread(lambda number: self._answer(tasks[number]), new, is_long=size > _WORTH_SPREADING)
         for number, (reads, answer, is_whole) in zip(new, outcomes, strict=True):
             answers[number] = answer
             if is_whole:
                 self._memory.keep(tasks[number].slot, tasks[number].question, reads, answer)
         return [_restored(*answer) for answer in answers]
-
-    def _modules(self, task: _Task) -> Iterator[Module]:
-        return filter(None, map(self.whole.module, task.sources if task.slot[0] == "code" else ()))
 
     def _answer(self, task: _Task) -> tuple[Reads, object, bool]:
         files = Watched(self._files)
@@ -161,6 +158,5 @@ def _restored(findings: list[Any], skips: list[Any], rules: list[Any], uses: lis
         return replace(Finding(**fields), related=related, excerpts=excerpts)
 
     used = [Use(package, Place(**place), installs) for package, place, installs in uses]
-    return _Piece(
-        list(map(finding, findings)), [Skip(**skip) for skip in skips], [About(*about) for about in rules], used
-    )
+    abouts = [About(*about) for about in rules]
+    return _Piece(list(map(finding, findings)), [Skip(**skip) for skip in skips], abouts, used)

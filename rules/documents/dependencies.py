@@ -6,8 +6,7 @@ from collections import defaultdict
 
 from rules.documents.coverage import inside
 from rules.documents.library import library
-from rules.source.packages import Use, package_uses
-from rules.source.packaging import text_of
+from rules.source.packaging import Use, package_uses, text_of
 from rules.source.project import Project
 
 MANIFEST = re.compile(

@@ -136,16 +136,11 @@ def _risk(project: Project, missing: MissingSeed, modules: list[Module]) -> str:
 
 def _becomes_text(draw: Draw) -> bool:
     """Whether the drawn value, or the variable that takes it, is put into a string other than for printing."""
-    module, pending = draw.module, [(draw.node, 0)]
-    for node, depth in pending:
-        statement = module.statement(node)
-        outer = [part for part in module.ancestors(node) if isinstance(part, ast.expr)]
-        if any(map(_makes_text, outer)) and called(outer[-1]) != "print":
-            return True
-        variable = module.variable(statement.targets[0]) if isinstance(statement, ast.Assign) else None
-        if variable and depth < 1 and draw.name.startswith(("random.", "numpy.")):
-            pending += [(read, depth + 1) for read in variable.reads]
-    return False
+    module, statement, uses = draw.module, draw.module.statement(draw.node), [draw.node]
+    if isinstance(statement, ast.Assign) and draw.name.startswith(("random.", "numpy.")):
+        uses += module.reads_of(statement.targets[0])
+    around = ([part for part in module.ancestors(use) if isinstance(part, ast.expr)] for use in uses)
+    return any(any(map(_makes_text, outer)) and called(outer[-1]) != "print" for outer in around)
 
 
 def _makes_text(node: ast.expr) -> bool:

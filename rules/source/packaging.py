@@ -1,7 +1,8 @@
-"""What `setup.py`, `setup.cfg` and `pyproject.toml` say about licences and entry points. Nothing is run."""
+"""What a project says and shows of its packaging: the packages that its code needs, its licences and entry points."""
 
 import ast
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +13,8 @@ from rules.source.project import Project
 Field = Literal["license", "classifiers", "entry_points"]
 PACKAGING_FILES = ("setup.py", "setup.cfg", "pyproject.toml")
 _FIELDS: tuple[Field, ...] = ("license", "classifiers", "entry_points")
+_ALWAYS_THERE = frozenset(("setuptools", "pkg_resources", "pip", "google", "IPython", "__main__", "_typeshed"))
+_PART_OF_CYTHON = frozenset(("libc", "libcpp", "cpython", "openmp"))
 
 
 class Declared(NamedTuple):
@@ -33,6 +36,7 @@ def packaging_files(project: Project) -> list[str]:
 
 
 def declarations(project: Project, path: str) -> list[Declared]:
+    """What a `setup.py`, `setup.cfg` or `pyproject.toml` declares. Nothing is run."""
     if path.endswith(".py"):
         module = project.module(path)
         return list(_in_setup(module)) if module else []
@@ -104,3 +108,31 @@ def _in_cfg(text: str) -> Iterator[tuple[Field, str]]:
     if parser.has_section("options.entry_points"):
         blocks += [("entry_points", block) for block in parser["options.entry_points"].values()]
     yield from ((field, line) for field, block in blocks for line in block.splitlines() if line)
+
+
+class Use(NamedTuple):
+    """The first import of a package in one file. `installs` holds that file's lines such as `pip install x`."""
+
+    package: str
+    place: Place
+    installs: str
+
+
+def package_uses(project: Project) -> list[Use]:
+    """The uses in the files in focus, those of graded programs first. Use it through `project.derived`."""
+    uses: list[Use] = []
+    for module in sorted(project.checked, key=lambda module: module.path not in project.entries.values()):
+        installs = re.findall(r"(?:pip3?|conda) install.*", module.text) if " install" in module.text else []
+        first: dict[str, Use] = {}
+        for imported in sorted(project.imports(module), key=lambda imported: imported.node.lineno):
+            top = imported.name.partition(".")[0]
+            external = top not in _ALWAYS_THERE | _PART_OF_CYTHON and project.is_external(module, imported)
+            if external and not _is_optional(module, imported.node):
+                first.setdefault(top, Use(top, module.place(imported.node), "\n".join(installs)))
+        uses += first.values()
+    return uses
+
+
+def _is_optional(module: Module, node: ast.AST) -> bool:
+    is_tried = any(isinstance(outer, ast.Try) for outer in module.ancestors(node))
+    return is_tried or any("TYPE_CHECKING" in module.source(test) for test in module.conditions(node))

@@ -32,6 +32,7 @@ RULE = Rule(
     remedy="열을 만드는 코드를 함수 하나에 담아 두 표에 똑같이 적용한다.",
     theme="copying",
     minutes=5,
+    explains=("run-failure", "edge-crash", "option-crash"),
     firing=(_PROGRAM.format("rooms_sqrt", "np.sqrt"), _PROGRAM.format("rooms_root", "np.log")),
     silent=(_PROGRAM.format("rooms_root", "np.sqrt"),),
 )

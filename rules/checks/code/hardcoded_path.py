@@ -24,6 +24,7 @@ RULE = Rule(
     theme="portability",
     minutes=5,
     blocks_from="major",
+    explains=("run-failure", "edge-crash", "option-crash"),
     reads_tooling=False,
     firing=(
         """

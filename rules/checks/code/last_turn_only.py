@@ -2,12 +2,13 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reference_impls.common.text import quote
 from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
-from rules.source.report import NodeFinding
+from rules.source.report import NodeFinding, Replace
 from rules.source.scopes import position
 from rules.source.syntax import inside, literal, root_of, words
 
@@ -19,6 +20,7 @@ RULE = Rule(
     remedy="누적할 값은 반복 밖에서 한 번만 초기화하고, 원소마다 할 일은 반복 안에 둔다.",
     theme="correctness",
     minutes=2,
+    mends=True,
     firing=(
         """
         def total_loss(batches):
@@ -168,5 +170,7 @@ def _winner_ignored(module: Module, loop: ast.For) -> Iterator[NodeFinding]:
         earlier = [binding.node for binding in index.bindings if position(binding.node) < position(read)]
         if after and earlier[-1:] == [loop.target] and module.frame_of(read) is index.scope:
             detail = f"반복에서 찾은 위치는 {quote(winner.name)} 변수에 있는데, 끝까지 돈 반복 변수를 대신 쓴다."
-            yield _finding(module, read, index.name, detail, f"{quote(winner.name)} 변수를 쓴다.")
+            found = _finding(module, read, index.name, detail, f"{quote(winner.name)} 변수를 쓴다.")
+            risk = "마지막 위치를 일부러 쓰는 코드라면 결과가 달라진다."
+            yield replace(found, edits=[Replace(read, winner.name)], risk=risk)
             return

@@ -17,7 +17,7 @@ from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.options import Option, module_options, program_options
 from rules.source.project import Project
-from rules.source.syntax import literal, method_name
+from rules.source.syntax import literal
 
 _PROGRAM = """
     import argparse
@@ -132,7 +132,7 @@ def _may_take(modules: list[Module], flag: str) -> bool:
     name = flag.removeprefix("--").removeprefix("no-")
     for module in modules:
         imports = "\n".join(map(module.source, (*module.nodes(ast.Import), *module.nodes(ast.ImportFrom))))
-        declared = (call for call in module.nodes(ast.Call) if method_name(call) in ("add_argument", "add_option"))
+        declared = (call for call, _ in module.method_calls("add_argument", "add_option"))
         if re.search(_MAKES_ITS_OWN_FLAGS, imports) or any(literal(arg) is None for c in declared for arg in c.args):
             return True
         strings = (node.value for node in module.nodes(ast.Constant) if isinstance(node.value, str))

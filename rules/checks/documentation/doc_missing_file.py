@@ -3,7 +3,6 @@
 import ast
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -18,6 +17,7 @@ from rules.rule import Rule
 from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.report import NodeFinding
+from rules.source.walks import grouped
 
 RULE = Rule(
     id="doc-missing-file",
@@ -129,10 +129,8 @@ def _in_usage(project: Project, module: Module) -> Iterator[Finding]:
 
 
 def _by_suffix(project: Project) -> dict[str, list[str]]:
-    paths: dict[str, list[str]] = defaultdict(list)
-    for path in (*project.files, *getattr(project.files, "unreadable", ())):
-        paths[posixpath.splitext(path)[1].lower()].append(path.lower())
-    return paths
+    paths = map(str.lower, (*project.files, *getattr(project.files, "unreadable", ())))
+    return grouped(paths, lambda path: posixpath.splitext(path)[1])
 
 
 def _is_missing(project: Project, name: str, writer: str, text: str) -> bool:
@@ -143,7 +141,7 @@ def _is_missing(project: Project, name: str, writer: str, text: str) -> bool:
         return False
     home = library(project).coverage.home(writer).lower()
     unbroken = re.sub(r"\s", "", text.lower())  # a name may hold spaces, or be wrapped over two lines
-    for path in project.derived(_by_suffix)[suffix]:
+    for path in project.derived(_by_suffix).get(suffix, ()):
         parent, own = posixpath.split(path)
         if own == base or (own.endswith(base) and own.replace(" ", "") in unbroken):
             last = posixpath.basename(parent)

@@ -11,6 +11,7 @@ from rules.source.randomness.catalogue import CONSTRUCTORS, KERAS_FIT, SVDS, Gen
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.randomness.missing_seeds import MissingSeed, missing_seeds
 from rules.source.report import Mend, NodeFinding
+from rules.source.walks import grouped
 
 RULE = Rule(
     id="unseeded-rng",
@@ -104,9 +105,7 @@ def _gathered(project: Project) -> dict[tuple[str, str], list[MissingSeed]]:
 
     An audit tries each generator by itself, so it gets a finding for each. The hook gives a script only one.
     """
-    groups: dict[object, list[MissingSeed]] = {}
-    for missing in project.derived(missing_seeds):
-        groups.setdefault(missing.script if project.for_hook else (missing.script, missing.key), []).append(missing)
+    groups = grouped(missing_seeds(project), lambda one: (one.script, "" if project.for_hook else one.key))
     found: dict[tuple[str, str], list[MissingSeed]] = {}
     for group in groups.values():
         group.sort(key=lambda missing: (not missing.matters, not missing.draws[0].certain))
@@ -118,10 +117,8 @@ def _report(project: Project, together: list[MissingSeed]) -> Finding:
     draws, first, script = project.derived(Draws), together[0].draws[0], together[0].script
     own = [missing for missing in together if missing.script is script]
     every = [*(missing.draws[0] for missing in own), *(draw for missing in own for draw in missing.draws[1:])]
-    kinds: dict[object, Draw] = {}
-    for draw in every:
-        kinds.setdefault((draw.module, draw.module.label(draw.node), draw.name), draw)
-    others = list(kinds.values())[1 : _MOST_PLACES + 1]
+    kinds = grouped(every, lambda draw: (draw.module, draw.module.label(draw.node), draw.name))
+    others = [alike[0] for alike in kinds.values()][1 : _MOST_PLACES + 1]
     reason, places = _reason(draws, first)
     code = quote(first.module.source(first.node), 70)
     effect = "코드가 쓰는 난수는 실행마다 달라진다." if first.certain else _DEPENDS_ON_DATA

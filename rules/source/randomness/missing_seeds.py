@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import defaultdict
 from typing import NamedTuple
 
 from rules.memo import remembered
@@ -12,7 +11,7 @@ from rules.source.project import Project
 from rules.source.randomness.catalogue import GLOBAL_GENERATORS, TABLE_SAMPLE, makes_weights
 from rules.source.randomness.draws import Draw, Draws
 from rules.source.syntax import argument, called, inside, last_name, literal
-from rules.source.walks import reachable
+from rules.source.walks import grouped, reachable
 
 _HANDFUL = 10
 _NETWORKS = ("torch", "tensorflow", "keras")
@@ -35,7 +34,7 @@ class MissingSeed(NamedTuple):
 
 
 def missing_seeds(project: Project) -> list[MissingSeed]:
-    """One for each script and generator, in the order of `_KEYS`. Use it through `project.derived`."""
+    """One for each script and generator, in the order of `_KEYS`."""
     draws = project.derived(Draws)
     drawing = [module for module in project.checked if draws.of(module)]
     found = []
@@ -49,10 +48,8 @@ def missing_seeds(project: Project) -> list[MissingSeed]:
             is_trial = bool(unseeded) and not _trains(project, script)
             unseeded = [d for d in unseeded if not draws.is_seeded(d) and not (is_trial and d.generator in _NETWORKS)]
         evaluates = bool(unseeded) and _only_evaluates(project, script)
-        groups: dict[str, list[Draw]] = defaultdict(list)
-        for draw in sorted(unseeded, key=lambda draw: (not draw.certain, draw.module is not script, draw.module.path)):
-            if not (evaluates and makes_weights(draw.name)):
-                groups[_key(draw)].append(draw)
+        unseeded.sort(key=lambda draw: (not draw.certain, draw.module is not script, draw.module.path))
+        groups = grouped((draw for draw in unseeded if not (evaluates and makes_weights(draw.name))), _key)
         for key in sorted(groups, key=_KEYS.index):
             only_order = evaluates and all(draw.name.endswith(".DataLoader") for draw in groups[key])
             is_wanted = key.startswith("python") and project.for_hook and is_meant_to_vary(project, script)
