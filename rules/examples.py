@@ -8,7 +8,7 @@ from rules.rule import Example
 
 def notebook(*cells: tuple[str, int | None] | tuple[str, int | None, dict[str, object]]) -> Example:
     """A project of one notebook. A cell is its code, its execution count and perhaps its saved output."""
-    made = [
+    made: list[dict[str, object]] = [
         {"cell_type": "code", "metadata": {}, "source": code, "execution_count": count, "outputs": outputs}
         for code, count, *outputs in cells
     ]

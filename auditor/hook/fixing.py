@@ -43,9 +43,11 @@ class Repair:
     def make(self, findings: list[Finding], project_of: Callable[[Finding], Project], *, unsafe: bool) -> None:
         """Make the safe fixes and then, if asked, the others. Only files in focus change, and nothing silenced."""
         parts = dict.fromkeys(project_of(f) for f in findings if not f.silenced and static_rule(f.rule).fix)
-        for risky in [False, True] if unsafe else [False]:
+        for part in parts:
+            self._fix_part(part, risky=False)
+        if unsafe:
             for part in parts:
-                self._fix_part(part, risky)
+                self._fix_part(part, risky=True)
 
     def _fix_part(self, part: Project, risky: bool) -> None:
         """The rules look again after a round, since a fix may move lines, and cure or uncover other findings.

@@ -88,12 +88,12 @@ def _at(table: Any, *keys: str) -> Any:
     return table
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, (list, dict)):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _strings(member)
+def _strings(value: object) -> list[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for member in value for text in _strings(member)]
+    return [value] if isinstance(value, str) else []
 
 
 def _in_cfg(text: str) -> Iterator[tuple[Field, str]]:

@@ -144,7 +144,8 @@ class Project:
         for node in statements:
             members = [alias.name for alias in node.names]
             level = node.level if isinstance(node, ast.ImportFrom) else 0
-            for name in members if isinstance(node, ast.Import) else [node.module or ""]:
+            names = members if isinstance(node, ast.Import) else [node.module or ""]
+            for name in names:
                 stem, others = self.finder.find(module, name, level), []
                 if stem is not None:
                     others = [stem.rsplit("/", up)[0] for up in range(1, name.count(".") + 1)]

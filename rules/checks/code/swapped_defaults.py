@@ -97,7 +97,8 @@ def _swaps(project: Project, module: Module) -> Iterator[tuple[Pair, Pair]]:
     """Within one class, among a module's functions, or between the options and anything that the program defines."""
     declared = [_Setting(module, o.node, o.dest, o.default) for o in module_options(project, module) if o.flags]
     seen: dict[object, Pair] = {("options", a.plain, b.plain, a.value, b.value): (a, b) for a, b in _pairs(declared)}
-    for other in project.closure(module.path) if seen else [module]:
+    modules = project.closure(module.path) if seen else [module]
+    for other in modules:
         for function in sorted(functions(other), key=lambda function: function.node.lineno):
             for a, b in (pair for group in _groups(function) for pair in _pairs(group)):
                 homes = ("options", function.owner) if other is module else ("options",)
