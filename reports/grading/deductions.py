@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from reports.grading.points import price, shared, total
-from reports.grading.rulings import Ruled
+from reports.grading.standing import Ruled
 from reports.record.model import Charge, ChargeKind, Rubric
 from rules.observation import CASES, Observation
 

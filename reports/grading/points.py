@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from statistics import fmean
 
 from reports.record.model import Charge, Rubric
 
@@ -37,6 +38,21 @@ def price(rubric: Rubric, severity: str, asked: bool) -> float:
 
 def total(charges: Sequence[Charge]) -> float:
     return round(sum(charge.points for charge in charges), 2)
+
+
+def case_mean(rubric: Rubric, cases: Sequence[tuple[str, float, float | None]]) -> float | None:
+    """Return the mean of the known values. Each case is its kind, its points and its value.
+
+    The course's cases weigh by their points, and the unseen cases against those by `unseen_weight`.
+    """
+    means = {}
+    for is_unseen in (False, True):
+        group = [(value, points) for kind, points, value in cases if (kind == "unseen") == is_unseen]
+        if known := [(value, points) for value, points in group if value is not None]:
+            means[is_unseen] = fmean([value for value, _ in known], [points for _, points in known])
+    if len(means) < 2:
+        return next(iter(means.values()), None)
+    return (1 - rubric.unseen_weight) * means[False] + rubric.unseen_weight * means[True]
 
 
 def shared(points: float, weights: Sequence[float]) -> list[float]:

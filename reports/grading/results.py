@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from statistics import fmean
 
-from reports.grading.points import FULL, shared
+from reports.grading.points import FULL, case_mean, shared
 from reports.layout.prose import number
 from reports.record.model import Charge, ChargeKind, Rubric
 from rules.observation import CASES, Observation
@@ -60,16 +59,7 @@ def _level(rubric: Rubric, cases: Sequence[Observation]) -> list[Charge]:
 
 
 def _mean(rubric: Rubric, cases: Sequence[Observation], value: Callable[[Observation], float | None]) -> float | None:
-    """Weigh the course's cases by their points, and the unseen cases against those by `unseen_weight`."""
-    means = {}
-    for is_unseen in (False, True):
-        group = [one for one in cases if (one.kind == "unseen") == is_unseen]
-        known = [(found, one.weight) for one in group if (found := value(one)) is not None]
-        if known:
-            means[is_unseen] = fmean([found for found, _ in known], [weight for _, weight in known])
-    if len(means) < 2:
-        return next(iter(means.values()), None)
-    return (1 - rubric.unseen_weight) * means[False] + rubric.unseen_weight * means[True]
+    return case_mean(rubric, [(one.kind, one.weight, value(one)) for one in cases])
 
 
 def _lines(

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from statistics import fmean
 
-from reports.grading.points import FULL, Ledger, finding_hold, price
+from reports.grading.points import FULL, Ledger, case_mean, finding_hold, price
 from reports.grading.standing import FAULTS, Standing, excuse
 from reports.layout.prose import number
 from reports.record.model import Achievement, AssignmentResult, Audit, CaseMark, Charge, ChargeKind, Rubric
@@ -154,7 +153,7 @@ class _Results:
     def _share(self, achieved: Achievement, wrong: Sequence[Finding]) -> list[Charge]:
         """Charge for the part of the results that is not right, as long as a finding that reports it stands."""
         reporting = [f for f in self.live if f.id in achieved.answering and f.id not in self.now.lowered]
-        share = self._mean(achieved.cases, lambda mark: mark.share)
+        share = case_mean(self.rubric, [(mark.kind, mark.points, mark.share) for mark in achieved.cases])
         if not reporting or share is None:
             return []
         if not wrong and all(finding.rule in self.rubric.rules for finding in reporting):
@@ -183,24 +182,12 @@ class _Results:
     def _level(self, marks: Sequence[CaseMark]) -> list[Charge]:
         """Charge a right result for what separates it from the best level."""
         best = self.rubric.best_level
-        level = self._mean([mark for mark in marks if mark.right], lambda mark: mark.level)
+        level = case_mean(self.rubric, [(mark.kind, mark.points, mark.level) for mark in marks if mark.right])
         if level is None or any(mark.kind != "unseen" and not mark.right for mark in marks):
             return []
         points = round(self.rubric.level_points * min(max(1 - level / best, 0), 1), 1)
         note = f"단순한 베이스라인을 0, 참조 구현을 1로 놓은 성능은 {level:.2f}이고, {number(best)}부터 만점이다."
         return [Charge(finding=None, kind="level", points=points, note=note)] if points else []
-
-    def _mean(self, marks: Sequence[CaseMark], value: Callable[[CaseMark], float | None]) -> float | None:
-        """Weigh the course's cases by their points, and the unseen cases against those by `unseen_weight`."""
-        means = {}
-        for unseen in (False, True):
-            group = [mark for mark in marks if (mark.kind == "unseen") == unseen]
-            known = [(found, mark.points) for mark in group if (found := value(mark)) is not None]
-            if known:
-                means[unseen] = fmean([found for found, _ in known], [points for _, points in known])
-        if len(means) < 2:
-            return next(iter(means.values()), None)
-        return (1 - self.rubric.unseen_weight) * means[False] + self.rubric.unseen_weight * means[True]
 
 
 def _same_cause(findings: Iterable[Finding], payer: Finding) -> Iterator[Charge]:

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from reports.grading.deductions import capped, deductions
 from reports.grading.points import FULL, Ledger, finding_hold, price, total
 from reports.grading.results import by_cases, by_rubric, ceiling
-from reports.grading.rulings import Ruled, ruled
-from reports.grading.standing import FAULTS, Standing, excuse
+from reports.grading.standing import FAULTS, Ruled, Standing, excuse, ruled
 from reports.layout.prose import number
 from reports.record.model import AssignmentResult, Audit, Charge, Rubric
 from reports.record.overrides import said_about

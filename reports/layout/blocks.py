@@ -30,6 +30,11 @@ class Paragraph:
     tone: str = ""  # "quiet", "notice" or a severity
     links: Sequence[Link] = ()
 
+    @property
+    def lead_in(self) -> str:
+        """Its label as it stands before the text: with a colon, unless it is a sentence."""
+        return self.label if self.label.endswith(".") or not self.label else f"{self.label}:"
+
 
 @dataclass(frozen=True)
 class Bullets:

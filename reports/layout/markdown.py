@@ -90,9 +90,7 @@ class _Writer:
             yield from filter(None, [tags, *self.blocks(card.blocks, level + 1)])
 
     def _line(self, paragraph: Paragraph) -> str:
-        parts = [to_markdown(paragraph.text)]
-        if label := paragraph.label:
-            parts.insert(0, f"**{to_markdown(label if label.endswith('.') else f'{label}:')}**")
+        parts = [paragraph.label and f"**{to_markdown(paragraph.lead_in)}**", to_markdown(paragraph.text)]
         if not self._alone:
             parts += [
                 f"[{to_markdown(link.label)}]({in_url(link.path, '/#', errors='replace')})" for link in paragraph.links

@@ -29,22 +29,23 @@ def as_plain(document: Document) -> str:
     head = [f"{to_plain(document.title)}: {to_plain(document.subtitle)}"]
     if grade := " · ".join(filter(None, [document.grade, document.score])):
         head.append(f"종합 {to_plain(grade)}")
-    return "\n\n".join(["\n".join(head), *_blocks([*document.sections, *document.appendix])]) + "\n"
+    return "\n\n".join(["\n".join(head), *plain_blocks([*document.sections, *document.appendix])]) + "\n"
 
 
-def _blocks(blocks: Iterable[Block]) -> Iterator[str]:
+def plain_blocks(blocks: Iterable[Block]) -> Iterator[str]:
+    """Yield each block as text. Pictures, and commands that need the audit's folder, are left out."""
     for block in blocks:
         match block:
             case Section():
                 title = f"{block.title} ({block.badge})" if block.badge else block.title
                 yield f"{'─' * 40}\n{to_plain(title)}\n{'─' * 40}"
-                yield from _blocks(block.blocks)
+                yield from plain_blocks(block.blocks)
             case Card():
                 yield f"■ [{block.badge}] {to_plain(block.title)}\n  {to_plain(' · '.join(block.tags))}".rstrip()
-                yield from (indent(text, "  ") for text in _blocks(block.blocks))
+                yield from (indent(text, "  ") for text in plain_blocks(block.blocks))
             case Fold():
                 yield to_plain(block.summary)
-                yield from _blocks(block.blocks)
+                yield from plain_blocks(block.blocks)
             case Paragraph():
                 yield _paragraph(block)
             case Bullets():
@@ -64,9 +65,8 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[str]:
 
 
 def _paragraph(paragraph: Paragraph) -> str:
-    label = paragraph.label if paragraph.label.endswith(".") or not paragraph.label else f"{paragraph.label}:"
     text = "\n".join(map(to_plain, sentences(paragraph.text)))
-    return f"{to_plain(label)} {text}".strip()
+    return f"{to_plain(paragraph.lead_in)} {text}".strip()
 
 
 def _exhibit(title: str, lines: Iterable[str]) -> str:

@@ -3,13 +3,13 @@
 import json
 
 from reports.grading.grade import FULL, is_wrong, was_set
-from reports.layout.blocks import Card, Document, Paragraph, walk
-from reports.layout.prose import sentence, to_plain
+from reports.layout.blocks import Document, Paragraph
+from reports.layout.plain import plain_blocks
+from reports.layout.prose import to_plain
 from reports.record.model import AssignmentResult
 from reports.student.issues import Review
 from reports.student.overview import key_verdict
 from reports.student.words import grade_of, named
-from rules.finding import SEVERITY_NAMES
 
 
 def results_json(review: Review, document: Document) -> bytes:
@@ -18,7 +18,7 @@ def results_json(review: Review, document: Document) -> bytes:
     assignments = [assignment for assignment in audit.assignments if was_set(assignment)]
     weights = sum(assignment.weight for assignment in assignments)
     tests = [_test(review, document, assignment, assignment.weight / weights) for assignment in assignments]
-    summary = [_said(block) for block in document.sections[0].blocks if isinstance(block, Paragraph)]
+    summary = plain_blocks(block for block in document.sections[0].blocks if isinstance(block, Paragraph))
     settled = round(sum((a.score or 0) * a.weight / weights for a in assignments), 2)
     results = {"score": settled, "output": "\n\n".join(summary), "output_format": "text", "tests": tests}
     return (json.dumps(results, ensure_ascii=False, indent=1) + "\n").encode()
@@ -34,10 +34,10 @@ def unaudited_json(reason: str) -> bytes:
 
 def _test(review: Review, document: Document, assignment: AssignmentResult, share: float) -> dict[str, object]:
     sections = (section for section in document.sections if section.anchor == f"assignment-{assignment.id}")
-    cards = (_card(block) for block in walk(sections) if isinstance(block, Card))
+    told = plain_blocks(block for section in sections for block in section.blocks)
     test: dict[str, object] = {
         "name": to_plain(f"{named(assignment)} ({grade_of(assignment)})"),
-        "output": "\n\n".join([to_plain(key_verdict(review, assignment)), *cards]),
+        "output": "\n\n".join([to_plain(key_verdict(review, assignment)), *told]),
         "output_format": "text",
     }
     if assignment.score is None:
@@ -49,13 +49,3 @@ def _test(review: Review, document: Document, assignment: AssignmentResult, shar
         "max_score": round(FULL * share, 2),
         "status": "passed" if passed else "failed",
     }
-
-
-def _card(card: Card) -> str:
-    lines = [_said(block) for block in card.blocks if isinstance(block, Paragraph) and block.tone != "quiet"]
-    head = to_plain(f"[{card.badge or SEVERITY_NAMES['strength']}] {sentence(card.title)} {' · '.join(card.tags)}")
-    return "\n  ".join([head, *lines])
-
-
-def _said(paragraph: Paragraph) -> str:
-    return to_plain(f"{paragraph.label}: {paragraph.text}" if paragraph.label else paragraph.text)

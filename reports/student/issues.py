@@ -14,6 +14,10 @@ from rules.finding import SEVERITIES, Finding
 _WEIGHTS = {"critical": 12, "major": 5, "minor": 1}
 _SERIOUS_REPEATS = 3  # fewer serious findings of one rule each keep their own headline
 _KEPT_FROM_STUDENTS = ("hidden-failure", "unseen-failure")
+# These rules report that the program fails, and not why.
+CRASHES = {"run-failure", "edge-crash"}
+_POOR_RESULTS = {"wrong-result", "edge-wrong", "weak-result", "baseline-collapse", "unseen-failure", "hidden-failure"}
+SYMPTOMS = CRASHES | _POOR_RESULTS
 
 
 @dataclass(frozen=True)
@@ -181,8 +185,8 @@ class Review:
         alike: dict[object, list[Issue]] = defaultdict(list)
         for issue in sorted(issues, key=self._rank):
             lead = issue.lead
-            has_own_story = issue.linked or lead.reason or lead.counterexample or lead.severity == "strength"
-            apart = lead.id if has_own_story else None
+            has_own_story = issue.linked or lead.reason or lead.counterexample or lead.rule in SYMPTOMS
+            apart = lead.id if has_own_story or lead.severity == "strength" else None
             alike[self._home(lead), lead.rule, lead.severity, self._doubt(lead), lead.proposed, apart].append(issue)
         grouped = []
         for first, *rest in alike.values():

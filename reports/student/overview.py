@@ -138,7 +138,8 @@ def key_verdict(review: Review, assignment: AssignmentResult) -> str:
     if len(serious) > 1:
         worst += f" 큰 문제가 {len(serious) - 1}건 더 있다."
     if assignment.status not in (*_RAN, "failed") or fate in ("unfinished", "undecided"):
-        return f"{opening(assignment.reason) or sentence(STATUSES[assignment.status])} {worst}".strip()
+        status = opening(assignment.reason) or sentence(STATUSES[assignment.status])
+        return f"{status} 찾은 문제: {worst}" if worst else status
     if fate == "partly":
         right, judged = results.passed_cases(assignment)
         return f"필수 케이스 {judged}개 중 {right}개를 통과했다. {worst}".strip()

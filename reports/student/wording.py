@@ -3,7 +3,7 @@
 from reports.layout.blocks import Paragraph
 from reports.layout.prose import sentence, unsaid
 from reports.record.model import ChargeKind
-from reports.student.issues import Issue, Review
+from reports.student.issues import CRASHES, SYMPTOMS, Issue, Review
 from reports.student.words import place_of, points
 from rules.finding import SEVERITY_NAMES, Finding, Fix
 
@@ -25,10 +25,6 @@ _WHY_FREE: dict[ChargeKind, str] = {
     "extra-capped": "상한에 닿아 추가 감점 없음",
 }
 _NOT_FOUND = "원인은 찾지 못했다."
-# These rules report that the program fails, and not why.
-_CRASHES = {"run-failure", "edge-crash"}
-_POOR_RESULTS = {"wrong-result", "edge-wrong", "weak-result", "baseline-collapse", "unseen-failure", "hidden-failure"}
-_SYMPTOMS = _CRASHES | _POOR_RESULTS
 
 
 def badge_and_tone(review: Review, issue: Issue) -> tuple[str, str]:
@@ -70,13 +66,13 @@ def price_of(review: Review, issue: Issue) -> str:
 
 def symptom_of(review: Review, issue: Issue) -> Finding | None:
     """Return the failure by which an issue shows. Every sentence that names one asks here."""
-    failures = (f for f in (issue.lead, *issue.linked) if f.rule in _SYMPTOMS and review.standing.certain(f))
+    failures = (f for f in (issue.lead, *issue.linked) if f.rule in SYMPTOMS and review.standing.certain(f))
     return min(failures, key=lambda failure: failure.proposed, default=None)
 
 
 def is_symptom(finding: Finding) -> bool:
     """Say whether a finding reports a failure without naming its cause."""
-    return finding.rule in _SYMPTOMS and not finding.reason
+    return finding.rule in SYMPTOMS and not finding.reason
 
 
 def detail_of(finding: Finding) -> str:
@@ -99,7 +95,7 @@ def reason_paragraphs(finding: Finding) -> list[Paragraph]:
 
 def _own_reason(finding: Finding) -> str:
     """Return the end of a failure's detail that gives its reason. Without a label, it would read as advice."""
-    has_one = finding.reason and finding.rule in _SYMPTOMS
+    has_one = finding.reason and finding.rule in SYMPTOMS
     return "".join(finding.detail.partition(finding.reason)[1:]) if has_one else ""
 
 
@@ -123,7 +119,7 @@ def further_causes(review: Review, issue: Issue) -> list[Finding]:
 
 def _stops_at_a_line(review: Review, failure: Finding) -> bool:
     assignment = review.audit.result(failure.assignment)
-    return failure.rule in _CRASHES and bool(failure.line) and not (assignment and assignment.status == "timed-out")
+    return failure.rule in CRASHES and bool(failure.line) and not (assignment and assignment.status == "timed-out")
 
 
 def _was_tried_on(cure: Finding, failure: Finding) -> bool:
@@ -190,8 +186,8 @@ def action_of(review: Review, issue: Issue) -> str:
     if lacks_cause(review, issue) and (suspect := _suspect(review, issue)):
         where = "같은 줄의 다른" if place_of(suspect) == place_of(issue.lead) else place_of(suspect)
         return f"{where} 지적을 먼저 고치고, 이 실패가 남는지 다시 실행해 본다."
-    if lacks_cause(review, issue) and not cure.remedy and (example := cure.counterexample):
-        what = "오류가 난 줄의 값이 어디서 왔는지" if example.error else "결과가 처음 어긋나는 곳을"
+    if lacks_cause(review, issue) and not cure.remedy and cure.counterexample:
+        what = "오류가 난 줄의 값이 어디서 왔는지" if _stops_at_a_line(review, cure) else "결과가 처음 어긋나는 곳을"
         return f"지적에 실린 입력으로 실패를 재현하고, {what} 찾는다."
     return remedy_of(review, issue) or "지적에 적힌 곳을 살펴본다."
 

@@ -20,7 +20,7 @@ def shown_by(
     effect = next((one for one in observations if one.kind == "effect" and one.case == static.case), None)
     failed = [one for one in observations if one.failed and one.kind != "effect" and one.id != static.id]
     cured = [one.id for one in failed if effect and one.id in effect.cures]
-    linked = [one.id for one in failed if one.finding in findings and _are_one(finding, findings[one.finding])]
+    linked = [one.id for one in failed if (other := findings.get(one.finding or "")) and _are_one(finding, other)]
     # The time of a run includes every slow step, and reruns cannot always tell which unseeded line they show.
     theme, measured = all_rules()[finding.rule].theme, []
     if theme == "speed":

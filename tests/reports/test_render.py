@@ -15,7 +15,7 @@ from reports.record.model import load_audit
 from reports.record.overrides import load_overrides
 from reports.student.render import render_files, single_markdown, single_page
 from reports.student.terminal import verdict
-from rules.finding import Evidence, Excerpt, Figure, Fix, Place, Series, Skip, Table
+from rules.finding import Counterexample, Evidence, Excerpt, Figure, Fix, Place, Series, Skip, Table
 from rules.history import Commit
 from tests.support.records import FIXTURES, assignment, finding, overrides, record, wrong_result
 from tests.support.repositories import git, write_tree
@@ -135,6 +135,10 @@ def test_a_pattern_needs_two_assignments_and_more_in_common_than_being_wrong():
     assert "A1, A2 과제가" in markdown(record(twice, both, theme="speed"))
 
 
+def test_two_failures_are_two_entries():
+    assert render_files(record([finding("minor", "edge-crash") for _ in "ab"]))["report.html"].count(b'"card ') == 2
+
+
 def test_repeats_share_one_entry_and_none_is_lost():
     findings = [finding("minor", "same") for _ in range(9)]
     files = render_files(record(findings))
@@ -211,14 +215,14 @@ def test_student_text_stays_text_in_the_terminal(hostile):
 
 
 def test_gradescope_gets_each_assignments_share():
-    audit = record(
-        [wrong_result(assignment="A2", title="틀림")], [assignment(weight=3), assignment("A2", quality="wrong")]
-    )
+    shown = Counterexample("run", (), (("-", "1"),), (("-", "2"),))
+    wrong = wrong_result(assignment="A2", title="틀림", counterexample=shown)
+    audit = record([wrong], [assignment(weight=3), assignment("A2", quality="wrong")])
     results = json.loads(render_files(audit)["results.json"])
     assert results["score"] == audit.score == 93.5
     tests = [(test["score"], test["max_score"], test["status"]) for test in results["tests"]]
     assert tests == [(75, 75, "passed"), (18.5, 25, "failed")]
-    assert "틀림" in results["tests"][1]["output"]
+    assert "틀림" in results["tests"][1]["output"] and "기대한 출력" in results["tests"][1]["output"]
 
 
 def test_gradescope_shows_no_total_while_a_grade_is_held():
