@@ -32,7 +32,8 @@ def list_tests(source: bytes, name: str) -> list[str]:
     for test, (_, decorators) in dict(_tests(tree)).items():
         if any(_last_name(decorator) in _NOT_GRADED for decorator in decorators):
             continue
-        count = _parameter_sets(tree, decorators)
+        # A list of parameter sets that is computed, and not written out, has the length 0.
+        count = math.prod(_length(tree, call.args[1]) if call.args[1:] else 0 for call in _parametrizers(decorators))
         if count > 1 and not computed:
             ids += [f"{test}-{number}" for number in range(1, count + 1)]
         else:
@@ -195,12 +196,6 @@ def _tests(tree: ast.Module) -> Iterator[tuple[str, tuple[_Function, list[ast.ex
             if node.name.startswith("Test") or node.name in unit_tests:
                 for method in methods[node.name]:
                     yield f"{node.name}.{method.name}", (method, node.decorator_list + method.decorator_list)
-
-
-def _parameter_sets(tree: ast.Module, decorators: list[ast.expr]) -> int:
-    """Count the parameter sets that are written out in the decorators. Return 0 if any are computed."""
-    calls = _parametrizers(decorators)
-    return math.prod(_length(tree, call.args[1]) if len(call.args) > 1 else 0 for call in calls)
 
 
 def _length(tree: ast.Module, values: ast.expr) -> int:

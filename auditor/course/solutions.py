@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from auditor.course.data import files_of
 from auditor.course.model import Assignment, CaseSpec, Course
@@ -13,6 +13,7 @@ from reference_impls.common.errors import InputError
 from reference_impls.common.task import Case
 from reference_impls.declared.comparison import STREAM
 from rules.lab import NotChecked
+from rules.memo import remembered
 
 _PATIENCE = 3  # times the CPU limit of a case, in seconds on the clock
 _SMALL_CASE_SECONDS = 60
@@ -57,16 +58,17 @@ class Generator:
 
     assignment: Assignment
     model: Case
-    _made: dict[str, Case] = field(default_factory=dict)
 
+    @remembered
     def __call__(self, case_id: str, seed: int, size: int) -> Case:
         """A command that fails raises `NotChecked`, so that no student pays for it."""
-        if case_id not in self._made:
-            try:
-                self._made[case_id] = self._answered(self._unanswered(case_id, seed, size))
-            except InputError as error:
-                raise NotChecked(str(error), "조교가 `auditor init --check` 명령으로 과목 파일을 확인한다.") from error
-        return self._made[case_id]
+        try:
+            case = self._unanswered(case_id, seed, size)
+            files = run_reference(self.assignment, case, _SMALL_CASE_SECONDS) if self.assignment.reference else {}
+        except InputError as error:
+            raise NotChecked(str(error), "조교가 `auditor init --check` 명령으로 과목 파일을 확인한다.") from error
+        names = self.assignment.outputs or tuple(self.model.answers) or (STREAM,)
+        return replace(case, answers={name: files[name] for name in names if name in files})
 
     def _unanswered(self, case_id: str, seed: int, size: int) -> Case:
         """What the generator prints is the standard input, or else the only input file, or else the arguments."""
@@ -86,13 +88,6 @@ class Generator:
             return Case(case_id, tuple(shlex.split(printed.decode())), {})
         except ValueError as error:
             raise InputError(f"{failed}: 출력을 명령행 인자로 읽을 수 없다.") from error
-
-    def _answered(self, case: Case) -> Case:
-        if not self.assignment.reference:
-            return case
-        files = run_reference(self.assignment, case, _SMALL_CASE_SECONDS)
-        names = self.assignment.outputs or tuple(self.model.answers) or (STREAM,)
-        return replace(case, answers={name: files[name] for name in names if name in files})
 
 
 def _run(assignment: Assignment, command: Sequence[str], case: Case, seconds: float, failed: str) -> dict[str, bytes]:

@@ -12,7 +12,7 @@ from auditor.cache.memo import Memo
 from auditor.cache.storage import digest
 from auditor.course.cases import CourseCase, prepare
 from auditor.course.data import course_data, files_of
-from auditor.course.donors import program_at, staff_programs
+from auditor.course.donors import in_language_of, staff_programs, texts_of
 from auditor.course.model import Assignment, Course, load_course
 from auditor.course.plugins import task_of
 from auditor.course.solutions import patience, reference_answers, run_reference
@@ -24,7 +24,7 @@ from auditor.pipeline.model_server import ModelServer
 from reference_impls.common.errors import InputError
 from reference_impls.common.marking import Paced
 from reference_impls.common.task import Case, Task
-from rules.help import Sources
+from rules.help import Help, Sources
 from rules.lab import NotChecked
 from rules.subject import Timing
 
@@ -62,7 +62,6 @@ class Request:
     # What a diagnosis may draw on, by assignment. No mark rests on any of it.
     solutions: Mapping[str, tuple[Sources, ...]] = field(default_factory=dict, repr=False)
     classmates: Mapping[str, tuple[Sources, ...]] = field(default_factory=dict, repr=False)
-    starters: Mapping[str, Sources] = field(default_factory=dict, repr=False)
     model: ModelServer | None = field(default=None, repr=False)
 
     @classmethod
@@ -75,7 +74,7 @@ class Request:
         seed: str | None = None,
         **rest: Any,
     ) -> Self:
-        """Load the course and its data, and check the settings against them."""
+        """Load the course and its data. `rest` are the other fields."""
         if rest.get("no_course") and any([course, data, only, seed, rest.get("cases"), rest.get("corrections")]):
             raise InputError("--no-course 옵션은 과목, 데이터, 과제, 케이스, 시드를 정하는 옵션과 함께 쓸 수 없다.")
         if rest.get("marks_only") and (rest.get("no_course") or not rest.get("run", True)):
@@ -85,33 +84,46 @@ class Request:
             if not seed.strip():
                 raise InputError("시드가 비어 있다. 학생이 짐작할 수 없는 문자열을 준다.")
             loaded = loaded.model_copy(update={"seed": seed})
-        chosen = loaded.pick(only)
-        loaded.pick(list(rest.get("corrections", ())))
+        budget = loaded.budget if budget is None else budget
+        return cls(course=loaded, data={}, only=tuple(only), budget=budget, **rest)._with_data(data)
+
+    def _with_data(self, folder: Path | None) -> Self:
+        """Check the settings against the course, and work out what the whole class shares."""
+        course, chosen = self.course, self.course.pick(self.only)
+        course.pick(list(self.corrections))
         known = [case.id for assignment in chosen for case in assignment.cases]
-        if unknown := [case for case in rest.get("cases", ()) if case not in known]:
+        if unknown := [case for case in self.cases if case not in known]:
             raise InputError(f"과목에 없는 케이스다: {', '.join(unknown)} (있는 케이스: {', '.join(known)})")
-        if budget is not None and not 0 <= budget < float("inf"):
+        if not 0 <= self.budget < math.inf:
             raise InputError("예산은 0 이상의 초여야 한다.")
-        files = course_data(loaded, data)
-        files |= reference_answers(loaded, chosen, files)
-        permissions = Permissions(rest.get("allow_uncontained", False), rest.get("allow_large", False))
-        for one in (one for one in chosen if one.functions and rest.get("run", True)):
+        files = course_data(course, folder)
+        files |= reference_answers(course, chosen, files)
+        for one in (one for one in chosen if one.functions and self.run):
             try:
-                files[sheet_ref(one)] = answer_sheet(one, loaded.limits, permissions)
+                files[sheet_ref(one)] = answer_sheet(one, course.limits, self._permissions)
             except NotChecked as error:
                 raise InputError(f"{one.id} 과제의 풀이를 실행하지 못했다. {error.reason} {error.remedy}") from error
-        timings = {one.id: timing_of(loaded, one, files, rest.get("marks_only", False)) for one in chosen}
-        budget = loaded.budget if budget is None else budget
-        rest["starters"] = {one.id: program_at(loaded.folder, one.starter) for one in chosen}
-        rest["solutions"] = {one.id: staff_programs(loaded, one) for one in chosen}
-        return cls(course=loaded, data=files, timings=timings, only=tuple(only), budget=budget, **rest)
+        timings = {one.id: timing_of(course, one, files, self.marks_only) for one in chosen}
+        return replace(self, data=files, timings=timings, solutions={a.id: staff_programs(course, a) for a in chosen})
+
+    @property
+    def _permissions(self) -> Permissions:
+        return Permissions(self.allow_uncontained, self.allow_large)
 
     def prepare(self, assignment: Assignment, own: Mapping[str, bytes]) -> tuple[Task, list[CourseCase]]:
         """Return an assignment's task and cases. `own` are the submission's copies of the course's data."""
-        if not assignment.functions:
-            return prepare(assignment, self.data, own)
-        permissions = Permissions(self.allow_uncontained, self.allow_large)
-        return prepare_functions(assignment, self.data, self.course.limits, permissions)
+        if assignment.functions:
+            return prepare_functions(assignment, self.data, self.course.limits, self._permissions)
+        return prepare(assignment, self.data, own)
+
+    def help_for(self, assignment: Assignment, entry: str) -> Help:
+        """Return what the diagnosis of the program at `entry` may draw on."""
+        donors = (*self.solutions.get(assignment.id, ()), *self.classmates.get(assignment.id, ()))
+        return Help(
+            donors=in_language_of(entry, donors),
+            starter=in_language_of(entry, [texts_of(assignment.staff.starter)]),
+            ask_model=self.model.ask if self.model else None,
+        )
 
     def corrected(self, corrections: Mapping[str, Correction]) -> Self:
         """With one submission's corrections, which the command line's take precedence over."""

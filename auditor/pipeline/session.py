@@ -16,14 +16,13 @@ from auditor.discovery.candidates import Candidate, Profile, owners, rank
 from auditor.discovery.choice import Choice, choose
 from auditor.discovery.confirmation import Confirmer
 from auditor.discovery.disclosure import adaptations
-from auditor.intake.snapshot import Snapshot, normal
+from auditor.intake.snapshot import normal
 from auditor.intake.submission import Opened, open_submission
 from auditor.lab.call import Call
 from auditor.lab.function_lab import lab_for
 from auditor.lab.program_lab import ProgramLab
 from auditor.lab.workshop import Workshop
 from auditor.pipeline.ledger import Ledger
-from auditor.pipeline.lending import help_for
 from auditor.pipeline.marking import marking_of
 from auditor.pipeline.request import Correction, Request
 from auditor.runtimes.languages import language_of, sources_of
@@ -183,7 +182,7 @@ class Session:
             forbidden=assignment.forbidden,
             adaptations=adaptations(confirmed, self.project),
             supplied_patch=self.request.corrections.get(assignment_id, Correction()).patch or "",
-            help=help_for(self.request, assignment_id, entry),
+            help=self.request.help_for(assignment, entry),
             findings=self.ledger.of(assignment_id),
             observations=self.ledger.observations[assignment_id],
         )
@@ -224,5 +223,5 @@ class Session:
 
     @cached_property
     def _own_data(self) -> dict[str, bytes]:
-        files = self.opened.files if self.request.own_data else Snapshot({})
-        return data_in(self.request.course, files, have=self.request.data.keys())
+        request = self.request
+        return data_in(request.course, self.opened.files, have=request.data.keys()) if request.own_data else {}

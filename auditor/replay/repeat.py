@@ -5,13 +5,12 @@ Anyone may have made a bundle, so every name, size and digest is checked before 
 
 import re
 import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from auditor.cache.storage import digest
+from auditor.cache.storage import UNREADABLE, digest
 from auditor.course.model import Course
 from auditor.intake.snapshot import is_safe
 from auditor.lab import instrumentation
@@ -95,7 +94,7 @@ class Bundle:
                     raise _damaged("지원하지 않는 방식으로 압축되어 있다")
                 # Asking for the stated size keeps a member that lies about it from filling memory.
                 blobs = {name: archive.open(name).read(sizes[name]) for name in set(names)}
-        except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        except UNREADABLE as error:
             raise _damaged("`files.zip` 파일을 풀 수 없다") from error
         if any(digest(data) != name for name, data in blobs.items()):
             raise _damaged("파일 내용이 기록된 해시와 다르다")

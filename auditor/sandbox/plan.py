@@ -16,7 +16,7 @@ class Plan:
     output: int
     processes: int
     interval: float
-    reserves_addresses: bool = False
+    reserves_addresses: bool
     streams: list[str]  # the files behind stdin, stdout and stderr
     writable: list[str]  # the folders whose growth counts as output
     shared_memory: str  # the one of them that the run sees as /dev/shm

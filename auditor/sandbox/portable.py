@@ -44,9 +44,8 @@ class Portable:
                     tree.end()
             printed, complained = map(ends_of, streams[1:])
         code = process.returncode if process.returncode >= 0 else 128 - process.returncode
-        return Outcome(
-            breach or ending_of(code, complained), code, tree.cpu, tree.wall, tree.memory, printed, complained
-        )
+        ending = breach or ending_of(code, complained)
+        return Outcome(ending, code, tree.cpu, tree.wall, tree.memory, printed, complained)
 
 
 class _Tree:

@@ -72,7 +72,7 @@ class Bubblewrap(Uncontained):
 
 
 def _plan(job: Job, private: Path) -> Plan:
-    plan, limits = Plan(), job.limits
+    plan = Plan()
     for name in ("tmp", "shm"):
         (private / name).mkdir()
     streams = {"stdin": job.stdin, "stdout": b"", "stderr": b""}
@@ -81,10 +81,9 @@ def _plan(job: Job, private: Path) -> Plan:
     plan.argv, plan.cwd = list(job.argv), str(job.cwd.absolute())
     plan.env = base_environment(private / "tmp") | dict(job.env)
     plan.random_addresses = job.random_addresses
-    plan.cpu, plan.wall, plan.memory, plan.output = float(limits.cpu), float(limits.wall), limits.memory, limits.output
+    vars(plan).update(vars(job.limits), cpu=float(job.limits.cpu), wall=float(job.limits.wall))
     # A pool starts a worker for every core, and a large machine is not the student's fault.
-    plan.processes = limits.processes + (os.cpu_count() or 1) + _HELPERS
-    plan.interval, plan.reserves_addresses = limits.interval, limits.reserves_addresses
+    plan.processes += (os.cpu_count() or 1) + _HELPERS
     plan.streams = [str(private / name) for name in streams]
     plan.writable = [str(path) for path in (job.workspace.absolute(), private / "tmp", private / "shm")]
     plan.shared_memory = str(private / "shm")

@@ -7,7 +7,6 @@ where the value is None. Or it has `raised`, the names of an exception's classes
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from decimal import DecimalException
 from typing import Any
 
 from reference_impls.common.text import quote
@@ -19,7 +18,7 @@ Call = dict[str, Any]  # `args`, the `keywords` of the last ones, all their `nam
 Answer = dict[str, Any]
 
 # What a program wrote may be anything, and reading it as a value then raises one of these.
-MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, DecimalException)
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _WIDTH = 100
 _ASPECTS = {"value": "값이", "type": "타입이", "shape": "모양(shape)이", "length": "길이가", "labels": "레이블이"}
 

@@ -114,9 +114,8 @@ class Inputs:
         """Return for each call the kinds of twin under which its result changes."""
         pairs = [(n, kind, args) for n, one in enumerate(made) for kind, args in twins(one.call["args"]).items()]
         pairs = [(n, kind, args) for n, kind, args in pairs if args != made[n].call["args"]]
-        answers = self._solution.ask(
-            self._function.name, "generated", [{**made[n].call, "args": a} for n, _, a in pairs]
-        )
+        calls = [{**made[n].call, "args": args} for n, _, args in pairs]
+        answers = self._solution.ask(self._function.name, "generated", calls)
         shaky: list[set[str]] = [set() for _ in made]
         for (number, kind, _), answer in zip(pairs, answers, strict=True):
             ours, tolerance = made[number].answer["value"], self._function.tolerance

@@ -6,6 +6,7 @@ from typing import Any
 from reference_impls.functions.values import SIMPLE, decode, tag_of
 
 _USUAL_TYPES = ("float64", "int64", "bool", "str")  # which NumPy and pandas tell from the values
+_MODULES = {"Fraction": "fractions.", "Decimal": "decimal."}
 
 
 def show(data: Any) -> str:
@@ -18,10 +19,8 @@ def show(data: Any) -> str:
     if not isinstance(data, dict):
         return repr(data)
     if tag in SIMPLE:
-        return ("fractions." if tag == "Fraction" else "decimal." if tag == "Decimal" else "") + repr(
-            decode(data, None)
-        )
-    return str(_SHOWN.get(tag, _other)(data))
+        return _MODULES.get(tag, "") + repr(decode(data, None))
+    return str(_SHOWN[tag](data) if tag in _SHOWN else data["v"])
 
 
 def show_call(function: str, call: Any, arguments: list[str]) -> str:
@@ -29,9 +28,8 @@ def show_call(function: str, call: Any, arguments: list[str]) -> str:
     first_named = len(arguments) - len(call["keywords"])
     named = (f"{name}={text}" for name, text in zip(call["keywords"], arguments[first_named:], strict=True))
     text = f"{function}({', '.join([*arguments[:first_named], *named])})"
-    return (
-        str(call["then"]["v"]).removeprefix("lambda _result: ").replace("_result", text) if call.get("then") else text
-    )
+    around = call["then"]["v"] if call.get("then") else "_result"
+    return str(around).removeprefix("lambda _result: ").replace("_result", text)
 
 
 def _listed(items: list[Any]) -> str:
@@ -98,10 +96,6 @@ def _frame(data: Any) -> str:
 def _library(data: Any) -> str:
     module, name = data["v"]
     return ".".join(filter(None, ({"builtins": "", "numpy": "np", "pandas": "pd"}.get(module, module), name)))
-
-
-def _other(data: Any) -> str:
-    return str(data["v"])
 
 
 _GENERATORS = {"Generator": "np.random.default_rng()", "RandomState": "np.random.RandomState()"}

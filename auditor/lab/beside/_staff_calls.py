@@ -128,10 +128,8 @@ def _of_library(data: Any) -> Any:
         module = importlib.import_module(content[0])
         return getattr(module, content[1]) if content[1] else module
     if tag == "tensor":
-        is_sparse = "sparse" in data
-        return getattr(importlib.import_module("scipy.sparse" if is_sparse else "torch"), data.get("sparse", "tensor"))(
-            content
-        )
+        module = importlib.import_module("scipy.sparse" if "sparse" in data else "torch")
+        return getattr(module, data.get("sparse", "tensor"))(content)
     if tag == "random":
         home = random if content == "Random" else importlib.import_module("numpy.random")
         return getattr(home, "default_rng" if content == "Generator" else content)(random.getrandbits(32))

@@ -49,19 +49,12 @@ class Meter:
         return self if is_own else None
 
 
-def evaluated(program: Any, node: Any) -> Any:
-    return eval(compile(ast.fix_missing_locations(ast.Expression(node)), "<call>", "eval"), program.names)
-
-
 def as_code(program: Any, text: str) -> "dict[str, Any]":
     """Return a lambda of the course file, with the values of the names that it takes from the solution."""
     names = {node.id for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)}
     own = {node.arg for node in ast.walk(ast.parse(text)) if isinstance(node, ast.arg)}
-    return {
-        "t": "code",
-        "v": text,
-        "names": {n: encode(program.names[n]) for n in sorted(names - own) if n in program.names},
-    }
+    taken = {name: encode(program.names[name]) for name in sorted(names - own) if name in program.names}
+    return {"t": "code", "v": text, "names": taken}
 
 
 def read_call(program: Any, order: Any, text: str) -> "dict[str, Any]":
@@ -70,7 +63,7 @@ def read_call(program: Any, order: Any, text: str) -> "dict[str, Any]":
     inner = next(n for n in ast.walk(whole) if isinstance(n, ast.Call) and getattr(n.func, "id", "") == function)
 
     def argument(node: Any) -> Any:
-        value = evaluated(program, node)
+        value = eval(compile(ast.Expression(node), "<call>", "eval"), program.names)
         if isinstance(node, ast.Lambda):
             value._as_written = as_code(program, ast.unparse(node))
         return value
@@ -134,11 +127,12 @@ def helper_calls(program: Any, order: Any, call: Any) -> "dict[str, Any]":
     """Return the calls that the function makes on its helpers."""
     seen: dict[str, Any] = {}
 
-    def note(name: str, made: Any) -> None:
+    def note(name: str, args: Any, kwargs: Any, depth: int) -> None:
         if len(seen) < MOST_RECORDED:
-            seen[json.dumps([name, made])] = [name, made]
+            made = [name, as_call(args, kwargs)]
+            seen[json.dumps(made)] = made
 
-    with watching(program, order["helpers"], lambda name, args, kwargs, depth: note(name, as_call(args, kwargs))):
+    with watching(program, order["helpers"], note):
         program.once(order["function"], call)
     return {"calls": list(seen.values())}
 
@@ -192,15 +186,14 @@ class Recorder:
             self._attempt(functools.partial(self._doctest, text))
         if self.order["tests"]:
             self._attempt(self._tests, 10 * STATEMENT_SECONDS)
-        values = {}
+        values: dict[str, str] = {}  # the first name of each value
         for name, value in list(self.program.names.items()):
             with contextlib.suppress(Exception):  # then no call can name it
-                values.update({name: json.dumps(encode(value))} if _is_data(name, value) else {})
+                if _is_data(name, value):
+                    values.setdefault(json.dumps(encode(value)), name)
         calls = [call for group in self.calls.values() for call in group.values()]
         for call in calls:
-            call["known_as"] = [
-                next((name for name in values if values[name] == data), None) for data in map(json.dumps, call["args"])
-            ]
+            call["known_as"] = [values.get(json.dumps(argument)) for argument in call["args"]]
         return {"calls": calls}
 
     def _functions(self) -> "dict[str, Any]":

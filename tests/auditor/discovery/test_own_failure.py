@@ -33,14 +33,15 @@ def test_of_two_files_that_read_alike_the_right_one_is_graded(subject_of):
 
 def test_the_ta_is_told_of_a_right_rival(tmp_path):
     folder = write_tree(tmp_path / "work", {"apriori.py": WRONG, "old/try.py": APRIORI})
-    [result] = api.audit(folder, tmp_path / "out", only=["A1"], budget=0)["assignments"]
+    [result] = api.audit(folder, tmp_path / "out", only=["A1"], marks_only=True)["assignments"]
     assert result["entry"] == "apriori.py"
     assert "old/try.py" in result["reason"]
 
 
 def test_the_authors_folder_is_one_small_charge_at_the_line_that_adds_it(tmp_path):
     source = 'HOME = "/Users/someone/course/"\n' + in_folder("HOME")
-    record = api.audit(write_tree(tmp_path / "work", {"apriori.py": source}), tmp_path / "out", only=["A1"], budget=0)
+    folder = write_tree(tmp_path / "work", {"apriori.py": source})
+    record = api.audit(folder, tmp_path / "out", only=["A1"], marks_only=True)
     [result] = record["assignments"]
     assert (result["status"], result["cases"][0]["quality"]) == ("ran-adapted", "right")
     about = {f["id"]: f for f in record["findings"] if f["rule"] in ("interface-deviation", "hardcoded-path")}
