@@ -85,13 +85,13 @@ def kept_outputs(ours: Files, theirs: Files) -> tuple[tuple[str, str], ...]:
 
 
 def _differing_part(text: str, other: str) -> str:
-    """Of long outputs, keep the lines that only this one has. Where their order matters, skip the common start."""
+    """Of long outputs, keep the lines that only this one has, if that leaves any. Then skip a long common start."""
     if max(len(text), len(other)) <= _KEPT_CHARACTERS:
         return text
     lines, others = text.splitlines(), other.splitlines()
     own, theirs = unshared_lines(lines, others)
     if (own or theirs) and (own, theirs) != (lines, others):
-        return "\n".join([CUT, *own])
+        text, other = "\n".join([CUT, *own]), "\n".join([CUT, *theirs])
     shared = shared_start(text, other)
     return CUT + text[shared - _KEPT_CHARACTERS // 4 :] if shared > _KEPT_CHARACTERS // 2 else text
 
