@@ -16,13 +16,12 @@ from auditor.commands.progress import LEFT_OUT, countdown, say
 from auditor.intake.archive import is_archive_file
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
-from auditor.results.deciding import OverridesFiles, feed, read_overrides
+from auditor.results.deciding import OverridesFiles, feed, read_overrides, read_times, state_times
 from auditor.results.delivery import Delivery, Sender
 from auditor.results.doubts import closing_lines, saved_scores
 from auditor.results.output import prepare_folder
 from auditor.results.settings import bring_course, kept_course, with_class_settings, with_pooled_data
 from auditor.results.state import OVERVIEW_FILES, path_from
-from auditor.results.times import read_times, state_times
 from auditor.sandbox.workspace import scratch_folder
 from auditor.similarity.members import compare_class
 from reference_impls.common.errors import InputError

@@ -9,11 +9,10 @@ from auditor.commands.progress import announce, say
 from auditor.course.model import load_course
 from auditor.intake.snapshot import normal
 from auditor.results.class_folder import ClassFolder
-from auditor.results.deciding import feed, read_overrides
+from auditor.results.deciding import feed, read_overrides, read_times, state_times
 from auditor.results.doubts import closing_lines, saved_scores
 from auditor.results.exports import check_one_rubric
 from auditor.results.state import State, Terms
-from auditor.results.times import read_times, state_times
 from reference_impls.common.errors import InputError
 from reports.gradebook.class_list import read_roster
 

@@ -14,12 +14,11 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from auditor.desk.background import Order, run_apart
-from auditor.desk.board import Board, Student
+from auditor.desk.board import Board, Draft, Student
 from auditor.desk.forms import Tried, mark_text, try_out
 from auditor.desk.reading import page_picture
 from auditor.desk.review import decisions_text, review_values
 from auditor.results.decisions import Entry
-from auditor.results.draft import Draft
 from auditor.results.output import audit_files
 from auditor.results.saved_code import load_other
 from reference_impls.common.error_log import log_error

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from auditor.cohort.job import Job, perform
 from auditor.cohort.listing import list_class
+from auditor.desk.board import Draft
 from auditor.intake.submission import Selection
 from auditor.pipeline.audit import Outcome
 from auditor.pipeline.request import Request
 from auditor.results.class_folder import ClassFolder
 from auditor.results.decisions import Event
 from auditor.results.delivery import publish
-from auditor.results.draft import Draft
 from auditor.results.settings import (
     corrections_for,
     kept_course,

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from auditor.cache.storage import digest
 from auditor.results.class_folder import ClassFolder
-from auditor.results.decisions import Entry, Event
-from auditor.results.draft import Draft
+from auditor.results.decisions import DraftStore, Entry, Event
+from auditor.results.joining import joined
 from auditor.results.state import State
 from reports.record.model import Audit, Decision
 from reports.record.overrides import submission_of
@@ -19,6 +19,33 @@ from reports.staff.summary import Group, Summary, failure, grouped, summarise
 from reports.student.issues import Review
 
 _MOST_COMMENTS = 100
+
+
+class Draft(ClassFolder):
+    """A class in which decisions can be tried. It grades by the same calls as the real one, and saves nothing.
+
+    The state and the decisions are those of the moment at which it was made. Call nothing on it that writes.
+    """
+
+    decisions: DraftStore
+
+    def __init__(self, real: ClassFolder) -> None:
+        super().__init__(real.root, real.only, real.lone)
+        self.decisions = DraftStore(real.decisions)
+        self._real, self._state = real, real.state
+
+    @property
+    def state(self) -> State:
+        return self._state
+
+    def record(self, name: str) -> Audit:
+        """Return the record that saving the tried decisions would leave, since they may choose another hand-in."""
+        record = self._real.record(name)
+        if self.decisions.is_changed:
+            for id, outcome in self.on_the_shelf(name, record):
+                order = [result.id for result in record.assignments]
+                record = joined(record, self.folder_of(name), outcome, set(order) - {id}, order).audit
+        return record
 
 
 @dataclass(frozen=True)

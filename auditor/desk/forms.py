@@ -14,10 +14,9 @@ from typing import Any
 from pydantic import ValidationError
 from werkzeug.datastructures import MultiDict
 
-from auditor.desk.board import Board, Student, Target
+from auditor.desk.board import Board, Draft, Student, Target
 from auditor.results.deciding import CHOSEN, keep, made_now
 from auditor.results.decisions import Entry, Event, Made
-from auditor.results.draft import Draft
 from reference_impls.common.errors import InputError
 from reports.grading.lateness import in_course_zone
 from reports.layout.prose import number

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from auditor.desk.board import Board, Student, Target
+from auditor.desk.board import Board, Draft, Student, Target
 from auditor.desk.forms import Verdict, comments_at, entries_on, made_for, mark_text, verdict_on
 from auditor.desk.reading import Line, is_document, nearest_document, outputs_of, show
 from auditor.results.decisions import Entry, Made
 from auditor.results.doubts import options_for
-from auditor.results.draft import Draft
 from auditor.results.saved_code import load_code
 from reports.grading.adjustments import unmarked_items
 from reports.grading.scheme2 import mended_score

@@ -15,7 +15,7 @@ from auditor.cache.memo import Memo
 from auditor.cache.storage import digest
 from auditor.course.model import FunctionSpec, Limits
 from auditor.course.staff import StaffFiles, defined_in, read_path
-from auditor.intake.history import GitHistory
+from auditor.intake.repository import GitHistory
 from auditor.intake.snapshot import is_safe
 from auditor.lab.definitions import Statement, imports_in, needed, script, statements_of
 from auditor.lab.harness import NEEDS, caller_files, needs_file

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from auditor.intake.archive import archive_stem, can_open, extract, is_archive_file, with_archives_opened
-from auditor.intake.history import GitHistory
 from auditor.intake.kit_place import is_ours
 from auditor.intake.limits import Tally
-from auditor.intake.repository import Repository, clone, is_git_dir, layout_of
+from auditor.intake.repository import GitHistory, Repository, clone, is_git_dir, layout_of
 from auditor.intake.snapshot import Snapshot, normal, read_folder
 from auditor.intake.unpacking import LITTER
 from auditor.runtimes.languages import could_be_program, language_of

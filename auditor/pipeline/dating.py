@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from auditor.intake.history import GitHistory
+from auditor.intake.repository import GitHistory
 from auditor.intake.snapshot import Snapshot
 from rules.finding import Finding
 from rules.history import Commit

@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from auditor.intake.snapshot import normal
 from auditor.pipeline.audit import Outcome
 from auditor.results.decisions import DecisionStore, Event
-from auditor.results.hand_ins import HandIn, Slot, Standing, choices_in, decision_of, shows
+from auditor.results.hand_ins import HandIn, Slot, Standing, decision_of, shows
 from auditor.results.joining import evidence_in, joined, shelve, shelved
 from auditor.results.migration import adopt_class, adopt_folders, is_format_1, migrated
 from auditor.results.output import UNWRITABLE, manifest_of, write_audit, write_durably, write_files
@@ -177,7 +177,8 @@ class ClassFolder:
 
     def standings(self, name: str, state: State | None = None) -> dict[str, Standing]:
         """Return which of a member's hand-ins counts, by assignment. `state` is one that is being edited."""
-        state, choices = state or self.state, choices_in(self.decisions.in_force(name))
+        state = state or self.state
+        choices = {e.override.assignment: e.made for e in self.decisions.in_force(name) if e.override.hand_in}
         slots = state.members.get(name, Member()).slots
         return {id: slots[id].standing(state.kept.get(id, KeptOptions()).before, choices.get(id)) for id in slots}
 

@@ -177,7 +177,8 @@ class DecisionStore:
 
     def with_twins(self, entries: Sequence[Entry]) -> list[Entry]:
         """Add the entries that are one decision with any of these, and would come to light if it were undone."""
-        return [*entries, *(o for entry in entries for o in self.entries(entry.submission) if _are_one(entry, o))]
+        pairs = ((entry, other) for entry in entries for other in self.entries(entry.submission) if not other.undone_by)
+        return [*entries, *(other for entry, other in pairs if entry.repeats(other) and other.repeats(entry))]
 
     def holding(self, id: str) -> list[Entry]:
         """Return the entry with this id, or those of the event with it, as far as they are in force."""
@@ -267,10 +268,6 @@ def _in_order(events: Iterable[Event]) -> list[Event]:
 
 def _ids(entries: Iterable[Entry]) -> list[str]:
     return list(dict.fromkeys(entry.id for entry in entries))
-
-
-def _are_one(entry: Entry, other: Entry) -> bool:
-    return not other.undone_by and entry.repeats(other) and other.repeats(entry)
 
 
 def _history(events: Sequence[Event]) -> list[Entry]:

@@ -5,7 +5,7 @@ known. Which of them counts is never stored: `Slot.standing` works it out, so th
 where nothing else tells which hand-in is the later.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Self
@@ -113,14 +113,6 @@ class HandIn(Model):
 
 
 @dataclass(frozen=True)
-class Choice:
-    """The TA's word that one hand-in counts. It says nothing of those that were not `among` the ones to choose from."""
-
-    id: str
-    among: Collection[str]
-
-
-@dataclass(frozen=True)
 class Standing:
     """The hand-in that counts. While a `rival` may be meant to replace it, the mark is held for the `doubt`."""
 
@@ -137,12 +129,15 @@ class Slot(BaseModel):
     withdrawn: bool = False  # an earlier release took it out with its download; it returns when it is listed again
     basis: str | None = None  # of a result that an earlier release saved; later ones name their own
 
-    def standing(self, before: datetime | None = None, choice: Choice | None = None) -> Standing:
-        """Return the latest hand-in about which there is no doubt. `before` is the class's `--before`."""
-        counts = next((one for one in self.hand_ins if choice and one.id == choice.id), None)
+    def standing(self, before: datetime | None, choice: Made | None) -> Standing:
+        """Return the latest hand-in about which there is no doubt. `before` is the class's `--before`.
+
+        The TA's `choice` of one says nothing of those that were not among the ones to choose from.
+        """
+        counts = next((one for one in self.hand_ins if choice and one.id == choice.override.hand_in), None)
         if choice and counts is None:
             return Standing(doubt="조교가 고른 제출물이 이 분반 폴더에 없다. 그 제출물을 cohort 명령으로 채점한다.")
-        others = [one for one in self.hand_ins if not (choice and one.id in (choice.id, *choice.among))]
+        others = [one for one in self.hand_ins if not (choice and one.id in (choice.override.hand_in, *choice.among))]
         # A commit that another `--before` chose is only on offer, unless there is nothing else.
         asked = [one for one in others if not one.commit or one.before == before]
         found = Standing(counts)
@@ -245,11 +240,6 @@ def shows(record: Audit, hand_in: HandIn) -> bool:
     """Say whether a record holds the result of a hand-in."""
     id = hand_in.assignment
     return record.result(id) is not None and hand_in.came_in(submission_of(record, id).fingerprint)
-
-
-def choices_in(entries: Iterable[Entry]) -> dict[str | None, Choice]:
-    """Return the TA's choice of hand-in, by assignment."""
-    return {e.override.assignment: Choice(e.override.hand_in, e.made.among) for e in entries if e.override.hand_in}
 
 
 def decision_of(

@@ -78,7 +78,10 @@ def migrated(root: Path, saved: bytes) -> State:
     state.archives = [path_from(root, _after_a_move(root, path)) for path in old.archives]
     state.starters = [path_from(root, _after_a_move(root, path)) for path in old.starters]
     for name, member in old.members.items():
-        audit = _record_in(root / name) if (root / name).is_dir() else _renamed_record(root, name)
+        audit = _record_in(root / name)
+        if not (root / name).is_dir():  # the TA may have given the folder another name
+            records = (_record_in(path.parent) for path in sorted(root.glob("*/audit.json")))
+            audit = next((audit for audit in records if audit and audit.submission.name == name), None)
         slots = {id: _slot(root, id, slot, member, audit) for id, slot in member.slots.items()}
         # Deleting a member's folder took it out of the class.
         is_listed = audit or (root / name).is_dir() or member.failure or any(slot.pending for slot in slots.values())
@@ -124,12 +127,6 @@ def _record_in(folder: Path) -> Audit | None:
     with suppress(InputError):
         return load_audit(folder)
     return None
-
-
-def _renamed_record(root: Path, name: str) -> Audit | None:
-    """Return a member's record from a folder that the TA gave another name."""
-    records = (_record_in(path.parent) for path in sorted(root.glob("*/audit.json")))
-    return next((audit for audit in records if audit and audit.submission.name == name), None)
 
 
 def _slot(root: Path, id: str, old: _Slot, member: _Member, audit: Audit | None) -> Slot:

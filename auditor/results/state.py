@@ -240,7 +240,9 @@ def term_of(state: State, standings: Mapping[str, Mapping[str, Standing]], audit
             if hand_in and not slot.withdrawn:
                 platform = next((one.upload.platform for one in slot.hand_ins if one.upload), None)
                 earlier = [one.people for one in slot.hand_ins if one.people]
-                senders[id] = Senders(slot.people_of(hand_in), platform, hand_in.students, earlier, _label(hand_in))
+                prefix = hand_in.upload.prefix if hand_in.upload and hand_in.upload.platform == "canvas" else ""
+                label = prefix.rpartition("_")[0].removesuffix("_LATE").removesuffix("_late")
+                senders[id] = Senders(slot.people_of(hand_in), platform, hand_in.students, earlier, label)
         awaited = [id for id, standing in own.items() if standing.doubt or member.slots[id].pending]
         submitters.append(Submitter(name, audits.get(name), {*member.handed_in, *awaited}, senders))
     optional = [id for id, terms in state.assignments.items() if terms.optional and id not in state.named]
@@ -249,13 +251,6 @@ def term_of(state: State, standings: Mapping[str, Mapping[str, Standing]], audit
         came = {tuple(person) for one in state.hand_ins(id) for person in one.people}
         missing[id] = [person for person in people if tuple(person) not in came]
     return Term(submitters, state.roster, list(state.assignments), optional, missing)
-
-
-def _label(hand_in: HandIn) -> str:
-    upload = hand_in.upload
-    if upload is None or upload.platform != "canvas":
-        return ""
-    return upload.prefix.rpartition("_")[0].removesuffix("_LATE").removesuffix("_late")
 
 
 def term_files(root: Path, term: Term) -> dict[str, bytes]:

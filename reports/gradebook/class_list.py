@@ -88,7 +88,7 @@ def _entries(sheet: Sheet) -> Iterator[_Entry]:
     canvas_ids = list(map(_as_written, _column(sheet, ["id"] if is_canvas(sheet) else [])))
     teams = _column(sheet, ["group_name"] if on_github else [])
     for index, row in enumerate(sheet.rows):
-        place, cells = f"{sheet.path}:{sheet.lines[index]}", [key(cell) for cell in row if cell.strip()]
+        place, cells = sheet.place(index), [key(cell) for cell in row if cell.strip()]
         if any(_holds_a_row(cell, sheet, numbers[index]) for cell in row):
             raise InputError(f"{place}: 따옴표가 닫히지 않아 다음 행이 한 칸에 들어갔다. 그 따옴표를 지운다.")
         if is_canvas(sheet) and (not canvas_ids[index] or key(names[index]) in _CANVAS_TEST_STUDENT):

@@ -36,6 +36,9 @@ class Matching:
     unknown: str = "어느 학생의 것인지 명단에 없는 제출물"
 
 
+_NOBODY = Matching({}, {}, "")
+
+
 @dataclass(frozen=True)
 class Score:
     """Out of 100. None is a grade that is on hold, for the `reason`."""
@@ -189,12 +192,8 @@ def outsiders_in(sheet: Sheet, submissions: Mapping[str, People]) -> set[str]:
     """Return the submissions whose number, in Moodle's worksheet, is that of somebody who has no part in them."""
     numbers = participants(sheet)
     bearers = {number: row for row, number in enumerate(numbers)}
-    own = {name: bearers.get(name.rpartition("_")[2]) for name in submissions}
-    return {
-        name
-        for name, row in own.items()
-        if row is not None and row not in rows_of(name, sheet, numbers, submissions[name])
-    }
+    own = {name: bearers[number] for name in submissions if (number := name.rpartition("_")[2]) in bearers}
+    return {name for name, row in own.items() if row not in rows_of(name, sheet, numbers, submissions[name])}
 
 
 def matching_for(
@@ -218,9 +217,9 @@ def matching_for(
         try:
             return _completed(_by_ids(wanted, export, scores, "분반에 저장된 명단"), by_names, export)
         except _NoIds:  # a worksheet need not show student numbers
-            if not (by_names and any(by_names.wanted.values())):
+            if not any(by_names.wanted.values()):
                 raise
-    if by_names:
+    if by_names is not _NOBODY:
         return by_names
     if export.columns(IDENTIFIER.fullmatch):
         raise InputError(
@@ -230,7 +229,7 @@ def matching_for(
     raise InputError("제출물의 이름만으로는 어느 학생인지 알 수 없다. `--roster` 옵션으로 명단을 준다.")
 
 
-def _completed(by_roster: Matching, by_names: Matching | None, export: Sheet) -> Matching:
+def _completed(by_roster: Matching, by_names: Matching, export: Sheet) -> Matching:
     """Add the submissions that the roster does not know. One row keeps one id, so that two claims on it are seen."""
     wanted, rows = dict(by_roster.wanted), dict(by_roster.rows)
     if is_canvas(export):
@@ -238,8 +237,8 @@ def _completed(by_roster: Matching, by_names: Matching | None, export: Sheet) ->
         users = (key(row[export.columns("id".__eq__)[0]]) for row in export.rows)
         rows |= {f"{UNNUMBERED}{user}": [row] for row, user in enumerate(users) if user and row not in numbered}
     ids = {row: student for student, own in rows.items() for row in own}
-    for name, students in by_names.wanted.items() if by_names else ():
-        if by_names and not wanted.get(name):
+    for name, students in by_names.wanted.items():
+        if not wanted.get(name):
             found = [row for student in students for row in by_names.rows.get(student, [])]
             wanted[name] = [ids.setdefault(row, export.rows[row][0].strip()) for row in found]
             rows |= {ids[row]: [row] for row in found if ids[row] not in rows}
@@ -271,9 +270,8 @@ def _by_ids(wanted: Mapping[str, list[str]], export: Sheet, scores: int, roster:
     del indexes[scores]
     # Ids that lost their zeros still show which column is meant, so that the message can name the cause.
     bare = {student.lstrip("0") for student in known}
-    hits = {
-        c: (len(bare & {cell.lstrip("0") for cell in index}), len(known & index.keys())) for c, index in indexes.items()
-    }
+    unpadded = {column: {cell.lstrip("0") for cell in index} for column, index in indexes.items()}
+    hits = {column: (len(bare & unpadded[column]), len(known & index.keys())) for column, index in indexes.items()}
     best = [column for column, count in hits.items() if count == max(hits.values())]
     if not hits[best[0]][0]:
         raise _NoIds(
@@ -291,7 +289,7 @@ def _by_ids(wanted: Mapping[str, list[str]], export: Sheet, scores: int, roster:
 
 def _by_download_names(
     names: Collection[str], export: Sheet, from_canvas: Collection[str], people: Mapping[str, People]
-) -> Matching | None:
+) -> Matching:
     """A download from Canvas or Moodle names each submission `<name>_<id>`."""
     numbered = {name: match[1] for name in names if (match := re.search(r"_(\d+)$", name))}
     if numbered and is_canvas(export):
@@ -310,7 +308,7 @@ def _by_download_names(
         unknown = "번호와 이름이 함께 맞는 참여자도, 이름이 같은 모둠도 없는 제출물 (--roster 옵션으로 정할 수 있다)"
         if numbered or any(wanted.values()):
             return Matching(wanted, _index(numbers), export.header[0], unknown)
-    return None
+    return _NOBODY
 
 
 def _bears(submission: str, row: list[str]) -> bool:

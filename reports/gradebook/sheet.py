@@ -35,6 +35,10 @@ class Sheet:
     def columns(self, wanted: Callable[[str], object]) -> list[int]:
         return [index for index, name in enumerate(self.header) if wanted(key(name))]
 
+    def place(self, row: int) -> str:
+        """Return the file and the line of a row, for a message."""
+        return f"{self.path}:{self.lines[row]}"
+
     def led_by(self, *columns: int) -> "Sheet":
         """Return the table, as it was read, with these columns first."""
         order = (*columns, *(column for column in range(len(self.header)) if column not in columns))

@@ -136,14 +136,17 @@ class Term:
         if self.roster and student is None:
             notes.insert(0, "명단의 누구인지 알 수 없음")
         shown = {id: scores.get(id) for id in self.weights}
-        held = {
-            id: f"{id} {note}. {_reason(own[id], id)}".strip() for id, (_, note) in counted.items() if id not in scores
-        }
+        held = {}
+        for id in (id for id in counted if id not in scores):
+            results = filter(None, (submitter.result(id) for submitter in own[id]))
+            reason = next((result.hold or result.reason for result in results if result.status != "absent"), "")
+            held[id] = f"{id} {counted[id][1]}. {reason}".strip()
         return Row(student, sorted(names), shown, total, letter(self._rubric, total), notes, held)
 
     def submissions_for(self, id: str | None) -> list[str]:
         """Return the submissions that have a mark in one assignment, or should have; with None, all of them."""
-        return [s.name for s in self.submitters if id is None or _holds(s, id) or _counts(s.result(id))]
+        results = ((submitter, submitter.result(id or "")) for submitter in self.submitters)
+        return [s.name for s, result in results if id is None or _holds(s, id) or (result and was_set(result))]
 
     def ids_by_submission(self, id: str | None) -> dict[str, list[str]]:
         """Return the student numbers of each submission that the roster knows, in one assignment or in any."""
@@ -242,17 +245,8 @@ class Term:
         return None, "제출물을 찾지 못함"
 
 
-def _reason(own: Sequence[Submitter], id: str) -> str:
-    results = (submitter.result(id) for submitter in own)
-    return next((result.hold or result.reason for result in results if result and result.status != "absent"), "")
-
-
 def _holds(submitter: Submitter, id: str) -> bool:
     result = submitter.result(id)
     if result is None:
         return id in submitter.handed_in or (submitter.audit is None and not submitter.handed_in)
     return result.status != "absent"
-
-
-def _counts(result: AssignmentResult | None) -> bool:
-    return result is not None and was_set(result)

@@ -100,10 +100,8 @@ def read_worksheet(path: Path, submissions: Iterable[str]) -> dict[str, Particip
     sheet, column = _opened(path)
     numbers = participants(sheet)
     if not numbers:
-        lines = (
-            line for line, row in zip(sheet.lines, sheet.rows, strict=True) if not _PARTICIPANT.fullmatch(key(row[0]))
-        )
-        place = f"{path}:{line}" if (line := next(lines, None)) else str(path)
+        odd = [row for row, cells in enumerate(sheet.rows) if not _PARTICIPANT.fullmatch(key(cells[0]))]
+        place = sheet.place(odd[0]) if odd else path
         raise InputError(f"{place}: Moodle의 채점 워크시트는 모든 행의 첫 칸이 `Participant 17` 같은 식별자여야 한다.")
     is_blind = _NO_NAME.fullmatch(key(sheet.header[_NAME]))
     found = {}
@@ -159,7 +157,7 @@ def _identifiers(cells: list[str]) -> list[str]:
 
 def _times(sheet: Sheet, row: int, column: int) -> Times:
     """Read a row's dates. The status is a list joined by dashes, in which only an extension has a date."""
-    place, cells = f"{sheet.path}:{sheet.lines[row]}", sheet.rows[row]
+    place, cells = sheet.place(row), sheet.rows[row]
     extension, due, draft = None, None, False
     # The cut-off date follows the due date, and a translation may call both a deadline.
     deadlines = sheet.columns(_DUE.fullmatch)

@@ -5,6 +5,7 @@
 
 import csv
 import io
+import os
 from pathlib import Path
 
 from auditor.cli import main
@@ -45,6 +46,7 @@ class Classroom:
         monkeypatch.chdir(root)
         monkeypatch.setattr(delivery, "audit_session", self._audit)
         monkeypatch.setattr(cohort, "run_locally", self._run_here)
+        monkeypatch.setattr(os, "fsync", lambda file: None)  # no test cuts the power, and the disk is slow
         self.course()
 
     def course(self, name="course.toml", rubric="major = 10\nminor = 2", top="", **more):
