@@ -7,8 +7,8 @@ from typing import Any
 from reference_impls.common.task import Files
 from rules.diagnosis.diagnose import diagnose
 from rules.experiments import observed
-from rules.finding import Link
-from rules.lab import Experiment, Lab, Run
+from rules.finding import Finding, Link
+from rules.lab import Experiment, Lab, NotChecked, Run
 from rules.observation import CASES, Observation
 from rules.subject import Subject, Trial
 
@@ -63,11 +63,24 @@ def repaired(subject: Subject) -> list[Observation]:
 
 
 def cured_links(subject: Subject) -> Iterator[Link]:
-    """A diagnosis never sees the cases that are kept from students, so what its patch cures there is linked here."""
+    """A diagnosis sees neither secret nor optional cases, so what its patch cures there is linked here."""
     passing = {one.id for one in subject.derived(repaired) if one.verdict == "passed"}
-    for finding in subject.found("hidden-failure", "unseen-failure"):
-        if passing and set(finding.observed) <= passing:
-            yield from (Link(finding.id, cause.id) for cause in subject.derived(diagnose).causes[:1])
+    secret = subject.found("hidden-failure", "unseen-failure")
+    optional = (each for each in subject.found("wrong-result", "run-failure") if each.proposed and not each.cause)
+    cured = [each for each in secret if passing and set(each.observed) <= passing]
+    for finding in (*cured, *(each for each in optional if _passes_patched(subject, each))):
+        yield from (Link(finding.id, cause.id) for cause in subject.derived(diagnose).causes[:1])
+
+
+def _passes_patched(subject: Subject, finding: Finding) -> bool:
+    """Run a finding's cases again under the patch, if the budget allows it."""
+    patch = subject.derived(diagnose).patch
+    runs = [run for each in finding.evidence if (run := subject.lab.recall(each.run))] if patch else []
+    try:
+        again = (subject.lab.spend(Experiment(run.experiment.case, patch=patch), run.cpu) for run in runs)
+        return bool(runs) and all(subject.judged(run).is_right for run in again)
+    except NotChecked:
+        return False
 
 
 def _told_as(one: Observation, before: Observation | None) -> Observation:

@@ -140,14 +140,14 @@ def test_a_variant_is_not_named_if_the_program_is_right_where_that_mistake_shows
     assert not Variants(runner, known).followed(failing, chain)
 
 
-def audit_with_patch(course, tmp_path, source, patched):
+def audit_with_patch(course, tmp_path, source, patched, budget="0"):
     """Return the exit code of an audit whose overrides file turns `source` into `patched`, and its folder."""
     diff = git_diff({"largest.py": source.encode()}, {"largest.py": patched.encode()})
     overrides, out = tmp_path / "overrides.toml", tmp_path / "out"
     entry = 'submission = "s1"\nassignment = "HW1"\nreason = "마지막 값을 돌려준다."'
     overrides.write_text(f"[[overrides]]\n{entry}\npatch = '''\n{diff}'''\n", encoding="utf-8")
     folder = write_tree(tmp_path / "s1", {"largest.py": source})
-    options = ["--course", str(course), "--overrides", str(overrides), "--budget", "0", "--out", str(out)]
+    options = ["--course", str(course), "--overrides", str(overrides), "--budget", budget, "--out", str(out)]
     return main(["audit", str(folder), *options]), out
 
 
@@ -163,6 +163,16 @@ def test_the_tas_patch_names_the_fault_and_moves_no_mark(course, tmp_path, monke
     assert (fault.line, fault.patches) == (11, (cause.id,)) and len(fault.findings) > 1
     main(["audit", str(tmp_path / "s1"), "--course", str(course), "--budget", "0", "--out", str(tmp_path / "plain")])
     assert 0 < load_audit(tmp_path / "plain").score == audit.score < 100
+
+
+def test_an_optional_case_that_the_patch_cures_is_the_same_fault(course, tmp_path):
+    (tmp_path / "lone.txt").write_text("5\n")
+    optional = '[[assignments.cases]]\nid = "lone"\nargs = ["5"]\nwhen = "budget"\nanswers."-" = "lone.txt"'
+    course.write_text(f"{course.read_text()}\n{optional}")
+    source = planted(LARGEST, "return numbers[best]", "return numbers[1]")
+    findings = load_audit(audit_with_patch(course, tmp_path, source, LARGEST, budget="10")[1]).findings
+    cause, crash = (next(each for each in findings if each.rule == rule) for rule in ("located-fault", "run-failure"))
+    assert crash.proposed and crash.cause == cause.id
 
 
 def test_a_whole_solution_is_neither_used_nor_saved(course, tmp_path):
