@@ -127,7 +127,7 @@ def test_a_random_walk_agrees_with_the_model(tmp_path):
         done[step] += 1
         expected = {name: walk.model.mark((name, "A1")) for name in NAMES}
         walk.desk.board.update()
-        assert {name: one.result("A1").score for name, one in walk.desk.board.students.items()} == expected, done
+        assert {name: one.audit.result("A1").score for name, one in walk.desk.board.students.items()} == expected, done
         assert walk.told.items() <= {(name, "A1"): mark for name, mark in expected.items()}.items()
         if done.total() % 100 == 0:
             assert walk.term.exported("A1") == expected
