@@ -21,11 +21,12 @@ def beats_chance(runner: Runner, chain: Chain) -> bool:
     """For a chain that passes every given case. The odds are its likelihood, doubled for each case that it cures.
 
     A case with a long answer counts as two. Among very few cases, a guard needs a reason and two such counts.
+    Several guesses together easily tilt a program towards one answer, so for them equal answers count once.
     """
     guesses = tuple(edit for edit in chain if not _has_reason(runner, edit, ()))
     cured = [trial.case for trial in runner.subject.required if not trial.is_right]
-    sizes = (sum(map(len, runner.subject.task.solve(case).values())) for case in cured)
-    doublings = sum(1 + (size >= _TELLING_OUTPUT) for size in sizes)
+    answers = [b"".join(runner.subject.task.solve(case).values()) for case in cured]
+    doublings = sum(1 + (len(answer) >= _TELLING_OUTPUT) for answer in (set(answers) if guesses[1:] else answers))
     guards = [edit for edit in chain if edit.kind.guard or edit.kind.skips]
     is_doubtful = doublings < 2 or any(guard in guesses for guard in guards)
     if guards and is_doubtful and len(runner.subject.required) < _ENOUGH_FOR_GUARD:

@@ -148,7 +148,7 @@ class Builds:
             if made.name or not build.numbers:
                 break
             blamed = {v for v, number in build.numbers.items() if {number, v.unit.number} & made.refused}
-            blamed.update(_naming(build.numbers, made.undeclared))
+            blamed.update(_naming(build.numbers, made.undeclared, is_last_resort=rounds_left <= _MOST_ROUNDS // 2))
             blamed.update(*(_suspects(build.numbers, error, is_last_resort=not blamed) for error in made.stray))
             if not blamed or rounds_left == 1:
                 blamed = set(build.numbers)
@@ -167,12 +167,15 @@ def _adaptations(patcher: Patcher, adapted: Files) -> Iterator[Edit]:
             start += len(old) + 1
 
 
-def _naming(variants: Iterable[Variant], undeclared: Iterable[str]) -> Iterator[Variant]:
-    """Yield the variants that bring in a name which the program has nowhere, such as `abs` without its header."""
+def _naming(variants: Iterable[Variant], undeclared: Iterable[str], is_last_resort: bool) -> Iterator[Variant]:
+    """Yield the variants that bring in a name which the program has nowhere, such as `abs` without its header.
+
+    Where that has not sufficed, they are all that bring it in, since each round shows only one for each function.
+    """
     for name in undeclared:
         word = re.compile(rf"\b{name}\b")
         bringing = [each for each in variants if any(word.search(splice.text) for splice in each.splices)]
-        yield from (each for each in bringing if not word.search(each.unit.program.text))
+        yield from (each for each in bringing if is_last_resort or not word.search(each.unit.program.text))
 
 
 def _suspects(variants: Iterable[Variant], error: Place, is_last_resort: bool) -> Iterator[Variant]:

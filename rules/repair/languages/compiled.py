@@ -31,7 +31,7 @@ _ENDLESS = 1 << 60
 _VISITS_PER_STEP = 5
 _WORTH_A_BUILD = 0.45  # the least prior of an edit outside every function, which needs a build of its own
 _MOST_INSPECTED = 4  # inputs on which a patch is run under the sanitizers
-_MOST_BUILDS = {"c": 24, "c++": 8, "java": 24}  # for sifting candidates
+_MOST_BUILDS = {"c": 24, "c++": 12, "java": 24}  # for sifting candidates
 _ORDINARY_BUILD = 1.0  # CPU seconds that are charged for one, since its own time is not told
 _POINTED_AT, _OUTSIDE_FUNCTIONS = 2.0, 0.3  # the weights of a line in a crash's stack, and of one that never runs
 

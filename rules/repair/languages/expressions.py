@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from tree_sitter import Node
 
 from rules.repair.edits import Edit, Kind
-from rules.repair.languages.syntax import COMPARISONS
+from rules.repair.languages.syntax import COMPARISONS, LOOPS
 from rules.repair.languages.variables import NUMERIC, Program, element_of, sort_of
 
 INSTEAD = "{old} 자리에는 {new} 코드가 와야 한다."
@@ -91,6 +91,8 @@ def operators(program: Program) -> Iterator[Edit]:
         for new, kind in others.items():
             if sign and not (new.startswith("%") and "float" in sorts and not program.grammar.is_java):
                 yield program.change(node, {sign: new}, kind, f"{old} {new}")
+            if sign and kind is BOUNDARY and program.role(program.around(node, "if", *LOOPS, "block")) == "if":
+                yield program.change(node, {sign: new}, kind, f"ties {len(new)}")  # every branch forgets them
 
 
 def steps(program: Program) -> Iterator[Edit]:

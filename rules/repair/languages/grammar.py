@@ -67,6 +67,7 @@ _NATIVE = _SHARED | {
     "conditional_expression": "ternary",
     "number_literal": "number",
     "char_literal": "character",
+    "character": "letter",  # what stands between a literal's quotes
 }
 _JAVA = _SHARED | {
     "method_declaration": "function",

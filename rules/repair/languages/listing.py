@@ -24,7 +24,7 @@ def edits_of(program: Program, outputs: printing.Outputs) -> list[Edit]:
         if edit.family and not any(map(edit.overlaps, members)):
             members.append(edit)
     for members in families.values():
-        if len(members) > 1 and len(members) <= _MOST_REPEATS[members[0].kind.explains]:
+        if len(members) > 1 and len(members) <= _MOST_REPEATS[members[0].kind.named]:
             together = joined(sorted(members, key=lambda edit: edit.lines))
             made.append(replace(together, kind=together.kind.times(_TOGETHER[together.kind.explains])))
     return list(dict.fromkeys(made))

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
+from rules.memo import remembered
 from rules.repair.catalogue.code import by_rank
 from rules.repair.edits import Edit, Kind
 from rules.repair.languages.expressions import INSTEAD, exchanged_names, read_values
@@ -98,21 +99,20 @@ def terms(program: Program) -> Iterator[Edit]:
             prior *= 2 if is_difference and "abs(" in form else 1
             if _is_offered(program, prior):
                 yield program.wrap(node, form, replace(TERM, prior=prior), f"{code} {form}")
-        for name, written in program.result_types().items() if _is_offered(program, TERM.prior) else ():
-            if sort_of(written) == sort and name in _of_one_parameter(program, sort):
-                yield program.wrap(node, f"{name}(@)", TERM)
+        for function in _own_functions(program, sort) if _is_offered(program, TERM.prior) else ():
+            if function.end_byte < node.start_byte:
+                yield program.wrap(node, f"{program.function_name(function)}(@)", TERM)
     for call in (call for call in program.nodes("call") if program.called(call) in _TAKE_AN_END):
         given = program.arguments(call)
         for end in _of_sort(program, call, "int") if len(given) == 1 else ():
             yield program.change(call, {given[0]: f"{program.code(given[0])}, {end}"}, TERM)
 
 
-def _of_one_parameter(program: Program, sort: str) -> list[str]:
-    """Return the names of the file's functions that take just one value of a sort."""
-    parameters: dict[Node, list[str]] = {}
-    for each in (each for each in program.variables() if program.role(each.scope) == "function"):
-        parameters.setdefault(each.scope, []).append(each.sort)
-    return [program.function_name(function) for function, sorts in parameters.items() if sorts == [sort]]
+@remembered
+def _own_functions(program: Program, sort: str) -> list[Node]:
+    """Return the file's functions that turn one value of a sort into another."""
+    giving = (each for each in program.nodes("function") if sort_of(program.code(program.part(each, "type"))) == sort)
+    return [each for each in giving if [one.sort for one in program.variables() if one.scope == each] == [sort]]
 
 
 def conditions(program: Program) -> Iterator[Edit]:

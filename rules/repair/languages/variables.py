@@ -229,9 +229,9 @@ class Program(Syntax):
             return self.written(next(iter(self.arguments(call)), None))
         if name in ("substr", "substring", "to_string", "toString"):
             return "string"
-        return self.result_types().get(name, "int" if name in _COUNTING else "double" if name in _REAL else "")
+        return self._result_types().get(name, "int" if name in _COUNTING else "double" if name in _REAL else "")
 
     @remembered
-    def result_types(self) -> dict[str, str]:
+    def _result_types(self) -> dict[str, str]:
         """Return the type that each of the file's own functions returns, by its name."""
         return {self.function_name(each): self.code(self.part(each, "type")) for each in self.nodes("function")}

@@ -12,6 +12,7 @@ from rules.repair.edits import Edit, Kind, Splice
 from rules.repair.evasion import evasion
 from rules.repair.languages import builds, guards, idioms, printing
 from rules.repair.languages.compiled import Compiled
+from rules.repair.luck import beats_chance
 from rules.repair.proposers import patch_of
 from rules.repair.runner import CPU_FOR, Example, Runner
 
@@ -129,6 +130,12 @@ def test_a_patch_may_not_switch_a_test_off_or_drop_an_argument(right, old, new, 
     runner, inputs = Runner(right), [Example(trial.case, "course") for trial in right.required]
     said = evasion(runner, patch_of(runner, (edit(SUM, old, new),)), inputs)
     assert objection in said and bool(said) == bool(objection)
+
+
+def test_two_guesses_are_not_proved_by_many_cases_with_one_answer(program):
+    runner = Runner(program("sum.c", SUM, dict.fromkeys("234567", "0")))
+    first, second = (replace(edit(SUM, old, "9"), kind=Kind("", 0.4)) for old in ("0", "1"))
+    assert beats_chance(runner, (first,)) and not beats_chance(runner, (first, second))
 
 
 def test_a_choice_of_nothing_is_named_although_no_guard_gives_the_right_answer(diagnosed, monkeypatch):

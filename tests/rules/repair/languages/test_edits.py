@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from rules.repair.languages import expressions, guards, idioms, missing, printing, statements, tokens
@@ -83,6 +85,12 @@ MISTAKES = [
     (ALL, statements.MISSING, "while (n > m) {\nd++;\n}", "while (n > m) {\nd++;\nn -= m;\n}"),
     (["c"], statements.MISSING, "return 0;", 'printf("%d\\n", n);\nreturn 0;'),
     (ALL, expressions.UNLIKELY, "m = n-3;", "m = n-(-3);"),
+    (
+        ALL,
+        expressions.BOUNDARY,
+        "if (n < m && n < d) m++;\nif (m > n) n++;",
+        "if (n <= m && n <= d) m++;\nif (m >= n) n++;",
+    ),
     (ALL, expressions.VARIABLE, "d = a[n];", "d = a[m];"),
     (ALL, expressions.SURPLUS_TERM, "d = n + m * 2;", "d = m * 2;"),
     (ALL, expressions.EXCHANGED, "d = n - m * 2;", "d = m * 2 - n;"),
@@ -125,6 +133,10 @@ def test_a_print_statement_takes_the_expected_wording(language, expected, kind, 
 
 def test_a_stored_word_takes_the_expected_spelling():
     assert 's = "Wednesday";' in results("java", 's = "Wensday";', Outputs(["Monday Wednesday\n"]))
+
+
+def test_a_character_is_never_taken_for_a_name():
+    assert not [text for text in results("c", "m = s[n] - 'z';") if re.search(r"(?<!')z", text)]
 
 
 def test_a_sum_of_real_numbers_keeps_its_start():
