@@ -1,11 +1,12 @@
 """How often a one-line fault, planted in a correct program, gets the right line and a verified patch.
 
-    python benchmarks/planted_faults.py --data DIR [--faults 200] [--seed S] [--lost-every N] REPOSITORY[:A1]...
+    python benchmarks/planted_faults.py --data DIR [--faults 200] [--seed S] [--groups NAME...] REPOSITORY[:A1]...
 
 A program is correct if it passes its required cases, the probes that the handout covers and 50 generated inputs. A
-fault counts if the program then fails one of the small ones, and none is planted twice. Faults are of two groups, which
-are reported apart: one token is another of its sort, or code is lost or frozen. A fault leaves no trace, such as a
-`pass`. For a lost statement, the lines on either side of the gap are the right ones.
+fault counts if the program then fails one of the small ones, and none is planted twice. The groups of faults take
+turns, and are reported apart: one token is `swapped` for another of its sort, code is `lost` or frozen, or the fault is
+of a kind that is `unforeseen`, since no edit was written for it. A fault leaves no trace, such as a `pass`. Where lines
+are lost, those on either side of the gap are the right ones.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import ast
 import hashlib
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,8 +34,11 @@ from rules.source.module import Module
 from rules.source.scopes import Variable
 from rules.subject import Subject, Timing
 
-SWAPPED = ("comparison", "arithmetic", "constant", "variable", "logic", "function")
-LOST = ("lost statement", "frozen value", "wrong text", "lost call", "lost condition")
+GROUPS = {
+    "swapped": ("comparison", "arithmetic", "constant", "variable", "logic", "function"),
+    "lost": ("lost statement", "frozen value", "wrong text", "lost call", "lost condition"),
+    "unforeseen": ("lost branch", "exchanged branches", "copied value"),
+}
 SCREENING, FURTHER = range(50), range(60_000, 60_100)
 _MOST_MISSES = 50
 OPERATORS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.BitOr: ast.BitAnd}
@@ -46,18 +50,19 @@ FUNCTIONS = {"min": "max", "max": "min", "any": "all", "all": "any", "issubset":
 @dataclass(frozen=True)
 class Fault:
     kind: str
-    line: int
-    text: str  # the line with the fault in it, or the one that is lost
-    right_lines: tuple[int, ...]  # of the faulty program
+    lines: range  # those of the correct program that it replaces, counted from 1
+    text: str  # that stands in their place
+    right_lines: Sequence[int]  # of the faulty program
 
 
 @dataclass(frozen=True)
 class Outcome:
     fault: Fault
-    located: bool
-    patched: bool
-    differs: bool
-    cpu: float
+    located: bool = False
+    misplaced: bool = False  # another line is given as the cause, and not merely as the place of a crash
+    patched: bool = False
+    differs: bool = False
+    cpu: float = 0
 
 
 def holds_data(variable: Variable) -> bool:
@@ -92,11 +97,8 @@ def changes(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, s
 
 def losses(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, str]]:
     """Yield the kinds of fault that take code away from a node, each with what is left."""
-    parent = module.parent(node)
-    if isinstance(node, (ast.AugAssign, ast.Expr)) and module.lines[node.lineno - 1][: node.col_offset].isspace():
-        block = next(each for part in ("body", "orelse", "finalbody") if node in (each := getattr(parent, part, [])))
-        if len(block) > 1:
-            yield "lost statement", ""
+    if isinstance(node, (ast.AugAssign, ast.Expr)) and can_go(module, node):
+        yield "lost statement", ""
     if isinstance(node, ast.BoolOp):
         yield "lost condition", ast.unparse(rng.choice(node.values))
     if isinstance(node, ast.Call) and getattr(node.func, "id", "") in CONVERSIONS and len(node.args) == 1:
@@ -105,31 +107,68 @@ def losses(module: Module, node: ast.AST, rng: Random) -> Iterator[tuple[str, st
         yield "frozen value", str(rng.choice((1, 2, 10)))
 
 
+def unforeseen(module: Module, node: ast.AST, rng: Random) -> Iterator[Fault]:
+    """Yield the faults that span a statement or a block."""
+    if isinstance(node, ast.If) and not node.orelse and can_go(module, node):
+        yield lost(module, "lost branch", lines_of(node))
+    if isinstance(node, ast.If) and node.orelse and node.lineno < node.body[0].lineno:
+        first, second = (range(block[0].lineno, block[-1].end_lineno + 1) for block in (node.body, node.orelse))
+        between = range(first.stop, second.start)
+        if between and node.body[0].col_offset == node.orelse[0].col_offset:
+            yield lost(module, "lost branch", range(first.stop, second.stop))
+            text = "\n".join(module.lines[line - 1] for line in (*second, *between, *first))
+            yield Fault("exchanged branches", range(first.start, second.stop), text, lines_of(node))
+    if isinstance(node, ast.Assign) and len(lines_of(node)) == 1:
+        earlier = [each for each in module.nodes(ast.Assign) if each.lineno < node.lineno]
+        values = [each.value for each in earlier if module.function_of(each) is module.function_of(node)]
+        if values:
+            yield in_line(module, "copied value", node.value, ast.unparse(rng.choice(values[-3:])))
+
+
+def can_go(module: Module, statement: ast.stmt) -> bool:
+    """Say whether a statement has its lines to itself, and its block holds another."""
+    blocks = (getattr(module.parent(statement), part, []) for part in ("body", "orelse", "finalbody"))
+    starts_line = module.lines[statement.lineno - 1][: statement.col_offset].isspace()
+    return starts_line and any(statement in block and len(block) > 1 for block in blocks)
+
+
+def lines_of(node: ast.AST) -> range:
+    return range(node.lineno, node.end_lineno + 1)
+
+
 def faults_of(module: Module, executed: set[int], rng: Random) -> dict[str, list[Fault]]:
     faults: dict[str, list[Fault]] = {}
     for node in ast.walk(module.tree):
-        if isinstance(node, (ast.expr, ast.stmt)) and node.lineno == node.end_lineno and node.lineno in executed:
-            line = module.lines[node.lineno - 1].encode()
-            for kind, code in (*changes(module, node, rng), *losses(module, node, rng)):
-                text = (line[: node.col_offset] + code.encode() + line[node.end_col_offset :]).decode(errors="replace")
-                if code:
-                    fault = Fault(kind, node.lineno, text, (node.lineno,))
-                else:
-                    fault = Fault(kind, node.lineno, line.decode(errors="replace"), around_gap(module, node.lineno))
-                faults.setdefault(kind, []).append(fault)
+        if isinstance(node, (ast.expr, ast.stmt)) and node.lineno in executed:
+            small = [*changes(module, node, rng), *losses(module, node, rng)] if len(lines_of(node)) == 1 else []
+            found = [
+                in_line(module, kind, node, code) if code else lost(module, kind, lines_of(node))
+                for kind, code in small
+            ]
+            for fault in (*found, *unforeseen(module, node, rng)):
+                faults.setdefault(fault.kind, []).append(fault)
     return faults
 
 
-def around_gap(module: Module, lost: int) -> tuple[int, ...]:
-    """Return the nearest lines of code before and after one, as they are numbered once it is gone."""
+def in_line(module: Module, kind: str, node: ast.AST, code: str) -> Fault:
+    line = module.lines[node.lineno - 1].encode()
+    text = (line[: node.col_offset] + code.encode() + line[node.end_col_offset :]).decode(errors="replace")
+    return Fault(kind, lines_of(node), text, (node.lineno,))
+
+
+def lost(module: Module, kind: str, lines: range) -> Fault:
+    """The right lines are the nearest lines of code before and after the gap."""
     written = [number for number, line in enumerate(module.lines, 1) if line.strip()[:1] not in ("", "#")]
-    return (*[each for each in written if each < lost][-1:], *[each - 1 for each in written if each > lost][:1])
+    before = [each for each in written if each < lines.start]
+    after = [each - len(lines) for each in written if each >= lines.stop]
+    return Fault(kind, lines, "", (*before[-1:], *after[:1]))
 
 
 def with_fault(data: bytes, module: Module, fault: Fault) -> bytes:
-    if fault.kind == "lost statement":  # the line before it stays in the range, which may not be empty
-        return saved(data, module, {range(fault.line - 2, fault.line): [module.lines[fault.line - 2]]})
-    return saved(data, module, {range(fault.line - 1, fault.line): [fault.text]})
+    start, stop = fault.lines.start - 1, fault.lines.stop - 1
+    if not fault.text:  # the line before them stays in the range, which may not be empty
+        return saved(data, module, {range(start - 1, stop): [module.lines[start - 1]]})
+    return saved(data, module, {range(start, stop): fault.text.split("\n")})
 
 
 def passes(subject: Subject, case: Case, patch: Files) -> bool:
@@ -161,7 +200,10 @@ def plant(subject: Subject, rng: Random, kinds: tuple[str, ...], drawn: set[byte
     module = subject.project.module(subject.entry)
     traced = subject.lab.run_small(Experiment(subject.tiny.case, instruments=("trail",)), 30)
     faults = faults_of(module, set(traced.readings["trail"]["lines"][subject.entry]), rng)
-    fault = rng.choice(faults[rng.choice([kind for kind in kinds if kind in faults])])
+    fitting = [kind for kind in kinds if kind in faults]
+    if not fitting:
+        return None
+    fault = rng.choice(faults[rng.choice(fitting)])
     source = with_fault(subject.project.files[subject.entry], module, fault)
     if source in drawn:
         return None
@@ -178,7 +220,7 @@ def measure(session: Session, original: Subject, fault: Fault, source: bytes) ->
     try:
         subject, diagnosis, cpu = diagnosed(faulty, original.assignment)
     except NotChecked:
-        return Outcome(fault, False, False, False, 0)
+        return Outcome(fault)
     found = subject.findings.values()
     causes = [f for rule in ("located-fault", "wrong-step") for f in found if f.rule == rule and f.line]
     failures = [f for f in subject.findings.values() if f.basis == "proven" and f.scope != "extra" and f.line]
@@ -187,23 +229,23 @@ def measure(session: Session, original: Subject, fault: Fault, source: bytes) ->
     located = lead is not None and lead.path == original.entry and lead.line in fault.right_lines
     further = (original.task.small_case(seed) for seed in FURTHER) if diagnosis.patch else ()
     differs = any(not passes(original, case, diagnosis.patch) and passes(original, case, {}) for case in further)
-    print(f"  line {fault.line} ({fault.kind}): {fault.text.strip()[:90]}")
+    was = original.project.module(original.entry).lines[fault.lines.start - 1]
+    print(f"  line {fault.lines.start} ({fault.kind}): {was.strip()[:90]}  =>  {' '.join(fault.text.split())[:90]}")
     print(f"    at {lead and lead.line}, {len(diagnosis.causes)} verified, differs {differs}, {cpu:.1f} s", flush=True)
-    for cause in diagnosis.causes:
-        print(*(f"      {line[0]} {line[1:].strip()}" for line in cause.fix.diff.split("\n")[3:] if line[:1] == "+"))
-    return Outcome(fault, located, bool(diagnosis.patch), differs, cpu)
+    for cause in (cause for cause in causes if cause.fix):
+        changed = [line for line in cause.fix.diff.split("\n")[3:] if line[:1] in ("+", "-")]
+        print(f"      {cause.fix.status}:", *(f"{line[0]} {line[1:].strip()}" for line in changed))
+    misplaced = lead in causes and lead.scope != "extra" and not located
+    return Outcome(fault, located, misplaced, bool(diagnosis.patch), differs, cpu)
 
 
 def report(title: str, outcomes: list[Outcome]) -> None:
     if outcomes:
-        located, patched, differing = (
-            sum(getattr(o, part) for o in outcomes) for part in ("located", "patched", "differs")
-        )
+        parts = ("located", "misplaced", "patched", "differs")
+        located, misplaced, patched, differing = (sum(getattr(each, part) for each in outcomes) for part in parts)
         cpu = statistics.median(outcome.cpu for outcome in outcomes)
-        print(
-            f"{title}: {len(outcomes)} faults, {located} at the right line, {patched} with a verified patch, ", end=""
-        )
-        print(f"{differing} of those wrong on further inputs; median {cpu:.1f} CPU s")
+        print(f"{title}: {len(outcomes)} faults, {located} at the right line, {misplaced} at another, ", end="")
+        print(f"{patched} with a verified patch, {differing} of those wrong on further inputs; median {cpu:.1f} CPU s")
 
 
 def main() -> None:
@@ -212,7 +254,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--faults", type=int, default=200, help="how many that change behaviour")
     parser.add_argument("--slowest", type=float, default=6, help="CPU seconds that a program's required cases may take")
-    parser.add_argument("--lost-every", type=int, default=2, help="every so many faults, one is of the second group")
+    parser.add_argument("--groups", nargs="+", default=list(GROUPS), choices=GROUPS, help="in the order of their turns")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     programs, outcomes, drawn, rng = [], [], set(), Random(args.seed)
@@ -233,16 +275,16 @@ def main() -> None:
         while programs and len(outcomes) < args.faults and misses < _MOST_MISSES * len(programs):
             session, subject = programs[(len(outcomes) + misses // _MOST_MISSES) % len(programs)]
             misses += 1
-            kinds = SWAPPED if (len(outcomes) + 1) % args.lost_every else LOST
+            kinds = GROUPS[args.groups[len(outcomes) % len(args.groups)]]
             if planted := plant(subject, rng, kinds, drawn):
                 misses = 0
                 print(f"{session.opened.record.name} {subject.assignment}")
                 outcomes.append(measure(session, subject, *planted))
     report("all", outcomes)
-    report("a token is another", [outcome for outcome in outcomes if outcome.fault.kind in SWAPPED])
-    report("code is lost or frozen", [outcome for outcome in outcomes if outcome.fault.kind in LOST])
-    for kind in (*SWAPPED, *LOST):
-        report(f"  {kind}", [outcome for outcome in outcomes if outcome.fault.kind == kind])
+    for group, kinds in GROUPS.items():
+        report(group, [outcome for outcome in outcomes if outcome.fault.kind in kinds])
+        for kind in kinds:
+            report(f"  {kind}", [outcome for outcome in outcomes if outcome.fault.kind == kind])
 
 
 if __name__ == "__main__":
