@@ -1,6 +1,7 @@
 """The edits to try on one failing input, the likeliest first."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import sqrt
 
 from reference_impls.declared.comparison import STREAM
 from rules.experiments.contracts import suspect_lines
@@ -28,6 +29,7 @@ class Candidates:
         self._runner, subject = runner, runner.subject
         traced = max(1, min(_TRACED, int(_MOST_TRACING / runner.weight() / 4)))
         self._failing, self._passing = list(failing[:traced]), list(passing[:traced])
+        self.traced = [*self._failing, *self._passing]
         self._prints = STREAM in subject.task.solve(subject.tiny.case) or not subject.tiny.run.written
         self._pointed_at = {(finding.path or "", finding.line or 0) for finding in faults_in_code(subject)}
         self._static_fixes = list(rule_edits(runner))
@@ -50,7 +52,7 @@ class Candidates:
         ranked = []
         for edit in self._catalogue([*failing, *passing]):
             kind = edit.kind
-            place = edit.path, edit.lines, edit.anchor, kind.for_crash, kind.named, kind.guard
+            place = edit.path, edit.lines, edit.anchor, kind.for_crash, kind.named, kind.guard, not edit.old
             if place not in weights:
                 weights[place] = _weight(edit, chain, scores, pointed_at, crash)
             if weights[place]:
@@ -68,11 +70,10 @@ class Candidates:
 
     def crash(self, target: Example, chain: Chain) -> list[Line]:
         """Return the lines of the original files in a run's traceback, innermost last, or the loops that hang."""
-        run, own = self._runner.trial(target, chain, short_limit=True).run, self._runner.patcher.original_line
+        run = self._runner.trial(target, chain, short_limit=True).run
         if run.ending == "timed-out":
             return self._runner.language.endless_loops(self._runner.trail(target, chain).lines)
-        frames = run.failure.frames if run.failure and not run.ok else ()
-        lines = [(frame.path, own(chain, frame.path, frame.line or 0)) for frame in frames]
+        lines = self._runner.traceback(target, chain)
         if run.recurses_endlessly:  # only the calls that repeat say anything
             return sorted({line for line in lines if lines.count(line) > 2})
         return lines
@@ -93,6 +94,8 @@ def _weight(edit: Edit, chain: Chain, scores: Mapping[Line, float], pointed_at: 
     """Return how much an edit's place speaks for it."""
     places = [(edit.path, line) for line in (*edit.lines, edit.anchor)]
     weight = max(scores.get(place, 0) * (_POINTED_AT if place in pointed_at else 1) for place in places)
+    if not edit.old and not edit.kind.named:
+        weight = sqrt(weight)  # the lines round a lost statement may feed nothing else, so their rank says less
     near = [other for other in chain if are_near(edit, other)]
     if edit.kind.guard and any(other.kind.guard for other in near):
         return 0  # guards side by side only hide that the value was never stored
@@ -116,6 +119,12 @@ def faults_in_code(subject: Subject) -> list[Finding]:
         if rules[finding.rule].theme in RESULT_THEMES and not rules[finding.rule].symptom
         if finding.line and not finding.proposed and finding.severity != "strength"
     ]
+
+
+def proven_lines(subject: Subject) -> set[Line]:
+    """Return the lines at which a rule saw a serious fault."""
+    serious = (fault for fault in faults_in_code(subject) if fault.severity in ("critical", "major"))
+    return {(fault.path or "", fault.line or 0) for fault in serious}
 
 
 def rule_edits(runner: Runner) -> Iterator[Edit]:

@@ -8,8 +8,7 @@ from math import prod
 from typing import NamedTuple
 
 from reference_impls.common.task import Files
-from rules.repair.cells import cell_changes
-from rules.repair.saving import Text, saved
+from rules.repair.saving import Changes, Text, saved
 from rules.source.module import Module
 from rules.source.project import Project
 
@@ -145,7 +144,7 @@ class Patcher:
             tail = _shared(old[head + 1 :][::-1], new[head + 1 :][::-1])
             changes = {range(head, len(old) - tail): new[head : len(new) - tail]}
             if isinstance(source, Module) and source.cells:
-                changes = cell_changes(source, new)
+                changes = _cell_changes(source, new)
             patch[path] = saved(self._project.files[path], source, changes)
         return patch
 
@@ -162,12 +161,30 @@ class Patcher:
             line += removed - added
         return line
 
+    def spanned_lines(self, edit: Edit) -> set[int]:
+        """Return the lines of the original file in which an edit changes or removes text."""
+        text = self.texts[edit.path].text
+        spans = ((text.count("\n", 0, start), text.count("\n", 0, end - 1)) for start, end, _ in edit.splices)
+        return {line + 1 for first, last in spans for line in range(first, last + 1)}
+
     def text(self, chain: Chain, path: str) -> str:
         """Return the text of one file under a chain."""
         text = self.texts[path].text
         for start, end, new in reversed(_splices(chain, path)):
             text = text[:start] + new + text[end:]
         return text
+
+
+def _cell_changes(notebook: Module, new: list[str]) -> Changes:
+    """A notebook is edited as one text. Return each changed cell's lines; those between two cells join the first."""
+    old, starts = notebook.lines, [cell.first_line - 1 for cell in notebook.cells]
+    spans = [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(old)], strict=True)]
+    span_of = {number: span for span in spans for number in span}
+    cells: Changes = {span: [] for span in spans}
+    for tag, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        for step, line in enumerate(new[c:d]):
+            cells[span_of[max(a - 1, 0) if tag == "insert" else min(a + step, b - 1)]].append(line)
+    return {span: lines or [""] for span, lines in cells.items() if lines != old[span.start : span.stop]}
 
 
 def _splices(chain: Chain, path: str) -> list[Splice]:

@@ -1,4 +1,4 @@
-"""Ways in which a patch can pass without mending anything: it switches a test off, or stops reading an argument."""
+"""Ways in which a patch can pass without mending anything: it switches code off, or stops reading an argument."""
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
@@ -7,9 +7,10 @@ from functools import partial
 
 from reference_impls.common.task import Files
 from reference_impls.common.text import quote
+from rules.repair.candidates import proven_lines
 from rules.repair.catalogue.code import COMMON, Code
 from rules.repair.edit import Unfixable
-from rules.repair.edits import Chain, Patcher, line_splices
+from rules.repair.edits import Chain, Patcher, line_splices, without
 from rules.repair.languages.compiled import Compiled
 from rules.repair.patch import Patch, whole_patch
 from rules.repair.runner import Example, Runner
@@ -17,7 +18,7 @@ from rules.source.module import Module
 from rules.source.project import Project
 from rules.source.syntax import last_name
 
-_MOST_INPUTS = 40
+_MOST_INPUTS, _MOST_TRACED = 40, 12
 _OUTSIDE = ("argv", "input", "raw_input", "parse_args")  # where a program gets its arguments
 _MARK = "this test went the other way"
 _ALARM = f"__import__('sys').exit('{_MARK}')"
@@ -33,7 +34,38 @@ def evasion(runner: Runner, patch: Patch, inputs: Sequence[Example]) -> str:
         one_sided = after.count_one_sided() if after.tests <= before.tests else 0
         if one_sided and one_sided > before.count_one_sided():
             return "패치를 적용하면 고친 조건이 어느 입력에서나 한쪽으로만 판정된다."
+    if _steps_round_fault(runner, patch.edits, inputs):
+        return "패치는 잘못된 줄을 고치지 않고 그 줄이 실행되지 않게 할 뿐이다."
     return ""
+
+
+def strands_code(runner: Runner, chain: Chain, traced: Sequence[Example], inputs: Sequence[Example]) -> bool:
+    """Say whether a line of a Python program that ran on the `traced` inputs is kept, and now runs on no input.
+
+    That is no proof of an evasion, since a fault may have been all that led to the line.
+    """
+    if not runner.modules:
+        return False
+    waiting = {line for example in traced for line in runner.trail(example).lines if line[0] in runner.patcher.texts}
+    for edit in chain:
+        waiting -= {(edit.path, line) for line in runner.patcher.spanned_lines(edit)}
+    for example in list(dict.fromkeys((*traced, *inputs)))[:_MOST_TRACED]:
+        if waiting:
+            waiting -= runner.trail(example, chain).lines
+    return bool(waiting)
+
+
+def _steps_round_fault(runner: Runner, chain: Chain, inputs: Sequence[Example]) -> bool:
+    """Say whether an edit ends a crash at a line that a rule found faulty, only by leading the run past that line."""
+    faulty = proven_lines(runner.subject) - {(edit.path, line) for edit in chain for line in edit.lines}
+    if not faulty or any(edit.files is not None for edit in chain):  # the lines of a whole patch cannot be mapped back
+        return False
+    for others in (without(chain, edit) for edit in chain):
+        for example in inputs[:_MOST_INPUTS]:
+            crash = runner.traceback(example, others)[-1:]
+            if faulty.intersection(crash) and runner.passes(example, chain):
+                return crash[0] not in runner.trail(example, chain).lines
+    return False
 
 
 @dataclass(frozen=True)

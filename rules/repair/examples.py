@@ -6,10 +6,11 @@ from itertools import islice
 
 from reference_impls.common.abilities import Generative
 from reference_impls.common.task import Case, Task
-from rules.experiments.probing import FRACTIONAL_EPS, GENERATED, probing
+from rules.experiments.probing import FRACTIONAL_EPS, GENERATED, batch, probing
 from rules.experiments.symptom import failures
 from rules.finding import Finding
 from rules.lab import Experiment
+from rules.repair.candidates import proven_lines
 from rules.repair.runner import CPU_FOR, Example, Runner
 from rules.subject import Subject, Trial
 
@@ -72,7 +73,7 @@ def gather(runner: Runner) -> Examples:
         if trial.case not in course and trial.case.size <= largest and not examples.find(trial.case):
             examples.known.append(Example(trial.case, "probe", strict=True))
     can_generate = subject.tiny.run.ending not in ("timed-out", "build-failed")
-    if not examples.shown_by and not (can_generate and isinstance(subject.task, Generative)):
+    if not examples.shown_by and not (can_generate and _is_in_doubt(subject)):
         return examples
     runner.trial(tiny)
     if not runner.is_slow:
@@ -81,6 +82,17 @@ def gather(runner: Runner) -> Examples:
         _generate(runner, subject.task, examples)
         _stand_in_for_private_inputs(runner, examples)
     return examples
+
+
+def _is_in_doubt(subject: Subject) -> bool:
+    """For a program with no public failure: say whether the first pass gave a reason to try further inputs.
+
+    Without one nothing is run, so a right program costs nothing.
+    """
+    if not isinstance(subject.task, Generative):
+        return False
+    outcomes = {probed.outcome for probed in subject.derived(batch)}
+    return outcomes != {"passed"} or bool(subject.supplied_patch or proven_lines(subject))
 
 
 def _stand_in_for_private_inputs(runner: Runner, examples: Examples) -> None:

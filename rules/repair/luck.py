@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from itertools import islice
 from math import log2
 
-from rules.repair.candidates import broken_lines, faults_in_code
+from rules.repair.candidates import broken_lines, proven_lines
 from rules.repair.edits import Chain, Edit, likelihood, without
 from rules.repair.runner import Example, Runner
 from rules.subject import Trial
 
 _LEAST_CURED = 3  # inputs that an edit without a reason must cure, unless it cures a course case
 _LEAST_SHARE = 1 / 3  # of the failing inputs, that an edit with a reason must cure if its kind of failure is still seen
+_MOST_LEFT = 0.05  # of the inputs, that may still fail under a general edit, and for another fault
 _LEAST_ODDS = 0.65  # for a chain without a reason, in a task that has only its given cases
 _FURTHER_GUESS = 0.3  # by which each further edit lowers the odds: there are far more pairs that could pass by luck
 _TELLING_OUTPUT = 8  # bytes, from which an answer is seldom hit by chance
@@ -49,9 +50,11 @@ def is_needed_often(runner: Runner, chain: Chain, inputs: Sequence[Example]) -> 
 def ends_a_failure(runner: Runner, chain: Chain, known: Sequence[Example], fresh: Sequence[Example] = ()) -> bool:
     """For a chain that leaves another fault. Each edit must end one kind of failure, or with a reason a fair share.
 
-    A general edit without a reason is never enough: on what it leaves failing, nothing checks it.
+    A general edit without a reason must also leave next to nothing: on what still fails, nothing checks it.
     """
-    left = {kind for each in runner.failing([*known, *fresh], chain) for kind in _kinds(runner.trial(each, chain))}
+    failing = runner.failing([*known, *fresh], chain)
+    left = {kind for example in failing for kind in _kinds(runner.trial(example, chain))}
+    leaves_little = len(failing) <= _MOST_LEFT * (len(known) + len(fresh))
     for edit in chain:
         others = without(chain, edit)
         before = runner.failing(known, others)
@@ -60,10 +63,27 @@ def ends_a_failure(runner: Runner, chain: Chain, known: Sequence[Example], fresh
         if _has_reason(runner, edit, known):
             is_sound = is_gone or len(cured) >= max(_LEAST_SHARE * len(before), _LEAST_CURED)
         else:
-            is_sound = edit.kind.named and is_gone and len(cured) >= _LEAST_CURED
+            is_sweeping = leaves_little and len(cured) >= _LEAST_SHARE * len(known)
+            is_sound = (edit.kind.named or is_sweeping) and is_gone and len(cured) >= _LEAST_CURED
         if not is_sound:
             return False
     return not _hides_crash(runner, chain, known) and not _leaves_own_line_wrong(runner, chain, known)
+
+
+def moves_an_error(runner: Runner, chain: Chain, known: Sequence[Example], extras: Sequence[Example]) -> bool:
+    """Say whether guesses change the result of an input that keeps a kind of error which they cure elsewhere.
+
+    A slip that spoils every result changes them all, whatever else is wrong with one, so there it says nothing.
+    """
+    failing = runner.failing(known)
+    if len(failing) == len(known) or all(_has_reason(runner, edit, known) for edit in chain):
+        return False
+    cured = {kind for example in failing if runner.passes(example, chain) for kind in _kinds(runner.trial(example))}
+    for example in runner.failing(runner.failing(extras), chain):
+        before, after = runner.trial(example), runner.trial(example, chain)
+        if before.run.outputs != after.run.outputs and cured.intersection(_kinds(before), _kinds(after)):
+            return True
+    return False
 
 
 def _leaves_own_line_wrong(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool:
@@ -83,8 +103,7 @@ def _hides_crash(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool
 
 def _has_reason(runner: Runner, edit: Edit, inputs: Sequence[Example]) -> bool:
     """Say whether an edit mends a known mistake, or a line at which a rule saw a serious fault or a contract breaks."""
-    serious = (fault for fault in faults_in_code(runner.subject) if fault.severity in ("critical", "major"))
-    if edit.kind.explains or any(fault.path == edit.path and fault.line in edit.lines for fault in serious):
+    if edit.kind.explains or any((edit.path, line) in proven_lines(runner.subject) for line in edit.lines):
         return True
     failing = islice((each for each in inputs if not runner.passes(each)), 1)
     return any((edit.path, edit.lines[0]) in broken_lines(runner, example) for example in failing)

@@ -14,7 +14,7 @@ from rules.repair.donors.proposing import Lenders
 from rules.repair.edits import are_one_place, likelihood
 from rules.repair.evasion import evasion
 from rules.repair.examples import SLOWEST_COURSE_CASE, Examples
-from rules.repair.luck import beats_chance, ends_a_failure, is_needed_often
+from rules.repair.luck import beats_chance, ends_a_failure, is_needed_often, moves_an_error
 from rules.repair.patch import Patch
 from rules.repair.proposers import for_extras, from_first_edits, from_rules, from_search, from_ta, patch_of
 from rules.repair.runner import CPU_FOR, Example, Runner
@@ -152,6 +152,8 @@ class Repair:
             return None
         self._objection = "패치를 적용해도 달라지는 입력이 너무 적다."
         if not passes_known and not ends_a_failure(runner, edits, examples.known):
+            return None
+        if patch.origin != "ta" and moves_an_error(runner, edits, examples.known, examples.extras):
             return None
         fresh: list[Example] = []
         check = verify(patch, chain(check.comparisons, self._on_fresh(patch, fresh)), strict)

@@ -14,7 +14,7 @@ from rules.lab import Experiment
 from rules.memo import remembered
 from rules.repair.edits import Chain
 from rules.repair.languages.compiled import Compiled
-from rules.repair.languages.language import Language, Trail
+from rules.repair.languages.language import Language, Line, Trail
 from rules.repair.languages.python import Python
 from rules.subject import Subject, Trial
 
@@ -25,10 +25,10 @@ CPU_FOR = {"gathering": 3, "search": 16, "fresh": 5, "extras": 2, "explaining": 
 _SLOW_RUN = 1.0  # CPU seconds on a small input, beyond which a program is neither traced nor searched
 # Work is counted in units of one run of a trivial program, from counts alone, so that it is the same on any machine.
 _STEPS_PER_UNIT = 50_000
-_TIME_OUT = 6
 _OVERHEAD = 0.002  # CPU seconds to lay out, compile and judge one run
 _LEAST_LIMIT, _PATIENCE = 0.01, 6  # CPU seconds for a candidate, and times those that the others take
-_HANGING_LIMIT, _CRASHING_LIMIT = 0.15, 0.03  # before any run has ended, and before any has given a result
+_HANGING_LIMIT = 0.4  # further CPU seconds for the first candidate that is late; the second gets half, and so on
+_UNTIMED_RUN = 0.012  # CPU seconds that a small run is taken to need, as long as none has given a result
 _TIMED_CANDIDATES = 15  # on each input, whose median sets the limit of the rest
 _GENEROUS_LIMIT = 3.0
 _TRACING_SLOWDOWN = 4
@@ -72,7 +72,7 @@ class Runner:
         self._own_flaws = {flaw.kind for trial in subject.required for flaw in trial.verdict.format_flaws}
         self._ever_right = any(trial.is_right for trial in subject.required)
         self._cpu: dict[Example, float] = {}
-        self._longest_crash = 0.0
+        self._time_outs = 0
         self._candidates_cpu: dict[Example, list[float]] = {}
 
     def allow(self, seconds: float) -> None:
@@ -110,9 +110,9 @@ class Runner:
 
     def passes_patiently(self, example: Example, chain: Chain) -> bool:
         """For a chain that has shown some promise. A mended program may do much more work than a faulty one."""
-        run, limit = self.trial(example, chain, short_limit=True).run, _HANGING_LIMIT + self._limit(example, True)
-        if run.ending == "timed-out" and run.cpu < limit:
-            self._run(example, chain, 2 * limit, is_screening=True)
+        run, limit = self.trial(example, chain, short_limit=True).run, self._limit(example, short_limit=True)
+        if run.ending == "timed-out" and run.cpu < _HANGING_LIMIT + limit / 2:
+            self._run(example, chain, _HANGING_LIMIT + limit, is_screening=True)
         return self.passes(example, chain, short_limit=True)
 
     def _run(self, example: Example, chain: Chain, limit: float, is_screening: bool) -> Trial:
@@ -120,11 +120,10 @@ class Runner:
         self.work += self.weight(example)
         self.cpu += run.cpu + _OVERHEAD
         if run.ending == "timed-out":
-            self.work += _TIME_OUT + _PATIENCE * self.weight(example)
+            self.work += _PATIENCE * self.weight(example)
+            self._time_outs += is_screening
         if run.ok and not chain:
             self._cpu[example] = run.cpu
-        if run.ending == "crashed" and (is_screening or not chain):
-            self._longest_crash = max(self._longest_crash, min(run.cpu, _HANGING_LIMIT))
         (self._screened.add if is_screening else self._screened.discard)((example, chain))
         timed = self._candidates_cpu.setdefault(example, [])
         if run.ok and run.cpu and is_screening and len(timed) < _TIMED_CANDIDATES:
@@ -215,6 +214,12 @@ class Runner:
             self._trails[example, chain] = trail
         return self._trails[example, chain]
 
+    def traceback(self, example: Example, chain: Chain) -> list[Line]:
+        """Return the lines of the original files at which a run crashed, innermost last."""
+        run = self.trial(example, chain, short_limit=True).run
+        frames = run.failure.frames if run.failure and not run.ok else ()
+        return [(frame.path, self.patcher.original_line(chain, frame.path, frame.line or 0)) for frame in frames]
+
     def weight(self, example: Example | None = None) -> float:
         """Return the work of one run on this input, or on a typical small one."""
         steps = self._steps.get(example) if example else None
@@ -230,8 +235,9 @@ class Runner:
             ended = (trial.run.cpu for trial in (self.subject.tiny, *given) if trial.run.ending != "timed-out")
             return _GENEROUS_LIMIT + _PATIENCE * max([usual or 0, *ended])
         if timed := self._candidates_cpu.get(example):
-            return _LEAST_LIMIT + _PATIENCE * median(timed)
-        if usual is not None:
-            return _LEAST_LIMIT + _PATIENCE * usual
-        # Nothing has given a result yet, so a right run may take far longer than any that crashed.
-        return _CRASHING_LIMIT + _PATIENCE * self._longest_crash if self._longest_crash else _HANGING_LIMIT
+            usual = median(timed)
+        elif usual is None:
+            crashed = self._trials.get((example, ()))
+            usual = max(_UNTIMED_RUN, crashed.run.cpu if crashed and crashed.run.ending == "crashed" else 0)
+        # The first candidate that gets past a fault may be slow for good reasons. Where many are late, they loop.
+        return _LEAST_LIMIT + _PATIENCE * usual + _HANGING_LIMIT / (1 + self._time_outs)

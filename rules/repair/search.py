@@ -15,12 +15,13 @@ gets a turn only once it is seen to break no watched input. Nothing is drawn at 
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reference_impls.common.abilities import Generative
 from rules.repair.candidates import Candidates
 from rules.repair.edit import Unfixable
 from rules.repair.edits import Chain, Edit, are_near, likelihood, without
+from rules.repair.evasion import strands_code
 from rules.repair.runner import Example, Runner
 from rules.repair.shrinking import shrunk
 
@@ -33,6 +34,7 @@ _SINGLE_SHARE, _IDIOMS_SHARE, _GUESSES_SHARE = 5, 3, 1  # of the work
 _LEAST_TRUST = 0.1  # in a chain that only changes how the program fails
 _FAIR_GAIN = 0.3  # that getting past a crash counts for, and looking for a second fault first
 _CURING_WEIGHT = 2.5
+_STRANDING_WEIGHT = 0.2  # of a chain under which a line that used to run never does
 _UNRANKED_SCORE = 2.0  # about what the best edit of a branch has
 _WORK_FOR_BETTER, _WORK_FOR_RIVALS = 400, 1500  # to look for other chains once one has passed
 
@@ -88,7 +90,10 @@ class Search:
 
     def __post_init__(self) -> None:
         failing = sorted(self.runner.failing(self.known, self.base), key=lambda example: example.case.size)
-        by_failure = {self.runner.trial(example, self.base).failure_mode: example for example in reversed(failing)}
+        # Most candidates would use up their whole limit on an input that hangs, so any other makes a better target.
+        ending = [example for example in failing if self.runner.trial(example, self.base).run.ending != "timed-out"]
+        failing.sort(key=lambda example: example not in ending)
+        by_failure = {self.runner.trial(each, self.base).failure_mode: each for each in reversed(ending or failing)}
         targets = sorted(by_failure.values(), key=failing.index)[:_MOST_TARGETS]
         self._failing = list(dict.fromkeys((*targets, *failing)))[:_WATCHED_FAILING]
         passing = [example for example in self.known if example not in failing]
@@ -97,6 +102,7 @@ class Search:
         self._tried: set[tuple[frozenset[Edit], Example]] = set()
         self._branches: dict[frozenset[Edit], Branch] = {}
         self._behaviours: set[object] = set()
+        self._stranding: set[Chain] = set()
         # One edit that mends everything also mends the first target, so the others are only for further faults.
         self._roots = [
             Branch(self.base, gain=_FAIR_GAIN if rank else 1, is_measured=True, target=target)
@@ -174,6 +180,9 @@ class Search:
         chain = self._everywhere(self._without_surplus(chain))
         if any(set(chain) == set(other) for other in self.found):
             return None
+        if strands_code(self.runner, chain, self._candidates.traced, self.known):
+            chain = (*chain[:-1], replace(chain[-1], kind=chain[-1].kind.times(_STRANDING_WEIGHT)))
+            self._stranding.add(chain)
         self.found.append(chain)
         return chain
 
@@ -198,7 +207,8 @@ class Search:
         """
         runner, added = self.runner, chain[len(self.base) :]
         has_guess = not all(edit.kind.explains for edit in added)
-        is_roundabout = (has_guess and len(added) > 1) or added[0].kind.removes_code or self._flaw_count(chain) > 0
+        loses_code = added[0].kind.removes_code or chain in self._stranding
+        is_roundabout = (has_guess and len(added) > 1) or loses_code or self._flaw_count(chain) > 0
         has_few_inputs = not isinstance(runner.subject.task, Generative)
         starts = [self._roots[0], *(self._branches.get(frozenset(chain[:end])) for end in range(1, len(chain) - 1))]
         untried = [(start, edit) for start in filter(None, starts) for _, edit in reversed(start.waiting or [])]
@@ -223,6 +233,8 @@ class Search:
     def _gets_past_crash(self, target: Example, before: Chain, after: Chain) -> bool:
         """Say whether a program that still fails now executes lines that it did not reach, or fails in a new way."""
         edit, old = after[-1], self._candidates.crash(target, before)
+        if not edit.kind.named and self.runner.trial(target, after, short_limit=True).run.ending == "timed-out":
+            return False  # only a trace would tell where it hangs, and that is too dear for a guess
         new = self._candidates.crash(target, after)
         if not old or not new or new[-1] == old[-1]:
             return False
@@ -238,7 +250,7 @@ class Search:
         for count, example in enumerate(examples, 1):
             if runner.trial(example, chain, short_limit=True).run.ending == "timed-out" and len(late) * 2 < count:
                 late.append(example)
-            elif not runner.passes(example, chain, short_limit=True):
+            elif not runner.passes_patiently(example, chain):
                 watched = self._passing if runner.passes(example, self.base) else self._failing
                 watched[:] = dict.fromkeys((example, *watched))
                 return False

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reference_impls.common.text import quote
-from rules.experiments.symptom import Symptom, input_name, outcome, score
+from rules.experiments.symptom import Symptom, input_name, outcome, score, score_change
 from rules.finding import Evidence, FixStatus
 from rules.lab import Run
 from rules.repair.patch import Patch
@@ -100,7 +100,10 @@ def on_case(subject: Subject, before: Trial, run: Run, noise: float = 0) -> Comp
     text = f"{case}에서 고치기 전에는 {outcome(subject, before)} 고친 뒤에는 {outcome(subject, after)}"
     if change == "same" and after.produced:
         text = f"{case}의 결과 파일에는 측정되는 차이가 없다({score(subject, after)})."
-    elif change == "different" and noise >= abs(merit(subject, after) - merit(subject, before)) > 0:
+    elif "weak" in (before.quality, after.quality) and before.is_sound and after.is_sound:
+        # A score near the bar can cross it by chance, so only the scores are told.
+        text = f"{case}에서 고치기 전과 뒤의 점수는 {score_change(subject, before, after)}이다."
+    if change == "different" and noise >= abs(merit(subject, after) - merit(subject, before)) > 0:
         text += f" 차이가 시드에 따른 변동 폭({noise:.2g}) 안에 있어 측정되는 효과는 없다."
     return Comparison(before.case.id, change, after.is_right, text, _cited([before.run], [run]), after)
 

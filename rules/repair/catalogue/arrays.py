@@ -1,4 +1,4 @@
-"""Edits for NumPy and pandas: the axis, shapes that broadcast, a lost copy, whole numbers, and rows that align."""
+"""Edits for NumPy and pandas: the axis, shapes that broadcast, changes in place, whole numbers, and rows that align."""
 
 import ast
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ AXIS = Kind("{old} 호출이 엉뚱한 축을 따라 계산한다.", 0.6, named=
 SHAPE = Kind(
     "{old} 배열의 모양이 상대와 달라서 브로드캐스팅이 엉뚱한 값끼리 짝짓는다.", 0.3, named=True, often_lucky=True
 )
-VIEW = Kind("{old} 값을 복사하지 않고 함께 써서, 한쪽을 바꾸면 다른 쪽도 바뀐다.", 0.5, named=True)
 IN_PLACE = Kind("{old} 문장이 배열을 제자리에서 바꾸어서, 그 배열을 함께 쓰는 곳의 값도 바뀐다.", 0.5, named=True)
 WHOLE_NUMBERS = Kind("{old} 배열이 정수형이어서 거기에 넣는 값의 소수 부분이 버려진다.", 0.5, named=True)
 ALIGNMENT = Kind("{old} 값의 행이 순서가 아니라 예전 인덱스에 따라 짝지어진다.", 0.4, named=True, often_lucky=True)
@@ -38,8 +37,9 @@ def axes(code: Code) -> Iterator[Edit]:
             if not any(keyword.arg == "axis" for keyword in call.keywords):
                 for axis in (0, 1):
                     yield from code.add_argument(AXIS.times(0.5), call, f"axis={axis}, keepdims=True")
-        for ddof in (0, 1) if called(call) in ("std", "var") else ():
-            yield from code.add_argument(DEGREES, call, f"ddof={ddof}")
+        if called(call) in ("std", "var"):
+            for ddof in (0, 1):
+                yield from code.add_argument(DEGREES, call, f"ddof={ddof}")
 
 
 def _is_for_arrays(code: Code, call: ast.Call) -> bool:
@@ -70,15 +70,10 @@ def shapes(code: Code) -> Iterator[Edit]:
             yield from code.replace(ELEMENTWISE, both, sign.join(map(code.operand, both.values)))
 
 
-def copies(code: Code) -> Iterator[Edit]:
-    for node in code.sites:
-        parent = code.module.parent(node)
-        whole = node.value if isinstance(node, ast.Subscript) else node
-        is_kept = isinstance(parent, (ast.Assign, ast.Return)) or called(parent) == "append"
-        if is_kept and isinstance(whole, (ast.Name, ast.Attribute)) and code.types(whole) & ARRAYS:
-            yield from code.replace(VIEW, node, f"{code.text(node)}.copy()")
-            if isinstance(parent, ast.Assign) and node is whole:
-                yield from code.replace(WHOLE_NUMBERS.times(0.5), node, f"{code.text(node)}.astype(float)")
+def changed_values(code: Code) -> Iterator[Edit]:
+    for value in (assignment.value for assignment in code.nodes(ast.Assign)):
+        if isinstance(value, (ast.Name, ast.Attribute)) and code.types(value) & ARRAYS:
+            yield from code.replace(WHOLE_NUMBERS.times(0.5), value, f"{code.text(value)}.astype(float)")
     for statement in code.nodes(ast.AugAssign):
         if isinstance(statement.target, ast.Name) and code.types(statement.target) & ARRAYS:
             name, sign = statement.target.id, SIGNS[type(statement.op)]
@@ -87,4 +82,4 @@ def copies(code: Code) -> Iterator[Edit]:
         yield from code.add_argument(WHOLE_NUMBERS, call, "dtype=float")
 
 
-CHANGES = (axes, shapes, copies)
+EDITS = (axes, shapes, changed_values)

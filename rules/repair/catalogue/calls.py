@@ -1,4 +1,4 @@
-"""Idioms for calls that do not do what they seem to: on files, orders, copies and results."""
+"""Idioms for calls that do not do what they seem to: on files, orders and results."""
 
 import ast
 from collections.abc import Iterator
@@ -23,8 +23,8 @@ CHARACTERS = Kind("{old} 식에 문자열 하나가 들어오면 한 항목이 �
 DISCARDED = Kind("{old} 호출은 새 값을 돌려줄 뿐인데 그 값을 버린다.", 0.9, named=True)
 RETURNS_NONE = Kind("{new} 호출은 제자리에서 바꾸고 `None`을 돌려주는데, 그것을 결과로 쓴다.", 1, named=True)
 NOT_CALLED = Kind("{old} 뒤에 괄호가 없어서 호출되지 않는다.", 0.9, named=True)
-CHANGED_IN_LOOP = Kind("{old} 값을 순회하는 도중에 바꿔서 항목을 건너뛴다.", 0.9, named=True)
-SHARED = Kind("{old} 값을 복사하지 않고 함께 써서, 한쪽을 바꾸면 다른 쪽도 바뀐다.", 0.4, named=True)
+BRACKETS = Kind("{old} 메서드 호출에 소괄호가 아니라 대괄호를 쓴다.", 1, named=True, for_crash=True)
+NEVER_READ = Kind("{new} 변수에 넣어야 할 값을 아무도 읽지 않는 {old} 변수에 넣는다.", 0.7, named=True)
 PRINTED = Kind("결과를 돌려주지 않고 출력만 한다.", 0.8, named=True)
 NOT_A_LIST = Kind("{old} 값은 리스트가 아니어서 리스트처럼 쓸 수 없다.", 0.5, named=True)
 
@@ -98,29 +98,28 @@ def results(code: Code) -> Iterator[Edit]:
             then = code.text(holder).replace(call, name)
             rest = [] if then == f"{name} = {name}" else list(code.append(RETURNS_NONE, holder, then))
             yield joined([*code.replace(RETURNS_NONE, holder, call), *rest])
-    for node in code.nodes(ast.Attribute):
-        is_method = node.attr in (*_IN_PLACE, *_LAZY, "close", "copy", "pop", "strip", "split", "isdigit")
-        if is_method and node.attr != "values" and getattr(code.module.parent(node), "func", None) is not node:
-            yield from code.replace(NOT_CALLED, node, f"{code.text(node)}()")
     for lazy in code.calls(*_LAZY):
         if isinstance(code.module.parent(lazy), (ast.Assign, ast.Return, ast.Subscript)):
             yield from code.replace(NOT_A_LIST, lazy, f"list({code.text(lazy)})", "list")
 
 
-def copies(code: Code) -> Iterator[Edit]:
-    for loop in code.nodes(ast.For):
-        removers = (node for node in ast.walk(loop) if called(node) in ("remove", "pop", "discard", "insert"))
-        removes = any(removers) or any(isinstance(node, ast.Delete) for node in ast.walk(loop))
-        if removes and called(loop.iter) not in ("range", "list"):
-            yield from code.replace(CHANGED_IN_LOOP, loop.iter, f"list({code.text(loop.iter)})")
-    for name in code.nodes(ast.Name):
-        parent, types = code.module.parent(name), code.types(name)
-        function = code.module.function_of(name)
-        is_kept = isinstance(parent, ast.Assign) and parent.value is name
-        is_argument = isinstance(parent, ast.Call) and name in parent.args
-        is_passed = is_argument and called(parent) in ("append", function and function.name)
-        if (is_kept or is_passed) and len(types) == 1 and types <= {"list", "set", "dict"}:
-            yield from code.replace(SHARED, name, f"{min(types)}({name.id})")
+def parentheses(code: Code) -> Iterator[Edit]:
+    for node in code.nodes(ast.Attribute):
+        is_method = node.attr in (*_IN_PLACE, *_LAZY, "close", "copy", "pop", "strip", "split", "isdigit")
+        if is_method and node.attr != "values" and getattr(code.module.parent(node), "func", None) is not node:
+            yield from code.replace(NOT_CALLED, node, f"{code.text(node)}()")
+    for item in code.nodes(ast.Subscript):
+        if isinstance(item.value, ast.Attribute) and item.value.attr in ("pop", "append", "remove", "index", "count"):
+            yield from code.replace(BRACKETS, item, f"{code.text(item.value)}({code.text(item.slice)})")
+
+
+def targets(code: Code) -> Iterator[Edit]:
+    for statement in code.nodes(ast.Assign):
+        target = statement.targets[0]
+        variable = code.module.variable(target)
+        if variable and not variable.reads and not isinstance(code.module.parent(statement), ast.Module):
+            for name in code.names(statement)[:4]:
+                yield from code.replace(NEVER_READ, target, name)
 
 
 def _taken_from_front(code: Code, statement: ast.stmt) -> list[str]:
@@ -141,4 +140,4 @@ def _taken_from_front(code: Code, statement: ast.stmt) -> list[str]:
     return list(dict.fromkeys(map(code.text, lists)))[:2]
 
 
-IDIOMS = (files, orders, characters, results, copies)
+EDITS = (files, orders, characters, results, parentheses, targets)

@@ -6,11 +6,13 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 
+from rules.memo import remembered
 from rules.repair.catalogue.reading import ATOM, Node, Reading, binding_of
 from rules.repair.edits import Edit, Kind, Splice, narrowed
+from rules.source.scopes import COMPREHENSIONS, Variable
 from rules.source.syntax import called
 
-_INSTEAD = "{old} 자리에는 {new} 코드가 와야 한다."
+_INSTEAD = "{old} 부분을 {new} 코드로 바꾸면 결과가 맞는다."
 # The general edits, whose reason only says what changed, by how often such an edit is the cure.
 COMMON, USUAL, RARE, FAR_FETCHED = (Kind(_INSTEAD, prior) for prior in (0.5, 0.35, 0.2, 0.1))
 
@@ -18,6 +20,7 @@ COMMON, USUAL, RARE, FAR_FETCHED = (Kind(_INSTEAD, prior) for prior in (0.5, 0.3
 # A search can try only so many edits, so a large module gets none of the least likely ones.
 _NEVER_OFFERED, _LEAST_PRIOR_PER_SITE, _ALWAYS_OFFERED = 0.025, 1.5e-4, 0.1
 _ORPHANING_WEIGHT = 0.5  # of an edit after which nothing reads some variable
+_IDLING_WEIGHT = 0.1  # likewise for the variable of a comprehension, which would then only repeat one value
 _COLLECTIONS = ("list", "set", "dict", "deque", "Counter", "OrderedDict")
 
 
@@ -114,15 +117,18 @@ class Code(Reading):
 
     def _weighed(self, kind: Kind, node: ast.AST, new: str) -> Kind:
         """A student who sets a variable mostly means to read it, so an edit that takes its last read is less likely."""
-        if ("last reads", node) not in self.memo:
-            reads = {self.module.variable(part) for part in ast.walk(node) if isinstance(part, ast.Name)}
-            outer = (each for each in reads if each and not self.module.contains(node, each.scope.node))
-            last = (
-                each.name for each in outer if each.reads and all(self.module.contains(node, r) for r in each.reads)
-            )
-            self.memo["last reads", node] = set(last)
-        names = self.memo["last reads", node]
-        return kind.times(_ORPHANING_WEIGHT) if names and not names <= set(re.findall(r"\w+", new)) else kind
+        orphans = [each for each in self._read_only_in(node) if each.name not in re.findall(r"\w+", new)]
+        if any(isinstance(each.scope.node, COMPREHENSIONS) for each in orphans):
+            return kind.times(_IDLING_WEIGHT)
+        return kind.times(_ORPHANING_WEIGHT) if orphans else kind
+
+    @remembered
+    def _read_only_in(self, node: ast.AST) -> list[Variable]:
+        """Return the variables from outside a node that nothing else reads."""
+        module = self.module
+        reads = {module.variable(part) for part in ast.walk(node) if isinstance(part, ast.Name)}
+        outer = (each for each in reads if each and each.reads and not module.contains(node, each.scope.node))
+        return [each for each in outer if all(module.contains(node, read) for read in each.reads)]
 
     def add_argument(self, kind: Kind, call: ast.Call, argument: str) -> Iterator[Edit]:
         """Give a call one more argument, in place of a keyword argument of the same name if it has one."""

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from itertools import combinations, permutations
 
+from rules.memo import remembered
 from rules.repair.catalogue.code import FAR_FETCHED, RARE, USUAL, Code, by_rank
 from rules.repair.catalogue.held import INTEGERS, MAPPINGS, NUMBERS, SETS, SIZED, TEXTS, TRUTHS, are_alike
-from rules.repair.catalogue.reading import SIMPLE
-from rules.repair.catalogue.values import Value, borrowable, variables_at
+from rules.repair.catalogue.reading import SIMPLE, Spot
+from rules.repair.catalogue.values import Value, borrowable, renamings, variables_at
 from rules.repair.edits import Edit, Kind
 
 SURPLUS_CONDITION = Kind("{old} 조건에 필요 없는 부분이 있다. {new} 조건만 남아야 한다.", USUAL.prior)
@@ -59,7 +60,9 @@ def missing_conditions(code: Code) -> Iterator[Edit]:
 
 def missing_guards(code: Code) -> Iterator[Edit]:
     """A statement should run only sometimes, or a loop's turn or a call should sometimes end early."""
-    for block in code.blocks if code.allows(UNGUARDED) else ():
+    if not code.allows(UNGUARDED):
+        return
+    for block in code.blocks:
         owner = code.module.parent(block[0])
         for statement in block:
             is_once = isinstance(statement, ast.Assign) and not code.changes_old_value(statement)
@@ -69,39 +72,40 @@ def missing_guards(code: Code) -> Iterator[Edit]:
                 for text, _, weight in conditions_at(code, statement):
                     guarded = code.under(f"if {text}", code.block_text([statement]))
                     yield from code.restate(kind.times(weight), [statement], guarded)
-        first = next((statement for statement in block if not code.is_docstring(statement)), None)
+        first = next((statement for statement in block if not code.is_docstring(statement)), block[0])
         exits = ["continue", "break"] if isinstance(owner, (ast.For, ast.While)) else []
         if isinstance(owner, ast.FunctionDef):
             returns = [code.text(node) for node in ast.walk(owner) if isinstance(node, ast.Return)]
             truths = ["return True", "return False"] if {"return True", "return False"} & set(returns) else []
             exits = list(dict.fromkeys([*truths, *returns[:2], "return 0", "return []", "return None"]))
         for rank, way_out in enumerate(exits):
-            for text, _, weight in conditions_at(code, first) if first else ():
+            for text, _, weight in conditions_at(code, first):
                 guard = code.under(f"if {text}", way_out)
-                yield from code.insert(MISSING_EXIT.times(weight * by_rank(rank)), first or block[0], guard)
+                yield from code.insert(MISSING_EXIT.times(weight * by_rank(rank)), first, guard)
 
 
 def conditions_at(code: Code, where: ast.AST) -> list[Value]:
     """Return the tests that could be made at a node: the student's own, and the plainest ones of the variables."""
-    key = "conditions", code.module.scope_of(where), code.module.statement(where)
-    if key not in code.memo:
-        own = borrowable(code, where, False, ast.Compare)
-        weights = {code.text(node): by_rank(rank) for rank, node in enumerate(own[:_MOST_VARIABLES])}
-        variables = variables_at(code, where)[:_MOST_VARIABLES]
-        for value in variables:
-            for rank, form in enumerate(_tests_of(value)):
-                weights.setdefault(form.format(value.text), value.weight * by_rank(rank))
-        for first, second in combinations(variables, 2):
-            signs = ("==", "!=", "<", ">", "<=", ">=") if first.held & NUMBERS else ("==", "!=")
-            for rank, sign in enumerate(signs if are_alike(first.held, second.held) else ()):
-                weights.setdefault(f"{first.text} {sign} {second.text}", first.weight * second.weight * by_rank(rank))
-        for item, holder in permutations(variables, 2):
-            if holder.held & (SETS | MAPPINGS | {"list"}) and not item.held & MAPPINGS:
-                for sign in ("not in", "in"):
-                    weights.setdefault(f"{item.text} {sign} {holder.text}", item.weight * holder.weight)
-        best = sorted(weights, key=lambda text: -weights[text])[:_MOST_CONDITIONS]
-        code.memo[key] = [Value(text, TRUTHS, min(weights[text], 1.5)) for text in best]
-    return list(code.memo[key])
+    return _conditions(code, code.spot(where), tuple(variables_at(code, where)[:_MOST_VARIABLES]))
+
+
+@remembered
+def _conditions(code: Code, spot: Spot, variables: tuple[Value, ...]) -> list[Value]:
+    own = borrowable(code, spot, ast.Compare)
+    weights = {code.text(node): by_rank(rank) for rank, node in enumerate(own[:_MOST_VARIABLES])}
+    for value in variables:
+        for rank, form in enumerate(_tests_of(value)):
+            weights.setdefault(form.format(value.text), value.weight * by_rank(rank))
+    for first, second in combinations(variables, 2):
+        signs = ("==", "!=", "<", ">", "<=", ">=") if first.held & NUMBERS else ("==", "!=")
+        for rank, sign in enumerate(signs if are_alike(first.held, second.held) else ()):
+            weights.setdefault(f"{first.text} {sign} {second.text}", first.weight * second.weight * by_rank(rank))
+    for item, holder in permutations(variables, 2):
+        if holder.held & (SETS | MAPPINGS | {"list"}) and not item.held & MAPPINGS:
+            for sign in ("not in", "in"):
+                weights.setdefault(f"{item.text} {sign} {holder.text}", item.weight * holder.weight)
+    best = sorted(weights, key=lambda text: -weights[text])[:_MOST_CONDITIONS]
+    return [Value(text, TRUTHS, min(weights[text], 1.5)) for text in best]
 
 
 def _tests_of(value: Value) -> tuple[str, ...]:
@@ -124,10 +128,8 @@ def _like_its_parts(code: Code, test: ast.expr) -> Iterator[Value]:
         names = [node for node in ast.walk(part) if isinstance(node, ast.Name) and node in code.sites]
         for first, second in combinations(names[:_MOST_VARIABLES], 2):
             yield Value(code.exchanged(part, first, second), TRUTHS, 1)
-        for name in names[:_MOST_VARIABLES]:
-            for value in (value for value in variables if are_alike(value.held, code.types(name))):
-                if value.text not in map(code.text, names):
-                    yield Value(code.with_parts(part, {name: value.text}), TRUTHS, value.weight * 0.8)
+        for nodes, value in renamings(code, part, variables):
+            yield Value(code.with_parts(part, dict.fromkeys(nodes, value.text)), TRUTHS, value.weight * 0.8)
 
 
-CHANGES = (surplus_conditions, surplus_filters, missing_conditions, missing_guards)
+EDITS = (surplus_conditions, surplus_filters, missing_conditions, missing_guards)

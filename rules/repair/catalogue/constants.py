@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from rules.memo import remembered
 from rules.repair.catalogue.code import COMMON, FAR_FETCHED, RARE, USUAL, Code, by_rank
 from rules.repair.catalogue.held import FLOATS, MAPPINGS, NUMBERS, SEQUENCES, TEXTS, are_alike
 from rules.repair.catalogue.values import values_at, variables_at
@@ -13,6 +14,7 @@ from rules.source.syntax import called, integer
 
 FIXED_SIZE = Kind("{old} 값을 고정해 두어서 크기가 다른 입력에서는 맞지 않는다.", 0.35, named=True, often_lucky=True)
 FIXED_VALUE = Kind("{new} 값을 써야 할 자리에 고정된 {old} 값을 쓴다.", RARE.prior)
+MISSPELT = COMMON.times(1.2)  # a text that is seen elsewhere speaks for it
 
 _MOST_OTHERS, _LONGEST_TEXT = 6, 40
 _ARGUMENTS = range(1, 6)
@@ -40,7 +42,8 @@ def numbers(code: Code) -> Iterator[Edit]:
             continue
         # A round factor is meant as it stands, and one beside it could only fudge the result.
         is_scale = value and value % 10 == 0 and isinstance(getattr(parent, "op", None), (ast.Mult, ast.Div))
-        others = [(USUAL, value + 1), (USUAL, value - 1)] if value == int(value) and not is_scale else []
+        beside = (value + 1, value - 1) if value == int(value) and not is_scale else ()
+        others = [(USUAL.times(_plainness(other) / _plainness(value)), other) for other in beside]
         others += [(RARE, other) for other in (0, 1, -value)]
         others += [(FAR_FETCHED, other) for other in (2, -1, value * 10, value * 2, value / 10)]
         written = (_number(other) for other in _nearest(code, node) if _number(other) is not None)
@@ -59,6 +62,11 @@ def _number(node: ast.AST | None) -> float | None:
     if isinstance(node, ast.Constant) and type(node.value) is float and abs(node.value) < float("inf"):
         return node.value
     return integer(node)
+
+
+def _plainness(number: float) -> float:
+    """Right programs are full of 0, 1 and -1. So a slip more often puts another number for these than the reverse."""
+    return 1.3 if abs(number) <= 1 else 1
 
 
 def _is_idle(parent: ast.AST | None, node: ast.expr, value: float) -> bool:
@@ -82,9 +90,8 @@ def _computed(code: Code, node: ast.expr, value: float) -> Iterator[Edit]:
     kind = FIXED_VALUE.times(_oddness(parent, node, value))
     for other in values_at(code, node):
         is_size = other.text.startswith("len(")
-        nearness = other.weight ** (
-            0.25 if is_size else 0.5
-        )  # there are few numbers, so far values are worth a try too
+        # There are few numbers, so far values are worth a try too.
+        nearness = other.weight ** (0.25 if is_size else 0.5)
         if is_size and abs(value) > 2:
             yield from code.replace(FIXED_SIZE.times(min(nearness, 1)), node, other.text)
         for form, weight in (pair for group, forms in _NUMBERS_FROM if other.held & group for pair in forms):
@@ -107,14 +114,12 @@ def _oddness(parent: ast.AST | None, node: ast.expr, value: float) -> float:
     return 0.7 if isinstance(parent, (ast.Subscript, ast.Slice)) and value <= 2 else 1.2
 
 
+@remembered
 def _unread_arguments(code: Code) -> list[str]:
     """Return the first of the command line's arguments that the program never looks at, if it looks at others."""
-    if "arguments" not in code.memo:
-        reads = [node for node in code.nodes(ast.Subscript) if code.text(code.value_of(node.value)).endswith("argv")]
-        taken = {integer(node.slice) for node in reads}
-        unread = [f"{code.text(node.value)}[{n}]" for node in reads[:1] for n in _ARGUMENTS if n not in taken]
-        code.memo["arguments"] = unread[:1]
-    return list(code.memo["arguments"])
+    reads = [node for node in code.nodes(ast.Subscript) if code.text(code.value_of(node.value)).endswith("argv")]
+    taken = {integer(node.slice) for node in reads}
+    return [f"{code.text(node.value)}[{n}]" for node in reads[:1] for n in _ARGUMENTS if n not in taken][:1]
 
 
 def texts(code: Code) -> Iterator[Edit]:
@@ -179,7 +184,7 @@ def _respelt(body: str, samples: str, marks: list[str]) -> Iterator[tuple[Kind, 
             if len(meant) > 2 and not is_known:
                 pattern = f"{re.escape(''.join(meant[:at]))}([^\0]){re.escape(''.join(meant[at + 1 :]))}"
                 for other, _ in Counter(re.findall(pattern, samples)).most_common(2):
-                    yield COMMON, before + _escaped(other) + after
+                    yield MISSPELT, before + _escaped(other) + after
             if not character.isalnum() and (len(meant) <= 3 or at in (0, len(meant) - 1)):
                 for rank, other in enumerate(dict.fromkeys((*marks, *_SEPARATORS))):
                     yield RARE.times(by_rank(rank // 2)), before + _escaped(other) + after
@@ -208,4 +213,4 @@ def returned(code: Code) -> Iterator[Edit]:
                     yield from code.replace(kind, value, f"{other.text} {sign} 0")
 
 
-CHANGES = (numbers, texts, returned)
+EDITS = (numbers, texts, returned)

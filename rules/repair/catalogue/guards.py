@@ -1,13 +1,16 @@
-"""Idioms for a case that the program forgot: a missing key, an index past the end, or something empty."""
+"""Idioms for a case that the program forgot: a missing key, an index past the end, something empty, no choice."""
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rules.repair.catalogue.code import Code
 from rules.repair.catalogue.held import INTEGERS, MAPPINGS, SEQUENCES, SIZED, TEXTS
 from rules.repair.catalogue.reading import SIMPLE
+from rules.repair.catalogue.values import stored_in
 from rules.repair.edits import Edit, Kind
-from rules.source.syntax import called, integer, receiver
+from rules.source.scopes import Variable
+from rules.source.syntax import called, integer, literal, receiver
 
 _ABSENT = "{old} 코드는 찾는 항목이 언제나 있다고 가정하는데, 없는 입력이 있다."
 MISSING_ITEM = Kind(_ABSENT, 1, named=True, for_crash=True, guard=True)
@@ -17,6 +20,9 @@ PAST_THE_END = Kind("실제로 있는 개수보다 많이 반복해서 목록의
 EMPTY = Kind("이 줄이 쓰는 목록이 비어 있는 경우를 따로 처리하지 않는다.", 0.6, named=True, for_crash=True, skips=True)
 EMPTY_ARGUMENT = Kind("비어 있는 값을 받는 경우를 따로 처리하지 않는다.", 0.3, named=True, skips=True)
 BLANK_LINE = Kind("파일 끝의 줄바꿈 뒤에 생기는 빈 줄까지 자료로 읽는다.", 0.7, named=True)
+NOTHING_CHOSEN = Kind(
+    "어느 점수도 처음 값인 {old} 값보다 낫지 않으면 반복에서 아무것도 고르지 못한다.", 1.1, named=True
+)
 
 _DEFAULTS = ("0", "[]", "{}")
 
@@ -117,6 +123,31 @@ def empty_arguments(code: Code) -> Iterator[Edit]:
                     yield from code.insert(EMPTY_ARGUMENT, first, guard)
 
 
+def best_scores(code: Code) -> Iterator[Edit]:
+    """A loop keeps the best score so far, and starts from one that every score may fail to beat."""
+    for branch in code.nodes(ast.If):
+        test = branch.test
+        if not (isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.Lt, ast.Gt))):
+            continue
+        sides = (test.left, test.comparators[0])
+        lower, higher = sides if isinstance(test.ops[0], ast.Lt) else reversed(sides)
+        for best, start in ((lower, 'float("-inf")'), (higher, 'float("inf")')):
+            variable = code.module.variable(best)
+            if variable and variable.name in stored_in(branch) and code.module.loops(branch):
+                for value in _first_numbers(code, variable):
+                    edits = code.replace(NOTHING_CHOSEN, value, start)
+                    yield from (replace(edit, anchor=branch.lineno) for edit in edits)
+
+
+def _first_numbers(code: Code, variable: Variable) -> Iterator[ast.expr]:
+    """Yield the numbers that are assigned to a variable, alone or as one of several."""
+    for assignment in code.nodes(ast.Assign):
+        targets, values = (getattr(side, "elts", [side]) for side in (assignment.targets[0], assignment.value))
+        for target, value in zip(targets, values, strict=False):
+            if code.module.variable(target) is variable and type(literal(value)) in (int, float):
+                yield value
+
+
 def blank_lines(code: Code) -> Iterator[Edit]:
     for call in code.calls("split"):
         text = receiver(call)
@@ -152,4 +183,4 @@ def _ways_out(code: Code, statement: ast.stmt, holder: ast.expr) -> list[str]:
     return list(dict.fromkeys(ways))
 
 
-IDIOMS = (removals, lookups, counted_loops, empty_values, empty_arguments, blank_lines)
+EDITS = (removals, lookups, counted_loops, empty_values, empty_arguments, best_scores, blank_lines)

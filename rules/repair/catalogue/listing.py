@@ -8,9 +8,8 @@ from rules.repair.catalogue import (
     calls,
     conditions,
     constants,
+    containers,
     guards,
-    lists,
-    mappings,
     missing,
     names,
     numbers,
@@ -26,12 +25,8 @@ from rules.repair.catalogue.reading import Types
 from rules.repair.edits import Edit
 from rules.source.module import Module
 
-_IDIOMS = (numbers, guards, recursion, states, calls, lists, mappings)
-_GENERAL = (operators, constants, terms, names, conditions, arrays, statements, missing, pairs)
-_MAKERS = (
-    *(maker for file in _IDIOMS for maker in file.IDIOMS),
-    *(maker for file in _GENERAL for maker in file.CHANGES),
-)
+_IDIOMS = (numbers, guards, recursion, states, calls, containers, arrays)
+_GENERAL = (operators, constants, terms, names, conditions, statements, missing, pairs)
 _MOST_REPEATS = 6
 _TOGETHER = {True: 0.9, False: 0.5}  # how likely a repeated edit is beside a single one, by whether it is named
 
@@ -39,7 +34,7 @@ _TOGETHER = {True: 0.9, False: 0.5}  # how likely a repeated edit is beside a si
 def edits_of(module: Module, types: Types, samples: str = "") -> list[Edit]:
     """Return the edits in a fixed order. Where two make the same change, the one that has a name stays."""
     code = Code(module, types, samples)
-    made = [edit for maker in _MAKERS for edit in maker(code)]
+    made = [edit for file in (*_IDIOMS, *_GENERAL) for maker in file.EDITS for edit in maker(code)]
     edits = list(dict.fromkeys(sorted(made, key=lambda edit: (not edit.kind.named, -edit.kind.prior))))
     families: dict[tuple[str, str], list[Edit]] = defaultdict(list)
     for edit in edits:

@@ -6,11 +6,12 @@ changed, a value that nothing reads, a function that nothing calls, and the end 
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from rules.memo import remembered
 from rules.repair.catalogue.code import Code, by_rank, is_blank
 from rules.repair.catalogue.held import FILES, INTEGERS, MAPPINGS, NUMBERS, SETS, SIZED, TEXTS, TRUTHS, are_alike
-from rules.repair.catalogue.values import Value, needs, values_at, variables_at
+from rules.repair.catalogue.values import Value, needs, renamings, stored_in, values_at, variables_at
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called, container_of, receiver, word_set
 
@@ -20,6 +21,7 @@ _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
 _READING = word_set("get keys values items index count copy join split strip format read readlines close")
 _MOST_VALUES, _MOST_OWN = 8, 10
 _CHANGED_ELSEWHERE, _INSIDE_BLOCK = 0.35, 0.5  # weights beside a variable that never changes, and a block's end
+_ENDS_LOOP = 1.5  # the weight of a variable in the test of a loop that assigns none of those
 # The shapes for a variable `x` of each group of types, with their weights. `v` and `w` stand for other values.
 _SHAPES = (
     ({"list", "deque"}, (("{x}.append({v})", 1), ("{x}.extend({v})", 0.5), ("{x}.remove({v})", 0.3))),
@@ -56,11 +58,13 @@ class Gap:
 def missing_statements(code: Code) -> Iterator[Edit]:
     unchanged = _unchanged(code)
     for gap in _gaps(code):
-        present = {code.text(statement) for statement in gap.block}
+        present, owner = set(map(code.text, gap.block)), code.module.parent(gap.statement)
         for text, weight in (*_common_shapes(code, gap, unchanged), *_own_statements(code, gap), *_calls(code, gap)):
             kind = MISSING.times(min(weight, 1.5) * gap.weight)
             if text not in present and code.allows(kind):
-                yield from (code.append if gap.is_after else code.insert)(kind, gap.statement, text)
+                for edit in (code.append if gap.is_after else code.insert)(kind, gap.statement, text):
+                    # A loop that never ends is seen at its head, and what it lacks belongs in its body.
+                    yield replace(edit, anchor=owner.lineno) if isinstance(owner, ast.While) else edit
 
 
 def _gaps(code: Code) -> Iterator[Gap]:
@@ -105,23 +109,13 @@ def _common_shapes(code: Code, gap: Gap, unchanged: set[tuple[ast.AST | None, st
     where, scope = gap.statement, code.module.scope_of(gap.statement)
     values = values_at(code, where, gap.is_after)[:_MOST_VALUES]
     loops = [loop for loop in code.module.loops(where) if isinstance(loop, (ast.For, ast.While))]
-    tested = {
-        code.text(node)
-        for loop in loops[:1]
-        if isinstance(loop, ast.While)
-        for node in ast.walk(loop.test)
-        if isinstance(node, ast.Name)
-    }
-    counters = {
-        node.id
-        for loop in loops
-        if isinstance(loop, ast.For)
-        for node in ast.walk(loop.target)
-        if isinstance(node, ast.Name)
-    }
+    tested = needs(code, loops[0].test) if loops and isinstance(loops[0], ast.While) else set()
+    counters = {name for loop in loops if isinstance(loop, ast.For) for name in needs(code, loop.target)}
     for target in variables_at(code, where, gap.is_after):
         variable = scope.lookup(target.text)
-        if (variable and variable.scope.frame.node, target.text) in unchanged:
+        if target.text in tested and tested.isdisjoint(stored_in(loops[0])):
+            need = _ENDS_LOOP
+        elif (variable and variable.scope.frame.node, target.text) in unchanged:
             need = 1 if loops or not target.held & NUMBERS else _CHANGED_ELSEWHERE
         else:
             need = _CHANGED_ELSEWHERE * (2 if target.text in tested else min(target.weight, 1) ** 0.5)
@@ -155,38 +149,38 @@ def _filled(
     """A value's weight is that of its rank among those that fit, unless nothing reads it."""
     if "{v}" not in shape:
         yield shape.format(x=target.text), weight
-    for rank, first in enumerate(firsts if "{v}" in shape else ()):
+        return
+    for rank, first in enumerate(firsts):
         fit = weight * max(first.weight, by_rank(rank * 2))
         if "{w}" not in shape:
             yield shape.format(x=target.text, v=first.text), fit
-        for second in seconds if "{w}" in shape else ():
-            if second is not first:
-                yield shape.format(x=target.text, v=first.text, w=second.text), fit * second.weight * 0.7
+            continue
+        for second in (second for second in seconds if second is not first):
+            yield shape.format(x=target.text, v=first.text, w=second.text), fit * second.weight * 0.7
 
 
 def _own_statements(code: Code, gap: Gap) -> Iterator[tuple[str, float]]:
     """Yield the nearest statements that could run in a gap, as they are or with another variable in place of one."""
-    if "own statements" not in code.memo:
-        simple: list[ast.Assign | ast.AugAssign | ast.Expr] = code.nodes(ast.Assign, ast.AugAssign, ast.Expr)
-        statements = (each for each in simple if not code.is_docstring(each))
-        short = (each for each in statements if each.lineno == each.end_lineno and called(each.value) != "open")
-        kept = (each for each in short if not isinstance(each, ast.Assign) or code.changes_old_value(each))
-        code.memo["own statements"] = [(each, needs(code, each)) for each in kept]
     variables = variables_at(code, gap.statement, gap.is_after)
-    known = set(code.names(gap.statement, shared=True, after=gap.is_after))
-    fitting = [pair for pair in code.memo["own statements"] if len(pair[1] - known) <= 1]
-    fitting.sort(key=lambda pair: abs(pair[0].lineno - gap.statement.lineno))
-    for rank, (statement, needed) in enumerate(fitting[:_MOST_OWN]):
-        weight = _CHANGED_ELSEWHERE * by_rank(rank / 2)
-        if needed <= known:
+    known = set(code.names_at(code.spot(gap.statement, gap.is_after), True))
+    fitting = [statement for statement in _repeatable(code) if len(needs(code, statement) - known) <= 1]
+    fitting.sort(key=lambda statement: abs(statement.lineno - gap.statement.lineno))
+    for rank, statement in enumerate(fitting[:_MOST_OWN]):
+        weight, lacking = _CHANGED_ELSEWHERE * by_rank(rank / 2), needs(code, statement) - known
+        if not lacking:
             yield code.text(statement), weight * 1.5
-        for name in sorted(needed - known or needed):
-            nodes = [node for node in ast.walk(statement) if isinstance(node, ast.Name) and node.id == name]
-            alike = (
-                each for each in variables if each.text not in needed and are_alike(each.held, code.types(nodes[0]))
-            )
-            for value in alike:
+        for nodes, value in renamings(code, statement, variables):
+            if lacking <= {nodes[0].id}:
                 yield code.with_parts(statement, dict.fromkeys(nodes, value.text)), weight * value.weight
+
+
+@remembered
+def _repeatable(code: Code) -> list[ast.stmt]:
+    """Return the statements of one line that change something which is there already."""
+    simple: list[ast.Assign | ast.AugAssign | ast.Expr] = code.nodes(ast.Assign, ast.AugAssign, ast.Expr)
+    statements = (each for each in simple if not code.is_docstring(each))
+    short = (each for each in statements if each.lineno == each.end_lineno and called(each.value) != "open")
+    return [each for each in short if not isinstance(each, ast.Assign) or code.changes_old_value(each)]
 
 
 def _calls(code: Code, gap: Gap) -> Iterator[tuple[str, float]]:
@@ -238,4 +232,4 @@ def missing_definitions(code: Code) -> Iterator[Edit]:
                 yield from code.insert(MISSING.times(weight), place, f"{node.id} = {text}")
 
 
-CHANGES = (missing_statements, missing_definitions)
+EDITS = (missing_statements, missing_definitions)

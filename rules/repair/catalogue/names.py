@@ -3,16 +3,18 @@
 import ast
 from collections.abc import Iterator
 from difflib import get_close_matches
+from itertools import permutations
 
 from rules.repair.catalogue.code import COMMON, FAR_FETCHED, RARE, USUAL, Code, by_rank
-from rules.repair.catalogue.held import CODE, SETS, SIZED, TEXTS, are_alike
+from rules.repair.catalogue.held import CODE, NUMBERS, SETS, SIZED, TEXTS, are_alike
 from rules.repair.catalogue.values import values_at, variables_at
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called, receiver
 
 MISSPELT = Kind("{new} 이름을 써야 할 자리에 정의되지 않은 {old} 이름을 쓴다.", 1, named=True, for_crash=True)
-VARIABLE = Kind("{old} 변수가 아니라 {new} 변수를 써야 한다.", USUAL.prior)
+VARIABLE = Kind("{old} 변수 대신 {new} 변수를 쓰면 결과가 맞는다.", USUAL.prior)
 OTHER_TYPE = Kind(VARIABLE.reason, 0.25, for_crash=True)
+POSITION_FOR_ITEM = Kind("항목을 써야 할 자리에 그 위치인 {old} 값을 쓴다.", 0.3)
 
 _OPPOSITES = (
     "min max",
@@ -72,14 +74,14 @@ _ARGUMENTS = {
     "to_csv": ('sep="\\t"', "header=False"),
 }
 _KEYS = ("len", "abs", "int", "str", "lambda item: item[0]", "lambda item: item[1]")
-_MOST_OTHERS = 6
+_MOST_OTHERS, _MOST_TERMS = 6, 4
 
 
 def variables(code: Code) -> Iterator[Edit]:
     for node in code.nodes(ast.Name, ast.Attribute):
         parent, text = code.module.parent(node), code.text(node)
         if isinstance(node, ast.Name) and code.module.variable(node) is None and node.id not in code.builtins:
-            known = [*code.names(node, shared=True), *code.module.scope.variables, *sorted(code.builtins)]
+            known = [*code.names_at(code.spot(node), True), *code.module.scope.variables, *sorted(code.builtins)]
             for name in dict.fromkeys([*get_close_matches(node.id, known, 2), *code.names(node)[:_MOST_OTHERS]]):
                 yield from code.replace(MISSPELT, node, name)
         elif isinstance(node, ast.Attribute) and not text.startswith("self."):
@@ -95,6 +97,8 @@ def variables(code: Code) -> Iterator[Edit]:
 def _other_variables(code: Code, node: ast.expr) -> Iterator[Edit]:
     """One of the same type is the likeliest. A crash can come from any."""
     held = code.types(node)
+    if getattr(code.module.parent(node), "attr", "") in code.own_attributes(node):
+        yield from code.replace(VARIABLE, node, "self")
     for value in variables_at(code, node):
         is_alike = are_alike(held, value.held) or not held or not value.held
         yield from code.replace((VARIABLE if is_alike else OTHER_TYPE).times(max(value.weight, 0.5)), node, value.text)
@@ -119,9 +123,22 @@ def other_values(code: Code) -> Iterator[Edit]:
             if is_new and (are_alike(held, value.held) or not held):
                 kind = RARE if isinstance(node, ast.Name) or value.text.isidentifier() else FAR_FETCHED
                 yield from code.replace(kind.times(value.weight), node, value.text)
+        if isinstance(parent, (ast.Assign, ast.Return)) and held & NUMBERS:
+            yield from _other_formulas(code, node)
         if isinstance(node, ast.Name) and "int" in held and not isinstance(parent, (ast.Attribute, ast.Subscript)):
             for constant in ("0", "1", "2", "-1"):
                 yield from code.replace(FAR_FETCHED.times(0.7), node, constant)
+
+
+def _other_formulas(code: Code, node: ast.expr) -> Iterator[Edit]:
+    """A whole result should be computed from other values."""
+    numbers = [value for value in values_at(code, node) if value.held & NUMBERS][:_MOST_TERMS]
+    for value in numbers:
+        yield from code.replace(FAR_FETCHED.times(value.weight), node, f"-{value.text}")
+    for first, second in permutations(numbers, 2):
+        for sign in ("-", "/", "//", "%", "+", "*") if first.text < second.text else ("-", "/", "//", "%"):
+            kind = FAR_FETCHED.times(min(first.weight, second.weight, 1) / 2)
+            yield from code.replace(kind, node, f"{first.text} {sign} {second.text}")
 
 
 def functions(code: Code) -> Iterator[Edit]:
@@ -142,10 +159,21 @@ def functions(code: Code) -> Iterator[Edit]:
     for loop in code.nodes(ast.For):
         if code.types(loop.iter) & (SIZED - SETS | TEXTS):
             yield from code.replace(RARE, loop.iter, f"range(len({code.text(loop.iter)}))")
+        for size in (node for node in ast.walk(loop.iter) if isinstance(node, ast.Call) and called(node) == "len"):
+            yield from _items_for_positions(code, loop, size)
         if called(loop.iter) == "len":
             yield from code.replace(COMMON, loop.iter, f"range({code.text(loop.iter)})")
         if called(loop.iter) == "range":
             yield from code.replace(FAR_FETCHED, loop.iter, f"reversed({code.text(loop.iter)})")
+
+
+def _items_for_positions(code: Code, loop: ast.For, size: ast.Call) -> Iterator[Edit]:
+    """A loop counts up to a list's size, and uses the count as if it were the item."""
+    holder, index = ", ".join(map(code.text, size.args)), code.text(loop.target)
+    yield from code.replace(POSITION_FOR_ITEM, loop.iter, holder)
+    for node in code.module.reads_of(loop.target):
+        if isinstance(code.module.parent(node), (ast.Compare, ast.Call)):
+            yield from code.replace(POSITION_FOR_ITEM, node, f"{holder}[{index}]")
 
 
 def arguments(code: Code) -> Iterator[Edit]:
@@ -169,4 +197,4 @@ def arguments(code: Code) -> Iterator[Edit]:
             yield from code.add_argument(kind, call, argument)
 
 
-CHANGES = (variables, other_values, functions, arguments)
+EDITS = (variables, other_values, functions, arguments)

@@ -122,4 +122,4 @@ def _formatted(node: ast.expr) -> ast.expr | None:
     return None
 
 
-IDIOMS = (rounding, inexact_thresholds, zero_guards, conversions, scales)
+EDITS = (rounding, inexact_thresholds, zero_guards, conversions, scales)

@@ -132,4 +132,4 @@ def logic(code: Code) -> Iterator[Edit]:
             yield from code.replace(USUAL, test, f"not {code.operand(test)}")
 
 
-CHANGES = (comparisons, arithmetic, logic)
+EDITS = (comparisons, arithmetic, logic)

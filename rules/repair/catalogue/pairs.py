@@ -62,13 +62,17 @@ def both_sides(code: Code) -> Iterator[Edit]:
     """Two values are compared as they are, where only some aspect of them should count."""
     for node in code.nodes(ast.Compare):
         sides = node.left, node.comparators[0]
-        if are_alike(*map(code.types, sides)) and not any(isinstance(side, ast.Constant) for side in sides):
-            for name in ("abs",) if code.types(sides[0]) & NUMBERS else ("set", "sorted", "len"):
-                yield from code.retype(RARE, node, code.with_parts(node, {s: f"{name}({code.text(s)})" for s in sides}))
+        if not are_alike(*map(code.types, sides)) or any(isinstance(side, ast.Constant) for side in sides):
+            continue
+        forms = ["abs({})"] if code.types(sides[0]) & NUMBERS else ["set({})", "sorted({})", "len({})"]
+        forms += ["{}[0]", "{}[1]"] if code.types(sides[0]) & {"tuple", "list"} else []
+        for form in forms:
+            aspects = {side: form.format(code.operand(side)) for side in sides}
+            yield from code.retype(RARE, node, code.with_parts(node, aspects))
 
 
 def _renamed(code: Code, kind: Kind, nodes: list[ast.Name], name: str) -> list[Edit]:
     return [code.edit(kind, node, name) for node in nodes]
 
 
-CHANGES = (exchanged_results, exchanged_variables, both_sides)
+EDITS = (exchanged_results, exchanged_variables, both_sides)

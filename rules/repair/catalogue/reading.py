@@ -9,11 +9,12 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
+from rules.memo import remembered
 from rules.repair.catalogue.held import CODE, Held, held_by
 from rules.source.module import Module
-from rules.source.scopes import COMPREHENSIONS
+from rules.source.scopes import COMPREHENSIONS, Scope, Variable
 from rules.source.syntax import called
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -46,6 +47,14 @@ def binding_of(node: ast.AST | None) -> int:
     return next((level for level, kinds in enumerate(_PRECEDENCE) if type(getattr(node, "op", node)) in kinds), ATOM)
 
 
+class Spot(NamedTuple):
+    """A place at which code could be written: in a statement, or just `after` it."""
+
+    scope: Scope
+    statement: ast.stmt
+    after: bool
+
+
 class Reading:
     """`samples` is text from public cases, against which the spelling of a string can be checked."""
 
@@ -53,8 +62,6 @@ class Reading:
 
     def __init__(self, module: Module, types: Types, samples: str = "") -> None:
         self.module, self._types, self.samples = module, types, samples
-        self._spans: dict[ast.AST, tuple[int, int]] = {}
-        self.memo: dict[object, Any] = {}  # for what the makers of edits work out once
         self._starts = [0, *accumulate(len(line) + 1 for line in module.lines)]
 
     def nodes(self, *types: type[Node]) -> list[Node]:
@@ -120,12 +127,13 @@ class Reading:
     def own_attributes(self, where: ast.AST) -> dict[str, list[ast.Attribute]]:
         """Return the attributes that the class round a node stores in `self`, each with all its mentions."""
         owner = next((outer for outer in self.module.ancestors(where) if isinstance(outer, ast.ClassDef)), None)
-        if ("attributes", owner) not in self.memo:
-            nodes = (node for node in ast.walk(owner) if isinstance(node, ast.Attribute)) if owner else ()
-            own = [node for node in nodes if self.text(node.value) == "self"]
-            stored = dict.fromkeys(node.attr for node in own if isinstance(node.ctx, ast.Store))
-            self.memo["attributes", owner] = {name: [node for node in own if node.attr == name] for name in stored}
-        return dict(self.memo["attributes", owner])
+        return self._attributes_of(owner) if owner else {}
+
+    @remembered
+    def _attributes_of(self, owner: ast.ClassDef) -> dict[str, list[ast.Attribute]]:
+        own = [node for node in ast.walk(owner) if isinstance(node, ast.Attribute) and self.text(node.value) == "self"]
+        stored = dict.fromkeys(node.attr for node in own if isinstance(node.ctx, ast.Store))
+        return {name: [node for node in own if node.attr == name] for name in stored}
 
     def changes_old_value(self, assignment: ast.Assign) -> bool:
         """Say whether an assignment stores into something that is there already, so that it could be left out."""
@@ -150,12 +158,12 @@ class Reading:
         is_bare_tuple = isinstance(node, ast.Tuple) and not self.text(node).startswith("(")
         return self.text(node) if binding_of(node) == ATOM and not is_bare_tuple else f"({self.text(node)})"
 
+    @remembered
     def types(self, node: ast.AST) -> Held:
         """Return the names of the types that an expression may hold, or none if nothing is known of it."""
-        if node not in self.memo:
-            self.memo[node] = held_by(node, self._seen)
-        held: Held = self.memo[node]
-        return held
+        held, parent = held_by(node, self._seen), self.module.parent(node)
+        is_assigned = isinstance(parent, ast.Assign) and parent.value is node
+        return self.types(vars(parent)["targets"][0]) if is_assigned and not held else held
 
     def _seen(self, node: ast.expr, suffix: str) -> Held:
         if isinstance(node, ast.Attribute):
@@ -166,8 +174,9 @@ class Reading:
     def types_of(self, name: str, where: ast.AST) -> Held:
         """Return the types that a variable was seen to hold. With `[]` after its name, those of its items."""
         variable = self.module.scope_of(where).lookup(name.removesuffix("[]"))
-        if variable is None:
-            return frozenset()
+        return self.types_in(variable, name) if variable else frozenset()
+
+    def types_in(self, variable: Variable, name: str) -> Held:
         owners = (variable.scope.node, variable.scope.frame.node)
         starts = (min(getattr(n, "lineno", 0) for n in (o, *getattr(o, "decorator_list", ()))) for o in owners)
         return frozenset().union(*(self._types.get((start, name), ()) for start in starts))
@@ -176,14 +185,19 @@ class Reading:
         """Say whether an expression may have one of these types, or nothing is known of it."""
         return not self.types(node) or bool(self.types(node) & types)
 
-    def names(self, where: ast.AST, shared: bool = False, after: bool = False) -> list[str]:
-        """Return the variables that have a value at a node, or `after` its statement, the latest first.
+    def spot(self, where: ast.AST, after: bool = False) -> Spot:
+        return Spot(self.module.scope_of(where), self.module.statement(where), after)
 
-        `shared` adds those of outer scopes.
-        """
+    def names(self, where: ast.AST) -> list[str]:
+        """Return the variables of a node's own function that have a value at it, the latest first."""
+        return self.names_at(self.spot(where), False)
+
+    @remembered
+    def names_at(self, spot: Spot, shared: bool) -> list[str]:
+        """Return the variables that have a value at a spot, the latest first. `shared` adds those of outer scopes."""
         found: list[tuple[int, str]] = []
-        scope = own = self.module.scope_of(where)
-        position = self.span(self.module.statement(where))[after]
+        scope = own = spot.scope
+        position = self.span(spot.statement)[spot.after]
         while True:
             is_near = scope is own.frame or isinstance(scope.node, COMPREHENSIONS)
             visible = scope.variables if is_near or shared else {}
@@ -230,6 +244,7 @@ class Reading:
         whole = text[self.span(statements[0])[0] : self.span(statements[-1])[1]]
         return re.sub(f"(?m)^{indent}", "", whole)
 
+    @remembered
     def span(self, node: ast.AST) -> tuple[int, int]:
         """Return where a node starts and ends in the text. `ast` counts columns in bytes."""
 
@@ -237,7 +252,5 @@ class Reading:
             text = self.module.lines[line - 1]
             return self._starts[line - 1] + len(text.encode(errors="replace")[:column].decode(errors="ignore"))
 
-        if node not in self._spans:
-            at = vars(node)
-            self._spans[node] = offset(at["lineno"], at["col_offset"]), offset(at["end_lineno"], at["end_col_offset"])
-        return self._spans[node]
+        at = vars(node)
+        return offset(at["lineno"], at["col_offset"]), offset(at["end_lineno"], at["end_col_offset"])

@@ -4,7 +4,9 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import cast
 
+from rules.memo import remembered
 from rules.repair.catalogue.code import Code
 from rules.repair.catalogue.held import FLOATS, INTEGERS, MAPPINGS, SIZED, TEXTS
 from rules.repair.edits import Edit, Kind
@@ -25,9 +27,11 @@ def base_cases(code: Code) -> Iterator[Edit]:
     for function in _recursive(code):
         tests = [node for node in ast.walk(function) if isinstance(node, ast.If) and _is_base_case(node)]
         leaves = _leaves(code, function, tests)
-        for test in tests:
+        for test in (test for test in tests if _stops_recursion(code, function, test)):
+            old = code.text(test.test)
             for condition in (*_same_rows(code, function), *_dead_ends(code, test, code.names(test))):
-                yield from code.replace(NARROW_BASE_CASE, test.test, f"{code.text(test.test)} or {condition}")
+                is_wider = condition.endswith("<= 1") and old == condition.replace("<= 1", "== 0")
+                yield from code.replace(NARROW_BASE_CASE, test.test, condition if is_wider else f"{old} or {condition}")
         # The new case goes after the old ones, where the values that they compute are at hand.
         last = max((index for index, step in enumerate(function.body[:-1]) if step in tests[:2]), default=-1)
         later = function.body[last + 1 :]
@@ -62,17 +66,32 @@ def majorities(code: Code) -> Iterator[Edit]:
 
 def _recursive(code: Code) -> list[ast.FunctionDef]:
     """Return the functions that call themselves, directly or through one other function or a constructor."""
-    functions = code.nodes(ast.FunctionDef)
+    return [function for function in code.nodes(ast.FunctionDef) if _calls_again(code, function, function.body)]
 
-    def name_of(function: ast.FunctionDef) -> str:
-        return getattr(code.module.parent(function), "name", "") if function.name == "__init__" else function.name
 
-    callees = {name_of(function): {called(node) for node in ast.walk(function)} for function in functions}
-    return [
-        function
-        for function in functions
-        if any(name_of(function) in (name, *callees.get(name, ())) for name in callees[name_of(function)])
-    ]
+def _calls_again(code: Code, function: ast.FunctionDef, statements: list[ast.stmt]) -> bool:
+    """Say whether some of a function's statements call it, or call something that does."""
+    own, callees = _name_of(code, function), _callees(code)
+    names = {called(node) for statement in statements for node in ast.walk(statement)}
+    return any(own in (name, *callees.get(name, ())) for name in names)
+
+
+@remembered
+def _callees(code: Code) -> dict[str, set[str]]:
+    return {_name_of(code, each): {called(node) for node in ast.walk(each)} for each in code.nodes(ast.FunctionDef)}
+
+
+def _name_of(code: Code, function: ast.FunctionDef) -> str:
+    return getattr(code.module.parent(function), "name", "") if function.name == "__init__" else function.name
+
+
+def _stops_recursion(code: Code, function: ast.FunctionDef, test: ast.If) -> bool:
+    """Say whether the function calls itself only where a test is false."""
+    outermost = test
+    while code.is_elif(outermost):
+        outermost = cast("ast.If", code.module.parent(outermost))
+    otherwise = [*test.orelse, *(code.module.following(outermost) if isinstance(test.body[-1], ast.Return) else ())]
+    return _calls_again(code, function, otherwise) and not _calls_again(code, function, test.body)
 
 
 def _is_base_case(test: ast.If) -> bool:
@@ -201,4 +220,4 @@ def _most_frequent(values: str) -> str:
     return f"max({as_list}, key={as_list}.count)"
 
 
-IDIOMS = (base_cases, majorities)
+EDITS = (base_cases, majorities)

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from rules.repair.catalogue.code import Code, is_blank, joined
 from rules.repair.catalogue.held import SIZED
 from rules.repair.catalogue.reading import SIMPLE
+from rules.repair.catalogue.values import stored_in
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called
 
 SURPLUS = Kind("{old} 문장은 실행되면 안 된다.", 0.3, removes_code=True)
-SURPLUS_BRANCH = Kind(SURPLUS.reason, 0.15, removes_code=True)
+SURPLUS_BLOCK = Kind(SURPLUS.reason, 0.15, removes_code=True)
 JUMP = Kind("{old} 자리에는 {new} 문장이 와야 한다.", 0.45)
 NO_JUMP = Kind("여기에 {new} 문장이 빠져 있다.", 0.22)
 TOO_DEEP = Kind("{old} 문장은 이 블록 안이 아니라 블록이 끝난 뒤에 실행되어야 한다.", 0.38)
@@ -23,17 +24,24 @@ UNCONDITIONAL = Kind("이 분기의 문장은 조건과 상관없이 언제나 �
 NEVER = Kind("이 조건의 분기는 실행되면 안 된다.", 0.15, removes_code=True)
 EARLY_RETURN = Kind("반복문의 첫 차례에서 바로 돌아가 버려서 나머지 항목을 보지 않는다.", 0.8, named=True)
 NO_RETURN = Kind("함수가 끝까지 가면 아무 값도 돌려주지 않는다.", 0.6, named=True)
+REPEATED = Kind("이 문장은 조건이 맞는 동안 되풀이해야 하는데 한 번만 실행된다.", 0.2)
+ONLY_ONCE = Kind("이 문장은 한 번만 실행되어야 하는데 되풀이된다.", 0.2)
+EXCLUSIVE = Kind("이 조건은 앞의 조건이 맞지 않을 때만 따져야 한다.", 0.2)
+
+_COMPOUND = (ast.For, ast.While, ast.If)
 
 
 def deletions(code: Code) -> Iterator[Edit]:
     for block in code.blocks:
         for index, statement in enumerate(block):
-            if isinstance(statement, (*SIMPLE, ast.If)) and not code.is_docstring(statement):
-                kind = SURPLUS_BRANCH if isinstance(statement, ast.If) else SURPLUS
-                yield from code.restate(kind, [statement], "" if len(block) > 1 else "pass")
-                pair = block[index : index + 2]
-                if len(block) > len(pair) == 2 and all(isinstance(each, SIMPLE) for each in pair):
-                    yield from code.restate(SURPLUS.times(0.4), pair, "")
+            if not isinstance(statement, (*SIMPLE, *_COMPOUND)) or code.is_docstring(statement):
+                continue
+            kind = SURPLUS if isinstance(statement, SIMPLE) else SURPLUS_BLOCK
+            yield from code.restate(kind, [statement], "" if len(block) > 1 else "pass")
+            for count in (2, 3):
+                run = block[index : index + count]
+                if len(block) > len(run) == count and all(isinstance(each, (*SIMPLE, ast.If)) for each in run):
+                    yield from code.restate(kind.times(0.8 / count), run, "")
 
 
 def jumps(code: Code) -> Iterator[Edit]:
@@ -54,10 +62,22 @@ def jumps(code: Code) -> Iterator[Edit]:
             yield from code.restate(UNCONDITIONAL, [branch], shared, branch.orelse[0].lineno - 1)
 
 
+def keywords(code: Code) -> Iterator[Edit]:
+    """One of `if`, `elif` and `while` stands for another."""
+    for block in code.blocks:
+        for before, statement in zip([None, *block], block, strict=False):
+            if isinstance(statement, ast.While):
+                yield from code.retype(ONLY_ONCE, statement, code.text(statement).replace("while", "if", 1))
+            if isinstance(statement, ast.If) and not statement.orelse:
+                yield from code.retype(REPEATED, statement, code.text(statement).replace("if", "while", 1))
+            if isinstance(statement, ast.If) and isinstance(before, ast.If) and not before.orelse:
+                yield from code.retype(EXCLUSIVE, statement, f"el{code.text(statement)}")
+
+
 def moves(code: Code) -> Iterator[Edit]:
     for block in code.blocks:
         for statement, following in zip(block, [*block[1:], None], strict=True):
-            if isinstance(statement, (ast.For, ast.While, ast.If)):
+            if isinstance(statement, _COMPOUND):
                 yield from _out_of(code, statement)
             if following is not None and not isinstance(following, (ast.FunctionDef, ast.ClassDef)):
                 yield from _past(code, statement, following)
@@ -80,7 +100,7 @@ def _out_of(code: Code, compound: ast.For | ast.While | ast.If) -> Iterator[Edit
 
 
 def _past(code: Code, statement: ast.stmt, following: ast.stmt) -> Iterator[Edit]:
-    if isinstance(statement, (ast.For, ast.While, ast.If)) and isinstance(following, (*SIMPLE, ast.If)):
+    if isinstance(statement, _COMPOUND) and isinstance(following, (*SIMPLE, ast.If)):
         inside = code.append(TOO_SHALLOW, (statement.orelse or statement.body)[-1], code.block_text([following]))
         yield from _moved(code, TOO_SHALLOW, following, inside)
     if isinstance(statement, (*SIMPLE, ast.If)) and not isinstance(following, ast.Return):
@@ -92,18 +112,18 @@ def _left_outside(code: Code, block: list[ast.stmt]) -> Iterator[Edit]:
     for index, loop in enumerate(block):
         if not isinstance(loop, ast.For) or loop.orelse or not code.starts_line(loop.body[0]):
             continue
-        unused = _names(loop, ast.Store) - _names(loop, ast.Load)
+        unused = stored_in(loop) - _read_in(loop)
         users = []
         for later in block[index + 1 :]:
-            if unused.isdisjoint(_names(later, ast.Load)):
+            if unused.isdisjoint(_read_in(later)):
                 break
             users.append(later)
         if users:
             yield code.deepen(LEFT_OUTSIDE, users, code.indent(loop.body[0]).removeprefix(code.indent(loop)))
 
 
-def _names(statement: ast.stmt, context: type) -> set[str]:
-    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
+def _read_in(statement: ast.stmt) -> set[str]:
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
 
 
 def _resets(code: Code, block: list[ast.stmt]) -> Iterator[Edit]:
@@ -155,4 +175,4 @@ def _is_procedure(code: Code, function: ast.FunctionDef) -> bool:
     return bool(calls) and all(isinstance(code.module.parent(call), ast.Expr) for call in calls)
 
 
-CHANGES = (deletions, jumps, moves, returns)
+EDITS = (deletions, jumps, keywords, moves, returns)

@@ -114,4 +114,4 @@ def _in_branch(code: Code, call: ast.Call) -> bool:
     return isinstance(code.module.parent(code.module.statement(call)), ast.If) and bool(code.module.loops(call))
 
 
-IDIOMS = (overlooked_marks, overlooked_records, missing_twins)
+EDITS = (overlooked_marks, overlooked_records, missing_twins)

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from rules.repair.catalogue.code import FAR_FETCHED, RARE, USUAL, Code
 from rules.repair.catalogue.held import FLOATS, INTEGERS, MAPPINGS, NUMBERS, SEQUENCES, SETS, TEXTS, are_alike
@@ -24,7 +24,7 @@ _FORMS = (
     (
         SEQUENCES | TEXTS,
         ("set({})", "sorted({})", "{.}[1:]", "{.}[:-1]"),
-        ("{.}[::-1]", "{.}[0]", "{.}[-1]", "len({})", "list({})", "tuple({})"),
+        ("{.}[::-1]", "{.}[0]", "{.}[1]", "{.}[-1]", "len({})", "list({})", "tuple({})"),
     ),
     (SEQUENCES, (), ("sum({})", "max({})", "min({})", "frozenset({})", "sorted(set({}))")),
     (SETS | {"generator"}, ("sorted({})", "list({})", "set({})"), ("tuple({})", "frozenset({})", "len({})", "sum({})")),
@@ -50,6 +50,9 @@ def surplus_parts(code: Code) -> Iterator[Edit]:
                     yield from code.replace(kind, node, code.text(part))
         elif isinstance(node, ast.List) and len(node.elts) == 1:
             yield from code.replace(RARE, node, code.text(node.elts[0]))
+        elif isinstance(node, ast.Compare) and len(node.ops) == 2:
+            for left, right in pairwise((node.left, *node.comparators)):
+                yield from code.replace(RARE, node, code.text(left) + code.between(left, right) + code.text(right))
 
 
 def surplus_items(code: Code) -> Iterator[Edit]:
@@ -150,10 +153,14 @@ def _off_by_one(code: Code, node: ast.expr) -> Kind:
     parent = code.module.parent(node)
     if isinstance(parent, ast.Slice) or called(parent) in ("range", "xrange", "combinations", "insert", "pop"):
         return OFF_BY_ONE
-    if code.types(node) & INTEGERS and isinstance(parent, (ast.Subscript, ast.Tuple, ast.Return, ast.Call)):
+    if not code.types(node) & INTEGERS:
+        return FAR_FETCHED
+    # The place that a value is stored at is less often off than those that it is computed from.
+    is_stored_at = any(isinstance(getattr(outer, "ctx", None), ast.Store) for outer in code.module.ancestors(node))
+    if isinstance(parent, (ast.Subscript, ast.Tuple, ast.Return, ast.Call)) and not is_stored_at:
         return OFF_BY_ONE.times(0.7)
-    is_count = code.types(node) & INTEGERS and isinstance(parent, (ast.Assign, ast.Compare))
-    return OFF_BY_ONE.times(0.6) if is_count else FAR_FETCHED
+    is_count = is_stored_at or called(node) == "len" or isinstance(parent, (ast.Assign, ast.Compare))
+    return OFF_BY_ONE.times(0.55) if is_count else FAR_FETCHED
 
 
 def _with_value(code: Code, node: ast.expr, value: Value) -> list[str]:
@@ -197,4 +204,4 @@ def missing_items(code: Code) -> Iterator[Edit]:
             yield from code.retype(FAR_FETCHED, display, longer)
 
 
-CHANGES = (surplus_parts, surplus_items, orders, missing_parts, missing_operands, missing_items)
+EDITS = (surplus_parts, surplus_items, orders, missing_parts, missing_operands, missing_items)

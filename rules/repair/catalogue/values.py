@@ -1,10 +1,14 @@
 """What an edit may write at a place: the variables that have a value there, and the student's own expressions."""
 
 import ast
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from rules.memo import remembered
 from rules.repair.catalogue.code import Code, by_rank
-from rules.repair.catalogue.held import CODE, SIZED, TEXTS, Held
+from rules.repair.catalogue.held import CODE, SIZED, TEXTS, Held, are_alike
+from rules.repair.catalogue.reading import Spot
 from rules.source.scopes import Variable
 from rules.source.syntax import called, word_set
 
@@ -25,66 +29,85 @@ class Value(NamedTuple):
 
 def variables_at(code: Code, where: ast.AST, after: bool = False) -> list[Value]:
     """Return the variables and the attributes of `self` at a node, or just after a statement, the likeliest first."""
-    module, statement = code.module, code.module.statement(where)
-    scope, line = module.scope_of(where), (after and statement.end_lineno) or statement.lineno
-    key = "variables", scope, statement, after
-    if key not in code.memo:
-        found = []
-        for name in code.names(where, shared=True, after=after):
-            variable, held = scope.lookup(name), code.types_of(name, where)
-            if variable and not held & CODE:
-                mentions = [*variable.reads, *(binding.node for binding in variable.bindings)]
-                distance = min(abs(getattr(node, "lineno", 0) - line) for node in mentions)
-                is_missed = not variable.reads or _should_end(code, statement, variable)
-                found.append((variable.scope.frame is not scope.frame, distance, name, held, is_missed))
-        for name, uses in code.own_attributes(statement).items():
-            distance, is_unread = min(abs(node.lineno - line) for node in uses), name not in module.attribute_reads
-            found.append((False, distance, f"self.{name}", code.types(uses[0]), is_unread))
-        values = [
-            Value(name, held, _UNREAD_WEIGHT if is_missed else by_rank(rank))
-            for rank, (_, _, name, held, is_missed) in enumerate(sorted(found, key=lambda row: row[:2]))
-        ]
-        code.memo[key] = sorted(values, key=lambda value: -value.weight)[:_MOST_VARIABLES]
-    return list(code.memo[key])
+    return _variables(code, code.spot(where, after))
+
+
+@remembered
+def _variables(code: Code, spot: Spot) -> list[Value]:
+    statement, found = spot.statement, []
+    line = (spot.after and statement.end_lineno) or statement.lineno
+    for name in code.names_at(spot, True):
+        variable = spot.scope.lookup(name)
+        if variable and not (held := code.types_in(variable, name)) & CODE:
+            mentions = [*variable.reads, *(binding.node for binding in variable.bindings)]
+            distance = min(abs(getattr(node, "lineno", 0) - line) for node in mentions)
+            is_missed = not variable.reads or _should_end(code, statement, variable)
+            found.append((variable.scope.frame is not spot.scope.frame, distance, name, held, is_missed))
+    for name, uses in code.own_attributes(statement).items():
+        distance, is_unread = min(abs(node.lineno - line) for node in uses), name not in code.module.attribute_reads
+        found.append((False, distance, f"self.{name}", code.types(uses[0]), is_unread))
+    values = [
+        Value(name, held, _UNREAD_WEIGHT if is_missed else by_rank(rank))
+        for rank, (_, _, name, held, is_missed) in enumerate(sorted(found, key=lambda row: row[:2]))
+    ]
+    return sorted(values, key=lambda value: -value.weight)[:_MOST_VARIABLES]
 
 
 def _should_end(code: Code, loop: ast.stmt, variable: Variable) -> bool:
     """Say whether a `while` loop changes this variable, and none of those that its test reads."""
-    if not isinstance(loop, ast.While):
-        return False
-    stored = {node.id for node in ast.walk(loop) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    return variable.name in stored and stored.isdisjoint(needs(code, loop.test))
+    stored = stored_in(loop) if isinstance(loop, ast.While) else set()
+    return variable.name in stored and stored.isdisjoint(needs(code, vars(loop)["test"]))
+
+
+def stored_in(statement: ast.stmt) -> set[str]:
+    """Return the variables that are assigned anywhere in a statement."""
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
 
 
 def values_at(code: Code, where: ast.AST, after: bool = False) -> list[Value]:
     """Return those variables, their sizes, and the short expressions of the same function that can be read there."""
-    statement = code.module.statement(where)
-    key = "values", code.module.scope_of(where), statement, after
-    if key not in code.memo:
-        variables = variables_at(code, where, after)
-        sized = (value for value in variables if value.held & (SIZED | TEXTS))
-        sizes = [Value(f"len({each.text})", frozenset(("int",)), each.weight * _DERIVED_WEIGHT) for each in sized]
-        own = borrowable(code, where, after, ast.Subscript, ast.Call, ast.BinOp, ast.Attribute)
-        own = [node for node in own if code.types(node) and not code.types(node) & CODE][:_MOST_EXPRESSIONS]
-        borrowed = [Value(code.operand(n), code.types(n), by_rank(r) * _DERIVED_WEIGHT) for r, n in enumerate(own)]
-        best = {value.text: value for value in sorted([*variables, *sizes, *borrowed], key=lambda each: each.weight)}
-        code.memo[key] = sorted(best.values(), key=lambda value: -value.weight)
-    return list(code.memo[key])
+    return _values(code, code.spot(where, after))
 
 
-def borrowable(code: Code, where: ast.AST, after: bool, *types: type[ast.expr]) -> list[ast.expr]:
-    """Return the expressions of a node's function that change nothing and can be read at that node, nearest first."""
-    module, line = code.module, code.module.statement(where).lineno
-    key = "borrowable", module.function_of(where), types
-    if key not in code.memo:
-        nodes = (node for node in code.sites if isinstance(node, types) and module.function_of(node) is key[1])
-        code.memo[key] = [(node, needs(code, node)) for node in nodes if _is_short_and_pure(code, node)]
-    known = set(code.names(where, shared=True, after=after))
-    found = sorted((node for node, names in code.memo[key] if names <= known), key=lambda n: abs(n.lineno - line))
+@remembered
+def _values(code: Code, spot: Spot) -> list[Value]:
+    variables = _variables(code, spot)
+    sized = (value for value in variables if value.held & (SIZED | TEXTS))
+    sizes = [Value(f"len({each.text})", frozenset(("int",)), each.weight * _DERIVED_WEIGHT) for each in sized]
+    own = borrowable(code, spot, ast.Subscript, ast.Call, ast.BinOp, ast.Attribute)
+    own = [node for node in own if code.types(node) and not code.types(node) & CODE][:_MOST_EXPRESSIONS]
+    borrowed = [Value(code.operand(n), code.types(n), by_rank(r) * _DERIVED_WEIGHT) for r, n in enumerate(own)]
+    best = {value.text: value for value in sorted([*variables, *sizes, *borrowed], key=lambda each: each.weight)}
+    return sorted(best.values(), key=lambda value: -value.weight)
+
+
+def borrowable(code: Code, spot: Spot, *types: type[ast.expr]) -> list[ast.expr]:
+    """Return the expressions of a spot's function that change nothing and can be read there, nearest first."""
+    known, own = set(code.names_at(spot, True)), _pure_expressions(code, code.module.function_of(spot.statement))
+    found = [node for node in own if isinstance(node, types) and needs(code, node) <= known]
+    found.sort(key=lambda node: abs(node.lineno - spot.statement.lineno))
     first = {code.text(node): node for node in reversed(found)}
     return [node for node in found if first[code.text(node)] is node]
 
 
+@remembered
+def _pure_expressions(code: Code, function: ast.AST | None) -> list[ast.expr]:
+    return [node for node in code.sites if code.module.function_of(node) is function and _is_short_and_pure(code, node)]
+
+
+def renamings(code: Code, node: ast.AST, variables: list[Value]) -> Iterator[tuple[list[ast.Name], Value]]:
+    """Yield the mentions of each variable in some code, with each other variable that could take its place."""
+    mentions = defaultdict(list)
+    for part in ast.walk(node):
+        if isinstance(part, ast.Name) and part.id in needs(code, node):
+            mentions[part.id].append(part)
+    for nodes in mentions.values():
+        for value in variables:
+            if value.text not in mentions and are_alike(value.held, code.types(nodes[0])):
+                yield nodes, value
+
+
+@remembered
 def needs(code: Code, node: ast.AST) -> set[str]:
     """Return the variables that must have a value for some code to run."""
     variables = (code.module.variable(part) for part in ast.walk(node) if isinstance(part, ast.Name))

@@ -50,10 +50,16 @@ class Python:
         """Nothing is built beforehand."""
 
     def run(self, case: Case, chain: Chain, limit: float, is_small: bool, is_screening: bool = False) -> Run:
-        instruments = (_REUSE,) if is_screening and self._can_reuse else ()
-        run = self._lab.run_small(self._experiment(case, chain, is_small, *instruments), limit)
-        self._is_endless = self._is_endless or (not chain and is_small and run.recurses_endlessly)
-        return run
+        if is_screening and self._can_reuse:
+            run = self._lab.run_small(self._experiment(case, chain, is_small, _REUSE), limit)
+            if run.ending != "crashed" or run.failure:
+                return run
+        # A shared process that ends without an error of the program's may have broken by itself.
+        alone = self._lab.run_small(self._experiment(case, chain, is_small), limit)
+        if is_screening and alone.ok:
+            self._can_reuse = False
+        self._is_endless = self._is_endless or (not chain and is_small and alone.recurses_endlessly)
+        return alone
 
     def is_sound(self, chain: Chain, cured: Sequence[Case]) -> bool:
         return True

@@ -34,12 +34,10 @@ def line_of(source, finding):
     return source.splitlines()[finding.line - 1].strip()
 
 
-def test_a_right_program_is_never_patched(subject_of):
-    subject = subject_of("A1", {"apriori.py": APRIORI}, budget=0)
-    patches, run_small = [], subject.lab.run_small
-    subject.lab.run_small = lambda experiment, limit: patches.append(experiment.patch) or run_small(experiment, limit)
-    assert diagnosed(subject)[1] == []
-    assert patches and not any(patches)
+def test_nothing_is_run_for_a_right_program(subject_of):
+    subject = after(subject_of("A1", {"apriori.py": APRIORI}, budget=0), "edge-crash", "edge-wrong")
+    subject.lab.run = subject.lab.run_small = lambda *_: pytest.fail("a run was made")
+    assert not diagnose(subject).results
 
 
 def test_one_slip_behind_many_symptoms_is_one_cause_with_a_small_input_and_a_patch(subject_of):

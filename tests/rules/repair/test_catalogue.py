@@ -4,6 +4,7 @@ import pytest
 
 from rules.repair.catalogue.listing import edits_of
 from rules.repair.catalogue.missing import MISSING
+from rules.repair.catalogue.recursion import NARROW_BASE_CASE
 from rules.repair.edits import Patcher
 from rules.repair.ranking import endless_loops, suspicion
 from rules.source.project import Project
@@ -35,6 +36,7 @@ def named_results(source, **types):
         ("t = pd.read_csv(\n    name,\n)\n", {}, "header=None"),
         ("label = list(node.counts.keys())[0]\n", {}, "label = max(node.counts, key=node.counts.get)\n"),
         ("kept = []\nkept += item\n", {"kept": "list"}, "kept += [item]\n"),
+        ("top, at = 0, None\nfor x in xs:\n  if top < x:\n    top = x\n", {}, 'top, at = float("-inf"), None\n'),
         ("groups.pop(NOISE)\n", {}, "groups.pop(NOISE, None)\n"),
         ("for i in range(n):\n\tuse(found[i])\n", {}, "range(min(n, len(found)))"),
         ("for p in ps:\n  if mark[p] == 0:\n    mark[p] = -1\n", {}, "if mark[p] in (0, -1):"),
@@ -100,6 +102,12 @@ def test_an_idiom_mends_its_mistake(source, types, expected):
         ),
         ("a = b = 1\nc = (a - b) / a\n", "a = b = 1\nc = (b - a) / b\n", {"a": "int", "b": "int"}),
         ("for x in xs:\n  n += x\n", "n = 0\nfor x in xs:\n  n += x\n", {}),
+        ("if n > 9:\n  n -= 9\n", "while n > 9:\n  n -= 9\n", {}),
+        ("if a:\n  f()\nif b:\n  g()\n", "if a:\n  f()\nelif b:\n  g()\n", {}),
+        ("f()\nfor x in xs:\n  g(x)\n", "f()\n", {}),
+        ("ok = 0 < n < 9\n", "ok = 0 < n\n", {}),
+        ("a = b = 1\nc = abs(a)\n", "a = b = 1\nc = a % b\n", {"a": "int", "b": "int"}),
+        ("class A:\n def f(self, x):\n  self.y = x.y\n", "class A:\n def f(self, x):\n  self.y = self.y\n", {}),
         ("import numpy\nm = a.mean()\n", "import numpy\nm = a.mean(axis=0)\n", {}),
         ("import numpy\nm = a.sum(axis=1)\n", "import numpy\nm = a.sum(axis=1, keepdims=True)\n", {}),
         ("a = b = 0\nc = a - b\n", "a = b = 0\nc = a - b[:, None]\n", {"a": "ndarray", "b": "ndarray"}),
@@ -112,6 +120,21 @@ def test_an_idiom_mends_its_mistake(source, types, expected):
 def test_a_general_edit_reaches_a_slip(faulty, mended, types):
     edits, patcher = catalogue(faulty, **types)
     assert mended in [patcher.text((edit,), "main.py") for edit in edits]
+
+
+def test_only_a_test_that_keeps_a_function_from_calling_itself_is_widened_as_its_stop():
+    source = (
+        "def grow(rows):\n"
+        "    if len(rows) == 0:\n"
+        "        if quiet:\n"
+        "            leaf = 0\n"
+        "        else:\n"
+        "            leaf = 1\n"
+        "        return leaf\n"
+        "    return grow(rows[1:])\n"
+    )
+    widened = [edit for edit in catalogue(source, rows="list")[0] if edit.kind == NARROW_BASE_CASE]
+    assert {edit.lines for edit in widened} == {(2,)} and "len(rows) <= 1" in [edit.new for edit in widened]
 
 
 def test_no_edit_makes_a_statement_change_only_a_copy():

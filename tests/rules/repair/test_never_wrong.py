@@ -9,7 +9,7 @@ from rules.repair import examples, repairing
 from rules.repair.edits import Edit, Kind, line_splices
 from rules.repair.evasion import evasion
 from rules.repair.examples import gather
-from rules.repair.luck import _leaves_own_line_wrong, beats_chance, ends_a_failure
+from rules.repair.luck import _leaves_own_line_wrong, beats_chance, ends_a_failure, moves_an_error
 from rules.repair.proposers import patch_of
 from rules.repair.runner import Example, Runner
 from tests.support.options import after
@@ -102,6 +102,55 @@ def test_no_line_is_named_where_the_given_cases_fit_two_places_alike(given):
     assert cause.line == 4
 
 
+def test_a_repair_that_leaves_a_line_nothing_to_do_gives_way_to_one_that_does_not(given):
+    source = (
+        "import sys\n"
+        "def least_divisor(n):\n"
+        "    for i in range(2, n):\n"
+        "        if n % i == 0:\n"
+        "            return i\n"
+        "    return 0\n"
+        "print(least_divisor(int(sys.argv[1])))\n"
+    )
+    (cause,) = diagnose(given(source, {5: 5, 7: 7, 9: 3, 11: 11})).causes
+    assert cause.line == 6 and "+    return n" in cause.fix.diff
+
+
+def test_a_patch_may_not_lead_a_run_past_a_line_that_a_rule_found_faulty(given, monkeypatch):
+    source = "import sys\nn = int(sys.argv[1])\nif n > 5:\n    n = int('n')\nprint(n)\n"
+    runner = Runner(given(source, {3: 3, 6: 6, 9: 9}))
+    inputs, past, mend = gather(runner).known, patch(runner, "n > 5", "n > 6"), patch(runner, "'n'", "n")
+    assert not evasion(runner, past, inputs)
+    monkeypatch.setattr("rules.repair.evasion.proven_lines", lambda _: {("main.py", 4)})
+    assert "실행되지 않게" in evasion(runner, past, inputs) and not evasion(runner, mend, inputs)
+
+
+def test_a_guess_is_refused_if_it_only_changes_the_wrong_result_of_an_input_beyond_the_handout(given):
+    runner = Runner(given(CLAMP.replace("most + 1", "most + 4"), {3: 3, 6: 5, 7: 5, 20: 4}))
+    *known, extra = gather(runner).known
+    assert not moves_an_error(runner, patch(runner, "most + 4", "most").edits, known, [extra])
+    old, new = "most + 4:\n        value = most", "most:\n        value = most + value // 20"
+    assert moves_an_error(runner, patch(runner, old, new).edits, known, [extra])
+    assert not moves_an_error(runner, patch(runner, old, new, IDIOM).edits, known, [extra])
+
+
+def test_screening_goes_on_in_forks_once_a_shared_process_has_broken_by_itself(given):
+    runner = Runner(given(CLAMP, {3: 3, 6: 5}))
+    mend, lab, shared = patch(runner, "most + 1", "most").edits, runner.subject.lab, []
+    inputs, run_small = gather(runner).known, lab.run_small
+
+    def breaking(experiment, limit):
+        run = run_small(experiment, limit)
+        if experiment.patch and "warm_reuse" in experiment.instruments:
+            shared.append(experiment)
+            return replace(run, ending="crashed", stdout="")
+        return run
+
+    lab.run_small = breaking
+    assert all(runner.passes(example, mend, short_limit=True) for example in inputs)
+    assert len(shared) == 1
+
+
 def test_a_flaw_of_format_counts_on_an_input_that_was_free_of_it(subject_of):
     source = planted(DBSCAN, "clusters[:n]", "clusters[: n + len(points) % 2]")
     runner = Runner(subject_of("A3", {"clustering.py": source}, budget=0))
@@ -120,6 +169,9 @@ def test_a_partial_patch_needs_a_reason_and_no_patch_may_break_a_contract(subjec
     mend = patch(runner, "= 90 *", "= 100 *")
     (edit,) = mend.edits
     lucky = (replace(edit, kind=replace(IDIOM, often_lucky=True)),)
+    assert ends_a_failure(runner, lucky, inputs.known) and ends_a_failure(runner, mend.edits, inputs.known)
+    # A guess that leaves another fault on more than a very few inputs is not believed.
+    monkeypatch.setattr("rules.repair.luck._MOST_LEFT", -1)
     assert ends_a_failure(runner, lucky, inputs.known) and not ends_a_failure(runner, mend.edits, inputs.known)
     assert repairing.Repair(runner, inputs).examine(mend)
     with monkeypatch.context() as beside:
