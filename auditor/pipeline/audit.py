@@ -1,5 +1,8 @@
 """A whole audit, from the open submission to the ungraded record and the files that go with it."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from auditor import __version__
@@ -22,6 +25,7 @@ from rules.silencing import mark_silenced
 from rules.source.project import Project
 from rules.source.source import kind_of
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # Python's own is 700
 _MOST_PROGRAMS = 20
 _PRESENT = "있음"
 
@@ -35,6 +39,18 @@ class Outcome:
     student_cpu: float = 0
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Syntax trees and parsed outputs live as long as the audit. Walking them so often took a quarter of our time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
 def audit_session(session: Session) -> Outcome:
     results = [examine(session, assignment) for assignment in session.request.assignments]
     ledger, ran = session.ledger, bool(session.labs)

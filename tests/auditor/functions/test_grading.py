@@ -255,3 +255,8 @@ def test_a_course_extends_the_built_in_one_and_an_untouched_program_is_not_attem
     assert (loaded.assignments[0].task, loaded.assignments[0].weight) == ("apriori", 3)
     record = api.audit(tmp_path / "work", tmp_path / "out", course=tmp_path / "course.toml", only=["HW5"], budget=0)
     assert score(record) == 0 and "시도하지 않은" in record["assignments"][0]["reason"]
+
+
+def test_a_relative_import_finds_the_module_beside_the_functions(audit):
+    source = "\n".join(["import random", "from .power import TWO", *RIGHT.values()]).replace("x**2", "x**TWO")
+    assert score(audit({"src/hw.py": source, "src/power.py": "TWO = 2\n"})) == 100
