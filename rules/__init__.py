@@ -1,1 +1,1 @@
-"""Judgement: what a finding is, the views that rules get, and one file per rule."""
+"""Judgement: what a finding is, the views that rules get, and the rules."""

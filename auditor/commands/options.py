@@ -53,7 +53,7 @@ def add_class_options(parser: argparse.ArgumentParser) -> None:
     add("--roster", type=Path, metavar="FILE", help=meaning)
     meaning = "제출 시각을 적은 표. `submission`(또는 `학번`)과 `submitted` 열이 있다"
     add("--times", type=Path, metavar="FILE", help=meaning)
-    meaning = "제출 시각을 모르는 제출물은 모두 이 시각에 낸 것으로 한다"
+    meaning = "제출 시각을 모르거나 마감 뒤의 커밋 때문에 보류한 제출물은 모두 이 시각에 낸 것으로 한다"
     add("--submitted", type=_moment, metavar="DATETIME", help=meaning)
 
 

@@ -1,1 +1,1 @@
-"""The rules, one a file. Each package holds the rules of one kind, and nothing else."""
+"""The rules, one rule or one family a file. Each package holds the rules of one kind, and nothing else."""
