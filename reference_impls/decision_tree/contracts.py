@@ -5,7 +5,7 @@ its majority, no node stops while a row that leaves no choice is still misplaced
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reference_impls.common.history import (
     Activation,
@@ -81,12 +81,23 @@ def _endless(root: Node, columns: int) -> Iterator[Breach]:
     if len(alike) > columns + 1 and is_stuck and (call := alike[-1].activation.caller):
         yield Breach(
             "same-rows",
-            call,
-            "행이 하나도 줄지 않았는데 같은 행으로 자식 노드를 다시 만든다.",
+            _choice(alike[0]) or call,
+            "어느 속성으로도 행이 나뉘지 않는데, 멈추지 않고 같은 행을 다시 나눈다.",
             f"{told(alike[0].counts)}인 노드가 자기 행을 그대로 자식에게 넘기기를 끝없이 되풀이한다.",
             "어떤 속성으로도 행이 나뉘지 않으면, 자식을 만들지 말고 그 노드의 다수 클래스를 답하는 잎으로 삼는다.",
             is_endless=True,
         )
+
+
+def _choice(node: Node) -> Step | None:
+    """Return the statement that picks a node's split from the scores, if just one takes scores and gives none."""
+
+    def has_scores(values: Iterable[object]) -> bool:
+        return any(isinstance(atom, float) for atom in atoms(tuple(values)))
+
+    steps = [step for step in node.activation.steps if step.kind == "other" and step.writes]
+    choosing = [step for step in steps if has_scores(step.inputs) and not has_scores(step.writes.values())]
+    return choosing[0] if len(choosing) == 1 else None
 
 
 def _overlaps(root: Node, reader: Reader) -> Iterator[Breach]:

@@ -84,7 +84,7 @@ def test_a_stop_test_that_the_patch_widens_is_the_place_of_an_endless_recursion(
     source = planted(planted(TREE, body, branches), "def main():", "sys.setrecursionlimit(80)\ndef main():")
     (cause,) = diagnosed(subject_of("A2", {"dt.py": source}, budget=0))[0].causes
     assert line_of(source, cause) == "if len(counts) == 1:"
-    assert ["grow(part" in line_of(source, place) for place in cause.related] == [True]
+    assert ["best = max(" in line_of(source, place) for place in cause.related] == [True]
 
 
 def test_guards_are_not_stacked_round_a_value_that_was_never_stored(subject_of):

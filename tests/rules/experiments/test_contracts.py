@@ -269,10 +269,15 @@ def test_a_rule_with_an_empty_side_is_placed_only_at_a_line_that_writes_no_prope
     assert bench_of(shared).found("tiny") == []
 
 
-def test_a_recursion_that_hands_on_its_own_rows_is_placed_at_the_call():
+def test_a_recursion_that_hands_on_its_own_rows_is_placed_where_it_still_picks_a_split():
     source = planted(TREE, "[attribute for attribute in attributes if attribute != best]", "[*attributes, best]")
     source = planted(source, "def main():", "sys.setrecursionlimit(60)\ndef main():")
     [(broken, line)] = bench_of(source).found("leaf-majority")
+    assert broken == "same-rows" and line.startswith("best = max(")
+    unscored = planted(
+        source, "key=lambda attribute: information_gain(rows, attribute)", "key=lambda each: len(split(rows, each))"
+    )
+    [(broken, line)] = bench_of(unscored).found("leaf-majority")
     assert broken == "same-rows" and "grow(part, rest)" in line
 
 
