@@ -17,7 +17,7 @@ class Watched(Files):
     """The same files, noting all that is read of them. A result depends on nothing but that and the list of paths."""
 
     def __init__(self, files: Files) -> None:
-        vars(self).update(vars(files))
+        vars(self).update(vars(files))  # shared, so that each source is still read once and each error noted
         self.reads: Reads = {}
 
     def peek(self, path: str, count: int) -> tuple[int, bytes]:
@@ -75,8 +75,13 @@ def parts_of(project: Project, links_of: Callable[[str], list[str]]) -> list[lis
         names = {name for path in pending for name in _names(path)}
         pending = [path for path in unread if path in neighbours or _may_import(project.files[path], names)]
         unread.difference_update(pending)
-    starts = filter(project.in_focus, project.sources)  # a file leaves `neighbours` as it joins its part
-    return [sorted(reachable([start], neighbours.pop)) for start in starts if start in neighbours]
+    parts: list[list[str]] = []
+    placed: set[str] = set()
+    for start in filter(project.in_focus, project.sources):
+        if start not in placed:
+            parts.append(sorted(reachable([start], neighbours.__getitem__)))
+            placed.update(parts[-1])
+    return parts
 
 
 def _is_python(path: str) -> bool:

@@ -113,10 +113,8 @@ class ClassFolder:
             state = self._read_state()
             before = state.model_dump_json(exclude_defaults=True)
             yield state
-            after, saved = (
-                state.model_dump_json(exclude_defaults=True),
-                self._file.read_bytes() if self._file.exists() else b"",
-            )
+            after = state.model_dump_json(exclude_defaults=True)
+            saved = self._file.read_bytes() if self._file.exists() else b""
             if saved and is_format_1(saved):
                 State.model_validate_json(after)  # nothing replaces the old state that cannot be read back
                 write_durably(self._file.with_name("class.format-1.json"), saved)

@@ -53,7 +53,8 @@ def read_archive(paths: Collection[Path], scratch: Path, taken: Collection[str])
 
 def read_starter(paths: Collection[Path], course: Course | None = None) -> list[SourceFile]:
     """Read the code that the staff handed out, from folders, repositories, archives, files and the course."""
-    files = [file for one in (course.assignments if course else ()) for file in read_sources(one.staff.starter).files]
+    assignments = course.assignments if course else ()
+    files = [file for one in assignments for file in read_sources(one.staff.starter).files]
     for path in paths:
         sources = read_sources({path.name: path.read_bytes()} if path.is_file() else {})
         if not sources.files and not sources.skipped:

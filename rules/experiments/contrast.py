@@ -27,7 +27,8 @@ def misused_argument(subject: Subject, failing: Trial, history: History, variant
         others = list(_neighbours(subject, failing, position))
         # If the other run writes what this one should have, they part only at a decision that this one gets wrong.
         telling = [other for other in others if _answers(subject, failing.case, other)]
-        for other in (telling or (others if variant else []))[:1]:
+        chosen = others if variant and not telling else telling
+        for other in chosen[:1]:
             seen = watch(subject, other.run.experiment)
             aligned = _until_they_part(history, seen[1]) if seen else []
             if not aligned:

@@ -129,9 +129,8 @@ def unchanged(subject: Subject, trials: Sequence[Trial]) -> Sighting:
     if other is None:
         return Sighting(True, "기본 실행과 결과가 바이트까지 같다.", (default.run, others[0].run))
     which = "" if other is others[0] else f"값을 바꾼 {quote(' '.join(other.run.experiment.options))} "
-    return Sighting(
-        False, f"{which}옵션이 결과를 바꾼다({score_change(subject, default, other)}).", (default.run, other.run)
-    )
+    change = score_change(subject, default, other)
+    return Sighting(False, f"{which}옵션이 결과를 바꾼다({change}).", (default.run, other.run))
 
 
 def varying(subject: Subject, trials: Sequence[Trial]) -> Sighting:

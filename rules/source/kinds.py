@@ -94,4 +94,4 @@ def _is_batch(module: Module, target: ast.Name) -> bool:
 def _keeps_sort(module: Module, node: ast.AST) -> bool:
     """A placeholder `None`, or the target of `+=`, says nothing against the other values."""
     parent = module.parent(node)
-    return (is_none(node)) or (isinstance(parent, ast.AugAssign) and parent.target is node)
+    return is_none(node) or (isinstance(parent, ast.AugAssign) and parent.target is node)

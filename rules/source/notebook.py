@@ -128,9 +128,8 @@ def _plain(line: str) -> str:
 
 def names_given_by_magics(text: str) -> set[str]:
     """Return the names that magics such as `%%capture out` and `%store -r name` may define."""
-    givers = (
-        rest for signs, name, rest in re.findall(_NAMED, text) if signs == "%%" or name in ("store", "R", "Rpull")
-    )
+    magics = re.findall(_NAMED, text)
+    givers = (rest for signs, name, rest in magics if signs == "%%" or name in ("store", "R", "Rpull"))
     return set(re.findall(r"\w+", " ".join(givers)))
 
 

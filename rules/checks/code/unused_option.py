@@ -142,9 +142,9 @@ class _Program:
         if isinstance(parent, ast.Assign):
             first = parent.targets[0]
             variable = module.variable(first.elts[0] if isinstance(first, ast.Tuple) else first)
-            if variable is None or (
-                variable.scope.kind == "module" and self._project.is_exported(module, variable.name)
-            ):
+            if variable is None:
+                return False
+            if variable.scope.kind == "module" and self._project.is_exported(module, variable.name):
                 return False
             onward = [(module, read) for read in variable.reads]
         elif isinstance(parent, ast.Return) and (owner := module.function_of(parent)):

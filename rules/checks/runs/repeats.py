@@ -107,12 +107,11 @@ def examine_variation(subject: Subject) -> Iterator[Finding | Withdrawal]:
         small = _on_tiny(found, effect)
         finding = _finding(found, study, effect, small)
         # More runs can place the same cause elsewhere, and it is still the finding that the first pass made.
-        finding = replace(
-            finding, id=next((f.id for f in subject.found(UNSTABLE_OUTPUT.id) if f.key == finding.key), finding.id)
-        )
+        earlier = (other.id for other in subject.found(UNSTABLE_OUTPUT.id) if other.key == finding.key)
+        finding = replace(finding, id=next(earlier, finding.id))
         yield finding
         yield from promoted(found, study, effect, fixed=small is not None)
-        # The static finding behind a random draw is _dated by reading, which costs no runs.
+        # The static finding behind a random draw is dated by reading, which costs no runs.
         by_reading = finding.cause and all(source.generator for source in effect.sources)
         if finding.severity != "note" and effect.sources and not by_reading:
             undated.append((finding, small or effect))

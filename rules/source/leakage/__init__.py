@@ -18,7 +18,7 @@ def may_learn(module: Module) -> bool:
         return False
     if "train" in text and module.calls_named("to_csv"):
         return True
+    if "best" not in text and "epoch" not in text:
+        return False
     tests = (part for branch in module.nodes(ast.If) for part in ast.walk(branch.test))  # as in `if score > best`
-    return ("best" in text or "epoch" in text) and (
-        bool(module.calls_named(*_CHOOSING)) or any(map(is_ordering, tests))
-    )
+    return bool(module.calls_named(*_CHOOSING)) or any(map(is_ordering, tests))

@@ -138,9 +138,8 @@ class Draws:
         if draw.name.startswith("sklearn.") and draw.name.rpartition(".")[2][0].isupper():
             in_grid = any(str(node.value).endswith("random_state") for node in module.nodes(ast.Constant))
             is_set = any(argument(call, None, "random_state") for call in module.calls_named("set_params"))
-            is_assigned = any(
-                last_name(node.value) != "self" for node in module.attribute_stores.get("random_state", ())
-            )
+            stores = module.attribute_stores.get("random_state", ())
+            is_assigned = any(last_name(node.value) != "self" for node in stores)
             return in_grid or is_set or is_assigned
         if draw.generator != "own" or not isinstance(statement, ast.Assign):
             return False
