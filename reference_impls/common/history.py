@@ -117,7 +117,7 @@ class Breach:
     observed: str  # what was seen on this input
     remedy: str
     also: Sequence[Step] = ()  # other lines that do the same
-    is_endless: bool = False  # it is a call by which a recursion goes round for ever
+    is_endless: bool = False  # a recursion goes round through this step for ever
 
 
 def is_number(value: object) -> TypeGuard[float]:

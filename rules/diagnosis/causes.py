@@ -201,7 +201,7 @@ class Causes:
         if departure is None or departure.contract == ARGUMENT:  # the patch says more than the contrast can
             return finding
         if at_edit is None and not is_added:
-            related = (*finding.related, Place(edit.path, departure.line, "행이 나뉘지 않아도 여기서 계속 나눈다"))
+            related = (*finding.related, Place(edit.path, departure.line, "재귀가 멈추지 않고 이 줄을 되풀이한다"))
             finding = replace(finding, related=related)
         elif at_edit is None:
             related = (Place(edit.path, edit.lines[0], "패치가 고치는 곳이다"), *finding.related)
