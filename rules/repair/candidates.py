@@ -95,7 +95,8 @@ def _weight(edit: Edit, chain: Chain, scores: Mapping[Line, float], pointed_at: 
     places = [(edit.path, line) for line in (*edit.lines, edit.anchor)]
     weight = max(scores.get(place, 0) * (_POINTED_AT if place in pointed_at else 1) for place in places)
     if not edit.old and not edit.kind.named:
-        weight = sqrt(weight)  # the lines round a lost statement may feed nothing else, so their rank says less
+        # The lines round a lost statement may have fed nothing else, so a low rank says less against them.
+        weight = max(weight, sqrt(weight))
     near = [other for other in chain if are_near(edit, other)]
     if edit.kind.guard and any(other.kind.guard for other in near):
         return 0  # guards side by side only hide that the value was never stored

@@ -102,11 +102,23 @@ class Code(Reading):
 
     def retype(self, kind: Kind, node: ast.AST, new: str, family: str = "") -> Iterator[Edit]:
         """Put other text exactly in a node's place."""
-        parent = self.module.parent(node)
-        # Comparing a value with itself only switches a branch on or off.
-        same = (parent.left, *parent.comparators) if isinstance(parent, ast.Compare) else (node,)
-        if self.allows(kind) and new not in map(self.text, same):
+        if self.allows(kind) and new not in self._cancelling(node):
             yield self.edit(self._weighed(kind, node, new), node, new, family)
+
+    @remembered
+    def _cancelling(self, node: ast.AST) -> set[str]:
+        """Return a node's own text, and those with which it would cancel or repeat a neighbour, as in `x - x`.
+
+        Such an edit only switches the node off, and another one drops it.
+        """
+        parent, others = self.module.parent(node), []
+        is_sum_or_product = isinstance(getattr(parent, "op", None), (ast.Add, ast.Mult, ast.Pow))
+        if isinstance(parent, (ast.Compare, ast.BoolOp, ast.BinOp)) and not is_sum_or_product:
+            others = [self.text(side) for side in ast.iter_child_nodes(parent) if isinstance(side, ast.expr)]
+        elif isinstance(parent, (ast.Tuple, ast.List, ast.Set)) and len(parent.elts) > 3:
+            items = list(map(self.text, parent.elts))
+            others = items if len(set(items)) == len(items) else []
+        return {self.text(node), *others}
 
     def edit(self, kind: Kind, node: ast.AST, new: str, family: str = "") -> Edit:
         """The line of the edit is the one at which the text first changes."""

@@ -117,6 +117,8 @@ def other_values(code: Code) -> Iterator[Edit]:
         held, parent = code.types(node), code.module.parent(node)
         if not isinstance(node, (ast.Name, ast.Subscript, ast.Call, ast.BinOp)) or not code.allows(RARE):
             continue
+        if isinstance(statement := code.module.statement(node), ast.Expr) and receiver(statement.value) is node:
+            continue  # the statement would change only a copy
         taken = [code.operand(side) for side in ast.iter_child_nodes(parent or node) if isinstance(side, ast.expr)]
         for value in values_at(code, node):
             is_new = not (isinstance(node, ast.Name) and value.text.isidentifier()) and value.text not in taken

@@ -36,7 +36,8 @@ def surplus_parts(code: Code) -> Iterator[Edit]:
     for node in code.sites:
         if isinstance(node, ast.BinOp) and not (isinstance(node.op, ast.Mod) and code.types(node.left) & TEXTS):
             yield from code.replace(SURPLUS_TERM, node, code.text(node.left))
-            yield from code.replace(SURPLUS_TERM, node, code.text(node.right))
+            is_symmetric = isinstance(node.op, (ast.Add, ast.Mult, ast.BitAnd, ast.BitOr))
+            yield from code.replace(SURPLUS_TERM if is_symmetric else RARE, node, code.text(node.right))
         elif isinstance(node, ast.IfExp):
             for branch in (node.body, node.orelse):
                 yield from code.replace(RARE, node, code.text(branch))
@@ -58,9 +59,11 @@ def surplus_parts(code: Code) -> Iterator[Edit]:
 def surplus_items(code: Code) -> Iterator[Edit]:
     for holder, items in _listings(code):
         for item in items:
-            if len(items) > 1 or isinstance(holder, ast.Call):
-                is_needed = isinstance(holder, ast.Call) and item is items[0] and called(holder) != "range"
-                yield from code.retype(FAR_FETCHED if is_needed else RARE, holder, code.without(holder, items, item))
+            if isinstance(holder, ast.Call):
+                kind = FAR_FETCHED if item is items[0] and called(holder) != "range" else RARE
+                yield from code.retype(kind, holder, code.without(holder, items, item))
+            elif len(items) > 1:
+                yield from code.retype(USUAL if len(items) > 3 else RARE, holder, code.without(holder, items, item))
 
 
 def _subscript_parts(code: Code, node: ast.Subscript) -> Iterator[Edit]:

@@ -230,6 +230,20 @@ def test_no_edit_compares_a_value_with_itself():
     )
 
 
+@pytest.mark.parametrize(
+    ("source", "idle", "plain"),
+    [
+        ("ok = n >= 8 and n <= 8\n", "n >= 8 and n >= 8", "ok = n >= 8\n"),
+        ("x = y = 1\nz = 2 + abs(x - y)\n", "(y - y)", "z = 2\n"),
+        ("odd = (1, 2, 3, 5)\n", "(1, 3, 3, 5)", "(1, 3, 5)"),
+    ],
+)
+def test_a_part_is_dropped_and_never_made_to_cancel_or_repeat_its_neighbour(source, idle, plain):
+    edits, patcher = catalogue(source, x="int", y="int")
+    results = [patcher.text((edit,), "main.py") for edit in edits]
+    assert any(plain in text for text in results) and not any(idle in text for text in results)
+
+
 def test_a_name_directly_under_a_function_or_lambda_does_not_stop_the_catalogue():
     source = "@cache\ndef f(groups, most=5) -> dict:\n    del groups[-1]\n    return lambda: groups\n"
     assert any("if -1 in groups" in text or "if (-1) in groups" in text for text in named_results(source))
