@@ -99,7 +99,10 @@ def steps(program: Program) -> Iterator[Edit]:
     for node in program.nodes("step"):
         code, name = program.code(node), program.code(program.parts(node)[0])
         sign = "+" if "++" in code else "-"
-        yield program.replace(node, code.replace(sign * 2, "--" if sign == "+" else "++"), OPPOSITE)
+        test = program.condition(node.parent) if node.parent and program.role(node.parent) == "for" else None
+        is_counted = test is not None and program.code(test).startswith(name)
+        if not (is_counted and program.operator(test)[:1] == {"+": "<", "-": ">"}[sign]):  # it nears the loop's end
+            yield program.replace(node, code.replace(sign * 2, "--" if sign == "+" else "++"), OPPOSITE)
         if program.role(node.parent) in ("for", "simple"):
             amounts = [code for code, sort in program.values_at(node).items() if sort == "int" and code != name]
             yield from (program.replace(node, f"{name} {sign}= {each}", UNLIKELY) for each in ("2", *amounts[:3]))
@@ -162,7 +165,8 @@ def variables(program: Program) -> Iterator[Edit]:
     for node, variable in program.uses().items():
         visible = program.visible(node)
         for other in [each for each in visible if each.sort == variable.sort and each != variable][:_MOST_OTHERS]:
-            yield program.replace(node, other.name, VARIABLE, f"{variable.name} {other.name}")
+            if not _meets_itself(program, node, other.name):
+                yield program.replace(node, other.name, VARIABLE, f"{variable.name} {other.name}")
         if program.grammar.is_java and (holder := variable.written.partition("<"))[1]:
             alike = (each for each in visible if each.written.startswith(holder[0]))
             yield from (program.replace(node, each.name, CONSTANT) for each in alike)
@@ -181,7 +185,16 @@ def other_values(program: Program) -> Iterator[Edit]:
         if sort and role != "string" and (role, sort) != ("binary", "bool"):
             wanted = ("float", "int") if sort == "float" else (sort,)
             others = [code for code, other in program.values_at(node).items() if other in wanted]
+            others = [code for code in others if not _meets_itself(program, node, code)]
             yield from (program.replace(node, new, UNLIKELY) for new in others[: _MOST_OTHERS + _MOST_OTHERS // 2])
+
+
+def _meets_itself(program: Program, node: Node, new: str) -> bool:
+    """Say whether a new operand would equal the other one. Nobody means `x + x` or `x < x`, though a square is usual."""
+    parent = node.parent
+    if parent is None or program.role(parent) != "binary" or program.operator(parent) == "*":
+        return False
+    return new in map(program.code, program.sides(parent))
 
 
 def surplus(program: Program) -> Iterator[Edit]:

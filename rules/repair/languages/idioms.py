@@ -294,7 +294,9 @@ def missing_steps(program: Program) -> Iterator[Edit]:
         if test is None or last is None or not program.changed_in(loop).isdisjoint(program.named_in(test)):
             continue
         for variable in (each for each in program.named_in(test) if each.sort == "int"):
-            for step in ("++", "--", " /= 10", " /= 2"):
+            sides = program.sides(test) if program.operator(test) in COMPARISONS else ()
+            bounds = [f" -= {program.code(side)}" for side in sides if variable not in program.named_in(side)]
+            for step in ("++", "--", " /= 10", " /= 2", *bounds):
                 edit = program.insert(last, f"{variable.name}{step};", NO_STEP)
                 yield replace(edit, lines=(*edit.lines, program.line(test.start_byte)))
 

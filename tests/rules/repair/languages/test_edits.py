@@ -82,7 +82,8 @@ MISTAKES = [
     (ALL, missing.CONDITION, "if (n < m || d > 1) m++;", "if ((n < m || d > 1) && n > 0) m++;"),
     (ALL, missing.UNGUARDED, "n++;", "if (n < m) n++;"),
     (ALL, missing.NO_EXIT, "m = n;\nreturn 1;", "if (n == 0) return 1;\nm = n;\nreturn 1;"),
-    (ALL, statements.MISSING, "while (n > m) {\nd++;\n}", "while (n > m) {\nd++;\nn -= m;\n}"),
+    (ALL, statements.MISSING, "if (n > m) {\nd++;\n}", "if (n > m) {\nd++;\nn -= m;\n}"),
+    (ALL, idioms.NO_STEP, "while (n > m) {\nd++;\n}", "while (n > m) {\nd++;\nn -= m;\n}"),
     (["c"], statements.MISSING, "return 0;", 'printf("%d\\n", n);\nreturn 0;'),
     (ALL, expressions.UNLIKELY, "m = n-3;", "m = n-(-3);"),
     (
@@ -137,6 +138,12 @@ def test_a_stored_word_takes_the_expected_spelling():
 
 def test_a_character_is_never_taken_for_a_name():
     assert not [text for text in results("c", "m = s[n] - 'z';") if re.search(r"(?<!')z", text)]
+
+
+def test_no_edit_writes_what_nobody_would_mean():
+    assert "d = m + m;" not in results("c", "d = n + m;")
+    assert "for (; n < m; n--) d++;" not in results("c", "for (; n < m; n++) d++;")
+    assert "for (; n < m; n++) d++;" in results("c", "for (; n < m; n--) d++;")
 
 
 def test_a_sum_of_real_numbers_keeps_its_start():
