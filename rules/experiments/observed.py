@@ -37,7 +37,7 @@ def required_cases(subject: Subject) -> Iterator[Observation]:
     if times:
         seconds, usual = round(max(times), 1), subject.marking.timing.usual
         timed = _plain(subject, "time", "required", passed=seconds <= usual)
-        yield replace(timed, seconds=seconds, usual_seconds=usual, topic="speed")
+        yield replace(timed, seconds=seconds, usual_seconds=usual)
 
 
 def unseen_cases(subject: Subject) -> Iterator[Observation]:

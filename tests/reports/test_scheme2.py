@@ -287,4 +287,4 @@ def test_an_earlier_records_finding_that_only_overlaps_a_charged_one_is_not_said
     review = Review(audit)
     (issue,) = (issue for issue in review.issues if issue.lead.id == "other")
     assert review.cost(issue) == 0 and price_of(review, issue).startswith("다른 지적과 겹쳐")
-    assert not any("같은 원인은 한 번만".encode() in page for page in render_files(audit).values())
+    assert not any("원인이 같".encode() in page for page in render_files(audit).values())
