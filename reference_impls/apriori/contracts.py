@@ -240,9 +240,7 @@ def _wrong_columns(
             # A larger difference may come from supports that were rounded on another line.
             nearest = min(wrong, key=lambda index: abs(confidences[index] - exact[index][1]))
             observed = _column_error(rules[nearest], "신뢰도", exact[nearest][1], confidences[nearest])
-            yield Breach(
-                "exact-confidence", step, "신뢰도의 소수점 아래를 계산 도중에 없앤다.", observed, _LATE_ROUNDING
-            )
+            yield Breach("exact-confidence", step, "신뢰도를 정수 백분율까지만 남긴다.", observed, _LATE_ROUNDING)
 
 
 def _makers(history: History, column: Sequence[float]) -> list[tuple[Step, str]]:

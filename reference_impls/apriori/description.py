@@ -18,18 +18,20 @@ _ENOUGH_RULES = 4
 def describe(case: Case, outputs: Files) -> list[str]:
     """Return Korean sentences about the rules that differ from the reference's."""
     mining, transactions = mining_of(case), transactions_of(case)
-    traits = partial(_traits, mining, cache(lambda items: sum(row.issuperset(items) for row in transactions)))
+    traits = partial(
+        _traits_with_count, mining, cache(lambda items: sum(row.issuperset(items) for row in transactions))
+    )
     expected = {rule[:2] for rule in mining.rules()}
     written = {rule.sides: rule for rule in read_rules(output_of(case, outputs))[0]}
     known = [rule for sides, rule in written.items() if sides in expected]
     return [
         *shared_traits("빠진 규칙", expected - written.keys(), expected, traits),
         *shared_traits("나오면 안 되는 규칙", written.keys() - expected, expected | written.keys(), traits),
-        *_numbers(mining, known, traits),
+        *_numbers(mining, known),
     ]
 
 
-def _traits(mining: Mining, count: Count, sides: Sides) -> Iterator[str]:
+def _traits(sides: Sides) -> Iterator[str]:
     premise, conclusion = sides
     items = premise + conclusion
     yield f"항목 {len(items)}개로 이루어진다"
@@ -47,13 +49,21 @@ def _traits(mining: Mining, count: Count, sides: Sides) -> Iterator[str]:
             yield "조건이 번호가 두 자리 이상인 항목 하나다"
     if set(premise) & set(conclusion):
         yield Boundary("조건과 결론에 같은 항목이 있다")
+
+
+def _traits_with_count(mining: Mining, count: Count, sides: Sides) -> Iterator[str]:
+    """The threshold bears on whether a rule is written, not on its numbers. A lone transaction is always at it."""
+    yield from _traits(sides)
+    items = sides[0] + sides[1]
+    if mining.total == 1:
+        return
     if count(items) == mining.least:
         yield Boundary(f"거래 {mining.total:,}건 중 꼭 {mining.least:,}건(필요한 최소 건수)에 나온다")
     elif count(items) == mining.least - 1:
         yield Boundary(f"필요한 최소 건수({mining.least:,}건)보다 한 건 적은 거래에 나온다")
 
 
-def _numbers(mining: Mining, rules: Sequence[WrittenRule], traits: Callable[[Sides], Iterator[str]]) -> Iterator[str]:
+def _numbers(mining: Mining, rules: Sequence[WrittenRule]) -> Iterator[str]:
     """Describe each column that is off: what else its numbers equal, or which rules they belong to."""
     exact = {rule.sides: mining.measures(*rule.sides) for rule in rules}
     for column, name in enumerate(("지지도", "신뢰도")):
@@ -72,7 +82,7 @@ def _numbers(mining: Mining, rules: Sequence[WrittenRule], traits: Callable[[Sid
         if alike and len(off) >= _ENOUGH_RULES:
             yield f"{name} 칸의 값은 모두 {alike[0]} 같다."
         elif len(off) < len(values):  # where all are off, no trait sets them apart
-            yield from shared_traits(f"{name}가 다른 규칙", off, values, traits)
+            yield from shared_traits(f"{name}가 다른 규칙", off, values, _traits)
 
 
 def _other_quantities(mining: Mining, sides: Sides, column: int) -> dict[str, Fraction]:

@@ -41,7 +41,7 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
     tried = faults_by_convention(problem, clusters, conventions)
     closest = nearest_convention(tried)
     errors = [
-        *_each(written, "unknown", "입력에 없는 id가 {n}개 있다."),
+        *_each(written, "unknown", "입력에 없는 id를 쓴 줄이 {n}개 있다."),
         *(
             flaw
             for kind, text, rows in tried[closest]
@@ -203,4 +203,4 @@ def distance(case: Case, first: Files, second: Files) -> float:
 
 
 def damage(case: Case, outputs: Files) -> list[Flaw]:
-    return _each(read_clusters(problem_of(case).points, outputs), "unknown", "입력에 없는 id가 {n}개 있다.")
+    return _each(read_clusters(problem_of(case).points, outputs), "unknown", "입력에 없는 id를 쓴 줄이 {n}개 있다.")

@@ -32,10 +32,7 @@ class Dbscan:
     metric_label = "Jaccard"
     higher_is_better = True
     unit = "점"
-    speed_remedy = (
-        "점마다 모든 점과의 거리를 재지 말고, 한 변이 Eps인 격자나 k-d 트리에서 이웃을 찾는다. "
-        "방문 여부는 리스트가 아니라 집합이나 배열로 확인한다."
-    )
+    speed_remedy = "점마다 모든 점과의 거리를 재지 말고, 한 변이 Eps인 격자나 k-d 트리에서 이웃을 찾는다."
     time_follows_size = True
     usual_cpu = 10.0
     batch_size = 16

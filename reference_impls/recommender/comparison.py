@@ -75,7 +75,7 @@ def _cold_start(train: Ratings, test: Ratings, read: Predictions, name: str) -> 
     if len(cold) <= _FEW * len(test.users) or not np.all(read.values[cold] < LOWEST / 2):
         return ()
     lines = [line for row in cold.tolist() if (line := read.lines[row])]
-    return tuple(flaws("cold-start", "처음 보는 사용자나 아이템의 {n}행을 모두 0점 안팎으로 예측했다.", lines, name))
+    return tuple(flaws("cold-start", "처음 보는 사용자나 아이템의 {n}행을 0점 안팎으로 예측했다.", lines, name))
 
 
 def distance(case: Case, first: Files, second: Files) -> float:

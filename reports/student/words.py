@@ -4,6 +4,7 @@ from pathlib import PurePosixPath
 
 from reference_impls.common.text import quote
 from reports.grading.grade import was_set
+from reports.hook.check_text import within
 from reports.layout.prose import number
 from reports.record.model import AssignmentResult, Audit, CaseResult, Status
 from rules.finding import Finding, Place
@@ -45,6 +46,8 @@ def place_of(place: Finding | Place, with_folder: bool = True) -> str:
         return f"{quote(path)} {place.page}쪽"
     if place.cell is not None:
         return f"{quote(path)} {place.cell}번 셀" + (f" {place.line}행" if place.line else "")
+    if paragraph := within(place):
+        return f"{quote(path)} {paragraph}"
     return quote(f"{path}:{place.line}" if place.line else path, 300)
 
 

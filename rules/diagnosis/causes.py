@@ -11,7 +11,7 @@ from rules.diagnosis.variants import Variants
 from rules.experiments.contracts import departures
 from rules.experiments.contrast import ARGUMENT
 from rules.experiments.probing import PLAIN_INPUT
-from rules.experiments.symptom import outcome
+from rules.experiments.symptom import outcome, small_input_name
 from rules.finding import SEVERITIES, Finding, Fix, Link, Place, Scope, Severity
 from rules.lab import Experiment
 from rules.repair.candidates import RESULT_THEMES
@@ -174,7 +174,7 @@ class Causes:
         before, after = runner.cold(small, () if is_visible else need.others), runner.cold(small, self._chain)
         self.confirmed = self.confirmed and runner.is_right(small, after) and not runner.is_right(small, before)
         shown = counterexample_of(self._subject, before)
-        setting = "작은 입력에서" if shown else f"{quote(small.case.id)} 입력에서"
+        setting = f"{small_input_name(small.case)}에서" if shown else f"{quote(small.case.id)} 입력에서"
         if not is_visible:
             setting = f"다른 원인을 먼저 고쳐도 {setting}"
         sentences = [f"{setting} {outcome(self._subject, before)}", *(shown.observed[1:] if shown else ())]

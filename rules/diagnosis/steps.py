@@ -7,7 +7,7 @@ from reference_impls.common.abilities import Contracted, Variant
 from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
 from rules.experiments.contracts import Departure, departures
-from rules.experiments.symptom import outcome
+from rules.experiments.symptom import outcome, small_input_name
 from rules.finding import Finding, Link, Place
 from rules.repair.edits import Chain
 from rules.repair.runner import Example, Runner
@@ -88,7 +88,9 @@ class Steps:
         subject, runner = self._subject, self._runner
         trial = runner.cold(example, chain)
         shown = None if runner.is_right(example, trial) else counterexample_of(subject, trial)
-        setting = "다른 원인을 먼저 고쳐도 작은 입력에서" if chain else "작은 입력에서"
+        setting = f"{small_input_name(example.case)}에서"
+        if chain:
+            setting = f"다른 원인을 먼저 고쳐도 {setting}"
         others = [(path, runner.patcher.original_line(chain, path, other)) for path, other in departure.also]
         related = [Place(*other, "같은 판단을 하는 줄이다") for other in others]
         title = departure.mistake.removesuffix(".")

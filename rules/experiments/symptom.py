@@ -70,7 +70,12 @@ def input_name(subject: Subject, case: Case, noun: str = "케이스") -> str:
         return f"{quote(case.id)} {noun}"
     if whole := next((slow.case for slow in subject.slow if any(t.case.id == case.id for t in slow.samples)), None):
         return f"{quote(whole.id)} 케이스를 줄인 입력"
-    return "작은 입력"
+    return small_input_name(case)
+
+
+def small_input_name(case: Case) -> str:
+    """Name a generated input. A page cannot show whether a file ends with a line break, so the name says it."""
+    return "파일 끝의 줄바꿈 유무를 과제 파일과 반대로 한 작은 입력" if case.other_ending else "작은 입력"
 
 
 def failures(subject: Subject) -> Iterator[Finding]:

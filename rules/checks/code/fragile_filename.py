@@ -103,6 +103,13 @@ def _is_by_position(index: ast.expr) -> bool:
     return (isinstance(lower, int) and lower > 0) or (isinstance(upper, int) and upper > 0)
 
 
+def _is_cut_again(module: Module, cut: _Cut) -> bool:
+    """In `name.split(".")[0][5:]`, mending the first cut leaves a position that a folder still moves."""
+    stem = module.parent(cut.node) if cut.kind == "dot" else cut.node
+    outer = module.parent(stem) if stem else None
+    return isinstance(outer, ast.Subscript) and outer.value is stem and _is_by_position(outer.slice)
+
+
 def _detail(cut: _Cut) -> str:
     """A folder before the name does not move a position that is counted from the end."""
     index = literal(cut.node.slice) if isinstance(cut.node, ast.Subscript) else None
@@ -143,6 +150,7 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
             continue
         if cut.kind == "dot" and any(called(value) == "basename" for _, value in values):
             continue  # the folder was taken off first, so only a name with two dots would be hurt
+        can_mend = method_name(cut.node) in ("split", "rstrip", "strip") and not _is_cut_again(module, cut)
         stem = f"{module.source(cut.name)}.rsplit('.', 1){'' if cut.kind == 'dot' else '[0]'}"
         yield NodeFinding(
             cut.node,
@@ -153,6 +161,6 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
             note="이름의 모양을 가정한다",
             detail=_detail(cut),
             also="여기서도 같은 방식으로 자른다",
-            edits=[Replace(cut.node, stem)] if method_name(cut.node) in ("split", "rstrip", "strip") else [],
+            edits=[Replace(cut.node, stem)] if can_mend else [],
             risk="점이 여러 개인 이름에서는 만들어지는 파일의 이름이 달라진다.",
         )

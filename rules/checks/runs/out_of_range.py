@@ -36,7 +36,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
             writes[0].module.place(writes[0].call) if len(writes) == 1 else None,
             title=excess.title,
             severity="minor",
-            note="여기서 예측을 파일에 쓴다",
+            note="예측을 쓰는 파일이다",
             detail=excess.detail,
             evidence=case_evidence([trial]),
         )

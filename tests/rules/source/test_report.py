@@ -37,3 +37,8 @@ def test_the_position_that_a_loop_found_takes_the_place_of_its_variable():
     source = "best = -1\nfor at in range(3):\n    if a[at]:\n        best = at\nif best != -1:\n    a[at] = 0\n"
     [(_, fixed)] = fixes("last-turn-only", source)
     assert fixed == source.replace("a[at] = 0", "a[best] = 0")
+
+
+def test_a_name_that_is_also_cut_by_position_gets_no_half_fix():
+    [(_, fixed)] = fixes("fragile-filename", OPENING + "print(name.split('.')[0][5:])\n")
+    assert fixed == ""
