@@ -61,8 +61,10 @@ class Candidates:
 
     def repeated(self, edit: Edit) -> Edit | None:
         """Return the edit that applies a harmless idiom to the very same code in other lines too, if there is one."""
+        if not edit.kind.harmless:
+            return None
         lines = self._runner.patcher.texts[edit.path].text.split("\n")
-        for other in self._edits if edit.kind.harmless else ():
+        for other in self._edits:
             is_wider = other.kind.reason == edit.kind.reason and set(other.splices) > set(edit.splices)
             if is_wider and other.path == edit.path and all(edit.old in lines[line - 1] for line in other.lines):
                 return other

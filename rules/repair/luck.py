@@ -70,13 +70,17 @@ def ends_a_failure(runner: Runner, chain: Chain, known: Sequence[Example], fresh
     return not _hides_crash(runner, chain, known) and not _leaves_own_line_wrong(runner, chain, known)
 
 
+def is_guess(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool:
+    return not all(_has_reason(runner, edit, known) for edit in chain)
+
+
 def moves_an_error(runner: Runner, chain: Chain, known: Sequence[Example], extras: Sequence[Example]) -> bool:
     """Say whether guesses change the result of an input that keeps a kind of error which they cure elsewhere.
 
     A slip that spoils every result changes them all, whatever else is wrong with one, so there it says nothing.
     """
     failing = runner.failing(known)
-    if len(failing) == len(known) or all(_has_reason(runner, edit, known) for edit in chain):
+    if len(failing) == len(known) or not is_guess(runner, chain, known):
         return False
     cured = {kind for example in failing if runner.passes(example, chain) for kind in _kinds(runner.trial(example))}
     for example in runner.failing(runner.failing(extras), chain):

@@ -14,7 +14,7 @@ from rules.repair.donors.proposing import Lenders
 from rules.repair.edits import are_one_place, likelihood
 from rules.repair.evasion import evasion
 from rules.repair.examples import SLOWEST_COURSE_CASE, Examples
-from rules.repair.luck import beats_chance, ends_a_failure, is_needed_often, moves_an_error
+from rules.repair.luck import beats_chance, ends_a_failure, is_guess, is_needed_often, moves_an_error
 from rules.repair.patch import Patch
 from rules.repair.proposers import for_extras, from_first_edits, from_rules, from_search, from_ta, patch_of
 from rules.repair.runner import CPU_FOR, Example, Runner
@@ -29,6 +29,7 @@ _MOST_COURSE_ROUNDS = 3
 _MOST_GIVEN_COLD = 2  # of the cases that have been run warm as well
 _OBJECTION_CPU = 1.0  # roughly what holding a patch to the contracts takes
 _QUICK_COURSE_CASE = 2.0  # CPU seconds; a slower one is only run after the small inputs
+_SCORED = ("right", "weak", "collapsed")  # the qualities of a result in which no error was found
 _PATIENCE, _GRACE = 5, 10.0
 _REMEDY = "결정 파일의 `patch` 항목을 고친다. 저장소 최상위에서 만든 `git diff` 출력이어야 한다."
 
@@ -44,6 +45,9 @@ class Repair:
         self.searched = False
         self._objection = ""  # why the last patch was refused, in Korean
         self._course_rounds = 0
+        # A guess has passed every small input and then scored badly. So only a score could tell the next guess from
+        # the true repair, and one of several guesses reaches a score by luck.
+        self._scores_decide = False
 
     def take_supplied(self) -> Skip | None:
         """Verify the TA's patch. Return why it is not used, if it is not."""
@@ -107,6 +111,9 @@ class Repair:
     def examine(self, patch: Patch) -> PatchCheck | None:
         """Return the check of a patch that is verified or partial. The cheapest runs come first."""
         runner = self._runner
+        is_guessed = patch.origin == "search" and is_guess(runner, patch.edits, self._examples.known)
+        if is_guessed and self._scores_decide:
+            return None
         check, strict = self._examine_warm(patch), self._is_strict(patch)
         if check is None or (patch.origin != "ta" and self._breaks_contract(patch)):
             return None
@@ -118,7 +125,11 @@ class Repair:
             self._objection = "패치를 적용하면 결과가 입력에 든 정답에 따라 달라진다."
             return None
         check = verify(patch, chain(check.comparisons, self._on_required(patch, bool(check.leaves))), strict)
-        if self._is_refused(check, strict) or not check.cures:
+        if self._is_refused(check, strict):
+            last = check.comparisons[-1].after
+            self._scores_decide |= is_guessed and last is not None and last.quality in _SCORED
+            return None
+        if not check.cures:
             return None
         flaw = self._new_flaw(patch)
         return verify(patch, (*check.comparisons, Comparison(FORMAT, "different", False, flaw))) if flaw else check

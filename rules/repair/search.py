@@ -133,7 +133,9 @@ class Search:
             if passing:
                 yield from self._with_alternatives(passing)
                 if not self._passes_all(passing):  # it mends a part, and the verifier's input shows the rest
-                    self._queue(Branch(passing, gain=1))
+                    partial = Branch(passing, gain=1)
+                    if self._measure(partial):
+                        self._queue(partial)
 
     def _take_turn(self, branch: Branch) -> Chain | None:
         """Try the next few edits after a branch, up to the first under which every known input passes."""
@@ -210,12 +212,15 @@ class Search:
         loses_code = added[0].kind.removes_code or chain in self._stranding
         is_roundabout = (has_guess and len(added) > 1) or loses_code or self._flaw_count(chain) > 0
         has_few_inputs = not isinstance(runner.subject.task, Generative)
+        if not (has_few_inputs or is_roundabout):
+            yield chain
+            return
         starts = [self._roots[0], *(self._branches.get(frozenset(chain[:end])) for end in range(1, len(chain) - 1))]
         untried = [(start, edit) for start in filter(None, starts) for _, edit in reversed(start.waiting or [])]
         # Where there are inputs enough, only a better edit of the same lines is worth a long look.
         untried.sort(key=lambda pair: has_few_inputs or not any(are_near(pair[1], each) for each in added))
         group, limit = [chain], runner.work + (_WORK_FOR_RIVALS if has_few_inputs else _WORK_FOR_BETTER)
-        for start, edit in untried if has_few_inputs or is_roundabout else ():
+        for start, edit in untried:
             if runner.work > limit or not runner.has_time:
                 break
             is_beaten = likelihood((*start.chain, edit)) < RIVAL_SHARE * max(map(likelihood, group))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rules.repair.catalogue.code import RARE, Code
 from rules.repair.catalogue.held import ARRAYS
-from rules.repair.catalogue.operators import SIGNS
+from rules.repair.catalogue.operators import sign_of
 from rules.repair.edits import Edit, Kind
 from rules.source.syntax import called, integer, receiver, word_set
 
@@ -76,7 +76,7 @@ def changed_values(code: Code) -> Iterator[Edit]:
             yield from code.replace(WHOLE_NUMBERS.times(0.5), value, f"{code.text(value)}.astype(float)")
     for statement in code.nodes(ast.AugAssign):
         if isinstance(statement.target, ast.Name) and code.types(statement.target) & ARRAYS:
-            name, sign = statement.target.id, SIGNS[type(statement.op)]
+            name, sign = statement.target.id, sign_of(statement)
             yield from code.retype(IN_PLACE, statement, f"{name} = {name} {sign} {code.operand(statement.value)}")
     for call in code.calls(*_CREATORS):
         yield from code.add_argument(WHOLE_NUMBERS, call, "dtype=float")

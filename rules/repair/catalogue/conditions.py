@@ -97,8 +97,10 @@ def _conditions(code: Code, spot: Spot, variables: tuple[Value, ...]) -> list[Va
         for rank, form in enumerate(_tests_of(value)):
             weights.setdefault(form.format(value.text), value.weight * by_rank(rank))
     for first, second in combinations(variables, 2):
+        if not are_alike(first.held, second.held):
+            continue
         signs = ("==", "!=", "<", ">", "<=", ">=") if first.held & NUMBERS else ("==", "!=")
-        for rank, sign in enumerate(signs if are_alike(first.held, second.held) else ()):
+        for rank, sign in enumerate(signs):
             weights.setdefault(f"{first.text} {sign} {second.text}", first.weight * second.weight * by_rank(rank))
     for item, holder in permutations(variables, 2):
         if holder.held & (SETS | MAPPINGS | {"list"}) and not item.held & MAPPINGS:

@@ -106,7 +106,7 @@ def _oddness(parent: ast.AST | None, node: ast.expr, value: float) -> float:
     """Return how out of place a number looks. An index, a step of 1 and a start of 0 are what one expects."""
     if isinstance(parent, ast.Compare) and (node is parent.left or _number(parent.left) is not None):
         return 2 if node is parent.left else 0.5
-    if value == 1 and _is_idle(parent, node, value):
+    if (value == 1 and _is_idle(parent, node, value)) or called(parent) in ("int", "float", "len"):
         return 2
     is_step = value == 1 and isinstance(getattr(parent, "op", None), (ast.Add, ast.Sub))
     if value <= 0 or is_step:
@@ -172,8 +172,7 @@ def _respelt(body: str, samples: str, marks: list[str]) -> Iterator[tuple[Kind, 
     for index, piece in enumerate(pieces):
         head, tail = "".join(pieces[:index]), "".join(pieces[index + 1 :])
         if index % 2:
-            for places in "0123" if re.search(r"\.\d", piece) else ():
-                yield RARE, head + re.sub(r"\.\d", f".{places}", piece) + tail
+            yield from ((RARE, head + re.sub(r"\.\d", f".{places}", piece) + tail) for places in "0123")
             continue
         written = _CHARACTER.findall(piece)
         meant = [{"\\t": "\t", "\\n": "\n"}.get(each, each[-1]) for each in written]

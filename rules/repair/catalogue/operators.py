@@ -12,21 +12,6 @@ from rules.source.syntax import integer, literal
 
 BOUNDARY = Kind("{old} 비교가 양쪽 값이 같은 경우를 반대로 처리한다.", 0.95, named=True, often_lucky=True)
 
-SIGNS: dict[type, str] = {
-    ast.Add: "+",
-    ast.Sub: "-",
-    ast.Mult: "*",
-    ast.Div: "/",
-    ast.FloorDiv: "//",
-    ast.Mod: "%",
-    ast.Pow: "**",
-    ast.MatMult: "@",
-    ast.BitAnd: "&",
-    ast.BitOr: "|",
-    ast.BitXor: "^",
-    ast.LShift: "<<",
-    ast.RShift: ">>",
-}
 _COMPARISON = re.compile(r"[<>=!]=|[<>]|\bnot\s+in\b|\bis\s+not\b|\bin\b|\bis\b")
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _COMPARISONS = {  # the opposite comes first
@@ -43,6 +28,10 @@ _COMPARISONS = {  # the opposite comes first
 }
 _ARITHMETIC, _BITWISE = ("+", "-", "*", "/", "//", "%", "**"), ("&", "|", "^", "<<", ">>")
 _CONFUSED = ("+ -", "+ *", "* /", "/ //", "// %", "^ **", "& |", "& ^", "| ^", "<< >>", "* @")
+
+
+def sign_of(node: ast.BinOp | ast.AugAssign) -> str:
+    return ast.unparse(ast.BinOp(ast.Name(""), node.op, ast.Name(""))).strip()
 
 
 def comparisons(code: Code) -> Iterator[Edit]:
@@ -63,7 +52,7 @@ def comparisons(code: Code) -> Iterator[Edit]:
 
 def arithmetic(code: Code) -> Iterator[Edit]:
     for node in code.nodes(ast.BinOp):
-        sign = SIGNS[type(node.op)]
+        sign = sign_of(node)
         for kind, other in _other_signs(code, sign, node.left, node.right):
             yield from code.retype(kind, node, code.with_sign(node, [(node.left, node.right)], sign, other))
         is_joining = sign == "+" and not (code.types(node) and code.types(node) <= NUMBERS)
@@ -71,7 +60,7 @@ def arithmetic(code: Code) -> Iterator[Edit]:
             yield from code.replace(USUAL, node, f"{code.operand(node.right)} {sign} {code.operand(node.left)}")
         yield from _regrouped(code, node)
     for statement in code.nodes(ast.AugAssign):
-        sign, sides = SIGNS[type(statement.op)], [(statement.target, statement.value)]
+        sign, sides = sign_of(statement), [(statement.target, statement.value)]
         for kind, other in (*_other_signs(code, sign, *sides[0]), (USUAL, "")):
             yield from code.retype(kind, statement, code.with_sign(statement, sides, f"{sign}=", f"{other}="))
         if sign == "+" and code.types(statement.target) & (TEXTS | {"list"}):
@@ -109,7 +98,7 @@ def _regrouped(code: Code, node: ast.BinOp) -> Iterator[Edit]:
             continue
         is_left = inner is node.left
         terms = (inner.left, inner.right, node.right) if is_left else (node.left, inner.left, inner.right)
-        first, second = (SIGNS[type(part.op)] for part in ((inner, node) if is_left else (node, inner)))
+        first, second = map(sign_of, (inner, node) if is_left else (node, inner))
         a, b, c = map(code.operand, terms)
         if {first, second} not in ({"+"}, {"*"}):
             grouped = f"{a} {first} ({b} {second} {c})" if is_left else f"({a} {first} {b}) {second} {c}"

@@ -127,13 +127,12 @@ def missing_parts(code: Code) -> Iterator[Edit]:
             if held & group or not held:
                 for form in (*usual, *unusual):
                     kind = (RARE if form in usual else FAR_FETCHED).times(1 if held else 0.3)
-                    yield from code.replace(
-                        kind, node, operand.join(part.replace("{}", text) for part in form.split("{.}"))
-                    )
+                    yield from code.replace(kind, node, operand.join(p.replace("{}", text) for p in form.split("{.}")))
         is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Sub))
         # A sum that ends in a number gets another number instead.
-        for sign in "+-" if code.may_be(node, NUMBERS) and not (is_sum and integer(vars(node)["right"])) else ():
-            yield from code.replace(_off_by_one(code, node), node, f"{text if is_sum else operand} {sign} 1")
+        if code.may_be(node, NUMBERS) and not (is_sum and integer(vars(node)["right"])):
+            for sign in "+-":
+                yield from code.replace(_off_by_one(code, node), node, f"{text if is_sum else operand} {sign} 1")
         if isinstance(code.module.parent(node), (ast.Return, ast.Assign, ast.Call)):
             for form in (f"[{text}]", f"str({text})", *(f"{name}({text})" for name in code.functions(arity=1))):
                 yield from code.replace(FAR_FETCHED, node, form)
@@ -142,7 +141,7 @@ def missing_parts(code: Code) -> Iterator[Edit]:
 def missing_operands(code: Code) -> Iterator[Edit]:
     for node in _operands(code):
         for value in values_at(code, node)[:_MOST_OPERANDS]:
-            for form in _with_value(code, node, value) if value.text != code.text(node) else ():
+            for form in _with_value(code, node, value):
                 yield from code.replace(FAR_FETCHED.times(value.weight), node, form)
     for statement in code.nodes(ast.Assign):
         if code.module.loops(statement) and code.changes_old_value(statement) and code.may_be(statement.value, NUMBERS):
@@ -170,6 +169,8 @@ def _with_value(code: Code, node: ast.expr, value: Value) -> list[str]:
     """Return the ways in which an expression may have been meant to take another value in."""
     held, text, operand, other = code.types(node), code.text(node), code.operand(node), value.text
     parent = code.module.parent(node)
+    if other == text:
+        return []
     if held & NUMBERS and value.held & NUMBERS:
         forms = [f"{operand} {sign} {other}" for sign in ("+", "-", "*", "/", "%")]
         is_result = isinstance(parent, (ast.Assign, ast.Return))

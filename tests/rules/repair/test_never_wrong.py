@@ -1,6 +1,7 @@
 """Patches that pass every input and are still no repair."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,6 +13,7 @@ from rules.repair.examples import gather
 from rules.repair.luck import _leaves_own_line_wrong, beats_chance, ends_a_failure, moves_an_error
 from rules.repair.proposers import patch_of
 from rules.repair.runner import Example, Runner
+from rules.repair.verifier import Comparison
 from tests.support.options import after
 from tests.support.programs import APRIORI, DBSCAN, planted
 
@@ -181,6 +183,19 @@ def test_a_partial_patch_needs_a_reason_and_no_patch_may_break_a_contract(subjec
         assert _leaves_own_line_wrong(runner, half, inputs.known)
     monkeypatch.setattr(repairing, "objection", lambda *_: "가지치기를 하지 않는다.")
     assert not repairing.Repair(runner, inputs).examine(mend)
+
+
+def test_no_further_guess_is_believed_once_only_a_score_has_refuted_one(subject_of, monkeypatch):
+    source = planted(APRIORI, "confidence = 100 *", "confidence = 90 *")
+    runner = Runner(subject_of("A1", {"apriori.py": source}, budget=0))
+    repair = repairing.Repair(runner, gather(runner))
+    monkeypatch.setattr("rules.repair.luck.broken_lines", lambda *_: [])
+    with monkeypatch.context() as scored:
+        fall = Comparison("course", "worse", False, after=SimpleNamespace(quality="weak"))
+        scored.setattr(repair, "_on_required", lambda *_: [fall])
+        assert not repair.examine(patch(runner, "= 90 *", "= 100 *"))
+    assert not repair.examine(patch(runner, "= 90 *", "= 100 *"))
+    assert repair.examine(patch(runner, "= 90 *", "= 100 *", IDIOM))
 
 
 def test_a_copied_mistake_is_mended_in_every_copy(given):
