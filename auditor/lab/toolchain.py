@@ -179,7 +179,9 @@ class NativeToolchain(_Schemas):
         ours = {f"{PRODUCTS}/schema.h": _DECLARATIONS, f"{PRODUCTS}/schema.c": _beside("schema.c")}
         # A compiler that cannot fill unset variables leaves them as they are.
         flags = [flag for flag in _STRICTNESS[strictness] if "auto-var-init" not in flag or self._native.takes(flag)]
-        if any(f"<{_WHOLE_LIBRARY}>".encode() in text for text in texts.values()):
+        # Only GCC reads the plain header where a build's options differ from those of the precompiled one.
+        is_gcc = "g++" in self._runtime.environment.packages
+        if is_gcc and any(f"<{_WHOLE_LIBRARY}>".encode() in text for text in texts.values()):
             flags += ["-include", str(self._precompiled / "all.h")]
         flags += ["-w", "-include", f"{PRODUCTS}/schema.h", f"{PRODUCTS}/schema.c"]
         program, log, cpu = self._compile(marked, ours, flags)
@@ -217,13 +219,15 @@ class NativeToolchain(_Schemas):
 
     @cached_property
     def _precompiled(self) -> Path:
-        """The folder of a header that saves each build a second. A build with other options reads the plain one."""
+        """The folder of a header that saves each build a second."""
         header = f"#include <{_WHOLE_LIBRARY}>\n"
 
         def make(draft: Path) -> None:
             with workspace({"all.h": header.encode()}) as space:
                 argv = self._native.precompiling("all.h")
-                self._perform(Job(argv, space.path, space.root, _BUILD_LIMITS, readable=self._runtime.readable))
+                job = Job(argv, space.path, space.root, _BUILD_LIMITS, readable=self._runtime.readable)
+                if self._perform(job).ending != "ok":
+                    (space.root / "all.h.gch").unlink(missing_ok=True)
                 shutil.copytree(space.root, draft, dirs_exist_ok=True)
 
         with disk_errors_named():

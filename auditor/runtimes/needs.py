@@ -206,8 +206,10 @@ def _declared_for(files: Files, entry: str) -> frozenset[str]:
 def _constraints_for(files: Files, entry: str) -> list[str]:
     """Return the versions in the nearest requirements.txt. Its URLs, paths and options are never followed."""
     manifest = next(_beside_or_above(files, entry, "requirements.txt"), None)
+    if manifest is None:
+        return []
     versions: dict[str, str] = {}
-    for line in text_of(files[manifest]).splitlines() if manifest else ():
+    for line in text_of(files[manifest]).splitlines():
         with suppress(InvalidRequirement, RecursionError):
             requirement = Requirement(line.partition("#")[0].strip().removesuffix("\\"))
             if not requirement.marker:

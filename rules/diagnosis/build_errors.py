@@ -58,8 +58,10 @@ def _mended(subject: Subject, place: Place) -> PatchCheck | None:
     """Return the check of an edit after which the program compiles, and if possible also passes the tiny input."""
     language = Compiled(subject)
     program = next((each for each in language.programs if each.path == place.path), None)
+    if program is None:
+        return None
     building: list[Patch] = []
-    for edit in islice(mends(program, place.line or 1), _MOST_BUILDS) if program else ():
+    for edit in islice(mends(program, place.line or 1), _MOST_BUILDS):
         patch = Patch((edit,), language.patcher.patch((edit,)), 1, "search")
         run = if_possible(partial(subject.lab.run, Experiment(subject.tiny.case, patch=patch.files)))
         if run and subject.judged(run).is_sound:

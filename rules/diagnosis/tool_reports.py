@@ -136,9 +136,9 @@ def _unhandled_case(runner: Runner, failing: Example, known: Sequence[Example]) 
         return None
     passing = [example for example in runner.affordable(known) if runner.passes(example)]
     edits = [edit for edit in runner.language.edits({}) if edit.kind.reason in _EMPTY_CHOICES]
-    for edit in edits[:_MOST_TRIED] if passing else ():
+    for edit in edits[:_MOST_TRIED]:
         is_ended = runner.trial(failing, (edit,), short_limit=True).produced
-        if is_ended and all(runner.passes(example, (edit,), short_limit=True) for example in passing):
+        if is_ended and passing and all(runner.passes(example, (edit,), short_limit=True) for example in passing):
             return edit
     return None
 

@@ -125,7 +125,9 @@ class Builds:
         own = (variant for edit in chain if edit not in baked.chain for variant in baked.variants(edit) or ())
         batch, size = dict.fromkeys(own), 0
         prefix = chain[:-1] if baked is self.original else baked.chain
-        for edit in self._likeliest() if baked is self.original or len(baked.chain) < len(chain) else ():
+        if baked is not self.original and len(baked.chain) == len(chain):
+            return list(batch)
+        for edit in self._likeliest():
             if size > _BATCH:
                 break
             longer = (*prefix, edit)

@@ -27,6 +27,7 @@ from rules.subject import Subject
 # A candidate that loops is stopped by the count of its visits to units, which is the same on any machine.
 _VISITS_PER_SECOND, _PATIENCE = 5_000_000, 20  # of its limit, and times those of the original on top
 _LEAST_LIMIT, _LONG_LIMIT = 0.1, 3.0  # CPU seconds
+_RUNAWAY = 100_000  # visits before a crash on a small input, which tell of an endless recursion
 _ENDLESS = 1 << 60
 _VISITS_PER_STEP = 5
 _WORTH_A_BUILD = 0.45  # the least prior of an edit outside every function, which needs a build of its own
@@ -102,7 +103,7 @@ class Compiled:
         elif is_screening and self._builds.is_spent_for(chain, _MOST_BUILDS[self._subject.language]):
             run = self._not_built(case)
         else:
-            run = self._candidate(case, chain, limit)[1].run
+            run = self._candidate(case, chain, limit, is_brief=is_small and is_screening)[1].run
             # Undefined behaviour may differ between builds, so a candidate that changes nothing must seem to do so.
             unchanged = self._without_edits(case, limit).run
             if (run.ending, run.outputs, run.failure) == (unchanged.ending, unchanged.outputs, unchanged.failure):
@@ -115,7 +116,9 @@ class Compiled:
         run = if_possible(lambda: subject.lab.run(Experiment(subject.tiny.case, patch=patch)))
         if run is None or run.ending == "build-failed":
             return False
-        for case in cured[:_MOST_INSPECTED] if not all(edit.kind.explains for edit in chain) else ():
+        if all(edit.kind.explains for edit in chain):
+            return True
+        for case in cured[:_MOST_INSPECTED]:
             seen = subject.lab.toolchain.inspect(case, patch, _LONG_LIMIT)
             self._cpu += seen.cpu
             if seen.error and not self._was_there(seen.error, chain, case):
@@ -135,7 +138,7 @@ class Compiled:
             return Trail()  # a program that may well be right is not worth a build yet
         if not self._has_schema(case, chain, limit):
             return Trail(frozenset((edit.path, line) for edit in self._edits for line in edit.lines))
-        build, seen = self._candidate(case, chain, limit)
+        build, seen = self._candidate(case, chain, _LEAST_LIMIT if hangs else limit, is_brief=is_small)
         units = [unit for unit in build.baked.layout.units if unit.number in seen.visits]
         lines = {(unit.program.path, line) for unit in units for line in unit.lines}
         for unit in (variant.unit for variant in build.variants(chain) or () if variant.unit.number in seen.visits):
@@ -165,10 +168,9 @@ class Compiled:
         return sum(test.is_one_sided(visits) for test in tests)
 
     def inspect(self, case: Case) -> Inspection:
-        """Return what the sanitizers see of the program as it was handed in."""
+        """Return what the sanitizers see of the program as it was handed in. Its one build is not charged."""
         if _name(case) not in self._inspections:
-            seen = self._inspections[_name(case)] = self._subject.lab.toolchain.inspect(case, {}, _LONG_LIMIT)
-            self._cpu += seen.cpu
+            self._inspections[_name(case)] = self._subject.lab.toolchain.inspect(case, {}, _LONG_LIMIT)
         return self._inspections[_name(case)]
 
     @cached_property
@@ -237,7 +239,8 @@ class Compiled:
         self._unchanged.clear()
         return self._without_edits(case, limit)
 
-    def _candidate(self, case: Case, chain: Chain, limit: float) -> tuple[Build, SchemaRun]:
+    def _candidate(self, case: Case, chain: Chain, limit: float, is_brief: bool = False) -> tuple[Build, SchemaRun]:
+        """A run that `is_brief` and still recurses without end is cut short, and counts as the crash that it was."""
         unchanged = self._without_edits(case, limit)
         build, variants = self._builds.holding(chain)
         if not build.name or build.refused.intersection(variants):
@@ -245,8 +248,12 @@ class Compiled:
         if not build.baked.chain and not any(variant.unit.may_be_reached(unchanged.visits) for variant in variants):
             return build, replace(unchanged, run=replace(unchanged.run, cpu=0))
         most = int(limit * _VISITS_PER_SECOND) + _PATIENCE * _length(unchanged)
+        if is_cut := is_brief and unchanged.run.ending == "crashed" and sum(unchanged.visits.values()) > _RUNAWAY:
+            most = min(most, sum(unchanged.visits.values()) // _PATIENCE)
         chosen = {variant.unit.number: build.numbers[variant] for variant in variants}
         seen = self._subject.lab.toolchain.run(build.name, case, chosen, max(limit, _LEAST_LIMIT), most)
+        if is_cut and seen.run.ending == "timed-out":
+            return build, replace(seen, run=replace(unchanged.run, cpu=seen.run.cpu))
         failure = seen.run.failure and self._renumbered(seen.run.failure, build.baked.chain, chain)
         return build, replace(seen, run=replace(seen.run, failure=failure))
 

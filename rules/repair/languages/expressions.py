@@ -190,7 +190,7 @@ def other_values(program: Program) -> Iterator[Edit]:
 
 
 def _meets_itself(program: Program, node: Node, new: str) -> bool:
-    """Say whether a new operand would equal the other one. Nobody means `x + x` or `x < x`, though a square is usual."""
+    """Say whether a new operand would equal the other one. Nobody means `x + x`, though a square is usual."""
     parent = node.parent
     if parent is None or program.role(parent) != "binary" or program.operator(parent) == "*":
         return False
@@ -290,8 +290,8 @@ def related_names(program: Program) -> Iterator[Edit]:
     related = {name: group.split() for group in _RELATED for name in group.split()}
     for node in program.nodes("identifier", "field_identifier", "type_identifier"):
         old = program.code(node)
-        for new in related.get(old, ()) if node not in program.uses() and program.around(node, "block") else ():
-            yield program.replace(node, new, OPERATOR, family=f"{old} {new}")
+        if old in related and node not in program.uses() and program.around(node, "block"):
+            yield from (program.replace(node, new, OPERATOR, f"{old} {new}") for new in related[old])
 
 
 def read_values(program: Program) -> Iterator[Node]:

@@ -189,7 +189,9 @@ def narrow_types(program: Program) -> Iterator[Edit]:
 
 def unset_variables(program: Program) -> Iterator[Edit]:
     """Java refuses to compile these."""
-    for variable in program.variables() if not program.grammar.is_java else ():
+    if program.grammar.is_java:
+        return
+    for variable in program.variables():
         is_array = variable.written.endswith("[]") and "[" in program.code(variable.declarator)
         if variable.value or not program.is_local(variable) or not (variable.sort in (*NUMERIC, "bool") or is_array):
             continue
@@ -293,7 +295,7 @@ def missing_steps(program: Program) -> Iterator[Edit]:
         test, last = program.condition(loop), program.last_in(program.part(loop, "body"))
         if test is None or last is None or not program.changed_in(loop).isdisjoint(program.named_in(test)):
             continue
-        for variable in (each for each in program.named_in(test) if each.sort == "int"):
+        for variable in (each for each in program.named_in(test) if each.sort == "int" and not each.name.isupper()):
             sides = program.sides(test) if program.operator(test) in COMPARISONS else ()
             bounds = [f" -= {program.code(side)}" for side in sides if variable not in program.named_in(side)]
             for step in ("++", "--", " /= 10", " /= 2", *bounds):
@@ -321,9 +323,10 @@ def ignored_results(program: Program) -> Iterator[Edit]:
             values = [value for node in program.within(function, "return") for value in program.parts(node)]
             constants = (program.code(value) for value in values if program.role(value) in ("number", "boolean"))
             forms = [f"if ({program.code(call)} == {each}) return {each};" for each in dict.fromkeys(constants)]
-            for new in [f"return {program.code(call)};", *forms] if values else ():
-                is_alone = program.role(statement.parent) not in ("block", "case")
-                yield program.replace(statement, f"{{ {new} }}" if is_alone else new, IGNORED_RESULT)
+            frame = "{}" if program.role(statement.parent) in ("block", "case") else "{{ {} }}"
+            if values:
+                for new in (f"return {program.code(call)};", *forms):
+                    yield program.replace(statement, frame.format(new), IGNORED_RESULT)
 
 
 IDIOMS = (

@@ -99,13 +99,13 @@ def terms(program: Program) -> Iterator[Edit]:
             prior *= 2 if is_difference and "abs(" in form else 1
             if _is_offered(program, prior):
                 yield program.wrap(node, form, replace(TERM, prior=prior), f"{code} {form}")
-        for function in _own_functions(program, sort) if _is_offered(program, TERM.prior) else ():
-            if function.end_byte < node.start_byte:
+        for function in _own_functions(program, sort):
+            if function.end_byte < node.start_byte and _is_offered(program, TERM.prior):
                 yield program.wrap(node, f"{program.function_name(function)}(@)", TERM)
     for call in (call for call in program.nodes("call") if program.called(call) in _TAKE_AN_END):
-        given = program.arguments(call)
-        for end in _of_sort(program, call, "int") if len(given) == 1 else ():
-            yield program.change(call, {given[0]: f"{program.code(given[0])}, {end}"}, TERM)
+        if len(given := program.arguments(call)) == 1:
+            for end in _of_sort(program, call, "int"):
+                yield program.change(call, {given[0]: f"{program.code(given[0])}, {end}"}, TERM)
 
 
 @remembered
@@ -128,20 +128,22 @@ def conditions(program: Program) -> Iterator[Edit]:
 
 def guards(program: Program) -> Iterator[Edit]:
     """A statement should run only sometimes, or a function should sometimes end at once."""
-    for node in program.nodes("simple") if _is_offered(program, UNGUARDED.prior) else ():
+    if not _is_offered(program, UNGUARDED.prior):
+        return
+    for node in program.nodes("simple"):
         # Java refuses a program in which a variable gets its first value only sometimes.
         may_be_first = any(program.is_local(each) and not each.value for each in program.changed_in(node))
         if program.role(node.parent) in ("block", *LOOPS) and not (may_be_first and program.grammar.is_java):
             for code, weight in _tests_at(program, node):
                 if _is_offered(program, UNGUARDED.prior * weight):
                     yield program.replace(node, f"if ({code}) {program.code(node)}", UNGUARDED.times(weight))
-    for function in program.nodes("function") if _is_offered(program, NO_EXIT.prior) else ():
+    for function in program.nodes("function"):
         returns = (node for node in program.within(function, "return") if not program.named_in(node))
         exits = list(dict.fromkeys(map(program.code, returns)))[:2]
         for first in program.parts(program.part(function, "body"))[:1]:
             for code, weight in _tests_at(program, first):
-                for each in exits if _is_offered(program, NO_EXIT.prior * weight) else ():
-                    yield program.insert(first, f"if ({code}) {each}", NO_EXIT.times(weight), after=False)
+                if _is_offered(program, (kind := NO_EXIT.times(weight)).prior):
+                    yield from (program.insert(first, f"if ({code}) {each}", kind, after=False) for each in exits)
 
 
 def _tests_at(program: Program, place: Node) -> list[tuple[str, float]]:

@@ -83,12 +83,15 @@ class Program(Syntax):
         value = self.part(declarator, "value")
         head = self.text[declarator.start_byte : value.start_byte if value else declarator.end_byte]
         name = re.search(r"\w+", head)
-        written = self.code(self.part(declaration, "type"))
-        written = re.sub(r"\w+", lambda word: self._aliases().get(word[0], word[0]), written).replace("std::", "")
         depth = head.count("[") + head.partition("[")[0].count("*")
         is_function = "(" in head and self.role(scope) != "block"
         text = name[0] if name and not is_function else ""
-        return Variable(text, written + "[]" * depth, declaration, declarator, value, scope)
+        return Variable(text, self._type_of(declaration) + "[]" * depth, declaration, declarator, value, scope)
+
+    def _type_of(self, node: Node) -> str:
+        """Return the type that a declaration, a cast or a function names, with the file's own aliases spelt out."""
+        written = self.code(self.part(node, "type"))
+        return re.sub(r"\w+", lambda word: self._aliases().get(word[0], word[0]), written).replace("std::", "")
 
     @remembered
     def _aliases(self) -> dict[str, str]:
@@ -205,7 +208,7 @@ class Program(Syntax):
         if role == "index":
             return element_of(self.written(self.part(node, "array")))
         if role == "cast":
-            return self.code(self.part(node, "type"))
+            return self._type_of(node)
         if role == "field":
             members = (each for each in self.variables() if self.role(each.declaration) == "member")
             name = self.code(self.part(node, "field"))
@@ -234,4 +237,4 @@ class Program(Syntax):
     @remembered
     def _result_types(self) -> dict[str, str]:
         """Return the type that each of the file's own functions returns, by its name."""
-        return {self.function_name(each): self.code(self.part(each, "type")) for each in self.nodes("function")}
+        return {self.function_name(each): self._type_of(each) for each in self.nodes("function")}

@@ -103,6 +103,17 @@ def test_a_candidate_that_does_not_compile_or_end_spoils_no_other(right):
     assert [run.ending for run in runs] == ["build-failed", "timed-out", "ok"]
 
 
+def test_an_endless_recursion_is_cut_short_only_while_candidates_are_sifted(program, monkeypatch):
+    source = "int down(int n) { return down(n - 1) + 1; }\nint main(void) { volatile int n = 3; return down(n); }\n"
+    subject = program("sum.c", source.replace("int down", "__attribute__((optimize(0))) int down"), {"1": "1"})
+    language, seen, run = Compiled(subject), [], subject.lab.toolchain.run
+    monkeypatch.setattr(subject.lab.toolchain, "run", lambda *given: seen.append(run(*given)) or seen[-1])
+    chain = (edit(language.programs[0].text, "n - 1", "n - 2"),)
+    endings = [language.run(subject.tiny.case, chain, 3, True, is_sifting).ending for is_sifting in (True, False)]
+    brief, whole = (sum(each.visits.values()) for each in seen[-2:])
+    assert endings == ["crashed", "crashed"] and 10 * brief < whole
+
+
 def test_a_trail_holds_the_lines_that_ran(right):
     lines = Compiled(right).trace(right.cases["t2"], (edit(SUM, "i = 1", "i = 9"),), 1, True, False).lines
     assert {line for _, line in lines} >= {3, 5, 6, 10}
