@@ -184,7 +184,11 @@ def _brief(review: Review, issue: Issue) -> Card:
 
 
 def _with_patches(review: Review, issue: Issue, text: str) -> list[Paragraph]:
-    links = patch_links(review, *issue.findings)
+    """Return the text with its patches. One that edits another place than the lead's says which."""
+    links = patch_links(review, issue.lead, *issue.linked)
+    for finding in issue.repeats:
+        where = f"({place_of(finding, with_folder=False).replace('`', '')})" if finding.path else ""
+        links += [replace(link, label=link.label + where) for link in patch_links(review, finding)]
     return [Paragraph(text, links=links)] if text or links else []
 
 
@@ -205,6 +209,8 @@ def _what_happens(review: Review, issue: Issue) -> list[str]:
     if lead.rule == "output-format" and lead.tables and lead.tables[0].rows and lead.tables[0].rows[0][-1]:
         case, *_, examples = lead.tables[0].rows[0]
         return [f"{quote(case)} 케이스의 예: {examples}.", opening(detail)]
+    if lead.rule == "interface-deviation":  # each sentence is a deviation that has to be mended
+        return [detail]
     return [opening(detail, 3 if is_symptom(lead) else 2)]
 
 
@@ -220,7 +226,8 @@ def _note(review: Review, issue: Issue) -> Card:
 def _repeats(review: Review, issue: Issue) -> str:
     """Name the other findings of the lead's rule. One that says something else keeps its own title and advice."""
     lead, parts = issue.lead, []
-    if places := list(dict.fromkeys(place_of(f) for f in issue.repeats if f.title == lead.title and f.path)):
+    same = sorted((f for f in issue.repeats if f.title == lead.title and f.path), key=lambda f: (f.path, f.line or 0))
+    if places := list(dict.fromkeys(map(place_of, same))):
         rest = f" 외 {len(places) - _LISTED}곳" if len(places) > _LISTED else ""
         parts.append(f"{', '.join(places[:_LISTED])}{rest}에도 같은 문제가 있다.")
     different = [finding for finding in issue.repeats if finding.title != lead.title]

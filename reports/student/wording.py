@@ -195,7 +195,7 @@ def action_of(review: Review, issue: Issue) -> str:
 def remedy_for(review: Review, finding: Finding) -> str:
     """Return a finding's advice. Advice that was tried and did not help is not given."""
     if finding.fix and finding.fix.status == "ineffective":
-        return ""
+        return "지적한 곳의 값을 결과에 쓰일 때까지 따라가며, 같은 문제가 더 있는지 찾는다."
     return finding.remedy or review.rule(finding).remedy
 
 

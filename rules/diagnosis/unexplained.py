@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
 from rules.diagnosis.steps import Steps, told_by
 from rules.diagnosis.tool_reports import with_tool_report
@@ -111,10 +112,22 @@ def _at_the_recursion(runner: Runner, finding: Finding, trial: Trial) -> Finding
     Its stop test is named only where the recursion was seen to go round. One that is merely deep has a right one.
     """
     frames = [(frame.path, frame.line or 0) for frame in trial.run.failure.frames] if trial.run.failure else []
+    finding = replace(finding, remedy=finding.remedy or _recursion_remedy(runner))
     goes_round = any(each.is_endless for each in departures(runner.subject, trial))
     if goes_round and (test := base_case(runner.modules, frames)):
-        return replace(finding, path=test[0], line=test[1], note="재귀를 멈출 조건인데 이 입력에서는 멈추지 않는다")
+        note = "재귀를 멈출 조건인데 이 입력에서는 멈추지 않는다"
+        return replace(finding, path=test[0], line=test[1], note=note, related=())
     for (path, line), count in Counter(frames).most_common(1):
         if count > 1:
-            return replace(finding, path=path, line=line, note="이 호출이 겹겹이 쌓여 재귀 한도를 넘는다")
+            return replace(finding, path=path, line=line, note="이 호출이 겹겹이 쌓여 재귀 한도를 넘는다", related=())
     return finding
+
+
+def _recursion_remedy(runner: Runner) -> str:
+    """Return the advice for an overflow of the stack. A limit that the program sets itself may be the fault."""
+    advice = "재귀가 끝나는지 확인하고, 끝나는데 깊을 뿐이라면 스택을 쓰는 반복문으로 바꾼다."
+    for module in runner.modules:
+        for call in module.calls_named("setrecursionlimit"):
+            where = quote(f"{module.path}:{call.lineno}")
+            return f"{quote(module.source(call))} 호출({where})이 정하는 한도가 너무 낮지 않은지 먼저 본다. {advice}"
+    return advice

@@ -185,3 +185,21 @@ def test_the_invariants_notice_a_broken_report(monkeypatch):
     compose, unusable = invariants.compose, Section("", [Command("", "git apply <폴더>/x.patch")])
     monkeypatch.setattr(invariants, "compose", lambda review: replace(compose(review), appendix=[unusable]))
     assert "does not run" in problems_of(audit)[0]
+
+
+def test_a_patch_of_a_repeat_names_its_own_line_and_repeats_come_in_order():
+    [cause] = chain((b"low / top", b"top / low"))
+    found = [finding("minor", rule="slip", path="main.py", line=line, title="같은 지적") for line in (5, 8, 6)]
+    found.append(finding("minor", rule="slip", path="main.py", line=9, title="같은 지적", fix=cause.fix))
+    text = markdown(record(found))
+    assert "[패치 파일(main.py:9)]" in text and "`main.py:6`, `main.py:8`, `main.py:9`에도" in text
+
+
+def test_a_finding_whose_fix_did_not_help_still_says_what_to_do():
+    text = markdown(record([finding("minor", remedy="정렬한다.", fix=Fix("", "ineffective"))]))
+    assert "정렬한다" not in text and "같은 문제가 더 있는지 찾는다" in text
+
+
+def test_every_adaptation_of_the_call_is_told():
+    detail = "실행 방법을 맞췄다. 입력을 옮겼다. 결과를 다른 폴더에서 읽었다."
+    assert detail in markdown(record([finding("minor", rule="interface-deviation", detail=detail)]))

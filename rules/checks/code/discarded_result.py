@@ -256,6 +256,7 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
 def _finding(project: Project, module: Module, statement: ast.Expr, idle: _Idle) -> NodeFinding:
     severity = _severity(project, module, statement, idle)
     title, detail, remedy = idle.title, idle.detail, ""
+    edits = []
     if idle.name == "close" and not idle.repair:
         remedy = "파일을 다 쓴 뒤에 `close()`를 부르거나 `with` 문으로 연다. 이 자리에서 닫으면 뒤의 코드가 실패한다."
     elif severity == "note" and idle.name != "close":
@@ -264,6 +265,7 @@ def _finding(project: Project, module: Module, statement: ast.Expr, idle: _Idle)
         remedy = "안쪽 함수가 값을 직접 바꾼다면 그 호출만 남기고, 아니라면 결과를 변수에 대입한다."
     elif idle.repair:
         remedy = f"{quote(idle.repair.replace('OLD', module.source(statement.value)))}처럼 고친다."
+        edits = [Replace(statement, idle.repair)]
     return NodeFinding(
         statement,
         key=f"{module.label(statement)}:{idle.name}",
@@ -272,6 +274,6 @@ def _finding(project: Project, module: Module, statement: ast.Expr, idle: _Idle)
         note="이 문장의 결과는 버려진다",
         detail=detail,
         remedy=remedy,
-        edits=[Replace(statement, idle.repair)] if idle.repair else [],
+        edits=edits,
         risk="지금까지 아무 일도 하지 않던 문장이 실행되므로, 거기에 기대던 뒤의 코드가 달라질 수 있다.",
     )

@@ -38,7 +38,7 @@ def check_names(project: Project) -> Iterator[Finding]:
     for uses in project.derived(uses_by_home).values():
         if missing := _undeclared(project, uses):
             first, *others = missing
-            names = ", ".join(map(quote, dict.fromkeys(use.package for use in missing)))
+            names = _package_names(missing)
             yield UNDECLARED.finding(
                 replace(first.place, note="따로 설치해야 하는 패키지"),
                 title=f"필요한 외부 패키지가 어디에도 적혀 있지 않다: {names}",
@@ -46,6 +46,16 @@ def check_names(project: Project) -> Iterator[Finding]:
                 detail="저장소의 의존성 목록에도, 이 프로그램을 설명하는 문서의 본문에도 이름이 나오지 않는다.",
                 related=tuple(replace(use.place, note=quote(use.package)) for use in others),
             )
+
+
+def _package_names(uses: list[Use]) -> str:
+    """A finding lies in the file of the first use, so a package that only other files import is given its file."""
+    here = {use.package for use in uses if use.place.path == uses[0].place.path}
+    names: dict[str, str] = {}
+    for use in uses:
+        where = "" if use.package in here else f"({quote(use.place.path)})"
+        names.setdefault(use.package, quote(use.package) + where)
+    return ", ".join(names.values())
 
 
 def _undeclared(project: Project, uses: list[Use]) -> list[Use]:

@@ -138,6 +138,6 @@ def observe_joining(subject: Subject) -> Iterator[Finding]:
         severity="minor",
         note="빈발한 쌍이 하나도 없는 조합까지 여기서 나온다",
         detail=f"작은 입력에서 크기 3인 조합 {len(triples):,}개를 모두 만든다. "
-        f"앞부분이 같은 빈발 집합끼리 이으면 {len(JOINS[0].candidates(seen.mining)[3]):,}개면 된다.",
+        f"그중 {len(unjoinable):,}개에는 빈발한 쌍이 하나도 없다.",
         evidence=(seen.run.evidence("후보를 관찰한 실행"),),
     )

@@ -218,11 +218,14 @@ def _executed(subject: Subject, case: Case) -> Lines:
 
 
 def _branches(subject: Subject) -> Lines:
-    """Return the first line of each branch of an `if` and of each exception handler."""
+    """Return the first line of each branch of an `if` and of each exception handler.
+
+    A branch that only leaves a loop is the loop's ordinary end, and handles no input of its own.
+    """
     firsts = set()
     for module in filter(None, map(subject.project.module, subject.sources)):
         for node in ast.walk(module.tree):
-            if isinstance(node, (ast.If, ast.ExceptHandler)):
+            if isinstance(node, (ast.If, ast.ExceptHandler)) and not isinstance(node.body[0], ast.Break):
                 firsts.add((module.path, node.body[0].lineno))
             if isinstance(node, ast.If) and node.orelse and not isinstance(node.orelse[0], ast.If):
                 firsts.add((module.path, node.orelse[0].lineno))

@@ -15,7 +15,7 @@ RULE = Rule(
     id="interface-deviation",
     name="명세와 다른 실행 방법",
     why="명세의 명령으로 결과가 나오지 않으면, 쓰는 사람이 소스를 읽고 실행 방법을 알아내야 한다.",
-    remedy="명세의 순서대로 인자를 받고, 받은 경로를 그대로 읽고 쓴다.",
+    remedy="입력은 받은 경로에서 그대로 읽고, 결과는 명세가 정한 곳에 쓴다.",
     theme="portability",
     minutes=5,
     stage=Stage.CASES,
@@ -37,6 +37,8 @@ _HEADLINES = {
     "debug-prints": "함수 안의 출력이 결과에 섞여 나온다",
 }
 _REMEDIES = {
+    "arguments": "명령행 인자를 명세의 꼴과 순서대로 받는다.",
+    "stdin": "명령행 인자를 명세의 꼴과 순서대로 받는다.",
     "prompts": "안내 문구를 지우거나 표준 오류로 출력한다. 표준 출력에는 결과만 쓴다.",
     "debug-prints": "확인용 출력은 지우거나 표준 오류로 보낸다.",
 }
@@ -64,7 +66,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
         primary,
         title=_HEADLINES[deviations[0].kind],
         severity="minor",
-        remedy=_REMEDIES.get(deviations[0].kind, ""),
+        remedy=" ".join(dict.fromkeys(_REMEDIES.get(each.kind, RULE.remedy) for each in deviations)),
         detail=" ".join(["제출한 파일은 그대로 두고 실행 방법을 맞춰서 채점했다.", *(a.text for a in deviations)]),
         related=tuple(related),
         evidence=tuple(evidence),

@@ -17,7 +17,7 @@ from rules.subject import Subject
 METHOD_FAULT = Rule(
     id="method-fault",
     name="방법이 해야 할 일을 못 하는 구현",
-    why="과목 데이터의 점수에는 드러나지 않지만, 방법마다 답이 갈리는 입력에서는 구현한 방법의 결함이 보인다.",
+    why="구현한 방법의 결함은 점수만으로는 알아보기 어렵고, 방법마다 답이 갈리는 입력에서 드러난다.",
     remedy="보고서 옆에 저장한 입력에서 중간값을 출력해 보고, 손으로 계산한 값과 갈리는 곳을 찾는다.",
     theme="correctness",
     minutes=20,
@@ -72,7 +72,7 @@ def _own_line(subject: Subject, case: Case, control: Case | None) -> Place | Non
     traced = (Experiment(each, instruments=("coverage",)) for each in (case, control))
     here, usual = (subject.lab.run_small(experiment, subject.small_limit).covered for experiment in traced)
     own = sorted(here - usual)
-    return Place(*own[-1], "비교용 입력에서는 실행되지 않는 줄이다") if 0 < len(own) <= _MOST_OWN_LINES else None
+    return Place(*own[-1], "이런 입력에서 실행되는 줄이다") if 0 < len(own) <= _MOST_OWN_LINES else None
 
 
 def _is_confirmed(subject: Subject, shortcoming: Shortcoming) -> bool:

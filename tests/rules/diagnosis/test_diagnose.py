@@ -4,6 +4,8 @@ import pytest
 
 from rules.diagnosis.diagnose import diagnose
 from rules.diagnosis.resolver import resolve, with_causes
+from rules.diagnosis.unexplained import _at_the_recursion
+from rules.experiments.symptom import at_error
 from rules.finding import Finding, Link, Skip
 from rules.repair import examples, repairing
 from rules.repair.candidates import Candidates
@@ -185,3 +187,14 @@ def test_a_dear_case_that_was_right_is_not_run_again_and_is_not_said_to_pass(sub
     (cause,) = diagnosed(replace(subject, required=dear))[0].causes
     assert [trial.case.id in patched for trial in dear] == [True, False]
     assert cause.fix.status == "verified" and "필수 케이스" not in cause.fix.effect
+
+
+@pytest.mark.parametrize("setting", ["", "sys.setrecursionlimit(60)\n"])
+def test_an_overflow_names_a_limit_that_the_program_sets_and_no_chance_callers(subject_of, setting):
+    deep = "def leaf():\n    return 0\n\ndef down(n):\n    leaf()\n    return down(n + 1)\n\ndown(0)\n"
+    source = f"import sys\n{setting}{deep}"
+    runner = Runner(subject_of("A3", {"clustering.py": source}, budget=0))
+    crash = runner.subject.finding("edge-crash", title="오류", severity="major", detail="")
+    placed = _at_the_recursion(runner, at_error(crash, runner.subject.tiny.run), runner.subject.tiny)
+    assert line_of(source, placed) == "return down(n + 1)" and not placed.related
+    assert ("`clustering.py:2`" in placed.remedy) == bool(setting) and "반복문" in placed.remedy

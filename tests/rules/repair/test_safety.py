@@ -86,3 +86,8 @@ def test_a_notebook_that_colab_saved_on_one_line_stays_so():
 
     files, _ = fix("undefined-name", {"a.ipynb": saved("values = 1\nprint(valeus)")})
     assert files == {"a.ipynb": saved("values = 1\nprint(values)").encode()}
+
+
+def test_a_call_that_works_through_its_argument_gets_no_edit():
+    source = "def grow(seen):\n    seen.add(1)\n    return seen\nseen = set()\nseen.union(grow(seen))\nprint(seen)"
+    assert fix("discarded-result", source)[0] == {}

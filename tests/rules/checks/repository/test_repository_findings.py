@@ -53,7 +53,7 @@ def test_a_pdf_report_declares_and_the_hook_does_not_accuse_without_reading_it()
 def test_a_packages_subpackages_share_one_finding():
     files = {"pkg/__init__.py": "import scipy", "pkg/sub/__init__.py": "import tqdm"}
     [found] = check("undeclared-dependency", files)
-    assert found.title.endswith(": `scipy`, `tqdm`")
+    assert found.title.endswith(": `scipy`, `tqdm`(`pkg/sub/__init__.py`)")
 
 
 def test_a_large_table_of_numbers_is_raw_data_whatever_its_suffix():

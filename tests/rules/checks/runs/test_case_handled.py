@@ -25,3 +25,17 @@ def test_a_branch_for_an_unseen_user_is_praised_at_its_line_only_if_it_works(sub
     [praised] = all_rules()["case-handled"].examine(subject_of("A4", {"recommender.py": source}))
     assert source.split("\n")[praised.line - 1].strip() == "guess = 3.5"
     assert not list(all_rules()["case-handled"].examine(subject_of("A4", {"recommender.py": PROGRAM})))
+
+
+def test_leaving_a_loop_is_no_handling_of_an_input(subject_of):
+    branch = PROGRAM[PROGRAM.index("        if user in ratings") : PROGRAM.index("        print(")]
+    loop = """\
+        guess = 3.5
+        while True:
+            if user not in ratings:
+                break
+            guess = sum(ratings[user]) / len(ratings[user])
+            break
+"""
+    subject = subject_of("A4", {"recommender.py": PROGRAM.replace(branch, loop)})
+    assert subject.tiny.produced and not list(all_rules()["case-handled"].examine(subject))
