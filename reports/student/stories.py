@@ -109,7 +109,9 @@ def _example(lead: Finding, owner: Finding, example: Counterexample, was_shown: 
 def _companions(review: Review, issue: Issue, has_example: bool) -> Iterator[Block]:
     """Yield one finding of each other rule that the same cause explains. An example replaces their details."""
     lead, cure = issue.lead, cure_of(review, issue)
-    label = "함께 묶은 지적" if lacks_cause(review, issue) else "원인이 같은 문제"
+    # Of several causes, only a verified patch shows which one a failure comes from.
+    is_unsure = lacks_cause(review, issue) or (further_causes(review, issue) and not issue.verified)
+    label = "함께 묶은 지적" if is_unsure else "원인이 같은 문제"
     by_rule: dict[str, Finding] = {}
     for finding in filter(review.standing.certain, issue.linked):
         is_told = finding is cure and (cure.id == lead.cause or bool(cure.reason))

@@ -172,6 +172,13 @@ def test_a_price_that_pays_for_several_causes_is_not_laid_at_one_line():
     assert text.count("[기대한 출력]") == 1 and "앞의 지적에 실린 것과 같다" in text
 
 
+def test_a_failure_with_several_unpatched_causes_is_not_said_to_come_from_the_first():
+    first, second = (replace(diagnosed(line=line), fix=None) for line in (2, 1))
+    wrong = wrong_result(cause=first.id)
+    text = told(record([first, second, wrong], [by_cases(seen("a", wrong))]))
+    assert "함께 묶은 지적" in text and "원인이 같은" not in text
+
+
 def test_a_fix_that_is_charged_for_its_effect_is_not_only_said_to_change_nothing():
     typo = finding(basis="read", fix=replace(FIX, status="no-effect", effect="차이가 없다."))
     observations = [seen("a", share=1), seen(typo.id, typo, "code", id=typo.id, severity="major")]
