@@ -36,6 +36,9 @@ def deletions(code: Code) -> Iterator[Edit]:
         for index, statement in enumerate(block):
             if not isinstance(statement, (*SIMPLE, *_COMPOUND)) or code.is_docstring(statement):
                 continue
+            is_last = statement is block[-1] and isinstance(code.module.parent(statement), ast.FunctionDef)
+            if is_last and isinstance(statement, ast.Return):
+                continue  # its callers would only go without the function's result
             kind = SURPLUS if isinstance(statement, SIMPLE) else SURPLUS_BLOCK
             yield from code.restate(kind, [statement], "" if len(block) > 1 else "pass")
             for count in (2, 3):

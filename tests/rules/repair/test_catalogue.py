@@ -137,6 +137,12 @@ def test_only_a_test_that_keeps_a_function_from_calling_itself_is_widened_as_its
     assert {edit.lines for edit in widened} == {(2,)} and "len(rows) <= 1" in [edit.new for edit in widened]
 
 
+def test_an_early_return_may_be_dropped_but_not_a_functions_last():
+    edits, _ = catalogue("def f(x):\n    if x:\n        g()\n        return 1\n    return 2\n")
+    dropped = {edit.old for edit in edits if edit.kind.removes_code and not edit.new}
+    assert "return 1" in dropped and "return 2" not in dropped
+
+
 def test_no_edit_makes_a_statement_change_only_a_copy():
     edits, patcher = catalogue("xs = []\nxs.append(1)\nuse(xs)\n", xs="list")
     results = [patcher.text((edit,), "main.py") for edit in edits]
