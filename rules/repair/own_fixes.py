@@ -26,6 +26,7 @@ from rules.rule import all_rules
 from rules.subject import Subject, Trial, largest
 
 _GENERATED = 4
+_FORMAT = "output-format"
 _LARGEST_CASE = 200 << 10  # bytes of input
 _NO_ADVICE = "이 줄만 그대로 고치면 맞던 결과가 틀린다. 이 줄로 하려던 일이 정말 필요한지부터 확인한다."
 
@@ -90,7 +91,11 @@ def _tried(
     if cases and _changes_nothing(check):  # some faults need more data to show
         check = verify(patch, (*check.comparisons, _on_course_case(subject, _with_more_data(subject), patch)))
     seen = Observation(assignment=subject.assignment, kind="effect", case=finding.id, verdict="passed")
-    if not check.breaks and not _changes_nothing(check):
+    if retyped := _retyped(runner, check, inputs):
+        # The result means the same, so the finding costs no more than it did. A flaw of format may be this very fault.
+        if any(subject.found(_FORMAT)) and any(_flaws(before) - _flaws(after) for before, after in retyped):
+            yield replace(seen, verdict="failed", cures=(subject.observation_id("form", _FORMAT),))
+    elif not check.breaks and not _changes_nothing(check):
         cures = tuple(each.name for each in check.cures if each.passes and each.name in failures)
         yield replace(seen, verdict="failed", cures=cures)
     elif check.cures or not inputs or not _can_be_cleared(subject, finding):
@@ -138,6 +143,23 @@ def _with_more_data(subject: Subject) -> Trial:
 
 def _changes_nothing(check: PatchCheck) -> bool:
     return all(each.change == "same" for each in check.comparisons)
+
+
+def _retyped(runner: Runner, check: PatchCheck, inputs: list[Example]) -> list[tuple[Trial, Trial]]:
+    """Return the runs before and after a fix that changes the text of some outputs, and the meaning of none."""
+    task, examples, found = runner.subject.task, {example.case.id: example for example in inputs}, []
+    for each in (each for each in check.comparisons if each.change != "same"):
+        if each.change != "different" or not each.after or each.after.case.id not in examples:
+            return []
+        before, after = runner.trial(examples[each.after.case.id]), each.after
+        if not (before.produced and after.produced) or task.distance(after.case, before.run.outputs, after.run.outputs):
+            return []
+        found.append((before, after))
+    return found
+
+
+def _flaws(trial: Trial) -> set[str]:
+    return {flaw.kind for flaw in trial.verdict.format_flaws}
 
 
 def _can_be_cleared(subject: Subject, finding: Finding) -> bool:

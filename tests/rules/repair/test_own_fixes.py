@@ -3,6 +3,7 @@ from dataclasses import replace
 from rules.observation import Observation
 from rules.repair.fix_effects import attach_patches
 from rules.repair.own_fixes import try_own_fixes
+from tests.support.options import after
 from tests.support.programs import APRIORI, planted
 
 READ = "    counts = frequent_itemsets(transactions, min_support)\n"
@@ -46,3 +47,14 @@ def test_a_fix_names_the_failed_observations_that_it_cures(subject_of):
     failed = [Observation(assignment="A1", kind="course", case=t.case.id, verdict="failed") for t in subject.required]
     (seen,) = try_own_fixes(replace(subject, observations={each.id: each for each in failed}))
     assert seen.verdict == "failed" and {each.id for each in failed} <= set(seen.cures)
+
+
+def test_a_fix_that_changes_only_the_text_raises_no_price_and_may_be_a_flaw_of_format(subject_of):
+    loop = "        for itemset in sorted(counts, key=sorted):\n"
+    unsorted = "        order = list(counts)[::-1]\n        sorted(order, key=sorted)\n        for itemset in order:\n"
+    assert list(try_own_fixes(charging(subject_of, planted(APRIORI, loop, unsorted)))) == []
+    spaced = planted(
+        APRIORI, '    return "{" + ",".join(', '    comma = ", "\n    comma.strip()\n    return "{" + comma.join('
+    )
+    (seen,) = try_own_fixes(after(charging(subject_of, spaced), "output-format"))
+    assert (seen.verdict, seen.cures) == ("failed", ("A1/form/output-format",))
