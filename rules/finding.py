@@ -221,6 +221,7 @@ class Skip:
     reason: str
     remedy: str = ""
     assignment: str | None = None
+    crashed: bool = False  # whether the auditor itself failed; `reason` then names the log
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,8 @@ def _run(project: Project, rule: Rule) -> Iterator[Finding | Skip]:
             yield from rule.check(project)
     except Exception as error:
         logged = log_error(error, f"rule {rule.id}")
-        yield Skip(f"{quote(rule.id)} 규칙", f"검사 도구의 내부 오류({logged})로 끝까지 검사하지 못했다.")
+        reason = f"검사 도구의 내부 오류({logged})로 끝까지 검사하지 못했다."
+        yield Skip(f"{quote(rule.id)} 규칙", reason, crashed=True)
 
 
 def unreadable(project: Project) -> Iterator[Skip]:

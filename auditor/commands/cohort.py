@@ -28,6 +28,7 @@ from reference_impls.common.errors import InputError
 from reports.gradebook.class_list import read_roster
 from reports.gradebook.worksheet import people_who_submitted, read_worksheet
 from reports.grading.adjustments import unmarked_items
+from reports.student.terminal import failed_steps
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -160,5 +161,6 @@ def _summary(grading: Grading, overrides: OverridesFiles) -> list[str]:
         layout,
         counts,
         *(f"감사하지 못한 제출물 {name}: {reason}" for name, reason in sorted(grading.failures.items())),
+        *(f"{name}: {line}" for name, audit in records.items() for line in failed_steps(audit)),
         *(f"{label}: {', '.join(dict.fromkeys(names))}" for label, names in lists.items() if names),
     ]

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 
 from reference_impls.common.text import printable
 from reports.record.model import Audit
-from reports.student.terminal import verdict
+from reports.student.terminal import failed_steps, verdict
 
 LEFT_OUT = (
     "점수만 매겼다. 원인 진단, 수정안, 추가 증거와 느린 프로그램의 남은 실행은 "
@@ -29,7 +29,7 @@ def say(*lines: str) -> None:
 def announce(audit: Audit, out: Path) -> None:
     """Print one audit's verdicts, and where its report is."""
     Console().print(verdict(audit))
-    say(f"보고서: {out / 'report.html'}")
+    say(*failed_steps(audit), f"보고서: {out / 'report.html'}")
 
 
 @contextmanager

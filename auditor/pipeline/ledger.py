@@ -35,7 +35,7 @@ class Ledger:
             skip = Skip(what, error.reason, error.remedy)
         except Exception as error:
             reason = f"감사 도구의 내부 오류({log_error(error, what)})로 끝내지 못했다."
-            skip = Skip(what, reason, "도구 관리자에게 알린다. 이 오류로 감점하지는 않는다.")
+            skip = Skip(what, reason, "도구 관리자에게 알린다. 이 오류로 감점하지는 않는다.", crashed=True)
         self.add(skip, assignment)
         return skip
 

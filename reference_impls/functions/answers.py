@@ -5,6 +5,7 @@ where the value is None. Or it has `raised`, the names of an exception's classes
 """
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ Answer = dict[str, Any]
 # What a program wrote may be anything, and reading it as a value then raises one of these.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _WIDTH = 100
+_DECIMAL = re.compile(r"(?<![\w.'\"])(-?\d+\.\d+(?:e[-+]\d+)?)")
 _ASPECTS = {"value": "값이", "type": "타입이", "shape": "모양(shape)이", "length": "길이가", "labels": "레이블이"}
 
 
@@ -93,7 +95,7 @@ def _in_place(
             continue
         if found := first_difference(wanted, got, tolerance):
             told = _worded(f"호출한 뒤 {quote(name)} 인자", name, found)
-            kept = Mismatch("changed", f"풀이는 그대로 두는 {quote(name)} 인자를 제자리에서 바꾼다.", told.detail)
+            kept = Mismatch("changed", f"그대로 두어야 할 {quote(name)} 인자를 제자리에서 바꾼다.", told.detail)
             yield Mismatch("in-place", told.text, told.detail) if is_changed else kept
 
 
@@ -118,6 +120,32 @@ def show_answer(call: Call, answer: Answer) -> str:
         return "\n".join([show(answer["value"]), *changed, *answer.get("printed", "").splitlines()])
     except MALFORMED:
         return "?"
+
+
+def show_both(call: Call, expected: Answer, actual: Answer, tolerance: Tolerance) -> tuple[str, str]:
+    """Return two answers as texts that differ only where the answers are judged to.
+
+    An argument that only the program changed is shown on both sides. Decimals that agree within the tolerance are
+    shown as one rounded number, in lines that are otherwise alike.
+    """
+    if "value" in expected and isinstance(actual.get("changed"), dict):
+        kept = {str(number): given for number, given in enumerate(call["args"]) if str(number) in actual["changed"]}
+        expected = {**expected, "changed": kept | expected["changed"]}
+    texts = show_answer(call, expected), show_answer(call, actual)
+    ours, theirs = (text.split("\n") for text in texts)
+    for at in range(min(len(ours), len(theirs))):
+        ours[at], theirs[at] = _rounded_alike(ours[at], theirs[at], tolerance)
+    # If no difference is left, the decimals were parts of a text, which is compared exactly.
+    return texts if ours == theirs else ("\n".join(ours), "\n".join(theirs))
+
+
+def _rounded_alike(expected: str, actual: str, tolerance: Tolerance) -> tuple[str, str]:
+    ours, theirs = _DECIMAL.split(expected), _DECIMAL.split(actual)  # the decimals are at the odd places
+    if ours[::2] == theirs[::2]:
+        for at in range(1, len(ours), 2):
+            if ours[at] != theirs[at] and not first_difference(float(ours[at]), float(theirs[at]), tolerance):
+                ours[at] = theirs[at] = f"≈{float(ours[at]):.3g}"
+    return "".join(ours), "".join(theirs)
 
 
 def remoteness(first: Answer, second: Answer) -> float:

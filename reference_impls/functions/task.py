@@ -17,7 +17,7 @@ from reference_impls.functions.answers import (
     answers_in,
     mismatch,
     remoteness,
-    show_answer,
+    show_both,
     written,
 )
 from reference_impls.functions.function import Answered, Function, Inputs, Solution
@@ -120,7 +120,8 @@ class FunctionsTask(WithoutAlgorithm):
         number = next((n for n, one in enumerate(self.mismatches(case, outputs)) if one), 0)
         call = calls_of(case)[number]
         given = "\n".join(f"{name} = {show(value)}" for name, value in zip(call["names"], call["args"], strict=True))
-        expected, actual = (show_answer(call, _answers(case, files)[number]) for files in (case.answers, outputs))
+        wanted, got = (_answers(case, files)[number] for files in (case.answers, outputs))
+        expected, actual = show_both(call, wanted, got, self.functions[case.args[0]].tolerance)
         return {"인자": given.encode()}, {STREAM: expected.encode()}, {STREAM: actual.encode()} if outputs else {}
 
     def part_of(self, case: Case) -> str:

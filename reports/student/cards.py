@@ -16,7 +16,7 @@ from reports.student.wording import (
     badge_and_tone,
     detail_of,
     fix_words,
-    lacks_cause,
+    is_only_grouped,
     reason_paragraphs,
     remedy_for,
     tags_of,
@@ -106,7 +106,7 @@ def _relation(review: Review, issue: Issue, finding: Finding) -> str:
     """Name what a finding is to its issue's lead. Sharing a cause does not make it a consequence."""
     if finding in issue.repeats:
         return "같은 종류의 지적"
-    if lacks_cause(review, issue):
+    if is_only_grouped(review, issue, finding):
         return "함께 묶은 지적"
     label = "원인" if finding in review.standing.lineage(issue.lead) else "원인이 같은 지적"
     return f"{label}(의심)" if finding.basis == "suspected" else label

@@ -13,7 +13,7 @@ from rules.finding import SEVERITIES, Finding
 
 _WEIGHTS = {"critical": 12, "major": 5, "minor": 1}
 _SERIOUS_REPEATS = 3  # fewer serious findings of one rule each keep their own headline
-_KEPT_FROM_STUDENTS = ("hidden-failure", "unseen-failure")
+KEPT_FROM_STUDENTS = ("hidden-failure", "unseen-failure")
 # These rules report that the program fails, and not why.
 CRASHES = {"run-failure", "edge-crash"}
 _POOR_RESULTS = {"wrong-result", "edge-wrong", "weak-result", "baseline-collapse", "unseen-failure", "hidden-failure"}
@@ -71,7 +71,7 @@ class Issue:
     @property
     def is_hidden(self) -> bool:
         """Whether it tells only of cases that the student cannot run."""
-        return all(finding.rule in _KEPT_FROM_STUDENTS for finding in self.findings)
+        return all(finding.rule in KEPT_FROM_STUDENTS for finding in self.findings)
 
 
 class Review:
@@ -174,7 +174,7 @@ class Review:
 
         def place(finding: Finding) -> tuple[int, ...]:
             """A failure that the student cannot see heads a card only if it is alone or holds all of its weight."""
-            is_kept = finding.rule in _KEPT_FROM_STUDENTS
+            is_kept = finding.rule in KEPT_FROM_STUDENTS
             return self._doubt(finding), SEVERITIES.index(finding.severity), is_kept, bool(finding.cause)
 
         for family in families.values():

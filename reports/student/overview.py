@@ -104,6 +104,8 @@ def _fault(review: Review, issue: Issue, label: str) -> Paragraph:
     elif not symptom and (effect := next((f.title for f in effects if sentence(f.title) != told), "")):
         told = f"{told} {opening(sentence(effect))}"
     where = "의 ".join(filter(None, [cure.assignment and f"{cure.assignment} 과제", place_of(cure)])) or "저장소"
+    if others := further_causes(review, issue):
+        where += f" 외 {len(others)}곳"
     price = f", {price_of(review, issue)}" if review.cost(issue) else ""
     return Paragraph(f"{where}{price}. {issue.unattempted or told}", label, issue.lead.id, issue.lead.severity)
 

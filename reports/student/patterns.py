@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reports.layout.blocks import Bullets, Paragraph, Section
 from reports.layout.prose import opening, sentence
 from reports.student.issues import Issue, Review
-from reports.student.wording import action_of, cure_of, is_symptom, problem_of, remedy_of
+from reports.student.wording import action_of, cure_of, further_causes, is_symptom, problem_of, remedy_of
 from reports.student.words import place_of, points
 from rules.rule import Theme
 
@@ -103,10 +103,16 @@ def costliest(review: Review) -> Issue | None:
 
 
 def steps(review: Review) -> list[list[Issue]]:
-    """Return what to mend: the costliest fault, wrong results, and serious faults by cost. One remedy is one step."""
+    """Return what to mend: the costliest fault, wrong results, and serious faults by cost. One remedy is one step.
+
+    Beside a wrong result, a minor fault that costs nothing is no step.
+    """
     causes: dict[object, list[Issue]] = defaultdict(list)
     first = costliest(review)
-    for issue in sorted(review.faults(), key=lambda issue: issue is not first):
+    faults = review.faults()
+    if any(issue.wrong for issue in faults):
+        faults = [i for i in faults if i.wrong or i.lead.severity != "minor" or i.lead.reason or review.cost(i)]
+    for issue in sorted(faults, key=lambda issue: issue is not first):
         root = review.standing.lineage(issue.lead)[-1]
         kind = root.id if root.reason or is_symptom(root) else root.rule
         causes[kind, remedy_of(review, issue)].append(issue)
@@ -143,5 +149,5 @@ def _step(review: Review, issues: Sequence[Issue]) -> Paragraph:
     if len(issues) > 1:
         label += f" 외 {len(issues) - 1}곳"
     if cost := sum(review.cost(other) for other in issues if other.lead.assignment not in review.held):
-        label += f" (감점 {points(cost)})"
+        label += f" ({'다른 원인과 합쳐 ' if further_causes(review, issue) else ''}감점 {points(cost)})"
     return Paragraph(action, label, issue.lead.id)

@@ -71,7 +71,8 @@ def assignment_section(review: Review, assignment: AssignmentResult) -> Section:
         blocks += filter(None, map(picture, case.figures[:1]))
     blocks += stories(review, assignment.id, list(_unreported_losses(assignment)))
     badge = " · ".join(filter(None, [grade_of(assignment), points(assignment.score)]))
-    return Section(f"{assignment.id} — {assignment.title}", blocks, f"assignment-{assignment.id}", badge)
+    heading = " — ".join(dict.fromkeys((assignment.id, assignment.title)))
+    return Section(heading, blocks, f"assignment-{assignment.id}", badge)
 
 
 def _introduction(review: Review, assignment: AssignmentResult) -> Iterator[str]:
@@ -112,10 +113,8 @@ def _program(review: Review, assignment: AssignmentResult) -> str:
     rules = {finding.rule for issue in review.faults(assignment.id) for finding in issue.findings}
     if assignment.method and is_sound(review, assignment) and "wrong-formula" not in rules:
         return f"{entry} 프로그램은 시험한 입력에서 {assignment.method}처럼 동작했다"
-    if environment := assignment.environment:
-        if environment.language != "python":
-            return f"{entry} 프로그램을 컴파일러 {environment.version} 버전으로 채점했다"
-        return f"{entry} 프로그램을 {environment.language.capitalize()} {environment.version} 환경에서 실행했다"
+    if assignment.environment and assignment.environment.language == "python":
+        return f"{entry} 프로그램을 Python {assignment.environment.version} 환경에서 실행했다"
     return f"이 과제의 프로그램은 {entry} 파일이다"
 
 

@@ -18,6 +18,7 @@ from reports.student.wording import (
     detail_of,
     fix_words,
     further_causes,
+    is_only_grouped,
     is_symptom,
     lacks_cause,
     no_cause,
@@ -30,6 +31,7 @@ from reports.student.wording import (
     why_of,
 )
 from reports.student.words import commit_of, place_of
+from rules.diagnosis.counterexample import is_short_case
 from rules.experiments.probing import GENERATED, PLAIN_INPUT
 from rules.finding import Counterexample, Excerpt, Finding, Table
 
@@ -70,7 +72,7 @@ def _story(review: Review, issue: Issue, shown: set[Counterexample]) -> Iterator
     is_mended = bool(cure.reason) and cure.id in review.series.taken
     yield from map(Paragraph, filter(None, detail_of(lead).split("\n\n")))
     if examples:
-        owner, example = min(examples, key=lambda pair: bool(pair[1].source))  # a reduced input comes first
+        owner, example = min(examples, key=lambda pair: bool(pair[1].source) and not is_short_case(pair[1]))
         yield from _example(lead, owner, example, example in shown)
         shown.add(example)
     else:
@@ -102,16 +104,13 @@ def _example(lead: Finding, owner: Finding, example: Counterexample, was_shown: 
         return
     if example.inputs and (owner is not lead or lead.observed):
         seen = " ".join(text for text in example.observed[:2] if text not in lead.detail)
-        yield Paragraph(f"{example.source or '같은 증상이 나는 작은 입력'}. {seen}", "실린 입력", tone="quiet")
+        yield Paragraph(f"{example.source or '따로 찾은 작은 입력'}. {seen}", "실린 입력", tone="quiet")
     yield short_sample(example)
 
 
 def _companions(review: Review, issue: Issue, has_example: bool) -> Iterator[Block]:
     """Yield one finding of each other rule that the same cause explains. An example replaces their details."""
     lead, cure = issue.lead, cure_of(review, issue)
-    # Of several causes, only a verified patch shows which one a failure comes from.
-    is_unsure = lacks_cause(review, issue) or (further_causes(review, issue) and not issue.verified)
-    label = "함께 묶은 지적" if is_unsure else "원인이 같은 문제"
     by_rule: dict[str, Finding] = {}
     for finding in filter(review.standing.certain, issue.linked):
         is_told = finding is cure and (cure.id == lead.cause or bool(cure.reason))
@@ -119,16 +118,19 @@ def _companions(review: Review, issue: Issue, has_example: bool) -> Iterator[Blo
         is_plain = has_example and is_symptom(finding) and finding.key in (GENERATED, PLAIN_INPUT)
         if not is_told and not is_plain and finding.title != lead.title:
             by_rule.setdefault(finding.rule, finding)
-    is_measured, said = not has_example and not is_symptom(lead), []
+    is_measured = not has_example and not is_symptom(lead)
+    by_label: dict[str, list[str]] = {"원인이 같은 문제": [], "함께 묶은 지적": []}
     for finding in list(by_rule.values())[:_LISTED]:
         is_a_claim = review.rule(finding).theme in ("docs", "results")
         has_figures = (is_measured or is_a_claim) and finding.basis == "proven" and finding.detail != lead.detail
-        said.append(f"{_located(finding, lead)} {opening(detail_of(finding), 2) if has_figures else ''}".strip())
-    if is_measured and len(said) > 1:
-        yield Paragraph("", label)
-        yield Bullets([Paragraph(text) for text in said])
-    elif said:
-        yield Paragraph(" ".join(said), label)
+        text = f"{_located(finding, lead)} {opening(detail_of(finding), 2) if has_figures else ''}".strip()
+        by_label["함께 묶은 지적" if is_only_grouped(review, issue, finding) else "원인이 같은 문제"].append(text)
+    for label, said in by_label.items():
+        if is_measured and len(said) > 1:
+            yield Paragraph("", label)
+            yield Bullets([Paragraph(text) for text in said])
+        elif said:
+            yield Paragraph(" ".join(said), label)
 
 
 def _fixes(review: Review, issue: Issue) -> Iterator[Block]:
@@ -155,7 +157,7 @@ def _background(review: Review, issue: Issue) -> Iterator[Paragraph]:
     audit, lead = review.audit, issue.lead
     if others := further_causes(review, issue):
         places = ", ".join(dict.fromkeys(map(place_of, others)))
-        yield Paragraph(f"이 감점은 틀린 결과 전체의 몫이고, 이 프로그램에서 찾은 원인은 더 있다({places}).")
+        yield Paragraph(f"이 감점에는 이 프로그램에서 찾은 다른 원인({places})의 몫도 들어 있을 수 있다.")
     first_commits = {assignment.commits[0] for assignment in audit.assignments if assignment.commits}
     if issue.commit and issue.commit not in first_commits and audit.submission.commit_count != 1:
         yield Paragraph(commit_of(audit, issue.commit), "들어온 커밋")

@@ -30,6 +30,12 @@ def verdict(audit: Audit) -> Table:
     return _table([*told, *marks], rows, f"종합 {audit.grade or HELD} {points(audit.score)}")
 
 
+def failed_steps(audit: Audit) -> list[str]:
+    """Return one line on the steps in which the auditor itself failed, with the first error and its log, or none."""
+    crashed = [skip for skip in audit.skipped if skip.crashed]
+    return [to_plain(f"실패한 단계 {len(crashed)}개. {skip.what}: {skip.reason}") for skip in crashed[:1]]
+
+
 def _table(columns: Sequence[Column], rows: Sequence[Sequence[str]], caption: str) -> Table:
     """Every cell is a `Text`, so that users' text is never console markup."""
     table = Table(*columns, box=box.SIMPLE_HEAD, caption=Text(to_plain(caption), "bold"), caption_justify="right")

@@ -3,7 +3,7 @@
 from reports.layout.blocks import Paragraph
 from reports.layout.prose import sentence, unsaid
 from reports.record.model import ChargeKind
-from reports.student.issues import CRASHES, SYMPTOMS, Issue, Review
+from reports.student.issues import CRASHES, KEPT_FROM_STUDENTS, SYMPTOMS, Issue, Review
 from reports.student.words import place_of, points
 from rules.finding import SEVERITY_NAMES, Finding, Fix
 
@@ -55,6 +55,8 @@ def price_of(review: Review, issue: Issue) -> str:
         return f"{payer.assignment}에서 한 번만 감점"
     if review.is_unfinished(issue) and not any(review.decisions_on(issue)):
         return _WHY_FREE["held"]
+    if any(lead in further_causes(review, other) for other in review.faults(lead.assignment) if review.cost(other)):
+        return "감점은 다른 지적과 합쳐 계산"
     if charge and charge.kind in _WHY_FREE:
         return _WHY_FREE[charge.kind]
     if lead.reason and any(map(review.cost, review.of(lead.assignment))):
@@ -109,11 +111,26 @@ def _names_no_cause(finding: Finding) -> bool:
     return is_symptom(finding) or finding.rule == "regression"  # which only tells when a failure began
 
 
+def is_only_grouped(review: Review, issue: Issue, finding: Finding) -> bool:
+    """Say whether a finding stands on a card without a run that ties it to that card's cause.
+
+    Of several causes, only a verified patch shows which one a failure comes from. Secret and optional cases are run
+    only under the whole of that patch.
+    """
+    is_untraced = finding.rule in KEPT_FROM_STUDENTS or (finding.proposed and is_symptom(finding))
+    return is_untraced or lacks_cause(review, issue) or bool(further_causes(review, issue) and not issue.verified)
+
+
 def further_causes(review: Review, issue: Issue) -> list[Finding]:
-    """Return the causes on other cards that a wrong result's price pays for, besides the issue's own."""
+    """Return the causes on other cards that a wrong result's price may pay for, besides the issue's own.
+
+    One that pays for a wrong result itself lies in another function, and only the hidden cases are common to both.
+    """
     if not (issue.wrong and cure_of(review, issue).reason):
         return []
-    others = (other for other in review.faults(issue.lead.assignment) if other is not issue and not review.cost(other))
+    others = [other for other in review.faults(issue.lead.assignment) if other is not issue]
+    if not any(finding.rule in KEPT_FROM_STUDENTS for finding in issue.findings):
+        others = [other for other in others if not (other.wrong and review.cost(other))]
     return [cure for other in others if (cure := cure_of(review, other)).reason and cure.scope != "extra"]
 
 
@@ -152,6 +169,8 @@ def no_cause(review: Review, issue: Issue) -> str:
     failure = issue.lead
     if review.audit.settings.marks_only:
         return "원인은 아직 찾아보지 않았다."
+    if any(skip.crashed and skip.assignment == failure.assignment for skip in review.audit.skipped):
+        return "감사 도구의 내부 오류로 끝내지 못한 검사가 있으며, 원인은 아직 모른다."
     if suspect := _suspect(review, issue):
         return f"다른 지적({place_of(suspect)}) 때문인지는 가리지 못했으므로, 그쪽을 먼저 고치고 다시 본다."
     if _stops_at_a_line(review, failure):

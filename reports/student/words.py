@@ -30,7 +30,7 @@ def points(value: float | None) -> str:
 
 
 def named(assignment: AssignmentResult) -> str:
-    return f"{assignment.id} {assignment.title}"
+    return " ".join(dict.fromkeys((assignment.id, assignment.title)))
 
 
 def case_name(case: CaseResult) -> str:

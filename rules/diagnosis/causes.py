@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from reference_impls.common.abilities import Generative
+from reference_impls.common.task import Files
 from reference_impls.common.text import quote
 from rules.diagnosis.counterexample import counterexample_of, table_of
 from rules.diagnosis.steps import told_by
@@ -80,18 +81,35 @@ class Causes:
         return self._runner.passes(example) or (handed_in.run.ok and not patched.run.ok)
 
     def _curing(self, trials: list[Trial]) -> _Need | None:
-        """Return the edit that answers for a finding, if the patch makes all of the finding's failing runs pass."""
+        """Return the edit that answers for a finding, if the patch makes all of the finding's failing runs pass.
+
+        The finding's title tells of its first run, so an edit without which that run still fails comes first.
+        """
         examples = [self._examples.find(trial.case) for trial in trials]
         for trial, example in zip(trials, examples, strict=True):
             if not self._cures(trial, example):
                 return None
         shown = {trial.failure_mode for trial in trials}
 
-        def fit(need: _Need) -> tuple[bool, bool]:
+        def fit(need: _Need) -> tuple[bool, bool, bool]:
             alike = any(self._runner.trial(example, need.others).failure_mode in shown for example in need.examples)
-            return any(example in need.examples for example in examples), alike
+            is_needed = self._fails_without(need, trials[0], examples[0])
+            return is_needed, any(example in need.examples for example in examples), alike
 
-        return max(self._needs, key=fit)
+        return max(self._needs, key=fit) if len(self._needs) > 1 else self._needs[0]
+
+    def _fails_without(self, need: _Need, before: Trial, example: Example | None) -> bool:
+        """Say whether a run was seen to fail under the rest of the patch. One that gave no result must give none."""
+        runner = self._runner
+        after = runner.trial(example, need.others) if example else self._again(before, runner.patch(need.others))
+        return after is not None and not (after.is_right if before.produced else after.produced)
+
+    def _again(self, before: Trial, patch: Files) -> Trial | None:
+        """Run a case under a patch, unless it is slow."""
+        if before.run.cpu > SLOWEST_COURSE_CASE:
+            return None
+        subject = self._subject
+        return subject.judged(subject.lab.run(Experiment(before.case, patch=patch), limit_for(subject, before)))
 
     def _cures(self, before: Trial, example: Example | None) -> bool:
         """Say whether the patch cures one failure. For a course case that gave no result, any result will do."""
@@ -100,16 +118,15 @@ class Causes:
         after = next((trial for trial in self._cases if trial.case == before.case), None)
         if after and after.produced and not before.produced:
             return True
-        if after is None and example is None and before.run.cpu <= SLOWEST_COURSE_CASE:
-            experiment = Experiment(before.case, patch=self._check.patch.files)
-            after = self._subject.judged(self._subject.lab.run(experiment, limit_for(self._subject, before)))
+        if after is None and example is None:
+            after = self._again(before, self._check.patch.files)
         return after is not None and after.is_right
 
     def _cause(self, position: int, need: _Need) -> Finding:
         edit, subject = need.edit, self._subject
         cured = [subject.findings[name] for name, curing in self._cured.items() if curing is need]
         severity, scope = _weight(need, cured)
-        reason, explains = self._reason(need)
+        reason = self._reason(need)
         module = subject.project.module(edit.path)
         function = module.function_at(edit.lines[0]) if module else None
         earlier = tuple(each for other in self._needs[:position] for each in other.edits)
@@ -120,8 +137,7 @@ class Causes:
             RULE_ID,
             Place(edit.path, edit.lines[0], "원인이 있는 줄이다"),
             key=" ".join(f"{function.name if function else ''} {edit.old} {edit.new}".split())[:200],
-            # A bare "this should be that" is the patch in words, so it is told after the input and not above it.
-            title=reason.removesuffix(".") if explains or not cured else cured[0].title,
+            title=reason.removesuffix("."),
             severity=severity,
             scope=scope,
             reason=reason,
@@ -132,14 +148,14 @@ class Causes:
         )
         return self._with_witness(finding, need)
 
-    def _reason(self, need: _Need) -> tuple[str, bool]:
-        """Return the reason, and whether it says why. A general edit only says what changed, unlike a variant."""
+    def _reason(self, need: _Need) -> str:
+        """Return the reason. A general edit only says what changed, so a variant that says why comes before it."""
         edit = need.edit
         variant = None if edit.kind.named else self._variants.followed(need.examples[:3], need.others)
         if variant:
-            return variant.mistake, True
+            return variant.mistake
         old, new = (quote(code.partition("\n")[0], _SHOWN_CODE) for code in (edit.old, edit.new))
-        return new.join(part.replace("{old}", old) for part in edit.kind.reason.split("{new}")), edit.kind.named
+        return new.join(part.replace("{old}", old) for part in edit.kind.reason.split("{new}"))
 
     def _shared_cause(self, position: int, need: _Need) -> str | None:
         """Return the finding under which this edit is charged, if it is not a fault of its own."""

@@ -19,6 +19,7 @@ WORD = re.compile(r"[^\s,{}\[\]()'\"]+")
 _LARGEST_INPUT = 16 << 10
 _KEPT_CHARACTERS = 4000
 _SHOWN_LINES = 12
+_SHORT_INPUT = 200  # characters
 _NO_MESSAGE = "오류 메시지 없이 비정상 종료한다"
 _ENDINGS = {"timed-out": "제한 시간 안에 끝나지 않는다", **LIMITS_EXCEEDED}
 
@@ -46,6 +47,14 @@ def counterexample_of(subject: Subject, trial: Trial, source: str = "") -> Count
         observed=tuple(dict.fromkeys(observed)),
         source=f"{quote(case.id)} 케이스" if subject.cases.get(case.id) == case else source,
     )
+
+
+def is_short_case(example: Counterexample) -> bool:
+    """Say whether it is the very input that its finding describes, and can be followed by hand.
+
+    No smaller input replaces such a one, since that may fail for another reason.
+    """
+    return bool(example.source) and sum(len(text) for _, text in example.inputs) <= _SHORT_INPUT
 
 
 def table_of(example: Counterexample) -> Table:
@@ -99,13 +108,13 @@ def _differing_part(text: str, other: str) -> str:
 def unshared_lines(first: Sequence[str], second: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the lines that only the first has, and those that only the second has, whatever their order.
 
-    A line that one of them merely repeats more often is in both, so such a difference is seen only by place.
+    A line that one of them merely repeats more often is in both, so such a difference is seen only by place. Where
+    that would leave a line of two equally long texts without a counterpart, nothing is returned.
     """
     ours, theirs = ({_content(line) for line in lines} for lines in (first, second))
-    return (
-        [line for line in first if line.strip() and _content(line) not in theirs],
-        [line for line in second if line.strip() and _content(line) not in ours],
-    )
+    missing = [line for line in first if line.strip() and _content(line) not in theirs]
+    surplus = [line for line in second if line.strip() and _content(line) not in ours]
+    return ([], []) if len(first) == len(second) and not (missing and surplus) else (missing, surplus)
 
 
 def _content(line: str) -> tuple[tuple[str, ...], ...]:

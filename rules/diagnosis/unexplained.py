@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reference_impls.common.text import quote
-from rules.diagnosis.counterexample import counterexample_of, table_of
+from rules.diagnosis.counterexample import counterexample_of, is_short_case, table_of
 from rules.diagnosis.steps import Steps, told_by
 from rules.diagnosis.tool_reports import with_tool_report
 from rules.diagnosis.variants import Variants
@@ -91,6 +91,8 @@ def _message(trial: Trial) -> str:
 
 
 def _with_smallest(runner: Runner, finding: Finding, small: Example, cited: list[Trial]) -> Finding:
+    if cited[0].case.id in runner.subject.cases and finding.counterexample and is_short_case(finding.counterexample):
+        return finding
     trial = runner.cold(small)
     shown = None if runner.is_right(small, trial) else counterexample_of(runner.subject, trial)
     if shown is None or not any(set(trial.failure_mode) <= set(other.failure_mode) for other in cited):

@@ -60,6 +60,8 @@ def check(project: Project) -> Iterator[Finding]:
     programs = project.entries or {
         quote(path): path for path in project.sources if is_graded(project, path) and program_options(project, path)
     }
+    if set(project.files) <= set(project.entries.values()):  # an exercise that is handed in as one file
+        return
     readable = {name: prose for name, entry in programs.items() if (prose := prose_for(project, entry)) is not None}
     gaps = {name: gaps_of(project, programs[name], prose) for name, prose in readable.items()}
     missing = [part for index, part in enumerate(PARTS) if any(row[index] for row in gaps.values())]

@@ -198,3 +198,30 @@ def test_an_overflow_names_a_limit_that_the_program_sets_and_no_chance_callers(s
     placed = _at_the_recursion(runner, at_error(crash, runner.subject.tiny.run), runner.subject.tiny)
     assert line_of(source, placed) == "return down(n + 1)" and not placed.related
     assert ("`clustering.py:2`" in placed.remedy) == bool(setting) and "반복문" in placed.remedy
+
+
+def two_faults(subject_of, tmp_path):
+    """The course's case fails only by the second line, and most generated inputs fail by the third."""
+    right = "n = int(input().split()[0])\nprint(n >= 7)\nprint(n / 2 if n < 5 else 0)\n"
+    (tmp_path / "right.py").write_text(right)
+    (tmp_path / "make.py").write_text("import sys\nprint(int(sys.argv[1]) % 9, sys.argv[1])\n")
+    (tmp_path / "in.txt").write_text("07\n")
+    lines = ['name = "수"', "[[assignments]]", 'id = "HW1"', 'title = "수"', 'names = ["half"]']
+    lines += ['reference = ["python3", "-S", "right.py"]', 'generator = ["python3", "-S", "make.py"]']
+    lines += ["[[assignments.cases]]", 'id = "c1"', 'inputs."-" = "in.txt"']
+    (tmp_path / "course.toml").write_text("\n".join(lines))
+    source = planted(planted(right, ">=", ">"), "n / 2", "n // 2")
+    diagnosis, findings = diagnosed(subject_of("HW1", {"half.py": source}, budget=0, course=tmp_path / "course.toml"))
+    return diagnosis, next(finding for finding in findings if finding.rule == "wrong-result")
+
+
+def test_a_failure_goes_to_the_edit_without_which_its_own_case_still_fails(subject_of, tmp_path):
+    diagnosis, wrong = two_faults(subject_of, tmp_path)
+    lines = {cause.id: cause.line for cause in diagnosis.causes}
+    assert sorted(lines.values()) == [2, 3] and lines[wrong.cause] == 2
+    assert all(cause.title == cause.reason.removesuffix(".") for cause in diagnosis.causes)
+
+
+def test_without_a_cause_a_short_case_is_not_replaced_by_an_input_of_another_fault(subject_of, tmp_path, monkeypatch):
+    monkeypatch.setattr(repairing, "_HEAVIEST", 0)
+    assert two_faults(subject_of, tmp_path)[1].counterexample.inputs == (("-", "07\n"),)

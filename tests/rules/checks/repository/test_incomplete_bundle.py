@@ -41,3 +41,7 @@ def test_each_part_is_looked_for(changes, parts):
 
 def test_the_hook_stays_silent():
     assert missing({"README.md": None}, focus=["run.py"]) == []
+
+
+def test_an_exercise_of_one_file_gets_no_note():
+    assert not list(RULE.check(Project(example_files({"run.py": RANDOM}), {"A1": "run.py"})))
