@@ -12,6 +12,7 @@ from auditor.functions.solution import Permissions
 from auditor.pipeline.course_check import check_assignment
 from auditor.pipeline.request import Request
 from reference_impls.common.errors import InputError, os_errors_as
+from reference_impls.common.text import titled
 from rules.lab import NotChecked
 
 _TEMPLATE = BUILT_IN.with_name("template.toml")
@@ -84,7 +85,9 @@ def _check(args: argparse.Namespace) -> int:
         else:
             verdict = "풀이가 없어 정답은 확인하지 못했다. solution 항목이나 `--solution` 옵션으로 지정한다."
             unsolved += 1
-        say(f"{assignment.id} {assignment.title}: {verdict}", *(f"  - {mistake}" for mistake in checked.mistakes))
+        say(
+            f"{titled(assignment.id, assignment.title)}: {verdict}", *(f"  - {mistake}" for mistake in checked.mistakes)
+        )
         say(*(f"  - 주의: {warning}" for warning in checked.warnings))
         mistakes += len(checked.mistakes)
     if mistakes:

@@ -10,7 +10,7 @@ from auditor.replay.repeat import Bundle, Repeat, Verdict, repeat
 from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
 from reference_impls.common.errors import InputError
-from reference_impls.common.text import printable, quote
+from reference_impls.common.text import printable, quote, titled
 from reports.record.environments import changes
 from reports.record.model import Audit, load_audit
 from rules.finding import Evidence
@@ -75,7 +75,7 @@ def _evidence(audit: Audit, name: str) -> tuple[str, list[Evidence]]:
         cases = [Evidence(case.id, case.command, case.run, case.status) for case in result.cases if case.run]
         if not cases:
             raise InputError(f"{name} 과제는 감사할 때 실행하지 않아 다시 실행할 것이 없다.")
-        return f"{result.id} {result.title}", cases
+        return titled(result.id, result.title), cases
     exact = [finding for finding in audit.findings if finding.id == name]
     matches = exact or [finding for finding in audit.findings if finding.id.startswith(name)]
     if len(matches) != 1:

@@ -30,6 +30,7 @@ from auditor.runtimes.provider import Runtimes
 from auditor.sandbox.choose import choose_sandbox
 from reference_impls.common.errors import InputError
 from reference_impls.common.task import Task
+from reference_impls.common.text import titled
 from rules.documents.library import library
 from rules.finding import Finding
 from rules.handout import Handout
@@ -194,7 +195,7 @@ class Session:
             workshop = self.workshop
         except NotChecked as reason:
             return Choice(candidates[0].path, reason) if candidates[0].likely else None
-        self.progress(f"{assignment.id} {assignment.title}: 환경을 준비하고 필수 케이스를 실행하는 중")
+        self.progress(f"{titled(assignment.id, assignment.title)}: 환경을 준비하고 필수 케이스를 실행하는 중")
         task, cases = self.prepared(assignment)
         required = [case.case for case in cases if case.when == "required" and not case.hidden]
         confirmer = Confirmer(workshop, assignment, task, self._course_files, self.request.timings[assignment.id])

@@ -36,3 +36,8 @@ def quote(value: object, limit: int = 160) -> str:
     """A one-line code span. Backticks are the only markup in our prose, so users' text goes through here."""
     text = printable(re.sub(r"[\r\n]+", " ", str(value))).replace("`", "ˋ").replace("\t", "⇥")
     return f"`{text[: limit - 1] + '…' if len(text) > limit else text or ' '}`"
+
+
+def titled(name: str, title: str) -> str:
+    """Return an assignment's id with its title, unless that only repeats it."""
+    return name if title == name else f"{name} {title}"

@@ -129,9 +129,12 @@ def _marked(line: str, other: str) -> SampleLine:
     """Mark the words that the other line lacks. If both have the same words, mark where the two lines part."""
     start, ours, theirs = shared_start(line, other), _words(_body(line)), _words(_body(other))
     spare, marks = theirs.copy(), []
-    for word in WORD.finditer(line, len(line) - len(_body(line))):
+    words = WORD.finditer(line, len(line) - len(_body(line)))
+    # The keys of a dictionary are matched first, or a value that equals a later key would get that key marked.
+    for word in sorted(words, key=lambda word: not line.startswith("':", word.end())):
         spare[plain_word(word[0])] -= 1
         marks += [word.span()] if spare[plain_word(word[0])] < 0 else []
+    marks.sort()
     if moved := _differing_elements(line, other):
         marks = moved
     elif ours == theirs and line != other:

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from reference_impls.common.text import quote
+from reference_impls.common.text import quote, titled
 from reports.grading.grade import was_set
 from reports.hook.check_text import within
 from reports.layout.prose import number
@@ -30,7 +30,7 @@ def points(value: float | None) -> str:
 
 
 def named(assignment: AssignmentResult) -> str:
-    return " ".join(dict.fromkeys((assignment.id, assignment.title)))
+    return titled(assignment.id, assignment.title)
 
 
 def case_name(case: CaseResult) -> str:

@@ -69,3 +69,8 @@ def test_a_free_minor_fault_is_no_step_beside_a_wrong_result():
 def test_a_title_that_repeats_the_id_is_said_once():
     text = told(record([finding()], [assignment(title="A1")]))
     assert "A1 A1" not in text and "A1 — A1" not in text
+
+
+def test_a_surplus_value_is_marked_and_not_the_key_that_equals_it():
+    example = Counterexample("run", (), (("-", "{'a': [], 'b': []}"),), (("-", "{'a': ['b'], 'b': []}"),))
+    assert short_sample(example).panels[1].lines[0].parts[0] == "{'a': ['"
