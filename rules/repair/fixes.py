@@ -31,5 +31,7 @@ def fixed_files(project: Project, found: Finding) -> Files | Skip:
             files |= changed
     except Exception as error:
         logged = log_error(error, f"fix of {found.rule}")
-        return Skip(what, f"검사 도구의 내부 오류({logged})로 고치지 못했다.", assignment=found.assignment)
+        return Skip(
+            what, f"검사 도구의 내부 오류({logged})로 고치지 못했다.", assignment=found.assignment, crashed=True
+        )
     return Unsafe(files, mend.risk) if files and mend.risk else files
