@@ -99,7 +99,7 @@ def on_case(subject: Subject, before: Trial, run: Run, noise: float = 0) -> Comp
     change = _change(subject, before, after, noise)
     text = f"{case}에서 고치기 전에는 {outcome(subject, before)} 고친 뒤에는 {outcome(subject, after)}"
     if change == "same" and after.produced:
-        text = f"{case}의 결과 파일에는 측정되는 차이가 없다({score(subject, after)})."
+        text = f"{case}에서는 고친 뒤에도 판정과 점수가 같다({score(subject, after)})."
     elif "weak" in (before.quality, after.quality) and before.is_sound and after.is_sound:
         # A score near the bar can cross it by chance, so only the scores are told.
         text = f"{case}에서 고치기 전과 뒤의 점수는 {score_change(subject, before, after)}이다."

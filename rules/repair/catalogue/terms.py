@@ -133,7 +133,12 @@ def missing_parts(code: Code) -> Iterator[Edit]:
         if code.may_be(node, NUMBERS) and not (is_sum and integer(vars(node)["right"])):
             for sign in "+-":
                 yield from code.replace(_off_by_one(code, node), node, f"{text if is_sum else operand} {sign} 1")
-        if isinstance(code.module.parent(node), (ast.Return, ast.Assign, ast.Call)):
+        parent = code.module.parent(node)
+        if isinstance(parent, ast.BinOp) and code.types(parent) & TEXTS and not held & TEXTS:
+            yield from code.replace(USUAL, node, f"str({text})")
+        if called(parent) == "join":
+            yield from code.replace(RARE, node, f"map(str, {text})")
+        if isinstance(parent, (ast.Return, ast.Assign, ast.Call)):
             for form in (f"[{text}]", f"str({text})", *(f"{name}({text})" for name in code.functions(arity=1))):
                 yield from code.replace(FAR_FETCHED, node, form)
 

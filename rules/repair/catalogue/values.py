@@ -65,18 +65,18 @@ def stored_in(statement: ast.stmt) -> set[str]:
 
 
 def values_at(code: Code, where: ast.AST, after: bool = False) -> list[Value]:
-    """Return those variables, their sizes, and the short expressions of the same function that can be read there."""
+    """Return those variables, the short expressions of the same function that can be read there, and their sizes."""
     return _values(code, code.spot(where, after))
 
 
 @remembered
 def _values(code: Code, spot: Spot) -> list[Value]:
     variables = _variables(code, spot)
-    sized = (value for value in variables if value.held & (SIZED | TEXTS))
-    sizes = [Value(f"len({each.text})", frozenset(("int",)), each.weight * _DERIVED_WEIGHT) for each in sized]
     own = borrowable(code, spot, ast.Subscript, ast.Call, ast.BinOp, ast.Attribute)
     own = [node for node in own if code.types(node) and not code.types(node) & CODE][:_MOST_EXPRESSIONS]
     borrowed = [Value(code.operand(n), code.types(n), by_rank(r) * _DERIVED_WEIGHT) for r, n in enumerate(own)]
+    sized = (value for value in (*variables, *borrowed) if value.held & (SIZED | TEXTS))
+    sizes = [Value(f"len({each.text})", frozenset(("int",)), each.weight * _DERIVED_WEIGHT) for each in sized]
     best = {value.text: value for value in sorted([*variables, *sizes, *borrowed], key=lambda each: each.weight)}
     return sorted(best.values(), key=lambda value: -value.weight)
 

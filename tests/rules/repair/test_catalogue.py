@@ -105,6 +105,8 @@ def test_an_idiom_mends_its_mistake(source, types, expected):
         ("if n > 9:\n  n -= 9\n", "while n > 9:\n  n -= 9\n", {}),
         ("if a:\n  f()\nif b:\n  g()\n", "if a:\n  f()\nelif b:\n  g()\n", {}),
         ("f()\nfor x in xs:\n  g(x)\n", "f()\n", {}),
+        ("n = 1\nname = 'a' + n\n", "n = 1\nname = 'a' + str(n)\n", {"n": "int"}),
+        ("t = []\nf(t[0], 9)\n", "t = []\nf(t[0], len(t[0]))\n", {"t": "list", "t[]": "list"}),
         ("ok = 0 < n < 9\n", "ok = 0 < n\n", {}),
         ("a = b = 1\nc = abs(a)\n", "a = b = 1\nc = a % b\n", {"a": "int", "b": "int"}),
         ("class A:\n def f(self, x):\n  self.y = x.y\n", "class A:\n def f(self, x):\n  self.y = self.y\n", {}),

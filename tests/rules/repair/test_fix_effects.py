@@ -47,7 +47,7 @@ def test_no_measurable_effect_is_said_and_withdraws_only_a_suspicion(subject_of)
     found, _ = outcome(subject, "discarded-result")
     assert (found.fix.status, found.basis) == ("no-effect", "read")
     (result,) = verify_fixes(suspecting(subject, "discarded-result"))
-    assert result == Withdrawal(found.id, "`support5` 케이스의 결과 파일에는 측정되는 차이가 없다(규칙 수 912).")
+    assert result == Withdrawal(found.id, "`support5` 케이스에서는 고친 뒤에도 판정과 점수가 같다(규칙 수 912).")
 
 
 def test_sorting_is_verified_under_two_hash_seeds(subject_of):
