@@ -28,6 +28,7 @@ from rules.subject import Subject
 _VISITS_PER_SECOND, _PATIENCE = 5_000_000, 20  # of its limit, and times those of the original on top
 _LEAST_LIMIT, _LONG_LIMIT = 0.1, 3.0  # CPU seconds
 _RUNAWAY = 100_000  # visits before a crash on a small input, which tell of an endless recursion
+_UNOPTIMISED, _START_UP = 40, 0.02  # how much slower a schema may be, and seconds added before that
 _ENDLESS = 1 << 60
 _VISITS_PER_STEP = 5
 _WORTH_A_BUILD = 0.45  # the least prior of an edit outside every function, which needs a build of its own
@@ -222,7 +223,8 @@ class Compiled:
         if not build.name:
             return SchemaRun(ordinary, {})
         most = int(_LEAST_LIMIT * _VISITS_PER_SECOND) if ordinary.ending == "timed-out" else _ENDLESS
-        seen = subject.lab.toolchain.run(build.name, case, {}, max(limit, _LONG_LIMIT), most)
+        # An optimiser may have removed a loop that the schema would go round for seconds.
+        seen = subject.lab.toolchain.run(build.name, case, {}, _UNOPTIMISED * (_START_UP + ordinary.cpu), most)
         self._cpu += seen.run.cpu
         self._unchanged[_name(case)] = seen
         if self._grammar.is_java or subject.judged(ordinary).is_sound:

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 
 from tree_sitter import Node
 
-from rules.repair.edits import Edit, Kind
+from rules.repair.edits import Edit, Kind, Splice
 from rules.repair.languages.syntax import COMPARISONS, LOOPS
 from rules.repair.languages.variables import NUMERIC, Program, element_of, sort_of
 
@@ -190,11 +190,13 @@ def other_values(program: Program) -> Iterator[Edit]:
 
 
 def _meets_itself(program: Program, node: Node, new: str) -> bool:
-    """Say whether a new operand would equal the other one. Nobody means `x + x`, though a square is usual."""
-    parent = node.parent
-    if parent is None or program.role(parent) != "binary" or program.operator(parent) == "*":
+    """Say whether new code would make two operands equal. Nobody means `x + x`, though a square is usual."""
+    operation = program.around(node, "binary")
+    if operation is None or program.operator(operation) == "*":
         return False
-    return new in map(program.code, program.sides(parent))
+    change = (Splice(node.start_byte, node.end_byte, new),)
+    ours, other = sorted(program.sides(operation), key=lambda side: node not in program.within(side))
+    return program.spliced(ours.start_byte, ours.end_byte, change) == program.code(other)
 
 
 def surplus(program: Program) -> Iterator[Edit]:

@@ -141,7 +141,7 @@ def test_a_character_is_never_taken_for_a_name():
 
 
 def test_no_edit_writes_what_nobody_would_mean():
-    assert "d = m + m;" not in results("c", "d = n + m;")
+    assert "d = (int)m + (int)m;" not in results("c", "d = (int)n + (int)m;")
     assert "for (; n < m; n--) d++;" not in results("c", "for (; n < m; n++) d++;")
     assert "for (; n < m; n++) d++;" in results("c", "for (; n < m; n--) d++;")
 
