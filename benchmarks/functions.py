@@ -132,9 +132,10 @@ def by_otter(work, mode, folder, python):
     (out := work / mode).mkdir(exist_ok=True)
     if mode == "otter":
         subprocess.run([python, "-c", OTTER, work / "autograder.zip", out, *notebooks], env=env, check=True)
-    for path in notebooks if mode == "otter-run" else ():
-        subprocess.run(["otter", "run", "-a", work / "autograder.zip", "-o", out, path], env=env, check=True)
-        (out / "results.json").rename(out / f"{path.parent.name}.json")
+    if mode == "otter-run":
+        for path in notebooks:
+            subprocess.run(["otter", "run", "-a", work / "autograder.zip", "-o", out, path], env=env, check=True)
+            (out / "results.json").rename(out / f"{path.parent.name}.json")
     results = {path.parent.name: json.loads((out / f"{path.parent.name}.json").read_text()) for path in notebooks}
     return {
         name: {"failed": [test["name"] for test in result["tests"] if test.get("score", 1) < test.get("max_score", 0)]}
