@@ -132,6 +132,7 @@ class Counterexample:
     error: str = ""
     observed: tuple[str, ...] = ()
     source: str = ""  # names the input, if it is the very one that its finding describes
+    is_one_of_many: bool = False  # whether other outputs than `expected` may be right too, as with predictions
 
 
 @dataclass(frozen=True, kw_only=True)

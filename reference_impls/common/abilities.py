@@ -172,6 +172,7 @@ class FormulaError:
     remedy: str
     variable: str = ""  # the local variable that holds the wrong part, where one does
     serious: bool = True  # False where the formula is unusual but still does its job
+    is_in_argument: bool = False  # True where the function is given wrong numbers, and may itself be sound
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,7 @@ def _misnamed(name: str, calls: Sequence[Call]) -> Formula | None:
                 if not _are_counts_or_shares(numbers):
                     shown = ", ".join(f"{number:g}" for number in numbers)
                     observed = f"이 함수가 받은 값({shown})이 클래스별 개수도, 합이 1인 비율도 아니다."
-                    return Formula(quantity, FormulaError(call, observed, _SHARES))
+                    return Formula(quantity, FormulaError(call, observed, _SHARES, is_in_argument=True))
             observed = "로그의 밑이나 부호를 바꾸어도 맞는 값이 없다. " + _example(calls[0], given[0], 1, impurity)
             return Formula(quantity, FormulaError(calls[0], observed, remedy))
     return None

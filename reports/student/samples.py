@@ -15,7 +15,7 @@ from rules.diagnosis.counterexample import CUT, WORD, plain_word, unshared_lines
 from rules.finding import Counterexample
 
 _INPUT_LINES, _OUTPUT_LINES, _WIDTH = 20, 4, 100
-_EXPECTED, _ACTUAL = "기대한 출력", "실제 출력"
+_EXPECTED, _ONE_RIGHT, _ACTUAL = "기대한 출력", "맞는 출력의 예", "실제 출력"
 
 Texts = Sequence[tuple[str, str]]
 
@@ -30,23 +30,27 @@ def short_sample(example: Counterexample) -> Sample:
     expected, actual = _lines(example.expected), _lines(example.actual)
     is_test = example.expected == ((STREAM, TEST_PASSED),) and example.command.startswith("pytest ")
     if example.error:
-        panels += [_panel("맞는 출력의 예", expected)] if example.expected and not is_test else []
+        panels += [_panel(_ONE_RIGHT, expected)] if example.expected and not is_test else []
         panels.append(Panel("오류", [SampleLine(line) for line in example.error.splitlines()[:_OUTPUT_LINES]]))
     elif is_test:  # after its verdict comes pytest's own account of the difference
         panels.append(_panel("테스트가 알린 것", actual[1:] or actual, _INPUT_LINES))
     elif not example.expected:  # a checker judges the output, and there is no one right answer
         panels.append(_panel(_ACTUAL, actual, _INPUT_LINES))
     else:
-        panels += _compared(expected, actual)
+        panels += _compared(_expected_title(example), expected, actual)
     return Sample(example.command, panels)
 
 
 def whole_sample(example: Counterexample) -> Sample:
     """Return every file as the record has it."""
-    groups = (("입력", example.inputs), (_EXPECTED, example.expected), (_ACTUAL, example.actual))
+    groups = (("입력", example.inputs), (_expected_title(example), example.expected), (_ACTUAL, example.actual))
     texts = [(_titled(title, name), text) for title, files in groups for name, text in files]
     texts += [("오류", example.error)] if example.error else []
     return Sample(example.command, [Panel(title, [*map(SampleLine, text.splitlines())]) for title, text in texts])
+
+
+def _expected_title(example: Counterexample) -> str:
+    return _ONE_RIGHT if example.is_one_of_many else _EXPECTED
 
 
 def _titled(title: str, name: str) -> str:
@@ -78,7 +82,7 @@ def _lines(files: Texts) -> list[str]:
     return lines
 
 
-def _compared(expected: Sequence[str], actual: Sequence[str]) -> list[Panel]:
+def _compared(right: str, expected: Sequence[str], actual: Sequence[str]) -> list[Panel]:
     """Show the lines that only one output has. Where that shows nothing, they differ in order or in spelling."""
     only_expected, only_actual = map(set, unshared_lines([*map(_body, expected)], [*map(_body, actual)]))
     missing = [line for line in expected if _body(line) in only_expected]
@@ -87,7 +91,7 @@ def _compared(expected: Sequence[str], actual: Sequence[str]) -> list[Panel]:
     if any(len(lines) > 1 and lines[-1].endswith(CUT) and lines[0] != CUT for lines in (expected, actual)):
         missing = surplus = []
     if (missing or surplus) and (missing, surplus) != (expected, actual):
-        sides = ((f"{_EXPECTED}에만 있는 줄", missing, surplus), (f"{_ACTUAL}에만 있는 줄", surplus, missing))
+        sides = ((f"{right}에만 있는 줄", missing, surplus), (f"{_ACTUAL}에만 있는 줄", surplus, missing))
         return [_panel(title, ours, others=theirs) for title, ours, theirs in sides]
     same = shared_start(expected, actual)
     skipped = 0 if same < _OUTPUT_LINES - 1 or expected == actual else same - 1
@@ -95,7 +99,7 @@ def _compared(expected: Sequence[str], actual: Sequence[str]) -> list[Panel]:
     start, expected, actual = f" ({skipped + 1:,}행부터)" if is_numbered else "", expected[skipped:], actual[skipped:]
     by_place = not missing and not surplus
     return [
-        _panel(f"{_EXPECTED}{start}", expected, others=actual, by_place=by_place),
+        _panel(f"{right}{start}", expected, others=actual, by_place=by_place),
         _panel(f"{_ACTUAL}{start}", actual, others=expected, by_place=by_place),
     ]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from reference_impls.common.abilities import Describable
 from reference_impls.common.composite import Presentable
+from reference_impls.common.marking import Improvable
 from reference_impls.common.task import Files
 from reference_impls.common.text import printable, quote
 from reference_impls.declared.comparison import STREAM
@@ -46,6 +47,7 @@ def counterexample_of(subject: Subject, trial: Trial, source: str = "") -> Count
         error="" if run.ok else printable(error or f"{_ENDINGS.get(run.ending, _NO_MESSAGE)}."),
         observed=tuple(dict.fromkeys(observed)),
         source=f"{quote(case.id)} 케이스" if subject.cases.get(case.id) == case else source,
+        is_one_of_many=isinstance(task, Improvable),
     )
 
 
@@ -63,7 +65,8 @@ def table_of(example: Counterexample) -> Table:
     for name, text in example.inputs:
         rows += _rows("표준 입력" if name == STREAM else f"입력 {quote(name)}", text.splitlines())
     expected, actual = dict(example.expected), dict(example.actual)
-    for label, ours, theirs in (("기대한 결과", expected, actual), ("실제 결과", actual, expected)):
+    right = "맞는 결과의 예" if example.is_one_of_many else "기대한 결과"
+    for label, ours, theirs in ((right, expected, actual), ("실제 결과", actual, expected)):
         for name, text in ours.items():
             lines, heading = text.splitlines(), label if name == STREAM else f"{label} {quote(name)}"
             differing = [line for line in lines if line not in theirs.get(name, "").splitlines()]

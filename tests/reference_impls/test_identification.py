@@ -160,7 +160,7 @@ def test_a_sound_formula_that_is_given_unsound_shares_sends_the_student_to_its_c
     given = [[count / 2.7 for count in counts(rows)] for rows in nodes() if len(set(counts(rows))) > 1]
     calls = [Call((shares,), -sum(p * math.log2(p) for p in shares if p), 1, {}) for shares in given]
     error = TREE.recognise("entropy", calls).error
-    assert "이 함수가 받은 값" in error.mistake and "넘기는 값을 만드는 곳" in error.remedy
+    assert "이 함수가 받은 값" in error.mistake and "넘기는 값을 만드는 곳" in error.remedy and error.is_in_argument
 
 
 def pearson_parts(first, second):

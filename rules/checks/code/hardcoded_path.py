@@ -116,7 +116,11 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
 
 def _prefixed(project: Project, module: Module, folders: dict[Access, str]) -> NodeFinding:
     if all(_is_committed(project, module, folder) for folder in folders.values()):
-        effect = "이 폴더는 저장소에 있지만, 그 밖에 있는 파일을 주면 열지 못한다."
+        is_read = any(access.mode in ("r", "?") for access in folders)
+        failure = (
+            "그 밖에 있는 파일을 주면 열지 못한다" if is_read else "그것이 없는 곳에서 실행하면 파일을 쓰지 못한다"
+        )
+        effect = f"이 폴더는 저장소에 있지만, {failure}."
     else:
         effect = "이 폴더가 없는 곳에서 실행하거나 다른 위치의 파일을 주면 실패한다."
     first, *others = folders

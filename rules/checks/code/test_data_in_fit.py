@@ -217,13 +217,15 @@ def _finding(project: Project, key: str, leaks: list[Leak]) -> Finding:
     others = [site for site in dict.fromkeys(alike) if site != leak.site]
     is_mild = leak.kind == "chosen" and leak.rows.parts  # what is split off as "test" may be meant for validation
     is_harmless = leak.excuse or (leak.kind == "encoded" and project.for_hook)  # an audit weighs it as bad method
+    # The rows may be named on a later line than the one that the note stands under.
+    where = "이 줄에서 시작하는 코드에 " if getattr(node, "end_lineno", 0) > getattr(node, "lineno", 0) else ""
     return NodeFinding(
         node,
         key=key,
         title=story.title,
         severity="note" if is_harmless else "minor" if is_mild else story.severity,
         basis="read" if leak.certain else "suspected",
-        note="평가에 쓸 행이 들어온다" if leak.certain else "이 분기를 고르면 평가에 쓸 행이 들어온다",
+        note=f"{where}평가에 쓸 행이 들어온다" if leak.certain else "이 분기를 고르면 평가에 쓸 행이 들어온다",
         detail=_EXCUSES[leak.excuse] if leak.excuse else story.detail,
         remedy=story.remedy,
         related=[

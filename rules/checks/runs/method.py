@@ -109,14 +109,15 @@ def observe_formulas(subject: Subject) -> Iterator[Finding]:
             continue
         reported.add(quantity)
         place = _wrong_line(subject, function.path, error)
+        wrong = "함수에 넘기는 값" if error.is_in_argument else f"함수의 {quantity} 계산"
         yield subject.finding(
             WRONG_FORMULA.id,
             place,
             key=function.name,
-            title=f"{quote(function.name)} 함수의 {quantity} 계산이 정의와 다르다",
+            title=f"{quote(function.name)} {wrong}이 정의와 다르다",
             severity="major" if error.serious else "minor",
             cell=place.cell,
-            note="여기서 정의와 다른 값이 나온다",
+            note="잘못 넘겨받은 값으로 계산한다" if error.is_in_argument else "여기서 정의와 다른 값이 나온다",
             detail=f"작은 입력으로 실행하면서 이 함수가 돌려주는 값을 참조 구현의 값과 맞춰 보았다. {error.mistake}",
             remedy=error.remedy,
             evidence=(function.run.evidence("함수의 값을 관찰한 실행"),),

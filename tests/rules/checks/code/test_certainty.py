@@ -73,6 +73,12 @@ def test_a_committed_folder_is_not_called_missing(found):
     assert ("저장소에 있지만" in finding["detail"], finding["blocking"]) == (True, False)
 
 
+def test_a_folder_that_is_only_written_to_is_not_said_to_limit_the_inputs(found):
+    files = {"main.py": "import sys\nopen('out/' + sys.argv[1], 'w').close()", "out/a.txt": "1"}
+    (finding,) = found(files, "hardcoded-path")
+    assert "파일을 쓰지 못한다" in finding["detail"] and "파일을 주면" not in finding["detail"]
+
+
 @pytest.mark.parametrize(("name", "is_missing"), [("sheets/a.csv", False), ("sheets/b.csv", True)])
 def test_data_that_is_named_from_the_root_is_found(name, is_missing):
     project = Project(example_files({"steps/sum.py": f"print(open('{name}').read())", "sheets/a.csv": "1"}))

@@ -209,6 +209,12 @@ def test_a_leak_in_a_way_that_nobody_may_choose_is_only_suspected(way, basis):
     assert [found.basis for found in findings(START + source + SPLIT + FIT)] == [basis]
 
 
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_the_note_on_a_call_of_several_lines_covers_them_all(gap):
+    (found,) = findings(START + SCALED.replace("transform(X)", f"transform({gap}X)") + FIT)
+    assert ("이 줄에서 시작하는" in found.note) == bool(gap)
+
+
 def test_a_lone_file_named_test_is_just_the_data():
     assert findings("import pandas as pd\nrows = pd.read_csv('test.csv')\nmodel.fit(rows, rows.y)") == []
 

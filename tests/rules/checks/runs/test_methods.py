@@ -2,8 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from reports.student.samples import short_sample, whole_sample
+from rules.diagnosis.counterexample import counterexample_of
 from rules.diagnosis.delegation import listed_name
 from rules.finding import Finding, Method
+from rules.lab import Experiment
 from rules.rule import all_rules
 from tests.support.programs import APRIORI, TREE, planted
 
@@ -41,6 +44,15 @@ def test_a_wrong_entropy_is_named_at_the_return_that_departs(subject_of):
     [finding] = all_rules()["wrong-formula"].observe(subject)
     assert line_of(finding, source) == "return 0"
     assert list(all_rules()["method-fault"].observe(subject)) == [Method("엔트로피 계산이 정의와 다른 구현")]
+
+
+@pytest.mark.parametrize(("assignment", "title"), [("A1", "기대한 출력"), ("A2", "맞는 출력의 예")])
+def test_the_references_output_is_only_an_example_where_many_are_right(subject_of, assignment, title):
+    subject = subject_of(assignment, {"apriori.py" if assignment == "A1" else "dt.py": "import sys\nprint(sys.argv)"})
+    example = counterexample_of(subject, subject.judged(subject.lab.run(Experiment(subject.task.tiny()), 30)))
+    assert not example.error
+    for sample in (short_sample(example), whole_sample(example)):
+        assert any(panel.title.startswith(title) for panel in sample.panels)
 
 
 @pytest.mark.parametrize(
