@@ -11,8 +11,9 @@ from rules.source.project import Project
 
 
 def modules_for(project: Project, document: Document) -> list[Module]:
-    """The Python that a document may be describing."""
-    paths = library(project).coverage.code_for(document.path)
+    """The Python that a document may be describing. Editors' copies come last, so that the real file is cited."""
+    own = set(project.sources)
+    paths = sorted(library(project).coverage.code_for(document.path), key=lambda path: path not in own)
     return [module for path in paths if (module := project.module(path))]
 
 
