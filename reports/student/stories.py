@@ -104,7 +104,7 @@ def _example(lead: Finding, owner: Finding, example: Counterexample, was_shown: 
         return
     if example.inputs and (owner is not lead or lead.observed):
         seen = " ".join(text for text in example.observed[:2] if text not in lead.detail)
-        yield Paragraph(f"{example.source or '따로 찾은 작은 입력'}. {seen}", "실린 입력", tone="quiet")
+        yield Paragraph(f"{example.source or '따로 찾은 입력'}. {seen}", "실린 입력", tone="quiet")
     yield short_sample(example)
 
 
@@ -259,12 +259,18 @@ def _first_rows(table: Table) -> Table:
 
 
 def _around_marks(excerpt: Excerpt) -> Excerpt:
-    """Return the marked lines and what lies between them, with one line before. Unmarked lines are all kept."""
+    """Return the marked lines and what lies between them, with one line before. Unmarked lines are all kept.
+
+    Where the last marked line breaks off in a list of arguments, the lines that go on with it are kept too.
+    """
     marked = [line for line, note in excerpt.notes if note]
     if not marked:
         return excerpt
     first = max(min(marked) - 1, excerpt.first_line)
     if not excerpt.lines[first - excerpt.first_line].strip():
         first = min(marked)
-    lines = excerpt.lines[first - excerpt.first_line : max(marked) - excerpt.first_line + 1]
+    end = max(marked) - excerpt.first_line + 1
+    while end < len(excerpt.lines) and excerpt.lines[end - 1].rstrip().endswith((",", "(")):
+        end += 1
+    lines = excerpt.lines[first - excerpt.first_line : end]
     return replace(excerpt, first_line=first, lines=lines)

@@ -148,11 +148,22 @@ def _was_tried_on(cure: Finding, failure: Finding) -> bool:
     return cure.rule == "located-fault" and bool(cure.fix and cure.fix.status in tried) and not failure.proposed
 
 
+def _loses_a_value_read_at(review: Review, cure: Finding, failure: Finding) -> bool:
+    is_there = any((place.path, place.line) == (failure.path, failure.line) for place in cure.related)
+    return is_there and review.rule(cure).theme == "wiring" and not is_symptom(cure)
+
+
 def _suspect(review: Review, issue: Issue) -> Finding | None:
-    """Return a fault on another card that may be what causes this failure. An error's own line is a surer lead."""
+    """Return a fault on another card that may be what causes this failure.
+
+    An error's own line is a surer lead, so only a fault that points at that very line is suspected of it.
+    """
     failure = issue.lead
-    if failure.scope == "extra" or _stops_at_a_line(review, failure):
+    if failure.scope == "extra":
         return None
+    if _stops_at_a_line(review, failure):
+        cures = (cure_of(review, other) for other in review.faults(failure.assignment))
+        return next((cure for cure in cures if _loses_a_value_read_at(review, cure, failure)), None)
     suspects = []
     for other in review.faults(failure.assignment):
         cure = cure_of(review, other)

@@ -50,7 +50,7 @@ _WARNINGS = {
 }
 _EXCEPTIONS = {
     **dict.fromkeys(
-        ("ArrayIndexOutOfBoundsException", "IndexOutOfBoundsException"), "배열이나 리스트의 범위 밖을 쓴다."
+        ("ArrayIndexOutOfBoundsException", "IndexOutOfBoundsException"), "배열이나 리스트의 범위 밖에 접근한다."
     ),
     "StringIndexOutOfBoundsException": "문자열의 범위 밖에 있는 위치를 쓴다.",
     "NullPointerException": "값이 `null`인 변수나 원소를 객체처럼 쓴다. 맵에 없는 키를 찾은 결과도 `null`이다.",

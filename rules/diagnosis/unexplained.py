@@ -97,6 +97,8 @@ def _with_smallest(runner: Runner, finding: Finding, small: Example, cited: list
     shown = None if runner.is_right(small, trial) else counterexample_of(runner.subject, trial)
     if shown is None or not any(set(trial.failure_mode) <= set(other.failure_mode) for other in cited):
         return finding
+    if finding.counterexample and finding.counterexample.inputs == shown.inputs:  # it could not be made smaller
+        shown = replace(shown, source=finding.counterexample.source)
     observed = [sentence for sentence in shown.observed[len(trial.verdict.errors) :] if sentence not in finding.detail]
     is_cited = any(evidence.run == trial.run.key for evidence in finding.evidence)
     return replace(

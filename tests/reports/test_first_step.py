@@ -4,7 +4,7 @@ import pytest
 
 from reports.student.issues import Review
 from reports.student.wording import action_of
-from rules.finding import Fix
+from rules.finding import Fix, Place
 from tests.support.records import finding, record, wrong_result
 
 
@@ -51,3 +51,12 @@ def test_a_slight_fault_that_was_only_read_is_no_suspect():
 def test_a_patch_is_not_cleared_of_a_failure_that_was_found_after_the_search():
     other = finding("major", "located-fault", path="main.py", line=3, reason="틀렸다.", fix=Fix("", "verified"))
     assert "main.py:3" in first_step(finding("major", "wrong-result", proposed=True), other)
+
+
+@pytest.mark.parametrize(("read_at", "is_pointed_at"), [(9, True), (8, False)])
+def test_a_value_that_is_lost_on_the_way_to_the_line_of_an_error_is_its_suspect(read_at, is_pointed_at):
+    crash = finding("major", "edge-crash", scope="required", path="main.py", line=9)
+    lost = finding("minor", basis="read", path="main.py", line=3, related=(Place("main.py", read_at),))
+    review = Review(record([crash, lost], theme="wiring"))
+    (issue,) = (issue for issue in review.faults("A1") if issue.lead.id == crash.id)
+    assert ("main.py:3" in action_of(review, issue)) == is_pointed_at

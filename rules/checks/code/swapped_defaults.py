@@ -120,8 +120,7 @@ def check(project: Project, module: Module) -> Iterator[NodeFinding]:
             note="다른 곳과 값이 반대다",
             detail=f"여기서는 {quote(f'{a.name}={a.value}, {b.name}={b.value}')}, "
             f"{quote(other_a.module.label(other_a.node))}에서는 "
-            f"{quote(f'{a.name}={b.value}, {b.name}={a.value}')}이다. "
-            "어느 쪽 기본값을 거치는지에 따라 동작이 달라진다.",
+            f"{quote(f'{a.name}={b.value}, {b.name}={a.value}')}이다.",
             related=[
                 module.place(second, "짝이 되는 설정"),
                 *(s.module.place(s.node, f"여기서는 {quote(f'{s.name}={s.value}')}") for s in (other_a, other_b)),

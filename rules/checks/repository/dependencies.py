@@ -128,7 +128,7 @@ def _unpinned(project: Project, uses: list[Use]) -> Finding | None:
     bounded = " `>=`는 하한만 정하므로 그보다 새로운 어떤 버전이든 설치될 수 있다." if ">=" in listed else ""
     return UNPINNED.finding(
         place,
-        title=f"실행에 쓴 패키지 버전이 기록되어 있지 않다: {', '.join(map(quote, named))}",
+        title=f"실행에 쓴 패키지의 정확한 버전이 기록되어 있지 않다: {', '.join(map(quote, named))}",
         severity="note",
         detail=f"의존성 목록과 문서의 본문 어디에도 정확한 버전이 없다.{bounded}",
     )

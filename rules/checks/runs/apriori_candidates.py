@@ -66,7 +66,7 @@ def _finding(subject: Subject, task: MinesItemsets, seen: Counting) -> Finding:
             )
             tables.insert(0, _table(levels, mining, f"같은 방식으로 참조 구현이 계산한 {case.id} 케이스의 후보"))
     _, place = seen.origin(seen.wasted)
-    related = [replace(seen.place, note="부분집합이 빈발하지 않은 후보도 여기서 센다")] if place != seen.place else []
+    related = [replace(seen.place, note="부분집합이 빈발하지 않은 후보도 여기까지 온다")] if place != seen.place else []
     for document, line in claims(subject, _PRUNING)[:1]:
         detail += f" 보고서는 가지치기를 말하지만({quote(line.text.strip(), 80)}), 세기 전에 버리지는 않는다."
         related.append(document.place(line, "보고서의 설명"))

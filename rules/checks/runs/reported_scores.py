@@ -298,7 +298,7 @@ def observe_baseline(subject: Subject) -> Iterator[Finding]:
         severity="minor",
         basis="read",
         scope="extra",
-        detail="문서에서 이 점수와 견줄 다른 방법의 점수를 찾지 못했다.",
+        detail="문서에서 이 점수와 견줄 단순한 방법의 점수를 찾지 못했다.",
         remedy=f"점수 옆에 {', '.join(scores)} 같은 단순한 방법의 점수를 함께 적는다.",
         **_located([claim]),
     )
