@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from reference_impls.common.abilities import Bounded
+from rules.checks.runs.output_format import writing_line
 from rules.experiments.symptom import case_evidence
 from rules.finding import Finding
 from rules.rule import Rule, Stage
-from rules.source.files import accesses
 from rules.subject import Subject
 
 RULE = Rule(
@@ -29,14 +29,11 @@ def observe(subject: Subject) -> Iterator[Finding]:
         excess = subject.task.excess(trial.case, trial.run.outputs)
         if excess is None:
             continue
-        modules = subject.project.closure(subject.entry) if subject.language == "python" else ()
-        writes = [access for module in modules for access in accesses(subject.project, module) if access.mode in "wa"]
         yield subject.finding(
             RULE.id,
-            writes[0].module.place(writes[0].call) if len(writes) == 1 else None,
+            writing_line(subject),
             title=excess.title,
             severity="minor",
-            note="예측을 쓰는 파일이다",
             detail=excess.detail,
             evidence=case_evidence([trial]),
         )

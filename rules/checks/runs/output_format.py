@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator
 
-from reference_impls.common.task import Flaw
 from rules.experiments.symptom import case_evidence, flaw_tables
 from rules.finding import Finding, Place
 from rules.lab import Experiment
@@ -35,7 +34,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
         trial, first = next(iter(flaws.values()))
         yield subject.finding(
             RULE.id,
-            _writing_line(subject, first),
+            writing_line(subject, is_header=first.kind == "header"),
             title=f"출력이 명세와 다르다. {first.text.rstrip('.')}",
             severity="minor",
             detail="결과가 맞는지는 이 차이를 빼고 판정했다.",
@@ -44,7 +43,7 @@ def observe(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def _writing_line(subject: Subject, flaw: Flaw) -> Place | None:
+def writing_line(subject: Subject, is_header: bool = False) -> Place | None:
     """Return the line that writes the rows or the header, if one function does all the writing."""
     if subject.language != "python":
         return None
@@ -59,7 +58,7 @@ def _writing_line(subject: Subject, flaw: Flaw) -> Place | None:
     if len({(module.path, module.label(call)) for module, call in writes}) != 1:
         return None
     writes.sort(key=lambda write: write[1].lineno)
-    module, call = writes[0] if flaw.kind == "header" else max(writes, key=lambda w: len(w[0].loops(w[1])))
+    module, call = writes[0] if is_header else max(writes, key=lambda w: len(w[0].loops(w[1])))
     return module.place(call, "여기서 결과를 쓴다")
 
 

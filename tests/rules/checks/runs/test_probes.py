@@ -71,8 +71,10 @@ def test_a_run_proves_an_integer_radius(subject_of):
     ],
 )
 def test_predictions_are_checked_for_leaks_and_range(subject_of, old, new, expected):
-    subject = subject_of("A4", {"recommender.py": planted(RECOMMENDER, old, new)})
-    assert {found.rule for found in findings(subject, *RATINGS)} == expected
+    source = planted(RECOMMENDER, old, new)
+    found = findings(subject_of("A4", {"recommender.py": source}), *RATINGS)
+    assert {each.rule for each in found} == expected
+    assert all(".write(" in line_of(source, each) for each in found if each.rule == "out-of-range")
 
 
 @pytest.mark.parametrize(("fold", "adapted"), [("u1", []), ("u5", ["output-name"])])
