@@ -215,7 +215,7 @@ def action_of(review: Review, issue: Issue) -> str:
         return "지적에 실린 패치를 적용하고 다시 실행한다."
     if lacks_cause(review, issue) and (suspect := _suspect(review, issue)):
         where = "같은 줄의 다른" if place_of(suspect) == place_of(issue.lead) else place_of(suspect)
-        return f"{where} 지적을 먼저 고치고, 이 실패가 남는지 다시 실행해 본다."
+        return f"원인은 아직 모른다. {where} 지적을 먼저 고치고, 이 실패가 남는지 다시 실행해 본다."
     if lacks_cause(review, issue) and not cure.remedy and cure.counterexample:
         what = "오류가 난 줄의 값이 어디서 왔는지" if _stops_at_a_line(review, cure) else "결과가 처음 어긋나는 곳을"
         return f"지적에 실린 입력으로 실패를 재현하고, {what} 찾는다."

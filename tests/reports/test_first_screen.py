@@ -83,7 +83,7 @@ def test_no_card_denies_a_cause_that_the_report_gives():
 
 def test_the_first_step_for_a_failure_without_a_cause_is_the_fault_that_has_a_line():
     audit = record([wrong_result(), finding(path="main.py", line=2)], [assignment(quality="wrong")])
-    assert "**먼저 할 일:** `main.py:2` 지적을 먼저" in opening(audit)
+    assert "**먼저 할 일:** 원인은 아직 모른다. `main.py:2` 지적을 먼저" in opening(audit)
 
 
 def test_a_known_mistake_is_labelled_as_the_cause_so_that_it_does_not_read_as_advice():

@@ -25,7 +25,7 @@ def first_step(failure, *others):
 
 def test_a_failure_is_not_pointed_at_its_own_place():
     step = first_step(wrong_result(path="main.py", line=3), finding(path="main.py", line=3))
-    assert step.startswith("같은 줄의 다른 지적을 먼저")
+    assert step.startswith("원인은 아직 모른다. 같은 줄의 다른 지적을 먼저")
 
 
 def test_an_edge_input_that_a_partial_patch_leaves_failing_has_another_cause():
