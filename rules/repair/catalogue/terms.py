@@ -130,7 +130,7 @@ def missing_parts(code: Code) -> Iterator[Edit]:
                     yield from code.replace(kind, node, operand.join(p.replace("{}", text) for p in form.split("{.}")))
         is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Sub))
         # A sum that ends in a number gets another number instead.
-        if code.may_be(node, NUMBERS) and not (is_sum and integer(vars(node)["right"])):
+        if code.may_be(node, NUMBERS) and not (is_sum and integer(vars(node)["right"]) is not None):
             for sign in "+-":
                 yield from code.replace(_off_by_one(code, node), node, f"{text if is_sum else operand} {sign} 1")
         parent = code.module.parent(node)
