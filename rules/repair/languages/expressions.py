@@ -229,15 +229,21 @@ def exchanges(program: Program) -> Iterator[Edit]:
             yield program.change(node, dict(zip((left, right), codes, strict=True)), EXCHANGED)
     for node in program.nodes("arguments", "initializer_list"):
         for first, second in combinations(program.parts(node)[:5], 2):
-            if program.sort(first) == program.sort(second):
+            if program.sort(first) == program.sort(second) and not _reads_many(program, node.parent or node):
                 changes = {first: program.code(second), second: program.code(first)}
                 yield program.change(node.parent or node, changes, EXCHANGED)
     for node in (*program.nodes("simple", "return"), *program.tests("if", "while")):
-        yield from exchanged_names(program, node)
+        if not _reads_many(program, node):
+            yield from exchanged_names(program, node)
     for function in program.nodes("function"):
         for role in ("character", "string"):
             yield from _exchanged(program, function, list(program.within(function, role)))
         yield from _exchanged_results(program, function)
+
+
+def _reads_many(program: Program, node: Node) -> bool:
+    """To read three values in another order only shuffles the cases, which may then miss the faulty branch."""
+    return len(program.named_in(node)) > 2 and bool(re.search(r"scanf\b|\bcin\b", program.code(node)))
 
 
 def exchanged_names(program: Program, node: Node) -> Iterator[Edit]:

@@ -142,6 +142,8 @@ def test_a_character_is_never_taken_for_a_name():
 
 def test_no_edit_writes_what_nobody_would_mean():
     assert "d = (int)m + (int)m;" not in results("c", "d = (int)n + (int)m;")
+    assert "cin >> m >> n >> d;" not in results("c++", "cin >> n >> m >> d;")
+    assert 'scanf("", &m, &n, &d);' not in results("c", 'scanf("", &n, &m, &d);')
     assert "for (; n < m; n--) d++;" not in results("c", "for (; n < m; n++) d++;")
     assert "for (; n < m; n++) d++;" in results("c", "for (; n < m; n--) d++;")
 
