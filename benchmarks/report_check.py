@@ -16,7 +16,6 @@ import json
 import os
 import random
 import re
-import shutil
 import subprocess
 import tempfile
 from collections import Counter
@@ -267,7 +266,7 @@ def marked_again(folder: Path, clone: Path, name: str, options: Sequence[str] = 
     entry = next(result.entry for result in audit.assignments if result.id == name)
     with tempfile.TemporaryDirectory() as scratch:
         tree, out = Path(scratch, "patched"), Path(scratch, "out")
-        shutil.copytree(clone, tree, symlinks=True)  # a clone that lacks its largest files cannot be cloned again
+        _git(Path(scratch), "clone", "-q", clone.resolve(), tree)
         _git(tree, "checkout", "-q", audit.submission.commit)
         _git(tree, "apply", folder.resolve() / "all.patch")
         _git(tree, "commit", "-qam", "Patch", date=_git(tree, "log", "-1", "--format=%aI", "--", f":(literal){entry}"))
