@@ -138,8 +138,9 @@ def _evidence(findings: Sequence[Finding], observations: Mapping[str, Observatio
 
 
 def _changed_lines(finding: Finding) -> list[tuple[str, str]]:
-    diff = finding.fix.diff if finding.fix and finding.fix.status == "verified" else ""
-    lines = (line for hunk in hunks(diff) for line in hunk.lines) if diff else ()
+    if not (finding.fix and finding.fix.diff and finding.fix.status == "verified"):
+        return []
+    lines = (line for hunk in hunks(finding.fix.diff) for line in hunk.lines)
     return [(line[0], line[1:].partition("\n")[0].strip()) for line in lines if line[0] in "+-"]
 
 

@@ -36,7 +36,8 @@ def notice(decision: Decision, audit: Audit | None = None) -> Paragraph:
 def account(decision: Decision, audit: Audit | None = None) -> str:
     """What was decided and why, and whether it still fits the submission. With the audit, an item has its title."""
     o = decision.override
-    items = (item for a in audit.assignments if a.id == o.assignment for item in a.manual) if audit else ()
+    assignments = audit.assignments if audit else []
+    items = (item for a in assignments if a.id == o.assignment for item in a.manual)
     item = next((f"‘{item.title}’" for item in items if item.id == o.item), quote(o.item))
     if decision.unmatched and decision.covers:
         return f"결정한 지적이 이번 감사에는 없어서 적용하지 않았다. {o.comment}".strip()

@@ -186,7 +186,8 @@ class Repair:
         small = [example for example in self._examples.known if example.origin != "course"]
         cured = [runner.trial(example) for example in runner.failing(small) if runner.passes(example, patch.edits)]
         self._objection = objection(self._subject, patch.files, cured)
-        runner.cpu += _OBJECTION_CPU * bool(self._objection)
+        if self._objection:
+            runner.cpu += _OBJECTION_CPU
         return bool(self._objection)
 
     def _is_refused(self, check: PatchCheck, strict: bool) -> bool:

@@ -81,7 +81,12 @@ def _other_signs(code: Code, sign: str, left: ast.expr, right: ast.expr) -> Iter
     if held & SETS:
         yield from ((_how_usual(sign, other), other) for other in ("&", "|", "-", "^") if other != sign)
     elif not (held & (TEXTS | {"list", "tuple"}) and not held & (NUMBERS | ARRAYS)):
-        for other in (*_ARITHMETIC, *(_BITWISE if sign in _BITWISE else ()), *(["@"] if held & ARRAYS else ())):
+        others = list(_ARITHMETIC)
+        if sign in _BITWISE:
+            others += _BITWISE
+        if held & ARRAYS:
+            others.append("@")
+        for other in others:
             is_idle = (literal(right) == 1 and other in ("*", "/", "//", "**")) or (literal(left), other) == (1, "*")
             if other != sign and not is_idle:
                 yield _how_usual(sign, other), other

@@ -240,9 +240,10 @@ def _reduced(draft: Draft, works: Callable[[Draft], bool]) -> Draft:
         others = (attempt((*changes[:at], *changes[at + length :])) for at in range(0, len(changes), length))
         smaller = next(filter(None, others), None)
         draft, length = smaller or draft, min(length, len(smaller.changes) // 2) if smaller else length // 2
-    for at, change in enumerate(draft.changes if len(draft.changes) <= 2 * MOST_LINES else ()):
+    is_short = len(draft.changes) <= 2 * MOST_LINES
+    for at, change in enumerate(draft.changes):
         ours = alignment.rows[change.row][0]
-        runs = differences(ours.words, change.words) if ours and change.action == "rewrite" else []
+        runs = differences(ours.words, change.words) if is_short and ours and change.action == "rewrite" else []
         for run in runs[:]:
             rest = [other for other in runs if other is not run]
             if ours and rest:
