@@ -37,7 +37,9 @@ def surplus_parts(code: Code) -> Iterator[Edit]:
         if isinstance(node, ast.BinOp) and not (isinstance(node.op, ast.Mod) and code.types(node.left) & TEXTS):
             yield from code.replace(SURPLUS_TERM, node, code.text(node.left))
             is_symmetric = isinstance(node.op, (ast.Add, ast.Mult, ast.BitAnd, ast.BitOr))
-            yield from code.replace(SURPLUS_TERM if is_symmetric else RARE, node, code.text(node.right))
+            # A set's complement is often taken for the set itself, and `whole & part` would only go round that.
+            is_usual = is_symmetric or code.types(node.right) & SETS
+            yield from code.replace(SURPLUS_TERM if is_usual else RARE, node, code.text(node.right))
         elif isinstance(node, ast.IfExp):
             for branch in (node.body, node.orelse):
                 yield from code.replace(RARE, node, code.text(branch))

@@ -39,6 +39,7 @@ def test_the_demo_audits_its_sample_and_diagnoses_the_wrong_program_and_the_typo
     [cause] = [finding for finding in audit.findings if finding.id == wrong.cause]
     assert (cause.path, cause.line, cause.fix.status) == ("hw1/apriori.py", 45, "verified")
     assert cause.counterexample.expected != cause.counterexample.actual
+    assert "/ supports[left]\n" in cause.fix.diff  # as the README shows it
     [typo] = [finding for finding in audit.findings if finding.rule == "lost-assignment"]
     assert (typo.basis, typo.fix.status) == ("proven", "verified")
     assert {f.rule: f.commit for f in audit.findings if f.cause == typo.id} == dict.fromkeys(
