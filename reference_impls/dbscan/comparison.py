@@ -41,7 +41,7 @@ def judge(case: Case, outputs: Files, conventions: frozenset[str] | None = None)
     tried = faults_by_convention(problem, clusters, conventions)
     closest = nearest_convention(tried)
     errors = [
-        *_each(written, "unknown", "입력에 없는 id를 쓴 줄이 {n}개 있다."),
+        *_unknown_ids(written),
         *(
             flaw
             for kind, text, rows in tried[closest]
@@ -169,6 +169,10 @@ def _each(written: Sequence[WrittenCluster], kind: str, text: str) -> list[Flaw]
     return flaws(kind, text, [line for _, line in lines], lines[0][0]) if lines else []
 
 
+def _unknown_ids(written: Sequence[WrittenCluster]) -> list[Flaw]:
+    return _each(written, "unknown", "입력에 없는 id를 쓴 줄이 {n}개 있다.")
+
+
 def _form(case: Case, problem: Problem, written: Sequence[WrittenCluster]) -> list[Flaw]:
     form = [
         *_each(written, "repeated", "한 파일에 같은 id를 다시 쓴 줄이 {n}개 있다."),
@@ -203,4 +207,4 @@ def distance(case: Case, first: Files, second: Files) -> float:
 
 
 def damage(case: Case, outputs: Files) -> list[Flaw]:
-    return _each(read_clusters(problem_of(case).points, outputs), "unknown", "입력에 없는 id를 쓴 줄이 {n}개 있다.")
+    return _unknown_ids(read_clusters(problem_of(case).points, outputs))

@@ -135,10 +135,12 @@ def _unhandled_case(runner: Runner, failing: Example, known: Sequence[Example]) 
     if runner.trial(failing).run.ending != "crashed":
         return None
     passing = [example for example in runner.affordable(known) if runner.passes(example)]
+    if not passing:
+        return None
     edits = [edit for edit in runner.language.edits({}) if edit.kind.reason in _EMPTY_CHOICES]
     for edit in edits[:_MOST_TRIED]:
         is_ended = runner.trial(failing, (edit,), short_limit=True).produced
-        if is_ended and passing and all(runner.passes(example, (edit,), short_limit=True) for example in passing):
+        if is_ended and all(runner.passes(example, (edit,), short_limit=True) for example in passing):
             return edit
     return None
 

@@ -107,7 +107,7 @@ def _hides_crash(runner: Runner, chain: Chain, known: Sequence[Example]) -> bool
 
 def _has_reason(runner: Runner, edit: Edit, inputs: Sequence[Example]) -> bool:
     """Say whether an edit mends a known mistake, or a line at which a rule saw a serious fault or a contract breaks."""
-    if edit.kind.explains or any((edit.path, line) in proven_lines(runner.subject) for line in edit.lines):
+    if edit.kind.explains or proven_lines(runner.subject).intersection((edit.path, line) for line in edit.lines):
         return True
     failing = islice((each for each in inputs if not runner.passes(each)), 1)
     return any((edit.path, edit.lines[0]) in broken_lines(runner, example) for example in failing)

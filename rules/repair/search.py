@@ -168,7 +168,10 @@ class Search:
                 if self._passes_all(chain):
                     return self._if_it_passes(chain)
             if after > before:
-                self._queue(Branch(chain, branch.gain * bool(branch.chain) + (after - before) / (1 - before) / 2))
+                gain = (after - before) / (1 - before) / 2
+                if branch.chain:  # the gain of an empty chain only orders the first targets
+                    gain += branch.gain
+                self._queue(Branch(chain, gain))
             elif after == before == 0 and self._gets_past_crash(target, branch.chain, chain):
                 self._queue(Branch(chain, _FAIR_GAIN))
             elif after < 1:
